@@ -1,0 +1,9 @@
+// Lets `npm test`, `npm run build` and `npm run demo` work alone in a fresh clone.
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
+  execFileSync("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], { stdio: "inherit" });
+}

@@ -1,0 +1,37 @@
+/** A place in one of the user's files. Lines count from 1. */
+export interface Source {
+  file: string;
+  line?: number;
+}
+
+/** A failure that is not a bug of ours. Its message is all the user needs, so it never earns a stack trace. */
+export class UserError extends Error {
+  readonly source?: Source;
+
+  constructor(message: string, source?: Source) {
+    super(message);
+    this.source = source;
+  }
+}
+
+export type Warn = (message: string, source?: Source) => void;
+
+export function formatSource({ file, line }: Source): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+export function messageOf(error: unknown): string {
+  // A connection tried on several addresses fails with an empty message and one cause for each.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join("; ");
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
+
+/** Node's `ENOENT: no such file or directory, open 'x'`, cut to the part that people read. */
+export function reasonOf(error: unknown): string {
+  const message = messageOf(error);
+  return /^E[A-Z]+: ([^,]+),/.exec(message)?.[1] ?? message;
+}

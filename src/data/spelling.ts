@@ -1,0 +1,23 @@
+import { distance } from "fastest-levenshtein";
+
+/** The known word that `typed` was most likely meant to be, if any is close enough. */
+export function likelySpelling(typed: string, known: Iterable<string>): string | undefined {
+  const tolerance = typed.length <= 4 ? 1 : typed.length <= 10 ? 2 : 3;
+  const lower = typed.toLowerCase();
+  let best: { word: string; edits: number } | undefined;
+  for (const word of known) {
+    if (Math.abs(word.length - typed.length) > tolerance) continue;
+    const candidate = word.toLowerCase();
+    // Two swapped letters are one slip, though they are two edits.
+    const swapped = [...lower].sort().join("") === [...candidate].sort().join("");
+    const edits = distance(lower, candidate) - (swapped && lower !== candidate ? 1 : 0);
+    if (edits <= tolerance && (!best || edits < best.edits)) best = { word, edits };
+  }
+  return best?.word;
+}
+
+/** `; did you mean "x"?`, or nothing, to end a message with. */
+export function didYouMean(typed: string, known: Iterable<string>): string {
+  const word = likelySpelling(typed, known);
+  return word === undefined ? "" : `; did you mean "${word}"?`;
+}

@@ -1,0 +1,86 @@
+import { setTimeout as delay } from "node:timers/promises";
+
+// Node fires a longer timer at once.
+const longestTimerMs = 2 ** 31 - 1;
+
+export function timerMs(ms: number): number {
+  return Math.min(Math.max(Math.ceil(ms), 0), longestTimerMs);
+}
+
+/** Rejects with the signal's own reason, as everything else that takes a signal here does. */
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  try {
+    await delay(timerMs(ms), undefined, { signal });
+  } catch (error) {
+    throw signal?.aborted ? signal.reason : error;
+  }
+}
+
+/** Delays that start short and double, for what cannot be watched. */
+export class Backoff {
+  readonly #firstMs: number;
+  readonly #longestMs: number;
+  #nextMs: number;
+
+  constructor(firstMs: number, longestMs: number) {
+    this.#firstMs = firstMs;
+    this.#longestMs = longestMs;
+    this.#nextMs = firstMs;
+  }
+
+  next(): number {
+    const ms = this.#nextMs;
+    this.#nextMs = Math.min(ms * 2, this.#longestMs);
+    return ms;
+  }
+
+  reset(): void {
+    this.#nextMs = this.#firstMs;
+  }
+}
+
+export class TimeoutError extends Error {}
+
+/**
+ * Runs `work` with a signal that aborts when `parent` does, with a TimeoutError after `ms`, and when the work
+ * ends. `AbortSignal.any` would do, but on Node 20 it leaks and can lose its timeout to the collector.
+ */
+export async function withTimeout<T>(
+  ms: number,
+  parent: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  parent?.throwIfAborted();
+  const controller = new AbortController();
+  const forward = () => controller.abort(parent?.reason);
+  const expire = () => controller.abort(new TimeoutError(`no answer in ${formatDuration(ms)}`));
+  const timer = Number.isFinite(ms) ? setTimeout(expire, timerMs(ms)) : undefined;
+  parent?.addEventListener("abort", forward);
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+    parent?.removeEventListener("abort", forward);
+    controller.abort(workEnded);
+  }
+}
+
+const workEnded = new Error("no longer needed");
+
+/** Waits for work that others share, and so must go on when this caller gives up. */
+export function unlessAborted<T>(shared: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return shared;
+  return new Promise((resolve, reject) => {
+    const giveUp = () => reject(signal.reason);
+    if (signal.aborted) giveUp();
+    signal.addEventListener("abort", giveUp);
+    shared.then(resolve, reject).finally(() => signal.removeEventListener("abort", giveUp));
+  });
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 119_500) return `${Number((ms / 1000).toFixed(1))} s`;
+  const seconds = Math.round(ms / 1000);
+  return seconds % 60 === 0 ? `${seconds / 60} min` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}

@@ -1,0 +1,133 @@
+// The one way to start a program: in its own process group, with bounded output, never outliving the run.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Socket } from "node:net";
+import { codeOf, messageOf, UserError } from "../data/errors.ts";
+import { TimeoutError, unlessAborted, withTimeout } from "../data/time.ts";
+import { guardGroup, guardian, runMark } from "./guardian.ts";
+import { BoundedOutput } from "./output.ts";
+import { killTrees, signalProcess } from "./tree.ts";
+
+export interface StartOptions {
+  cwd?: string;
+  /** Added to our own environment. */
+  env?: Record<string, string>;
+  /** The name that the program sees as its own. */
+  argv0?: string;
+  /** Gets output as it comes. */
+  onOutput?: (text: string, stream: "stdout" | "stderr") => void;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+// How long after an exit we go on reading when a grandchild holds the pipes open.
+const drainMs = 50;
+
+let started = 0;
+
+export class Child {
+  readonly pid: number;
+  /** Both streams, in the order they arrived. */
+  readonly output = new BoundedOutput();
+  readonly exited: Promise<Exit>;
+  readonly #mark: string;
+  readonly #unguard: () => void;
+  #groupIsOver = false;
+
+  constructor(process: ChildProcess, pid: number, mark: string, onOutput: StartOptions["onOutput"]) {
+    this.pid = pid;
+    this.#mark = mark;
+    this.#unguard = guardGroup(pid);
+    const streams = (["stdout", "stderr"] as const).map((name) =>
+      (process[name] as Socket).setEncoding("utf8").on("data", (text: string) => {
+        this.output.append(text);
+        onOutput?.(text, name);
+      }),
+    );
+    this.exited = new Promise((resolve) => {
+      process.once("exit", (code, signal) => {
+        if (!signalProcess(-pid, 0)) this.#forgetGroup();
+        const finish = () => {
+          clearTimeout(timer);
+          for (const stream of streams) if (!stream.destroyed) stream.unref();
+          resolve({ code, signal });
+        };
+        // The immediate lets the loop read what is already in the pipes, however late the timer ran.
+        const timer = setTimeout(() => setImmediate(finish), drainMs);
+        process.once("close", finish);
+      });
+    });
+  }
+
+  /** Ends the whole tree: at once, or after SIGTERM and `graceMs` for the program to end by itself. */
+  async stop(graceMs = 0): Promise<Exit> {
+    if (graceMs > 0 && !this.#groupIsOver) {
+      signalProcess(-this.pid, "SIGTERM");
+      await withTimeout(graceMs, undefined, (signal) => unlessAborted(this.exited, signal)).catch(() => {});
+    }
+    killTrees(this.#groupIsOver ? [] : [this.pid], this.#mark);
+    this.#forgetGroup();
+    return this.exited;
+  }
+
+  // The system may give an empty group's id to a stranger.
+  #forgetGroup(): void {
+    this.#groupIsOver = true;
+    this.#unguard();
+  }
+}
+
+export async function start(program: string, args: readonly string[], options: StartOptions = {}): Promise<Child> {
+  const id = `${++started}.`;
+  // First, so that there is no moment with a child and no guardian.
+  guardian();
+  try {
+    const child = spawn(program, args, {
+      cwd: options.cwd,
+      argv0: options.argv0,
+      env: { ...process.env, ...options.env, [runMark]: id },
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    return new Child(child, child.pid, `${runMark}=${id}`, options.onOutput);
+  } catch (error) {
+    const reasons: Record<string, string> = { ENOENT: "no such program", EACCES: "it is not executable" };
+    throw new UserError(
+      `cannot start ${options.argv0 ?? program}: ${reasons[codeOf(error) ?? ""] ?? messageOf(error)}`,
+    );
+  }
+}
+
+export interface RunOptions extends StartOptions {
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface Finished extends Exit {
+  timedOut: boolean;
+  output: string;
+}
+
+/** Runs a program to its end. A timeout or the signal ends its whole tree; only the signal makes this reject. */
+export async function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<Finished> {
+  options.signal?.throwIfAborted();
+  const child = await start(program, args, options);
+  try {
+    const exit = await withTimeout(options.timeoutMs ?? Infinity, options.signal, (signal) =>
+      unlessAborted(child.exited, signal),
+    );
+    return { ...exit, timedOut: false, output: child.output.toString() };
+  } catch (error) {
+    const exit = await child.stop();
+    if (options.signal?.aborted || !(error instanceof TimeoutError)) throw error;
+    return { ...exit, timedOut: true, output: child.output.toString() };
+  }
+}
+
+export function describeExit({ code, signal }: Exit): string {
+  return signal ? `was killed by ${signal}` : `exited with status ${code}`;
+}

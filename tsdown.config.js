@@ -1,0 +1,9 @@
+import { defineConfig } from "tsdown";
+
+export default defineConfig({
+  entry: { seatrial: "src/cli/main.ts" },
+  platform: "node",
+  target: "node20.19",
+  fixedExtension: false,
+  logLevel: "warn",
+});

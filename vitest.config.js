@@ -1,0 +1,19 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    allowOnly: false,
+    projects: [
+      { test: { name: "unit", include: ["test/unit/**/*.test.js"], testTimeout: 30_000 } },
+      {
+        test: {
+          name: "cluster",
+          include: ["test/cluster/**/*.test.js"],
+          globalSetup: "test/support/shared-clusters.js",
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
+      },
+    ],
+  },
+});

@@ -1,0 +1,12 @@
+import type { Usage } from "./limits.ts";
+
+/** What the stages of reading one document share. Lines count from 0 at the document's start. */
+export interface Context {
+  usage: Usage;
+  error(message: string, line: number): Error;
+  /** Names a line in a message, as the user's file counts it. */
+  lineName(line: number): string;
+  onDuplicateKey(key: string, line: number, firstLine: number): void;
+  /** Called for text after the end of the document, which Go's readers never look at. */
+  onIgnoredText(line: number): void;
+}

@@ -1,0 +1,107 @@
+// YAML as kubectl reads it. docs/yaml.md says where that differs from YAML 1.2.
+import { type Source, UserError, type Warn } from "../errors.ts";
+import type { Json, JsonPath } from "../json.ts";
+import { readText } from "../text.ts";
+import { type Built, build } from "./build.ts";
+import type { Context } from "./context.ts";
+import { tryJson } from "./json-shortcut.ts";
+import { Usage } from "./limits.ts";
+import { lineAt } from "./lines.ts";
+import { parseSyntax } from "./syntax.ts";
+
+export interface YamlDocument {
+  value: Json;
+  /**
+   * The line of the key or list item at the path, or of its nearest ancestor that exists. `[]` gives the first line
+   * of content. A path through an alias or a merge gives the place where the text is written.
+   */
+  sourceOf(path: JsonPath): Source;
+}
+
+export interface YamlOptions {
+  /** Maps a line of the text, such as a rendered template, to a line of the file. */
+  sourceLine?: (line: number) => number;
+  /** Hears of duplicate keys, and of text that kubectl would skip. Without it, such text is an error. */
+  warn?: Warn;
+}
+
+export function readYamlFile(path: string, warn?: Warn): YamlDocument[] {
+  return parseYaml(readText(path), path, { warn });
+}
+
+/** The documents of a file, without those that are empty or null. */
+export function parseYaml(text: string, file: string, { sourceLine, warn }: YamlOptions = {}): YamlDocument[] {
+  const usage = new Usage();
+  const documents: YamlDocument[] = [];
+  const fileLine = sourceLine ?? ((line: number) => line);
+  let nextLine = 1;
+  // Kubernetes cuts the file at these lines before it parses anything, so they end even a quoted string.
+  for (const [index, part] of normalize(text)
+    .split(/(?<=^|\n)(?=---)/)
+    .entries()) {
+    const firstLine = nextLine;
+    nextLine += lineAt(part, part.length);
+    const at = (line: number) => ({ file, line: fileLine(firstLine + line) });
+    const body = index > 0 || part.startsWith("---") ? dropSeparator(part, at) : part;
+    const { value, lineOf } = readDocument(body, fileContext(usage, at, warn));
+    if (value !== null) documents.push({ value, sourceOf: (path) => at(lineOf(path)) });
+  }
+  return documents;
+}
+
+/** A value as kuttl reads a `--template-var`: `yes` is text, a date becomes a timestamp, every number is a double. */
+export function parseYamlValue(text: string): Json {
+  const context: Context = {
+    usage: new Usage(),
+    error: (message) => new UserError(message),
+    lineName: (line) => `line ${line + 1}`,
+    onDuplicateKey(key) {
+      throw new UserError(`the key ${JSON.stringify(key)} appears twice`);
+    },
+    onIgnoredText() {
+      throw new UserError("invalid YAML: there is more text after the value");
+    },
+  };
+  return build(parseSyntax(normalize(text), context), "v3", context).value;
+}
+
+function normalize(text: string): string {
+  const lines = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  return lines.endsWith("\n") ? lines : `${lines}\n`;
+}
+
+function dropSeparator(part: string, at: (line: number) => Source): string {
+  const end = part.indexOf("\n");
+  if (/^\s*(?:#|$)/.test(part.slice(3, end))) return part.slice(end);
+  throw new UserError('only a comment may follow "---" on its line; start the document on the next line', at(0));
+}
+
+function readDocument(text: string, context: Context): Built {
+  const readAsYaml = () => build(parseSyntax(text, context), "v2", context);
+  const value = tryJson(text);
+  if (value === undefined) return readAsYaml();
+  let located: Built | undefined;
+  const lineOf = (path: JsonPath) => {
+    if (path.length === 0) return lineAt(text, text.indexOf("{"));
+    located ??= readAsYaml();
+    return located.lineOf(path);
+  };
+  return { value, lineOf };
+}
+
+function fileContext(usage: Usage, at: (line: number) => Source, warn: Warn | undefined): Context {
+  const lineName = (line: number) => `line ${at(line).line}`;
+  return {
+    usage,
+    lineName,
+    error: (message, line) => new UserError(message, at(line)),
+    onDuplicateKey(key, line, firstLine) {
+      warn?.(`the key ${JSON.stringify(key)} is also on ${lineName(firstLine)}; the later value is used`, at(line));
+    },
+    onIgnoredText(line) {
+      const advice = 'indent it as deep as the first line, or put "---" above it';
+      if (!warn) throw new UserError(`invalid YAML: this line is past the end of its document; ${advice}`, at(line));
+      warn(`the document ends above this line, so the rest of it is ignored; ${advice}`, at(line));
+    },
+  };
+}

@@ -1,0 +1,104 @@
+// Reading and building lists and maps.
+import {
+  type CelList,
+  CelScalar,
+  type CelUint,
+  type CelValue,
+  celFunc,
+  celList,
+  celMap,
+  isCelList,
+  isCelMap,
+  isCelUint,
+  listType,
+} from "@bufbuild/cel";
+import { spend } from "../limits.ts";
+import { equals } from "./comparisons.ts";
+import { kindOf } from "./values.ts";
+
+const { BOOL, DYN, INT, STRING } = CelScalar;
+const LIST = listType(DYN);
+
+type Key = string | boolean | bigint | CelUint;
+
+function isKey(value: CelValue): value is Key {
+  return typeof value === "string" || typeof value === "boolean" || typeof value === "bigint" || isCelUint(value);
+}
+
+const plain = (value: CelValue) => (isCelUint(value) ? value.value : value);
+
+function find(container: CelValue, key: CelValue): CelValue | undefined {
+  if (isCelMap(container)) {
+    // The library scans the whole map for a number that it does not find at once.
+    if (typeof key !== "string") spend(container.size);
+    return isKey(key) || typeof key === "number" ? container.get(key) : undefined;
+  }
+  if (!isCelList(container)) return undefined;
+  const index = plain(key);
+  if (typeof index === "bigint" || Number.isInteger(index)) return container.get(Number(index));
+  throw new Error(`a list's index is a whole number, not ${kindOf(key)}`);
+}
+
+/** A key that the expression spells out can be named. A computed one could be a secret. */
+function read(container: CelValue, key: CelValue, isWritten: boolean): CelValue {
+  const found = find(container, key);
+  if (found !== undefined) return found;
+  const value = plain(key);
+  const shown = typeof value === "object" || (typeof value === "string" && !isWritten) ? `(${kindOf(key)})` : value;
+  if (isCelList(container)) throw new Error(`no index ${shown} in a list of ${container.size}`);
+  throw new Error(`no such key: ${shown}${isCelMap(container) ? "" : ` (in ${kindOf(container)})`}`);
+}
+
+function contains(value: CelValue, container: CelValue): boolean {
+  if (isCelMap(container)) return find(container, value) !== undefined;
+  if (!isCelList(container)) throw new Error(`"in" needs a list or a map, not ${kindOf(container)}`);
+  for (const item of container) if (equals(value, item)) return true;
+  return false;
+}
+
+/** As in cel-go, the last of two equal keys wins. */
+function buildMap(pairs: CelList): CelValue {
+  const firstKeys = new Map<unknown, Key>();
+  const entries = new Map<Key, CelValue>();
+  for (const pair of pairs) {
+    const [key = null, value = null] = pair as CelList;
+    if (!isKey(key)) throw new Error(`a map's key cannot be ${kindOf(key)}`);
+    const first = firstKeys.get(plain(key)) ?? key;
+    if (typeof first !== typeof key) throw new Error("a map cannot have one number as both an int and a uint key");
+    firstKeys.set(plain(key), first);
+    entries.set(first, value);
+  }
+  return celMap(entries);
+}
+
+// The library joins lists by nesting them, so `map` or `filter` over thousands of items would overflow the stack.
+const growing = new WeakMap<CelList, CelValue[]>();
+
+function growingList(items: CelValue[]): CelList {
+  const list = celList(items);
+  growing.set(list, items);
+  return list;
+}
+
+export const collectionFunctions = [
+  celFunc("@field", [DYN, DYN], DYN, (container, key) => read(container, key, true)),
+  celFunc("@index", [DYN, DYN], DYN, (container, key) => read(container, key, false)),
+  celFunc("@has", [DYN, STRING], BOOL, (container, field) => find(container, field) !== undefined),
+  celFunc("@contains", [DYN, DYN], BOOL, contains),
+  celFunc("@map", [LIST], DYN, buildMap),
+  celFunc("@range", [DYN, INT], DYN, (range, stepsPerItem) => {
+    if (!isCelList(range) && !isCelMap(range)) throw new Error(`cannot go through the items of ${kindOf(range)}`);
+    spend(range.size * Number(stepsPerItem));
+    return range;
+  }),
+  celFunc("@newList", [], LIST, () => growingList([])),
+  celFunc("@append", [LIST, DYN], LIST, (list, item) => {
+    const items = growing.get(list) ?? [...list];
+    items.push(item);
+    return growingList(items);
+  }),
+  celFunc("_+_", [LIST, LIST], LIST, (left, right) => {
+    spend(left.size + right.size);
+    return celList([...left, ...right]);
+  }),
+];

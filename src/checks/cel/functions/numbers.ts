@@ -1,0 +1,60 @@
+// Numbers to and from text, as Go's strconv has them. The library uses JavaScript's rules, by which "" is 0 and
+// "abc" is NaN, and its errors quote the text.
+import { CelScalar, celFunc, celUint } from "@bufbuild/cel";
+import { spendOnText } from "../limits.ts";
+
+const { BOOL, DOUBLE, INT, STRING, UINT } = CelScalar;
+
+function parseInteger(text: string, type: "int" | "uint"): bigint {
+  spendOnText(text.length);
+  const [, sign, digits] = /^([+-]?)0*(\d{1,20})$/.exec(text) ?? [];
+  if (digits !== undefined && !(sign && type === "uint")) {
+    const value = BigInt(sign + digits);
+    if ((type === "int" ? BigInt.asIntN(64, value) : BigInt.asUintN(64, value)) === value) return value;
+  }
+  throw new Error(`${type}() cannot convert this string`);
+}
+
+function parseDouble(text: string): number {
+  spendOnText(text.length);
+  if (/^nan$/i.test(text)) return Number.NaN;
+  if (/^[+-]?inf(inity)?$/i.test(text)) return text.startsWith("-") ? -Infinity : Infinity;
+  if (/^[+-]?0x/i.test(text)) throw new Error("double() cannot convert hexadecimal");
+  const digits = text.replace(/(?<=\d)_(?=\d)/g, "");
+  const value = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(digits) ? Number(digits) : Number.NaN;
+  if (!Number.isFinite(value)) throw new Error("double() cannot convert this string");
+  return value;
+}
+
+function parseBool(text: string): boolean {
+  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
+  if (/^(0|f|F|false|False|FALSE)$/.test(text)) return false;
+  throw new Error("bool() cannot convert this string");
+}
+
+/** Go's `%g`. */
+function formatDouble(value: number): string {
+  if (Number.isNaN(value)) return "NaN";
+  if (!Number.isFinite(value)) return value > 0 ? "+Inf" : "-Inf";
+  if (value === 0) return Object.is(value, -0) ? "-0" : "0";
+  const size = Math.abs(value);
+  return size >= 1e-4 && size < 1e6 ? String(value) : value.toExponential().replace(/(?<=e[+-])\d$/, "0$&");
+}
+
+export const numberFunctions = [
+  celFunc("int", [STRING], INT, (text) => parseInteger(text, "int")),
+  celFunc("uint", [STRING], UINT, (text) => celUint(parseInteger(text, "uint"))),
+  celFunc("double", [STRING], DOUBLE, parseDouble),
+  celFunc("bool", [STRING], BOOL, parseBool),
+  celFunc("string", [DOUBLE], STRING, formatDouble),
+  // The library holds a uint's quotient to an int's range, and lets this one remainder through.
+  celFunc("_/_", [UINT, UINT], UINT, (left, right) => {
+    if (right.value === 0n) throw new Error("uint divide by zero");
+    return celUint(left.value / right.value);
+  }),
+  celFunc("_%_", [INT, INT], INT, (left, right) => {
+    if (right === 0n) throw new Error("int modulus by zero");
+    if (left === -(2n ** 63n) && right === -1n) throw new Error("int overflow");
+    return left % right;
+  }),
+];

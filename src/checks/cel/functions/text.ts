@@ -1,0 +1,71 @@
+// Strings and bytes. Work that grows with their length counts towards the limit on steps.
+import { isUtf8 } from "node:buffer";
+import { CelScalar, celFunc, celMethod } from "@bufbuild/cel";
+import { RE2JS, RE2JSSyntaxException } from "re2js";
+import { spend, spendOnText } from "../limits.ts";
+
+const { BOOL, BYTES, INT, STRING } = CelScalar;
+
+const mostPatternsKept = 256;
+const patterns = new Map<string, RE2JS>();
+
+function compilePattern(pattern: string): RE2JS {
+  const kept = patterns.get(pattern);
+  if (kept) return kept;
+  try {
+    const compiled = RE2JS.compile(pattern);
+    if (patterns.size >= mostPatternsKept) patterns.clear();
+    patterns.set(pattern, compiled);
+    return compiled;
+  } catch (error) {
+    // The full message quotes the pattern, which may come from an object.
+    const why = error instanceof RE2JSSyntaxException ? `: ${error.getDescription()}` : "";
+    throw new Error(`invalid regular expression${why}`);
+  }
+}
+
+function matches(text: string, pattern: string): boolean {
+  spend(pattern.length);
+  spendOnText(text.length);
+  return compilePattern(pattern).test(text);
+}
+
+function countCharacters(text: string): bigint {
+  spendOnText(text.length);
+  let count = 0;
+  for (const _character of text) count++;
+  return BigInt(count);
+}
+
+export const textFunctions = [
+  celFunc("matches", [STRING, STRING], BOOL, matches),
+  celMethod("matches", STRING, [STRING], BOOL, function (pattern) {
+    return matches(this, pattern);
+  }),
+  celFunc("size", [STRING], INT, countCharacters),
+  celMethod("size", STRING, [], INT, function () {
+    return countCharacters(this);
+  }),
+  celMethod("contains", STRING, [STRING], BOOL, function (part) {
+    spendOnText(this.length);
+    return this.includes(part);
+  }),
+  celFunc("_+_", [STRING, STRING], STRING, (left, right) => {
+    spendOnText(left.length + right.length);
+    return left + right;
+  }),
+  celFunc("_+_", [BYTES, BYTES], BYTES, (left, right) => {
+    spendOnText(left.length + right.length);
+    return Buffer.concat([left, right]);
+  }),
+  celFunc("bytes", [STRING], BYTES, (text) => {
+    spendOnText(text.length);
+    return Buffer.from(text);
+  }),
+  // The library drops a byte order mark.
+  celFunc("string", [BYTES], STRING, (bytes) => {
+    spendOnText(bytes.length);
+    if (!isUtf8(bytes)) throw new Error("string() cannot convert bytes that are not UTF-8");
+    return Buffer.from(bytes).toString();
+  }),
+];

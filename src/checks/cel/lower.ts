@@ -1,0 +1,90 @@
+// Our tree as the library's interpreter should run it. Fields, indexes, maps and the lists that macros build become
+// calls to the `@` functions in collections.ts, because the library's own differ from cel-go's.
+import { type Constant, childrenOf, type Expr, type Node, type NodeOf } from "./tree.ts";
+
+/** Variables and locals get marked names, so that none collides with the other, or with a type's. */
+export const variableName = (name: string) => `$${name}`;
+const localName = (name: string) => `#${name}`;
+
+const expr = (exprKind: Expr["exprKind"]): Expr => ({ $typeName: "cel.expr.Expr", id: 0n, exprKind });
+const constant = (constantKind: Constant["constantKind"]) =>
+  expr({ case: "constExpr", value: { $typeName: "cel.expr.Constant", constantKind } });
+const boolean = (value: boolean) => constant({ case: "boolValue", value });
+const integer = (value: number) => constant({ case: "int64Value", value: BigInt(value) });
+const text = (value: string) => constant({ case: "stringValue", value });
+const ident = (name: string) => expr({ case: "identExpr", value: { $typeName: "cel.expr.Expr.Ident", name } });
+const list = (elements: Expr[]) =>
+  expr({ case: "listExpr", value: { $typeName: "cel.expr.Expr.CreateList", elements, optionalIndices: [] } });
+const method = (name: string, target: Expr | undefined, args: Expr[]) =>
+  expr({ case: "callExpr", value: { $typeName: "cel.expr.Expr.Call", function: name, target, args } });
+const call = (name: string, ...args: Expr[]) => method(name, undefined, args);
+
+const accuVar = "@result";
+const soFar = ident(accuVar);
+
+export function lower(node: Node): Expr {
+  switch (node.kind) {
+    case "literal":
+      return constant(node.value.constantKind);
+    case "variable":
+      return ident(variableName(node.name));
+    case "local":
+      return ident(localName(node.name));
+    case "type":
+      return ident(node.name);
+    case "select":
+      return call("@field", lower(node.operand), text(node.field));
+    case "has":
+      return call("@has", lower(node.operand), text(node.field));
+    case "list":
+      return list(node.items.map(lower));
+    case "map":
+      return call("@map", list(node.entries.map((entry) => list(entry.map(lower)))));
+    case "macro":
+      return lowerMacro(node);
+    case "call": {
+      const args = node.args.map(lower);
+      if (node.name === "_[_]") return call(node.args[1]?.kind === "literal" ? "@field" : "@index", ...args);
+      if (node.name === "@in") return call("@contains", ...args);
+      return node.isMethod ? method(node.name, args[0], args.slice(1)) : call(node.name, ...args);
+    }
+  }
+}
+
+function sizeOf(node: Node | undefined): number {
+  return node ? childrenOf(node).reduce((sum, child) => sum + sizeOf(child), 1) : 0;
+}
+
+function lowerMacro({ name, range, local, predicate, transform }: NodeOf<"macro">): Expr {
+  const holds = predicate ? lower(predicate) : boolean(true);
+  const fold = (accuInit: Expr, loopCondition: Expr, loopStep: Expr, result = soFar) =>
+    expr({
+      case: "comprehensionExpr",
+      value: {
+        $typeName: "cel.expr.Expr.Comprehension",
+        iterRange: call("@range", lower(range), integer(sizeOf(predicate) + sizeOf(transform))),
+        iterVar: localName(local),
+        iterVar2: "",
+        accuVar,
+        accuInit,
+        loopCondition,
+        loopStep,
+        result,
+      },
+    });
+  switch (name) {
+    case "all":
+      return fold(boolean(true), call("@not_strictly_false", soFar), call("_&&_", soFar, holds));
+    case "exists":
+      return fold(boolean(false), call("@not_strictly_false", call("!_", soFar)), call("_||_", soFar, holds));
+    case "exists_one": {
+      const counted = call("_?_:_", holds, call("_+_", soFar, integer(1)), soFar);
+      return fold(integer(0), boolean(true), counted, call("_==_", soFar, integer(1)));
+    }
+    case "filter":
+    case "map": {
+      const kept = call("@append", soFar, transform ? lower(transform) : ident(localName(local)));
+      return fold(call("@newList"), boolean(true), call("_?_:_", holds, kept, soFar));
+    }
+  }
+}

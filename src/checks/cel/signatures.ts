@@ -1,0 +1,94 @@
+// The functions and operators that an expression may name: cel-go's standard library, and no more.
+import { Type } from "./types.ts";
+
+export interface Signature {
+  isMethod: boolean;
+  /** The parameters' types, a method's receiver first, then the result's. Each call has unknowns of its own. */
+  instantiate(): Type[];
+}
+
+// A signature is its types in a row, the result last. A leading dot marks a method. A and B stand for any type.
+const from = (sources: string, result: string) => sources.split(" ").map((source) => `${source} ${result}`);
+const closed = (types: string) => types.split(" ").map((type) => `${type} ${type} ${type}`);
+const ordering = "bool int uint double string bytes timestamp duration".split(" ").map((t) => `${t} ${t} bool`);
+const sizes = from("string bytes list(A) map(A,B)", "int");
+const datePart = [".timestamp int", ".timestamp string int"];
+const timePart = [...datePart, ".duration int"];
+
+const written: Record<string, string[]> = {
+  "!_": ["bool bool"],
+  "-_": ["int int", "double double"],
+  "_?_:_": ["bool A A A"],
+  "_==_": ["A A bool"],
+  "_!=_": ["A A bool"],
+  "_<_": ordering,
+  "_<=_": ordering,
+  "_>_": ordering,
+  "_>=_": ordering,
+  "_+_": [
+    ...closed("bytes double duration"),
+    "duration timestamp timestamp",
+    "timestamp duration timestamp",
+    ...closed("int list(A) string uint"),
+  ],
+  "_-_": [...closed("double duration int uint"), "timestamp duration timestamp", "timestamp timestamp duration"],
+  "_*_": closed("double int uint"),
+  "_/_": closed("double int uint"),
+  "_%_": closed("int uint"),
+  "_[_]": ["list(A) int A", "map(A,B) A B"],
+  "@in": ["A list(A) bool", "A map(A,B) bool"],
+  size: [...sizes, ...sizes.map((size) => `.${size}`)],
+  contains: [".string string bool"],
+  startsWith: [".string string bool"],
+  endsWith: [".string string bool"],
+  matches: [".string string bool", "string string bool"],
+  bool: from("bool string", "bool"),
+  bytes: from("bytes string", "bytes"),
+  double: from("double int string uint", "double"),
+  duration: from("duration string", "duration"),
+  int: from("int double duration string timestamp uint", "int"),
+  string: from("string bool bytes double duration int timestamp uint", "string"),
+  timestamp: from("timestamp int string", "timestamp"),
+  uint: from("uint double int string", "uint"),
+  dyn: ["A dyn"],
+  type: ["A type(A)"],
+  getFullYear: datePart,
+  getMonth: datePart,
+  getDayOfYear: datePart,
+  getDayOfMonth: datePart,
+  getDate: datePart,
+  getDayOfWeek: datePart,
+  getHours: timePart,
+  getMinutes: timePart,
+  getSeconds: timePart,
+  getMilliseconds: timePart,
+};
+
+function signatureOf(row: string): Signature {
+  const words = row.split(" ").map((word) => word.match(/\w+/g) ?? []);
+  return {
+    isMethod: row.startsWith("."),
+    instantiate() {
+      const unknowns: Record<string, Type> = { A: Type.unknown(), B: Type.unknown() };
+      const typeOf = (name: string, ...params: Type[]) => unknowns[name] ?? new Type(name, ...params);
+      return words.map(([name = "", ...params]) => typeOf(name, ...params.map((param) => typeOf(param))));
+    },
+  };
+}
+
+export const standardFunctions: ReadonlyMap<string, Signature[]> = new Map(
+  Object.entries(written).map(([name, rows]) => [name, rows.map(signatureOf)]),
+);
+
+/** Functions of cel-go's extensions and Kubernetes' libraries, which people know from elsewhere. */
+export const extensionFunctions: ReadonlySet<string> = new Set(
+  `charAt format indexOf join lastIndexOf lowerAscii replace reverse split substring trim upperAscii
+   distinct first flatten last slice sort sortBy isSorted max min sum find findAll
+   hasValue optFlatMap optMap or orValue value existsOne transformList transformMap transformMapEntry
+   cidr ip isCIDR isIP isQuantity isSemver isURL quantity semver url`.split(/\s+/),
+);
+
+/** What comes before the dot in extensions such as `cel.bind` and `math.greatest`. */
+export const extensionPrefixes: ReadonlySet<string> = new Set(
+  "base64 cel format json lists math optional proto regex sets strings".split(" "),
+);

@@ -1,0 +1,151 @@
+// Text in, tree out. The library parses a copy in which each name is `n` and the number of its token. That keeps it
+// from misreading names or expanding macros that cel-go lacks, and leads from each node back to the text.
+import { parse } from "@bufbuild/cel";
+import { deepestNesting, longestExpression } from "./limits.ts";
+import { type Token, tokenize } from "./tokens.ts";
+import { type Constant, type Expr, macroNames, type Node, type NodeOf, Refusal } from "./tree.ts";
+
+const reservedWords = new Set(
+  "as break const continue else for function if import let loop namespace package return var void while".split(" "),
+);
+const typeNames = new Set([
+  ..."bool bytes double int list map null_type string type uint".split(" "),
+  "google.protobuf.Duration",
+  "google.protobuf.Timestamp",
+]);
+
+/** Any name that is neither a macro's own nor a type's comes out as a variable, declared or not. */
+export function parseExpression(text: string, variables: readonly string[]): Node {
+  if (text.length > longestExpression && [...text.slice(0, 2 * longestExpression + 2)].length > longestExpression) {
+    throw new Refusal(`longer than ${longestExpression.toLocaleString("en-US")} characters`, 0);
+  }
+  return new Reader(tokenize(text), variables).read();
+}
+
+class Reader {
+  readonly #tokens: Token[];
+  readonly #variables: readonly string[];
+  readonly #tokenAtOffset = new Map<number, Token>();
+  readonly #locals: string[] = [];
+  #offsets: Record<string, number> = {};
+  #depth = 0;
+
+  constructor(tokens: Token[], variables: readonly string[]) {
+    this.#tokens = tokens;
+    this.#variables = variables;
+  }
+
+  read(): Node {
+    let copy = "";
+    for (const [i, token] of this.#tokens.entries()) {
+      this.#tokenAtOffset.set(copy.length, token);
+      // The library refuses spaces in places where CEL allows them, as in `size( )`.
+      copy += token.kind === "name" ? `n${i}` : token.text === "in" ? " in " : token.text;
+    }
+    let parsed: ReturnType<typeof parse>;
+    try {
+      parsed = parse(copy);
+    } catch (error) {
+      if (error instanceof RangeError) throw new Refusal(`nested more than ${deepestNesting} deep`, 0);
+      const offset = (error as { location?: { start: { offset: number } } }).location?.start.offset;
+      throw new Refusal("the syntax is wrong from here on", this.#tokenAtOffset.get(offset ?? 0)?.at ?? 0);
+    }
+    this.#offsets = parsed.sourceInfo?.positions ?? {};
+    return this.#node(parsed.expr);
+  }
+
+  #node(expr: Expr | undefined): Node {
+    if (!expr) throw new Error("the CEL parser left out an operand");
+    const at = this.#tokenAtOffset.get(this.#offsets[String(expr.id)] ?? 0)?.at ?? 0;
+    if (this.#depth++ > deepestNesting) throw new Refusal(`nested more than ${deepestNesting} deep`, at);
+    const node = this.#convert(expr, at);
+    this.#depth--;
+    return node;
+  }
+
+  #convert(expr: Expr, at: number): Node {
+    const { case: kind, value } = expr.exprKind;
+    const named = this.#named(expr);
+    if (named) return named;
+    switch (kind) {
+      case "constExpr":
+        if (!isInRange(value)) throw new Refusal("this number is out of range", at);
+        return { kind: "literal", value, at };
+      case "selectExpr": {
+        const field = this.#name(value.field);
+        return { kind: "select", operand: this.#node(value.operand), field: field.text, at: field.at };
+      }
+      case "listExpr":
+        return { kind: "list", items: value.elements.map((item) => this.#node(item)), at };
+      case "structExpr": {
+        const entries = value.entries.map((entry): [Node, Node] => [
+          this.#node(entry.keyKind.case === "mapKey" ? entry.keyKind.value : undefined),
+          this.#node(entry.value),
+        ]);
+        return { kind: "map", entries, at };
+      }
+      case "callExpr":
+        if (/^n\d/.test(value.function)) return this.#call(value.function, value.target, value.args);
+        return { kind: "call", name: value.function, isMethod: false, args: value.args.map((e) => this.#node(e)), at };
+      default:
+        throw new Error(`the CEL parser gave a ${kind}`);
+    }
+  }
+
+  #name(standIn: string): { text: string; at: number; afterDot: boolean } {
+    const i = Number(standIn.replace(/^\.?n/, ""));
+    const token = this.#tokens[i];
+    if (!token) throw new Error(`the CEL parser made up the name ${standIn}`);
+    return { text: token.text.replaceAll("`", ""), at: token.at, afterDot: this.#tokens[i - 1]?.text === "." };
+  }
+
+  /** A bare name, or a dotted one such as `google.protobuf.Duration` that is declared as a whole. */
+  #named(expr: Expr): Node | undefined {
+    let root: Expr | undefined = expr;
+    let fields = "";
+    for (; root?.exprKind.case === "selectExpr"; root = root.exprKind.value.operand) {
+      fields = `.${this.#name(root.exprKind.value.field).text}${fields}`;
+    }
+    if (root?.exprKind.case !== "identExpr") return undefined;
+    const { text, at, afterDot } = this.#name(root.exprKind.value.name);
+    const name = text + fields;
+    if (!afterDot && reservedWords.has(text)) throw new Refusal(`"${text}" is a reserved word in CEL`, at);
+    if (!afterDot && this.#locals.includes(text)) return fields ? undefined : { kind: "local", name, at };
+    if (this.#variables.includes(name)) return { kind: "variable", name, at };
+    if (typeNames.has(name)) return { kind: "type", name, at };
+    return fields ? undefined : { kind: "variable", name, at };
+  }
+
+  #call(standIn: string, target: Expr | undefined, args: Expr[]): Node {
+    const { text: name, at, afterDot } = this.#name(standIn);
+    const macro = macroNames.find((known) => known === name);
+    if (macro && target && (args.length === 2 || (macro === "map" && args.length === 3))) {
+      return this.#macro({ kind: "macro", name: macro, range: this.#node(target), local: "", at }, args);
+    }
+    if (name === "has" && !afterDot && args.length === 1) {
+      const tested = this.#node(args[0]);
+      if (tested.kind === "select" || tested.kind === "has") return { ...tested, kind: "has" };
+      throw new Refusal('has() takes a field, as in has(a.b); for any other key, write "key" in a', at);
+    }
+    const operands = [...(target ? [target] : []), ...args].map((operand) => this.#node(operand));
+    return { kind: "call", name, isMethod: target !== undefined, args: operands, at };
+  }
+
+  #macro(macro: NodeOf<"macro">, [first, ...rest]: Expr[]): Node {
+    const local = first?.exprKind.case === "identExpr" ? this.#name(first.exprKind.value.name).text : undefined;
+    if (local === undefined || local === "__result__" || reservedWords.has(local)) {
+      throw new Refusal(`${macro.name}() takes a name first, as in list.${macro.name}(item, ...)`, macro.at);
+    }
+    this.#locals.push(local);
+    const body = rest.map((part) => this.#node(part));
+    this.#locals.pop();
+    const transform = macro.name === "map" ? body.pop() : undefined;
+    return { ...macro, local, transform, predicate: body[0] };
+  }
+}
+
+function isInRange({ constantKind: { case: kind, value } }: Constant): boolean {
+  if (kind === "int64Value") return BigInt.asIntN(64, value) === value;
+  if (kind === "uint64Value") return BigInt.asUintN(64, value) === value;
+  return kind !== "doubleValue" || Number.isFinite(value);
+}

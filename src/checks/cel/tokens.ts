@@ -1,0 +1,118 @@
+// CEL's tokens, as cel-go reads them. The library's parser misreads some (`trueish`, `'\d'`, a comment on the last
+// line) and blames most syntax errors on the start of the expression, so the text is vetted here first.
+import { deepestNesting } from "./limits.ts";
+import { Refusal } from "./tree.ts";
+
+export interface Token {
+  kind: "literal" | "name" | "symbol";
+  text: string;
+  at: number;
+}
+
+const tokenPattern = new RegExp(
+  [
+    /(?<blank>[ \t\r\n\f]+|\/\/[^\n]*)/,
+    /(?<raw>[bB]?[rR](?:'''[\s\S]*?'''|"""[\s\S]*?"""|'[^'\r\n]*'|"[^"\r\n]*"))/,
+    /(?<quoted>[bB]?(?:'''(?:\\.|[^\\])*?'''|"""(?:\\.|[^\\])*?"""|'(?:\\.|[^\\'\r\n])*'|"(?:\\.|[^\\"\r\n])*"))/,
+    /(?<scalar>\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+|(?:0x[\da-fA-F]+|\d+)[uU]?|(?:true|false|null)\b)/,
+    /(?<symbol>[=!<>]=|&&|\|\||in\b|[-+*/%<>!?:.,()[\]{}])/,
+    /(?<name>\w+|`[\w./ -]+`)/,
+  ]
+    .map((part) => part.source)
+    .join("|"),
+  "ys",
+);
+const escapePattern = /\\(?:[abfnrtv"'\\?`]|[0-3][0-7]{2}|[xX]\p{AHex}{2}|(u\p{AHex}{4}|U\p{AHex}{8})|(.))/gsu;
+const closers: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
+const characterHints: Record<string, string> = {
+  "'": "this string is never closed",
+  '"': "this string is never closed",
+  "=": 'unexpected "="; did you mean "=="?',
+  "&": 'unexpected "&"; did you mean "&&"?',
+  "|": 'unexpected "|"; did you mean "||"?',
+};
+const wordHints = new Map([
+  ["and", '; did you mean "&&"?'],
+  ["or", '; did you mean "||"?'],
+]);
+
+export function tokenize(text: string): Token[] {
+  const tokens: Token[] = [];
+  for (let at = 0; at < text.length; at = tokenPattern.lastIndex) {
+    tokenPattern.lastIndex = at;
+    const found = tokenPattern.exec(text);
+    if (!found?.groups) throw new Refusal(describeStray(text.codePointAt(at) ?? 0), at);
+    const { blank, quoted, symbol, name } = found.groups;
+    if (quoted) vetEscapes(quoted, at);
+    const kind = name ? "name" : symbol ? "symbol" : "literal";
+    if (!blank) tokens.push({ kind, text: found[0].replace(/\r\n?/g, "\n"), at });
+  }
+  vetOrder(tokens, text.trimEnd().length);
+  return tokens;
+}
+
+function describeStray(code: number): string {
+  const character = String.fromCodePoint(code);
+  const number = `U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
+  return (
+    characterHints[character] ?? `unexpected ${/[!-~]/.test(character) ? `"${character}"` : `character ${number}`}`
+  );
+}
+
+function vetEscapes(literal: string, at: number): void {
+  for (const { 0: written, 1: unicode, 2: unknown, index } of literal.matchAll(escapePattern)) {
+    const refuse = (why: string) => new Refusal(why, at + index);
+    if (unknown) throw refuse(`unknown escape ${written}; double the backslash, or write a raw string: r"..."`);
+    if (!unicode) continue;
+    if (/^b/i.test(literal)) throw refuse(`bytes cannot hold the escape ${written}`);
+    const code = Number.parseInt(unicode.slice(1), 16);
+    if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) throw refuse(`${written} is not a character`);
+  }
+}
+
+/** Checks that values and operators alternate, and that brackets, `?` and `:` pair up. */
+function vetOrder(tokens: Token[], end: number): void {
+  if (tokens.length === 0) throw new Refusal("the expression is empty", 0);
+  const open: Token[] = [];
+  let afterValue = false;
+  for (const [i, token] of tokens.entries()) {
+    const { kind, text, at } = token;
+    const previous = tokens[i - 1];
+    const inner = open.at(-1)?.text ?? "";
+    const next = tokens[i + 1]?.text;
+    const isField: boolean = previous?.text === "." && next !== "(";
+    let fits: boolean;
+    if (text === "?" && !afterValue && /^[.[{,]$/.test(previous?.text ?? "")) {
+      throw new Refusal(`"${previous?.text}?" is optional syntax, a CEL extension that kuttl suites cannot use`, at);
+    } else if (previous?.text === "." || kind !== "symbol") {
+      fits = !afterValue && (previous?.text !== "." || kind === "name") && (isField || !text.startsWith("`"));
+    } else if (text === "{" && previous?.kind === "name") {
+      throw new Refusal('unexpected "{": protobuf messages cannot be built here', at);
+    } else if (text in closers) {
+      fits = !afterValue || text === "[" || (text === "(" && previous?.kind === "name");
+      if (open.push(token) > deepestNesting) throw new Refusal(`nested more than ${deepestNesting} deep`, at);
+    } else if (/^[)\]}]$/.test(text)) {
+      const isEmpty = previous === open.pop() && (text !== ")" || tokens[i - 2]?.kind === "name");
+      fits = closers[inner] === text && (afterValue || isEmpty || (previous?.text === "," && text !== ")"));
+    } else if (text === "?") {
+      fits = afterValue && inner !== "?";
+      open.push(token);
+    } else if (text === ":") {
+      fits = afterValue && (inner === "?" || inner === "{");
+      if (inner === "?") open.pop();
+    } else if (text === ",") {
+      fits = inner in closers && (afterValue || (previous === open.at(-1) && next === closers[inner]));
+    } else {
+      fits = text === "!" ? !afterValue : afterValue || text === "-" || text === ".";
+    }
+    if (!fits) throw new Refusal(`unexpected ${shown(token)}${wordHints.get(text.toLowerCase()) ?? ""}`, at);
+    afterValue = kind !== "symbol" || /^[)\]}]$/.test(text);
+  }
+  if (!afterValue) throw new Refusal("the expression ends too soon", end);
+  const left = open.at(-1);
+  if (left) throw new Refusal(`this "${left.text}" has no "${closers[left.text] ?? ":"}"`, left.at);
+}
+
+function shown({ text }: Token): string {
+  return /['"]/.test(text) ? "string" : `"${text}"`;
+}

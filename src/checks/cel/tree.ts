@@ -1,0 +1,53 @@
+// An expression as its author wrote it: macros are not expanded, and each node knows its place in the text.
+import type { parse } from "@bufbuild/cel";
+
+/** The library's own tree, which its parser gives and its interpreter takes. */
+export type Expr = ReturnType<typeof parse>["expr"];
+export type Constant = Extract<Expr["exprKind"], { case: "constExpr" }>["value"];
+
+export const macroNames = ["all", "exists", "exists_one", "filter", "map"] as const;
+export type MacroName = (typeof macroNames)[number];
+
+/** `at` is an offset in the text. Operators are calls, under CEL's names for them: `_+_`, `!_`, `_[_]`, `@in`. */
+export type Node = { at: number } & (
+  | { kind: "literal"; value: Constant }
+  | { kind: "variable" | "local" | "type"; name: string }
+  | { kind: "select" | "has"; operand: Node; field: string }
+  | { kind: "call"; name: string; isMethod: boolean; args: Node[] }
+  | { kind: "list"; items: Node[] }
+  | { kind: "map"; entries: [key: Node, value: Node][] }
+  | { kind: "macro"; name: MacroName; range: Node; local: string; predicate?: Node; transform?: Node }
+);
+export type NodeOf<Kind extends Node["kind"]> = Node & { kind: Kind };
+
+export function childrenOf(node: Node): Node[] {
+  switch (node.kind) {
+    case "select":
+    case "has":
+      return [node.operand];
+    case "call":
+      return node.args;
+    case "list":
+      return node.items;
+    case "map":
+      return node.entries.flat();
+    case "macro":
+      return [node.range, node.predicate, node.transform].filter((child) => child !== undefined);
+    default:
+      return [];
+  }
+}
+
+export function operatorSymbol(name: string): string | undefined {
+  return /^\w+$/.test(name) ? undefined : name.replace(/[_@]/g, "");
+}
+
+/** Why an expression does not compile. */
+export class Refusal extends Error {
+  readonly at: number;
+
+  constructor(message: string, at: number) {
+    super(message);
+    this.at = at;
+  }
+}

@@ -1,11 +1,12 @@
 // The one way to start a program: in its own process group, with bounded output, never outliving the run.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { codeOf, messageOf, UserError } from "../data/errors.ts";
 import { TimeoutError, unlessAborted, withTimeout } from "../data/time.ts";
 import { guardGroup, guardian, runMark } from "./guardian.ts";
-import { BoundedOutput } from "./output.ts";
+import { BoundedOutput, quoteLastLines } from "./output.ts";
 import { killTrees, signalProcess } from "./tree.ts";
 
 export interface StartOptions {
@@ -95,11 +96,21 @@ export async function start(program: string, args: readonly string[], options: S
     if (child.pid === undefined) throw (await once(child, "error"))[0];
     return new Child(child, child.pid, `${runMark}=${id}`, options.onOutput);
   } catch (error) {
-    const reasons: Record<string, string> = { ENOENT: "no such program", EACCES: "it is not executable" };
-    throw new UserError(
-      `cannot start ${options.argv0 ?? program}: ${reasons[codeOf(error) ?? ""] ?? messageOf(error)}`,
-    );
+    throw cannotStart(options.argv0 ?? program, error, options.cwd);
   }
+}
+
+export function cannotStart(name: string, error: unknown, cwd?: string): UserError {
+  // The system gives one code for a missing program and a missing folder.
+  if (cwd && !existsSync(`${cwd}/.`)) return new UserError(`cannot start ${name}: there is no folder ${cwd}`);
+  const reasons: Record<string, string> = {
+    ENOENT: "no such program",
+    EACCES: "it is not executable",
+    E2BIG: "its arguments and environment are longer than the system allows",
+    // Node's own message would quote the value, which may be a secret.
+    ERR_INVALID_ARG_VALUE: "its name is empty, or an argument or variable holds a NUL character",
+  };
+  return new UserError(`cannot start ${name}: ${reasons[codeOf(error) ?? ""] ?? messageOf(error)}`);
 }
 
 export interface RunOptions extends StartOptions {
@@ -130,4 +141,9 @@ export async function run(program: string, args: readonly string[], options: Run
 
 export function describeExit({ code, signal }: Exit): string {
   return signal ? `was killed by ${signal}` : `exited with status ${code}`;
+}
+
+/** How a program ended, with the end of its output. */
+export function describeFailure(name: string, result: Exit & { output: string; timedOut?: boolean }): string {
+  return `${name} ${result.timedOut ? "did not finish in time" : describeExit(result)}${quoteLastLines(result.output)}`;
 }

@@ -21,3 +21,13 @@ export class BoundedOutput {
     return dropped === 0 ? this.#head + tail : `${this.#head}\n[${dropped} characters left out]\n${tail}`;
   }
 }
+
+/** The end of a program's output, to append to a message. Empty if there was none. */
+export function quoteLastLines(output: string, count = 12): string {
+  const lines = output.split(/\r?\n/).filter((line) => line.trim() !== "");
+  if (lines.length === 0) return "";
+  return `. Its last output:${lines
+    .slice(-count)
+    .map((line) => `\n    ${line.slice(0, 500)}`)
+    .join("")}`;
+}

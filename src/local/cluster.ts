@@ -1,0 +1,13 @@
+/** A cluster that we started. */
+export interface LocalCluster {
+  /** The path of an administrator's kubeconfig, with mode 0600. */
+  kubeconfig: string;
+  /** For the first line of output. */
+  description: string;
+  /** Where its kubectl is, for commands when PATH has none. */
+  binDirectories: string[];
+  /** Only for a cluster that is kept: a shell command that removes it. */
+  howToStop?: string;
+  /** Removes the cluster, unless it is kept. May be called more than once. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,104 @@
+// The programs of one control plane: launching each, waiting for it, noticing its death, and ending them all.
+import { join } from "node:path";
+import { messageOf, UserError } from "../data/errors.ts";
+import { shellJoin } from "../data/shell.ts";
+import { formatDuration, sleep, TimeoutError, withTimeout } from "../data/time.ts";
+import { describeFailure } from "../process/child.ts";
+import { type Daemon, startDaemon } from "../process/daemon.ts";
+import { quoteLastLines } from "../process/output.ts";
+import { type ClusterFolder, makeClusterFolder } from "./folder.ts";
+
+export interface ComponentOptions {
+  keep?: boolean;
+  onOutput?(program: string, text: string): void;
+  signal?: AbortSignal;
+  /** How long each program may take to become ready. Default 2 min. */
+  readyTimeoutMs?: number;
+}
+
+const probeEveryMs = 25;
+
+/** etcd reads ETCD_* as flags, so those meant for another etcd would change ours or stop it. */
+function environment(): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !name.startsWith("ETCD_") || name === "ETCD_UNSUPPORTED_ARCH",
+  );
+  return Object.fromEntries(inherited);
+}
+
+export class Components {
+  readonly folder: ClusterFolder;
+  /** Hears of a program that ends when we did not end it. */
+  onDeath?: (message: string) => void;
+  readonly #options: ComponentOptions;
+  readonly #running = new Map<string, Daemon>();
+  readonly #deaths = new Map<string, string>();
+  #stopped?: Promise<void>;
+
+  constructor(options: ComponentOptions) {
+    this.#options = options;
+    this.folder = makeClusterFolder("control-plane", options.keep);
+  }
+
+  /** Starts a program, or starts anew one that has died. */
+  async launch(name: string, file: string, flags: string[]): Promise<void> {
+    const { keep, onOutput, signal } = this.#options;
+    signal?.throwIfAborted();
+    const daemon = await startDaemon(file, flags, {
+      cwd: this.folder.path,
+      env: environment(),
+      logFile: join(this.folder.path, `${name}.log`),
+      mayOutlive: keep,
+      onOutput: onOutput && ((text) => onOutput(name, text)),
+    });
+    this.#running.set(name, daemon);
+    this.#deaths.delete(name);
+    void daemon.exited.then((exit) => {
+      if (this.#stopped) return;
+      const message = describeFailure(name, exit);
+      this.#deaths.set(name, message);
+      this.onDeath?.(message);
+      this.onDeath = undefined;
+    });
+  }
+
+  /** Repeats `probe` until it resolves. Fails as soon as any program has died. */
+  async waitFor(name: string, probe: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    const { signal, readyTimeoutMs = 120_000 } = this.#options;
+    const deadline = performance.now() + readyTimeoutMs;
+    let obstacle = "it does not answer";
+    while (performance.now() < deadline) {
+      // A stranger on the port may accept a connection and never answer.
+      const isReady = await withTimeout(2000, signal, probe).then(
+        () => true,
+        (error) => {
+          if (!(error instanceof TimeoutError || error.cause instanceof TimeoutError)) obstacle = messageOf(error);
+          return false;
+        },
+      );
+      const [death] = this.#deaths.values();
+      if (death) throw new UserError(`cannot start the control plane: ${death}`);
+      if (isReady) return;
+      await sleep(probeEveryMs, signal);
+    }
+    const output = quoteLastLines(this.#running.get(name)?.lastOutput() ?? "");
+    throw new UserError(`${name} was not ready in ${formatDuration(readyTimeoutMs)}: ${obstacle}${output}`);
+  }
+
+  /** Lets the programs and their folder outlive the run. Returns a shell command that removes them. */
+  release(): string {
+    const daemons = [...this.#running.values()];
+    for (const daemon of daemons) daemon.release();
+    this.folder.release();
+    const kill = shellJoin(["kill", "-s", "KILL", "--", ...daemons.map(({ pid }) => `-${pid}`)]);
+    return `${kill}; ${shellJoin(["rm", "-rf", this.folder.path])}`;
+  }
+
+  /** Nothing in them is worth a graceful end, which takes an API server with open watches up to a minute. */
+  stop(): Promise<void> {
+    this.#stopped ??= Promise.all([...this.#running.values()].map((daemon) => daemon.kill())).then(() =>
+      this.folder.remove(),
+    );
+    return this.#stopped;
+  }
+}

@@ -1,0 +1,71 @@
+// A real etcd and API server, and if asked the controller manager, on this machine.
+import { dirname, join } from "node:path";
+import { UserError } from "../data/errors.ts";
+import { type FindOptions, findPrograms, type ProgramName } from "../process/programs/find.ts";
+import type { LocalCluster } from "./cluster.ts";
+import { type ComponentOptions, Components } from "./components.ts";
+import { type Access, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
+import { apiServerFlags, controllerManagerFlags, etcdFlags, files } from "./flags.ts";
+import { loopback, onFreePort } from "./ports.ts";
+import { Probes } from "./readiness.ts";
+
+export interface ControlPlaneOptions extends FindOptions, ComponentOptions {
+  /** Also runs kube-controller-manager, and turns ServiceAccount admission on. */
+  controllerManager?: boolean;
+  /** Called at most once, if a program ends after the start and before `stop`. */
+  onDeath?(message: string): void;
+}
+
+/** The cluster works without kubectl, so not having one is no reason to fail. */
+async function kubectlDirectories(options: FindOptions): Promise<string[]> {
+  try {
+    return [dirname((await findPrograms(["kubectl"], options)).kubectl)];
+  } catch (error) {
+    if (!(error instanceof UserError) || process.env.TEST_ASSET_KUBECTL) throw error;
+    options.onProgress?.(`Commands will have no kubectl: ${error.message}`);
+    return [];
+  }
+}
+
+async function probing<T>(access: Access, work: (probes: Probes) => Promise<T>): Promise<T> {
+  const probes = new Probes(access);
+  return work(probes).finally(() => probes.close());
+}
+
+export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<LocalCluster> {
+  const hasControllers = options.controllerManager ?? false;
+  const names: ProgramName[] = ["etcd", "kube-apiserver"];
+  if (hasControllers) names.push("kube-controller-manager");
+  const programs = await findPrograms(names, options);
+  const binDirectories = await kubectlDirectories(options);
+  const components = new Components(options);
+  const launch = (name: ProgramName, flags: string[]) => components.launch(name, programs[name], flags);
+  const kubeconfig = join(components.folder.path, files.kubeconfig);
+  try {
+    // The API server waits for etcd by itself, and etcd is up long before it asks.
+    await launch("etcd", etcdFlags());
+    const authority = await writeServerCredentials(components.folder.path);
+    const admin = await authority.issueClient("admin", ["system:masters"]);
+    const description = await onFreePort(async (port) => {
+      await launch("kube-apiserver", apiServerFlags(port, hasControllers));
+      const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
+      writeKubeconfig(kubeconfig, access);
+      return probing(access, async (probes) => {
+        await components.waitFor("kube-apiserver", (signal) => probes.apiServer(signal));
+        const version = await probes.version(options.signal);
+        if (hasControllers) {
+          await launch("kube-controller-manager", controllerManagerFlags());
+          await components.waitFor("kube-controller-manager", (signal) => probes.controllers(signal));
+        }
+        return `local control plane ${version} (${names.join(", ")}) at ${access.server}`;
+      });
+    });
+    components.onDeath = options.onDeath;
+    const cluster = { kubeconfig, description, binDirectories };
+    if (options.keep) return { ...cluster, howToStop: components.release(), stop: async () => {} };
+    return { ...cluster, stop: () => components.stop() };
+  } catch (error) {
+    await components.stop();
+    throw error;
+  }
+}

@@ -1,0 +1,66 @@
+// The keys, certificates and kubeconfigs in a control plane's folder.
+import { generateKeyPairSync } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { files, serviceAddress } from "./flags.ts";
+import type { Authority, KeyAndCertificate } from "./pki.ts";
+import { loopback } from "./ports.ts";
+
+/** All that a client needs to reach the API server. */
+export interface Access extends KeyAndCertificate {
+  server: string;
+  authority: string;
+}
+
+function writePrivate(file: string, text: string): void {
+  writeFileSync(file, text, { mode: 0o600 });
+}
+
+/** Writes what the servers read, and returns the authority that they trust. */
+export async function writeServerCredentials(folder: string): Promise<Authority> {
+  const { createAuthority } = await import("./pki.ts");
+  const authority = await createAuthority("seatrial");
+  const serving = await authority.issueServer([
+    "localhost",
+    loopback,
+    serviceAddress,
+    "kubernetes",
+    "kubernetes.default",
+    "kubernetes.default.svc",
+    "kubernetes.default.svc.cluster.local",
+  ]);
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  writePrivate(join(folder, files.authority), authority.certificate);
+  writePrivate(join(folder, files.authorityKey), authority.key);
+  writePrivate(join(folder, files.serving), serving.certificate);
+  writePrivate(join(folder, files.servingKey), serving.key);
+  writePrivate(join(folder, files.serviceAccountKey), privateKey.export({ type: "sec1", format: "pem" }).toString());
+  return authority;
+}
+
+export function writeKubeconfig(file: string, access: Access): void {
+  const base64 = (pem: string) => Buffer.from(pem).toString("base64");
+  // Block YAML, because scripts grep kubeconfigs for such lines as `server:`.
+  writePrivate(
+    file,
+    `apiVersion: v1
+kind: Config
+current-context: seatrial
+contexts:
+- name: seatrial
+  context:
+    cluster: seatrial
+    user: seatrial
+clusters:
+- name: seatrial
+  cluster:
+    server: ${access.server}
+    certificate-authority-data: ${base64(access.authority)}
+users:
+- name: seatrial
+  user:
+    client-certificate-data: ${base64(access.certificate)}
+    client-key-data: ${base64(access.key)}
+`,
+  );
+}

@@ -1,0 +1,75 @@
+// How each program of the control plane is set up. Paths are relative to the cluster's folder, where all of them run.
+import { loopback } from "./ports.ts";
+
+export const files = {
+  authority: "ca.crt",
+  authorityKey: "ca.key",
+  serving: "apiserver.crt",
+  servingKey: "apiserver.key",
+  serviceAccountKey: "service-accounts.key",
+  kubeconfig: "kubeconfig",
+};
+
+const serviceRange = "10.0.0.0/24";
+/** The `kubernetes` Service takes the range's first address. */
+export const serviceAddress = "10.0.0.1";
+
+// Unix sockets in the private folder, which no other user can reach. etcd wants their names in the form of host:port.
+const etcdUrl = "unix://etcd:0";
+const etcdPeerUrl = "unix://etcd-peer:0";
+
+function toArguments(flags: Record<string, string | number | boolean>): string[] {
+  return Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
+}
+
+export function etcdFlags(): string[] {
+  return toArguments({
+    "data-dir": "etcd",
+    "listen-client-urls": etcdUrl,
+    "advertise-client-urls": etcdUrl,
+    "listen-peer-urls": etcdPeerUrl,
+    "unsafe-no-fsync": true,
+    // A lone member still waits out one election before it serves.
+    "heartbeat-interval": 10,
+    "election-timeout": 50,
+  });
+}
+
+export function apiServerFlags(port: number, hasControllers: boolean): string[] {
+  return toArguments({
+    "etcd-servers": etcdUrl,
+    "bind-address": loopback,
+    "secure-port": port,
+    // Without these it needs a default route, and refuses to publish a loopback endpoint.
+    "advertise-address": loopback,
+    "endpoint-reconciler-type": "none",
+    "tls-cert-file": files.serving,
+    "tls-private-key-file": files.servingKey,
+    "client-ca-file": files.authority,
+    "authorization-mode": "RBAC",
+    "service-account-issuer": `https://${loopback}:${port}/`,
+    "service-account-key-file": files.serviceAccountKey,
+    "service-account-signing-key-file": files.serviceAccountKey,
+    "service-cluster-ip-range": serviceRange,
+    "allow-privileged": true,
+    "enable-priority-and-fairness": false,
+    // With no controller to make default service accounts, this plugin would refuse every pod.
+    ...(hasControllers ? {} : { "disable-admission-plugins": "ServiceAccount" }),
+  });
+}
+
+export function controllerManagerFlags(): string[] {
+  return toArguments({
+    kubeconfig: files.kubeconfig,
+    "leader-elect": false,
+    "secure-port": 0,
+    "kube-api-qps": 1000,
+    "kube-api-burst": 2000,
+    "root-ca-file": files.authority,
+    "service-account-private-key-file": files.serviceAccountKey,
+    "cluster-signing-cert-file": files.authority,
+    "cluster-signing-key-file": files.authorityKey,
+    // The default is a system folder, which it would try to create.
+    "flex-volume-plugin-dir": "flex-volumes",
+  });
+}

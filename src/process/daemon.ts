@@ -1,0 +1,100 @@
+// A server that logs to a file, so that it needs nothing from us and can be left running when the run ends.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import { cannotStart, type Exit } from "./child.ts";
+import { guardGroup, guardian, runMark } from "./guardian.ts";
+import { signalProcess } from "./tree.ts";
+
+export interface DaemonOptions {
+  cwd: string;
+  /** Its whole environment. */
+  env: NodeJS.ProcessEnv;
+  logFile: string;
+  /** Needed for `release`. */
+  mayOutlive?: boolean;
+  onOutput?(text: string): void;
+}
+
+const followEveryMs = 100;
+const tailBytes = 16 * 1024;
+
+function readFrom(log: number, position: number): Buffer {
+  const buffer = Buffer.alloc(Math.max(fstatSync(log).size - position, 0));
+  return buffer.subarray(0, readSync(log, buffer, 0, buffer.length, position));
+}
+
+/** Passes on what is appended to the log. Returns the function that passes on the rest and stops. */
+function follow(log: number, onOutput: (text: string) => void): () => void {
+  const decoder = new StringDecoder();
+  let position = 0;
+  const forward = () => {
+    const bytes = readFrom(log, position);
+    position += bytes.length;
+    if (bytes.length > 0) onOutput(decoder.write(bytes));
+  };
+  const timer = setInterval(forward, followEveryMs).unref();
+  return () => {
+    clearInterval(timer);
+    forward();
+  };
+}
+
+export class Daemon {
+  readonly pid: number;
+  readonly exited: Promise<Exit & { output: string }>;
+  readonly #process: ChildProcess;
+  readonly #unguard: () => void;
+  /** The end of its log. */
+  lastOutput: () => string;
+
+  constructor(process: ChildProcess, pid: number, log: number, onOutput: DaemonOptions["onOutput"]) {
+    this.pid = pid;
+    this.#process = process;
+    this.#unguard = guardGroup(pid);
+    this.lastOutput = () => readFrom(log, Math.max(fstatSync(log).size - tailBytes, 0)).toString();
+    const stopFollowing = onOutput && follow(log, onOutput);
+    this.exited = new Promise((resolve) => {
+      process.once("exit", (code, signal) => {
+        // The program may have been a wrapper script.
+        signalProcess(-pid, "SIGKILL");
+        this.#unguard();
+        stopFollowing?.();
+        const output = this.lastOutput();
+        this.lastOutput = () => output;
+        closeSync(log);
+        resolve({ code, signal, output });
+      });
+    });
+  }
+
+  async kill(): Promise<void> {
+    if (this.#process.exitCode === null && this.#process.signalCode === null) signalProcess(-this.pid, "SIGKILL");
+    await this.exited;
+  }
+
+  /** Lets it outlive the run. */
+  release(): void {
+    this.#unguard();
+    this.#process.unref();
+  }
+}
+
+export async function startDaemon(program: string, args: readonly string[], options: DaemonOptions): Promise<Daemon> {
+  guardian();
+  const log = openSync(options.logFile, "w+", 0o600);
+  try {
+    const child = spawn(program, args, {
+      cwd: options.cwd,
+      env: options.mayOutlive ? options.env : { ...options.env, [runMark]: "daemon" },
+      detached: true,
+      stdio: ["ignore", log, log],
+    });
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    return new Daemon(child, child.pid, log, options.onOutput);
+  } catch (error) {
+    closeSync(log);
+    throw cannotStart(program, error);
+  }
+}

@@ -12,7 +12,15 @@ import {
 } from "js-yaml";
 import { isMap, type Json, type JsonMap, type JsonPath, setKey } from "../json.ts";
 import type { Context } from "./context.ts";
-import { maxAliasCharacters, maxAliasValues, maxDepth, tooDeep } from "./limits.ts";
+import {
+  maxAliasCharacters,
+  maxAliasValues,
+  maxDepth,
+  maxValues,
+  tooDeep,
+  tooManyAliases,
+  tooManyValues,
+} from "./limits.ts";
 import { lineFinder } from "./lines.ts";
 import { offsetOf, type Place } from "./places.ts";
 import { type GoYaml, resolvePlain, resolveTagged, type Scalar, toJsonNumber, toKeyName } from "./scalars.ts";
@@ -65,6 +73,7 @@ class Builder {
   readValue(depth: number): Node {
     const event = this.take();
     const offset = this.reached;
+    if (++this.context.usage.values > maxValues) throw this.error(tooManyValues);
     if (event.type === EVENT_ID.SCALAR) {
       return { value: this.toJson(this.readScalar(event)), offset, inner: undefined };
     }
@@ -178,7 +187,7 @@ class Builder {
     const { usage } = this.context;
     if (typeof value === "string") usage.aliasCharacters += value.length;
     if (++usage.aliasValues > maxAliasValues || usage.aliasCharacters > maxAliasCharacters) {
-      throw this.error(`aliases expand past the limit of ${maxAliasValues} values or ${maxAliasCharacters} characters`);
+      throw this.error(tooManyAliases);
     }
     if (typeof value !== "object" || value === null) return value;
     if (depth >= maxDepth) throw this.error(tooDeep);
@@ -192,8 +201,7 @@ class Builder {
   }
 
   private findAnchor(event: AliasEvent): Anchor {
-    const name = this.anchorName(event);
-    const anchor = this.anchors.get(name);
+    const anchor = this.anchors.get(this.anchorName(event));
     if (anchor) return anchor;
     throw this.error('this alias has no anchor above it in the same document; quote text that starts with "*"');
   }

@@ -20,8 +20,11 @@ export function explain(text: string, { reason, offset }: Stop): string {
     return "a backslash in double quotes starts an escape, and this one is not valid; double it, or use single quotes";
   }
   if (/^ *\t/.test(line)) return "this line is indented with a tab; YAML allows only spaces";
-  if (/^ *[\u00A0\u2000-\u200B\u3000]/.test(line))
-    return "this line is indented with a Unicode space; use plain spaces";
+  const withLineAbove = text.slice(lineStart(text, Math.max(0, lineStart(text, offset) - 1)), offset) + after;
+  if (/(?:^ *|[:-])[\u00A0\u2000-\u200B\u3000]/m.test(withLineAbove)) {
+    return "this line or the one above has a no-break space or another Unicode space; use a plain one";
+  }
+  if (line.startsWith("```")) return "this line is a Markdown code fence; remove it";
   if (line.includes("{{")) return `${reason}; if "{{" starts a template, it has not been rendered`;
   if (reason.startsWith("missed comma")) return "a comma or a closing bracket is missing";
   if (/^expected ':'|multiline key/.test(reason))
@@ -31,6 +34,7 @@ export function explain(text: string, { reason, offset }: Stop): string {
     return 'unexpected ":"; check the indentation of this line and the one above, and quote a value that holds ": "';
   }
   if (/^[@`%,\]}]/.test(after)) return `unexpected "${after[0]}"; quote a value that starts with it`;
-  if (before.trim() === "") return "this line's indentation does not match the lines above it";
+  if (before.trim() === "")
+    return "this line does not fit the lines above it; check the indentation and colons of both";
   return "unexpected text after a complete value; if it is all one string, quote all of it";
 }

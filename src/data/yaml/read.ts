@@ -5,8 +5,9 @@ import { readText } from "../text.ts";
 import { type Built, build } from "./build.ts";
 import type { Context } from "./context.ts";
 import { tryJson } from "./json-shortcut.ts";
-import { Usage } from "./limits.ts";
+import { maxDocumentCharacters, maxDocuments, tooLong, tooManyDocuments, Usage } from "./limits.ts";
 import { lineAt } from "./lines.ts";
+import { normalize, splitDocuments } from "./split.ts";
 import { parseSyntax } from "./syntax.ts";
 
 export interface YamlDocument {
@@ -34,15 +35,11 @@ export function parseYaml(text: string, file: string, { sourceLine, warn }: Yaml
   const usage = new Usage();
   const documents: YamlDocument[] = [];
   const fileLine = sourceLine ?? ((line: number) => line);
-  let nextLine = 1;
-  // Kubernetes cuts the file at these lines before it parses anything, so they end even a quoted string.
-  for (const [index, part] of normalize(text)
-    .split(/(?<=^|\n)(?=---)/)
-    .entries()) {
-    const firstLine = nextLine;
-    nextLine += lineAt(part, part.length);
+  for (const { separator, body, firstLine } of splitDocuments(normalize(text))) {
     const at = (line: number) => ({ file, line: fileLine(firstLine + line) });
-    const body = index > 0 || part.startsWith("---") ? dropSeparator(part, at) : part;
+    if (/^\s*[^\s#]/.test(separator)) {
+      throw new UserError('only a comment may follow "---" on its line; start the document on the next line', at(0));
+    }
     const { value, lineOf } = readDocument(body, fileContext(usage, at, warn));
     if (value !== null) documents.push({ value, sourceOf: (path) => at(lineOf(path)) });
   }
@@ -65,28 +62,23 @@ export function parseYamlValue(text: string): Json {
   return build(parseSyntax(normalize(text), context), "v3", context).value;
 }
 
-function normalize(text: string): string {
-  const lines = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-  return lines.endsWith("\n") ? lines : `${lines}\n`;
-}
-
-function dropSeparator(part: string, at: (line: number) => Source): string {
-  const end = part.indexOf("\n");
-  if (/^\s*(?:#|$)/.test(part.slice(3, end))) return part.slice(end);
-  throw new UserError('only a comment may follow "---" on its line; start the document on the next line', at(0));
-}
-
 function readDocument(text: string, context: Context): Built {
-  const readAsYaml = () => build(parseSyntax(text, context), "v2", context);
+  if (++context.usage.documents > maxDocuments) throw context.error(tooManyDocuments, 0);
+  if (text.length > maxDocumentCharacters) throw context.error(tooLong, 0);
   const value = tryJson(text);
-  if (value === undefined) return readAsYaml();
+  if (value === undefined) return readAsYaml(text, context);
   let located: Built | undefined;
   const lineOf = (path: JsonPath) => {
-    if (path.length === 0) return lineAt(text, text.indexOf("{"));
-    located ??= readAsYaml();
+    if (path.length === 0 || !text.trim().includes("\n")) return lineAt(text, text.indexOf("{"));
+    // The file has loaded by now, so its totals must not fail a lookup.
+    located ??= readAsYaml(text, { ...context, usage: new Usage() });
     return located.lineOf(path);
   };
   return { value, lineOf };
+}
+
+function readAsYaml(text: string, context: Context): Built {
+  return build(parseSyntax(text, context), "v2", context);
 }
 
 function fileContext(usage: Usage, at: (line: number) => Source, warn: Warn | undefined): Context {
@@ -99,7 +91,7 @@ function fileContext(usage: Usage, at: (line: number) => Source, warn: Warn | un
       warn?.(`the key ${JSON.stringify(key)} is also on ${lineName(firstLine)}; the later value is used`, at(line));
     },
     onIgnoredText(line) {
-      const advice = 'indent it as deep as the first line, or put "---" above it';
+      const advice = 'indent it like the first line of the document, or put "---" above it';
       if (!warn) throw new UserError(`invalid YAML: this line is past the end of its document; ${advice}`, at(line));
       warn(`the document ends above this line, so the rest of it is ignored; ${advice}`, at(line));
     },

@@ -32,6 +32,8 @@ const words: Record<GoYaml, Map<string, Scalar>> = {
 
 const integer = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|0|[1-9]\d{0,19})$/i;
 const float = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;
+// go-yaml parses what follows these prefixes once more, sign and all.
+const signAfterPrefix: Record<GoYaml, RegExp> = { v2: /^(0b)([-+])/, v3: /^(0[bo])([-+])/ };
 const misplacedUnderscore = /(?<!\d)_|_(?!\d)/;
 
 /** Resolves an unquoted scalar. */
@@ -40,7 +42,7 @@ export function resolvePlain(text: string, version: GoYaml): Scalar {
   if (word !== undefined) return word;
   if (!/^[-+.\d]/.test(text) || (text[0] === "." && misplacedUnderscore.test(text))) return text;
   const digits = text.replaceAll("_", "");
-  const number = parseInteger(digits) ?? parseFinite(digits);
+  const number = parseInteger(digits.replace(signAfterPrefix[version], "$2$1")) ?? parseFinite(digits);
   return number ?? (version === "v3" ? toRfc3339(text) : undefined) ?? text;
 }
 
@@ -72,7 +74,7 @@ export function resolveTagged(text: string, tag: string, version: GoYaml): Scala
     case "!!float":
       return typeof plain === "bigint" || typeof plain === "number" ? Number(plain) : undefined;
     case "!!timestamp":
-      return toRfc3339(text);
+      return version === "v2" && toRfc3339(text) ? text : toRfc3339(text);
     case "!!binary": {
       const encoded = text.replaceAll("\n", "");
       return base64.test(encoded) && encoded.length % 4 === 0 ? Buffer.from(encoded, "base64").toString() : undefined;

@@ -2,9 +2,9 @@
 import { EVENT_ID, type Event, parseEvents, YAMLException } from "js-yaml";
 import type { Context } from "./context.ts";
 import { explain, isUnclosed } from "./explain.ts";
-import { maxDepth, maxReparsedCharacters } from "./limits.ts";
-import { lineAt, lineEnd, lineStart } from "./lines.ts";
-import { indentOpenValue, isUnderIndented, repairInLine, type Stop } from "./repair.ts";
+import { maxDepth, maxReparsedCharacters, retryCost, tooManyRepairs } from "./limits.ts";
+import { lineAt, startsLine } from "./lines.ts";
+import { indentFrom, isUnderIndented, paddingAt, repairInLine, repairMeanings, type Stop } from "./repair.ts";
 
 /** Events hold offsets into `text`, which is the document after any repairs. */
 export interface Syntax {
@@ -12,76 +12,105 @@ export interface Syntax {
   events: Event[];
 }
 
-export function parseSyntax(original: string, context: Context): Syntax {
-  let text = original;
-  let lastIndented: { from: number; to: number } | undefined;
-  for (;;) {
-    const result = attempt(text);
-    const stop = Array.isArray(result) ? findSecondDocument(text, result) : result;
-    if (!stop) return { text, events: result as Event[] };
-
-    const line = lineAt(text, Math.min(stop.offset, text.length - 1));
-    const spend = (characters: number) => {
-      context.usage.reparsedCharacters += characters;
-      if (context.usage.reparsedCharacters > maxReparsedCharacters) throw context.error(tooManyRepairs, line);
-    };
-    let repaired = repairInLine(text, stop);
-    if (repaired === undefined && isUnderIndented(text, stop)) {
-      const from = lastIndented && line <= lastIndented.to ? lastIndented.from : line - 1;
-      repaired = indentOpenValue(text, stop.offset, spend, (trial) => {
-        spend(text.length);
-        const next = attempt(trial);
-        if (Array.isArray(next)) return undefined;
-        const isClosed = /^bad indentation/.test(next.reason) && startsLine(trial, next.offset);
-        lastIndented = isClosed ? undefined : { from, to: lineAt(trial, next.offset) };
-        return next;
-      });
-    } else if (repaired === undefined && isPastDocument(text, stop)) {
-      context.onIgnoredText(line);
-      repaired = `${text.slice(0, stop.offset)}\n`;
-    }
-    if (repaired === undefined) {
-      // The real mistake is most often a quote or bracket left open, which has swallowed the lines up to here.
-      const open = lastIndented && line <= lastIndented.to ? lastIndented.from : undefined;
-      if (isUnclosed(text, stop)) throw context.error("invalid YAML: a quote or bracket is never closed", open ?? line);
-      const hint = open === undefined ? "" : ` (a quote or bracket is still open after ${context.lineName(open)})`;
-      throw context.error(`invalid YAML: ${explain(text, stop)}${hint}`, line);
-    }
-    spend(text.length);
-    text = repaired;
-  }
+export function parseSyntax(text: string, context: Context): Syntax {
+  return new Retrier(cutAtEndMarker(text, context), context).parse();
 }
 
-const tooManyRepairs =
-  "the file is over the limit for YAML that only kubectl accepts; indent the lines inside brackets and quotes " +
-  "deeper than their key, put a space before each comment, and write \\' as '";
+class Retrier {
+  /** The lines of a quote or bracket that ran into an error before it closed. */
+  private open?: { from: number; to: number };
 
-const pastDocument = "end of the stream or a document separator is expected";
+  constructor(
+    private text: string,
+    private readonly context: Context,
+  ) {}
+
+  parse(): Syntax {
+    for (;;) {
+      const result = attempt(this.text);
+      if (Array.isArray(result)) {
+        const repaired = repairMeanings(this.text, result);
+        if (repaired === this.text) return { text: this.text, events: result };
+        this.text = repaired;
+      } else {
+        const line = lineAt(this.text, Math.min(result.offset, this.text.length - 1));
+        this.text = this.repair(result, line);
+        this.spend(this.text.length, line);
+      }
+    }
+  }
+
+  private repair(stop: Stop, line: number): string {
+    const { text, context } = this;
+    const repaired = repairInLine(text, stop);
+    if (repaired !== undefined) return repaired;
+    if (isUnderIndented(text, stop)) return this.indentOpenValue(stop.offset, line);
+    if (isPastDocument(text, stop)) {
+      context.onIgnoredText(line);
+      return `${text.slice(0, stop.offset).replace(/\n *$/, "")}\n`;
+    }
+    // The real mistake is most often a quote or bracket left open, which has swallowed the lines up to here.
+    const open = this.openSince(line);
+    if (isUnclosed(text, stop)) throw context.error("invalid YAML: a quote or bracket is never closed", open ?? line);
+    const hint = open === undefined ? "" : ` (a quote or bracket is still open after ${context.lineName(open)})`;
+    throw context.error(`invalid YAML: ${explain(text, stop)}${hint}`, line);
+  }
+
+  /**
+   * Indents the rest of the bracketed collection or quoted string that is open at `offset`; indentation means nothing
+   * inside either. To find where it ends, we indent everything that follows and see where the parser stops next.
+   */
+  private indentOpenValue(offset: number, line: number): string {
+    const { text } = this;
+    const padding = paddingAt(text, offset);
+    this.spend(text.length + padding * (lineAt(text, text.length) - line), line);
+    const trial = indentFrom(text, offset, Infinity, padding);
+    const stop = attempt(trial);
+    if (Array.isArray(stop)) return trial;
+    const to = lineAt(trial, stop.offset);
+    const hasClosed = stop.reason.startsWith("bad indentation") && startsLine(trial, stop.offset);
+    this.open = hasClosed ? undefined : { from: this.openSince(line) ?? line - 1, to };
+    return indentFrom(text, offset, Math.max(1, to - line), padding);
+  }
+
+  private openSince(line: number): number | undefined {
+    return this.open && line <= this.open.to ? this.open.from : undefined;
+  }
+
+  private spend(characters: number, line: number): void {
+    const { usage } = this.context;
+    usage.reparsedCharacters += characters + retryCost;
+    if (usage.reparsedCharacters > maxReparsedCharacters) throw this.context.error(tooManyRepairs, line);
+  }
+}
 
 function attempt(text: string): Event[] | Stop {
   try {
     // The parser counts scalars and keys as levels too. The exact limit is checked as values are built.
-    return parseEvents(text, { maxDepth: maxDepth + 3 });
+    const events = parseEvents(text, { maxDepth: maxDepth + 3 });
+    if (events.findLastIndex((event) => event.type === EVENT_ID.DOCUMENT) <= 0) return events;
+    return { reason: "expected one document, and found another", offset: Math.max(0, text.lastIndexOf("---")) };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     return { reason: error.reason, offset: error.mark?.position ?? 0 };
   }
 }
 
-/** Text after a `...` line. */
-function findSecondDocument(text: string, events: Event[]): Stop | undefined {
-  if (events.findLastIndex((event) => event.type === EVENT_ID.DOCUMENT) <= 0) return undefined;
-  const marker = /(?<=\n)(?:\.\.\.|---)\s/.exec(text)?.index ?? 0;
-  const rest = lineEnd(text, marker);
-  return { reason: pastDocument, offset: rest + Math.max(0, text.slice(rest).search(/(?<=\n *)[^\s#]/)) };
+/** go-yaml reads nothing after a `...` line. */
+function cutAtEndMarker(text: string, context: Context): string {
+  const marker = text.search(/\n\.\.\.\s/);
+  if (marker === -1) return text;
+  const rest = text.slice(marker + 4).split("\n");
+  const ignored = rest.findIndex((line) => /^\s*[^\s#]/.test(line) && line !== "...");
+  if (ignored !== -1) context.onIgnoredText(lineAt(text, marker + 1) + ignored);
+  return text.slice(0, marker + 1);
 }
 
-/** go-yaml stops reading at a line indented less than the first, and after a closing bracket at the top level. */
+/** It also stops at a key or item indented less than the first line, and after a bracket that began the document. */
 function isPastDocument(text: string, { reason, offset }: Stop): boolean {
-  if (reason !== pastDocument) return false;
-  return startsLine(text, offset) && lineAt(text, offset) > 0;
-}
-
-function startsLine(text: string, offset: number): boolean {
-  return /^ *$/.test(text.slice(lineStart(text, offset), offset));
+  if (!reason.startsWith("end of the stream") || !startsLine(text, offset)) return false;
+  if (!/[\w"'{[-]/.test(text.charAt(offset))) return false;
+  const first = text.split("\n").find((line) => /^\s*[^\s#]/.test(line)) ?? "";
+  const column = offset - text.lastIndexOf("\n", offset) - 1;
+  return /^\s*[{[]/.test(first) || column < first.search(/\S/);
 }

@@ -1,0 +1,28 @@
+import { expect } from "vitest";
+import { UserError } from "../../../src/data/errors.ts";
+import { parseYaml } from "../../../src/data/yaml/read.ts";
+
+export function valuesOf(text, options) {
+  return parseYaml(text, "case.yaml", options).map((document) => document.value);
+}
+
+/** The `UserError` that the action must throw, as its message, file and line. */
+export function refusal(action) {
+  try {
+    action();
+  } catch (error) {
+    expect(error).toBeInstanceOf(UserError);
+    return { message: error.message, ...error.source };
+  }
+  throw new Error("the input was accepted");
+}
+
+export function withWarnings(text) {
+  const warnings = [];
+  const values = valuesOf(text, { warn: (message, source) => warnings.push(`${source.line}: ${message}`) });
+  return { values, warnings };
+}
+
+export function repeat(count, line) {
+  return Array.from({ length: count }, (_, i) => line(i)).join("");
+}

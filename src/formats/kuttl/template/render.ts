@@ -1,12 +1,31 @@
+// kuttl's `*.gotmpl.yaml` files: Go's text/template with the Sprig functions.
+import { basename } from "node:path";
 import { UserError } from "../../../data/errors.ts";
 import type { JsonMap } from "../../../data/json.ts";
+import { TemplateError } from "./errors.ts";
+import { fromJson } from "./go/json.ts";
+import { decode, encode } from "./go/text.ts";
+import { Environment } from "./go/values.ts";
+import { interpret } from "./interpreter.ts";
+import { checkBytes, resetSteps } from "./limits.ts";
+import type { Rendered } from "./output.ts";
+import { parse } from "./parser.ts";
 
-export interface Rendered {
-  text: string;
-  /** The template line that produced a line of the output. Both count from 1. */
-  sourceLine(renderedLine: number): number;
-}
+export type { Rendered };
 
-export function renderTemplate(_source: string, file: string, _data: { Namespace: string; Vars: JsonMap }): Rendered {
-  throw new UserError("templates are not supported yet", { file, line: 1 });
+/** `data` is copied, so no template sees what another did to `.Vars`. */
+export function renderTemplate(source: string, file: string, data: { Namespace: string; Vars: JsonMap }): Rendered {
+  try {
+    resetSteps();
+    checkBytes(Buffer.byteLength(source));
+    const name = encode(basename(file));
+    const fields = new Map([
+      ["Namespace", encode(data.Namespace)],
+      ["Vars", fromJson(data.Vars)],
+    ]);
+    return interpret(parse(source, name), name, new Environment(fields));
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    throw new UserError(decode(error.message), { file, line: error.line ?? 1 });
+  }
 }

@@ -1,0 +1,65 @@
+// Go's %e, %f and %g for finite numbers without a sign. JavaScript's own toFixed rounds ties up, not to even,
+// and gives up at 1e21.
+
+/** The number 0.DIGITS times ten to the power of `point`, with no zero at either end of the digits. */
+interface Digits {
+  digits: string;
+  point: number;
+}
+
+const zero: Digits = { digits: "", point: 1 };
+
+/** The fewest digits that read back as the same number. */
+export function shortestDigits(magnitude: number): Digits {
+  const [mantissa = "", exponent] = magnitude.toExponential().split("e");
+  return magnitude === 0 ? zero : { digits: mantissa.replace(".", ""), point: Number(exponent) + 1 };
+}
+
+function scaled(integer: bigint, exponent: number): Digits {
+  const all = integer.toString();
+  return integer === 0n ? zero : { digits: all.replace(/(?<!0)0+$/, ""), point: all.length + exponent };
+}
+
+function exactDigits(magnitude: number): Digits {
+  let doublings = 0;
+  let whole = magnitude;
+  for (; !Number.isInteger(whole); whole *= 2) doublings++;
+  return scaled(BigInt(whole) * 5n ** BigInt(doublings), -doublings);
+}
+
+function round({ digits, point }: Digits, keep: number): Digits {
+  if (keep >= digits.length) return { digits, point };
+  if (keep < 0) return zero;
+  const kept = BigInt(digits.slice(0, keep));
+  const dropped = digits.slice(keep);
+  const up = dropped === "5" ? kept % 2n === 1n : dropped > "5";
+  return scaled(up ? kept + 1n : kept, point - keep);
+}
+
+function withFraction(whole: string, fraction: string, places: number): string {
+  const padded = fraction.padEnd(places, "0");
+  return padded === "" ? whole : `${whole}.${padded}`;
+}
+
+function plain({ digits, point }: Digits, places = 0): string {
+  if (point <= 0) return withFraction("0", "0".repeat(-point) + digits, places);
+  return withFraction(digits.slice(0, point).padEnd(point, "0"), digits.slice(point), places);
+}
+
+function scientific({ digits, point }: Digits, places = 0): string {
+  const exponent = `${point < 1 ? "-" : "+"}${String(Math.abs(point - 1)).padStart(2, "0")}`;
+  return `${withFraction(digits[0] ?? "0", digits.slice(1), places)}e${exponent}`;
+}
+
+export function formatMagnitude(magnitude: number, style: string, precision: number | undefined): string {
+  if (style === "g") {
+    const significant = precision === undefined ? undefined : Math.max(precision, 1);
+    const number = significant ? round(exactDigits(magnitude), significant) : shortestDigits(magnitude);
+    return number.point < -3 || number.point > (significant ?? 6) ? scientific(number) : plain(number);
+  }
+  const places = precision ?? 6;
+  const exact = exactDigits(magnitude);
+  return style === "e"
+    ? scientific(round(exact, places + 1), places)
+    : plain(round(exact, exact.point + places), places);
+}

@@ -1,7 +1,7 @@
 // Refuses what cel-go's type checker refuses. The library has no checker, and without one `size(a) != "3"` or
 // `true || misspelt` would pass here and fail to load in kuttl.
 import { didYouMean } from "../../data/spelling.ts";
-import { extensionFunctions, extensionPrefixes, standardFunctions } from "./signatures.ts";
+import { extensionFunctions, extensionPrefixes, functionsInMacros, standardFunctions } from "./signatures.ts";
 import { macroNames, type Node, type NodeOf, operatorSymbol, Refusal } from "./tree.ts";
 import { bool, dyn, Inference, moreGeneral, Type, TypeTooLarge } from "./types.ts";
 
@@ -11,19 +11,27 @@ const macroForms = new Map([
 ]);
 
 export function checkTypes(tree: Node, variables: readonly string[]): void {
-  new Checker(variables).typeOf(tree);
+  new Checker(variables).check(tree);
 }
 
 class Checker {
   readonly #variables: readonly string[];
   readonly #inference = new Inference();
   readonly #locals: { name: string; type: Type }[] = [];
+  readonly #localsRead: { name: string; type: Type; at: number }[] = [];
 
   constructor(variables: readonly string[]) {
     this.#variables = variables;
   }
 
-  typeOf(node: Node): Type {
+  check(tree: Node): void {
+    this.#typeOf(tree);
+    // cel-go looks such a name up among the types, and fails.
+    const read = this.#localsRead.find(({ type }) => this.#inference.lookUp(type).name === "type");
+    if (read) throw new Refusal(`"${read.name}" cannot hold a type; use "in" on the list`, read.at);
+  }
+
+  #typeOf(node: Node): Type {
     try {
       return this.#infer(node);
     } catch (error) {
@@ -38,8 +46,11 @@ class Checker {
       case "variable":
         if (!this.#variables.includes(node.name)) throw new Refusal(this.#undeclared(node.name), node.at);
         return dyn;
-      case "local":
-        return this.#locals.findLast(({ name }) => name === node.name)?.type ?? dyn;
+      case "local": {
+        const type = this.#locals.findLast(({ name }) => name === node.name)?.type ?? dyn;
+        this.#localsRead.push({ name: node.name, type, at: node.at });
+        return type;
+      }
       case "type":
         return new Type("type", new Type(node.name));
       case "select":
@@ -67,7 +78,7 @@ class Checker {
 
   /** The parameters of a list's or map's type, or none if only evaluation can tell. */
   #partsOf(node: Node, kinds: string[], complain: (type: Type) => [string, Node]): readonly Type[] {
-    const type = this.#inference.resolve(this.typeOf(node));
+    const type = this.#inference.resolve(this.#typeOf(node));
     if (kinds.includes(type.name)) return type.params;
     if (type.isOpen && this.#inference.fit([dyn], [type])) return [];
     const [message, { at }] = complain(type);
@@ -77,7 +88,7 @@ class Checker {
   #common(nodes: Node[]): Type {
     let common: Type | undefined;
     for (const node of nodes) {
-      const type = this.typeOf(node);
+      const type = this.#typeOf(node);
       common = !common ? type : this.#inference.fit([common], [type]) ? moreGeneral(common, type) : dyn;
     }
     return common ?? Type.unknown();
@@ -95,9 +106,10 @@ class Checker {
       node,
     ]);
     this.#locals.push({ name: local, type: item });
-    const predicateType = predicate && this.typeOf(predicate);
-    const kept = transform ? this.typeOf(transform) : item;
+    const predicateType = predicate && this.#typeOf(predicate);
+    const kept = transform ? this.#typeOf(transform) : item;
     if (predicate && predicateType) this.#needBool(predicate, predicateType, `${name}()`);
+    if (name === "filter") this.#localsRead.push({ name: local, type: item, at: node.at });
     this.#locals.pop();
     return name === "map" || name === "filter" ? this.#inference.resolve(new Type("list", kept)) : bool;
   }
@@ -105,13 +117,13 @@ class Checker {
   #call(node: NodeOf<"call">): Type {
     const { name, isMethod, args, at } = node;
     if (name === "_&&_" || name === "_||_") {
-      const operands = args.map((arg) => [arg, this.typeOf(arg)] as const);
+      const operands = args.map((arg) => [arg, this.#typeOf(arg)] as const);
       for (const [arg, type] of operands) this.#needBool(arg, type, `"${operatorSymbol(name)}"`);
       return bool;
     }
-    const signatures = standardFunctions.get(name);
-    if (!signatures) throw new Refusal(this.#unknownFunction(node), at);
-    const given = args.map((arg) => this.typeOf(arg));
+    const signatures = (this.#locals.length > 0 ? functionsInMacros : standardFunctions).get(name);
+    if (!signatures || this.#extensionPrefix(node)) throw new Refusal(this.#unknownFunction(node), at);
+    const given = args.map((arg) => this.#typeOf(arg));
     let result: Type | undefined;
     for (const signature of signatures) {
       const types = signature.instantiate();
@@ -123,8 +135,10 @@ class Checker {
       const types = given.map((type) => String(this.#inference.resolve(type)));
       throw new Refusal(noOverload(name, isMethod, types), at);
     }
-    const key = name === "_[_]" && args[1]?.kind === "literal" ? given[1]?.name : undefined;
-    if (key === "null" || key === "bytes") throw new Refusal(`${key} cannot be a key or an index`, at);
+    const key =
+      name === "_[_]" && (args[1]?.kind === "literal" || args[1]?.kind === "type") ? given[1]?.name : undefined;
+    if (key === "null" || key === "bytes" || key === "type")
+      throw new Refusal(`${key} cannot be a key or an index`, at);
     return result;
   }
 
@@ -136,13 +150,17 @@ class Checker {
     return `unknown variable "${name}"${didYouMean(name, [...known, "true", "false", "null"]) || declared}`;
   }
 
-  #unknownFunction({ name, isMethod, args: [receiver] }: NodeOf<"call">): string {
-    const prefix =
-      isMethod && receiver?.kind === "variable" && !this.#variables.includes(receiver.name) && receiver.name;
-    const isPrefixed = prefix && extensionPrefixes.has(prefix);
-    if (isPrefixed || extensionFunctions.has(name)) {
-      return `${isPrefixed ? `${prefix}.` : ""}${name}() is a CEL extension that kuttl suites cannot use`;
-    }
+  /** `math.` in `math.abs(n)`, unless `math` is a variable. */
+  #extensionPrefix({ isMethod, args: [receiver] }: NodeOf<"call">): string {
+    if (!isMethod || receiver?.kind !== "variable" || this.#variables.includes(receiver.name)) return "";
+    return extensionPrefixes.has(receiver.name) ? `${receiver.name}.` : "";
+  }
+
+  #unknownFunction(node: NodeOf<"call">): string {
+    const { name } = node;
+    const prefix = this.#extensionPrefix(node);
+    if (prefix || extensionFunctions.has(name))
+      return `${prefix}${name}() is a CEL extension that kuttl suites cannot use`;
     if (macroForms.has(name)) return `${name}() is written ${macroForms.get(name)}`;
     const known = [...standardFunctions.keys(), ...macroForms.keys()].filter((word) => !operatorSymbol(word));
     return `unknown function "${name}"${didYouMean(name, known)}`;

@@ -1,6 +1,6 @@
 // CEL as kuttl runs it: cel-go's standard library, over variables of any type.
-import { type CelInput, type CelResult, celEnv, isCelError, isCelUint, plan } from "@bufbuild/cel";
-import { type Source, UserError } from "../../data/errors.ts";
+import { type CelInput, type CelResult, celEnv, celError, isCelError, isCelUint, plan } from "@bufbuild/cel";
+import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { getKey, type Json, type JsonPath } from "../../data/json.ts";
 import { checkTypes } from "./check.ts";
 import { collectionFunctions } from "./functions/collections.ts";
@@ -9,7 +9,7 @@ import { numberFunctions } from "./functions/numbers.ts";
 import { textFunctions } from "./functions/text.ts";
 import { timeFunctions } from "./functions/time.ts";
 import { fromJson, kindOf } from "./functions/values.ts";
-import { resetSteps } from "./limits.ts";
+import { withinLimits } from "./limits.ts";
 import { lower, variableName } from "./lower.ts";
 import { pathsRead, valueAt } from "./reads.ts";
 import { parseExpression } from "./syntax.ts";
@@ -53,34 +53,29 @@ export function compileCel(expression: string, variables: string[], source: Sour
   return {
     variables: used,
     evaluate(bindings) {
-      const values: Record<string, CelInput> = {};
-      for (const name of used) {
-        const value = getKey(bindings, name);
-        if (value === undefined) return { holds: false, reason: `${name} has no value` };
-        values[variableName(name)] = fromJson(value);
-      }
-      resetSteps();
-      return verdictOf(withoutStackTraces(() => run(values)));
+      const values = Object.fromEntries(used.map((name) => [variableName(name), bind(name, bindings)]));
+      const { result, fatal } = withinLimits(() => run(values as Record<string, CelInput>));
+      return fatal ? { holds: false, reason: fatal } : verdictOf(result);
     },
     reads: (bindings) => paths.map((read) => ({ ...read, value: valueAt(getKey(bindings, read.variable), read.path) })),
   };
+}
+
+/** An error here counts only if the expression needs the variable, as for a missing field. */
+function bind(name: string, bindings: Record<string, Json>): CelResult {
+  const value = getKey(bindings, name);
+  if (value === undefined) return celError(`${name} has no value`);
+  try {
+    return fromJson(value);
+  } catch (error) {
+    return celError(`cannot read ${name}: ${messageOf(error)}`);
+  }
 }
 
 function describePlace(expression: string, at: number): string {
   const lines = expression.slice(0, at).split("\n");
   const column = `column ${[...(lines.at(-1) ?? "")].length + 1}`;
   return expression.trimEnd().includes("\n") ? `line ${lines.length}, ${column}` : column;
-}
-
-/** In CEL an error is a value, made once for each item that lacks a field. A stack trace is most of its cost. */
-function withoutStackTraces<T>(work: () => T): T {
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
-  try {
-    return work();
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-  }
 }
 
 function verdictOf(result: CelResult): CelVerdict {
@@ -95,7 +90,7 @@ function verdictOf(result: CelResult): CelVerdict {
 /** The library names operators and types as its own source does. */
 function reword(message: string): string {
   const [, name, applied] = /^found no matching overload for '?([^' ]+)'? applied to '(.*)'$/.exec(message) ?? [];
-  if (!name || !applied) return message.replace(/ during .*/, "");
+  if (!name || !applied) return message.replace(/(?<=^u?int overflow) during .*/, "");
   const types = applied.replace(/\(dyn(, dyn)?\)/g, "").match(/\w+(?=[,)]|\.\()/g) ?? [];
   const symbol = operatorSymbol(name);
   const spelt = types.map((type) => type.replace("_type", "").toLowerCase());

@@ -2,22 +2,42 @@
 export const longestExpression = 100_000;
 /** Levels of brackets, and of operators, calls and fields applied to one another, as in cel-go. */
 export const deepestNesting = 250;
+/** Levels in a variable's value. */
+export const deepestData = 1000;
 /** Parts in a type such as `list(map(string, int))`, which each macro in a chain can double. */
 export const largestType = 1000;
 /** Steps in one evaluation. It runs on the main thread, where no timeout could end it. */
-export const mostSteps = 5_000_000;
+export const mostSteps = 1_000_000;
 
 const charactersInStep = 16;
-let stepsLeft = mostSteps;
+const outOfSteps = `needs more than ${mostSteps.toLocaleString("en-US")} steps to evaluate`;
 
-/** Evaluation is synchronous, so one count serves every program. */
-export function resetSteps(): void {
+// Evaluation is synchronous, so these serve every program.
+let stepsLeft = mostSteps;
+let fatalReason: string | undefined;
+
+/** Runs one evaluation. `fatal` overrides the result, which may have absorbed the error: `error || true` is true. */
+export function withinLimits<T>(evaluate: () => T): { result: T; fatal: string | undefined } {
   stepsLeft = mostSteps;
+  fatalReason = undefined;
+  // In CEL an error is a value, made once for each item that lacks a field. A stack trace is most of its cost.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return { result: evaluate(), fatal: fatalReason };
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+export function giveUp(reason: string): never {
+  fatalReason ??= reason;
+  throw new Error(reason);
 }
 
 export function spend(steps: number): void {
   stepsLeft -= steps;
-  if (stepsLeft < 0) throw new Error(`needs more than ${mostSteps.toLocaleString("en-US")} steps to evaluate`);
+  if (stepsLeft < 0) giveUp(outOfSteps);
 }
 
 export function spendOnText(length: number): void {

@@ -8,16 +8,17 @@ export interface Signature {
 }
 
 // A signature is its types in a row, the result last. A leading dot marks a method. A and B stand for any type.
+// The order is cel-go's, where it counts: an unknown type becomes that of the first signature it fits.
 const from = (sources: string, result: string) => sources.split(" ").map((source) => `${source} ${result}`);
 const closed = (types: string) => types.split(" ").map((type) => `${type} ${type} ${type}`);
 const ordering = "bool int uint double string bytes timestamp duration".split(" ").map((t) => `${t} ${t} bool`);
-const sizes = from("string bytes list(A) map(A,B)", "int");
+const sizes = from("bytes list(A) map(A,B) string", "int");
 const datePart = [".timestamp int", ".timestamp string int"];
 const timePart = [...datePart, ".duration int"];
 
 const written: Record<string, string[]> = {
   "!_": ["bool bool"],
-  "-_": ["int int", "double double"],
+  "-_": ["double double", "int int"],
   "_?_:_": ["bool A A A"],
   "_==_": ["A A bool"],
   "_!=_": ["A A bool"],
@@ -64,6 +65,9 @@ const written: Record<string, string[]> = {
   getMilliseconds: timePart,
 };
 
+const numbers = ["int", "uint", "double"];
+const mixedOrdering = numbers.flatMap((a) => numbers.filter((b) => b !== a).map((b) => `${a} ${b} bool`));
+
 function signatureOf(row: string): Signature {
   const words = row.split(" ").map((word) => word.match(/\w+/g) ?? []);
   return {
@@ -79,6 +83,12 @@ function signatureOf(row: string): Signature {
 export const standardFunctions: ReadonlyMap<string, Signature[]> = new Map(
   Object.entries(written).map(([name, rows]) => [name, rows.map(signatureOf)]),
 );
+
+/** cel-go refuses `1 < 1.5`, except in the body of a macro. */
+export const functionsInMacros: ReadonlyMap<string, Signature[]> = new Map([
+  ...standardFunctions,
+  ...["_<_", "_<=_", "_>_", "_>=_"].map((name) => [name, [...ordering, ...mixedOrdering].map(signatureOf)] as const),
+]);
 
 /** Functions of cel-go's extensions and Kubernetes' libraries, which people know from elsewhere. */
 export const extensionFunctions: ReadonlySet<string> = new Set(

@@ -3,7 +3,7 @@
 import { parse } from "@bufbuild/cel";
 import { deepestNesting, longestExpression } from "./limits.ts";
 import { type Token, tokenize } from "./tokens.ts";
-import { type Constant, type Expr, macroNames, type Node, type NodeOf, Refusal } from "./tree.ts";
+import { type Constant, type Expr, macroNames, type Node, type NodeOf, Refusal, tooDeep } from "./tree.ts";
 
 const reservedWords = new Set(
   "as break const continue else for function if import let loop namespace package return var void while".split(" "),
@@ -13,6 +13,19 @@ const typeNames = new Set([
   "google.protobuf.Duration",
   "google.protobuf.Timestamp",
 ]);
+
+/** A call that stands for parentheses. The library would take `!(!x)` for `x`, even where `x` is a string. */
+const group = "group";
+
+/** A token as the library reads it rightly. Blanks are left out, because it refuses some, as in `size( )`. */
+function respell({ kind, text }: Token, previous: Token | undefined): string {
+  if (text === "in") return " in ";
+  if (text === "(" && (previous?.text === "!" || previous?.text === "-")) return `${group}(`;
+  if (kind !== "literal" || !/^b/i.test(text)) return text;
+  // In bytes it would encode each half of an emoji by itself.
+  const escaped = /^br/i.test(text) ? `b${text.slice(2).replaceAll("\\", "\\\\")}` : text;
+  return escaped.replace(/\P{ASCII}+/gu, (run) => Buffer.from(run).toString("hex").replace(/../g, "\\x$&"));
+}
 
 /** Any name that is neither a macro's own nor a type's comes out as a variable, declared or not. */
 export function parseExpression(text: string, variables: readonly string[]): Node {
@@ -39,14 +52,13 @@ class Reader {
     let copy = "";
     for (const [i, token] of this.#tokens.entries()) {
       this.#tokenAtOffset.set(copy.length, token);
-      // The library refuses spaces in places where CEL allows them, as in `size( )`.
-      copy += token.kind === "name" ? `n${i}` : token.text === "in" ? " in " : token.text;
+      copy += token.kind === "name" ? `n${i}` : respell(token, this.#tokens[i - 1]);
     }
     let parsed: ReturnType<typeof parse>;
     try {
       parsed = parse(copy);
     } catch (error) {
-      if (error instanceof RangeError) throw new Refusal(`nested more than ${deepestNesting} deep`, 0);
+      if (error instanceof RangeError) throw tooDeep(0);
       const offset = (error as { location?: { start: { offset: number } } }).location?.start.offset;
       throw new Refusal("the syntax is wrong from here on", this.#tokenAtOffset.get(offset ?? 0)?.at ?? 0);
     }
@@ -56,8 +68,10 @@ class Reader {
 
   #node(expr: Expr | undefined): Node {
     if (!expr) throw new Error("the CEL parser left out an operand");
+    const { case: kind, value } = expr.exprKind;
+    if (kind === "callExpr" && value.function === group) return this.#node(value.args[0]);
     const at = this.#tokenAtOffset.get(this.#offsets[String(expr.id)] ?? 0)?.at ?? 0;
-    if (this.#depth++ > deepestNesting) throw new Refusal(`nested more than ${deepestNesting} deep`, at);
+    if (this.#depth++ > deepestNesting) throw tooDeep(at);
     const node = this.#convert(expr, at);
     this.#depth--;
     return node;

@@ -1,7 +1,7 @@
 // CEL's tokens, as cel-go reads them. The library's parser misreads some (`trueish`, `'\d'`, a comment on the last
 // line) and blames most syntax errors on the start of the expression, so the text is vetted here first.
 import { deepestNesting } from "./limits.ts";
-import { Refusal } from "./tree.ts";
+import { Refusal, tooDeep } from "./tree.ts";
 
 export interface Token {
   kind: "literal" | "name" | "symbol";
@@ -73,12 +73,13 @@ function vetEscapes(literal: string, at: number): void {
 /** Checks that values and operators alternate, and that brackets, `?` and `:` pair up. */
 function vetOrder(tokens: Token[], end: number): void {
   if (tokens.length === 0) throw new Refusal("the expression is empty", 0);
-  const open: Token[] = [];
+  const open: (Token & { holdsItems: boolean })[] = [];
   let afterValue = false;
   for (const [i, token] of tokens.entries()) {
     const { kind, text, at } = token;
     const previous = tokens[i - 1];
-    const inner = open.at(-1)?.text ?? "";
+    const { text: inner = "", holdsItems = false, at: openedAt } = open.at(-1) ?? {};
+    const isFirstItem = holdsItems && previous?.at === openedAt;
     const next = tokens[i + 1]?.text;
     const isField: boolean = previous?.text === "." && next !== "(";
     let fits: boolean;
@@ -90,18 +91,19 @@ function vetOrder(tokens: Token[], end: number): void {
       throw new Refusal('unexpected "{": protobuf messages cannot be built here', at);
     } else if (text in closers) {
       fits = !afterValue || text === "[" || (text === "(" && previous?.kind === "name");
-      if (open.push(token) > deepestNesting) throw new Refusal(`nested more than ${deepestNesting} deep`, at);
+      open.push({ ...token, holdsItems: text !== "(" || afterValue });
+      if (open.length >= deepestNesting) throw tooDeep(at);
     } else if (/^[)\]}]$/.test(text)) {
-      const isEmpty = previous === open.pop() && (text !== ")" || tokens[i - 2]?.kind === "name");
-      fits = closers[inner] === text && (afterValue || isEmpty || (previous?.text === "," && text !== ")"));
+      open.pop();
+      fits = closers[inner] === text && (afterValue || isFirstItem || (previous?.text === "," && text !== ")"));
     } else if (text === "?") {
       fits = afterValue && inner !== "?";
-      open.push(token);
+      open.push({ ...token, holdsItems: false });
     } else if (text === ":") {
       fits = afterValue && (inner === "?" || inner === "{");
       if (inner === "?") open.pop();
     } else if (text === ",") {
-      fits = inner in closers && (afterValue || (previous === open.at(-1) && next === closers[inner]));
+      fits = holdsItems && (afterValue || (isFirstItem && next === closers[inner]));
     } else {
       fits = text === "!" ? !afterValue : afterValue || text === "-" || text === ".";
     }

@@ -1,5 +1,6 @@
 // An expression as its author wrote it: macros are not expanded, and each node knows its place in the text.
 import type { parse } from "@bufbuild/cel";
+import { deepestNesting } from "./limits.ts";
 
 /** The library's own tree, which its parser gives and its interpreter takes. */
 export type Expr = ReturnType<typeof parse>["expr"];
@@ -50,4 +51,8 @@ export class Refusal extends Error {
     super(message);
     this.at = at;
   }
+}
+
+export function tooDeep(at: number): Refusal {
+  return new Refusal(`nested too deeply; the limit is ${deepestNesting} levels`, at);
 }

@@ -72,9 +72,14 @@ export class Inference {
     return false;
   }
 
-  resolve(type: Type): Type {
+  /** What an unknown has become. Its parameters may still be unknowns. */
+  lookUp(type: Type): Type {
     const known = this.#known.get(type);
-    if (known) return this.resolve(known);
+    return known ? this.lookUp(known) : type;
+  }
+
+  resolve(given: Type): Type {
+    const type = this.lookUp(given);
     return type.params.length === 0 ? type : new Type(type.name, ...type.params.map((param) => this.resolve(param)));
   }
 

@@ -12,7 +12,7 @@ import {
   isCelUint,
   listType,
 } from "@bufbuild/cel";
-import { spend } from "../limits.ts";
+import { giveUp, spend } from "../limits.ts";
 import { equals } from "./comparisons.ts";
 import { kindOf } from "./values.ts";
 
@@ -25,10 +25,16 @@ function isKey(value: CelValue): value is Key {
   return typeof value === "string" || typeof value === "boolean" || typeof value === "bigint" || isCelUint(value);
 }
 
+/** cel-go panics on such a key, which ends the whole evaluation. */
+function refuseBytes(key: CelValue): void {
+  if (key instanceof Uint8Array) giveUp("a map's key cannot be bytes");
+}
+
 const plain = (value: CelValue) => (isCelUint(value) ? value.value : value);
 
 function find(container: CelValue, key: CelValue): CelValue | undefined {
   if (isCelMap(container)) {
+    refuseBytes(key);
     // The library scans the whole map for a number that it does not find at once.
     if (typeof key !== "string") spend(container.size);
     return isKey(key) || typeof key === "number" ? container.get(key) : undefined;
@@ -62,6 +68,7 @@ function buildMap(pairs: CelList): CelValue {
   const entries = new Map<Key, CelValue>();
   for (const pair of pairs) {
     const [key = null, value = null] = pair as CelList;
+    refuseBytes(key);
     if (!isKey(key)) throw new Error(`a map's key cannot be ${kindOf(key)}`);
     const first = firstKeys.get(plain(key)) ?? key;
     if (typeof first !== typeof key) throw new Error("a map cannot have one number as both an int and a uint key");

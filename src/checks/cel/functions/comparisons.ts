@@ -4,7 +4,7 @@ import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { spend, spendOnText } from "../limits.ts";
 import { nanosOf, type Time } from "./time.ts";
 
-const { BOOL, DOUBLE, DYN, INT, STRING, UINT } = CelScalar;
+const { BOOL, BYTES, DYN, STRING } = CelScalar;
 
 function numberOf(value: CelValue): number | bigint | undefined {
   if (isCelUint(value)) return value.value;
@@ -32,10 +32,7 @@ export function equals(left: CelValue, right: CelValue | undefined): boolean {
     for (const [key, value] of left) if (!equals(value, right.get(key))) return false;
     return true;
   }
-  if (left instanceof Uint8Array && right instanceof Uint8Array) {
-    spendOnText(Math.min(left.length, right.length));
-    return Buffer.compare(left, right) === 0;
-  }
+  if (left instanceof Uint8Array && right instanceof Uint8Array) return compareBytes(left, right) === 0;
   if (isCelType(left) && isCelType(right)) return left.name === right.name;
   if (isReflectMessage(left) && isReflectMessage(right)) {
     return left.desc.typeName === right.desc.typeName && nanosOf(left as Time) === nanosOf(right as Time);
@@ -43,17 +40,9 @@ export function equals(left: CelValue, right: CelValue | undefined): boolean {
   return left === right;
 }
 
-/** By code point, as Go orders UTF-8. JavaScript would put an emoji before U+FFFD. */
-function compareText(left: string, right: string): number {
+function compareBytes(left: Uint8Array, right: Uint8Array): number {
   spendOnText(left.length + right.length);
-  return Buffer.compare(Buffer.from(left), Buffer.from(right));
-}
-
-function compareNumbers(left: CelValue, right: CelValue): number {
-  const [a, b] = [Number(numberOf(left)), Number(numberOf(right))];
-  // cel-go takes NaN to be both <= and >= every number, which would pass a check on a broken value.
-  if (Number.isNaN(a) || Number.isNaN(b)) throw new Error("NaN cannot be ordered");
-  return a < b ? -1 : a > b ? 1 : 0;
+  return Buffer.compare(left, right);
 }
 
 const orderings: Record<string, (order: number) => boolean> = {
@@ -67,10 +56,8 @@ export const comparisonFunctions = [
   celFunc("_==_", [DYN, DYN], BOOL, equals),
   celFunc("_!=_", [DYN, DYN], BOOL, (left, right) => !equals(left, right)),
   ...Object.entries(orderings).flatMap(([name, holds]) => [
-    celFunc(name, [STRING, STRING], BOOL, (left, right) => holds(compareText(left, right))),
-    ...[DOUBLE, INT, UINT].flatMap((other) => [
-      celFunc(name, [DOUBLE, other], BOOL, (left, right) => holds(compareNumbers(left, right))),
-      celFunc(name, [other, DOUBLE], BOOL, (left, right) => holds(compareNumbers(left, right))),
-    ]),
+    celFunc(name, [BYTES, BYTES], BOOL, (left, right) => holds(compareBytes(left, right))),
+    // As UTF-8. JavaScript's own order would put an emoji before U+FFFD.
+    celFunc(name, [STRING, STRING], BOOL, (left, right) => holds(compareBytes(Buffer.from(left), Buffer.from(right)))),
   ]),
 ];

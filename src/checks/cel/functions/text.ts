@@ -6,28 +6,34 @@ import { spend, spendOnText } from "../limits.ts";
 
 const { BOOL, BYTES, INT, STRING } = CelScalar;
 
+// Matching passes over the text once, more slowly for a larger pattern.
+const instructionsInPass = 16;
+const stepsToCompile = 100;
 const mostPatternsKept = 256;
 const patterns = new Map<string, RE2JS>();
 
 function compilePattern(pattern: string): RE2JS {
   const kept = patterns.get(pattern);
   if (kept) return kept;
+  spend(stepsToCompile + pattern.length);
+  let compiled: RE2JS;
   try {
-    const compiled = RE2JS.compile(pattern);
-    if (patterns.size >= mostPatternsKept) patterns.clear();
-    patterns.set(pattern, compiled);
-    return compiled;
+    compiled = RE2JS.compile(pattern);
   } catch (error) {
     // The full message quotes the pattern, which may come from an object.
     const why = error instanceof RE2JSSyntaxException ? `: ${error.getDescription()}` : "";
     throw new Error(`invalid regular expression${why}`);
   }
+  spend(compiled.programSize());
+  if (patterns.size >= mostPatternsKept) patterns.clear();
+  patterns.set(pattern, compiled);
+  return compiled;
 }
 
 function matches(text: string, pattern: string): boolean {
-  spend(pattern.length);
-  spendOnText(text.length);
-  return compilePattern(pattern).test(text);
+  const compiled = compilePattern(pattern);
+  spendOnText(pattern.length + text.length * Math.ceil(compiled.programSize() / instructionsInPass));
+  return compiled.test(text);
 }
 
 function countCharacters(text: string): bigint {
@@ -50,6 +56,12 @@ export const textFunctions = [
     spendOnText(this.length);
     return this.includes(part);
   }),
+  ...(["startsWith", "endsWith"] as const).map((name) =>
+    celMethod(name, STRING, [STRING], BOOL, function (part) {
+      spendOnText(part.length);
+      return this[name](part);
+    }),
+  ),
   celFunc("_+_", [STRING, STRING], STRING, (left, right) => {
     spendOnText(left.length + right.length);
     return left + right;

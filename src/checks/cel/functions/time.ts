@@ -138,6 +138,11 @@ export const timeFunctions = [
     const { seconds, nanos } = negated(duration);
     return shifted(timestamp, seconds * second + BigInt(nanos));
   }),
+  celFunc("_-_", [TIMESTAMP, TIMESTAMP], DURATION, (left, right) => {
+    // Go takes the whole seconds first, so they must fit by themselves.
+    const { seconds } = durationOf((left.message.seconds - right.message.seconds) * second);
+    return durationOf(seconds * second + BigInt(left.message.nanos - right.message.nanos));
+  }),
   ...Object.entries(clockFields).flatMap(([name, field]) => [
     celMethod(name, TIMESTAMP, [], INT, function () {
       return BigInt(field(clockAt(this, 0)));

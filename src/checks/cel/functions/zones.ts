@@ -1,13 +1,14 @@
 import { spend } from "../limits.ts";
 
 const formats = new Map<string, Intl.DateTimeFormat>();
-const stepsToAskIntl = 20;
+const stepsToUseFormat = 20;
+const stepsToMakeFormat = 500;
 
 /** Seconds east of UTC at an instant, in a zone such as `Europe/Paris`, `-08:00` or `Local`. */
 export function offsetInZone(zone: string, epochSeconds: number): number {
   const written = /^([+-]?)(\d{1,4}):(\d{1,4})$/.exec(zone);
   if (written) return secondsOf(written);
-  spend(stepsToAskIntl);
+  spend(stepsToUseFormat);
   const format = formats.get(zone) ?? formatFor(zone);
   formats.set(zone, format);
   return secondsOf(/GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(format.format(epochSeconds * 1000)) ?? []);
@@ -22,6 +23,7 @@ const isAbbreviation = (zone: string) =>
   /^[A-Z]{3}$/.test(zone) && !/UTC|GMT|UCT|[CEMW]ET|[EHM]ST|PRC|RO[CK]/.test(zone);
 
 function formatFor(zone: string): Intl.DateTimeFormat {
+  spend(stepsToMakeFormat);
   const unknown = new Error("unknown time zone");
   // Go reads a file of that name, so letter case counts.
   if (zone !== "" && (!/^[A-Z][\w+-]*(\/[A-Z][\w+-]*)*$/.test(zone) || isAbbreviation(zone))) throw unknown;

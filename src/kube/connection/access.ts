@@ -1,0 +1,52 @@
+// All that it takes to reach one cluster as one user. Fields keep their kubeconfig names, paths are absolute, and
+// certificates are inline, so that writing a kubeconfig back out loses nothing.
+import type { Json } from "../../data/json.ts";
+
+export interface Access {
+  context: string;
+  /** Fit to print, unlike `cluster` and `user`, which hold secrets. */
+  server: string;
+  namespace?: string;
+  cluster: Cluster;
+  user: User;
+}
+
+export interface Cluster {
+  server: string;
+  "certificate-authority-data"?: string;
+  "insecure-skip-tls-verify"?: boolean;
+  "tls-server-name"?: string;
+  "proxy-url"?: string;
+  "disable-compression"?: boolean;
+  /** Only the one that is meant for an exec plugin. */
+  extensions?: { name: string; extension: Json }[];
+}
+
+export interface User {
+  "client-certificate-data"?: string;
+  "client-key-data"?: string;
+  token?: string;
+  tokenFile?: string;
+  username?: string;
+  password?: string;
+  exec?: ExecPlugin;
+  "auth-provider"?: { name: string; config: Record<string, string> };
+  as?: string;
+  "as-uid"?: string;
+  "as-groups"?: string[];
+  "as-user-extra"?: Record<string, string[]>;
+}
+
+export interface ExecPlugin {
+  apiVersion: string;
+  command: string;
+  args?: string[];
+  env?: { name: string; value: string }[];
+  installHint?: string;
+  provideClusterInfo?: boolean;
+  interactiveMode: string;
+}
+
+export function decodeData(base64: string): string {
+  return Buffer.from(base64, "base64").toString();
+}

@@ -1,0 +1,93 @@
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+import { Readable } from "node:stream";
+import { causeOf, isTlsRefusal, ReplayableError, TransportError } from "./transport-error.ts";
+
+export interface Message {
+  method: string;
+  path: string;
+  headers: OutgoingHttpHeaders;
+  body?: string;
+}
+
+export interface Reply<Body> {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: Body;
+}
+
+/** `refused`: the server did not act on the request. `stale`: a connection that had worked before was gone. */
+export type Loss = "refused" | "stale" | "unknown";
+
+/** One request and its reply, over either protocol. The body ends only on `finish`; every other end is an error. */
+export class Exchange {
+  readonly message: Message;
+  readonly reply: Promise<Reply<Readable>>;
+  readonly #server: string;
+  readonly #signal?: AbortSignal;
+  readonly #abort = () => this.fail(this.#signal?.reason);
+  #resolve!: (reply: Reply<Readable>) => void;
+  #reject!: (error: unknown) => void;
+  #body?: Readable;
+  #over = false;
+  /** Set by the protocol once it sends the request, to stop it on the server. */
+  cancel?: () => void;
+  onOver?: () => void;
+
+  constructor(server: string, message: Message, signal: AbortSignal | undefined) {
+    this.message = message;
+    this.#server = server;
+    this.#signal = signal;
+    this.reply = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    signal?.addEventListener("abort", this.#abort);
+  }
+
+  get isOver(): boolean {
+    return this.#over;
+  }
+
+  respond(status: number, headers: IncomingHttpHeaders, source: Readable): void {
+    if (this.#over) return;
+    const body = new Readable({
+      read: () => source.resume(),
+      destroy: (error, done) => {
+        if (this.#end()) this.cancel?.();
+        done(error);
+      },
+    });
+    // The error may come before the caller listens; it still finds it on the stream.
+    this.#body = body.on("error", () => {});
+    source.on("data", (chunk) => body.push(chunk) || source.pause());
+    this.#resolve({ status, headers, body });
+  }
+
+  finish(): void {
+    if (this.#end()) this.#body?.push(null);
+  }
+
+  fail(error: unknown): void {
+    if (!this.#end()) return;
+    this.cancel?.();
+    if (this.#body) this.#body.destroy(error as Error);
+    else this.#reject(error);
+  }
+
+  /** The connection or the stream broke. */
+  lose(cause: unknown, loss: Loss): void {
+    const answered = this.#body !== undefined;
+    const what = answered ? `the reply from ${this.#server} was cut short` : `no reply from ${this.#server}`;
+    const replayable = !answered && (loss === "refused" || (loss === "stale" && this.message.method === "GET"));
+    const facts = { sent: answered || loss !== "refused", permanent: isTlsRefusal(cause) };
+    this.fail(new (replayable ? ReplayableError : TransportError)(`${what}: ${causeOf(cause)}`, facts));
+  }
+
+  #end(): boolean {
+    if (this.#over) return false;
+    this.#over = true;
+    this.#signal?.removeEventListener("abort", this.#abort);
+    this.onOver?.();
+    return true;
+  }
+}

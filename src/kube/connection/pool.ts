@@ -1,0 +1,92 @@
+// The connections to one server that share a client certificate. ALPN on the first decides their protocol.
+import type { Socket } from "node:net";
+import { TLSSocket } from "node:tls";
+import { withTimeout } from "../../data/time.ts";
+import type { Dialer } from "./dialer.ts";
+import type { Exchange } from "./exchange.ts";
+import { Http1Client } from "./http1-client.ts";
+import { Http2Session } from "./http2-session.ts";
+
+export interface PoolLimits {
+  /** For TCP, the proxy and TLS together. */
+  connectMs: number;
+  /** How long a connection may be quiet before a PING, and then how long the answer may take. */
+  pingMs: number;
+}
+
+export class Pool {
+  readonly #dialer: Dialer;
+  readonly #limits: PoolLimits;
+  readonly #closed: AbortSignal;
+  readonly #sessions = new Set<Http2Session>();
+  #http1?: Http1Client;
+  /** Requests that wait for the one connection being opened. */
+  #waiting?: Exchange[];
+  #retired = false;
+
+  constructor(dialer: Dialer, limits: PoolLimits, closed: AbortSignal) {
+    this.#dialer = dialer;
+    this.#limits = limits;
+    this.#closed = closed;
+  }
+
+  send(exchange: Exchange): void {
+    if (exchange.isOver) return;
+    const channel = this.#sessionWithRoom() ?? this.#http1;
+    try {
+      if (channel) channel.send(exchange);
+      else if (this.#waiting) this.#waiting.push(exchange);
+      else void this.#growFor([exchange]);
+    } catch (error) {
+      exchange.fail(error);
+    }
+  }
+
+  /** Closes each connection once its requests are over. */
+  retire(): void {
+    this.#retired = true;
+    for (const session of this.#sessions) session.retire();
+    this.#http1?.retire();
+  }
+
+  #sessionWithRoom(): Http2Session | undefined {
+    for (const session of this.#sessions) if (session.hasRoom) return session;
+    return undefined;
+  }
+
+  async #growFor(waiting: Exchange[]): Promise<void> {
+    this.#waiting = waiting;
+    try {
+      const session = await withTimeout(this.#limits.connectMs, this.#closed, (signal) => this.#connect(signal));
+      // Counts as a try, or a server that always says goodbye at once would be dialled without end.
+      if (session && !session.isUsable) {
+        for (const exchange of waiting) exchange.lose(new Error("the server is going away"), "refused");
+      }
+    } catch (error) {
+      for (const exchange of waiting) exchange.fail(error);
+    }
+    this.#waiting = undefined;
+    for (const exchange of waiting) this.send(exchange);
+    if (this.#retired) this.retire();
+  }
+
+  async #connect(signal: AbortSignal): Promise<Http2Session | undefined> {
+    const socket = await this.#dialer.open(["h2", "http/1.1"], signal);
+    if (!(socket instanceof TLSSocket && socket.alpnProtocol === "h2")) {
+      this.#http1 = new Http1Client(this.#dialer, socket, () => this.#openForHttp1());
+      return undefined;
+    }
+    try {
+      const session = await Http2Session.start(this.#dialer.server.origin, socket, this.#limits.pingMs, signal);
+      this.#sessions.add(session);
+      session.onClose(() => this.#sessions.delete(session));
+      return session;
+    } catch (error) {
+      throw this.#dialer.failure(error);
+    }
+  }
+
+  #openForHttp1(): Promise<Socket> {
+    return withTimeout(this.#limits.connectMs, this.#closed, (signal) => this.#dialer.open(["http/1.1"], signal));
+  }
+}

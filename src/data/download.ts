@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from "node:querystring";
 import { codeOf, messageOf, UserError } from "./errors.ts";
 import { formatDuration } from "./time.ts";
 
@@ -22,13 +23,19 @@ export function displayUrl(url: string): string {
 
 function basicAuthorization({ username, password }: URL): string | undefined {
   if (!username && !password) return undefined;
-  return `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64")}`;
+  return `Basic ${Buffer.from(percentDecode(`${username}:${password}`)).toString("base64")}`;
 }
 
 function parseHttpUrl(text: string, base?: URL): URL {
   const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
   if (url?.protocol === "http:" || url?.protocol === "https:") return url;
   throw new Error(`${base ? "it redirects to what is" : "it is"} not an http or https URL`);
+}
+
+/** curl and Go take a bare `host:port`, so people write it. */
+function proxyFrom(variable: string): string | undefined {
+  const value = process.env[variable] || process.env[variable.toUpperCase()];
+  return !value || value.includes("://") ? value : `http://${value}`;
 }
 
 /** The bytes at a URL, through the proxy that HTTP_PROXY, HTTPS_PROXY and NO_PROXY name. */
@@ -38,13 +45,19 @@ export async function* download(url: string, options: DownloadOptions): AsyncIte
   const tooLarge = () => new Error(`it is larger than the limit of ${maxBytes} bytes`);
   let dispatcher: InstanceType<typeof EnvHttpProxyAgent> | undefined;
   try {
-    // Many proxies refuse CONNECT to port 80, so plain HTTP is forwarded, as curl and Go do.
-    dispatcher = new EnvHttpProxyAgent({ headersTimeout: stallMs, bodyTimeout: stallMs, proxyTunnel: false });
+    dispatcher = new EnvHttpProxyAgent({
+      httpProxy: proxyFrom("http_proxy"),
+      httpsProxy: proxyFrom("https_proxy"),
+      // Many proxies refuse CONNECT to port 80, so plain HTTP is forwarded, as curl and Go do.
+      proxyTunnel: false,
+    });
     let target = parseHttpUrl(url);
     for (let redirects = 0; redirects <= maxRedirects; redirects++) {
       const { statusCode, headers, body } = await request(target, {
         dispatcher,
         signal,
+        headersTimeout: stallMs,
+        bodyTimeout: stallMs,
         headers: { "user-agent": "seatrial", authorization: basicAuthorization(target) },
       });
       // Ending the dispatcher fails any body that was not read to its end.

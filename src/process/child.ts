@@ -1,12 +1,13 @@
 // The one way to start a program: in its own process group, with bounded output, never outliving the run.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { closeSync, existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { codeOf, messageOf, UserError } from "../data/errors.ts";
 import { TimeoutError, unlessAborted, withTimeout } from "../data/time.ts";
 import { guardGroup, guardian, runMark } from "./guardian.ts";
 import { BoundedOutput, quoteLastLines } from "./output.ts";
+import { openPipe } from "./pipes.ts";
 import { killTrees, signalProcess } from "./tree.ts";
 
 export interface StartOptions {
@@ -26,6 +27,7 @@ export interface Exit {
 
 // How long after an exit we go on reading when a grandchild holds the pipes open.
 const drainMs = 50;
+const groupCheckMs = 1000;
 
 let started = 0;
 
@@ -37,20 +39,26 @@ export class Child {
   readonly #mark: string;
   readonly #unguard: () => void;
   #groupIsOver = false;
+  #groupCheck?: NodeJS.Timeout;
 
-  constructor(process: ChildProcess, pid: number, mark: string, onOutput: StartOptions["onOutput"]) {
+  constructor(process: ChildProcess, pid: number, mark: string, streams: Socket[], onOutput: StartOptions["onOutput"]) {
     this.pid = pid;
     this.#mark = mark;
     this.#unguard = guardGroup(pid);
-    const streams = (["stdout", "stderr"] as const).map((name) =>
-      (process[name] as Socket).setEncoding("utf8").on("data", (text: string) => {
-        this.output.append(text);
-        onOutput?.(text, name);
+    const closed = Promise.all(
+      streams.map((stream, i) => {
+        stream.setEncoding("utf8").on("data", (text: string) => {
+          this.output.append(text);
+          onOutput?.(text, i === 0 ? "stdout" : "stderr");
+        });
+        return new Promise((resolve) => stream.once("close", resolve));
       }),
     );
     this.exited = new Promise((resolve) => {
       process.once("exit", (code, signal) => {
-        if (!signalProcess(-pid, 0)) this.#forgetGroup();
+        const check = () => signalProcess(-pid, 0) || this.#forgetGroup();
+        if (!this.#groupIsOver) this.#groupCheck = setInterval(check, groupCheckMs).unref();
+        check();
         const finish = () => {
           clearTimeout(timer);
           for (const stream of streams) if (!stream.destroyed) stream.unref();
@@ -58,7 +66,7 @@ export class Child {
         };
         // The immediate lets the loop read what is already in the pipes, however late the timer ran.
         const timer = setTimeout(() => setImmediate(finish), drainMs);
-        process.once("close", finish);
+        void closed.then(finish);
       });
     });
   }
@@ -77,6 +85,7 @@ export class Child {
   // The system may give an empty group's id to a stranger.
   #forgetGroup(): void {
     this.#groupIsOver = true;
+    clearInterval(this.#groupCheck);
     this.#unguard();
   }
 }
@@ -85,18 +94,23 @@ export async function start(program: string, args: readonly string[], options: S
   const id = `${++started}.`;
   // First, so that there is no moment with a child and no guardian.
   guardian();
+  const [out, err] = [openPipe(), openPipe()];
   try {
     const child = spawn(program, args, {
       cwd: options.cwd,
       argv0: options.argv0,
       env: { ...process.env, ...options.env, [runMark]: id },
       detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
+      stdio: ["ignore", out?.writer ?? "pipe", err?.writer ?? "pipe"],
     });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
-    return new Child(child, child.pid, `${runMark}=${id}`, options.onOutput);
+    const streams = [out?.reader ?? child.stdout, err?.reader ?? child.stderr] as Socket[];
+    return new Child(child, child.pid, `${runMark}=${id}`, streams, options.onOutput);
   } catch (error) {
+    for (const pipe of [out, err]) pipe?.reader.destroy();
     throw cannotStart(options.argv0 ?? program, error, options.cwd);
+  } finally {
+    for (const pipe of [out, err]) if (pipe) closeSync(pipe.writer);
   }
 }
 

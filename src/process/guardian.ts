@@ -8,24 +8,38 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { reasonOf, UserError } from "../data/errors.ts";
 import { shellJoin } from "../data/shell.ts";
-import { killTrees } from "./tree.ts";
+import { guardianMark, killTrees } from "./tree.ts";
 
 /** An environment variable that every descendant inherits, and by which one that left its group is found. */
 export const runMark = `SEATRIAL_RUN_${randomBytes(6).toString("hex").toUpperCase()}`;
 
+// The middle part is killTrees again, in shell.
 const guardianScript = `
 trap '' INT TERM HUP
-groups=' '
+directory=$1 mark=$2 groups=' ' doomed=' ' known=
 while read -r change group; do
   if [ "$change" = + ]; then groups="$groups$group "
   else groups="\${groups%% $group *} \${groups#* $group }"; fi
 done
-for group in $groups; do kill -s KILL -- "-$group"; done
-for pass in 1 2; do
-  for file in $(grep -lz "^$2=" /proc/[0-9]*/environ); do pid=\${file#/proc/}; kill -s KILL "\${pid%/environ}"; done
+
+has() { case $1 in *"$2"*) ;; *) return 1 ;; esac; }
+while [ "$known" != "$doomed" ]; do
+  known=$doomed
+  marked=$(grep -lz "^$mark=" /proc/[0-9]*/environ)
+  for process in /proc/[0-9]*; do
+    pid=\${process#/proc/}
+    read -r stat < "$process/stat" && ! has "$doomed" " $pid " || continue
+    set -- \${stat##*) }
+    has "$marked" "$process/" || has "$doomed" " $2 " || has "$groups" " $3 " || continue
+    grep -qz "^${guardianMark}=" "$process/environ" && continue
+    kill -s STOP "$pid" && doomed="$doomed$pid "
+  done
 done
-for undo in "$1"/undo-*; do [ -f "$undo" ] && sh "$undo"; done
-rm -rf "$1" || { sleep 1; rm -rf "$1"; }
+for group in $groups; do kill -s KILL -- "-$group"; done
+for pid in $doomed; do kill -s KILL "$pid"; done
+
+for undo in "$directory"/undo-*; do [ -f "$undo" ] && sh "$undo"; done
+rm -rf "$directory" || { sleep 1; chmod -R u+rwx "$directory"; rm -rf "$directory"; }
 `;
 
 class Guardian {
@@ -42,6 +56,7 @@ class Guardian {
     }
     this.#shell = spawn("/bin/sh", ["-c", guardianScript, "guardian", this.directory, runMark], {
       cwd: "/",
+      env: { ...process.env, PATH: `${process.env.PATH}:/usr/bin:/bin`, [guardianMark]: "1" },
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });

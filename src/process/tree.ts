@@ -1,6 +1,9 @@
 // Finds and kills whole process trees. A process group alone is not enough: `timeout`, `setsid` and daemons leave it.
 import { readdirSync, readFileSync } from "node:fs";
 
+/** In the environment of a guardian. That of a run inside our run is spared, to clear up after its own. */
+export const guardianMark = "SEATRIAL_GUARDIAN";
+
 interface Process {
   pid: number;
   parent: number;
@@ -34,7 +37,9 @@ function livingProcesses(mark: string): Process[] {
       const stat = readOrEmpty(`/proc/${pid}/stat`);
       const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
       if (!stat || state === "Z") return [];
-      const marked = `\0${readOrEmpty(`/proc/${pid}/environ`)}`.includes(`\0${mark}`);
+      const environment = `\0${readOrEmpty(`/proc/${pid}/environ`)}`;
+      if (environment.includes(`\0${guardianMark}=`)) return [];
+      const marked = environment.includes(`\0${mark}`);
       return [{ pid: Number(pid), parent: Number(parent), group: Number(group), marked }];
     });
 }

@@ -6,11 +6,12 @@ import { join } from "node:path";
 import { codeOf, reasonOf, UserError } from "../../data/errors.ts";
 import { undoIfAbandoned } from "../guardian.ts";
 import { isExecutable } from "../path.ts";
+import { fetchFromReleases } from "./archives.ts";
 import { installDirectory, type ProgramName, programNames, versionOf } from "./catalog.ts";
 import { fetchFromConda } from "./conda.ts";
 import type { Order } from "./order.ts";
 
-const sources: ((order: Order) => Promise<void>)[] = [fetchFromConda];
+const sources: ((order: Order) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
 
 async function publish({ names, into, signal }: Order, directory: string): Promise<void> {
   // What came along unasked is kept too: it would cost the same download again.

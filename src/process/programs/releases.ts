@@ -1,0 +1,95 @@
+// The makers' archives that we download where there is no conda, in order of preference.
+import type { ProgramName } from "./catalog.ts";
+
+export interface Release {
+  /** Of Kubernetes. */
+  version: string;
+  /** The folder in the archive that holds the programs. */
+  folder: string;
+  programs: ProgramName[];
+  url(platform: string): string;
+  /** By platform, named as Go names them. */
+  sha512: Record<string, string>;
+}
+
+/** Checksums are published in envtest-releases.yaml, in the repository kubernetes-sigs/controller-tools. */
+function envtest(version: string, sha512: Release["sha512"]): Release {
+  const base = "https://github.com/kubernetes-sigs/controller-tools/releases/download";
+  return {
+    version,
+    folder: "controller-tools/envtest",
+    programs: ["etcd", "kube-apiserver", "kubectl"],
+    url: (platform) => `${base}/envtest-v${version}/envtest-v${version}-${platform}.tar.gz`,
+    sha512,
+  };
+}
+
+/** Checksums are published in CHANGELOG/, in the repository kubernetes/kubernetes. There are none for macOS. */
+function kubernetesServer(version: string, sha512: Release["sha512"]): Release {
+  return {
+    version,
+    folder: "kubernetes/server/bin",
+    programs: ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"],
+    url: (platform) => `https://dl.k8s.io/v${version}/kubernetes-server-${platform}.tar.gz`,
+    sha512,
+  };
+}
+
+export const releases: Release[] = [
+  envtest("1.34.1", {
+    "linux-amd64":
+      "c5e7c237ae18a8c65d0df1214b864ecd19aa9ff4f1383dbd477c202546d778c0f74efe15750ec38f57d8de26ba17cd62f404446cdd3c975399a5d4589de35cdd",
+    "linux-arm64":
+      "bf13d2456183e66d084e28e1c9eed6a408fb77a06d8d1fd0461a7d9bc0c90b63d29ea67870b28f80d1f992acb026007d6f43987753c859c81d6a78bc1ca2c903",
+    "darwin-amd64":
+      "d9e0464dc1708c36ab41147b5e364c8b8e201eafc14c299dcbe58ebeaa82c651b8e834647167a951ded8c6d08c616aadbae1673a54743f9c8fa15a278c78c0c0",
+    "darwin-arm64":
+      "43d7c10b74100d20044df7c73be03e26f8243a9cb7c1d3035e581ee7bb0c7ffcaf759b9e182186b5bb2f47d1608835414ca443181a02d9ecb6c9cf04b43e3809",
+  }),
+  envtest("1.36.2", {
+    "linux-amd64":
+      "ea743186c8a799f5cf8faf16969f86189d003cb7d130e0ac4b58789f1e5748dcf30ebe91c837a10d5ac415383da3e10b9e64d65785c938c23e739781cfb76f08",
+    "linux-arm64":
+      "2d72ee985a8e262a3c57dc9f7f0fd891f6a8c7bf7ebaa2db6dc6d8eac8ae28181afe51c1f368b67756cdb40b10de9b205609e1726e5f27f7c6d824dd9c6649ac",
+    "darwin-amd64":
+      "b4fe9f973cd1992e3880f8b230ed32c0c243b83371591e3e3315f4404df2cdbef8ee94eeb9bb245b7e5feb987d5c4a76c43e0877654ab73f00d7bbc2b9984514",
+    "darwin-arm64":
+      "9278f9e5af556b2f1f2d139769c1f0d717c7b4426917fdebdba898bcb725a916e4910d6160886194ff9be9589ea7c5c32c2b8ae0754703874b7c8ba8ddfc41ce",
+  }),
+  envtest("1.35.0", {
+    "linux-amd64":
+      "130369c16f076e724d089189afaede960316f5f5dea6cf57be7a4fc6f09c77342893192509790e4056e116e232dff832ed863f5bd55dcb55d38f3ab834828a11",
+    "linux-arm64":
+      "e53e2b88398f5b9503e3f074d82a2dcb090c708b34940848607ce658138a5d4a25962e042ab683ccc026a8a6c90c0be7f658e42dde0887369d73c3b68e2fc86c",
+    "darwin-amd64":
+      "fccc583ba6d322c88a8c56f7876090a7ad63460046a4bcae414093b23ce68a75f172ca7484b7c7475b707657eca5108a8ad3fd85e1b4f70a6c99ca2f22dbd6b2",
+    "darwin-arm64":
+      "bb5d0bb3975956331b0aa0c039955b4c4dc6c5c288e5af369364c7d2fbeac11a025227dabb127569080b259dd29b697cc77fa77abd27ae26721ddb23e8ee0613",
+  }),
+  envtest("1.33.0", {
+    "linux-amd64":
+      "2cb7f5468ed7cea1492f971b715bcc27069e824cf7d5927b7f127f1e8c75cf086eea050543cdb5f79faee0a2bf775f160adf27443aa7ee845d962d04e9d43ac9",
+    "linux-arm64":
+      "366ba32b2154c16e0ce952ed69731feefed187c88030f76a14bda5921a498d0aa25528629fc41c225cf78c91fd4a424a472e38efec91e8fcbd254fac0e150a54",
+    "darwin-amd64":
+      "71a387a4cac32b17e22046df594090b6503fc074be8caae78bc80ef83949e292a1290eefe725acd41ce4bec730f7442006f2a9eb19d8e2d4d9df2feb67da04ba",
+    "darwin-arm64":
+      "623dc02432905e58738c5611b8b0808437762755003dbaee266ded27dfe9a37d5a75ed6578ac4fbb261c7cd19c0199a7428de77b40b2f881912a4468c4d98d61",
+  }),
+  envtest("1.32.0", {
+    "linux-amd64":
+      "3a9584af30d041c42893d8f7a860aa434976d4aee479cf2e9a50a9e5677dcc83d3012a2146a6feb5b2e95a7b3c6f657ae9c591745981262da8b06e4b61dcdf17",
+    "linux-arm64":
+      "ce6e44c5a3e99b595138cde396c1b179095db477be8ccd9f05cbd135bc15c391000d6e146907922872f0199b9c13a7e8ab6b5402f8cae3522514f0ef65914000",
+    "darwin-amd64":
+      "a7824ff8ae9c5062bcbde243a7a3a1c76e02de0c92e2b332daf1954405aeded856023f277d74197862d0d5909e9e1dca451b5f2e84796e451ad6011ec98f8433",
+    "darwin-arm64":
+      "728c66ef9c2503dd1eda1a398f57a04829ab7033e1007b5e23d6cc865e8ac5a753e4986847c8f5b76b3497ae4e3e468120e25ec5dfe3a3b1901d3ff20b97a7f9",
+  }),
+  kubernetesServer("1.34.3", {
+    "linux-amd64":
+      "6dacc62cf3def4873c680bd308fa88eb0ee857e4ca4e19723921172f7e6d4f7f774ea7742d59fa051807856896affb4fe86e55fc2612e2c3f729e5e10cde3200",
+    "linux-arm64":
+      "788e89509219b22e08ec436bc4ba39ccf47237b78253bdb26b1d2287c22d2edabacb8f2102d657fd259e3c7d2d2b671ba33ca60383beabd480873bcc30773d7b",
+  }),
+];

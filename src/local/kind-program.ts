@@ -1,0 +1,118 @@
+// The kind program's commands for one cluster, and whether that cluster is ours to delete.
+import { join, resolve } from "node:path";
+import { messageOf, UserError } from "../data/errors.ts";
+import { describeFailure, type RunOptions, run } from "../process/child.ts";
+import { privateDirectory, undoIfAbandoned } from "../process/guardian.ts";
+
+export interface KindProgramOptions {
+  name: string;
+  /** As kuttl's: 0 hides kind's output, and N shows kind's level N - 1. */
+  verbosity: number;
+  artifactsDir: string;
+  onProgress?(text: string): void;
+  signal?: AbortSignal;
+}
+
+const minute = 60_000;
+
+// kind prints the first once it has found the name free, just before it makes the nodes. The second is the
+// container engine's answer when another cluster took the name in between.
+const makingNodes = /Preparing nodes/;
+const nameWasTaken = /already exist for a cluster with the name|name .* is already (in use|used)/;
+
+export class KindProgram {
+  readonly #program: string;
+  readonly #options: KindProgramOptions;
+  /** Set while there are nodes that we made. */
+  #disown?: () => void;
+
+  constructor(program: string, options: KindProgramOptions) {
+    this.#program = program;
+    this.#options = options;
+  }
+
+  async exists(): Promise<boolean> {
+    let names = "";
+    await this.#run(["get", "clusters"], {
+      signal: this.#options.signal,
+      timeoutMs: minute,
+      onOutput(text, stream) {
+        if (stream === "stdout") names += text;
+      },
+    });
+    return names.split(/\s+/).includes(this.#options.name);
+  }
+
+  async create(kubeconfig: string, config: string | undefined): Promise<void> {
+    const { name, signal } = this.#options;
+    const args = ["create", "cluster", "--name", name, "--kubeconfig", kubeconfig, "--retain"];
+    let recent = "";
+    let wasTaken = false;
+    await this.#run(config ? [...args, "--config", config] : args, {
+      signal,
+      onOutput: (text) => {
+        recent = recent.slice(-500) + text;
+        wasTaken ||= nameWasTaken.test(recent);
+        if (wasTaken) this.release();
+        else if (makingNodes.test(recent)) this.#own();
+      },
+    });
+    this.#own();
+  }
+
+  async load(image: string): Promise<void> {
+    const { name, signal } = this.#options;
+    await this.#run(["load", "docker-image", "--name", name, "--", image], { signal });
+  }
+
+  get isOurs(): boolean {
+    return this.#disown !== undefined;
+  }
+
+  async exportLogs(): Promise<void> {
+    const { name, artifactsDir, onProgress } = this.#options;
+    const directory = resolve(artifactsDir, `kind-logs-${Math.floor(Date.now() / 1000)}`);
+    onProgress?.(`Saving the cluster's logs in ${directory}`);
+    await this.#run(["export", "logs", "--name", name, directory], { timeoutMs: 2 * minute }).catch((error) =>
+      onProgress?.(`Cannot save the cluster's logs: ${messageOf(error)}`),
+    );
+  }
+
+  /** If this fails, the guardian tries once more when the run ends. */
+  async delete(): Promise<void> {
+    if (!this.isOurs) return;
+    await this.#run(this.#deleteArgs(), { timeoutMs: 5 * minute });
+    this.release();
+  }
+
+  release(): void {
+    this.#disown?.();
+    this.#disown = undefined;
+  }
+
+  #own(): void {
+    this.#disown ??= undoIfAbandoned([this.#program, ...this.#deleteArgs()]);
+  }
+
+  // Without --kubeconfig, kind would edit the user's.
+  #deleteArgs(): string[] {
+    const scratch = join(privateDirectory("kind-delete"), "kubeconfig");
+    return ["delete", "cluster", "--name", this.#options.name, "--kubeconfig", scratch];
+  }
+
+  async #run(args: string[], options: RunOptions): Promise<void> {
+    const { verbosity, onProgress } = this.#options;
+    let partial = "";
+    const result = await run(this.#program, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {
+      ...options,
+      onOutput(text, stream) {
+        options.onOutput?.(text, stream);
+        if (verbosity < 1) return;
+        const lines = (partial + text).split("\n");
+        partial = lines.pop() ?? "";
+        for (const line of lines) if (line.trim()) onProgress?.(line);
+      },
+    });
+    if (result.code !== 0) throw new UserError(describeFailure(`kind ${args[0]} ${args[1]}`, result));
+  }
+}

@@ -77,48 +77,52 @@ export class Connection {
     const { signal } = request;
     // Hundreds of requests may share a signal, which Node would report as a leak.
     if (signal) setMaxListeners(0, signal);
+    let hasRenewed = false;
     let waits = 0;
-    let replays = 0;
-    let renewed: Identity | undefined;
-    for (let hasRenewed = false; ; ) {
-      this.#throwIfEnded(signal);
-      const identity = renewed ?? (await this.#await(this.#credentials.current(), signal));
-      renewed = undefined;
-      let reply: Reply<Readable>;
-      try {
-        reply = await this.#send(request, identity);
-      } catch (error) {
-        const delayMs = error instanceof ReplayableError ? replayDelaysMs[replays++] : undefined;
-        if (delayMs === undefined) throw error;
-        await this.#pause(delayMs, signal);
-        continue;
-      }
+    this.#throwIfEnded(signal);
+    let identity = await this.#await(this.#credentials.current(), signal);
+    for (;;) {
+      const reply = await this.#deliver(request, identity);
+      let delayMs = waits < mostWaits ? retryDelayMs(reply.status, reply.headers) : undefined;
       try {
         for (const text of warningsOf(reply.headers)) this.#options.onWarning?.(text);
         if (reply.status === 401 && !hasRenewed) {
           hasRenewed = true;
-          renewed = await this.#await(this.#credentials.replace(identity), signal);
-          if (isSameIdentity(identity, renewed)) return reply;
-          reply.body.destroy();
-          continue;
+          const rejected = identity;
+          identity = await this.#await(this.#credentials.replace(rejected), signal);
+          if (!isSameIdentity(identity, rejected)) delayMs = 0;
         }
       } catch (error) {
         reply.body.destroy();
         throw error;
       }
-      const delayMs = retryDelayMs(reply.status, reply.headers);
-      if (delayMs === undefined || waits++ === mostWaits) return reply;
+      if (delayMs === undefined) return reply;
       reply.body.destroy();
+      if (reply.status === 401) continue;
+      waits++;
       await this.#pause(delayMs, signal);
+      identity = await this.#await(this.#credentials.current(), signal);
     }
   }
 
   /** Fails every request and stream that is still open. */
   close(): void {
     const { server } = this.#access;
-    this.#closing.abort(closedError(server));
     for (const exchange of this.#exchanges) exchange.fail(closedError(server, exchange.cancel !== undefined));
+    this.#closing.abort(closedError(server));
     this.#pool?.connections.retire();
+  }
+
+  async #deliver(request: Request, identity: Identity): Promise<Reply<Readable>> {
+    for (const delayMs of replayDelaysMs) {
+      try {
+        return await this.#send(request, identity);
+      } catch (error) {
+        if (!(error instanceof ReplayableError)) throw error;
+      }
+      await this.#pause(delayMs, request.signal);
+    }
+    return this.#send(request, identity);
   }
 
   #send({ method, path, body, contentType, accept, signal }: Request, identity: Identity): Promise<Reply<Readable>> {

@@ -40,6 +40,8 @@ export class Http2Session {
         this.#failure ??= error;
       })
       .on("close", () => socket.destroy());
+    // Node would wait to end the socket politely, which after a TLS alert never happens.
+    socket.on("error", (error) => this.destroy(error));
   }
 
   /** Waits for the server's settings, which give its limit on streams and show that it took our certificate. */
@@ -99,7 +101,12 @@ export class Http2Session {
         this.#hasAnswered = true;
         exchange.respond(received[":status"] ?? 0, received, stream);
       })
-      .on("end", () => (isComplete() ? exchange.finish() : lose()))
+      .on("end", () => {
+        if (!isComplete()) return lose();
+        exchange.finish();
+        // A server that answers early may never read the rest of the request.
+        if (body && !stream.writableFinished) stream.close(constants.NGHTTP2_CANCEL);
+      })
       .on("error", (error) => {
         streamError = error;
       })

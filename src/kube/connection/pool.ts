@@ -79,7 +79,13 @@ export class Pool {
     try {
       const session = await Http2Session.start(this.#dialer.server.origin, socket, this.#limits.pingMs, signal);
       this.#sessions.add(session);
-      session.onClose(() => this.#sessions.delete(session));
+      // Without waiting for its streams, whose cancellations a dead peer would never take.
+      const destroy = () => session.destroy();
+      this.#closed.addEventListener("abort", destroy);
+      session.onClose(() => {
+        this.#sessions.delete(session);
+        this.#closed.removeEventListener("abort", destroy);
+      });
       return session;
     } catch (error) {
       throw this.#dialer.failure(error);

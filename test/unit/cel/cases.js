@@ -36,6 +36,7 @@ export const truths = {
     x.missing || true
     !(x.missing && false)
     x.int || true
+    x.map[bytes(x.text)] || true
     true ? true : x.missing
     1 < 2 == true && !(true == false < false)
     !!x.yes && --x.int == 3 && -(-x.int) == 3`,
@@ -130,6 +131,7 @@ export const errors = pairs`
   bool("yes")                              => bool() cannot convert this string
   string(b"\xff") != ""                    => string() cannot convert bytes that are not UTF-8
   size({b"a": 1}) == 1 || true             => a map's key cannot be bytes
+  dyn(b"a") in {"a": 1} || true            => a map's key cannot be bytes
   "ab".matches("a(?=b)")                   => invalid regular expression: invalid or unsupported Perl syntax
   "aa".matches(r"(a)\1")                   => invalid regular expression: invalid escape sequence
   timestamp("2023-02-29T00:00:00Z") > timestamp(0)  => timestamp() needs an RFC 3339 date and time

@@ -34,7 +34,6 @@ const plain = (value: CelValue) => (isCelUint(value) ? value.value : value);
 
 function find(container: CelValue, key: CelValue): CelValue | undefined {
   if (isCelMap(container)) {
-    refuseBytes(key);
     // The library scans the whole map for a number that it does not find at once.
     if (typeof key !== "string") spend(container.size);
     return isKey(key) || typeof key === "number" ? container.get(key) : undefined;
@@ -56,7 +55,10 @@ function read(container: CelValue, key: CelValue, isWritten: boolean): CelValue 
 }
 
 function contains(value: CelValue, container: CelValue): boolean {
-  if (isCelMap(container)) return find(container, value) !== undefined;
+  if (isCelMap(container)) {
+    refuseBytes(value);
+    return find(container, value) !== undefined;
+  }
   if (!isCelList(container)) throw new Error(`"in" needs a list or a map, not ${kindOf(container)}`);
   for (const item of container) if (equals(value, item)) return true;
   return false;

@@ -113,6 +113,9 @@ export class KindProgram {
         for (const line of lines) if (line.trim()) onProgress?.(line);
       },
     });
-    if (result.code !== 0) throw new UserError(describeFailure(`kind ${args[0]} ${args[1]}`, result));
+    if (result.code === 0) return;
+    // When verbose, kind follows the cause with a stack trace that would push it out of the message.
+    const output = result.output.replace(/^Stack Trace:.*/ms, "");
+    throw new UserError(describeFailure(`kind ${args[0]} ${args[1]}`, { ...result, output }));
   }
 }

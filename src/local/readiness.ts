@@ -33,7 +33,8 @@ export class Probes {
 
   /** The controller manager's own health check passes before its controllers have synced, so this looks at their work. */
   async controllers(signal: AbortSignal): Promise<void> {
-    if (!this.#madeOrphan) await this.#expect(201, orphans, signal, orphan);
+    // 409 follows an attempt that we gave up on and the server did not.
+    if (!this.#madeOrphan) await this.#expect([201, 409], orphans, signal, orphan);
     this.#madeOrphan = true;
     await this.#expect(200, `${coreApi}/default/serviceaccounts/default`, signal);
     await this.#expect(200, `${coreApi}/default/configmaps/kube-root-ca.crt`, signal);
@@ -53,7 +54,12 @@ export class Probes {
     this.#agent.destroy();
   }
 
-  async #expect(status: number, path: string, signal: AbortSignal | undefined, post?: Json): Promise<string> {
+  async #expect(
+    status: number | number[],
+    path: string,
+    signal: AbortSignal | undefined,
+    post?: Json,
+  ): Promise<string> {
     const outgoing = request(this.#server + path, {
       agent: this.#agent,
       method: post ? "POST" : "GET",
@@ -64,7 +70,7 @@ export class Probes {
     outgoing.on("error", () => {}).end(post && JSON.stringify(post));
     const [response] = (await once(outgoing, "response")) as [IncomingMessage];
     const body = await text(response);
-    if (response.statusCode === status) return body;
+    if ([status].flat().includes(response.statusCode ?? 0)) return body;
     const failedChecks = body.match(/^\[-\]\S+/gm) ?? [];
     throw new Error([`${path} answers ${response.statusCode}`, ...failedChecks].join(" "));
   }

@@ -29,10 +29,11 @@ export async function fetchFromConda({ names, version, into, onProgress, signal 
     progressEveryMs,
   );
   // The programs are self-contained, so they need neither their dependencies nor the environment.
-  const flags = ["--yes", "--quiet", "--no-deps", "--override-channels", "--channel", "conda-forge"];
+  // No --quiet: it also silences micromamba's errors.
+  const flags = ["--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"];
   const result = await run(conda, ["create", ...flags, "--prefix", prefix, ...packages], {
-    // Our own package cache and no registration: the user's conda is left as it was, and installs share nothing.
-    env: { CONDA_PKGS_DIRS: join(into, "packages"), CONDA_REGISTER_ENVS: "false", MAMBA_REGISTER_ENVS: "false" },
+    // With a package cache each, installs share nothing, and an interrupted one cannot spoil the user's.
+    env: { CONDA_PKGS_DIRS: join(into, "packages"), CONDA_REGISTER_ENVS: "false" },
     timeoutMs,
     signal,
   }).finally(() => clearInterval(ticker));

@@ -100,6 +100,11 @@ test.each([
   expect(verbs()).toEqual(expected);
 });
 
+test("kind's stack trace does not hide its error", async () => {
+  standIn({ create: "echo ERROR: the cause; echo 'Stack Trace: '; seq 30; exit 1" });
+  await expect(start({ verbosity: 2 })).rejects.toThrow(/ERROR: the cause$/);
+});
+
 test("an interrupted start deletes the cluster", async () => {
   standIn({ create: `${preparing}; sleep 300` });
   const controller = new AbortController();

@@ -37,9 +37,9 @@ function readRoot(file: string): Field[] {
     const [document] = readYamlFile(file);
     return document ? [new Field(file, document)] : [];
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    // The parser's own message may quote a secret.
-    throw new UserError("the kubeconfig is not valid YAML or JSON", error.source ?? { file });
+    if (!(error instanceof UserError) || !/\btag\b|!/.test(error.message)) throw error;
+    // These messages quote a YAML tag, which here is most likely an unquoted password.
+    throw new UserError('invalid YAML: quote a value that starts with "!"', error.source);
   }
 }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 
 // Node fires a longer timer at once.
@@ -41,6 +42,13 @@ export class Backoff {
 
 export class TimeoutError extends Error {}
 
+/** For a signal that any number of tasks listen to, which Node would otherwise report as a leak. */
+export function sharedController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
+}
+
 /**
  * Runs `work` with a signal that aborts when `parent` does, with a TimeoutError after `ms`, and when the work
  * ends. `AbortSignal.any` would do, but on Node 20 it leaks and can lose its timeout to the collector.
@@ -51,7 +59,7 @@ export async function withTimeout<T>(
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   parent?.throwIfAborted();
-  const controller = new AbortController();
+  const controller = sharedController();
   const forward = () => controller.abort(parent?.reason);
   const expire = () => controller.abort(new TimeoutError(`no answer in ${formatDuration(ms)}`));
   const timer = Number.isFinite(ms) ? setTimeout(expire, timerMs(ms)) : undefined;

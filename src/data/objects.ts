@@ -1,0 +1,66 @@
+// Naming Kubernetes objects, and reading the fields that all of them have.
+import { getPath, getString, isMap, type Json, type JsonMap } from "./json.ts";
+
+/** One object by name, or all of a kind that carry the labels. A cluster-scoped kind ignores the namespace. */
+export interface Query {
+  apiVersion: string;
+  kind: string;
+  name?: string;
+  namespace?: string;
+  labels?: Record<string, string>;
+}
+
+export const kindOf = (object: Json): string => getString(object, "kind") ?? "";
+export const nameOf = (object: Json): string => getString(object, "metadata", "name") ?? "";
+export const uidOf = (object: Json): string | undefined => getString(object, "metadata", "uid");
+export const versionOf = (object: Json): string | undefined => getString(object, "metadata", "resourceVersion");
+export const isTerminating = (object: Json): boolean => !!getString(object, "metadata", "deletionTimestamp");
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
+}
+
+/** Nothing if any value is not text, which is how Kubernetes' own accessor answers. */
+export function labelsOf(object: Json): Record<string, string> | undefined {
+  const labels = getPath(object, "metadata", "labels");
+  const usable = isMap(labels) && Object.values(labels).every((value) => typeof value === "string");
+  return usable ? (labels as Record<string, string>) : undefined;
+}
+
+/** The query that finds an object, or the candidates for a partial one that has no name. */
+export function queryFor(object: JsonMap): Query {
+  const name = nameOf(object) || undefined;
+  return {
+    apiVersion: getString(object, "apiVersion") ?? "",
+    kind: kindOf(object),
+    name,
+    namespace: getString(object, "metadata", "namespace") || undefined,
+    labels: name ? undefined : labelsOf(object),
+  };
+}
+
+export function isSecret({ apiVersion, kind }: Pick<Query, "apiVersion" | "kind">): boolean {
+  return groupOf(apiVersion) === "" && kind.toLowerCase() === "secret";
+}
+
+export function isCrd({ apiVersion, kind }: Pick<Query, "apiVersion" | "kind">): boolean {
+  return groupOf(apiVersion) === "apiextensions.k8s.io" && kind === "CustomResourceDefinition";
+}
+
+export function formatLabels(labels: Record<string, string> = {}): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(",");
+}
+
+/** `Deployment web`, `Deployment prod/web`, `Pod with app=web`, `Pod in prod`. */
+export function formatQuery({ kind, name, namespace, labels }: Query): string {
+  if (name) return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+  const selector = formatLabels(labels);
+  return `${kind}${selector ? ` with ${selector}` : ""}${namespace ? ` in ${namespace}` : ""}`;
+}
+
+/** `Pod web-1`: for an object whose namespace goes without saying. */
+export function formatObject(object: Json): string {
+  return `${kindOf(object)} ${nameOf(object)}`;
+}

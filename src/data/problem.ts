@@ -1,0 +1,42 @@
+// Why something failed, as data: checks and the engine write it, the record stores it, reports draw it.
+import { messageOf, type Source, UserError } from "./errors.ts";
+import type { JsonPath } from "./json.ts";
+import type { Query } from "./objects.ts";
+
+/** One field. Its values are ready to print: shortened, and hidden if secret. */
+export interface Difference {
+  path: JsonPath;
+  /** Where the problem's file says what it expects. */
+  line?: number;
+  expected: string;
+  actual: string;
+  hint?: string;
+}
+
+export interface Problem {
+  message: string;
+  source?: Source;
+  /** The live object that it is about. */
+  object?: Query;
+  differences?: Difference[];
+  notes?: string[];
+  /** What a command printed. */
+  output?: string;
+}
+
+/** Thrown by work that has more to say than one message. */
+export class Failure extends Error {
+  readonly problems: Problem[];
+
+  constructor(...problems: Problem[]) {
+    super(problems[0]?.message);
+    this.problems = problems;
+  }
+}
+
+export function problemsOf(error: unknown, source?: Source): Problem[] {
+  if (error instanceof Failure) return error.problems.map((problem) => ({ source, ...problem }));
+  if (error instanceof UserError) return [{ message: error.message, source: error.source ?? source }];
+  const trace = error instanceof Error ? error.stack?.split("\n").slice(1) : undefined;
+  return [{ message: `internal error, please report it: ${messageOf(error)}`, source, notes: trace }];
+}

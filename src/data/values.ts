@@ -1,0 +1,37 @@
+// Values of objects as a failure shows them: on one line, short, and hidden where they are a Secret's.
+import { isMap, type Json, type JsonPath } from "./json.ts";
+import { isSecret, type Query } from "./objects.ts";
+
+const longestValue = 400;
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
+
+export const absent = "(absent)";
+
+export function isSecretField(kind: Pick<Query, "apiVersion" | "kind">, path: JsonPath): boolean {
+  if (!isSecret(kind)) return false;
+  const [top] = path;
+  const leadsToLastApplied = ["metadata", "annotations", lastApplied].every((key, i) => (path[i] ?? key) === key);
+  return top === "data" || top === "stringData" || leadsToLastApplied;
+}
+
+/** In YAML's flow style, with text always quoted so that `"1"` and `1` look different. */
+export function formatValue(value: Json | undefined): string {
+  if (value === undefined) return absent;
+  const text = flow(value);
+  if (text.length <= longestValue) return text;
+  // Cut between words only: part of a secret value would escape masking.
+  return `${text.slice(0, longestValue).replace(/[^\s"]*$/, "")}… (${text.length} characters)`;
+}
+
+export function formatField(kind: Pick<Query, "apiVersion" | "kind">, path: JsonPath, value: Json | undefined): string {
+  return value !== undefined && isSecretField(kind, path) ? "(secret, hidden)" : formatValue(value);
+}
+
+function flow(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
+  if (!isMap(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  const entries = Object.entries(value).map(
+    ([key, inner]) => `${/^[\w./-]+$/.test(key) ? key : JSON.stringify(key)}: ${flow(inner)}`,
+  );
+  return `{${entries.join(", ")}}`;
+}

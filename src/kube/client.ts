@@ -1,0 +1,122 @@
+// Single requests about objects of any kind. What to do when one fails is for its caller to decide.
+import { getList, getString, isMap, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
+import { labelsOf, nameOf, type Query, versionOf } from "../data/objects.ts";
+import type { Connection } from "./connection/connection.ts";
+import { Discovery, type Resource } from "./discovery.ts";
+import { ApiError, hasStatus, parseOrNull } from "./errors.ts";
+import { collectionPath, objectPath, selectionPath } from "./paths.ts";
+
+export interface Listing {
+  objects: JsonMap[];
+  /** Where a watch can go on from. */
+  version?: string;
+}
+
+export interface SendOptions {
+  body?: Json;
+  contentType?: string;
+  signal?: AbortSignal;
+}
+
+export interface PatchOptions {
+  strategy?: "merge" | "strategic-merge";
+  subresource?: string;
+  signal?: AbortSignal;
+}
+
+export class Client {
+  readonly connection: Connection;
+  readonly discovery = new Discovery((path, signal) => this.send("GET", path, { signal }));
+
+  constructor(connection: Connection) {
+    this.connection = connection;
+  }
+
+  async send(method: string, path: string, { body, contentType, signal }: SendOptions = {}): Promise<JsonMap> {
+    const content = body === undefined ? {} : { body: stringifyJson(body), contentType: contentType ?? json };
+    const reply = await this.connection.request({ method, path, accept: json, signal, ...content });
+    if (reply.status < 200 || reply.status > 299) throw new ApiError(reply.status, reply.body);
+    const value = parseOrNull(reply.body);
+    // A proxy's login page, say. Taking it for an empty answer could pass a test.
+    if (!isMap(value)) throw new ApiError(502, { message: `the reply to ${method} ${path} is not a JSON object` });
+    return value;
+  }
+
+  /** A consistent read of what the query names. */
+  async read(query: Query, signal?: AbortSignal): Promise<Listing> {
+    if (query.name === undefined) return this.list(query, signal);
+    const object = await this.get(query, signal);
+    return object ? { objects: [object], version: versionOf(object) } : { objects: [] };
+  }
+
+  get(query: Query, signal?: AbortSignal): Promise<JsonMap | undefined> {
+    return this.#on(query, signal, (resource) => this.send("GET", objectPath(resource, query), { signal })).catch(
+      absent,
+    );
+  }
+
+  list(query: Query, signal?: AbortSignal, limit?: number): Promise<Listing> {
+    return this.#on(query, signal, async (resource) => {
+      const path = selectionPath(resource, query, limit ? { limit: String(limit) } : {});
+      const list = await this.send("GET", path, { signal });
+      if (!("items" in list)) throw new ApiError(502, { message: `the reply to GET ${path} is not a list` });
+      const objects = getList(list, "items")
+        .filter(isMap)
+        .filter((item) => selects(query, item))
+        // Lists of built-in kinds leave these two out of their items.
+        .map((item) => ({ apiVersion: resource.apiVersion, kind: resource.kind, ...item }));
+      return { objects, version: getString(list, "metadata", "resourceVersion") };
+    });
+  }
+
+  create(query: Query, body: JsonMap, signal?: AbortSignal): Promise<JsonMap> {
+    return this.#on(query, signal, (resource) =>
+      this.send("POST", collectionPath(resource, query.namespace), { body, signal }),
+    );
+  }
+
+  /** Gives nothing if there is no such object. */
+  patch(query: Query, body: JsonMap, options: PatchOptions = {}): Promise<JsonMap | undefined> {
+    const { strategy = "merge", subresource, signal } = options;
+    const contentType = `application/${strategy}-patch+json`;
+    return this.#on(query, signal, (resource) => {
+      const path = objectPath(resource, query) + (subresource ? `/${subresource}` : "");
+      return this.send("PATCH", path, { body, contentType, signal });
+    }).catch(absent);
+  }
+
+  /** Gives the object if it may linger, and nothing if it is gone. */
+  async delete(query: Query, body: JsonMap = {}, signal?: AbortSignal): Promise<JsonMap | undefined> {
+    const reply = await this.#on(query, signal, (resource) =>
+      this.send("DELETE", objectPath(resource, query), { body, signal }),
+    ).catch(absent);
+    return reply?.kind === "Status" && reply.status === "Success" ? undefined : reply;
+  }
+
+  /** A 404 that names no object may mean that the kind went away or moved since we last looked. */
+  async #on<T>(query: Query, signal: AbortSignal | undefined, request: (resource: Resource) => Promise<T>): Promise<T> {
+    const resource = await this.discovery.find(query, signal);
+    try {
+      return await request(resource);
+    } catch (error) {
+      if (!hasStatus(error, 404) || error.objectName) throw error;
+      const current = await this.discovery.findAfresh(query, signal);
+      if (current.plural === resource.plural && current.namespaced === resource.namespaced) throw error;
+      return request(current);
+    }
+  }
+}
+
+const json = "application/json";
+
+function absent(error: unknown): undefined {
+  if (hasStatus(error, 404)) return undefined;
+  throw error;
+}
+
+/** Some aggregated APIs ignore selectors. */
+export function selects({ name, labels = {} }: Query, object: JsonMap): boolean {
+  if (name !== undefined) return nameOf(object) === name;
+  const own = labelsOf(object) ?? {};
+  return Object.entries(labels).every(([key, value]) => own[key] === value);
+}

@@ -1,0 +1,48 @@
+import { UserError } from "../data/errors.ts";
+import { getString, isMap, type Json, parseJson } from "../data/json.ts";
+import { TimeoutError } from "../data/time.ts";
+import { shorten } from "../data/words.ts";
+import { TransportError } from "./connection/connection.ts";
+
+/** The server's refusal. */
+export class ApiError extends UserError {
+  readonly status: number;
+  readonly reason: string;
+  /** The object that it is about. A 404 without one is about the path. */
+  readonly objectName?: string;
+
+  constructor(status: number, body: string | Json) {
+    const reply = typeof body === "string" ? parseOrNull(body) : body;
+    const text = typeof body === "string" && !isMap(reply) ? shorten(body.trim(), 200) : "";
+    super(getString(reply, "message") || `the server answered ${status}${text ? `: ${text}` : ""}`);
+    this.status = status;
+    this.reason = getString(reply, "reason") ?? "";
+    this.objectName = getString(reply, "details", "name");
+  }
+}
+
+export class UnservedKindError extends UserError {}
+
+export function parseOrNull(text: string): Json {
+  try {
+    return parseJson(text);
+  } catch {
+    return null;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
+
+/** Whether the trouble lies on the way to the server, or in its load, rather than in the request. */
+export function isOutage(error: unknown): boolean {
+  if (error instanceof TransportError) return !error.permanent;
+  return error instanceof TimeoutError || hasStatus(error, 429, 502, 503, 504);
+}
+
+/** Whether a write that failed so may have been carried out all the same. */
+export function mayHaveLanded(error: unknown): boolean {
+  if (error instanceof TransportError) return error.sent;
+  return error instanceof ApiError ? error.status >= 500 : !(error instanceof UserError);
+}

@@ -1,0 +1,34 @@
+// URLs from names and labels. Text that would change a URL's meaning is refused, as client-go refuses it.
+import { UserError } from "../data/errors.ts";
+import { formatLabels, type Query } from "../data/objects.ts";
+import { apiPath, type Resource } from "./discovery.ts";
+
+function segment(text: string): string {
+  if (/^\.{0,2}$|[/%]/.test(text)) throw new UserError(`${JSON.stringify(text)} cannot be a name in Kubernetes`);
+  return encodeURIComponent(text);
+}
+
+/** Without a namespace, the objects of all namespaces. */
+export function collectionPath(resource: Resource, namespace?: string): string {
+  const scope = resource.namespaced && namespace !== undefined ? `/namespaces/${segment(namespace)}` : "";
+  return `${apiPath(resource.apiVersion)}${scope}/${resource.plural}`;
+}
+
+export function objectPath(resource: Resource, { namespace, name = "" }: Query): string {
+  return `${collectionPath(resource, namespace)}/${segment(name)}`;
+}
+
+export function selectionPath(resource: Resource, query: Query, more: Record<string, string> = {}): string {
+  const parameters = new URLSearchParams(more);
+  if (query.name !== undefined) {
+    parameters.set("fieldSelector", `metadata.name=${query.name.replace(/[\\,=]/g, "\\$&")}`);
+  } else if (query.labels && Object.keys(query.labels).length > 0) {
+    for (const [key, value] of Object.entries(query.labels)) {
+      if (/^[\w./-]+$/.test(key) && /^[\w.-]*$/.test(value)) continue;
+      throw new UserError(`${JSON.stringify(`${key}=${value}`)} cannot be a label in Kubernetes`);
+    }
+    parameters.set("labelSelector", formatLabels(query.labels));
+  }
+  const path = collectionPath(resource, query.namespace);
+  return parameters.size > 0 ? `${path}?${parameters}` : path;
+}

@@ -1,0 +1,49 @@
+// When a failed request is worth sending again, and for how long.
+import { messageOf, UserError } from "../data/errors.ts";
+import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../data/time.ts";
+import { hasStatus, isOutage, UnservedKindError } from "./errors.ts";
+
+// For a refusal that is usually final, but that a cluster also gives for a moment while it catches up.
+const briefMs = 3000;
+
+function patienceMs(error: unknown): number {
+  if (isOutage(error)) return Infinity;
+  if (hasStatus(error, 409)) return error.message.includes("Precondition failed") ? 0 : Infinity;
+  if (hasStatus(error, 403) && /error looking up service account \S+\/default:/.test(error.message)) return Infinity;
+  if (hasStatus(error, 403) && /error looking up service account|status unknown for quota/.test(error.message)) {
+    return briefMs;
+  }
+  if (error instanceof UnservedKindError || hasStatus(error, 500)) return briefMs;
+  return hasStatus(error, 404) && !error.objectName ? briefMs : 0;
+}
+
+/** Sends until it works, the failure is final, or the time is up. `attempt` must be safe to repeat. */
+export async function persist<T>(
+  timeoutMs: number,
+  parent: AbortSignal | undefined,
+  attempt: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const backoff = new Backoff(10, 500);
+  let lastError: unknown;
+  let doubtingSince: number | undefined;
+  try {
+    return await withTimeout(timeoutMs, parent, async (signal) => {
+      for (;;) {
+        try {
+          return await attempt(signal);
+        } catch (error) {
+          signal.throwIfAborted();
+          const patience = patienceMs(error);
+          if (Number.isFinite(patience)) doubtingSince ??= performance.now();
+          if (performance.now() - (doubtingSince ?? 0) >= patience) throw error;
+          lastError = error;
+          await sleep(backoff.next(), signal);
+        }
+      }
+    });
+  } catch (error) {
+    if (parent?.aborted || !(error instanceof TimeoutError)) throw error;
+    const waited = formatDuration(timeoutMs);
+    throw new UserError(lastError ? `${messageOf(lastError)} (tried for ${waited})` : `no answer in ${waited}`);
+  }
+}

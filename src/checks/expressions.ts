@@ -1,0 +1,64 @@
+// CEL expressions over named objects, all of which must exist.
+import type { Source } from "../data/errors.ts";
+import { formatPath, type JsonMap } from "../data/json.ts";
+import { type Query, queryFor } from "../data/objects.ts";
+import type { Problem } from "../data/problem.ts";
+import { formatField } from "../data/values.ts";
+import type { ObjectCheck, View } from "../plan/checks.ts";
+import type { CelProgram } from "./cel/compile.ts";
+import { explainMissing } from "./match.ts";
+
+export interface Variable {
+  name: string;
+  query: Query;
+  source: Source;
+}
+
+export interface Expression {
+  text: string;
+  program: CelProgram;
+  source: Source;
+}
+
+export function expressionsHold(variables: Variable[], all: Expression[], any: Expression[]): ObjectCheck {
+  const bind = (views: View[]): Record<string, JsonMap> =>
+    Object.fromEntries(variables.map(({ name }, i) => [name, views[i]?.objects[0] ?? {}]));
+  return {
+    type: "objects",
+    source: variables[0]?.source,
+    queries: variables.map(({ query }) => query),
+    judge: (views) => {
+      if (views.some((view) => view.objects.length === 0)) return "pending";
+      const bindings = bind(views);
+      const holds = ({ program }: Expression) => program.evaluate(bindings).holds;
+      return all.every(holds) && (any.length === 0 || any.some(holds)) ? "holds" : "pending";
+    },
+    explain: (views) => {
+      const missing = variables.flatMap(({ query, source }, i) => {
+        const view = views[i];
+        return view?.objects.length === 0 ? [{ ...explainMissing(query, view), source }] : [];
+      });
+      if (missing.length > 0) return missing;
+      const bindings = bind(views);
+      const alternatives = any.flatMap((one) => explain(one, bindings, any.length > 1 ? "no alternative holds: " : ""));
+      return [
+        ...all.flatMap((one) => explain(one, bindings, "")),
+        ...(alternatives.length === any.length ? alternatives : []),
+      ];
+    },
+  };
+}
+
+function explain({ text, program, source }: Expression, bindings: Record<string, JsonMap>, lead: string): Problem[] {
+  const result = program.evaluate(bindings);
+  if (result.holds) return [];
+  const notes = program.reads(bindings).map(({ variable, path, value }) => {
+    const shown = formatField(queryFor(bindings[variable] ?? {}), path, value);
+    return `${formatPath([variable, ...path])} is ${shown}`;
+  });
+  const subject = bindings[program.variables[0] ?? ""];
+  const expression = text.trim().replace(/\s*\n\s*/g, " ");
+  return [
+    { message: `${lead}\`${expression}\`: ${result.reason}`, source, object: subject && queryFor(subject), notes },
+  ];
+}

@@ -1,0 +1,42 @@
+// Finds what keeps a namespace from going away.
+import { describeFinalizers } from "../../checks/gone.ts";
+import { getList, getString, type JsonMap } from "../../data/json.ts";
+import { groupOf, nameOf } from "../../data/objects.ts";
+import { withTimeout } from "../../data/time.ts";
+import type { Client } from "../../kube/client.ts";
+
+const lookMs = 5000;
+const mostNamed = 10;
+
+export async function describeBlockers(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<string[]> {
+  const conditions = getList(namespace, "status", "conditions");
+  if (conditions.length === 0) {
+    return [
+      "no controller has begun to empty it; that takes at least 5 s",
+      "a bare API server never removes a namespace: pass --skip-delete there",
+    ];
+  }
+  const troubles = conditions
+    .filter((condition) => getString(condition, "status") === "True")
+    .map((condition) => getString(condition, "message") ?? "");
+  const remaining = await withTimeout(lookMs, signal, (bounded) =>
+    remainingObjects(client, nameOf(namespace), troubles, bounded),
+  ).catch(() => []);
+  const holdsFinalizers = (object: JsonMap) => Number(getList(object, "metadata", "finalizers").length > 0);
+  const named = remaining.sort((a, b) => holdsFinalizers(b) - holdsFinalizers(a)).slice(0, mostNamed);
+  if (named.length === 0) return troubles.length > 0 ? troubles : [describeFinalizers(namespace)];
+  const more = remaining.length - named.length;
+  return [...named.map(describeFinalizers), ...(more > 0 ? [`and ${more} more objects`] : [])];
+}
+
+/** The controller names what is left as `configmaps. has 1 resource instances`. */
+async function remainingObjects(client: Client, namespace: string, troubles: string[], signal: AbortSignal) {
+  const left = new Set([...troubles.join(" ").matchAll(/(\S+) has \d+ resource instances/g)].map(([, name]) => name));
+  const resources = (await client.discovery.everything(signal)).filter(({ plural, apiVersion }) =>
+    left.has(`${plural}.${groupOf(apiVersion)}`),
+  );
+  const lists = await Promise.all(
+    resources.map(({ apiVersion, kind }) => client.list({ apiVersion, kind, namespace }, signal, 500)),
+  );
+  return lists.flatMap(({ objects }) => objects);
+}

@@ -1,0 +1,125 @@
+// Deletes what a case created, newest first, and frees its slot as soon as no later case could collide with it.
+import { allGone } from "../../checks/gone.ts";
+import { messageOf } from "../../data/errors.ts";
+import type { JsonMap } from "../../data/json.ts";
+import { formatQuery, type Query } from "../../data/objects.ts";
+import type { Problem } from "../../data/problem.ts";
+import { formatDuration } from "../../data/time.ts";
+import type { Client } from "../../kube/client.ts";
+import { hasStatus, UnservedKindError } from "../../kube/errors.ts";
+import { persist } from "../../kube/retry.ts";
+import { namespaceQuery } from "../namespaces.ts";
+import { log, type Scope, warn } from "../scope.ts";
+import { waitFor } from "../wait/waiter.ts";
+import { describeBlockers } from "./blockers.ts";
+import type { CreatedObject, UsedNamespace } from "./created.ts";
+
+const hurriedRequestMs = 3000;
+const longestCollisionWaitMs = 30_000;
+
+type Waiting = () => Promise<void>;
+
+/** After an interrupt it still sends every deletion, but waits for none. */
+export function cleanUp(scope: Scope, timeoutMs: number, freeSlot: () => void): Promise<Problem[]> {
+  return new Cleanup(scope, timeoutMs).run(freeSlot);
+}
+
+class Cleanup {
+  readonly #scope: Scope;
+  readonly #timeoutMs: number;
+  readonly #problems: Problem[] = [];
+
+  constructor(scope: Scope, timeoutMs: number) {
+    this.#scope = scope;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  async run(freeSlot: () => void): Promise<Problem[]> {
+    const { created, namespaceIsShared, run } = this.#scope;
+    const colliding: Waiting[] = [];
+    const harmless: Waiting[] = [];
+    for (let entry = created.pop(); entry; entry = created.pop()) {
+      const waiting = await (entry.type === "object" ? this.#deleteObject(entry) : this.#deleteNamespace(entry));
+      if (!waiting) continue;
+      if (entry.type === "object") colliding.push(waiting);
+      // An older object may be the very cluster that this namespace is in.
+      else if (created.some(({ type }) => type === "object")) await waiting();
+      else (namespaceIsShared ? colliding : harmless).push(waiting);
+    }
+    const all = (waits: Waiting[]) => Promise.all(waits.map((waiting) => waiting()));
+    await Promise.all([all(harmless), all(colliding).then(run.options.waitForTeardown ? undefined : freeSlot)]);
+    return this.#problems;
+  }
+
+  async #deleteObject({
+    cluster: { client },
+    query,
+    uid,
+    shared,
+    source,
+  }: CreatedObject): Promise<Waiting | undefined> {
+    const { namespace, signal } = this.#scope;
+    // Outside our own namespace, an object of the same name may by now be somebody else's.
+    const options: JsonMap = shared && uid ? { preconditions: { uid } } : {};
+    try {
+      const lingering = await this.#send(client, query, { ...options, propagationPolicy: "Background" });
+      if (!lingering || !shared) return undefined;
+      const timeoutMs = Math.min(this.#timeoutMs, longestCollisionWaitMs);
+      return async () => {
+        const check = allGone(query, [lingering], source);
+        const problems = await waitFor([check], { client, namespace, timeoutMs, signal }).catch(() => []);
+        for (const { message } of problems) warn(this.#scope, `after the case, ${message}`, source);
+      };
+    } catch (error) {
+      const name = formatQuery(query);
+      if (hasStatus(error, 409)) warn(this.#scope, `${name} stays: it is no longer the object that we created`, source);
+      else this.#problems.push({ message: `cannot delete ${name}: ${messageOf(error)}`, source });
+      return undefined;
+    }
+  }
+
+  async #deleteNamespace({ cluster: { client }, tenancy }: UsedNamespace): Promise<Waiting | undefined> {
+    const { namespace, run } = this.#scope;
+    const ended = run.tenancies.leave(tenancy);
+    if (!ended) return undefined;
+    const lingering = await this.#send(client, namespaceQuery(namespace), {}).catch((error) => {
+      this.#problems.push({ message: `cannot delete the namespace ${namespace}: ${messageOf(error)}` });
+    });
+    if (!lingering) return void ended();
+    // Overlapping deletions queue up in the cluster. The clock starts when ours is as near the front as it would
+    // be if cases waited for their own.
+    return () => run.deletionWaits.hold(() => this.#awaitNamespace(client, lingering)).finally(ended);
+  }
+
+  async #awaitNamespace(client: Client, deleted: JsonMap): Promise<void> {
+    const { namespace, signal } = this.#scope;
+    const timeoutMs = this.#timeoutMs;
+    let latest = deleted;
+    const onObject = (object: JsonMap) => {
+      latest = object;
+    };
+    try {
+      const check = allGone(namespaceQuery(namespace), [deleted]);
+      const [problem] = await waitFor([check], { client, namespace, timeoutMs, signal, onObject });
+      if (!problem) return log(this.#scope, `deleted Namespace ${namespace}`);
+      this.#problems.push({
+        message: `the namespace ${namespace} is still there after ${formatDuration(timeoutMs)}`,
+        notes: problem.object ? await describeBlockers(client, latest, signal) : [problem.message],
+      });
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      log(this.#scope, `asked for the deletion of Namespace ${namespace}, and did not wait for it`);
+    }
+  }
+
+  #send(client: Client, query: Query, options: JsonMap): Promise<JsonMap | undefined> {
+    // A cluster that is down must not cost the whole timeout once for every object.
+    const hurried = this.#scope.signal.aborted || this.#problems.length > 0;
+    return persist(hurried ? hurriedRequestMs : this.#timeoutMs, undefined, (signal) =>
+      client.delete(query, options, signal).catch((error) => {
+        if (error instanceof UnservedKindError) return undefined;
+        throw error;
+      }),
+    );
+  }
+}

@@ -1,0 +1,104 @@
+// A case's namespace: creating it, and knowing who may delete it.
+import { UserError } from "../data/errors.ts";
+import { getString } from "../data/json.ts";
+import type { Query } from "../data/objects.ts";
+import { unlessAborted } from "../data/time.ts";
+import type { Client } from "../kube/client.ts";
+import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
+import { persist } from "../kube/retry.ts";
+import { clusterOf, log, type Scope, warn } from "./scope.ts";
+
+export const runLabel = "seatrial/run";
+
+export const namespaceQuery = (name: string): Query => ({ apiVersion: "v1", kind: "Namespace", name });
+
+/** The cases that use one namespace of one cluster at the same time. The last to leave deletes it, if it is ours. */
+export interface Tenancy {
+  key: string;
+  users: number;
+  ours: boolean;
+  /** Set while the last user deletes it. */
+  ending?: Promise<unknown>;
+}
+
+export class Tenancies {
+  readonly #current = new Map<string, Tenancy>();
+
+  async join(key: string, signal: AbortSignal): Promise<Tenancy> {
+    for (let ending = this.#current.get(key)?.ending; ending; ending = this.#current.get(key)?.ending) {
+      await unlessAborted(ending, signal);
+    }
+    const tenancy = this.#current.get(key) ?? { key, users: 0, ours: false };
+    tenancy.users++;
+    this.#current.set(key, tenancy);
+    return tenancy;
+  }
+
+  /** If the caller must delete the namespace, gives the function to call once it is gone. */
+  leave(tenancy: Tenancy): (() => void) | undefined {
+    if (--tenancy.users > 0) return undefined;
+    if (!tenancy.ours) {
+      this.#current.delete(tenancy.key);
+      return undefined;
+    }
+    let ended = () => {};
+    tenancy.ending = new Promise<void>((resolve) => {
+      ended = resolve;
+    });
+    return () => {
+      this.#current.delete(tenancy.key);
+      ended();
+    };
+  }
+}
+
+export async function ensureNamespace(scope: Scope, timeoutMs: number): Promise<void> {
+  const cluster = clusterOf(scope);
+  if (scope.created.some((entry) => entry.type === "namespace" && entry.cluster.server === cluster.server)) return;
+  const tenancy = await scope.run.tenancies.join(`${cluster.server} ${scope.namespace}`, scope.signal);
+  scope.created.push({ type: "namespace", cluster, tenancy });
+  try {
+    await create(scope, cluster.client, tenancy, timeoutMs);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`cannot create the namespace ${scope.namespace}: ${error.message}`, scope.cluster?.source);
+  }
+}
+
+function create(scope: Scope, client: Client, tenancy: Tenancy, timeoutMs: number): Promise<void> {
+  const { namespace, namespaceIsShared, run } = scope;
+  const query = namespaceQuery(namespace);
+  const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels: { [runLabel]: run.id } } };
+  let replyWasLost = false;
+  return persist(timeoutMs, scope.signal, async (signal) => {
+    try {
+      await client.create(query, body, signal);
+      tenancy.ours = true;
+      log(scope, `created Namespace ${namespace}`);
+    } catch (error) {
+      if (hasStatus(error, 403)) return assumeItExists(scope, client, error, signal);
+      if (hasStatus(error, 409) && !error.message.includes("is being deleted")) {
+        // Nobody else knows a name that we made up, so one of the case's commands created it.
+        if (!namespaceIsShared) tenancy.ours = true;
+        else if (replyWasLost) {
+          tenancy.ours ||= getString(await client.get(query, signal), "metadata", "labels", runLabel) === run.id;
+        }
+        return;
+      }
+      replyWasLost ||= signal.aborted || mayHaveLanded(error);
+      if (replyWasLost && !namespaceIsShared) tenancy.ours = true;
+      throw error;
+    }
+  });
+}
+
+/** Someone confined to a namespace may neither create it nor look at it. */
+async function assumeItExists(scope: Scope, client: Client, refusal: Error, signal: AbortSignal): Promise<void> {
+  const advice = "to use a namespace that exists, pass --namespace";
+  const found = await client.get(namespaceQuery(scope.namespace), signal).catch((error) => {
+    if (!hasStatus(error, 403)) throw error;
+    if (!scope.namespaceIsShared) warn(scope, `this user may not create namespaces; ${advice}`, scope.cluster?.source);
+    return true;
+  });
+  if (!found) throw new UserError(`${refusal.message}; ${advice}`);
+}

@@ -1,0 +1,59 @@
+// What an operation may use: the run's shared parts, and the case or suite that it belongs to.
+import type { Source } from "../data/errors.ts";
+import type { ClusterRef } from "../plan/plan.ts";
+import type { Child } from "../process/child.ts";
+import type { Emit, LogKind } from "../record/events.ts";
+import type { Secrets } from "../record/secrets.ts";
+import type { Created } from "./cleanup/created.ts";
+import type { Cluster, Clusters } from "./clusters.ts";
+import type { Tenancies } from "./namespaces.ts";
+import type { ServiceAccounts } from "./service-accounts.ts";
+import type { Slots } from "./slots.ts";
+
+export interface RunOptions {
+  stepDelayMs: number;
+  /** Keeps a case's slot until its namespace is gone. */
+  waitForTeardown: boolean;
+  /** Logs Kubernetes Events for cases that pass, too. */
+  verbose: boolean;
+  /** PATH for commands. */
+  path: string;
+}
+
+export interface Run {
+  /** Marks the namespaces that this run creates. */
+  id: string;
+  options: RunOptions;
+  clusters: Clusters;
+  emit: Emit;
+  secrets: Secrets;
+  tenancies: Tenancies;
+  serviceAccounts: ServiceAccounts;
+  deletionWaits: Slots;
+}
+
+export interface Scope {
+  run: Run;
+  /** Missing in the suite's set-up. */
+  case?: number;
+  namespace: string;
+  /** Whether the user chose the namespace, so that other cases may use it too. */
+  namespaceIsShared: boolean;
+  cluster?: ClusterRef;
+  /** Oldest first. */
+  created: Created[];
+  background: Child[];
+  signal: AbortSignal;
+}
+
+export function clusterOf(scope: Scope): Cluster {
+  return scope.run.clusters.get(scope.cluster);
+}
+
+export function log(scope: Scope, text: string, kind: LogKind = "action"): void {
+  if (text !== "") scope.run.emit({ type: "log", case: scope.case, kind, text });
+}
+
+export function warn(scope: Scope, message: string, source?: Source): void {
+  scope.run.emit({ type: "warning", case: scope.case, message, source });
+}

@@ -1,0 +1,68 @@
+// A Pod is refused until a controller has put the account `default` in its new namespace.
+import type { Query } from "../data/objects.ts";
+import { formatDuration, unlessAborted, withTimeout } from "../data/time.ts";
+import type { Client } from "../kube/client.ts";
+import type { ObjectCheck } from "../plan/checks.ts";
+import type { Tenancy } from "./namespaces.ts";
+import { clusterOf, type Scope, warn } from "./scope.ts";
+import { waitFor } from "./wait/waiter.ts";
+
+const patienceMs = 10_000;
+
+const accountIn = (namespace: string): Query => ({
+  apiVersion: "v1",
+  kind: "ServiceAccount",
+  name: "default",
+  namespace,
+});
+
+export function accountExists(namespace: string): ObjectCheck {
+  return {
+    type: "objects",
+    queries: [accountIn(namespace)],
+    judge: ([view]) => (view?.objects.length ? "holds" : "pending"),
+    explain: () => [{ message: `the namespace ${namespace} has no ServiceAccount default` }],
+  };
+}
+
+export class ServiceAccounts {
+  readonly #worthWaiting = new WeakMap<Client, Promise<boolean>>();
+  readonly #awaited = new WeakSet<Tenancy>();
+
+  /** Waits once in a namespace that we created, and only on a cluster that makes such accounts. */
+  async ready(scope: Scope): Promise<void> {
+    const fresh = scope.created.filter((entry) => entry.type === "namespace").filter(({ tenancy }) => tenancy.ours);
+    if (fresh.every(({ tenancy }) => this.#awaited.has(tenancy))) return;
+    const { client, server } = clusterOf(scope);
+    const tenancy = fresh.find(({ cluster }) => cluster.server === server)?.tenancy;
+    if (!tenancy || this.#awaited.has(tenancy)) return;
+    if (await unlessAborted(this.#makesAccounts(client, scope.namespace), scope.signal)) {
+      const { namespace, signal } = scope;
+      const problems = await waitFor([accountExists(namespace)], { client, namespace, timeoutMs: patienceMs, signal });
+      if (problems.length > 0) {
+        this.#worthWaiting.set(client, Promise.resolve(false));
+        warn(scope, `a new namespace had no ServiceAccount after ${formatDuration(patienceMs)}; no longer waiting`);
+      }
+    }
+    this.#awaited.add(tenancy);
+  }
+
+  #makesAccounts(client: Client, namespace: string): Promise<boolean> {
+    const answer =
+      this.#worthWaiting.get(client) ??
+      withTimeout(patienceMs, undefined, (signal) => probe(client, namespace, signal)).catch(() => false);
+    this.#worthWaiting.set(client, answer);
+    return answer;
+  }
+}
+
+async function probe(client: Client, namespace: string, signal: AbortSignal): Promise<boolean> {
+  try {
+    // People add default/default by hand to a bare API server, but nobody adds this one.
+    return (await client.get(accountIn("kube-public"), signal)) !== undefined;
+  } catch {
+    // Not knowing, we wait, provided that we may look in our own namespace.
+    await client.get(accountIn(namespace), signal);
+    return true;
+  }
+}

@@ -1,0 +1,96 @@
+// Finds the cases in a suite's test folders. Finding none is a failure, since it would pass without testing.
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import picomatch from "picomatch/posix.js";
+import { displayUrl } from "../../data/download.ts";
+import { messageOf, type Source, UserError } from "../../data/errors.ts";
+import { shellJoin } from "../../data/shell.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import { stateDirectory } from "../../data/state.ts";
+import { listSome } from "../../data/words.ts";
+import type { CaseEntry } from "../../plan/plan.ts";
+import { loadCase } from "./case.ts";
+import { isFolder, isUrl, listFolder, type Reader } from "./documents.ts";
+import { parseFileName } from "./file-names.ts";
+import { exactly, nameFilter } from "./name-filter.ts";
+import type { Settings } from "./settings.ts";
+
+const allowEmpty = "pass --pass-with-no-tests to allow that";
+
+export async function findCases(settings: Settings, reader: Reader): Promise<CaseEntry[]> {
+  const { fields, filter } = settings;
+  const isIgnored = ignoreRule(settings);
+  const entries: CaseEntry[] = [];
+  const seen = new Set<string>();
+  for (const [i, given] of (fields.testDirs ?? []).entries()) {
+    if (seen.has(resolve(given))) continue;
+    seen.add(resolve(given));
+    const source = settings.at("testDirs", i);
+    const folder = isUrl(given) ? await (await import("./archive.ts")).unpack(given, reader.signal, source) : given;
+    const group = isUrl(given) ? displayUrl(given) : given;
+    for (const name of casesIn(folder, group, settings, reader, source)) {
+      const directory = join(folder, name);
+      entries.push({
+        name,
+        group,
+        directory,
+        namespace: { name: fields.namespace || undefined, prefix: "kuttl" },
+        load: (namespace, warn) => loadCase({ settings, directory, namespace, warn, signal: reader.signal }, isIgnored),
+      });
+    }
+  }
+  if (!filter) return entries;
+  const matches = await nameFilter(filter);
+  const chosen = entries.filter(({ name }) => matches(name));
+  if (chosen.length > 0 || settings.passWithNoTests) return chosen;
+  const names = entries.map(({ name }) => name);
+  const hint = didYouMean(basename(filter.replace(/^\^|\$$/g, "")), names) || `; the cases are ${listSome(names)}`;
+  throw new UserError(`no case matches --test ${shellJoin([filter])}${hint}`);
+}
+
+function casesIn(folder: string, group: string, settings: Settings, { warn }: Reader, source?: Source): string[] {
+  requireFolder(folder, source);
+  const contents = listFolder(folder, source).filter(({ name }) => name !== stateDirectory);
+  const names = contents.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  for (const { name } of contents.filter((entry) => entry.isSymbolicLink())) {
+    const file = join(folder, name);
+    if (existsSync(file) && statSync(file).isDirectory())
+      warn("a link to a folder is not a case, as in kuttl", { file });
+  }
+  const holdsSteps = (directory: string) =>
+    listFolder(directory).some(({ name }) => parseFileName(name)?.index !== undefined);
+  const hasStepFiles = contents.some((entry) => !entry.isDirectory() && parseFileName(entry.name)?.index !== undefined);
+  const isCaseItself = hasStepFiles && !names.some((name) => holdsSteps(join(folder, name)));
+  if (settings.passWithNoTests) return isCaseItself ? [] : names;
+  if (isCaseItself) {
+    const parent = /(^|\/)\.{1,2}\/*$/.test(folder) ? join(folder, "..") : dirname(folder);
+    const command = shellJoin(["seatrial", "test", parent, "--test", exactly(basename(resolve(folder)))]);
+    throw new UserError(`${group} holds step files but no cases; to run it as a case: ${command}`, source);
+  }
+  if (names.length === 0) throw new UserError(`${group} holds no cases, which are its folders; ${allowEmpty}`, source);
+  return names;
+}
+
+export function requireFolder(path: string, source?: Source): void {
+  if (source && !existsSync(path) && existsSync(join(dirname(source.file), path))) {
+    const advice = `paths in a config file start from the working directory, so run this from ${dirname(source.file)}`;
+    throw new UserError(`there is no folder ${path}; ${advice}`, source);
+  }
+  if (!isFolder(path, source)) throw new UserError(`${path} is a file, where a folder of cases is needed`, source);
+}
+
+function ignoreRule({ fields, at }: Settings): (name: string) => boolean {
+  // Go's patterns have only *, ? and [], so all else that picomatch knows is made literal.
+  const options = { dot: true, nonegate: true, nobrace: true, noextglob: true, strictBrackets: true };
+  const rules = (fields.ignoreFiles ?? ["README*"]).map((pattern, i) => {
+    try {
+      return pattern === "" ? () => false : picomatch(pattern.replace(/(?<!\\)[()|+"]/g, "\\$&"), options);
+    } catch (error) {
+      throw new UserError(
+        `${JSON.stringify(pattern)} is not a file pattern: ${messageOf(error)}`,
+        at("ignoreFiles", i),
+      );
+    }
+  });
+  return (name) => rules.some((matches) => matches(name));
+}

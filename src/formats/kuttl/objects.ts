@@ -1,0 +1,66 @@
+// The ordinary objects of a suite: what to apply, and what to expect or forbid.
+import type { Manifest } from "../../checks/differences.ts";
+import { UserError, type Warn } from "../../data/errors.ts";
+import { getKey, getPath, isMap, type Json, type JsonPath } from "../../data/json.ts";
+import { kindOf, labelsOf, nameOf } from "../../data/objects.ts";
+import { likelySpelling } from "../../data/spelling.ts";
+import type { Apply, OnFailure } from "../../plan/plan.ts";
+import { harnessKindOf, requireText } from "./documents.ts";
+
+const topFields = ["apiVersion", "kind", "metadata", "spec", "status"];
+const metadataFields = ["name", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "generation"];
+
+/** kuttl would ask the cluster about one of its own kinds here, and fail in the end. `index` starts a file's name. */
+function requireClusterObject(manifest: Manifest, index: string): void {
+  const kind = harnessKindOf(manifest);
+  const homes = {
+    TestAssert: `${index}-assert.yaml`,
+    TestStep: `a step file that is applied, such as ${index}-step.yaml`,
+    TestFile: "a step's own files",
+    TestSuite: "kuttl-test.yaml",
+  };
+  if (kind) throw new UserError(`a ${kind} does not count here; it belongs in ${homes[kind]}`, manifest.sourceOf([]));
+  requireText(manifest, "apiVersion");
+  if (kindOf(manifest.value) === "List") {
+    throw new UserError(
+      'a List is not unpacked; write its items as documents, with "---" between',
+      manifest.sourceOf([]),
+    );
+  }
+}
+
+export function toApply(manifest: Manifest, timeoutMs: number, onFailure: OnFailure, index = "NN"): Apply {
+  const { value, sourceOf } = manifest;
+  requireClusterObject(manifest, index);
+  if (!nameOf(value)) {
+    const reason = getPath(value, "metadata", "generateName") ? "; generateName is not enough" : "";
+    const fault = getPath(value, "metadata", "name") ? "must be text; put it in quotes" : `is missing${reason}`;
+    throw new UserError(`metadata.name ${fault}`, sourceOf(["metadata", "name"]));
+  }
+  return { type: "apply", source: sourceOf([]), object: value, timeoutMs, onFailure };
+}
+
+/** Warns of slips that would keep an expected object from ever matching, which an errors file takes for a pass. */
+export function toExpectation(manifest: Manifest, warn: Warn, index = "NN"): Manifest {
+  const { value, sourceOf } = manifest;
+  requireClusterObject(manifest, index);
+  const warnOfTypos = (map: Json | undefined, path: JsonPath, known: string[]) => {
+    const unused = known.filter((field) => getKey(map, field) === undefined);
+    for (const key of Object.keys(isMap(map) ? map : {}).filter((name) => !known.includes(name))) {
+      const meant = likelySpelling(key, unused);
+      if (meant) warn(`no object is likely to have "${key}"; did you mean "${meant}"?`, sourceOf([...path, key]));
+    }
+  };
+  warnOfTypos(value, [], topFields);
+  warnOfTypos(value.metadata, ["metadata"], metadataFields);
+  if (getPath(value, "metadata", "name") !== undefined && !nameOf(value)) {
+    warn("no object can match: metadata.name must be text that is not empty", sourceOf(["metadata", "name"]));
+  }
+  if (getPath(value, "metadata", "labels") !== undefined && !labelsOf(value)) {
+    warn(
+      "no object can match: the values of labels must be text; put them in quotes",
+      sourceOf(["metadata", "labels"]),
+    );
+  }
+  return manifest;
+}

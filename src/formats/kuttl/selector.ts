@@ -1,0 +1,23 @@
+import { UserError, type Warn } from "../../data/errors.ts";
+import type { Decoded } from "./fields.ts";
+import type { FileFields } from "./schema.ts";
+
+/** Whether a file with this TestFile belongs to a run with these labels. */
+export function selectsRun({ fields, at }: Decoded<FileFields>, labels: Map<string, string>, warn: Warn): boolean {
+  if (!fields.testRunSelector) {
+    warn("this TestFile has no testRunSelector, so its file is skipped in every run", at());
+    return false;
+  }
+  const { matchLabels = {}, matchExpressions = [] } = fields.testRunSelector;
+  const results = matchExpressions.map(({ key, operator, values = [] }, i) => {
+    const takesValues = operator === "In" || operator === "NotIn";
+    if (takesValues !== values.length > 0) {
+      const fault = takesValues ? "needs values" : "takes no values";
+      throw new UserError(`the operator ${operator} ${fault}`, at("testRunSelector", "matchExpressions", i));
+    }
+    const value = labels.get(key);
+    const present = value !== undefined && (!takesValues || values.includes(value));
+    return present === (operator === "In" || operator === "Exists");
+  });
+  return results.every(Boolean) && Object.entries(matchLabels).every(([key, value]) => labels.get(key) === value);
+}

@@ -1,0 +1,83 @@
+// A suite's settings: the config file's TestSuite, overridden by the flags that were given.
+import { existsSync } from "node:fs";
+import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
+import { getString, type JsonMap, type JsonPath } from "../../data/json.ts";
+import { kindOf } from "../../data/objects.ts";
+import { harnessKindOf, readManifests } from "./documents.ts";
+import { type Decoded, decode } from "./fields.ts";
+import { type SuiteFields, testSuite } from "./schema.ts";
+
+/** What only the command line can say. */
+export interface RunSettings {
+  /** A regular expression for the names of the cases to run. */
+  filter?: string;
+  passWithNoTests: boolean;
+  runLabels: Map<string, string>;
+  templateVars: JsonMap;
+}
+
+export interface Settings extends RunSettings {
+  fields: SuiteFields;
+  /** Nothing for a setting that came from a flag. */
+  at(...path: JsonPath): Source | undefined;
+}
+
+const defaultConfigs = ["seatrial.yaml", "kuttl-test.yaml"];
+
+export function readSettings(config: string | undefined, flags: SuiteFields, run: RunSettings, warn: Warn): Settings {
+  const file = config ?? defaultConfigs.find((name) => existsSync(name));
+  if (file === undefined && existsSync("kuttl-test.yml")) {
+    warn('this file is not read unless --config names it; did you mean "kuttl-test.yaml"?', { file: "kuttl-test.yml" });
+  }
+  const suite = file === undefined ? undefined : readSuite(file, warn);
+  const given = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
+  const fields: SuiteFields = { ...suite?.fields, ...given };
+  fields.suppress = [...(suite?.fields.suppress ?? []), ...(flags.suppress ?? [])].map((name) => name.toLowerCase());
+  // Nothing on a bare control plane would finish deleting a namespace.
+  if (fields.startControlPlane) fields.skipDelete = flags.skipDelete ?? true;
+  const settings = {
+    ...run,
+    fields,
+    at: (...path: JsonPath) => (`${path[0]}` in given ? undefined : suite?.at(...path)),
+  };
+  check(settings, warn);
+  return settings;
+}
+
+function readSuite(file: string, warn: Warn): Decoded<SuiteFields> | undefined {
+  let suite: Decoded<SuiteFields> | undefined;
+  for (const manifest of readManifests(file, warn)) {
+    if (harnessKindOf(manifest) !== "TestSuite") {
+      const found = `${kindOf(manifest.value)} of ${getString(manifest.value, "apiVersion") ?? "no apiVersion"}`;
+      warn(`this ${found} is ignored: a config file holds a TestSuite of kuttl.dev/v1beta1`, manifest.sourceOf([]));
+      continue;
+    }
+    if (suite) warn(`this TestSuite replaces the one at ${formatSource(suite.at())}`, manifest.sourceOf([]));
+    suite = decode(manifest, testSuite, warn);
+  }
+  return suite;
+}
+
+function check({ fields, at }: Settings, warn: Warn): void {
+  if (fields.startControlPlane && fields.startKIND) {
+    throw new UserError("only one of --start-control-plane and --start-kind can be set", at("startKIND"));
+  }
+  if (fields.attachControlPlaneOutput && !fields.startControlPlane) {
+    throw new UserError("--attach-control-plane-output needs --start-control-plane", at("attachControlPlaneOutput"));
+  }
+  if ((fields.parallel ?? 0) < 0) throw new UserError("parallel cannot be negative", at("parallel"));
+  if (!fields.testDirs?.length) {
+    throw new UserError("no test folder: name one on the command line, or list testDirs in kuttl-test.yaml");
+  }
+  if ((fields.timeout ?? 0) < 0)
+    warn("kuttl skips every check under a negative timeout; here they get 30 s", at("timeout"));
+  if (fields.controlPlaneArgs?.length) warn("controlPlaneArgs has no effect, as in kuttl", at("controlPlaneArgs"));
+  for (const name of fields.suppress?.filter((name) => name !== "events") ?? []) {
+    warn(`there is no log "${name}" to suppress; the only one is "events"`, at("suppress"));
+  }
+}
+
+/** The limit on each wait and write. */
+export function timeoutOf({ timeout = 0 }: SuiteFields): number {
+  return (timeout > 0 ? timeout : 30) * 1000;
+}

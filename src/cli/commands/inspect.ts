@@ -1,0 +1,96 @@
+// `lint` and `list`: load a suite as `test` would, and run none of it.
+import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
+import { count } from "../../data/words.ts";
+import { newNamespaceName } from "../../engine/namespace-names.ts";
+import { loadSuite } from "../../formats/kuttl/suite.ts";
+import type { CaseEntry } from "../../plan/plan.ts";
+import { located } from "../../report/problems.ts";
+import { Screen } from "../../report/screen.ts";
+import { oneLine } from "../../report/text.ts";
+import { exitCodes } from "../exit.ts";
+import type { InspectFlags } from "../flags.ts";
+import { reportOptions } from "../report-options.ts";
+import { settingsFrom } from "../settings.ts";
+
+interface Finding extends Partial<Source> {
+  severity: "error" | "warning";
+  message: string;
+}
+
+class Findings {
+  readonly #distinct = new Map<string, Finding>();
+
+  readonly warn: Warn = (message, source) => this.add("warning", message, source);
+
+  add(severity: Finding["severity"], message: string, source?: Source): void {
+    this.#distinct.set(`${source ? formatSource(source) : ""} ${message}`, { severity, ...source, message });
+  }
+
+  all(severity?: Finding["severity"]): Finding[] {
+    return [...this.#distinct.values()].filter((finding) => !severity || finding.severity === severity);
+  }
+
+  print(screen: Screen, findings: Finding[]): void {
+    const { colors } = screen;
+    for (const { severity, message, file, line } of findings) {
+      const label = (severity === "error" ? colors.red : colors.yellow)(`${severity}:`);
+      screen.print([
+        `${label} ${located(message, file === undefined ? undefined : { file, line }, colors).join("\n")}`,
+      ]);
+    }
+  }
+}
+
+async function inspect(directories: string[], flags: InspectFlags) {
+  // `list | head` has seen enough.
+  process.stdout.on("error", () => {});
+  const findings = new Findings();
+  const settings = settingsFrom(directories, flags, findings.warn);
+  reportOptions(flags, findings.warn, settings);
+  const suite = await loadSuite(settings, findings);
+  const cases = [];
+  for (const entry of await suite.findCases()) {
+    const { name, group, directory } = entry;
+    cases.push({ name, group, directory, ...(await stepsOf(entry, findings)) });
+  }
+  return { cases, findings, code: findings.all("error").length > 0 ? exitCodes.failed : exitCodes.passed };
+}
+
+async function stepsOf({ name, namespace, load }: CaseEntry, findings: Findings) {
+  try {
+    const { steps } = await load(namespace.name ?? newNamespaceName(namespace.prefix, name), findings.warn);
+    return { steps: steps.map((step) => ({ name: step.name, assertions: step.assertions })) };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    findings.add("error", error.message, error.source);
+    return { steps: [], error: { ...error.source, message: error.message } };
+  }
+}
+
+export async function lint(directories: string[], flags: InspectFlags): Promise<number> {
+  const { cases, findings, code } = await inspect(directories, flags);
+  const [errors, warnings] = [findings.all("error"), findings.all("warning")];
+  if (flags.json) {
+    console.log(JSON.stringify({ cases: cases.length, findings: findings.all() }, null, 2));
+  } else {
+    const screen = new Screen(process.stdout);
+    findings.print(screen, findings.all());
+    screen.print([
+      `${count(cases.length, "case")}: ${count(errors.length, "error")}, ${count(warnings.length, "warning")}`,
+    ]);
+  }
+  return code;
+}
+
+export async function list(directories: string[], flags: InspectFlags): Promise<number> {
+  const { cases, findings, code } = await inspect(directories, flags);
+  if (flags.json) {
+    console.log(JSON.stringify(cases, null, 2));
+  } else {
+    const inOneFolder = cases.every(({ group }) => group === cases[0]?.group);
+    const labels = cases.map(({ name, group }) => (inOneFolder ? name : `${group.replace(/\/+$/, "")}/${name}`));
+    new Screen(process.stdout).print(labels.map(oneLine));
+  }
+  findings.print(new Screen(process.stderr), findings.all("error"));
+  return code;
+}

@@ -1,0 +1,25 @@
+import { constants } from "node:os";
+import { basename } from "node:path";
+import { problemsOf } from "../data/problem.ts";
+import { formatProblem, inFull } from "../report/problems.ts";
+
+/** Linked under kuttl's name, we keep its exit codes for the scripts that test them. */
+export const standsInForKuttl = basename(process.argv[1] ?? "") === "kubectl-kuttl";
+
+export const exitCodes = {
+  passed: 0,
+  failed: 1,
+  /** Bad flags or a bad config file. */
+  usage: standsInForKuttl ? 255 : 2,
+  couldNotRun: standsInForKuttl ? 1 : 2,
+  oneOffFailed: standsInForKuttl ? 255 : 1,
+};
+
+export function exitCodeForSignal(signal: NodeJS.Signals): number {
+  return standsInForKuttl && signal === "SIGINT" ? 255 : 128 + constants.signals[signal];
+}
+
+export function printError(error: unknown): void {
+  for (const problem of problemsOf(error))
+    process.stderr.write(`error: ${formatProblem(problem, inFull).join("\n")}\n`);
+}

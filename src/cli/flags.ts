@@ -1,0 +1,141 @@
+// The flags of each command, and what commander makes of them.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../data/duration.ts";
+import { addSwitch, appendList, labelSet, notBlank, wholeNumber } from "./arguments.ts";
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError("It must be a duration, such as 500ms, 2s or 10m.");
+  return ms;
+}
+
+const append = (text: string, earlier: string[] = []) => [...earlier, text];
+
+export interface SuiteFlags {
+  config?: string;
+  test?: string;
+  crdDir?: string;
+  manifestDir?: string[];
+  namespace?: string;
+  timeout?: number;
+  testRunLabels?: Map<string, string>;
+  templateVar?: string[];
+  passWithNoTests?: boolean;
+}
+
+/** What decides which cases there are, and what they hold. */
+export function addSuiteFlags(command: Command): void {
+  command
+    .optionsGroup("Suite:")
+    .option("--config <file>", "the TestSuite (default: seatrial.yaml, else kuttl-test.yaml)")
+    .option("--test <regexp>", "only the cases whose names match")
+    .option("--crd-dir <dir>", "CRDs to install first")
+    .option("--manifest-dir <dirs>", "manifests to apply first; repeat it, or use commas", appendList)
+    .option("-n, --namespace <name>", "one namespace for all cases (default: a new one for each)", notBlank)
+    .option("--timeout <seconds>", "the limit on each wait and command (default: 30)", wholeNumber)
+    .option("--test-run-labels <k=v,…>", "labels for a TestFile's testRunSelector", labelSet)
+    .option("--template-var <k=v,…>", ".Vars in *.gotmpl.yaml files; may be repeated", append);
+  addSwitch(command, "--pass-with-no-tests", "succeed when there is no case to run");
+}
+
+export interface AccessFlags {
+  kubeconfig?: string;
+  context?: string;
+  as?: string;
+}
+
+export function addAccessFlags(command: Command): void {
+  command
+    .optionsGroup("Cluster:")
+    .option("--kubeconfig <file>", "the cluster (default: $KUBECONFIG, else the pod's, else ~/.kube/config)")
+    .option("--context <name>", "a context other than the current one")
+    .option("--as <user>", "the user to impersonate");
+}
+
+export interface StartFlags {
+  startControlPlane?: boolean;
+  attachControlPlaneOutput?: boolean;
+  controlPlaneConfig?: string;
+  startKind?: boolean;
+  kindConfig?: string;
+  kindContext?: string;
+  v?: number;
+  skipClusterDelete?: boolean;
+  offline?: boolean;
+}
+
+export function addStartFlags(command: Command): void {
+  addSwitch(command, "--start-control-plane", "start etcd and kube-apiserver, with no controllers");
+  addSwitch(command, "--attach-control-plane-output", "print what those two log");
+  addSwitch(command, "--start-kind", "start a kind cluster");
+  command
+    .option("--kind-config <file>", "kind's config; implies --start-kind")
+    .option("--kind-context <name>", "the kind cluster's name (default: kind)")
+    .option("-v, --v <level>", "kind's verbosity", wholeNumber)
+    .addOption(new Option("--control-plane-config <file>").hideHelp());
+  addSwitch(command, "--skip-cluster-delete", "leave the started cluster running");
+  addSwitch(command, "--offline", "never install a missing program");
+}
+
+export interface RunFlags {
+  parallel?: number;
+  stepDelay?: number;
+  skipDelete?: boolean;
+  waitForTeardown?: boolean;
+  writeKubeconfig?: string;
+  suppressLog?: string[];
+}
+
+export function addRunFlags(command: Command): void {
+  command
+    .optionsGroup("Run:")
+    .option("--parallel <cases>", "how many cases run at once (default: 8)", wholeNumber)
+    .option("--step-delay <duration>", "pause before each step, for suites that need kuttl's slowness", duration);
+  addSwitch(command, "--skip-delete", "keep what the cases create");
+  addSwitch(command, "--wait-for-teardown", "start no case in a slot until the last one's namespace is gone");
+  command
+    .option("--write-kubeconfig <file>", "also put the commands' kubeconfig here while the run lasts")
+    .option("--suppress-log <logs>", '"events" leaves out Kubernetes Events', appendList);
+}
+
+export interface ReportFlags {
+  report?: string;
+  reportName?: string;
+  reportGranularity?: "step" | "test";
+  artifactsDir?: string;
+  verbose?: boolean;
+  quiet?: boolean;
+}
+
+export function addReportFlags(command: Command): void {
+  command
+    .optionsGroup("Output:")
+    .option("--report <formats>", "xml, json or tap; several with commas")
+    .option("--report-name <name>", "the reports' file name (default: kuttl-report)")
+    .addOption(
+      new Option("--report-granularity <unit>", "what a testcase is (default: step)").choices(["step", "test"]),
+    )
+    .option("--artifacts-dir <dir>", "where reports and kind's logs go (default: the working directory)");
+  addSwitch(command, "--verbose", "print every case's log");
+  addSwitch(command, "--quiet", "print only warnings, failures and the summary");
+}
+
+export interface OutputFlags extends ReportFlags {
+  record?: string;
+}
+
+export function addOutputFlags(command: Command): void {
+  addReportFlags(command);
+  command.option("--record <dir>", "where the run's record goes (default: a new folder in .seatrial/runs)");
+}
+
+export type TestFlags = SuiteFlags & AccessFlags & StartFlags & RunFlags & OutputFlags;
+
+export interface OneOffFlags extends AccessFlags, OutputFlags {
+  namespace: string;
+  timeout: number;
+}
+
+export interface InspectFlags extends TestFlags {
+  json?: boolean;
+}

@@ -1,0 +1,91 @@
+// The commands. Each one's code is loaded only when it is chosen.
+import { Command, CommanderError } from "commander";
+import { version } from "../data/version.ts";
+import { type Argument, addSwitch, groupArguments, notBlank, wholeNumber } from "./arguments.ts";
+import { exitCodes, printError } from "./exit.ts";
+import { addAccessFlags, addOutputFlags, addReportFlags, addRunFlags, addStartFlags, addSuiteFlags } from "./flags.ts";
+
+function addTestFlags(command: Command): Command {
+  for (const add of [addSuiteFlags, addAccessFlags, addStartFlags, addRunFlags, addOutputFlags]) add(command);
+  return command;
+}
+
+/** Gives the exit code. */
+export async function runProgram(argv: string[]): Promise<number> {
+  let code = exitCodes.passed;
+  let given: Argument[] = [];
+  const program = new Command("seatrial")
+    .description("Runs acceptance tests of Kubernetes operators.")
+    .version(`seatrial ${version}`, "--version", "print the version")
+    .enablePositionalOptions()
+    .exitOverride();
+
+  const test = program.command("test").description("run a kuttl suite").argument("[dirs...]", "folders of cases");
+  addTestFlags(test).action(async (directories, flags) => {
+    code = await (await import("./commands/test.ts")).test(directories, flags, given);
+  });
+
+  const oneOffs = { assert: "wait until objects match the files", errors: "wait until no object matches the files" };
+  for (const role of ["assert", "errors"] as const) {
+    const command = program
+      .command(role)
+      .description(oneOffs[role])
+      .argument("<files...>", "files, folders or URLs")
+      .option("-n, --namespace <name>", "for objects that name none", notBlank, "default")
+      .option("--timeout <seconds>", "how long to wait", wholeNumber, 5);
+    addAccessFlags(command);
+    addOutputFlags(command);
+    command.action(async (locations, flags) => {
+      code = await (await import("./commands/one-off.ts")).oneOff(role, locations, flags, given);
+    });
+  }
+
+  const inspections = {
+    lint: "find a suite's mistakes, without a cluster",
+    list: "list a suite's cases, without a cluster",
+  };
+  for (const name of ["lint", "list"] as const) {
+    const command = program.command(name).description(inspections[name]).argument("[dirs...]", "folders of cases");
+    addSwitch(command, "--json", "print JSON");
+    addTestFlags(command).action(async (directories, flags) => {
+      code = await (await import("./commands/inspect.ts"))[name](directories, flags);
+    });
+    // They take all of test's flags, so that one command line serves for the three.
+    for (const option of command.options)
+      option.hideHelp(![undefined, "Suite:"].includes(option.helpGroupHeading) || option.hidden);
+  }
+
+  const report = program
+    .command("report")
+    .description("draw a recorded run again")
+    .argument("[record]", "default: the latest");
+  addReportFlags(report);
+  report.action(async (record, flags) => {
+    code = await (await import("./commands/report.ts")).report(record, flags);
+  });
+
+  program
+    .command("version")
+    .description("print the version")
+    .action(() => console.log(`seatrial ${version}`));
+
+  try {
+    const [name, ...rest] = commandFirst(argv);
+    const command = program.commands.find((one) => one.name() === name);
+    given = groupArguments(command?.options ?? [], rest);
+    await program.parseAsync([...(name === undefined ? [] : [name]), ...given.flatMap(({ words }) => words)], {
+      from: "user",
+    });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? exitCodes.passed : exitCodes.usage;
+    printError(error);
+    return exitCodes.usage;
+  }
+}
+
+/** kuttl takes `--as` before the command too. */
+function commandFirst(argv: string[]): string[] {
+  const length = argv[0] === "--as" ? 2 : argv[0]?.startsWith("--as=") ? 1 : 0;
+  return [...argv.slice(length, length + 1), ...argv.slice(0, length), ...argv.slice(length + 1)];
+}

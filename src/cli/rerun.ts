@@ -1,0 +1,24 @@
+// The command that runs one case again, with the flags of this run.
+import { displayUrl } from "../data/download.ts";
+import { shellJoin } from "../data/shell.ts";
+import { sensitiveName } from "../record/secrets.ts";
+import { type Argument, splitPairs } from "./arguments.ts";
+import { standsInForKuttl } from "./exit.ts";
+
+// A rerun must not write over this run's results.
+const dropped = new Set(["--test", "--record", "--report", "--report-name", "--report-granularity"]);
+
+export function rerunCommand(command: string, given: Argument[], operands: string[], more: string[] = []): string {
+  const flags = given.flatMap(({ option, words }) => {
+    if (!option || dropped.has(option.long ?? "")) return [];
+    return option.long === "--template-var" ? [option.long, withoutSecrets(words[1] ?? "")] : words;
+  });
+  const safe = operands.map((word) => (word.includes("://") ? displayUrl(word) : word.replace(/^-/, "./-")));
+  return shellJoin([...(standsInForKuttl ? ["kubectl", "kuttl"] : ["seatrial"]), command, ...safe, ...flags, ...more]);
+}
+
+function withoutSecrets(text: string): string {
+  const pairs = splitPairs(text) ?? [];
+  if (!pairs.some(([name]) => sensitiveName.test(name))) return text;
+  return pairs.map(([name, value]) => `${name}=${sensitiveName.test(name) ? "***" : value}`).join(",");
+}

@@ -1,0 +1,131 @@
+// The one part of a run that faces the world: it takes signals in, and sends events to the terminal and the record.
+import { messageOf, type Source, UserError, type Warn } from "../data/errors.ts";
+import { type Problem, problemsOf } from "../data/problem.ts";
+import { sharedController } from "../data/time.ts";
+import { version } from "../data/version.ts";
+import type { SuiteResult } from "../engine/suite.ts";
+import { type EventBody, type RunStatus, recordFormat } from "../record/events.ts";
+import { RunState } from "../record/run-state.ts";
+import { Secrets } from "../record/secrets.ts";
+import { RecordWriter } from "../record/write.ts";
+import { type ReportOptions, writeReport } from "../report/files.ts";
+import { formatProblem, inFull } from "../report/problems.ts";
+import { Screen } from "../report/screen.ts";
+import { TerminalReporter } from "../report/terminal.ts";
+import { linesOf, oneLine } from "../report/text.ts";
+import { exitCodeForSignal, exitCodes, printError } from "./exit.ts";
+import type { OutputFlags } from "./flags.ts";
+import { Interrupted, onInterrupt } from "./interrupts.ts";
+
+const tickMs = 100;
+const now = () => Math.round((performance.timeOrigin + performance.now()) * 1000) / 1000;
+
+/** Warnings that come before there is a run to put them in. */
+export class EarlyWarnings {
+  readonly held: [message: string, source?: Source][] = [];
+  readonly warn: Warn = (message, source) => void this.held.push([message, source]);
+}
+
+export class Session {
+  readonly secrets = new Secrets();
+  readonly #state = new RunState();
+  readonly #screen = new Screen(process.stdout);
+  readonly #stopping = sharedController();
+  readonly #terminal: TerminalReporter;
+  readonly #reports: ReportOptions;
+  readonly #recordWasAskedFor: boolean;
+  #record: RecordWriter | undefined;
+  #outputFailed = false;
+
+  constructor(name: string, flags: OutputFlags, reports: ReportOptions, early: EarlyWarnings) {
+    this.#terminal = new TerminalReporter(this.#state, this.#screen, flags);
+    this.#reports = reports;
+    this.#recordWasAskedFor = flags.record !== undefined;
+    try {
+      this.#record = new RecordWriter(flags.record);
+    } catch (error) {
+      // A read-only checkout is no reason not to test.
+      if (this.#recordWasAskedFor) throw error;
+      early.warn(messageOf(error));
+    }
+    this.emit({ type: "run-started", format: recordFormat, version, name });
+    for (const [message, source] of early.held) this.warn(message, source);
+  }
+
+  get signal(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  readonly emit = (body: EventBody): void => {
+    const event = { at: now(), ...this.secrets.hideInEvent(body) };
+    this.#state.apply(event);
+    this.#terminal.onEvent(event);
+    try {
+      this.#record?.write(event);
+    } catch (error) {
+      this.#record = undefined;
+      this.#outputFailed ||= this.#recordWasAskedFor;
+      this.warn(messageOf(error));
+    }
+  };
+
+  readonly warn: Warn = (message, source) => this.emit({ type: "warning", message, source });
+
+  /** For the person waiting, and not for the record. */
+  readonly tell = (text: string): void => {
+    this.#screen.setStatus([]);
+    process.stderr.write(`${linesOf(text.trimEnd()).join("\n")}\n`);
+  };
+
+  /** Ends the run early, with cleanup. The reason decides the exit code. */
+  stop(reason: Error): void {
+    this.#stopping.abort(reason);
+  }
+
+  /** Does the work, writes the reports whatever came of it, and gives the exit code. */
+  async run(work: () => Promise<SuiteResult>): Promise<number> {
+    onInterrupt((reason) => {
+      this.tell(`${reason.message}: cleaning up; interrupt again to exit at once`);
+      this.stop(reason);
+    });
+    process.stderr.on("error", () => {});
+    process.stdout.on("error", (error) =>
+      this.stop(new UserError(`cannot write to standard output: ${error.message}`)),
+    );
+    const ticker = setInterval(() => this.#terminal.tick(now()), tickMs);
+    const { status, problems } = this.#outcome(await work().catch((error) => ({ error })));
+    clearInterval(ticker);
+    this.emit({ type: "run-finished", status, problems });
+    this.#record?.close();
+    if (status === "error") {
+      for (const problem of this.#state.problems) this.tell(`error: ${formatProblem(problem, inFull).join("\n")}`);
+    }
+    this.#writeReports(status);
+    const { reason } = this.signal;
+    if (reason instanceof Interrupted) return exitCodeForSignal(reason.signal);
+    if (status === "failed") return exitCodes.failed;
+    return status === "passed" && !this.#outputFailed ? exitCodes.passed : exitCodes.couldNotRun;
+  }
+
+  #outcome(result: SuiteResult | { error: unknown }): { status: RunStatus; problems: Problem[] } {
+    const { aborted, reason } = this.signal;
+    if (reason instanceof Interrupted) return { status: "interrupted", problems: [] };
+    if (aborted) return { status: "error", problems: problemsOf(reason) };
+    if ("error" in result) return { status: "error", problems: problemsOf(result.error) };
+    return { status: result.passed ? "passed" : "failed", problems: result.problems };
+  }
+
+  #writeReports(status: RunStatus): void {
+    const point = (what: string, path: string) =>
+      this.#screen.print([this.#screen.colors.dim(`${what}: ${oneLine(path)}`)]);
+    for (const format of this.#reports.formats) {
+      try {
+        point("report", writeReport(this.#state, format, this.#reports));
+      } catch (error) {
+        printError(error);
+        this.#outputFailed = true;
+      }
+    }
+    if (this.#record && status === "failed") point("record", this.#record.directory);
+  }
+}

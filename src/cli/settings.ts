@@ -1,0 +1,52 @@
+// The flags as kuttl's settings.
+import { messageOf, UserError, type Warn } from "../data/errors.ts";
+import { type JsonMap, setKey } from "../data/json.ts";
+import { parseYamlValue } from "../data/yaml/read.ts";
+import { readSettings, type Settings } from "../formats/kuttl/settings.ts";
+import { splitPairs } from "./arguments.ts";
+import type { TestFlags } from "./flags.ts";
+
+export function settingsFrom(directories: string[], flags: TestFlags, warn: Warn): Settings {
+  if (flags.controlPlaneConfig) warn("--control-plane-config has no effect, as in kuttl");
+  const fields = {
+    testDirs: directories.length > 0 ? directories : undefined,
+    crdDir: flags.crdDir,
+    manifestDirs: flags.manifestDir,
+    namespace: flags.namespace,
+    timeout: flags.timeout,
+    parallel: flags.parallel,
+    skipDelete: flags.skipDelete,
+    suppress: flags.suppressLog,
+    startControlPlane: flags.startControlPlane,
+    attachControlPlaneOutput: flags.attachControlPlaneOutput,
+    startKIND: flags.kindConfig === undefined ? flags.startKind : true,
+    kindConfig: flags.kindConfig,
+    kindContext: flags.kindContext,
+    skipClusterDelete: flags.skipClusterDelete,
+    artifactsDir: flags.artifactsDir,
+  };
+  const run = {
+    filter: flags.test,
+    passWithNoTests: flags.passWithNoTests ?? false,
+    runLabels: flags.testRunLabels ?? new Map(),
+    templateVars: templateVars(flags.templateVar ?? []),
+  };
+  return readSettings(flags.config || undefined, fields, run, warn);
+}
+
+// Parsed here because commander would quote a bad value, which may be a password.
+function templateVars(given: string[]): JsonMap {
+  const vars: JsonMap = {};
+  for (const text of given) {
+    const pairs = splitPairs(text);
+    if (!pairs) throw new UserError("--template-var takes name=value, or several of those with commas");
+    for (const [name, value] of pairs) {
+      try {
+        setKey(vars, name, parseYamlValue(value));
+      } catch (error) {
+        throw new UserError(`--template-var ${name}: ${messageOf(error)}`);
+      }
+    }
+  }
+  return vars;
+}

@@ -1,0 +1,64 @@
+// What is printed about one case.
+import { formatDuration } from "../data/time.ts";
+import { type CaseState, durationOf, type LogEntry, type StepState } from "../record/run-state.ts";
+import { formatProblem, titleOf } from "./problems.ts";
+import { type Colors, indent, lastLines, linesOf, oneLine } from "./text.ts";
+
+export interface CaseStyle {
+  colors: Colors;
+  verbose: boolean;
+  /** The case's name, with its folder where names alone are ambiguous. */
+  label: string;
+  now: number;
+}
+
+const shown = { problems: 10, differences: 12, outputLines: 40, logLines: 200, events: 20 };
+
+export function failureText(state: CaseState, steps: StepState[], log: LogEntry[], style: CaseStyle): string[] {
+  const { colors, verbose } = style;
+  const [first] = steps;
+  const took = formatDuration((first?.finishedAt ?? style.now) - (first?.startedAt ?? style.now));
+  const where = first ? `in ${oneLine(titleOf(first))}, after ${took}` : "";
+  const problems = steps.flatMap((step) => step.problems);
+  const limits = verbose ? { outputLines: Infinity, differences: Infinity } : shown;
+  const mostProblems = verbose ? Infinity : shown.problems;
+  const body = [
+    ...problems.slice(0, mostProblems).flatMap((problem) => [...formatProblem(problem, { colors, ...limits }), ""]),
+    ...(problems.length > mostProblems ? [`… and ${problems.length - mostProblems} more problems`, ""] : []),
+    ...logText(state, log, style),
+    `${colors.dim("rerun:")} ${oneLine(state.rerun)}`,
+  ];
+  return ["", `${colors.red(colors.bold("FAIL"))}  ${colors.bold(style.label)}  ${where}`, "", ...indent(body), ""];
+}
+
+export function verdictText(state: CaseState, log: LogEntry[], style: CaseStyle): string[] {
+  const { colors, label, verbose } = style;
+  if (state.status === "skipped") return [`${colors.yellow("SKIP")}  ${label}  ${oneLine(state.reason ?? "")}`];
+  const took = colors.dim(formatDuration(durationOf(state, style.now)));
+  if (state.status === "passed") {
+    const output = log.filter(({ kind }) => kind === "output").flatMap((entry) => entryText(entry, colors));
+    const body = verbose ? logText(state, log, style) : lastLines(output, shown.logLines);
+    return [`${colors.green("PASS")}  ${label}  ${took}`, ...indent(body, verbose ? "  " : "    ")];
+  }
+  const cutShort = state.steps.find((step) => step.finishedAt === undefined);
+  const where = cutShort ? `in ${oneLine(titleOf(cutShort))}  ` : "";
+  return [`${colors.yellow("STOP")}  ${label}  ${where}${took}`, ...indent(logText(state, log, style))];
+}
+
+function logText(state: CaseState, log: LogEntry[], { colors, verbose }: CaseStyle): string[] {
+  const events = log.filter(({ kind }) => kind === "event").flatMap(({ text }) => linesOf(text));
+  const rest = log.filter(({ kind }) => kind !== "event").flatMap((entry) => entryText(entry, colors));
+  const section = (title: string, lines: string[], most: number) =>
+    lines.length === 0 ? [] : [colors.dim(title), ...indent(lastLines(lines, verbose ? Infinity : most)), ""];
+  const cut = state.droppedLogEntries > 0 ? ["… its start is in the record"] : [];
+  const tellsSomething = log.some(({ kind }) => kind === "action" || kind === "output");
+  return [
+    ...section("log:", tellsSomething ? [...cut, ...rest] : [], shown.logLines),
+    ...section(`events in ${oneLine(state.namespace ?? "")}:`, events, shown.events),
+  ];
+}
+
+export function entryText({ kind, text }: Pick<LogEntry, "kind" | "text">, colors: Colors): string[] {
+  if (kind === "step") return [colors.bold(`step ${oneLine(text)}`)];
+  return linesOf(text).map((line) => (kind === "output" ? `  ${colors.dim("|")} ${line}` : `  ${line}`));
+}

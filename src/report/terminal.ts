@@ -1,0 +1,177 @@
+// The run as a person follows it. Each case is printed in one piece, so concurrent cases never interleave.
+import { formatDuration } from "../data/time.ts";
+import { count } from "../data/words.ts";
+import type { RunEvent } from "../record/events.ts";
+import { type CaseState, failedSteps, type RunState, type StepState, statusOf } from "../record/run-state.ts";
+import { type CaseStyle, entryText, failureText, verdictText } from "./case-text.ts";
+import { formatProblem, located, titleOf } from "./problems.ts";
+import { progressText } from "./progress.ts";
+import type { Screen } from "./screen.ts";
+import { indent, oneLine } from "./text.ts";
+
+export interface TerminalOptions {
+  /** Prints every case's whole log. */
+  verbose?: boolean;
+  /** Prints only failures and the summary. */
+  quiet?: boolean;
+}
+
+// CI services end a job that stays silent for long.
+const longestSilenceMs = 60_000;
+
+export class TerminalReporter {
+  readonly #run: RunState;
+  readonly #screen: Screen;
+  readonly #options: TerminalOptions;
+  readonly #warned = new Set<string>();
+  readonly #printedSteps = new WeakSet<StepState>();
+  /** Held back so that the first line names the cluster. */
+  #early: string[] | undefined = [];
+  #namesRepeat = false;
+  #printedAt = 0;
+  #endsBlank = true;
+
+  /** `run` has seen each event before this does. */
+  constructor(run: RunState, screen: Screen, options: TerminalOptions) {
+    this.#run = run;
+    this.#screen = screen;
+    this.#options = options;
+  }
+
+  onEvent(event: RunEvent): void {
+    const { colors } = this.#screen;
+    const state = "case" in event && event.case !== undefined ? this.#run.cases.get(event.case) : undefined;
+    switch (event.type) {
+      case "cluster-chosen":
+        this.#printFirst([`${colors.bold(`seatrial ${this.#run.version}`)} on ${oneLine(event.description)}`]);
+        break;
+      case "cases-found":
+        this.#namesRepeat = new Set(event.cases.map(({ name }) => name)).size < event.cases.length;
+        if (event.cases.length > 1) {
+          const pace = event.parallel < event.cases.length ? `, ${event.parallel} at a time` : "";
+          this.#print([colors.dim(`${count(event.cases.length, "case")}${pace}`)]);
+        }
+        break;
+      case "warning": {
+        const [first, ...rest] = located(event.message, event.source, colors);
+        if (!this.#warned.has(`${first}`)) this.#print([`${colors.yellow("warning:")} ${first}`, ...rest]);
+        this.#warned.add(`${first}`);
+        break;
+      }
+      case "log":
+        if (event.case === undefined && !this.#options.quiet) this.#print(entryText(event, colors));
+        break;
+      case "step-started":
+        // A failure is final, so it need not wait for the cleanup.
+        if (state && event.role === "cleanup") this.#printFailures(state);
+        break;
+      case "case-finished":
+        if (state) this.#printVerdict(state);
+        break;
+      case "run-finished":
+        this.#screen.setStatus([]);
+        this.#printFirst([]);
+        this.#print(this.#summary());
+        break;
+    }
+  }
+
+  /** For a record that ends before its run did. */
+  finishIncomplete(): void {
+    this.#printFirst([]);
+    for (const state of this.#run.cases.values()) {
+      if (state.startedAt !== undefined && !state.status) this.#printVerdict({ ...state, status: statusOf(state) });
+    }
+    this.#print([...this.#summary(), this.#screen.colors.yellow("this record is incomplete: its run did not finish")]);
+  }
+
+  /** Called several times a second while the run goes on. */
+  tick(now: number): void {
+    if (this.#early || this.#run.status) return;
+    const { colors, isLive, rows } = this.#screen;
+    const style = { colors, now, labelOf: (state: CaseState) => this.#labelOf(state) };
+    if (isLive)
+      this.#screen.setStatus(["", ...progressText(this.#run, { ...style, mostLines: Math.max(rows - 4, 1) })]);
+    else if (now - this.#printedAt >= longestSilenceMs) {
+      this.#print(progressText(this.#run, { ...style, mostLines: 20 }));
+      this.#printedAt = now;
+    }
+  }
+
+  #printFailures(state: CaseState): void {
+    const steps = failedSteps(state).filter((step) => !this.#printedSteps.has(step));
+    if (steps.length === 0) return;
+    for (const step of steps) this.#printedSteps.add(step);
+    this.#print(failureText(state, steps, takeLog(state), this.#styleOf(state)));
+  }
+
+  #printVerdict(state: CaseState): void {
+    if (state.status === "failed") this.#printFailures(state);
+    const log = takeLog(state);
+    if (state.status !== "failed" && !this.#options.quiet) this.#print(verdictText(state, log, this.#styleOf(state)));
+  }
+
+  #summary(): string[] {
+    const run = this.#run;
+    const { colors } = this.#screen;
+    // The command line says why a run could not start.
+    if (run.status === "error" && run.cases.size === 0) return [];
+    const failed = run.withStatus("failed");
+    // What the set-up printed is already on the screen, unless we were quiet.
+    const problems = run.problems.map((problem) => (this.#options.quiet ? problem : { ...problem, output: undefined }));
+    const style = { colors, outputLines: 40, differences: 12 };
+    const setup = run.status === "failed" ? problems.flatMap((problem) => formatProblem(problem, style)) : [];
+    const recap = failed.map((state) => {
+      const [step] = failedSteps(state);
+      const [cause = ""] = step?.problems[0] ? located(step.problems[0].message, step.problems[0].source, colors) : [];
+      return `${colors.red("FAIL")}  ${this.#labelOf(state)}  ${colors.dim(step ? oneLine(titleOf(step)) : "")}  ${cause}`;
+    });
+    const also = (number: number, what: string) => (number > 0 ? [colors.yellow(`${number} ${what}`)] : []);
+    const counts = [
+      (failed.length === 0 && run.status === "passed" ? colors.green : String)(
+        `${run.withStatus("passed").length} passed`,
+      ),
+      (failed.length > 0 ? colors.red : String)(`${failed.length} failed`),
+      ...also(run.withStatus("interrupted").length, "interrupted"),
+      ...also(run.withStatus("skipped").length, "skipped"),
+      ...also(this.#warned.size, this.#warned.size === 1 ? "warning" : "warnings"),
+    ];
+    const verdict = run.cases.size === 0 && run.status !== "passed" ? "no case ran" : counts.join(", ");
+    return [
+      "",
+      ...(setup.length > 0 ? [`${colors.red(colors.bold("FAIL"))}  the suite`, "", ...indent(setup), ""] : []),
+      ...(run.cases.size > 1 ? recap : []),
+      `${verdict} ${colors.dim(`in ${formatDuration(run.now - run.startedAt)}`)}`,
+    ];
+  }
+
+  #labelOf({ name, group }: CaseState): string {
+    return oneLine(this.#namesRepeat ? `${group.replace(/\/+$/, "")}/${name}` : name);
+  }
+
+  #styleOf(state: CaseState): CaseStyle {
+    const { verbose = false } = this.#options;
+    return { colors: this.#screen.colors, verbose, label: this.#labelOf(state), now: this.#run.now };
+  }
+
+  #printFirst(lines: string[]): void {
+    const early = this.#early ?? [];
+    this.#early = undefined;
+    this.#print([...lines, ...early]);
+  }
+
+  #print(lines: string[]): void {
+    if (this.#early) return void this.#early.push(...lines);
+    const text = this.#endsBlank && lines[0] === "" ? lines.slice(1) : lines;
+    if (text.length === 0) return;
+    this.#screen.print(text);
+    this.#endsBlank = text.at(-1) === "";
+    this.#printedAt = this.#run.now;
+  }
+}
+
+/** What has been printed is not kept: a long run would otherwise hold the output of all its cases. */
+function takeLog(state: CaseState) {
+  state.logLength = 0;
+  return state.log.splice(0);
+}

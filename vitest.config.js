@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     allowOnly: false,
+    reporters: ["default", "./test/support/count-reporter.js"],
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.js"], testTimeout: 30_000 } },
       {

@@ -31,6 +31,7 @@ export async function runOnCluster(suite: Suite, session: Session, target: Targe
   try {
     await clusters.check(signal);
     return await runSuite(suite, {
+      runId: session.id,
       clusters,
       emit,
       secrets,

@@ -1,4 +1,6 @@
 // The one part of a run that faces the world: it takes signals in, and sends events to the terminal and the record.
+import { randomBytes } from "node:crypto";
+import { now } from "../data/clock.ts";
 import { messageOf, type Source, UserError, type Warn } from "../data/errors.ts";
 import { type Problem, problemsOf } from "../data/problem.ts";
 import { sharedController } from "../data/time.ts";
@@ -18,7 +20,6 @@ import type { OutputFlags } from "./flags.ts";
 import { Interrupted, onInterrupt } from "./interrupts.ts";
 
 const tickMs = 100;
-const now = () => Math.round((performance.timeOrigin + performance.now()) * 1000) / 1000;
 
 /** Warnings that come before there is a run to put them in. */
 export class EarlyWarnings {
@@ -27,6 +28,7 @@ export class EarlyWarnings {
 }
 
 export class Session {
+  readonly id = randomBytes(8).toString("hex");
   readonly secrets = new Secrets();
   readonly #state = new RunState();
   readonly #screen = new Screen(process.stdout);
@@ -48,7 +50,7 @@ export class Session {
       if (this.#recordWasAskedFor) throw error;
       early.warn(messageOf(error));
     }
-    this.emit({ type: "run-started", format: recordFormat, version, name });
+    this.emit({ type: "run-started", format: recordFormat, id: this.id, version, name });
     for (const [message, source] of early.held) this.warn(message, source);
   }
 

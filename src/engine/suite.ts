@@ -1,5 +1,4 @@
 // A whole suite: its set-up, then its cases, so many at a time.
-import { randomBytes } from "node:crypto";
 import type { Problem } from "../data/problem.ts";
 import type { CaseEntry, Suite } from "../plan/plan.ts";
 import type { CaseStatus, Emit } from "../record/events.ts";
@@ -14,6 +13,7 @@ import { ServiceAccounts } from "./service-accounts.ts";
 import { Slots } from "./slots.ts";
 
 export interface SuiteOptions extends RunOptions {
+  runId: string;
   clusters: Clusters;
   emit: Emit;
   secrets: Secrets;
@@ -32,7 +32,7 @@ export interface SuiteResult {
 export async function runSuite(suite: Suite, options: SuiteOptions): Promise<SuiteResult> {
   const { clusters, emit, secrets, signal } = options;
   const run: Run = {
-    id: randomBytes(8).toString("hex"),
+    id: options.runId,
     options,
     clusters,
     emit,

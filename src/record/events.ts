@@ -25,8 +25,19 @@ export interface FoundCase {
   rerun: string;
 }
 
+/** A stretch of the timeline. Its times are as in `at`, and equal for an instant. */
+export interface Interval {
+  lane: string;
+  /** The row within the lane. */
+  subject: string;
+  from: number;
+  to: number;
+  level: "info" | "warning" | "error";
+  message: string;
+}
+
 export type EventBody =
-  | { type: "run-started"; format: number; version: string; name: string }
+  | { type: "run-started"; format: number; id: string; version: string; name: string }
   | { type: "cluster-chosen"; description: string }
   | { type: "cases-found"; cases: FoundCase[]; parallel: number }
   | { type: "case-started"; case: number; namespace: string }
@@ -35,6 +46,7 @@ export type EventBody =
   | { type: "case-finished"; case: number; status: CaseStatus; reason?: string }
   /** Without a case, it belongs to the suite. */
   | { type: "log"; case?: number; kind: LogKind; text: string }
+  | ({ type: "interval"; case?: number } & Interval)
   | { type: "warning"; case?: number; message: string; source?: Source }
   | { type: "run-finished"; status: RunStatus; problems: Problem[] };
 

@@ -33,6 +33,7 @@ export interface CaseState extends FoundCase {
 const longestLogKept = 256 * 1024;
 
 export class RunState {
+  id = "";
   name = "";
   version = "";
   cluster?: string;
@@ -49,6 +50,7 @@ export class RunState {
     this.now = event.at;
     switch (event.type) {
       case "run-started":
+        this.id = event.id;
         this.name = event.name;
         this.version = event.version;
         this.startedAt = event.at;

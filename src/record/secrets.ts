@@ -46,7 +46,7 @@ export class Secrets {
   hideInEvent(event: EventBody): EventBody {
     if (this.#values.size === 0) return event;
     if (event.type === "log") return { ...event, text: this.hideIn(event.text) };
-    if (event.type === "warning") return { ...event, message: this.hideIn(event.message) };
+    if (event.type === "warning" || event.type === "interval") return { ...event, message: this.hideIn(event.message) };
     if ("problems" in event) return { ...event, problems: event.problems.map((one) => this.hideInProblem(one)) };
     return event;
   }

@@ -1,7 +1,7 @@
 // Gives the value of a pipeline: its fields, variables and calls.
 import { didYouMean } from "../../../data/spelling.ts";
 import { constantValue, passConstant, passValue } from "./arguments.ts";
-import { TemplateError } from "./errors.ts";
+import { locate, TemplateError } from "./errors.ts";
 import { findFunction } from "./functions/index.ts";
 import { fn, type Parameter, type TemplateFunction } from "./functions/signature.ts";
 import { Dict, Integer, isTrue, lengthOf, Struct, typeOf, type Value } from "./go/values.ts";
@@ -45,8 +45,7 @@ function evaluateOperand({ term, fields, line }: Operand, args: Argument[], cont
     }
     return value;
   } catch (error) {
-    if (error instanceof TemplateError) error.line ??= line;
-    throw error;
+    throw locate(error, line);
   }
 }
 

@@ -1,6 +1,6 @@
 // Walks a parsed template: its branches, loops and includes.
 import { didYouMean } from "../../../data/spelling.ts";
-import { TemplateError } from "./errors.ts";
+import { locate, TemplateError } from "./errors.ts";
 import { type Context, deeper, evaluate } from "./expressions.ts";
 import { show } from "./go/print.ts";
 import { quote } from "./go/text.ts";
@@ -35,8 +35,7 @@ class Interpreter {
         const flow = this.#run(node, context);
         if (flow) return flow;
       } catch (error) {
-        if (error instanceof TemplateError) error.line ??= node.line;
-        throw error;
+        throw locate(error, node.line);
       }
     }
     return undefined;

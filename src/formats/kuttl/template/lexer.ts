@@ -1,6 +1,7 @@
 // Cuts a template into text and actions, and each action into tokens. Comments and trim marks end here.
-import { TemplateError } from "./errors.ts";
+import { locate, TemplateError } from "./errors.ts";
 import { encode, quote } from "./go/text.ts";
+import { spend } from "./limits.ts";
 
 export interface Token {
   kind: "word" | "field" | "variable" | "number" | "string" | "character" | "mark";
@@ -22,6 +23,7 @@ export interface Action {
   line: number;
 }
 
+const stepsPerToken = 4;
 const name = String.raw`[\p{L}\p{Nd}_]`;
 const unsigned = String.raw`(?:0[xX][\da-fA-F_]*(?:\.[\da-fA-F_]*)?(?:[pP][+-]?[\d_]*)?|0[oObB][\d_]*|[\d_]*(?:\.[\d_]*)?(?:[eE][+-]?[\d_]*)?)`;
 const tokenPatterns: [Token["kind"], RegExp][] = [
@@ -40,7 +42,12 @@ const closingAfterSpaces = /[ \t\r\n]+-\}\}|[ \t\r\n]*\}\}/y;
 const endOfName = /[ \t\r\n.,|:()]|\}\}|$/y;
 
 export function lex(source: string): (Text | Action)[] {
-  return new Lexer(source).pieces();
+  const lexer = new Lexer(source);
+  try {
+    return lexer.pieces();
+  } catch (error) {
+    throw locate(error, lexer.line);
+  }
 }
 
 export function countNewlines(text: string): number {
@@ -52,7 +59,7 @@ export function countNewlines(text: string): number {
 class Lexer {
   readonly #source: string;
   #at = 0;
-  #line = 1;
+  line = 1;
 
   constructor(source: string) {
     this.#source = source;
@@ -61,10 +68,10 @@ class Lexer {
   pieces(): (Text | Action)[] {
     const pieces: (Text | Action)[] = [];
     while (this.#at < this.#source.length) {
-      const textLine = this.#line;
+      const textLine = this.line;
       const next = this.#source.indexOf("{{", this.#at);
       const whole = this.#advanceTo(next < 0 ? this.#source.length : next);
-      const actionLine = this.#line;
+      const actionLine = this.line;
       const trims = this.#take(opening)?.includes("-");
       const text = trims ? whole.replace(/(?<![ \t\r\n])[ \t\r\n]+$/, "") : whole;
       if (text !== "") pieces.push({ kind: "text", text: encode(text), line: textLine });
@@ -77,9 +84,9 @@ class Lexer {
 
   #comment(): void {
     const end = this.#source.indexOf("*/", this.#at + 2);
-    if (end < 0) throw new TemplateError("this comment has no closing */", this.#line);
+    if (end < 0) throw new TemplateError("this comment has no closing */", this.line);
     this.#advanceTo(end + 2);
-    if (!this.#close(closing)) throw new TemplateError('a comment must end in "*/}}" or "*/ -}}"', this.#line);
+    if (!this.#close(closing)) throw new TemplateError('a comment must end in "*/}}" or "*/ -}}"', this.line);
   }
 
   #tokens(actionLine: number): Token[] {
@@ -93,7 +100,8 @@ class Lexer {
   }
 
   #token(afterSpace: boolean, actionLine: number): Token {
-    const line = this.#line;
+    const line = this.line;
+    spend(stepsPerToken);
     for (const [kind, pattern] of tokenPatterns) {
       const text = this.#take(pattern);
       if (text === undefined) continue;
@@ -132,7 +140,7 @@ class Lexer {
   #advanceTo(end: number): string {
     const text = this.#source.slice(this.#at, end);
     this.#at = end;
-    this.#line += countNewlines(text);
+    this.line += countNewlines(text);
     return text;
   }
 }

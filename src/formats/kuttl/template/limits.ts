@@ -2,12 +2,12 @@ import { TemplateError } from "./errors.ts";
 
 export const limits = {
   /** Of the template, its output, and any one string. */
-  bytes: 16 * 1024 * 1024,
-  listItems: 1_000_000,
-  iterations: 1_000_000,
+  bytes: 4 * 1024 * 1024,
+  listItems: 100_000,
+  iterations: 100_000,
   /** Of blocks, parentheses and template calls together; also of lists and dicts. */
-  depth: 500,
-  steps: 5_000_000,
+  depth: 200,
+  steps: 2_000_000,
 } as const;
 
 /** Copying or scanning this many bytes or items counts as one step. */

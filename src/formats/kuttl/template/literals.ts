@@ -38,7 +38,7 @@ export function readCharacter(literal: string): Constant {
 
 export function readNumber(literal: string): Constant {
   const constant = literal.endsWith("i") ? readComplex(literal) : (readInteger(literal) ?? readFloat(literal));
-  if (!constant) throw new TemplateError(`${quote(literal)} is not a valid number`);
+  if (!constant) throw new TemplateError(`${quote(literal.slice(0, 80))} is not a valid number`);
   return constant;
 }
 

@@ -1,6 +1,6 @@
 // Matches blocks with their ends, and collects the templates that a file defines.
 import { ActionParser } from "./action-parser.ts";
-import { TemplateError } from "./errors.ts";
+import { locate, TemplateError } from "./errors.ts";
 import { quote, trimSpace } from "./go/text.ts";
 import { type Action, lex, type Text } from "./lexer.ts";
 import { checkDepth } from "./limits.ts";
@@ -44,8 +44,7 @@ class Parser {
       this.#define(name, nodes, 1);
       return this.#templates;
     } catch (error) {
-      if (error instanceof TemplateError) error.line ??= this.#action?.line;
-      throw error;
+      throw locate(error, this.#action?.line);
     }
   }
 

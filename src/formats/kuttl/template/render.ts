@@ -23,7 +23,8 @@ export function renderTemplate(source: string, file: string, data: { Namespace: 
       ["Namespace", encode(data.Namespace)],
       ["Vars", fromJson(data.Vars)],
     ]);
-    return interpret(parse(source, name), name, new Environment(fields));
+    // YAML ignores a byte order mark; left in, it would tie the first line of output to line 1.
+    return interpret(parse(source.replace(/^\ufeff/, ""), name), name, new Environment(fields));
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
     throw new UserError(decode(error.message), { file, line: error.line ?? 1 });

@@ -1,6 +1,8 @@
 import { unsupported } from "../errors.ts";
 import { lowerCharacter, lowerText, titleCharacter, upperCharacter, upperText } from "../go/letter-case.ts";
 import { decode, encode } from "../go/text.ts";
+import { isNewerThanGo } from "../go/unicode-age.ts";
+import { spend } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
 
 const connectors = String.raw`\-_\p{White_Space}`;
@@ -23,6 +25,8 @@ const wordPattern = new RegExp(
 /** A number joins the small letters after it (`http_2xx`), or else the word before it (`http2_server`). */
 function separateWords(text: string, separator: string): string {
   if (text.includes("\ufffd")) throw unsupported("text that is not UTF-8 here");
+  if (isNewerThanGo(text)) throw unsupported("characters newer than Unicode 15.0 here");
+  spend(text.length);
   const words = Array.from(text.matchAll(wordPattern), (match) => ({ text: match[0], is: match.groups ?? {} }));
   let followsNumber = false;
   let followsWord = false;

@@ -6,6 +6,7 @@ import { decodeBase64 } from "./encodings.ts";
 import { type Functions, fn } from "./signature.ts";
 
 const blockSize = 16;
+const stepsPerKey = 100;
 const mostRsaKeys = 10;
 
 const digest = (algorithm: string) =>
@@ -48,7 +49,7 @@ function decrypt(password: string, encoded: string): string {
 }
 
 function privateKey(type: string): string {
-  spend(100);
+  spend(stepsPerKey);
   if (type === "ecdsa") {
     return String(
       generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "sec1", format: "pem" }),

@@ -63,9 +63,7 @@ const groups = [
   urls,
 ];
 
-export const functions: ReadonlyMap<string, TemplateFunction> = new Map(
-  groups.flatMap((group) => Object.entries(group)),
-);
+const functions: ReadonlyMap<string, TemplateFunction> = new Map(groups.flatMap((group) => Object.entries(group)));
 
 export function checkFunctionName(name: string): void {
   if (!lacking.includes(name)) findFunction(name);

@@ -2,6 +2,7 @@
 import { RE2JS, RE2JSException } from "re2js";
 import { TemplateError, unsupported } from "../errors.ts";
 import { decode, encode, isValid, quote } from "../go/text.ts";
+import { isNewerThanGo } from "../go/unicode-age.ts";
 import { List } from "../go/values.ts";
 import { checkBytes, spend, spendInBulk } from "../limits.ts";
 import { type Functions, fn, withMustForms } from "./signature.ts";
@@ -12,6 +13,8 @@ interface Match {
   /** The text of a group, by number or name. */
   group(name: string): string;
 }
+
+const usesUnicodeTables = /\\[pP]|\(\?[msU]*i/;
 
 function asText(bytes: string): string {
   if (!isValid(bytes)) throw unsupported("text that is not UTF-8 here");
@@ -33,6 +36,9 @@ function compile(pattern: string): RE2JS {
 /** A match's groups can be read until the next one is asked for. A negative `most` means all. */
 function* matches(pattern: string, text: string, most = -1): Iterable<Match> {
   const regex = compile(pattern);
+  if (usesUnicodeTables.test(pattern) && isNewerThanGo(decode(pattern) + text)) {
+    throw unsupported("\\p or (?i) on characters newer than Unicode 15.0");
+  }
   spendInBulk(text.length * regex.programSize());
   const matcher = regex.matcher(text);
   const names = regex.namedGroups();

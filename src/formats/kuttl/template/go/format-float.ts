@@ -1,5 +1,6 @@
 // Go's %e, %f and %g for finite numbers without a sign. JavaScript's own toFixed rounds ties up, not to even,
 // and gives up at 1e21.
+import { spend } from "../limits.ts";
 
 /** The number 0.DIGITS times ten to the power of `point`, with no zero at either end of the digits. */
 interface Digits {
@@ -24,6 +25,7 @@ function exactDigits(magnitude: number): Digits {
   let doublings = 0;
   let whole = magnitude;
   for (; !Number.isInteger(whole); whole *= 2) doublings++;
+  spend(doublings / 8);
   return scaled(BigInt(whole) * 5n ** BigInt(doublings), -doublings);
 }
 

@@ -17,7 +17,7 @@ const dayName = ({ weekday }: Moment) => dayNames[weekday] ?? "";
 
 const writers: Record<string, (moment: Moment) => string | number> = {
   "2006": ({ year }) => padded(year, 4),
-  "06": ({ year }) => padded(Math.max(year, 0) % 100),
+  "06": ({ year }) => padded(Math.abs(year) % 100),
   January: monthName,
   Jan: (moment) => monthName(moment).slice(0, 3),
   "1": ({ month }) => month,

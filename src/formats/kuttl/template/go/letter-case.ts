@@ -1,7 +1,8 @@
 // Go maps one character to one, whatever surrounds it. JavaScript also turns ß into SS and a last Σ into ς.
+import { isNewerThanGo } from "./unicode-age.ts";
 
-function single(mapped: string): string | undefined {
-  return [...mapped].length === 1 ? mapped : undefined;
+function simply(character: string, mapped: string): string {
+  return mapped.length === character.length && !isNewerThanGo(character + mapped) ? mapped : character;
 }
 
 function shifted(character: string, by: number): string {
@@ -9,14 +10,14 @@ function shifted(character: string, by: number): string {
 }
 
 export function lowerCharacter(character: string): string {
-  return character === "\u0130" ? "i" : (single(character.toLowerCase()) ?? character);
+  return character === "\u0130" ? "i" : simply(character, character.toLowerCase());
 }
 
 export function upperCharacter(character: string): string {
   // Greek letters with an iota below, whose full mapping is two letters.
   if (/[\u1f80-\u1f87\u1f90-\u1f97\u1fa0-\u1fa7]/.test(character)) return shifted(character, 8);
   if (/[\u1fb3\u1fc3\u1ff3]/.test(character)) return shifted(character, 9);
-  return single(character.toUpperCase()) ?? character;
+  return simply(character, character.toUpperCase());
 }
 
 export function titleCharacter(character: string): string {
@@ -26,9 +27,9 @@ export function titleCharacter(character: string): string {
 }
 
 export function lowerText(text: string): string {
-  return text.replace(/[A-Z]|[^\0-\x7f]/gu, lowerCharacter);
+  return text.replace(/[A-Z]+/g, (run) => run.toLowerCase()).replace(/\P{ASCII}/gu, lowerCharacter);
 }
 
 export function upperText(text: string): string {
-  return text.replace(/[a-z]|[^\0-\x7f]/gu, upperCharacter);
+  return text.replace(/[a-z]+/g, (run) => run.toUpperCase()).replace(/\P{ASCII}/gu, upperCharacter);
 }

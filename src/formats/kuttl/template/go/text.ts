@@ -1,6 +1,7 @@
 // Go's strings are bytes: `len`, `trunc` and `lt` all see UTF-8. So a template's strings are held as byte
 // strings, one character for each byte, and become Unicode text only where a function works on characters.
 import { isUtf8 } from "node:buffer";
+import { isNewerThanGo } from "./unicode-age.ts";
 
 const nonAscii = /[^\0-\x7f]/;
 const tail = String.raw`[\x80-\xbf]`;
@@ -54,7 +55,8 @@ export function fromCodePoint(code: bigint): string {
 }
 
 export function isPrintable(rune: string): boolean {
-  return /[\p{L}\p{M}\p{N}\p{P}\p{S} ]/u.test(decode(rune));
+  const character = decode(rune);
+  return /[\p{L}\p{M}\p{N}\p{P}\p{S} ]/u.test(character) && !isNewerThanGo(character);
 }
 
 export function hex(code: number, width: number): string {

@@ -1,5 +1,6 @@
 // What each printf verb makes of a scalar. A formatter gives undefined for a verb that its type does not take.
 import { unsupported } from "../errors.ts";
+import { spendInBulk } from "../limits.ts";
 import { formatMagnitude } from "./format-float.ts";
 import { fromCodePoint, hex, isPrintable, isValid, quote, runes } from "./text.ts";
 
@@ -36,6 +37,7 @@ export function truncate(text: string, { precision }: Directive): string {
 
 export function formatString(text: string, directive: Directive): string | undefined {
   const { verb, flags, goSyntax } = directive;
+  spendInBulk(text.length);
   if (verb === "x" || verb === "X") return pad(hexBytes(text, directive), directive);
   const shown = truncate(text, directive);
   if (verb === "q" || (verb === "v" && goSyntax)) {

@@ -1,0 +1,100 @@
+// Which test a <testcase> belongs to. Each runner means something else by `classname` and `name`.
+import { posix } from "node:path";
+import { caseId } from "../cases.ts";
+import { pathFrom } from "../change.ts";
+import type { XmlCase, XmlSuite } from "./junit.ts";
+
+export interface Identity {
+  id: string;
+  path?: string;
+  /** The method, subtest or step. */
+  part?: string;
+  /** Whether the runner writes a retry as a second <testcase>. Elsewhere that is another test of the same name. */
+  repeatsRetries?: boolean;
+  /** The element that stands for the whole of a seatrial or kuttl case. */
+  whole?: XmlSuite | XmlCase;
+}
+
+interface Names {
+  classname: string;
+  name: string;
+  suiteName: string;
+  file?: string;
+}
+
+type Dialect = (names: Names, element: XmlCase) => Identity | undefined;
+
+const scriptFile = /\.[cm]?[jt]sx?$/;
+const className = /^(?:[\p{L}_][\p{L}\d_]*\.)*\p{Lu}[\p{L}\d_$]*$/u;
+const pythonTestModule = /^test_|_tests?$|^tests?$/;
+
+const kuttl: Dialect = ({ classname, name, suiteName, file }, element) => {
+  const { attributes, suite } = element;
+  const looksLikeIt = attributes.assertions !== undefined && (attributes.timestamp || !className.test(classname));
+  if (!suite || file || !looksLikeIt || classname !== posix.basename(suiteName)) return undefined;
+  const id = caseId(
+    suite.parent ? { group: suite.parent.attributes.name ?? "", name: suiteName } : { group: suiteName, name },
+  );
+  return suite.parent ? { id, path: id, part: name, whole: suite } : { id, path: id, whole: element };
+};
+
+const script: Dialect = ({ classname, name, suiteName, file }) => {
+  const path = [file, classname, suiteName].find((one) => one && scriptFile.test(one) && !/\s|^node\.js$/i.test(one));
+  return path ? { id: path, path, part: name } : undefined;
+};
+
+const go: Dialect = ({ classname, name, suiteName }, { suite }) => {
+  const [test = ""] = name.split("/");
+  if (!/^(Test|Example|Fuzz|Benchmark)\S*$/.test(test)) return undefined;
+  const isPackage = suiteName.includes("/") && suiteName.endsWith(classname) && !/\.py$/.test(suiteName);
+  if (!isPackage && !suite?.properties.has("go.version")) return undefined;
+  return { id: `${suiteName || classname}.${test}`, part: name === test ? undefined : name, repeatsRetries: true };
+};
+
+const python: Dialect = ({ classname, name, suiteName, file }) => {
+  // A module that could not be collected has no classname.
+  const words = (classname || name).split(".");
+  const isPytest = suiteName === "pytest" || file?.endsWith(".py");
+  const module = words.slice(0, words.findLastIndex((word) => !/^\p{Lu}/u.test(word)) + 1);
+  const last = module.at(-1) ?? "";
+  // `com.acme.test.CartTest` is a JVM class, in a package that is only named like a module.
+  if (!isPytest && !(pythonTestModule.test(last) && last.includes("_"))) return undefined;
+  // `file` is where an inherited test was written, which may not be the module that ran it.
+  const path = file?.endsWith(`${last}.py`) || !last ? file : `${module.join("/")}.py`;
+  return path ? { id: path, path, part: [...words.slice(module.length), name].join("::") } : undefined;
+};
+
+const jvm: Dialect = ({ classname, name, suiteName, file }) => {
+  if (file && !/\.(java|scala|kt|groovy)$/.test(file)) return undefined;
+  // jest-junit's default, which repeats the title.
+  if (classname === name && !classname.includes(".")) return undefined;
+  // With display names turned on, only the suite still names the class.
+  const named = className.test(classname) ? classname : suiteName.includes(".") ? suiteName : "";
+  if (!className.test(named)) return undefined;
+  return { id: named.replace(/\$.*/, ""), path: file, part: name, repeatsRetries: true };
+};
+
+const anyFile: Dialect = ({ name, file }) => (file ? { id: file, path: file, part: name } : undefined);
+
+/** node:test and jest-junit, with no file: the outermost `describe` is the nearest thing to one. */
+const titled: Dialect = ({ classname, name }, { suite }) => {
+  if (classname !== "test" && classname.trim() !== name.trim()) return undefined;
+  let outermost = suite;
+  while (outermost?.parent) outermost = outermost.parent;
+  const title = outermost?.attributes.name;
+  return title && title !== "undefined" ? { id: title, part: name } : { id: name.trim() };
+};
+
+export function identify(element: XmlCase, root: string): Identity {
+  const { attributes, suite } = element;
+  const { classname = "", name = "" } = attributes;
+  let file = attributes.file;
+  for (let outer = suite; outer && !file; outer = outer.parent) file = outer.attributes.file;
+  const names = { classname, name, suiteName: suite?.attributes.name ?? "", file: file && pathFrom(root, file) };
+  for (const dialect of [kuttl, script, go, python, jvm, anyFile, titled]) {
+    const found = dialect(names, element);
+    if (found)
+      return dialect === script ? { ...found, id: pathFrom(root, found.id), path: pathFrom(root, found.id) } : found;
+  }
+  return { id: [classname || names.suiteName, name].filter(Boolean).join("."), repeatsRetries: true };
+}

@@ -1,0 +1,158 @@
+// The exchange format: a folder of JSON Lines files, each of which may be gzipped.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { z } from "zod";
+import { codeOf, reasonOf, type Source, UserError, type Warn } from "../../data/errors.ts";
+import { formatPath } from "../../data/json.ts";
+import { decodeText } from "../../data/text.ts";
+import { count, listSome } from "../../data/words.ts";
+import { cleanPath } from "../change.ts";
+import { type Batch, combineResults, type NewRun, type Outcome } from "../model.ts";
+import { parseTime, timeAdvice } from "../times.ts";
+
+const largestMebibytes = 1024;
+
+const optional = <T extends z.ZodType>(type: T) => type.nullish().transform((value) => value ?? undefined);
+const name = z.string().regex(/^[^\0]+$/, "must be text that is not empty");
+const path = name.transform(cleanPath);
+const amount = z.number().nonnegative();
+const time = z
+  .string()
+  .transform(parseTime)
+  .pipe(z.number(`must be ${timeAdvice}`));
+const id = z.preprocess((value) => (typeof value === "number" ? String(value) : value), name);
+const files = z.array(
+  z.preprocess(
+    (file) => (typeof file === "string" ? { path: file } : file),
+    z.object({ path, additions: optional(amount), deletions: optional(amount) }),
+  ),
+);
+
+const lineTypes = {
+  runs: z.object({
+    id,
+    time,
+    commit: optional(name),
+    dirty: optional(z.boolean()),
+    files: optional(files),
+    failed: z.array(id),
+    flaky: optional(z.array(id)),
+    passed: optional(z.array(id)),
+    durations: optional(z.record(name, amount)),
+  }),
+  tests: z.object({ id, path: optional(z.string().transform(cleanPath)), duration: optional(amount) }),
+  commits: z.object({ id, time, files }),
+  deps: z.object({ id, uses: z.array(name) }),
+  flaky: z.object({ id }),
+};
+
+type Part = keyof typeof lineTypes;
+type Line<P extends Part> = z.output<(typeof lineTypes)[P]> & { source: Source };
+
+function fileOf(folder: string, part: Part): string | undefined {
+  const found = [`${part}.jsonl`, `${part}.jsonl.gz`].filter((file) => existsSync(join(folder, file)));
+  if (found.length > 1) throw new UserError(`this folder has both ${found.join(" and ")}; keep one`, { file: folder });
+  return found[0] && join(folder, found[0]);
+}
+
+export function isExchangeFolder(folder: string): boolean {
+  return (fileOf(folder, "runs") ?? fileOf(folder, "tests")) !== undefined;
+}
+
+export function readExchange(folder: string, warn: Warn): Batch {
+  for (const part of ["runs", "tests"] as const) {
+    if (!fileOf(folder, part))
+      throw new UserError(`this folder lacks ${part}.jsonl, which is required`, { file: folder });
+  }
+  const tests = readLines(folder, "tests");
+  const runs = readLines(folder, "runs");
+  const firstLines = new Map<string, number | undefined>();
+  for (const { id, time, source } of runs) {
+    const key = `${time} ${id}`;
+    if (firstLines.has(key)) throw new UserError(`run ${id} is already on line ${firstLines.get(key)}`, source);
+    firstLines.set(key, source.line);
+  }
+  const listed = new Set(tests.map((test) => test.id));
+  const unlisted = [...new Set(runs.flatMap(({ failed }) => failed.filter((test) => !listed.has(test))))];
+  if (unlisted.length > 0) {
+    warn(`added ${count(unlisted.length, "failed test")} that tests.jsonl lacks: ${listSome(unlisted)}`, {
+      file: folder,
+    });
+  }
+  const flaky = readLines(folder, "flaky").filter((test) => listed.has(test.id) || unlisted.includes(test.id));
+  return {
+    tests: [
+      ...tests.map(({ id, path, duration }) => ({
+        id,
+        path: path || undefined,
+        durationMs: duration && duration * 1000,
+      })),
+      ...flaky.map(({ id }) => ({ id, listedFlaky: true })),
+    ],
+    runs: runs.map(toRun),
+    commits: readLines(folder, "commits"),
+    deps: new Map(readLines(folder, "deps").map(({ id, uses }) => [id, uses])),
+  };
+}
+
+function toRun({ failed, flaky = [], passed, durations = {}, source: _, ...header }: Line<"runs">): NewRun {
+  const having = (outcome: Outcome, tests: string[]) => tests.map((test) => ({ test, outcome }));
+  const timed = Object.entries(durations).map(([test, seconds]) => ({
+    test,
+    outcome: "passed" as const,
+    durationMs: seconds * 1000,
+  }));
+  const results = [...having("failed", failed), ...having("flaky", flaky), ...having("passed", passed ?? []), ...timed];
+  return { ...header, complete: passed !== undefined, results: combineResults(results) };
+}
+
+function readLines<P extends Part>(folder: string, part: P): Line<P>[] {
+  const file = fileOf(folder, part);
+  if (!file) return [];
+  const bytes = readBytes(file);
+  const lines: Line<P>[] = [];
+  for (let start = 0, line = 1; start < bytes.length; line++) {
+    const found = bytes.indexOf("\n", start);
+    const end = found < 0 ? bytes.length : found;
+    const source = { file, line };
+    const text = decodeLine(bytes.subarray(start, end), source).trim();
+    if (text !== "") lines.push({ ...parseLine(text, lineTypes[part], source), source } as Line<P>);
+    start = end + 1;
+  }
+  return lines;
+}
+
+function decodeLine(bytes: Uint8Array, source: Source): string {
+  try {
+    return decodeText(bytes, source.file);
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(error.message, source) : error;
+  }
+}
+
+function parseLine(text: string, type: z.ZodType<object>, source: Source): object {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw new UserError("this line is not JSON; each line must hold one whole object", source);
+  }
+  const { data, error } = type.safeParse(value);
+  if (data) return data;
+  const { path = [], message = "" } = error?.issues[0] ?? {};
+  const place = formatPath(path.map((key) => (typeof key === "number" ? key : String(key)))) || "this line";
+  const fault = /received undefined/.test(message) ? " is missing" : `: ${message.replace("Invalid input: ", "")}`;
+  throw new UserError(place + fault, source);
+}
+
+function readBytes(file: string): Buffer {
+  try {
+    const bytes = readFileSync(file);
+    return file.endsWith(".gz") ? gunzipSync(bytes, { maxOutputLength: largestMebibytes * 2 ** 20 }) : bytes;
+  } catch (error) {
+    const isTooLarge = codeOf(error) === "ERR_BUFFER_TOO_LARGE";
+    const reason = isTooLarge ? `it unpacks to more than the limit of ${largestMebibytes} MiB` : reasonOf(error);
+    throw new UserError(`cannot read the file: ${reason}`, { file });
+  }
+}

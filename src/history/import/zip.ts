@@ -1,0 +1,21 @@
+import { unzipSync } from "fflate";
+import { messageOf, UserError } from "../../data/errors.ts";
+
+const largestMebibytes = 512;
+
+/** The wanted entries of an archive, in memory. Nothing is written, so their names can do no harm. */
+export function unzip(bytes: Uint8Array, file: string, isWanted: (name: string) => boolean): [string, Uint8Array][] {
+  let total = 0;
+  const filter = ({ name, originalSize }: { name: string; originalSize: number }) => {
+    if (!isWanted(name)) return false;
+    total += originalSize;
+    if (total > largestMebibytes * 2 ** 20)
+      throw new Error(`it unpacks to more than the limit of ${largestMebibytes} MiB`);
+    return true;
+  };
+  try {
+    return Object.entries(unzipSync(bytes, { filter }));
+  } catch (error) {
+    throw new UserError(`cannot read this archive: ${messageOf(error)}`, { file });
+  }
+}

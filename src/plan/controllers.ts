@@ -1,0 +1,37 @@
+// The operator under test, run as a local process.
+import type { Source } from "../data/errors.ts";
+import type { JsonMap } from "../data/json.ts";
+import type { CommandContext, Invocation } from "./command.ts";
+
+export interface Controller {
+  name: string;
+  source: Source;
+  directory: string;
+  /** Variables that each get a free loopback port. All the controllers of a run see them. */
+  ports: string[];
+  webhooks?: Webhooks;
+  /** For becoming ready, and for installing its webhooks. */
+  timeoutMs: number;
+  /** `variables` holds the ports, and the place of its certificate. */
+  prepare(context: CommandContext, variables: Record<string, string>): Invocation & { ready: Readiness };
+}
+
+/** All that are given must hold. */
+export interface Readiness {
+  url?: URL;
+  port?: number;
+  /** In Go's syntax. */
+  log?: string;
+  lease?: { name: string; namespace: string };
+}
+
+export interface Webhooks {
+  /** Default: a free one. */
+  port?: number;
+  /** Admission configurations beyond those of the set-up. */
+  configurations: { object: JsonMap; source: Source }[];
+  /** The Services that the controller stands in for. Default: all that the set-up's webhooks name. */
+  services?: string[];
+  /** CRDs that it converts, whatever their manifests say. */
+  convert: string[];
+}

@@ -7,6 +7,7 @@ describe("what Go renders and we cannot match", () => {
     ['{{ "a" | bcrypt }}', "does not support the Sprig function bcrypt"],
     ['{{ genPrivateKey "dsa" }}', 'genPrivateKey: seatrial does not support the key type "dsa"'],
     ["{{ int 1e21 }}", "int: seatrial does not support 1e+21 as an integer"],
+    ['{{ abbrevboth -9223372036854775808 5 "abcdefghijkl" }}', "abbrevboth: seatrial does not support an offset"],
     ["{{ round 1.5 23 }}", "round: seatrial does not support more than 22 places"],
     ['{{ printf "%x" 1.5 }}', "printf: seatrial does not support %x for a float64"],
     ['{{ printf "%#g" 1.5 }}', "printf: seatrial does not support the # flag"],

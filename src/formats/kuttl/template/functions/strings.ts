@@ -1,5 +1,5 @@
 // Sprig's string functions. Lengths and positions count bytes.
-import { TemplateError } from "../errors.ts";
+import { TemplateError, unsupported } from "../errors.ts";
 import { show } from "../go/print.ts";
 import { decode, encode, quote, runes, trimRunes, trimSpace } from "../go/text.ts";
 import { Dict, List, type Value } from "../go/values.ts";
@@ -49,6 +49,7 @@ function substring(start: number, end: number, text: string): string {
 /** At most `width` bytes from near `offset`, with dots for what is left out. */
 function abbreviate(offset: number, width: number, text: string): string {
   if (width < (offset > 0 ? 7 : 4) || text.length <= width) return text;
+  if (offset < Number.MIN_SAFE_INTEGER) throw unsupported("an offset this far below zero, which overflows in Go");
   const room = width - 3;
   const start = Math.min(offset, text.length - room);
   if (start <= 4) return `${text.slice(0, room)}...`;

@@ -6,6 +6,10 @@ export interface LocalCluster {
   description: string;
   /** Where its kubectl is, for commands when PATH has none. */
   binDirectories: string[];
+  /** Its nodes are simulated, so no container runs in it. */
+  simulated?: true;
+  /** Only for a control plane that is kept: the process id of each of its programs. */
+  processes?: Record<string, number>;
   /** Only for a cluster that is kept: a shell command that removes it. */
   howToStop?: string;
   /** Removes the cluster, unless it is kept. May be called more than once. */

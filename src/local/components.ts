@@ -10,6 +10,8 @@ import { type ClusterFolder, makeClusterFolder } from "./folder.ts";
 
 export interface ComponentOptions {
   keep?: boolean;
+  /** Where a kept cluster's folder is made. Default: among the temporary files. */
+  keepIn?: string;
   onOutput?(program: string, text: string): void;
   signal?: AbortSignal;
   /** How long each program may take to become ready. Default 2 min. */
@@ -37,7 +39,7 @@ export class Components {
 
   constructor(options: ComponentOptions) {
     this.#options = options;
-    this.folder = makeClusterFolder("control-plane", options.keep);
+    this.folder = makeClusterFolder("control-plane", options.keep, options.keepIn);
   }
 
   /** Starts a program, or starts anew one that has died. */
@@ -83,6 +85,10 @@ export class Components {
     }
     const output = quoteLastLines(this.#running.get(name)?.lastOutput() ?? "");
     throw new UserError(`${name} was not ready in ${formatDuration(readyTimeoutMs)}: ${obstacle}${output}`);
+  }
+
+  get processes(): Record<string, number> {
+    return Object.fromEntries([...this.#running].map(([name, { pid }]) => [name, pid]));
   }
 
   /** Lets the programs and their folder outlive the run. Returns a shell command that removes them. */

@@ -5,7 +5,7 @@ import { type FindOptions, findPrograms, type ProgramName } from "../process/pro
 import type { LocalCluster } from "./cluster.ts";
 import { type ComponentOptions, Components } from "./components.ts";
 import { type Access, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
-import { apiServerFlags, controllerManagerFlags, etcdFlags, files } from "./flags.ts";
+import { apiServerFlags, controllerManagerFlags, etcdFlags, type Flags, files } from "./flags.ts";
 import { loopback, onFreePort } from "./ports.ts";
 import { Probes } from "./readiness.ts";
 
@@ -14,6 +14,21 @@ export interface ControlPlaneOptions extends FindOptions, ComponentOptions {
   controllerManager?: boolean;
   /** Called at most once, if a program ends after the start and before `stop`. */
   onDeath?(message: string): void;
+}
+
+/** What makes a control plane into a whole cluster. */
+export interface Extension {
+  programs: ProgramName[];
+  apiServerFlags: Flags;
+  controllerManagerFlags: Flags;
+  /** Before the API server starts. */
+  prepare(folder: string): Promise<void>;
+  /** Once the API server is ready, while the controller manager starts. */
+  start(components: Components, programs: Record<ProgramName, string>): Promise<void>;
+  /** Once the controller manager is ready. */
+  waitUntilReady(components: Components, probes: Probes): Promise<void>;
+  describe(version: string, server: string): string;
+  stop(): void;
 }
 
 /** The cluster works without kubectl, so not having one is no reason to fail. */
@@ -32,40 +47,54 @@ async function probing<T>(access: Access, work: (probes: Probes) => Promise<T>):
   return work(probes).finally(() => probes.close());
 }
 
-export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<LocalCluster> {
+export async function startControlPlane(
+  options: ControlPlaneOptions = {},
+  extension?: Extension,
+): Promise<LocalCluster> {
   const hasControllers = options.controllerManager ?? false;
   const names: ProgramName[] = ["etcd", "kube-apiserver"];
   if (hasControllers) names.push("kube-controller-manager");
-  const programs = await findPrograms(names, options);
+  const programs = await findPrograms([...names, ...(extension?.programs ?? [])], options);
   const binDirectories = await kubectlDirectories(options);
   const components = new Components(options);
   const launch = (name: ProgramName, flags: string[]) => components.launch(name, programs[name], flags);
   const kubeconfig = join(components.folder.path, files.kubeconfig);
+  const stop = () => {
+    extension?.stop();
+    return components.stop();
+  };
   try {
     // The API server waits for etcd by itself, and etcd is up long before it asks.
     await launch("etcd", etcdFlags());
     const authority = await writeServerCredentials(components.folder.path);
     const admin = await authority.issueClient("admin", ["system:masters"]);
+    await extension?.prepare(components.folder.path);
     const description = await onFreePort(async (port) => {
-      await launch("kube-apiserver", apiServerFlags(port, hasControllers));
+      await launch("kube-apiserver", apiServerFlags(port, hasControllers, extension?.apiServerFlags));
       const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
       writeKubeconfig(kubeconfig, access);
       return probing(access, async (probes) => {
         await components.waitFor("kube-apiserver", (signal) => probes.apiServer(signal));
         const version = await probes.version(options.signal);
         if (hasControllers) {
-          await launch("kube-controller-manager", controllerManagerFlags());
+          await launch("kube-controller-manager", controllerManagerFlags(extension?.controllerManagerFlags));
+          await extension?.start(components, programs);
           await components.waitFor("kube-controller-manager", (signal) => probes.controllers(signal));
         }
-        return `local control plane ${version} (${names.join(", ")}) at ${access.server}`;
+        await extension?.waitUntilReady(components, probes);
+        return (
+          extension?.describe(version, access.server) ??
+          `local control plane ${version} (${names.join(", ")}) at ${access.server}`
+        );
       });
     });
     components.onDeath = options.onDeath;
     const cluster = { kubeconfig, description, binDirectories };
-    if (options.keep) return { ...cluster, howToStop: components.release(), stop: async () => {} };
-    return { ...cluster, stop: () => components.stop() };
+    if (options.keep)
+      return { ...cluster, processes: components.processes, howToStop: components.release(), stop: async () => {} };
+    return { ...cluster, stop };
   } catch (error) {
-    await components.stop();
+    await stop();
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 // The keys, certificates and kubeconfigs in a control plane's folder.
 import { generateKeyPairSync } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { files, serviceAddress } from "./flags.ts";
 import type { Authority, KeyAndCertificate } from "./pki.ts";
@@ -36,6 +36,28 @@ export async function writeServerCredentials(folder: string): Promise<Authority>
   writePrivate(join(folder, files.servingKey), serving.key);
   writePrivate(join(folder, files.serviceAccountKey), privateKey.export({ type: "sec1", format: "pem" }).toString());
   return authority;
+}
+
+/** The kubelets get an authority of their own, as the cluster's signs for anyone whose request is approved. */
+export async function writeKubeletCredentials(folder: string): Promise<void> {
+  const { createAuthority } = await import("./pki.ts");
+  const authority = await createAuthority("seatrial-kubelets");
+  const serving = await authority.issueServer([loopback]);
+  const client = await authority.issueClient("kube-apiserver", []);
+  writePrivate(join(folder, files.kubeletAuthority), authority.certificate);
+  writePrivate(join(folder, files.kubeletServing), serving.certificate);
+  writePrivate(join(folder, files.kubeletServingKey), serving.key);
+  writePrivate(join(folder, files.kubeletClient), client.certificate);
+  writePrivate(join(folder, files.kubeletClientKey), client.key);
+}
+
+export function readKubeletKeys(folder: string): KeyAndCertificate & { authority: string } {
+  const read = (file: string) => readFileSync(join(folder, file), "utf8");
+  return {
+    authority: read(files.kubeletAuthority),
+    certificate: read(files.kubeletServing),
+    key: read(files.kubeletServingKey),
+  };
 }
 
 export function writeKubeconfig(file: string, access: Access): void {

@@ -8,6 +8,12 @@ export const files = {
   servingKey: "apiserver.key",
   serviceAccountKey: "service-accounts.key",
   kubeconfig: "kubeconfig",
+  schedulerConfig: "scheduler.json",
+  kubeletAuthority: "kubelet-ca.crt",
+  kubeletServing: "kubelet.crt",
+  kubeletServingKey: "kubelet.key",
+  kubeletClient: "kubelet-client.crt",
+  kubeletClientKey: "kubelet-client.key",
 };
 
 const serviceRange = "10.0.0.0/24";
@@ -18,7 +24,9 @@ export const serviceAddress = "10.0.0.1";
 const etcdUrl = "unix://etcd:0";
 const etcdPeerUrl = "unix://etcd-peer:0";
 
-function toArguments(flags: Record<string, string | number | boolean>): string[] {
+export type Flags = Record<string, string | number | boolean>;
+
+function toArguments(flags: Flags): string[] {
   return Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
 }
 
@@ -35,7 +43,7 @@ export function etcdFlags(): string[] {
   });
 }
 
-export function apiServerFlags(port: number, hasControllers: boolean): string[] {
+export function apiServerFlags(port: number, hasControllers: boolean, more?: Flags): string[] {
   return toArguments({
     "etcd-servers": etcdUrl,
     "bind-address": loopback,
@@ -55,10 +63,11 @@ export function apiServerFlags(port: number, hasControllers: boolean): string[] 
     "enable-priority-and-fairness": false,
     // With no controller to make default service accounts, this plugin would refuse every pod.
     ...(hasControllers ? {} : { "disable-admission-plugins": "ServiceAccount" }),
+    ...more,
   });
 }
 
-export function controllerManagerFlags(): string[] {
+export function controllerManagerFlags(more?: Flags): string[] {
   return toArguments({
     kubeconfig: files.kubeconfig,
     "leader-elect": false,
@@ -71,5 +80,37 @@ export function controllerManagerFlags(): string[] {
     "cluster-signing-key-file": files.authorityKey,
     // The default is a system folder, which it would try to create.
     "flex-volume-plugin-dir": "flex-volumes",
+    ...more,
   });
+}
+
+export const apiServerFlagsForNodes: Flags = {
+  "service-cluster-ip-range": "10.0.0.0/16",
+  "kubelet-certificate-authority": files.kubeletAuthority,
+  "kubelet-client-certificate": files.kubeletClient,
+  "kubelet-client-key": files.kubeletClientKey,
+};
+
+export const controllerManagerFlagsForNodes: Flags = {
+  // Cases run side by side, and each ends by deleting a namespace.
+  "concurrent-namespace-syncs": 50,
+  "concurrent-gc-syncs": 50,
+  // A claim that misses its volume at first waits for this.
+  "pvclaimbinder-sync-period": "2s",
+  // So that a node that goes down is tainted within a second or two.
+  "node-monitor-period": "1s",
+  "node-eviction-rate": 100,
+};
+
+/** Its request rate can be set only in a file, as its flags for that are deprecated. */
+export const schedulerConfig = {
+  apiVersion: "kubescheduler.config.k8s.io/v1",
+  kind: "KubeSchedulerConfiguration",
+  clientConnection: { kubeconfig: files.kubeconfig, qps: 1000, burst: 2000 },
+  leaderElection: { leaderElect: false },
+  podMaxBackoffSeconds: 2,
+};
+
+export function schedulerFlags(): string[] {
+  return toArguments({ config: files.schedulerConfig, "secure-port": 0 });
 }

@@ -11,9 +11,9 @@ export interface ClusterFolder {
   remove(): Promise<void>;
 }
 
-export function makeClusterFolder(name: string, mayOutlive = false): ClusterFolder {
+export function makeClusterFolder(name: string, mayOutlive = false, parent = tmpdir()): ClusterFolder {
   guardian();
-  const path = mayOutlive ? mkdtempSync(join(resolve(tmpdir()), `seatrial-kept-${name}-`)) : privateDirectory(name);
+  const path = mayOutlive ? mkdtempSync(join(resolve(parent), `seatrial-kept-${name}-`)) : privateDirectory(name);
   const release = mayOutlive ? undoIfAbandoned(["rm", "-rf", path]) : () => {};
   return {
     path,

@@ -15,10 +15,22 @@ const orphan = {
   },
 };
 
+const trialPods = `${coreApi}/kube-system/pods`;
+const trialPod = {
+  metadata: { name: "seatrial-readiness" },
+  spec: { containers: [{ name: "trial", image: "trial" }], terminationGracePeriodSeconds: 0 },
+};
+
+export function isReady(object: Json): boolean {
+  const conditions = getList(object, "status", "conditions");
+  return conditions.some((one) => getString(one, "type") === "Ready" && getString(one, "status") === "True");
+}
+
 export class Probes {
   readonly #server: string;
   readonly #agent: Agent;
   #madeOrphan = false;
+  #madeTrialPod = false;
 
   constructor({ server, authority, certificate, key }: Access) {
     this.#server = server;
@@ -46,6 +58,25 @@ export class Probes {
     }
   }
 
+  /** A node is of use once the controller manager has lifted the taint that it is born with. */
+  async nodes(count: number, signal: AbortSignal): Promise<void> {
+    const nodes = getList(parseJson(await this.#expect(200, "/api/v1/nodes", signal)), "items");
+    const usable = nodes.filter((node) => isReady(node) && getList(node, "spec", "taints").length === 0);
+    if (usable.length < count) throw new Error(`${usable.length} of ${count} nodes are ready`);
+  }
+
+  /** Takes a pod through the scheduler and a node, and deletes it. */
+  async pods(signal: AbortSignal): Promise<void> {
+    if (!this.#madeTrialPod) await this.#expect([201, 409], trialPods, signal, trialPod);
+    this.#madeTrialPod = true;
+    const path = `${trialPods}/${trialPod.metadata.name}`;
+    const pod = parseJson(await this.#expect(200, path, signal));
+    if (!isReady(pod))
+      throw new Error(`a trial pod is not ${getString(pod, "spec", "nodeName") ? "ready" : "scheduled"}`);
+    this.#madeTrialPod = false;
+    await this.#expect(200, path, signal, undefined, "DELETE");
+  }
+
   async version(signal?: AbortSignal): Promise<string> {
     return getString(parseJson(await this.#expect(200, "/version", signal)), "gitVersion") ?? "of unknown version";
   }
@@ -59,10 +90,11 @@ export class Probes {
     path: string,
     signal: AbortSignal | undefined,
     post?: Json,
+    method = post ? "POST" : "GET",
   ): Promise<string> {
     const outgoing = request(this.#server + path, {
       agent: this.#agent,
-      method: post ? "POST" : "GET",
+      method,
       headers: { "content-type": "application/json" },
       signal,
     });

@@ -1,0 +1,34 @@
+// Telling a process from a later one that has its id.
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+
+export interface ProcessIdentity {
+  pid: number;
+  /** When it started, in a form that no later process shares, even after a reboot. */
+  birth: string;
+}
+
+function birthOnLinux(pid: number): string | undefined {
+  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+  const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const boot = readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
+  return state === "Z" ? undefined : `${boot}-${fields[18]}`;
+}
+
+function birthFromPs(pid: number): string | undefined {
+  const env = { LC_ALL: "C", TZ: "UTC" };
+  const line = execFileSync("/bin/ps", ["-o", "state=,lstart=", "-p", String(pid)], { encoding: "utf8", env });
+  const [state = "Z", ...start] = line.trim().split(/[\s:]+/);
+  return state.startsWith("Z") ? undefined : start.join("-");
+}
+
+/** Nothing if there is no such process. */
+export function birthOf(pid: number): string | undefined {
+  try {
+    return process.platform === "linux" ? birthOnLinux(pid) : birthFromPs(pid);
+  } catch {
+    return undefined;
+  }
+}
+
+export const isAlive = ({ pid, birth }: ProcessIdentity): boolean => birthOf(pid) === birth;

@@ -1,0 +1,97 @@
+// What is on disk about the clusters that are kept between runs: a private folder for each, in the user's state folder.
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { codeOf, reasonOf, UserError } from "../data/errors.ts";
+import { getKey, getList, getString, isMap } from "../data/json.ts";
+import { parseOrNull } from "../kube/errors.ts";
+import type { ProcessIdentity } from "./identity.ts";
+
+export interface Program extends ProcessIdentity {
+  name: string;
+}
+
+export interface KeptRecord {
+  description: string;
+  /** Holds its data and logs. */
+  folder: string;
+  binDirectories: string[];
+  programs: Program[];
+}
+
+export const defaultName = "default";
+
+function clustersDirectory(): string {
+  const chosen = process.env.XDG_STATE_HOME;
+  return join(chosen && isAbsolute(chosen) ? chosen : join(homedir(), ".local/state"), "seatrial/clusters");
+}
+
+const isName = (name: string) => /^[a-z0-9][a-z0-9.-]{0,62}$/.test(name);
+
+export class KeptState {
+  readonly name: string;
+  readonly directory: string;
+  /** The same path each time that the cluster is started. */
+  readonly kubeconfig: string;
+  readonly #recordFile: string;
+
+  constructor(name = defaultName) {
+    if (!isName(name)) {
+      throw new UserError(
+        `${JSON.stringify(name)} cannot name a cluster: use up to 63 lower-case letters, digits, . and -`,
+      );
+    }
+    this.name = name;
+    this.directory = join(clustersDirectory(), name);
+    this.kubeconfig = join(this.directory, "kubeconfig");
+    this.#recordFile = join(this.directory, "cluster.json");
+  }
+
+  makeDirectory(): void {
+    try {
+      mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+      chmodSync(this.directory, 0o700);
+    } catch (error) {
+      throw new UserError(`cannot make ${this.directory}: ${reasonOf(error)}. XDG_STATE_HOME chooses another place.`);
+    }
+  }
+
+  /** A record that a crash has cut short counts as none, as its programs ended in that crash. */
+  read(): KeptRecord | undefined {
+    let text: string;
+    try {
+      text = readFileSync(this.#recordFile, "utf8");
+    } catch (error) {
+      if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+      throw new UserError(`cannot read ${this.#recordFile}: ${reasonOf(error)}`);
+    }
+    const record = parseOrNull(text);
+    const programs = getList(record, "programs");
+    // Ids of 1 and below would signal far more than one program.
+    const isSound = programs.every((one) => Number(getKey(one, "pid")) > 1 && getString(one, "birth") !== undefined);
+    return isMap(record) && programs.length > 0 && isSound ? (record as unknown as KeptRecord) : undefined;
+  }
+
+  write(record: KeptRecord, kubeconfig: string): void {
+    copyFileSync(kubeconfig, this.kubeconfig);
+    writeFileSync(`${this.#recordFile}.new`, `${JSON.stringify(record, null, 2)}\n`, { mode: 0o600 });
+    renameSync(`${this.#recordFile}.new`, this.#recordFile);
+  }
+
+  /** The folder itself stays, as others may be waiting for the lock in it. */
+  clear(): void {
+    for (const file of readdirSync(this.directory)) {
+      if (!/^(seatrial-kept-|cluster\.json|kubeconfig$)/.test(file)) continue;
+      rmSync(join(this.directory, file), { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+}

@@ -1,0 +1,167 @@
+// Local clusters that are kept between runs: finding, starting, examining and removing them.
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, UserError } from "../data/errors.ts";
+import { getString, type JsonMap } from "../data/json.ts";
+import { nameOf } from "../data/objects.ts";
+import { simulatedLabel } from "../data/simulated.ts";
+import { sleep, withTimeout } from "../data/time.ts";
+import { count } from "../data/words.ts";
+import { Client } from "../kube/client.ts";
+import { Connection } from "../kube/connection/connection.ts";
+import { loadAccess } from "../kube/connection/kubeconfig.ts";
+import { parseKubernetesVersion, satisfiesVersion } from "../process/programs/catalog.ts";
+import type { FindOptions } from "../process/programs/find.ts";
+import { signalProcess } from "../process/tree.ts";
+import type { LocalCluster } from "./cluster.ts";
+import { birthOf, isAlive } from "./identity.ts";
+import { defaultName, type KeptRecord, KeptState, type Program } from "./kept-state.ts";
+import { checkNodeCount, defaultNodes, startLocalCluster } from "./local-cluster.ts";
+import { withLock } from "./lock.ts";
+import { isReady } from "./readiness.ts";
+
+export interface KeptStatus {
+  name: string;
+  state: "up" | "unhealthy" | "down";
+  /** Why it is not up. */
+  problems: string[];
+  description?: string;
+  kubeconfig?: string;
+  /** The folder of its programs' logs. */
+  logs?: string;
+  kubernetesVersion?: string;
+  programs: { name: string; pid: number; running: boolean }[];
+  nodes: { name: string; ready: boolean }[];
+}
+
+export interface KeepOptions extends FindOptions {
+  name?: string;
+  nodes?: number;
+}
+
+const answerMs = 15_000;
+
+const downCommand = (name: string) => `seatrial cluster down${name === defaultName ? "" : ` --name ${name}`}`;
+
+async function askServer(kubeconfig: string): Promise<[JsonMap, JsonMap[]]> {
+  const connection = new Connection(loadAccess({ kubeconfig }), { env: {} });
+  const client = new Client(connection);
+  const nodes = { apiVersion: "v1", kind: "Node", labels: { [simulatedLabel]: "true" } };
+  return withTimeout(answerMs, undefined, (signal) =>
+    Promise.all([
+      client.send("GET", "/version", { signal }),
+      client.list(nodes, signal).then(({ objects }) => objects),
+    ]),
+  ).finally(() => connection.close());
+}
+
+async function examine({ name, kubeconfig }: KeptState, record: KeptRecord | undefined): Promise<KeptStatus> {
+  const programs = (record?.programs ?? []).map((one) => ({ name: one.name, pid: one.pid, running: isAlive(one) }));
+  if (!record || !programs.some(({ running }) => running)) {
+    return { name, state: "down", problems: record ? ["its programs have all ended"] : [], programs: [], nodes: [] };
+  }
+  const problems = programs.filter(({ running }) => !running).map((one) => `${one.name} has ended`);
+  const { description, folder: logs } = record;
+  const status: KeptStatus = { name, state: "unhealthy", problems, description, kubeconfig, logs, programs, nodes: [] };
+  if (problems.length > 0) return status;
+  try {
+    const [version, nodes] = await askServer(kubeconfig);
+    status.kubernetesVersion = getString(version, "gitVersion");
+    status.nodes = nodes.map((node) => ({ name: nameOf(node), ready: isReady(node) }));
+    if (!status.nodes.some(({ ready }) => ready)) problems.push("no node is ready");
+  } catch (error) {
+    problems.push(`the API server does not answer: ${messageOf(error)}`);
+  }
+  return { ...status, state: problems.length > 0 ? "unhealthy" : "up" };
+}
+
+export function keptClusterStatus(name?: string): Promise<KeptStatus> {
+  const state = new KeptState(name);
+  return examine(state, state.read());
+}
+
+function asCluster({ kubeconfig }: KeptState, { description, binDirectories }: KeptRecord): LocalCluster {
+  return { kubeconfig, description: `kept ${description}`, binDirectories, simulated: true, stop: async () => {} };
+}
+
+/** Nothing unless the cluster is up and, where `wanted` says, has that many nodes and that version. */
+export async function findKeptCluster(name?: string, wanted: Wanted = {}): Promise<LocalCluster | undefined> {
+  const state = new KeptState(name);
+  const record = state.read();
+  const status = await examine(state, record);
+  return record && status.state === "up" && !mismatch(status, wanted) ? asCluster(state, record) : undefined;
+}
+
+type Wanted = Pick<KeepOptions, "nodes" | "kubernetesVersion">;
+
+function mismatch(status: KeptStatus, { nodes, kubernetesVersion }: Wanted): string | undefined {
+  if (nodes !== undefined && nodes !== status.nodes.length)
+    return `${count(status.nodes.length, "node")}, not ${nodes}`;
+  const actual = /\d+\.\d+\.\d+/.exec(status.kubernetesVersion ?? "")?.[0] ?? "";
+  const version = kubernetesVersion && parseKubernetesVersion(kubernetesVersion);
+  return version && !satisfiesVersion(actual, version) ? `Kubernetes ${actual}, not ${version}` : undefined;
+}
+
+async function endPrograms(programs: Program[]): Promise<void> {
+  for (const { pid } of programs.filter(isAlive)) signalProcess(-pid, "SIGKILL");
+  const deadline = performance.now() + answerMs;
+  for (let left = programs.find(isAlive); left; left = programs.find(isAlive)) {
+    if (performance.now() > deadline) throw new UserError(`cannot end ${left.name}, process ${left.pid}`);
+    await sleep(10);
+  }
+}
+
+function locked<T>(state: KeptState, { onProgress, signal }: KeepOptions, work: () => Promise<T>): Promise<T> {
+  state.makeDirectory();
+  const onWait = (pid: number) => onProgress?.(`Waiting for process ${pid}, which is starting or removing the cluster`);
+  return withLock(state.directory, { onWait, signal }, work);
+}
+
+/** Starts the cluster unless it is up. One that has lost a program is replaced. */
+export async function bringUp(options: KeepOptions): Promise<LocalCluster> {
+  const state = new KeptState(options.name);
+  const { nodes = defaultNodes, onProgress } = options;
+  checkNodeCount(nodes);
+  if (options.kubernetesVersion !== undefined) parseKubernetesVersion(options.kubernetesVersion);
+  return locked(state, options, async () => {
+    const old = state.read();
+    const status = await examine(state, old);
+    if (old?.programs.every(isAlive)) {
+      const difference = status.state === "up" && mismatch(status, options);
+      if (status.state === "up" && !difference) return asCluster(state, old);
+      const trouble = difference ? `is up with ${difference}` : `is unhealthy: ${status.problems.join("; ")}`;
+      throw new UserError(`the cluster ${state.name} ${trouble}. Remove it first with: ${downCommand(state.name)}`);
+    }
+    if (old) onProgress?.(`Replacing the cluster ${state.name} with an empty one: ${status.problems.join("; ")}`);
+    await endPrograms(old?.programs ?? []);
+    state.clear();
+    const cluster = await startLocalCluster({ ...options, keep: true, keepIn: state.directory });
+    const programs = Object.entries(cluster.processes ?? {}).map(([name, pid]) => ({
+      name,
+      pid,
+      birth: birthOf(pid) ?? "",
+    }));
+    const { description, binDirectories, kubeconfig } = cluster;
+    const record = { description, folder: dirname(kubeconfig), binDirectories, programs };
+    try {
+      state.write(record, kubeconfig);
+    } catch (error) {
+      await endPrograms(programs);
+      state.clear();
+      throw new UserError(`cannot record the cluster in ${state.directory}: ${messageOf(error)}`);
+    }
+    return asCluster(state, record);
+  });
+}
+
+/** Says whether there was anything to remove. */
+export async function bringDown(options: KeepOptions): Promise<boolean> {
+  const state = new KeptState(options.name);
+  if (!existsSync(state.directory)) return false;
+  return locked(state, options, async () => {
+    const record = state.read();
+    await endPrograms(record?.programs ?? []);
+    state.clear();
+    return record !== undefined;
+  });
+}

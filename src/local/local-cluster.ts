@@ -1,0 +1,82 @@
+// The local cluster: a real control plane and scheduler, with simulated nodes.
+import { appendFile, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { UserError } from "../data/errors.ts";
+import { count } from "../data/words.ts";
+import type { LocalCluster } from "./cluster.ts";
+import type { Components } from "./components.ts";
+import { type ControlPlaneOptions, type Extension, startControlPlane } from "./control-plane.ts";
+import { readKubeletKeys, writeKubeletCredentials } from "./credentials.ts";
+import {
+  apiServerFlagsForNodes,
+  controllerManagerFlagsForNodes,
+  files,
+  schedulerConfig,
+  schedulerFlags,
+} from "./flags.ts";
+import type { SimulatorOptions } from "./simulator/simulator.ts";
+
+export interface LocalClusterOptions extends ControlPlaneOptions {
+  /** Default 3. */
+  nodes?: number;
+  /** Not for a cluster that is kept. */
+  runtime?: SimulatorOptions["runtime"];
+}
+
+export const defaultNodes = 3;
+const mostNodes = 100;
+
+export function checkNodeCount(nodes: number): void {
+  if (Number.isInteger(nodes) && nodes >= 1 && nodes <= mostNodes) return;
+  throw new UserError(`the local cluster can have 1 to ${mostNodes} nodes, not ${nodes}`);
+}
+
+/** Gives the function that stops it, if it runs in this process. */
+async function launchSimulator(components: Components, nodes: number, options: LocalClusterOptions) {
+  if (options.keep) {
+    // The build puts this entry beside every other file.
+    const program = fileURLToPath(new URL("seatrial-simulator.js", import.meta.url));
+    return void (await components.launch("simulator", process.execPath, [program, String(nodes)]));
+  }
+  const folder = components.folder.path;
+  const { startSimulator } = await import("./simulator/simulator.ts");
+  return startSimulator({
+    kubeconfig: join(folder, files.kubeconfig),
+    nodes,
+    keys: readKubeletKeys(folder),
+    runtime: options.runtime,
+    signal: options.signal,
+    log(line) {
+      options.onOutput?.("simulator", `${line}\n`);
+      appendFile(join(folder, "simulator.log"), `${line}\n`, { mode: 0o600 }, () => {});
+    },
+  });
+}
+
+export async function startLocalCluster(options: LocalClusterOptions = {}): Promise<LocalCluster> {
+  const { nodes = defaultNodes } = options;
+  checkNodeCount(nodes);
+  let stopSimulator: (() => void) | undefined;
+  const extension: Extension = {
+    programs: ["kube-scheduler"],
+    apiServerFlags: apiServerFlagsForNodes,
+    controllerManagerFlags: controllerManagerFlagsForNodes,
+    async prepare(folder) {
+      writeFileSync(join(folder, files.schedulerConfig), JSON.stringify(schedulerConfig));
+      await writeKubeletCredentials(folder);
+    },
+    async start(components, programs) {
+      await components.launch("kube-scheduler", programs["kube-scheduler"], schedulerFlags());
+      stopSimulator = await launchSimulator(components, nodes, options);
+    },
+    async waitUntilReady(components, probes) {
+      await components.waitFor("simulator", (signal) => probes.nodes(nodes, signal));
+      await components.waitFor("kube-scheduler", (signal) => probes.pods(signal));
+    },
+    describe: (version, server) =>
+      `local cluster ${version} at ${server}, with ${count(nodes, "simulated node")}: no container runs`,
+    stop: () => stopSimulator?.(),
+  };
+  return { ...(await startControlPlane({ ...options, controllerManager: true }, extension)), simulated: true };
+}

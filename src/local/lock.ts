@@ -1,0 +1,39 @@
+// A lock among processes that a killed holder cannot leave stuck. Each contender puts down a ticket that names it, and
+// holds the lock if it then finds no other living contender's. So no one ever has to break another's lock.
+import { randomBytes } from "node:crypto";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { sleep } from "../data/time.ts";
+import { birthOf, isAlive } from "./identity.ts";
+
+export interface LockOptions {
+  /** Called once, if another holds the lock. */
+  onWait?(pid: number): void;
+  signal?: AbortSignal;
+}
+
+function findRival(folder: string, own: string): number | undefined {
+  for (const file of readdirSync(folder)) {
+    const [, pid, birth] = /^lock_(\d+)_(.+)_\w+$/.exec(file) ?? [];
+    if (file === own || birth === undefined) continue;
+    if (isAlive({ pid: Number(pid), birth })) return Number(pid);
+    rmSync(join(folder, file), { force: true });
+  }
+  return undefined;
+}
+
+export async function withLock<T>(folder: string, options: LockOptions, work: () => Promise<T>): Promise<T> {
+  const ticket = `lock_${process.pid}_${birthOf(process.pid)}_${randomBytes(4).toString("hex")}`;
+  for (let attempt = 1; ; attempt++) {
+    writeFileSync(join(folder, ticket), "");
+    try {
+      const rival = findRival(folder, ticket);
+      if (rival === undefined) return await work();
+      // The first meeting may be with another that also steps back.
+      if (attempt === 3) options.onWait?.(rival);
+    } finally {
+      rmSync(join(folder, ticket), { force: true });
+    }
+    await sleep(20 + Math.random() * 80, options.signal);
+  }
+}

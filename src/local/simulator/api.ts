@@ -1,0 +1,83 @@
+// What the simulator's parts share: one client, one lifetime and one log.
+import { messageOf } from "../../data/errors.ts";
+import type { Query } from "../../data/objects.ts";
+import type { Client } from "../../kube/client.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { Informer, type InformerOptions } from "../../kube/informer.ts";
+import { type ApiObject, toJson, typed } from "./objects.ts";
+import { type Reconcile, WorkQueue } from "./queue.ts";
+
+export const core = (kind: string, name?: string, namespace?: string): Query => ({
+  apiVersion: "v1",
+  kind,
+  name,
+  namespace,
+});
+
+const queryOf = ({ apiVersion, kind, metadata: { name, namespace } }: ApiObject) => ({
+  apiVersion,
+  kind,
+  name,
+  namespace,
+});
+
+/** A conflict means that the object has changed or exists, and a watch will say so. */
+function unlessConflict(error: unknown): undefined {
+  if (hasStatus(error, 409)) return undefined;
+  throw error;
+}
+
+export class Api {
+  readonly client: Client;
+  readonly signal: AbortSignal;
+  readonly #log: (line: string) => void;
+  readonly #lastComplaints = new Map<string, string>();
+  readonly #syncs: Promise<void>[] = [];
+
+  constructor(client: Client, signal: AbortSignal, log: (line: string) => void) {
+    this.client = client;
+    this.signal = signal;
+    this.#log = log;
+  }
+
+  /** Says nothing of a repeat, or an outage would fill the disk. */
+  complain(topic: string, error: unknown, key?: string): void {
+    const message = messageOf(error);
+    if (this.signal.aborted || this.#lastComplaints.get(topic) === message) return;
+    this.#lastComplaints.set(topic, message);
+    this.#log(`${new Date().toISOString()} ${topic}${key ? ` ${key}` : ""}: ${message}`);
+  }
+
+  inform<T extends ApiObject>(query: Query, options: Omit<InformerOptions<T>, "signal"> = {}): Informer<T> {
+    const onError = (error: unknown) => this.complain(`watching ${query.kind}`, error);
+    const informer = new Informer<T>(this.client, query, { keep: typed, ...options, onError, signal: this.signal });
+    this.#syncs.push(informer.synced);
+    return informer;
+  }
+
+  /** Resolves when every informer so far has its first list. */
+  async synced(): Promise<void> {
+    await Promise.all(this.#syncs);
+  }
+
+  queue(kind: string, reconcile: Reconcile): WorkQueue {
+    return new WorkQueue(reconcile, (key, error) => this.complain(kind, error, key), this.signal);
+  }
+
+  async createIfAbsent(query: Query, body: object, signal: AbortSignal): Promise<void> {
+    const { apiVersion, kind } = query;
+    await this.client.create(query, toJson({ apiVersion, kind, ...body }), signal).catch(unlessConflict);
+  }
+
+  /** Writes only if the object is still as it was seen, and says whether it did. Lists are replaced whole. */
+  async writeStatus(seen: ApiObject, status: object, signal: AbortSignal): Promise<boolean> {
+    const body = toJson({ metadata: { resourceVersion: seen.metadata.resourceVersion }, status });
+    return !!(await this.client.patch(queryOf(seen), body, { subresource: "status", signal }).catch(unlessConflict));
+  }
+
+  /** Spares another object that has taken the name. */
+  async delete(seen: ApiObject, options: { gracePeriodSeconds?: number }, signal: AbortSignal): Promise<void> {
+    const body = toJson({ ...options, preconditions: { uid: seen.metadata.uid } });
+    await this.client.delete(queryOf(seen), body, signal).catch(unlessConflict);
+  }
+}

@@ -1,0 +1,73 @@
+// Writes Events as a kubelet does: in order for each object, counting repeats, and giving up on one that is refused.
+import { persist } from "../../kube/retry.ts";
+import { type Api, core } from "./api.ts";
+import { type ApiObject, timestamp, toJson } from "./objects.ts";
+
+export interface Note {
+  type: "Normal" | "Warning";
+  reason: string;
+  message: string;
+  fieldPath?: string;
+  /** For a state that lasts, and so is noticed many times. */
+  once?: boolean;
+}
+
+interface History {
+  written: Promise<void>;
+  seen: Map<string, { name: string; count: number }>;
+}
+
+const patienceMs = 30_000;
+
+export class Events {
+  readonly #api: Api;
+  readonly #histories = new Map<string, History>();
+  #serial = BigInt(Date.now()) * 1_000_000n;
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  record(object: ApiObject, host: string, { once, ...note }: Note): void {
+    const { apiVersion, kind } = object;
+    const { uid, name, namespace } = object.metadata;
+    const history: History = this.#histories.get(uid) ?? { written: Promise.resolve(), seen: new Map() };
+    this.#histories.set(uid, history);
+    const key = JSON.stringify(note);
+    const earlier = history.seen.get(key);
+    if (earlier && once) return;
+    const stem = name.slice(0, 200).replace(/[.-]+$/, "");
+    const entry = {
+      name: earlier?.name ?? `${stem}.${(this.#serial++).toString(16)}`,
+      count: (earlier?.count ?? 0) + 1,
+    };
+    history.seen.set(key, entry);
+
+    const { fieldPath, ...text } = note;
+    const query = core("Event", entry.name, namespace ?? "default");
+    const repeat = { count: entry.count, lastTimestamp: timestamp(Date.now()) };
+    const event = {
+      metadata: { name: entry.name },
+      involvedObject: { apiVersion, kind, name, namespace, uid, fieldPath },
+      ...text,
+      ...repeat,
+      firstTimestamp: repeat.lastTimestamp,
+      source: { component: "kubelet", host },
+      reportingComponent: "kubelet",
+      reportingInstance: host,
+    };
+    const write = async (signal: AbortSignal) => {
+      if (earlier && (await this.#api.client.patch(query, toJson(repeat), { signal }))) return;
+      await this.#api.createIfAbsent(query, event, signal);
+    };
+    history.written = history.written
+      .then(() => persist(patienceMs, this.#api.signal, write))
+      .catch((error) => {
+        if (!/being terminated|namespaces ".*" not found/.test(error?.message)) this.#api.complain("Event", error);
+      });
+  }
+
+  forget(object: ApiObject): void {
+    this.#histories.delete(object.metadata.uid);
+  }
+}

@@ -1,0 +1,95 @@
+// Gathers what is planted for a container: by its image's tag, its namespace, the rules and its pod, the last winning.
+import { versionOf } from "../../../data/objects.ts";
+import { didYouMean } from "../../../data/spelling.ts";
+import { sleep } from "../../../data/time.ts";
+import type { Informer } from "../../../kube/informer.ts";
+import { type Api, core } from "../api.ts";
+import { type ApiObject, type ContainerSpec, type Pod, typed } from "../objects.ts";
+import { type Rule, readRule, ruleLabel } from "./rules.ts";
+import { type Planted, readAnnotations, readImageTag, type Settings } from "./settings.ts";
+
+type RuleObject = ApiObject & { rule: Rule };
+
+const ruleQuery = { ...core("ConfigMap"), labels: { [ruleLabel]: "true" } };
+
+export function settingsFor(pod: Pod, container: ContainerSpec, namespace: Planted, rules: Rule[]): Settings {
+  const isMain = pod.spec.containers.some(({ name }) => name === container.name);
+  const from = ({ byContainer }: Planted, isPicked = isMain): Settings => ({
+    ...(isPicked ? byContainer.get("") : {}),
+    ...byContainer.get(container.name),
+  });
+  return Object.assign(
+    from(readImageTag(container.image), true),
+    from(namespace),
+    ...rules
+      .filter((rule) => rule.selects(pod.metadata, container))
+      .map((rule) => from(rule, isMain || rule.picksContainers)),
+    from(readAnnotations(pod.metadata.annotations, "pod")),
+  );
+}
+
+export function problemsFor(pod: Pod, namespace: Planted, rules: Rule[]): string[] {
+  const containers = [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
+  const names = containers.map(({ name }) => name);
+  const own = readAnnotations(pod.metadata.annotations, "pod");
+  const strays = [...own.byContainer.keys()]
+    .filter((name) => name !== "" && !names.includes(name))
+    .map((name) => `the pod's annotations name the container ${name}, which it lacks${didYouMean(name, names)}`);
+  const sources = [
+    ...containers.map(({ image }) => readImageTag(image)),
+    namespace,
+    ...rules.filter((rule) => rule.reaches(pod.metadata)),
+    own,
+  ];
+  return [...sources.flatMap(({ problems }) => problems), ...strays];
+}
+
+export class Faults {
+  readonly #api: Api;
+  readonly #namespaces: Informer<ApiObject>;
+  readonly #rules: Informer<RuleObject>;
+
+  constructor(api: Api, namespaces: Informer<ApiObject>, onRuleChange: () => void) {
+    this.#api = api;
+    this.#namespaces = namespaces;
+    this.#rules = api.inform<RuleObject>(ruleQuery, {
+      keep(object) {
+        const map = typed<ApiObject & { data?: Record<string, string> }>(object);
+        return { ...map, rule: readRule(map.metadata, map.data ?? {}) };
+      },
+      onChange: onRuleChange,
+      onDelete: onRuleChange,
+    });
+  }
+
+  settings(pod: Pod, container: ContainerSpec): Settings {
+    return settingsFor(pod, container, ...this.#around(pod));
+  }
+
+  problems(pod: Pod): string[] {
+    return problemsFor(pod, ...this.#around(pod));
+  }
+
+  /** Watches run apart, so a pod can arrive before a fault that was planted first. A Job would then succeed for good. */
+  async catchUp(namespace: string, signal: AbortSignal): Promise<void> {
+    const { client } = this.#api;
+    for (;;) {
+      const [own, rules] = await Promise.all([
+        client.get(core("Namespace", namespace), signal),
+        client.list({ ...ruleQuery, namespace }, signal),
+      ]);
+      const current = [...(own ? [own] : []), ...rules.objects].map(versionOf);
+      const known = [this.#namespaces.get(namespace) ?? [], this.#rules.list(namespace)].flat();
+      const versions = known.map(({ metadata }) => metadata.resourceVersion);
+      if (current.sort().join() === versions.sort().join()) return;
+      await sleep(20, signal);
+    }
+  }
+
+  #around({ metadata }: Pod): [Planted, Rule[]] {
+    const order = ({ metadata }: ApiObject) => `${metadata.name}/${metadata.namespace}`;
+    const rules = this.#rules.list().sort((a, b) => (order(a) < order(b) ? -1 : 1));
+    const { annotations } = this.#namespaces.get(metadata.namespace ?? "")?.metadata ?? {};
+    return [readAnnotations(annotations, "namespace"), rules.map(({ rule }) => rule)];
+  }
+}

@@ -1,0 +1,109 @@
+// What a test can plant in a container or a node, and how it is spelt.
+import { parseDuration } from "../../../data/duration.ts";
+import { didYouMean, likelySpelling } from "../../../data/spelling.ts";
+import { shorten } from "../../../data/words.ts";
+
+const faults = ["image-pull", "crash-loop", "oom", "never-ready", "none"] as const;
+
+/** Times are in milliseconds. */
+export interface Settings {
+  fault?: (typeof faults)[number];
+  "exit-code"?: number;
+  "start-delay"?: number;
+  "run-time"?: number;
+  "stop-delay"?: number;
+  logs?: string;
+  "termination-message"?: string;
+}
+
+/** Settings by the name of their container. Those under "" are for each container that is not an init container. */
+export interface Planted {
+  byContainer: Map<string, Settings>;
+  problems: string[];
+}
+
+export const annotationPrefix = "seatrial/";
+
+const quote = (text: string) => JSON.stringify(shorten(text, 60));
+const word = (text: string) => text.trim().toLowerCase();
+
+function oneOf<T extends string>(known: readonly T[], text: string): T {
+  const found = known.find((one) => one === word(text));
+  if (!found) throw new Error(`${quote(text)} is not one of ${known.join(", ")}${didYouMean(word(text), known)}`);
+  return found;
+}
+
+function duration(text: string): number {
+  const ms = word(text) === "forever" ? Infinity : parseDuration(word(text));
+  if (ms === undefined) throw new Error(`${quote(text)} is not a time, such as 500ms, 10s or forever`);
+  return ms;
+}
+
+function exitCode(text: string): number {
+  if (!/^\d+$/.test(word(text)) || Number(text) > 255) throw new Error(`${quote(text)} is not a number from 0 to 255`);
+  return Number(text);
+}
+
+const readers: { [Name in keyof Required<Settings>]: (text: string) => Settings[Name] } = {
+  fault: (text) => oneOf(faults, text),
+  "exit-code": exitCode,
+  "start-delay": duration,
+  "run-time": duration,
+  "stop-delay": duration,
+  logs: (text) => text,
+  // A kubelet reads no more of it.
+  "termination-message": (text) => text.slice(0, 4096),
+};
+const names = Object.keys(readers);
+
+/** Reads keys of the form `SETTING` or `SETTING.CONTAINER`. `describe` names a key for a message. */
+export function readSettings(
+  entries: [string, string][],
+  describe: (key: string) => string,
+  otherKeys: string[] = [],
+): Planted {
+  const planted: Planted = { byContainer: new Map(), problems: [] };
+  for (const [key, text] of entries) {
+    const [, name = "", container = ""] = /^([^.]*)\.?(.*)$/s.exec(key) ?? [];
+    try {
+      if (!names.includes(name))
+        throw new Error(`there is no such setting${didYouMean(name, [...names, ...otherKeys])}`);
+      const value = readers[name as keyof Settings](text);
+      planted.byContainer.set(container, { ...planted.byContainer.get(container), [name]: value });
+    } catch (error) {
+      planted.problems.push(`${describe(key)} is ignored: ${(error as Error).message}`);
+    }
+  }
+  return planted;
+}
+
+/** Namespaces have other annotations of ours, so there only what looks like a setting is taken for one. */
+export function readAnnotations(annotations: Record<string, string> = {}, owner: "pod" | "namespace"): Planted {
+  const entries = Object.entries(annotations)
+    .filter(([key]) => key.startsWith(annotationPrefix))
+    .map(([key, text]): [string, string] => [key.slice(annotationPrefix.length), text])
+    .filter(([key]) => owner === "pod" || likelySpelling(key.replace(/\..*/, ""), names));
+  return readSettings(entries, (key) => `the ${owner}'s annotation ${annotationPrefix}${key}`);
+}
+
+/** `nginx:seatrial-crash-loop`, `job:seatrial-exit-3`. */
+export function readImageTag(image: string): Planted {
+  const tag = /:seatrial-([\w.-]*)(?:@|$)/.exec(image)?.[1];
+  if (tag === undefined) return readSettings([], String);
+  const entry: [string, string] = tag.startsWith("exit-") ? ["exit-code", tag.slice("exit-".length)] : ["fault", tag];
+  return readSettings([entry], () => `the tag of the image ${image}`);
+}
+
+export function readNodeFault(annotations: Record<string, string> = {}): { isDown: boolean; problems: string[] } {
+  const fault = { isDown: false, problems: [] as string[] };
+  for (const [key, text] of Object.entries(annotations)) {
+    if (!key.startsWith(annotationPrefix)) continue;
+    try {
+      if (key !== `${annotationPrefix}fault`) throw new Error(`a node takes only ${annotationPrefix}fault`);
+      fault.isDown = oneOf(["down", "none"], text) === "down";
+    } catch (error) {
+      fault.problems.push(`the node's annotation ${key} is ignored: ${(error as Error).message}`);
+    }
+  }
+  return fault;
+}

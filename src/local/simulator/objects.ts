@@ -1,0 +1,162 @@
+// The fields of Kubernetes' objects that the simulator reads and writes. The API server has validated them.
+import type { JsonMap } from "../../data/json.ts";
+
+export interface Metadata {
+  name: string;
+  namespace?: string;
+  uid: string;
+  resourceVersion: string;
+  generation?: number;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  ownerReferences?: { apiVersion: string; kind: string }[];
+  deletionTimestamp?: string;
+  deletionGracePeriodSeconds?: number;
+}
+
+export interface ApiObject {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+}
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+  lastHeartbeatTime?: string;
+}
+
+export interface Reference {
+  name?: string;
+  key?: string;
+  items?: { key: string }[];
+  optional?: boolean;
+}
+
+interface SecurityContext {
+  runAsNonRoot?: boolean;
+  runAsUser?: number;
+}
+
+export interface ContainerSpec {
+  name: string;
+  image: string;
+  restartPolicy?: string;
+  resources?: JsonMap;
+  securityContext?: SecurityContext;
+  env?: { valueFrom?: { configMapKeyRef?: Reference; secretKeyRef?: Reference } }[];
+  envFrom?: { configMapRef?: Reference; secretRef?: Reference }[];
+  volumeMounts?: { name: string }[];
+  volumeDevices?: { name: string }[];
+}
+
+export interface Volume {
+  name: string;
+  configMap?: Reference;
+  secret?: Reference & { secretName?: string };
+  projected?: { sources?: { configMap?: Reference; secret?: Reference }[] };
+  persistentVolumeClaim?: { claimName: string };
+}
+
+export interface Terminated {
+  exitCode: number;
+  reason: string;
+  message?: string;
+  startedAt?: string;
+  finishedAt?: string;
+  containerID?: string;
+}
+
+export interface ContainerState {
+  waiting?: { reason: string; message?: string };
+  running?: { startedAt: string };
+  terminated?: Terminated;
+}
+
+export interface ContainerStatus {
+  name: string;
+  image: string;
+  imageID: string;
+  containerID?: string;
+  ready: boolean;
+  started: boolean;
+  restartCount: number;
+  state: ContainerState;
+  lastState: ContainerState;
+  resources?: JsonMap;
+}
+
+export interface PodStatus {
+  phase?: string;
+  reason?: string;
+  message?: string;
+  observedGeneration?: number;
+  startTime?: string;
+  hostIP?: string;
+  hostIPs?: { ip: string }[];
+  podIP?: string;
+  podIPs?: { ip: string }[];
+  conditions?: Condition[];
+  initContainerStatuses?: ContainerStatus[];
+  containerStatuses?: ContainerStatus[];
+}
+
+export interface Pod extends ApiObject {
+  spec: {
+    nodeName?: string;
+    restartPolicy: string;
+    activeDeadlineSeconds?: number;
+    terminationGracePeriodSeconds?: number;
+    securityContext?: SecurityContext;
+    initContainers?: ContainerSpec[];
+    containers: ContainerSpec[];
+    volumes?: Volume[];
+    readinessGates?: { conditionType: string }[];
+  };
+  status: PodStatus;
+}
+
+export interface Node extends ApiObject {
+  status?: { conditions?: Condition[]; capacity?: JsonMap; allocatable?: JsonMap };
+}
+
+export interface Claim extends ApiObject {
+  spec: {
+    accessModes?: string[];
+    storageClassName?: string;
+    volumeMode?: string;
+    volumeName?: string;
+    resources: { requests: { storage: string } };
+  };
+  status?: { phase?: string; capacity?: { storage?: string } };
+}
+
+/** An object as the server sent it, less the bulk that nothing here reads. */
+export function typed<T extends ApiObject>(object: JsonMap): T {
+  const { managedFields: _, ...metadata } = object.metadata as JsonMap;
+  return { ...object, metadata } as unknown as T;
+}
+
+/** Drops the fields that are undefined. */
+export function toJson(value: object): JsonMap {
+  return JSON.parse(JSON.stringify(value));
+}
+
+/** Kubernetes keeps whole seconds. */
+export function timestamp(ms: number): string {
+  return new Date(ms).toISOString().replace(/\.\d+/, "");
+}
+
+/** Replaces or adds conditions, and leaves others' alone. A transition time moves only when the status does. */
+export function withConditions(conditions: Condition[] = [], wanted: Condition[], now: number): Condition[] {
+  const byType = new Map(conditions.map((condition) => [condition.type, condition]));
+  for (const condition of wanted) {
+    const old = byType.get(condition.type);
+    const lastTransitionTime = old?.status === condition.status ? old.lastTransitionTime : timestamp(now);
+    byType.set(condition.type, { ...old, reason: undefined, message: undefined, ...condition, lastTransitionTime });
+  }
+  return [...byType.values()];
+}

@@ -1,0 +1,42 @@
+// The seam between the kubelet's rules and whatever stands for containers.
+import type { ContainerSpec, Pod } from "../objects.ts";
+import type { Log } from "./log.ts";
+
+export interface Container {
+  pod: Pod;
+  spec: ContainerSpec;
+  /** A sidecar is an init container that keeps running. */
+  role: "init" | "sidecar" | "main";
+}
+
+/** One life of a container, from a start that the pod's status already shows. */
+export interface Run extends Container {
+  /** Its restart count. */
+  attempt: number;
+  startedAt: number;
+}
+
+export interface RunState {
+  exit?: { exitCode: number; reason: string; message?: string };
+  started?: boolean;
+  ready?: boolean;
+  /** Why its readiness probe fails. */
+  complaint?: string;
+  /** When to ask again, as `Date.now()` has it. */
+  changesAt?: number;
+}
+
+/** Any method may be called again with the same run. A runtime that cannot foresee a change wakes the pod itself. */
+export interface Runtime {
+  /** Why the image cannot be had, if it cannot. */
+  pull(container: Container): string | undefined;
+  /** Starts the run if it is new. */
+  inspect(run: Run): RunState;
+  /** Asks the run to end, and ends it by force at `deadline`. */
+  stop(run: Run, deadline: number): RunState;
+  /** Whether what ended the container is known to be gone, so that it need not wait out its back-off. */
+  isRepaired(container: Container): boolean;
+  log(run: Run): Log;
+  /** The pod is gone. */
+  remove(pod: Pod): void;
+}

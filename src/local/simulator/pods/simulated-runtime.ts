@@ -1,0 +1,111 @@
+// Containers that run nothing. Each does at once what a sound one would, unless a test has planted otherwise.
+import type { Settings } from "../faults/settings.ts";
+import type { ContainerSpec, Pod } from "../objects.ts";
+import { Log } from "./log.ts";
+import type { Container, Run, RunState, Runtime } from "./runtime.ts";
+
+interface Life {
+  /** Finer than the status's whole seconds. */
+  since: number;
+  stoppingSince?: number;
+  log: Log;
+  /** The planted text that the log already has. */
+  printed?: string;
+}
+
+const killed = 137;
+const terminated = 143;
+
+function isTask({ pod, role }: Container): boolean {
+  const owners = pod.metadata.ownerReferences ?? [];
+  const isOfJob = owners.some(({ apiVersion, kind }) => apiVersion.startsWith("batch/") && kind === "Job");
+  return role === "init" || (role === "main" && isOfJob);
+}
+
+/** Nothing for a container that keeps running. */
+function exitCodeOf(container: Container, settings: Settings): number | undefined {
+  const { fault, "exit-code": planted } = settings;
+  if (fault === "oom") return planted ?? killed;
+  if (fault === "crash-loop") return planted ?? 1;
+  return (
+    planted ?? (settings["run-time"] !== undefined || (isTask(container) && fault !== "never-ready") ? 0 : undefined)
+  );
+}
+
+export class SimulatedRuntime implements Runtime {
+  readonly #settings: (pod: Pod, container: ContainerSpec) => Settings;
+  readonly #now: () => number;
+  readonly #lives = new Map<string, Map<string, Life>>();
+
+  constructor(settings: (pod: Pod, container: ContainerSpec) => Settings, now = Date.now) {
+    this.#settings = settings;
+    this.#now = now;
+  }
+
+  pull({ pod, spec }: Container): string | undefined {
+    return this.#settings(pod, spec).fault === "image-pull" ? "not found (a planted fault)" : undefined;
+  }
+
+  inspect(run: Run): RunState {
+    const settings = this.#settings(run.pod, run.spec);
+    const life = this.#lifeOf(run, settings);
+    const upAt = life.since + (settings["start-delay"] ?? 0);
+    if (this.#now() < upAt) return { changesAt: upAt };
+    const exitCode = exitCodeOf(run, settings);
+    const endsAt = exitCode === undefined ? Infinity : upAt + (settings["run-time"] ?? 0);
+    if (exitCode !== undefined && this.#now() >= endsAt) {
+      return this.#end(life, exitCode, settings, settings.fault === "oom" ? "OOMKilled" : undefined);
+    }
+    const ready = settings.fault !== "never-ready";
+    return { started: true, ready, complaint: ready ? undefined : "a planted fault", changesAt: endsAt };
+  }
+
+  stop(run: Run, deadline: number): RunState {
+    const settings = this.#settings(run.pod, run.spec);
+    const life = this.#lifeOf(run, settings);
+    life.stoppingSince ??= this.#now();
+    const endsAt = life.stoppingSince + (settings["stop-delay"] ?? 0);
+    // Work that was cut short must not count as done.
+    const isCutShort = isTask(run) || (run.role === "main" && run.pod.spec.restartPolicy !== "Always");
+    if (this.#now() >= endsAt) return this.#end(life, isCutShort ? terminated : 0, settings);
+    if (this.#now() >= deadline) return this.#end(life, killed, settings);
+    return { changesAt: Math.min(endsAt, deadline) };
+  }
+
+  isRepaired(container: Container): boolean {
+    const exitCode = exitCodeOf(container, this.#settings(container.pod, container.spec));
+    return exitCode === undefined || (exitCode === 0 && isTask(container));
+  }
+
+  log(run: Run): Log {
+    return this.#lifeOf(run, this.#settings(run.pod, run.spec)).log;
+  }
+
+  remove({ metadata: { uid } }: Pod): void {
+    for (const { log } of this.#lives.get(uid)?.values() ?? []) log.end();
+    this.#lives.delete(uid);
+  }
+
+  #end(life: Life, exitCode: number, settings: Settings, reason = exitCode === 0 ? "Completed" : "Error"): RunState {
+    life.log.end();
+    return { exit: { exitCode, reason, message: settings["termination-message"] || undefined } };
+  }
+
+  #lifeOf({ pod, spec, attempt, startedAt }: Run, { logs }: Settings): Life {
+    const lives = this.#lives.get(pod.metadata.uid) ?? new Map<string, Life>();
+    this.#lives.set(pod.metadata.uid, lives);
+    let life = lives.get(`${spec.name}/${attempt}`);
+    if (!life) {
+      life = { since: Math.min(this.#now(), startedAt + 1000), log: new Log() };
+      lives.set(`${spec.name}/${attempt}`, life).delete(`${spec.name}/${attempt - 2}`);
+      if (logs === undefined)
+        life.log.append(`seatrial: the node is simulated, so ${spec.image} did not run`, life.since);
+    }
+    // Text that only adds lines to what was planted before prints only those.
+    const text = logs ? logs.replace(/\r\n/g, "\n").replace(/\n?$/, "\n") : "";
+    const printed = life.printed ?? "";
+    life.log.append(text.startsWith(printed) ? text.slice(printed.length) : text, this.#now());
+    life.printed = text;
+    return life;
+  }
+}

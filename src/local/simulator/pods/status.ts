@@ -1,0 +1,153 @@
+// A kubelet's rules for a whole pod: from its status as it stands, the next. One step is taken at a time, and the
+// write of that step brings the next look.
+import { loopback } from "../../ports.ts";
+import {
+  type Condition,
+  type ContainerStatus,
+  type Pod,
+  type PodStatus,
+  timestamp,
+  withConditions,
+} from "../objects.ts";
+import { advanceContainer, isFinished, newStatus, stopContainer, type Turn } from "./containers.ts";
+import type { Container } from "./runtime.ts";
+
+interface Member extends Container {
+  status: ContainerStatus;
+}
+
+export const isOver = ({ phase }: PodStatus): boolean => phase === "Succeeded" || phase === "Failed";
+
+/** Its containers in the order in which they start. */
+export function membersOf(pod: Pod): Member[] {
+  const { initContainers = [], containers } = pod.spec;
+  const statuses = [...(pod.status.initContainerStatuses ?? []), ...(pod.status.containerStatuses ?? [])];
+  const all: Container[] = [
+    ...initContainers.map(
+      (spec): Container => ({ pod, spec, role: spec.restartPolicy === "Always" ? "sidecar" : "init" }),
+    ),
+    ...containers.map((spec): Container => ({ pod, spec, role: "main" })),
+  ];
+  const reason = initContainers.length > 0 ? "PodInitializing" : "ContainerCreating";
+  return all.map((one) => ({
+    ...one,
+    status: statuses.find(({ name }) => name === one.spec.name) ?? newStatus(one, reason),
+  }));
+}
+
+const isMain = ({ role }: Member) => role === "main";
+const hasSucceeded = ({ status }: Member) => status.state.terminated?.exitCode === 0;
+const hasRun = ({ status }: Member) => !status.state.waiting || !!status.lastState.terminated;
+const letsNextStart = (member: Member) => (member.role === "init" ? hasSucceeded(member) : member.status.started);
+
+/** Sidecars end last. */
+function stopAll(members: Member[], deadline: number, turn: Turn, sparesUnstarted: boolean): void {
+  for (const group of [
+    members.filter(({ role }) => role !== "sidecar"),
+    members.filter(({ role }) => role === "sidecar"),
+  ]) {
+    for (const member of group) {
+      if (hasRun(member) || !sparesUnstarted) member.status = stopContainer(member, member.status, deadline, turn);
+    }
+    if (group.some(({ status }) => status.state.running)) return;
+  }
+}
+
+function advanceAll(members: Member[], turn: Turn): void {
+  let isOpen = true;
+  for (const member of members) {
+    // A sidecar that restarts holds up nothing that has already begun.
+    if (isOpen || hasRun(member)) member.status = advanceContainer(member, member.status, turn);
+    if (!isMain(member)) isOpen &&= letsNextStart(member);
+  }
+}
+
+/** `address` is asked for only once the pod's volumes are mounted. */
+export function nextStatus(pod: Pod, turn: Turn, address: () => string): PodStatus {
+  if (isOver(pod.status)) return pod.status;
+  const { deletionTimestamp, generation } = pod.metadata;
+  const { activeDeadlineSeconds = Infinity, terminationGracePeriodSeconds = 30 } = pod.spec;
+  const members = membersOf(pod);
+  const mains = members.filter(isMain);
+  const startTime = pod.status.startTime ?? timestamp(turn.now);
+  const status: PodStatus = { ...pod.status, observedGeneration: generation, startTime, hostIP: loopback };
+
+  const expiresAt = Date.parse(startTime) + activeDeadlineSeconds * 1000;
+  const hasFailedToInit = members.some(
+    (one) => one.role === "init" && isFinished(one, one.status) && !hasSucceeded(one),
+  );
+  const isDone = hasFailedToInit || mains.every((main) => isFinished(main, main.status));
+  const hasExpired = !isDone && !deletionTimestamp && turn.now >= expiresAt;
+  const isEnding = isDone || hasExpired || !!deletionTimestamp;
+  if (isEnding) {
+    const exits = members.map((one) => Date.parse(one.status.state.terminated?.finishedAt ?? "") || 0);
+    const graceEndsAt = (hasExpired ? expiresAt : Math.max(...exits)) + terminationGracePeriodSeconds * 1000;
+    stopAll(members, deletionTimestamp ? Date.parse(deletionTimestamp) : graceEndsAt, turn, hasFailedToInit);
+  } else if (turn.obstacles.mounts.length > 0) {
+    for (const message of turn.obstacles.mounts)
+      turn.notes.push({ type: "Warning", reason: "FailedMount", message, once: true });
+  } else {
+    status.podIP ??= address();
+    status.podIPs ??= [{ ip: status.podIP }];
+    advanceAll(members, turn);
+  }
+
+  if (!isEnding) turn.wakeTimes.push(expiresAt);
+  if (!isEnding) status.phase = mains.every(hasRun) ? "Running" : "Pending";
+  else if (!members.some((one) => one.status.state.running)) {
+    status.phase = !hasExpired && mains.every(hasSucceeded) ? "Succeeded" : "Failed";
+    if (hasExpired) {
+      const expiry = {
+        reason: "DeadlineExceeded",
+        message: "Pod was active on the node longer than the specified deadline",
+      };
+      Object.assign(status, expiry);
+      turn.notes.push({ type: "Normal", ...expiry });
+    }
+  }
+  const inits = members.filter((member) => !isMain(member));
+  return {
+    ...status,
+    conditions: withConditions(pod.status.conditions, conditionsOf(pod, status, members), turn.now),
+    initContainerStatuses: inits.length > 0 ? inits.map((one) => one.status) : undefined,
+    containerStatuses: mains.map((one) => one.status),
+  };
+}
+
+function conditionsOf(pod: Pod, status: PodStatus, members: Member[]): Condition[] {
+  const condition = (type: string, lack?: Partial<Condition>) => ({ type, status: lack ? "False" : "True", ...lack });
+  const naming = (reason: string, what: string, some: Member[]) =>
+    some.length > 0
+      ? { reason, message: `containers with ${what} status: [${some.map(({ spec }) => spec.name).join(" ")}]` }
+      : undefined;
+  const old = (type: string) => pod.status.conditions?.find((one) => one.type === type)?.status;
+
+  const incomplete = old("Initialized") === "True" ? [] : members.filter((one) => !isMain(one) && !letsNextStart(one));
+  const unready = isOver(status)
+    ? { reason: status.phase === "Succeeded" ? "PodCompleted" : "PodFailed" }
+    : naming(
+        "ContainersNotReady",
+        "unready",
+        members.filter((one) => one.role !== "init" && !one.status.ready),
+      );
+  const shutGates = (pod.spec.readinessGates ?? []).flatMap(({ conditionType: type }) => {
+    if (old(type) === "True") return [];
+    return old(type)
+      ? `the status of pod readiness gate "${type}" is not "True", but ${old(type)}`
+      : `corresponding condition of pod readiness gate "${type}" does not exist.`;
+  });
+  const gated = shutGates.length > 0 ? { reason: "ReadinessGatesNotReady", message: shutGates.join(", ") } : undefined;
+  return [
+    condition("PodReadyToStartContainers", status.podIP && !isOver(status) ? undefined : {}),
+    condition("Initialized", naming("ContainersNotInitialized", "incomplete", incomplete)),
+    condition("Ready", unready ?? gated),
+    condition("ContainersReady", unready),
+    condition("PodScheduled"),
+  ];
+}
+
+/** All that the controller manager changes in the pod of a lost node. */
+export function statusOnLostNode({ status }: Pod, now: number): PodStatus {
+  if (!status.conditions?.some((one) => one.type === "Ready" && one.status === "True")) return status;
+  return { ...status, conditions: withConditions(status.conditions, [{ type: "Ready", status: "False" }], now) };
+}

@@ -1,0 +1,67 @@
+import { Backoff, timerMs, withTimeout } from "../../data/time.ts";
+
+/** Brings one object nearer to how it should be. May give the time, as `Date.now()` has it, to look again. */
+export type Reconcile = (name: string, namespace: string, signal: AbortSignal) => Promise<number | undefined>;
+
+const mostAtOnce = 16;
+const attemptMs = 30_000;
+
+/** Reconciles each object that is added, never twice at once, and again after a failure. */
+export class WorkQueue {
+  readonly #reconcile: Reconcile;
+  readonly #onError: (key: string, error: unknown) => void;
+  readonly #signal: AbortSignal;
+  readonly #due = new Set<string>();
+  readonly #busy = new Set<string>();
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  readonly #retries = new Map<string, Backoff>();
+
+  constructor(reconcile: Reconcile, onError: (key: string, error: unknown) => void, signal: AbortSignal) {
+    this.#reconcile = reconcile;
+    this.#onError = onError;
+    this.#signal = signal;
+    signal.addEventListener("abort", () => this.#timers.forEach(clearTimeout));
+  }
+
+  add({ name, namespace = "" }: { name: string; namespace?: string }): void {
+    this.#add(`${namespace}/${name}`);
+  }
+
+  #add(key: string): void {
+    // Not at once, so that an informer takes in the whole of a list first.
+    if (!this.#due.has(key)) queueMicrotask(() => this.#drain());
+    this.#due.add(key);
+  }
+
+  #drain(): void {
+    for (const key of this.#due) {
+      if (this.#busy.size >= mostAtOnce || this.#signal.aborted) return;
+      if (!this.#busy.has(key)) void this.#work(key);
+    }
+  }
+
+  async #work(key: string): Promise<void> {
+    const [namespace = "", name = ""] = key.split("/");
+    this.#due.delete(key);
+    this.#busy.add(key);
+    clearTimeout(this.#timers.get(key));
+    this.#timers.delete(key);
+    let againAt: number | undefined;
+    try {
+      againAt = await withTimeout(attemptMs, this.#signal, (signal) => this.#reconcile(name, namespace, signal));
+      this.#retries.delete(key);
+    } catch (error) {
+      if (this.#signal.aborted) return;
+      this.#onError(key, error);
+      const backoff = this.#retries.get(key) ?? new Backoff(20, 2000);
+      this.#retries.set(key, backoff);
+      againAt = Date.now() + backoff.next();
+    }
+    this.#busy.delete(key);
+    if (againAt !== undefined && Number.isFinite(againAt) && !this.#signal.aborted) {
+      const timer = setTimeout(() => this.#add(key), timerMs(againAt - Date.now()));
+      this.#timers.set(key, timer);
+    }
+    this.#drain();
+  }
+}

@@ -1,0 +1,57 @@
+// What the tests of the kuttl format share.
+import { symlinkSync } from "node:fs";
+import { XMLParser } from "fast-xml-parser";
+import { test as base, bin } from "../../support/cli.js";
+import { startFaultProxy } from "../../support/fault-proxy.js";
+
+/** Options and flags for a run on the bare API server, where nothing finishes deleting a namespace. */
+export const onBare = { cluster: "bare" };
+export const keep = "--skip-delete --timeout 90";
+
+/** Adds `proxyTo(cluster, rules)`, which gives a fault proxy and writes its kubeconfig as the project's `proxied`. */
+export const test = base.extend({
+  proxyTo: async ({ project }, use) => {
+    const proxies = [];
+    await use(async (cluster, rules) => {
+      const proxy = await startFaultProxy(cluster, rules);
+      proxies.push(proxy);
+      project.write({ proxied: proxy.kubeconfig });
+      return proxy;
+    });
+    for (const proxy of proxies) proxy.close();
+  },
+});
+
+export const object = (apiVersion, kind, name, rest) => ({ apiVersion, kind, metadata: { name }, ...rest });
+export const anyConfigMap = (labels, data) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { labels }, data });
+export const clusterRole = (name, metadata) =>
+  object("rbac.authorization.k8s.io/v1", "ClusterRole", name, { metadata: { name, ...metadata } });
+export const clusterRolePath = (name) => `/apis/rbac.authorization.k8s.io/v1/clusterroles/${name}`;
+export const held = { finalizers: ["example.com/hold"] };
+
+/** The kind Widget of a group, which may hold anything. */
+export function widgetCrd(group) {
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  return object("apiextensions.k8s.io/v1", "CustomResourceDefinition", `widgets.${group}`, {
+    spec: {
+      group,
+      scope: "Namespaced",
+      names: { kind: "Widget", plural: "widgets" },
+      versions: [{ name: "v1", served: true, storage: true, schema }],
+    },
+  });
+}
+
+export const crdPath = (group) => `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${group}`;
+
+export function parseXml(text) {
+  const isArray = (name) => name === "testsuite" || name === "testcase";
+  const options = { ignoreAttributes: false, attributeNamePrefix: "", textNodeName: "text", htmlEntities: true };
+  return new XMLParser({ ...options, isArray }).parse(text, true).testsuites;
+}
+
+/** Gives the path of a link to the program that has kuttl's name. */
+export function linkAsKuttl(project) {
+  symlinkSync(bin, project.path("kubectl-kuttl"));
+  return project.path("kubectl-kuttl");
+}

@@ -1,0 +1,117 @@
+// Runs one dialogue from its first log line to its verdict, and leaves nothing open.
+import { now } from "../data/clock.ts";
+import { type Source, UserError } from "../data/errors.ts";
+import type { Problem } from "../data/problem.ts";
+import type { ConsoleTarget, Dialogue } from "../plan/dialogue.ts";
+import { adviseOnTarget } from "./definition/advice.ts";
+import { Context, passed, type Verdict } from "./machine/context.ts";
+import { type Ask, Machine } from "./machine/machine.ts";
+import { newSeed } from "./machine/random.ts";
+import { logHeader } from "./output/header.ts";
+import type { Files, Observer } from "./output/transcript.ts";
+import { transportFor } from "./transports/choose.ts";
+import type { Surroundings, Transport } from "./transports/transport.ts";
+
+export interface Setting {
+  surroundings: Surroundings;
+  files?: Files;
+  observer?: Observer;
+  /** What loading warned of, for the log alone. */
+  warnings?: [message: string, source?: Source][];
+  /** Without it, a step that asks fails. */
+  ask?: Ask;
+  /** Keeps trying to connect until the timeout, for a device that may still be starting. */
+  isPatient?: boolean;
+  /** The shell command that runs this again with the seed. */
+  repeat?(seed: string): string;
+  /** Ends the dialogue, and makes `converse` reject with its reason. */
+  signal?: AbortSignal;
+}
+
+export interface Outcome extends Verdict {
+  seed: string;
+  counts: Record<string, number>;
+  /** Captures and other values as they were at the end, without the secrets. */
+  values: Record<string, string>;
+}
+
+const interrupted: Verdict = { result: "interrupted", exitCode: 130 };
+
+export async function converse(dialogue: Dialogue & { target: ConsoleTarget }, setting: Setting): Promise<Outcome> {
+  const { signal } = setting;
+  signal?.throwIfAborted();
+  const context = new Context(dialogue, dialogue.options.seed ?? newSeed(), setting.observer ?? {});
+  const { transcript } = context;
+  const interrupt = () => context.end(interrupted);
+  let machine: Machine | undefined;
+  signal?.addEventListener("abort", interrupt);
+  try {
+    const transport = await prepare(context, dialogue.target, setting);
+    machine = new Machine(context, transport, setting.surroundings, setting.ask ?? refuseToAsk);
+    await machine.run(setting.isPatient ?? false);
+    context.end(passed);
+  } catch (error) {
+    context.fail(error);
+  }
+  signal?.removeEventListener("abort", interrupt);
+  await machine?.close();
+  const verdict = context.verdict as Verdict;
+  const problem = verdict.problem && explain(verdict.problem, context, machine);
+  if (problem) {
+    for (const line of [problem.message, ...(problem.notes ?? [])]) context.log(line);
+    transcript.span(machine?.stepStartedAt ?? now(), problem.message, "error");
+  }
+  context.log(`GOT RESULT: ${verdict.result}`);
+  if (verdict !== interrupted) context.log(`RETURNING: ${verdict.exitCode}`);
+  transcript.close();
+  if (verdict === interrupted) throw signal?.reason;
+  const values = [...context.values.current].filter(([name]) => !dialogue.values.get(name)?.secret);
+  const counts = Object.fromEntries(context.counts);
+  return { ...verdict, problem, seed: context.seed, counts, values: Object.fromEntries(values) };
+}
+
+/** Starts the log even if there is no way to the device, so that no older log is taken for this run's. */
+async function prepare(context: Context, target: ConsoleTarget, setting: Setting): Promise<Transport> {
+  const { dialogue, transcript, seed } = context;
+  const { surroundings, files = {}, warnings = [] } = setting;
+  let transport: Transport | undefined;
+  try {
+    const password = target.type === "ssh" && target.passwordEnv ? process.env[target.passwordEnv] : undefined;
+    if (password) transcript.addSecret(password);
+    await context.values.load(surroundings, target.type === "pod" ? target.namespace : undefined, context.signal);
+    transport = await transportFor(target, surroundings);
+  } finally {
+    const circumstances = { target: transport?.description ?? target.type, seed, repeat: setting.repeat?.(seed) };
+    transcript.open(files, dialogue.name, logHeader(dialogue, circumstances));
+  }
+  context.log(`SEED: ${seed}`);
+  for (const [message, source] of warnings)
+    context.log(`WARNING: ${message}${source?.line ? ` (line ${source.line})` : ""}`);
+  adviseOnTarget(dialogue, target, transcript.warn);
+  return transport;
+}
+
+function explain(problem: Problem, context: Context, machine: Machine | undefined): Problem {
+  const { transcript, dialogue, counts, seed } = context;
+  const lines = transcript.lastLines();
+  const notes = [...(problem.notes ?? [])];
+  if (dialogue.options.loops > 1) notes.push(`in loop ${counts.get("test_loop")}`);
+  if (machine?.hasSkipped) notes.push("commands were skipped at random; the option randomChance: 1 sends them all");
+  if (isRandom(dialogue)) notes.push(`the seed was ${seed}`);
+  if (lines.length > 0) notes.push("the last lines seen:");
+  return {
+    message: transcript.hide(problem.message),
+    source: problem.source ?? dialogue.source,
+    notes: notes.map((note) => transcript.hide(note)),
+    output: lines.length > 0 ? transcript.hide(lines.join("\n")) : undefined,
+  };
+}
+
+function isRandom({ config, test, actions, triggers }: Dialogue): boolean {
+  const steps = [config, test, ...actions.values(), ...triggers.values()].flat();
+  return steps.some((step) => "groups" in step || (step.type === "modifier" && step.name.includes("RANDOM")));
+}
+
+async function refuseToAsk(message: string): Promise<void> {
+  throw new UserError(`there is nobody to ask: ${message}`);
+}

@@ -1,0 +1,148 @@
+// From a dialogue as written, in a file or in code, to one whose names all mean something.
+import { type Source, UserError } from "../../data/errors.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import type { Dialogue, DialogueOptions, Hook, Step, Value } from "../../plan/dialogue.ts";
+import { refuseCapturesAsCode } from "./placeholders.ts";
+import { asModifier, flatten, isModifier, modifiers } from "./steps.ts";
+
+export type Written = { source?: Source } & (
+  | { text: string }
+  | { run: Hook }
+  | { type: "shuffle" | "choose"; groups: Written[][] }
+);
+
+export interface Placed<T> {
+  value: T;
+  source?: Source;
+}
+
+export interface Draft extends Pick<Dialogue, "name" | "source" | "info" | "markers" | "values" | "target"> {
+  prompts: Placed<string>[];
+  triggers: Map<string, Placed<Written[]>>;
+  actions: Map<string, Placed<Written[]>>;
+  /** Messages for the person at the keyboard, by the name of their step. */
+  questions: Map<string, string>;
+  customModifiers: Map<string, Hook>;
+  config: Written[];
+  test: Written[];
+  options: Partial<DialogueOptions>;
+}
+
+const defaultOptions: DialogueOptions = {
+  timeoutMs: 300_000,
+  retries: 2,
+  strictStates: true,
+  loops: 1,
+  sleepMinMs: 30_000,
+  sleepMaxMs: 120_000,
+  largeCommand: 50,
+  quietMs: 100,
+  wakeMs: 500,
+  noPromptWaitMs: 1000,
+  characterDelayMs: 0,
+  randomChance: 0.5,
+  strict: false,
+};
+
+export function withOptions(options: DialogueOptions, changes: Partial<DialogueOptions>): DialogueOptions {
+  return { ...options, ...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) };
+}
+
+export function compile(draft: Draft): Dialogue {
+  const { name, source, info, markers, target } = draft;
+  const labels = new Set(markers.map(({ label }) => label));
+  const requireLabel = (label: string, role: string, at?: Source) => {
+    if (labels.has(label)) return;
+    throw new UserError(`the ${role} "${label}" is not the label of any marker${didYouMean(label, labels)}`, at);
+  };
+  for (const prompt of draft.prompts) requireLabel(prompt.value, "prompt", prompt.source);
+  for (const [label, trigger] of draft.triggers) requireLabel(label, "trigger", trigger.source);
+
+  const commandLists = (lists: Draft["actions"]) =>
+    new Map([...lists].map(([key, { value }]) => [key, resolve(value, (text) => toCommand(text, draft))]));
+  const testLabels = new Set(markers.flatMap(({ label, configOnly }) => (configOnly ? [] : label)));
+  const dialogue: Dialogue = {
+    name,
+    source,
+    info,
+    markers,
+    prompts: new Set(draft.prompts.map(({ value }) => value)),
+    triggers: commandLists(draft.triggers),
+    actions: commandLists(draft.actions),
+    config: resolve(draft.config, (text, at) => toStep(text, draft, labels, at)),
+    test: resolve(draft.test, (text, at) => toStep(text, draft, testLabels, at)),
+    values: withCaptures(draft),
+    options: withOptions(defaultOptions, draft.options),
+    target,
+  };
+  if (dialogue.test.length === 0 && (dialogue.config.length === 0 || dialogue.options.loops > 1)) {
+    throw new UserError("the test has no steps", source);
+  }
+  checkLocalCommands(dialogue);
+  return dialogue;
+}
+
+function resolve(list: Written[], meaningOf: (text: string, source?: Source) => Step): Step[] {
+  return list.map((written): Step => {
+    const { source } = written;
+    if ("text" in written) return { ...meaningOf(written.text, source), source };
+    if ("run" in written) return { type: "call", name: written.run.name || "function", run: written.run };
+    if (written.groups.length === 0) throw new UserError(`there is nothing to ${written.type}`, source);
+    return { ...written, groups: written.groups.map((group) => resolve(group, meaningOf)) };
+  });
+}
+
+function toModifier(text: string, { customModifiers }: Draft): Step | undefined {
+  const [run, name] = [customModifiers.get(text), asModifier(text)];
+  if (run) return { type: "call", name: text, run };
+  return name && { type: "modifier", name };
+}
+
+function toCommand(text: string, draft: Draft): Step {
+  return toModifier(text, draft) ?? { type: "command", text };
+}
+
+/** A name that has several meanings gets the first, in overwatcher's order. */
+function toStep(name: string, draft: Draft, labels: Set<string>, source?: Source): Step {
+  const message = draft.questions.get(name);
+  if (message !== undefined) return { type: "ask", name, message };
+  if (draft.actions.has(name)) return { type: "action", name };
+  const modifier = toModifier(name, draft);
+  if (modifier) return modifier;
+  if (labels.has(name)) return { type: "state", name };
+  const marker = draft.markers.find(({ label, text }) => label === name || text === name);
+  if (marker?.label === name) throw new UserError(`the marker "${name}" is looked for only in initconfig`, source);
+  const known = [...labels, ...draft.actions.keys(), ...draft.questions.keys(), ...modifiers];
+  const hint = marker ? `; the label of that text is "${marker.label}"` : didYouMean(name, known);
+  throw new UserError(`"${name}" is not a marker's label, an action or a modifier${hint}`, source);
+}
+
+function withCaptures({ values, markers }: Draft): Map<string, Value> {
+  const all = new Map(values);
+  const captured = new Set<string>();
+  for (const { pattern, source } of markers) {
+    for (const name of pattern?.names ?? []) {
+      const value = all.get(name) ?? { from: "capture", secret: false };
+      if (value.from !== "capture") throw new UserError(`"${name}" names both a capture and a value`, source);
+      all.set(name, value);
+      captured.add(name);
+    }
+  }
+  for (const [name, { from, source }] of values) {
+    if (from === "capture" && !captured.has(name)) {
+      throw new UserError(`no pattern captures "${name}"${didYouMean(name, captured)}`, source);
+    }
+  }
+  return all;
+}
+
+function checkLocalCommands({ actions, triggers, values }: Dialogue): void {
+  for (const list of [...actions.values(), ...triggers.values()]) {
+    const steps = flatten(list);
+    const first = steps.findIndex((step) => isModifier(step, "LOCAL"));
+    for (const step of first === -1 ? [] : steps.slice(first)) {
+      if (step.type !== "command") continue;
+      refuseCapturesAsCode(step.text, (name) => values.get(name)?.from === "capture", step.source);
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import type { Dialogue, Modifier, Step } from "../../plan/dialogue.ts";
+
+export const modifiers: readonly Modifier[] = [
+  "IGNORE_STATES",
+  "WATCH_STATES",
+  "TRIGGER_START",
+  "TRIGGER_STOP",
+  "SLEEP_RANDOM",
+  "RANDOM_START",
+  "RANDOM_STOP",
+  "COUNT",
+  "TIMECMD",
+  "NOTSTRICT",
+  "NOPRWAIT",
+  "LOCAL",
+];
+
+export const asModifier = (text: string) => modifiers.find((name) => name === text);
+
+export function isModifier(step: Step | undefined, ...names: Modifier[]): boolean {
+  return step?.type === "modifier" && names.includes(step.name);
+}
+
+/** In a trigger, these run first, and even while triggers are off. */
+export const isCritical = (step: Step) => isModifier(step, "WATCH_STATES", "TRIGGER_START");
+
+/** Every step that may run, as written. */
+export function flatten(steps: readonly Step[]): Step[] {
+  return steps.flatMap((step) => ("groups" in step ? step.groups.flatMap(flatten) : step));
+}
+
+export function everyStep({ config, test, triggers, actions }: Dialogue): Step[] {
+  return [config, test, ...triggers.values(), ...actions.values()].flatMap(flatten);
+}
+
+export function formatSteps(steps: readonly Step[]): string {
+  const words = steps.map((step) => {
+    if ("groups" in step) return `{${step.type}: [${step.groups.map(formatSteps).join(", ")}]}`;
+    return step.type === "command" ? JSON.stringify(step.text) : step.name;
+  });
+  return `[${words.join(", ")}]`;
+}

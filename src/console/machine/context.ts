@@ -1,0 +1,110 @@
+// What the parts of a running dialogue share: its switches, its log, and the way that they wait and end.
+import { type Problem, problemsOf } from "../../data/problem.ts";
+import { sharedController, sleep, timerMs } from "../../data/time.ts";
+import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
+import { type Observer, Transcript } from "../output/transcript.ts";
+import { Sightings } from "./sightings.ts";
+import { Values } from "./values.ts";
+
+export interface Verdict {
+  /** `ok`, `failed`, `timeout`, or a test's own word. */
+  result: string;
+  exitCode: number;
+  problem?: Problem;
+}
+
+export const passed: Verdict = { result: "ok", exitCode: 0 };
+export const failed = (problem: Problem): Verdict => ({ result: "failed", exitCode: 1, problem });
+export const timedOut = (problem: Problem): Verdict => ({ result: "timeout", exitCode: 2, problem });
+
+export class Context {
+  readonly dialogue: Dialogue;
+  readonly options: DialogueOptions;
+  readonly seed: string;
+  readonly transcript: Transcript;
+  readonly values: Values;
+  readonly sightings = new Sightings();
+  readonly counts: Map<string, number>;
+  readonly switches = {
+    /** Who asked for states to be ignored. */
+    ignoring: undefined as "test" | "trigger" | undefined,
+    triggers: true,
+    random: false,
+    local: false,
+    promptWait: true,
+    timing: false,
+  };
+  phase: "initconfig" | "test" = "initconfig";
+  /** What the test is held up by. */
+  awaiting?: { kind: "state" | "prompt" | "other"; description: string; source?: Problem["source"] };
+  verdict?: Verdict;
+  readonly #ending = sharedController();
+  readonly #waiters = new Set<() => void>();
+
+  constructor(dialogue: Dialogue, seed: string, observer: Observer) {
+    this.dialogue = dialogue;
+    this.options = dialogue.options;
+    this.seed = seed;
+    this.transcript = new Transcript(observer, this.fail);
+    this.values = new Values(dialogue.values, this.transcript);
+    this.counts = new Map([
+      ["test_loop", 1],
+      ["test_timeouts", dialogue.options.retries],
+    ]);
+  }
+
+  /** Aborts when there is a verdict. */
+  get signal(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  log(text: string): void {
+    this.transcript.log(text);
+  }
+
+  /** The first verdict stands. */
+  end(verdict: Verdict): void {
+    this.verdict ??= verdict;
+    this.#ending.abort();
+    this.changed();
+  }
+
+  readonly fail = (error: unknown): void => {
+    if (!this.verdict) this.end(failed(problemsOf(error)[0] as Problem));
+  };
+
+  /** Has everyone in `until` look again. */
+  changed(): void {
+    for (const wake of this.#waiters) wake();
+  }
+
+  /** Gives false if the time ran out first, and rejects once there is a verdict. */
+  async until(holds: () => boolean, timeoutMs = Infinity): Promise<boolean> {
+    let wake = () => {};
+    let isLate = false;
+    const waiter = () => wake();
+    const expire = () => {
+      isLate = true;
+      wake();
+    };
+    const timer = Number.isFinite(timeoutMs) ? setTimeout(expire, timerMs(timeoutMs)) : undefined;
+    this.#waiters.add(waiter);
+    try {
+      for (;;) {
+        this.signal.throwIfAborted();
+        if (holds()) return true;
+        if (isLate) return false;
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      }
+    } finally {
+      clearTimeout(timer);
+      this.#waiters.delete(waiter);
+    }
+  }
+
+  sleep(ms: number): Promise<void> {
+    return sleep(ms, this.signal);
+  }
+}

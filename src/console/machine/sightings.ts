@@ -1,0 +1,74 @@
+// The states that have been seen and that no step has judged yet, oldest first.
+
+export interface Sighting {
+  label: string;
+  /** Fit to show. */
+  line: string;
+  captures?: Record<string, string>;
+  isPrompt: boolean;
+  /**
+   * It satisfies a step that waits for it, and is otherwise passed over. For those that overwatcher sees or misses
+   * by a race: a prompt that is typed over, or a state that arrives while states are ignored.
+   */
+  isOptional: boolean;
+  wasIgnored: boolean;
+  /** For a prompt, when it arrived, while nothing has followed it. */
+  waitingSince?: number;
+  /** Whether the watchdog's Enter brought it. */
+  wasProvoked: boolean;
+  /** How many times in a row. */
+  count: number;
+}
+
+export const mostSightings = 10_000;
+
+const isAnswer = ({ isPrompt, isOptional }: Sighting) => isPrompt && !isOptional;
+
+export class Sightings {
+  #queue: Sighting[] = [];
+
+  get all(): readonly Sighting[] {
+    return this.#queue;
+  }
+
+  get hasPrompt(): boolean {
+    return this.#queue.some(isAnswer);
+  }
+
+  /** Gives false if there is no room. */
+  add(sighting: Sighting): boolean {
+    const last = this.#queue.at(-1);
+    const isPlain = (one: Sighting) => !one.captures && one.waitingSince === undefined && !one.wasProvoked;
+    const repeats = last?.label === sighting.label && isPlain(last) && isPlain(sighting);
+    if (repeats && last.isOptional === sighting.isOptional && last.wasIgnored === sighting.wasIgnored) last.count++;
+    else if (this.#queue.length < mostSightings) this.#queue.push(sighting);
+    else return false;
+    return true;
+  }
+
+  next(): Sighting | undefined {
+    return this.#take(0);
+  }
+
+  /** Takes the first prompt, and those typed over before it. All else keeps its order. */
+  takePrompt(): Sighting | undefined {
+    const first = this.#queue.findIndex(isAnswer);
+    const prompt = this.#take(first);
+    this.#queue = this.#queue.filter((one, i) => i >= first || !one.isPrompt);
+    return prompt;
+  }
+
+  makeOptional(applies: (sighting: Sighting) => boolean): void {
+    for (const sighting of this.#queue) sighting.isOptional ||= applies(sighting);
+  }
+
+  discard(applies: (sighting: Sighting) => boolean): void {
+    this.#queue = this.#queue.filter((sighting) => !applies(sighting));
+  }
+
+  #take(index: number): Sighting | undefined {
+    const sighting = this.#queue[index];
+    if (sighting && --sighting.count === 0) this.#queue.splice(index, 1);
+    return sighting;
+  }
+}

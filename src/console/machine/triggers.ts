@@ -1,0 +1,76 @@
+// Runs a label's trigger. One that has to wait goes on by itself, and matching does not wait for it.
+import { UserError } from "../../data/errors.ts";
+import type { Hook } from "../../plan/dialogue.ts";
+import { isCritical } from "../definition/steps.ts";
+import type { Context } from "./context.ts";
+import type { Actor, Effects } from "./effects.ts";
+import { Dice } from "./random.ts";
+
+const mostRunning = 1000;
+
+export class Triggers {
+  readonly #context: Context;
+  readonly #effects: Effects;
+  readonly #call: (hook: Hook, actor: Actor) => Promise<void> | undefined;
+  readonly #actors = new Map<string, Actor>();
+  readonly #running = new Set<Promise<unknown>>();
+
+  constructor(context: Context, effects: Effects, call: (hook: Hook, actor: Actor) => Promise<void> | undefined) {
+    this.#context = context;
+    this.#effects = effects;
+    this.#call = call;
+  }
+
+  runCritical(label: string): void {
+    for (const step of this.#context.dialogue.triggers.get(label) ?? []) {
+      if (step.type === "modifier" && step.name !== "SLEEP_RANDOM" && isCritical(step)) {
+        this.#effects.apply(step.name, label, "trigger");
+      }
+    }
+  }
+
+  run(label: string): void {
+    const context = this.#context;
+    if (!context.switches.triggers || !context.dialogue.triggers.has(label)) return;
+    const work = this.#work(label);
+    const first = work.next();
+    if (first.done) return;
+    const finish = async () => {
+      await first.value;
+      for (const wait of work) await wait;
+    };
+    const running: Promise<unknown> = finish()
+      .catch(context.fail)
+      .finally(() => this.#running.delete(running));
+    if (this.#running.add(running).size > mostRunning) {
+      throw new UserError(`triggers start faster than they finish: over ${mostRunning} are running`);
+    }
+  }
+
+  /** Call once there is a verdict, which cuts their waits short. */
+  async ended(): Promise<void> {
+    await Promise.all(this.#running);
+  }
+
+  /** Yields what it must wait for. Up to the first such wait it runs at once, before the next line is matched. */
+  *#work(label: string): Generator<Promise<void>> {
+    const { dialogue, options, seed } = this.#context;
+    const effects = this.#effects;
+    const actor = this.#actors.get(label) ?? { role: "trigger", dice: new Dice(seed, `trigger ${label}`) };
+    this.#actors.set(label, actor);
+    const steps = dialogue.triggers.get(label)?.filter((step) => !isCritical(step)) ?? [];
+    let isLocal = false;
+    for (const step of effects.draw(steps, actor.dice)) {
+      if (step.type === "command" && isLocal) yield effects.runLocally(step);
+      else if (step.type === "command") effects.type(step, "trigger");
+      else if (step.type === "call") {
+        const pending = this.#call(step.run, actor);
+        if (pending) yield pending;
+      } else if (step.type !== "modifier") continue;
+      else if (step.name === "SLEEP_RANDOM") yield effects.sleepAtRandom(actor.dice);
+      else if (step.name === "LOCAL" && options.strict) isLocal = true;
+      else effects.apply(step.name, label, "trigger");
+    }
+    effects.settleUp();
+  }
+}

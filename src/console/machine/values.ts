@@ -1,0 +1,73 @@
+// What `${name}` stands for: the dialogue's own values and secrets, and what its patterns have captured.
+import { type Source, UserError } from "../../data/errors.ts";
+import { getString } from "../../data/json.ts";
+import type { Value } from "../../plan/dialogue.ts";
+import { fillIn, namesIn, quoteVariables, refuseCapturesAsCode } from "../definition/placeholders.ts";
+import type { Transcript } from "../output/transcript.ts";
+import type { Surroundings } from "../transports/transport.ts";
+
+export class Values {
+  readonly current = new Map<string, string>();
+  readonly #declared: ReadonlyMap<string, Value>;
+  readonly #transcript: Transcript;
+
+  constructor(declared: ReadonlyMap<string, Value>, transcript: Transcript) {
+    this.#declared = declared;
+    this.#transcript = transcript;
+    for (const [name, value] of declared) if (value.from === "text") this.#set(name, value.text);
+  }
+
+  /** Reads those that come from outside. A Secret is looked for in `namespace`, or else in the usual one. */
+  async load(surroundings: Surroundings, namespace: string | undefined, signal: AbortSignal): Promise<void> {
+    for (const [name, value] of this.#declared) {
+      if (value.from === "env") {
+        const text = surroundings.env[value.variable] ?? process.env[value.variable];
+        if (text === undefined) throw new UserError(`the variable ${value.variable} is not set`, value.source);
+        this.#set(name, text);
+      } else if (value.from === "kubernetes") {
+        const cluster = await surroundings.cluster();
+        const query = { apiVersion: "v1", kind: "Secret", name: value.name, namespace: namespace ?? cluster.namespace };
+        const secret = await cluster.client.get(query, signal);
+        const encoded = secret && getString(secret, "data", value.key);
+        if (encoded === undefined) {
+          const fault = secret ? `has no key "${value.key}"` : "does not exist";
+          throw new UserError(`the Secret ${query.namespace}/${value.name} ${fault}`, value.source);
+        }
+        this.#set(
+          name,
+          Buffer.from(encoded, "base64")
+            .toString()
+            .replace(/\r?\n$/, ""),
+        );
+      }
+    }
+  }
+
+  capture(captures: Record<string, string> = {}): void {
+    // A CR would be an Enter when the value is typed.
+    for (const [name, text] of Object.entries(captures)) this.#set(name, text.replaceAll("\r", ""));
+  }
+
+  forDevice(command: string, source?: Source): string {
+    return fillIn(command, this.#declared, (name) => this.#get(name, source));
+  }
+
+  forShell(command: string, source?: Source): { script: string; env: Record<string, string> } {
+    refuseCapturesAsCode(command, (name) => this.#declared.get(name)?.from === "capture", source);
+    const names = namesIn(command).filter((name) => this.#declared.has(name));
+    const env = Object.fromEntries(names.map((name) => [name, this.#get(name, source)]));
+    return { script: quoteVariables(command, this.#declared), env };
+  }
+
+  #get(name: string, source?: Source): string {
+    const text = this.current.get(name);
+    if (text === undefined) throw new UserError(`\${${name}} is used before any pattern has captured it`, source);
+    return text;
+  }
+
+  #set(name: string, text: string): void {
+    const value = this.#declared.get(name);
+    if (value?.secret && this.current.get(name) !== text) this.#transcript.addSecret(text, value.from === "capture");
+    this.current.set(name, text);
+  }
+}

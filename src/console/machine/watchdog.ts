@@ -1,0 +1,104 @@
+// One timer for the whole dialogue. It may expire a few times in a loop; on a serial line each is met with an Enter.
+import { now } from "../../data/clock.ts";
+import type { Problem } from "../../data/problem.ts";
+import { formatDuration, timerMs } from "../../data/time.ts";
+import { type Context, timedOut } from "./context.ts";
+import type { Link } from "./link.ts";
+
+export class Watchdog {
+  readonly #context: Context;
+  readonly #link: Link;
+  #timer?: NodeJS.Timeout;
+  #restartedAt = now();
+  #commandsSinceRestart = 0;
+  /** overwatcher's timer is off from the end of initconfig until the test has met a state or a modifier. */
+  #isCountingCommands = true;
+
+  constructor(context: Context, link: Link) {
+    this.#context = context;
+    this.#link = link;
+  }
+
+  restart(): void {
+    const { timeoutMs } = this.#context.options;
+    this.#restartedAt = now();
+    this.#commandsSinceRestart = 0;
+    if (this.#timer) this.#timer.refresh();
+    else if (Number.isFinite(timeoutMs)) this.#timer = setTimeout(() => this.#expire(), timerMs(timeoutMs));
+  }
+
+  stop(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  startTest(): void {
+    this.#isCountingCommands = this.#context.dialogue.config.length === 0 && this.#context.options.loops === 1;
+    this.restart();
+  }
+
+  onProgress(): void {
+    this.#isCountingCommands = true;
+    this.restart();
+  }
+
+  onUnexpectedState(): void {
+    if (!this.#context.options.strict) this.onProgress();
+  }
+
+  onCommandDone(): void {
+    if (this.#countsCommands()) this.#commandsSinceRestart++;
+    else this.restart();
+  }
+
+  async pauseFor(work: () => Promise<void>): Promise<void> {
+    this.stop();
+    await work();
+    this.onProgress();
+  }
+
+  /** A sleep in an action uses up the timeout wherever a command would. */
+  async sleepInAction(work: () => Promise<void>): Promise<void> {
+    if (this.#countsCommands()) return work();
+    this.stop();
+    await work();
+    this.restart();
+  }
+
+  #countsCommands(): boolean {
+    return this.#isCountingCommands && !this.#context.options.strict;
+  }
+
+  #expire(): void {
+    const context = this.#context;
+    const left = (context.counts.get("test_timeouts") ?? 0) - 1;
+    if (left < 0) {
+      context.end(timedOut(this.#explain()));
+      return;
+    }
+    context.counts.set("test_timeouts", left);
+    context.log(`GOT A TIMEOUT, giving it another try...we have ${left} left`);
+    context.transcript.span(now(), `the watchdog expired, waiting for ${context.awaiting?.description}`, "warning");
+    this.#timer?.refresh();
+    if (this.#link.transport.kind === "serial" && this.#link.isUp) {
+      this.#link.send({ text: "", enters: true, by: "watchdog" });
+    }
+  }
+
+  #explain(): Problem {
+    const { description = "the test to go on", source } = this.#context.awaiting ?? {};
+    const { outage, hasReceived, isUp } = this.#link;
+    const waited = formatDuration(now() - this.#restartedAt);
+    const notes = [`awaited: ${description}`];
+    if (outage && !isUp) {
+      const fate = outage.lastError ? `did not come back: ${outage.lastError}` : "was not open again in time";
+      return { message: `the line was dropped (${outage.reason}) and ${fate}`, source, notes };
+    }
+    if (!hasReceived) return { message: `the device is silent: it has sent nothing in ${waited}`, source, notes };
+    const hints = outage ? [`the line was dropped a moment ago: ${outage.reason}`] : [];
+    if (this.#commandsSinceRestart > 0 && this.#context.awaiting?.kind !== "state") {
+      hints.push("earlier commands used part of the timeout, as in overwatcher; with --strict each has its own");
+    }
+    return { message: `timed out after ${waited}, waiting for ${description}`, source, notes: hints };
+  }
+}

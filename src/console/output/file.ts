@@ -1,0 +1,33 @@
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { reasonOf, UserError } from "../../data/errors.ts";
+
+/** Written as the run goes, so that a killed run leaves what it had. */
+export class OutputFile {
+  readonly #path: string;
+  readonly #descriptor: number;
+
+  constructor(path: string) {
+    this.#path = path;
+    this.#descriptor = this.#attempt(() => {
+      mkdirSync(dirname(path), { recursive: true });
+      return openSync(path, "w");
+    });
+  }
+
+  write(text: string): void {
+    this.#attempt(() => writeFileSync(this.#descriptor, text));
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+
+  #attempt<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      throw new UserError(`cannot write ${this.#path}: ${reasonOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,26 @@
+// What a terminal would act on rather than show. A sequence that the text's end cuts short counts too, so that
+// the visible part of a line only ever grows as more of it arrives.
+const sequences = [
+  String.raw`\x1b\[[0-?]*[ -/]*[@-~]?`,
+  String.raw`\x1b[\]PX^_][^\x07\x1b\n]*\x07?`,
+  String.raw`\x1b[ -/]*[0-~]?`,
+  // Bytes that are not UTF-8 are line noise.
+  String.raw`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffd]`,
+];
+
+export const invisible = new RegExp(sequences.join("|"), "g");
+
+/** Keeps tabs, CR and LF. */
+export function visibleText(raw: string): string {
+  return raw.replace(invisible, "");
+}
+
+/** In quotes, with nothing left in it that could act on a terminal or start a new line. */
+export function quoted(raw: string): string {
+  const names: Record<string, string> = { "\r": "\\r", "\n": "\\n", "\t": "\\t", "\\": "\\\\", "'": "\\'" };
+  const spell = (character: string) => {
+    const code = character.charCodeAt(0).toString(16);
+    return names[character] ?? (code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`);
+  };
+  return `'${raw.replace(/[\p{Cc}\\'\u2028-\u202E\u2066-\u2069]/gu, spell)}'`;
+}

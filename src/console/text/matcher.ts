@@ -1,0 +1,208 @@
+// Finds markers in a stream of text. A line is judged when it ends, and before that whenever its reader asks;
+// it goes on growing afterwards, and no stretch of it fires one marker twice.
+import type { Found, Marker } from "../../plan/dialogue.ts";
+import { longestMarker } from "../definition/markers.ts";
+import { Echoes } from "./echo.ts";
+import { visibleText } from "./escapes.ts";
+
+export interface Match {
+  marker: Marker;
+  captures: Record<string, string>;
+  /** Why it would not have matched under --strict. */
+  quirk?: "echo" | "dropped bytes";
+}
+
+export interface Judgement {
+  /** What has arrived since the last judgement, untouched. */
+  raw: string;
+  endsLine: boolean;
+  matches: Match[];
+}
+
+/** `quiet` is after the quiet time. `silent` is after so long that nothing more can be expected. */
+type Moment = "whole" | "prompted" | "quiet" | "silent" | "overflow";
+
+export interface MatcherOptions {
+  markers: readonly Marker[];
+  prompts: ReadonlySet<string>;
+  strict: boolean;
+  /** Whether a CR alone ends a line. */
+  splitsAtReturn: boolean;
+  onJudged(judgement: Judgement): void;
+}
+
+const longestLine = 16 * 1024;
+const longestPrompt = 256;
+// Such as `\e[32m` or `[6n`: written for a matcher that sees escape sequences.
+const namesEscapes = /[^\P{Cc}\t]|\[[\d;?]+[A-Za-z]/u;
+const nonAscii = /\P{ASCII}/gu;
+
+export class Matcher {
+  markers: readonly Marker[];
+  /** Until we next type: a device that was slow to start answers our Enter with a second prompt beside its first. */
+  allowsRepeatedPrompt = false;
+  readonly #options: MatcherOptions;
+  readonly #echoes = new Echoes();
+  readonly #wantsRaw: Set<Marker>;
+  #raw = "";
+  #judgedLength = 0;
+  /** Offsets into the raw line: where each marker's search resumes, and where the last prompt ended. */
+  readonly #resumeAt = new Map<Marker, number>();
+  #promptEnd = 0;
+  #typedAt = 0;
+
+  constructor(options: MatcherOptions) {
+    this.#options = options;
+    this.markers = options.markers;
+    this.#wantsRaw = new Set(options.markers.filter(({ text, pattern }) => !pattern && namesEscapes.test(text)));
+  }
+
+  get hasOpenLine(): boolean {
+    return this.#raw !== "";
+  }
+
+  push(text: string): void {
+    const ending = this.#options.splitsAtReturn ? /\r*\n|\r+/g : /\n/g;
+    let from = 0;
+    for (const { index, 0: found } of text.matchAll(ending)) {
+      this.#append(text.slice(from, index + found.length));
+      from = index + found.length;
+      this.endLine();
+    }
+    this.#append(text.slice(from));
+  }
+
+  endLine(): void {
+    this.#judge("whole");
+    this.#raw = "";
+    this.#judgedLength = this.#promptEnd = this.#typedAt = 0;
+    if (this.#resumeAt.size > 0) this.#resumeAt.clear();
+  }
+
+  /** Judges the open line as it stands. */
+  settle(moment: "quiet" | "silent"): void {
+    if (this.hasOpenLine) this.#judge(moment);
+  }
+
+  /** Judges the open line now, if it ends in a prompt. */
+  settleIfPrompted(): void {
+    const tail = visibleText(this.#raw.slice(this.#promptEnd)).slice(-longestPrompt);
+    const mayMatch = (marker: Marker) =>
+      this.#wantsRaw.has(marker) ? this.#raw.includes(marker.text) : find(marker, tail) !== undefined;
+    if (tail !== "" && this.markers.some((marker) => this.#isPrompt(marker) && mayMatch(marker)))
+      this.#judge("prompted");
+  }
+
+  typed(command: string): void {
+    this.#typedAt = this.#raw.length;
+    this.allowsRepeatedPrompt = false;
+    this.#echoes.expect(command);
+  }
+
+  answered(): void {
+    this.#echoes.forget();
+  }
+
+  #append(text: string): void {
+    for (let from = 0; from < text.length; ) {
+      const room = longestLine - this.#raw.length;
+      this.#raw += text.slice(from, from + room);
+      from += room;
+      if (this.#raw.length >= longestLine) this.#dropStart();
+    }
+  }
+
+  /** Keeps enough for a marker that the cut would split. */
+  #dropStart(): void {
+    this.#judge("overflow");
+    const dropped = this.#raw.length - 2 * longestMarker;
+    const shift = (offset: number) => Math.max(offset - dropped, 0);
+    this.#raw = this.#raw.slice(dropped);
+    this.#judgedLength = this.#raw.length;
+    this.#promptEnd = shift(this.#promptEnd);
+    this.#typedAt = shift(this.#typedAt);
+    for (const [marker, offset] of this.#resumeAt) this.#resumeAt.set(marker, shift(offset));
+  }
+
+  #judge(moment: Moment): void {
+    const line = visibleText(this.#raw).replace(/(?<![\r\n])[\r\n]+$/, "");
+    const matches = line === "" && this.#wantsRaw.size === 0 ? [] : this.#match(line, moment);
+    const hasPrompt = matches.some(({ marker }) => this.#isPrompt(marker));
+    if (moment === "prompted" && !hasPrompt) return;
+    for (const { marker } of matches) this.#resumeAt.set(marker, this.#raw.length);
+    // After a long silence, a prompt is judged apart from whatever stood before it.
+    if (hasPrompt) this.#promptEnd = this.#raw.length;
+    else if (moment === "silent") this.#passPrompts(line);
+    const raw = this.#raw.slice(this.#judgedLength);
+    this.#judgedLength = this.#raw.length;
+    if (raw !== "" || matches.length > 0) this.#options.onJudged({ raw, endsLine: moment === "whole", matches });
+  }
+
+  #passPrompts(line: string): void {
+    for (const marker of this.markers) {
+      if (this.#isPrompt(marker) && find(marker, line)) this.#resumeAt.set(marker, this.#raw.length);
+    }
+  }
+
+  #match(line: string, moment: Moment): Match[] {
+    const { strict } = this.#options;
+    const echo = this.#echoes.find(line, moment === "whole", this.#visibleOffset(this.#typedAt), () => {
+      const found = this.markers.map((marker) => this.#isPrompt(marker) && find(marker, line)).find(Boolean);
+      return found ? found.end : undefined;
+    });
+    // While our command is still being echoed, a pause or a prompt's text in it means nothing.
+    const mayGrow = moment === "prompted" || moment === "quiet" || moment === "overflow";
+    const matches: Match[] = [];
+    for (const marker of this.markers) {
+      const isPrompt = this.#isPrompt(marker);
+      if (isPrompt && (moment === "overflow" || (echo && mayGrow))) continue;
+      const rawFrom = Math.max(this.#resumeAt.get(marker) ?? 0, isPrompt || marker.pattern ? this.#promptEnd : 0);
+      const from = this.#visibleOffset(rawFrom);
+      const search = (text: string) =>
+        isPrompt ? findPrompt(marker, text, this.allowsRepeatedPrompt) : find(marker, text);
+      const rest = line.slice(from);
+      const found = search(rest);
+      if (found) {
+        if (marker.pattern && !isPrompt && mayGrow && found.end === rest.length && /[\w.-]$/.test(rest)) continue;
+        const isEcho = echo !== undefined && from + found.end > echo.start + (marker.pattern ? 1 : 0);
+        if (!isEcho || !strict) matches.push({ marker, captures: found.captures, quirk: isEcho ? "echo" : undefined });
+      } else if (this.#wantsRaw.has(marker)) {
+        if (search(this.#raw.slice(rawFrom))) matches.push({ marker, captures: {} });
+      } else if (!strict && !marker.pattern && rest.search(nonAscii) !== -1 && search(rest.replace(nonAscii, ""))) {
+        if (!mayGrow) matches.push({ marker, captures: {}, quirk: "dropped bytes" });
+      }
+    }
+    return matches;
+  }
+
+  #visibleOffset(rawOffset: number): number {
+    return rawOffset === 0 ? 0 : visibleText(this.#raw.slice(0, rawOffset)).length;
+  }
+
+  #isPrompt({ label }: Marker): boolean {
+    return this.#options.prompts.has(label);
+  }
+}
+
+/** A pattern's anchors may count the white space at the line's ends, or not. */
+function find({ text, pattern }: Marker, line: string): Found | undefined {
+  if (!pattern) {
+    const start = line.indexOf(text);
+    return start === -1 ? undefined : { start, end: start + text.length, captures: {} };
+  }
+  const trimmed = line.trim();
+  if (trimmed === "") return undefined;
+  const found = pattern.find(trimmed);
+  if (!found) return trimmed === line ? undefined : pattern.find(line);
+  const indent = line.length - line.trimStart().length;
+  return { ...found, start: found.start + indent, end: found.end + indent };
+}
+
+/** Nothing may follow a prompt's first occurrence, except the same text again. */
+function findPrompt(marker: Marker, line: string, mayRepeat: boolean): Found | undefined {
+  const found = find(marker, line);
+  if (!found) return undefined;
+  const rest = line.slice(found.end);
+  if (rest.trim() === "" || (!marker.pattern && rest.startsWith(marker.text))) return found;
+  return mayRepeat ? findPrompt(marker, rest, false) : undefined;
+}

@@ -1,0 +1,89 @@
+// A command in a pod's container, or the container's own process. The pod is waited for.
+import { messageOf, UserError } from "../../data/errors.ts";
+import { getList, getPath, getString, type Json, type JsonMap } from "../../data/json.ts";
+import { formatQuery, isTerminating, nameOf, type Query } from "../../data/objects.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import { TimeoutError, withTimeout } from "../../data/time.ts";
+import type { Client } from "../../kube/client.ts";
+import { hasStatus, isOutage } from "../../kube/errors.ts";
+import { openStream } from "../../kube/exec.ts";
+import { follow } from "../../kube/follow.ts";
+import type { PodTarget } from "../../plan/dialogue.ts";
+import { FinalError, type Surroundings, type Transport, terminal } from "./transport.ts";
+
+export function podTransport(target: PodTarget, cluster: Awaited<ReturnType<Surroundings["cluster"]>>): Transport {
+  const { name, labels, namespace = cluster.namespace, command } = target;
+  const query = { apiVersion: "v1", kind: "Pod", name, labels, namespace };
+  return {
+    description: `${command ? "exec in" : "attach to"} ${formatQuery(query)}`,
+    kind: command ? "program" : "serial",
+    async open(listener, signal) {
+      const pod = await awaitRunning(cluster.client, query, target.container, signal);
+      const spec = containerOf(pod, target.container);
+      const container = getString(spec, "name") ?? "";
+      if (!command && getPath(spec, "stdin") !== true) {
+        throw new FinalError(`the container ${container} takes no input; attaching needs stdin: true in its spec`);
+      }
+      const tty = command !== undefined || getPath(spec, "tty") === true;
+      const request = { namespace, pod: nameOf(pod), container, command, terminal: tty ? terminal : undefined };
+      const stream = await openStream(cluster.access, request, listener, signal).catch((error) => {
+        throw hasStatus(error, 401, 403) ? new FinalError(error.message) : error;
+      });
+      return { ...stream, ending: tty ? "\r" : "\n" };
+    },
+  };
+}
+
+/** Chooses as kubectl does. */
+function containerOf(pod: JsonMap, wanted: string | undefined): Json {
+  const all = ["containers", "initContainers", "ephemeralContainers"].flatMap((list) => getList(pod, "spec", list));
+  const names = all.map((container) => getString(container, "name") ?? "");
+  const name = wanted ?? getString(pod, "metadata", "annotations", "kubectl.kubernetes.io/default-container");
+  if (wanted !== undefined && !names.includes(wanted)) {
+    const hint = didYouMean(wanted, names) || `; it has ${names.join(", ")}`;
+    throw new FinalError(`the pod ${nameOf(pod)} has no container "${wanted}"${hint}`);
+  }
+  return all[names.indexOf(name ?? "")] ?? all[0] ?? null;
+}
+
+function obstacleIn(pod: JsonMap, wanted: string | undefined): string | undefined {
+  if (isTerminating(pod)) return `${nameOf(pod)} is being deleted`;
+  const name = getString(containerOf(pod, wanted), "name");
+  const status = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"]
+    .flatMap((list) => getList(pod, "status", list))
+    .find((one) => getString(one, "name") === name);
+  if (getPath(status ?? null, "state", "running")) return undefined;
+  const reasons = ["waiting", "terminated"].map((state) => getString(status ?? null, "state", state, "reason"));
+  return `${nameOf(pod)} is ${reasons.find(Boolean) ?? getString(pod, "status", "phase")}`;
+}
+
+/** Of several running pods, the first by name. */
+async function awaitRunning(client: Client, query: Query, container: string | undefined, parent: AbortSignal) {
+  let obstacle = "the API server does not answer";
+  try {
+    return await withTimeout(Infinity, parent, (signal) => {
+      return new Promise<JsonMap>((resolve, reject) => {
+        const consider = (objects: JsonMap[]) => {
+          const pods = objects.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+          const running = pods.find((pod) => obstacleIn(pod, container) === undefined);
+          if (running) resolve(running);
+          else obstacle = pods[0] ? `${obstacleIn(pods[0], container)}` : "there is no such pod";
+        };
+        void follow(client, query, {
+          signal,
+          onReading(reading) {
+            try {
+              if ("objects" in reading) consider(reading.objects);
+              else if (isOutage(reading.error)) obstacle = messageOf(reading.error);
+              else reject(new FinalError(messageOf(reading.error)));
+            } catch (error) {
+              reject(error);
+            }
+          },
+        }).then(() => reject(signal.reason));
+      });
+    });
+  } catch (error) {
+    throw error instanceof TimeoutError ? new UserError(`no pod came to run in time: ${obstacle}`) : error;
+  }
+}

@@ -1,0 +1,143 @@
+// overwatcher's test files, with our additions to them.
+import { basename, extname } from "node:path";
+import { advise } from "../../console/definition/advice.ts";
+import { compile, type Written, withOptions } from "../../console/definition/compile.ts";
+import { patternMarker, textMarker } from "../../console/definition/markers.ts";
+import { everyStep, isModifier } from "../../console/definition/steps.ts";
+import { UserError, type Warn } from "../../data/errors.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import { readText } from "../../data/text.ts";
+import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
+import { entriesOf, itemsOf, printNode, textOf } from "./nodes.ts";
+import { checkSleepRange, readOptions } from "./options.ts";
+import { printPython } from "./python.ts";
+import { readTarget } from "./target.ts";
+import { type Node, readTree } from "./tree.ts";
+import { readValues } from "./values.ts";
+
+const revision = "20181012";
+const revisionKey = "overwatcher revision required";
+const originalSections = ["info", "markers", "prompts", "triggers", "actions", "initconfig", "test", "options"];
+const ourSections = ["patterns", "values", "secrets", "target"];
+
+/** Goes by the keys alone, so that a dialogue with a mistake in it is still known for one. */
+export function isDialogueFile(file: string): boolean {
+  if (/\.console\.ya?ml$/i.test(file)) return true;
+  try {
+    const text = readText(file);
+    const hasKey = (keys: string) => new RegExp(`(?:^|[{,])[ \\t]*["']?(?:${keys})["']?[ \\t]*:`, "m").test(text);
+    return hasKey("markers|patterns|initconfig") && hasKey("test|prompts") && !/^["']?apiVersion\b/m.test(text);
+  } catch {
+    return false;
+  }
+}
+
+/** `overrides` beat the file's options. */
+export function loadDialogue(file: string, warn: Warn, overrides: Partial<DialogueOptions> = {}): Dialogue {
+  const root = readTree(file, warn);
+  if (root?.kind !== "map") {
+    throw new UserError("a dialogue must be a map, with keys such as markers and test", root?.source ?? { file });
+  }
+  const section = (name: string) => root.entries.get(name)?.value;
+  const known = [...originalSections, ...ourSections];
+  for (const [name, { key }] of root.entries) {
+    // Other keys are allowed, as a home for anchors or notes.
+    const hint = known.includes(name) ? "" : didYouMean(name, known);
+    if (hint) warn(`the key "${name}" is ignored${hint}`, key.source);
+  }
+  const option = (name: string) => entriesOf(section("options"), "options").get(name)?.value;
+  const [name, target] = [option("name"), section("target")];
+  const lists = (key: string) =>
+    new Map(
+      [...entriesOf(section(key), key)].map(([label, entry]) => {
+        const value = readItems(itemsOf(entry.value, `"${label}"`), (node) => commandOf(node, warn));
+        return [label, { value, source: entry.key.source }];
+      }),
+    );
+  const sequence = (key: string) => readItems(itemsOf(section(key), key), (node) => textOf(node, "a step"));
+  const markers = readMarkers(section("markers"), "markers", textMarker);
+  const configMarkers = readMarkers(option("markers_cfg"), "markers_cfg", textMarker)
+    .filter(({ text }) => !markers.some((marker) => marker.text === text))
+    .map((marker) => ({ ...marker, configOnly: true }));
+  const questions = [...entriesOf(option("user_inp"), "user_inp")];
+  const compiled = compile({
+    name: name ? textOf(name, "name") : basename(file, extname(file)),
+    source: { file },
+    info: readInfo(section("info")),
+    markers: [...configMarkers, ...markers, ...readMarkers(section("patterns"), "patterns", patternMarker)],
+    prompts: itemsOf(section("prompts"), "prompts").map((node) => ({
+      value: textOf(node, "a prompt"),
+      source: node.source,
+    })),
+    triggers: lists("triggers"),
+    actions: lists("actions"),
+    questions: new Map(questions.map(([label, { value }]) => [label, printNode(value)])),
+    customModifiers: new Map(),
+    values: readValues(section("values"), section("secrets")),
+    config: sequence("initconfig"),
+    test: sequence("test"),
+    options: readOptions(section("options"), warn),
+    target: target && readTarget(target, file),
+  });
+  const dialogue = { ...compiled, options: withOptions(compiled.options, overrides) };
+  if (dialogue.test.length === 0 && dialogue.options.loops > 1) throw new UserError("the test has no steps", { file });
+  if (everyStep(dialogue).some((step) => isModifier(step, "SLEEP_RANDOM"))) {
+    checkSleepRange(dialogue.options, section("options"));
+  }
+  // A file that names its target was not written for overwatcher, and needs no header.
+  if (section("info") || !target) checkHeader(dialogue.info, root.entries.get("info")?.key.source ?? { file }, warn);
+  advise(dialogue, warn);
+  return dialogue;
+}
+
+function readMarkers(node: Node | undefined, name: string, make: typeof textMarker) {
+  return [...entriesOf(node, name)].map(([text, { key, value }]) =>
+    make(textOf(value, `the label of ${JSON.stringify(text)}`), text, key.source),
+  );
+}
+
+/** Versions are listed newest first, and only that one is logged. */
+function readInfo(node: Node | undefined): Map<string, string> {
+  return new Map(
+    [...entriesOf(node, "info")].map(([key, { value }]) => {
+      const shown = key === "version" && value.kind === "list" ? value.items[0] : value;
+      return [key, shown ? printNode(shown) : ""];
+    }),
+  );
+}
+
+function checkHeader(info: Map<string, string>, source: Dialogue["source"], warn: Warn): void {
+  const required = info.get(revisionKey);
+  if (!info.get("version")) warn("info has no version, so the log cannot say which one ran", source);
+  if (required === undefined) warn(`info has no "${revisionKey}"; the current revision is ${revision}`, source);
+  else if (required !== revision) {
+    warn(`revision mismatch: the test was written for ${required}, and runs as ${revision}; check it`, source);
+  }
+}
+
+function readItems(nodes: Node[], read: (node: Node) => string): Written[] {
+  return nodes.map((node) => {
+    const { source } = node;
+    if (node.kind === "scalar") return { text: read(node), source };
+    if (node.kind === "list")
+      throw new UserError('a list cannot be an item here; quote text that starts with "["', source);
+    const [[type, entry] = []] = node.entries;
+    if (node.entries.size !== 1 || (type !== "shuffle" && type !== "choose")) {
+      const hint = didYouMean(type ?? "", ["shuffle", "choose"]) || '; quote text that holds ": " or braces';
+      throw new UserError(`a map here must be {shuffle: […]} or {choose: […]}${hint}`, source);
+    }
+    const groups = itemsOf(entry?.value, type).map((one) => readItems(one.kind === "list" ? one.items : [one], read));
+    return { type, groups, source };
+  });
+}
+
+function commandOf(node: Node, warn: Warn): string {
+  const text = printNode(node);
+  if (node.kind === "scalar" && text !== node.text) {
+    // A number may be a PIN.
+    const isWord = node.value === null || typeof node.value === "boolean";
+    const change = isWord ? `is sent as ${printPython(node.value)}` : "is read as a number or time, and respelt";
+    warn(`this command ${change}, as in overwatcher; put it in quotes to send it as written`, node.source);
+  }
+  return text;
+}

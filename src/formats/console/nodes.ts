@@ -1,0 +1,65 @@
+// Takes a node as the kind of value that its place needs, or says what is wrong with it.
+import { UserError } from "../../data/errors.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import { printPython } from "./python.ts";
+import type { MapNode, Node } from "./tree.ts";
+
+export function isEmpty(node: Node | undefined): boolean {
+  if (node?.kind === "scalar") return node.value === null;
+  return node === undefined || (node.kind === "list" ? node.items.length : node.entries.size) === 0;
+}
+
+export function mustBe(node: Node, name: string, kind: string): UserError {
+  const found = node.kind !== "scalar" ? `a ${node.kind}` : node.value === null ? "empty" : JSON.stringify(node.text);
+  return new UserError(`${name} must be ${kind}, not ${found}`, node.source);
+}
+
+export function entriesOf(node: Node | undefined, name: string): MapNode["entries"] {
+  if (node?.kind === "map") return node.entries;
+  if (!node || isEmpty(node)) return new Map();
+  throw mustBe(node, name, "a map");
+}
+
+export function itemsOf(node: Node | undefined, name: string): Node[] {
+  if (node?.kind === "list") return node.items;
+  if (!node || isEmpty(node)) return [];
+  // The text may be a password.
+  throw new UserError(`${name} must be a list, such as [one, two]`, node.source);
+}
+
+/** As written. */
+export function textOf(node: Node, name: string): string {
+  if (node.kind !== "scalar" || node.text === "") throw mustBe(node, name, "text");
+  return node.text;
+}
+
+export function flagOf(node: Node, name: string): boolean {
+  if (node.kind !== "scalar" || typeof node.value !== "boolean") throw mustBe(node, name, "true or false");
+  return node.value;
+}
+
+export function numberOf(node: Node, name: string, kind: string, fits: (number: number) => boolean): number {
+  const value = node.kind === "scalar" ? node.value : undefined;
+  if ((typeof value === "number" || typeof value === "bigint") && fits(Number(value))) return Number(value);
+  throw mustBe(node, name, kind);
+}
+
+/** Refuses other keys. */
+export function fieldsOf<Key extends string>(node: Node, name: string, keys: readonly Key[]): { [K in Key]?: Node } {
+  const fields: { [K in Key]?: Node } = {};
+  for (const [text, { key, value }] of entriesOf(node, name)) {
+    const known = keys.find((one) => one === text);
+    if (known) fields[known] = value;
+    else {
+      const hint = didYouMean(text, keys) || `; it takes ${keys.join(", ")}`;
+      throw new UserError(`${name} has no field "${text}"${hint}`, key.source);
+    }
+  }
+  return fields;
+}
+
+export function printNode(node: Node): string {
+  if (node.kind === "scalar") return printPython(node.value);
+  if (node.kind === "list") return `[${node.items.map(printNode).join(", ")}]`;
+  return `{${[...node.entries].map(([key, { value }]) => `${key}: ${printNode(value)}`).join(", ")}}`;
+}

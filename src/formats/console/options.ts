@@ -1,0 +1,64 @@
+import { isPort } from "../../console/definition/address.ts";
+import { parseDuration } from "../../data/duration.ts";
+import { UserError, type Warn } from "../../data/errors.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import type { DialogueOptions } from "../../plan/dialogue.ts";
+import { entriesOf, flagOf, numberOf, textOf } from "./nodes.ts";
+import type { Node } from "./tree.ts";
+
+function duration(node: Node, name: string): number {
+  const ms = node.kind === "scalar" && typeof node.value === "string" ? parseDuration(node.value) : undefined;
+  const kind = "a number of seconds, or a duration such as 250ms";
+  return ms ?? 1000 * numberOf(node, name, kind, (seconds) => seconds >= 0 && Number.isFinite(seconds));
+}
+
+const wholeNumber = (node: Node, name: string, least: number) =>
+  numberOf(node, name, `a whole number from ${least}`, (number) => Number.isInteger(number) && number >= least);
+
+const readers: Record<string, (node: Node, name: string) => Partial<DialogueOptions>> = {
+  timeout: (node, name) => ({ timeoutMs: duration(node, name) || Infinity }),
+  test_max_timeouts: (node, name) => ({ retries: wholeNumber(node, name, 0) }),
+  strictStates: (node, name) => ({ strictStates: flagOf(node, name) }),
+  // `loops` is read after it, and so bounds it.
+  infiniteTest: (node, name) => ({ loops: flagOf(node, name) ? Infinity : 1 }),
+  loops: (node, name) => ({ loops: wholeNumber(node, name, 1) }),
+  sleep_min: (node, name) => ({ sleepMinMs: duration(node, name) }),
+  sleep_max: (node, name) => ({ sleepMaxMs: duration(node, name) }),
+  sleep_sockWait: (node, name) => ({ reconnectWaitMs: duration(node, name) }),
+  sleep_noPrWait: (node, name) => ({ noPromptWaitMs: duration(node, name) }),
+  largeCommand: (node, name) => ({ largeCommand: wholeNumber(node, name, 0) }),
+  quietTime: (node, name) => ({ quietMs: duration(node, name) }),
+  wakeTime: (node, name) => ({ wakeMs: duration(node, name) }),
+  charDelay: (node, name) => ({ characterDelayMs: duration(node, name) }),
+  randomChance: (node, name) => ({ randomChance: numberOf(node, name, "from 0 to 1", (p) => p >= 0 && p <= 1) }),
+  reconnect: (node, name) => ({ reconnect: flagOf(node, name) }),
+  strict: (node, name) => ({ strict: flagOf(node, name) }),
+  seed: (node, name) => ({ seed: textOf(node, name) }),
+  server: (node, name) => ({ server: textOf(node, name) }),
+  port: (node, name) => ({ port: numberOf(node, name, "a port from 1 to 65535", isPort) }),
+};
+
+/** Options that are parts of the dialogue, and read with the rest of it. */
+const readElsewhere = ["name", "markers_cfg", "user_inp"];
+
+export function readOptions(node: Node | undefined, warn: Warn): Partial<DialogueOptions> {
+  const entries = entriesOf(node, "options");
+  const known = [...Object.keys(readers), ...readElsewhere];
+  for (const [name, { key }] of entries) {
+    if (known.includes(name)) continue;
+    warn(`there is no option "${name}", so it is ignored${didYouMean(name, known)}`, key.source);
+  }
+  const options: Partial<DialogueOptions> = {};
+  for (const [name, read] of Object.entries(readers)) {
+    const value = entries.get(name)?.value;
+    if (value) Object.assign(options, read(value, name));
+  }
+  return options;
+}
+
+export function checkSleepRange({ sleepMinMs, sleepMaxMs }: DialogueOptions, node: Node | undefined): void {
+  if (sleepMinMs <= sleepMaxMs) return;
+  const entries = entriesOf(node, "options");
+  const { source } = (entries.get("sleep_max") ?? entries.get("sleep_min"))?.key ?? {};
+  throw new UserError(`sleep_min, ${sleepMinMs / 1000} s, is more than sleep_max, ${sleepMaxMs / 1000} s`, source);
+}

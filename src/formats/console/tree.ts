@@ -1,0 +1,139 @@
+// A file's first YAML document as a tree that keeps the order of keys, each scalar's spelling, and every line.
+import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from "js-yaml";
+import { type Source, UserError, type Warn } from "../../data/errors.ts";
+import { readText } from "../../data/text.ts";
+import type { Context } from "../../data/yaml/context.ts";
+import { Usage } from "../../data/yaml/limits.ts";
+import { lineFinder } from "../../data/yaml/lines.ts";
+import { normalize, splitDocuments } from "../../data/yaml/split.ts";
+import { parseSyntax } from "../../data/yaml/syntax.ts";
+import { type PythonValue, resolvePlain } from "./python.ts";
+
+export interface ScalarNode {
+  kind: "scalar";
+  text: string;
+  value: PythonValue;
+  source: Source;
+}
+
+export interface MapNode {
+  kind: "map";
+  entries: Map<string, { key: ScalarNode; value: Node }>;
+  source: Source;
+}
+
+export type Node = ScalarNode | MapNode | { kind: "list"; items: Node[]; source: Source };
+
+const mostCharacters = 1_000_000;
+const mostValues = 100_000;
+
+export function readTree(file: string, warn: Warn): Node | undefined {
+  const text = normalize(readText(file));
+  if (text.length > mostCharacters) throw new UserError("a dialogue may have up to 1 million characters", { file });
+  const parts = [...splitDocuments(text)].filter(({ separator, body }) => /^ *[^\s#%.]/m.test(separator + body));
+  const [first, second] = parts;
+  if (!first) return undefined;
+  if (second) warn("only the file's first document is read", { file, line: second.firstLine });
+  const at = (line: number) => ({ file, line: first.firstLine + line });
+  const context: Context = {
+    usage: new Usage(),
+    lineName: (line) => `line ${at(line).line}`,
+    error: (message, line) => new UserError(message, at(line)),
+    onDuplicateKey(key, line, firstLine) {
+      warn(`the key ${JSON.stringify(key)} is also on line ${at(firstLine).line}; the later value is used`, at(line));
+    },
+    onIgnoredText(line) {
+      throw new UserError("invalid YAML: this line is past the end of its document; check its indentation", at(line));
+    },
+  };
+  const syntax = parseSyntax(first.separator.trimStart() + first.body, context);
+  return syntax.events.length === 0 ? undefined : new Reader(syntax.text, syntax.events, context, at).read();
+}
+
+class Reader {
+  readonly #text: string;
+  readonly #events: Event[];
+  readonly #context: Context;
+  readonly #at: (line: number) => Source;
+  readonly #lineAt: (offset: number) => number;
+  readonly #anchors = new Map<string, { node: Node; size: number }>();
+  /** The first event opens the document. */
+  #next = 1;
+  /** An empty scalar has no offset of its own. */
+  #reached = 0;
+  #values = 0;
+
+  constructor(text: string, events: Event[], context: Context, at: (line: number) => Source) {
+    this.#text = text;
+    this.#events = events;
+    this.#context = context;
+    this.#at = at;
+    this.#lineAt = lineFinder(text);
+  }
+
+  read(): Node {
+    const event = this.#events[this.#next++] as Exclude<
+      Event,
+      { type: typeof EVENT_ID.POP | typeof EVENT_ID.DOCUMENT }
+    >;
+    const start = event.type === EVENT_ID.SCALAR ? event.valueStart : "start" in event ? event.start : -1;
+    this.#reached = Math.max(this.#reached, start, event.anchorStart);
+    const source = this.#at(this.#lineAt(this.#reached));
+    const anchor = event.anchorStart === -1 ? undefined : this.#text.slice(event.anchorStart, event.anchorEnd);
+    const before = this.#values;
+    if (event.type === EVENT_ID.ALIAS) {
+      const { node, size = 0 } = this.#anchors.get(anchor ?? "") ?? {};
+      if (!node) throw new UserError('this alias has no anchor above it; quote text that starts with "*"', source);
+      this.#count(size, source);
+      return node;
+    }
+    this.#count(1, source);
+    const tag = event.tagStart === -1 ? undefined : this.#text.slice(event.tagStart, event.tagEnd);
+    if (tag !== undefined && !/^!!(str|int|float|bool|null|seq|map)$/.test(tag)) {
+      throw new UserError(`the tag ${tag} means nothing here; quote text that starts with "!"`, source);
+    }
+    let node: Node;
+    if (event.type === EVENT_ID.SCALAR) {
+      const text = getScalarValue(this.#text, event);
+      const isText = tag === undefined ? event.style !== SCALAR_STYLE.PLAIN : tag === "!!str";
+      node = { kind: "scalar", text, value: isText ? text : resolvePlain(text), source };
+    } else if (event.type === EVENT_ID.MAPPING) node = this.#readMap(source);
+    else {
+      node = { kind: "list", items: [], source };
+      while (!this.#takeEnd()) node.items.push(this.read());
+    }
+    if (anchor !== undefined) this.#anchors.set(anchor, { node, size: this.#values - before });
+    return node;
+  }
+
+  /** As in PyYAML, merged keys come first, and a repeated key keeps its first place. */
+  #readMap(source: Source): MapNode {
+    const own: MapNode["entries"] = new Map();
+    const merged: MapNode[] = [];
+    while (!this.#takeEnd()) {
+      const [key, value] = [this.read(), this.read()];
+      if (key.kind !== "scalar") throw new UserError("a key cannot be a map or a list; put it in quotes", key.source);
+      const maps = value.kind === "list" ? value.items.toReversed() : [value];
+      if (key.text === "<<" && maps.every((map) => map.kind === "map")) {
+        merged.push(...maps);
+        continue;
+      }
+      const earlier = own.get(key.text)?.key.source.line;
+      const offset = (line = 0) => line - (this.#at(0).line ?? 0);
+      if (earlier !== undefined) this.#context.onDuplicateKey(key.text, offset(key.source.line), offset(earlier));
+      own.set(key.text, { key, value });
+    }
+    return { kind: "map", entries: new Map([...merged.flatMap(({ entries }) => [...entries]), ...own]), source };
+  }
+
+  #takeEnd(): boolean {
+    const isEnd = this.#events[this.#next]?.type === EVENT_ID.POP;
+    if (isEnd) this.#next++;
+    return isEnd;
+  }
+
+  #count(values: number, source: Source): void {
+    this.#values += values;
+    if (this.#values > mostValues) throw new UserError("a dialogue may hold up to 100,000 values", source);
+  }
+}

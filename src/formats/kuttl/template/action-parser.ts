@@ -1,7 +1,8 @@
 // Reads what stands between one {{ and its }}.
+
+import { quote } from "../../../data/go/text.ts";
 import { TemplateError } from "./errors.ts";
 import { checkFunctionName } from "./functions/index.ts";
-import { quote } from "./go/text.ts";
 import type { Action, Token } from "./lexer.ts";
 import { checkDepth } from "./limits.ts";
 import { readCharacter, readNumber, readString } from "./literals.ts";

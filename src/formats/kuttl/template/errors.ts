@@ -1,19 +1,6 @@
-/** Why rendering stopped. The message is a byte string, like all text in this folder (see go/text.ts). */
-export class TemplateError extends Error {
-  line: number | undefined;
+import { GoFailure, GoError as TemplateError, unsupported } from "../../../data/go/errors.ts";
 
-  constructor(message: string, line?: number) {
-    super(message);
-    this.line = line;
-  }
-}
-
-/** A failure that Go has too, and that Sprig's lenient functions hide. Our own refusals are never hidden. */
-export class GoFailure extends TemplateError {}
-
-export function unsupported(what: string): TemplateError {
-  return new TemplateError(`seatrial does not support ${what}`);
-}
+export { GoFailure, TemplateError, unsupported };
 
 /** Gives an error the line it came from, unless it has one. */
 export function locate(error: unknown, line: number | undefined): unknown {

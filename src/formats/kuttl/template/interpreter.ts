@@ -1,9 +1,10 @@
 // Walks a parsed template: its branches, loops and includes.
+
+import { quote } from "../../../data/go/text.ts";
 import { didYouMean } from "../../../data/spelling.ts";
 import { locate, TemplateError } from "./errors.ts";
 import { type Context, deeper, evaluate } from "./expressions.ts";
 import { show } from "./go/print.ts";
-import { quote } from "./go/text.ts";
 import { Dict, Integer, integerOf, isTrue, List, typeOf, type Value } from "./go/values.ts";
 import { checkIterations, spend } from "./limits.ts";
 import { Output, type Rendered } from "./output.ts";

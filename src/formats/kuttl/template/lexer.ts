@@ -1,6 +1,7 @@
 // Cuts a template into text and actions, and each action into tokens. Comments and trim marks end here.
+
+import { encode, quote } from "../../../data/go/text.ts";
 import { locate, TemplateError } from "./errors.ts";
-import { encode, quote } from "./go/text.ts";
 import { spend } from "./limits.ts";
 
 export interface Token {

@@ -1,6 +1,6 @@
+import { maxUint64, parseFloat64, parseIntegerLiteral, withinInt64 } from "../../../data/go/parse-number.ts";
+import { codePoint, controlLetters, fromCodePoint, quote, runes } from "../../../data/go/text.ts";
 import { TemplateError } from "./errors.ts";
-import { maxUint64, parseFloat64, parseIntegerLiteral, withinInt64 } from "./go/parse-number.ts";
-import { codePoint, controlLetters, fromCodePoint, quote, runes } from "./go/text.ts";
 import { Complex } from "./go/values.ts";
 import type { Constant } from "./syntax.ts";
 

@@ -1,5 +1,5 @@
+import { decode, isValid } from "../../../data/go/text.ts";
 import { TemplateError } from "./errors.ts";
-import { decode, isValid } from "./go/text.ts";
 import { countNewlines } from "./lexer.ts";
 import { checkBytes } from "./limits.ts";
 

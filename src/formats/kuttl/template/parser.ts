@@ -1,7 +1,8 @@
 // Matches blocks with their ends, and collects the templates that a file defines.
+
+import { quote, trimSpace } from "../../../data/go/text.ts";
 import { ActionParser } from "./action-parser.ts";
 import { locate, TemplateError } from "./errors.ts";
-import { quote, trimSpace } from "./go/text.ts";
 import { type Action, lex, type Text } from "./lexer.ts";
 import { checkDepth } from "./limits.ts";
 import { Scope } from "./scope.ts";

@@ -1,10 +1,10 @@
 // kuttl's `*.gotmpl.yaml` files: Go's text/template with the Sprig functions.
 import { basename } from "node:path";
 import { UserError } from "../../../data/errors.ts";
+import { decode, encode } from "../../../data/go/text.ts";
 import type { JsonMap } from "../../../data/json.ts";
 import { TemplateError } from "./errors.ts";
 import { fromJson } from "./go/json.ts";
-import { decode, encode } from "./go/text.ts";
 import { Environment } from "./go/values.ts";
 import { interpret } from "./interpreter.ts";
 import { checkBytes, resetSteps } from "./limits.ts";

@@ -1,9 +1,10 @@
 // text/template's own functions, apart from comparisons. Sprig replaces its `slice`.
+
+import { codePoint, encode, escapeRunes, hex, isPrintable } from "../../../../data/go/text.ts";
+import { escapeQuery } from "../../../../data/go/url.ts";
 import { TemplateError } from "../errors.ts";
 import { show, showAll } from "../go/print.ts";
 import { sprintf } from "../go/printf.ts";
-import { codePoint, encode, escapeRunes, hex, isPrintable } from "../go/text.ts";
-import { escapeQuery } from "../go/url.ts";
 import { anyType, Dict, Integer, integerOf, isTrue, List, lengthOf, typeOf, type Value } from "../go/values.ts";
 import { joinWithin } from "../limits.ts";
 import { constantTime, type Functions, fn, variadic } from "./signature.ts";

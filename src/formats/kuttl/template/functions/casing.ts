@@ -1,7 +1,13 @@
+import {
+  lowerCharacter,
+  lowerText,
+  titleCharacter,
+  upperCharacter,
+  upperText,
+} from "../../../../data/go/letter-case.ts";
+import { decode, encode } from "../../../../data/go/text.ts";
+import { isNewerThanGo } from "../../../../data/go/unicode-age.ts";
 import { unsupported } from "../errors.ts";
-import { lowerCharacter, lowerText, titleCharacter, upperCharacter, upperText } from "../go/letter-case.ts";
-import { decode, encode } from "../go/text.ts";
-import { isNewerThanGo } from "../go/unicode-age.ts";
 import { spend } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
 

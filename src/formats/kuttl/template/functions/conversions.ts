@@ -1,6 +1,13 @@
 // Sprig's conversions never fail: what is not a number is zero.
+
+import {
+  parseClampedDecimal,
+  parseFloat64,
+  parseIntegerLiteral,
+  parseOctal,
+  withinInt64,
+} from "../../../../data/go/parse-number.ts";
 import { unsupported } from "../errors.ts";
-import { parseClampedDecimal, parseFloat64, parseIntegerLiteral, parseOctal, withinInt64 } from "../go/parse-number.ts";
 import { show } from "../go/print.ts";
 import { int64, integerOf, List, type Value } from "../go/values.ts";
 import { checkBytes, spendInBulk } from "../limits.ts";

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, createHash, generateKeyPairSync, randomBytes } from "node:crypto";
+import { quote, toBuffer } from "../../../../data/go/text.ts";
 import { TemplateError, unsupported } from "../errors.ts";
-import { quote, toBuffer } from "../go/text.ts";
 import { limits, spend } from "../limits.ts";
 import { decodeBase64 } from "./encodings.ts";
 import { type Functions, fn } from "./signature.ts";

@@ -1,10 +1,10 @@
+import { formatDuration, hour, minute, parseDuration, second } from "../../../../data/go/duration.ts";
+import { maxInt64, minInt64, parseClampedDecimal, withinInt64 } from "../../../../data/go/parse-number.ts";
+import { parseTime } from "../../../../data/go/parse-time.ts";
+import { findZone, utc } from "../../../../data/go/zones.ts";
 import { orElse } from "../errors.ts";
-import { formatDuration, hour, minute, parseDuration, second } from "../go/duration.ts";
-import { maxInt64, minInt64, parseClampedDecimal, withinInt64 } from "../go/parse-number.ts";
-import { parseTime } from "../go/parse-time.ts";
 import { Time } from "../go/time.ts";
 import { Integer, type Value } from "../go/values.ts";
-import { findZone, utc } from "../go/zones.ts";
 import { type Functions, fn } from "./signature.ts";
 
 function int64Of(value: Value): bigint | undefined {
@@ -52,6 +52,11 @@ const dateInZone = fn(["string", "any", "string"], format);
 const dateModify = fn(["string", "time"], (change, time) => time.add(orElse(() => parseDuration(change), 0n)));
 const mustDateModify = fn(["string", "time"], (change, time) => time.add(parseDuration(change)));
 
+function toDate(layout: string, text: string): Time {
+  const { seconds, nanosecond, zone } = parseTime(layout, text);
+  return Time.at(seconds, nanosecond, zone);
+}
+
 export const dates: Functions = {
   now: fn([], () => Time.now()),
   date: fn(["string", "any"], (layout, value) => format(layout, value, "Local")),
@@ -63,8 +68,8 @@ export const dates: Functions = {
   date_modify: dateModify,
   mustDateModify,
   must_date_modify: mustDateModify,
-  toDate: fn(["string", "string"], (layout, text) => orElse(() => parseTime(layout, text), Time.zero)),
-  mustToDate: fn(["string", "string"], parseTime),
+  toDate: fn(["string", "string"], (layout, text) => orElse(() => toDate(layout, text), Time.zero)),
+  mustToDate: fn(["string", "string"], toDate),
   unixEpoch: fn(["time"], (time) => String(time.count(second))),
   ago: fn(["any"], ago),
   duration: fn(["any"], (value) => {

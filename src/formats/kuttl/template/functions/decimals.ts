@@ -1,6 +1,7 @@
 // Sprig's float arithmetic is decimal: `addf 0.1 0.2` is 0.3.
+
+import { shortestDigits } from "../../../../data/go/format-float.ts";
 import { TemplateError } from "../errors.ts";
-import { shortestDigits } from "../go/format-float.ts";
 import type { Value } from "../go/values.ts";
 import { spend } from "../limits.ts";
 import { toFloat } from "./conversions.ts";

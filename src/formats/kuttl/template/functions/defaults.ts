@@ -1,5 +1,5 @@
+import { quote } from "../../../../data/go/text.ts";
 import { TemplateError } from "../errors.ts";
-import { quote } from "../go/text.ts";
 import { isTrue } from "../go/values.ts";
 import { constantTime, fn, variadic } from "./signature.ts";
 

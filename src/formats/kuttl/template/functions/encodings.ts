@@ -1,6 +1,6 @@
+import { toBuffer } from "../../../../data/go/text.ts";
 import { orElse, TemplateError } from "../errors.ts";
 import { type JsonStyle, readJson, writeJson } from "../go/json.ts";
-import { toBuffer } from "../go/text.ts";
 import { type Functions, fn } from "./signature.ts";
 
 const base32Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";

@@ -1,4 +1,4 @@
-import { decode, encode } from "../go/text.ts";
+import { decode, encode } from "../../../../data/go/text.ts";
 import { checkBytes } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
 

@@ -1,6 +1,7 @@
 // Integer arithmetic, which wraps at 64 bits; rounding; and sequences.
+
+import { withinInt64 } from "../../../../data/go/parse-number.ts";
 import { TemplateError, unsupported } from "../errors.ts";
-import { withinInt64 } from "../go/parse-number.ts";
 import { int64, List, type Value } from "../go/values.ts";
 import { checkItems } from "../limits.ts";
 import { toFloat, toInteger } from "./conversions.ts";

@@ -1,7 +1,7 @@
 // The Master Password algorithm, version 3. Its shapes and character classes are fixed by that standard.
 import { createHmac, scryptSync } from "node:crypto";
+import { quote, toBuffer } from "../../../../data/go/text.ts";
 import { TemplateError } from "../errors.ts";
-import { quote, toBuffer } from "../go/text.ts";
 import { limits, spend } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
 

@@ -1,7 +1,7 @@
 import { randomBytes, randomInt, randomUUID } from "node:crypto";
+import { withinInt64 } from "../../../../data/go/parse-number.ts";
+import { decode, encode } from "../../../../data/go/text.ts";
 import { TemplateError } from "../errors.ts";
-import { withinInt64 } from "../go/parse-number.ts";
-import { decode, encode } from "../go/text.ts";
 import { checkBytes, spend } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
 

@@ -1,18 +1,11 @@
-// re2js matches as Go does, but iterates, splits and substitutes as Java does, so those parts are done here.
 import { RE2JS, RE2JSException } from "re2js";
+import { expandGroups, type Match, matchesOf } from "../../../../data/go/regex.ts";
+import { decode, encode, isValid, quote } from "../../../../data/go/text.ts";
+import { isNewerThanGo } from "../../../../data/go/unicode-age.ts";
 import { TemplateError, unsupported } from "../errors.ts";
-import { decode, encode, isValid, quote } from "../go/text.ts";
-import { isNewerThanGo } from "../go/unicode-age.ts";
 import { List } from "../go/values.ts";
 import { checkBytes, spend, spendInBulk } from "../limits.ts";
 import { type Functions, fn, withMustForms } from "./signature.ts";
-
-interface Match {
-  start: number;
-  end: number;
-  /** The text of a group, by number or name. */
-  group(name: string): string;
-}
 
 const usesUnicodeTables = /\\[pP]|\(\?[msU]*i/;
 
@@ -33,31 +26,13 @@ function compile(pattern: string): RE2JS {
   }
 }
 
-/** A match's groups can be read until the next one is asked for. A negative `most` means all. */
 function* matches(pattern: string, text: string, most = -1): Iterable<Match> {
   const regex = compile(pattern);
   if (usesUnicodeTables.test(pattern) && isNewerThanGo(decode(pattern) + text)) {
     throw unsupported("\\p or (?i) on characters newer than Unicode 15.0");
   }
   spendInBulk(text.length * regex.programSize());
-  const matcher = regex.matcher(text);
-  const names = regex.namedGroups();
-  const group = (name: string) => {
-    const number = /^(0|[1-9]\d*)$/.test(name) ? Number(name) : Object.hasOwn(names, name) ? names[name] : undefined;
-    return number === undefined || number > regex.groupCount() ? "" : (matcher.group(number) ?? "");
-  };
-  let previousEnd = -1;
-  for (let from = 0, found = 0; found !== most && from <= text.length && matcher.find(from); ) {
-    spend(1);
-    const [start, end] = [matcher.start(), matcher.end()];
-    // An empty match right after another match does not count.
-    if (end !== previousEnd) {
-      found++;
-      yield { start, end, group };
-    }
-    previousEnd = end;
-    from = start < end ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);
-  }
+  yield* matchesOf(regex, text, spend, most);
 }
 
 function findAll(pattern: string, bytes: string, most: number): string[] {
@@ -77,16 +52,12 @@ function replaceAll(pattern: string, bytes: string, replacement: (match: Match) 
   return encode(result + text.slice(copied));
 }
 
-const groupReference = /\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu;
-
 function expand(replacement: string, match: Match): string {
   spendInBulk(replacement.length);
   let length = 0;
-  return replacement.replace(groupReference, (reference, braced, bare) => {
-    const text = reference === "$$" ? "$" : match.group(braced ?? bare);
-    length += text.length;
+  return expandGroups(replacement, match, (added) => {
+    length += added;
     checkBytes(length);
-    return text;
   });
 }
 

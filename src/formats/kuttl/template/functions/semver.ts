@@ -1,6 +1,7 @@
 // Version constraints in Sprig's dialect, which differs from npm's in commas, `!=`, prereleases and `~0.0.0`.
+
+import { quote } from "../../../../data/go/text.ts";
 import { TemplateError } from "../errors.ts";
-import { quote } from "../go/text.ts";
 import { identifiers, Version } from "../go/version.ts";
 import { type Functions, fn } from "./signature.ts";
 

@@ -1,7 +1,8 @@
 // Sprig's string functions. Lengths and positions count bytes.
+
+import { decode, encode, quote, runes, trimRunes, trimSpace } from "../../../../data/go/text.ts";
 import { TemplateError, unsupported } from "../errors.ts";
 import { show } from "../go/print.ts";
-import { decode, encode, quote, runes, trimRunes, trimSpace } from "../go/text.ts";
 import { Dict, List, type Value } from "../go/values.ts";
 import { checkBytes, checkItems, joinWithin } from "../limits.ts";
 import { toStrings } from "./conversions.ts";

@@ -1,11 +1,11 @@
+import { formatUrl, normalizeUserinfo, parseUrl } from "../../../../data/go/url.ts";
 import { TemplateError } from "../errors.ts";
-import { formatUrl, normalizeUserinfo, parseUrl } from "../go/url.ts";
 import { Dict, typeOf } from "../go/values.ts";
 import { type Functions, fn } from "./signature.ts";
 
 export const urls: Functions = {
   urlParse: fn(["string"], (text) => {
-    const url = parseUrl(text);
+    const { rawPath: _rawPath, ...url } = parseUrl(text);
     const hostname = url.host.replace(/:\d*$/, "").replace(/^\[(.*)\]$/, "$1");
     return new Dict(Object.entries({ ...url, hostname }));
   }),

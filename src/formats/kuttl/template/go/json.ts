@@ -1,9 +1,10 @@
 // JSON as Go reads and writes it: every number read is a float64, and keys are written in order.
+
+import { codePoint, decode, encode, escapeRunes, hex, isStrayByte } from "../../../../data/go/text.ts";
 import { isMap, type Json } from "../../../../data/json.ts";
 import { GoFailure, TemplateError } from "../errors.ts";
 import { joinWithin, visit } from "../limits.ts";
 import { show } from "./print.ts";
-import { codePoint, decode, encode, escapeRunes, hex, isStrayByte } from "./text.ts";
 import { Complex, Dict, Integer, List, Struct, type Value } from "./values.ts";
 
 export function fromJson(json: Json, depth = 0): Value {

@@ -1,8 +1,9 @@
 // Reads a printf format. Like Go, it writes most mistakes into the result, as in `%!d(MISSING)`.
+
+import { decode, encode } from "../../../../data/go/text.ts";
 import { unsupported } from "../errors.ts";
 import { checkBytes, joinWithin } from "../limits.ts";
 import { formatValue, show } from "./print.ts";
-import { decode, encode } from "./text.ts";
 import { integerOf, typeOf, type Value } from "./values.ts";
 import type { Directive } from "./verbs.ts";
 

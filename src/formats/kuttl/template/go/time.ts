@@ -1,10 +1,10 @@
+import { clockAt, dayNames, monthNames, startOfDay } from "../../../../data/go/calendar.ts";
+import { second } from "../../../../data/go/duration.ts";
+import { formatLayout, type Moment } from "../../../../data/go/layout.ts";
+import { instantOf, localZone, utc, type Zone } from "../../../../data/go/zones.ts";
 import { GoFailure } from "../errors.ts";
 import { type Functions, fn } from "../functions/signature.ts";
-import { clockAt, dayNames, monthNames, startOfDay } from "./calendar.ts";
-import { second } from "./duration.ts";
-import { formatLayout, type Moment } from "./layout.ts";
 import { Integer, int64, Struct } from "./values.ts";
-import { instantOf, localZone, utc, type Zone } from "./zones.ts";
 
 export class Time extends Struct {
   static readonly zero = Time.at(startOfDay(1, 1, 1), 0, utc);

@@ -1,8 +1,9 @@
 // What each printf verb makes of a scalar. A formatter gives undefined for a verb that its type does not take.
+
+import { formatMagnitude } from "../../../../data/go/format-float.ts";
+import { fromCodePoint, hex, isPrintable, isValid, quote, runes } from "../../../../data/go/text.ts";
 import { unsupported } from "../errors.ts";
-import { spendInBulk } from "../limits.ts";
-import { formatMagnitude } from "./format-float.ts";
-import { fromCodePoint, hex, isPrintable, isValid, quote, runes } from "./text.ts";
+import { spend, spendInBulk } from "../limits.ts";
 
 export interface Directive {
   verb: string;
@@ -89,7 +90,7 @@ export function formatFloat(value: number, directive: Directive): string | undef
   const sign = signOf(value < 0 || Object.is(value, -0), directive);
   if (Number.isNaN(value)) return pad(`${sign}NaN`, directive, " ");
   if (!Number.isFinite(value)) return pad(`${sign || "+"}Inf`, directive, " ");
-  const digits = formatMagnitude(Math.abs(value), verb === "v" ? "g" : verb.toLowerCase(), precision);
+  const digits = formatMagnitude(Math.abs(value), verb === "v" ? "g" : verb.toLowerCase(), precision, spend);
   const text = verb === "E" || verb === "G" ? digits.toUpperCase() : digits;
   return pad(sign + (padsWithZeros(directive) ? text.padStart(width - sign.length, "0") : text), directive);
 }

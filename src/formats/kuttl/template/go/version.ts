@@ -1,8 +1,9 @@
 // A version as Sprig's `semver` gives it: the minor and patch numbers and a leading v are optional.
+
+import { maxUint64 } from "../../../../data/go/parse-number.ts";
+import { quote } from "../../../../data/go/text.ts";
 import { TemplateError } from "../errors.ts";
 import { type Functions, fn } from "../functions/signature.ts";
-import { maxUint64 } from "./parse-number.ts";
-import { quote } from "./text.ts";
 import { Integer, Struct } from "./values.ts";
 
 export const identifiers = String.raw`[\dA-Za-z-]+(?:\.[\dA-Za-z-]+)*`;

@@ -1,8 +1,8 @@
 // Time zones from the machine's database (TZif, RFC 8536), as Go finds them. Intl lacks most abbreviations.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { unsupported } from "../errors.ts";
 import { clockAt, secondsPerDay, startOfDay } from "./calendar.ts";
+import { unsupported } from "./errors.ts";
 import { quote } from "./text.ts";
 
 export interface Period {

@@ -1,12 +1,14 @@
 // Go's %e, %f and %g for finite numbers without a sign. JavaScript's own toFixed rounds ties up, not to even,
 // and gives up at 1e21.
-import { spend } from "../limits.ts";
 
 /** The number 0.DIGITS times ten to the power of `point`, with no zero at either end of the digits. */
 interface Digits {
   digits: string;
   point: number;
 }
+
+/** Hears of slow work before it is done. */
+type Spend = (steps: number) => void;
 
 const zero: Digits = { digits: "", point: 1 };
 
@@ -21,7 +23,7 @@ function scaled(integer: bigint, exponent: number): Digits {
   return integer === 0n ? zero : { digits: all.replace(/(?<!0)0+$/, ""), point: all.length + exponent };
 }
 
-function exactDigits(magnitude: number): Digits {
+function exactDigits(magnitude: number, spend: Spend): Digits {
   let doublings = 0;
   let whole = magnitude;
   for (; !Number.isInteger(whole); whole *= 2) doublings++;
@@ -43,7 +45,7 @@ function withFraction(whole: string, fraction: string, places: number): string {
   return padded === "" ? whole : `${whole}.${padded}`;
 }
 
-function plain({ digits, point }: Digits, places = 0): string {
+export function plain({ digits, point }: Digits, places = 0): string {
   if (point <= 0) return withFraction("0", "0".repeat(-point) + digits, places);
   return withFraction(digits.slice(0, point).padEnd(point, "0"), digits.slice(point), places);
 }
@@ -53,14 +55,14 @@ function scientific({ digits, point }: Digits, places = 0): string {
   return `${withFraction(digits[0] ?? "0", digits.slice(1), places)}e${exponent}`;
 }
 
-export function formatMagnitude(magnitude: number, style: string, precision: number | undefined): string {
+export function formatMagnitude(magnitude: number, style: string, precision: number | undefined, spend: Spend): string {
   if (style === "g") {
     const significant = precision === undefined ? undefined : Math.max(precision, 1);
-    const number = significant ? round(exactDigits(magnitude), significant) : shortestDigits(magnitude);
+    const number = significant ? round(exactDigits(magnitude, spend), significant) : shortestDigits(magnitude);
     return number.point < -3 || number.point > (significant ?? 6) ? scientific(number) : plain(number);
   }
   const places = precision ?? 6;
-  const exact = exactDigits(magnitude);
+  const exact = exactDigits(magnitude, spend);
   return style === "e"
     ? scientific(round(exact, places + 1), places)
     : plain(round(exact, exact.point + places), places);

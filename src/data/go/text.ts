@@ -1,4 +1,4 @@
-// Go's strings are bytes: `len`, `trunc` and `lt` all see UTF-8. So a template's strings are held as byte
+// Go's strings are bytes: `len`, `trunc` and `lt` all see UTF-8. So this folder holds them as byte
 // strings, one character for each byte, and become Unicode text only where a function works on characters.
 import { isUtf8 } from "node:buffer";
 import { isNewerThanGo } from "./unicode-age.ts";

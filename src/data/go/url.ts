@@ -1,6 +1,6 @@
 // URLs as Go reads them. The WHATWG parser would lower-case hosts, drop default ports and resolve dots.
 import { isIPv6 } from "node:net";
-import { TemplateError, unsupported } from "../errors.ts";
+import { GoError, unsupported } from "./errors.ts";
 import { cut, hex } from "./text.ts";
 
 export interface Url {
@@ -11,6 +11,8 @@ export interface Url {
   userinfo: string;
   host: string;
   path: string;
+  /** The path as it was written. */
+  rawPath?: string;
   query: string;
   fragment: string;
 }
@@ -32,11 +34,11 @@ export function escapeQuery(text: string): string {
 }
 
 // A URL may hold a password, so no message repeats it.
-function invalid(why: string): TemplateError {
-  return new TemplateError(`the URL ${why}`);
+function invalid(why: string): GoError {
+  return new GoError(`the URL ${why}`);
 }
 
-function unescapePart(text: string): string {
+export function unescapePart(text: string): string {
   if (/%(?![\da-f]{2})/i.test(text)) throw invalid("has a % without two hexadecimal digits");
   return text.replace(/%(..)/g, (_escape, digits) => String.fromCharCode(Number.parseInt(digits, 16)));
 }
@@ -69,7 +71,8 @@ export function parseUrl(text: string): Url {
   const url = { scheme, opaque: "", userinfo: "", host: "", path: "", query, fragment: unescapePart(fragment) };
   if (scheme && !rest.startsWith("/")) return { ...url, opaque: rest };
   if (/^[^/]*:/.test(rest)) throw invalid("has a colon but no scheme");
-  if (!rest.startsWith("//") || (!scheme && rest.startsWith("///"))) return { ...url, path: unescapePart(rest) };
+  if (!rest.startsWith("//") || (!scheme && rest.startsWith("///")))
+    return { ...url, path: unescapePart(rest), rawPath: rest };
 
   const [authority] = cut(rest.slice(2), "/");
   const at = authority.lastIndexOf("@");
@@ -78,7 +81,13 @@ export function parseUrl(text: string): Url {
     userinfo: at < 0 ? "" : normalizeUserinfo(authority.slice(0, at)),
     host: readHost(authority.slice(at + 1), scheme),
     path: unescapePart(rest.slice(2 + authority.length)),
+    rawPath: rest.slice(2 + authority.length),
   };
+}
+
+/** As it was written, if that is a valid way to escape it. */
+export function escapedPathOf({ path, rawPath = path }: Url): string {
+  return /^[\w.~$&+,/:;=@!'()*[\]%-]*$/.test(rawPath) ? rawPath : escapePart(path, "path");
 }
 
 export function formatUrl({ scheme, opaque, userinfo, host, path, query, fragment }: Url): string {

@@ -1,5 +1,5 @@
 // Go's durations, such as `1h30m` and `-1.5s`, in nanoseconds.
-import { GoFailure } from "../errors.ts";
+import { GoFailure } from "./errors.ts";
 import { withinInt64 } from "./parse-number.ts";
 import { encode, quote } from "./text.ts";
 

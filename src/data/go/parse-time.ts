@@ -1,10 +1,10 @@
-// Reads a time by a Go layout. One without a zone is local.
-import { GoFailure, unsupported } from "../errors.ts";
+// Reads a time by a Go layout.
+
 import { clockAt, dayNames, monthNames, startOfDay } from "./calendar.ts";
+import { GoFailure, unsupported } from "./errors.ts";
 import { layoutElement } from "./layout.ts";
 import { quote } from "./text.ts";
-import { Time } from "./time.ts";
-import { fixedZone, instantOf, localZone, utc } from "./zones.ts";
+import { fixedZone, instantOf, localZone, utc, type Zone } from "./zones.ts";
 
 type Field = "year" | "month" | "day" | "yearDay" | "hour" | "minute" | "second";
 
@@ -28,8 +28,16 @@ const numeric: Record<string, [Field, RegExp, number, number]> = {
 };
 const abbreviation = /^(?:UTC|ChST|MeST|GMT|(?:[A-Z]{3,4}T|WITA|[A-Z]{3})(?![A-Z]))/;
 
-export function parseTime(layout: string, text: string): Time {
-  return new TimeReader(layout, text).read();
+export interface ParsedTime {
+  /** Since 1970. */
+  seconds: number;
+  nanosecond: number;
+  zone: Zone;
+}
+
+/** A time that names no zone is in `home`, which is the local zone unless it is given. */
+export function parseTime(layout: string, text: string, home?: Zone): ParsedTime {
+  return new TimeReader(layout, text).read(home);
 }
 
 class TimeReader {
@@ -48,7 +56,7 @@ class TimeReader {
     this.#rest = text;
   }
 
-  read(): Time {
+  read(home: Zone | undefined): ParsedTime {
     // Literal text and elements alternate.
     const parts = this.layout.split(layoutElement);
     for (const [i, part] of parts.entries()) {
@@ -56,7 +64,7 @@ class TimeReader {
       else this.#element(part, parts[i + 2] ?? "");
     }
     if (this.#rest !== "") throw this.#mismatch();
-    return this.#inZone(this.#wallSeconds());
+    return this.#inZone(this.#wallSeconds(), home);
   }
 
   #literal(literal: string): void {
@@ -126,21 +134,22 @@ class TimeReader {
     return midnight + (hour + shift) * 3600 + minute * 60 + second;
   }
 
-  #inZone(wall: number): Time {
-    if (this.#isUtc) return Time.at(wall, this.#nanosecond, utc);
+  #inZone(wall: number, home: Zone | undefined): ParsedTime {
+    const at = (seconds: number, zone: Zone) => ({ seconds, nanosecond: this.#nanosecond, zone });
+    if (this.#isUtc) return at(wall, utc);
     const local = localZone();
     const name = this.#zoneName;
     if (this.#offset !== undefined) {
       const instant = wall - this.#offset;
       const here = local.at(instant);
       const isLocal = here.offset === this.#offset && (name === "" || name === here.name);
-      return Time.at(instant, this.#nanosecond, isLocal ? local : fixedZone(name, this.#offset));
+      return at(instant, isLocal ? local : fixedZone(name, this.#offset));
     }
-    if (name === "") return Time.at(instantOf(wall, local), this.#nanosecond, local);
+    if (name === "") return at(instantOf(wall, home ?? local), home ?? local);
     // Go knows only the local zone's abbreviations, and takes any other for UTC.
     const named = local.periods.filter((period) => period.name === name);
     const period = named.map(({ offset }) => local.at(wall - offset)).find((then) => then.name === name) ?? named[0];
-    return Time.at(wall - (period?.offset ?? 0), this.#nanosecond, period ? local : fixedZone(name, 0));
+    return at(wall - (period?.offset ?? 0), period ? local : fixedZone(name, 0));
   }
 
   #take(spelling: RegExp): string {

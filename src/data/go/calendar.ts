@@ -1,4 +1,4 @@
-import { unsupported } from "../errors.ts";
+import { unsupported } from "./errors.ts";
 
 export const monthNames = "January February March April May June July August September October November December".split(
   " ",

@@ -1,5 +1,5 @@
 // Numbers in Go's spelling. Each reader gives undefined where Go gives an error.
-import { unsupported } from "../errors.ts";
+import { unsupported } from "./errors.ts";
 
 export const maxInt64 = 2n ** 63n - 1n;
 export const minInt64 = -(2n ** 63n);

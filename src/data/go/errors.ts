@@ -1,0 +1,19 @@
+// This folder does what parts of Go's standard library do, for the formats whose own tools are written in Go.
+
+/** Why work stopped. The message is a byte string, like all text in this folder (see text.ts). */
+export class GoError extends Error {
+  /** In the template, once that is known. */
+  line: number | undefined;
+
+  constructor(message: string, line?: number) {
+    super(message);
+    this.line = line;
+  }
+}
+
+/** A failure that Go has too, and that Sprig's lenient functions hide. Our own refusals are never hidden. */
+export class GoFailure extends GoError {}
+
+export function unsupported(what: string): GoError {
+  return new GoError(`seatrial does not support ${what}`);
+}

@@ -1,8 +1,8 @@
 // Refuses what cel-go's type checker refuses. The library has no checker, and without one `size(a) != "3"` or
 // `true || misspelt` would pass here and fail to load in kuttl.
 import { didYouMean } from "../../data/spelling.ts";
-import { extensionFunctions, extensionPrefixes, functionsInMacros, standardFunctions } from "./signatures.ts";
-import { macroNames, type Node, type NodeOf, operatorSymbol, Refusal } from "./tree.ts";
+import { type Dialect, extensionFunctions, extensionPrefixes } from "./signatures.ts";
+import { macroNames, type Node, type NodeOf, operatorSymbol, Refusal, withoutMark } from "./tree.ts";
 import { bool, dyn, Inference, moreGeneral, Type, TypeTooLarge } from "./types.ts";
 
 const macroForms = new Map([
@@ -10,17 +10,22 @@ const macroForms = new Map([
   ...macroNames.map((name): [string, string] => [name, `list.${name}(item, ...)`]),
 ]);
 
-export function checkTypes(tree: Node, variables: readonly string[]): void {
-  new Checker(variables).check(tree);
+export function checkTypes(tree: Node, variables: readonly string[], dialect: Dialect): void {
+  new Checker(variables, dialect).check(tree);
 }
 
 class Checker {
   readonly #variables: readonly string[];
+  readonly #dialect: Dialect;
   readonly #inference = new Inference();
   readonly #locals: { name: string; type: Type }[] = [];
   readonly #localsRead: { name: string; type: Type; at: number }[] = [];
+  /** The items, keys or values of each literal, except the arguments of `format`. */
+  readonly #siblings: { type: Type; at: number }[][] = [];
+  #formatDepth = 0;
 
-  constructor(variables: readonly string[]) {
+  constructor(variables: readonly string[], dialect: Dialect) {
+    this.#dialect = dialect;
     this.#variables = variables;
   }
 
@@ -29,6 +34,14 @@ class Checker {
     // cel-go looks such a name up among the types, and fails.
     const read = this.#localsRead.find(({ type }) => this.#inference.lookUp(type).name === "type");
     if (read) throw new Refusal(`"${read.name}" cannot hold a type; use "in" on the list`, read.at);
+    if (this.#dialect.isExtended) for (const siblings of this.#siblings) this.#needOneType(siblings);
+  }
+
+  #needOneType(siblings: { type: Type; at: number }[]): void {
+    const names = siblings.map(({ type }) => String(this.#inference.resolve(type)));
+    const odd = names.findIndex((name) => name !== names[0]);
+    if (odd < 0) return;
+    throw new Refusal(`a literal cannot mix ${names[0]} and ${names[odd]}; put each in dyn()`, siblings[odd]?.at ?? 0);
   }
 
   #typeOf(node: Node): Type {
@@ -45,7 +58,7 @@ class Checker {
         return new Type(node.value.constantKind.case?.replace(/(64)?Value$/, "") ?? "null");
       case "variable":
         if (!this.#variables.includes(node.name)) throw new Refusal(this.#undeclared(node.name), node.at);
-        return dyn;
+        return this.#dialect.variableTypes?.get(node.name) ?? dyn;
       case "local": {
         const type = this.#locals.findLast(({ name }) => name === node.name)?.type ?? dyn;
         this.#localsRead.push({ name: node.name, type, at: node.at });
@@ -55,19 +68,23 @@ class Checker {
         return new Type("type", new Type(node.name));
       case "select":
       case "has": {
-        const [, value] = this.#partsOf(node.operand, ["map"], (type) => [
-          `${type} has no field "${node.field}"`,
-          node,
-        ]);
-        return node.kind === "has" ? bool : (value ?? dyn);
+        const operand = this.#inference.resolve(this.#typeOf(node.operand));
+        const inner = operand.name === "optional" ? operand.params[0] : undefined;
+        const complaint = `${operand} has no field "${node.field}"`;
+        const [, value = dyn] = this.#partsOf(inner ?? operand, ["map"], complaint, node.at);
+        if (node.kind === "has") return bool;
+        return inner || node.isOptional ? new Type("optional", value) : value;
       }
       case "list":
-        return new Type("list", this.#common(node.items));
+        return new Type(
+          "list",
+          this.#common(node.items.map((item) => [withoutMark(item) ?? item, !!withoutMark(item)])),
+        );
       case "map":
         return new Type(
           "map",
-          this.#common(node.entries.map(([key]) => key)),
-          this.#common(node.entries.map(([, value]) => value)),
+          this.#common(node.entries.map(([key]) => [withoutMark(key) ?? key, false])),
+          this.#common(node.entries.map(([key, value]) => [value, !!withoutMark(key)])),
         );
       case "macro":
         return this.#macro(node);
@@ -77,18 +94,24 @@ class Checker {
   }
 
   /** The parameters of a list's or map's type, or none if only evaluation can tell. */
-  #partsOf(node: Node, kinds: string[], complain: (type: Type) => [string, Node]): readonly Type[] {
-    const type = this.#inference.resolve(this.#typeOf(node));
+  #partsOf(type: Type, kinds: string[], complaint: string, at: number): readonly Type[] {
     if (kinds.includes(type.name)) return type.params;
     if (type.isOpen && this.#inference.fit([dyn], [type])) return [];
-    const [message, { at }] = complain(type);
-    throw new Refusal(message, at);
+    throw new Refusal(complaint, at);
   }
 
-  #common(nodes: Node[]): Type {
+  #contentOf(node: Node, user: string): Type {
+    const type = this.#inference.resolve(this.#typeOf(node));
+    return this.#partsOf(type, ["optional"], `${user} needs an optional, not ${type}`, node.at)[0] ?? dyn;
+  }
+
+  #common(nodes: [node: Node, isOptional: boolean][]): Type {
     let common: Type | undefined;
-    for (const node of nodes) {
-      const type = this.#typeOf(node);
+    const siblings: { type: Type; at: number }[] = [];
+    if (this.#formatDepth === 0) this.#siblings.push(siblings);
+    for (const [node, isOptional] of nodes) {
+      const type = isOptional ? this.#contentOf(node, '"?"') : this.#typeOf(node);
+      siblings.push({ type, at: node.at });
       common = !common ? type : this.#inference.fit([common], [type]) ? moreGeneral(common, type) : dyn;
     }
     return common ?? Type.unknown();
@@ -101,10 +124,14 @@ class Checker {
 
   #macro(node: NodeOf<"macro">): Type {
     const { name, range, local, predicate, transform } = node;
-    const [item = dyn] = this.#partsOf(range, ["list", "map"], (type) => [
-      `${name}() needs a list or a map, not ${type}`,
-      node,
-    ]);
+    if (transform && (name === "optMap" || name === "optFlatMap")) {
+      this.#locals.push({ name: local, type: this.#contentOf(range, `${name}()`) });
+      const content = name === "optMap" ? this.#typeOf(transform) : this.#contentOf(transform, `${name}()`);
+      this.#locals.pop();
+      return new Type("optional", content);
+    }
+    const type = this.#inference.resolve(this.#typeOf(range));
+    const [item = dyn] = this.#partsOf(type, ["list", "map"], `${name}() needs a list or a map, not ${type}`, node.at);
     this.#locals.push({ name: local, type: item });
     const predicateType = predicate && this.#typeOf(predicate);
     const kept = transform ? this.#typeOf(transform) : item;
@@ -121,9 +148,11 @@ class Checker {
       for (const [arg, type] of operands) this.#needBool(arg, type, `"${operatorSymbol(name)}"`);
       return bool;
     }
-    const signatures = (this.#locals.length > 0 ? functionsInMacros : standardFunctions).get(name);
+    const signatures = this.#dialect[this.#locals.length > 0 ? "functionsInMacros" : "functions"].get(name);
     if (!signatures || this.#extensionPrefix(node)) throw new Refusal(this.#unknownFunction(node), at);
+    if (name === "format") this.#formatDepth++;
     const given = args.map((arg) => this.#typeOf(arg));
+    if (name === "format") this.#formatDepth--;
     let result: Type | undefined;
     for (const signature of signatures) {
       const types = signature.instantiate();
@@ -159,10 +188,9 @@ class Checker {
   #unknownFunction(node: NodeOf<"call">): string {
     const { name } = node;
     const prefix = this.#extensionPrefix(node);
-    if (prefix || extensionFunctions.has(name))
-      return `${prefix}${name}() is a CEL extension that kuttl suites cannot use`;
+    if (prefix || extensionFunctions.has(name)) return `${prefix}${name}() ${this.#dialect.lacks}`;
     if (macroForms.has(name)) return `${name}() is written ${macroForms.get(name)}`;
-    const known = [...standardFunctions.keys(), ...macroForms.keys()].filter((word) => !operatorSymbol(word));
+    const known = [...this.#dialect.functions.keys(), ...macroForms.keys()].filter((word) => !operatorSymbol(word));
     return `unknown function "${name}"${didYouMean(name, known)}`;
   }
 }

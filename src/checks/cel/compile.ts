@@ -3,17 +3,14 @@ import { type CelInput, type CelResult, celEnv, celError, isCelError, isCelUint,
 import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { getKey, type Json, type JsonPath } from "../../data/json.ts";
 import { checkTypes } from "./check.ts";
-import { collectionFunctions } from "./functions/collections.ts";
-import { comparisonFunctions } from "./functions/comparisons.ts";
-import { numberFunctions } from "./functions/numbers.ts";
-import { textFunctions } from "./functions/text.ts";
-import { timeFunctions } from "./functions/time.ts";
 import { fromJson, kindOf } from "./functions/values.ts";
+import { reword, standardLibrary } from "./library.ts";
 import { withinLimits } from "./limits.ts";
 import { lower, variableName } from "./lower.ts";
 import { pathsRead, valueAt } from "./reads.ts";
+import { kuttlDialect } from "./signatures.ts";
 import { parseExpression } from "./syntax.ts";
-import { type Node, operatorSymbol, Refusal } from "./tree.ts";
+import { type Node, Refusal } from "./tree.ts";
 
 export type CelVerdict = { holds: true } | { holds: false; reason: string };
 
@@ -33,16 +30,13 @@ export interface CelProgram {
   reads(bindings: Record<string, Json>): CelRead[];
 }
 
-// Each of these replaces the library's function of the same signature, if it has one.
-const environment = celEnv({
-  funcs: [...collectionFunctions, ...comparisonFunctions, ...numberFunctions, ...textFunctions, ...timeFunctions],
-});
+const environment = celEnv({ funcs: standardLibrary });
 
 export function compileCel(expression: string, variables: string[], source: Source): CelProgram {
   let tree: Node;
   try {
-    tree = parseExpression(expression, variables);
-    checkTypes(tree, variables);
+    tree = parseExpression(expression, variables, kuttlDialect);
+    checkTypes(tree, variables, kuttlDialect);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     throw new UserError(`CEL expression, ${describePlace(expression, error.at)}: ${error.message}`, source);
@@ -85,14 +79,4 @@ function verdictOf(result: CelResult): CelVerdict {
   const value = isCelUint(result) ? result.value : result;
   const shown = typeof value === "number" || typeof value === "bigint" ? value : kindOf(value);
   return { holds: false, reason: `gave ${shown}, not a boolean` };
-}
-
-/** The library names operators and types as its own source does. */
-function reword(message: string): string {
-  const [, name, applied] = /^found no matching overload for '?([^' ]+)'? applied to '(.*)'$/.exec(message) ?? [];
-  if (!name || !applied) return message.replace(/(?<=^u?int overflow) during .*/, "");
-  const types = applied.replace(/\(dyn(, dyn)?\)/g, "").match(/\w+(?=[,)]|\.\()/g) ?? [];
-  const symbol = operatorSymbol(name);
-  const spelt = types.map((type) => type.replace("_type", "").toLowerCase());
-  return `${symbol ? `"${symbol}"` : `${name}()`} does not apply to ${spelt.join(" and ")}`;
 }

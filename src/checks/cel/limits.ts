@@ -17,14 +17,14 @@ let stepsLeft = mostSteps;
 let fatalReason: string | undefined;
 
 /** Runs one evaluation. `fatal` overrides the result, which may have absorbed the error: `error || true` is true. */
-export function withinLimits<T>(evaluate: () => T): { result: T; fatal: string | undefined } {
+export function withinLimits<T>(evaluate: () => T): { result: T; fatal: string | undefined; steps: number } {
   stepsLeft = mostSteps;
   fatalReason = undefined;
   // In CEL an error is a value, made once for each item that lacks a field. A stack trace is most of its cost.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
-    return { result: evaluate(), fatal: fatalReason };
+    return { result: evaluate(), fatal: fatalReason, steps: mostSteps - stepsLeft };
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
   }

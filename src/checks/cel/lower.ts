@@ -1,6 +1,6 @@
 // Our tree as the library's interpreter should run it. Fields, indexes, maps and the lists that macros build become
 // calls to the `@` functions in collections.ts, because the library's own differ from cel-go's.
-import { type Constant, childrenOf, type Expr, type Node, type NodeOf } from "./tree.ts";
+import { type Constant, childrenOf, type Expr, type Node, type NodeOf, withoutMark } from "./tree.ts";
 
 /** Variables and locals get marked names, so that none collides with the other, or with a type's. */
 export const variableName = (name: string) => `$${name}`;
@@ -33,22 +33,47 @@ export function lower(node: Node): Expr {
     case "type":
       return ident(node.name);
     case "select":
-      return call("@field", lower(node.operand), text(node.field));
+      return call(node.isOptional ? "@optionalIndex" : "@field", lower(node.operand), text(node.field));
     case "has":
       return call("@has", lower(node.operand), text(node.field));
     case "list":
-      return list(node.items.map(lower));
-    case "map":
-      return call("@map", list(node.entries.map((entry) => list(entry.map(lower)))));
+      if (!node.items.some(withoutMark)) return list(node.items.map(lower));
+      return call("optional.unwrap", list(node.items.map((item) => asOptional(withoutMark(item) ?? item, item))));
+    case "map": {
+      if (!node.entries.some(([key]) => withoutMark(key))) {
+        return call("@map", list(node.entries.map((entry) => list(entry.map(lower)))));
+      }
+      const pairs = node.entries.map(([key, value]) => list([lower(withoutMark(key) ?? key), asOptional(value, key)]));
+      return call("@optionalMap", list(pairs));
+    }
     case "macro":
       return lowerMacro(node);
     case "call": {
       const args = node.args.map(lower);
       if (node.name === "_[_]") return call(node.args[1]?.kind === "literal" ? "@field" : "@index", ...args);
+      if (node.name === "_[?_]") return call("@optionalIndex", ...args);
+      if (node.name === "or" || node.name === "orValue") return lowerAlternative(node.name, args);
       if (node.name === "@in") return call("@contains", ...args);
       return node.isMethod ? method(node.name, args[0], args.slice(1)) : call(node.name, ...args);
     }
   }
+}
+
+function asOptional(value: Node, perhapsMarked: Node): Expr {
+  return withoutMark(perhapsMarked) ? lower(value) : call("optional.of", lower(value));
+}
+
+function loop(iterRange: Expr, iterVar: string, accuInit: Expr, loopCondition: Expr, loopStep: Expr, result = soFar) {
+  const parts = { iterRange, iterVar, iterVar2: "", accuVar, accuInit, loopCondition, loopStep, result };
+  return expr({ case: "comprehensionExpr", value: { $typeName: "cel.expr.Expr.Comprehension", ...parts } });
+}
+
+/** A loop over one item, so that the optional is evaluated once and the alternative only if it is needed. */
+function lowerAlternative(name: string, args: Expr[]): Expr {
+  const first = ident("@first");
+  const chosen = name === "or" ? first : method("value", first, []);
+  const step = call("_?_:_", method("hasValue", first, []), chosen, ...args.slice(1));
+  return loop(list(args.slice(0, 1)), "@first", boolean(false), boolean(true), step);
 }
 
 function sizeOf(node: Node | undefined): number {
@@ -57,22 +82,17 @@ function sizeOf(node: Node | undefined): number {
 
 function lowerMacro({ name, range, local, predicate, transform }: NodeOf<"macro">): Expr {
   const holds = predicate ? lower(predicate) : boolean(true);
-  const fold = (accuInit: Expr, loopCondition: Expr, loopStep: Expr, result = soFar) =>
-    expr({
-      case: "comprehensionExpr",
-      value: {
-        $typeName: "cel.expr.Expr.Comprehension",
-        iterRange: call("@range", lower(range), integer(sizeOf(predicate) + sizeOf(transform))),
-        iterVar: localName(local),
-        iterVar2: "",
-        accuVar,
-        accuInit,
-        loopCondition,
-        loopStep,
-        result,
-      },
-    });
+  const fold = (start: Expr, goesOn: Expr, step: Expr, result?: Expr) => {
+    const items = call("@range", lower(range), integer(sizeOf(predicate) + sizeOf(transform)));
+    return loop(items, localName(local), start, goesOn, step, result);
+  };
   switch (name) {
+    case "optMap":
+    case "optFlatMap": {
+      const result = transform ? lower(transform) : soFar;
+      const step = name === "optMap" ? call("optional.of", result) : result;
+      return loop(call("optional.unwrap", list([lower(range)])), localName(local), call("optional.none"), holds, step);
+    }
     case "all":
       return fold(boolean(true), call("@not_strictly_false", soFar), call("_&&_", soFar, holds));
     case "exists":

@@ -7,11 +7,13 @@ export interface FieldPath {
   path: JsonPath;
 }
 
+export const plainVariable = (node: Node) => (node.kind === "variable" ? node.name : undefined);
+
 /** Each longest run of constant fields and indexes from a variable, once, in the order written. */
-export function pathsRead(tree: Node): FieldPath[] {
+export function pathsRead(tree: Node, variableOf = plainVariable): FieldPath[] {
   const found = new Map<string, FieldPath>();
   const visit = (node: Node) => {
-    const read = constantPath(node.kind === "has" ? { ...node, kind: "select" } : node);
+    const read = constantPath(node.kind === "has" ? { ...node, kind: "select" } : node, variableOf);
     if (read) found.set(JSON.stringify(read), read);
     else childrenOf(node).forEach(visit);
   };
@@ -19,17 +21,18 @@ export function pathsRead(tree: Node): FieldPath[] {
   return [...found.values()];
 }
 
-function constantPath(node: Node): FieldPath | undefined {
-  if (node.kind === "variable") return { variable: node.name, path: [] };
-  const isIndex = node.kind === "call" && node.name === "_[_]";
+function constantPath(node: Node, variableOf: typeof plainVariable): FieldPath | undefined {
+  const variable = variableOf(node);
+  if (variable !== undefined) return { variable, path: [] };
+  const isIndex = node.kind === "call" && (node.name === "_[_]" || node.name === "_[?_]");
   const key = node.kind === "select" ? node.field : isIndex ? constantKey(node.args[1]) : undefined;
   const [operand] = childrenOf(node);
   if (key === undefined || !operand) return undefined;
-  const outer = constantPath(operand);
+  const outer = constantPath(operand, variableOf);
   return outer && { variable: outer.variable, path: [...outer.path, key] };
 }
 
-function constantKey(node: Node | undefined): string | number | undefined {
+export function constantKey(node: Node | undefined): string | number | undefined {
   if (node?.kind !== "literal") return undefined;
   const { case: kind, value } = node.value.constantKind;
   if (kind === "stringValue") return value;

@@ -1,10 +1,22 @@
-// The functions and operators that an expression may name: cel-go's standard library, and no more.
+// The functions and operators that an expression may name: cel-go's standard library, and in kuttl no more.
 import { Type } from "./types.ts";
 
 export interface Signature {
   isMethod: boolean;
   /** The parameters' types, a method's receiver first, then the result's. Each call has unknowns of its own. */
   instantiate(): Type[];
+}
+
+/** What one tool's CEL accepts. */
+export interface Dialect {
+  functions: ReadonlyMap<string, Signature[]>;
+  functionsInMacros: ReadonlyMap<string, Signature[]>;
+  /** It has optional syntax, and the items of a literal must all be of one type. */
+  isExtended: boolean;
+  /** The variables that are not `dyn`. */
+  variableTypes?: ReadonlyMap<string, Type>;
+  /** Ends the sentence that names a function of an extension that it lacks. */
+  lacks: string;
 }
 
 // A signature is its types in a row, the result last. A leading dot marks a method. A and B stand for any type.
@@ -68,27 +80,42 @@ const written: Record<string, string[]> = {
 const numbers = ["int", "uint", "double"];
 const mixedOrdering = numbers.flatMap((a) => numbers.filter((b) => b !== a).map((b) => `${a} ${b} bool`));
 
-function signatureOf(row: string): Signature {
-  const words = row.split(" ").map((word) => word.match(/\w+/g) ?? []);
+export function signatureOf(row: string): Signature {
+  const words = row.split(" ").map((word) => word.match(/\w+|[()]/g) ?? []);
   return {
     isMethod: row.startsWith("."),
     instantiate() {
       const unknowns: Record<string, Type> = { A: Type.unknown(), B: Type.unknown() };
-      const typeOf = (name: string, ...params: Type[]) => unknowns[name] ?? new Type(name, ...params);
-      return words.map(([name = "", ...params]) => typeOf(name, ...params.map((param) => typeOf(param))));
+      const read = (parts: string[]): Type => {
+        const name = parts.shift() ?? "";
+        const params: Type[] = [];
+        if (parts[0] === "(") {
+          for (parts.shift(); parts.at(0) !== ")"; ) params.push(read(parts));
+          parts.shift();
+        }
+        return unknowns[name] ?? new Type(name, ...params);
+      };
+      return words.map((parts) => read([...parts]));
     },
   };
 }
 
-export const standardFunctions: ReadonlyMap<string, Signature[]> = new Map(
+const standardFunctions: ReadonlyMap<string, Signature[]> = new Map(
   Object.entries(written).map(([name, rows]) => [name, rows.map(signatureOf)]),
 );
 
 /** cel-go refuses `1 < 1.5`, except in the body of a macro. */
-export const functionsInMacros: ReadonlyMap<string, Signature[]> = new Map([
+const functionsInMacros: ReadonlyMap<string, Signature[]> = new Map([
   ...standardFunctions,
   ...["_<_", "_<=_", "_>_", "_>=_"].map((name) => [name, [...ordering, ...mixedOrdering].map(signatureOf)] as const),
 ]);
+
+export const kuttlDialect: Dialect = {
+  functions: standardFunctions,
+  functionsInMacros,
+  isExtended: false,
+  lacks: "is a CEL extension that kuttl suites cannot use",
+};
 
 /** Functions of cel-go's extensions and Kubernetes' libraries, which people know from elsewhere. */
 export const extensionFunctions: ReadonlySet<string> = new Set(

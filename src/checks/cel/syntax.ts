@@ -2,8 +2,20 @@
 // from misreading names or expanding macros that cel-go lacks, and leads from each node back to the text.
 import { parse } from "@bufbuild/cel";
 import { deepestNesting, longestExpression } from "./limits.ts";
+import type { Dialect } from "./signatures.ts";
 import { type Token, tokenize } from "./tokens.ts";
-import { type Constant, type Expr, macroNames, type Node, type NodeOf, Refusal, tooDeep } from "./tree.ts";
+import {
+  type Constant,
+  type Expr,
+  macroNames,
+  type Node,
+  type NodeOf,
+  optionalMacroNames,
+  optionalMark,
+  Refusal,
+  tooDeep,
+  withoutMark,
+} from "./tree.ts";
 
 const reservedWords = new Set(
   "as break const continue else for function if import let loop namespace package return var void while".split(" "),
@@ -17,6 +29,9 @@ const typeNames = new Set([
 /** A call that stands for parentheses. The library would take `!(!x)` for `x`, even where `x` is a string. */
 const group = "group";
 
+/** `marked ? 0 : x` stands for `?x`, since that takes in the whole of `x`. */
+const marked = "marked";
+
 /** A token as the library reads it rightly. Blanks are left out, because it refuses some, as in `size( )`. */
 function respell({ kind, text }: Token, previous: Token | undefined): string {
   if (text === "in") return " in ";
@@ -28,22 +43,24 @@ function respell({ kind, text }: Token, previous: Token | undefined): string {
 }
 
 /** Any name that is neither a macro's own nor a type's comes out as a variable, declared or not. */
-export function parseExpression(text: string, variables: readonly string[]): Node {
+export function parseExpression(text: string, variables: readonly string[], dialect: Dialect): Node {
   if (text.length > longestExpression && [...text.slice(0, 2 * longestExpression + 2)].length > longestExpression) {
     throw new Refusal(`longer than ${longestExpression.toLocaleString("en-US")} characters`, 0);
   }
-  return new Reader(tokenize(text), variables).read();
+  return new Reader(tokenize(text, dialect.isExtended), variables, dialect).read();
 }
 
 class Reader {
   readonly #tokens: Token[];
   readonly #variables: readonly string[];
+  readonly #dialect: Dialect;
   readonly #tokenAtOffset = new Map<number, Token>();
   readonly #locals: string[] = [];
   #offsets: Record<string, number> = {};
   #depth = 0;
 
-  constructor(tokens: Token[], variables: readonly string[]) {
+  constructor(tokens: Token[], variables: readonly string[], dialect: Dialect) {
+    this.#dialect = dialect;
     this.#tokens = tokens;
     this.#variables = variables;
   }
@@ -51,6 +68,7 @@ class Reader {
   read(): Node {
     let copy = "";
     for (const [i, token] of this.#tokens.entries()) {
+      if (token.isOptional && this.#tokens[i - 1]?.text !== ".") copy += `${marked}?0:`;
       this.#tokenAtOffset.set(copy.length, token);
       copy += token.kind === "name" ? `n${i}` : respell(token, this.#tokens[i - 1]);
     }
@@ -71,6 +89,11 @@ class Reader {
     const { case: kind, value } = expr.exprKind;
     if (kind === "callExpr" && value.function === group) return this.#node(value.args[0]);
     const at = this.#tokenAtOffset.get(this.#offsets[String(expr.id)] ?? 0)?.at ?? 0;
+    const first = kind === "callExpr" ? value.args[0]?.exprKind : undefined;
+    if (kind === "callExpr" && first?.case === "identExpr" && first.value.name === marked) {
+      const operand = this.#node(value.args[2]);
+      return { kind: "call", name: optionalMark, isMethod: false, args: [operand], at: operand.at };
+    }
     if (this.#depth++ > deepestNesting) throw tooDeep(at);
     const node = this.#convert(expr, at);
     this.#depth--;
@@ -86,8 +109,8 @@ class Reader {
         if (!isInRange(value)) throw new Refusal("this number is out of range", at);
         return { kind: "literal", value, at };
       case "selectExpr": {
-        const field = this.#name(value.field);
-        return { kind: "select", operand: this.#node(value.operand), field: field.text, at: field.at };
+        const { text: field, at, isOptional } = this.#name(value.field);
+        return { kind: "select", operand: this.#node(value.operand), field, at, isOptional };
       }
       case "listExpr":
         return { kind: "list", items: value.elements.map((item) => this.#node(item)), at };
@@ -98,19 +121,24 @@ class Reader {
         ]);
         return { kind: "map", entries, at };
       }
-      case "callExpr":
+      case "callExpr": {
         if (/^n\d/.test(value.function)) return this.#call(value.function, value.target, value.args);
-        return { kind: "call", name: value.function, isMethod: false, args: value.args.map((e) => this.#node(e)), at };
+        const args = value.args.map((arg) => this.#node(arg));
+        const key = value.function === "_[_]" && args[1] && withoutMark(args[1]);
+        if (key) return { kind: "call", name: "_[?_]", isMethod: false, args: args.with(1, key), at };
+        return { kind: "call", name: value.function, isMethod: false, args, at };
+      }
       default:
         throw new Error(`the CEL parser gave a ${kind}`);
     }
   }
 
-  #name(standIn: string): { text: string; at: number; afterDot: boolean } {
+  #name(standIn: string): { text: string; at: number; afterDot: boolean; isOptional?: boolean } {
     const i = Number(standIn.replace(/^\.?n/, ""));
     const token = this.#tokens[i];
     if (!token) throw new Error(`the CEL parser made up the name ${standIn}`);
-    return { text: token.text.replaceAll("`", ""), at: token.at, afterDot: this.#tokens[i - 1]?.text === "." };
+    const { text, at, isOptional } = token;
+    return { text: text.replaceAll("`", ""), at, isOptional, afterDot: this.#tokens[i - 1]?.text === "." };
   }
 
   /** A bare name, or a dotted one such as `google.protobuf.Duration` that is declared as a whole. */
@@ -132,13 +160,19 @@ class Reader {
 
   #call(standIn: string, target: Expr | undefined, args: Expr[]): Node {
     const { text: name, at, afterDot } = this.#name(standIn);
-    const macro = macroNames.find((known) => known === name);
+    const prefix = target?.exprKind.case === "identExpr" ? this.#name(target.exprKind.value.name).text : "";
+    if (prefix && this.#dialect.functions.has(`${prefix}.${name}`)) {
+      return { kind: "call", name: `${prefix}.${name}`, isMethod: false, args: args.map((arg) => this.#node(arg)), at };
+    }
+    const macro = [...macroNames, ...(this.#dialect.isExtended ? optionalMacroNames : [])].find(
+      (known) => known === name,
+    );
     if (macro && target && (args.length === 2 || (macro === "map" && args.length === 3))) {
       return this.#macro({ kind: "macro", name: macro, range: this.#node(target), local: "", at }, args);
     }
     if (name === "has" && !afterDot && args.length === 1) {
       const tested = this.#node(args[0]);
-      if (tested.kind === "select" || tested.kind === "has") return { ...tested, kind: "has" };
+      if ((tested.kind === "select" && !tested.isOptional) || tested.kind === "has") return { ...tested, kind: "has" };
       throw new Refusal('has() takes a field, as in has(a.b); for any other key, write "key" in a', at);
     }
     const operands = [...(target ? [target] : []), ...args].map((operand) => this.#node(operand));
@@ -153,7 +187,7 @@ class Reader {
     this.#locals.push(local);
     const body = rest.map((part) => this.#node(part));
     this.#locals.pop();
-    const transform = macro.name === "map" ? body.pop() : undefined;
+    const transform = /map$/i.test(macro.name) ? body.pop() : undefined;
     return { ...macro, local, transform, predicate: body[0] };
   }
 }

@@ -7,6 +7,8 @@ export interface Token {
   kind: "literal" | "name" | "symbol";
   text: string;
   at: number;
+  /** It followed the `?` of optional syntax, which has no token. */
+  isOptional?: boolean;
 }
 
 const tokenPattern = new RegExp(
@@ -36,8 +38,9 @@ const wordHints = new Map([
   ["or", '; did you mean "||"?'],
 ]);
 
-export function tokenize(text: string): Token[] {
+export function tokenize(text: string, hasOptionals: boolean): Token[] {
   const tokens: Token[] = [];
+  let isOptional = false;
   for (let at = 0; at < text.length; at = tokenPattern.lastIndex) {
     tokenPattern.lastIndex = at;
     const found = tokenPattern.exec(text);
@@ -45,7 +48,11 @@ export function tokenize(text: string): Token[] {
     const { blank, quoted, symbol, name } = found.groups;
     if (quoted) vetEscapes(quoted, at);
     const kind = name ? "name" : symbol ? "symbol" : "literal";
-    if (!blank) tokens.push({ kind, text: found[0].replace(/\r\n?/g, "\n"), at });
+    if (blank) continue;
+    const marksNext: boolean =
+      hasOptionals && !isOptional && symbol === "?" && /^[.[{,]$/.test(tokens.at(-1)?.text ?? "");
+    if (!marksNext) tokens.push({ kind, text: found[0].replace(/\r\n?/g, "\n"), at, isOptional });
+    isOptional = marksNext;
   }
   vetOrder(tokens, text.trimEnd().length);
   return tokens;
@@ -83,7 +90,9 @@ function vetOrder(tokens: Token[], end: number): void {
     const next = tokens[i + 1]?.text;
     const isField: boolean = previous?.text === "." && next !== "(";
     let fits: boolean;
-    if (text === "?" && !afterValue && /^[.[{,]$/.test(previous?.text ?? "")) {
+    if (token.isOptional && (text === "?" || (previous?.text === "." ? !isField : inner === "("))) {
+      throw new Refusal('unexpected "?"', at - 1);
+    } else if (text === "?" && !afterValue && /^[.[{,]$/.test(previous?.text ?? "")) {
       throw new Refusal(`"${previous?.text}?" is optional syntax, a CEL extension that kuttl suites cannot use`, at);
     } else if (previous?.text === "." || kind !== "symbol") {
       fits = !afterValue && (previous?.text !== "." || kind === "name") && (isField || !text.startsWith("`"));

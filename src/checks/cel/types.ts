@@ -56,8 +56,8 @@ export function moreGeneral(a: Type, b: Type): Type {
   return coversType(a, b) ? a : b;
 }
 
-// These two are protobuf messages, which may be null.
-const nullable = new Set(["null", "timestamp", "duration"]);
+// These are protobuf messages or opaque, and so may be null.
+const nullable = new Set(["null", "timestamp", "duration", "optional", "URL", "Quantity", "IP", "CIDR", "Format"]);
 
 /** What is known so far of one expression's unknowns. */
 export class Inference {

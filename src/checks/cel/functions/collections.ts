@@ -32,7 +32,7 @@ function refuseBytes(key: CelValue): void {
 
 const plain = (value: CelValue) => (isCelUint(value) ? value.value : value);
 
-function find(container: CelValue, key: CelValue): CelValue | undefined {
+export function find(container: CelValue, key: CelValue): CelValue | undefined {
   if (isCelMap(container)) {
     // The library scans the whole map for a number that it does not find at once.
     if (typeof key !== "string") spend(container.size);
@@ -45,7 +45,7 @@ function find(container: CelValue, key: CelValue): CelValue | undefined {
 }
 
 /** A key that the expression spells out can be named. A computed one could be a secret. */
-function read(container: CelValue, key: CelValue, isWritten: boolean): CelValue {
+export function read(container: CelValue, key: CelValue, isWritten: boolean): CelValue {
   const found = find(container, key);
   if (found !== undefined) return found;
   const value = plain(key);
@@ -65,7 +65,7 @@ function contains(value: CelValue, container: CelValue): boolean {
 }
 
 /** As in cel-go, the last of two equal keys wins. */
-function buildMap(pairs: CelList): CelValue {
+export function buildMap(pairs: CelList): CelValue {
   const firstKeys = new Map<unknown, Key>();
   const entries = new Map<Key, CelValue>();
   for (const pair of pairs) {

@@ -2,6 +2,7 @@
 import { CelScalar, type CelValue, celFunc, isCelList, isCelMap, isCelType, isCelUint } from "@bufbuild/cel";
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { spend, spendOnText } from "../limits.ts";
+import { Opaque } from "./opaque.ts";
 import { nanosOf, type Time } from "./time.ts";
 
 const { BOOL, BYTES, DYN, STRING } = CelScalar;
@@ -35,7 +36,9 @@ export function equals(left: CelValue, right: CelValue | undefined): boolean {
   if (left instanceof Uint8Array && right instanceof Uint8Array) return compareBytes(left, right) === 0;
   if (isCelType(left) && isCelType(right)) return left.name === right.name;
   if (isReflectMessage(left) && isReflectMessage(right)) {
-    return left.desc.typeName === right.desc.typeName && nanosOf(left as Time) === nanosOf(right as Time);
+    if (left.desc.typeName !== right.desc.typeName) return false;
+    if (left.message instanceof Opaque) return left.message.equals(right.message);
+    return nanosOf(left as Time) === nanosOf(right as Time);
   }
   return left === right;
 }

@@ -30,11 +30,14 @@ function compilePattern(pattern: string): RE2JS {
   return compiled;
 }
 
-function matches(text: string, pattern: string): boolean {
+/** Also pays for one pass over the text. */
+export function patternFor(text: string, pattern: string): RE2JS {
   const compiled = compilePattern(pattern);
   spendOnText(pattern.length + text.length * Math.ceil(compiled.programSize() / instructionsInPass));
-  return compiled.test(text);
+  return compiled;
 }
+
+const matches = (text: string, pattern: string) => patternFor(text, pattern).test(text);
 
 function countCharacters(text: string): bigint {
   spendOnText(text.length);

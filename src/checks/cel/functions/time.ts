@@ -37,7 +37,7 @@ function timestampOf(sinceEpoch: bigint, offset = 0): Timestamp {
   return timestamp;
 }
 
-function durationOf(nanos: bigint): Duration {
+export function durationOf(nanos: bigint): Duration {
   if (BigInt.asIntN(64, nanos) !== nanos) throw new Error("duration out of range");
   return create(DurationSchema, { seconds: nanos / second, nanos: Number(nanos % second) });
 }
@@ -64,8 +64,7 @@ function clockAt({ message }: Time, offset: number): Date {
   return new Date((Number(message.seconds) + offset) * 1000 + Math.floor(message.nanos / 1e6));
 }
 
-function formatTimestamp(timestamp: Time): string {
-  const offset = writtenOffsets.get(timestamp.message) ?? 0;
+export function formatTimestamp(timestamp: Time, offset = writtenOffsets.get(timestamp.message) ?? 0): string {
   const clock = clockAt(timestamp, offset).toISOString().slice(0, -5).replace(/^\+0/, "");
   const fraction = `.${String(timestamp.message.nanos).padStart(9, "0")}`.replace(/\.?0*$/, "");
   const hoursAndMinutes = new Date(Math.abs(offset) * 1000).toISOString().slice(11, 16);
@@ -102,7 +101,7 @@ function inUnits(duration: Time, unit: bigint): number {
   return Number(nanos / unit) + Number(nanos % unit) / Number(unit);
 }
 
-function formatDuration(duration: Time): string {
+export function formatDuration(duration: Time): string {
   const seconds = inUnits(duration, second);
   const plain = String(seconds);
   return `${plain.includes("e") ? seconds.toFixed(9).replace(/0+$/, "") : plain}s`;

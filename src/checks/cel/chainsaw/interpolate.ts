@@ -1,0 +1,60 @@
+// `"%s has %d".format([name, count])`.
+import { type CelList, type CelValue, isCelList, isCelMap, isCelType, isCelUint } from "@bufbuild/cel";
+import { isReflectMessage } from "@bufbuild/protobuf/reflect";
+import { compareText, formatFloat, formatPlainFloat, fromBytes, toBytes } from "../../jmespath/text.ts";
+import { Opaque } from "../functions/opaque.ts";
+import { formatDuration, formatTimestamp, type Time } from "../functions/time.ts";
+import { kindOf } from "../functions/values.ts";
+import { spend, spendOnText } from "../limits.ts";
+
+const mostPlaces = 100;
+const radixes: Record<string, number> = { b: 2, o: 8, d: 10, x: 16, X: 16 };
+
+const spelt = (number: number, finite: () => string) => (Number.isFinite(number) ? finite() : String(number));
+
+function asText(value: CelValue): string {
+  spend(1);
+  if (typeof value === "string") spendOnText(value.length);
+  if (typeof value === "number") return spelt(value, () => formatPlainFloat(value));
+  if (typeof value !== "object" || value === null) return String(value);
+  if (isCelUint(value)) return String(value.value);
+  if (value instanceof Uint8Array) return asText(fromBytes(Buffer.from(value)));
+  if (isCelType(value)) return value.name;
+  if (isCelList(value)) return `[${[...value].map(asText).join(", ")}]`;
+  if (isCelMap(value)) {
+    const pairs = [...value].map(([key, item]) => [asText(key), asText(item)] as const);
+    return `{${pairs
+      .sort(([a], [b]) => compareText(a, b))
+      .map((pair) => pair.join(": "))
+      .join(", ")}}`;
+  }
+  if (!isReflectMessage(value) || value.message instanceof Opaque) throw new Error(`%s cannot format ${kindOf(value)}`);
+  return value.desc.name === "Duration" ? formatDuration(value as Time) : formatTimestamp(value as Time, 0);
+}
+
+function formatClause(verb: string, places: number, given: CelValue): string {
+  if (verb === "s") return asText(given);
+  const value = isCelUint(given) ? given.value : verb === "b" && typeof given === "boolean" ? BigInt(given) : given;
+  if ((verb === "f" || verb === "e") && (typeof value === "number" || typeof value === "bigint")) {
+    return spelt(Number(value), () => formatFloat(Number(value), verb, places));
+  }
+  if (verb === "d" && typeof value === "number") return asText(value);
+  const bytes = typeof value === "string" ? toBytes(value) : value instanceof Uint8Array ? Buffer.from(value) : null;
+  const digits =
+    typeof value === "bigint" ? value.toString(radixes[verb]) : radixes[verb] === 16 && bytes?.toString("hex");
+  if (typeof digits !== "string") throw new Error(`%${verb} cannot format ${kindOf(given)}`);
+  spendOnText(digits.length);
+  return verb === "X" ? digits.toUpperCase() : digits;
+}
+
+export function interpolate(format: string, values: CelList): string {
+  spendOnText(format.length);
+  let used = 0;
+  return format.replace(/%%|%(?:(?:\.(\d+))?([sdfebxXo]))?/g, (clause, places = "6", verb) => {
+    if (clause === "%%") return "%";
+    if (!verb || Number(places) > mostPlaces) throw new Error("format() has a clause that it does not know");
+    const value = values.get(used++);
+    if (value === undefined) throw new Error("format() has more clauses than values");
+    return formatClause(verb, Number(places), value);
+  });
+}

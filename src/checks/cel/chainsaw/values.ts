@@ -1,0 +1,42 @@
+// Between the values of bindings and trees, and the interpreter's.
+import { type CelValue, celList, celMap, isCelList, isCelMap, isCelUint } from "@bufbuild/cel";
+import { EvaluationError } from "../../jmespath/errors.ts";
+import { spend } from "../../jmespath/limits.ts";
+import { Named, type Value, kindOf as valueKind } from "../../jmespath/values.ts";
+import { kindOf } from "../functions/values.ts";
+import { optional } from "./optionals.ts";
+
+// A list or map crosses once, and comes back as itself.
+const converted = new WeakMap<object, CelValue>();
+const originals = new WeakMap<object, Value>();
+
+export function toCel(value: Value): CelValue {
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Named) return value.value;
+  const known = converted.get(value);
+  if (known !== undefined) return known;
+  if (!Array.isArray(value) && !(value instanceof Map)) throw new Error(`CEL cannot read ${valueKind(value)}`);
+  const result = Array.isArray(value)
+    ? celList(value.map(toCel))
+    : celMap(new Map([...value].map(([key, item]) => [key, toCel(item)])));
+  converted.set(value, result);
+  originals.set(result, value);
+  return result;
+}
+
+export function fromCel(value: CelValue): Value {
+  spend(1);
+  if (typeof value !== "object" || value === null) return value;
+  const original = originals.get(value);
+  if (original !== undefined) return original;
+  if (isCelUint(value)) return new Named("uint64", value.value);
+  if (isCelList(value)) return [...value].map(fromCel);
+  if (optional.holds(value)) return fromCel(optional.unwrap(value) ?? null);
+  if (!isCelMap(value)) throw new EvaluationError(`it gave ${kindOf(value)}, which has no form in JSON; convert it`);
+  return new Map(
+    [...value].map(([key, item]) => {
+      if (typeof key !== "string") throw new EvaluationError(`it gave a map with ${kindOf(key)} for a key`);
+      return [key, fromCel(item)];
+    }),
+  );
+}

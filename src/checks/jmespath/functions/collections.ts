@@ -1,0 +1,122 @@
+// Functions on lists and objects.
+import { equals } from "../evaluate.ts";
+import { spend, spendOnText } from "../limits.ts";
+import { compareText, wellFormed } from "../text.ts";
+import { isPlainList, kindOf, type Reference, typedList, type Value, type ValueMap } from "../values.ts";
+import { scalarText } from "./conversions.ts";
+import { BadArgument, type Builtins, fn, toInt64, variadic, wholeNumber } from "./signature.ts";
+
+type Key = string | number;
+
+function compareKeys(left: Key, right: Key): number {
+  if (typeof left === "number" || typeof right === "number") return left < right ? -1 : Number(left > right);
+  spendOnText(left.length + right.length);
+  return compareText(left, right);
+}
+
+/** A single item is never asked for its key. */
+function keyed(items: Value[], by: Reference): { item: Value; key: Key }[] {
+  if (items.length < 2) return items.map((item) => ({ item, key: 0 }));
+  const keys = items.map(by.apply);
+  return items.map((item, i) => {
+    const key = keys[i] ?? null;
+    if ((typeof key === "string" || typeof key === "number") && typeof key === typeof keys[0]) return { item, key };
+    const advice = typeof key === "bigint" ? "; use to_number()" : "";
+    throw new BadArgument(`the keys must be all strings or all numbers, and one is ${kindOf(key)}${advice}`);
+  });
+}
+
+function extreme(entries: { item: Value; key: Key }[], direction: 1 | -1): Value {
+  if (entries.length === 0) return null;
+  return entries.reduce((best, entry) => (compareKeys(entry.key, best.key) === direction ? entry : best)).item;
+}
+
+const ownKeys = (items: Key[]) => items.map((key) => ({ item: key, key }));
+const nanFirst = (left: Key, right: Key) => Number(Number.isNaN(right)) - Number(Number.isNaN(left));
+
+function groupBy(items: Value[], by: Reference): Value {
+  const groups = new Map<string, Value[]>();
+  for (const item of items) {
+    const key = by.apply(item);
+    if (typeof key !== "string") throw new BadArgument(`a key must be a string, not ${kindOf(key)}`);
+    const group = groups.get(key) ?? [];
+    group.push(item);
+    groups.set(key, group);
+  }
+  return items.length === 0 ? null : groups;
+}
+
+function pairOf(item: Value): [string, Value] {
+  const [key, value, extra] = isPlainList(item) ? item : [];
+  if (typeof key === "string" && value !== undefined && extra === undefined) return [key, value];
+  throw new BadArgument("each item must be a pair of a string and a value");
+}
+
+function lookup(container: ValueMap | Value[], key: Key): Value {
+  if (container instanceof Map && typeof key === "string") return container.get(key) ?? null;
+  if (Array.isArray(container) && typeof key === "number") return container[wholeNumber(key, "the index")] ?? null;
+  throw new BadArgument(`${kindOf(key)} is no key of ${kindOf(container)}`);
+}
+
+function items(container: ValueMap | Value[], keyName: string, valueName: string): Value {
+  const entries = [...container.entries()].sort(([a], [b]) => compareKeys(a, b));
+  return typedList(entries.map(([key, value]) => new Map<string, Value>().set(keyName, key).set(valueName, value)));
+}
+
+function labelMatch(wanted: ValueMap, labels: ValueMap): boolean {
+  return [...wanted].every(([key, value]) => {
+    const other = labels.get(key);
+    if (other === undefined || kindOf(other) !== kindOf(value)) return false;
+    if (typeof value === "object" && value !== null) throw new BadArgument(`a label cannot be ${kindOf(value)}`);
+    return other === value;
+  });
+}
+
+export const collections: Builtins = {
+  length: fn(["string|list|object"], (value) => {
+    return value instanceof Map ? value.size : (typeof value === "string" ? [...value] : value).length;
+  }),
+  contains: fn(["list|string", "any"], function (whole, part) {
+    if (typeof whole === "string") return typeof part === "string" && whole.includes(part);
+    return whole.some((item) => equals(item, part, this));
+  }),
+  reverse: fn(["list|string"], (value) =>
+    typeof value === "string" ? [...wellFormed(value)].reverse().join("") : value.toReversed(),
+  ),
+  keys: fn(["object"], (map) => [...map.keys()]),
+  values: fn(["object"], (map) => [...map.values()]),
+  items: fn(["object|plainList", "string", "string"], items),
+  from_items: fn(["plainList"], (pairs) => new Map(pairs.map(pairOf))),
+  object_from_lists: fn(
+    ["plainList", "plainList"],
+    (keys, values) => new Map(keys.map((key, i) => [scalarText(key), values[i] ?? null])),
+  ),
+  merge: variadic("object", 1, (maps) => new Map(maps.flatMap((map) => [...map]))),
+  lookup: fn(["object|plainList", "string|number"], lookup),
+  at: fn(["plainList", "number"], (list, index) => {
+    const item = list[Number(toInt64(index))];
+    if (item === undefined) throw new BadArgument(`the index is outside a list of ${list.length}`);
+    return item;
+  }),
+  map: fn(["reference", "list"], (each, list) => list.map(each.apply)),
+  zip: variadic("list", 2, (lists) => {
+    const length = Math.min(...lists.map((list) => list.length));
+    spend(length * lists.length);
+    return Array.from({ length }, (_, i) => lists.map((list) => list[i] ?? null));
+  }),
+  group_by: fn(["list", "reference"], groupBy),
+  sort: fn(["strings|numbers"], (list) => {
+    spend(list.length);
+    return (list as Key[]).toSorted((a, b) => nanFirst(a, b) || compareKeys(a, b));
+  }),
+  sort_by: fn(["list", "reference"], (list, by) => {
+    const sorted = keyed(list, by).sort((a, b) => compareKeys(a.key, b.key));
+    return list.length < 2 ? list : sorted.map(({ item }) => item);
+  }),
+  max: fn(["numbers|strings"], (list) => extreme(ownKeys(list), 1)),
+  min: fn(["numbers|strings"], (list) => extreme(ownKeys(list), -1)),
+  max_by: fn(["list", "reference"], (list, by) => extreme(keyed(list, by), 1)),
+  min_by: fn(["list", "reference"], (list, by) => extreme(keyed(list, by), -1)),
+  not_null: variadic("any", 1, (values) => values.find((value) => value !== null) ?? null),
+  label_match: fn(["object", "object"], labelMatch),
+};

@@ -1,0 +1,93 @@
+// Version ranges as Chainsaw reads them, which is not as npm or Helm do: strict versions, six comparisons, `x` for
+// the last parts, a space for "and" and `||` for "or".
+import { BadArgument, type Builtins, fn } from "./signature.ts";
+
+interface Version {
+  numbers: bigint[];
+  prerelease: (bigint | string)[];
+}
+type Test = (version: Version) => boolean;
+
+const zero: Version = { numbers: [0n, 0n, 0n], prerelease: [] };
+const versionPattern = /^(\d+\.\d+\.\d+)(?:-([\dA-Za-z.-]+))?(?:\+[\dA-Za-z-]+(?:\.[\dA-Za-z-]+)*)?$/;
+const badRange = () => new BadArgument('the range is not of the form ">=1.2.0 <2.0.0 || 3.x"');
+
+function parseVersion(text: string): Version | undefined {
+  const [, core, prerelease] = versionPattern.exec(text) ?? [];
+  const parts = [...(core?.split(".") ?? [""]), ...(prerelease?.split(".") ?? [])];
+  if (parts.some((part) => /^(0\d+|\d{21,}|)$/.test(part))) return undefined;
+  const values = parts.map((part) => (/^\d+$/.test(part) ? BigInt(part) : part));
+  if (values.some((value) => typeof value === "bigint" && value >= 2n ** 64n)) return undefined;
+  return { numbers: values.slice(0, 3).map(BigInt), prerelease: values.slice(3) };
+}
+
+function compareParts(left: (bigint | string)[], right: (bigint | string)[]): number {
+  for (const [i, a] of left.entries()) {
+    const b = right[i];
+    if (b === undefined) return 1;
+    if (typeof a !== typeof b) return typeof a === "bigint" ? -1 : 1;
+    if (a !== b) return a < b ? -1 : 1;
+  }
+  return left.length - right.length;
+}
+
+function compareVersions(left: Version, right: Version): number {
+  const isRelease = ({ prerelease }: Version) => Number(prerelease.length === 0);
+  const byNumbers = compareParts(left.numbers, right.numbers);
+  return byNumbers || isRelease(left) - isRelease(right) || compareParts(left.prerelease, right.prerelease);
+}
+
+const orders = new Map<string, number[]>([
+  ["", [0]],
+  ["=", [0]],
+  ["==", [0]],
+  ["!", [-1, 1]],
+  ["!=", [-1, 1]],
+  ["<", [-1]],
+  ["<=", [-1, 0]],
+  [">", [1]],
+  [">=", [0, 1]],
+]);
+
+function comparison(operator: string, text: string): Test {
+  const [allowed, bound] = [orders.get(operator), parseVersion(text)];
+  if (!allowed || !bound) throw badRange();
+  return (version) => allowed.includes(Math.sign(compareVersions(version, bound)));
+}
+
+function testsOf(term: string): Test[] {
+  const [, written = "", text = ""] = /^(\D*)(.*)$/s.exec(term) ?? [];
+  const operator = written.trim();
+  if (!term.includes("x")) return [comparison(operator, text)];
+  const filled = text.replace(".x.x", ".x").replace(".x", ".0");
+  const lowest = filled.split(".").length === 2 ? `${filled}.0` : filled;
+  const raised = text.endsWith(".x") ? text.split(".").length - 2 : -1;
+  const bump = (part: string, i: number) => (i === raised && /^\d+$/.test(part) ? BigInt(part) + 1n : part);
+  const next = raised === 0 || raised === 1 ? lowest.split(".").map(bump).join(".") : "";
+  if (operator === ">") return [comparison(">=", next)];
+  if (operator === "<=") return [comparison("<", next)];
+  if (operator === ">=" || operator === "<") return [comparison(operator, lowest)];
+  // No version is both, so in Chainsaw `!=1.x` never holds.
+  if (operator === "!" || operator === "!=") return [comparison("<", lowest), comparison(">=", next)];
+  return orders.has(operator) ? [comparison(">=", lowest), comparison("<", next)] : [comparison("", lowest)];
+}
+
+function parseRange(range: string): Test[][] {
+  // A space after a comparison does not end a term, and a term of one character is dropped.
+  const terms = (range.match(/(?:[<>=] *|[^ ])+/g) ?? []).filter((term) => term.length > 1);
+  const alternatives: Test[][] = [[]];
+  for (const term of terms) {
+    if (term === "||") alternatives.push([]);
+    else alternatives.at(-1)?.push(...testsOf(term.replaceAll(" ", "")));
+  }
+  if (alternatives.some((tests) => tests.length === 0)) throw badRange();
+  return alternatives;
+}
+
+export const semver: Builtins = {
+  semver_compare: fn(["string", "string"], function (text, range) {
+    const version = parseVersion(text);
+    if (!version) this.hint('semver_compare() takes what is not strictly a version, such as "v1.2.3", for 0.0.0');
+    return parseRange(range).some((tests) => tests.every((test) => test(version ?? zero)));
+  }),
+};

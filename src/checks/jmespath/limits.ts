@@ -1,0 +1,38 @@
+import { Refused } from "./errors.ts";
+
+/** Characters in an expression. */
+export const longestExpression = 100_000;
+/** Levels of brackets, and of operators, calls and fields applied to one another. */
+export const deepestNesting = 250;
+/** Levels in a value. */
+export const deepestData = 1000;
+/** Steps in judging one object or filling one template. That runs on the main thread, where no timeout could end it. */
+export const mostSteps = 10_000_000;
+/** Different questions to the cluster in one evaluation. */
+export const mostRequests = 1000;
+
+const charactersInStep = 16;
+
+// Evaluation is synchronous, so this serves every program.
+let stepsLeft = Infinity;
+
+export function withinLimits<T>(evaluate: () => T): T {
+  const outer = stepsLeft;
+  stepsLeft = mostSteps;
+  try {
+    return evaluate();
+  } catch (error) {
+    throw error instanceof RangeError ? new Refused("a value is too large or too deeply nested") : error;
+  } finally {
+    stepsLeft = outer;
+  }
+}
+
+export function spend(steps: number): void {
+  stepsLeft -= steps;
+  if (stepsLeft < 0) throw new Refused(`needs more than ${mostSteps.toLocaleString("en-US")} steps to evaluate`);
+}
+
+export function spendOnText(length: number): void {
+  spend(Math.ceil(length / charactersInStep));
+}

@@ -1,0 +1,66 @@
+import { Malformed } from "./errors.ts";
+import { readJson } from "./json.ts";
+import type { Value } from "./values.ts";
+
+export interface Token {
+  /** A symbol is its own type. */
+  type: string;
+  /** A name without its quotes or its `$`, or a number's digits. */
+  text: string;
+  value?: Value;
+  at: number;
+}
+
+const tokenPattern = new RegExp(
+  [
+    /(?<blank>[ \t\r\n]+)/,
+    /(?<name>[A-Za-z_]\w*)/,
+    /(?<variable>\$\w+)/,
+    /(?<number>-?\d+)/,
+    /(?<quoted>"(?:\\.|[^"\\])*")/,
+    /(?<raw>'(?:\\.|[^'\\])*')/,
+    /(?<json>`(?:\\.|[^`\\])*`)/,
+    /(?<symbol>\[[?\]]|\|\||&&|\/\/|[=!<>]=|[-+*/%<>!=&|.,:@$()[\]{}−×÷])/,
+  ]
+    .map((part) => part.source)
+    .join("|"),
+  "ys",
+);
+const synonyms: Record<string, string> = { "−": "-", "÷": "/" };
+
+export function tokenize(expression: string): Token[] {
+  const tokens: Token[] = [];
+  for (let at = 0; at < expression.length; at = tokenPattern.lastIndex) {
+    tokenPattern.lastIndex = at;
+    const groups = tokenPattern.exec(expression)?.groups;
+    if (!groups) throw new Malformed(describeStray(expression.codePointAt(at) ?? 0), at);
+    if (!groups.blank) tokens.push({ ...readToken(groups, at), at });
+  }
+  return tokens;
+}
+
+function readToken(groups: Record<string, string | undefined>, at: number): Omit<Token, "at"> {
+  const { name, variable, number, quoted, raw, json, symbol = "" } = groups;
+  if (name) return { type: "name", text: name };
+  if (variable) return { type: "variable", text: variable.slice(1) };
+  if (number) return { type: "number", text: number };
+  if (raw) return { type: "literal", text: raw, value: raw.slice(1, -1).replace(/\\(['\\])/g, "$1") };
+  if (quoted) {
+    const text = readJson(quoted, { integers: false });
+    if (typeof text !== "string") throw new Malformed("a quoted name follows the rules of a JSON string", at);
+    return { type: "quoted", text };
+  }
+  if (json) {
+    const value = readJson(json.slice(1, -1).replaceAll("\\`", "`"), { integers: false });
+    if (value === undefined) throw new Malformed("backticks hold JSON; write text as 'text'", at);
+    return { type: "literal", text: json, value };
+  }
+  return { type: synonyms[symbol] ?? symbol, text: symbol };
+}
+
+function describeStray(code: number): string {
+  const character = String.fromCodePoint(code);
+  if ("'\"`".includes(character)) return `this ${character} is never closed`;
+  if (/[!-~]/.test(character)) return `unexpected "${character}"`;
+  return `unexpected character U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
+}

@@ -1,0 +1,65 @@
+// One expression evaluated once, with enough kept to explain it later.
+import { formatPath } from "../../data/json.ts";
+import type { Problem } from "../../data/problem.ts";
+import { EvaluationError } from "../jmespath/errors.ts";
+import type { Read } from "../jmespath/program.ts";
+import type { Run } from "../jmespath/run.ts";
+import type { Value } from "../jmespath/values.ts";
+import type { Bindings, Bound } from "./bindings.ts";
+import { type Expression, quoteExpression } from "./expression.ts";
+import { holdsSecret, partOf, show } from "./secrets.ts";
+
+const mostReadsShown = 10;
+
+export class Evaluation implements Bound {
+  readonly value: Value = null;
+  readonly error?: EvaluationError;
+  readonly #hints: string[];
+  readonly #fetchedSecret: boolean;
+
+  constructor(
+    readonly expression: Expression,
+    readonly current: Bound,
+    readonly bindings: Bindings,
+    run: Run,
+  ) {
+    const { secretsFetched } = run;
+    run.hints = [];
+    try {
+      this.value = expression.program.evaluate(current.value, bindings, run);
+    } catch (error) {
+      if (!(error instanceof EvaluationError)) throw error;
+      this.error = error;
+    }
+    this.#hints = run.hints;
+    this.#fetchedSecret = run.secretsFetched > secretsFetched;
+  }
+
+  /** Whatever is computed from a secret is one, unless it is a mere yes or no. */
+  get isSecret(): boolean {
+    if (typeof this.value === "boolean" || this.value === null) return false;
+    const { reads, readsAnyVariable } = this.expression.program;
+    const others = readsAnyVariable ? this.bindings.names().map((variable) => ({ variable, path: [] })) : [];
+    return this.#fetchedSecret || [...reads, ...others].some((read) => holdsSecret(this.#follow(read)));
+  }
+
+  /** `happened` goes on from the expression's text. */
+  problem(happened: string): Problem {
+    const { text, program, source } = this.expression;
+    const reads = program.reads
+      .filter(({ variable }) => variable !== "client" && variable !== "config")
+      .slice(0, mostReadsShown)
+      .map((read) => `${this.#spell(read)} is ${show(this.#follow(read))}`);
+    return { message: `${quoteExpression(text)} ${happened}`, source: source(), notes: [...reads, ...this.#hints] };
+  }
+
+  #follow({ variable, path }: Read): Bound | undefined {
+    return path.reduce(partOf, variable === undefined ? this.current : this.bindings.get(variable));
+  }
+
+  #spell({ variable, path }: Read): string {
+    const root = variable === undefined ? (this.expression.language === "cel" ? "object" : "") : `$${variable}`;
+    const fields = formatPath(path);
+    return root + (root && /^\w/.test(fields) ? "." : "") + fields || "@";
+  }
+}

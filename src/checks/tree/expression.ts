@@ -1,0 +1,71 @@
+// Finding the expression in a string, and compiling it in its language.
+import { type Source, UserError } from "../../data/errors.ts";
+import type { JsonPath } from "../../data/json.ts";
+import { shorten } from "../../data/words.ts";
+import { compileJmesPath } from "../jmespath/compile.ts";
+import { EvaluationError, Malformed } from "../jmespath/errors.ts";
+import type { Program } from "../jmespath/program.ts";
+
+/** The language of an expression that names none. */
+export type Compiler = "jp" | "cel";
+export type SourceOf = (path: JsonPath) => Source;
+
+/** What a compiled thing depends on. */
+export interface Needs {
+  /** It has no expression. */
+  isConstant: boolean;
+  /** It calls the cluster, the clock or `random`, so its result can change while its inputs do not. */
+  isVolatile: boolean;
+  /** The variables that it reads and does not bind itself, without their `$`. CEL can compute further names. */
+  variables: ReadonlySet<string>;
+}
+
+export interface Expression {
+  text: string;
+  language: Compiler;
+  program: Program;
+  /** Finding a line can be slow, so it waits for a failure. */
+  source(): Source;
+}
+
+/** What is inside `\text\`, `(text)` or `(language;text)`. Any other language than ours makes it plain text. */
+export function unwrap(written: string, compiler: Compiler): { text: string; language?: Compiler } {
+  const escaped = /^\\([^\n]+)\\$/.exec(written)?.[1];
+  if (escaped !== undefined) return { text: escaped };
+  const [, named = "default", text] = /^\((?:(\w+);)?([^\n]+)\)$/.exec(written) ?? [];
+  if (text === undefined) return { text: written };
+  return { text, language: named === "default" ? compiler : named === "jp" || named === "cel" ? named : undefined };
+}
+
+export const quoteExpression = (text: string) => `(${shorten(text.trim(), 200)})`;
+
+/** Compiles the expressions of one tree or template, and adds up their needs. */
+export class Compilation {
+  readonly #variables = new Set<string>();
+  #isConstant = true;
+  #isVolatile = false;
+
+  get needs(): Needs {
+    return { isConstant: this.#isConstant, isVolatile: this.#isVolatile, variables: this.#variables };
+  }
+
+  async compile(text: string, language: Compiler, source: () => Source, bound: string[] = []): Promise<Expression> {
+    let program: Program;
+    try {
+      program = await (language === "jp"
+        ? compileJmesPath(text)
+        : (await import("../cel/chainsaw/compile.ts")).compile(text));
+    } catch (error) {
+      if (!(error instanceof Malformed || error instanceof EvaluationError)) throw error;
+      const column = error instanceof Malformed ? `, column ${[...text.slice(0, error.at)].length + 1}` : "";
+      const name = language === "jp" ? "JMESPath" : "CEL";
+      throw new UserError(`${name} expression (${shorten(text, 200)})${column}: ${error.message}`, source());
+    }
+    this.#isConstant = false;
+    this.#isVolatile ||= program.isVolatile;
+    for (const { variable } of program.reads) {
+      if (variable !== undefined && !bound.includes(variable)) this.#variables.add(variable);
+    }
+    return { text, language, program, source };
+  }
+}

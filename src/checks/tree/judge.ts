@@ -1,0 +1,114 @@
+// Walks a tree over a value. It goes on after a mismatch, since an error anywhere outranks one.
+import { spend } from "../jmespath/limits.ts";
+import type { Run } from "../jmespath/run.ts";
+import { goInt, isIdentical, kindOf, Named, numberOf, type Value } from "../jmespath/values.ts";
+import type { Bindings, Bound } from "./bindings.ts";
+import { Evaluation } from "./evaluation.ts";
+import type { Entry, Node } from "./nodes.ts";
+import { Part } from "./secrets.ts";
+
+/** A place where the tree does not hold. */
+export interface Finding {
+  node: Node;
+  /** Undefined if the field is absent; `missing` then says which. */
+  actual?: Bound;
+  missing?: { container: Bound; key: string };
+  /** The node's own expression, or the one that failed. */
+  evaluation?: Evaluation;
+  /** Why the two cannot be compared. That is an error, not a mismatch. */
+  clash?: string;
+}
+
+export const isError = ({ clash, evaluation }: Finding) => clash !== undefined || evaluation?.error !== undefined;
+
+export class Judge {
+  readonly findings: Finding[] = [];
+
+  constructor(readonly run: Run) {}
+
+  judge(node: Node, actual: Bound, bindings: Bindings): void {
+    spend(1);
+    const { value } = actual;
+    if (node.kind === "literal") {
+      this.#note(compare(node.value, value), { node, actual });
+    } else if (node.kind === "expression") {
+      const evaluation = new Evaluation(node.expression, actual, bindings, this.run);
+      this.#note(evaluation.error ? false : compare(evaluation.value, value), { node, actual, evaluation });
+    } else if (node.kind === "map") {
+      if (node.entries.length === 0) this.#note(value !== null, { node, actual });
+      node.entries.reduce((scope, entry) => this.#entry(node, entry, actual, scope), bindings);
+    } else if (!Array.isArray(value)) {
+      this.#note(value === null ? false : `a list cannot be compared with ${kindOf(value)}`, { node, actual });
+    } else if (value.length !== node.items.length) {
+      this.#note(false, { node, actual });
+    } else {
+      for (const [i, item] of node.items.entries()) this.judge(item, new Part(value[i] ?? null, actual, i), bindings);
+    }
+  }
+
+  /** Gives the bindings for the entries that follow. */
+  #entry(parent: Node, { key, each, binds, node }: Entry, container: Bound, outer: Bindings): Bindings {
+    const actual =
+      typeof key === "string"
+        ? this.#field(parent, node, container, key)
+        : new Evaluation(key, container, outer, this.run);
+    if (!actual) return outer;
+    if (actual instanceof Evaluation && actual.error) {
+      this.findings.push({ node, evaluation: actual });
+      return outer;
+    }
+    const bindings = binds ? outer.with(binds, actual) : outer;
+    const { value } = actual;
+    if (each === undefined) {
+      this.judge(node, actual, bindings);
+    } else if (Array.isArray(value) || value instanceof Map) {
+      for (const [index, item] of value.entries()) {
+        const position = { value: typeof index === "number" ? goInt(index) : index, isSecret: false };
+        this.judge(node, new Part(item, actual, index), each ? bindings.with(each, position) : bindings);
+      }
+    } else {
+      this.#note(`"~" needs a list or a map, not ${kindOf(value)}`, { node, actual });
+    }
+    return bindings;
+  }
+
+  #field(parent: Node, node: Node, container: Bound, key: string): Bound | undefined {
+    const { value } = container;
+    const found = value instanceof Map ? value.get(key) : undefined;
+    if (found !== undefined) return new Part(found, container, key);
+    if (value === null || value instanceof Map) this.findings.push({ node, missing: { container, key } });
+    else if (this.findings.at(-1)?.actual !== container) {
+      this.#note(`a key cannot be looked up in ${kindOf(value)}`, { node: parent, actual: container });
+    }
+    return undefined;
+  }
+
+  #note(result: boolean | string, finding: Finding): void {
+    if (result !== true) this.findings.push(result === false ? finding : { ...finding, clash: result });
+  }
+}
+
+/** Maps as subsets, lists by position, and numbers of any type. Text says why the two cannot be compared. */
+function compare(expected: Value, actual: Value): boolean | string {
+  spend(1);
+  const clash = () => `${kindOf(expected)} cannot be compared with ${kindOf(actual)}`;
+  if (Array.isArray(expected)) {
+    if (!Array.isArray(actual)) return clash();
+    if (expected.length !== actual.length) return false;
+    for (const [i, item] of expected.entries()) {
+      const result = compare(item, actual[i] ?? null);
+      if (result !== true) return result;
+    }
+    return true;
+  }
+  if (expected instanceof Map) {
+    if (!(actual instanceof Map)) return clash();
+    const results = [...expected].map(([key, item]) => actual.has(key) && compare(item, actual.get(key) ?? null));
+    return results.find((result) => typeof result === "string") ?? results.every(Boolean);
+  }
+  if (expected === null || actual === null) return expected === actual;
+  if (kindOf(expected) === kindOf(actual)) return isIdentical(expected, actual);
+  const [a, b] = [expected, actual].map((value) => (value instanceof Named ? value.value : value));
+  if (typeof a === "bigint" && typeof b === "bigint") return a === b;
+  return numberOf(expected) === undefined || numberOf(actual) === undefined ? clash() : Number(a) === Number(b);
+}

@@ -1,0 +1,78 @@
+// Showing values in a failure, without any that is or comes from a Secret's data.
+import type { Json } from "../../data/json.ts";
+import { isSecret } from "../../data/objects.ts";
+import { formatValue } from "../../data/values.ts";
+import { Handle } from "../jmespath/run.ts";
+import { wellFormed } from "../jmespath/text.ts";
+import { Named, Reference, Struct, type Value } from "../jmespath/values.ts";
+import type { Bound } from "./bindings.ts";
+
+export const hidden = "(secret, hidden)";
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
+/** More than a failure prints. An expression can make a value far larger than any object. */
+const mostPartsShown = 2000;
+
+function isSecretPart(container: Value, key: string | number): boolean {
+  if (!(container instanceof Map)) return false;
+  // Only its text tells which kind of object this annotation belongs to.
+  if (key === lastApplied) return /"kind":\s*"Secret"/.test(String(container.get(key)));
+  if (key !== "data" && key !== "stringData") return false;
+  return isSecret({ apiVersion: String(container.get("apiVersion") ?? ""), kind: String(container.get("kind")) });
+}
+
+/** A field or an item, which is secret if its container is. Undefined if it is absent. */
+export function partOf(container: Bound | undefined, key: string | number): Bound | undefined {
+  if (!container) return undefined;
+  const value = childOf(container.value, key);
+  return value === undefined ? undefined : new Part(value, container, key);
+}
+
+export class Part implements Bound {
+  constructor(
+    readonly value: Value,
+    readonly container: Bound,
+    readonly key: string | number,
+  ) {}
+
+  get isSecret(): boolean {
+    return isSecretPart(this.container.value, this.key) || this.container.isSecret;
+  }
+}
+
+function childOf(value: Value, key: string | number): Value | undefined {
+  if (typeof key === "number") return Array.isArray(value) ? value.at(key) : undefined;
+  if (value instanceof Struct && !(value instanceof Handle)) return value.field(key) ?? undefined;
+  return value instanceof Map ? value.get(key) : undefined;
+}
+
+export function holdsSecret(bound: Bound | undefined): boolean {
+  if (!bound) return false;
+  if (bound.isSecret) return true;
+  const containers = new Set([bound.value]);
+  for (const value of containers) {
+    if (!(value instanceof Map || Array.isArray(value))) continue;
+    for (const [key, item] of value.entries()) {
+      if (isSecretPart(value, key)) return true;
+      if (typeof item === "object") containers.add(item);
+    }
+  }
+  return false;
+}
+
+export function show(bound: Bound | undefined): string {
+  return bound?.isSecret ? hidden : formatValue(bound && printable(bound.value, { left: mostPartsShown }));
+}
+
+export function printable(value: Value, budget = { left: mostPartsShown }): Json {
+  budget.left--;
+  if (typeof value === "string") return wellFormed(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Named) return value.value;
+  if (value instanceof Reference) return "&…";
+  const shown: [string | number, Json][] = [];
+  for (const [key, item] of value instanceof Struct ? Object.entries(value.fields) : value.entries()) {
+    if (budget.left <= 0) break;
+    shown.push([key, isSecretPart(value, key) ? hidden : printable(item, budget)]);
+  }
+  return Array.isArray(value) ? shown.map(([, item]) => item) : Object.fromEntries(shown);
+}

@@ -1,0 +1,86 @@
+// Assertion trees: a partial value whose keys and strings may be expressions.
+import { isMap, type Json } from "../../data/json.ts";
+import { formatObject, kindOf, queryFor } from "../../data/objects.ts";
+import type { Problem } from "../../data/problem.ts";
+import { EvaluationError, UndefinedVariable } from "../jmespath/errors.ts";
+import { type ClusterAccess, Run } from "../jmespath/run.ts";
+import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
+import { explainFindings } from "./explain.ts";
+import type { Compiler, Needs, SourceOf } from "./expression.ts";
+import { type Finding, isError, Judge } from "./judge.ts";
+import { NodeCompiler } from "./nodes.ts";
+
+/** `explain` describes this very evaluation, and costs nothing until it is called. */
+export type Outcome =
+  | { verdict: "matches" }
+  | {
+      verdict: "mismatch";
+      /** How many places differ, to find the closest of several candidates. */
+      differences: number;
+      explain(): Problem[];
+    }
+  | {
+      /** Neither a match nor a mismatch, so it satisfies no check, positive or negative. */
+      verdict: "error";
+      /** No change in the cluster can mend it: a variable is not defined. */
+      isPermanent: boolean;
+      explain(): Problem[];
+    };
+
+export interface Tree extends Needs {
+  /** `actual` is a live object, or null if there is none to judge. A call to the cluster is an error here. */
+  match(actual: Json, bindings: Bindings): Outcome;
+  /** For a volatile tree. It asks each question once in each call. */
+  matchWith(actual: Json, bindings: Bindings, access?: ClusterAccess): Promise<Outcome>;
+}
+
+// The waiter judges every object again when one of them changes.
+const converted = new WeakMap<object, Bound>();
+
+function subjectOf(actual: Json): Bound {
+  if (!isMap(actual)) return fromCluster(actual);
+  const subject = converted.get(actual) ?? fromCluster(actual);
+  converted.set(actual, subject);
+  return subject;
+}
+
+export async function compileTree(value: Json, sourceOf: SourceOf, compiler: Compiler): Promise<Tree> {
+  const compilation = new NodeCompiler(sourceOf, compiler);
+  const root = await compilation.node(value);
+  const judging = (actual: Json, bindings: Bindings) => (run: Run) => {
+    const judge = new Judge(run);
+    judge.judge(root, subjectOf(actual), bindings);
+    return outcomeOf(judge.findings, actual, sourceOf);
+  };
+  const refusal = (error: unknown): Outcome => {
+    if (!(error instanceof EvaluationError)) throw error;
+    const message = `cannot judge this: ${error.message}`;
+    return { verdict: "error", isPermanent: false, explain: () => [{ message, source: sourceOf([]) }] };
+  };
+  return {
+    ...compilation.needs,
+    match(actual, bindings) {
+      try {
+        return new Run().now(judging(actual, bindings));
+      } catch (error) {
+        return refusal(error);
+      }
+    },
+    matchWith: (actual, bindings, access) => new Run(access).settle(judging(actual, bindings)).catch(refusal),
+  };
+}
+
+function outcomeOf(findings: Finding[], actual: Json, sourceOf: SourceOf): Outcome {
+  if (findings.length === 0) return { verdict: "matches" };
+  const errors = findings.filter(isError);
+  const explain = () => {
+    const object = isMap(actual) && kindOf(actual) ? queryFor(actual) : undefined;
+    const ordered = [...errors, ...findings.filter((finding) => !isError(finding))];
+    const problems = explainFindings(ordered, sourceOf, object ? formatObject(actual) : "the value");
+    return problems.map((problem) => ({ ...problem, object }));
+  };
+  if (errors.length === 0) return { verdict: "mismatch", differences: findings.length, explain };
+  // After any other finding, the variable may be missing only because the key that binds it is.
+  const isPermanent = findings[0]?.evaluation?.error instanceof UndefinedVariable;
+  return { verdict: "error", isPermanent, explain };
+}

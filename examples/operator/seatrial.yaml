@@ -1,0 +1,13 @@
+apiVersion: seatrial/v1
+kind: TestSuite
+testDirs: [tests]
+crdDir: crds
+timeout: 15
+commands:
+  - command: ../../node_modules/.bin/tsdown --log-level error
+controllers:
+  - name: website-operator
+    command: node dist/operator.js
+    ports: [HEALTH_PORT]
+    ready:
+      url: http://127.0.0.1:$HEALTH_PORT/readyz

@@ -11,11 +11,16 @@ const mayImport = {
   kube: ["process"],
   checks: ["plan", "process"],
   formats: ["plan", "checks", "process"],
-  engine: ["plan", "record", "process", "kube", "checks"],
-  local: ["kube", "process"],
+  engine: ["plan", "record", "process", "kube", "checks", "console"],
+  local: ["plan", "kube", "process"],
+  console: ["plan", "kube", "process"],
+  monitors: ["kube", "record"],
+  history: ["record", "process"],
+  select: ["history", "process"],
+  distribute: ["kube", "record", "process"],
   report: ["record"],
-  cli: ["plan", "record", "process", "kube", "checks", "formats", "engine", "local", "report"],
 };
+mayImport.cli = Object.keys(mayImport);
 
 const root = process.argv[2] ?? "src";
 const faults = [];

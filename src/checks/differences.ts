@@ -21,12 +21,16 @@ export function describeMismatch(mismatch: Mismatch, manifest: Manifest, object:
   const kind = queryFor(object);
   const difference = {
     path,
-    line: manifest.sourceOf(path).line,
+    line: manifest.sourceOf(mismatch.written).line,
     expected: formatField(kind, path, expected),
     actual: formatField(kind, path, actual),
   };
   if (actual === undefined) return { ...difference, hint: whyAbsent(mismatch, manifest.value, object) };
   if (isSecretField(kind, path)) return difference;
+  if (mismatch.isItem && Array.isArray(actual)) {
+    const { actual: items } = describeLists([expected ?? null], actual);
+    return { ...difference, expected: `an item ${formatValue(expected)}`, actual: items ?? "" };
+  }
   if (Array.isArray(expected) && Array.isArray(actual)) return { ...difference, ...describeLists(expected, actual) };
   if (typeof expected === "string" && typeof actual === "string") {
     return { ...difference, ...describeTexts(expected, actual) };
@@ -57,7 +61,9 @@ function describeLists(expected: Json[], actual: Json[]): Partial<Difference> {
   return {
     expected: `${count(expected.length, "item")}: ${formatValue(expected)}`,
     actual: `${count(actual.length, "item")}: ${formatValue(relevant)}`,
-    hint: allPresent ? "each expected item is there, but a list must match in length and order" : undefined,
+    hint: allPresent
+      ? "each expected item is there, but a list must match in length and order, unless it is `unordered`"
+      : undefined,
   };
 }
 

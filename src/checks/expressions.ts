@@ -52,13 +52,21 @@ export function expressionsHold(variables: Variable[], all: Expression[], any: E
 function explain({ text, program, source }: Expression, bindings: Record<string, JsonMap>, lead: string): Problem[] {
   const result = program.evaluate(bindings);
   if (result.holds) return [];
-  const notes = program.reads(bindings).map(({ variable, path, value }) => {
+  const reads = program.reads(bindings);
+  const notes = reads.map(({ variable, path, value }) => {
     const shown = formatField(queryFor(bindings[variable] ?? {}), path, value);
     return `${formatPath([variable, ...path])} is ${shown}`;
   });
   const subject = bindings[program.variables[0] ?? ""];
+  const fields = reads.filter(({ variable }) => variable === program.variables[0]).map(({ path }) => path);
   const expression = text.trim().replace(/\s*\n\s*/g, " ");
   return [
-    { message: `${lead}\`${expression}\`: ${result.reason}`, source, object: subject && queryFor(subject), notes },
+    {
+      message: `${lead}\`${expression}\`: ${result.reason}`,
+      source,
+      object: subject && queryFor(subject),
+      fields,
+      notes,
+    },
   ];
 }

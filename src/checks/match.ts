@@ -1,5 +1,5 @@
 // Checks made of a partial object: that something matches it, or that nothing does.
-import { getKey, isMap, type JsonMap } from "../data/json.ts";
+import { getPath, isMap, type JsonMap } from "../data/json.ts";
 import { formatObject, formatQuery, isTerminating, nameOf, type Query, queryFor } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
 import { didYouMean } from "../data/spelling.ts";
@@ -7,36 +7,71 @@ import { listSome } from "../data/words.ts";
 import type { ObjectCheck, View } from "../plan/checks.ts";
 import { describeMismatch, type Manifest } from "./differences.ts";
 import { describeFinalizers } from "./gone.ts";
-import { isSubset, mismatches } from "./subset.ts";
+import { exceptionsIn, type MatchRules } from "./match-rules.ts";
+import { type Exceptions, isSubset, mismatches } from "./subset.ts";
 
 const nothing: View = { objects: [] };
 
-export function someMatch(manifest: Manifest): ObjectCheck {
-  const expected = withoutBlankIdentity(manifest.value);
-  const query = queryFor(expected);
+class Pattern {
+  readonly query: Query;
+  readonly #manifest: Manifest;
+  readonly #exceptions: Exceptions;
+
+  constructor(manifest: Manifest, rules: MatchRules) {
+    this.#manifest = { ...manifest, value: withoutBlankIdentity(manifest.value) };
+    this.#exceptions = exceptionsIn(this.#manifest, rules);
+    this.query = queryFor(manifest.value);
+    const labels = getPath(manifest.value, "metadata", "labels");
+    if (this.query.name === undefined && this.#exceptions.absences.size > 0 && isMap(labels)) {
+      // The labels that must be there still choose the candidates.
+      const present = Object.entries(labels).filter((entry): entry is [string, string] => typeof entry[1] === "string");
+      this.query.labels = Object.fromEntries(present);
+    }
+  }
+
+  readonly matches = (object: JsonMap): boolean => isSubset(this.#manifest.value, object, this.#exceptions);
+
+  /** The candidate that differs least, and how. */
+  closest(candidates: readonly JsonMap[]): (Pick<Problem, "object" | "differences"> & { name: string }) | undefined {
+    const [best] = candidates
+      .map((object) => ({ object, found: mismatches(this.#manifest.value, object, this.#exceptions) }))
+      .sort((a, b) => a.found.length - b.found.length);
+    if (!best) return undefined;
+    const differences = best.found.map((mismatch) => describeMismatch(mismatch, this.#manifest, best.object));
+    return { name: formatObject(best.object), object: queryFor(best.object), differences };
+  }
+}
+
+export function someMatch(manifest: Manifest, rules: MatchRules = {}): ObjectCheck {
+  const pattern = new Pattern(manifest, rules);
+  const { all, count }: MatchRules = pattern.query.name === undefined ? rules : {};
+  const holds = ({ objects }: View) => {
+    if (all && !objects.every(pattern.matches)) return false;
+    return count === undefined ? objects.some(pattern.matches) : objects.filter(pattern.matches).length === count;
+  };
   return {
     type: "objects",
     get source() {
       return manifest.sourceOf([]);
     },
-    queries: [query],
-    judge: ([view = nothing]) => (view.objects.some((object) => isSubset(expected, object)) ? "holds" : "pending"),
-    explain: ([view = nothing]) => [explainNoMatch({ ...manifest, value: expected }, query, view)],
+    queries: [pattern.query],
+    judge: ([view = nothing]) => (holds(view) ? "holds" : "pending"),
+    explain: ([view = nothing]) => [explainMatches(pattern, view, { all, count })],
   };
 }
 
-export function noneMatch(manifest: Manifest): ObjectCheck {
-  const expected = withoutBlankIdentity(manifest.value);
-  const matching = ([view = nothing]: View[]) => view.objects.filter((object) => isSubset(expected, object));
+export function noneMatch(manifest: Manifest, rules: MatchRules = {}): ObjectCheck {
+  const pattern = new Pattern(manifest, rules);
+  const otherwise = rules.failsAtOnce ? "failed" : "pending";
   return {
     type: "objects",
     get source() {
       return manifest.sourceOf([]);
     },
-    queries: [queryFor(expected)],
-    judge: (views) => (matching(views).length === 0 ? "holds" : "pending"),
-    explain: (views) => {
-      const found = matching(views);
+    queries: [pattern.query],
+    judge: ([view = nothing]) => (view.objects.some(pattern.matches) ? otherwise : "holds"),
+    explain: ([view = nothing]) => {
+      const found = view.objects.filter(pattern.matches);
       const verb = found.length === 1 ? "matches" : "match";
       return [
         {
@@ -49,13 +84,16 @@ export function noneMatch(manifest: Manifest): ObjectCheck {
   };
 }
 
-/** A blank namespace means the case's. The query sees to that. */
-function withoutBlankIdentity(expected: JsonMap): JsonMap {
-  const metadata = getKey(expected, "metadata");
-  if (metadata === null) return { ...expected, metadata: {} };
-  if (!isMap(metadata) || metadata.namespace) return expected;
-  const { namespace: _blank, ...rest } = metadata;
-  return { ...expected, metadata: rest };
+/** The query settles these: a blank namespace means the case's, and a kind may be in lower case. */
+function withoutBlankIdentity(written: JsonMap): JsonMap {
+  const { kind, metadata, ...rest } = written;
+  const isLowerCase = typeof kind === "string" && kind === kind.toLowerCase();
+  const expected: JsonMap = isLowerCase || kind === undefined ? rest : { ...rest, kind };
+  if (metadata === undefined || metadata === null) return expected;
+  if (!isMap(metadata) || (metadata.namespace && typeof metadata.namespace === "string"))
+    return { ...expected, metadata };
+  const { namespace: _blank, ...named } = metadata;
+  return { ...expected, metadata: named };
 }
 
 export function explainMissing(query: Query, { nearby = [] }: View): Problem {
@@ -66,21 +104,24 @@ export function explainMissing(query: Query, { nearby = [] }: View): Problem {
   };
 }
 
-function explainNoMatch(manifest: Manifest, query: Query, view: View): Problem {
-  if (query.name !== undefined && view.objects.length === 0) return explainMissing(query, view);
-  const candidates = view.objects.length > 0 ? view.objects : (view.nearby ?? []);
-  const [closest] = candidates
-    .map((object) => ({ object, found: mismatches(manifest.value, object) }))
-    .sort((a, b) => a.found.length - b.found.length);
-  if (!closest) return { message: `there is no ${formatQuery(query)}` };
-  const { object, found } = closest;
-  const which = candidates.length === 1 ? "the only candidate" : `the closest of ${candidates.length} candidates`;
-  return {
-    message:
-      query.name === undefined
-        ? `no ${formatQuery(query)} matches; ${which} is ${formatObject(object)}`
-        : `${formatQuery(query)} does not match`,
-    object: queryFor(object),
-    differences: found.map((mismatch) => describeMismatch(mismatch, manifest, object)),
-  };
+function explainMatches(pattern: Pattern, view: View, { all, count }: MatchRules): Problem {
+  const what = formatQuery(pattern.query);
+  if (pattern.query.name !== undefined && view.objects.length === 0) return explainMissing(pattern.query, view);
+  const matching = view.objects.filter(pattern.matches);
+  const others = view.objects.length > 0 ? view.objects.filter((one) => !pattern.matches(one)) : (view.nearby ?? []);
+  const { name, ...closest } = pattern.closest(others) ?? {};
+  if (pattern.query.name !== undefined) return { message: `${what} does not match`, ...closest };
+  if (all && matching.length > 0 && name) {
+    const tally = `${others.length} of ${view.objects.length}`;
+    return { message: `every ${what} must match, and ${tally} do not, such as ${name}`, ...closest };
+  }
+  if (count !== undefined && matching.length > 0) {
+    const message = `${count} of ${what} must match, and ${matching.length} do: ${listSome(matching.map(nameOf))}`;
+    return matching.length < count && name
+      ? { message: `${message}; the next closest is ${name}`, ...closest }
+      : { message };
+  }
+  if (!name) return { message: `there is no ${what}` };
+  const which = others.length === 1 ? "the only candidate" : `the closest of ${others.length} candidates`;
+  return { message: `no ${what} matches; ${which} is ${name}`, ...closest };
 }

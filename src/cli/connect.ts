@@ -2,11 +2,13 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { codeOf, reasonOf, UserError } from "../data/errors.ts";
+import { simulatedLabel } from "../data/simulated.ts";
+import { withTimeout } from "../data/time.ts";
 import { Clusters } from "../engine/clusters.ts";
-import { runSuite, type SuiteResult } from "../engine/suite.ts";
+import { runSuite, type SuiteOptions, type SuiteResult } from "../engine/suite.ts";
 import { type Access, kubeconfigText, loadAccess } from "../kube/connection/kubeconfig.ts";
 import type { LocalCluster } from "../local/cluster.ts";
-import type { CaseEntry, Suite } from "../plan/plan.ts";
+import type { Suite } from "../plan/plan.ts";
 import { undoIfAbandoned } from "../process/guardian.ts";
 import type { AccessFlags, ReportFlags, RunFlags } from "./flags.ts";
 import type { Session } from "./session.ts";
@@ -15,11 +17,24 @@ export interface Target {
   flags: AccessFlags & RunFlags & ReportFlags;
   /** A cluster that we started, in place of the user's. */
   local?: LocalCluster;
-  rerunCommand(entry: CaseEntry): string;
 }
 
-export async function runOnCluster(suite: Suite, session: Session, target: Target): Promise<SuiteResult> {
-  const { flags, local, rerunCommand } = target;
+export interface Connected {
+  access: Access;
+  clusters: Clusters;
+  /** PATH for commands. */
+  path: string;
+  run(suite: Suite, options: Pick<SuiteOptions, "rerunCommand"> & Partial<SuiteOptions>): Promise<SuiteResult>;
+}
+
+const nodeLookMs = 2000;
+
+export async function withCluster<T>(
+  session: Session,
+  target: Target,
+  work: (cluster: Connected) => Promise<T>,
+): Promise<T> {
+  const { flags, local } = target;
   const { emit, secrets, signal } = session;
   const access = loadAccess(local ? { kubeconfig: local.kubeconfig } : flags);
   const description = local?.description ?? `context ${access.context} at ${access.server}`;
@@ -28,24 +43,44 @@ export async function runOnCluster(suite: Suite, session: Session, target: Targe
 
   const removeCopy = flags.writeKubeconfig === undefined ? undefined : writeCopy(flags.writeKubeconfig, access);
   const clusters = new Clusters(access, session.warn);
+  const path = [process.env.PATH ?? [], local?.binDirectories ?? []].flat().join(delimiter);
+  const defaults = {
+    runId: session.id,
+    clusters,
+    emit,
+    secrets,
+    signal,
+    path,
+    artifactsDir: session.artifactsDir,
+    stepDelayMs: flags.stepDelay ?? 0,
+    waitForTeardown: flags.waitForTeardown ?? false,
+    verbose: flags.verbose ?? false,
+  };
   try {
-    await clusters.check(signal);
-    return await runSuite(suite, {
-      runId: session.id,
+    const [isSimulated] = await Promise.all([
+      local ? local.simulated : hasSimulatedNode(clusters, signal),
+      clusters.check(signal),
+    ]);
+    if (isSimulated) emit({ type: "cluster-simulated" });
+    return await work({
+      access,
       clusters,
-      emit,
-      secrets,
-      signal,
-      rerunCommand,
-      stepDelayMs: flags.stepDelay ?? 0,
-      waitForTeardown: flags.waitForTeardown ?? false,
-      verbose: flags.verbose ?? false,
-      path: [process.env.PATH ?? [], local?.binDirectories ?? []].flat().join(delimiter),
+      path,
+      run: (suite, options) => runSuite(suite, { ...defaults, ...options }),
     });
   } finally {
     clusters.close();
     removeCopy?.();
   }
+}
+
+/** The kubeconfig may be that of a kept local cluster. */
+function hasSimulatedNode({ own: { client } }: Clusters, signal: AbortSignal): Promise<boolean> {
+  const query = { apiVersion: "v1", kind: "Node", labels: { [simulatedLabel]: "true" } };
+  return withTimeout(nodeLookMs, signal, (bounded) => client.list(query, bounded, 1)).then(
+    ({ objects }) => objects.length > 0,
+    () => false,
+  );
 }
 
 function writeCopy(file: string, access: Access): () => void {

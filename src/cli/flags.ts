@@ -11,6 +11,13 @@ export function duration(text: string): number {
 
 const append = (text: string, earlier: string[] = []) => [...earlier, text];
 
+const moreLabels = (text: string, earlier = new Map<string, string>()) => new Map([...earlier, ...labelSet(text)]);
+
+export const atLeast = (least: number) => (text: string) => {
+  if (wholeNumber(text) < least) throw new InvalidArgumentError(`It must be at least ${least}.`);
+  return wholeNumber(text);
+};
+
 export interface SuiteFlags {
   config?: string;
   test?: string;
@@ -21,6 +28,10 @@ export interface SuiteFlags {
   testRunLabels?: Map<string, string>;
   templateVar?: string[];
   passWithNoTests?: boolean;
+  exclude?: string[];
+  envLabel?: Map<string, string>;
+  strict?: boolean;
+  unit?: boolean;
 }
 
 /** What decides which cases there are, and what they hold. */
@@ -29,12 +40,16 @@ export function addSuiteFlags(command: Command): void {
     .optionsGroup("Suite:")
     .option("--config <file>", "the TestSuite (default: seatrial.yaml, else kuttl-test.yaml)")
     .option("--test <regexp>", "only the cases whose names match")
+    .option("--exclude <regexp>", "skip the cases whose names match; may be repeated", append)
     .option("--crd-dir <dir>", "CRDs to install first")
     .option("--manifest-dir <dirs>", "manifests to apply first; repeat it, or use commas", appendList)
     .option("-n, --namespace <name>", "one namespace for all cases (default: a new one for each)", notBlank)
-    .option("--timeout <seconds>", "the limit on each wait and command (default: 30)", wholeNumber)
+    .option("--timeout <seconds>", "the limit on each wait and command (default: 30, or 300 if strict)", wholeNumber)
     .option("--test-run-labels <k=v,…>", "labels for a TestFile's testRunSelector", labelSet)
+    .option("--env-label <k=v,…>", "labels for a TestStep's requires; may be repeated", moreLabels)
     .option("--template-var <k=v,…>", ".Vars in *.gotmpl.yaml files; may be repeated", append);
+  addSwitch(command, "--strict", "wait for readiness, fail early, and reject what kuttl would ignore");
+  addSwitch(command, "--unit", "only the cases marked unitTest, on a bare control plane");
   addSwitch(command, "--pass-with-no-tests", "succeed when there is no case to run");
 }
 
@@ -53,6 +68,9 @@ export function addAccessFlags(command: Command): void {
 }
 
 export interface StartFlags {
+  local?: boolean;
+  nodes?: number;
+  kubernetesVersion?: string;
   startControlPlane?: boolean;
   attachControlPlaneOutput?: boolean;
   controlPlaneConfig?: string;
@@ -65,6 +83,10 @@ export interface StartFlags {
 }
 
 export function addStartFlags(command: Command): void {
+  addSwitch(command, "--local", "use the local cluster, whose nodes are simulated (default if there is no kubeconfig)");
+  command
+    .option("--nodes <number>", "how many nodes it has (default: 3)", atLeast(1))
+    .option("--kubernetes-version <version>", "of the local cluster or control plane");
   addSwitch(command, "--start-control-plane", "start etcd and kube-apiserver, with no controllers");
   addSwitch(command, "--attach-control-plane-output", "print what those two log");
   addSwitch(command, "--start-kind", "start a kind cluster");
@@ -84,13 +106,33 @@ export interface RunFlags {
   waitForTeardown?: boolean;
   writeKubeconfig?: string;
   suppressLog?: string[];
+  delete?: "all" | "success" | "none";
+  startKudo?: boolean;
+  retries?: number;
+  repeat?: number;
+  maxTime?: number;
+  failFast?: boolean;
+  lastFailed?: boolean;
+  watch?: boolean;
+  pauseOnFailure?: boolean;
 }
 
 export function addRunFlags(command: Command): void {
   command
     .optionsGroup("Run:")
     .option("--parallel <cases>", "how many cases run at once (default: 8)", wholeNumber)
-    .option("--step-delay <duration>", "pause before each step, for suites that need kuttl's slowness", duration);
+    .option("--step-delay <duration>", "pause before each step, for suites that need kuttl's slowness", duration)
+    .option("--max-time <duration>", "the limit on the whole run", duration)
+    .option("--retries <number>", "run a failed case again; one that then passes is flaky", atLeast(0))
+    .option("--repeat <number>", "run each case this many times", atLeast(1))
+    .addOption(
+      new Option("--delete <cases>", "which cases are cleaned up (default: all)").choices(["all", "success", "none"]),
+    );
+  addSwitch(command, "--fail-fast", "start no case after one has failed");
+  addSwitch(command, "--last-failed", "only the cases that failed when they last ran");
+  addSwitch(command, "--watch", "run a case again whenever its files change");
+  addSwitch(command, "--pause-on-failure", "keep a failed case's namespace, and say how to enter it");
+  addSwitch(command, "--start-kudo", "run KUDO's manager from PATH beside the cases");
   addSwitch(command, "--skip-delete", "keep what the cases create");
   addSwitch(command, "--wait-for-teardown", "start no case in a slot until the last one's namespace is gone");
   command

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../data/version.ts";
 import { type Argument, addSwitch, groupArguments, notBlank, wholeNumber } from "./arguments.ts";
+import { register as registerCluster } from "./cluster/register.ts";
 import { exitCodes, printError } from "./exit.ts";
 import { addAccessFlags, addOutputFlags, addReportFlags, addRunFlags, addStartFlags, addSuiteFlags } from "./flags.ts";
 
@@ -63,6 +64,17 @@ export async function runProgram(argv: string[]): Promise<number> {
   report.action(async (record, flags) => {
     code = await (await import("./commands/report.ts")).report(record, flags);
   });
+
+  const finish = (exitCode: number) => {
+    code = exitCode;
+  };
+  for (const register of [registerCluster]) register(program, finish);
+
+  program
+    .command("schema")
+    .description("print a JSON Schema for editors")
+    .argument("[name]", "step, testsuite, teststep, testassert or testfile", "step")
+    .action(async (name) => (await import("./commands/schema.ts")).printSchema(name));
 
   program
     .command("version")

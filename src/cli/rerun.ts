@@ -5,8 +5,18 @@ import { sensitiveName } from "../record/secrets.ts";
 import { type Argument, splitPairs } from "./arguments.ts";
 import { standsInForKuttl } from "./exit.ts";
 
-// A rerun must not write over this run's results.
-const dropped = new Set(["--test", "--record", "--report", "--report-name", "--report-granularity"]);
+// A rerun chooses its one case by name, runs it once, and must not write over this run's results.
+const dropped = new Set([
+  "--test",
+  "--record",
+  "--report",
+  "--report-name",
+  "--report-granularity",
+  "--last-failed",
+  "--watch",
+  "--repeat",
+  "--exclude",
+]);
 
 export function rerunCommand(command: string, given: Argument[], operands: string[], more: string[] = []): string {
   const flags = given.flatMap(({ option, words }) => {

@@ -2,11 +2,13 @@
 import { randomBytes } from "node:crypto";
 import { now } from "../data/clock.ts";
 import { messageOf, type Source, UserError, type Warn } from "../data/errors.ts";
-import { type Problem, problemsOf } from "../data/problem.ts";
-import { sharedController } from "../data/time.ts";
+import { Failure, type Problem, problemsOf } from "../data/problem.ts";
+import { formatDuration, sharedController, timerMs } from "../data/time.ts";
 import { version } from "../data/version.ts";
 import type { SuiteResult } from "../engine/suite.ts";
+import { privateDirectory } from "../process/guardian.ts";
 import { type EventBody, type RunStatus, recordFormat } from "../record/events.ts";
+import { readRecord } from "../record/read.ts";
 import { RunState } from "../record/run-state.ts";
 import { Secrets } from "../record/secrets.ts";
 import { RecordWriter } from "../record/write.ts";
@@ -30,6 +32,7 @@ export class EarlyWarnings {
 export class Session {
   readonly id = randomBytes(8).toString("hex");
   readonly secrets = new Secrets();
+  readonly recordDirectory: string;
   readonly #state = new RunState();
   readonly #screen = new Screen(process.stdout);
   readonly #stopping = sharedController();
@@ -38,6 +41,7 @@ export class Session {
   readonly #recordWasAskedFor: boolean;
   #record: RecordWriter | undefined;
   #outputFailed = false;
+  #stillFor = 0;
 
   constructor(name: string, flags: OutputFlags, reports: ReportOptions, early: EarlyWarnings) {
     this.#terminal = new TerminalReporter(this.#state, this.#screen, flags);
@@ -49,13 +53,24 @@ export class Session {
       // A read-only checkout is no reason not to test.
       if (this.#recordWasAskedFor) throw error;
       early.warn(messageOf(error));
+      this.#record = new RecordWriter(privateDirectory("record"));
     }
+    this.recordDirectory = this.#record.directory;
     this.emit({ type: "run-started", format: recordFormat, id: this.id, version, name });
     for (const [message, source] of early.held) this.warn(message, source);
   }
 
   get signal(): AbortSignal {
     return this.#stopping.signal;
+  }
+
+  get artifactsDir(): string {
+    return this.#reports.directory;
+  }
+
+  /** The run so far. */
+  get state(): RunState {
+    return this.#state;
   }
 
   readonly emit = (body: EventBody): void => {
@@ -84,6 +99,20 @@ export class Session {
     this.#stopping.abort(reason);
   }
 
+  /** Fails the run if it is still going after this long. */
+  limitTo(ms: number | undefined): void {
+    if (ms === undefined || ms === 0) return;
+    const overdue = new Failure({ message: `the run took longer than its limit of ${formatDuration(ms)}` });
+    setTimeout(() => this.stop(overdue), timerMs(ms)).unref();
+  }
+
+  /** Shows no progress while we wait for the user. */
+  async whileStill<T>(waiting: Promise<T>): Promise<T> {
+    this.#stillFor++;
+    this.#screen.setStatus([]);
+    return waiting.finally(() => this.#stillFor--);
+  }
+
   /** Does the work, writes the reports whatever came of it, and gives the exit code. */
   async run(work: () => Promise<SuiteResult>): Promise<number> {
     onInterrupt((reason) => {
@@ -94,7 +123,7 @@ export class Session {
     process.stdout.on("error", (error) =>
       this.stop(new UserError(`cannot write to standard output: ${error.message}`)),
     );
-    const ticker = setInterval(() => this.#terminal.tick(now()), tickMs);
+    const ticker = setInterval(() => this.#stillFor === 0 && this.#terminal.tick(now()), tickMs);
     const { status, problems } = this.#outcome(await work().catch((error) => ({ error })));
     clearInterval(ticker);
     this.emit({ type: "run-finished", status, problems });
@@ -102,7 +131,7 @@ export class Session {
     if (status === "error") {
       for (const problem of this.#state.problems) this.tell(`error: ${formatProblem(problem, inFull).join("\n")}`);
     }
-    this.#writeReports(status);
+    await this.#writeReports(status);
     const { reason } = this.signal;
     if (reason instanceof Interrupted) return exitCodeForSignal(reason.signal);
     if (status === "failed") return exitCodes.failed;
@@ -112,17 +141,20 @@ export class Session {
   #outcome(result: SuiteResult | { error: unknown }): { status: RunStatus; problems: Problem[] } {
     const { aborted, reason } = this.signal;
     if (reason instanceof Interrupted) return { status: "interrupted", problems: [] };
-    if (aborted) return { status: "error", problems: problemsOf(reason) };
-    if ("error" in result) return { status: "error", problems: problemsOf(result.error) };
-    return { status: result.passed ? "passed" : "failed", problems: result.problems };
+    if (!aborted && "passed" in result)
+      return { status: result.passed ? "passed" : "failed", problems: result.problems };
+    const error = aborted || "passed" in result ? reason : result.error;
+    // A Failure is the suite's or the operator's doing. Any other error kept us from testing.
+    return { status: error instanceof Failure ? "failed" : "error", problems: problemsOf(error) };
   }
 
-  #writeReports(status: RunStatus): void {
+  async #writeReports(status: RunStatus): Promise<void> {
+    const run = { state: this.#state, events: () => readRecord(this.recordDirectory) };
     const point = (what: string, path: string) =>
       this.#screen.print([this.#screen.colors.dim(`${what}: ${oneLine(path)}`)]);
     for (const format of this.#reports.formats) {
       try {
-        point("report", writeReport(this.#state, format, this.#reports));
+        point("report", await writeReport(run, format, this.#reports));
       } catch (error) {
         printError(error);
         this.#outputFailed = true;

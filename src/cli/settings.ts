@@ -4,6 +4,7 @@ import { type JsonMap, setKey } from "../data/json.ts";
 import { parseYamlValue } from "../data/yaml/read.ts";
 import { readSettings, type Settings } from "../formats/kuttl/settings.ts";
 import { splitPairs } from "./arguments.ts";
+import { choiceFrom } from "./cluster-choice.ts";
 import type { TestFlags } from "./flags.ts";
 
 export function settingsFrom(directories: string[], flags: TestFlags, warn: Warn): Settings {
@@ -17,16 +18,20 @@ export function settingsFrom(directories: string[], flags: TestFlags, warn: Warn
     parallel: flags.parallel,
     skipDelete: flags.skipDelete,
     suppress: flags.suppressLog,
-    startControlPlane: flags.startControlPlane,
-    attachControlPlaneOutput: flags.attachControlPlaneOutput,
-    startKIND: flags.kindConfig === undefined ? flags.startKind : true,
-    kindConfig: flags.kindConfig,
-    kindContext: flags.kindContext,
-    skipClusterDelete: flags.skipClusterDelete,
+    delete: flags.delete,
+    exclude: flags.exclude,
+    envLabels: flags.envLabel && Object.fromEntries(flags.envLabel),
+    strict: flags.strict,
+    retries: flags.retries,
+    failFast: flags.failFast,
+    maxTime: flags.maxTime === undefined ? undefined : `${flags.maxTime}ms`,
+    startKUDO: flags.startKudo,
+    ...choiceFrom(flags),
     artifactsDir: flags.artifactsDir,
   };
   const run = {
     filter: flags.test,
+    unit: flags.unit,
     passWithNoTests: flags.passWithNoTests ?? false,
     runLabels: flags.testRunLabels ?? new Map(),
     templateVars: templateVars(flags.templateVar ?? []),

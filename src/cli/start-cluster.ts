@@ -1,40 +1,81 @@
-// Starts the cluster that the settings ask for, if any.
+// Starts the cluster that the settings ask for, or the local one if there is no other.
 import { UserError } from "../data/errors.ts";
-import type { SuiteFields } from "../formats/kuttl/schema.ts";
+import { loadAccess, NoKubeconfigError } from "../kube/connection/kubeconfig.ts";
 import type { LocalCluster } from "../local/cluster.ts";
+import type { ClusterChoice } from "./cluster-choice.ts";
 import type { AccessFlags, StartFlags } from "./flags.ts";
 import type { Session } from "./session.ts";
 
-export async function startCluster(
-  fields: SuiteFields,
-  flags: StartFlags & AccessFlags,
+type Flags = StartFlags & AccessFlags;
+
+/** The work gets nothing if the run uses the user's own cluster. */
+export async function withStartedCluster<T>(
+  choice: ClusterChoice,
+  flags: Flags,
   session: Session,
-): Promise<LocalCluster | undefined> {
-  if (!fields.startControlPlane && !fields.startKIND) return undefined;
-  if (flags.kubeconfig !== undefined || flags.context !== undefined) {
-    const flag = fields.startKIND ? "--start-kind" : "--start-control-plane";
-    throw new UserError(`this run starts its own cluster; to use --kubeconfig or --context, pass ${flag}=false`);
+  work: (local: LocalCluster | undefined) => Promise<T>,
+): Promise<T> {
+  const local = await start(choice, flags, session);
+  try {
+    return await work(local);
+  } finally {
+    await local?.stop();
+    if (local?.howToStop && choice.skipClusterDelete) {
+      session.tell(`the cluster is kept: KUBECONFIG=${local.kubeconfig}\nto remove it: ${local.howToStop}`);
+    }
   }
-  const common = { keep: fields.skipClusterDelete ?? false, onProgress: session.tell, signal: session.signal };
-  if (fields.startKIND) {
+}
+
+async function start(choice: ClusterChoice, flags: Flags, session: Session): Promise<LocalCluster | undefined> {
+  const asked = choice.startKIND
+    ? "--start-kind"
+    : choice.startControlPlane
+      ? "--start-control-plane"
+      : choice.local && "--local";
+  if (!asked && (choice.local === false || hasKubeconfig(flags))) {
+    if (flags.nodes !== undefined || flags.kubernetesVersion !== undefined) {
+      throw new UserError("--nodes and --kubernetes-version are for a cluster that the run starts; add --local");
+    }
+    return undefined;
+  }
+  if (flags.kubeconfig !== undefined || flags.context !== undefined) {
+    throw new UserError(`this run starts its own cluster; to use --kubeconfig or --context, pass ${asked}=false`);
+  }
+  const common = { keep: choice.skipClusterDelete ?? false, onProgress: session.tell, signal: session.signal };
+  if (choice.startKIND) {
+    if (choice.kubernetesVersion) session.warn("kind takes its Kubernetes version from its own config");
     const { startKind } = await import("../local/kind.ts");
     return startKind({
       ...common,
-      name: fields.kindContext || "kind",
-      config: fields.kindConfig || undefined,
-      containers: fields.kindContainers ?? [],
-      nodeCache: fields.kindNodeCache ?? false,
+      name: choice.kindContext || "kind",
+      config: choice.kindConfig || undefined,
+      containers: choice.kindContainers ?? [],
+      nodeCache: choice.kindNodeCache ?? false,
       verbosity: flags.v ?? 0,
-      artifactsDir: fields.artifactsDir || ".",
+      artifactsDir: session.artifactsDir,
     });
   }
-  const { startControlPlane } = await import("../local/control-plane.ts");
   const attach = (program: string, text: string) =>
     session.emit({ type: "log", kind: "output", text: text.trimEnd().replace(/^/gm, `${program}: `) });
-  return startControlPlane({
+  const { nodes, kubernetesVersion } = choice;
+  const options = {
     ...common,
+    kubernetesVersion,
     offline: flags.offline,
-    onOutput: fields.attachControlPlaneOutput ? attach : undefined,
-    onDeath: (message) => session.stop(new UserError(message)),
-  });
+    onOutput: choice.attachControlPlaneOutput ? attach : undefined,
+    onDeath: (message: string) => session.stop(new UserError(message)),
+  };
+  if (choice.startControlPlane) return (await import("../local/control-plane.ts")).startControlPlane(options);
+  const kept = await (await import("../local/kept.ts")).findKeptCluster(undefined, { nodes, kubernetesVersion });
+  return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, nodes });
+}
+
+function hasKubeconfig(flags: AccessFlags): boolean {
+  try {
+    loadAccess(flags);
+    return true;
+  } catch (error) {
+    if (error instanceof NoKubeconfigError) return false;
+    throw error;
+  }
 }

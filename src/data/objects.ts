@@ -1,4 +1,5 @@
 // Naming Kubernetes objects, and reading the fields that all of them have.
+import { type Source, UserError } from "./errors.ts";
 import { getPath, getString, isMap, type Json, type JsonMap } from "./json.ts";
 
 /** One object by name, or all of a kind that carry the labels. A cluster-scoped kind ignores the namespace. */
@@ -10,6 +11,9 @@ export interface Query {
   labels?: Record<string, string>;
 }
 
+/** As the namespace of a query without a name. */
+export const everyNamespace = "*";
+
 export const kindOf = (object: Json): string => getString(object, "kind") ?? "";
 export const nameOf = (object: Json): string => getString(object, "metadata", "name") ?? "";
 export const uidOf = (object: Json): string | undefined => getString(object, "metadata", "uid");
@@ -18,6 +22,11 @@ export const isTerminating = (object: Json): boolean => !!getString(object, "met
 
 export function groupOf(apiVersion: string): string {
   return apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
+}
+
+/** Going by the name alone: Kubernetes keeps the groups without a dot, and those under k8s.io, for itself. */
+export function isBuiltIn(apiVersion: string): boolean {
+  return /^[^.]*$|\.k8s\.io$/.test(groupOf(apiVersion));
 }
 
 /** Nothing if any value is not text, which is how Kubernetes' own accessor answers. */
@@ -45,6 +54,14 @@ export function isSecret({ apiVersion, kind }: Pick<Query, "apiVersion" | "kind"
 
 export function isCrd({ apiVersion, kind }: Pick<Query, "apiVersion" | "kind">): boolean {
   return groupOf(apiVersion) === "apiextensions.k8s.io" && kind === "CustomResourceDefinition";
+}
+
+const labelName = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
+
+export function requireLabel(key: string, value: string, source?: Source): void {
+  const name = key.replace(/^[a-z0-9.-]{1,253}\//, "");
+  if (labelName.test(name) && (value === "" || labelName.test(value))) return;
+  throw new UserError(`${JSON.stringify(`${key}=${value}`)} cannot be a label in Kubernetes`, source);
 }
 
 export function formatLabels(labels: Record<string, string> = {}): string {

@@ -13,12 +13,30 @@ export interface Difference {
   hint?: string;
 }
 
+export interface FieldHistory {
+  path: JsonPath;
+  /** Oldest first. `afterMs` counts from the start of the step, and `manager` is the field manager that wrote it. */
+  values: { afterMs: number; value: string; manager?: string }[];
+}
+
+/** What the cluster shows about a failed step, beyond the checks themselves. */
+export interface Explanation {
+  /** The likeliest cause, in one line. */
+  cause?: string;
+  /** A terminal shows the last `shown` lines of each. */
+  sections: { title: string; lines: string[]; shown?: number }[];
+}
+
 export interface Problem {
   message: string;
   source?: Source;
   /** The live object that it is about. */
   object?: Query;
   differences?: Difference[];
+  /** Fields of the object that matter besides those that differ. */
+  fields?: JsonPath[];
+  /** How those fields changed while we waited. */
+  history?: FieldHistory[];
   notes?: string[];
   /** What a command printed. */
   output?: string;

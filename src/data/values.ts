@@ -1,9 +1,11 @@
 // Values of objects as a failure shows them: on one line, short, and hidden where they are a Secret's.
-import { isMap, type Json, type JsonPath } from "./json.ts";
-import { isSecret, type Query } from "./objects.ts";
+import { isMap, type Json, type JsonMap, type JsonPath } from "./json.ts";
+import { isSecret, type Query, queryFor } from "./objects.ts";
 
 const longestValue = 400;
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
+
+const hidden = "(secret, hidden)";
 
 export const absent = "(absent)";
 
@@ -24,7 +26,19 @@ export function formatValue(value: Json | undefined): string {
 }
 
 export function formatField(kind: Pick<Query, "apiVersion" | "kind">, path: JsonPath, value: Json | undefined): string {
-  return value !== undefined && isSecretField(kind, path) ? "(secret, hidden)" : formatValue(value);
+  return value !== undefined && isSecretField(kind, path) ? hidden : formatValue(value);
+}
+
+/** An object fit to be stored: without a Secret's values, and without the bulk of its managedFields. */
+export function withoutSecrets(object: JsonMap): JsonMap {
+  const { managedFields: _bulk, ...metadata } = isMap(object.metadata) ? object.metadata : {};
+  if (!isSecret(queryFor(object))) return { ...object, metadata };
+  const hide = (map: Json | undefined, isHidden: (key: string) => boolean) =>
+    Object.fromEntries(
+      Object.entries(isMap(map) ? map : {}).map(([key, value]) => [key, isHidden(key) ? hidden : value]),
+    );
+  const annotations = hide(metadata.annotations, (key) => key === lastApplied);
+  return { ...object, metadata: { ...metadata, annotations }, data: hide(object.data, () => true) };
 }
 
 function flow(value: Json): string {

@@ -1,115 +1,183 @@
-// One case from start to verdict: load, namespace, steps, cleanup.
+// One attempt at a case: load, namespace, hooks and steps, cleanup.
+import { now } from "../data/clock.ts";
 import { type Problem, problemsOf } from "../data/problem.ts";
-import { sleep } from "../data/time.ts";
-import type { Case, CaseEntry, Step } from "../plan/plan.ts";
-import type { CaseStatus, StepRole } from "../record/events.ts";
+import { formatDuration, withTimeout } from "../data/time.ts";
+import type { Case, CaseEntry, Operation } from "../plan/plan.ts";
+import type { StepRole } from "../record/events.ts";
 import { cleanUp } from "./cleanup/cleanup.ts";
-import { logEvents } from "./kube-events.ts";
+import { logEvents } from "./explain/events.ts";
+import { recordFinalState } from "./final-state.ts";
 import { newNamespaceName } from "./namespace-names.ts";
 import { ensureNamespace } from "./namespaces.ts";
 import { stopBackground } from "./operations/command.ts";
-import { type Outcome, runOperations } from "./operations/run.ts";
-import { type Run, type Scope, warn } from "./scope.ts";
+import { runOperations } from "./operations/run.ts";
+import { log, newScope, type Run, type Scope, uninterruptible, warn } from "./scope.ts";
+import { runStep, type StepResult } from "./step.ts";
+import { claimsOf, type Turn } from "./turns.ts";
 
-export interface CaseControl {
+export interface Attempt {
   id: number;
+  retriesLeft: number;
+  turn: Turn;
   signal: AbortSignal;
-  /** Lets the next case start. */
-  freeSlot(): void;
+  /** Asked just before the start, which may have been long in coming. */
+  mayStart(): boolean;
+  /** Called as soon as the case has failed for good. */
+  onFailure(): void;
 }
 
-export function runCase(entry: CaseEntry, run: Run, control: CaseControl): Promise<CaseStatus> {
-  return new CaseRun(entry, run, control).run();
+export interface AttemptResult {
+  status: "passed" | "failed" | "skipped" | "interrupted";
+  reason?: string;
+  /** A case that does not load would not the next time either. */
+  mayRetry: boolean;
+}
+
+/** Gives nothing if the case did not start. */
+export function attemptCase(entry: CaseEntry, run: Run, attempt: Attempt): Promise<AttemptResult | undefined> {
+  return new CaseRun(entry, run, attempt).run();
 }
 
 class CaseRun {
   readonly #entry: CaseEntry;
-  readonly #control: CaseControl;
+  readonly #attempt: Attempt;
   readonly #scope: Scope;
-  #plan: Case | undefined;
-  #failed = false;
+  readonly #afterCase: Operation[] = [];
+  #status: AttemptResult["status"] = "passed";
+  #reason: string | undefined;
 
-  constructor(entry: CaseEntry, run: Run, control: CaseControl) {
+  constructor(entry: CaseEntry, run: Run, attempt: Attempt) {
     const { name, prefix } = entry.namespace;
     this.#entry = entry;
-    this.#control = control;
+    this.#attempt = attempt;
     this.#scope = {
-      run,
-      case: control.id,
-      namespace: name ?? newNamespaceName(prefix, entry.name),
+      ...newScope(run, name ?? newNamespaceName(prefix, entry.name), attempt.signal),
+      case: attempt.id,
       namespaceIsShared: name !== undefined,
-      created: [],
-      background: [],
-      signal: control.signal,
+      env: { SEATRIAL_CASE: entry.name },
     };
   }
 
-  async run(): Promise<CaseStatus> {
+  async run(): Promise<AttemptResult | undefined> {
     const scope = this.#scope;
-    const { id, signal, freeSlot } = this.#control;
-    scope.run.emit({ type: "case-started", case: id, namespace: scope.namespace });
-    const finished = await this.#runSteps().then(
-      () => true,
-      (error) => (signal.aborted ? false : Promise.reject(error)),
-    );
-    if (this.#plan?.cleanUp) {
-      const { timeoutMs } = this.#plan;
-      await this.#phase("cleanup", "cleanup", 0, () => cleanUp(scope, timeoutMs, freeSlot));
+    const { id, turn, signal, mayStart, onFailure } = this.#attempt;
+    const plan = await this.#load();
+    if (!Array.isArray(plan)) await turn.claim(await claimsOf(plan, scope.run.clusters.own.client, signal));
+    if (!mayStart()) return undefined;
+    const retriesLeft = Array.isArray(plan) ? 0 : this.#attempt.retriesLeft;
+    scope.caseStartedAt = now();
+    scope.run.emit({ type: "case-started", case: id, namespace: scope.namespace, retriesLeft });
+    const noteFailure = () => this.#status === "failed" && retriesLeft === 0 && onFailure();
+    if (Array.isArray(plan)) {
+      await this.#phase("setup", "setup", scope, async () => ({ problems: plan }));
+    } else {
+      await this.#test(plan);
+      noteFailure();
+      await this.#finish(plan, retriesLeft === 0, noteFailure);
     }
-    // Last, since one of them may be the operator that has to remove its finalizers.
-    await stopBackground(scope);
-    const status = this.#failed ? "failed" : finished ? "passed" : "interrupted";
-    scope.run.emit({ type: "case-finished", case: id, status });
-    return status;
+    noteFailure();
+    return { status: this.#status, reason: this.#reason, mayRetry: retriesLeft > 0 };
   }
 
-  async #runSteps(): Promise<void> {
-    const scope = this.#scope;
-    await this.#phase("setup", "setup", 0, () => this.#setUp());
-    if (this.#failed || !this.#plan) return;
-    for (const step of this.#plan.steps) {
-      let endsCase = false;
-      await this.#phase("step", step.name, step.assertions, async () => {
-        if (scope.run.options.stepDelayMs > 0) await sleep(scope.run.options.stepDelayMs, scope.signal);
-        const outcome = await runStep(step, { ...scope, cluster: step.cluster });
-        endsCase = outcome.endsCase;
-        return outcome.problems;
-      });
-      if (endsCase) break;
-    }
-    if (this.#plan.showEvents && (this.#failed || scope.run.options.verbose)) await logEvents(scope);
-  }
-
-  async #setUp(): Promise<Problem[]> {
+  async #load(): Promise<Case | Problem[]> {
     const scope = this.#scope;
     try {
       const plan = await this.#entry.load(scope.namespace, (message, source) => warn(scope, message, source));
-      this.#plan = plan;
-      for (const cluster of plan.clusters) await ensureNamespace({ ...scope, cluster }, plan.timeoutMs);
-      return [];
+      // Now, since a command may print one before its step applies it.
+      for (const operation of plan.steps.flatMap((step) => step.try)) {
+        if (operation.type === "apply") scope.run.secrets.learnFrom(operation.object);
+      }
+      return plan;
     } catch (error) {
-      scope.signal.throwIfAborted();
       return problemsOf(error);
     }
   }
 
-  /** A phase that is interrupted gets no `step-finished`, so nothing can take it for passed. */
-  async #phase(role: StepRole, name: string, assertions: number, work: () => Promise<Problem[]>): Promise<void> {
-    const { emit } = this.#scope.run;
-    emit({ type: "step-started", case: this.#control.id, role, name, assertions });
-    const problems = await work();
-    this.#failed ||= problems.length > 0;
-    emit({ type: "step-finished", case: this.#control.id, problems });
+  async #test(plan: Case): Promise<void> {
+    const scope = this.#scope;
+    try {
+      await withTimeout(plan.limitMs ?? Infinity, scope.signal, (signal) => this.#runSteps(plan, { ...scope, signal }));
+    } catch (error) {
+      if (!scope.signal.aborted) throw error;
+      if (this.#status !== "failed") this.#status = "interrupted";
+      return;
+    }
+    const wantsEvents = plan.showEvents && (this.#status === "failed" || scope.run.options.verbose);
+    await Promise.all([recordFinalState(scope), wantsEvents && logEvents(scope)]);
   }
-}
 
-async function runStep(step: Step, scope: Scope): Promise<Outcome> {
-  const tried = await runOperations(step.try, scope);
-  const outcomes = [tried];
-  if (step.catch && tried.problems.length > 0) outcomes.push(await runOperations(step.catch, scope));
-  if (step.finally) outcomes.push(await runOperations(step.finally, scope));
-  return {
-    problems: outcomes.flatMap(({ problems }) => problems),
-    endsCase: outcomes.some(({ endsCase }) => endsCase),
-  };
+  async #runSteps(plan: Case, scope: Scope): Promise<void> {
+    const phase = (role: StepRole, name: string, work: (scope: Scope) => Promise<StepResult>, assertions = 0) => {
+      const withinLimit = (inner: Scope) =>
+        work(inner).catch((error): StepResult => {
+          this.#scope.signal.throwIfAborted();
+          const overdue = [{ message: `the case took longer than its limit of ${formatDuration(plan.limitMs ?? 0)}` }];
+          return { problems: scope.signal.aborted ? overdue : problemsOf(error), endsCase: true };
+        });
+      return this.#phase(role, name, scope, withinLimit, assertions);
+    };
+    const { before = [] } = plan;
+    await phase("setup", "setup", async (inner) => {
+      for (const cluster of plan.clusters) await ensureNamespace({ ...inner, cluster }, plan.timeoutMs);
+      return { problems: [] };
+    });
+    if (this.#status === "passed" && before.length > 0)
+      await phase("hook", "before", (inner) => runOperations(before, inner));
+    if (this.#status === "failed") return;
+    const skips: (string | undefined)[] = [];
+    for (const step of plan.steps) {
+      const onStart = () => this.#afterCase.unshift(...(step.afterCase ?? []));
+      const run = (inner: Scope) => runStep(step, { ...inner, cluster: step.cluster }, plan.showEvents, onStart);
+      const { skipped, endsCase } = await phase("step", step.name, run, step.assertions);
+      skips.push(skipped);
+      if (endsCase && skipped) skips.fill(skipped);
+      if (endsCase) break;
+    }
+    if (this.#status !== "passed" || skips.length === 0 || !skips.every(Boolean)) return;
+    this.#status = "skipped";
+    this.#reason = skips[0];
+  }
+
+  async #finish(plan: Case, isLastAttempt: boolean, noteFailure: () => void): Promise<void> {
+    const scope = this.#scope;
+    const { id, turn } = this.#attempt;
+    const { pause } = scope.run.options;
+    const isHeld =
+      this.#status === "failed" && isLastAttempt && !scope.signal.aborted && (await pause?.(id, scope.namespace));
+    const hooks = [...this.#afterCase, ...(plan.finally ?? [])];
+    if (hooks.length > 0) {
+      const hookScope = uninterruptible({ ...scope, env: { ...scope.env, SEATRIAL_RESULT: this.#status } });
+      await this.#phase("hook", "after", hookScope, (inner) => runOperations(hooks, inner));
+      noteFailure();
+    }
+    const { when } = plan.cleanup;
+    // An attempt that is retried is cleaned up, or the next would meet its cluster-scoped objects.
+    const keepsFailure = isHeld || (when === "success" && this.#status === "failed" && isLastAttempt);
+    if (when !== "none" && !keepsFailure) {
+      await this.#phase("cleanup", "cleanup", scope, async () => ({
+        problems: await cleanUp(scope, plan.cleanup, turn.end),
+      }));
+    } else if (keepsFailure && !isHeld) {
+      log(scope, `kept the namespace ${scope.namespace} and all that the case created`);
+    }
+    // Last, since one of them may be the operator that has to remove its finalizers.
+    await stopBackground(scope);
+  }
+
+  /** A phase that is interrupted gets no `step-finished`, so nothing can take it for passed. */
+  async #phase(
+    role: StepRole,
+    name: string,
+    scope: Scope,
+    work: (scope: Scope) => Promise<StepResult>,
+    assertions = 0,
+  ) {
+    const { id } = this.#attempt;
+    scope.run.emit({ type: "step-started", case: id, role, name, assertions });
+    const result = await work({ ...scope, stepStartedAt: now() });
+    const { problems, skipped, explanation } = result;
+    if (problems.length > 0) this.#status = "failed";
+    scope.run.emit({ type: "step-finished", case: id, problems, skipped, explanation });
+    return result;
+  }
 }

@@ -1,5 +1,8 @@
 // What an operation may use: the run's shared parts, and the case or suite that it belongs to.
+import { now } from "../data/clock.ts";
 import type { Source } from "../data/errors.ts";
+import type { Query } from "../data/objects.ts";
+import { sharedController } from "../data/time.ts";
 import type { ClusterRef } from "../plan/plan.ts";
 import type { Child } from "../process/child.ts";
 import type { Emit, LogKind } from "../record/events.ts";
@@ -7,6 +10,7 @@ import type { Secrets } from "../record/secrets.ts";
 import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
 import type { Tenancies } from "./namespaces.ts";
+import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
 import type { Slots } from "./slots.ts";
 
@@ -18,6 +22,11 @@ export interface RunOptions {
   verbose: boolean;
   /** PATH for commands. */
   path: string;
+  /** Where operations leave files. */
+  artifactsDir: string;
+  operators?: Operators;
+  /** Called when a case has failed, before anything is undone. Says whether to keep what it created. */
+  pause?(id: number, namespace: string): Promise<boolean>;
 }
 
 export interface Run {
@@ -42,8 +51,35 @@ export interface Scope {
   cluster?: ClusterRef;
   /** Oldest first. */
   created: Created[];
+  /** Every object that was applied, new or not. */
+  written: Map<string, { cluster: Cluster; query: Query }>;
   background: Child[];
+  /** Run after the cleanup. */
+  releases: (() => Promise<void>)[];
+  /** For commands, besides what their format gives them. */
+  env: Record<string, string>;
+  caseStartedAt: number;
+  stepStartedAt: number;
   signal: AbortSignal;
+}
+
+export function newScope(run: Run, namespace: string, signal: AbortSignal): Scope {
+  const startedAt = now();
+  const belongings = { created: [], written: new Map(), background: [], releases: [], env: {} };
+  return {
+    run,
+    namespace,
+    namespaceIsShared: true,
+    ...belongings,
+    caseStartedAt: startedAt,
+    stepStartedAt: startedAt,
+    signal,
+  };
+}
+
+/** For what must run even after an interrupt. Its own timeouts still bound it, and a second interrupt ends it. */
+export function uninterruptible(scope: Scope): Scope {
+  return { ...scope, signal: sharedController().signal };
 }
 
 export function clusterOf(scope: Scope): Cluster {

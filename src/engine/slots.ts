@@ -1,4 +1,4 @@
-/** Lets a number of holders in at a time, in the order that they asked. */
+/** Lets a number of holders in at a time, in the order that they asked, except that an urgent one goes first. */
 export class Slots {
   #free: number;
   readonly #waiting: (() => void)[] = [];
@@ -8,9 +8,9 @@ export class Slots {
   }
 
   /** Gives the function that frees the slot. Calling it again does nothing. */
-  async take(): Promise<() => void> {
+  async take(isUrgent = false): Promise<() => void> {
     if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    else await new Promise<void>((resolve) => this.#waiting[isUrgent ? "unshift" : "push"](resolve));
     let held = true;
     return () => {
       if (!held) return;

@@ -1,25 +1,27 @@
-// A whole suite: its set-up, then its cases, so many at a time.
+// A whole suite: its set-up, its controllers, its cases, and what must follow them whatever happened.
 import type { Problem } from "../data/problem.ts";
 import type { CaseEntry, Suite } from "../plan/plan.ts";
-import type { CaseStatus, Emit } from "../record/events.ts";
+import type { Emit } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
-import { runCase } from "./case.ts";
+import { type ScheduleOptions, Scheduler } from "./cases.ts";
+import { cleanUp } from "./cleanup/cleanup.ts";
 import type { Clusters } from "./clusters.ts";
 import { Tenancies } from "./namespaces.ts";
 import { stopBackground } from "./operations/command.ts";
 import { runOperations } from "./operations/run.ts";
-import type { Run, RunOptions, Scope } from "./scope.ts";
+import { newScope, type Run, type RunOptions, type Scope, uninterruptible } from "./scope.ts";
 import { ServiceAccounts } from "./service-accounts.ts";
 import { Slots } from "./slots.ts";
 
-export interface SuiteOptions extends RunOptions {
+export interface SuiteOptions extends RunOptions, ScheduleOptions {
   runId: string;
   clusters: Clusters;
   emit: Emit;
   secrets: Secrets;
-  rerunCommand(entry: CaseEntry): string;
-  /** Stops the run: no case starts, those running are cut short, and all clean up. */
-  signal: AbortSignal;
+  /** The cases in batches, in place of all the suite's at once. */
+  batches?(suite: Suite): AsyncIterable<CaseEntry[]>;
+  /** Surrounds the cases and their cleanup, while the controllers run. */
+  aroundCases?(runCases: () => Promise<SuiteResult>): Promise<SuiteResult>;
 }
 
 export interface SuiteResult {
@@ -28,7 +30,7 @@ export interface SuiteResult {
   problems: Problem[];
 }
 
-/** Rejects if the cases cannot be found, or if the signal aborts before they start. */
+/** Rejects if the cases cannot be found, if a controller does not start, or if the signal aborts before the cases. */
 export async function runSuite(suite: Suite, options: SuiteOptions): Promise<SuiteResult> {
   const { clusters, emit, secrets, signal } = options;
   const run: Run = {
@@ -41,33 +43,40 @@ export async function runSuite(suite: Suite, options: SuiteOptions): Promise<Sui
     serviceAccounts: new ServiceAccounts(),
     deletionWaits: new Slots(suite.parallel),
   };
-  const scope: Scope = { run, namespace: "default", namespaceIsShared: true, created: [], background: [], signal };
+  const scope = newScope(run, suite.namespace ?? "default", signal);
+  let result: SuiteResult = { passed: false, problems: [] };
   try {
-    const { problems } = await runOperations(suite.setup, scope);
-    if (problems.length > 0) return { passed: false, problems };
-    const statuses = await runCases(await suite.findCases(), suite.parallel, run, options);
-    return { passed: statuses.every((status) => status === "passed"), problems: [] };
+    result.problems = (await runOperations(suite.setup, scope)).problems;
+    if (result.problems.length === 0) {
+      await options.operators?.start();
+      const runCases = () => runBatches(suite, run, options);
+      result = await (options.aroundCases?.(runCases) ?? runCases());
+    }
   } finally {
-    await stopBackground(scope);
+    result.problems.push(...(await finish(suite, scope, result.passed)));
   }
+  return { passed: result.passed && result.problems.length === 0, problems: result.problems };
 }
 
-function runCases(entries: CaseEntry[], parallel: number, run: Run, options: SuiteOptions) {
-  const { signal, rerunCommand } = options;
-  const cases = entries.map((entry, id) => {
-    const { name, group, directory } = entry;
-    return { id, name, group, directory, rerun: rerunCommand(entry) };
-  });
-  run.emit({ type: "cases-found", cases, parallel });
-  const slots = new Slots(parallel);
-  return Promise.all(
-    entries.map(async (entry, id): Promise<CaseStatus | undefined> => {
-      const freeSlot = await slots.take();
-      try {
-        return signal.aborted ? undefined : await runCase(entry, run, { id, signal, freeSlot });
-      } finally {
-        freeSlot();
-      }
-    }),
-  );
+async function runBatches(suite: Suite, run: Run, options: SuiteOptions): Promise<SuiteResult> {
+  const scheduler = new Scheduler(run, suite.parallel, options);
+  let passed = true;
+  for await (const entries of options.batches?.(suite) ?? [await suite.findCases()]) {
+    const statuses = await scheduler.runAll(entries);
+    passed &&= !statuses.includes("failed") && !statuses.includes("interrupted");
+  }
+  return { passed: passed && !options.signal.aborted, problems: [] };
+}
+
+async function finish(suite: Suite, scope: Scope, passed: boolean): Promise<Problem[]> {
+  const result = scope.signal.aborted ? "interrupted" : passed ? "passed" : "failed";
+  const hookScope = uninterruptible({ ...scope, env: { SEATRIAL_RESULT: result } });
+  const { problems } = await runOperations(suite.finally ?? [], hookScope);
+  if (suite.cleanup && (suite.cleanup.when === "all" || (suite.cleanup.when === "success" && passed))) {
+    const created = scope.created.filter(({ type }) => type === "namespace");
+    problems.push(...(await cleanUp({ ...scope, created }, suite.cleanup, () => {})));
+  }
+  await stopBackground(scope);
+  await scope.run.options.operators?.stop();
+  return problems;
 }

@@ -16,12 +16,19 @@ export interface SendOptions {
   body?: Json;
   contentType?: string;
   signal?: AbortSignal;
+  /** Gets the server's warnings. Those about reads are dropped: we read much that no test asked for. */
+  onWarning?(text: string): void;
 }
 
-export interface PatchOptions {
-  strategy?: "merge" | "strategic-merge";
+export interface WriteOptions extends Pick<SendOptions, "signal" | "onWarning"> {
   subresource?: string;
-  signal?: AbortSignal;
+  dryRun?: boolean;
+  /** Has the server refuse unknown fields, where it would only warn of them. */
+  strictFields?: boolean;
+}
+
+export interface PatchOptions extends WriteOptions {
+  strategy?: "merge" | "strategic-merge";
 }
 
 export class Client {
@@ -32,9 +39,10 @@ export class Client {
     this.connection = connection;
   }
 
-  async send(method: string, path: string, { body, contentType, signal }: SendOptions = {}): Promise<JsonMap> {
+  async send(method: string, path: string, options: SendOptions = {}): Promise<JsonMap> {
+    const { body, contentType, signal, onWarning = method === "GET" ? () => {} : undefined } = options;
     const content = body === undefined ? {} : { body: stringifyJson(body), contentType: contentType ?? json };
-    const reply = await this.connection.request({ method, path, accept: json, signal, ...content });
+    const reply = await this.connection.request({ method, path, accept: json, signal, onWarning, ...content });
     if (reply.status < 200 || reply.status > 299) throw new ApiError(reply.status, reply.body);
     const value = parseOrNull(reply.body);
     // A proxy's login page, say. Taking it for an empty answer could pass a test.
@@ -50,9 +58,12 @@ export class Client {
   }
 
   get(query: Query, signal?: AbortSignal): Promise<JsonMap | undefined> {
-    return this.#on(query, signal, (resource) => this.send("GET", objectPath(resource, query), { signal })).catch(
-      absent,
-    );
+    return this.#on(query, signal, async (resource) => {
+      const path = objectPath(resource, query);
+      const object = await this.send("GET", path, { signal });
+      if (nameOf(object) === query.name) return object;
+      throw new ApiError(502, { message: `the reply to GET ${path} is not that object` });
+    }).catch(absent);
   }
 
   list(query: Query, signal?: AbortSignal, limit?: number): Promise<Listing> {
@@ -69,20 +80,28 @@ export class Client {
     });
   }
 
-  create(query: Query, body: JsonMap, signal?: AbortSignal): Promise<JsonMap> {
-    return this.#on(query, signal, (resource) =>
-      this.send("POST", collectionPath(resource, query.namespace), { body, signal }),
-    );
+  create(query: Query, body: JsonMap, signal?: AbortSignal, options: WriteOptions = {}): Promise<JsonMap> {
+    return this.#on(query, signal, (resource) => {
+      const path = collectionPath(resource, query.namespace) + writeSuffix(options);
+      return this.send("POST", path, { body, signal, onWarning: options.onWarning });
+    });
   }
 
   /** Gives nothing if there is no such object. */
   patch(query: Query, body: JsonMap, options: PatchOptions = {}): Promise<JsonMap | undefined> {
-    const { strategy = "merge", subresource, signal } = options;
-    const contentType = `application/${strategy}-patch+json`;
-    return this.#on(query, signal, (resource) => {
-      const path = objectPath(resource, query) + (subresource ? `/${subresource}` : "");
-      return this.send("PATCH", path, { body, contentType, signal });
-    }).catch(absent);
+    return this.#change("PATCH", query, body, `application/${options.strategy ?? "merge"}-patch+json`, options);
+  }
+
+  /** Gives nothing if there is no such object. */
+  replace(query: Query, body: JsonMap, options: WriteOptions = {}): Promise<JsonMap | undefined> {
+    return this.#change("PUT", query, body, json, options);
+  }
+
+  #change(method: string, query: Query, body: JsonMap, contentType: string, options: WriteOptions) {
+    const { signal, onWarning } = options;
+    return this.#on(query, signal, (resource) =>
+      this.send(method, objectPath(resource, query) + writeSuffix(options), { body, contentType, signal, onWarning }),
+    ).catch(absent);
   }
 
   /** Gives the object if it may linger, and nothing if it is gone. */
@@ -109,8 +128,14 @@ export class Client {
 
 const json = "application/json";
 
+function writeSuffix({ subresource, dryRun, strictFields }: WriteOptions): string {
+  const parameters = [dryRun && "dryRun=All", strictFields && "fieldValidation=Strict"].filter(Boolean).join("&");
+  return `${subresource ? `/${encodeURIComponent(subresource)}` : ""}${parameters && `?${parameters}`}`;
+}
+
 function absent(error: unknown): undefined {
-  if (hasStatus(error, 404)) return undefined;
+  // A gateway's own 404 says nothing of the object.
+  if (hasStatus(error, 404) && error.reply?.kind === "Status") return undefined;
   throw error;
 }
 

@@ -11,6 +11,7 @@ export interface Resource {
   plural: string;
   namespaced: boolean;
   verbs: string[];
+  hasStatus: boolean;
 }
 
 type Kind = Pick<Query, "apiVersion" | "kind">;
@@ -34,7 +35,11 @@ export class Discovery {
 
   /** From memory if possible. A miss always asks the server, since kinds come and go during a run. */
   async find(kind: Kind, signal?: AbortSignal): Promise<Resource> {
-    return pick(this.#known.get(kind.apiVersion) ?? [], kind) ?? this.findAfresh(kind, signal);
+    return this.recall(kind) ?? this.findAfresh(kind, signal);
+  }
+
+  recall(kind: Kind): Resource | undefined {
+    return pick(this.#known.get(kind.apiVersion) ?? [], kind);
   }
 
   async findAfresh(kind: Kind, signal?: AbortSignal): Promise<Resource> {
@@ -56,10 +61,14 @@ export class Discovery {
     return unlessAborted(answer, signal);
   }
 
-  /** Every resource in its group's preferred version. Groups that do not answer are left out. */
-  async everything(signal: AbortSignal): Promise<Resource[]> {
+  /** Every resource, in its group's preferred version unless all are asked for. Groups that do not answer are left out. */
+  async everything(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
     const groups = getList(await this.#get("/apis", signal), "groups");
-    const versions = ["v1", ...groups.flatMap((group) => getString(group, "preferredVersion", "groupVersion") ?? [])];
+    const offered = groups.flatMap((group) => [
+      getKey(group, "preferredVersion"),
+      ...(inAllVersions ? getList(group, "versions") : []),
+    ]);
+    const versions = [...new Set(["v1", ...offered.flatMap((version) => getString(version, "groupVersion") ?? [])])];
     const answers = await Promise.all(versions.map((version) => this.resources(version, signal).catch(() => [])));
     return answers.flat();
   }
@@ -71,6 +80,7 @@ export class Discovery {
         throw error;
       },
     );
+    const paths = new Set(getList(reply, "resources").map((entry) => getString(entry, "name")));
     const resources = getList(reply, "resources")
       .map((entry) => ({
         apiVersion,
@@ -78,6 +88,7 @@ export class Discovery {
         plural: getString(entry, "name") ?? "",
         namespaced: getKey(entry, "namespaced") === true,
         verbs: getList(entry, "verbs").map(String),
+        hasStatus: paths.has(`${getString(entry, "name")}/status`),
       }))
       .filter(({ plural }) => !plural.includes("/"));
     this.#known.set(apiVersion, resources);

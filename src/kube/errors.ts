@@ -1,5 +1,6 @@
 import { UserError } from "../data/errors.ts";
-import { getString, isMap, type Json, parseJson } from "../data/json.ts";
+import { getString, isMap, type Json, type JsonMap, parseJson } from "../data/json.ts";
+import type { Query } from "../data/objects.ts";
 import { TimeoutError } from "../data/time.ts";
 import { shorten } from "../data/words.ts";
 import { TransportError } from "./connection/connection.ts";
@@ -8,6 +9,8 @@ import { TransportError } from "./connection/connection.ts";
 export class ApiError extends UserError {
   readonly status: number;
   readonly reason: string;
+  /** The Status object, if the server sent one. */
+  readonly reply?: JsonMap;
   /** The object that it is about. A 404 without one is about the path. */
   readonly objectName?: string;
 
@@ -16,12 +19,18 @@ export class ApiError extends UserError {
     const text = typeof body === "string" && !isMap(reply) ? shorten(body.trim(), 200) : "";
     super(getString(reply, "message") || `the server answered ${status}${text ? `: ${text}` : ""}`);
     this.status = status;
+    this.reply = isMap(reply) ? reply : undefined;
     this.reason = getString(reply, "reason") ?? "";
     this.objectName = getString(reply, "details", "name");
   }
 }
 
 export class UnservedKindError extends UserError {}
+
+/** The Status that the server gives for a missing object. */
+export function notFound({ kind, name = "" }: Query): JsonMap {
+  return { code: 404, reason: "NotFound", message: `${kind} "${name}" not found`, details: { name } };
+}
 
 export function parseOrNull(text: string): Json {
   try {

@@ -1,6 +1,6 @@
 // URLs from names and labels. Text that would change a URL's meaning is refused, as client-go refuses it.
 import { UserError } from "../data/errors.ts";
-import { formatLabels, type Query } from "../data/objects.ts";
+import { everyNamespace, formatLabels, type Query, requireLabel } from "../data/objects.ts";
 import { apiPath, type Resource } from "./discovery.ts";
 
 function segment(text: string): string {
@@ -10,7 +10,10 @@ function segment(text: string): string {
 
 /** Without a namespace, the objects of all namespaces. */
 export function collectionPath(resource: Resource, namespace?: string): string {
-  const scope = resource.namespaced && namespace !== undefined ? `/namespaces/${segment(namespace)}` : "";
+  const scope =
+    resource.namespaced && namespace !== undefined && namespace !== everyNamespace
+      ? `/namespaces/${segment(namespace)}`
+      : "";
   return `${apiPath(resource.apiVersion)}${scope}/${resource.plural}`;
 }
 
@@ -21,12 +24,10 @@ export function objectPath(resource: Resource, { namespace, name = "" }: Query):
 export function selectionPath(resource: Resource, query: Query, more: Record<string, string> = {}): string {
   const parameters = new URLSearchParams(more);
   if (query.name !== undefined) {
+    segment(query.name);
     parameters.set("fieldSelector", `metadata.name=${query.name.replace(/[\\,=]/g, "\\$&")}`);
   } else if (query.labels && Object.keys(query.labels).length > 0) {
-    for (const [key, value] of Object.entries(query.labels)) {
-      if (/^[\w./-]+$/.test(key) && /^[\w.-]*$/.test(value)) continue;
-      throw new UserError(`${JSON.stringify(`${key}=${value}`)} cannot be a label in Kubernetes`);
-    }
+    for (const [key, value] of Object.entries(query.labels)) requireLabel(key, value);
     parameters.set("labelSelector", formatLabels(query.labels));
   }
   const path = collectionPath(resource, query.namespace);

@@ -1,14 +1,18 @@
 // When a failed request is worth sending again, and for how long.
 import { messageOf, UserError } from "../data/errors.ts";
 import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../data/time.ts";
-import { hasStatus, isOutage, UnservedKindError } from "./errors.ts";
+import { ApiError, hasStatus, isOutage, UnservedKindError } from "./errors.ts";
 
 // For a refusal that is usually final, but that a cluster also gives for a moment while it catches up.
 const briefMs = 3000;
 
+/** A refusal that is usually worth another try, but not for this request. */
+export class FinalError extends ApiError {}
+
 function patienceMs(error: unknown): number {
+  if (error instanceof FinalError) return 0;
   if (isOutage(error)) return Infinity;
-  if (hasStatus(error, 409)) return error.message.includes("Precondition failed") ? 0 : Infinity;
+  if (hasStatus(error, 409)) return /precondition/i.test(error.message) ? 0 : Infinity;
   if (hasStatus(error, 403) && /error looking up service account \S+\/default:/.test(error.message)) return Infinity;
   if (hasStatus(error, 403) && /error looking up service account|status unknown for quota/.test(error.message)) {
     return briefMs;

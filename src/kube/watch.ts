@@ -21,7 +21,7 @@ export async function* watch(
   const resource = await client.discovery.find(query, signal);
   if (!resource.verbs.includes("watch")) throw new ApiError(405, { message: `${resource.kind} cannot be watched` });
   const path = selectionPath(resource, query, { watch: "1", resourceVersion: version, allowWatchBookmarks: "true" });
-  const { status, body } = await client.connection.stream({ method: "GET", path, signal });
+  const { status, body } = await client.connection.stream({ method: "GET", path, signal, onWarning: () => {} });
   try {
     if (status !== 200) throw new ApiError(status, await text(body));
     for await (const line of createInterface({ input: body, crlfDelay: Infinity })) {

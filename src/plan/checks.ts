@@ -4,6 +4,7 @@ import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
 import type { Command } from "./command.ts";
+import type { Runtime } from "./runtime.ts";
 
 /** `pending` may yet come true. `failed` ends the wait at once. */
 export type Verdict = "holds" | "pending" | "failed";
@@ -11,6 +12,8 @@ export type Verdict = "holds" | "pending" | "failed";
 /** The answer to one query. */
 export interface View {
   objects: readonly JsonMap[];
+  /** Whether the kind has a status subresource. */
+  hasStatus?: boolean;
   /** When explaining an empty answer: other objects of that kind in that namespace. */
   nearby?: readonly JsonMap[];
 }
@@ -28,10 +31,22 @@ export interface ObjectCheck {
   explain(views: View[]): Problem[];
 }
 
-/** Holds when the command exits with 0. */
+/** Holds when the command succeeds. */
 export interface CommandCheck {
   type: "command";
   command: Command;
 }
 
-export type Check = ObjectCheck | CommandCheck;
+/** For what takes I/O to judge. Probes and commands run in turn, up to the first that has problems. */
+export interface ProbeCheck {
+  type: "probe";
+  source: Source;
+  /** It gets a view for each, and runs again when one changes. */
+  queries?: Query[];
+  /** It depends on more than its queries, such as the time, so it also runs again on a backoff, but never after a pass. */
+  isVolatile: boolean;
+  /** `isFinal` ends the wait at once. A rejection counts as a problem that may pass. */
+  run(runtime: Runtime, views: View[]): Promise<{ problems: Problem[]; isFinal?: boolean }>;
+}
+
+export type Check = ObjectCheck | CommandCheck | ProbeCheck;

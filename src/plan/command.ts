@@ -24,4 +24,6 @@ export interface Command {
   /** Keeps its output out of logs and reports. */
   quiet: boolean;
   prepare(context: CommandContext): Invocation;
+  /** Replaces "exits with 0". Gives each way in which the result falls short. */
+  judge?(result: { code: number | null; stdout: string; stderr: string }): string[];
 }

@@ -2,14 +2,22 @@
 import type { Source, Warn } from "../data/errors.ts";
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
+import type { Problem } from "../data/problem.ts";
+import type { WriteMethod } from "../data/writes.ts";
 import type { Check } from "./checks.ts";
 import type { Command } from "./command.ts";
+import type { Runtime } from "./runtime.ts";
 
 export interface Suite {
   name: string;
   parallel: number;
-  /** Runs once, in the namespace `default`. What it creates stays. */
+  /** Of `setup` and `finally`, in place of `default`. If they create it, it lasts until `cleanup`. */
+  namespace?: string;
+  cleanup?: CleanupRules;
+  /** Runs once. The objects that it creates stay. */
   setup: Operation[];
+  /** Follows all cases, also after a failure or an interrupt. */
+  finally?: Operation[];
   /** Called after the set-up, which may write cases. */
   findCases(): Promise<CaseEntry[]>;
 }
@@ -22,18 +30,61 @@ export interface CaseEntry {
   directory: string;
   /** Without a name, each run of the case gets a new namespace that starts with the prefix. */
   namespace: { name?: string; prefix: string };
+  /** Reports the case as skipped, for this reason. */
+  skip?: string;
   load(namespace: string, warn: Warn): Promise<Case>;
 }
 
 export interface Case {
   /** The clusters that need the namespace before the first step. `undefined` is the run's own. */
   clusters: (ClusterRef | undefined)[];
+  before?: Operation[];
   steps: Step[];
-  /** The limit on creating the namespace, and on each part of the cleanup. */
+  /** Follows the steps and precedes the cleanup, also after a failure or an interrupt. */
+  finally?: Operation[];
+  /** The limit on `before` and the steps together. */
+  limitMs?: number;
+  /** Besides the cluster-scoped objects that its operations name, what no other case may write while it runs. */
+  claims?: Claim[];
+  /** The files that it was read from. */
+  files?: string[];
+  /** Says that it needs no more than an API server. */
+  isUnitTest?: boolean;
+  /** The limit on creating the namespace. */
   timeoutMs: number;
-  /** Whether what the case created is deleted afterwards. */
-  cleanUp: boolean;
+  cleanup: CleanupRules;
   showEvents: boolean;
+}
+
+/** Without a name, every object of the kind. Both are only compared, so a format may spell them as it likes. */
+export interface Claim {
+  kind: string;
+  name?: string;
+}
+
+export interface CleanupRules {
+  /** After which outcomes the case's objects and namespace are deleted. */
+  when: "all" | "success" | "none";
+  /** For each wait. */
+  timeoutMs: number;
+  /** Waits for each object to go before deleting the one created before it. */
+  ordered?: boolean;
+  /** An object that lingers fails the case. Otherwise only a namespace does. */
+  strict?: boolean;
+}
+
+/** What a step needs of its cluster and run. */
+export interface Requirements {
+  source: Source;
+  /** What is skipped if they are not met. */
+  skip: "step" | "case";
+  /** A reason that was known before the run. */
+  unmet?: string;
+  minNodes?: number;
+  realNodes?: boolean;
+  /** Each is a group, `group/version` or `group/version/Kind`. */
+  apis?: string[];
+  kubernetesVersion?: { text: string; accepts(version: string): boolean };
 }
 
 export interface ClusterRef {
@@ -48,11 +99,14 @@ export interface Step {
   assertions: number;
   /** In place of the run's cluster. */
   cluster?: ClusterRef;
+  requires?: Requirements;
   try: Operation[];
   /** Follows `try` if that failed. */
   catch?: Operation[];
-  /** Follows in any event. */
+  /** Follows in any event, even an interrupt. */
   finally?: Operation[];
+  /** If the step was started, joins the front of the case's `finally`. */
+  afterCase?: Operation[];
 }
 
 /**
@@ -78,16 +132,44 @@ export interface EnsureNamespace extends Common {
   type: "namespace";
 }
 
-/** Creates the object, or merges it into the one that exists. */
+/** What came of a write or a deletion: the server's object, or its refusal. */
+export interface Reply {
+  object?: JsonMap;
+  created?: boolean;
+  error?: { message: string; status?: JsonMap };
+}
+
+/** Replaces "it must succeed". It hears only of the server's own answers: not reaching it is always a failure. */
+export type Judge = (reply: Reply, runtime: Runtime) => Promise<Problem[]>;
+
 export interface Apply extends Common {
   type: "apply";
   object: JsonMap;
+  /** `merge` by default. */
+  method?: WriteMethod;
+  subresource?: string;
+  dryRun?: boolean;
+  /** Has the server refuse unknown fields. */
+  strictFields?: boolean;
+  judge?: Judge;
+  /** The server must refuse it, and if a pattern is given, in these words. */
+  rejection?: { pattern?: { text: string; matches(message: string): boolean } };
 }
 
-/** Deletes all that the targets name, then waits until it is gone. */
+export interface DeleteTarget {
+  query: Query;
+  source: Source;
+  wait?: boolean;
+  propagation?: "Orphan" | "Background" | "Foreground";
+  gracePeriodSeconds?: number;
+  /** Called for each object. One that was not there gets a 404 as its error. */
+  judge?: Judge;
+}
+
+/** Deletes all that the targets name, then waits until it is gone, except where `wait` is false. */
 export interface Delete extends Common {
   type: "delete";
-  targets: { query: Query; source: Source }[];
+  targets: DeleteTarget[];
 }
 
 export interface RunCommand extends Common {
@@ -103,8 +185,22 @@ export interface RunCommand extends Common {
 export interface Wait extends Common {
   type: "wait";
   checks: Check[];
+  /** Once they hold, they must go on holding this long. */
+  holdMs?: number;
   /** Gathers evidence if the wait fails. */
   collectors: Operation[];
 }
 
-export type Operation = EnsureNamespace | Apply | Delete | RunCommand | Wait;
+/** For values that only the run knows. The operations that it builds take its place in its list. */
+export interface Deferred extends Common {
+  type: "deferred";
+  build(runtime: Runtime): Promise<Operation[]>;
+}
+
+/** Runs no more of the case's steps. With a reason, a case that has not failed counts as skipped. */
+export interface EndCase extends Common {
+  type: "end-case";
+  skip?: string;
+}
+
+export type Operation = EnsureNamespace | Apply | Delete | RunCommand | Wait | Deferred | EndCase;

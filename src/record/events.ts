@@ -1,11 +1,13 @@
 // Everything a run has to say. Reports are drawn from these alone, live or from a stored record.
 import type { Source } from "../data/errors.ts";
-import type { Problem } from "../data/problem.ts";
+import type { JsonMap } from "../data/json.ts";
+import type { Explanation, Problem } from "../data/problem.ts";
 
 /** Raised only when an older reader would misread a record. New event types and fields do not raise it. */
 export const recordFormat = 1;
 
-export type CaseStatus = "passed" | "failed" | "skipped" | "interrupted";
+/** A `flaky` case failed, and then passed when it was run again. */
+export type CaseStatus = "passed" | "flaky" | "failed" | "skipped" | "interrupted";
 
 /** `error` means that the run could not do its job, which says nothing of the tests. */
 export type RunStatus = "passed" | "failed" | "error" | "interrupted";
@@ -14,11 +16,13 @@ export type RunStatus = "passed" | "failed" | "error" | "interrupted";
 export type LogKind = "action" | "output" | "event";
 
 /** `setup` loads the case and makes its namespace; `cleanup` deletes what it created. */
-export type StepRole = "setup" | "step" | "cleanup";
+export type StepRole = "setup" | "hook" | "step" | "cleanup";
 
 export interface FoundCase {
   id: number;
   name: string;
+  /** From 1, in a run that repeats its cases. */
+  repetition?: number;
   group: string;
   directory: string;
   /** The shell command that runs this case alone. */
@@ -34,19 +38,57 @@ export interface Interval {
   to: number;
   level: "info" | "warning" | "error";
   message: string;
+  /** One word for programs, such as `DisruptionBegan`. */
+  reason?: string;
+  /** What it is about, in the words of OpenShift's locators: `namespace`, `pod`, `node`, `kind`, `name` and so on. */
+  locator?: Record<string, string>;
+  /** For a write to an object: the fields that it changed, with their values ready to print. */
+  changes?: { path: string; before: string; after: string; manager?: string }[];
+}
+
+/** Something that a monitor holds against the run. */
+export interface Finding {
+  message: string;
+  from: number;
+  to: number;
+  locator?: Record<string, string>;
+  /** The ids of the cases that were running. */
+  cases: number[];
+  /** Why it does not count, if the config knows of it. */
+  excused?: string;
+}
+
+/** One verdict of a monitor, or the outcome of one phase of its life. */
+export interface MonitorResult {
+  monitor: string;
+  /** The same in every run, so that results can be compared. */
+  name: string;
+  status: "passed" | "flaky" | "failed" | "skipped";
+  /** Why it was skipped, or how it broke. */
+  reason?: string;
+  findings: Finding[];
 }
 
 export type EventBody =
   | { type: "run-started"; format: number; id: string; version: string; name: string }
   | { type: "cluster-chosen"; description: string }
+  /** The cluster's nodes are simulated, so no container runs. */
+  | { type: "cluster-simulated" }
   | { type: "cases-found"; cases: FoundCase[]; parallel: number }
-  | { type: "case-started"; case: number; namespace: string }
+  /** Comes again for each retry. */
+  | { type: "case-started"; case: number; namespace: string; retriesLeft?: number }
   | { type: "step-started"; case: number; role: StepRole; name: string; assertions: number }
-  | { type: "step-finished"; case: number; problems: Problem[] }
+  | { type: "step-finished"; case: number; problems: Problem[]; skipped?: string; explanation?: Explanation }
+  /** The objects that the case applied, after its last step. */
+  | { type: "final-state"; case: number; objects: JsonMap[] }
+  | { type: "case-paused"; case: number; text: string }
+  | { type: "attempt-failed"; case: number }
   | { type: "case-finished"; case: number; status: CaseStatus; reason?: string }
   /** Without a case, it belongs to the suite. */
   | { type: "log"; case?: number; kind: LogKind; text: string }
   | ({ type: "interval"; case?: number } & Interval)
+  /** Unless it is enforced, it changes no verdict. */
+  | ({ type: "monitor-result"; enforced: boolean } & MonitorResult)
   | { type: "warning"; case?: number; message: string; source?: Source }
   | { type: "run-finished"; status: RunStatus; problems: Problem[] };
 

@@ -2,6 +2,7 @@ import { createReadStream, statSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { codeOf, reasonOf, UserError } from "../data/errors.ts";
+import { getKey, getString, parseJson } from "../data/json.ts";
 import { type RunEvent, recordFormat } from "./events.ts";
 import { eventsFile } from "./write.ts";
 
@@ -29,8 +30,10 @@ export async function* readRecord(path: string): AsyncGenerator<RunEvent> {
 
 function parseEvent(text: string): RunEvent | undefined {
   try {
-    const event = JSON.parse(text.trim());
-    return typeof event?.type === "string" && typeof event.at === "number" ? event : undefined;
+    const event = parseJson(text.trim());
+    return getString(event, "type") && typeof getKey(event, "at") === "number"
+      ? (event as unknown as RunEvent)
+      : undefined;
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 // Folds events into the state of a run, which is what reports are drawn from.
-import type { Problem } from "../data/problem.ts";
-import type { CaseStatus, FoundCase, LogKind, RunEvent, RunStatus, StepRole } from "./events.ts";
+import type { Explanation, Problem } from "../data/problem.ts";
+import type { CaseStatus, FoundCase, LogKind, MonitorResult, RunEvent, RunStatus, StepRole } from "./events.ts";
 
 export interface LogEntry {
   at: number;
@@ -15,6 +15,8 @@ export interface StepState {
   startedAt: number;
   finishedAt?: number;
   problems: Problem[];
+  skipped?: string;
+  explanation?: Explanation;
 }
 
 export interface CaseState extends FoundCase {
@@ -23,7 +25,10 @@ export interface CaseState extends FoundCase {
   finishedAt?: number;
   status?: CaseStatus;
   reason?: string;
+  retriesLeft?: number;
+  /** Of the latest attempt. */
   steps: StepState[];
+  earlierAttempts: StepState[][];
   /** The latest entries. The record has them all. */
   log: LogEntry[];
   logLength: number;
@@ -37,6 +42,7 @@ export class RunState {
   name = "";
   version = "";
   cluster?: string;
+  isSimulated = false;
   startedAt = 0;
   /** The time of the latest event. */
   now = 0;
@@ -44,6 +50,7 @@ export class RunState {
   status?: RunStatus;
   problems: Problem[] = [];
   warnings = 0;
+  readonly monitorResults: (MonitorResult & { enforced: boolean })[] = [];
   readonly cases = new Map<number, CaseState>();
 
   apply(event: RunEvent): void {
@@ -58,10 +65,23 @@ export class RunState {
       case "cluster-chosen":
         this.cluster = event.description;
         break;
+      case "cluster-simulated":
+        this.isSimulated = true;
+        break;
       case "cases-found":
         for (const found of event.cases) {
-          this.cases.set(found.id, { ...found, steps: [], log: [], logLength: 0, droppedLogEntries: 0 });
+          this.cases.set(found.id, {
+            ...found,
+            steps: [],
+            earlierAttempts: [],
+            log: [],
+            logLength: 0,
+            droppedLogEntries: 0,
+          });
         }
+        break;
+      case "monitor-result":
+        this.monitorResults.push(event);
         break;
       case "warning":
         this.warnings++;
@@ -85,18 +105,22 @@ export class RunState {
 function applyToCase(state: CaseState, event: RunEvent): void {
   switch (event.type) {
     case "case-started":
+      if (state.steps.length > 0) state.earlierAttempts.push(state.steps.splice(0));
+      state.retriesLeft = event.retriesLeft;
       state.namespace = event.namespace;
       state.startedAt = event.at;
       break;
     case "step-started": {
       const { role, name, assertions, at } = event;
       state.steps.push({ role, name, assertions, startedAt: at, problems: [] });
-      if (role === "step") addToLog(state, { at, kind: "step", text: name });
+      if (role === "step" || role === "hook") addToLog(state, { at, kind: "step", text: `${role} ${name}` });
       break;
     }
-    case "step-finished":
-      Object.assign(state.steps.at(-1) ?? {}, { finishedAt: event.at, problems: event.problems });
+    case "step-finished": {
+      const { at, problems, skipped, explanation } = event;
+      Object.assign(state.steps.at(-1) ?? {}, { finishedAt: at, problems, skipped, explanation });
       break;
+    }
     case "log":
       addToLog(state, { at: event.at, kind: event.kind, text: event.text });
       break;
@@ -124,8 +148,14 @@ export function statusOf(state: CaseState): CaseStatus {
   return failedSteps(state).length > 0 ? "failed" : "interrupted";
 }
 
-export function failedSteps(state: CaseState): StepState[] {
-  return state.steps.filter((step) => step.problems.length > 0);
+/** Of the latest attempt that has any. */
+export function failedSteps({ steps, earlierAttempts }: CaseState): StepState[] {
+  const attempts = [...earlierAttempts, steps].map((all) => all.filter((step) => step.problems.length > 0));
+  return attempts.findLast((failed) => failed.length > 0) ?? [];
+}
+
+export function displayName({ name, repetition }: FoundCase): string {
+  return repetition === undefined ? name : `${name} #${repetition}`;
 }
 
 /** How long the case took, without the cleanup that overlaps other cases. */

@@ -1,7 +1,6 @@
 // Keeps the values of the Secrets that a run has touched out of all that it records and prints.
 import { getKey, isMap, type JsonMap } from "../data/json.ts";
 import { isSecret, queryFor } from "../data/objects.ts";
-import type { Problem } from "../data/problem.ts";
 import type { EventBody } from "./events.ts";
 
 export const sensitiveName = /pass|pwd|secret|token|key|credential|auth/i;
@@ -11,6 +10,11 @@ const identifyingKey = /^(user(name)?|host(name)?|port|db-?(name)?|database|name
 const shortestMasked = 8;
 const shortestMaskedIfSensitive = 4;
 const mask = "***";
+
+// The fields of events that hold text from a cluster or a program. The rest are names that reports rely on.
+const freeText = new Set(
+  "text message notes output expected actual hint value cause lines objects before after".split(" "),
+);
 
 export class Secrets {
   readonly #values = new Set<string>();
@@ -34,7 +38,8 @@ export class Secrets {
 
   add(value: string, shortest = shortestMaskedIfSensitive): void {
     if (value.length < shortest || this.#values.has(value)) return;
-    this.#values.add(value);
+    // A difference shows text in quotes, with escapes.
+    this.#values.add(value).add(JSON.stringify(value).slice(1, -1));
     this.#longestFirst = undefined;
   }
 
@@ -44,24 +49,17 @@ export class Secrets {
   }
 
   hideInEvent(event: EventBody): EventBody {
-    if (this.#values.size === 0) return event;
-    if (event.type === "log") return { ...event, text: this.hideIn(event.text) };
-    if (event.type === "warning" || event.type === "interval") return { ...event, message: this.hideIn(event.message) };
-    if ("problems" in event) return { ...event, problems: event.problems.map((one) => this.hideInProblem(one)) };
-    return event;
+    return this.#values.size === 0 ? event : (this.#hideInside(event, false) as EventBody);
   }
 
-  hideInProblem(problem: Problem): Problem {
-    return {
-      ...problem,
-      message: this.hideIn(problem.message),
-      differences: problem.differences?.map((difference) => ({
-        ...difference,
-        expected: this.hideIn(difference.expected),
-        actual: this.hideIn(difference.actual),
-      })),
-      notes: problem.notes?.map((note) => this.hideIn(note)),
-      output: problem.output && this.hideIn(problem.output),
-    };
+  #hideInside(value: unknown, isFreeText: boolean): unknown {
+    if (typeof value === "string") return isFreeText ? this.hideIn(value) : value;
+    if (Array.isArray(value)) return value.map((item) => this.#hideInside(item, isFreeText));
+    if (!isMap(value)) return value;
+    const entries = Object.entries(value).map(([key, inner]) => [
+      key,
+      this.#hideInside(inner, isFreeText || freeText.has(key)),
+    ]);
+    return Object.fromEntries(entries);
   }
 }

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { closeSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { reasonOf, UserError } from "../data/errors.ts";
+import { stringifyJson } from "../data/json.ts";
 import { stateDirectory } from "../data/state.ts";
 import type { RunEvent } from "./events.ts";
 
@@ -31,7 +32,7 @@ export class RecordWriter {
 
   write(event: RunEvent): void {
     try {
-      writeFileSync(this.#file, `${JSON.stringify(event)}\n`);
+      writeFileSync(this.#file, `${serialize(event)}\n`);
     } catch (error) {
       throw new UserError(`cannot write the run's record in ${this.directory}: ${reasonOf(error)}`);
     }
@@ -48,6 +49,11 @@ export function keptRuns(): string[] {
     .filter((name) => runName.test(name))
     .sort()
     .map((name) => join(runsDirectory, name));
+}
+
+// Only objects can hold 64-bit integers, which take the slower way.
+function serialize(event: RunEvent): string {
+  return "objects" in event ? stringifyJson(event) : JSON.stringify(event);
 }
 
 function tidyRuns(): void {

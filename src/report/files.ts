@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, UserError } from "../data/errors.ts";
+import type { RunEvent } from "../record/events.ts";
 import type { RunState } from "../record/run-state.ts";
 import { junitReport } from "./junit.ts";
 import { tapReport } from "./tap.ts";
@@ -9,11 +10,17 @@ import { type Granularity, reportTree } from "./tree.ts";
 
 const omitZeroAssertions = (key: string, value: unknown) => (key === "assertions" && value === 0 ? undefined : value);
 
+/** A run as reports see it: folded, and whole for those that need each event. */
+export interface Recorded {
+  state: RunState;
+  events(): AsyncIterable<RunEvent>;
+}
+
 const writers = {
-  xml: (run, granularity) => junitReport(reportTree(run, granularity)),
-  json: (run, granularity) => `${JSON.stringify(reportTree(run, granularity), omitZeroAssertions, 2)}\n`,
-  tap: tapReport,
-} satisfies Record<string, (run: RunState, granularity: Granularity) => string>;
+  xml: ({ state }, granularity) => junitReport(reportTree(state, granularity)),
+  json: ({ state }, granularity) => `${JSON.stringify(reportTree(state, granularity), omitZeroAssertions, 2)}\n`,
+  tap: ({ state }) => tapReport(state),
+} satisfies Record<string, (run: Recorded, granularity: Granularity) => string | Promise<string>>;
 
 export type ReportFormat = keyof typeof writers;
 
@@ -27,9 +34,9 @@ export interface ReportOptions {
 }
 
 /** Gives the file's path. */
-export function writeReport(run: RunState, format: ReportFormat, options: ReportOptions): string {
+export async function writeReport(run: Recorded, format: ReportFormat, options: ReportOptions): Promise<string> {
   const file = join(options.directory, `${options.name}.${format}`);
-  const text = writers[format](run, options.granularity);
+  const text = await writers[format](run, options.granularity);
   try {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);

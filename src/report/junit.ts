@@ -1,26 +1,41 @@
 import { indent, printable } from "./text.ts";
-import type { Failure, TestCase, TestSuite, TestSuites } from "./tree.ts";
+import type { Failure, Properties, TestCase, TestSuite, TestSuites } from "./tree.ts";
 
 type Attributes = Record<string, string | number | undefined>;
 
-export function junitReport({ testsuite = [], failure, ...attributes }: TestSuites): string {
-  const root = element("testsuites", attributes, [...testsuite.flatMap(suiteElement), ...failureElement(failure)]);
-  return `<?xml version="1.0" encoding="UTF-8"?>\n${root.join("\n")}\n`;
+export function junitReport({ properties, testsuite = [], failure, ...attributes }: TestSuites): string {
+  const children = [...propertiesElement(properties), ...testsuite.flatMap(suiteElement), ...failureElement(failure)];
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${element("testsuites", attributes, children).join("\n")}\n`;
 }
 
-function suiteElement({ testcase = [], testsuite = [], ...attributes }: TestSuite): string[] {
-  return element("testsuite", attributes, [...testcase.flatMap(caseElement), ...testsuite.flatMap(suiteElement)]);
+function suiteElement({ properties, testcase = [], testsuite = [], ...attributes }: TestSuite): string[] {
+  const children = [...testcase.flatMap(caseElement), ...testsuite.flatMap(suiteElement)];
+  return element("testsuite", attributes, [...propertiesElement(properties), ...children]);
 }
 
-function caseElement({ failure, skipped, ...attributes }: TestCase): string[] {
-  return element("testcase", attributes, [...failureElement(failure), ...(skipped ? element("skipped", skipped) : [])]);
+function propertiesElement(properties: Properties | undefined): string[] {
+  const children = properties?.property.flatMap((property) => element("property", property));
+  return children ? element("properties", {}, children) : [];
+}
+
+function caseElement({ failure, flakyFailure = [], skipped, ...attributes }: TestCase): string[] {
+  // In the shape that Maven Surefire gave it.
+  const flakes = flakyFailure.flatMap(({ message, text }) =>
+    element("flakyFailure", { message, type: "" }, [textElement("stackTrace", {}, text)]),
+  );
+  return element("testcase", attributes, [
+    ...failureElement(failure),
+    ...flakes,
+    ...(skipped ? element("skipped", skipped) : []),
+  ]);
 }
 
 function failureElement(failure: Failure | undefined): string[] {
-  if (!failure) return [];
-  return [
-    `${openTag("failure", { message: failure.message, type: "" })}${escaped(failure.text ?? "", /[&<>]/g)}</failure>`,
-  ];
+  return failure ? [textElement("failure", { message: failure.message, type: "" }, failure.text)] : [];
+}
+
+function textElement(name: string, attributes: Attributes, text = ""): string {
+  return `${openTag(name, attributes)}${escaped(text, /[&<>]/g)}</${name}>`;
 }
 
 function element(name: string, attributes: Attributes, children: string[] = []): string[] {

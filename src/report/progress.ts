@@ -22,7 +22,7 @@ export function progressText(run: RunState, { colors, now, mostLines, labelOf }:
     return `${colors.cyan(" RUN")}  ${labelOf(state)}  ${colors.dim(`${step ? oneLine(titleOf(step)) : ""}${time}`)}`;
   });
   const counts = {
-    passed: all.filter(({ status }) => status === "passed").length,
+    passed: all.filter(({ status }) => status === "passed" || status === "flaky").length,
     failed: all.filter(({ status }) => status === "failed").length,
     running: running.length,
     "cleaning up": open.length - running.length,

@@ -1,23 +1,33 @@
 // TAP version 13, with a test point for each case.
-import type { RunState } from "../record/run-state.ts";
+import { displayName, type RunState } from "../record/run-state.ts";
+import { simulatedNotice } from "./problems.ts";
 import { oneLine, printable } from "./text.ts";
 import { runFailure, type TestCase, wholeCase } from "./tree.ts";
 
 export function tapReport(run: RunState): string {
-  const points: Pick<TestCase, "name" | "failure" | "skipped">[] = [...run.cases.values()].map((state) => ({
-    ...wholeCase(state, "", run.now),
-    name: `${state.group.replace(/\/+$/, "")}/${state.name}`,
-  }));
+  const points: Pick<TestCase, "name" | "failure" | "flakyFailure" | "skipped">[] = [...run.cases.values()].map(
+    (state) => ({
+      ...wholeCase(state, "", run.now),
+      name: `${state.group.replace(/\/+$/, "")}/${displayName(state)}`,
+    }),
+  );
   const failure = runFailure(run);
   if (failure) points.push({ name: "the suite", failure });
-  const lines = points.flatMap(({ name, failure, skipped }, i) => {
+  const lines = points.flatMap(({ name, failure, flakyFailure, skipped }, i) => {
     // An unescaped # would start a directive, and `# TODO` turns a failure into a pass.
     const point = `${i + 1} - ${oneLine(name).replace(/[\\#]/g, "\\$&")}`;
+    if (flakyFailure) return [`ok ${point}`, "  ---", "  flaky: true", "  ..."];
     if (!failure) return `ok ${point}${skipped ? ` # SKIP ${oneLine(skipped.message)}` : ""}`;
     const fields = Object.entries({ message: failure.message, details: failure.text }).flatMap(([key, value]) =>
       value === undefined ? [] : `  ${key}: ${JSON.stringify(printable(value))}`,
     );
     return [`not ok ${point}`, "  ---", ...fields, "  ..."];
   });
-  return ["TAP version 13", `1..${points.length}`, ...lines, ""].join("\n");
+  return [
+    "TAP version 13",
+    `1..${points.length}`,
+    ...(run.isSimulated ? [`# ${simulatedNotice}`] : []),
+    ...lines,
+    "",
+  ].join("\n");
 }

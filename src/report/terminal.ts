@@ -1,13 +1,21 @@
 // The run as a person follows it. Each case is printed in one piece, so concurrent cases never interleave.
+import type { Problem } from "../data/problem.ts";
 import { formatDuration } from "../data/time.ts";
 import { count } from "../data/words.ts";
 import type { RunEvent } from "../record/events.ts";
-import { type CaseState, failedSteps, type RunState, type StepState, statusOf } from "../record/run-state.ts";
+import {
+  type CaseState,
+  displayName,
+  failedSteps,
+  type RunState,
+  type StepState,
+  statusOf,
+} from "../record/run-state.ts";
 import { type CaseStyle, entryText, failureText, verdictText } from "./case-text.ts";
-import { formatProblem, located, titleOf } from "./problems.ts";
+import { formatProblem, located, simulatedNotice, titleOf } from "./problems.ts";
 import { progressText } from "./progress.ts";
 import type { Screen } from "./screen.ts";
-import { indent, oneLine } from "./text.ts";
+import { indent, linesOf, oneLine } from "./text.ts";
 
 export interface TerminalOptions {
   /** Prints every case's whole log. */
@@ -18,6 +26,7 @@ export interface TerminalOptions {
 
 // CI services end a job that stays silent for long.
 const longestSilenceMs = 60_000;
+const mostUnstartedNamed = 10;
 
 export class TerminalReporter {
   readonly #run: RunState;
@@ -28,6 +37,8 @@ export class TerminalReporter {
   /** Held back so that the first line names the cluster. */
   #early: string[] | undefined = [];
   #namesRepeat = false;
+  #unstarted = 0;
+  #lastOutput = "";
   #printedAt = 0;
   #endsBlank = true;
 
@@ -45,8 +56,18 @@ export class TerminalReporter {
       case "cluster-chosen":
         this.#printFirst([`${colors.bold(`seatrial ${this.#run.version}`)} on ${oneLine(event.description)}`]);
         break;
+      case "cluster-simulated":
+        this.#print([colors.dim("its nodes are simulated: no container runs")]);
+        break;
+      case "attempt-failed":
+        if (state) this.#printFailures(state);
+        break;
+      case "case-paused":
+        if (state) this.#printFailures(state);
+        this.#print([...linesOf(event.text), ""]);
+        break;
       case "cases-found":
-        this.#namesRepeat = new Set(event.cases.map(({ name }) => name)).size < event.cases.length;
+        this.#namesRepeat = new Set(event.cases.map(displayName)).size < event.cases.length;
         if (event.cases.length > 1) {
           const pace = event.parallel < event.cases.length ? `, ${event.parallel} at a time` : "";
           this.#print([colors.dim(`${count(event.cases.length, "case")}${pace}`)]);
@@ -59,7 +80,9 @@ export class TerminalReporter {
         break;
       }
       case "log":
-        if (event.case === undefined && !this.#options.quiet) this.#print(entryText(event, colors));
+        if (event.case !== undefined || this.#options.quiet) break;
+        this.#print(entryText(event, colors));
+        if (event.kind === "output") this.#lastOutput = event.text;
         break;
       case "step-started":
         // A failure is final, so it need not wait for the cleanup.
@@ -108,7 +131,11 @@ export class TerminalReporter {
   #printVerdict(state: CaseState): void {
     if (state.status === "failed") this.#printFailures(state);
     const log = takeLog(state);
-    if (state.status !== "failed" && !this.#options.quiet) this.#print(verdictText(state, log, this.#styleOf(state)));
+    // Those that never started may be very many, and the summary counts them.
+    const goesUnsaid = this.#options.quiet
+      ? state.status !== "flaky"
+      : state.startedAt === undefined && this.#unstarted++ >= mostUnstartedNamed;
+    if (state.status !== "failed" && !goesUnsaid) this.#print(verdictText(state, log, this.#styleOf(state)));
   }
 
   #summary(): string[] {
@@ -117,8 +144,9 @@ export class TerminalReporter {
     // The command line says why a run could not start.
     if (run.status === "error" && run.cases.size === 0) return [];
     const failed = run.withStatus("failed");
-    // What the set-up printed is already on the screen, unless we were quiet.
-    const problems = run.problems.map((problem) => (this.#options.quiet ? problem : { ...problem, output: undefined }));
+    const problems = run.problems.map((problem) =>
+      this.#wasShown(problem) ? { ...problem, output: undefined } : problem,
+    );
     const style = { colors, outputLines: 40, differences: 12 };
     const setup = run.status === "failed" ? problems.flatMap((problem) => formatProblem(problem, style)) : [];
     const recap = failed.map((state) => {
@@ -132,6 +160,7 @@ export class TerminalReporter {
         `${run.withStatus("passed").length} passed`,
       ),
       (failed.length > 0 ? colors.red : String)(`${failed.length} failed`),
+      ...also(run.withStatus("flaky").length, "flaky"),
       ...also(run.withStatus("interrupted").length, "interrupted"),
       ...also(run.withStatus("skipped").length, "skipped"),
       ...also(this.#warned.size, this.#warned.size === 1 ? "warning" : "warnings"),
@@ -141,11 +170,17 @@ export class TerminalReporter {
       "",
       ...(setup.length > 0 ? [`${colors.red(colors.bold("FAIL"))}  the suite`, "", ...indent(setup), ""] : []),
       ...(run.cases.size > 1 ? recap : []),
-      `${verdict} ${colors.dim(`in ${formatDuration(run.now - run.startedAt)}`)}`,
+      `${verdict} ${colors.dim(`in ${formatDuration(run.now - run.startedAt)}${run.isSimulated ? `; ${simulatedNotice}` : ""}`)}`,
     ];
   }
 
-  #labelOf({ name, group }: CaseState): string {
+  /** What the suite's commands print is on the screen as it comes. */
+  #wasShown({ output }: Problem): boolean {
+    return output !== undefined && this.#lastOutput !== "" && output.endsWith(this.#lastOutput);
+  }
+
+  #labelOf(state: CaseState): string {
+    const [group, name] = [state.group, displayName(state)];
     return oneLine(this.#namesRepeat ? `${group.replace(/\/+$/, "")}/${name}` : name);
   }
 

@@ -2,13 +2,15 @@
 import { basename } from "node:path";
 import {
   type CaseState,
+  displayName,
   durationOf,
   failedSteps,
   type RunState,
   type StepState,
   statusOf,
 } from "../record/run-state.ts";
-import { problemsInFull, titleOf } from "./problems.ts";
+import { formatCause, formatSections, problemsInFull, simulatedNotice, titleOf } from "./problems.ts";
+import { noColors } from "./text.ts";
 
 export type Granularity = "step" | "test";
 
@@ -24,7 +26,13 @@ export interface TestCase {
   time: string;
   assertions: number;
   failure?: Failure;
+  /** The failures of a case that passed when it was run again. */
+  flakyFailure?: Failure[];
   skipped?: { message: string };
+}
+
+export interface Properties {
+  property: { name: string; value: string }[];
 }
 
 interface Counts {
@@ -38,6 +46,7 @@ export interface TestSuite extends Counts {
   timestamp: string;
   time: string;
   name: string;
+  properties?: Properties;
   testcase?: TestCase[];
   testsuite?: TestSuite[];
 }
@@ -45,6 +54,7 @@ export interface TestSuite extends Counts {
 export interface TestSuites extends Counts {
   name: string;
   time: string;
+  properties?: Properties;
   testsuite?: TestSuite[];
   failure?: Failure;
 }
@@ -69,9 +79,22 @@ export function reportTree(run: RunState, granularity: Granularity): TestSuites 
     // Few readers look at the root's own failure, and to the others this run would seem to have passed.
     failures: failure ? Math.max(counts.failures, 1) : counts.failures,
     time: seconds(run.now - run.startedAt),
+    properties: propertiesOf(run),
     testsuite: suites.length > 0 ? suites : undefined,
     failure,
   };
+}
+
+function propertiesOf({ isSimulated }: RunState): Properties | undefined {
+  return isSimulated ? { property: [{ name: "seatrial.simulated", value: simulatedNotice }] } : undefined;
+}
+
+/** Each failed attempt of a flaky case, with the name of the step that it failed in. */
+function flakes(state: CaseState): { title: string; failure: Failure }[] {
+  return (state.status === "flaky" ? state.earlierAttempts : []).map((steps) => {
+    const failed = steps.filter((step) => step.problems.length > 0);
+    return { title: failed[0] ? titleOf(failed[0]) : "", failure: failureOf(failed[0], failed, state) };
+  });
 }
 
 export function runFailure({ status, problems }: RunState): Failure | undefined {
@@ -83,7 +106,7 @@ export function runFailure({ status, problems }: RunState): Failure | undefined 
 function groupSuite(name: string, cases: CaseState[], run: RunState, granularity: Granularity): TestSuite {
   const start = cases.reduce((first, state) => Math.min(first, state.startedAt ?? run.now), run.now);
   const end = cases.reduce((last, state) => Math.max(last, state.finishedAt ?? run.now), start);
-  const head = { timestamp: timestamp(start), time: seconds(end - start), name };
+  const head = { timestamp: timestamp(start), time: seconds(end - start), name, properties: propertiesOf(run) };
   if (granularity === "test") {
     const testcase = byName(cases.map((state) => wholeCase(state, basename(name), run.now)));
     return { ...tally(testcase), ...head, testcase };
@@ -99,11 +122,12 @@ export function wholeCase(state: CaseState, classname: string, now: number): Tes
   const failure = status === "failed" || status === "interrupted" ? failureOf(blamed, failed, state) : undefined;
   return {
     classname,
-    name: state.name,
+    name: displayName(state),
     timestamp: timestamp(state.startedAt ?? now),
     time: seconds(durationOf(state, now)),
     assertions: sum(state.steps.map((step) => step.assertions)),
     failure,
+    flakyFailure: status === "flaky" ? flakes(state).map((flake) => flake.failure) : undefined,
     skipped: status === "skipped" ? { message: state.reason ?? "not run" } : undefined,
   };
 }
@@ -122,15 +146,20 @@ function caseSuite(state: CaseState, now: number): TestSuite {
         time: seconds((step.finishedAt ?? now) - step.startedAt),
         assertions: step.assertions,
         failure: isBad ? failureOf(step, [step], state) : undefined,
+        skipped: step.skipped === undefined ? undefined : { message: step.skipped },
       };
     });
-  if (whole.skipped) testcase.splice(0, testcase.length, { ...whole, name: "setup" });
+  for (const { title, failure } of flakes(state)) {
+    const owner = testcase.find(({ name }) => name === title) ?? testcase[0];
+    if (owner) owner.flakyFailure = [...(owner.flakyFailure ?? []), failure];
+  }
+  if (whole.skipped && testcase.length === 0) testcase.push({ ...whole, name: "setup" });
   else if (whole.failure && !testcase.some(({ failure }) => failure)) testcase.push({ ...whole, name: "unfinished" });
   return {
     ...tally(testcase),
     timestamp: whole.timestamp,
     time: whole.time,
-    name: state.name,
+    name: whole.name,
     testcase: byName(testcase),
   };
 }
@@ -139,7 +168,12 @@ function failureOf(blamed: StepState | undefined, steps: StepState[], { rerun }:
   const problems = steps.flatMap((step) => step.problems);
   const place = blamed ? ` in ${titleOf(blamed)}` : "";
   if (problems.length === 0) return { message: `interrupted${place}` };
-  return { text: `${problemsInFull(problems)}\n\nrerun: ${rerun}`, message: `failed${place}` };
+  const explanation = steps.find((step) => step.explanation)?.explanation;
+  const [cause, sections] = [formatCause(explanation, noColors), formatSections(explanation, noColors, false)];
+  return {
+    text: [...cause, problemsInFull(problems), "", ...sections, `rerun: ${rerun}`].join("\n"),
+    message: `failed${place}`,
+  };
 }
 
 function tally(cases: TestCase[]): Counts {

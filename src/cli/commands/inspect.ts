@@ -2,6 +2,7 @@
 import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
 import { count } from "../../data/words.ts";
 import { newNamespaceName } from "../../engine/namespace-names.ts";
+import { toControllers } from "../../formats/kuttl/controllers.ts";
 import { loadSuite } from "../../formats/kuttl/suite.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import { located } from "../../report/problems.ts";
@@ -47,6 +48,7 @@ async function inspect(directories: string[], flags: InspectFlags) {
   const findings = new Findings();
   const settings = settingsFrom(directories, flags, findings.warn);
   reportOptions(flags, findings.warn, settings);
+  toControllers(settings);
   const suite = await loadSuite(settings, findings);
   const cases = [];
   for (const entry of await suite.findCases()) {

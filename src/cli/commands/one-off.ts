@@ -1,6 +1,6 @@
 import { loadOneOff } from "../../formats/kuttl/one-off.ts";
 import type { Argument } from "../arguments.ts";
-import { runOnCluster } from "../connect.ts";
+import { withCluster } from "../connect.ts";
 import { exitCodes } from "../exit.ts";
 import type { OneOffFlags } from "../flags.ts";
 import { reportOptions } from "../report-options.ts";
@@ -20,8 +20,10 @@ export async function oneOff(
   const session = new Session("", flags, reportOptions(flags, early.warn), early);
   const code = await session.run(async () => {
     const { namespace, timeout } = flags;
-    const suite = await loadOneOff({ role, locations, namespace, timeoutMs: timeout * 1000 }, session);
-    return runOnCluster(suite, session, { flags, rerunCommand: () => rerunCommand(role, given, locations) });
+    const suite = await loadOneOff({ role, locations, namespace, timeout }, session);
+    return withCluster(session, { flags }, ({ run }) =>
+      run(suite, { rerunCommand: () => rerunCommand(role, given, locations) }),
+    );
   });
   if (code === exitCodes.passed) console.log(success[role]);
   return code === exitCodes.failed ? exitCodes.oneOffFailed : code;

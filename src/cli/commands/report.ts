@@ -28,6 +28,7 @@ export async function report(record: string | undefined, flags: ReportFlags): Pr
   }
   if (!state.status) terminal.finishIncomplete();
   if (state.status === "error") screen.print(state.problems.flatMap((problem) => formatProblem(problem, inFull)));
-  for (const format of options.formats) screen.print([`report: ${oneLine(writeReport(state, format, options))}`]);
+  for (const format of options.formats)
+    screen.print([`report: ${oneLine(await writeReport({ state, events: () => readRecord(path) }, format, options))}`]);
   return exitCodes.passed;
 }

@@ -8,6 +8,7 @@ import { formatDuration } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, UnservedKindError } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
+import type { CleanupRules } from "../../plan/plan.ts";
 import { namespaceQuery } from "../namespaces.ts";
 import { log, type Scope, warn } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";
@@ -20,18 +21,18 @@ const longestCollisionWaitMs = 30_000;
 type Waiting = () => Promise<void>;
 
 /** After an interrupt it still sends every deletion, but waits for none. */
-export function cleanUp(scope: Scope, timeoutMs: number, freeSlot: () => void): Promise<Problem[]> {
-  return new Cleanup(scope, timeoutMs).run(freeSlot);
+export function cleanUp(scope: Scope, rules: CleanupRules, freeSlot: () => void): Promise<Problem[]> {
+  return new Cleanup(scope, rules).run(freeSlot);
 }
 
 class Cleanup {
   readonly #scope: Scope;
-  readonly #timeoutMs: number;
+  readonly #rules: CleanupRules;
   readonly #problems: Problem[] = [];
 
-  constructor(scope: Scope, timeoutMs: number) {
+  constructor(scope: Scope, rules: CleanupRules) {
     this.#scope = scope;
-    this.#timeoutMs = timeoutMs;
+    this.#rules = rules;
   }
 
   async run(freeSlot: () => void): Promise<Problem[]> {
@@ -41,7 +42,8 @@ class Cleanup {
     for (let entry = created.pop(); entry; entry = created.pop()) {
       const waiting = await (entry.type === "object" ? this.#deleteObject(entry) : this.#deleteNamespace(entry));
       if (!waiting) continue;
-      if (entry.type === "object") colliding.push(waiting);
+      if (entry.type === "object" && this.#rules.ordered) await waiting();
+      else if (entry.type === "object") colliding.push(waiting);
       // An older object may be the very cluster that this namespace is in.
       else if (created.some(({ type }) => type === "object")) await waiting();
       else (namespaceIsShared ? colliding : harmless).push(waiting);
@@ -63,12 +65,15 @@ class Cleanup {
     const options: JsonMap = shared && uid ? { preconditions: { uid } } : {};
     try {
       const lingering = await this.#send(client, query, { ...options, propagationPolicy: "Background" });
-      if (!lingering || !shared) return undefined;
-      const timeoutMs = Math.min(this.#timeoutMs, longestCollisionWaitMs);
+      const { ordered, strict } = this.#rules;
+      if (!lingering || !(shared || ordered)) return undefined;
+      const mustGo = ordered || strict;
+      const timeoutMs = Math.min(this.#rules.timeoutMs, mustGo ? Infinity : longestCollisionWaitMs);
       return async () => {
         const check = allGone(query, [lingering], source);
         const problems = await waitFor([check], { client, namespace, timeoutMs, signal }).catch(() => []);
-        for (const { message } of problems) warn(this.#scope, `after the case, ${message}`, source);
+        if (mustGo) this.#problems.push(...problems);
+        else for (const { message } of problems) warn(this.#scope, `after the case, ${message}`, source);
       };
     } catch (error) {
       const name = formatQuery(query);
@@ -93,7 +98,7 @@ class Cleanup {
 
   async #awaitNamespace(client: Client, deleted: JsonMap): Promise<void> {
     const { namespace, signal } = this.#scope;
-    const timeoutMs = this.#timeoutMs;
+    const { timeoutMs } = this.#rules;
     let latest = deleted;
     const onObject = (object: JsonMap) => {
       latest = object;
@@ -115,7 +120,7 @@ class Cleanup {
   #send(client: Client, query: Query, options: JsonMap): Promise<JsonMap | undefined> {
     // A cluster that is down must not cost the whole timeout once for every object.
     const hurried = this.#scope.signal.aborted || this.#problems.length > 0;
-    return persist(hurried ? hurriedRequestMs : this.#timeoutMs, undefined, (signal) =>
+    return persist(Math.max(hurried ? 0 : this.#rules.timeoutMs, hurriedRequestMs), undefined, (signal) =>
       client.delete(query, options, signal).catch((error) => {
         if (error instanceof UnservedKindError) return undefined;
         throw error;

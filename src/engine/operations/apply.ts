@@ -1,27 +1,76 @@
 import { UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, isTerminating, type Query, queryFor, uidOf } from "../../data/objects.ts";
-import { apply } from "../../kube/apply.ts";
+import { type Applied, apply } from "../../kube/apply.ts";
+import { ApiError } from "../../kube/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
-import { clusterOf, log, type Scope } from "../scope.ts";
+import { runtimeFor } from "../runtime.ts";
+import { clusterOf, log, type Scope, warn } from "../scope.ts";
+import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
 
-export async function applyObject({ object, source, timeoutMs }: Apply, scope: Scope): Promise<JsonMap> {
+/** Gives the object as the server has it, unless nothing was applied. */
+export async function applyObject(operation: Apply, scope: Scope): Promise<JsonMap | undefined> {
+  const { source, rejection, judge } = operation;
+  const { operators } = scope.run.options;
+  const object = scope.case === undefined && operators ? await operators.intercept(operation.object) : operation.object;
+  if (!object) return undefined;
+  const name = formatQuery(queryFor(object));
+  let applied: Applied;
+  try {
+    applied = await write(object, operation, scope);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    if (judge && isServersAnswer(error)) {
+      log(scope, `${name} was refused: ${error.message}`);
+      return void (await requireNone(judge({ error: refusalOf(error) }, runtimeFor(scope))));
+    }
+    if (!rejection || !isRefusal(error)) throw new UserError(`cannot apply ${name}: ${error.message}`, source);
+    const { pattern } = rejection;
+    // Lacking the right to write says nothing about the object, unless the test asks for just that.
+    if (pattern ? !pattern.matches(error.message) : /User ".*" cannot /.test(error.message)) {
+      const how = pattern ? `not with /${pattern.text}/` : "only for lack of rights";
+      throw new UserError(`${name} was rejected, but ${how}: ${error.message}`, source);
+    }
+    log(scope, `${name} was rejected, as it must be: ${error.message}`);
+    return undefined;
+  }
+  const aside = isTerminating(applied.object) ? ", which is being deleted" : "";
+  log(scope, `${applied.created ? "created" : "updated"} ${name}${aside}`);
+  await requireNone(judge?.(applied, runtimeFor(scope)));
+  if (rejection) throw new UserError(`${name} was accepted, and must be rejected`, source);
+  return operation.dryRun ? undefined : applied.object;
+}
+
+/** A verdict on the object, as opposed to trouble in reaching whoever gives one. */
+function isRefusal(error: Error): boolean {
+  return (
+    error instanceof ApiError &&
+    ([400, 403, 413, 422].includes(error.status) || /denied (the )?request/.test(error.message))
+  );
+}
+
+async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<Applied> {
+  const { source, timeoutMs, method, subresource, dryRun, strictFields } = operation;
   const { namespace, signal, run } = scope;
   const cluster = clusterOf(scope);
-  const named = queryFor(object);
   run.secrets.learnFrom(object);
-  if (named.kind === "Pod") await run.serviceAccounts.ready(scope);
+  if (object.kind === "Pod") await run.serviceAccounts.ready(scope);
   const onCreate = (query: Query, created?: JsonMap) => {
     const shared = scope.namespaceIsShared || query.namespace !== namespace;
     scope.created.push({ type: "object", cluster, query, uid: created && uidOf(created), shared, source });
   };
-  try {
-    const applied = await apply(cluster.client, object, { namespace, timeoutMs, signal, onCreate });
-    const aside = isTerminating(applied.object) ? ", which is being deleted" : "";
-    log(scope, `${applied.created ? "created" : "updated"} ${formatQuery(named)}${aside}`);
-    return applied.object;
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    throw new UserError(`cannot apply ${formatQuery(named)}: ${error.message}`, source);
-  }
+  const onWarning = (text: string) => warn(scope, `the server says: ${text}`, source);
+  const applied = await apply(cluster.client, object, {
+    namespace,
+    timeoutMs,
+    signal,
+    onCreate,
+    onWarning,
+    method,
+    subresource,
+    dryRun,
+    strictFields,
+  });
+  scope.written.set(`${cluster.server} ${formatQuery(applied.query)}`, { cluster, query: applied.query });
+  return applied;
 }

@@ -5,11 +5,12 @@ import { formatDuration } from "../../data/time.ts";
 import { shorten } from "../../data/words.ts";
 import type { Command } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
-import { describeExit, type Finished, run, start } from "../../process/child.ts";
+import { describeExit, type Exit, run, start } from "../../process/child.ts";
 import { log, type Scope } from "../scope.ts";
 import { LineLog } from "./line-log.ts";
 
 const scriptLinesShown = 12;
+const mostJudged = 16 * 2 ** 20;
 
 export async function runCommand(operation: RunCommand, scope: Scope): Promise<void> {
   const { command, timeoutMs } = operation;
@@ -18,30 +19,49 @@ export async function runCommand(operation: RunCommand, scope: Scope): Promise<v
   if (operation.background) return startInBackground(command, scope);
   // Nothing else runs during the suite's set-up, so its output can be shown as it comes.
   const stream = scope.case === undefined && !command.quiet ? new LineLog(scope) : undefined;
-  const result = await execute(command, scope, timeoutMs, stream).finally(() => stream?.flush());
-  const failure = failureOf(command, result, timeoutMs);
+  const { failure, output } = await execute(command, scope, timeoutMs, stream).finally(() => stream?.flush());
   if (failure && !operation.anyExit) throw new Failure(failure);
-  if (!stream) log(scope, result.output.trimEnd(), "output");
+  if (!stream) log(scope, output, "output");
   if (failure) log(scope, `${failure.message}, which is allowed`);
 }
 
-export async function execute(command: Command, scope: Scope, timeoutMs: number, stream?: LineLog): Promise<Finished> {
-  const { program, args, options } = prepare(command, scope);
-  const result = await run(program, args, { ...options, timeoutMs, signal: scope.signal, onOutput: stream?.write });
-  return command.quiet ? { ...result, output: "" } : result;
+export interface Execution {
+  failure?: Problem;
+  output: string;
+  timedOut: boolean;
 }
 
-export function failureOf(command: Command, result: Finished, timeoutMs: number): Problem | undefined {
-  if (result.code === 0 && !result.timedOut) return undefined;
-  const lines = command.text.trim().split("\n");
-  const how = result.timedOut ? `timed out after ${formatDuration(timeoutMs)}` : describeExit(result);
-  const shown = lines.slice(0, scriptLinesShown).map((line, i) => `${i === 0 ? "$" : " "} ${shorten(line, 400)}`);
-  return {
-    message: `the command ${how}`,
-    source: command.source,
-    notes: lines.length > scriptLinesShown ? [...shown, "  …"] : shown,
-    output: result.output.trimEnd() || undefined,
+export async function execute(command: Command, scope: Scope, timeoutMs: number, stream?: LineLog): Promise<Execution> {
+  const { program, args, options } = prepare(command, scope);
+  const printed = { stdout: "", stderr: "" };
+  const onOutput = (text: string, name: "stdout" | "stderr") => {
+    stream?.write(text, name);
+    if (command.judge && printed[name].length <= mostJudged) printed[name] += text;
   };
+  const result = await run(program, args, { ...options, timeoutMs, signal: scope.signal, onOutput });
+  const output = command.quiet ? "" : result.output.trimEnd();
+  const fault = result.timedOut ? `timed out after ${formatDuration(timeoutMs)}` : faultOf(command, result, printed);
+  const problem = { message: `the command ${fault}`, source: command.source, output: output || undefined };
+  return {
+    output,
+    timedOut: result.timedOut,
+    failure: fault === undefined ? undefined : { ...problem, notes: quote(command) },
+  };
+}
+
+function faultOf({ judge }: Command, exit: Exit, printed: { stdout: string; stderr: string }): string | undefined {
+  if (!judge || exit.signal) return exit.code === 0 ? undefined : describeExit(exit);
+  if (Math.max(printed.stdout.length, printed.stderr.length) > mostJudged) {
+    return `printed more than ${mostJudged / 2 ** 20} MiB, too much to check`;
+  }
+  const faults = judge({ code: exit.code, ...printed });
+  return faults.length === 0 ? undefined : `ran, but ${faults.join(", and ")}`;
+}
+
+function quote({ text }: Command): string[] {
+  const lines = text.trim().split("\n");
+  const shown = lines.slice(0, scriptLinesShown).map((line, i) => `${i === 0 ? "$" : " "} ${shorten(line, 400)}`);
+  return lines.length > scriptLinesShown ? [...shown, "  …"] : shown;
 }
 
 function headline({ text }: Command): string {
@@ -64,6 +84,7 @@ async function startInBackground(command: Command, scope: Scope): Promise<void> 
 
 export async function stopBackground(scope: Scope): Promise<void> {
   await Promise.all(scope.background.splice(0).map((child) => child.stop()));
+  await Promise.allSettled(scope.releases.splice(0).map((release) => release()));
 }
 
 function prepare(command: Command, scope: Scope) {
@@ -73,5 +94,5 @@ function prepare(command: Command, scope: Scope) {
   const [argv0, ...args] = argv;
   // Node's own refusal would quote the argument, with whatever was expanded into it.
   if (argv.some((word) => word.includes("\0"))) throw new UserError("a command cannot hold a NUL", command.source);
-  return { program, args, options: { cwd: command.directory, argv0, env } };
+  return { program, args, options: { cwd: command.directory, argv0, env: { ...scope.env, ...env } } };
 }

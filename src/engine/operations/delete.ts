@@ -1,14 +1,16 @@
 import { allGone } from "../../checks/gone.ts";
-import { type Source, UserError } from "../../data/errors.ts";
+import { UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
-import { formatQuery, nameOf, type Query } from "../../data/objects.ts";
-import { Failure } from "../../data/problem.ts";
+import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
+import { ApiError, notFound } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
-import type { Delete } from "../../plan/plan.ts";
+import type { Delete, DeleteTarget } from "../../plan/plan.ts";
+import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";
+import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
 
 // A short limit on the wait must not keep the requests themselves from being sent.
 const shortestRequestMs = 5000;
@@ -16,35 +18,62 @@ const shortestRequestMs = 5000;
 export async function deleteObjects({ targets, timeoutMs }: Delete, scope: Scope): Promise<void> {
   const { client } = clusterOf(scope);
   const { namespace, signal } = scope;
-  const request = <T>(what: Query, source: Source, attempt: (signal: AbortSignal) => Promise<T>) =>
-    persist(Math.max(timeoutMs, shortestRequestMs), signal, attempt).catch((error) => {
-      throw error instanceof UserError
-        ? new UserError(`cannot delete ${formatQuery(what)}: ${error.message}`, source)
-        : error;
-    });
-
+  const requestMs = Math.max(timeoutMs, shortestRequestMs);
   // All are found before any is deleted, so that a bad entry deletes nothing and a replacement is spared.
   const found = [];
-  for (const { query: written, source } of targets) {
-    const query = { ...written, namespace: written.namespace ?? namespace };
-    found.push({ written, query, source, names: await request(written, source, (s) => namesOf(client, query, s)) });
+  for (const target of targets) {
+    const query = { ...target.query, namespace: target.query.namespace ?? namespace };
+    const finding = persist(requestMs, signal, (bounded) => objectsOf(client, query, bounded));
+    found.push({ target, query, objects: await finding.catch((error) => refuse(target.query, target, error)) });
   }
   const checks: ObjectCheck[] = [];
-  for (const { written, query, source, names } of found) {
+  for (const { target, query, objects } of found) {
     const lingering: JsonMap[] = [];
-    for (const name of names) {
-      const object = await request({ ...written, name }, source, (s) => client.delete({ ...query, name }, {}, s));
-      if (object) lingering.push(object);
-      log(scope, `deleted ${formatQuery({ ...written, name })}`);
+    for (const object of objects) {
+      const reply = await deleteOne(object, target, requestMs, scope);
+      if (reply && target.wait !== false) lingering.push(reply);
     }
     // Without its labels, which an object may lose on its way out.
-    if (lingering.length > 0) checks.push(allGone({ ...query, labels: undefined }, lingering, source));
+    if (lingering.length > 0) checks.push(allGone({ ...query, labels: undefined }, lingering, target.source));
   }
-  const problems = await waitFor(checks, { client, namespace, timeoutMs, signal });
-  if (problems.length > 0) throw new Failure(...problems);
+  await requireNone(waitFor(checks, { client, namespace, timeoutMs, signal }));
 }
 
-async function namesOf(client: Client, query: Query, signal: AbortSignal): Promise<string[]> {
+async function objectsOf(client: Client, query: Query, signal: AbortSignal): Promise<Query[]> {
   await client.discovery.find(query, signal);
-  return query.name === undefined ? (await client.list(query, signal)).objects.map(nameOf) : [query.name];
+  return query.name === undefined ? (await client.list(query, signal)).objects.map(queryFor) : [query];
+}
+
+/** Gives the object if it may linger. */
+async function deleteOne(
+  query: Query,
+  target: DeleteTarget,
+  timeoutMs: number,
+  scope: Scope,
+): Promise<JsonMap | undefined> {
+  const { client } = clusterOf(scope);
+  const { propagation, gracePeriodSeconds, judge } = target;
+  const shown = { ...query, namespace: query.namespace === scope.namespace ? undefined : query.namespace };
+  const options: JsonMap = {};
+  if (propagation) options.propagationPolicy = propagation;
+  if (gracePeriodSeconds !== undefined) options.gracePeriodSeconds = gracePeriodSeconds;
+  // Deleting what is not there succeeds, so a judge needs a look beforehand.
+  const before = judge && (await persist(timeoutMs, scope.signal, (signal) => client.get(query, signal)));
+  let lingering: JsonMap | undefined;
+  try {
+    if (judge && !before) throw new ApiError(404, notFound(query));
+    lingering = await persist(timeoutMs, scope.signal, (signal) => client.delete(query, options, signal));
+  } catch (error) {
+    if (!judge || !isServersAnswer(error)) return refuse(shown, target, error);
+    return void (await requireNone(judge({ object: before, error: refusalOf(error) }, runtimeFor(scope))));
+  }
+  log(scope, `deleted ${formatQuery(shown)}`);
+  await requireNone(judge?.({ object: before }, runtimeFor(scope)));
+  return lingering;
+}
+
+function refuse(query: Query, { source }: DeleteTarget, error: unknown): never {
+  throw error instanceof UserError
+    ? new UserError(`cannot delete ${formatQuery(query)}: ${error.message}`, source)
+    : error;
 }

@@ -2,8 +2,9 @@
 import type { JsonMap } from "../../data/json.ts";
 import { isCrd, queryFor } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
-import type { Operation } from "../../plan/plan.ts";
+import type { Deferred, EndCase, Operation } from "../../plan/plan.ts";
 import { ensureNamespace } from "../namespaces.ts";
+import { runtimeFor } from "../runtime.ts";
 import { log, type Scope } from "../scope.ts";
 import { applyObject } from "./apply.ts";
 import { runCommand } from "./command.ts";
@@ -14,6 +15,8 @@ import { waitForChecks } from "./wait.ts";
 export interface Outcome {
   problems: Problem[];
   endsCase: boolean;
+  /** The reason, if the rest of the case is skipped. */
+  skipped?: string;
 }
 
 const appliesCrd = (operation?: Operation) => operation?.type === "apply" && isCrd(queryFor(operation.object));
@@ -22,14 +25,20 @@ const appliesCrd = (operation?: Operation) => operation?.type === "apply" && isC
 export async function runOperations(operations: readonly Operation[], scope: Scope): Promise<Outcome> {
   const outcome: Outcome = { problems: [], endsCase: false };
   const newCrds: JsonMap[] = [];
-  for (const [i, operation] of operations.entries()) {
+  const pending = operations.toReversed();
+  for (let operation = pending.pop(); operation; operation = pending.pop()) {
     scope.signal.throwIfAborted();
     if (operation.onlyIfPassing && outcome.problems.length > 0) continue;
+    if (operation.type === "end-case") return { ...outcome, endsCase: true, skipped: operation.skip };
     try {
+      if (operation.type === "deferred") {
+        pending.push(...(await operation.build(runtimeFor(scope))).toReversed());
+        continue;
+      }
       const applied = await perform(operation, scope);
       if (applied && appliesCrd(operation)) newCrds.push(applied);
       // CRDs in a row are awaited together.
-      if (newCrds.length > 0 && !appliesCrd(operations[i + 1])) await awaitServed(newCrds.splice(0), scope);
+      if (newCrds.length > 0 && !appliesCrd(pending.at(-1))) await awaitServed(newCrds.splice(0), scope);
     } catch (error) {
       scope.signal.throwIfAborted();
       const problems = problemsOf(error, operation.source);
@@ -45,7 +54,7 @@ export async function runOperations(operations: readonly Operation[], scope: Sco
   return outcome;
 }
 
-async function perform(operation: Operation, scope: Scope): Promise<JsonMap | undefined> {
+async function perform(operation: Exclude<Operation, Deferred | EndCase>, scope: Scope): Promise<JsonMap | undefined> {
   switch (operation.type) {
     case "apply":
       return applyObject(operation, scope);

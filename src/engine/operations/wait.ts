@@ -1,38 +1,61 @@
 import { type Problem, problemsOf } from "../../data/problem.ts";
-import type { Command } from "../../plan/command.ts";
+import { TimeoutError, withTimeout } from "../../data/time.ts";
+import type { View } from "../../plan/checks.ts";
 import type { Wait } from "../../plan/plan.ts";
+import { Versions } from "../explain/versions.ts";
+import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";
-import { type CommandsFailure, waitFor } from "../wait/waiter.ts";
-import { execute, failureOf } from "./command.ts";
+import { type PolledCheck, type PollResult, type WaitOptions, waitFor } from "../wait/waiter.ts";
+import { execute } from "./command.ts";
 
-export async function waitForChecks({ checks, timeoutMs }: Wait, scope: Scope): Promise<Problem[]> {
+export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: Scope): Promise<Problem[]> {
   const { namespace, signal, run } = scope;
   if (checks.some((check) => check.type === "command")) await run.serviceAccounts.ready(scope);
+  const versions = new Versions(scope.stepStartedAt);
   // Only the last round's, or the log would hold the same lines many times over.
   let outputs: string[] = [];
-  const runCommands = async (commands: Command[], limitMs: number): Promise<CommandsFailure | undefined> => {
+  const poll: WaitOptions["poll"] = async (polled, limitMs) => {
     outputs = [];
-    for (const command of commands) {
-      try {
-        const result = await execute(command, scope, limitMs);
-        const problem = failureOf(command, result, limitMs);
-        if (problem) return { problem, timedOut: result.timedOut };
-        outputs.push(result.output.trimEnd());
-      } catch (error) {
-        signal.throwIfAborted();
-        return { problem: problemsOf(error, command.source)[0] ?? { message: "" }, timedOut: false };
-      }
+    for (const { check, views } of polled) {
+      const result = await pollOnce(check, views, scope, limitMs, outputs);
+      if (result.problems.length > 0) return result;
     }
-    return undefined;
+    return { problems: [] };
   };
   const problems = await waitFor(checks, {
     client: clusterOf(scope).client,
     namespace,
     timeoutMs,
+    holdMs,
     signal,
-    runCommands,
-    onObject: (object) => run.secrets.learnFrom(object),
+    poll,
+    onObject: (object) => {
+      run.secrets.learnFrom(object);
+      versions.see(object);
+    },
   });
   for (const output of outputs) log(scope, output, "output");
-  return problems;
+  return problems.map((problem) => ({ ...problem, history: versions.historyOf(problem) }));
+}
+
+async function pollOnce(
+  check: PolledCheck,
+  views: View[],
+  scope: Scope,
+  limitMs: number,
+  outputs: string[],
+): Promise<PollResult> {
+  try {
+    if (check.type === "probe") {
+      return await withTimeout(limitMs, scope.signal, (signal) => check.run(runtimeFor({ ...scope, signal }), views));
+    }
+    const { failure, output, timedOut } = await execute(check.command, scope, limitMs);
+    if (!failure) outputs.push(output);
+    return { problems: failure ? [failure] : [], timedOut };
+  } catch (error) {
+    scope.signal.throwIfAborted();
+    const source = check.type === "probe" ? check.source : check.command.source;
+    if (error instanceof TimeoutError) return { problems: [{ message: error.message, source }], timedOut: true };
+    return { problems: problemsOf(error, source) };
+  }
 }

@@ -19,7 +19,7 @@ export interface ObserverOptions {
 }
 
 // Objects that never stop changing are taken to hold together after this many reads in a row.
-const mostConfirmations = 3;
+export const mostConfirmations = 3;
 
 export class Observer {
   readonly #options: ObserverOptions;
@@ -66,26 +66,28 @@ export class Observer {
    * change, they were. Gives the last snapshot read.
    */
   async confirm(checks: readonly ObjectCheck[], timeoutMs: number, seen: Snapshot): Promise<Snapshot> {
-    const queries = this.queriesOf(checks);
     let current = seen;
     for (let reads = 0; reads < mostConfirmations && this.judge(checks, current) === "holds"; reads++) {
       const previous = current;
       current = await this.read(checks, timeoutMs, previous);
-      const unchanged = (query: Query) => fingerprint(previous.get(query)) === fingerprint(current.get(query));
-      if (queries.length === 1 || queries.every(unchanged)) break;
+      if (this.queriesOf(checks).length === 1 || this.isUnchanged(checks, previous, current)) break;
     }
     return current;
   }
 
+  isUnchanged(checks: readonly ObjectCheck[], before: Snapshot, after: Snapshot): boolean {
+    return this.queriesOf(checks).every((query) => fingerprint(before.get(query)) === fingerprint(after.get(query)));
+  }
+
   /** Keeps a copy of `from` current until the signal aborts, calling back after each change. */
-  follow(from: Snapshot, onChange: () => void): Snapshot {
-    const { client, signal, onObject } = this.#options;
+  follow(from: Snapshot, signal: AbortSignal, onChange: (query: Query) => void): Snapshot {
+    const { client, onObject } = this.#options;
     const live = new Map(from);
     for (const [query, first] of from) {
       const onReading = (reading: Reading, changed?: JsonMap) => {
         if ("objects" in reading) for (const object of changed ? [changed] : reading.objects) onObject?.(object);
         live.set(query, reading);
-        onChange();
+        onChange(query);
       };
       void follow(client, query, { from: first, onReading, signal });
     }
@@ -97,13 +99,22 @@ export class Observer {
     return verdicts.includes("failed") ? "failed" : verdicts.includes("pending") ? "pending" : "holds";
   }
 
+  /** Whether the objects themselves speak against a check, as opposed to a read that failed. */
+  contradicts(checks: readonly ObjectCheck[], snapshot: Snapshot): boolean {
+    return checks.some(
+      (check) => this.#judgeOne(check, snapshot) !== "holds" && Array.isArray(this.views(check, snapshot)),
+    );
+  }
+
   /** The check's views, or the query that could not be answered. An error is never taken for absence. */
   views(check: ObjectCheck, snapshot: Snapshot): { query: Query; view: View }[] | { query: Query; error: unknown } {
     const views = [];
     for (const query of this.#queries.get(check) ?? []) {
       const reading = snapshot.get(query) ?? { error: new Error("it was never read") };
-      if ("objects" in reading) views.push({ query, view: reading });
-      else if (check.unservedIsEmpty && reading.error instanceof UnservedKindError) {
+      if ("objects" in reading) {
+        const hasStatus = this.#options.client.discovery.recall(query)?.hasStatus;
+        views.push({ query, view: { objects: reading.objects, hasStatus } });
+      } else if (check.unservedIsEmpty && reading.error instanceof UnservedKindError) {
         views.push({ query, view: { objects: [] } });
       } else return { query, error: reading.error };
     }
@@ -122,7 +133,7 @@ export class Observer {
 }
 
 function fingerprint(reading: Reading | undefined): string {
-  if (!reading || "error" in reading) return "";
+  if (!reading || "error" in reading) return "no answer";
   return reading.objects
     .map((object) => `${uidOf(object)}@${versionOf(object)}`)
     .sort()

@@ -1,75 +1,130 @@
-// The one way to wait. It starts from a consistent read, wakes on watch events, and reruns commands on a backoff.
+// The one way to wait. It starts from a consistent read, wakes on watch events, and polls only what has none.
+import type { Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { Backoff, timerMs, withTimeout } from "../../data/time.ts";
-import type { Check, ObjectCheck, Verdict } from "../../plan/checks.ts";
-import type { Command } from "../../plan/command.ts";
+import { Backoff, formatDuration, withTimeout } from "../../data/time.ts";
+import type { Check, ObjectCheck, Verdict, View } from "../../plan/checks.ts";
+import { Alarm } from "./alarm.ts";
 import { explainCheck } from "./explain.ts";
-import { Observer, type ObserverOptions, type Snapshot } from "./observer.ts";
+import { mostConfirmations, Observer, type ObserverOptions, type Snapshot } from "./observer.ts";
 
-export interface CommandsFailure {
-  problem: Problem;
-  timedOut: boolean;
+export type PolledCheck = Exclude<Check, ObjectCheck>;
+
+export interface PollResult {
+  problems: Problem[];
+  timedOut?: boolean;
+  isFinal?: boolean;
 }
 
 export interface WaitOptions extends ObserverOptions {
   timeoutMs: number;
-  /** Runs the commands in order, each with this limit, and gives the first failure. */
-  runCommands?(commands: Command[], timeoutMs: number): Promise<CommandsFailure | undefined>;
+  /** Once the checks hold, they must go on holding this long. */
+  holdMs?: number;
+  /** Runs the checks in order, each with this limit, up to the first that fails. */
+  poll?(checks: { check: PolledCheck; views: View[] }[], timeoutMs: number): Promise<PollResult>;
 }
 
 // However little time is left, a read or a command gets a fair chance, and never an endless one.
 const shortestReadMs = 5000;
 const longestReadMs = 30_000;
-const shortestCommandMs = 1000;
+const shortestPollMs = 1000;
+const longestPauseMs = 500;
 
 /** Gives no problems if the checks came to hold together. They are judged at least once, whatever the timeout. */
-export function waitFor(checks: readonly Check[], options: WaitOptions): Promise<Problem[]> {
-  return withTimeout(Infinity, options.signal, (signal) => new Waiter(checks, { ...options, signal }).wait());
+export async function waitFor(checks: readonly Check[], options: WaitOptions): Promise<Problem[]> {
+  const waiter = new Waiter(checks, options);
+  // Each stage has its own watches, which end with it.
+  const outcome = await withTimeout(Infinity, options.signal, (stage) => waiter.wait(stage));
+  if ("problems" in outcome) return outcome.problems;
+  const { holdMs = 0 } = options;
+  return holdMs > 0 ? withTimeout(Infinity, options.signal, (stage) => waiter.hold(outcome.held, holdMs, stage)) : [];
 }
 
 const isObjectCheck = (check: Check): check is ObjectCheck => check.type === "objects";
+
+const isVolatile = (check: PolledCheck) => check.type === "command" || check.isVolatile;
+
+/** Has the observer read and follow what a probe needs. It holds whenever that could be read. */
+function inputsOf(check: PolledCheck): ObjectCheck {
+  const { queries = [], source = undefined } = check.type === "probe" ? check : {};
+  return { type: "objects", source, queries, judge: () => "holds", explain: () => [] };
+}
 
 class Waiter {
   readonly #options: WaitOptions;
   readonly #observer: Observer;
   readonly #all: ObjectCheck[];
-  readonly #beforeCommands: ObjectCheck[];
-  readonly #afterCommands: ObjectCheck[];
-  readonly #commands: Command[];
+  readonly #beforePolled: ObjectCheck[];
+  readonly #afterPolled: ObjectCheck[];
+  readonly #polled: PolledCheck[];
+  readonly #inputs: Map<PolledCheck, ObjectCheck>;
   readonly #deadline: number;
-  readonly #backoff = new Backoff(50, 500);
-  #commandsRan = false;
-  #commandProblem: Problem | undefined;
+  readonly #backoff = new Backoff(50, longestPauseMs);
+  readonly #alarm = new Alarm();
+  /** Missing until the polled checks have run. */
+  #pollProblems: Problem[] | undefined;
   #live: Snapshot | undefined;
   #liveVerdict: Verdict = "pending";
   /** A decisive state that the watches showed, kept even if the next event undoes it. */
   #sighting: Snapshot | undefined;
   #crash: unknown;
-  #wake = () => {};
 
   constructor(checks: readonly Check[], options: WaitOptions) {
-    const firstCommand = checks.findIndex((check) => check.type === "command");
+    const firstPolled = checks.findIndex((check) => !isObjectCheck(check));
     this.#options = options;
-    this.#all = checks.filter(isObjectCheck);
-    this.#beforeCommands = checks.slice(0, Math.max(firstCommand, 0)).filter(isObjectCheck);
-    this.#afterCommands = this.#all.slice(this.#beforeCommands.length);
-    this.#commands = checks.flatMap((check) => (check.type === "command" ? [check.command] : []));
+    const own = checks.filter(isObjectCheck);
+    this.#beforePolled = own.slice(0, Math.max(firstPolled, 0));
+    this.#afterPolled = own.slice(this.#beforePolled.length);
+    this.#polled = checks.filter((check) => check.type !== "objects");
+    this.#inputs = new Map(this.#polled.map((check) => [check, inputsOf(check)]));
+    this.#all = [...own, ...this.#inputs.values()];
     this.#observer = new Observer(this.#all, options);
     this.#deadline = performance.now() + options.timeoutMs;
   }
 
-  async wait(): Promise<Problem[]> {
+  async wait(stage: AbortSignal): Promise<{ held: Snapshot } | { problems: Problem[] }> {
     let isLast = this.#msLeft() <= 0;
     let seen = await this.#observer.read(this.#all, this.#readMs());
+    // A command may take long, and what fails the step meanwhile must be seen.
+    if (this.#polled.length > 0) this.#follow(seen, stage);
     for (;;) {
       const { verdict, snapshot } = await this.#round(seen, isLast);
-      if (this.#liveVerdict === "failed") return this.#explain(this.#sighting ?? seen);
-      if (verdict === "holds") return [];
-      if (verdict === "failed" || isLast) return this.#explain(snapshot);
-      const next = await this.#nextChance(snapshot);
+      if (this.#liveVerdict === "failed") return { problems: await this.#explain(this.#sighting ?? seen) };
+      if (verdict === "holds") return { held: snapshot };
+      if (verdict === "failed" || isLast) return { problems: await this.#explain(snapshot) };
+      const next = await this.#nextChance(this.#live ?? this.#follow(snapshot, stage));
       isLast = next === undefined;
       // The last look asks the server, so a watch that stalled cannot fail the step.
       seen = next ?? (await this.#observer.read(this.#all, this.#readMs()));
+    }
+  }
+
+  async hold(held: Snapshot, holdMs: number, stage: AbortSignal): Promise<Problem[]> {
+    const observer = this.#observer;
+    const start = performance.now();
+    let broken: Snapshot | undefined;
+    const live = observer.follow(held, stage, () =>
+      this.#guarded(() => {
+        if (broken || !observer.contradicts(this.#all, live)) return;
+        broken = new Map(live);
+        this.#alarm.ring();
+      }),
+    );
+    for (;;) {
+      const msLeft = start + holdMs - performance.now();
+      await this.#pause(msLeft > 0 && this.#polled.length === 0 ? msLeft : Math.min(Math.abs(msLeft), longestPauseMs));
+      const overMs = performance.now() - start - holdMs;
+      if (!broken && this.#polled.length > 0) await this.#poll(new Map(live), this.#polled, this.#options.timeoutMs);
+      if (this.#pollProblems?.length) broken ??= new Map(live);
+      if (!broken && overMs >= 0) {
+        // Only the server can say that nothing happened. An error says nothing, so it is tried again for a while.
+        const last = await observer.read(this.#all, shortestReadMs);
+        if (!broken && observer.judge(this.#all, last) === "holds") return [];
+        if (observer.contradicts(this.#all, last) || overMs > shortestReadMs) broken ??= last;
+      }
+      if (!broken) continue;
+      const lasted = formatDuration(Math.min(performance.now() - start, holdMs));
+      const note = `the checks held for ${lasted}, and had to for ${formatDuration(holdMs)}`;
+      return (await this.#explain(broken)).map((problem) => ({ ...problem, notes: [note, ...(problem.notes ?? [])] }));
     }
   }
 
@@ -77,72 +132,111 @@ class Waiter {
     const observer = this.#observer;
     let snapshot = seen;
     if (observer.judge(this.#all, snapshot) === "failed") return { verdict: "failed", snapshot };
-    if (this.#commands.length > 0) {
-      snapshot = await observer.confirm(this.#beforeCommands, this.#readMs(), snapshot);
-      const mayPass = observer.judge(this.#beforeCommands, snapshot) === "holds";
+    if (this.#polled.length > 0) {
+      snapshot = await observer.confirm(this.#beforePolled, this.#readMs(), snapshot);
+      const mayPass = observer.judge(this.#beforePolled, snapshot) === "holds";
       // Commands run even when the round is lost, since suites count on their effects.
-      if (!isLast || !this.#commandsRan || (mayPass && !this.#commandProblem)) await this.#runCommands();
-      if (!mayPass || this.#commandProblem) return { verdict: "pending", snapshot };
-      snapshot = await observer.read(this.#afterCommands, this.#readMs(), snapshot);
+      const isWorthPolling = !isLast || !this.#pollProblems || (mayPass && this.#pollProblems.length === 0);
+      const polled = isWorthPolling || !this.#polled.every(isVolatile) ? await this.#poll(snapshot) : "pending";
+      if (polled !== "holds" || !mayPass) return { verdict: polled === "failed" ? polled : "pending", snapshot };
+      const confirmed = await this.#confirmProbes(snapshot);
+      snapshot = confirmed.snapshot;
+      if (confirmed.verdict !== "holds") return confirmed;
+      snapshot = await observer.read(this.#afterPolled, this.#readMs(), snapshot);
     }
-    if (observer.queriesOf(this.#afterCommands).length > 1) {
-      snapshot = await observer.confirm(this.#afterCommands, this.#readMs(), snapshot);
+    if (observer.queriesOf(this.#afterPolled).length > 1) {
+      snapshot = await observer.confirm(this.#afterPolled, this.#readMs(), snapshot);
     }
-    return { verdict: observer.judge(this.#afterCommands, snapshot), snapshot };
+    return { verdict: observer.judge(this.#afterPolled, snapshot), snapshot };
   }
 
-  async #runCommands(): Promise<void> {
-    if (!this.#options.runCommands) throw new Error("this wait cannot run commands");
-    const failure = await this.#options.runCommands(this.#commands, Math.max(this.#msLeft(), shortestCommandMs));
+  async #poll(snapshot: Snapshot, checks = this.#polled, limitMs = this.#msLeft()): Promise<Verdict> {
+    if (!this.#options.poll) throw new Error("this wait cannot poll");
+    const ready = checks.flatMap((check) => {
+      const answers = this.#observer.views(this.#inputs.get(check) ?? inputsOf(check), snapshot);
+      return Array.isArray(answers) ? { check, views: answers.map(({ view }) => view) } : [];
+    });
+    if (ready.length < checks.length) return "pending";
+    const { problems, timedOut, isFinal } = await this.#options.poll(ready, Math.max(limitMs, shortestPollMs));
     // A run that the deadline cut short says less than the one before it.
-    if (!(failure?.timedOut && this.#commandProblem)) this.#commandProblem = failure?.problem;
-    this.#commandsRan = true;
+    if (!(timedOut && this.#pollProblems?.length)) this.#pollProblems = problems;
+    return problems.length === 0 ? "holds" : isFinal ? "failed" : "pending";
+  }
+
+  /** A probe that passed on the word of several watches must pass on the server's too. */
+  async #confirmProbes(seen: Snapshot): Promise<{ verdict: Verdict; snapshot: Snapshot }> {
+    const probes = this.#polled.filter((check) => !isVolatile(check));
+    const inputs = probes.flatMap((check) => this.#inputs.get(check) ?? []);
+    const needsIt = inputs.length > 0 && this.#observer.queriesOf(this.#all).length > 1;
+    let snapshot = seen;
+    for (let reads = 0; needsIt && reads < mostConfirmations; reads++) {
+      const previous = snapshot;
+      snapshot = await this.#observer.read(inputs, this.#readMs(), previous);
+      if (this.#observer.isUnchanged(inputs, previous, snapshot)) break;
+      const verdict = await this.#poll(snapshot, probes);
+      if (verdict !== "holds") return { verdict, snapshot };
+    }
+    return { verdict: "holds", snapshot };
+  }
+
+  #probedQueries(): Query[] {
+    return this.#observer.queriesOf([...this.#inputs.values()]);
+  }
+
+  #follow(from: Snapshot, stage: AbortSignal): Snapshot {
+    const live = this.#observer.follow(from, stage, (query) =>
+      this.#guarded(() => {
+        const before = this.#liveVerdict;
+        if (before === "failed") return;
+        this.#liveVerdict = this.#observer.judge(this.#all, live);
+        const isNews = this.#liveVerdict !== before && this.#liveVerdict !== "pending";
+        if (!isNews && !this.#probedQueries().includes(query)) return;
+        this.#sighting = new Map(live);
+        this.#alarm.ring();
+      }),
+    );
+    this.#live = live;
+    return live;
   }
 
   /** Waits until another round is worthwhile. Gives nothing at the deadline. */
-  async #nextChance(seen: Snapshot): Promise<Snapshot | undefined> {
-    const { signal } = this.#options;
-    this.#live ??= this.#observer.follow(seen, () => this.#onChange());
+  async #nextChance(live: Snapshot): Promise<Snapshot | undefined> {
     // What no event will announce: a command's result, or a confirmation that went wrong.
-    const retries = this.#commands.length > 0 || this.#liveVerdict === "holds";
-    const pauseMs = retries ? this.#backoff.next() : Infinity;
+    const isUnconfirmed = this.#liveVerdict === "holds" && !this.#pollProblems?.length;
+    const pauseMs = this.#polled.some(isVolatile) || isUnconfirmed ? this.#backoff.next() : Infinity;
     const reachesDeadline = pauseMs >= this.#msLeft();
-    if (!this.#sighting && !this.#crash && !signal.aborted) {
-      let timer: NodeJS.Timeout | undefined;
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-        timer = setTimeout(resolve, timerMs(Math.min(pauseMs, this.#msLeft())));
-        signal.addEventListener("abort", this.#wake);
-      });
-      clearTimeout(timer);
-      signal.removeEventListener("abort", this.#wake);
-    }
-    signal.throwIfAborted();
-    if (this.#crash) throw this.#crash;
+    await this.#pause(Math.min(pauseMs, this.#msLeft()));
     const sighting = this.#sighting;
     this.#sighting = undefined;
     if (sighting && (this.#msLeft() > 0 || this.#liveVerdict === "failed")) return sighting;
-    return reachesDeadline || this.#msLeft() <= 0 ? undefined : new Map(this.#live);
+    return reachesDeadline || this.#msLeft() <= 0 ? undefined : new Map(live);
   }
 
-  #onChange(): void {
-    if (!this.#live || this.#liveVerdict === "failed") return;
+  async #pause(ms: number): Promise<void> {
+    await this.#alarm.pause(ms, this.#options.signal);
+    if (this.#crash) throw this.#crash;
+  }
+
+  /** A check that throws on a watch event must fail the wait, and not just end the watch. */
+  #guarded(judge: () => void): void {
     try {
-      const before = this.#liveVerdict;
-      this.#liveVerdict = this.#observer.judge(this.#all, this.#live);
-      if (this.#liveVerdict === before || this.#liveVerdict === "pending") return;
-      this.#sighting = new Map(this.#live);
+      judge();
     } catch (error) {
       this.#crash = error;
+      this.#alarm.ring();
     }
-    this.#wake();
   }
 
   async #explain(snapshot: Snapshot): Promise<Problem[]> {
+    const observer = this.#observer;
+    // When the step ends early, the checks that had no time to come true would only hide the one that ended it.
+    const decisive = this.#all.filter((check) => observer.judge([check], snapshot) === "failed");
     const explainAll = async (checks: ObjectCheck[]) =>
-      (await Promise.all(checks.map((check) => explainCheck(check, this.#observer, snapshot, this.#options)))).flat();
-    const [before, after] = await Promise.all([explainAll(this.#beforeCommands), explainAll(this.#afterCommands)]);
-    const problems = [...before, ...(this.#commandProblem ? [this.#commandProblem] : []), ...after];
+      (await Promise.all(checks.map((check) => explainCheck(check, observer, snapshot, this.#options)))).flat();
+    if (decisive.length > 0) return explainAll(decisive);
+    const [before, after] = await Promise.all([explainAll(this.#beforePolled), explainAll(this.#afterPolled)]);
+    const unread = await explainAll([...this.#inputs.values()]);
+    const problems = [...before, ...(unread.length > 0 ? unread : (this.#pollProblems ?? [])), ...after];
     return problems.length > 0 ? problems : [{ message: "the checks never held at the same time" }];
   }
 

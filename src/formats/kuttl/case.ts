@@ -2,22 +2,40 @@
 import { basename, join } from "node:path";
 import { stringifyJson } from "../../data/json.ts";
 import type { Case } from "../../plan/plan.ts";
+import { toCommandOperations } from "./commands.ts";
 import { stepNameMeant } from "./file-names.ts";
-import { timeoutOf } from "./settings.ts";
+import type { CaseReader } from "./reading.ts";
+import { toMs } from "./schema-parts.ts";
 import { isLazy, toStep } from "./step.ts";
-import { type CaseReader, readStep, type StepContents } from "./step-contents.ts";
+import { readStep, type StepContents } from "./step-contents.ts";
 import { findStepFiles } from "./step-files.ts";
+import { timeoutFor } from "./timeouts.ts";
 
 export async function loadCase(reader: CaseReader, isIgnored: (name: string) => boolean): Promise<Case> {
   const { directory, settings, warn } = reader;
   const { fields } = settings;
   const files = findStepFiles(directory, isIgnored);
+  const hooks = (name: "beforeEach" | "afterEach") =>
+    toCommandOperations(fields.hooks?.[name], (i) => settings.at("hooks", name, i), {
+      directory: ".",
+      timeoutMs: timeoutFor("command", fields),
+      runsAll: name === "afterEach",
+    });
   const plan: Case = {
     clusters: [undefined],
+    before: await hooks("beforeEach"),
     steps: [],
-    timeoutMs: timeoutOf(fields),
-    cleanUp: !fields.skipDelete,
+    finally: await hooks("afterEach"),
+    timeoutMs: timeoutFor("apply", fields),
+    limitMs: toMs(fields.timeouts?.case),
+    cleanup: {
+      when: fields.delete ?? "all",
+      timeoutMs: timeoutFor("cleanup", fields),
+      ordered: fields.orderedCleanup,
+      strict: fields.strict,
+    },
     showEvents: !fields.suppress?.includes("events"),
+    files: reader.files,
   };
   const read: StepContents[] = [];
   for (const [index, stepFiles] of files.steps) {
@@ -25,6 +43,7 @@ export async function loadCase(reader: CaseReader, isIgnored: (name: string) => 
     const spelt = stepFiles.find((file) => file.index === index)?.name.split("-")[0];
     const step = await toStep(spelt ?? String(index), contents, reader);
     read.push(contents);
+    plan.isUnitTest ||= contents.testStep?.fields.unitTest;
     plan.steps.push(step);
     if (step.cluster && !isLazy(contents)) plan.clusters.push(step.cluster);
   }
@@ -42,10 +61,9 @@ function warnOfMisnamed(names: string[], steps: StepContents[], { directory, war
     if (!meant) continue;
     // A file that a step lists, or hands to a command, is named as its author wanted.
     mentions ??= stringifyJson(
-      steps.flatMap(({ testStep, testAssert }) => [
-        testStep?.manifest.value ?? null,
-        testAssert?.manifest.value ?? null,
-      ]),
+      steps.flatMap(({ testStep, testAsserts }) =>
+        [testStep, ...testAsserts].map((one) => one?.manifest.value ?? null),
+      ),
     );
     if (mentions.includes(name)) continue;
     warn(`this file is not a step, so it is ignored; did you mean "${meant}"?`, { file: join(directory, name) });

@@ -1,9 +1,12 @@
 // Collectors are commands that run after a failed wait. They never change a verdict.
-import type { Source, Warn } from "../../data/errors.ts";
+import type { Source } from "../../data/errors.ts";
+import type { JsonPath } from "../../data/json.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import type { Operation } from "../../plan/plan.ts";
-import { toCommandOperation } from "./commands.ts";
+import { toPlainCommand } from "./commands.ts";
+import type { CaseReader } from "./reading.ts";
 import type { CollectorFields } from "./schema.ts";
+import { defaultTimeout } from "./timeouts.ts";
 
 const fieldsOfType = new Map<string, (keyof CollectorFields)[]>([
   ["pod", ["pod", "selector", "namespace", "container"]],
@@ -11,19 +14,23 @@ const fieldsOfType = new Map<string, (keyof CollectorFields)[]>([
   ["command", ["command"]],
 ]);
 
-export function toCollector(
-  fields: CollectorFields,
-  source: Source,
-  { directory, timeoutMs, warn }: { directory: string; timeoutMs: number; warn: Warn },
+export function toCollectors(
+  list: CollectorFields[] | undefined,
+  at: (...path: JsonPath) => Source | undefined,
+  { directory, settings, warn }: CaseReader,
 ): Operation[] {
-  const type = fields.type?.toLowerCase() || (fields.command ? "command" : "pod");
-  const fault = faultOf(type, fields);
-  if (fault) {
-    warn(`this collector is skipped: ${fault}`, source);
-    return [];
-  }
-  const command = { command: commandLine(type, fields), ignoreFailure: true };
-  return [{ ...toCommandOperation(command, source, directory, timeoutMs), onFailure: "ignore" }];
+  return (list ?? []).flatMap((fields, i) => {
+    const source = at("collectors", i) ?? { file: directory };
+    const type = fields.type?.toLowerCase() || (fields.command ? "command" : "pod");
+    const fault = faultOf(type, fields);
+    if (fault) {
+      warn(`this collector is skipped: ${fault}`, source);
+      return [];
+    }
+    const command = toPlainCommand({ command: commandLine(type, fields) }, source, directory);
+    const timeoutMs = defaultTimeout(settings.fields);
+    return { type: "command", source, command, timeoutMs, anyExit: true, onFailure: "ignore" };
+  });
 }
 
 function faultOf(type: string, fields: CollectorFields): string | undefined {

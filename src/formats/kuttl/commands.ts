@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import { compileText } from "../../checks/text.ts";
 import { type Source, UserError } from "../../data/errors.ts";
 import type { Command, CommandContext, Invocation } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
@@ -6,7 +7,25 @@ import { findOnPath, isExecutable } from "../../process/path.ts";
 import type { CommandFields } from "./schema.ts";
 import { expand, namesNamespace, splitWords } from "./words.ts";
 
-export function toCommand(fields: CommandFields, source: Source, directory: string): Command {
+export async function toCommand(fields: CommandFields, source: Source, directory: string): Promise<Command> {
+  return { ...toPlainCommand(fields, source, directory), judge: await toJudge(fields, source) };
+}
+
+async function toJudge(fields: CommandFields, source: Source): Promise<Command["judge"]> {
+  const { exitCode, stdout, stderr } = fields;
+  if (exitCode === undefined && !stdout && !stderr) return undefined;
+  if (fields.background || fields.ignoreFailure) {
+    throw new UserError("exitCode, stdout and stderr cannot be checked with background or ignoreFailure", source);
+  }
+  const [judgeOut, judgeErr] = await Promise.all([stdout, stderr].map((one) => one && compileText(one, source)));
+  return (result) => [
+    ...(result.code === (exitCode ?? 0) ? [] : [`it exited with status ${result.code}, not ${exitCode ?? 0}`]),
+    ...(judgeOut?.(result.stdout) ?? []).map((fault) => `its stdout ${fault}`),
+    ...(judgeErr?.(result.stderr) ?? []).map((fault) => `its stderr ${fault}`),
+  ];
+}
+
+export function toPlainCommand(fields: CommandFields, source: Source, directory: string): Command {
   const { command, script, namespaced = false } = fields;
   if (command && script) throw new UserError("an entry may have a command or a script, not both", source);
   if (script && namespaced) throw new UserError("a script cannot be namespaced; use $NAMESPACE in it", source);
@@ -46,23 +65,33 @@ function invoke(line: string, namespaced: boolean, context: CommandContext, env:
   throw new UserError(`cannot start ${name}: no such program on PATH${hint}`);
 }
 
-/** A positive timeout replaces the default, and a negative one means none. */
-export function toCommandOperation(
-  fields: CommandFields,
-  source: Source,
-  directory: string,
-  defaultTimeoutMs: number,
-): RunCommand {
-  const { timeout = 0 } = fields;
-  return {
-    type: "command",
-    source,
-    command: toCommand(fields, source, directory),
-    timeoutMs: timeout > 0 ? timeout * 1000 : timeout < 0 ? Infinity : defaultTimeoutMs,
-    background: fields.background,
-    anyExit: fields.ignoreFailure,
-    // kuttl skips the remaining commands, but still applies the step's objects.
-    onFailure: "finish-step",
-    onlyIfPassing: true,
-  };
+export interface CommandsOptions {
+  directory: string;
+  /** A command's own positive timeout replaces this, and a negative one means none. */
+  timeoutMs: number;
+  /** Runs the rest after one has failed. */
+  runsAll?: boolean;
+}
+
+export function toCommandOperations(
+  list: CommandFields[] | undefined,
+  sourceOf: (index: number) => Source | undefined,
+  { directory, timeoutMs, runsAll }: CommandsOptions,
+): Promise<RunCommand[]> {
+  const operations = (list ?? []).map(async (fields, i): Promise<RunCommand> => {
+    const { timeout = 0 } = fields;
+    const source = sourceOf(i) ?? { file: directory };
+    return {
+      type: "command",
+      source,
+      command: await toCommand(fields, source, directory),
+      timeoutMs: timeout > 0 ? timeout * 1000 : timeout < 0 ? Infinity : timeoutMs,
+      background: fields.background,
+      anyExit: fields.ignoreFailure,
+      // kuttl skips the remaining commands, but still applies the step's objects.
+      onFailure: "finish-step",
+      onlyIfPassing: !runsAll,
+    };
+  });
+  return Promise.all(operations);
 }

@@ -18,7 +18,7 @@ import type { Settings } from "./settings.ts";
 const allowEmpty = "pass --pass-with-no-tests to allow that";
 
 export async function findCases(settings: Settings, reader: Reader): Promise<CaseEntry[]> {
-  const { fields, filter } = settings;
+  const { fields } = settings;
   const isIgnored = ignoreRule(settings);
   const entries: CaseEntry[] = [];
   const seen = new Set<string>();
@@ -35,11 +35,38 @@ export async function findCases(settings: Settings, reader: Reader): Promise<Cas
         group,
         directory,
         namespace: { name: fields.namespace || undefined, prefix: "kuttl" },
-        load: (namespace, warn) => loadCase({ settings, directory, namespace, warn, signal: reader.signal }, isIgnored),
+        load: (namespace, warn) =>
+          loadCase({ settings, directory, namespace, files: [], warn, signal: reader.signal }, isIgnored),
       });
     }
   }
-  if (!filter) return entries;
+  return choose(entries, settings);
+}
+
+async function choose(entries: CaseEntry[], settings: Settings): Promise<CaseEntry[]> {
+  let chosen = settings.filter ? await matching(entries, settings.filter, settings) : entries;
+  if (settings.unit) chosen = await unitTests(chosen, settings);
+  for (const pattern of settings.fields.exclude ?? []) {
+    const excludes = await nameFilter(pattern);
+    for (const entry of chosen) if (excludes(entry.name)) entry.skip ??= `excluded by ${pattern}`;
+  }
+  if (chosen.every(({ skip }) => skip) && !settings.passWithNoTests)
+    throw new UserError(`every case is excluded; ${allowEmpty}`);
+  return chosen;
+}
+
+async function unitTests(entries: CaseEntry[], settings: Settings): Promise<CaseEntry[]> {
+  const chosen = [];
+  for (const entry of entries) {
+    // One that does not load may be marked, so it stays, to fail.
+    const plan = await entry.load("unit", () => {}).catch(() => ({ isUnitTest: true }));
+    if (plan.isUnitTest) chosen.push(entry);
+  }
+  if (chosen.length > 0 || settings.passWithNoTests) return chosen;
+  throw new UserError(`no case has a TestStep with unitTest: true; ${allowEmpty}`);
+}
+
+async function matching(entries: CaseEntry[], filter: string, settings: Settings): Promise<CaseEntry[]> {
   const matches = await nameFilter(filter);
   const chosen = entries.filter(({ name }) => matches(name));
   if (chosen.length > 0 || settings.passWithNoTests) return chosen;

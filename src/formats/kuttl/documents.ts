@@ -5,13 +5,15 @@ import { buffer } from "node:stream/consumers";
 import type { Manifest } from "../../checks/differences.ts";
 import { displayUrl, download } from "../../data/download.ts";
 import { reasonOf, type Source, UserError, type Warn } from "../../data/errors.ts";
-import { getKey, getString, isMap } from "../../data/json.ts";
+import { getKey, getPath, getString, isMap, type JsonPath } from "../../data/json.ts";
 import { groupOf, kindOf } from "../../data/objects.ts";
 import { didYouMean, likelySpelling } from "../../data/spelling.ts";
 import { decodeText, maxTextBytes } from "../../data/text.ts";
 import { parseYaml, readYamlFile, type YamlDocument } from "../../data/yaml/read.ts";
 
-const harnessGroups = ["kuttl.dev", "kudo.dev", "kudo.k8s.io"];
+export const extendedVersion = "seatrial/v1";
+
+const harnessGroups = ["kuttl.dev", "kudo.dev", "kudo.k8s.io", "seatrial"];
 const harnessKinds = ["TestSuite", "TestStep", "TestAssert", "TestFile"] as const;
 
 export type HarnessKind = (typeof harnessKinds)[number];
@@ -24,22 +26,38 @@ export interface Reader {
 /** Which of the harness's own kinds this is, if any. */
 export function harnessKindOf(manifest: Manifest): HarnessKind | undefined {
   const kind = kindOf(manifest.value);
-  if (!harnessGroups.includes(groupOf(getString(manifest.value, "apiVersion") ?? ""))) return undefined;
+  const apiVersion = getString(manifest.value, "apiVersion") ?? "";
+  if (!harnessGroups.includes(groupOf(apiVersion))) return undefined;
+  if (groupOf(apiVersion) === "seatrial" && !isExtended(manifest)) {
+    throw new UserError(
+      `this seatrial knows ${extendedVersion}, and not ${apiVersion}`,
+      manifest.sourceOf(["apiVersion"]),
+    );
+  }
   const known = harnessKinds.find((name) => name === kind);
   const meant = known ? undefined : likelySpelling(kind, harnessKinds);
   if (meant) throw new UserError(`there is no kind ${kind}; did you mean "${meant}"?`, manifest.sourceOf(["kind"]));
   return known;
 }
 
+export const isExtended = ({ value }: Manifest): boolean => value.apiVersion === extendedVersion;
+
+/** An object that is written inside a document. */
+export function embedded({ value, sourceOf }: Manifest, path: JsonPath): Manifest {
+  return toManifest({ value: getPath(value, ...path) ?? null, sourceOf: (inner) => sourceOf([...path, ...inner]) });
+}
+
 export function toManifests(documents: YamlDocument[]): Manifest[] {
-  return documents.map(({ value, sourceOf }) => {
-    if (!isMap(value)) {
-      const found = Array.isArray(value) ? "a list" : "a single value";
-      throw new UserError(`this document is ${found}, where a Kubernetes object is needed`, sourceOf([]));
-    }
-    requireText({ value, sourceOf }, "kind");
-    return { value, sourceOf };
-  });
+  return documents.map(toManifest);
+}
+
+function toManifest({ value, sourceOf }: YamlDocument): Manifest {
+  if (!isMap(value)) {
+    const found = Array.isArray(value) ? "a list" : "a single value";
+    throw new UserError(`this is ${found}, where a Kubernetes object is needed`, sourceOf([]));
+  }
+  requireText({ value, sourceOf }, "kind");
+  return { value, sourceOf };
 }
 
 export function requireText({ value, sourceOf }: Manifest, field: string): void {
@@ -67,7 +85,13 @@ export function listFolder(directory: string, source?: Source): Dirent[] {
 }
 
 /** What a TestStep lists: a URL, a file, or the `*.yaml` files directly in a folder. */
-export async function readLocation(location: string, directory: string, reader: Reader, source?: Source) {
+export async function readLocation(
+  location: string,
+  directory: string,
+  reader: Reader,
+  source?: Source,
+  read = async (file: string) => readManifests(file, reader.warn),
+): Promise<Manifest[]> {
   const { warn, signal } = reader;
   if (isUrl(location)) {
     const bytes = await buffer(download(location, { signal, maxBytes: maxTextBytes })).catch((error) => {
@@ -77,14 +101,14 @@ export async function readLocation(location: string, directory: string, reader: 
     return toManifests(parseYaml(decodeText(bytes, name), name, { warn }));
   }
   const path = pathFrom(directory, location);
-  if (!isFolder(path, source)) return readManifests(path, warn);
+  if (!isFolder(path, source)) return read(path);
   const files = listFolder(path, source).filter((entry) => !entry.isDirectory());
   for (const { name } of files.filter((entry) => /\.(yml|json)$/.test(entry.name))) {
     warn("this file is ignored: of a listed folder, only the *.yaml files are read", { file: join(path, name) });
   }
   const yaml = files.filter(({ name }) => name.endsWith(".yaml"));
   if (yaml.length === 0) warn(`the folder ${path} has no *.yaml file`, source);
-  return yaml.flatMap(({ name }) => readManifests(join(path, name), warn));
+  return (await Promise.all(yaml.map(({ name }) => read(join(path, name))))).flat();
 }
 
 export function isFolder(path: string, source?: Source): boolean {

@@ -30,7 +30,7 @@ export function parseFileName(name: string): FileName | undefined {
 export function stepNameMeant(name: string): string | undefined {
   const [, digits, middle = "", template] =
     /^(\d+)?[-_. ]*(.*?)(\.gotmpl)?\.(?:ya?ml|json|yam|ymal)$/is.exec(name) ?? [];
-  const title = middle.replace(/[. ]+/g, "-");
+  const title = middle.replace(/[. ]+/g, "-").replace(/^-+|-+$/g, "");
   if (digits === undefined && !/^(assert|errors)\b/i.test(title)) return undefined;
   if (Number(digits) > largestIndex) return `${String(digits).slice(0, 9)}-${title || "step"}.yaml`;
   return `${digits ?? "00"}-${title || "step"}${template ? ".gotmpl" : ""}.yaml`;

@@ -21,6 +21,12 @@ function requireClusterObject(manifest: Manifest, index: string): void {
   };
   if (kind) throw new UserError(`a ${kind} does not count here; it belongs in ${homes[kind]}`, manifest.sourceOf([]));
   requireText(manifest, "apiVersion");
+  if (typeof (getPath(manifest.value, "metadata", "namespace") ?? "") !== "string") {
+    throw new UserError(
+      "metadata.namespace must be text; put it in quotes",
+      manifest.sourceOf(["metadata", "namespace"]),
+    );
+  }
   if (kindOf(manifest.value) === "List") {
     throw new UserError(
       'a List is not unpacked; write its items as documents, with "---" between',

@@ -1,37 +1,42 @@
 // The commands `assert` and `errors`, as a suite of one step in a namespace that is left alone.
-import { noneMatch, someMatch } from "../../checks/match.ts";
 import { UserError } from "../../data/errors.ts";
-import type { Check } from "../../plan/checks.ts";
 import type { Case, Suite } from "../../plan/plan.ts";
 import { type Reader, readLocation } from "./documents.ts";
-import { toExpectation } from "./objects.ts";
+import type { Settings } from "./settings.ts";
+import { addListed, emptyStep } from "./step-contents.ts";
+import { toWait } from "./wait.ts";
 
 export interface OneOff {
   role: "assert" | "errors";
   locations: string[];
   namespace: string;
-  timeoutMs: number;
+  timeout: number;
 }
 
-export async function loadOneOff({ role, locations, namespace, timeoutMs }: OneOff, reader: Reader): Promise<Suite> {
-  const checks: Check[] = [];
+export async function loadOneOff(
+  { role, locations, namespace, timeout }: OneOff,
+  { warn, signal }: Reader,
+): Promise<Suite> {
+  const fields = { timeouts: { assert: Math.max(timeout, 0) } };
+  const settings: Settings = {
+    fields,
+    at: () => undefined,
+    passWithNoTests: false,
+    runLabels: new Map(),
+    templateVars: {},
+  };
+  const reader = { settings, directory: ".", namespace, files: [], warn, signal };
+  const contents = emptyStep();
   for (const location of locations) {
-    for (const manifest of await readLocation(location, ".", reader)) {
-      checks.push((role === "assert" ? someMatch : noneMatch)(toExpectation(manifest, reader.warn)));
-    }
+    for (const manifest of await readLocation(location, ".", reader)) addListed(manifest, role, contents, reader);
   }
-  if (checks.length === 0) throw new UserError("there is nothing to check: the files hold no objects");
+  const wait = await toWait("NN", contents, reader);
+  if (wait.checks.length === 0) throw new UserError("there is nothing to check: the files hold no objects");
   const plan: Case = {
     clusters: [],
-    steps: [
-      {
-        name: role,
-        assertions: checks.length,
-        try: [{ type: "wait", checks, collectors: [], timeoutMs, onFailure: "stop" }],
-      },
-    ],
-    timeoutMs,
-    cleanUp: false,
+    steps: [{ name: role, assertions: wait.checks.length, try: [wait] }],
+    timeoutMs: wait.timeoutMs,
+    cleanup: { when: "none", timeoutMs: 0 },
     showEvents: false,
   };
   const entry = { name: role, group: role, directory: ".", namespace: { name: namespace, prefix: "" } };

@@ -1,14 +1,19 @@
-// The fields of kuttl's own kinds. As in Go, a null is the same as a field left out.
+// The fields of kuttl's own kinds, and those that seatrial/v1 adds. As in Go, a null is a field left out.
 import * as z from "zod";
-
-const text = z.string();
-const texts = z.array(text);
-const seconds = z.int();
-const flag = z.boolean();
-const labels = z.record(text, text);
-
-/** Every field optional, and no others. */
-const fields = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial();
+import { controller } from "./controllers.ts";
+import {
+  atLeast,
+  duration,
+  fields,
+  flag,
+  labels,
+  oneOrMore,
+  ours,
+  partialObject,
+  text,
+  texts,
+  whole,
+} from "./schema-parts.ts";
 
 const header = {
   apiVersion: text,
@@ -23,69 +28,171 @@ const header = {
   }),
 };
 
-const program = { command: text, script: text, namespaced: flag, skipLogOutput: flag };
-const command = fields({ ...program, ignoreFailure: flag, background: flag, timeout: seconds });
-const deleteEntry = fields({ apiVersion: text, kind: text, name: text, namespace: text, labels });
-const expression = fields({ celExpr: text });
+const expectedText = {
+  contains: oneOrMore.describe("Text that must be there"),
+  notContains: oneOrMore.describe("Text that must not be there"),
+  matches: oneOrMore.describe("A regular expression that must match; ^ and $ match at each line"),
+  notMatches: oneOrMore.describe("A regular expression that must not match"),
+  equals: text.describe("The whole text, whatever space surrounds it"),
+  subset: z.unknown().describe("A part of the text, read as JSON or YAML"),
+};
+
+const program = {
+  command: text.describe("A program and its arguments, run without a shell"),
+  script: text.describe("A script for sh"),
+  namespaced: flag.describe("Appends --namespace and the case's namespace"),
+  skipLogOutput: flag.describe("Keeps its output out of logs and reports"),
+  exitCode: ours(whole, "The status that it must exit with; 0 by default"),
+  stdout: ours(fields(expectedText), "What its standard output must be"),
+  stderr: ours(fields(expectedText), "What its standard error must be"),
+};
+
+const command = fields({
+  ...program,
+  ignoreFailure: flag.describe("Forgives a bad exit status and a timeout"),
+  background: flag.describe("Starts it and goes on"),
+  timeout: whole.describe("Seconds; a negative number means no limit"),
+});
+const commands = z.array(command);
+
+const deleteEntry = fields({
+  apiVersion: text,
+  kind: text,
+  name: text,
+  namespace: text,
+  labels: labels.describe("Without name or labels, every object of the kind is deleted"),
+  wait: ours(flag, "false goes on without waiting for it to be gone"),
+  propagationPolicy: ours(z.enum(["Orphan", "Background", "Foreground"]), "What becomes of its dependents"),
+});
+
 const collector = fields({
-  type: text,
+  type: text.describe("pod, events or command"),
   pod: text,
   namespace: text,
   container: text,
   selector: text,
-  tail: z.int(),
+  tail: whole,
   command: text,
 });
 
+const stepTimeouts = { apply: duration, command: duration, delete: duration, assert: duration };
+
 export const testSuite = fields({
   ...header,
-  testDirs: texts,
-  crdDir: text,
-  manifestDirs: texts,
-  commands: z.array(command),
-  timeout: seconds,
-  parallel: z.int(),
-  namespace: text,
-  skipDelete: flag,
-  ignoreFiles: texts,
-  suppress: texts,
-  startControlPlane: flag,
-  controlPlaneArgs: texts,
+  testDirs: texts.describe("Folders whose folders are the cases, from the working directory"),
+  crdDir: text.describe("CRDs to install first"),
+  manifestDirs: texts.describe("Manifests to apply first"),
+  manifestsDir: text.describe("One more folder of manifests"),
+  commands: commands.describe("Run once, before the cases"),
+  timeout: whole.describe("Seconds for each wait and command; 30 by default, 300 if strict"),
+  parallel: whole.describe("How many cases run at once; 8 by default"),
+  namespace: text.describe("One namespace for all cases"),
+  skipDelete: flag.describe("Keeps what the cases create"),
+  ignoreFiles: texts.describe("Patterns for files in a case that are not steps"),
+  suppress: texts.describe("`events` leaves Kubernetes Events out of the log"),
+  startControlPlane: flag.describe("Starts etcd and the API server, with no controllers"),
+  controlPlaneArgs: texts.describe("Has no effect"),
   attachControlPlaneOutput: flag,
-  startKIND: flag,
+  startKIND: flag.describe("Starts a kind cluster"),
   kindConfig: text,
   kindContext: text,
   kindNodeCache: flag,
   kindContainers: texts,
-  skipClusterDelete: flag,
-  artifactsDir: text,
-  reportFormat: text,
+  skipClusterDelete: flag.describe("Leaves the started cluster running"),
+  artifactsDir: text.describe("Where reports go"),
+  reportFormat: text.describe("xml, json, html or tap; several with commas"),
   reportName: text,
-  reportGranularity: text,
+  reportGranularity: text.describe("step or test"),
+  strict: flag.describe("Waits for readiness, fails early, and rejects what kuttl would ignore"),
+  startKUDO: flag.describe("Runs KUDO's manager from PATH as a controller"),
+  controllers: z.array(controller).describe("Operators to run as local processes"),
+  local: ours(flag, "Runs on the local cluster, whose nodes are simulated"),
+  nodes: ours(atLeast(1), "How many nodes the local cluster has"),
+  kubernetesVersion: ours(text, "The version of the cluster that the run starts"),
+  exclude: ours(texts, "Regular expressions for the names of cases to skip"),
+  envLabels: ours(labels, "What `requires` compares its labels with"),
+  templateVars: ours(partialObject, ".Vars in templates"),
+  retries: ours(atLeast(0), "How often a failed case is run again"),
+  failFast: ours(flag, "Starts no case after one has failed"),
+  maxTime: ours(duration, "The limit on the whole run"),
+  delete: ours(z.enum(["all", "success", "none"]), "Which cases are cleaned up"),
+  orderedCleanup: ours(flag, "Waits for each object to go before deleting the one created before it"),
+  timeouts: ours(fields({ ...stepTimeouts, cleanup: duration, case: duration }), "Limits that replace `timeout`"),
+  collectors: ours(z.array(collector), "Run after any failed step"),
+  hooks: ours(
+    fields({ beforeAll: commands, afterAll: commands, beforeEach: commands, afterEach: commands }),
+    "Commands around the suite and each case. The after hooks run even after a failure or an interrupt",
+  ),
 });
 
 export const testStep = fields({
   ...header,
-  index: z.int(),
-  apply: texts,
-  assert: texts,
-  error: texts,
-  delete: z.array(deleteEntry),
-  commands: z.array(command),
-  unitTest: flag,
-  kubeconfig: text,
-  kubeconfigLoading: z.enum(["", "Eager", "Lazy"]),
+  index: whole.describe("Has no effect"),
+  apply: texts.describe("Files, folders or URLs to apply"),
+  assert: texts.describe("Files, folders or URLs of objects that must match"),
+  error: texts.describe("Files, folders or URLs of objects that must not match"),
+  delete: z.array(deleteEntry).describe("Deleted first"),
+  commands: commands.describe("Run after the deletions and before the objects are applied"),
+  unitTest: flag.describe("Marks the case for --unit"),
+  kubeconfig: text.describe("Another cluster for this step"),
+  kubeconfigLoading: z.enum(["", "Eager", "Lazy"]).describe("Lazy is for a kubeconfig that an earlier step writes"),
   context: text,
+  waitForReady: ours(flag, "What the step applies must become ready"),
+  timeouts: ours(fields(stepTimeouts), "Limits for this step"),
+  requires: ours(
+    fields({
+      labels: labels.describe("Each must be among the run's --env-label"),
+      notLabels: labels.describe("None may be among the run's --env-label"),
+      minNodes: atLeast(0),
+      apis: texts.describe("Each a group, group/version or group/version/Kind"),
+      kubernetesVersion: text.describe("A range, such as >=1.30"),
+      realNodes: flag.describe("Nodes that run containers"),
+      skip: z.enum(["step", "case"]).describe("What is skipped; the step by default"),
+    }),
+    "Skips the step unless all of this holds",
+  ),
+  reject: ours(
+    z.array(fields({ file: text, object: partialObject, message: text.describe("A regular expression") })),
+    "Objects that the API server must refuse",
+  ),
+  finally: ours(commands, "Run when the step ends, however it ends"),
+  afterCase: ours(commands, "Run when the case ends, however it ends, before its cleanup"),
 });
+
+const expression = fields({ celExpr: text });
 
 export const testAssert = fields({
   ...header,
-  timeout: seconds,
-  commands: z.array(fields(program)),
-  collectors: z.array(collector),
-  resourceRefs: z.array(fields({ apiVersion: text, kind: text, name: text, namespace: text, ref: text })),
-  assertAll: z.array(expression),
-  assertAny: z.array(expression),
+  timeout: whole.describe("Seconds"),
+  commands: z.array(fields(program)).describe("Run again until all succeed"),
+  collectors: z.array(collector).describe("Run if the checks fail"),
+  resourceRefs: z
+    .array(fields({ apiVersion: text, kind: text, name: text, namespace: text, ref: text }))
+    .describe("The objects that are CEL's variables"),
+  assertAll: z.array(expression).describe("CEL expressions that must all be true"),
+  assertAny: z.array(expression).describe("CEL expressions of which one must be true"),
+  match: ours(z.enum(["any", "all"]), "Which candidates of a nameless assertion must match"),
+  count: ours(atLeast(0), "How many objects must match each nameless assertion"),
+  consistently: ours(duration, "Once the checks hold, they must go on holding this long"),
+  failOn: ours(z.array(partialObject), "Partial objects; a match fails the step at once"),
+  unordered: ours(
+    z.union([flag, texts], { error: "it must be true, or a list of paths" }),
+    "Lists that need only contain the expected items: all of them, or those at these paths",
+  ),
+  logs: ours(
+    z.array(
+      fields({
+        pod: text,
+        labels,
+        namespace: text,
+        container: text,
+        previous: flag,
+        controller: text,
+        ...expectedText,
+      }),
+    ),
+    "What pods or a controller must have logged",
+  ),
 });
 
 export const testFile = fields({
@@ -99,10 +206,8 @@ export const testFile = fields({
         values: texts.optional(),
       }),
     ),
-  }),
+  }).describe("Keeps the file out of runs whose --test-run-labels do not match"),
 });
-
-export const deleteEntryFields = Object.keys(deleteEntry.shape);
 
 export type SuiteFields = z.infer<typeof testSuite>;
 export type StepFields = z.infer<typeof testStep>;

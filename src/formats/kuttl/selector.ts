@@ -1,4 +1,5 @@
 import { UserError, type Warn } from "../../data/errors.ts";
+import { requireLabel } from "../../data/objects.ts";
 import type { Decoded } from "./fields.ts";
 import type { FileFields } from "./schema.ts";
 
@@ -9,7 +10,10 @@ export function selectsRun({ fields, at }: Decoded<FileFields>, labels: Map<stri
     return false;
   }
   const { matchLabels = {}, matchExpressions = [] } = fields.testRunSelector;
+  for (const [key, value] of Object.entries(matchLabels))
+    requireLabel(key, value, at("testRunSelector", "matchLabels", key));
   const results = matchExpressions.map(({ key, operator, values = [] }, i) => {
+    for (const value of ["", ...values]) requireLabel(key, value, at("testRunSelector", "matchExpressions", i));
     const takesValues = operator === "In" || operator === "NotIn";
     if (takesValues !== values.length > 0) {
       const fault = takesValues ? "needs values" : "takes no values";

@@ -1,9 +1,9 @@
 // A suite's settings: the config file's TestSuite, overridden by the flags that were given.
 import { existsSync } from "node:fs";
 import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
-import { getString, type JsonMap, type JsonPath } from "../../data/json.ts";
+import { getString, isMap, type JsonMap, type JsonPath } from "../../data/json.ts";
 import { kindOf } from "../../data/objects.ts";
-import { harnessKindOf, readManifests } from "./documents.ts";
+import { harnessKindOf, isExtended, readManifests } from "./documents.ts";
 import { type Decoded, decode } from "./fields.ts";
 import { type SuiteFields, testSuite } from "./schema.ts";
 
@@ -12,12 +12,16 @@ export interface RunSettings {
   /** A regular expression for the names of the cases to run. */
   filter?: string;
   passWithNoTests: boolean;
+  /** Only the cases marked unitTest, on a bare control plane. */
+  unit?: boolean;
   runLabels: Map<string, string>;
   templateVars: JsonMap;
 }
 
 export interface Settings extends RunSettings {
   fields: SuiteFields;
+  /** Whether the TestSuite is of seatrial/v1. */
+  isExtended?: boolean;
   /** Nothing for a setting that came from a flag. */
   at(...path: JsonPath): Source | undefined;
 }
@@ -29,14 +33,23 @@ export function readSettings(config: string | undefined, flags: SuiteFields, run
   if (file === undefined && existsSync("kuttl-test.yml")) {
     warn('this file is not read unless --config names it; did you mean "kuttl-test.yaml"?', { file: "kuttl-test.yml" });
   }
-  const suite = file === undefined ? undefined : readSuite(file, warn);
+  const suite = file === undefined ? undefined : readSuite(file, flags.strict, warn);
   const given = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
   const fields: SuiteFields = { ...suite?.fields, ...given };
   fields.suppress = [...(suite?.fields.suppress ?? []), ...(flags.suppress ?? [])].map((name) => name.toLowerCase());
-  // Nothing on a bare control plane would finish deleting a namespace.
-  if (fields.startControlPlane) fields.skipDelete = flags.skipDelete ?? true;
+  fields.exclude = [...(suite?.fields.exclude ?? []), ...(flags.exclude ?? [])];
+  fields.envLabels = { ...suite?.fields.envLabels, ...flags.envLabels };
+  // A cluster chosen by a flag replaces the one that the file chooses.
+  if (flags.local) Object.assign(fields, { startControlPlane: flags.startControlPlane, startKIND: flags.startKIND });
+  else if (flags.startControlPlane || flags.startKIND) fields.local = false;
+  if (run.unit) Object.assign(fields, { startControlPlane: true, startKIND: flags.startKIND, local: flags.local });
+  fields.delete = flags.delete ?? deletePolicy(fields, flags.skipDelete);
+  const vars = fields.templateVars ?? {};
+  if (!isMap(vars)) throw new UserError("templateVars must be a map", suite?.at("templateVars"));
   const settings = {
     ...run,
+    isExtended: suite && isExtended(suite.manifest),
+    templateVars: { ...vars, ...run.templateVars },
     fields,
     at: (...path: JsonPath) => (`${path[0]}` in given ? undefined : suite?.at(...path)),
   };
@@ -44,7 +57,13 @@ export function readSettings(config: string | undefined, flags: SuiteFields, run
   return settings;
 }
 
-function readSuite(file: string, warn: Warn): Decoded<SuiteFields> | undefined {
+function deletePolicy(fields: SuiteFields, skipFlag: boolean | undefined): SuiteFields["delete"] {
+  if (skipFlag !== undefined) return skipFlag ? "none" : "all";
+  // Nothing on a bare control plane would finish deleting a namespace.
+  return fields.startControlPlane ? "none" : (fields.delete ?? (fields.skipDelete ? "none" : "all"));
+}
+
+function readSuite(file: string, strictFlag: boolean | undefined, warn: Warn): Decoded<SuiteFields> | undefined {
   let suite: Decoded<SuiteFields> | undefined;
   for (const manifest of readManifests(file, warn)) {
     if (harnessKindOf(manifest) !== "TestSuite") {
@@ -53,7 +72,10 @@ function readSuite(file: string, warn: Warn): Decoded<SuiteFields> | undefined {
       continue;
     }
     if (suite) warn(`this TestSuite replaces the one at ${formatSource(suite.at())}`, manifest.sourceOf([]));
-    suite = decode(manifest, testSuite, warn);
+    const { strict, apiVersion } = manifest.value;
+    const isStrict = strictFlag ?? (typeof strict === "boolean" ? strict : apiVersion === "kudo.k8s.io/v1alpha1");
+    suite = decode(manifest, testSuite, warn, isStrict);
+    suite.fields.strict = isStrict;
   }
   return suite;
 }
@@ -62,7 +84,10 @@ function check({ fields, at }: Settings, warn: Warn): void {
   if (fields.startControlPlane && fields.startKIND) {
     throw new UserError("only one of --start-control-plane and --start-kind can be set", at("startKIND"));
   }
-  if (fields.attachControlPlaneOutput && !fields.startControlPlane) {
+  if (fields.local && (fields.startControlPlane || fields.startKIND)) {
+    throw new UserError("--local cannot be set with --start-control-plane, --start-kind or --unit", at("local"));
+  }
+  if (fields.attachControlPlaneOutput && !fields.startControlPlane && !fields.local) {
     throw new UserError("--attach-control-plane-output needs --start-control-plane", at("attachControlPlaneOutput"));
   }
   if ((fields.parallel ?? 0) < 0) throw new UserError("parallel cannot be negative", at("parallel"));
@@ -70,14 +95,9 @@ function check({ fields, at }: Settings, warn: Warn): void {
     throw new UserError("no test folder: name one on the command line, or list testDirs in kuttl-test.yaml");
   }
   if ((fields.timeout ?? 0) < 0)
-    warn("kuttl skips every check under a negative timeout; here they get 30 s", at("timeout"));
+    warn("kuttl skips every check under a negative timeout; here they get the default", at("timeout"));
   if (fields.controlPlaneArgs?.length) warn("controlPlaneArgs has no effect, as in kuttl", at("controlPlaneArgs"));
   for (const name of fields.suppress?.filter((name) => name !== "events") ?? []) {
     warn(`there is no log "${name}" to suppress; the only one is "events"`, at("suppress"));
   }
-}
-
-/** The limit on each wait and write. */
-export function timeoutOf({ timeout = 0 }: SuiteFields): number {
-  return (timeout > 0 ? timeout : 30) * 1000;
 }

@@ -3,35 +3,32 @@ import type { Manifest } from "../../checks/differences.ts";
 import { formatSource, UserError } from "../../data/errors.ts";
 import { getString } from "../../data/json.ts";
 import { formatQuery, kindOf, queryFor } from "../../data/objects.ts";
-import { readText } from "../../data/text.ts";
-import { parseYaml } from "../../data/yaml/read.ts";
-import { harnessKindOf, type Reader, readLocation, readManifests, toManifests } from "./documents.ts";
+import { harnessKindOf, isExtended } from "./documents.ts";
 import { type Decoded, decode } from "./fields.ts";
 import { checkNameMeant, type Role } from "./file-names.ts";
+import { type CaseReader, readFile, readListed } from "./reading.ts";
 import { type AssertFields, type StepFields, testAssert, testFile, testStep } from "./schema.ts";
 import { selectsRun } from "./selector.ts";
-import type { Settings } from "./settings.ts";
 import type { StepFile } from "./step-files.ts";
-import { expand } from "./words.ts";
-
-export interface CaseReader extends Reader {
-  settings: Settings;
-  directory: string;
-  namespace: string;
-}
 
 export interface StepContents extends Record<Role, Manifest[]> {
   title: string;
   testStep?: Decoded<StepFields>;
-  testAssert?: Decoded<AssertFields>;
+  /** At most one is kuttl's. */
+  testAsserts: Decoded<AssertFields>[];
 }
 
+export const emptyStep = (): StepContents => ({ title: "", apply: [], assert: [], errors: [], testAsserts: [] });
+
 export async function readStep(files: StepFile[], reader: CaseReader): Promise<StepContents> {
-  const contents: StepContents = { title: "", apply: [], assert: [], errors: [] };
+  const contents = emptyStep();
   let listed: Manifest[] | undefined;
   for (const file of files) {
     const manifests = await readStepFile(file, reader);
     if (!manifests) continue;
+    if (manifests.length === 0 && file.role !== "apply" && !file.isTemplate) {
+      reader.warn("this file has no objects, so it checks nothing", { file: file.path });
+    }
     const appliedBefore = contents.apply.length;
     for (const manifest of manifests) sort(manifest, file.role, contents, reader);
     const applied = contents.apply.slice(appliedBefore);
@@ -50,27 +47,19 @@ export async function readStep(files: StepFile[], reader: CaseReader): Promise<S
 /** Gives nothing if a TestFile keeps the file out of this run. */
 async function readStepFile({ path, isTemplate }: StepFile, reader: CaseReader): Promise<Manifest[] | undefined> {
   const { warn, settings } = reader;
-  const manifests = isTemplate ? await readTemplate(path, reader) : readManifests(path, warn);
+  const manifests = await readFile(path, isTemplate, reader);
   const [marker, second] = manifests.filter((manifest) => harnessKindOf(manifest) === "TestFile");
   if (second) throw new UserError("a file can have only one TestFile", second.sourceOf([]));
-  if (marker && !selectsRun(decode(marker, testFile, warn), settings.runLabels, warn)) return undefined;
+  if (marker && !selectsRun(decode(marker, testFile, warn, settings.fields.strict), settings.runLabels, warn))
+    return undefined;
   return manifests.filter((manifest) => manifest !== marker);
 }
 
-async function readTemplate(path: string, { namespace, settings, warn }: CaseReader): Promise<Manifest[]> {
-  const { renderTemplate } = await import("./template/render.ts");
-  const { text, sourceLine } = renderTemplate(readText(path), path, {
-    Namespace: namespace,
-    Vars: settings.templateVars,
-  });
-  return toManifests(parseYaml(text, path, { sourceLine, warn }));
-}
-
-function sort(manifest: Manifest, role: Role, contents: StepContents, { warn }: CaseReader): void {
+function sort(manifest: Manifest, role: Role, contents: StepContents, reader: CaseReader): void {
   const kind = kindOf(manifest.value);
-  const isOwn = (role === "apply" && kind === "TestStep") || (role === "assert" && kind === "TestAssert");
-  if (!isOwn) {
-    contents[role].push(manifest);
+  const isAtHome = (role === "apply" && kind === "TestStep") || (role === "assert" && kind === "TestAssert");
+  if (!isAtHome) {
+    addListed(manifest, role, contents, reader);
   } else if (!harnessKindOf(manifest)) {
     const found = getString(manifest.value, "apiVersion") ?? "none";
     throw new UserError(
@@ -80,33 +69,40 @@ function sort(manifest: Manifest, role: Role, contents: StepContents, { warn }: 
   } else if (kind === "TestStep") {
     const first = contents.testStep?.at();
     if (first) throw new UserError(`the step already has a TestStep, at ${formatSource(first)}`, manifest.sourceOf([]));
-    contents.testStep = decode(manifest, testStep, warn);
+    contents.testStep = decode(manifest, testStep, reader.warn, reader.settings.fields.strict);
   } else {
-    const earlier = contents.testAssert?.at();
-    if (earlier) {
-      warn(
-        `this TestAssert replaces the one at ${formatSource(earlier)}; only a step's last counts`,
-        manifest.sourceOf([]),
-      );
-    }
-    contents.testAssert = decode(manifest, testAssert, warn);
+    addTestAssert(manifest, contents, reader);
   }
+}
+
+/** A TestAssert of seatrial/v1 counts wherever it is. */
+export function addListed(manifest: Manifest, role: Role, contents: StepContents, reader: CaseReader): void {
+  if (isExtended(manifest) && harnessKindOf(manifest) === "TestAssert") addTestAssert(manifest, contents, reader);
+  else contents[role].push(manifest);
+}
+
+function addTestAssert(manifest: Manifest, contents: StepContents, { warn, settings }: CaseReader): void {
+  const { strict } = settings.fields;
+  const [first] = contents.testAsserts;
+  if (strict && first) {
+    throw new UserError(`the step already has a TestAssert, at ${formatSource(first.at())}`, manifest.sourceOf([]));
+  }
+  const replaced = contents.testAsserts.find((earlier) => !isExtended(earlier.manifest) && !isExtended(manifest));
+  if (replaced) {
+    const place = formatSource(replaced.at());
+    warn(`this TestAssert replaces the one at ${place}; only a step's last counts`, manifest.sourceOf([]));
+  }
+  const kept = contents.testAsserts.filter((earlier) => earlier !== replaced);
+  contents.testAsserts = [...kept, decode(manifest, testAssert, warn, strict)];
 }
 
 /** Adds what the TestStep lists to the contents, and gives the objects that it applies. */
 async function readLists(step: Decoded<StepFields>, contents: StepContents, reader: CaseReader): Promise<Manifest[]> {
   const appliedBefore = contents.apply.length;
-  const lists = [
-    ["apply", contents.apply],
-    ["assert", contents.assert],
-    ["error", contents.errors],
-  ] as const;
-  for (const [field, manifests] of lists) {
+  for (const field of ["apply", "assert", "error"] as const) {
     for (const [i, written] of (step.fields[field] ?? []).entries()) {
-      const location = expand(written, process.env);
-      if (location === "") throw new UserError(`${JSON.stringify(written)} names no file`, step.at(field, i));
-      for (const manifest of await readLocation(location, reader.directory, reader, step.at(field, i))) {
-        manifests.push(manifest);
+      for (const manifest of await readListed(written, step.at(field, i), isExtended(step.manifest), reader)) {
+        addListed(manifest, field === "error" ? "errors" : field, contents, reader);
       }
     }
   }

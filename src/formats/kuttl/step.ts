@@ -1,40 +1,58 @@
 // A kuttl step as operations: delete, run commands, apply, then wait.
-import { noneMatch, someMatch } from "../../checks/match.ts";
-import type { Check } from "../../plan/checks.ts";
-import type { ClusterRef, Operation, Step, Wait } from "../../plan/plan.ts";
-import { toCelChecks } from "./cel.ts";
-import { toCollector } from "./collectors.ts";
-import { toCommand, toCommandOperation } from "./commands.ts";
+import type { ClusterRef, Operation, Step } from "../../plan/plan.ts";
+import { toCollectors } from "./collectors.ts";
+import { toCommandOperations } from "./commands.ts";
 import { toDeletes } from "./deletes.ts";
 import { pathFrom } from "./documents.ts";
 import type { Decoded } from "./fields.ts";
-import { toApply, toExpectation } from "./objects.ts";
+import { toApply } from "./objects.ts";
+import type { CaseReader } from "./reading.ts";
+import { toRejections } from "./rejections.ts";
+import { toRequirements } from "./requirements.ts";
 import type { StepFields } from "./schema.ts";
-import { timeoutOf } from "./settings.ts";
-import type { CaseReader, StepContents } from "./step-contents.ts";
+import type { StepContents } from "./step-contents.ts";
+import { explicitTimeout, timeoutFor } from "./timeouts.ts";
+import { toWait } from "./wait.ts";
 import { expand } from "./words.ts";
 
 /** `digits` is the index as the step's files spell it. */
 export async function toStep(digits: string, contents: StepContents, reader: CaseReader): Promise<Step> {
   const { testStep } = contents;
-  const { fields } = reader.settings;
-  const timeoutMs = timeoutOf(fields);
-  const commandMs = (fields.timeout ?? 0) < 0 ? Infinity : timeoutMs;
+  const { directory, settings } = reader;
+  const suite = settings.fields;
+  const applyMs = timeoutFor("apply", suite, testStep?.fields);
+  const applies = contents.apply.map((manifest) => toApply(manifest, applyMs, "finish-step", digits));
   const wait = await toWait(digits, contents, reader);
-  const operations: Operation[] = [];
-  if (testStep) {
-    if (isLazy(contents)) operations.push({ type: "namespace", source: testStep.at(), timeoutMs, onFailure: "stop" });
-    operations.push(...toDeletes(testStep, wait.timeoutMs));
-    for (const [i, command] of (testStep.fields.commands ?? []).entries()) {
-      operations.push(toCommandOperation(command, testStep.at("commands", i), reader.directory, commandMs));
-    }
-  }
-  const applies = contents.apply.map((manifest) => toApply(manifest, timeoutMs, "finish-step", digits));
-  return {
+  const waits = wait.checks.length > 0 ? [wait] : [];
+  const step: Step = {
     name: `${Number(digits)}-${contents.title}`,
     assertions: contents.assert.length + contents.errors.length,
-    cluster: testStep && clusterOf(testStep, reader),
-    try: [...operations, ...applies, ...(wait.checks.length > 0 ? [wait] : [])],
+    try: [...applies, ...waits],
+    catch: toCollectors(suite.collectors, settings.at, reader),
+  };
+  if (!testStep) return step;
+
+  const commands = (field: "commands" | "finally" | "afterCase") =>
+    toCommandOperations(testStep.fields[field], (i) => testStep.at(field, i), {
+      directory,
+      timeoutMs: timeoutFor("command", suite, testStep.fields),
+      runsAll: field !== "commands",
+    });
+  const namespace: Operation = { type: "namespace", source: testStep.at(), timeoutMs: applyMs, onFailure: "stop" };
+  return {
+    ...step,
+    cluster: clusterOf(testStep, reader),
+    requires: await toRequirements(testStep, suite.envLabels),
+    try: [
+      ...(isLazy(contents) ? [namespace] : []),
+      ...toDeletes(testStep, explicitTimeout("delete", suite, testStep.fields) ?? wait.timeoutMs, reader.warn),
+      ...(await commands("commands")),
+      ...applies,
+      ...(await toRejections(testStep, applyMs, reader)),
+      ...waits,
+    ],
+    finally: await commands("finally"),
+    afterCase: await commands("afterCase"),
   };
 }
 
@@ -48,35 +66,4 @@ function clusterOf({ fields, at }: Decoded<StepFields>, { directory, warn }: Cas
   }
   const kubeconfig = pathFrom(directory, expand(fields.kubeconfig, process.env));
   return { kubeconfig, context: fields.context || undefined, source: at("kubeconfig") };
-}
-
-async function toWait(digits: string, contents: StepContents, reader: CaseReader): Promise<Wait> {
-  const { testAssert } = contents;
-  const { directory, warn } = reader;
-  const suiteMs = timeoutOf(reader.settings.fields);
-  const checks: Check[] = contents.assert.map((manifest) => someMatch(toExpectation(manifest, warn, digits)));
-  const wait: Wait = {
-    type: "wait",
-    checks,
-    collectors: [],
-    timeoutMs: suiteMs,
-    onFailure: "stop",
-    onlyIfPassing: true,
-  };
-  if (testAssert) {
-    const { timeout = 0, commands = [], collectors = [] } = testAssert.fields;
-    if (timeout > 0) wait.timeoutMs = timeout * 1000;
-    if (timeout < 0) {
-      warn("kuttl skips the checks under a negative timeout; here they get the suite's", testAssert.at("timeout"));
-    }
-    for (const [i, fields] of commands.entries()) {
-      checks.push({ type: "command", command: toCommand(fields, testAssert.at("commands", i), directory) });
-    }
-    checks.push(...(await toCelChecks(testAssert)));
-    wait.collectors = collectors.flatMap((fields, i) =>
-      toCollector(fields, testAssert.at("collectors", i), { directory, timeoutMs: suiteMs, warn }),
-    );
-  }
-  for (const manifest of contents.errors) checks.push(noneMatch(toExpectation(manifest, warn, digits)));
-  return wait;
 }

@@ -4,22 +4,27 @@ import type { Manifest } from "../../checks/differences.ts";
 import type { Source, Warn } from "../../data/errors.ts";
 import { isCrd, kindOf, queryFor } from "../../data/objects.ts";
 import type { Operation, Suite } from "../../plan/plan.ts";
-import { toCommandOperation } from "./commands.ts";
+import { toCommandOperations } from "./commands.ts";
 import { findCases } from "./discover.ts";
 import { isFolder, listFolder, type Reader, readManifests } from "./documents.ts";
 import { toApply } from "./objects.ts";
-import { type Settings, timeoutOf } from "./settings.ts";
+import type { Settings } from "./settings.ts";
+import { timeoutFor } from "./timeouts.ts";
 
 export async function loadSuite(settings: Settings, reader: Reader): Promise<Suite> {
   const { fields } = settings;
-  const setup = [...manifestOperations(settings, reader.warn), ...commandOperations(settings)];
-  // Only a command can write cases. Without one, a mistake is reported before any cluster is started.
-  const found = fields.commands?.length ? undefined : await findCases(settings, reader);
+  const commands = await suiteCommands(settings);
+  const namespace = settings.isExtended ? fields.namespace || undefined : undefined;
+  const creation: Operation = { type: "namespace", timeoutMs: timeoutFor("apply", fields), onFailure: "stop" };
+  const setup = [...(namespace ? [creation] : []), ...manifestOperations(settings, reader.warn), ...commands.setup];
   return {
     name: fields.metadata?.name ?? "",
     parallel: fields.parallel || 8,
+    namespace,
     setup,
-    findCases: async () => found ?? findCases(settings, reader),
+    finally: commands.finally,
+    cleanup: { when: fields.delete ?? "all", timeoutMs: timeoutFor("cleanup", fields) },
+    findCases: () => findCases(settings, reader),
   };
 }
 
@@ -33,7 +38,8 @@ function manifestOperations({ fields, at }: Settings, warn: Warn): Operation[] {
   const others = (fields.manifestDirs ?? []).flatMap((path, i) =>
     path ? readTree(path, warn, at("manifestDirs", i)) : [],
   );
-  return [...crds, ...others].map((manifest) => toApply(manifest, timeoutOf(fields), "stop"));
+  const more = fields.manifestsDir ? readTree(fields.manifestsDir, warn, at("manifestsDir")) : [];
+  return [...crds, ...more, ...others].map((manifest) => toApply(manifest, timeoutFor("apply", fields), "stop"));
 }
 
 function readTree(root: string, warn: Warn, source?: Source): Manifest[] {
@@ -46,11 +52,16 @@ function readTree(root: string, warn: Warn, source?: Source): Manifest[] {
   return manifests;
 }
 
-function commandOperations({ fields, at }: Settings): Operation[] {
+async function suiteCommands({ fields, at }: Settings): Promise<Record<"setup" | "finally", Operation[]>> {
   // These often build images, and kuttl limits them only if the suite sets a timeout.
-  const timeoutMs = (fields.timeout ?? 0) > 0 ? timeoutOf(fields) : Infinity;
-  return (fields.commands ?? []).map((command, i) => ({
-    ...toCommandOperation(command, at("commands", i) ?? { file: "" }, ".", timeoutMs),
-    onFailure: "stop",
-  }));
+  const isLimited = (fields.timeout ?? 0) > 0 || fields.timeouts?.command !== undefined;
+  const options = { directory: ".", timeoutMs: isLimited ? timeoutFor("command", fields) : Infinity };
+  const { commands, hooks: { beforeAll, afterAll } = {} } = fields;
+  return {
+    setup: [
+      ...(await toCommandOperations(commands, (i) => at("commands", i), options)),
+      ...(await toCommandOperations(beforeAll, (i) => at("hooks", "beforeAll", i), options)),
+    ],
+    finally: await toCommandOperations(afterAll, (i) => at("hooks", "afterAll", i), { ...options, runsAll: true }),
+  };
 }

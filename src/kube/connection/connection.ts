@@ -24,6 +24,8 @@ export interface Request {
   contentType?: string;
   /** Default: JSON, or else anything. */
   accept?: string;
+  /** Takes the server's warnings about this request, in place of the connection's listener. */
+  onWarning?(text: string): void;
   signal?: AbortSignal;
 }
 
@@ -85,7 +87,7 @@ export class Connection {
       const reply = await this.#deliver(request, identity);
       let delayMs = waits < mostWaits ? retryDelayMs(reply.status, reply.headers) : undefined;
       try {
-        for (const text of warningsOf(reply.headers)) this.#options.onWarning?.(text);
+        for (const text of warningsOf(reply.headers)) (request.onWarning ?? this.#options.onWarning)?.(text);
         if (reply.status === 401 && !hasRenewed) {
           hasRenewed = true;
           const rejected = identity;

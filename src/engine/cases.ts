@@ -1,0 +1,82 @@
+// Schedules cases: so many at a time, with retries, until something says to stop.
+import type { CaseEntry } from "../plan/plan.ts";
+import type { CaseStatus } from "../record/events.ts";
+import { type AttemptResult, attemptCase } from "./case.ts";
+import type { Run } from "./scope.ts";
+import { Turns } from "./turns.ts";
+
+export interface ScheduleOptions {
+  retries?: number;
+  /** Runs each case this many times. */
+  repeat?: number;
+  /** Starts no case after one has failed. */
+  failFast?: boolean;
+  rerunCommand(entry: CaseEntry): string;
+  /** Stops the run: no case starts, those running are cut short, and all clean up. */
+  signal: AbortSignal;
+}
+
+export class Scheduler {
+  readonly #run: Run;
+  readonly #parallel: number;
+  readonly #options: ScheduleOptions;
+  readonly #turns: Turns;
+  #nextId = 0;
+  #hasFailure = false;
+
+  constructor(run: Run, parallel: number, options: ScheduleOptions) {
+    this.#run = run;
+    this.#parallel = parallel;
+    this.#options = options;
+    this.#turns = new Turns(parallel);
+  }
+
+  async runAll(entries: CaseEntry[]): Promise<CaseStatus[]> {
+    const { repeat = 1, rerunCommand } = this.#options;
+    const rounds = Array.from({ length: repeat }, (_, i) => (repeat > 1 ? i + 1 : undefined));
+    const planned = rounds.flatMap((repetition) => entries.map((entry) => ({ entry, repetition, id: this.#nextId++ })));
+    const cases = planned.map(({ entry, repetition, id }) => {
+      const { name, group, directory } = entry;
+      return { id, name, repetition, group, directory, rerun: rerunCommand(entry) };
+    });
+    this.#hasFailure = false;
+    this.#run.emit({ type: "cases-found", cases, parallel: this.#parallel });
+    return Promise.all(
+      planned.map(async ({ entry, id }) => {
+        const { status, reason } = entry.skip
+          ? { status: "skipped" as const, reason: entry.skip }
+          : await this.#runOne(entry, id);
+        this.#run.emit({ type: "case-finished", case: id, status, reason });
+        return status;
+      }),
+    );
+  }
+
+  async #runOne(entry: CaseEntry, id: number): Promise<{ status: CaseStatus; reason?: string }> {
+    const { retries = 0, signal } = this.#options;
+    for (let retry = 0; ; retry++) {
+      const result = await this.#attempt(entry, id, retry, retries - retry);
+      if (!result && retry > 0) return { status: "failed" };
+      if (!result) return { status: "skipped", reason: signal.aborted ? "the run was stopped" : "another case failed" };
+      // Only a pass redeems a failure.
+      if (retry > 0 && result.status !== "failed") return { status: result.status === "passed" ? "flaky" : "failed" };
+      if (result.status !== "failed" || !result.mayRetry) return result;
+      this.#run.emit({ type: "attempt-failed", case: id });
+    }
+  }
+
+  async #attempt(entry: CaseEntry, id: number, retry: number, retriesLeft: number): Promise<AttemptResult | undefined> {
+    const { signal, failFast } = this.#options;
+    const mayStart = () => !signal.aborted && !(failFast && this.#hasFailure);
+    const onFailure = () => {
+      this.#hasFailure = true;
+    };
+    const turn = await this.#turns.begin(retry > 0);
+    try {
+      if (!mayStart()) return undefined;
+      return await attemptCase(entry, this.#run, { id, retriesLeft, turn, signal, mayStart, onFailure });
+    } finally {
+      turn.end();
+    }
+  }
+}

@@ -1,0 +1,49 @@
+// The Kubernetes Events of a namespace.
+import { messageOf } from "../../data/errors.ts";
+import { getPath, getString, type JsonMap } from "../../data/json.ts";
+import { withTimeout } from "../../data/time.ts";
+import type { Client } from "../../kube/client.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { log, type Scope } from "../scope.ts";
+
+const lookMs = 5000;
+const mostRead = 1000;
+
+/** Oldest first. */
+export async function readEvents(client: Client, namespace: string, signal: AbortSignal): Promise<JsonMap[]> {
+  const read = (apiVersion: string) => client.list({ apiVersion, kind: "Event", namespace }, signal, mostRead);
+  // Both groups serve the same Events, and a role may grant either.
+  const { objects } = await read("v1").catch((error) =>
+    hasStatus(error, 403) ? read("events.k8s.io/v1") : Promise.reject(error),
+  );
+  return objects.sort((a, b) => timeOf(a).localeCompare(timeOf(b)));
+}
+
+export async function logEvents(scope: Scope): Promise<void> {
+  const { namespace, signal, run } = scope;
+  try {
+    const events = await withTimeout(lookMs, signal, (bounded) =>
+      readEvents(run.clusters.own.client, namespace, bounded),
+    );
+    log(scope, events.map(formatEvent).join("\n"), "event");
+  } catch (error) {
+    if (!signal.aborted) log(scope, `cannot read the namespace's Events: ${messageOf(error)}`);
+  }
+}
+
+function timeOf(event: JsonMap): string {
+  const time = getString(event, "series", "lastObservedTime") ?? getString(event, "lastTimestamp");
+  return time ?? getString(event, "metadata", "creationTimestamp") ?? "";
+}
+
+/** As `formatObject` would name it. */
+export function subjectOf(event: JsonMap): string {
+  const about = event.involvedObject ?? event.regarding;
+  return `${getString(about, "kind")} ${getString(about, "name")}`;
+}
+
+export function formatEvent(event: JsonMap): string {
+  const times = Number(getPath(event, "series", "count") ?? event.count ?? event.deprecatedCount ?? 1);
+  const text = `${String(event.message ?? event.note ?? "").trim()}${times > 1 ? ` (${times} times)` : ""}`;
+  return `${event.type ?? "Normal"} ${event.reason ?? ""} ${subjectOf(event)}: ${text}`;
+}

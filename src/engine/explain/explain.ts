@@ -1,0 +1,78 @@
+// Looks around a failed step for its cause. Nothing here can change a verdict, and what cannot be read is left out.
+import { getString, type JsonMap } from "../../data/json.ts";
+import { formatObject, kindOf, uidOf } from "../../data/objects.ts";
+import type { Explanation, Problem } from "../../data/problem.ts";
+import { withTimeout } from "../../data/time.ts";
+import { clusterOf, type Scope } from "../scope.ts";
+import { formatEvent, readEvents, subjectOf } from "./events.ts";
+import { Family } from "./family.ts";
+import { controllerLogs, podLogs } from "./logs.ts";
+
+const lookMs = 10_000;
+const mostChains = 3;
+const mostPods = 2;
+
+export async function explainFailure(problems: Problem[], scope: Scope, withEvents: boolean): Promise<Explanation> {
+  const found: Explanation = await withTimeout(lookMs, scope.signal, (signal) =>
+    inCluster(problems, { ...scope, signal }, withEvents),
+  ).catch(() => ({ sections: [] }));
+  const { sections, complaint } = controllerLogs(scope);
+  return { cause: found.cause ?? complaint, sections: [...found.sections, ...sections] };
+}
+
+function isAboutStatus({ differences = [], fields = [] }: Problem): boolean {
+  return [...differences.map(({ path }) => path), ...fields].some(([top]) => top === "status");
+}
+
+async function inCluster(problems: Problem[], scope: Scope, withEvents: boolean): Promise<Explanation> {
+  const { client } = clusterOf(scope);
+  const { signal, run } = scope;
+  const problem = problems.find(isAboutStatus) ?? problems.find(({ object }) => object);
+  const subject = problem?.object && (await client.get(problem.object, signal).catch(() => undefined));
+  const namespace = problem?.object?.namespace ?? scope.namespace;
+  const [family, events, secrets] = await Promise.all([
+    Family.read(client, namespace, subject, signal),
+    withEvents ? readEvents(client, namespace, signal).catch(() => []) : [],
+    // The operator's own Secrets, whose values the logs and Events below may hold.
+    client.list({ apiVersion: "v1", kind: "Secret", namespace }, signal, 500).catch(() => undefined),
+  ]);
+  for (const secret of secrets?.objects ?? []) run.secrets.learnFrom(secret);
+
+  // Where other cases work too, only what belongs to the subject is ours to speak of.
+  const isPrivate = !scope.namespaceIsShared && namespace === scope.namespace;
+  const chain = subject ? family.chainThrough(subject) : [];
+  const chains = chain.length > 0 ? [chain] : isPrivate ? family.allChains().slice(0, mostChains) : [];
+  const related = [...chains.flat(), ...(subject ? family.descendants(subject) : [])];
+  const names = new Set(related.map(formatObject));
+  const warnings = events.filter((event) => event.type === "Warning" && (isPrivate || names.has(subjectOf(event))));
+  // Replicas tell the same story, so one speaks for all.
+  const ownerOf = (pod: JsonMap) => getString(pod, "metadata", "ownerReferences", 0, "uid") ?? uidOf(pod);
+  const allPods = related.filter((one) => kindOf(one) === "Pod");
+  const pods = allPods.filter((pod, i) => allPods.findIndex((other) => ownerOf(other) === ownerOf(pod)) === i);
+  const logs = await Promise.all(pods.slice(0, mostPods).map((pod) => podLogs(client, pod, scope)));
+
+  const cause = problem && isAboutStatus(problem) ? causeIn(chain, family, warnings, scope) : undefined;
+  const drawn = chains.flatMap((links) =>
+    links.map((one, i) => `${i > 0 ? `${"  ".repeat(i - 1)}└ ` : ""}${family.describe(one)}`),
+  );
+  const sections = [
+    {
+      title: chain.length > 0 ? "held up by" : "not ready in this namespace",
+      lines: cause && chain.length === 1 ? [] : drawn,
+    },
+    { title: "warnings", lines: warnings.map(formatEvent), shown: 5 },
+    ...logs.flat(),
+  ];
+  return { cause, sections: sections.filter(({ lines }) => lines.length > 0) };
+}
+
+function causeIn(chain: JsonMap[], family: Family, warnings: JsonMap[], scope: Scope): string | undefined {
+  const end = chain.at(-1);
+  if (!end) return undefined;
+  const state = family.describe(end);
+  if (kindOf(end) === "Pod" && !/ContainerCreating|not ready$/.test(state)) return state;
+  // The status of anything else says that it waits, and an Event or its controller says what for.
+  const warning = warnings.findLast((event) => subjectOf(event) === formatObject(end));
+  const reason = warning ? `${warning.reason}: ${warning.message ?? warning.note}` : controllerLogs(scope).complaint;
+  return reason ? `${state}; ${reason}` : state;
+}

@@ -1,0 +1,53 @@
+// The ends of the logs that may say why a step failed.
+import { containerStatuses } from "../../checks/readiness/pod.ts";
+import { getKey, getPath, getString, type JsonMap } from "../../data/json.ts";
+import { nameOf } from "../../data/objects.ts";
+import type { Explanation } from "../../data/problem.ts";
+import { shorten } from "../../data/words.ts";
+import type { Client } from "../../kube/client.ts";
+import { readLog } from "../../kube/logs.ts";
+import type { Scope } from "../scope.ts";
+
+type Sections = Explanation["sections"];
+
+const linesKept = 200;
+const shown = 10;
+const mostContainers = 3;
+const longestLine = 4000;
+
+const asLogLines = (lines: string[], { run }: Scope) =>
+  lines.slice(-linesKept).map((line) => `| ${shorten(run.secrets.hideIn(line), longestLine)}`);
+
+/** Of the containers that are not ready, or else of all; and of the run before, for one that restarted. */
+export async function podLogs(client: Client, pod: JsonMap, scope: Scope): Promise<Sections> {
+  const all = containerStatuses(pod);
+  const unready = all.filter((status) => getKey(status, "ready") !== true);
+  const wanted = (unready.length > 0 ? unready : all).slice(0, mostContainers).flatMap((status) => {
+    const container = getString(status, "name") ?? "";
+    const before = getPath(status, "lastState", "terminated") ? [{ container, previous: true }] : [];
+    return getPath(status, "state", "waiting") ? before : [...before, { container, previous: false }];
+  });
+  const place = { namespace: getString(pod, "metadata", "namespace") ?? "", pod: nameOf(pod) };
+  const sections = wanted.map(async ({ container, previous }) => {
+    const request = { ...place, container, previous, tailLines: linesKept, limitBytes: 2 ** 20 };
+    const text = (await readLog(client, request, scope.signal).catch(() => "")).trimEnd();
+    const title = `log of Pod ${place.pod}, container ${container}${previous ? ", before its last restart" : ""}`;
+    return text === "" ? [] : [{ title, lines: asLogLines(text.split("\n"), scope), shown }];
+  });
+  return (await Promise.all(sections)).flat();
+}
+
+/** `complaint` is the last line that reports an error in this case's namespace. */
+export function controllerLogs(scope: Scope): { sections: Sections; complaint?: string } {
+  let complaint: string | undefined;
+  const logs = scope.run.options.operators?.logsSince(scope.stepStartedAt) ?? [];
+  const sections = logs.flatMap(({ name, lines }) => {
+    // One controller serves all the cases that are running.
+    const ours = lines.filter((line) => line.includes(scope.namespace));
+    const error = ours.findLast((line) => /\b(error|failed|panic)\b/i.test(line));
+    if (error) complaint ??= `the controller ${name} logged: ${shorten(scope.run.secrets.hideIn(error.trim()), 300)}`;
+    const title = `log of the controller ${name} during the step${ours.length > 0 ? ", about this namespace" : ""}`;
+    return lines.length === 0 ? [] : { title, lines: asLogLines(ours.length > 0 ? ours : lines, scope), shown };
+  });
+  return { sections, complaint };
+}

@@ -1,0 +1,13 @@
+import type { JsonMap } from "../data/json.ts";
+
+/** The controllers that run beside the cases. */
+export interface Operators {
+  /** Sees each object of the suite's set-up. Gives what to apply, or nothing if `start` will apply it. */
+  intercept(manifest: JsonMap): Promise<JsonMap | undefined>;
+  /** Follows the set-up, and resolves when all are ready. */
+  start(): Promise<void>;
+  /** The latest lines that each has printed since then. */
+  logsSince(at: number): { name: string; lines: string[] }[];
+  /** Follows all cleanup. Safe after a failed start, or none. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,77 @@
+// Answers what a plan's own code asks of the run.
+import { UserError } from "../data/errors.ts";
+import { getList, getString } from "../data/json.ts";
+import { formatQuery, nameOf } from "../data/objects.ts";
+import { didYouMean } from "../data/spelling.ts";
+import type { Client } from "../kube/client.ts";
+import { UnservedKindError } from "../kube/errors.ts";
+import { readLog } from "../kube/logs.ts";
+import { persist } from "../kube/retry.ts";
+import type { LogSource, Runtime } from "../plan/runtime.ts";
+import { clusterOf, log, type Scope, warn } from "./scope.ts";
+
+const answerMs = 30_000;
+const mostMebibytes = 16;
+
+export function runtimeFor(scope: Scope): Runtime {
+  const { namespace, signal, run } = scope;
+  const ask = <T>(request: (client: Client, signal: AbortSignal) => Promise<T>) =>
+    persist(answerMs, signal, (bounded) => request(clusterOf(scope).client, bounded));
+  return {
+    namespace,
+    signal,
+    read: async (query) => {
+      const { objects } = await ask((client, bounded) =>
+        client.read({ ...query, namespace: query.namespace ?? namespace }, bounded),
+      );
+      for (const object of objects) run.secrets.learnFrom(object);
+      return objects;
+    },
+    served: (kind) =>
+      ask((client, bounded) =>
+        client.discovery
+          .findAfresh(kind, bounded)
+          .catch((error) => (error instanceof UnservedKindError ? undefined : Promise.reject(error))),
+      ),
+    allServed: () => ask((client, bounded) => client.discovery.everything(bounded, true)),
+    get: (path) => ask((client, bounded) => client.send("GET", path, { signal: bounded })),
+    logs: async (from) => ("controller" in from ? controllerLog(from.controller, scope) : podLogs(from, scope)),
+    log: (text) => log(scope, text),
+    warn: (message, source) => warn(scope, message, source),
+    atEnd: (release) => scope.releases.push(release),
+  };
+}
+
+function controllerLog(name: string, { run, caseStartedAt }: Scope) {
+  const logs = run.options.operators?.logsSince(caseStartedAt) ?? [];
+  const lines = logs.find((log) => log.name === name)?.lines;
+  const names = logs.map((log) => log.name);
+  if (!lines) throw new UserError(`the suite has no controller "${name}"${didYouMean(name, names)}`);
+  return { name: `the controller ${name}`, text: lines.join("\n") };
+}
+
+async function podLogs(from: Exclude<LogSource, { controller: string }>, scope: Scope) {
+  const { client } = clusterOf(scope);
+  const { namespace = scope.namespace, previous } = from;
+  const query = { apiVersion: "v1", kind: "Pod", name: from.pod, labels: from.labels };
+  const { objects } = await client.read({ ...query, namespace }, scope.signal);
+  if (objects.length === 0) throw new UserError(`there is no ${formatQuery(query)} to read the log of`);
+  const limitBytes = mostMebibytes * 2 ** 20;
+  const texts = [];
+  for (const pod of objects) {
+    const all = getList(pod, "spec", "containers").flatMap((container) => getString(container, "name") ?? []);
+    for (const container of from.container === undefined ? all : [from.container]) {
+      const text = await readLog(
+        client,
+        { namespace, pod: nameOf(pod), container, previous, limitBytes },
+        scope.signal,
+      );
+      // What must not be in it could be in the part that we did not get.
+      if (Buffer.byteLength(text) >= limitBytes) {
+        throw new UserError(`the log of Pod ${nameOf(pod)} is longer than ${mostMebibytes} MiB, too long to check`);
+      }
+      texts.push(text);
+    }
+  }
+  return { name: formatQuery(query), text: texts.join("\n") };
+}

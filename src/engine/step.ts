@@ -1,0 +1,46 @@
+import { type Explanation, type Problem, problemsOf } from "../data/problem.ts";
+import { sleep } from "../data/time.ts";
+import type { Step } from "../plan/plan.ts";
+import { explainFailure } from "./explain/explain.ts";
+import { type Outcome, runOperations } from "./operations/run.ts";
+import { unmetRequirement } from "./requirements.ts";
+import { type Scope, uninterruptible } from "./scope.ts";
+
+export interface StepResult {
+  problems: Problem[];
+  endsCase?: boolean;
+  /** The reason, if it was skipped. */
+  skipped?: string;
+  explanation?: Explanation;
+}
+
+/** `onStart` is called unless the step is skipped. Rejects only when the scope's signal aborts. */
+export async function runStep(step: Step, scope: Scope, withEvents: boolean, onStart: () => void): Promise<StepResult> {
+  try {
+    const skipped = step.requires && (await unmetRequirement(step.requires, scope));
+    if (skipped) return { problems: [], skipped, endsCase: step.requires?.skip === "case" };
+  } catch (error) {
+    scope.signal.throwIfAborted();
+    return { problems: problemsOf(error), endsCase: true };
+  }
+  if (scope.run.options.stepDelayMs > 0) await sleep(scope.run.options.stepDelayMs, scope.signal);
+  onStart();
+  const outcomes: Outcome[] = [];
+  let explanation: Explanation | undefined;
+  try {
+    const tried = await runOperations(step.try, scope);
+    outcomes.push(tried);
+    if (tried.problems.length > 0) {
+      explanation = await explainFailure(tried.problems, scope, withEvents);
+      outcomes.push(await runOperations(step.catch ?? [], scope));
+    }
+  } finally {
+    if (step.finally?.length) outcomes.push(await runOperations(step.finally, uninterruptible(scope)));
+  }
+  return {
+    problems: outcomes.flatMap(({ problems }) => problems),
+    endsCase: outcomes.some(({ endsCase }) => endsCase),
+    skipped: outcomes[0]?.skipped,
+    explanation,
+  };
+}

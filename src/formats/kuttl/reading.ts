@@ -1,0 +1,45 @@
+// Reading the files of one case, which may be templates.
+import type { Manifest } from "../../checks/differences.ts";
+import { type Source, UserError } from "../../data/errors.ts";
+import { readText } from "../../data/text.ts";
+import { parseYaml } from "../../data/yaml/read.ts";
+import { type Reader, readLocation, readManifests, toManifests } from "./documents.ts";
+import type { Settings } from "./settings.ts";
+import { expand } from "./words.ts";
+
+export interface CaseReader extends Reader {
+  settings: Settings;
+  directory: string;
+  namespace: string;
+  /** Gathers the files that were read. */
+  files: string[];
+}
+
+export async function readFile(path: string, isTemplate: boolean, reader: CaseReader): Promise<Manifest[]> {
+  const { namespace, settings, warn } = reader;
+  reader.files.push(path);
+  if (!isTemplate) return readManifests(path, warn);
+  const { renderTemplate } = await import("./template/render.ts");
+  const { text, sourceLine } = renderTemplate(readText(path), path, {
+    Namespace: namespace,
+    Vars: settings.templateVars,
+  });
+  return toManifests(parseYaml(text, path, { sourceLine, warn }));
+}
+
+/** An entry of a TestStep's list. Only under seatrial/v1 does it know `$NAMESPACE`, and render templates. */
+export function readListed(
+  written: string,
+  source: Source,
+  isExtended: boolean,
+  reader: CaseReader,
+): Promise<Manifest[]> {
+  const location = expand(written, isExtended ? { ...process.env, NAMESPACE: reader.namespace } : process.env);
+  if (location === "") throw new UserError(`${JSON.stringify(written)} names no file`, source);
+  return readLocation(location, reader.directory, reader, source, (path) => {
+    const isTemplate = path.endsWith(".gotmpl.yaml");
+    if (isTemplate && !isExtended)
+      reader.warn(`${path} is not rendered: that needs apiVersion seatrial/v1 here`, source);
+    return readFile(path, isTemplate && isExtended, reader);
+  });
+}

@@ -1,0 +1,95 @@
+// All that a step waits for, in kuttl's order: objects, commands, CEL, then what must not exist.
+import type { Manifest } from "../../checks/differences.ts";
+import { logsHold } from "../../checks/logs.ts";
+import { noneMatch, someMatch } from "../../checks/match.ts";
+import type { MatchRules } from "../../checks/match-rules.ts";
+import { compileText } from "../../checks/text.ts";
+import { UserError } from "../../data/errors.ts";
+import { nameOf } from "../../data/objects.ts";
+import type { Check } from "../../plan/checks.ts";
+import type { Wait } from "../../plan/plan.ts";
+import { toCelChecks } from "./cel.ts";
+import { toCollectors } from "./collectors.ts";
+import { toCommand } from "./commands.ts";
+import { embedded, isExtended } from "./documents.ts";
+import type { Decoded } from "./fields.ts";
+import { toExpectation } from "./objects.ts";
+import { toReadinessChecks } from "./readiness.ts";
+import type { CaseReader } from "./reading.ts";
+import type { AssertFields } from "./schema.ts";
+import { toMs } from "./schema-parts.ts";
+import type { StepContents } from "./step-contents.ts";
+import { timeoutFor } from "./timeouts.ts";
+
+/** `digits` is the index as the step's files spell it. */
+export async function toWait(digits: string, contents: StepContents, reader: CaseReader): Promise<Wait> {
+  const { testAsserts, testStep } = contents;
+  const { directory, warn, settings } = reader;
+  const suite = settings.fields;
+  // A TestAssert speaks for the objects of its own file, and the last one for those in files without any.
+  const ownerOf = (manifest: Manifest) =>
+    testAsserts.findLast(({ at }) => at().file === manifest.sourceOf([]).file) ?? testAsserts.at(-1);
+  const rulesOf = (owner?: Decoded<AssertFields>): MatchRules => {
+    const { match, count, unordered } = owner?.fields ?? {};
+    const all = match === undefined ? suite.strict : match === "all";
+    return { all, count, unordered, matchers: owner && isExtended(owner.manifest), failsAtOnce: suite.strict };
+  };
+  const expected = (manifest: Manifest) => toExpectation(manifest, warn, digits);
+
+  const checks: Check[] = contents.assert.map((manifest) => someMatch(expected(manifest), rulesOf(ownerOf(manifest))));
+  checks.push(...toReadinessChecks(contents, settings));
+  for (const testAssert of testAsserts) {
+    requireSubjects(
+      testAssert,
+      contents.assert.filter((manifest) => ownerOf(manifest) === testAssert),
+    );
+    for (const [i, fields] of (testAssert.fields.commands ?? []).entries()) {
+      checks.push({ type: "command", command: await toCommand(fields, testAssert.at("commands", i), directory) });
+    }
+    checks.push(...(await toLogChecks(testAssert)));
+  }
+  for (const testAssert of testAsserts) {
+    checks.push(...(await toCelChecks(testAssert)));
+    for (const i of (testAssert.fields.failOn ?? []).keys()) {
+      const manifest = expected(embedded(testAssert.manifest, ["failOn", i]));
+      checks.push(noneMatch(manifest, { ...rulesOf(testAssert), failsAtOnce: true }));
+    }
+  }
+  for (const manifest of contents.errors) checks.push(noneMatch(expected(manifest), rulesOf(ownerOf(manifest))));
+
+  for (const { fields, at } of testAsserts) {
+    if ((fields.timeout ?? 0) < 0)
+      warn("kuttl skips the checks under a negative timeout; here they get the suite's", at("timeout"));
+    if (fields.consistently !== undefined && checks.length === 0)
+      throw new UserError("the step has no checks to hold", at("consistently"));
+  }
+  const ownTimeout = Math.max(0, ...testAsserts.map(({ fields }) => fields.timeout ?? 0)) * 1000;
+  return {
+    type: "wait",
+    checks,
+    timeoutMs: ownTimeout || timeoutFor("assert", suite, testStep?.fields),
+    holdMs: Math.max(0, ...testAsserts.map(({ fields }) => toMs(fields.consistently) ?? 0)),
+    collectors: testAsserts.flatMap(({ fields, at }) => toCollectors(fields.collectors, at, reader)),
+    onFailure: "stop",
+    onlyIfPassing: true,
+  };
+}
+
+function requireSubjects({ fields, at }: Decoded<AssertFields>, manifests: Manifest[]): void {
+  if (fields.count !== undefined && manifests.every(({ value }) => nameOf(value))) {
+    throw new UserError("count needs an assertion without a name, whose matches it counts", at("count"));
+  }
+}
+
+function toLogChecks({ fields, at }: Decoded<AssertFields>): Promise<Check[]> {
+  const checks = (fields.logs ?? []).map(async (entry, i) => {
+    const { pod, labels, controller, namespace, container, previous } = entry;
+    const source = at("logs", i);
+    if ([pod, labels, controller].filter((one) => one !== undefined).length !== 1) {
+      throw new UserError("this entry needs one of pod, labels and controller", source);
+    }
+    const from = controller === undefined ? { pod, labels, namespace, container, previous } : { controller };
+    return logsHold(from, await compileText(entry, source), source);
+  });
+  return Promise.all(checks);
+}

@@ -1,0 +1,34 @@
+// What a plan's own code may ask of the run. A format reaches the cluster only through this, and only to read.
+import type { Warn } from "../data/errors.ts";
+import type { JsonMap } from "../data/json.ts";
+import type { Query } from "../data/objects.ts";
+
+export type LogSource =
+  | { controller: string }
+  | { pod?: string; labels?: Record<string, string>; namespace?: string; container?: string; previous?: boolean };
+
+export interface ServedKind {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+  verbs: string[];
+}
+
+/** What cannot be answered rejects with the reason. */
+export interface Runtime {
+  namespace: string;
+  signal: AbortSignal;
+  read(query: Query): Promise<JsonMap[]>;
+  /** Nothing if the kind is not served. */
+  served(kind: Pick<Query, "apiVersion" | "kind">): Promise<ServedKind | undefined>;
+  /** In every version, each group's preferred one first. Groups that do not answer are left out. */
+  allServed(): Promise<ServedKind[]>;
+  /** The JSON at a path of the API server, such as `/version`. */
+  get(path: string): Promise<JsonMap>;
+  logs(from: LogSource): Promise<{ name: string; text: string }>;
+  log(text: string): void;
+  warn: Warn;
+  /** Runs when the case is over, however it ended. */
+  atEnd(release: () => Promise<void>): void;
+}

@@ -1,7 +1,8 @@
 // The change under test, as the user names it.
+import { readFileSync } from "node:fs";
 import { isAbsolute, posix, relative } from "node:path";
 import { UserError } from "../data/errors.ts";
-import { readText } from "../data/text.ts";
+import { decodeText, readText } from "../data/text.ts";
 import type { Repository } from "./git.ts";
 import type { ChangedFile } from "./model.ts";
 
@@ -42,12 +43,20 @@ export async function readChange(flags: ChangeFlags, repository: Repository | st
 
 /** One path a line, as `git diff --name-only` prints them. */
 export function readChangedFiles(file: string, root: string): ChangedFile[] {
-  const paths = readText(file === "-" ? "/dev/stdin" : file)
+  const paths = (file === "-" ? standardInput() : readText(file))
     .split(/\r\n?|\n/)
     .map((line) => line.trim())
     .filter((line) => line !== "" && !line.startsWith("#"))
     .map((line) => pathFrom(root, unquoted(line)));
   return [...new Set(paths)].map((path) => ({ path }));
+}
+
+let input: string | undefined;
+
+/** Kept, since a run reads its change both to select and to remember itself. */
+function standardInput(): string {
+  input ??= decodeText(readFileSync(0), "standard input");
+  return input;
 }
 
 /** git quotes an unusual path as C does, with an octal escape for each byte. */

@@ -72,11 +72,11 @@ export class Repository {
   }
 
   /** Where HEAD's line of work left that of the ref. */
-  async forkPoint(ref: string): Promise<string> {
-    const base = await this.#lookUp("merge-base", await this.resolve(ref), "HEAD");
+  async forkPoint(ref: string, head = "HEAD"): Promise<string> {
+    const base = await this.#lookUp("merge-base", await this.resolve(ref), head);
     if (base) return base;
     const advice = this.isShallow ? ` in this shallow clone; ${deepen}` : "; name a ref that HEAD branched from";
-    throw new UserError(`HEAD and ${JSON.stringify(ref)} have no commit in common${advice}`);
+    throw new UserError(`${head} and ${JSON.stringify(ref)} have no commit in common${advice}`);
   }
 
   /** What came before the latest commits of a ref, which may be nothing at all. */

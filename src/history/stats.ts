@@ -14,6 +14,11 @@ export interface TestStats {
   parts: string[];
 }
 
+interface Results {
+  tests: readonly Test[];
+  runs: readonly Run[];
+}
+
 const durationsKept = 5;
 
 export function median(numbers: readonly number[]): number | undefined {
@@ -23,7 +28,7 @@ export function median(numbers: readonly number[]): number | undefined {
 }
 
 /** The median of each test's latest passes. A failure's time is often a timeout's, so it is the last resort. */
-export function typicalDurations({ tests, runs }: Pick<History, "tests" | "runs">): (number | undefined)[] {
+export function typicalDurations({ tests, runs }: Results): (number | undefined)[] {
   const [passes, others] = [tests.map((): number[] => []), tests.map((): number[] => [])];
   for (const { failed, flaky, timed, durations } of runs.toReversed()) {
     const troubled = new Set([...failed, ...flaky]);
@@ -36,7 +41,7 @@ export function typicalDurations({ tests, runs }: Pick<History, "tests" | "runs"
   return tests.map((test, i) => median(passes[i] ?? []) ?? median(others[i] ?? []) ?? test.durationMs);
 }
 
-export function flakeCounts({ tests, runs }: Pick<History, "tests" | "runs">): Uint32Array {
+export function flakeCounts({ tests, runs }: Results): Uint32Array {
   const flakes = new Uint32Array(tests.length);
   const byCommit = new Map<string, Run[]>();
   for (const run of runs) {
@@ -57,7 +62,7 @@ export function flakeCounts({ tests, runs }: Pick<History, "tests" | "runs">): U
   return flakes;
 }
 
-export function flakyTests(history: Pick<History, "tests" | "runs">): boolean[] {
+export function flakyTests(history: Results): boolean[] {
   const flakes = flakeCounts(history);
   return history.tests.map((test, i) => isFlaky(test, flakes[i] ?? 0));
 }

@@ -24,7 +24,8 @@ export function batchOfRun(run: RunState, origin: Origin, root: string): Batch {
   if (judged.length === 0) return {};
   const results = judged.map(({ state, outcome, test }) => ({ test, outcome, durationMs: durationOf(state, run.now) }));
   const cases = fingerprint(judged.map(({ state, test }) => ({ test, at: state.startedAt ?? 0 })));
-  const id = ("id" in run && typeof run.id === "string" && run.id) || digest(cases);
+  // The first records had no id.
+  const id = run.id || digest(cases);
   return {
     tests: judged.map(({ state, test }) => {
       const path = pathFrom(root, resolve(state.directory));

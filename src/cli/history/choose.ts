@@ -1,0 +1,86 @@
+// `test --select`, `--order risk` and `--affected`.
+import { count } from "../../data/words.ts";
+import { namesChange, readChange } from "../../history/change.ts";
+import { Repository } from "../../history/git.ts";
+import { emptyHistory } from "../../history/model.ts";
+import { readHistory } from "../../history/read.ts";
+import type { CaseEntry } from "../../plan/plan.ts";
+import { oneLine } from "../../report/text.ts";
+import { affectedCases } from "../../select/affected.ts";
+import { Checkout } from "../../select/checkout/checkout.ts";
+import { type CaseFacts, projectOfCases } from "../../select/operators.ts";
+import { select } from "../../select/select.ts";
+import { append } from "../../select/vectors.ts";
+import { factsOfCase } from "./case-facts.ts";
+import type { ArrangeContext, Arrangement } from "./hooks.ts";
+import type { SelectionFlags } from "./register.ts";
+import { shallowNote, surroundingsOf } from "./sources.ts";
+
+export async function chooseCases(
+  entries: CaseEntry[],
+  flags: SelectionFlags,
+  historyFile: string | undefined,
+  context: ArrangeContext,
+): Promise<Arrangement> {
+  const say = (text: string) => context.say(oneLine(text));
+  const repository = await Repository.around(".");
+  // A ranking can do without a change, but --affected would then run nothing.
+  const hasNoChange = typeof repository === "string" && !namesChange(flags) && !flags.affected;
+  const [change, surroundings] = await Promise.all([
+    hasNoChange ? [] : readChange(flags, repository),
+    surroundingsOf(repository),
+  ]);
+  const checkout =
+    surroundings.checkout ??
+    (change.length > 0 ? Checkout.walked(process.cwd()) : new Checkout(process.cwd(), new Map()));
+  let cases: { entry: CaseEntry; facts: CaseFacts }[] = [];
+  for (const entry of entries) cases.push({ entry, facts: await factsOfCase(entry, checkout.root) });
+  const notRun: Arrangement["notRun"] = [];
+
+  if (flags.affected) {
+    const reasons = affectedCases(
+      cases.map(({ facts }) => facts),
+      change,
+      checkout,
+    );
+    for (const [i, { entry, facts }] of cases.entries()) {
+      if (!reasons[i]) notRun.push({ entry, reason: "not run: the change does not affect its suite" });
+      else if (flags.explain) say(`${facts.id} is affected: ${reasons[i]}`);
+    }
+    cases = cases.filter((_, i) => reasons[i]);
+    say(
+      `${count(change.length, "changed file")} affect${change.length === 1 ? "s" : ""} ${cases.length} of ${count(entries.length, "case")}`,
+    );
+  }
+  if (cases.length === 0 || !(flags.select || flags.excludeFlaky || flags.order === "risk")) {
+    return { run: cases.map(({ entry }) => entry), notRun };
+  }
+
+  const history = historyFile === undefined ? emptyHistory() : readHistory(historyFile);
+  const { project, testOfCase } = projectOfCases(
+    cases.map(({ facts }) => facts),
+    history,
+    { ...surroundings, checkout },
+    change,
+  );
+  const { chosen, notes, reasonsFor } = select(project, change, {
+    budget: flags.select,
+    excludeFlaky: flags.excludeFlaky,
+  });
+  const entriesOf = new Map<number, CaseEntry[]>();
+  for (const [i, { entry }] of cases.entries()) append(entriesOf, testOfCase[i] as number, entry);
+  const run = chosen.flatMap((test) => entriesOf.get(test) ?? []);
+  const running = new Set(run);
+  const reason = flags.select ? "not run: left out by --select" : "not run: left out by --exclude-flaky";
+  for (const { entry } of cases) if (!running.has(entry)) notRun.push({ entry, reason });
+
+  if (flags.select)
+    say(`selected ${run.length} of ${count(cases.length, "case")}, for ${count(change.length, "changed file")}`);
+  if (typeof repository !== "string" && repository.isShallow) notes.push(shallowNote);
+  for (const note of notes) say(`note: ${note}`);
+  if (flags.explain) {
+    for (const [i, test] of chosen.entries())
+      say(`${i + 1}. ${project.tests[test]?.id}: ${reasonsFor(test).join("; ")}`);
+  }
+  return { run, notRun };
+}

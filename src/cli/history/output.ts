@@ -1,0 +1,27 @@
+// Test names come from reports and logs, so all that is printed here is kept from steering the terminal.
+import { formatSource, type Warn } from "../../data/errors.ts";
+import { oneLine } from "../../report/text.ts";
+
+export function print(lines: readonly string[]): void {
+  write(`${lines.map(oneLine).join("\n")}\n`);
+}
+
+export function write(text: string): void {
+  // Whoever pipes us into `head` has what they wanted.
+  if (process.stdout.listenerCount("error") === 0) process.stdout.on("error", () => {});
+  process.stdout.write(text);
+}
+
+export function say(text: string): void {
+  process.stderr.write(`${oneLine(text)}\n`);
+}
+
+export const warn: Warn = (message, source) => say(`warning: ${source ? `${formatSource(source)}: ` : ""}${message}`);
+
+/** Columns of figures are set to the right, and the column of names, given by its place, to the left. */
+export function table(rows: readonly string[][], names: number): string[] {
+  const widths = (rows[0] ?? []).map((_, i) => rows.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0));
+  const padded = (cell: string, i: number) =>
+    i === names ? cell.padEnd(widths[i] ?? 0) : cell.padStart(widths[i] ?? 0);
+  return rows.map((row) => `  ${row.map(padded).join("  ")}`.trimEnd());
+}

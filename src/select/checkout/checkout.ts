@@ -1,0 +1,113 @@
+// The project's files as they are now.
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stateDirectory } from "../../data/state.ts";
+import { version } from "../../data/version.ts";
+import type { Repository } from "../../history/git.ts";
+import { type Language, languageOf, nameOf } from "../paths.ts";
+import { append } from "../vectors.ts";
+import { type Facts, factsOf } from "./facts.ts";
+
+const largestSource = 2 ** 20;
+const mostFilesWalked = 50_000;
+/** Fewer files than this are read as fast as a cache of them. */
+const fewestCached = 300;
+const isForeign = (path: string) => /(^|\/)(node_modules|vendor|site-packages|testdata)\//.test(path);
+
+export class Checkout {
+  readonly root: string;
+  /** With git's id for each one's content, where it has one. */
+  readonly #files: Map<string, string | undefined>;
+  readonly #byName = new Map<string, string[]>();
+  readonly #sources = new Map<Language, Map<string, Facts>>();
+
+  constructor(root: string, files: Map<string, string | undefined>) {
+    this.root = root;
+    this.#files = files;
+    for (const path of files.keys()) if (!isForeign(path)) append(this.#byName, nameOf(path), path);
+  }
+
+  static async of(repository: Repository): Promise<Checkout> {
+    return new Checkout(repository.root, await repository.files());
+  }
+
+  /** For a folder that is not in git. */
+  static walked(root: string): Checkout {
+    const files = new Map<string, undefined>();
+    const folders = [""];
+    for (const folder of folders) {
+      if (files.size + folders.length > mostFilesWalked) break;
+      for (const entry of attempt(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? []) {
+        if (!entry.isDirectory()) files.set(folder + entry.name, undefined);
+        else if (!entry.name.startsWith(".") && !isForeign(`${entry.name}/`)) folders.push(`${folder}${entry.name}/`);
+      }
+    }
+    return new Checkout(root, files);
+  }
+
+  has(path: string): boolean {
+    return this.#files.has(path);
+  }
+
+  paths(): string[] {
+    return [...this.#byName.values()].flat();
+  }
+
+  /** The files whose paths end in these names. */
+  endingIn(tail: string): string[] {
+    return (this.#byName.get(nameOf(tail)) ?? []).filter((path) => path === tail || path.endsWith(`/${tail}`));
+  }
+
+  /** Nothing for a file that is too large to be written by hand, or cannot be read. */
+  text(path: string): string {
+    return textOf(join(this.root, path));
+  }
+
+  sources(language: Language): Map<string, Facts> {
+    const sources = this.#sources.get(language) ?? this.#scan(language);
+    this.#sources.set(language, sources);
+    return sources;
+  }
+
+  #scan(language: Language): Map<string, Facts> {
+    const paths = this.paths().filter((path) => languageOf(path) === language);
+    const folder = join(this.root, stateDirectory, "cache");
+    const file = join(folder, `${language}-${version}.json`);
+    const isCached = paths.length >= fewestCached;
+    const cached = new Map<string, Facts>(isCached ? attempt(() => JSON.parse(readFileSync(file, "utf8"))) : []);
+    const kept = new Map<string, Facts>();
+    const sources = new Map<string, Facts>();
+    for (const path of paths) {
+      const blob = this.#files.get(path);
+      const facts = cached.get(blob ?? "") ?? factsOf(this.text(path), language);
+      if (blob) kept.set(blob, facts);
+      sources.set(path, facts);
+    }
+    if (isCached && [...kept.keys()].some((blob) => !cached.has(blob))) {
+      attempt(() => {
+        mkdirSync(folder, { recursive: true });
+        writeFileSync(join(folder, ".gitignore"), "*\n");
+        writeFileSync(`${file}.${process.pid}`, JSON.stringify([...kept]));
+        renameSync(`${file}.${process.pid}`, file);
+      });
+    }
+    return sources;
+  }
+}
+
+export function textOf(file: string): string {
+  const isPlain = () => {
+    const stats = statSync(file);
+    return stats.isFile() && stats.size <= largestSource;
+  };
+  return attempt(() => (isPlain() ? new TextDecoder().decode(readFileSync(file)) : "")) ?? "";
+}
+
+/** The checkout only sharpens a ranking, so what cannot be read or written is done without. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

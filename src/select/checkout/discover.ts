@@ -1,0 +1,77 @@
+// Finds the tests in a checkout by each language's conventions, under the ids that their reports will give them.
+import { posix } from "node:path";
+import type { Test } from "../../history/model.ts";
+import { classOf, folderOf, isWithin, type Language, languageOf, pathAndFolders, withoutExtension } from "../paths.ts";
+import type { Checkout } from "./checkout.ts";
+import { goModules } from "./imports.ts";
+
+export type FoundTest = Test & { path: string };
+
+const testFiles: Record<Language, RegExp> = {
+  script: /\.(test|spec)\.[cm]?[jt]sx?$/,
+  python: /(^|\/)test_[^/]*\.py$|_test\.py$/,
+  go: /_test\.go$/,
+  jvm: /(^|\/)(\w*[tT]ests?|it)\//,
+};
+const testClass = /(^|\.)Test[A-Z]\w*$|(Test|Tests|TestCase|Suite|Spec|IT)$/;
+
+export function discover(checkout: Checkout, language: Language): FoundTest[] {
+  if (language === "script" || language === "python") {
+    return checkout.paths().flatMap((path) => (testFiles[language].test(path) ? { id: path, path } : []));
+  }
+  const modules = [...goModules(checkout)].sort(([, a], [, b]) => b.length - a.length);
+  const packageOf = (folder: string) => {
+    const [name, root] = modules.find(([, root]) => isWithin(folder, root)) ?? [];
+    return name === undefined ? `./${folder}` : posix.join(name, posix.relative(root || ".", folder || "."));
+  };
+  return [...checkout.sources(language)].flatMap(([path, { tests }]) => {
+    if (!testFiles[language].test(path)) return [];
+    if (language === "go") return tests.map((name) => ({ id: `${packageOf(folderOf(path))}.${name}`, path }));
+    return tests.filter((id) => testClass.test(id) && !/(Utils?|Helpers?|Data)$/.test(id)).map((id) => ({ id, path }));
+  });
+}
+
+/** The test that a path would hold, for when the file is not at hand. */
+export function testNamedBy(path: string): FoundTest | undefined {
+  const language = languageOf(path);
+  if (!language || language === "go" || !testFiles[language].test(path)) return undefined;
+  if (language !== "jvm") return { id: path, path };
+  const id = classOf(path);
+  return id && testClass.test(id) && !/(Utils?|Helpers?|Data)$/.test(id) ? { id, path } : undefined;
+}
+
+/** Names a test file as the history names others like it: by a dotted module, or from a folder below the root. */
+export function namedLike(test: FoundTest, known: readonly Test[]): FoundTest {
+  if (test.id !== test.path) return test;
+  const dotted = (path: string) => withoutExtension(path).replaceAll("/", ".");
+  const alike = known.filter(({ path }) => path && languageOf(path) === languageOf(test.path));
+  for (const folder of pathAndFolders(folderOf(test.path))) {
+    const { id, path = "" } = alike.find((other) => isWithin(other.path ?? "", folder)) ?? {};
+    if (id === undefined) continue;
+    const spell = [(same: string) => same, dotted].find((one) => one(path).endsWith(id));
+    const skipped = spell ? spell(path).length - id.length : Infinity;
+    return spell && skipped <= folder.length + 1 ? { id: spell(test.path).slice(skipped), path: test.path } : test;
+  }
+  return test;
+}
+
+/** The language that a test is in, as far as its path or the look of its id tells. */
+export function languageOfTest({ id, path }: Test): Language | undefined {
+  if (path) return languageOf(path);
+  if (/\/.*\.(Test|Example|Fuzz|Benchmark)\w*$/.test(id)) return "go";
+  return /^(\w+\.)*[A-Z][\w$]*$/.test(id) && (id.includes(".") || testClass.test(id)) ? "jvm" : undefined;
+}
+
+/** Where a known test's file is now. Reports often give no path, or one from a folder below the root. */
+export function locator(checkout: Checkout, languages: ReadonlySet<Language>): (test: Test) => string | undefined {
+  const declared = new Map<string, string>();
+  if (languages.has("go")) for (const { id, path } of discover(checkout, "go")) declared.set(id, path);
+  if (languages.has("jvm")) {
+    for (const [path, { declares }] of checkout.sources("jvm")) for (const id of declares) declared.set(id, path);
+  }
+  return ({ id, path }) => {
+    if (path && checkout.has(path)) return path;
+    const fitting = path ? checkout.endingIn(path) : [];
+    return declared.get(id) ?? (fitting.length === 1 ? fitting[0] : undefined);
+  };
+}

@@ -1,0 +1,117 @@
+// Joins what the history, git and the files know of a project's tests.
+import type { ChangedFile, Commit, History, Test } from "../history/model.ts";
+import type { Checkout } from "./checkout/checkout.ts";
+import { discover, type FoundTest, languageOfTest, locator, namedLike, testNamedBy } from "./checkout/discover.ts";
+import { importGraph } from "./checkout/imports.ts";
+import { allLanguages, type Language, languageOf } from "./paths.ts";
+import type { Evidence } from "./ranker.ts";
+import type { Uses } from "./signals/dependencies.ts";
+
+export interface Surroundings {
+  checkout?: Checkout;
+  /** From git, oldest first. */
+  commits: readonly Commit[];
+}
+
+export interface Project extends Evidence {
+  /** The tests that can be run now. */
+  candidates: number[];
+  /** Those that must run, whatever their rank, besides the edited ones that the ranker finds. */
+  newTests: Set<number>;
+  alsoEdited?: Set<number>;
+}
+
+export function allCommits(stored: readonly Commit[], fromGit: readonly Commit[]): Commit[] {
+  const byId = new Map([...fromGit, ...stored].map((commit) => [commit.id, commit]));
+  return [...byId.values()].sort((a, b) => a.time - b.time);
+}
+
+export function joinUses(...graphs: Uses[]): Uses {
+  const joined = new Map<string, readonly string[]>();
+  for (const graph of graphs) {
+    for (const [name, used] of graph)
+      joined.set(name, joined.has(name) ? [...(joined.get(name) ?? []), ...used] : used);
+  }
+  return joined;
+}
+
+function languagesOf(tests: readonly Test[]): Set<Language> {
+  // An id such as `shop.TestCart` may be of either.
+  const isAmbiguous = ({ id, path }: Test) => !path && /\.Test\w*$/.test(id);
+  return new Set(
+    tests.flatMap((test) => (isAmbiguous(test) ? (["go", "jvm"] as const) : (languageOfTest(test) ?? []))),
+  );
+}
+
+function locateAll(tests: readonly Test[], checkout: Checkout | undefined) {
+  const locate = checkout && locator(checkout, languagesOf(tests));
+  const places = tests.map((test) => locate?.(test));
+  return { places, tests: tests.map((test, i) => ({ ...test, path: places[i] ?? test.path })) };
+}
+
+/** For a replay. Today's imports are left out, since they would tell a run of its future. */
+export function pastOf(history: History, { checkout, commits }: Surroundings): Evidence {
+  const { tests } = locateAll(history.tests, checkout);
+  return { tests, runs: history.runs, commits: allCommits(history.commits, commits), uses: history.deps };
+}
+
+export function projectOf(
+  history: History,
+  surroundings: Surroundings,
+  change: readonly ChangedFile[],
+  isFromGit: boolean,
+): Project {
+  const { checkout, commits } = surroundings;
+  const { tests: known, places } = locateAll(history.tests, checkout);
+  // Only the languages whose tests are both here and in the history: the others are some other job's to run.
+  const languages = new Set(known.length === 0 ? allLanguages : places.flatMap((path) => languageOf(path ?? "") ?? []));
+  const changed = new Set(change.map(({ path }) => path));
+  const unknown = unknownTests(known, checkout, languages, changed, isFromGit);
+
+  // A runner may refuse the whole list for one test that is gone. But a missing file may only mean a partial checkout.
+  const mostAreHere = 2 * places.filter(Boolean).length > places.length;
+  const inGit = new Set([
+    ...commits.flatMap(({ files }) => files.map(({ path }) => path)),
+    ...(isFromGit ? changed : []),
+  ]);
+  const isGone = ({ path }: Test, i: number) =>
+    checkout !== undefined &&
+    !places[i] &&
+    path !== undefined &&
+    !!languageOf(path) &&
+    (mostAreHere || inGit.has(path));
+
+  const lastRun = history.runs.at(-1)?.time ?? Infinity;
+  const recent = new Set(
+    commits.filter(({ time }) => time > lastRun).flatMap(({ files }) => files.map(({ path }) => path)),
+  );
+  const namesAllTests = history.runs.length > 0 && history.runs.every(({ ran }) => ran);
+  const tests: Test[] = [...known, ...unknown];
+  return {
+    tests,
+    runs: history.runs,
+    commits: allCommits(history.commits, commits),
+    uses: checkout ? joinUses(history.deps, importGraph(checkout, languages)) : history.deps,
+    candidates: [...tests.keys()].filter((i) => i >= known.length || !isGone(tests[i] as Test, i)),
+    newTests: new Set(unknown.flatMap(({ path }, i) => (namesAllTests || recent.has(path) ? known.length + i : []))),
+  };
+}
+
+function unknownTests(
+  known: readonly Test[],
+  checkout: Checkout | undefined,
+  languages: ReadonlySet<Language>,
+  changed: ReadonlySet<string>,
+  isFromGit: boolean,
+): FoundTest[] {
+  const searched = new Set([...languages, ...[...changed].flatMap((path) => languageOf(path) ?? [])]);
+  const found = checkout ? [...searched].flatMap((language) => discover(checkout, language)) : [];
+  const knownPaths = new Set(known.map(({ path }) => path));
+  const notAtHand = isFromGit ? [] : [...changed].filter((path) => !checkout?.has(path) && !knownPaths.has(path));
+  const ids = new Set(known.map(({ id }) => id));
+  return [...found, ...notAtHand.flatMap((path) => testNamedBy(path) ?? [])]
+    .filter(({ path }) => changed.has(path) || languages.has(languageOf(path) as Language))
+    .filter(({ id, path }) => !ids.has(id) && !(id === path && knownPaths.has(path)))
+    .map((test) => namedLike(test, known))
+    .filter(({ id }) => !ids.has(id) && ids.add(id));
+}

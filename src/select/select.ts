@@ -1,0 +1,154 @@
+// Ranks a project's tests for a change, and cuts the ranking to a budget. Nothing is pruned before it is ranked.
+import { UserError } from "../data/errors.ts";
+import { formatDuration } from "../data/time.ts";
+import { count, listSome } from "../data/words.ts";
+import type { ChangedFile } from "../history/model.ts";
+import { flakyTests, median, typicalDurations } from "../history/stats.ts";
+import type { Budget } from "./budget.ts";
+import { countOf, runsNeededFor, shareFor } from "./confidence.ts";
+import { explainer } from "./explain.ts";
+import type { Project } from "./project.ts";
+import { Ranker } from "./ranker.ts";
+import type { Column } from "./vectors.ts";
+
+export interface SelectOptions {
+  /** Without one, all are chosen. */
+  budget?: Budget;
+  excludeFlaky?: boolean;
+}
+
+export interface Selection {
+  /** Likeliest to fail first. */
+  chosen: number[];
+  /** What the user should know of this selection, a sentence each. */
+  notes: string[];
+  reasonsFor(test: number): string[];
+}
+
+const fewFailingRuns = 10;
+
+export const percent = (share: number): string => `${Number((100 * share).toFixed(2))}%`;
+
+export function select(project: Project, change: readonly ChangedFile[], options: SelectOptions): Selection {
+  const { tests, runs, commits } = project;
+  const { budget } = options;
+  const ranker = new Ranker(project);
+  // The history's own present, so that the answer is the same tomorrow.
+  const now = runs.at(-1)?.time ?? commits.at(-1)?.time ?? 0;
+  const scoring = ranker.predict(change, now, budget?.type === "confidence" ? budget.confidence : undefined);
+  const { edited, neverRan } = ranker.signals.features;
+  const isEdited = (test: number) => edited[test] === 1 || project.alsoEdited?.has(test) === true;
+  const isNew = (test: number) => neverRan[test] === 1 || project.newTests.has(test);
+  const required = new Set(project.candidates.filter((test) => isEdited(test) || isNew(test)));
+  const isFlaky = flakyTests(project);
+  const isSetApart = (test: number) => options.excludeFlaky === true && isFlaky[test] && !required.has(test);
+  const order = ranker.order(scoring.scores, project.candidates).filter((test) => !isSetApart(test));
+
+  const notes: string[] = [];
+  const failingRuns = runs.filter(({ failed }) => failed.length > 0).length;
+  if (runs.length === 0) notes.push("there is no history yet, so this ranking rests on the change alone");
+  else if (failingRuns < fewFailingRuns) {
+    notes.push(`too little history to learn much from: ${count(failingRuns, "failing run")} among ${runs.length}`);
+  }
+  if (change.length === 0)
+    notes.push("no file has changed, so the change plays no part; name one with --since, --num-commits or --changed");
+
+  const firstOf = (most: number) => {
+    if (required.size > most)
+      notes.push(`${required.size} tests are new or edited, so they exceed the budget of ${most}`);
+    return [...required, ...order.filter((test) => !required.has(test)).slice(0, Math.max(most - required.size, 0))];
+  };
+  const within = (): number[] => {
+    switch (budget?.type) {
+      case undefined:
+        return order;
+      case "count":
+        return firstOf(budget.tests);
+      case "share":
+        return firstOf(countOf(budget.share, project.candidates.length));
+      case "time":
+        return withinTime(project, order, required, scoring.scores, budget.ms, notes);
+      case "confidence":
+        return [...required, ...order.slice(0, countFor(budget.confidence, ranker.firstFailures, project, notes))];
+    }
+  };
+  const picked = new Set(within());
+  const chosen = order.filter((test) => picked.has(test));
+
+  const named = (some: number[]) =>
+    `${count(some.length, "flaky test")}: ${listSome(
+      some.map((test) => tests[test]?.id ?? ""),
+      3,
+    )}`;
+  const [apart, flaky] = [project.candidates.filter(isSetApart), chosen.filter((test) => isFlaky[test])];
+  if (apart.length > 0) notes.push(`left out ${named(apart)}`);
+  if (flaky.length > 0 && budget) notes.push(`the selection holds ${named(flaky)}`);
+  const explain = explainer(ranker.signals, scoring.weights, change);
+  return {
+    chosen,
+    notes,
+    reasonsFor: (test) => [
+      ...(isEdited(test)
+        ? ["edited by this change, so always selected"]
+        : isNew(test)
+          ? ["new, so always selected"]
+          : []),
+      ...explain(test, required.has(test)),
+      ...(isFlaky[test] ? ["flaky"] : []),
+    ],
+  };
+}
+
+function countFor(confidence: number, firstFailures: number[], { candidates, runs }: Project, notes: string[]): number {
+  const share = shareFor(confidence, firstFailures);
+  if (share !== undefined) {
+    notes.push(
+      `in recent history, the first ${percent(share)} of such a ranking caught ${percent(confidence)} of failing runs`,
+    );
+    return countOf(share, candidates.length);
+  }
+  const has = runs.filter(({ failed }) => failed.length > 0).length;
+  notes.push(
+    confidence === 1
+      ? "only running every test is certain, so all are selected"
+      : `too little history to claim any confidence: what was asked needs ${runsNeededFor(confidence)} failing runs and there are ${has}, so all tests are selected`,
+  );
+  return candidates.length;
+}
+
+/** Takes tests by their odds of failing for each second that they cost, and passes over those that no longer fit. */
+function withinTime(
+  project: Project,
+  order: number[],
+  required: Set<number>,
+  scores: Column,
+  ms: number,
+  notes: string[],
+): number[] {
+  const durations = typicalDurations(project);
+  const usual = median(project.candidates.flatMap((test) => durations[test] ?? []));
+  if (usual === undefined) {
+    throw new UserError(
+      "a budget of time needs durations, and the history has none; give a share such as 10%, or a number of tests",
+    );
+  }
+  const costOf = (test: number) => durations[test] ?? usual;
+  // The floor keeps thousands of instant tests from outranking a likely failure that takes a moment.
+  const worth = (test: number) => (scores[test] as number) - Math.log(costOf(test) + ms / 20);
+  const chosen = [...required];
+  let spent = chosen.reduce((sum, test) => sum + costOf(test), 0);
+  for (const test of order.filter((one) => !required.has(one)).sort((a, b) => worth(b) - worth(a))) {
+    if (spent + costOf(test) > ms) continue;
+    spent += costOf(test);
+    chosen.push(test);
+  }
+  if (spent > ms)
+    notes.push(`the new and edited tests alone take about ${formatDuration(spent)}, which exceeds the budget`);
+  else if (chosen.length > 0) notes.push(`one after another, these take about ${formatDuration(spent)}`);
+  else {
+    // To most runners an empty list means all tests.
+    notes.push("no test fits in the budget, so the likeliest to fail is selected");
+    return order.slice(0, 1);
+  }
+  return chosen;
+}

@@ -25,8 +25,9 @@ function isTask({ pod, role }: Container): boolean {
 /** Nothing for a container that keeps running. */
 function exitCodeOf(container: Container, settings: Settings): number | undefined {
   const { fault, "exit-code": planted } = settings;
-  if (fault === "oom") return planted ?? killed;
-  if (fault === "crash-loop") return planted ?? 1;
+  // An exit code of 0 does not make a crash a success.
+  if (fault === "oom") return planted || killed;
+  if (fault === "crash-loop") return planted || 1;
   return (
     planted ?? (settings["run-time"] !== undefined || (isTask(container) && fault !== "never-ready") ? 0 : undefined)
   );

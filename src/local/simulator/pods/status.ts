@@ -70,7 +70,13 @@ export function nextStatus(pod: Pod, turn: Turn, address: () => string): PodStat
   const members = membersOf(pod);
   const mains = members.filter(isMain);
   const startTime = pod.status.startTime ?? timestamp(turn.now);
-  const status: PodStatus = { ...pod.status, observedGeneration: generation, startTime, hostIP: loopback };
+  const status: PodStatus = {
+    ...pod.status,
+    observedGeneration: generation,
+    startTime,
+    hostIP: loopback,
+    hostIPs: [{ ip: loopback }],
+  };
 
   const expiresAt = Date.parse(startTime) + activeDeadlineSeconds * 1000;
   const hasFailedToInit = members.some(

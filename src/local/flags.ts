@@ -102,7 +102,7 @@ export const controllerManagerFlagsForNodes: Flags = {
   "node-eviction-rate": 100,
 };
 
-/** Its request rate can be set only in a file, as its flags for that are deprecated. */
+/** In a file, as its flags for these are deprecated or missing. */
 export const schedulerConfig = {
   apiVersion: "kubescheduler.config.k8s.io/v1",
   kind: "KubeSchedulerConfiguration",

@@ -31,8 +31,11 @@ export interface RankedRun extends Scoring {
 
 /** The weights learn from this many failing runs, which bounds the work. Every run still counts in the features. */
 export function runsLearntFrom(tests: number): number {
-  return Math.min(Math.max(Math.round(200_000 / tests), 120), 600);
+  return Math.min(Math.max(Math.round(75_000 / tests), 40), 600);
 }
+
+/** A share is rounded up to whole tests, so this much of the failed test is enough to take it in. */
+const aLittle = 0.001;
 
 export class Ranker {
   readonly signals: Signals;
@@ -76,7 +79,7 @@ export class Ranker {
         lessons.push({
           lesson: lessonOf(this.signals.columns, scoring.scores, candidates, run.failed, index),
           changeIsKnown: Boolean(run.files?.length),
-          firstFailure: this.#firstFailure(scoring.scores, candidates, run.failed) / candidates.length,
+          firstFailure: (this.#aboveFirstFailure(scoring.scores, candidates, run.failed) + aLittle) / candidates.length,
         });
       }
       for (const { lesson, changeIsKnown, firstFailure } of lessons) {
@@ -105,11 +108,11 @@ export class Ranker {
     );
   }
 
-  #firstFailure(scores: Column, candidates: Uint32Array, failed: readonly number[]): number {
+  #aboveFirstFailure(scores: Column, candidates: Uint32Array, failed: readonly number[]): number {
     const first = failed.reduce((best, test) => (this.#compare(scores, test, best) < 0 ? test : best));
-    let place = 1;
-    for (let i = 0; i < candidates.length; i++) if (this.#compare(scores, candidates[i] as number, first) < 0) place++;
-    return place;
+    let above = 0;
+    for (let i = 0; i < candidates.length; i++) if (this.#compare(scores, candidates[i] as number, first) < 0) above++;
+return above;
   }
 
   #candidatesOf({ ran }: Run): Uint32Array {

@@ -103,7 +103,7 @@ function countFor(confidence: number, firstFailures: number[], { candidates, run
   const share = shareFor(confidence, firstFailures);
   if (share !== undefined) {
     notes.push(
-      `in recent history, the first ${percent(share)} of such a ranking caught ${percent(confidence)} of failing runs`,
+      `in recent history, a cut at this point of the ranking caught at least ${percent(confidence)} of failing runs`,
     );
     return countOf(share, candidates.length);
   }

@@ -24,7 +24,7 @@ export class Nearness {
   readonly byPath: Likeness;
   readonly #byName: Likeness;
   readonly #testsAt = new Map<string, number[]>();
-  readonly #editedBy = new Map<string, number[]>();
+  readonly #around = new Map<string, number[]>();
   readonly #folders: Folder[] = [];
   readonly #foldersNaming = new Map<string, number[]>();
   readonly #foldersUnder = new Map<string, number[]>();
@@ -61,12 +61,17 @@ export class Nearness {
   edited(files: readonly ChangedFile[]): Set<number> {
     const edited = new Set<number>();
     for (const { path } of files) {
-      const tests = this.#editedBy.get(path) ?? pathAndFolders(path).flatMap((own) => this.#testsAt.get(own) ?? []);
-      this.#editedBy.set(path, tests);
-      for (const test of tests) edited.add(test);
-    }
-    return edited;
-  }
+for (const test of this.#testsAt.get(path) ?? []) edited.add(test);
+for (const test of this.#testsAround(folderOf(path))) edited.add(test);
+}
+return edited;
+}
+
+#testsAround(folder: string): number[] {
+const tests = this.#around.get(folder) ?? pathAndFolders(folder).flatMap((own) => this.#testsAt.get(own) ?? []);
+this.#around.set(folder, tests);
+return tests;
+}
 
   /** `churn` is from 0 to 1, for each file. */
   measure(files: readonly ChangedFile[], churn: readonly number[], into: Features): void {

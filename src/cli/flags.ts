@@ -2,6 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../data/duration.ts";
 import { addSwitch, appendList, labelSet, notBlank, wholeNumber } from "./arguments.ts";
+import type { SelectionFlags } from "./history/register.ts";
 
 export function duration(text: string): number {
   const ms = parseDuration(text);
@@ -171,7 +172,7 @@ export function addOutputFlags(command: Command): void {
   command.option("--record <dir>", "where the run's record goes (default: a new folder in .seatrial/runs)");
 }
 
-export type TestFlags = SuiteFlags & AccessFlags & StartFlags & RunFlags & OutputFlags;
+export type TestFlags = SuiteFlags & AccessFlags & StartFlags & RunFlags & OutputFlags & SelectionFlags;
 
 export interface OneOffFlags extends AccessFlags, OutputFlags {
   namespace: string;

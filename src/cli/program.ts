@@ -3,11 +3,14 @@ import { Command, CommanderError } from "commander";
 import { version } from "../data/version.ts";
 import { type Argument, addSwitch, groupArguments, notBlank, wholeNumber } from "./arguments.ts";
 import { register as registerCluster } from "./cluster/register.ts";
+import { register as registerConsole } from "./console/register.ts";
 import { exitCodes, printError } from "./exit.ts";
 import { addAccessFlags, addOutputFlags, addReportFlags, addRunFlags, addStartFlags, addSuiteFlags } from "./flags.ts";
+import { addSelectionFlags, register as registerHistory } from "./history/register.ts";
 
 function addTestFlags(command: Command): Command {
-  for (const add of [addSuiteFlags, addAccessFlags, addStartFlags, addRunFlags, addOutputFlags]) add(command);
+  for (const add of [addSuiteFlags, addAccessFlags, addStartFlags, addRunFlags, addSelectionFlags, addOutputFlags])
+    add(command);
   return command;
 }
 
@@ -58,8 +61,8 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   const report = program
     .command("report")
-    .description("draw a recorded run again")
-    .argument("[record]", "default: the latest");
+    .description("draw a recorded run again, or merge several")
+    .argument("[records...]", "default: the latest; several are merged");
   addReportFlags(report);
   report.action(async (record, flags) => {
     code = await (await import("./commands/report.ts")).report(record, flags);
@@ -68,7 +71,7 @@ export async function runProgram(argv: string[]): Promise<number> {
   const finish = (exitCode: number) => {
     code = exitCode;
   };
-  for (const register of [registerCluster]) register(program, finish);
+  for (const register of [registerConsole, registerCluster, registerHistory]) register(program, finish);
 
   program
     .command("schema")

@@ -16,6 +16,9 @@ const dropped = new Set([
   "--watch",
   "--repeat",
   "--exclude",
+  "--select",
+  "--affected",
+  "--shard",
 ]);
 
 export function rerunCommand(command: string, given: Argument[], operands: string[], more: string[] = []): string {

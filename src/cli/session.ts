@@ -7,7 +7,7 @@ import { formatDuration, sharedController, timerMs } from "../data/time.ts";
 import { version } from "../data/version.ts";
 import type { SuiteResult } from "../engine/suite.ts";
 import { privateDirectory } from "../process/guardian.ts";
-import { type EventBody, type RunStatus, recordFormat } from "../record/events.ts";
+import { type EventBody, type RunEvent, type RunStatus, recordFormat } from "../record/events.ts";
 import { readRecord } from "../record/read.ts";
 import { RunState } from "../record/run-state.ts";
 import { Secrets } from "../record/secrets.ts";
@@ -34,7 +34,8 @@ export class Session {
   readonly secrets = new Secrets();
   readonly recordDirectory: string;
   readonly #state = new RunState();
-  readonly #screen = new Screen(process.stdout);
+  readonly #screen: Screen;
+  readonly #listeners = new Set<(event: RunEvent) => void>();
   readonly #stopping = sharedController();
   readonly #terminal: TerminalReporter;
   readonly #reports: ReportOptions;
@@ -43,7 +44,14 @@ export class Session {
   #outputFailed = false;
   #stillFor = 0;
 
-  constructor(name: string, flags: OutputFlags, reports: ReportOptions, early: EarlyWarnings) {
+  constructor(
+    name: string,
+    flags: OutputFlags,
+    reports: ReportOptions,
+    early: EarlyWarnings,
+    output: NodeJS.WriteStream = process.stdout,
+  ) {
+    this.#screen = new Screen(output);
     this.#terminal = new TerminalReporter(this.#state, this.#screen, flags);
     this.#reports = reports;
     this.#recordWasAskedFor = flags.record !== undefined;
@@ -84,7 +92,14 @@ export class Session {
       this.#outputFailed ||= this.#recordWasAskedFor;
       this.warn(messageOf(error));
     }
+    for (const listener of this.#listeners) listener(event);
   };
+
+  /** Gives the function that stops the listening. */
+  listen(listener: (event: RunEvent) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
 
   readonly warn: Warn = (message, source) => this.emit({ type: "warning", message, source });
 

@@ -4,6 +4,7 @@ import { type JsonMap, setKey } from "../data/json.ts";
 import { parseYamlValue } from "../data/yaml/read.ts";
 import { readSettings, type Settings } from "../formats/kuttl/settings.ts";
 import { splitPairs } from "./arguments.ts";
+import { attachments } from "./attachments.ts";
 import { choiceFrom } from "./cluster-choice.ts";
 import type { TestFlags } from "./flags.ts";
 
@@ -32,6 +33,7 @@ export function settingsFrom(directories: string[], flags: TestFlags, warn: Warn
   const run = {
     filter: flags.test,
     unit: flags.unit,
+    attachments,
     passWithNoTests: flags.passWithNoTests ?? false,
     runLabels: flags.testRunLabels ?? new Map(),
     templateVars: templateVars(flags.templateVar ?? []),

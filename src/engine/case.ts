@@ -2,7 +2,7 @@
 import { now } from "../data/clock.ts";
 import { type Problem, problemsOf } from "../data/problem.ts";
 import { formatDuration, withTimeout } from "../data/time.ts";
-import type { Case, CaseEntry, Operation } from "../plan/plan.ts";
+import type { Case, CaseEntry, Operation, Step } from "../plan/plan.ts";
 import type { StepRole } from "../record/events.ts";
 import { cleanUp } from "./cleanup/cleanup.ts";
 import { logEvents } from "./explain/events.ts";
@@ -107,14 +107,14 @@ class CaseRun {
   }
 
   async #runSteps(plan: Case, scope: Scope): Promise<void> {
-    const phase = (role: StepRole, name: string, work: (scope: Scope) => Promise<StepResult>, assertions = 0) => {
+    const phase = (role: StepRole, name: string, work: (scope: Scope) => Promise<StepResult>, step?: Step) => {
       const withinLimit = (inner: Scope) =>
         work(inner).catch((error): StepResult => {
           this.#scope.signal.throwIfAborted();
           const overdue = [{ message: `the case took longer than its limit of ${formatDuration(plan.limitMs ?? 0)}` }];
           return { problems: scope.signal.aborted ? overdue : problemsOf(error), endsCase: true };
         });
-      return this.#phase(role, name, scope, withinLimit, assertions);
+      return this.#phase(role, name, scope, withinLimit, step);
     };
     const { before = [] } = plan;
     await phase("setup", "setup", async (inner) => {
@@ -128,7 +128,7 @@ class CaseRun {
     for (const step of plan.steps) {
       const onStart = () => this.#afterCase.unshift(...(step.afterCase ?? []));
       const run = (inner: Scope) => runStep(step, { ...inner, cluster: step.cluster }, plan.showEvents, onStart);
-      const { skipped, endsCase } = await phase("step", step.name, run, step.assertions);
+      const { skipped, endsCase } = await phase("step", step.name, run, step);
       skips.push(skipped);
       if (endsCase && skipped) skips.fill(skipped);
       if (endsCase) break;
@@ -165,15 +165,16 @@ class CaseRun {
   }
 
   /** A phase that is interrupted gets no `step-finished`, so nothing can take it for passed. */
-  async #phase(
-    role: StepRole,
-    name: string,
-    scope: Scope,
-    work: (scope: Scope) => Promise<StepResult>,
-    assertions = 0,
-  ) {
+  async #phase(role: StepRole, name: string, scope: Scope, work: (scope: Scope) => Promise<StepResult>, step?: Step) {
     const { id } = this.#attempt;
-    scope.run.emit({ type: "step-started", case: id, role, name, assertions });
+    scope.run.emit({
+      type: "step-started",
+      case: id,
+      role,
+      name,
+      assertions: step?.assertions ?? 0,
+      expects: step?.expects,
+    });
     const result = await work({ ...scope, stepStartedAt: now() });
     const { problems, skipped, explanation } = result;
     if (problems.length > 0) this.#status = "failed";

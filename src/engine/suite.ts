@@ -19,7 +19,7 @@ export interface SuiteOptions extends RunOptions, ScheduleOptions {
   emit: Emit;
   secrets: Secrets;
   /** The cases in batches, in place of all the suite's at once. */
-  batches?(suite: Suite): AsyncIterable<CaseEntry[]>;
+  batches?(): AsyncIterable<CaseEntry[]>;
   /** Surrounds the cases and their cleanup, while the controllers run. */
   aroundCases?(runCases: () => Promise<SuiteResult>): Promise<SuiteResult>;
 }
@@ -61,7 +61,7 @@ export async function runSuite(suite: Suite, options: SuiteOptions): Promise<Sui
 async function runBatches(suite: Suite, run: Run, options: SuiteOptions): Promise<SuiteResult> {
   const scheduler = new Scheduler(run, suite.parallel, options);
   let passed = true;
-  for await (const entries of options.batches?.(suite) ?? [await suite.findCases()]) {
+  for await (const entries of options.batches?.() ?? [await suite.findCases()]) {
     const statuses = await scheduler.runAll(entries);
     passed &&= !statuses.includes("failed") && !statuses.includes("interrupted");
   }

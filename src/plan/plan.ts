@@ -6,6 +6,7 @@ import type { Problem } from "../data/problem.ts";
 import type { WriteMethod } from "../data/writes.ts";
 import type { Check } from "./checks.ts";
 import type { Command } from "./command.ts";
+import type { RunDialogue } from "./dialogue.ts";
 import type { Runtime } from "./runtime.ts";
 
 export interface Suite {
@@ -100,6 +101,8 @@ export interface Step {
   /** In place of the run's cluster. */
   cluster?: ClusterRef;
   requires?: Requirements;
+  /** The monitors whose findings it causes on purpose. */
+  expects?: string[];
   try: Operation[];
   /** Follows `try` if that failed. */
   catch?: Operation[];
@@ -203,4 +206,4 @@ export interface EndCase extends Common {
   skip?: string;
 }
 
-export type Operation = EnsureNamespace | Apply | Delete | RunCommand | Wait | Deferred | EndCase;
+export type Operation = EnsureNamespace | Apply | Delete | RunCommand | Wait | RunDialogue | Deferred | EndCase;

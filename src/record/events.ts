@@ -74,10 +74,12 @@ export type EventBody =
   | { type: "cluster-chosen"; description: string }
   /** The cluster's nodes are simulated, so no container runs. */
   | { type: "cluster-simulated" }
+  /** `index` counts from 1, `split` is the same in shards that agree, and `total` is the cases of all shards. */
+  | { type: "shard"; index: number; of: number; split: string; total: number }
   | { type: "cases-found"; cases: FoundCase[]; parallel: number }
   /** Comes again for each retry. */
   | { type: "case-started"; case: number; namespace: string; retriesLeft?: number }
-  | { type: "step-started"; case: number; role: StepRole; name: string; assertions: number }
+  | { type: "step-started"; case: number; role: StepRole; name: string; assertions: number; expects?: string[] }
   | { type: "step-finished"; case: number; problems: Problem[]; skipped?: string; explanation?: Explanation }
   /** The objects that the case applied, after its last step. */
   | { type: "final-state"; case: number; objects: JsonMap[] }

@@ -43,6 +43,7 @@ export class RunState {
   version = "";
   cluster?: string;
   isSimulated = false;
+  shard?: { index: number; of: number; split: string; total: number };
   startedAt = 0;
   /** The time of the latest event. */
   now = 0;
@@ -67,6 +68,9 @@ export class RunState {
         break;
       case "cluster-simulated":
         this.isSimulated = true;
+        break;
+      case "shard":
+        this.shard = event;
         break;
       case "cases-found":
         for (const found of event.cases) {

@@ -1,4 +1,5 @@
 // `lint` and `list`: load a suite as `test` would, and run none of it.
+import { statSync } from "node:fs";
 import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
 import { count } from "../../data/words.ts";
 import { newNamespaceName } from "../../engine/namespace-names.ts";
@@ -69,8 +70,24 @@ async function stepsOf({ name, namespace, load }: CaseEntry, findings: Findings)
   }
 }
 
-export async function lint(directories: string[], flags: InspectFlags): Promise<number> {
-  const { cases, findings, code } = await inspect(directories, flags);
+/** Console dialogues are single files, where a suite is a folder. */
+async function inspectFiles(files: string[]) {
+  const { loadDialogue } = await import("../../formats/console/load.ts");
+  const findings = new Findings();
+  for (const file of files) {
+    try {
+      loadDialogue(file, findings.warn);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      findings.add("error", error.message, error.source);
+    }
+  }
+  return { cases: files, findings, code: findings.all("error").length > 0 ? exitCodes.failed : exitCodes.passed };
+}
+
+export async function lint(paths: string[], flags: InspectFlags): Promise<number> {
+  const areFiles = paths.length > 0 && paths.every((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+  const { cases, findings, code } = await (areFiles ? inspectFiles(paths) : inspect(paths, flags));
   const [errors, warnings] = [findings.all("error"), findings.all("warning")];
   if (flags.json) {
     console.log(JSON.stringify({ cases: cases.length, findings: findings.all() }, null, 2));

@@ -1,4 +1,3 @@
-import { UserError } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { accountExists } from "../../engine/service-accounts.ts";
 import { waitFor } from "../../engine/wait/waiter.ts";
@@ -6,12 +5,13 @@ import { toControllers } from "../../formats/kuttl/controllers.ts";
 import { exactly } from "../../formats/kuttl/name-filter.ts";
 import { toMs } from "../../formats/kuttl/schema-parts.ts";
 import { loadSuite } from "../../formats/kuttl/suite.ts";
-import type { CaseEntry, Suite } from "../../plan/plan.ts";
+import type { CaseEntry } from "../../plan/plan.ts";
 import { sensitiveName } from "../../record/secrets.ts";
 import type { Argument } from "../arguments.ts";
+import { chooserFor } from "../choose-cases.ts";
 import { type Connected, withCluster } from "../connect.ts";
 import type { TestFlags } from "../flags.ts";
-import { readLastFailed } from "../last-failed.ts";
+import { rememberRun } from "../history/hooks.ts";
 import { operatorsFor } from "../operators.ts";
 import { pauseOnFailure } from "../pause.ts";
 import { reportOptions } from "../report-options.ts";
@@ -25,7 +25,7 @@ export async function test(directories: string[], flags: TestFlags, given: Argum
   const settings = settingsFrom(directories, flags, early.warn);
   const { fields } = settings;
   const controllers = toControllers(settings);
-  const hasFailed = flags.lastFailed ? await readLastFailed(flags.record) : undefined;
+  const chooser = await chooserFor(flags);
   const session = new Session(fields.metadata?.name ?? "", flags, reportOptions(flags, early.warn, settings), early);
   for (const [name, value] of Object.entries(settings.templateVars)) {
     if (sensitiveName.test(name) && typeof value === "string") session.secrets.add(value);
@@ -34,27 +34,17 @@ export async function test(directories: string[], flags: TestFlags, given: Argum
   const rerun = ({ group, name }: CaseEntry) =>
     rerunCommand("test", given, needsFolder ? [group] : [], ["--test", exactly(name)]);
 
-  const choose = async (suite: Suite) => {
-    const entries = (await suite.findCases()).filter(hasFailed ?? Boolean);
-    if (entries.length > 0 || flags.passWithNoTests) return entries;
-    throw new UserError("no case failed in its latest recorded run; pass --pass-with-no-tests to allow that");
-  };
-  async function* batches(suite: Suite) {
-    if (flags.watch) yield* (await import("../watch-files.ts")).changingBatches(() => choose(suite), session);
-    else yield await choose(suite);
-  }
-
   session.limitTo(toMs(fields.maxTime));
-  return session.run(async () => {
+  const code = await session.run(async () => {
     const suite = await loadSuite(settings, session);
     // A mistake is reported before any cluster is started, unless the set-up may yet write the cases.
-    if (!suite.setup.some(({ type }) => type === "command")) await choose(suite);
+    if (!suite.setup.some(({ type }) => type === "command")) await chooser.find(suite);
     return withStartedCluster(fields, flags, session, (local) =>
       withCluster(session, { flags, local }, async (cluster) => {
         if (fields.startKIND) await awaitControllers(cluster, session.signal);
         return cluster.run(suite, {
           rerunCommand: rerun,
-          batches,
+          batches: () => chooser.batches(suite, session),
           retries: fields.retries,
           repeat: flags.repeat,
           failFast: fields.failFast,
@@ -64,6 +54,8 @@ export async function test(directories: string[], flags: TestFlags, given: Argum
       }),
     );
   });
+  await rememberRun(session.state, flags, (message) => session.tell(`warning: ${message}`));
+  return code;
 }
 
 /** kind returns as soon as the API server answers. */

@@ -67,6 +67,9 @@ async function perform(operation: Exclude<Operation, Deferred | EndCase>, scope:
     case "command":
       await runCommand(operation, scope);
       break;
+    case "dialogue":
+      await (await import("./dialogue.ts")).runDialogue(operation, scope);
+      break;
     case "wait": {
       const problems = await waitForChecks(operation, scope);
       if (problems.length === 0) break;

@@ -151,6 +151,7 @@ export const testStep = fields({
     }),
     "Skips the step unless all of this holds",
   ),
+  expectedDisruption: ours(texts, "The monitors whose findings this step causes on purpose"),
   reject: ours(
     z.array(fields({ file: text, object: partialObject, message: text.describe("A regular expression") })),
     "Objects that the API server must refuse",

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
 import { getString, isMap, type JsonMap, type JsonPath } from "../../data/json.ts";
 import { kindOf } from "../../data/objects.ts";
+import type { AttachmentLoaders } from "../../plan/attachments.ts";
 import { harnessKindOf, isExtended, readManifests } from "./documents.ts";
 import { type Decoded, decode } from "./fields.ts";
 import { type SuiteFields, testSuite } from "./schema.ts";
@@ -14,6 +15,7 @@ export interface RunSettings {
   passWithNoTests: boolean;
   /** Only the cases marked unitTest, on a bare control plane. */
   unit?: boolean;
+  attachments?: AttachmentLoaders;
   runLabels: Map<string, string>;
   templateVars: JsonMap;
 }

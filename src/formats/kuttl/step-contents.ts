@@ -3,6 +3,7 @@ import type { Manifest } from "../../checks/differences.ts";
 import { formatSource, UserError } from "../../data/errors.ts";
 import { getString } from "../../data/json.ts";
 import { formatQuery, kindOf, queryFor } from "../../data/objects.ts";
+import type { Attachment } from "../../plan/attachments.ts";
 import { harnessKindOf, isExtended } from "./documents.ts";
 import { type Decoded, decode } from "./fields.ts";
 import { checkNameMeant, type Role } from "./file-names.ts";
@@ -13,12 +14,20 @@ import type { StepFile } from "./step-files.ts";
 
 export interface StepContents extends Record<Role, Manifest[]> {
   title: string;
+  attachments: Attachment[];
   testStep?: Decoded<StepFields>;
   /** At most one is kuttl's. */
   testAsserts: Decoded<AssertFields>[];
 }
 
-export const emptyStep = (): StepContents => ({ title: "", apply: [], assert: [], errors: [], testAsserts: [] });
+export const emptyStep = (): StepContents => ({
+  title: "",
+  attachments: [],
+  apply: [],
+  assert: [],
+  errors: [],
+  testAsserts: [],
+});
 
 export async function readStep(files: StepFile[], reader: CaseReader): Promise<StepContents> {
   const contents = emptyStep();

@@ -11,7 +11,7 @@ export interface StepFile extends FileName {
 
 export interface CaseFiles {
   /** In the order that they run, each with its files in the order that they load. */
-  steps: [index: number, files: StepFile[]][];
+  steps: Map<number, StepFile[]>;
   /** The names of the entries that belong to no step. */
   others: string[];
 }
@@ -30,7 +30,7 @@ export function findStepFiles(directory: string, isIgnored: (name: string) => bo
     const files = entry.isDirectory() ? filesOfStepFolder(path) : [{ ...parsed, name, path }];
     steps.set(parsed.index, [...(steps.get(parsed.index) ?? []), ...files]);
   }
-  return { steps: [...steps].sort(([a], [b]) => a - b), others };
+  return { steps: new Map([...steps].sort(([a], [b]) => a - b)), others };
 }
 
 function filesOfStepFolder(directory: string): StepFile[] {

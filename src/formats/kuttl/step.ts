@@ -1,5 +1,7 @@
 // A kuttl step as operations: delete, run commands, apply, then wait.
-import type { ClusterRef, Operation, Step } from "../../plan/plan.ts";
+import type { Attachment } from "../../plan/attachments.ts";
+import type { ClusterRef, Operation, Step, Wait } from "../../plan/plan.ts";
+import type { Runtime } from "../../plan/runtime.ts";
 import { toCollectors } from "./collectors.ts";
 import { toCommandOperations } from "./commands.ts";
 import { toDeletes } from "./deletes.ts";
@@ -23,7 +25,10 @@ export async function toStep(digits: string, contents: StepContents, reader: Cas
   const applyMs = timeoutFor("apply", suite, testStep?.fields);
   const applies = contents.apply.map((manifest) => toApply(manifest, applyMs, "finish-step", digits));
   const wait = await toWait(digits, contents, reader);
-  const waits = wait.checks.length > 0 ? [wait] : [];
+  const waits = [
+    ...withAttachedChecks(wait, contents.attachments),
+    ...contents.attachments.flatMap(({ operations = [] }) => operations),
+  ];
   const step: Step = {
     name: `${Number(digits)}-${contents.title}`,
     assertions: contents.assert.length + contents.errors.length,
@@ -42,6 +47,7 @@ export async function toStep(digits: string, contents: StepContents, reader: Cas
   return {
     ...step,
     cluster: clusterOf(testStep, reader),
+    expects: testStep.fields.expectedDisruption,
     requires: await toRequirements(testStep, suite.envLabels),
     try: [
       ...(isLazy(contents) ? [namespace] : []),
@@ -54,6 +60,16 @@ export async function toStep(digits: string, contents: StepContents, reader: Cas
     finally: await commands("finally"),
     afterCase: await commands("afterCase"),
   };
+}
+
+function withAttachedChecks(wait: Wait, attachments: Attachment[]): Operation[] {
+  const makers = attachments.flatMap(({ checks }) => checks ?? []);
+  if (makers.length === 0) return wait.checks.length > 0 ? [wait] : [];
+  const build = async (runtime: Runtime) => {
+    const attached = await Promise.all(makers.map((make) => make(runtime)));
+    return [{ ...wait, checks: [...wait.checks, ...attached.flat()] }];
+  };
+  return [{ type: "deferred", build, timeoutMs: wait.timeoutMs, onFailure: "stop", onlyIfPassing: true }];
 }
 
 export const isLazy = ({ testStep }: StepContents): boolean => testStep?.fields.kubeconfigLoading === "Lazy";

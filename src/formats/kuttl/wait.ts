@@ -60,7 +60,7 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
   for (const { fields, at } of testAsserts) {
     if ((fields.timeout ?? 0) < 0)
       warn("kuttl skips the checks under a negative timeout; here they get the suite's", at("timeout"));
-    if (fields.consistently !== undefined && checks.length === 0)
+    if (fields.consistently !== undefined && checks.length + contents.attachments.length === 0)
       throw new UserError("the step has no checks to hold", at("consistently"));
   }
   const ownTimeout = Math.max(0, ...testAsserts.map(({ fields }) => fields.timeout ?? 0)) * 1000;

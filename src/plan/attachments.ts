@@ -1,0 +1,23 @@
+// A file of another format inside a case's folder, which adds to the step whose number it carries.
+import type { Warn } from "../data/errors.ts";
+import type { Check } from "./checks.ts";
+import type { Operation } from "./plan.ts";
+import type { Runtime } from "./runtime.ts";
+
+export interface Attachment {
+  /** Must hold together with the step's own. */
+  checks?(runtime: Runtime): Promise<Check[]>;
+  /** Follow the step's wait. */
+  operations?: Operation[];
+}
+
+export interface AttachmentContext {
+  /** The case's folder. */
+  directory: string;
+  strict: boolean;
+  warn: Warn;
+  signal?: AbortSignal;
+}
+
+/** By the end of the file's name, such as `.console.yaml`. */
+export type AttachmentLoaders = Record<string, (file: string, context: AttachmentContext) => Promise<Attachment>>;

@@ -90,7 +90,8 @@ function vetOrder(tokens: Token[], end: number): void {
     const next = tokens[i + 1]?.text;
     const isField: boolean = previous?.text === "." && next !== "(";
     let fits: boolean;
-    if (token.isOptional && (text === "?" || (previous?.text === "." ? !isField : inner === "("))) {
+    const mayBeOptional = previous?.text === "." ? isField && endsValue(tokens[i - 2]) : inner !== "(";
+    if (token.isOptional && (text === "?" || !mayBeOptional)) {
       throw new Refusal('unexpected "?"', at - 1);
     } else if (text === "?" && !afterValue && /^[.[{,]$/.test(previous?.text ?? "")) {
       throw new Refusal(`"${previous?.text}?" is optional syntax, a CEL extension that kuttl suites cannot use`, at);
@@ -117,11 +118,15 @@ function vetOrder(tokens: Token[], end: number): void {
       fits = text === "!" ? !afterValue : afterValue || text === "-" || text === ".";
     }
     if (!fits) throw new Refusal(`unexpected ${shown(token)}${wordHints.get(text.toLowerCase()) ?? ""}`, at);
-    afterValue = kind !== "symbol" || /^[)\]}]$/.test(text);
+    afterValue = endsValue(token);
   }
   if (!afterValue) throw new Refusal("the expression ends too soon", end);
   const left = open.at(-1);
   if (left) throw new Refusal(`this "${left.text}" has no "${closers[left.text] ?? ":"}"`, left.at);
+}
+
+function endsValue(last: Token | undefined): boolean {
+  return last !== undefined && (last.kind !== "symbol" || /^[)\]}]$/.test(last.text));
 }
 
 function shown({ text }: Token): string {

@@ -1,11 +1,11 @@
 // JMESPath with Chainsaw's meaning.
 import { EvaluationError, Refused } from "./errors.ts";
 import { type Builtin, call } from "./functions/signature.ts";
-import { spend, spendOnText } from "./limits.ts";
+import { spend } from "./limits.ts";
 import { resolve, type Scope } from "./program.ts";
 import type { Run } from "./run.ts";
 import type { Items, Node, NodeOf } from "./syntax.ts";
-import { wellFormed } from "./text.ts";
+import { charactersOf } from "./text.ts";
 import { isIdentical, isPlainMap, isTruthy, Named, numberOf, Reference, Struct, type Value } from "./values.ts";
 
 const numeric: Record<string, (left: number, right: number) => Value> = {
@@ -107,8 +107,7 @@ export class Evaluator {
     const isStrict = items.from === "list" || items.from === "slice";
     const source = isStrict ? this.evaluate(left, current) : this.#leniently(left, current);
     if (items.from === "slice" && typeof source === "string") {
-      spendOnText(source.length);
-      return items.bounds[2] === 0 ? null : slice([...wellFormed(source)], items.bounds).join("");
+      return items.bounds[2] === 0 ? null : slice(charactersOf(source), items.bounds).join("");
     }
     const all = itemsOf(source, items);
     if (!all) return null;

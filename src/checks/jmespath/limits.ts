@@ -7,11 +7,13 @@ export const deepestNesting = 250;
 /** Levels in a value. */
 export const deepestData = 1000;
 /** Steps in judging one object or filling one template. That runs on the main thread, where no timeout could end it. */
-export const mostSteps = 10_000_000;
+export const mostSteps = 20_000_000;
+/** Characters in a text that a function takes or makes. */
+export const longestText = 32_000_000;
 /** Different questions to the cluster in one evaluation. */
 export const mostRequests = 1000;
 
-const charactersInStep = 16;
+const charactersInStep = 32;
 
 // Evaluation is synchronous, so this serves every program.
 let stepsLeft = Infinity;
@@ -34,5 +36,7 @@ export function spend(steps: number): void {
 }
 
 export function spendOnText(length: number): void {
+  if (length > longestText)
+    throw new Refused(`a text is longer than ${longestText.toLocaleString("en-US")} characters`);
   spend(Math.ceil(length / charactersInStep));
 }

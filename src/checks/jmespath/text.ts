@@ -24,6 +24,11 @@ export function wellFormed(text: string): string {
   return text.replace(loneSurrogate, "\ufffd");
 }
 
+export function charactersOf(text: string): string[] {
+  spend(text.length / 2);
+  return [...wellFormed(text)];
+}
+
 /** In the order of their bytes. JavaScript's own would put an emoji before U+FFFD. */
 export function compareText(left: string, right: string): number {
   if (/[\ud800-\udfff]/.test(left + right)) return Buffer.compare(toBytes(left), toBytes(right));
@@ -33,6 +38,7 @@ export function compareText(left: string, right: string): number {
 export const isSpace = (character: string) => /\p{White_Space}/u.test(character);
 
 export function trimWhere(text: string, side: "left" | "right" | "both", unwanted: (character: string) => boolean) {
+  spend(text.length / 2);
   const characters = [...text];
   const first = characters.findIndex((character) => !unwanted(character));
   if (first < 0) return "";
@@ -47,6 +53,7 @@ export function split(text: string, separator: string): string[] {
 
 /** Go's `strings.Replace`: a negative `most` means all. `charge` hears the length of the result before it is made. */
 export function replace(text: string, old: string, fresh: string, most: number, charge: (length: number) => void) {
+  spend(old === "" ? text.length : 0);
   const parts = old === "" ? ["", ...text, ""] : text.split(old);
   const replaced = most < 0 ? parts.length : Math.min(most + 1, parts.length);
   charge(text.length + replaced * fresh.length);

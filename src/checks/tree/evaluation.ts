@@ -16,6 +16,7 @@ export class Evaluation implements Bound {
   readonly error?: EvaluationError;
   readonly #hints: string[];
   readonly #fetchedSecret: boolean;
+  #isSecret: boolean | undefined;
 
   constructor(
     readonly expression: Expression,
@@ -40,7 +41,8 @@ export class Evaluation implements Bound {
     if (typeof this.value === "boolean" || this.value === null) return false;
     const { reads, readsAnyVariable } = this.expression.program;
     const others = readsAnyVariable ? this.bindings.names().map((variable) => ({ variable, path: [] })) : [];
-    return this.#fetchedSecret || [...reads, ...others].some((read) => holdsSecret(this.#follow(read)));
+    this.#isSecret ??= this.#fetchedSecret || [...reads, ...others].some((read) => holdsSecret(this.#follow(read)));
+    return this.#isSecret;
   }
 
   /** `happened` goes on from the expression's text. */

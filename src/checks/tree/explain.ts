@@ -4,6 +4,7 @@ import type { Difference, Problem } from "../../data/problem.ts";
 import { likelySpelling } from "../../data/spelling.ts";
 import { absent, formatValue } from "../../data/values.ts";
 import { count } from "../../data/words.ts";
+import { describeMismatch } from "../differences.ts";
 import type { Bound } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
 import type { SourceOf } from "./expression.ts";
@@ -71,6 +72,9 @@ function describe({ node, actual, missing, clash }: Finding, path: JsonPath, sou
   if (missing) return { ...difference, hint: whyAbsent(missing.container, missing.key, expected) };
   if (clash || !actual || isSecret) return { ...difference, hint: clash };
   const { value } = actual;
+  if (typeof expected === "string" && typeof value === "string") {
+    return describeMismatch({ path, written: node.path, expected, actual: value }, { value: {}, sourceOf }, {});
+  }
   if (!Array.isArray(expected) || !Array.isArray(value)) return difference;
   return {
     ...difference,

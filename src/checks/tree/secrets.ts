@@ -14,10 +14,14 @@ const mostPartsShown = 2000;
 
 function isSecretPart(container: Value, key: string | number): boolean {
   if (!(container instanceof Map)) return false;
+  const text = (name: string) => {
+    const value = container.get(name);
+    return typeof value === "string" ? value : "";
+  };
   // Only its text tells which kind of object this annotation belongs to.
-  if (key === lastApplied) return /"kind":\s*"Secret"/.test(String(container.get(key)));
+  if (key === lastApplied) return /"kind":\s*"Secret"/.test(text(key));
   if (key !== "data" && key !== "stringData") return false;
-  return isSecret({ apiVersion: String(container.get("apiVersion") ?? ""), kind: String(container.get("kind")) });
+  return isSecret({ apiVersion: text("apiVersion"), kind: text("kind") });
 }
 
 /** A field or an item, which is secret if its container is. Undefined if it is absent. */

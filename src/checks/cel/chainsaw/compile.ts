@@ -12,9 +12,9 @@ import { withinLimits } from "../limits.ts";
 import { lower, variableName } from "../lower.ts";
 import { constantKey, pathsRead, plainVariable } from "../reads.ts";
 import { parseExpression } from "../syntax.ts";
-import { childrenOf, type Node, Refusal } from "../tree.ts";
+import { type Node, Refusal } from "../tree.ts";
 import { addressFunctions } from "./addresses.ts";
-import { authorizationFunctions, chainsawDialect } from "./dialect.ts";
+import { chainsawDialect } from "./dialect.ts";
 import { formatFunctions } from "./formats.ts";
 import { listFunctions } from "./lists.ts";
 import { optionalFunctions } from "./optionals.ts";
@@ -22,6 +22,7 @@ import { quantityFunctions } from "./quantities.ts";
 import { stringFunctions } from "./strings.ts";
 import { urlFunctions } from "./urls.ts";
 import { fromCel, toCel } from "./values.ts";
+import { vetCalls } from "./vet.ts";
 
 const variables = ["object", "bindings"];
 const bindings = opaqueType<Scope>("bindings", Object.is);
@@ -46,7 +47,7 @@ export function compile(expression: string): Program {
   let tree: Node;
   try {
     tree = parseExpression(expression, variables, chainsawDialect);
-    refuseAuthorization(tree);
+    vetCalls(tree);
     checkTypes(tree, variables, chainsawDialect);
   } catch (error) {
     throw error instanceof Refusal ? new Malformed(error.message, error.at) : error;
@@ -88,11 +89,4 @@ function variableOf(node: Node): string | undefined {
   const [receiver, argument] = node.kind === "call" && node.name === "resolve" ? node.args : [];
   const name = receiver && plainVariable(receiver) === "bindings" ? constantKey(argument) : undefined;
   return typeof name === "string" ? `$${name}` : plainVariable(node);
-}
-
-function refuseAuthorization(node: Node): void {
-  if (node.kind === "call" && authorizationFunctions.has(node.name)) {
-    throw new Refusal(`seatrial does not support ${node.name}(), of Kubernetes' authorization library`, node.at);
-  }
-  childrenOf(node).forEach(refuseAuthorization);
 }

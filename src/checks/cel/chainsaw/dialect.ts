@@ -82,9 +82,3 @@ export const chainsawDialect: Dialect = {
   variableTypes: new Map([["bindings", new Type("bindings")]]),
   lacks: "is a CEL extension that Chainsaw suites cannot use",
 };
-
-/** Chainsaw declares these, but no authorizer to call them on. */
-export const authorizationFunctions: ReadonlySet<string> = new Set(
-  `path group serviceAccount resource subresource namespace name check errored error allowed reason
-   fieldSelector labelSelector`.split(/\s+/),
-);

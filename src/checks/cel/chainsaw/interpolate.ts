@@ -47,14 +47,24 @@ function formatClause(verb: string, places: number, given: CelValue): string {
   return verb === "X" ? digits.toUpperCase() : digits;
 }
 
-export function interpolate(format: string, values: CelList): string {
+function fillClauses(format: string, fill: (verb: string, places: number) => string): string {
   spendOnText(format.length);
-  let used = 0;
   return format.replace(/%%|%(?:(?:\.(\d+))?([sdfebxXo]))?/g, (clause, places = "6", verb) => {
     if (clause === "%%") return "%";
     if (!verb || Number(places) > mostPlaces) throw new Error("format() has a clause that it does not know");
+    return fill(verb, Number(places));
+  });
+}
+
+export function countClauses(format: string): number {
+  return fillClauses(format, () => "x").length - fillClauses(format, () => "").length;
+}
+
+export function interpolate(format: string, values: CelList): string {
+  let used = 0;
+  return fillClauses(format, (verb, places) => {
     const value = values.get(used++);
     if (value === undefined) throw new Error("format() has more clauses than values");
-    return formatClause(verb, Number(places), value);
+    return formatClause(verb, places, value);
   });
 }

@@ -16,6 +16,7 @@ import { buildMap, find, read } from "../functions/collections.ts";
 import { equals } from "../functions/comparisons.ts";
 import { Opaque, opaqueType } from "../functions/opaque.ts";
 import { nanosOf, type Time } from "../functions/time.ts";
+import { kindOf } from "../functions/values.ts";
 import { spend } from "../limits.ts";
 
 const { BOOL, DYN, STRING } = CelScalar;
@@ -27,6 +28,7 @@ export const optional = opaqueType<CelValue | undefined>("optional_type", (left,
 );
 
 function findInside(container: CelValue, key: CelValue): CelValue | undefined {
+  if (typeof key === "object" && !isCelUint(key)) throw new Error(`${kindOf(key)} cannot be a key or an index`);
   const inner = optional.holds(container) ? optional.unwrap(container) : container;
   return inner === undefined ? undefined : find(inner, key);
 }

@@ -33,8 +33,9 @@ function substring(text: string, start: bigint, end?: bigint): string {
 
 function search(direction: "indexOf" | "lastIndexOf", text: string, part: string, from?: bigint): bigint {
   const characters = charactersOf(text);
+  if (from !== undefined && part === "") return from;
   if (from !== undefined && from < 0n) throw new Error(`position ${from} is outside the string`);
-  if (from !== undefined && from >= characters.length) return part === "" ? BigInt(characters.length) : -1n;
+  if (from !== undefined && from >= characters.length) return -1n;
   const found = text[direction](part, from === undefined ? from : characters.slice(0, Number(from)).join("").length);
   return BigInt(found < 0 ? found : [...text.slice(0, found)].length);
 }

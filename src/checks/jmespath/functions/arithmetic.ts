@@ -13,7 +13,7 @@ import {
   type Quantity,
 } from "../quantity.ts";
 import { formatFloat } from "../text.ts";
-import { kindOf, type Value } from "../values.ts";
+import { kindOf, Named, type Value } from "../values.ts";
 import { BadArgument, type Builtins, fn, toInt64, wholeNumber } from "./signature.ts";
 import { readDuration } from "./time.ts";
 
@@ -28,7 +28,8 @@ interface Operation {
   scaleDuration?(duration: bigint, by: number): Operand;
 }
 
-function operandOf(value: Value): Operand {
+function operandOf(given: Value): Operand {
+  const value = given instanceof Named ? given.value : given;
   const operand = typeof value === "string" ? (parseQuantity(value) ?? readDuration(value)) : undefined;
   if (operand !== undefined) return operand;
   if (typeof value === "number") return value;

@@ -1,7 +1,7 @@
 // Functions on lists and objects.
 import { equals } from "../evaluate.ts";
 import { spend, spendOnText } from "../limits.ts";
-import { compareText, wellFormed } from "../text.ts";
+import { charactersOf, compareText } from "../text.ts";
 import { isPlainList, kindOf, type Reference, typedList, type Value, type ValueMap } from "../values.ts";
 import { scalarText } from "./conversions.ts";
 import { BadArgument, type Builtins, fn, toInt64, variadic, wholeNumber } from "./signature.ts";
@@ -54,7 +54,10 @@ function pairOf(item: Value): [string, Value] {
 
 function lookup(container: ValueMap | Value[], key: Key): Value {
   if (container instanceof Map && typeof key === "string") return container.get(key) ?? null;
-  if (Array.isArray(container) && typeof key === "number") return container[wholeNumber(key, "the index")] ?? null;
+  if (Array.isArray(container) && typeof key === "number") {
+    if (wholeNumber(key, "the index") !== key) throw new BadArgument("the index is out of range");
+    return container[key] ?? null;
+  }
   throw new BadArgument(`${kindOf(key)} is no key of ${kindOf(container)}`);
 }
 
@@ -74,14 +77,15 @@ function labelMatch(wanted: ValueMap, labels: ValueMap): boolean {
 
 export const collections: Builtins = {
   length: fn(["string|list|object"], (value) => {
-    return value instanceof Map ? value.size : (typeof value === "string" ? [...value] : value).length;
+    if (typeof value === "string") return value.replace(/[\u{10000}-\u{10ffff}]/gu, "_").length;
+    return value instanceof Map ? value.size : value.length;
   }),
   contains: fn(["list|string", "any"], function (whole, part) {
     if (typeof whole === "string") return typeof part === "string" && whole.includes(part);
     return whole.some((item) => equals(item, part, this));
   }),
   reverse: fn(["list|string"], (value) =>
-    typeof value === "string" ? [...wellFormed(value)].reverse().join("") : value.toReversed(),
+    typeof value === "string" ? charactersOf(value).reverse().join("") : value.toReversed(),
   ),
   keys: fn(["object"], (map) => [...map.keys()]),
   values: fn(["object"], (map) => [...map.values()]),

@@ -1,6 +1,7 @@
 // Prometheus' text format, read into the samples that Chainsaw gives. It regroups histograms and summaries: each
 // gets a sum and a count, a histogram gets a last bucket, and `le` and `quantile` are written anew.
 import { parseFloat64, withinInt64 } from "../../../data/go/parse-number.ts";
+import { Refused } from "../errors.ts";
 import { spend } from "../limits.ts";
 import { compareText, formatFloat, formatPlainFloat } from "../text.ts";
 import { Named, Struct, TypedMap, typedList, type Value } from "../values.ts";
@@ -32,7 +33,7 @@ interface Family {
 
 const metricName = /[A-Za-z_:][\w:]*/.source;
 const commentLine = new RegExp(`^#[ \\t]*(HELP|TYPE)[ \\t]+(${metricName})?([ \\t]*)(.*)$`, "s");
-const labelPair = /[ \t]*([A-Za-z_]\w*)[ \t]*=[ \t]*"((?:[^"\\]|\\["\\n])*)"[ \t]*(?:,|(?=\}))/gy;
+const labelPair = /[ \t]*([A-Za-z_]\w*|"[A-Za-z_]\w*")[ \t]*=[ \t]*"((?:[^"\\]|\\["\\n])*)"[ \t]*(?:,|(?=\}))/gy;
 const sampleStart = new RegExp(`^(${metricName})[ \\t]*(\\{?)`);
 const types = /^(counter|gauge|summary|untyped|(gauge_?)?histogram)$/;
 const byName = (labels: Labels) => labels.toSorted(([a], [b]) => compareText(a, b));
@@ -83,12 +84,13 @@ class MetricsReader {
   }
 
   #sample(line: string): void {
+    if (/^["{]/.test(line)) throw new Refused("x_metrics_decode() here does not support a metric's name in quotes");
     const [start = "", name, brace] = sampleStart.exec(line) ?? [];
     const pairs = brace ? [...line.slice(start.length).matchAll(labelPair)] : [];
     const rest = line.slice(pairs.reduce((length, [pair]) => length + pair.length, start.length));
     const [, close = "", number, time] = /^(?:[ \t]*(\})[ \t]*)?([^ \t]+)(?:[ \t]+([+-]?\d{1,19}))?$/.exec(rest) ?? [];
     if (!name || !number || close.length !== brace?.length) throw this.#fault("it is not a sample");
-    const labels: Labels = pairs.map(([, key = "", value = ""]) => [key, unescapeLabel(value)]);
+    const labels: Labels = pairs.map(([, key = "", value = ""]) => [key.replaceAll('"', ""), unescapeLabel(value)]);
     if (new Set(["__name__", ...labels.map(([key]) => key)]).size <= labels.length)
       throw this.#fault("a label repeats");
     const value = this.#number(number);

@@ -4,6 +4,7 @@ import { RE2JS, RE2JSException, RE2JSSyntaxException } from "re2js";
 import { expandGroups, type Match, matchesOf } from "../../../data/go/regex.ts";
 import { Refused } from "../errors.ts";
 import { spend, spendOnText } from "../limits.ts";
+import { wellFormed } from "../text.ts";
 import { scalarText } from "./conversions.ts";
 import { BadArgument, type Builtin, type Builtins, fn, volatile } from "./signature.ts";
 
@@ -16,6 +17,7 @@ function compile(pattern: string, text = ""): RE2JS {
   let regex = patterns.get(pattern);
   if (!regex) {
     spend(100 + pattern.length);
+    if (wellFormed(pattern) !== pattern) throw new BadArgument("the regular expression is not UTF-8");
     try {
       regex = RE2JS.compile(pattern);
     } catch (error) {

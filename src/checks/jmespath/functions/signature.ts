@@ -95,7 +95,8 @@ export function call(name: string, { parameters, body }: Builtin, args: Value[],
 
 /** Most functions make one quick pass over what they take and give. */
 function spendOnSize(value: Value): void {
-  if (typeof value === "string" || Array.isArray(value)) spendOnText(value.length);
+  if (typeof value === "string") spendOnText(value.length);
+  else if (Array.isArray(value)) spend(value.length / 8);
   else spend(value instanceof Map ? value.size : 0);
 }
 

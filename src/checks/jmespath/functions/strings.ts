@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { lowerText, upperText } from "../../../data/go/letter-case.ts";
 import { spend, spendOnText } from "../limits.ts";
-import { compareText, isSpace, replace, split, toBytes, trimWhere, wellFormed } from "../text.ts";
+import { charactersOf, compareText, isSpace, replace, split, toBytes, trimWhere, wellFormed } from "../text.ts";
 import { goInt } from "../values.ts";
 import { scalarText } from "./conversions.ts";
 import { BadArgument, type Builtins, fn, toInt64, wholeNumber } from "./signature.ts";
@@ -36,7 +36,7 @@ const trimSide = (side: "left" | "right") =>
 
 /** `*` is any text and `?` any one character. */
 function matchesWildcards(pattern: string, text: string): boolean {
-  const [wanted, given] = [[...wellFormed(pattern)], [...wellFormed(text)]];
+  const [wanted, given] = [charactersOf(pattern), charactersOf(text)];
   let star: { next: number; covered: number } | undefined;
   let at = 0;
   for (let i = 0; i < given.length; spend(1)) {
@@ -86,7 +86,7 @@ export const strings: Builtins = {
   trim_space: fn(["string"], (text) => trimWhere(text, "both", isSpace)),
   trim_prefix: fn(["string", "string"], (text, prefix) => (text.startsWith(prefix) ? text.slice(prefix.length) : text)),
   truncate: fn(["string", "number"], (text, length) => {
-    const characters = [...wellFormed(text)];
+    const characters = charactersOf(text);
     const kept = Math.max(0, Number(toInt64(length)));
     return kept >= characters.length ? text : characters.slice(0, kept).join("");
   }),

@@ -25,43 +25,42 @@ const prose =
 const commonFolder =
   /^(tests?|e2e|kuttl|chainsaw|integration|acceptance|cases|suites?|operators?|common|shared|lib|pkg|internal|src)$/;
 
-/** For each case, why it must run, or nothing if it need not. A suite is a folder of cases, and runs as a whole. */
+/** For each case, why it must run, or nothing if it need not. A suite is a folder of cases. */
 export function affectedCases(
   cases: readonly CaseFacts[],
   change: readonly ChangedFile[],
   checkout: Checkout,
 ): (string | undefined)[] {
-  const suites = new Map<string, CaseFacts[]>();
-  for (const facts of cases) append(suites, folderOf(facts.directory), facts);
-  const operators = new Operators(checkout, [...suites.keys()]);
-  const owners = new Map([...suites].map(([suite, own]) => [suite, operators.ofSuite(suite, own)]));
-  const known = new Set([...owners.values()].flat());
-
-  const reasons = new Map<string, string>();
-  const note = (suite: string, reason: string) => reasons.has(suite) || reasons.set(suite, reason);
-  for (const [suite, own] of suites)
-    if (own.some(({ isUnreadable }) => isUnreadable)) note(suite, "a case of its suite cannot be loaded");
+  const operators = new Operators(checkout, [...new Set(cases.map(({ directory }) => folderOf(directory)))]);
+  const owners = cases.map((facts) => operators.ofCase(facts));
+  const known = new Set(owners.flat());
+  const reasons = cases.map(({ isUnreadable }): string | undefined =>
+    isUnreadable ? "it cannot be loaded" : undefined,
+  );
   for (const file of change) {
     const { path } = file;
-    const users = [...suites].filter(([, own]) =>
-      own.some((facts) => !facts.isUnreadable && isEditedBy(facts, [file])),
-    );
-    for (const [suite] of users) note(suite, `its suite uses ${path}`);
-    if (prose.test(path)) continue;
-    const home = [...suites.keys()].find((suite) => suite !== "" && isWithin(path, suite));
-    if (home !== undefined) {
-      note(home, `${path} is in its suite`);
-      continue;
-    }
-    const touched = operators.touchedBy(path, known);
-    for (const [suite, own] of owners) {
+    const inCase = cases.find(({ directory }) => isWithin(path, directory));
+    const inSuite = cases
+      .map(({ directory }) => folderOf(directory))
+      .find((suite) => suite !== "" && isWithin(path, suite));
+    const isCode = inCase === undefined && inSuite === undefined && !prose.test(path);
+    const touched = isCode ? operators.touchedBy(path, known) : undefined;
+    const reasonFor = (facts: CaseFacts, own: string[]) => {
+      const suite = folderOf(facts.directory);
+      if (isEditedBy(facts, [file])) return `it uses ${path}`;
+      // A folder that several operators share is no one's suite, so there a case's edit is that case's alone.
+      if (suite === inSuite && !prose.test(path) && (!inCase || operators.ofSuite(suite).length > 0))
+        return `${path} is in its suite`;
+      if (!isCode) return undefined;
       const operator = own.find((one) => touched?.has(one));
-      if (operator !== undefined) note(suite, `${path} touches the operator in ${operator}`);
-      else if (own.length === 0) note(suite, `${path} changed, and its suite cannot be tied to one operator`);
-      else if (!touched) note(suite, `${path} belongs to no one operator`);
-    }
+      if (operator !== undefined) return `${path} touches the operator in ${operator}`;
+      if (own.length === 0) return `${path} changed, and the case cannot be tied to one operator`;
+      return touched ? undefined : `${path} belongs to no one operator`;
+    };
+    for (const [i, facts] of cases.entries()) reasons[i] ??= reasonFor(facts, owners[i] ?? []);
+    if (reasons.every(Boolean)) break;
   }
-  return cases.map(({ directory }) => reasons.get(folderOf(directory)));
+  return reasons;
 }
 
 /** An operator is a folder below the root. */
@@ -71,6 +70,7 @@ class Operators {
   readonly #folders: Set<string>;
   readonly #projects: Set<string>;
   readonly #defining: Map<string, string[]>;
+  readonly #ofSuites = new Map<string, string[]>();
   readonly #users = new Map<string, string[]>();
 
   constructor(checkout: Checkout, suites: string[]) {
@@ -90,26 +90,59 @@ class Operators {
     return projects.findLast(holdsOneSuiteAtMost) ?? projects[0];
   }
 
-  /** The operator that it lies in, the one that it is named for, and those whose kinds it uses. */
-  ofSuite(suite: string, cases: readonly CaseFacts[]): string[] {
-    const holdsCode = (folder: string) =>
-      !this.#suites.some((one) => isWithin(folder, one) || (one === suite && isWithin(one, folder)));
-    const names = suite.split("/").filter((name) => !commonFolder.test(name));
-    const plain = (name: string) => name.replace(/[-_]operator$/, "");
-    const namesakes = [...this.#folders].filter(
-      (folder) => names.some((name) => plain(name) === plain(nameOf(folder))) && holdsCode(folder),
-    );
+  /** The operator that it lies in, or else those that it is named for. */
+  ofSuite(suite: string): string[] {
+    const known = this.#ofSuites.get(suite);
+    if (known) return known;
     const own = this.#projectOf(suite) ?? this.#folderOfItsOwn(suite);
-    const kinds = new Set(cases.flatMap((facts) => facts.kinds));
-    const definitions = [...kinds].flatMap((kind) => this.#defining.get(kind.toLowerCase()) ?? []);
-    const placed = own === undefined ? namesakes : [own];
-    if (placed.length === 0 && definitions.some((path) => this.#projectOf(path) === undefined)) return [];
-    const definers = definitions.map((path) => this.#projectOf(path) ?? this.#homeOf(path) ?? folderOf(path));
+    const plain = (name: string) => name.replace(/[-_]operator$/, "");
+    const names = new Set(
+      suite
+        .split("/")
+        .filter((name) => !commonFolder.test(name))
+        .map(plain),
+    );
+    const holdsCode = (folder: string) =>
+      !isWithin(suite, folder) && !this.#suites.some((one) => isWithin(folder, one));
+    const found = own
+      ? [own]
+      : [...this.#folders].filter((folder) => names.has(plain(nameOf(folder))) && holdsCode(folder));
+    this.#ofSuites.set(suite, found);
+    return found;
+  }
+
+  /** Its suite's, and those whose kinds it uses. None if it may depend on anything. */
+  ofCase({ directory, kinds }: CaseFacts): string[] {
+    const placed = this.ofSuite(folderOf(directory));
+    const definitions = kinds.flatMap((kind) => this.#defining.get(kind.toLowerCase()) ?? []);
+    const homes = definitions.map((path) => this.#projectOf(path) ?? this.#homeOf(path));
+    // The kind is the root's own.
+    if (placed.length === 0 && homes.includes(undefined)) return [];
+    const definers = definitions.map((path, i) => homes[i] ?? folderOf(path));
+
     return [...new Set([...placed, ...definers])].filter((folder) => folder !== "");
   }
 
   #homeOf(path: string): string | undefined {
-    return this.#suites.map((suite) => this.#folderOfItsOwn(suite)).find((folder) => folder && isWithin(path, folder));
+    const holds = (folder: string) => isWithin(path, folder);
+    return this.#suites.flatMap((suite) => this.ofSuite(suite)).find(holds) ?? this.#untestedOperatorOf(path);
+  }
+
+  /** An operator whose suite is not among these: it says that it is one, or is laid out like one beside it. */
+  #untestedOperatorOf(path: string): string | undefined {
+    const isLike = (folder: string, suite: string) =>
+      this.ofSuite(suite).some(
+        (operator) =>
+          folderOf(operator) === folderOf(folder) &&
+          isWithin(suite, operator) &&
+          this.#folders.has(folder + suite.slice(operator.length)),
+      );
+    return pathAndFolders(folderOf(path)).find(
+      (folder) =>
+        ["PROJECT", "operator.yaml"].some((name) => this.#checkout.has(`${folder}/${name}`)) ||
+        (nameOf(folderOf(folder)) === "operators" && !commonFolder.test(nameOf(folder))) ||
+        this.#suites.some((suite) => isLike(folder, suite)),
+    );
   }
 
   /** With no project file to go by: the nearest folder around a suite that has a name of its own, and more in it. */
@@ -125,11 +158,7 @@ class Operators {
     const reached = new Set(nodesOf(path));
     for (const name of reached) for (const user of this.#users.get(name) ?? []) reached.add(user);
     const touched = new Set([...reached].flatMap(holders));
-    if (holders(path).length > 0) return touched;
-    // An operator whose suite is not among these.
-    const project = this.#projectOf(path);
-    if (project !== undefined && ["PROJECT", "operator.yaml"].some((name) => this.#checkout.has(`${project}/${name}`)))
-      return touched;
+    if (holders(path).length > 0 || this.#untestedOperatorOf(path) !== undefined) return touched;
     // Shared code can be followed by its imports, unless the root builds it into one program. A Makefile cannot.
     const isBuiltAtRoot = [...reached].some((name) => /^(\/|cmd\/|main\.\w+$)/.test(name));
     return languageOf(path) && touched.size > 0 && !isBuiltAtRoot ? touched : undefined;

@@ -112,7 +112,7 @@ export class Ranker {
     const first = failed.reduce((best, test) => (this.#compare(scores, test, best) < 0 ? test : best));
     let above = 0;
     for (let i = 0; i < candidates.length; i++) if (this.#compare(scores, candidates[i] as number, first) < 0) above++;
-return above;
+    return above;
   }
 
   #candidatesOf({ ran }: Run): Uint32Array {

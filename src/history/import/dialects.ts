@@ -11,6 +11,8 @@ export interface Identity {
   part?: string;
   /** Whether the runner writes a retry as a second <testcase>. Elsewhere that is another test of the same name. */
   repeatsRetries?: boolean;
+  /** Whether its time is part of another <testcase>'s, as a Go subtest's is. */
+  isTimedAbove?: boolean;
   /** The element that stands for the whole of a seatrial or kuttl case. */
   whole?: XmlSuite | XmlCase;
 }
@@ -32,14 +34,16 @@ const kuttl: Dialect = ({ classname, name, suiteName, file }, element) => {
   const { attributes, suite } = element;
   const looksLikeIt = attributes.assertions !== undefined && (attributes.timestamp || !className.test(classname));
   if (!suite || file || !looksLikeIt || classname !== posix.basename(suiteName)) return undefined;
-  const id = caseId(
-    suite.parent ? { group: suite.parent.attributes.name ?? "", name: suiteName } : { group: suiteName, name },
-  );
+  const [group = "", title] = suite.parent ? [suite.parent.attributes.name, suiteName] : [suiteName, name];
+  // `--repeat` numbers each round.
+  const id = caseId({ group, name: title.replace(/ #\d+$/, "") });
   return suite.parent ? { id, path: id, part: name, whole: suite } : { id, path: id, whole: element };
 };
 
 const script: Dialect = ({ classname, name, suiteName, file }) => {
-  const path = [file, classname, suiteName].find((one) => one && scriptFile.test(one) && !/\s|^node\.js$/i.test(one));
+  // A title may end like a file's name, as "runs on Node.js" does.
+  const isFile = (text: string) => scriptFile.test(text) && (/\.(test|spec)\./.test(text) || !/\s|^\p{Lu}/u.test(text));
+  const path = file && scriptFile.test(file) ? file : [classname, suiteName].find(isFile);
   return path ? { id: path, path, part: name } : undefined;
 };
 
@@ -48,7 +52,8 @@ const go: Dialect = ({ classname, name, suiteName }, { suite }) => {
   if (!/^(Test|Example|Fuzz|Benchmark)\S*$/.test(test)) return undefined;
   const isPackage = suiteName.includes("/") && suiteName.endsWith(classname) && !/\.py$/.test(suiteName);
   if (!isPackage && !suite?.properties.has("go.version")) return undefined;
-  return { id: `${suiteName || classname}.${test}`, part: name === test ? undefined : name, repeatsRetries: true };
+  const subtest = name === test ? {} : { part: name, isTimedAbove: true };
+  return { id: `${suiteName || classname}.${test}`, repeatsRetries: true, ...subtest };
 };
 
 const python: Dialect = ({ classname, name, suiteName, file }) => {

@@ -2,9 +2,9 @@
 import { resolve } from "node:path";
 import { readRecord } from "../../record/read.ts";
 import { durationOf, RunState, statusOf } from "../../record/run-state.ts";
-import { caseId, digest, fingerprint } from "../cases.ts";
+import { caseId, combineRepeats, digest, fingerprint } from "../cases.ts";
 import { pathFrom } from "../change.ts";
-import { type Batch, combineResults, type RunHeader } from "../model.ts";
+import type { Batch, RunHeader } from "../model.ts";
 
 export type Origin = Pick<RunHeader, "commit" | "dirty" | "files">;
 
@@ -17,7 +17,7 @@ export async function readRunRecord(path: string): Promise<RunState> {
 /** Skipped and interrupted cases have no verdict, so they are left out, and so is a run with only those. */
 export function batchOfRun(run: RunState, origin: Origin, root: string): Batch {
   const judged = [...run.cases.values()].flatMap((state) => {
-    const status: string = statusOf(state);
+    const status = statusOf(state);
     const outcome = (["passed", "failed", "flaky"] as const).find((known) => known === status);
     return outcome ? { state, outcome, test: caseId(state) } : [];
   });
@@ -31,7 +31,7 @@ export function batchOfRun(run: RunState, origin: Origin, root: string): Batch {
       const path = pathFrom(root, resolve(state.directory));
       return { id: test, path: path.startsWith("/") ? undefined : path };
     }),
-    runs: [{ ...origin, id, time: Math.floor(run.startedAt), complete: true, results: combineResults(results) }],
+    runs: [{ ...origin, id, time: Math.floor(run.startedAt), complete: true, results: combineRepeats(results) }],
     sources: [cases],
   };
 }

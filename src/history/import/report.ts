@@ -1,9 +1,9 @@
 // A JUnit report as results.
-import { fingerprint } from "../cases.ts";
+import { combineRepeats, fingerprint } from "../cases.ts";
 import { combineResults, type Outcome, type Result, type Test } from "../model.ts";
 import { parseTime } from "../times.ts";
 import { type Identity, identify } from "./dialects.ts";
-import { parseJUnit, type XmlCase } from "./junit.ts";
+import { parseJUnit, type XmlCase, type XmlSuite } from "./junit.ts";
 
 export interface Report {
   /** The skipped ones too. */
@@ -15,43 +15,48 @@ export interface Report {
   fingerprint?: string;
 }
 
+type Element = Identity & { element: XmlCase };
+
 export function readReport(text: string, file: string, root: string): Report {
   const elements = parseJUnit(text, file).map((element) => ({ element, ...identify(element, root) }));
-  const interrupted = new Set(elements.flatMap(({ element, whole, id }) => (whole && isCutShort(element) ? id : [])));
-  const tries = new Map<string, Result>();
-  const wholes = new Map<string, NonNullable<Identity["whole"]>>();
-  for (const [i, { element, id, part, repeatsRetries, whole }] of elements.entries()) {
-    let outcome = outcomeOf(element);
-    if (!outcome || (interrupted.has(id) && (outcome !== "failed" || isCutShort(element)))) continue;
-    const key = repeatsRetries ? `${id}\0${element.attributes.classname}\0${element.attributes.name}` : String(i);
-    const earlier = tries.get(key)?.outcome ?? "passed";
-    if (outcome === "passed" && earlier !== "passed") outcome = "flaky";
-    const parts = outcome === "passed" ? undefined : part ? [part] : [];
-    // A Go test's time includes that of its subtests.
-    const isSubtest = !whole && /\/[^.]*\.Test|^\w+\.Test/.test(id) && part?.includes("/");
-    tries.set(key, {
-      test: id,
-      outcome,
-      parts,
-      durationMs: isSubtest ? undefined : durationOf(element.attributes.time),
-    });
-    if (whole) wholes.set(id, whole);
-  }
-  const results = combineResults(tries.values());
-  for (const result of results) {
-    result.durationMs = durationOf(wholes.get(result.test)?.attributes.time) ?? result.durationMs;
-  }
-  const starts = [...wholes].map(([test, { attributes }]) => ({
-    test,
-    at: parseTime(attributes.timestamp ?? "") ?? 0,
-  }));
+  const cases = casesIn(elements);
   const stamps = new Set(elements.map(({ element }) => element.suite?.attributes.timestamp ?? ""));
   return {
     tests: [...new Map(elements.map(({ id, path }) => [id, { id, path }])).values()],
-    results,
+    results: [
+      ...resultsIn(elements.filter(({ whole }) => !whole)),
+      ...combineRepeats(cases.map(({ result }) => result)),
+    ],
     time: earliest([...stamps].map(parseTime)),
-    fingerprint: starts.length > 0 ? fingerprint(starts) : undefined,
+    fingerprint: cases.length > 0 ? fingerprint(cases.map(({ result, at }) => ({ test: result.test, at }))) : undefined,
   };
+}
+
+function resultsIn(elements: readonly Element[]): Result[] {
+  const tries = new Map<string, Result>();
+  for (const [i, { element, id, part, repeatsRetries, isTimedAbove }] of elements.entries()) {
+    const { classname, name, time } = element.attributes;
+    let outcome = outcomeOf(element);
+    if (!outcome) continue;
+    const key = repeatsRetries ? `${id}\0${classname}\0${name}` : String(i);
+    if (outcome === "passed" && (tries.get(key)?.outcome ?? "passed") !== "passed") outcome = "flaky";
+    const parts = outcome === "passed" ? undefined : part ? [part] : [];
+    tries.set(key, { test: id, outcome, parts, durationMs: isTimedAbove ? undefined : durationOf(time) });
+  }
+  return combineResults(tries.values());
+}
+
+/** Each run of a seatrial or kuttl case that came to a verdict, with when it started. */
+function casesIn(elements: readonly Element[]): { result: Result; at: number }[] {
+  const steps = new Map<XmlSuite | XmlCase, Element[]>();
+  for (const one of elements) if (one.whole && !steps.get(one.whole)?.push(one)) steps.set(one.whole, [one]);
+  return [...steps].flatMap(([{ attributes }, own]) => {
+    const finished = own.filter(({ element }) => !isCutShort(element));
+    const [result] = resultsIn(finished);
+    if (!result || (finished.length < own.length && result.outcome !== "failed")) return [];
+    const durationMs = durationOf(attributes.time) ?? result.durationMs;
+    return { result: { ...result, durationMs }, at: parseTime(attributes.timestamp ?? "") ?? 0 };
+  });
 }
 
 export function earliest(times: readonly (number | undefined)[]): number | undefined {

@@ -61,17 +61,17 @@ export class Nearness {
   edited(files: readonly ChangedFile[]): Set<number> {
     const edited = new Set<number>();
     for (const { path } of files) {
-for (const test of this.#testsAt.get(path) ?? []) edited.add(test);
-for (const test of this.#testsAround(folderOf(path))) edited.add(test);
-}
-return edited;
-}
+      for (const test of this.#testsAt.get(path) ?? []) edited.add(test);
+      for (const test of this.#testsAround(folderOf(path))) edited.add(test);
+    }
+    return edited;
+  }
 
-#testsAround(folder: string): number[] {
-const tests = this.#around.get(folder) ?? pathAndFolders(folder).flatMap((own) => this.#testsAt.get(own) ?? []);
-this.#around.set(folder, tests);
-return tests;
-}
+  #testsAround(folder: string): number[] {
+    const tests = this.#around.get(folder) ?? pathAndFolders(folder).flatMap((own) => this.#testsAt.get(own) ?? []);
+    this.#around.set(folder, tests);
+    return tests;
+  }
 
   /** `churn` is from 0 to 1, for each file. */
   measure(files: readonly ChangedFile[], churn: readonly number[], into: Features): void {

@@ -1,31 +1,55 @@
 import { createReadStream, statSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { codeOf, reasonOf, UserError } from "../data/errors.ts";
 import { getKey, getString, parseJson } from "../data/json.ts";
 import { type RunEvent, recordFormat } from "./events.ts";
+import type { RunState } from "./run-state.ts";
 import { eventsFile } from "./write.ts";
+
+/** A run as reports see it: folded, and whole for those that need each event. */
+export interface Recorded {
+  state: RunState;
+  events(): AsyncIterable<RunEvent>;
+}
+
+/** What a run leaves if it is killed as it starts. */
+export class EmptyRecord extends UserError {}
 
 /** Reads a record, given its folder or its file. The last line of a run that was killed may be cut short. */
 export async function* readRecord(path: string): AsyncGenerator<RunEvent> {
-  const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, eventsFile) : path;
+  let file = path;
   let line = 0;
   let events = 0;
   let brokenLine: number | undefined;
   try {
-    for await (const text of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
-      line++;
-      if (text.trim() === "") continue;
-      if (brokenLine !== undefined) throw new UserError("this line is not an event", { file, line: brokenLine });
-      const event = parseEvent(text);
-      if (events++ === 0) checkFormat(event, file);
-      if (event) yield event;
-      else brokenLine = line;
+    if (statSync(path).isDirectory()) file = join(path, eventsFile);
+    for await (const lines of linesIn(file)) {
+      for (const text of lines) {
+        line++;
+        if (text.trim() === "") continue;
+        if (brokenLine !== undefined) throw new UserError("this line is not an event", { file, line: brokenLine });
+        const event = parseEvent(text);
+        if (events++ === 0) checkFormat(event, file);
+        if (event) yield event;
+        else brokenLine = line;
+      }
     }
   } catch (error) {
     throw codeOf(error) ? new UserError(`cannot read this record: ${reasonOf(error)}`, { file }) : error;
   }
-  if (events === 0) throw new UserError("this record is empty", { file });
+  if (events === 0) throw new EmptyRecord("this record is empty", { file });
+}
+
+// Not readline, which in later releases of Node also ends a line at the U+2028 that JSON leaves unescaped.
+async function* linesIn(file: string): AsyncGenerator<string[]> {
+  let unfinished = "";
+  for await (const chunk of createReadStream(file, "utf8")) {
+    const lines: string[] = chunk.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    yield lines;
+  }
+  yield [unfinished];
 }
 
 function parseEvent(text: string): RunEvent | undefined {

@@ -2,24 +2,21 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { reasonOf, UserError } from "../data/errors.ts";
-import type { RunEvent } from "../record/events.ts";
-import type { RunState } from "../record/run-state.ts";
+import type { Recorded } from "../record/read.ts";
 import { junitReport } from "./junit.ts";
 import { tapReport } from "./tap.ts";
 import { type Granularity, reportTree } from "./tree.ts";
 
-const omitZeroAssertions = (key: string, value: unknown) => (key === "assertions" && value === 0 ? undefined : value);
+export type { Recorded };
 
-/** A run as reports see it: folded, and whole for those that need each event. */
-export interface Recorded {
-  state: RunState;
-  events(): AsyncIterable<RunEvent>;
-}
+const omitZeroAssertions = (key: string, value: unknown) => (key === "assertions" && value === 0 ? undefined : value);
 
 const writers = {
   xml: ({ state }, granularity) => junitReport(reportTree(state, granularity)),
   json: ({ state }, granularity) => `${JSON.stringify(reportTree(state, granularity), omitZeroAssertions, 2)}\n`,
   tap: ({ state }) => tapReport(state),
+  html: async (run) => (await import("./html/document.ts")).htmlReport(run),
+  intervals: async (run) => (await import("./openshift.ts")).intervalsReport(run),
 } satisfies Record<string, (run: Recorded, granularity: Granularity) => string | Promise<string>>;
 
 export type ReportFormat = keyof typeof writers;
@@ -35,7 +32,7 @@ export interface ReportOptions {
 
 /** Gives the file's path. */
 export async function writeReport(run: Recorded, format: ReportFormat, options: ReportOptions): Promise<string> {
-  const file = join(options.directory, `${options.name}.${format}`);
+  const file = join(options.directory, `${options.name}.${format === "intervals" ? "intervals.json" : format}`);
   const text = await writers[format](run, options.granularity);
   try {
     mkdirSync(dirname(file), { recursive: true });

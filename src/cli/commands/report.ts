@@ -1,7 +1,8 @@
-// Draws a run again from its record, even one that was killed.
+// Draws a run again from its record, even one that was killed, or from the records of its shards.
 import { existsSync } from "node:fs";
 import { UserError } from "../../data/errors.ts";
-import { readRecord } from "../../record/read.ts";
+import { mergeRecords } from "../../record/merge.ts";
+import type { Recorded } from "../../record/read.ts";
 import { RunState } from "../../record/run-state.ts";
 import { keptRuns, runsDirectory } from "../../record/write.ts";
 import { writeReport } from "../../report/files.ts";
@@ -13,22 +14,27 @@ import { exitCodes } from "../exit.ts";
 import type { ReportFlags } from "../flags.ts";
 import { reportOptions } from "../report-options.ts";
 
-/** Succeeds if it could draw the run, whatever the run's verdict. */
-export async function report(record: string | undefined, flags: ReportFlags): Promise<number> {
-  const path = record ?? (existsSync(runsDirectory) ? keptRuns().at(-1) : undefined);
-  if (path === undefined) throw new UserError(`there is no record in ${runsDirectory}; name one`);
+/** One record is only drawn, whatever its verdict. Several are a run whose verdict nobody has given yet. */
+export async function report(records: string[], flags: ReportFlags): Promise<number> {
+  const paths = records.length > 0 ? records : existsSync(runsDirectory) ? keptRuns().slice(-1) : [];
+  if (paths.length === 0) throw new UserError(`there is no record in ${runsDirectory}; name one`);
   process.stdout.on("error", () => {});
   const screen = new Screen(process.stdout);
   const options = reportOptions(flags, (message) => screen.print([`warning: ${oneLine(message)}`]));
+  const run = await mergeRecords(paths);
+  await print(run, screen, flags);
+  for (const format of options.formats) screen.print([`report: ${oneLine(await writeReport(run, format, options))}`]);
+  const failed = run.faults.length > 0 || (run.records > 1 && run.state.status !== "passed");
+  return failed ? exitCodes.failed : exitCodes.passed;
+}
+
+async function print(run: Recorded, screen: Screen, flags: ReportFlags): Promise<void> {
   const state = new RunState();
   const terminal = new TerminalReporter(state, screen, flags);
-  for await (const event of readRecord(path)) {
+  for await (const event of run.events()) {
     state.apply(event);
     terminal.onEvent(event);
   }
   if (!state.status) terminal.finishIncomplete();
   if (state.status === "error") screen.print(state.problems.flatMap((problem) => formatProblem(problem, inFull)));
-  for (const format of options.formats)
-    screen.print([`report: ${oneLine(await writeReport({ state, events: () => readRecord(path) }, format, options))}`]);
-  return exitCodes.passed;
 }

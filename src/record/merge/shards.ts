@@ -1,0 +1,108 @@
+// Which records count, and whether they add up to a whole run.
+import { count, listSome } from "../../data/words.ts";
+import { isComplete, labelOf, type Part, type Shard } from "./parts.ts";
+
+export interface Choice {
+  /** Shards in their order, and then the other records. */
+  counted: Part[];
+  faults: string[];
+  /** About the records that were left out. */
+  warnings: string[];
+}
+
+type ShardPart = Part & { shard: Shard };
+
+const mostNamed = 20;
+
+const isShard = (part: Part): part is ShardPart => part.shard !== undefined;
+const splitOf = ({ shard }: ShardPart) => `${count(shard.total, "case")}, split ${shard.split}`;
+const agree = (a: ShardPart, b: ShardPart) => a.shard.of === b.shard.of && splitOf(a) === splitOf(b);
+
+/** `parts` are oldest first, and `empty` names the records that have no event at all. */
+export function chooseParts(parts: Part[], empty: string[]): Choice {
+  const attempts = parts.filter(isShard);
+  const shards = attempts
+    .filter((part) => !attempts.some((other) => replaces(other, part, attempts)))
+    .sort((a, b) => a.shard.index - b.shard.index);
+  const missing = missingShards(shards);
+  const areAllThere = shards.length > 0 && missing.length === 0 && shards.every(isComplete);
+  // A pod can die before it says which shard it is. If a shard is lacking, that record may tell why.
+  const diedEarly = (part: Part) =>
+    areAllThere &&
+    !isComplete(part) &&
+    part.state.cases.size === 0 &&
+    shards.some(({ state }) => state.name === part.state.name);
+  const counted = [...shards, ...parts.filter((part) => !isShard(part) && !diedEarly(part))];
+  const leftOut = parts.filter((part) => !counted.includes(part));
+  const emptiness = empty.map((file) => `${file} is empty: its run died as it started`);
+  return {
+    counted,
+    faults: [
+      ...missing,
+      ...counted.filter((part) => !isComplete(part)).map(incompleteness),
+      ...disagreements(shards, areAllThere),
+      ...(areAllThere ? [] : emptiness),
+    ],
+    warnings: [...leftOut.map(omission), ...(areAllThere ? emptiness : [])],
+  };
+}
+
+/** A verdict gives way only to a later one on the same cases: otherwise one suite's pass could hide another's failure. */
+function replaces(other: ShardPart, part: ShardPart, oldestFirst: ShardPart[]): boolean {
+  if (other === part || other.shard.index !== part.shard.index || other.shard.of !== part.shard.of) return false;
+  const isLater = oldestFirst.indexOf(other) > oldestFirst.indexOf(part);
+  return isComplete(part) ? isComplete(other) && isLater && agree(other, part) : isComplete(other) || isLater;
+}
+
+function missingShards(shards: ShardPart[]): string[] {
+  const sizes = new Set(shards.map(({ shard }) => shard.of));
+  // Among shards that differ on how many there are, nobody can say which are missing.
+  if (sizes.size !== 1) return [];
+  const [of = 0] = sizes;
+  const present = new Set(shards.map(({ shard }) => shard.index));
+  const named: string[] = [];
+  for (let index = 1; index <= of && named.length < mostNamed; index++) {
+    if (!present.has(index)) named.push(`shard ${index} of ${of} is missing`);
+  }
+  const others = of - present.size - named.length;
+  return others > 0 ? [...named, `so ${others === 1 ? "is" : "are"} ${count(others, "other shard")}`] : named;
+}
+
+function incompleteness(part: Part): string {
+  const { status } = part.state;
+  const why = status === "interrupted" ? "was interrupted" : status ? "ended with an error" : "did not finish";
+  return `${labelOf(part)} is incomplete: its run ${why}`;
+}
+
+function omission(part: Part): string {
+  if (!part.shard) return `${part.path} is not counted: its run ended before it began a shard`;
+  const failed = part.state.withStatus("failed").map(({ name }) => name);
+  const outcome = failed.length > 0 ? `, where ${listSome(failed)} failed,` : "";
+  return `${labelOf(part)} ran more than once, and ${part.path}${outcome} is not counted`;
+}
+
+function disagreements(shards: ShardPart[], areAllThere: boolean): string[] {
+  const [first] = shards;
+  if (!first) return [];
+  const camps = new Map<string, string[]>();
+  const runners = new Map<string, { name: string; shards: Set<ShardPart> }>();
+  for (const part of shards) {
+    const camp = `${part.shard.of} ${splitOf(part)}`;
+    camps.set(camp, [...(camps.get(camp) ?? []), `${labelOf(part)} (${splitOf(part)})`]);
+    for (const { group, name, directory } of part.state.cases.values()) {
+      const key = JSON.stringify([group, name, directory]);
+      runners.set(key, { name, shards: (runners.get(key)?.shards ?? new Set<ShardPart>()).add(part) });
+    }
+  }
+  const faults: string[] = [];
+  if (camps.size > 1) {
+    const sides = [...camps.values()].map((labels) => listSome(labels, 2));
+    faults.push(`the shards disagreed on the split: ${sides.slice(0, mostNamed).join(" against ")}`);
+  }
+  const repeated = [...runners.values()].filter((runner) => runner.shards.size > 1).map(({ name }) => name);
+  if (repeated.length > 0)
+    faults.push(`the shards disagreed on the split: more than one of them ran ${listSome(repeated)}`);
+  if (areAllThere && camps.size === 1 && runners.size !== first.shard.total)
+    faults.push(`the shards ran ${count(runners.size, "case")}, and their split has ${first.shard.total}`);
+  return faults;
+}

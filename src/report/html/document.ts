@@ -1,0 +1,71 @@
+// The page as one file: its data, its code and its style, and a policy that allows nothing else.
+import { createHash } from "node:crypto";
+import { script, style } from "virtual:page";
+import { count } from "../../data/words.ts";
+import type { Recorded } from "../../record/read.ts";
+import { printable } from "../text.ts";
+import type { PageRun } from "./model.ts";
+import { pageRun } from "./run.ts";
+
+const digest = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+const escaped = (text: string) => printable(text).replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+
+export async function htmlReport(recorded: Recorded): Promise<string> {
+  const run = await pageRun(recorded);
+  const policy = [
+    "default-src 'none'",
+    `script-src ${digest(script)}`,
+    `style-src ${digest(style)}`,
+    "img-src data:",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+  ];
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${escaped(`${run.name || "seatrial"}: ${run.status}`)}</title>
+<link rel="icon" href="data:,">
+<style>${style}</style>
+</head>
+<body>
+<pre id="plain">${escaped(plainSummary(run))}</pre>
+<script id="run" type="application/json">${serialized(run)}</script>
+<script>${script}</script>
+</body>
+</html>
+`;
+}
+
+const isPlain = /^[\t\n -~]*$/;
+
+/** With no `<` left, no text can end the element that holds it. */
+function serialized({ timeline, ...rest }: PageRun): string {
+  const clean = (text: string) => (isPlain.test(text) ? text : printable(text));
+  const cleaned = <T>(value: T): T =>
+    JSON.parse(JSON.stringify(value, (_key, inner) => (typeof inner === "string" ? clean(inner) : inner)));
+  const run = {
+    ...cleaned(rest),
+    timeline: { ...timeline, rows: cleaned(timeline.rows), texts: timeline.texts.map(clean) },
+  };
+  return JSON.stringify(run).replaceAll("<", "\\u003c");
+}
+
+/** What is left where scripts may not run, as among the artifacts that Jenkins serves. */
+function plainSummary({ status, cases, problems, notices }: PageRun): string {
+  const failures = cases.flatMap(({ status, name, attempts }) => {
+    const step = attempts.flat().findLast((one) => one.problems.length > 0);
+    return status === "failed" ? `FAIL  ${name}  ${step?.cause ?? step?.problems[0]?.message ?? ""}` : [];
+  });
+  return [
+    `${status}: ${count(cases.length, "case")}, ${failures.length} failed`,
+    ...notices,
+    ...problems.map(({ message }) => message),
+    ...failures,
+    "",
+    "The rest of this report needs JavaScript. If the server forbids that, download the file and open it.",
+  ].join("\n");
+}

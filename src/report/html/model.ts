@@ -1,0 +1,132 @@
+// What the page is given. It is compiled for the browser too, so it imports nothing.
+// Times are milliseconds since the run started, and all text is ready to show.
+
+export type Status = "passed" | "flaky" | "failed" | "skipped" | "interrupted";
+
+export interface PageRun {
+  name: string;
+  version: string;
+  cluster?: string;
+  /** Milliseconds since 1970. */
+  startedAt: number;
+  duration: number;
+  status: "passed" | "failed" | "error" | "interrupted" | "incomplete";
+  notices: string[];
+  problems: PageProblem[];
+  warnings: PageWarning[];
+  cases: PageCase[];
+  monitors: PageMonitor[];
+  log: PageLog;
+  time: TimeSpent;
+  timeline: PackedTimeline;
+}
+
+export interface PageProblem {
+  message: string;
+  source?: string;
+  fields: PageField[];
+  notes: string[];
+  output?: string;
+}
+
+/** A field that differs, or that only has a history worth showing. */
+export interface PageField {
+  path: string;
+  difference?: { source?: string; expected: string; actual: string; hint?: string };
+  history: { afterMs: number; value: string; manager?: string }[];
+}
+
+export interface PageWarning {
+  message: string;
+  source?: string;
+  case?: number;
+}
+
+export interface PageStep {
+  title: string;
+  role: "setup" | "hook" | "step" | "cleanup";
+  status: Exclude<Status, "flaky">;
+  from: number;
+  to: number;
+  assertions: number;
+  skipped?: string;
+  problems: PageProblem[];
+  cause?: string;
+  evidence: { title: string; lines: string[] }[];
+}
+
+export interface PageLog {
+  entries: { at: number; kind: "step" | "action" | "output" | "event"; text: string }[];
+  /** How many earlier entries only the record has. */
+  dropped: number;
+}
+
+export interface PageCase {
+  id: number;
+  name: string;
+  directory: string;
+  rerun: string;
+  status: Status;
+  reason?: string;
+  namespace?: string;
+  /** Of the last attempt, without its cleanup. */
+  duration: number;
+  /** From the first attempt to the last cleanup. A case that never started has none. */
+  span?: { from: number; to: number };
+  attempts: PageStep[][];
+  log: PageLog;
+  objects: { title: string; yaml: string }[];
+}
+
+export interface PageFinding {
+  message: string;
+  from: number;
+  to: number;
+  locator: string;
+  cases: number[];
+  excused?: string;
+}
+
+export interface PageMonitor {
+  monitor: string;
+  name: string;
+  status: Exclude<Status, "interrupted">;
+  enforced: boolean;
+  reason?: string;
+  findings: PageFinding[];
+}
+
+export interface Share {
+  label: string;
+  kind: "preparing" | "testing" | "failing" | "retrying" | "hooks" | "cleaning" | "idle";
+  ms: number;
+}
+
+export interface TimeSpent {
+  /** Adds up to the run's duration. */
+  clock: Share[];
+  /** Summed over the cases, so more than the duration if they ran side by side. */
+  cases: Share[];
+}
+
+/** In rising order: where two meet on one pixel, the later is drawn. */
+export const tones = ["muted", "info", "passed", "warning", "error"] as const;
+
+export type Tone = (typeof tones)[number];
+
+/** One array for each field, since 100,000 objects would be slow to load. Text is an index into `texts`. */
+export interface PackedTimeline {
+  texts: string[];
+  rows: { lane: string; subject: string }[];
+  row: number[];
+  from: number[];
+  length: number[];
+  tone: number[];
+  message: number[];
+  reason: number[];
+  locator: number[];
+  /** The case that it belongs to, or -1. */
+  owner: number[];
+  /** Four texts for each change: path, before, after and manager. */
+  changes: number[][];
+}

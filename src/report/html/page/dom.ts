@@ -1,0 +1,61 @@
+// Elements are built from nodes and never parsed from markup, so no text of a cluster's can become any.
+
+export type Child = Node | string | false | undefined | readonly Child[];
+
+type Attributes = Record<string, string | number | boolean | undefined | (() => void)>;
+
+/** `attributes` may be just the class. A function listens to the event of its name, as in `{ click() {} }`. */
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: string | Attributes = "",
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const element = document.createElement(tag);
+  const all = typeof attributes === "string" ? { class: attributes || undefined } : attributes;
+  for (const [name, value] of Object.entries(all)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  append(element, children);
+  return element;
+}
+
+function append(parent: Element, child: Child): void {
+  if (typeof child === "string" || child instanceof Node) parent.append(child);
+  else if (child) for (const one of child) append(parent, one);
+}
+
+export function fill(parent: Element, ...children: Child[]): void {
+  parent.replaceChildren();
+  append(parent, children);
+}
+
+export function section(title: Child, ...children: Child[]): HTMLElement {
+  return h("section", "", h("h2", "", title), children);
+}
+
+/** Its content is built when it first opens. */
+export function disclosure(summary: Child, content: () => Child, isOpen = false): HTMLDetailsElement {
+  const body = h("div", "disclosed", isOpen && content());
+  const toggle = () => body.hasChildNodes() || fill(body, content());
+  return h("details", { open: isOpen, toggle }, h("summary", "", summary), body);
+}
+
+/** Draws the first few of a list that may be very long, and more on request. */
+export function firstOf<T>(items: readonly T[], most: number, draw: (item: T) => Child): Child {
+  const rest = items.slice(most);
+  const showMore = () => {
+    const holder = h("div", "", firstOf(rest, Math.max(most, 200), draw));
+    const first = holder.querySelector<HTMLElement>("a, summary, button");
+    button.replaceWith(...holder.childNodes);
+    first?.focus({ preventScroll: true });
+  };
+  const button = h("button", { class: "more", click: showMore }, `Show more (${rest.length.toLocaleString("en")})`);
+  return [items.slice(0, most).map(draw), rest.length > 0 && button];
+}
+
+/** Keys pressed in a field, or with a modifier, belong to the browser. */
+export function isShortcut(event: KeyboardEvent): boolean {
+  const isTyping = event.target instanceof Element && event.target.matches("input, select");
+  return !(isTyping || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]"));
+}

@@ -1,0 +1,73 @@
+// What the monitors found.
+import { count } from "../../../data/words.ts";
+import type { PageFinding, PageMonitor, PageRun } from "../model.ts";
+import { type Child, disclosure, firstOf, h } from "./dom.ts";
+import { formatSpan } from "./format.ts";
+import { linkAround } from "./route.ts";
+import { caseLink, mark, worstFirst } from "./widgets.ts";
+
+export interface Found {
+  monitor: PageMonitor;
+  finding: PageFinding;
+  /** Its place among all the run's findings, which is its place in their lane too. */
+  number: number;
+}
+
+/** Those that count come first. */
+export function findingsOf(run: PageRun): Found[] {
+  return run.monitors
+    .flatMap((monitor) => monitor.findings.map((finding) => ({ monitor, finding })))
+    .map((found, number) => ({ ...found, number }))
+    .sort((a, b) => Number(!!a.finding.excused) - Number(!!b.finding.excused));
+}
+
+export function findingList(run: PageRun, found: Found[]): HTMLElement {
+  const cases = new Map(run.cases.map((one) => [one.id, one]));
+  const draw = ({ monitor, finding, number }: Found) => {
+    const running = finding.cases.flatMap((id) => cases.get(id) ?? []);
+    const status = finding.excused ? "skipped" : monitor.status === "failed" ? "failed" : "flaky";
+    const standing = finding.excused ? "excused" : monitor.enforced ? "enforced" : "not enforced";
+    return h(
+      "div",
+      "item finding",
+      mark(status),
+      h(
+        "div",
+        "grow",
+        h("div", "text", finding.message),
+        finding.excused && h("div", "text dim", `Excused: ${finding.excused}`),
+        h(
+          "div",
+          "facts",
+          h("span", "", monitor.name),
+          h("span", "tag", standing),
+          h("a", { href: linkAround(finding, { finding: number }) }, formatSpan(finding.from, finding.to)),
+          running.length > 0 && [h("span", "", "during"), firstOf(running, 8, caseLink)],
+        ),
+      ),
+    );
+  };
+  return h("div", "card list", firstOf(found, 8, draw));
+}
+
+/** A monitor that broke has no finding to show for it, so the list opens by itself. */
+export function monitorList(monitors: PageMonitor[]): Child {
+  const draw = ({ monitor, name, status, reason, findings }: PageMonitor) =>
+    h(
+      "div",
+      "item",
+      mark(status),
+      h("div", "grow text", name, reason && h("div", "dim", reason)),
+      h("span", "dim", findings.length > 0 ? count(findings.length, "finding") : monitor),
+    );
+  const tally = (["failed", "flaky", "passed", "skipped"] as const).flatMap((status) => {
+    const number = monitors.filter((one) => one.status === status).length;
+    return number > 0 ? `${number} ${status}` : [];
+  });
+  const isBroken = monitors.some(({ status, findings }) => status === "failed" && findings.length === 0);
+  return h(
+    "div",
+    "card folds",
+    disclosure(tally.join(", "), () => h("div", "list", worstFirst(monitors).map(draw)), isBroken),
+  );
+}

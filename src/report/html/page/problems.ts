@@ -1,0 +1,56 @@
+// Why something failed.
+import type { PageField, PageProblem, PageStep } from "../model.ts";
+import { type Child, disclosure, firstOf, h } from "./dom.ts";
+import { formatLength } from "./format.ts";
+
+export function problemList(problems: PageProblem[], most = 20): Child {
+  return firstOf(problems, most, ({ message, source, fields, notes, output }) =>
+    h(
+      "div",
+      "problem",
+      h("div", "headline", h("span", "text", message), source && h("code", "source", source)),
+      firstOf(fields, 12, fieldView),
+      notes.length > 0 && h("div", "text dim", notes.join("\n")),
+      output !== undefined && output !== "" && block(output),
+    ),
+  );
+}
+
+export function causeView(cause: string | undefined): Child {
+  return cause && h("div", "cause", h("b", "", "Cause"), h("span", "text", cause));
+}
+
+/** The cause first, then what was checked, then what the cluster showed. */
+export function failureView({ cause, problems, evidence }: PageStep): Child {
+  return [
+    causeView(cause),
+    problemList(problems),
+    evidence.map(({ title, lines }) => disclosure(title, () => block(lines.join("\n")), lines.length <= 25)),
+  ];
+}
+
+export const block = (text: string): HTMLElement => h("pre", { tabindex: 0 }, text);
+
+function fieldView({ path, difference, history }: PageField): HTMLElement {
+  const [only] = history;
+  return h(
+    "div",
+    "field",
+    h("div", "path", h("code", "", path), difference?.source && h("code", "source", difference.source)),
+    difference && [
+      valueLine("expected", "good", difference.expected),
+      valueLine("actual", "bad", difference.actual),
+      difference.hint && valueLine("hint", "plain", difference.hint),
+    ],
+    history.length > 1
+      ? firstOf(history, 8, ({ afterMs, value, manager }) =>
+          valueLine(`+${formatLength(afterMs)}`, "plain", value, manager),
+        )
+      : only?.manager && valueLine("history", "plain dim", `unchanged, as ${only.manager} wrote it`),
+  );
+}
+
+export function valueLine(label: string, kind: string, value: string, manager?: string): HTMLElement {
+  const by = manager && h("span", "dim", `  by ${manager}`);
+  return h("div", `value ${kind}`, h("span", "label", label), h("code", "", value, by));
+}

@@ -1,0 +1,100 @@
+// What is around every view: the verdict, the tabs, the theme and the keys.
+import { count } from "../../../data/words.ts";
+import type { PageRun } from "../model.ts";
+import { h } from "./dom.ts";
+import { capitalized, formatCount, formatLength, formatUtc } from "./format.ts";
+import { link } from "./route.ts";
+import { statuses } from "./widgets.ts";
+
+export const viewNames = ["summary", "cases", "timeline"] as const;
+
+const verdicts = {
+  passed: { word: "Passed", kind: "passed" },
+  failed: { word: "Failed", kind: "failed" },
+  error: { word: "Could not run", kind: "failed" },
+  interrupted: { word: "Interrupted", kind: "interrupted" },
+  incomplete: { word: "Incomplete", kind: "interrupted" },
+};
+
+const keys: [string, string][] = [
+  ["1 2 3", "Summary, cases, timeline"],
+  ["/", "Filter"],
+  ["j k", "Next and previous case"],
+  ["t", "Light or dark"],
+  ["← → ↑ ↓", "Move the timeline's selection"],
+  ["n p", "Next and previous warning or error"],
+  ["Enter", "Zoom to the selection"],
+  ["Esc", "Drop the selection"],
+  ["+ − 0", "Zoom in, out, and to the whole run"],
+  ["a d", "Pan"],
+  ["f", "Fold or unfold the selection's lane"],
+];
+
+export function toggleTheme(): void {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+  dispatchEvent(new Event("themechange"));
+}
+
+export function helpDialog(): HTMLDialogElement {
+  const rows = keys.map(([pressed, effect]) => [
+    h(
+      "dt",
+      "",
+      pressed.split(" ").map((key) => h("kbd", "", key)),
+    ),
+    h("dd", "", effect),
+  ]);
+  const pointer =
+    "On the timeline, drag to pan, Shift-drag to pick a range, and pinch or Ctrl-scroll to zoom. Click a lane's name to fold it.";
+  const close: HTMLElement = h("button", { click: () => dialog.close() }, "Close");
+  const dialog = h(
+    "dialog",
+    { "aria-label": "Keys" },
+    h("h2", "", "Keys"),
+    h("dl", "", rows),
+    h("p", "dim", pointer),
+    close,
+  );
+  return dialog;
+}
+
+export function banner(run: PageRun, showHelp: () => void): HTMLElement {
+  const { word, kind } = verdicts[run.status] ?? verdicts.incomplete;
+  const tallies = statuses.flatMap((status) => {
+    const number = run.cases.filter((one) => one.status === status).length;
+    return number > 0 ? h("span", `tally ${status}`, `${formatCount(number)} ${status}`) : [];
+  });
+  const findings = run.monitors.flatMap((monitor) => monitor.findings).filter(({ excused }) => !excused).length;
+  const incomplete = "This record is incomplete: its run did not finish. What follows is all that it had recorded.";
+  return h(
+    "header",
+    "banner",
+    h(
+      "div",
+      "verdict",
+      h("h1", "", h("span", `pill ${kind}`, word), " ", run.name || "seatrial"),
+      tallies,
+      findings > 0 && h("span", "tally flaky", count(findings, "finding")),
+      h("span", "dim", `in ${formatLength(run.duration)}`),
+    ),
+    h(
+      "div",
+      "facts",
+      h("span", "", formatUtc(run.startedAt).replace(/\.\d+/, "")),
+      run.cluster && h("span", "", run.cluster),
+      h("span", "", `seatrial ${run.version}`),
+      run.notices.map((notice) => h("span", "notice", capitalized(notice))),
+    ),
+    run.status === "incomplete" && h("p", { class: "alert", role: "alert" }, incomplete),
+    h(
+      "nav",
+      { class: "tabs", "aria-label": "Views" },
+      viewNames.map((name) => h("a", { href: link(name), "data-view": name }, capitalized(name))),
+      h("span", "grow"),
+      h("button", { click: toggleTheme, title: "Light or dark (t)" }, "Theme"),
+      h("button", { click: showHelp, title: "Keys (?)" }, "Keys"),
+    ),
+  );
+}

@@ -1,0 +1,133 @@
+// Which intervals are shown, and on which line.
+import type { PageCase } from "../../model.ts";
+import { type Intervals, warningTone } from "./intervals.ts";
+
+export interface Filter {
+  query: string;
+  onlyProblems: boolean;
+  case?: PageCase;
+  hidden: Set<string>;
+  folded: Set<string>;
+}
+
+export interface Line {
+  lane: string;
+  label: string;
+  /** A lane's heading holds all of the lane's intervals when it is folded. */
+  kind: "heading" | "folded" | "row" | "continued";
+  /** Earliest first. */
+  items: number[];
+  /** The latest end among the items so far, which finds the first that is in view. */
+  reach: number[];
+}
+
+export interface Layout {
+  lines: Line[];
+  /** Earliest first. */
+  shown: number[];
+  /** How many intervals of each lane pass the filter, hidden lanes too. */
+  counts: Map<string, number>;
+}
+
+// Lanes that are mostly empty, and matter when they are not, come before the crowded ones.
+const usualLanes = "shards cases findings disruption gaps steps controllers nodes console pods objects events".split(
+  " ",
+);
+const mostLinesOfARow = 8;
+
+export function lanesOf({ packed }: Intervals): string[] {
+  const present = new Set(packed.rows.map(({ lane }) => lane));
+  return [...new Set([...usualLanes.filter((lane) => present.has(lane)), ...present])];
+}
+
+export function layOut(intervals: Intervals, filter: Filter): Layout {
+  const matches = intervals.matcher(filter.query);
+  const passing = intervals.where(
+    (i) =>
+      (!filter.onlyProblems || intervals.tone(i) >= warningTone) && concerns(intervals, i, filter.case) && matches(i),
+  );
+  const byLane = new Map(lanesOf(intervals).map((lane): [string, number[]] => [lane, []]));
+  for (const i of passing) byLane.get(intervals.row(i).lane)?.push(i);
+  const lines = [...byLane].flatMap(([lane, items]): Line[] => {
+    if (items.length === 0 || filter.hidden.has(lane)) return [];
+    const line = (label: string, kind: Line["kind"], held: number[]): Line => {
+      let latest = -Infinity;
+      const reach = held.map((i) => {
+        latest = Math.max(latest, intervals.to(i));
+        return latest;
+      });
+      return { lane, label, kind, items: held, reach };
+    };
+    if (filter.folded.has(lane)) return [line(lane, "folded", items)];
+    const rows = [...bySubject(intervals, items)].flatMap(([subject, held]) =>
+      withoutOverlaps(intervals, held).map((part, n) => line(subject, n === 0 ? "row" : "continued", part)),
+    );
+    return [line(lane, "heading", []), ...rows];
+  });
+  return {
+    lines,
+    shown: passing.filter((i) => !filter.hidden.has(intervals.row(i).lane)),
+    counts: new Map([...byLane].map(([lane, items]) => [lane, items.length])),
+  };
+}
+
+/** What is the case's own, and what is nobody's and happened while it ran. */
+function concerns(intervals: Intervals, i: number, one: PageCase | undefined): boolean {
+  if (!one) return true;
+  if (intervals.owner(i) >= 0) return intervals.owner(i) === one.id;
+  return one.span !== undefined && intervals.from(i) <= one.span.to && intervals.to(i) >= one.span.from;
+}
+
+/** In the order of their first intervals, with each case's together. */
+function bySubject(intervals: Intervals, items: number[]): [string, number[]][] {
+  const subjects = new Map<string, number[]>();
+  const owners = new Map<number, number>();
+  for (const i of items) {
+    const { subject } = intervals.row(i);
+    if (!subjects.get(subject)?.push(i)) subjects.set(subject, [i]);
+    if (!owners.has(intervals.owner(i))) owners.set(intervals.owner(i), owners.size);
+  }
+  const rank = ([first = 0]: number[]) => owners.get(intervals.owner(first)) ?? 0;
+  return [...subjects].sort(([, a], [, b]) => rank(a) - rank(b));
+}
+
+/** Instants are drawn over spans, so they all go on the first line. */
+function withoutOverlaps(intervals: Intervals, items: number[]): number[][] {
+  const lines: { items: number[]; freeAt: number }[] = [{ items: [], freeAt: -Infinity }];
+  for (const i of items) {
+    const [from, to] = [intervals.from(i), intervals.to(i)];
+    // Times are rounded, so spans that only meet may seem to overlap a little.
+    let line = to === from ? lines[0] : lines.find(({ freeAt }) => freeAt <= from + 0.25);
+    if (!line && lines.length < mostLinesOfARow) lines.push({ items: [], freeAt: -Infinity });
+    line ??= lines.at(-1);
+    line?.items.push(i);
+    if (line && to > from) line.freeAt = Math.max(line.freeAt, to);
+  }
+  return lines.map((line) => line.items);
+}
+
+/** The place in a line of the first item that ends at `time` or later. */
+export function firstReaching({ reach }: Line, time: number): number {
+  let [low, high] = [0, reach.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((reach[middle] ?? 0) < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The item at `time`, or else the nearest within `slack`. A small one wins over the span that it lies on. */
+export function itemAt(intervals: Intervals, line: Line, time: number, slack: number): number | undefined {
+  let [best, least]: [number | undefined, number] = [undefined, Infinity];
+  for (let n = firstReaching(line, time - slack); n < line.items.length; n++) {
+    const i = line.items[n] ?? 0;
+    const [from, to] = [intervals.from(i), intervals.to(i)];
+    if (from > time + slack) break;
+    const distance = Math.max(from - time, time - to, 0);
+    const cost = distance + (to - from > slack && Number.isFinite(slack) ? slack : 0);
+    const isBetter = cost < least || (cost === least && intervals.tone(i) > intervals.tone(best ?? i));
+    if (distance <= slack && isBetter) [best, least] = [i, cost];
+  }
+  return best;
+}

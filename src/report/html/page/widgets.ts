@@ -1,0 +1,77 @@
+// Small things that several views show.
+import type { PageCase, PageLog, PageStep, PageWarning, Status } from "../model.ts";
+import { type Child, firstOf, h } from "./dom.ts";
+import { formatCount, formatOffset } from "./format.ts";
+import { link } from "./route.ts";
+
+const signs: Record<Status, string> = { failed: "✕", interrupted: "!", flaky: "~", passed: "✓", skipped: "–" };
+
+/** Worst first. */
+export const statuses = Object.keys(signs) as Status[];
+
+export const worstFirst = <T extends { status: Status }>(items: readonly T[]): T[] =>
+  items.toSorted((a, b) => statuses.indexOf(a.status) - statuses.indexOf(b.status));
+
+export function mark(status: Status): HTMLElement {
+  return h("span", { class: `mark ${status}`, role: "img", "aria-label": status, title: status }, signs[status]);
+}
+
+export function caseLink({ id, name }: PageCase): HTMLElement {
+  return h("a", { href: link("cases", { case: id }) }, name);
+}
+
+/** Of the latest attempt that has any. */
+export function failedSteps({ attempts }: PageCase): PageStep[] {
+  const failed = attempts.map((steps) => steps.filter(({ status }) => status === "failed"));
+  return failed.findLast((steps) => steps.length > 0) ?? [];
+}
+
+/** A track with bars on it, placed by their share of `from` to `to`. */
+export function track(bars: { from: number; to: number; kind: string }[], from: number, to: number): HTMLElement {
+  const percent = (ms: number) => `${(100 * ms) / (to - from || 1)}%`;
+  const placed = bars.map((one) => {
+    const bar = h("span", `bar ${one.kind}`);
+    Object.assign(bar.style, { left: percent(one.from - from), width: percent(one.to - one.from) });
+    return bar;
+  });
+  return h("span", { class: "track", "aria-hidden": "true" }, placed);
+}
+
+export const barOf = ({ from, to, status, role }: PageStep) => ({
+  ...{ from, to },
+  kind: status === "passed" && role !== "step" ? "skipped" : status,
+});
+
+export function command(text: string): HTMLElement {
+  const code = h("code", "", text);
+  const copy = async () => {
+    // Selected first: a page served over plain HTTP has no clipboard, and then the user copies it.
+    getSelection()?.selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Selected";
+    }
+  };
+  const button = h("button", { click: copy }, "Copy");
+  return h("div", "command", h("span", "dim", "Rerun"), code, button);
+}
+
+export function warningList(warnings: PageWarning[], about: (warning: PageWarning) => Child = () => []): HTMLElement {
+  const draw = (warning: PageWarning) =>
+    h(
+      "div",
+      "item",
+      h("div", "text", warning.source && h("code", "source", warning.source), warning.message),
+      about(warning),
+    );
+  return h("div", "card list warnings", firstOf(warnings, 10, draw));
+}
+
+export function logView({ entries, dropped }: PageLog): HTMLElement {
+  const draw = ({ at, kind, text }: PageLog["entries"][number]) =>
+    h("div", `entry ${kind}`, h("time", "", formatOffset(at)), h("span", "", text));
+  const cut = dropped > 0 && h("p", "dim", `${formatCount(dropped)} earlier entries are in the record.`);
+  return h("div", "card log", cut, firstOf(entries, 1000, draw));
+}

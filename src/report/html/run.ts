@@ -1,0 +1,62 @@
+// A recorded run as the page shows it.
+import { count } from "../../data/words.ts";
+import type { Recorded } from "../../record/read.ts";
+import { type CaseState, displayName, type RunState } from "../../record/run-state.ts";
+import { simulatedNotice } from "../problems.ts";
+import { pageCase, pageObjects, pageProblem, sinceStart } from "./cases.ts";
+import { Details } from "./details.ts";
+import type { PageMonitor, PageRun } from "./model.ts";
+import { timeSpent } from "./time-spent.ts";
+import { formatLocator } from "./timeline.ts";
+
+export async function pageRun({ state, events }: Recorded): Promise<PageRun> {
+  const details = new Details(state);
+  const nameOf = namer([...state.cases.values()]);
+  const cases = [...state.cases.values()].map((one) => pageCase(one, state, nameOf(one)));
+  const monitors = pageMonitors(state);
+  details.timeline.addCases(cases);
+  details.timeline.addFindings(monitors);
+  for await (const event of events()) details.apply(event);
+  for (const one of cases) {
+    one.log = details.logOf(one.id);
+    one.objects = pageObjects(details.objects.get(one.id) ?? []);
+  }
+  const { dropped, packed } = details.timeline;
+  const duration = sinceStart(state, state.now);
+  return {
+    ...{ name: state.name, version: state.version, cluster: state.cluster, startedAt: state.startedAt },
+    ...{ duration, cases, monitors },
+    status: state.status ?? "incomplete",
+    notices: [
+      ...(state.isSimulated ? [simulatedNotice] : []),
+      ...(dropped > 0 ? [`the timeline is full, and the record has ${count(dropped, "more interval")}`] : []),
+    ],
+    problems: state.problems.map(pageProblem),
+    warnings: [...details.warnings.values()],
+    log: details.logOf(undefined),
+    time: timeSpent(cases, duration),
+    timeline: packed,
+  };
+}
+
+/** A case goes by its name, and by its folder too where names alone are ambiguous. */
+function namer(cases: CaseState[]): (state: CaseState) => string {
+  const groups = new Map<string, Set<string>>();
+  for (const { name, group } of cases) groups.set(name, (groups.get(name) ?? new Set<string>()).add(group));
+  return (state) =>
+    groups.get(state.name)?.size === 1
+      ? displayName(state)
+      : `${state.group.replace(/\/+$/, "")}/${displayName(state)}`;
+}
+
+function pageMonitors(run: RunState): PageMonitor[] {
+  return run.monitorResults.map(({ monitor, name, status, enforced, reason, findings }) => ({
+    ...{ monitor, name, status, enforced, reason },
+    findings: findings.map((finding) => ({
+      ...finding,
+      from: sinceStart(run, finding.from),
+      to: sinceStart(run, finding.to),
+      locator: formatLocator(finding.locator),
+    })),
+  }));
+}

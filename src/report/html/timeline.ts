@@ -1,0 +1,100 @@
+// Packs everything that has a time into the page's timeline.
+import type { Interval } from "../../record/events.ts";
+import { type PackedTimeline, type PageCase, type PageMonitor, type PageStep, type Tone, tones } from "./model.ts";
+
+export interface Entry extends Omit<Interval, "level" | "locator"> {
+  tone: Tone;
+  locator?: string;
+  owner?: number;
+}
+
+// Past the first, only warnings and errors are kept. A browser would take too long over more.
+const mostIntervals = 500_000;
+const mostWithProblems = 600_000;
+
+const toneOf = { passed: "passed", failed: "error", skipped: "muted", interrupted: "warning" } as const;
+
+export function formatLocator(locator: Record<string, string> | undefined): string {
+  return Object.entries(locator ?? {})
+    .map(([key, value]) => `${key}=${value}`)
+    .join("\n");
+}
+
+export class TimelinePacker {
+  readonly packed: PackedTimeline = {
+    ...{ texts: [""], rows: [], row: [], from: [], length: [], tone: [] },
+    ...{ message: [], reason: [], locator: [], owner: [], changes: [] },
+  };
+  dropped = 0;
+  readonly #texts = new Map([["", 0]]);
+  readonly #rows = new Map<string, number>();
+
+  add({ lane, subject, from, to, tone, message, reason, locator, owner = -1, changes = [] }: Entry): void {
+    const { packed } = this;
+    if (packed.row.length >= (tone === "warning" || tone === "error" ? mostWithProblems : mostIntervals)) {
+      this.dropped++;
+      return;
+    }
+    const key = `${lane}\0${subject}`;
+    if (!this.#rows.has(key)) this.#rows.set(key, packed.rows.push({ lane, subject }) - 1);
+    packed.row.push(this.#rows.get(key) ?? 0);
+    packed.from.push(from);
+    packed.length.push(Math.max(Math.round((to - from) * 10) / 10, 0));
+    packed.tone.push(tones.indexOf(tone));
+    packed.message.push(this.#intern(message));
+    packed.reason.push(this.#intern(reason));
+    packed.locator.push(this.#intern(locator));
+    packed.owner.push(owner);
+    packed.changes.push(
+      changes.flatMap(({ path, before, after, manager }) => [path, before, after, manager].map(this.#intern)),
+    );
+  }
+
+  /** Each attempt goes in the first slot that is free, which shows how many ran side by side. */
+  addCases(cases: PageCase[]): void {
+    const freeAt: number[] = [];
+    const attempts = cases.flatMap((one) => one.attempts.map((steps) => ({ one, steps, from: steps[0]?.from ?? 0 })));
+    for (const { one, steps, from } of attempts.sort((a, b) => a.from - b.from)) {
+      const to = steps.findLast(({ role }) => role !== "cleanup")?.to ?? from;
+      const free = freeAt.findIndex((at) => at <= from);
+      const slot = free < 0 ? freeAt.length : free;
+      freeAt[slot] = to;
+      const status = steps === one.attempts.at(-1) ? one.status : "failed";
+      const tone = status === "flaky" ? "warning" : toneOf[status];
+      const owner = one.id;
+      this.add({
+        lane: "cases",
+        subject: `slot ${slot + 1}`,
+        from,
+        to,
+        tone,
+        message: one.name,
+        reason: status,
+        owner,
+      });
+      for (const step of steps) this.add({ ...stepEntry(step), subject: one.name, owner });
+    }
+  }
+
+  addFindings(monitors: PageMonitor[]): void {
+    for (const { name, status, findings } of monitors) {
+      for (const { message, from, to, locator, excused } of findings) {
+        const tone = excused ? "muted" : status === "failed" ? "error" : "warning";
+        this.add({ lane: "findings", subject: name, from, to, tone, message, locator, reason: excused && "excused" });
+      }
+    }
+  }
+
+  readonly #intern = (given: string | undefined): number => {
+    const text = String(given ?? "");
+    const known = this.#texts.get(text);
+    if (known !== undefined) return known;
+    this.#texts.set(text, this.packed.texts.length);
+    return this.packed.texts.push(text) - 1;
+  };
+}
+
+function stepEntry({ title, role, status, from, to }: PageStep): Omit<Entry, "subject"> {
+  const tone = status === "passed" && role !== "step" ? "muted" : toneOf[status];
+  return { lane: "steps", from, to, tone, message: title, reason: status };
+}

@@ -1,0 +1,119 @@
+// The run's intervals in the shape of OpenShift's e2e-events.json, for the tools that read those.
+import type { CaseStatus, Interval } from "../record/events.ts";
+import type { Recorded } from "../record/read.ts";
+import { displayName, type RunState, statusOf } from "../record/run-state.ts";
+import { runFailure } from "./tree.ts";
+
+interface Item {
+  level: string;
+  source: string;
+  display: true;
+  locator: { type: string; keys: Record<string, string> };
+  message: { reason: string; cause: string; humanMessage: string; annotations: Record<string, string> };
+  from: string;
+  to: string | null;
+}
+
+/** An interval without an end was still open when the record stopped. */
+type Exported = Omit<Interval, "to"> & { to?: number; annotations?: Record<string, string> };
+
+// Origin's chart draws only the sources that it knows.
+const lanes = new Map([
+  ["cases", { source: "E2ETest", type: "E2ETest" }],
+  ["disruption", { source: "Disruption", type: "Disruption" }],
+  ["nodes", { source: "NodeState", type: "Node" }],
+  ["pods", { source: "PodState", type: "Pod" }],
+  ["events", { source: "KubeEvent", type: "KubeEvent" }],
+  ["logs", { source: "PodLog", type: "Container" }],
+]);
+
+const statuses: Record<CaseStatus, [string, Interval["level"]]> = {
+  passed: ["Passed", "info"],
+  flaky: ["Flaked", "warning"],
+  failed: ["Failed", "error"],
+  skipped: ["Skipped", "info"],
+  interrupted: ["DidNotFinish", "warning"],
+};
+
+export async function intervalsReport({ state, events }: Recorded): Promise<string> {
+  const items = [...verdicts(state)].map(itemOf);
+  for await (const event of events()) if (event.type === "interval") items.push(itemOf(event));
+  const keyed = items.map((item) => {
+    const text = JSON.stringify(item);
+    return { text, key: [item.from, item.to, item.message.humanMessage, text].join("\0") };
+  });
+  keyed.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
+  return `{"items": [\n${keyed.map(({ text }) => text).join(",\n")}\n]}\n`;
+}
+
+function* verdicts(run: RunState): Generator<Exported> {
+  for (const state of run.cases.values()) {
+    const [status, level] = statuses[statusOf(state)];
+    const subject = `${state.group.replace(/\/+$/, "")}/${displayName(state)}`;
+    const from = state.earlierAttempts[0]?.[0]?.startedAt ?? state.startedAt ?? state.finishedAt ?? run.now;
+    const to = state.finishedAt ?? (state.startedAt === undefined ? from : undefined);
+    const message = `e2e test finished As "${status}"`;
+    yield {
+      lane: "cases",
+      subject,
+      from,
+      to,
+      level,
+      message,
+      locator: { "e2e-test": subject },
+      annotations: { status },
+    };
+  }
+  for (const { name, status, findings } of run.monitorResults) {
+    for (const { message, from, to, locator, excused } of findings) {
+      const level = excused ? "info" : status === "failed" ? "error" : "warning";
+      yield {
+        lane: "findings",
+        subject: name,
+        from,
+        to,
+        level,
+        message,
+        locator,
+        annotations: excused ? { excused } : {},
+      };
+    }
+  }
+  const failure = runFailure(run);
+  if (!failure) return;
+  const message = failure.text ?? failure.message;
+  yield { lane: "run", subject: run.name || "the suite", from: run.now, to: run.now, level: "error", message };
+}
+
+function itemOf({ lane, subject, from, to, level, message, reason = "", locator, annotations }: Exported): Item {
+  const { source, type } = lanes.get(lane) ?? { source: capitalized(lane), type: "Kind" };
+  const keys = Object.fromEntries(Object.entries(locator ?? {}).map(([key, value]) => [key, String(value)]));
+  if (lane === "disruption") keys["backend-disruption-name"] ??= subject;
+  if (Object.keys(keys).length === 0) keys.name = subject;
+  const end = Number.isFinite(to) ? to : undefined;
+  // The chart drops what lasts no time, which in whole seconds would be most of a fast run.
+  const isNotable = end !== from || level !== "info";
+  return {
+    // Any other level fails origin's whole import.
+    level: level === "error" ? "Error" : level === "warning" ? "Warning" : "Info",
+    source,
+    display: true,
+    locator: { type: type === "Pod" && keys.container ? "Container" : type, keys },
+    message: {
+      reason,
+      cause: "",
+      humanMessage: message,
+      annotations: {
+        ...(reason ? { reason } : {}),
+        ...annotations,
+        "exact-from": new Date(from).toISOString(),
+        ...(end === undefined ? {} : { "exact-to": new Date(end).toISOString() }),
+      },
+    },
+    from: wholeSeconds(from),
+    to: end === undefined ? null : wholeSeconds(isNotable ? Math.max(end, from + 1000) : end),
+  };
+}
+
+const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
+const wholeSeconds = (at: number) => new Date(at).toISOString().replace(/\.\d+Z$/, "Z");

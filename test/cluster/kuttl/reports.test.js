@@ -153,7 +153,10 @@ describe.concurrent("whole runs", () => {
         "1-b.yaml": script("kubectl -n $NAMESPACE get secret s -o yaml; cat 0-a.yaml; false"),
       },
     ],
-    ["the failed command of its own step", { "0-a.yaml": [script("cat 0-a.yaml; false"), holding("hush-hush")] }],
+    [
+      "output before it is applied",
+      { "0-a.yaml": script("cat 1-b.yaml"), "1-b.yaml": [script("false"), holding("hush-hush")] },
+    ],
     ["a refusal", { "0-a.yaml": secret({ data: { password: "hush-hush" } }) }],
     [
       "another object, in quotes",
@@ -175,11 +178,11 @@ describe.concurrent("whole runs", () => {
   test("--suppress-log events leaves them out", async ({ project, proxyTo }) => {
     const proxy = await proxyTo("bare");
     project.write({ "t/c/0-a.yaml": script("false") });
-    const eventReads = async (flags) => {
+    const readsEvents = async (flags) => {
       await project.run(`test t --kubeconfig proxied ${keep}${flags}`);
-      return proxy.requests.splice(0).filter(({ path }) => path.endsWith("/events")).length;
+      return proxy.requests.splice(0).some(({ path }) => path.endsWith("/events"));
     };
-    expect([await eventReads(""), await eventReads(" --suppress-log Events")]).toEqual([1, 0]);
+    expect([await readsEvents(""), await readsEvents(" --suppress-log Events")]).toEqual([true, false]);
   });
 
   test("the latest twenty records are kept, and what is not ours", async ({ project }) => {

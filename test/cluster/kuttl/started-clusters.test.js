@@ -38,8 +38,8 @@ describe.concurrent("--start-control-plane", () => {
   });
 });
 
-/** kind needs a container engine, so a stand-in hands out the shared cluster. */
-function runWithKind(project, args, create = `cp ${inject("bareKubeconfig")} "$2"`) {
+/** kind needs a container engine, so a stand-in hands out the shared cluster that has controllers. */
+function runWithKind(project, args, create = `cp ${inject("fullKubeconfig")} "$2"`) {
   project.write({
     "t/c/0-a.yaml": configMap("a"),
     "stand-in/kind": `#!/bin/sh

@@ -41,6 +41,7 @@ describeCases(
       { "0-a.yaml": configMap("a"), "1-assert-off.yaml": never },
       { not: "warn" },
     ),
+    "an empty assert file gets a warning": passes({ "0-assert.yaml": "# later\n" }, /^warning: \S+0-assert\.yaml/),
     "a case with no steps gets a warning": passes({}, "this case has no steps"),
     "broken YAML fails its case before any step runs": fails(
       { "0-a.yaml": script("echo ran"), "1-b.yaml": "kind: ConfigMap\ndata:\n\ta: b\n" },

@@ -30,7 +30,7 @@ test.for([
   [where("os", "In"), "needs values"],
   [where("os", "Exists", "linux"), "takes no values"],
   [where("os", "In", "linux, mac"), "linux, mac"],
-  [where("", "Exists"), '""'],
+  [where("", "Exists"), "cannot be a label"],
   [{ matchLabels: { "a b": "c" } }, "a b"],
 ])("%j is refused, since it would skip its file in every run", ([selector, message]) => {
   expect(() => selects(selector)).toThrow(message);

@@ -10,7 +10,7 @@ const mayImport = {
   process: [],
   kube: ["process"],
   checks: ["plan", "process"],
-  formats: ["plan", "checks", "process"],
+  formats: ["plan", "checks", "process", "console"],
   engine: ["plan", "record", "process", "kube", "checks", "console"],
   local: ["plan", "kube", "process"],
   console: ["plan", "kube", "process"],
@@ -34,7 +34,7 @@ for (const file of readdirSync(root, { recursive: true }).filter((name) => name.
   for (const { fileName, pos } of ts.preProcessFile(text).importedFiles) {
     if (!fileName.startsWith(".") || fileName.endsWith("/package.json")) continue;
     const [target, targetFormat] = relative(root, join(root, dirname(file), fileName)).split(sep);
-    const isOwn = target === folder && (folder !== "formats" || targetFormat === format);
+    const isOwn = target === folder && (folder !== "formats" || [format, "common"].includes(targetFormat));
     if (isOwn || target === "data" || mayImport[folder].includes(target)) continue;
     const line = text.slice(0, pos).split("\n").length;
     faults.push(`${join(root, file)}:${line}: ${folder} may not import ${fileName}`);

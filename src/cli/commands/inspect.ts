@@ -1,47 +1,19 @@
 // `lint` and `list`: load a suite as `test` would, and run none of it.
 import { statSync } from "node:fs";
-import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
+import { UserError } from "../../data/errors.ts";
 import { count } from "../../data/words.ts";
 import { newNamespaceName } from "../../engine/namespace-names.ts";
 import { toControllers } from "../../formats/kuttl/controllers.ts";
 import { loadSuite } from "../../formats/kuttl/suite.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
-import { located } from "../../report/problems.ts";
 import { Screen } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
 import { exitCodes } from "../exit.ts";
+import { Findings } from "../findings.ts";
 import type { InspectFlags } from "../flags.ts";
+import { inspectFiles } from "../lint-files.ts";
 import { reportOptions } from "../report-options.ts";
 import { settingsFrom } from "../settings.ts";
-
-interface Finding extends Partial<Source> {
-  severity: "error" | "warning";
-  message: string;
-}
-
-class Findings {
-  readonly #distinct = new Map<string, Finding>();
-
-  readonly warn: Warn = (message, source) => this.add("warning", message, source);
-
-  add(severity: Finding["severity"], message: string, source?: Source): void {
-    this.#distinct.set(`${source ? formatSource(source) : ""} ${message}`, { severity, ...source, message });
-  }
-
-  all(severity?: Finding["severity"]): Finding[] {
-    return [...this.#distinct.values()].filter((finding) => !severity || finding.severity === severity);
-  }
-
-  print(screen: Screen, findings: Finding[]): void {
-    const { colors } = screen;
-    for (const { severity, message, file, line } of findings) {
-      const label = (severity === "error" ? colors.red : colors.yellow)(`${severity}:`);
-      screen.print([
-        `${label} ${located(message, file === undefined ? undefined : { file, line }, colors).join("\n")}`,
-      ]);
-    }
-  }
-}
 
 async function inspect(directories: string[], flags: InspectFlags) {
   // `list | head` has seen enough.
@@ -70,24 +42,9 @@ async function stepsOf({ name, namespace, load }: CaseEntry, findings: Findings)
   }
 }
 
-/** Console dialogues are single files, where a suite is a folder. */
-async function inspectFiles(files: string[]) {
-  const { loadDialogue } = await import("../../formats/console/load.ts");
-  const findings = new Findings();
-  for (const file of files) {
-    try {
-      loadDialogue(file, findings.warn);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      findings.add("error", error.message, error.source);
-    }
-  }
-  return { cases: files, findings, code: findings.all("error").length > 0 ? exitCodes.failed : exitCodes.passed };
-}
-
 export async function lint(paths: string[], flags: InspectFlags): Promise<number> {
   const areFiles = paths.length > 0 && paths.every((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
-  const { cases, findings, code } = await (areFiles ? inspectFiles(paths) : inspect(paths, flags));
+  const { cases, findings, code } = await (areFiles ? inspectFiles(paths, flags) : inspect(paths, flags));
   const [errors, warnings] = [findings.all("error"), findings.all("warning")];
   if (flags.json) {
     console.log(JSON.stringify({ cases: cases.length, findings: findings.all() }, null, 2));

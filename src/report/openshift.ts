@@ -37,13 +37,19 @@ const statuses: Record<CaseStatus, [string, Interval["level"]]> = {
 
 export async function intervalsReport({ state, events }: Recorded): Promise<string> {
   const items = [...verdicts(state)].map(itemOf);
-  for await (const event of events()) if (event.type === "interval") items.push(itemOf(event));
+  for await (const event of events())
+    if (event.type === "interval" && !isSettledFinding(event, state)) items.push(itemOf(event));
   const keyed = items.map((item) => {
     const text = JSON.stringify(item);
     return { text, key: [item.from, item.to, item.message.humanMessage, text].join("\0") };
   });
   keyed.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
   return `{"items": [\n${keyed.map(({ text }) => text).join(",\n")}\n]}\n`;
+}
+
+/** A monitor records a finding at once, in case the run is killed. Its result then has the finding in full. */
+export function isSettledFinding({ lane, subject }: Interval, run: RunState): boolean {
+  return lane === "findings" && run.monitorResults.some((one) => one.monitor === subject && one.findings.length > 0);
 }
 
 function* verdicts(run: RunState): Generator<Exported> {

@@ -2,12 +2,12 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, reasonOf, UserError } from "../../data/errors.ts";
-import type { FoundCase, RunEvent } from "../events.ts";
+import type { FoundCase } from "../events.ts";
 import { EmptyRecord, type Recorded, readRecord } from "../read.ts";
 import { RunState } from "../run-state.ts";
 import { eventsFile } from "../write.ts";
 
-export type Shard = Extract<RunEvent, { type: "shard" }>;
+export type Shard = NonNullable<RunState["shard"]>;
 
 export interface Part extends Recorded {
   path: string;
@@ -68,13 +68,11 @@ export async function readParts(files: readonly string[]): Promise<{ parts: Part
 
 async function readPart(path: string): Promise<Part & { length: number }> {
   const state = new RunState();
-  let shard: Shard | undefined;
   let found: FoundCase[] = [];
   let [length, parallel] = [0, 0];
   for await (const event of readRecord(path)) {
     state.apply(event);
     length++;
-    if (event.type === "shard") shard = event;
     if (event.type !== "cases-found") continue;
     found = found.concat(event.cases);
     parallel = event.parallel;
@@ -87,5 +85,5 @@ async function readPart(path: string): Promise<Part & { length: number }> {
       if (--left === 0) return;
     }
   }
-  return { path, state, events, shard, found, parallel, length };
+  return { path, state, events, shard: state.shard, found, parallel, length };
 }

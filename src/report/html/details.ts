@@ -3,6 +3,7 @@ import { formatSource } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import type { RunEvent } from "../../record/events.ts";
 import type { RunState } from "../../record/run-state.ts";
+import { isSettledFinding } from "../openshift.ts";
 import { titleOf } from "../problems.ts";
 import { sinceStart } from "./cases.ts";
 import type { PageLog, PageWarning } from "./model.ts";
@@ -56,6 +57,7 @@ export class Details {
         break;
       }
       case "interval": {
+        if (isSettledFinding(event, this.#run)) break;
         // A user's own monitor may have left out either end.
         const from = Number.isFinite(event.from) ? event.from : event.at;
         this.timeline.add({

@@ -12,16 +12,12 @@ export class Overview {
   readonly element: HTMLElement;
   readonly #canvas = h("canvas");
   readonly #window = h("div", "window");
+  readonly #band = h("div", { class: "band", title: "Drag to move the view" }, this.#canvas, this.#window);
   readonly #viewport: Viewport;
 
   constructor(viewport: Viewport, onMove: () => void) {
     this.#viewport = viewport;
-    const element = h(
-      "div",
-      { class: "overview", title: "The whole run: drag to move the view" },
-      this.#canvas,
-      this.#window,
-    );
+    const element = this.#band;
     const follow = (event: PointerEvent) => {
       if (event.type === "pointerdown") element.setPointerCapture(event.pointerId);
       if (!element.hasPointerCapture(event.pointerId)) return;
@@ -32,11 +28,13 @@ export class Overview {
     };
     element.addEventListener("pointerdown", follow);
     element.addEventListener("pointermove", follow);
-    this.element = element;
+    this.element = h("div", "overview", h("span", "dim", "Whole run"), element);
   }
 
   paint(intervals: Intervals, shown: number[], palette: Palette): void {
-    const width = this.element.clientWidth;
+    // Above the part of the canvas that has the same times, when all of the run is in view.
+    this.#band.style.margin = `0 ${this.element.clientWidth - this.#viewport.right}px 0 ${this.#viewport.left}px`;
+    const width = this.#band.clientWidth;
     const context = prepare(this.#canvas, width, height);
     if (!context) return;
     const columns = new Uint32Array(Math.ceil(width / columnWidth));

@@ -29,8 +29,12 @@ export class Viewport {
     return Math.round(Math.min(Math.max(this.width * 0.25, 110), 320));
   }
 
+  get right(): number {
+    return this.width - rightMargin;
+  }
+
   get msPerPixel(): number {
-    return (this.to - this.from) / Math.max(this.width - this.left - rightMargin, 1);
+    return (this.to - this.from) / Math.max(this.right - this.left, 1);
   }
 
   get isWhole(): boolean {

@@ -17,6 +17,7 @@ while printf 'box# ' && read -r command rest; do
     ver) echo 'fw 1.0' ;;
     warn) echo 'link flap' ;;
     crash) echo 'Kernel panic' ;;
+    wear) [ $((uses += 1)) -lt 3 ] && echo 'fw 1.0' || echo 'Kernel panic' ;;
     say) echo "$rest" ;;
     colour) printf '\033[1;32mfw\033[0m 1.0 caf\303\251\n' ;;
     nap) sleep "$rest" ;;

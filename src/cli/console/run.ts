@@ -87,7 +87,7 @@ async function runAsCase(
   const finishStep = (problems: Problem[] = []) => emit({ type: "step-finished", case: id, problems });
   const observer: Observer = {
     onText: flags.quiet ? undefined : (text) => print(text, session),
-    onLog: (text) => emit({ type: "log", case: id, kind: "output", text }),
+    onLog: (text) => emit({ type: "log", case: id, kind: "action", text }),
     onWarning: (message, source) => emit({ type: "warning", case: id, message, source }),
     onSpan: (span) => emit({ type: "interval", case: id, lane: "console", subject: name, ...span }),
     onSecret: (value) => secrets.add(value),

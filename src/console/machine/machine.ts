@@ -30,6 +30,8 @@ export class Machine {
   readonly #triggers: Triggers;
   readonly #waits: Waits;
   #hasSkipped = false;
+  /** Waits that code has begun. One that it leaves behind would decide nothing. */
+  #openWaits = 0;
 
   constructor(context: Context, transport: Transport, surroundings: Surroundings, ask: Ask) {
     this.#context = context;
@@ -40,7 +42,7 @@ export class Machine {
       afterState: (label) => this.#triggers.run(label),
       onPassedOver: () => this.#watchdog.onUnexpectedState(),
     });
-    this.#watchdog = new Watchdog(context, this.#watcher.link);
+    this.#watchdog = new Watchdog(context, this.#watcher);
     this.#effects = new Effects(context, this.#watcher.link, surroundings);
     this.#triggers = new Triggers(context, this.#effects, (hook, actor) => this.#call(hook, actor));
     this.#waits = new Waits(context, this.#watcher, this.#watchdog);
@@ -176,8 +178,8 @@ export class Machine {
   async #windDown(): Promise<void> {
     const context = this.#context;
     const { link } = this.#watcher;
-    context.awaiting = { kind: "other", description: "the device to take the last commands" };
-    await context.until(() => link.isIdle || !link.isUp);
+    context.awaiting = { kind: "other", description: "the last commands and triggers to end" };
+    await context.until(() => (link.isIdle || !link.isUp) && !this.#triggers.isBusy);
     if (link.isUp && (context.options.strict || !this.#watcher.isAtRest)) await context.sleep(context.options.quietMs);
     this.#watcher.onPause(false);
     const [unsent] = link.isUp ? [] : link.unsent;
@@ -187,6 +189,7 @@ export class Machine {
   async #callInTest({ name, run }: Step & { type: "call" }): Promise<void> {
     this.#context.awaiting = { kind: "other", description: `${name} to return` };
     await this.#call(run, this.#actor);
+    if (this.#openWaits > 0) throw new UserError(`${name} returned without awaiting its wait for the device`);
     this.#context.awaiting = undefined;
     this.#watchdog.onCommandDone();
   }
@@ -207,23 +210,27 @@ export class Machine {
   #deviceFor({ role, dice }: Actor): Device {
     const context = this.#context;
     const send = (text: string) => this.#watcher.link.send({ text, enters: true, by: role });
-    const requireTest = () => {
+    const waiting = (work: () => Promise<void>) => {
       if (role === "trigger") throw new UserError("a trigger may send, but only the test may wait for the device");
+      this.#openWaits++;
+      const wait = work().then(() => void this.#openWaits--);
+      // The code that began it may have gone on without it, or swallow its failure.
+      wait.catch(context.fail);
+      return wait;
     };
     return {
       send: (text) => void send(text),
-      run: async (text) => {
-        requireTest();
-        await this.#waits.forPrompt(send(text), text);
-        this.#watchdog.onCommandDone();
-      },
-      wait: async (label) => {
-        requireTest();
-        if (!context.dialogue.markers.some((marker) => marker.label === label)) {
-          throw new UserError(`"${label}" is not the label of any marker`);
-        }
-        await this.#waits.forState(label);
-      },
+      run: (text) =>
+        waiting(async () => {
+          await this.#waits.forPrompt(send(text), text);
+          this.#watchdog.onCommandDone();
+        }),
+      wait: (label) =>
+        waiting(async () => {
+          const isKnown = context.dialogue.markers.some((marker) => marker.label === label);
+          if (!isKnown) throw new UserError(`"${label}" is not the label of any marker`);
+          await this.#waits.forState(label);
+        }),
       sleep: (ms) => (role === "test" ? this.#watchdog.pauseFor(() => context.sleep(ms)) : context.sleep(ms)),
       log: (text) => context.log(text),
       random: (least, most) => dice.between(least, most),

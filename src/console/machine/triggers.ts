@@ -14,11 +14,17 @@ export class Triggers {
   readonly #call: (hook: Hook, actor: Actor) => Promise<void> | undefined;
   readonly #actors = new Map<string, Actor>();
   readonly #running = new Set<Promise<unknown>>();
+  #sleeping = 0;
 
   constructor(context: Context, effects: Effects, call: (hook: Hook, actor: Actor) => Promise<void> | undefined) {
     this.#context = context;
     this.#effects = effects;
     this.#call = call;
+  }
+
+  /** Whether one is in the midst of anything but a sleep. */
+  get isBusy(): boolean {
+    return this.#running.size > this.#sleeping;
   }
 
   runCritical(label: string): void {
@@ -41,7 +47,7 @@ export class Triggers {
     };
     const running: Promise<unknown> = finish()
       .catch(context.fail)
-      .finally(() => this.#running.delete(running));
+      .finally(() => this.#running.delete(running) && context.changed());
     if (this.#running.add(running).size > mostRunning) {
       throw new UserError(`triggers start faster than they finish: over ${mostRunning} are running`);
     }
@@ -50,6 +56,13 @@ export class Triggers {
   /** Call once there is a verdict, which cuts their waits short. */
   async ended(): Promise<void> {
     await Promise.all(this.#running);
+  }
+
+  async #sleep(dice: Dice): Promise<void> {
+    this.#sleeping++;
+    this.#context.changed();
+    await this.#effects.sleepAtRandom(dice);
+    this.#sleeping--;
   }
 
   /** Yields what it must wait for. Up to the first such wait it runs at once, before the next line is matched. */
@@ -67,7 +80,7 @@ export class Triggers {
         const pending = this.#call(step.run, actor);
         if (pending) yield pending;
       } else if (step.type !== "modifier") continue;
-      else if (step.name === "SLEEP_RANDOM") yield effects.sleepAtRandom(actor.dice);
+      else if (step.name === "SLEEP_RANDOM") yield this.#sleep(actor.dice);
       else if (step.name === "LOCAL" && options.strict) isLocal = true;
       else effects.apply(step.name, label, "trigger");
     }

@@ -1,12 +1,15 @@
 // One timer for the whole dialogue. It may expire a few times in a loop; on a serial line each is met with an Enter.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { now } from "../../data/clock.ts";
 import type { Problem } from "../../data/problem.ts";
 import { formatDuration, timerMs } from "../../data/time.ts";
 import { type Context, timedOut } from "./context.ts";
 import type { Link } from "./link.ts";
+import type { Watcher } from "./watcher.ts";
 
 export class Watchdog {
   readonly #context: Context;
+  readonly #watcher: Watcher;
   readonly #link: Link;
   #timer?: NodeJS.Timeout;
   #restartedAt = now();
@@ -14,9 +17,10 @@ export class Watchdog {
   /** overwatcher's timer is off from the end of initconfig until the test has met a state or a modifier. */
   #isCountingCommands = true;
 
-  constructor(context: Context, link: Link) {
+  constructor(context: Context, watcher: Watcher) {
     this.#context = context;
-    this.#link = link;
+    this.#watcher = watcher;
+    this.#link = watcher.link;
   }
 
   restart(): void {
@@ -24,7 +28,7 @@ export class Watchdog {
     this.#restartedAt = now();
     this.#commandsSinceRestart = 0;
     if (this.#timer) this.#timer.refresh();
-    else if (Number.isFinite(timeoutMs)) this.#timer = setTimeout(() => this.#expire(), timerMs(timeoutMs));
+    else if (Number.isFinite(timeoutMs)) this.#timer = setTimeout(() => void this.#check(), timerMs(timeoutMs));
   }
 
   stop(): void {
@@ -67,6 +71,19 @@ export class Watchdog {
 
   #countsCommands(): boolean {
     return this.#isCountingCommands && !this.#context.options.strict;
+  }
+
+  /** Timers run before reads, so on a busy machine the awaited text may be here and not yet judged. */
+  async #check(): Promise<void> {
+    const restartedAt = this.#restartedAt;
+    try {
+      await nextTurn();
+      this.#watcher.onPause(false);
+      await nextTurn();
+      if (this.#timer && restartedAt === this.#restartedAt && !this.#context.verdict) this.#expire();
+    } catch (error) {
+      this.#context.fail(error);
+    }
   }
 
   #expire(): void {

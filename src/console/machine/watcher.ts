@@ -1,4 +1,5 @@
 // Follows the device's output: decides when an unfinished line is judged, queues states and sets off triggers.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { now } from "../../data/clock.ts";
 import { UserError } from "../../data/errors.ts";
 import { timerMs } from "../../data/time.ts";
@@ -32,6 +33,7 @@ export class Watcher implements LinkListener {
   /** The labels that some step may wait for. */
   readonly #awaited: Set<string>;
   #timers?: NodeJS.Timeout[];
+  #reads = 0;
   /** Whether we last typed at a device that had not asked, so that the next prompt may not be the last. */
   #isTypedAhead = true;
   #lastTyping?: Typing;
@@ -85,6 +87,7 @@ export class Watcher implements LinkListener {
   }
 
   onText(text: string): void {
+    this.#reads++;
     if (this.#waitingPrompt && /\n/.test(text)) this.#waitingPrompt.waitingSince = undefined;
     this.#matcher.push(text);
     this.#lookForAnswer();
@@ -138,7 +141,11 @@ export class Watcher implements LinkListener {
 
   #startTimers(): void {
     const { quietMs } = this.#context.options;
-    const settle = (moment: "quiet" | "silent") => () => {
+    const settle = (moment: "quiet" | "silent") => async () => {
+      // Timers run before reads, so on a busy machine a line may only seem to have gone quiet.
+      const reads = this.#reads;
+      await nextTurn();
+      if (reads !== this.#reads || this.#context.verdict) return;
       try {
         this.#matcher.settle(moment);
         if (this.#hasSeenPrompt) this.link.endGreeting();

@@ -10,6 +10,12 @@ const sequences = [
 
 export const invisible = new RegExp(sequences.join("|"), "g");
 
+/** The sequence that the text ends in the midst of, cut to a length that still tells its kind. */
+export function unfinishedEscape(raw: string): string {
+  const last = raw.slice(Math.max(raw.lastIndexOf("\x1b"), 0));
+  return last.startsWith("\x1b") && visibleText(`${last}m`) === "" ? last.slice(0, 64) : "";
+}
+
 /** Keeps tabs, CR and LF. */
 export function visibleText(raw: string): string {
   return raw.replace(invisible, "");

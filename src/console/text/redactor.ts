@@ -1,5 +1,5 @@
 // Keeps secrets out of what a dialogue writes, even one that a device shows in pieces, colours or wraps.
-import { invisible } from "./escapes.ts";
+import { invisible, unfinishedEscape } from "./escapes.ts";
 
 const mask = "***";
 const narrowestTerminal = 38;
@@ -13,6 +13,7 @@ export class Redactor {
   #longestFirst: string[] = [];
   /** The end of what the device showed before the current piece. */
   #before = "";
+  #openEscape = "";
 
   add(secret: string, wasCaptured = false): void {
     const set = wasCaptured ? this.#captured : this.#declared;
@@ -32,7 +33,9 @@ export class Redactor {
   hideNext(raw: string, endsLine: boolean): string {
     const [longest] = this.#longestFirst;
     if (longest === undefined) return raw;
-    const offsets = visibleOffsets(raw);
+    const open = this.#openEscape;
+    const offsets = visibleOffsets(open + raw).map((offset) => offset - open.length);
+    this.#openEscape = unfinishedEscape(open + raw);
     const from = this.#before.length;
     const text = this.#before + offsets.map((offset) => raw[offset]).join("");
     this.#before = text.slice(-longest.length);

@@ -1,13 +1,16 @@
 // A local program on a pseudo-terminal.
-import { closeSync, constants as files, openSync } from "node:fs";
+import { readSync } from "node:fs";
 import { constants } from "node:os";
 import { resolve } from "node:path";
+import type { Readable } from "node:stream";
 import { messageOf, UserError } from "../../data/errors.ts";
 import { describeExit } from "../../process/child.ts";
 import { guardGroup, guardian, runMark } from "../../process/guardian.ts";
 import { findOnPath, isExecutable } from "../../process/path.ts";
 import { killTrees } from "../../process/tree.ts";
 import { type Surroundings, type Transport, terminal } from "./transport.ts";
+
+const mostLastReads = 256;
 
 let started = 0;
 
@@ -29,14 +32,14 @@ export async function programTransport([name = "", ...args]: string[], place: Su
         name: terminal.name,
         cols: terminal.columns,
         rows: terminal.rows,
+        encoding: null,
         cwd: place.directory,
         env: { ...process.env, ...place.env, [runMark]: mark },
       });
       const unguard = guardGroup(child.pid);
-      // Once the program's end of the terminal is closed, what it wrote last may be lost, so we hold it open too.
-      const held = openSync((child as unknown as { ptsName: string }).ptsName, files.O_RDWR | files.O_NOCTTY);
       let hasExited = false;
-      child.onData((text) => onData(Buffer.from(text)));
+      child.onData((bytes) => onData(bytes as unknown as Buffer));
+      drainBeforeClosing(child as unknown as Internals, onData);
       child.onExit(({ exitCode, signal }) => {
         hasExited = true;
         const [killer] = Object.entries(constants.signals).find(([, number]) => number === signal) ?? [];
@@ -48,9 +51,32 @@ export async function programTransport([name = "", ...args]: string[], place: Su
         close() {
           killTrees(hasExited ? [] : [child.pid], `${runMark}=${mark}`);
           unguard();
-          closeSync(held);
         },
       };
     },
+  };
+}
+
+interface Internals {
+  fd: number;
+  _socket: Readable;
+}
+
+/** When a program exits, the library closes its terminal without reading what is still in it. */
+function drainBeforeClosing({ fd, _socket: socket }: Internals, onData: (bytes: Uint8Array) => void): void {
+  const destroy = socket.destroy.bind(socket);
+  socket.destroy = (error) => {
+    try {
+      // Bounded, since something that the program left behind may go on writing.
+      for (let reads = 0; reads < mostLastReads && !socket.destroyed; reads++) {
+        const bytes = Buffer.allocUnsafe(4096);
+        const length = readSync(fd, bytes);
+        if (length === 0) break;
+        onData(bytes.subarray(0, length));
+      }
+    } catch {
+      // An empty terminal answers with EIO or EAGAIN.
+    }
+    return destroy(error);
   };
 }

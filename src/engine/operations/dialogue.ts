@@ -32,7 +32,7 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
         },
         files,
         observer: {
-          onLog: (text) => log(scope, text, "output"),
+          onLog: (text) => log(scope, text),
           onWarning: (message, at) => warn(scope, message, at ?? source),
           onSpan: (span) => emit({ type: "interval", case: scope.case, lane: "console", subject, ...span }),
           onSecret: (value) => secrets.add(value),

@@ -36,7 +36,10 @@ export function readTarget(node: Node, file: string): ConsoleTarget {
   };
   const command = read("command", wordsOf);
   const endr = read("endr", flagOf);
-  if (kind === "command") return { type: "program", command: wordsOf(main, kind) };
+  if (kind === "command") {
+    const [program = "", ...args] = wordsOf(main, kind);
+    return { type: "program", command: [program.includes("/") ? resolve(dirname(file), program) : program, ...args] };
+  }
   if (kind === "serial") {
     const baud = read("baud", (field) =>
       numberOf(field, "baud", "a whole number", (n) => Number.isInteger(n) && n > 0),

@@ -1,0 +1,167 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { patternMarker, textMarker } from "../../../src/console/definition/markers.ts";
+import { Matcher } from "../../../src/console/text/matcher.ts";
+import { Redactor } from "../../../src/console/text/redactor.ts";
+import { Telnet } from "../../../src/console/transports/telnet.ts";
+
+const usual = [textMarker("shell", "box#"), textMarker("fw", "fw 1.0"), textMarker("done", "finished")];
+
+function watch({ markers = usual, strict = false, splitsAtReturn = false } = {}) {
+  const seen = { labels: [], matches: [], raw: "" };
+  const onJudged = ({ raw, matches }) => {
+    seen.raw += raw;
+    seen.matches.push(...matches);
+    seen.labels.push(...matches.map(({ marker }) => marker.label));
+  };
+  return { matcher: new Matcher({ markers, prompts: new Set(["shell"]), strict, splitsAtReturn, onJudged }), seen };
+}
+
+/** Each piece is followed by the quiet time, and the last by a long silence. */
+function labelsIn(pieces, { typed = [], ...options } = {}) {
+  const { matcher, seen } = watch(options);
+  for (const command of [typed].flat()) matcher.typed(command);
+  for (const piece of [pieces].flat()) {
+    matcher.push(piece);
+    matcher.settle("quiet");
+  }
+  matcher.settle("silent");
+  return seen.labels;
+}
+
+const cut = (whole, points) =>
+  [0, ...points.toSorted((a, b) => a - b)].map((at, i, all) => whole.slice(at, all[i + 1]));
+const cutsOf = (whole) => fc.array(fc.nat(whole.length), { maxLength: 20 }).map((points) => cut(whole, points));
+
+describe("lines", () => {
+  test.for([
+    ["box# ", ["shell"]],
+    ["root@box# \r\n", ["shell"]],
+    ["box# ver\r\n", []],
+    ["box# box# ", []],
+    ["box#box#", ["shell"]],
+    ["FW 1.0\r\n", []],
+    ["fw \r\n1.0\r\n", []],
+    ["fw 1.0 fw 1.0\r\nfw 1.0\r\n", ["fw", "fw"]],
+    ["finished fw 1.0 box# ", ["shell", "fw", "done"]],
+    ["\x1b[1;32mfw\x1b[0m 1.0\r\n\x1b[?2004hbox# \x1b[6n", ["fw", "shell"]],
+    ["\x1b]0;finished\x07\x1b(Bbox#\0 \ufffd", ["shell"]],
+    [
+      ["box# ", "box# "],
+      ["shell", "shell"],
+    ],
+    [["fw 1.0", " and more", "\r\n"], ["fw"]],
+  ])("%j gives %j", ([text, labels]) => expect(labelsIn(text)).toEqual(labels));
+
+  test("a CR alone ends a line only where overwatcher splits at it", () => {
+    expect(labelsIn("fw 1.0\rfw 1.0\n", { splitsAtReturn: true })).toEqual(["fw", "fw"]);
+    expect(labelsIn("fw 1.0\rfw 1.0\n")).toEqual(["fw"]);
+  });
+
+  test("a marker that spells out an escape sequence sees the raw line", () => {
+    const markers = [textMarker("red", "\x1b[31mOK"), textMarker("shell", "# \x1b[6n"), textMarker("number", "32")];
+    expect(labelsIn("\x1b[32mOK\r\n\x1b[31mOK\r\n# \x1b[6n", { markers })).toEqual(["red", "shell"]);
+  });
+
+  test("text that matches only without its non-ASCII characters does so unless strict", () => {
+    const markers = [textMarker("old", "25C"), textMarker("new", "25°C")];
+    expect(labelsIn("25°C\n", { markers })).toEqual(["old", "new"]);
+    expect(labelsIn("25°C\n", { markers, strict: true })).toEqual(["new"]);
+  });
+
+  test("a marker is found once wherever it lies in an endless line", () => {
+    for (let before = 16_370; before < 16_390; before++) {
+      expect(labelsIn(`${"x".repeat(before)}fw 1.0${"x".repeat(40_000)}box# `)).toEqual(["fw", "shell"]);
+    }
+  });
+
+  test("no way of cutting the stream changes what is found or logged", () => {
+    const markers = [...usual, textMarker("cafe", "café"), patternMarker("id", "^id (?P<id>\\d+)$")];
+    const text = "\x1b[1mfw\x1b[0m 1.0\r\nid 12345\r\ncafé\x1b]0;finished\x07\r\nbox# \x1b[6n";
+    const property = fc.property(cutsOf(text), fc.boolean(), (pieces, splitsAtReturn) => {
+      const { matcher, seen } = watch({ markers, splitsAtReturn });
+      for (const piece of pieces) {
+        matcher.push(piece);
+        matcher.settleIfPrompted();
+        matcher.settle("quiet");
+      }
+      expect(seen.labels).toEqual(["fw", "id", "cafe", "shell"]);
+      expect(seen.matches[1].captures).toEqual({ id: "12345" });
+      expect(seen.raw).toBe(text);
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+});
+
+describe("echo", () => {
+  const typed = "echo this long command has now really finished";
+
+  test.for([
+    ["plain", `${typed}\r\n`],
+    ["after an unknown prompt", `db=> ${typed}\r\n`],
+    ["wrapped by the terminal", `a long prompt> ${typed.slice(0, 30)}\r\r\n${typed.slice(30)}\r\n`],
+    ["wrapped by readline", `${typed.slice(0, 31)}\r${typed.slice(30)}\r\n`],
+    ["typed ahead and shown again", `${typed}\r\nbox# ${typed}\r\n`],
+    ["slow", [...`${typed}\r\n`]],
+  ])("%s, it matches nothing if strict, and the output does", ([, echo]) => {
+    expect(labelsIn(echo, { typed, strict: true })).toEqual([]);
+    expect(labelsIn([echo, "finished\r\n"].flat(), { typed, strict: true })).toEqual(["done"]);
+    expect(labelsIn(echo, { typed })).toContain("done");
+  });
+
+  test("it is not required", () => {
+    expect(labelsIn("finished\r\n", { typed: ["hunter2", "ed"], strict: true })).toEqual(["done"]);
+  });
+
+  test("a prompt's text in a slow echo is no prompt", () => {
+    expect(labelsIn([..."say box# now\r\n"], { typed: "say box# now" })).toEqual([]);
+  });
+});
+
+describe("secrets in the stream", () => {
+  test("are hidden however the stream is cut or coloured", () => {
+    const text = "key: QZ\x1b[1mXJ\x1b[0mVK, again QZXJVK.";
+    const property = fc.property(cutsOf(text), (pieces) => {
+      const redactor = new Redactor();
+      redactor.add("QZXJVK");
+      const shown = pieces.map((piece) => redactor.hideNext(piece, false)).join("");
+      expect(shown).not.toMatch(/[QZXJVK]/);
+      expect(shown).toMatch(/^key: .*, again .*\.$/);
+    });
+    fc.assert(property, { seed: 2, numRuns: 300 });
+  });
+
+  test("leave a whole line that only starts one", () => {
+    const redactor = new Redactor();
+    redactor.add("admin123");
+    expect(redactor.hideNext("admin\r\n", true)).toBe("admin\r\n");
+  });
+});
+
+describe("telnet", () => {
+  const [iac, dont, doIt, wont, will, sb, se] = [255, 254, 253, 252, 251, 250, 240];
+  const stream = [
+    ...[iac, doIt, 1, iac, doIt, 31, iac, will, 1, iac, will, 1, iac, will, 44, iac, wont, 5, 104],
+    ...[iac, iac, 13, 0, iac, 241, iac, doIt, 24, iac, sb, 24, 1, iac, se, iac, sb, 44, iac, iac, 7, iac, se, 105],
+    ...[iac, dont, 31],
+  ];
+
+  test("commands are answered once and taken out, wherever the reads end", () => {
+    const property = fc.property(cutsOf(stream), (pieces) => {
+      const replies = [];
+      const telnet = new Telnet((bytes) => replies.push([...bytes]));
+      expect(pieces.flatMap((piece) => [...telnet.decode(Uint8Array.from(piece))])).toEqual([104, 255, 13, 105]);
+      expect(replies).toEqual([
+        [iac, wont, 1],
+        [iac, will, 31],
+        [iac, sb, 31, 1, 244, 0, 200, iac, se],
+        [iac, doIt, 1],
+        [iac, dont, 44],
+        [iac, will, 24],
+        [iac, sb, 24, 0, ...Buffer.from("vt100"), iac, se],
+        [iac, wont, 31],
+      ]);
+    });
+    fc.assert(property, { seed: 3 });
+  });
+});

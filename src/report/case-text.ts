@@ -14,7 +14,13 @@ export interface CaseStyle {
 
 const shown = { problems: 10, differences: 12, outputLines: 40, logLines: 200, events: 10 };
 
-export function failureText(state: CaseState, steps: StepState[], log: LogEntry[], style: CaseStyle): string[] {
+export function failureText(
+  state: CaseState,
+  steps: StepState[],
+  log: LogEntry[],
+  style: CaseStyle,
+  findings: string[] = [],
+): string[] {
   const { colors, verbose } = style;
   const [first] = steps;
   const took = formatDuration((first?.finishedAt ?? style.now) - (first?.startedAt ?? style.now));
@@ -30,6 +36,7 @@ export function failureText(state: CaseState, steps: StepState[], log: LogEntry[
     ...(isCauseNew ? formatCause(explanation, colors) : []),
     ...problems.slice(0, mostProblems).flatMap((problem) => [...formatProblem(problem, { colors, ...limits }), ""]),
     ...(problems.length > mostProblems ? [`… and ${problems.length - mostProblems} more problems`, ""] : []),
+    ...findings,
     ...formatSections(explanation, colors, verbose),
     ...logText(state, log, style),
     `${colors.dim("rerun:")} ${oneLine(state.rerun)}`,

@@ -2,15 +2,16 @@
 import { displayName, type RunState } from "../record/run-state.ts";
 import { simulatedNotice } from "./problems.ts";
 import { oneLine, printable } from "./text.ts";
-import { runFailure, type TestCase, wholeCase } from "./tree.ts";
+import { monitorCases, runFailure, type TestCase, wholeCase } from "./tree.ts";
 
 export function tapReport(run: RunState): string {
   const points: Pick<TestCase, "name" | "failure" | "flakyFailure" | "skipped">[] = [...run.cases.values()].map(
     (state) => ({
-      ...wholeCase(state, "", run.now),
+      ...wholeCase(state, "", run),
       name: `${state.group.replace(/\/+$/, "")}/${displayName(state)}`,
     }),
   );
+  points.push(...monitorCases(run).map((point) => ({ ...point, name: `monitors/${point.name}` })));
   const failure = runFailure(run);
   if (failure) points.push({ name: "the suite", failure });
   const lines = points.flatMap(({ name, failure, flakyFailure, skipped }, i) => {

@@ -12,6 +12,7 @@ import {
   statusOf,
 } from "../record/run-state.ts";
 import { type CaseStyle, entryText, failureText, verdictText } from "./case-text.ts";
+import { EarlyFindings, failedChecks, monitorSummary } from "./monitors.ts";
 import { formatProblem, located, simulatedNotice, titleOf } from "./problems.ts";
 import { progressText } from "./progress.ts";
 import type { Screen } from "./screen.ts";
@@ -34,6 +35,7 @@ export class TerminalReporter {
   readonly #options: TerminalOptions;
   readonly #warned = new Set<string>();
   readonly #printedSteps = new WeakSet<StepState>();
+  readonly #findings = new EarlyFindings();
   /** Held back so that the first line names the cluster. */
   #early: string[] | undefined = [];
   #namesRepeat = false;
@@ -52,6 +54,7 @@ export class TerminalReporter {
   onEvent(event: RunEvent): void {
     const { colors } = this.#screen;
     const state = "case" in event && event.case !== undefined ? this.#run.cases.get(event.case) : undefined;
+    this.#findings.onEvent(event);
     switch (event.type) {
       case "cluster-chosen":
         this.#printFirst([`${colors.bold(`seatrial ${this.#run.version}`)} on ${oneLine(event.description)}`]);
@@ -125,7 +128,8 @@ export class TerminalReporter {
     const steps = failedSteps(state).filter((step) => !this.#printedSteps.has(step));
     if (steps.length === 0) return;
     for (const step of steps) this.#printedSteps.add(step);
-    this.#print(failureText(state, steps, takeLog(state), this.#styleOf(state)));
+    const findings = this.#findings.section(state, this.#run, this.#screen.colors);
+    this.#print(failureText(state, steps, takeLog(state), this.#styleOf(state), findings));
   }
 
   #printVerdict(state: CaseState): void {
@@ -160,6 +164,7 @@ export class TerminalReporter {
         `${run.withStatus("passed").length} passed`,
       ),
       (failed.length > 0 ? colors.red : String)(`${failed.length} failed`),
+      ...(failedChecks(run) > 0 ? [colors.red(`${count(failedChecks(run), "monitor check")} failed`)] : []),
       ...also(run.withStatus("flaky").length, "flaky"),
       ...also(run.withStatus("interrupted").length, "interrupted"),
       ...also(run.withStatus("skipped").length, "skipped"),
@@ -169,6 +174,8 @@ export class TerminalReporter {
     return [
       "",
       ...(setup.length > 0 ? [`${colors.red(colors.bold("FAIL"))}  the suite`, "", ...indent(setup), ""] : []),
+      ...this.#findings.unjudged(run, colors),
+      ...monitorSummary(run, colors, this.#options.verbose ?? false),
       ...(run.cases.size > 1 ? recap : []),
       `${verdict} ${colors.dim(`in ${formatDuration(run.now - run.startedAt)}${run.isSimulated ? `; ${simulatedNotice}` : ""}`)}`,
     ];

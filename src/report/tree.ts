@@ -9,6 +9,7 @@ import {
   type StepState,
   statusOf,
 } from "../record/run-state.ts";
+import { findingsOfCase, resultText } from "./monitors.ts";
 import { formatCause, formatSections, problemsInFull, simulatedNotice, titleOf } from "./problems.ts";
 import { noColors } from "./text.ts";
 
@@ -71,6 +72,11 @@ export function reportTree(run: RunState, granularity: Granularity): TestSuites 
     if (!groups.get(state.group)?.push(state)) groups.set(state.group, [state]);
   }
   const suites = byName([...groups].map(([name, cases]) => groupSuite(name, cases, run, granularity)));
+  const testcase = monitorCases(run);
+  if (testcase.length > 0) {
+    const time = seconds(run.now - run.startedAt);
+    suites.push({ ...tally(testcase), timestamp: timestamp(run.startedAt), time, name: "monitors", testcase });
+  }
   const failure = runFailure(run);
   const counts = total(suites);
   return {
@@ -85,15 +91,36 @@ export function reportTree(run: RunState, granularity: Granularity): TestSuites 
   };
 }
 
+/** Only results that count are cases. */
+export function monitorCases(run: RunState): TestCase[] {
+  return run.monitorResults
+    .filter(({ enforced }) => enforced)
+    .map((result) => {
+      const { monitor, name, status, reason = "" } = result;
+      const lines = resultText(result, run);
+      const failure = { text: lines.join("\n"), message: lines[0] ?? "" };
+      return {
+        classname: `monitors.${monitor}`,
+        name: `${monitor}: ${name}`,
+        timestamp: timestamp(run.startedAt),
+        time: seconds(0),
+        assertions: 0,
+        failure: status === "failed" ? failure : undefined,
+        flakyFailure: status === "flaky" ? [failure] : undefined,
+        skipped: status === "skipped" ? { message: reason } : undefined,
+      };
+    });
+}
+
 function propertiesOf({ isSimulated }: RunState): Properties | undefined {
   return isSimulated ? { property: [{ name: "seatrial.simulated", value: simulatedNotice }] } : undefined;
 }
 
 /** Each failed attempt of a flaky case, with the name of the step that it failed in. */
-function flakes(state: CaseState): { title: string; failure: Failure }[] {
+function flakes(state: CaseState, run: RunState): { title: string; failure: Failure }[] {
   return (state.status === "flaky" ? state.earlierAttempts : []).map((steps) => {
     const failed = steps.filter((step) => step.problems.length > 0);
-    return { title: failed[0] ? titleOf(failed[0]) : "", failure: failureOf(failed[0], failed, state) };
+    return { title: failed[0] ? titleOf(failed[0]) : "", failure: failureOf(failed[0], failed, state, run) };
   });
 }
 
@@ -108,18 +135,19 @@ function groupSuite(name: string, cases: CaseState[], run: RunState, granularity
   const end = cases.reduce((last, state) => Math.max(last, state.finishedAt ?? run.now), start);
   const head = { timestamp: timestamp(start), time: seconds(end - start), name, properties: propertiesOf(run) };
   if (granularity === "test") {
-    const testcase = byName(cases.map((state) => wholeCase(state, basename(name), run.now)));
+    const testcase = byName(cases.map((state) => wholeCase(state, basename(name), run)));
     return { ...tally(testcase), ...head, testcase };
   }
-  const testsuite = byName(cases.map((state) => caseSuite(state, run.now)));
+  const testsuite = byName(cases.map((state) => caseSuite(state, run)));
   return { ...total(testsuite), ...head, testsuite };
 }
 
-export function wholeCase(state: CaseState, classname: string, now: number): TestCase {
+export function wholeCase(state: CaseState, classname: string, run: RunState): TestCase {
+  const { now } = run;
   const status = statusOf(state);
   const failed = failedSteps(state);
   const blamed = failed[0] ?? state.steps.find((step) => step.finishedAt === undefined);
-  const failure = status === "failed" || status === "interrupted" ? failureOf(blamed, failed, state) : undefined;
+  const failure = status === "failed" || status === "interrupted" ? failureOf(blamed, failed, state, run) : undefined;
   return {
     classname,
     name: displayName(state),
@@ -127,13 +155,14 @@ export function wholeCase(state: CaseState, classname: string, now: number): Tes
     time: seconds(durationOf(state, now)),
     assertions: sum(state.steps.map((step) => step.assertions)),
     failure,
-    flakyFailure: status === "flaky" ? flakes(state).map((flake) => flake.failure) : undefined,
+    flakyFailure: status === "flaky" ? flakes(state, run).map((flake) => flake.failure) : undefined,
     skipped: status === "skipped" ? { message: state.reason ?? "not run" } : undefined,
   };
 }
 
-function caseSuite(state: CaseState, now: number): TestSuite {
-  const whole = wholeCase(state, state.name, now);
+function caseSuite(state: CaseState, run: RunState): TestSuite {
+  const { now } = run;
+  const whole = wholeCase(state, state.name, run);
   const testcase = state.steps
     // kuttl's reports have no such entry, so it is there only when it has something to say.
     .filter((step) => step.role !== "cleanup" || step.problems.length > 0)
@@ -145,11 +174,11 @@ function caseSuite(state: CaseState, now: number): TestSuite {
         timestamp: timestamp(step.startedAt),
         time: seconds((step.finishedAt ?? now) - step.startedAt),
         assertions: step.assertions,
-        failure: isBad ? failureOf(step, [step], state) : undefined,
+        failure: isBad ? failureOf(step, [step], state, run) : undefined,
         skipped: step.skipped === undefined ? undefined : { message: step.skipped },
       };
     });
-  for (const { title, failure } of flakes(state)) {
+  for (const { title, failure } of flakes(state, run)) {
     const owner = testcase.find(({ name }) => name === title) ?? testcase[0];
     if (owner) owner.flakyFailure = [...(owner.flakyFailure ?? []), failure];
   }
@@ -164,14 +193,21 @@ function caseSuite(state: CaseState, now: number): TestSuite {
   };
 }
 
-function failureOf(blamed: StepState | undefined, steps: StepState[], { rerun }: CaseState): Failure {
+function failureOf(blamed: StepState | undefined, steps: StepState[], state: CaseState, run: RunState): Failure {
   const problems = steps.flatMap((step) => step.problems);
   const place = blamed ? ` in ${titleOf(blamed)}` : "";
   if (problems.length === 0) return { message: `interrupted${place}` };
   const explanation = steps.find((step) => step.explanation)?.explanation;
   const [cause, sections] = [formatCause(explanation, noColors), formatSections(explanation, noColors, false)];
   return {
-    text: [...cause, problemsInFull(problems), "", ...sections, `rerun: ${rerun}`].join("\n"),
+    text: [
+      ...cause,
+      problemsInFull(problems),
+      "",
+      ...findingsOfCase(state, run),
+      ...sections,
+      `rerun: ${state.rerun}`,
+    ].join("\n"),
     message: `failed${place}`,
   };
 }

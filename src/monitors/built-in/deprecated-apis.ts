@@ -1,0 +1,115 @@
+import { messageOf } from "../../data/errors.ts";
+import { withTimeout } from "../../data/time.ts";
+import { ApiError, hasStatus } from "../../kube/errors.ts";
+import type { RunEvent } from "../../record/events.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+
+/** The server's metric is a latch: it says that an API was used since the server started, and not by whom. */
+interface Reading {
+  /** `example.com/v1beta1 widgets`, with the release that removes it, if that is known. */
+  used: Map<string, string>;
+  process: string | undefined;
+}
+
+const answerMs = 10_000;
+// The metrics run to megabytes, and a shorter run would feel the reading.
+const shortestWorthReadingMs = 3000;
+const warning = /(?:Warning|the server says): (\S+ \w+ is deprecated.*)/gm;
+// Kubernetes' own controllers use it.
+const usedByKubernetes = "v1 endpoints";
+
+export function deprecatedApis(context: BuiltInContext): BuiltIn {
+  const { host, settings, scope, cases, recorder } = context;
+  const warned = new Set<string>();
+  const startedAt = context.now();
+  let baseline: Promise<Reading | string> | undefined;
+  let latest: Promise<Reading | string> | undefined;
+
+  const read = () =>
+    withTimeout(answerMs, host.signal, async (signal) => {
+      const { status, body } = await host.client.connection.request({ method: "GET", path: "/metrics", signal });
+      if (status !== 200) throw new ApiError(status, body);
+      return parseMetrics(body);
+    }).catch((error) =>
+      hasStatus(error, 403) ? "this user may not read /metrics" : `cannot read /metrics: ${messageOf(error)}`,
+    );
+  const isWorthReading = () => settings.isEnforced || context.now() - startedAt >= shortestWorthReadingMs;
+
+  const readBaseline = async () => {
+    await scope.surveyed;
+    if (scope.breadth === "large" && !settings.isEnforced)
+      return "a large cluster's metrics are read only under enforce";
+    return host.isOwnCluster ? { used: new Map(), process: undefined } : read();
+  };
+
+  const onEvent = (event: RunEvent) => {
+    if (event.type === "case-started") latest = undefined;
+    // Namespaces take seconds to go, in which the reading costs nothing.
+    const isWindingDown = event.type === "step-started" && event.role === "cleanup" && cases.areAllEnding;
+    if (isWindingDown && !settings.isEnforced)
+      latest = baseline?.then((one) => (typeof one === "string" ? one : read()));
+    const text = event.type === "warning" ? event.message : event.type === "log" ? event.text : "";
+    if (!text.includes(" is deprecated")) return;
+    for (const [, said = ""] of text.matchAll(warning)) {
+      const [name = "", kind = ""] = said.split(" ");
+      const locator = { name, kind };
+      if (!warned.has(name)) mark(name, said, event.at, locator);
+      warned.add(name);
+      recorder.finding({ key: said, message: `a test used a deprecated API: ${said}`, from: event.at, locator });
+    }
+  };
+
+  const mark = (subject: string, message: string, at: number, locator: Record<string, string>) =>
+    recorder.interval({
+      lane: "events",
+      subject,
+      from: at,
+      to: at,
+      level: "warning",
+      reason: "DeprecatedAPI",
+      message,
+      locator,
+    });
+
+  return {
+    checks: ["no deprecated API is used"],
+    async startCollection() {
+      context.listen(onEvent);
+      const begin = () => {
+        baseline = readBaseline();
+        return baseline;
+      };
+      if (settings.isEnforced) await begin();
+      else context.background(context.watches.atLeisure.then(begin));
+    },
+    async collectData(_, run) {
+      const before = latest || isWorthReading() ? await baseline : undefined;
+      if (typeof before !== "object")
+        return context.doubt(before ?? "the run was too short to be worth reading /metrics");
+      const after = await (latest ?? read());
+      if (typeof after === "string") return context.doubt(after);
+      if (before.process && before.process !== after.process) {
+        return context.doubt("the API server was restarted, or is one of several, so its metrics cannot be compared");
+      }
+      for (const [api, removal] of after.used) {
+        const [name = "", resource = ""] = api.split(" ");
+        if (before.used.has(api) || warned.has(name) || api === usedByKubernetes) continue;
+        const message = `something used the deprecated API ${api}${removal && `, which Kubernetes ${removal} removes`}`;
+        const locator = { name, resource };
+        mark(name, message, run.to, locator);
+        if (scope.hasCompany) context.doubt(`${message}, but another run shared the cluster`);
+        else recorder.finding({ message, from: run.from, to: run.to, locator });
+      }
+    },
+  };
+}
+
+function parseMetrics(text: string): Reading {
+  const used = new Map<string, string>();
+  for (const [, labels = ""] of text.matchAll(/\napiserver_requested_deprecated_apis\{(.*)\} 1/g)) {
+    const label = (name: string) => new RegExp(`(?:^|,)${name}="([^"]*)"`).exec(labels)?.[1] ?? "";
+    const apiVersion = [label("group"), label("version")].filter(Boolean).join("/");
+    used.set(`${apiVersion} ${label("resource")}`, label("removed_release"));
+  }
+  return { used, process: /\nprocess_start_time_seconds (\S+)/.exec(text)?.[1] };
+}

@@ -1,0 +1,77 @@
+import { count } from "../../data/words.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+import { Recent } from "../framework/recent.ts";
+import { isHarness } from "../watching/changes.ts";
+import type { Update } from "../watching/watches.ts";
+
+/** One field, as two managers take it from each other. */
+interface Contest {
+  holder: string;
+  rival?: string;
+  /** How often it has changed hands between the two. */
+  turns: number;
+  from: number;
+  at: number;
+  /** Once it is a finding. */
+  message?: string;
+}
+
+const truceMs = 60_000;
+const mostFields = 50;
+
+export function fightingControllers(context: BuiltInContext): BuiltIn {
+  const objects = new Map<string, { about: Pick<Update, "subject" | "locator">; fields: Map<string, Contest> }>();
+
+  const draw = ({ locator }: Pick<Update, "locator">, { holder, rival, from, at, message }: Contest) => {
+    if (!message) return;
+    const where = { lane: "controllers", subject: [holder, rival].sort().join(" and "), locator };
+    context.recorder.interval({ ...where, from, to: at, level: "error", reason: "Fight", message });
+  };
+  const forget = (uid: string) => {
+    const known = objects.get(uid);
+    if (known) for (const contest of known.fields.values()) draw(known.about, contest);
+    objects.delete(uid);
+  };
+
+  const onObject = (update: Update) => {
+    const { type, uid, subject, locator, at } = update;
+    if (type === "deleted") forget(uid);
+    if (type !== "changed") return;
+    const known = objects.get(uid) ?? { about: { subject, locator }, fields: new Recent<string, Contest>(mostFields) };
+    objects.set(uid, known);
+    for (const { path, before, after, manager } of update.write.changes) {
+      // A test that breaks a field to see it mended is no controller.
+      if (!manager || isHarness(manager)) continue;
+      const last = known.fields.get(path);
+      const isRecent = last && at - last.at <= truceMs;
+      if (isRecent && last.holder === manager) continue;
+      const goesOn = isRecent && (last.rival ?? manager) === manager;
+      if (last && !goesOn) draw(known.about, last);
+      const contest: Contest = goesOn
+        ? { holder: manager, rival: last.holder, turns: last.turns + 1, from: last.from, at }
+        : { holder: manager, turns: 1, from: at, at };
+      known.fields.set(path, contest);
+      const roundTrips = Math.floor(contest.turns / 2);
+      if (roundTrips <= context.settings.thresholds.roundTrips) continue;
+      const sides = [`${manager} sets ${after}`, `${contest.rival} sets ${before}`].sort().join(", and ");
+      const managers = [manager, contest.rival].sort().join(" and ");
+      contest.message = `${managers} fight over ${path} of ${subject}, with ${count(roundTrips, "round trip")}: ${sides}`;
+      const { from, message } = contest;
+      context.recorder.finding({
+        key: `${uid} ${path} ${from}`,
+        message,
+        from,
+        to: at,
+        locator: { ...locator, field: path },
+      });
+    }
+  };
+
+  return {
+    checks: ["no controllers fight over a field"],
+    startCollection: () => context.watch("objects", onObject),
+    constructComputedIntervals() {
+      for (const uid of objects.keys()) forget(uid);
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { formatDuration } from "../../data/time.ts";
+import { listSome } from "../../data/words.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+import { Recent } from "../framework/recent.ts";
+import { isHarness, isKubernetes } from "../watching/changes.ts";
+import type { Update } from "../watching/watches.ts";
+
+interface Activity {
+  /** The latest writes, one more than is tolerated. */
+  latest: { at: number; manager: string; paths: string[] }[];
+  loop?: { from: number; to: number; writes: number; managers: string; about: Pick<Update, "subject" | "locator"> };
+}
+
+const windowMs = 10_000;
+
+export function hotLoops(context: BuiltInContext): BuiltIn {
+  const most = context.settings.thresholds.writes;
+  const activities = new Map<string, Activity>();
+  const writesByManager = new Recent<string, number>(1000);
+
+  const endLoop = (activity: Activity | undefined) => {
+    if (!activity?.loop) return;
+    const { from, to, writes, managers, about } = activity.loop;
+    const message = `wrote ${about.subject} ${writes} times`;
+    const where = { lane: "controllers", subject: managers, locator: about.locator };
+    context.recorder.interval({ ...where, from, to, level: "error", reason: "HotLoop", message });
+    activity.loop = undefined;
+  };
+
+  const onObject = (update: Update) => {
+    const { type, uid, subject, locator, at } = update;
+    if (type === "deleted") {
+      endLoop(activities.get(uid));
+      activities.delete(uid);
+    }
+    if (type !== "changed") return;
+    const { changes, manager = "an unknown writer" } = update.write;
+    const paths = changes.map(({ path }) => path);
+    writesByManager.set(manager, (writesByManager.get(manager) ?? 0) + 1);
+    // A large rollout has Kubernetes count its pods into a status as fast as they come.
+    if (isHarness(manager) || (isKubernetes(manager) && paths.every((path) => path.startsWith("status.")))) return;
+    const activity = activities.get(uid) ?? { latest: [] };
+    const latest = [...activity.latest.filter((write) => at - write.at <= windowMs), { at, manager, paths }];
+    activities.set(uid, Object.assign(activity, { latest: latest.slice(-most - 1) }));
+    if (latest.length <= most) return endLoop(activity);
+    const managers = listSome(commonestFirst(latest.map((write) => write.manager)), 3);
+    const fields = listSome(commonestFirst(latest.flatMap((write) => write.paths)), 3);
+    const { from = latest[0]?.at ?? at, writes = most } = activity.loop ?? {};
+    activity.loop = { from, to: at, writes: writes + 1, managers, about: { subject, locator } };
+    const pace = `${writes + 1} times in ${formatDuration(at - from)}`;
+    const message = `${managers} wrote ${subject} ${pace}, and ${most} in 10 s are tolerated${fields && `; it changes ${fields}`}`;
+    context.recorder.finding({ key: `${uid} ${from}`, message, from, to: at, locator });
+  };
+
+  return {
+    checks: ["no controller is in a hot loop"],
+    startCollection: () => context.watch("objects", onObject),
+    constructComputedIntervals() {
+      for (const activity of activities.values()) endLoop(activity);
+    },
+    writeContentToStorage(_, directory) {
+      const counts = JSON.stringify(Object.fromEntries(writesByManager), null, 2);
+      writeFileSync(join(directory, "writes-by-manager.json"), `${counts}\n`);
+    },
+  };
+}
+
+function commonestFirst(items: string[]): string[] {
+  const times = new Map<string, number>();
+  for (const item of items) times.set(item, (times.get(item) ?? 0) + 1);
+  return [...times].sort(([, a], [, b]) => b - a).map(([item]) => item);
+}

@@ -1,0 +1,88 @@
+import { getPath, getString } from "../../data/json.ts";
+import { isTerminating } from "../../data/objects.ts";
+import { formatDuration } from "../../data/time.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+import { Recent } from "../framework/recent.ts";
+import { Spans } from "../framework/spans.ts";
+import { leaseKind, podKind } from "../watching/kinds.ts";
+import type { Update } from "../watching/watches.ts";
+
+interface Tenure extends Pick<Update, "subject" | "locator"> {
+  /** Empty once it is released. */
+  holder: string;
+  since: number;
+  /** By our clock, as holders' clocks differ. Missing for a lease that has not been written during the run. */
+  renewedAt?: number;
+  durationMs: number;
+  hasExpired?: boolean;
+}
+
+export function leaderLeases(context: BuiltInContext): BuiltIn {
+  const { recorder, settings, watches } = context;
+  const spans = new Spans(recorder);
+  const tenures = new Map<string, Tenure>();
+  const stoppedPods = new Recent<string, true>(1000);
+  let blindUntil = 0;
+
+  // A holder is named after its pod, with or without a suffix. One whose pod was deleted has lost nothing.
+  const wasStopped = ({ holder }: Tenure) => stoppedPods.has(holder.replace(/_.*/s, ""));
+  const report = ({ subject, locator, since }: Tenure, what: string, from: number, to: number) =>
+    recorder.finding({ key: `${subject} ${since}`, message: `${subject}: ${what}`, from, to, locator });
+  const draw = (uid: string, { subject, locator }: Tenure, from: number, holder: string) => {
+    const [level, message] = holder ? (["info", `held by ${holder}`] as const) : (["warning", "no leader"] as const);
+    spans.enter(uid, { lane: "controllers", subject, locator, from, level, message, reason: message });
+  };
+
+  const checkExpiry = (uid: string, tenure: Tenure, at: number) => {
+    const { holder, renewedAt, durationMs } = tenure;
+    const expiry = Math.max(renewedAt ?? Infinity, blindUntil) + durationMs;
+    if (!holder || at <= expiry) return;
+    tenure.hasExpired = true;
+    draw(uid, tenure, expiry, "");
+    if (!wasStopped(tenure))
+      report(tenure, `${holder} did not renew it in ${formatDuration(durationMs)}, and lost it`, expiry, at);
+  };
+
+  const onLease = ({ type, object, uid, subject, locator, at }: Update) => {
+    // Each API server has one of these, and it elects nobody.
+    if (getString(object, "metadata", "labels", "apiserver.kubernetes.io/identity")) return;
+    const last = tenures.get(uid);
+    if (last) checkExpiry(uid, last, at);
+    if (type === "deleted") {
+      spans.leave(uid, at);
+      return void tenures.delete(uid);
+    }
+    const holder = getString(object, "spec", "holderIdentity") ?? "";
+    const durationMs = Number(getPath(object, "spec", "leaseDurationSeconds") ?? Infinity) * 1000;
+    const since = last?.holder === holder && !last.hasExpired ? last.since : at;
+    const tenure = { subject, locator, holder, since, durationMs, renewedAt: type === "existing" ? undefined : at };
+    tenures.set(uid, tenure);
+    draw(uid, tenure, at, holder);
+    if (last?.renewedAt === undefined || !holder || holder === last.holder) return;
+    if (last.holder === "") {
+      const gapMs = at - last.since;
+      if (gapMs > settings.thresholds.leaderless)
+        report(last, `it had no leader for ${formatDuration(gapMs)}`, last.since, at);
+    } else if (!wasStopped(last)) {
+      report(last, `${last.holder} lost it to ${holder} without releasing it`, last.renewedAt, at);
+    }
+  };
+
+  return {
+    checks: ["no leader loses its lease"],
+    whenDisruptive: "observe",
+    startCollection() {
+      context.watch(leaseKind, onLease);
+      const onPod = ({ type, object, locator }: Update) => {
+        if (type === "deleted" || isTerminating(object)) stoppedPods.set(locator.name, true);
+      };
+      context.watch(podKind, onPod, true);
+      context.every(250, () => {
+        // A renewal that we could not see is not a missed one.
+        if (!watches.hasSight(leaseKind)) blindUntil = context.now();
+        for (const [uid, tenure] of tenures) checkExpiry(uid, tenure, context.now());
+      });
+    },
+    constructComputedIntervals: (_, run) => spans.unfinished(run.to),
+  };
+}

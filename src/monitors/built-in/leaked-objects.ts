@@ -1,0 +1,146 @@
+import { getList, getString, type JsonMap, stringifyJson } from "../../data/json.ts";
+import { isTerminating, queryFor, uidOf } from "../../data/objects.ts";
+import { sleep, withTimeout } from "../../data/time.ts";
+import { UnservedKindError } from "../../kube/errors.ts";
+import type { Interval, Observation } from "../api.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+import { creatorOf, isHarness, isKubernetes, managersOf } from "../watching/changes.ts";
+import type { Update } from "../watching/watches.ts";
+
+interface Survivor extends Pick<Update, "subject" | "locator"> {
+  object: JsonMap;
+  bornAt: number;
+  /** What shows that it is the run's. */
+  tie?: string;
+}
+
+const moreKinds = [
+  { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" },
+  { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass" },
+];
+// An operator may still be at work on the run's last deletion.
+const settleMs = [0, 250, 500, 1250];
+const answerMs = 5000;
+const mostConfirmed = 100;
+// Even an empty namespace takes over 5 s to go.
+const slowNamespaceMs = 30_000;
+
+export function leakedObjects(context: BuiltInContext): BuiltIn {
+  const { scope, cases, settings, host } = context;
+  const survivors = new Map<string, Survivor>();
+  /** Those that wrote to what a test applied: the operators under test. */
+  const operators = new Set<string>();
+  let leaks: Survivor[] = [];
+
+  const onObject = ({ type, object, uid, subject, locator, at }: Update) => {
+    const managers = locator.namespace && scope.isOfCase(locator.namespace) ? managersOf(object) : [];
+    // Others use kubectl too.
+    if (managers.some(isHarness)) for (const one of managers) if (!/^(kubectl|seatrial$)/.test(one)) operators.add(one);
+    const known = survivors.get(uid);
+    if (type === "deleted" || goesWithAnother(object, locator)) survivors.delete(uid);
+    else if (known) known.object = object;
+    else if (type === "created") survivors.set(uid, { object, subject, locator, bornAt: at });
+  };
+
+  /** What has an owner, or lies in a namespace that the run made, lasts as long as that does. */
+  const goesWithAnother = (object: JsonMap, { kind, name, namespace }: Update["locator"]) =>
+    getList(object, "metadata", "ownerReferences").length > 0 ||
+    (kind === "Namespace" ? scope.ownerOf(name) === "this run" : scope.ownerOf(namespace ?? "") === "this run") ||
+    getString(object, "spec", "persistentVolumeReclaimPolicy") === "Delete" ||
+    isKubernetes(creatorOf(object)) ||
+    (kind === "ServiceAccount" && name === "default");
+
+  const keptNamespaces = () => new Set(cases.attempts.flatMap((one) => (one.isCleanedUp ? [] : one.namespace || [])));
+
+  const tieOf = ({ object, locator }: Survivor, named: Set<string>, kept: Set<string>): string | undefined => {
+    const text = stringifyJson(object);
+    const namespace = scope.namespaceIn(text, "this run");
+    if (namespace) return kept.has(namespace) ? undefined : `it names the namespace ${namespace}`;
+    if (kept.size > 0 || scope.namespaceIn(text, "another run")) return undefined;
+    if (named.has(locator.name)) return "a test's command created it";
+    if (scope.isOfCase(locator.namespace ?? "") && operators.has(creatorOf(object) ?? "")) {
+      return "the operator under test created it";
+    }
+    return settings.isExclusive && !scope.hasCompany ? "it appeared during the run" : undefined;
+  };
+
+  /** kubectl prints `clusterrole.rbac.authorization.k8s.io/viewer created`. */
+  const namesCreatedByCommands = async () => {
+    const names = new Set<string>();
+    for await (const event of host.events()) {
+      if (event.type !== "log" || event.kind !== "output" || event.case === undefined) continue;
+      for (const [, name = ""] of event.text.matchAll(/^[\w.-]+\/(\S+) (?:created|serverside-applied)$/gm))
+        names.add(name);
+    }
+    return names;
+  };
+
+  const stillThere = async (survivor: Survivor): Promise<Survivor[]> => {
+    const read = (signal: AbortSignal) => host.client.get(queryFor(survivor.object), signal);
+    const object = await withTimeout(answerMs, undefined, read).catch((error) => {
+      if (!(error instanceof UnservedKindError)) context.doubt(`it is not known whether ${survivor.subject} is gone`);
+    });
+    if (!object || uidOf(object) !== uidOf(survivor.object)) return [];
+    const sinceMs = Date.now() - Date.parse(getString(object, "metadata", "deletionTimestamp") ?? "");
+    const isOnItsWay = isTerminating(object) && finalizersOf(object).length === 0 && sinceMs < slowNamespaceMs;
+    return isOnItsWay ? [] : [{ ...survivor, object }];
+  };
+
+  return {
+    checks: ["the run leaves nothing behind"],
+    startCollection() {
+      context.watch("objects", onObject);
+      for (const kind of moreKinds) context.watch(kind, onObject, true);
+    },
+    async collectData(_, run) {
+      const kept = keptNamespaces();
+      if (kept.size > 0 && cases.attempts.every(({ isCleanedUp }) => !isCleanedUp)) {
+        context.skip("the run keeps what its cases create");
+        return [];
+      }
+      // What is in a namespace that appeared goes with that.
+      const appeared = new Set([...survivors.values()].map(({ locator }) => `${locator.kind} ${locator.name}`));
+      const candidates = [...survivors.values()].filter(
+        ({ locator }) => !appeared.has(`Namespace ${locator.namespace}`),
+      );
+      if (candidates.length === 0) return [];
+      const named = await namesCreatedByCommands();
+      for (const survivor of candidates) survivor.tie = tieOf(survivor, named, kept);
+      const excused = ({ subject, bornAt, locator }: Survivor) => context.isExcused(subject, bornAt, locator);
+      const tied = candidates.filter(({ tie }) => tie);
+      leaks = tied.sort((a, b) => Number(excused(a)) - Number(excused(b))).slice(0, mostConfirmed);
+      for (const ms of settleMs) {
+        if (ms > 0 && leaks.every(excused)) break;
+        await sleep(ms);
+        leaks = (await Promise.all(leaks.map(stillThere))).flat();
+      }
+      return [...leaks, ...candidates.filter(({ tie }) => !tie)].map((survivor) => intervalOf(survivor, run.to));
+    },
+    evaluate: () => leaks.map(findingOf),
+  };
+}
+
+/** A terminating pod, volume or CRD has finalizers of Kubernetes' own, which it removes in its own time. */
+function finalizersOf(object: JsonMap): string[] {
+  const all = getList(object, "metadata", "finalizers").map(String);
+  return all.filter((name) => !/^(foregroundDeletion|orphan)$|(^|\.)(kubernetes|k8s)\.io(\/|$)/.test(name));
+}
+
+function findingOf({ object, subject, locator, bornAt, tie }: Survivor): Observation {
+  const creator = creatorOf(object);
+  const held = finalizersOf(object).join(", ");
+  const state = isTerminating(object) ? `is stuck in deletion${held && ` on the finalizer ${held}`}` : "is left behind";
+  return { message: `${subject}${creator ? `, made by ${creator},` : ""} ${state}: ${tie}`, from: bornAt, locator };
+}
+
+function intervalOf({ subject, locator, bornAt, tie }: Survivor, to: number): Interval {
+  const where = { lane: "objects", subject, locator, from: bornAt, to };
+  return tie
+    ? { ...where, level: "error", reason: "Leaked", message: `left behind: ${tie}` }
+    : {
+        ...where,
+        level: "info",
+        reason: "Remains",
+        message: "outlasts the run, but is kept on purpose or may be someone else's",
+      };
+}

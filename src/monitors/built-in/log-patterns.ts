@@ -1,0 +1,65 @@
+import { formatValue } from "../../data/values.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+import { Recent } from "../framework/recent.ts";
+import { podKind } from "../watching/kinds.ts";
+import { type LogSource, PodLogs } from "../watching/pod-logs.ts";
+
+// What Go and controller-runtime print when an operator falls over, even if it gets up again.
+const alarm = /^panic: |^fatal error: |Observed a panic|leader election lost|^WARNING: DATA RACE/;
+const pollMs = 200;
+const mostMarked = 20;
+
+export function logPatterns(context: BuiltInContext): BuiltIn {
+  const { host, settings, recorder } = context;
+  const matches = new Recent<string, { times: number; first: string }>(1000);
+  let polledAt = 0;
+
+  const onLine = ({ title, lane, row, locator }: LogSource, line: string) => {
+    const pattern = alarm.exec(line)?.[0] ?? settings.logPatterns.find((one) => one.matches(line))?.text;
+    if (pattern === undefined) return;
+    const [at, shown] = [context.now(), formatValue(line.trim())];
+    // An excused line must not stand for a later one that is not.
+    const key = `${title} ${pattern} ${context.isExcused(`${title} logged ${shown}`, at, locator)}`;
+    const { times = 0, first = shown } = matches.get(key) ?? {};
+    matches.set(key, { times: times + 1, first });
+    if (times < mostMarked) {
+      recorder.interval({
+        lane,
+        subject: row,
+        from: at,
+        to: at,
+        level: "error",
+        reason: "PodLog",
+        message: shown,
+        locator,
+      });
+    }
+    const more = times > 0 ? `, and ${times} more like it` : "";
+    recorder.finding({ key, message: `${title} logged ${first}${more}`, from: at, locator });
+  };
+
+  const pollControllers = () => {
+    const logs = host.controllerLogsSince?.(polledAt) ?? [];
+    polledAt = context.now();
+    for (const { name, lines } of logs) {
+      const source = { title: `the controller ${name}`, lane: "controllers", row: name, locator: { name } };
+      for (const line of lines) onLine(source, line);
+    }
+  };
+
+  const pods = new PodLogs(context, onLine);
+  return {
+    checks: ["no log has an alarming line"],
+    startCollection() {
+      context.watch(podKind, (update) => pods.onPod(update));
+      if (!host.controllerLogsSince) return;
+      context.every(pollMs, pollControllers);
+      context.listen(({ type }) => type === "step-finished" && pollControllers());
+    },
+    collectData() {
+      pollControllers();
+      return pods.finish();
+    },
+    cleanup: () => pods.stop(),
+  };
+}

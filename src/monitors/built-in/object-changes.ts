@@ -1,0 +1,61 @@
+import { count, listSome } from "../../data/words.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+import { creatorOf } from "../watching/changes.ts";
+import type { Update } from "../watching/watches.ts";
+
+// Past this an object is in a loop, and one write a second tells as much as all would.
+const mostInBurst = 100;
+const refillMs = 1000;
+
+/** Judges nothing: it puts each write on the timeline, with what it changed. */
+export function objectChanges(context: BuiltInContext): BuiltIn {
+  const allowances = new Map<string, { left: number; at: number; unrecorded: number }>();
+
+  const record = (update: Update, reason: string, message: string) => {
+    const { subject, at, locator, type } = update;
+    const changes = type === "changed" ? update.write.changes : undefined;
+    context.recorder.interval({
+      lane: "objects",
+      subject,
+      from: at,
+      to: at,
+      level: "info",
+      reason,
+      message,
+      locator,
+      changes,
+    });
+  };
+  const by = (manager: string | undefined) => (manager ? ` by ${manager}` : "");
+
+  const onObject = (update: Update) => {
+    const { type, object, uid, at } = update;
+    // Only users' monitors read them.
+    if (context.settings.modules.length > 0) context.recorder.resource(object);
+    if (type === "created") record(update, "Created", `created${by(creatorOf(object))}`);
+    else if (type === "deleted") {
+      allowances.delete(uid);
+      record(update, "Deleted", "deleted");
+    } else if (type === "changed") {
+      const last = allowances.get(uid) ?? { left: mostInBurst, at, unrecorded: 0 };
+      const left = Math.min(mostInBurst, last.left + (at - last.at) / refillMs);
+      allowances.set(
+        uid,
+        left < 1 ? { left, at, unrecorded: last.unrecorded + 1 } : { left: left - 1, at, unrecorded: 0 },
+      );
+      if (left < 1) return;
+      const { changes, manager } = update.write;
+      const what =
+        changes.length > 0
+          ? `${listSome(
+              changes.map(({ path }) => path),
+              3,
+            )} changed`
+          : "written";
+      const gap = last.unrecorded > 0 ? `, after ${count(last.unrecorded, "write")} not recorded` : "";
+      record(update, "Changed", `${what}${by(manager)}${gap}`);
+    }
+  };
+
+  return { checks: [], startCollection: () => context.watch("objects", onObject) };
+}

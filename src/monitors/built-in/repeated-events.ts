@@ -1,0 +1,43 @@
+import { getPath, getString, type JsonMap } from "../../data/json.ts";
+import { formatQuery } from "../../data/objects.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+import { Recent } from "../framework/recent.ts";
+import { eventKind } from "../watching/kinds.ts";
+import type { Update } from "../watching/watches.ts";
+
+export function repeatedEvents(context: BuiltInContext): BuiltIn {
+  // By what is said and of what, since some recorders make a new Event each time.
+  const seen = new Recent<string, { times: number; from: number }>(2000);
+
+  const onEvent = ({ type, object, before, at, locator: { namespace } }: Update) => {
+    const added = timesOf(object) - (before ? timesOf(before) : 0);
+    if (type === "existing" || type === "deleted" || added <= 0) return;
+    const about = (field: string) => getString(object, "involvedObject", field) ?? "";
+    const locator = { kind: about("kind"), name: about("name"), ...(namespace && { namespace }) };
+    const subject = formatQuery({ apiVersion: "", ...locator, namespace: about("namespace") });
+    const reason = getString(object, "reason") ?? "";
+    const text = `${reason}: ${getString(object, "message")?.trim() ?? ""}`;
+    const key = `${namespace} ${subject} ${about("uid")} ${text}`;
+    const { times: earlier = 0, from = at } = seen.get(key) ?? {};
+    const times = earlier + added;
+    seen.set(key, { times, from });
+    const most = context.settings.thresholds.repeatedEvents;
+    const level = times > most ? "error" : object.type === "Warning" ? "warning" : "info";
+    const message = times > 1 ? `${text} (${times} times)` : text;
+    context.recorder.interval({ lane: "events", subject, from: at, to: at, level, reason, message, locator });
+    if (times <= most) return;
+    const complaint = `an Event about ${subject} came ${times} times, and ${most} are tolerated: ${text}`;
+    context.recorder.finding({ key, message: complaint, from, to: at, locator });
+  };
+
+  return {
+    checks: ["no Event repeats pathologically"],
+    whenDisruptive: "observe",
+    startCollection: () => context.watch(eventKind, onEvent),
+  };
+}
+
+/** One that was written through events.k8s.io has only the first of these. */
+function timesOf(event: JsonMap): number {
+  return Math.max(Number(getPath(event, "series", "count") ?? 0), Number(event.count ?? 0), 1);
+}

@@ -1,0 +1,65 @@
+import { getKey, getPath, getString, type Json } from "../../data/json.ts";
+import { count } from "../../data/words.ts";
+import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
+import { podKind } from "../watching/kinds.ts";
+import { containersOf, earlierStatus, podLocator, restartsOf } from "../watching/pods.ts";
+import type { Update } from "../watching/watches.ts";
+
+const checks = { crashes: "containers do not crash repeatedly", memory: "no container runs out of memory" };
+const fewestWorthAWord = 2;
+
+export function restarts(context: BuiltInContext): BuiltIn {
+  const { recorder, settings } = context;
+  /** By pod, then by container. */
+  const crashes = new Map<string, Map<string, number>>();
+
+  const onContainer = (update: Update, container: Json) => {
+    const { uid, at } = update;
+    const name = getString(container, "name") ?? "";
+    const earlier = earlierStatus(update, container);
+    const added = restartsOf(container) - restartsOf(earlier);
+    const isKilled = isOutOfMemory(container, "state") && !isOutOfMemory(earlier, "state");
+    const wasKilled = isOutOfMemory(container, "lastState") && (added > 0 || !isOutOfMemory(earlier, "lastState"));
+    if (added <= 0 && !isKilled && !wasKilled) return;
+    const [key, locator] = [`${uid} ${name}`, podLocator(update, name)];
+    const subject = `the container ${name} of ${update.subject}`;
+    if (isKilled || wasKilled) {
+      recorder.finding({ check: checks.memory, key, message: `${subject} was OOMKilled`, from: at, locator });
+    }
+    if (added <= 0) return;
+    const exit = getPath(container, "lastState", "terminated");
+    const code = getKey(exit, "exitCode");
+    const how = exit ? `exit code ${code}, ${getString(exit, "reason") ?? "no reason"}` : "no exit code";
+    recorder.interval({
+      lane: "pods",
+      subject: `${locator.namespace}/${locator.name}`,
+      from: at,
+      to: at,
+      level: code === 0 ? "info" : "error",
+      reason: "ContainerExit",
+      message: `${name} restarted after ${how}`,
+      locator,
+    });
+    if (code === 0) return;
+    const ofPod = crashes.get(uid) ?? new Map<string, number>();
+    const times = (ofPod.get(name) ?? 0) + added;
+    crashes.set(uid, ofPod.set(name, times));
+    const isMinor = times <= settings.thresholds.restarts;
+    if (isMinor && times < fewestWorthAWord) return;
+    const message = `${subject} crashed ${count(times, "time")}, last with ${how}`;
+    recorder.finding({ check: checks.crashes, key, message, from: at, locator, isMinor });
+  };
+
+  return {
+    checks: Object.values(checks),
+    startCollection: () =>
+      context.watch(podKind, (update) => {
+        if (update.type === "deleted") crashes.delete(update.uid);
+        else if (update.type !== "existing") for (const one of containersOf(update.object)) onContainer(update, one);
+      }),
+  };
+}
+
+function isOutOfMemory(container: Json | undefined, state: "state" | "lastState"): boolean {
+  return getString(container, state, "terminated", "reason") === "OOMKilled";
+}

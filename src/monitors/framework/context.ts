@@ -1,0 +1,57 @@
+// What the monitors of one run share, and what a built-in monitor gets beyond the public context.
+import type { JsonMap } from "../../data/json.ts";
+import type { Client } from "../../kube/client.ts";
+import type { Access } from "../../kube/connection/access.ts";
+import type { Emit, RunEvent } from "../../record/events.ts";
+import type { Kind, Monitor, MonitorContext } from "../api.ts";
+import type { Scope } from "../watching/scope.ts";
+import type { Selection, Update, Watches } from "../watching/watches.ts";
+import type { CaseLog } from "./cases.ts";
+import type { MonitorSettings } from "./settings.ts";
+
+/** The run that is monitored. */
+export interface Host {
+  runId: string;
+  client: Client;
+  access: Access;
+  kubeconfig(): string;
+  /** The run started the cluster, so all that was ever done to it is the run's doing. */
+  isOwnCluster: boolean;
+  /** Watched where the whole cluster cannot be, by a run whose cases name no namespace. */
+  homeNamespace?: string;
+  /** Aborts on an interrupt. */
+  signal: AbortSignal;
+  emit: Emit;
+  listen(listener: (event: RunEvent) => void): () => void;
+  /** The record so far. */
+  events(): AsyncIterable<RunEvent>;
+  storageDirectory: string;
+  controllerLogsSince?(at: number): { name: string; lines: string[] }[];
+}
+
+export interface Shared {
+  host: Host;
+  settings: MonitorSettings;
+  cases: CaseLog;
+  scope: Scope;
+  watches: Watches;
+  /** Aborts when the last case has ended. */
+  signal: AbortSignal;
+  keepResource(object: JsonMap): void;
+}
+
+export interface BuiltInContext extends MonitorContext, Omit<Shared, "keepResource"> {
+  /** The monitor's checks pass only if these kinds were in sight, unless `isOptional`. */
+  watch(selection: Selection | Kind, listener: (update: Update) => void, isOptional?: boolean): void;
+  listen(listener: (event: RunEvent) => void): void;
+  every(ms: number, work: () => void): void;
+  /** For work that goes on beside the cases. If it rejects before they end, the monitor has broken. */
+  background(work: Promise<unknown>): void;
+  /** Says that something went unseen, so that a check without findings is skipped and not passed. */
+  doubt(reason: string, check?: string): void;
+  /** Whether an exception, a step or the stability would excuse a finding. */
+  isExcused(message: string, at: number, locator: Record<string, string>): boolean;
+  fail(error: unknown): void;
+}
+
+export type BuiltIn = Monitor<BuiltInContext>;

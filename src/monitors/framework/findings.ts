@@ -1,0 +1,73 @@
+// One monitor's findings, from their first report to the verdicts of its checks.
+import { now } from "../../data/clock.ts";
+import { count } from "../../data/words.ts";
+import type { Finding, Interval, MonitorResult } from "../../record/events.ts";
+import type { Observation } from "../api.ts";
+import type { CaseLog } from "./cases.ts";
+
+type Standing = "major" | "minor" | "excused";
+
+interface Entry extends Omit<Finding, "cases"> {
+  check: string;
+  standing: Standing;
+}
+
+// For each standing of each check, so that those that do not count cannot crowd out one that does.
+const mostKept = 100;
+
+export class Findings {
+  readonly #monitor: string;
+  readonly #excuse: (finding: Omit<Finding, "cases">) => string | undefined;
+  readonly #announce: (interval: Interval) => void;
+  readonly #entries = new Map<string, Entry>();
+  readonly #overflowing = new Set<string>();
+  #unnamed = 0;
+
+  constructor(
+    monitor: string,
+    excuse: (finding: Omit<Finding, "cases">) => string | undefined,
+    announce: (interval: Interval) => void,
+  ) {
+    this.#monitor = monitor;
+    this.#excuse = excuse;
+    this.#announce = announce;
+  }
+
+  add(check: string, observation: Observation): void {
+    const { message, locator, isMinor, from: start = now(), to = start } = observation;
+    const name = `${check} ${observation.key ?? `#${this.#unnamed++}`}`;
+    // What goes on after its excuse has run out is a finding of its own.
+    const excused = this.#excuse({ message, locator, from: start, to });
+    const key = `${excused !== undefined} ${name}`;
+    const earlier = this.#entries.get(key);
+    const from = earlier?.from ?? start;
+    const isMajor = !isMinor || earlier?.standing === "major";
+    const standing = excused !== undefined ? "excused" : isMajor ? "major" : "minor";
+    if (earlier?.standing !== standing) {
+      const alike = [...this.#entries.values()].filter((one) => one.check === check && one.standing === standing);
+      if (alike.length >= mostKept) return void this.#overflowing.add(check);
+      const level = ({ major: "error", minor: "warning", excused: "info" } as const)[standing];
+      this.#announce({ lane: "findings", subject: this.#monitor, from, to, level, message, locator });
+    }
+    this.#entries.set(key, { check, standing, message, from, to: Math.max(from, to), locator, excused });
+  }
+
+  /** `doubt` says why the lack of a finding would prove nothing. */
+  verdict(check: string, cases: CaseLog, doubt: string | undefined): MonitorResult {
+    const entries = [...this.#entries.values()].filter((one) => one.check === check).sort((a, b) => a.from - b.from);
+    const has = (standing: Standing) => entries.some((one) => one.standing === standing);
+    const status = has("major") ? "failed" : has("minor") ? "flaky" : doubt ? "skipped" : "passed";
+    const overflow = this.#overflowing.has(check)
+      ? `there are more than the ${count(entries.length, "finding")} listed`
+      : undefined;
+    return {
+      monitor: this.#monitor,
+      name: check,
+      status,
+      reason: status === "skipped" ? doubt : overflow,
+      findings: entries.map(({ message, from, to, locator, excused }) => {
+        return { message, from, to, locator, cases: cases.during(from, to, locator?.namespace), excused };
+      }),
+    };
+  }
+}

@@ -1,0 +1,33 @@
+import type { Interval, Recorder } from "../api.ts";
+
+export type Span = Omit<Interval, "to">;
+
+/** The state that each of several things is in. A state becomes an interval as soon as it ends. */
+export class Spans {
+  readonly #open = new Map<string, Span>();
+  readonly #recorder: Recorder;
+
+  constructor(recorder: Recorder) {
+    this.#recorder = recorder;
+  }
+
+  /** Says whether the state is a new one, going by its `reason`. */
+  enter(key: string, span: Span): boolean {
+    const current = this.#open.get(key);
+    if (current && current.reason === span.reason) return false;
+    this.leave(key, span.from);
+    this.#open.set(key, span);
+    return true;
+  }
+
+  leave(key: string, at: number): void {
+    const span = this.#open.get(key);
+    if (span) this.#recorder.interval({ ...span, to: at });
+    this.#open.delete(key);
+  }
+
+  /** Those that lasted to the end. */
+  unfinished(end: number): Interval[] {
+    return [...this.#open.values()].map((span) => ({ ...span, to: Math.max(end, span.from) }));
+  }
+}

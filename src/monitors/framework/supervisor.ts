@@ -1,0 +1,173 @@
+// One monitor's life. Whatever it does wrong ends here, as the failure of its own case.
+import { now } from "../../data/clock.ts";
+import { messageOf } from "../../data/errors.ts";
+import { formatDuration, TimeoutError, unlessAborted, withTimeout } from "../../data/time.ts";
+import type { Finding, Interval, MonitorResult } from "../../record/events.ts";
+import type { Observation } from "../api.ts";
+import type { Subscription } from "../watching/watches.ts";
+import type { BuiltIn, BuiltInContext, Shared } from "./context.ts";
+import { Findings } from "./findings.ts";
+
+export type Phase = Exclude<keyof BuiltIn, "checks" | "whenDisruptive"> | "load";
+
+const defaultChecks = ["has no findings"];
+const hurriedMs = 5000;
+
+export class Supervisor {
+  readonly name: string;
+  readonly context: BuiltInContext;
+  monitor: BuiltIn = {};
+  readonly #shared: Shared;
+  readonly #findings: Findings;
+  readonly #needed: Subscription[] = [];
+  /** By check, or by "" for all. */
+  readonly #doubts = new Map<string, string>();
+  #skipped: string | undefined;
+  #fault: string | undefined;
+  #hasStarted = false;
+  #cleaning: Promise<unknown> = Promise.resolve();
+  #isOver = false;
+
+  constructor(name: string, shared: Shared) {
+    this.name = name;
+    this.#shared = shared;
+    this.#findings = new Findings(
+      name,
+      (finding) => this.#excuse(finding),
+      (interval) => this.record(interval),
+    );
+    this.context = this.#makeContext();
+  }
+
+  get isWorking(): boolean {
+    return this.#skipped === undefined && this.#fault === undefined;
+  }
+
+  get #checks(): string[] {
+    return this.monitor.checks ?? defaultChecks;
+  }
+
+  /** Never rejects, and gives nothing if the monitor is out of the run. */
+  async phase<T>(phase: Phase, work: (monitor: BuiltIn) => T | Promise<T>): Promise<T | undefined> {
+    if (!this.isWorking && phase !== "cleanup") return undefined;
+    this.#hasStarted ||= phase === "startCollection";
+    const { settings, host } = this.#shared;
+    const ms = Math.min(settings.phaseTimeoutMs, host.signal.aborted ? hurriedMs : Infinity);
+    const interrupt = host.signal.aborted || phase === "cleanup" ? undefined : host.signal;
+    try {
+      return await withTimeout(ms, interrupt, async (limit) =>
+        unlessAborted(Promise.resolve(work(this.monitor)), limit),
+      );
+    } catch (error) {
+      if (interrupt?.aborted) return undefined;
+      const how =
+        error instanceof TimeoutError ? `did not end in ${formatDuration(ms)}` : `failed: ${messageOf(error)}`;
+      this.#fault ??= `${phase} ${how}`;
+      return undefined;
+    }
+  }
+
+  /** Calls that overlap take turns. */
+  cleanUp(): Promise<unknown> {
+    if (!this.#hasStarted) return this.#cleaning;
+    this.#cleaning = this.#cleaning.then(() => this.phase("cleanup", (monitor) => monitor.cleanup?.(this.context)));
+    return this.#cleaning;
+  }
+
+  record(interval: Interval): void {
+    if (!this.#isOver) this.#shared.host.emit({ type: "interval", ...interval });
+  }
+
+  /** Nothing that the monitor says after this is heard. */
+  conclude(): MonitorResult[] {
+    this.#isOver = true;
+    const blindness = this.#needed.map((subscription) => subscription.blindness()).find(Boolean);
+    const general = this.#skipped ?? (this.#fault && "the monitor broke") ?? blindness ?? this.#doubts.get("");
+    const verdicts = this.#checks.map((check) =>
+      this.#findings.verdict(check, this.#shared.cases, general ?? this.#doubts.get(check)),
+    );
+    const status = this.#fault ? "failed" : this.#skipped ? "skipped" : "passed";
+    const reason = this.#fault ?? this.#skipped;
+    return [...verdicts, { monitor: this.name, name: "runs without error", status, reason, findings: [] }];
+  }
+
+  #report(observation: Observation): void {
+    const { check = this.#checks[0] ?? "" } = observation;
+    if (this.#checks.includes(check)) this.#findings.add(check, observation);
+    else this.context.fail(new Error(`it reported a finding for "${check}", which is not among its checks`));
+  }
+
+  #excuse({ message, from, locator = {} }: Omit<Finding, "cases">): string | undefined {
+    const { settings, cases } = this.#shared;
+    const fields: Record<string, string> = { ...locator, message };
+    const exception = settings.exceptions.find(
+      ({ monitor, patterns }) =>
+        monitor === this.name && patterns.every(([field, pattern]) => pattern.matches(fields[field] ?? "")),
+    );
+    if (exception) return exception.reason;
+    const step = cases.stepExpecting(this.name, from, locator.namespace);
+    if (step !== undefined) return `step ${step} expects it`;
+    const isObserving = settings.stability === "disruptive" && this.monitor.whenDisruptive === "observe";
+    return isObserving ? "the suite is disruptive" : undefined;
+  }
+
+  #makeContext(): BuiltInContext {
+    const { keepResource, ...shared } = this.#shared;
+    const { host, settings, watches, signal } = shared;
+    const fail = (error: unknown) => {
+      this.#fault ??= `it failed while collecting: ${messageOf(error)}`;
+    };
+    const guard =
+      <Arguments extends unknown[]>(callback: (...given: Arguments) => void) =>
+      (...given: Arguments) => {
+        try {
+          if (this.isWorking) callback(...given);
+        } catch (error) {
+          fail(error);
+        }
+      };
+    const watch: BuiltInContext["watch"] = (selection, listener, isOptional) => {
+      const subscription = watches.subscribe(selection, guard(listener));
+      if (!isOptional) this.#needed.push(subscription);
+    };
+    return {
+      ...shared,
+      runId: host.runId,
+      stability: settings.stability,
+      options: settings.modules.find(({ name }) => name === this.name)?.options ?? {},
+      get kubeconfig() {
+        return host.kubeconfig();
+      },
+      cluster: {
+        request: (method, path, body) =>
+          withTimeout(settings.phaseTimeoutMs, undefined, (limit) => {
+            const contentType = method === "PATCH" ? "application/merge-patch+json" : undefined;
+            return host.client.send(method, path, { body, contentType, signal: limit });
+          }),
+        watch: (kind, listener) => {
+          watch(kind, listener);
+          return watches.synced();
+        },
+      },
+      recorder: {
+        interval: (interval) => this.record(interval),
+        resource: keepResource,
+        finding: (observation) => this.#report(observation),
+      },
+      now,
+      skip: (reason) => {
+        this.#skipped ??= reason;
+      },
+      watch,
+      listen: (listener) => signal.addEventListener("abort", host.listen(guard(listener))),
+      every(ms, work) {
+        const timer = setInterval(guard(work), ms);
+        signal.addEventListener("abort", () => clearInterval(timer));
+      },
+      background: (work) => void work.catch((error) => signal.aborted || fail(error)),
+      doubt: (reason, check = "") => void this.#doubts.set(check, this.#doubts.get(check) ?? reason),
+      isExcused: (message, at, locator) => this.#excuse({ message, from: at, to: at, locator }) !== undefined,
+      fail,
+    };
+  }
+}

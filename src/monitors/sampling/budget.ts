@@ -1,0 +1,95 @@
+// Adds up a target's outages, and holds them against the run once they pass its budget.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { formatDuration } from "../../data/time.ts";
+import type { BuiltInContext } from "../framework/context.ts";
+import type { Outage, SamplerListener } from "./sampler.ts";
+
+export interface Target {
+  check: string;
+  /** As OpenShift names a backend: `kube-api-new-connections`. */
+  backend: string;
+  /** `the API server was down on new connections`. */
+  complaint: string;
+  locator: Record<string, string>;
+  budgetMs: number;
+  startsDown?: boolean;
+}
+
+const mostHeldBack = 100;
+
+export class Budget implements SamplerListener {
+  readonly target: Target;
+  outages = 0;
+  downMs = 0;
+  readonly #context: BuiltInContext;
+  /** Those that count, until they are too much together. */
+  readonly #heldBack: Outage[] = [];
+  #countedMs = 0;
+  #hasAnswered = false;
+  #firstFailure: Outage | undefined;
+
+  constructor(target: Target, context: BuiltInContext) {
+    this.target = target;
+    this.#context = context;
+  }
+
+  onAnswer(): void {
+    this.#hasAnswered = true;
+  }
+
+  onOutage(outage: Outage, isOver: boolean): void {
+    const { backend, locator, budgetMs, startsDown } = this.target;
+    const { from, to, cause } = outage;
+    this.#firstFailure = this.#hasAnswered ? undefined : outage;
+    if (startsDown && !this.#hasAnswered) return;
+    const isExcused = this.#context.isExcused(this.#describe(outage), from, locator);
+    const totalMs = this.#countedMs + (isExcused ? 0 : to - from);
+    if (isExcused) this.#report(outage);
+    else if (totalMs > budgetMs) for (const one of [...this.#heldBack.splice(0), outage]) this.#report(one);
+    else if (isOver && this.#heldBack.length < mostHeldBack) this.#heldBack.push(outage);
+    if (!isOver) return;
+    this.#countedMs = totalMs;
+    this.outages++;
+    this.downMs += to - from;
+    this.#context.recorder.interval({
+      lane: "disruption",
+      subject: backend,
+      from,
+      to,
+      level: "error",
+      reason: "DisruptionBegan",
+      message: cause,
+      locator: { ...locator, "backend-disruption-name": backend },
+    });
+  }
+
+  /** A target that never answered was down, however short the run. */
+  conclude(): void {
+    const { check, complaint, locator } = this.target;
+    if (this.#hasAnswered) return;
+    if (!this.#firstFailure) return void this.#context.doubt("the run ended before the first sample", check);
+    const { from, to, cause } = this.#firstFailure;
+    const message = `${complaint} for the whole run: ${cause}`;
+    this.#context.recorder.finding({ check, key: String(from), message, from, to, locator });
+  }
+
+  #describe({ from, to, cause }: Outage): string {
+    const { complaint, budgetMs } = this.target;
+    return `${complaint} for ${formatDuration(to - from)} (the run's budget is ${formatDuration(budgetMs)}): ${cause}`;
+  }
+
+  #report(outage: Outage): void {
+    const { check, locator } = this.target;
+    const { from, to } = outage;
+    this.#context.recorder.finding({ check, key: String(from), message: this.#describe(outage), from, to, locator });
+  }
+}
+
+export function writeTotals(budgets: Budget[], directory: string): void {
+  const totals = budgets.map(({ target, outages, downMs }) => [
+    target.backend,
+    { outages, downMs: Math.round(downMs) },
+  ]);
+  writeFileSync(join(directory, "totals.json"), `${JSON.stringify(Object.fromEntries(totals), null, 2)}\n`);
+}

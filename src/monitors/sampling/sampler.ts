@@ -1,0 +1,97 @@
+// Asks a target again and again, and tells the stretches in which it did not answer.
+import { now } from "../../data/clock.ts";
+import { messageOf } from "../../data/errors.ts";
+import { sleep, TimeoutError, unlessAborted, withTimeout } from "../../data/time.ts";
+
+/** Resolves if the target is up. */
+export type Probe = (signal: AbortSignal) => Promise<void>;
+
+export interface Outage {
+  from: number;
+  to: number;
+  cause: string;
+}
+
+export interface SamplerListener {
+  onAnswer(): void;
+  /** Comes again as the outage grows, and last with `isOver`. */
+  onOutage(outage: Outage, isOver: boolean): void;
+}
+
+interface Sample {
+  startedAt: number;
+  endedAt: number;
+  failure?: string;
+}
+
+const inOutageMs = 100;
+const shortestTimeoutMs = 1500;
+const ownStallMs = 250;
+
+/**
+ * A request starts at each beat whether or not the last has ended, and results are read in the order they started.
+ * An edge lies halfway between the samples on its two sides, so it is off by at most half a beat.
+ */
+export class Sampler {
+  readonly #probe: Probe;
+  readonly #beatMs: number;
+  readonly #listener: SamplerListener;
+  #previous: Sample | undefined;
+  #outage: Outage | undefined;
+  #usualMs = 0;
+
+  constructor(probe: Probe, beatMs: number, listener: SamplerListener) {
+    this.#probe = probe;
+    this.#beatMs = beatMs;
+    this.#listener = listener;
+  }
+
+  /** Runs until the signal aborts. */
+  async run(signal: AbortSignal): Promise<void> {
+    let reading = Promise.resolve();
+    signal.addEventListener(
+      "abort",
+      () => this.#outage && this.#listener.onOutage({ ...this.#outage, to: now() }, true),
+    );
+    for (;;) {
+      const startedAt = now();
+      const sample = this.#take(signal);
+      reading = reading.then(async () => {
+        const taken = await sample;
+        if (taken && !signal.aborted) this.#read(taken);
+      });
+      await sleep(Math.min(inOutageMs, this.#beatMs), signal);
+      if (!this.#outage) await sleep(startedAt + this.#beatMs - now(), signal);
+    }
+  }
+
+  async #take(signal: AbortSignal): Promise<Sample | undefined> {
+    const startedAt = now();
+    const timeoutMs = Math.max(shortestTimeoutMs, 4 * this.#usualMs);
+    try {
+      await withTimeout(timeoutMs, signal, (limit) => unlessAborted(this.#probe(limit), limit));
+      return { startedAt, endedAt: now() };
+    } catch (error) {
+      // A timer that fires late means that we were the ones who stood still.
+      if (error instanceof TimeoutError && now() - startedAt > timeoutMs + ownStallMs) return undefined;
+      return { startedAt, endedAt: now(), failure: messageOf(error) };
+    }
+  }
+
+  #read(sample: Sample): void {
+    const { startedAt, endedAt, failure } = sample;
+    const edge = startedAt - Math.min(startedAt - (this.#previous?.startedAt ?? startedAt), this.#beatMs) / 2;
+    this.#previous = sample;
+    if (failure !== undefined) {
+      this.#outage = { from: edge, cause: failure, ...this.#outage, to: startedAt };
+      this.#listener.onOutage(this.#outage, false);
+      return;
+    }
+    // A target that was frozen answers late, and was down until it did.
+    if (this.#outage) this.#listener.onOutage({ ...this.#outage, to: Math.max(edge, endedAt - this.#usualMs) }, true);
+    else if (this.#usualMs === 0) this.#usualMs = endedAt - startedAt;
+    else this.#usualMs = Math.min(endedAt - startedAt, 1.5 * this.#usualMs);
+    this.#outage = undefined;
+    this.#listener.onAnswer();
+  }
+}

@@ -1,0 +1,88 @@
+// What one write did to an object, and who made it.
+import { isDeepStrictEqual } from "node:util";
+import {
+  formatPath,
+  getKey,
+  getList,
+  getString,
+  isMap,
+  type Json,
+  type JsonMap,
+  type JsonPath,
+} from "../../data/json.ts";
+import { managerOf } from "../../data/managers.ts";
+import { formatValue } from "../../data/values.ts";
+import type { Interval } from "../api.ts";
+
+export type Change = NonNullable<Interval["changes"]>[number];
+
+export interface Write {
+  changes: Change[];
+  manager?: string;
+}
+
+const mostChanges = 25;
+const bookkeeping = new Set([
+  "resourceVersion",
+  "generation",
+  "managedFields",
+  "kubectl.kubernetes.io/last-applied-configuration",
+]);
+
+type Difference = [path: JsonPath, before: Json | undefined, after: Json | undefined];
+
+export function writeBetween(before: JsonMap, after: JsonMap): Write {
+  const differences: Difference[] = [];
+  compare([], before, after, differences);
+  // Nobody owns a field that is gone, and one that several own says little. The entry that moved names the writer.
+  const moved = movedManager(before, after);
+  const owners = differences.map(([path]) => moved ?? managerOf(after, path));
+  const manager = moved ?? owners.find(Boolean);
+  const changes = differences.map(([path, was, is], i) => ({
+    path: formatPath(path),
+    before: formatValue(was),
+    after: formatValue(is),
+    manager: owners[i] ?? manager,
+  }));
+  return { changes, manager };
+}
+
+/** Of those that own anything, the one that wrote first. */
+export function creatorOf(object: JsonMap): string | undefined {
+  const entries = entriesOf(object).filter((entry) => !getKey(entry, "subresource"));
+  return getString(entries.sort((a, b) => timeOf(a).localeCompare(timeOf(b)))[0], "manager");
+}
+
+export const managersOf = (object: JsonMap): string[] =>
+  entriesOf(object).flatMap((entry) => getString(entry, "manager") ?? []);
+
+/** Kubernetes' own controllers, and the tests themselves. */
+export const isKubernetes = (manager = ""): boolean =>
+  /^(kube-(controller-manager|scheduler|apiserver)|kubelet|k3s|clusterrole-aggregation-controller)$/.test(manager);
+export const isHarness = (manager = ""): boolean => manager === "seatrial";
+
+const entriesOf = (object: JsonMap) => getList(object, "metadata", "managedFields");
+const timeOf = (entry: Json) => getString(entry, "time") ?? "";
+
+/** Times are in whole seconds, so a manager's second write in one second does not show here. */
+function movedManager(before: JsonMap, after: JsonMap): string | undefined {
+  const stamp = (entry: Json) => `${getKey(entry, "manager")} ${getKey(entry, "subresource")} ${timeOf(entry)}`;
+  const known = new Set(entriesOf(before).map(stamp));
+  const moved = entriesOf(after).filter((entry) => !known.has(stamp(entry)));
+  return moved.length === 1 ? getString(moved[0], "manager") : undefined;
+}
+
+function compare(path: JsonPath, before: Json | undefined, after: Json | undefined, found: Difference[]): void {
+  if (before === after || found.length >= mostChanges) return;
+  const [was, is] = [before ?? {}, after ?? {}];
+  const keys = isMap(was) && isMap(is) ? new Set([...Object.keys(was), ...Object.keys(is)]) : undefined;
+  if (keys?.size) {
+    for (const key of keys) {
+      if (path[0] === "metadata" && bookkeeping.has(key)) continue;
+      const [inBefore, inAfter] = [getKey(was, key), getKey(is, key)];
+      if (inBefore !== inAfter) compare([...path, key], inBefore, inAfter, found);
+    }
+  } else if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+    for (const [i, item] of before.entries()) compare([...path, i], item, after[i], found);
+  } else if (!isDeepStrictEqual(before, after)) found.push([path, before, after]);
+}

@@ -1,0 +1,99 @@
+// Chooses which custom resources to watch, and in which version.
+import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
+import { groupOf, nameOf } from "../../data/objects.ts";
+import { sleep } from "../../data/time.ts";
+import type { Kind, ObjectUpdate } from "../api.ts";
+import type { Host } from "../framework/context.ts";
+import type { Feed } from "./feed.ts";
+import { crdKind } from "./kinds.ts";
+
+interface Listeners {
+  onFound(kind: Kind): void;
+  onGone(kind: Kind): void;
+}
+
+const mostOlderThanRun = 15;
+const mostInAll = 50;
+const discoveryLagMs = [0, 50, 200, 1000];
+
+export class CustomKinds {
+  readonly #host: Host;
+  readonly #signal: AbortSignal;
+  readonly #named: Kind[];
+  readonly #listeners: Listeners;
+  /** By the name of the CRD. Without a kind until it is established. */
+  readonly #chosen = new Map<string, Kind | undefined>();
+  readonly #older: JsonMap[] = [];
+  readonly #pending = new Set<Promise<unknown>>();
+
+  /** `named` are watched whatever else is. */
+  constructor(host: Host, signal: AbortSignal, named: Kind[], listeners: Listeners) {
+    this.#host = host;
+    this.#signal = signal;
+    this.#named = named;
+    this.#listeners = listeners;
+  }
+
+  get kinds(): Kind[] {
+    return [...this.#named, ...[...this.#chosen.values()].flatMap((kind) => kind ?? [])];
+  }
+
+  /** Of the CRDs that were there, takes the newest: a suite has just installed its operator's, or did so lately. */
+  follow(crds: Feed): void {
+    const createdAt = (crd: JsonMap) => getString(crd, "metadata", "creationTimestamp") ?? "";
+    const choose = () => {
+      const newest = this.#older.splice(0).sort((a, b) => createdAt(b).localeCompare(createdAt(a)));
+      for (const crd of newest.slice(0, mostOlderThanRun)) this.#track(this.#choose(nameOf(crd)));
+    };
+    this.#track(crds.synced().then(choose));
+  }
+
+  onCrd({ type, object }: ObjectUpdate): void {
+    const name = nameOf(object);
+    const kind = this.#chosen.get(name);
+    if (type === "existing") this.#older.push(object);
+    else if (type === "deleted") {
+      this.#chosen.delete(name);
+      if (kind && !this.#named.some((one) => isSameKind(one, kind))) this.#listeners.onGone(kind);
+    } else if (!kind && (this.#chosen.has(name) || this.#chosen.size < mostInAll)) this.#track(this.#choose(name));
+  }
+
+  async settled(): Promise<void> {
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+  }
+
+  #track(work: Promise<unknown>): void {
+    // A CRD that cannot be read now is tried again when it next changes.
+    const tracked = work.catch(() => {}).finally(() => this.#pending.delete(tracked));
+    this.#pending.add(tracked);
+  }
+
+  async #choose(name: string): Promise<void> {
+    const { client } = this.#host;
+    this.#chosen.set(name, undefined);
+    const kind = kindDefinedBy(await client.get({ ...crdKind, name }, this.#signal));
+    if (!kind) return;
+    // Discovery learns of a CRD a moment after it is established.
+    for (const ms of discoveryLagMs) {
+      if (ms > 0) await sleep(ms, this.#signal);
+      if (await client.discovery.find(kind, this.#signal).catch(() => false)) break;
+    }
+    if (!this.#chosen.has(name) || this.#signal.aborted) return;
+    this.#chosen.set(name, kind);
+    this.#listeners.onFound(kind);
+  }
+}
+
+const isSameKind = (a: Kind, b: Kind) => a.kind === b.kind && groupOf(a.apiVersion) === groupOf(b.apiVersion);
+
+/** The stored version needs no conversion webhook. To watch a deprecated one would be to use a deprecated API. */
+function kindDefinedBy(crd: JsonMap | undefined): Kind | undefined {
+  const isEstablished = getList(crd, "status", "conditions").some(
+    (one) => getKey(one, "type") === "Established" && getKey(one, "status") === "True",
+  );
+  const usable = getList(crd, "spec", "versions").filter((one) => getKey(one, "served") && !getKey(one, "deprecated"));
+  const version = getString(usable.find((one) => getKey(one, "storage")) ?? usable[0], "name");
+  if (!isEstablished || !version) return undefined;
+  const kind = getString(crd, "spec", "names", "kind") ?? "";
+  return { apiVersion: `${getString(crd, "spec", "group")}/${version}`, kind };
+}

@@ -1,0 +1,212 @@
+// The watches of one kind: one for the whole cluster where that is cheap and allowed, else one for each namespace.
+import { now } from "../../data/clock.ts";
+import { messageOf } from "../../data/errors.ts";
+import { getString, type JsonMap } from "../../data/json.ts";
+import { isCrd, isSecret, nameOf } from "../../data/objects.ts";
+import { Backoff, formatDuration, sharedController, sleep } from "../../data/time.ts";
+import type { Client } from "../../kube/client.ts";
+import type { Resource } from "../../kube/discovery.ts";
+import { hasStatus, UnservedKindError } from "../../kube/errors.ts";
+import { Informer } from "../../kube/informer.ts";
+import { collectionPath } from "../../kube/paths.ts";
+import type { Kind, ObjectUpdate } from "../api.ts";
+import { WatchClient } from "./client.ts";
+import type { Scope } from "./scope.ts";
+
+export interface FeedOptions {
+  client: Client;
+  scope: Scope;
+  /** Those that get a watch of their own if one cannot serve them all. */
+  namespaces: ReadonlySet<string>;
+  signal: AbortSignal;
+  onUpdate(update: ObjectUpdate): void;
+  /** The feed has lost sight of the cluster, or regained it. */
+  onSight(error?: unknown): void;
+}
+
+interface Stream {
+  stop: AbortController;
+  informer: Informer;
+  /** Resolves when it has listed, or failed to. */
+  tried: Promise<void>;
+}
+
+const mostInCollection = 2000;
+const shortestGapMs = 1000;
+
+export class Feed {
+  readonly kind: Kind;
+  /** Why it cannot be watched at all. */
+  refusal: string | undefined;
+  readonly #options: FeedOptions;
+  readonly #opened: Promise<void>;
+  readonly #streams = new Map<string, Stream>();
+  readonly #failing = new Set<string>();
+  #isByNamespace = false;
+  #isNamespaced = false;
+  #hasListed = false;
+  #isStopped = false;
+  #blindSince: number | undefined;
+  #blindMs = 0;
+
+  constructor(kind: Kind, start: Promise<unknown>, options: FeedOptions) {
+    this.kind = kind;
+    this.#options = options;
+    options.signal.addEventListener("abort", () => this.stop());
+    this.#opened = start.then(() => this.#open()).catch(() => {});
+  }
+
+  get isBlind(): boolean {
+    return this.#blindSince !== undefined;
+  }
+
+  get hasSight(): boolean {
+    return this.#hasListed && !this.isBlind && !this.refusal;
+  }
+
+  /** Why the lack of a finding about this kind proves nothing, if so. */
+  get blindness(): string | undefined {
+    if (this.refusal) return this.refusal;
+    if (!this.#hasListed) return `the run ended before any ${this.kind.kind} could be observed`;
+    if (this.#blindMs < shortestGapMs) return undefined;
+    return `no ${this.kind.kind} was observed for ${formatDuration(this.#blindMs)} of the run`;
+  }
+
+  async synced(): Promise<void> {
+    await this.#opened;
+    // A refusal of the whole cluster's watch opens others.
+    for (let round = 0; round < 2; round++) await Promise.all([...this.#streams.values()].map(({ tried }) => tried));
+  }
+
+  /** Tells a late listener of what there is. */
+  replay(onUpdate: FeedOptions["onUpdate"]): void {
+    for (const { informer } of this.#streams.values()) {
+      for (const object of informer.list()) this.#tell(this.#firstSight(object), onUpdate);
+    }
+  }
+
+  /** Follows a change in the set of namespaces. */
+  adjust(): void {
+    if (!this.#isByNamespace || this.#isStopped) return;
+    const { namespaces } = this.#options;
+    for (const namespace of namespaces) if (!this.#streams.has(namespace)) this.#watch(namespace);
+    for (const namespace of this.#streams.keys()) if (!namespaces.has(namespace)) this.#close(namespace);
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    for (const namespace of this.#streams.keys()) this.#close(namespace);
+    this.#setFailing("", undefined);
+  }
+
+  async #open(): Promise<void> {
+    const { scope } = this.#options;
+    const [resource] = await Promise.all([this.#find(), scope.surveyed]);
+    if (!resource || this.#isStopped) return;
+    this.#isNamespaced = resource.namespaced;
+    this.#isByNamespace = resource.namespaced && scope.breadth !== "small";
+    if (this.#isByNamespace) return this.adjust();
+    const size = scope.breadth === "large" ? await scope.sizeOf(collectionPath(resource)) : 0;
+    if ((size ?? 0) > mostInCollection) this.refusal = `the cluster has too many of ${resource.kind} to watch: ${size}`;
+    else if (!this.#isStopped) this.#watch("");
+  }
+
+  async #find(): Promise<Resource | undefined> {
+    const { client, signal } = this.#options;
+    if (isSecret(this.kind)) this.refusal = "Secrets are never watched";
+    const backoff = new Backoff(100, 2000);
+    while (!this.refusal && !this.#isStopped) {
+      try {
+        return await client.discovery.find(this.kind, signal);
+      } catch (error) {
+        if (error instanceof UnservedKindError || hasStatus(error, 401, 403)) this.refusal = messageOf(error);
+        else this.#setFailing("", error);
+        if (!this.refusal) await sleep(backoff.next(), signal);
+      } finally {
+        if (this.refusal || client.discovery.recall(this.kind)) this.#setFailing("", undefined);
+      }
+    }
+    return undefined;
+  }
+
+  #watch(namespace: string): void {
+    const stop = sharedController();
+    let onTried = () => {};
+    const tried = new Promise<void>((resolve) => {
+      onTried = resolve;
+    });
+    // A CRD's schema may be a megabyte.
+    const client = new WatchClient(this.#options.client, isCrd(this.kind), () =>
+      this.#setFailing(namespace, undefined),
+    );
+    let hasListed = false;
+    const informer = new Informer(
+      client,
+      { ...this.kind, namespace: namespace || undefined },
+      {
+        signal: stop.signal,
+        keep: (object) => Object.assign(object, this.kind),
+        onChange: (object, before) => {
+          if (before) this.#tell({ type: "changed", object, before, at: now() });
+          else this.#tell(hasListed ? { type: "created", object, at: now() } : this.#firstSight(object));
+        },
+        onDelete: (object) => this.#tell({ type: "deleted", object, at: now() }),
+        onError: (error) => {
+          this.#onError(namespace, error);
+          onTried();
+        },
+      },
+    );
+    void informer.synced.then(() => {
+      hasListed = true;
+      this.#hasListed ||= !stop.signal.aborted;
+      onTried();
+    });
+    this.#streams.set(namespace, { stop, informer, tried });
+  }
+
+  #onError(namespace: string, error: unknown): void {
+    // A kind that has gone has no objects to miss.
+    if (error instanceof UnservedKindError || hasStatus(error, 404)) return;
+    if (!hasStatus(error, 403, 405)) return void this.#setFailing(namespace, error);
+    this.#streams.get(namespace)?.stop.abort();
+    this.#setFailing(namespace, undefined);
+    if (namespace === "" && this.#isNamespaced && hasStatus(error, 403)) {
+      this.#isByNamespace = true;
+      this.adjust();
+    } else {
+      const who = hasStatus(error, 403) ? "this user may not" : "the server cannot";
+      this.refusal ??= `${who} watch ${this.kind.kind}${namespace && ` in ${namespace}`}`;
+    }
+  }
+
+  #close(namespace: string): void {
+    this.#streams.get(namespace)?.stop.abort();
+    this.#streams.delete(namespace);
+    this.#setFailing(namespace, undefined);
+  }
+
+  #setFailing(namespace: string, error: unknown): void {
+    if (error === undefined) this.#failing.delete(namespace);
+    else if (!this.#isStopped) this.#failing.add(namespace);
+    if (this.#failing.size > 0 === this.isBlind) return;
+    this.#blindMs += now() - (this.#blindSince ?? now());
+    this.#blindSince = this.isBlind ? undefined : now();
+    this.#options.onSight(error);
+  }
+
+  #firstSight(object: JsonMap): ObjectUpdate {
+    return { type: this.#options.scope.isNew(object) ? "created" : "existing", object, at: now() };
+  }
+
+  #tell(update: ObjectUpdate, onUpdate = this.#options.onUpdate): void {
+    const { scope } = this.#options;
+    const { type, object } = update;
+    const isNamespace = this.kind.kind === "Namespace" && this.kind.apiVersion === "v1";
+    if (isNamespace) scope.noteNamespace(object, type !== "existing");
+    const namespace = isNamespace ? nameOf(object) : getString(object, "metadata", "namespace");
+    if (namespace) scope.ifWatched(namespace, () => onUpdate(update));
+    // Another run's cluster-scoped objects often bear the name of its namespace.
+    else if (type === "existing" || !scope.namespaceIn(nameOf(object), "another run")) onUpdate(update);
+  }
+}

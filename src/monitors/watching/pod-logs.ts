@@ -1,0 +1,127 @@
+// Follows the log of each container that runs during the run, since a case's pods are gone by its end.
+import { messageOf } from "../../data/errors.ts";
+import { getPath, getString } from "../../data/json.ts";
+import { sharedController, sleep, unlessAborted, withTimeout } from "../../data/time.ts";
+import { ApiError, hasStatus } from "../../kube/errors.ts";
+import type { BuiltInContext } from "../framework/context.ts";
+import { containersOf, podLocator, restartsOf } from "./pods.ts";
+import type { Update } from "./watches.ts";
+
+export interface LogSource {
+  title: string;
+  lane: string;
+  row: string;
+  locator: Record<string, string>;
+}
+
+const mostFollowed = 100;
+const longestLine = 16 * 1024;
+const mostBytes = 256 * 2 ** 20;
+const lastLinesMs = 50;
+const longestOpeningMs = 2000;
+const retryMs = 1000;
+
+export class PodLogs {
+  readonly #context: BuiltInContext;
+  readonly #onLine: (source: LogSource, line: string) => void;
+  readonly #stopping = sharedController();
+  /** By pod, then by container: the restart count of the latest run that has been read. */
+  readonly #read = new Map<string, Map<string, number>>();
+  readonly #opening = new Set<Promise<unknown>>();
+  #following = 0;
+  #isForbidden = false;
+
+  constructor(context: BuiltInContext, onLine: (source: LogSource, line: string) => void) {
+    this.#context = context;
+    this.#onLine = onLine;
+  }
+
+  onPod(update: Update): void {
+    const { type, object, uid, locator } = update;
+    if (type === "deleted") return void this.#read.delete(uid);
+    const isNamed = this.#context.settings.namespaces?.includes("kube-system");
+    if (this.#isForbidden || (locator.namespace === "kube-system" && !isNamed)) return;
+    for (const container of containersOf(object)) {
+      const name = getString(container, "name") ?? "";
+      const has = (...path: string[]) => getPath(container, ...path) !== undefined;
+      const [run, isRunning] = [restartsOf(container), has("state", "running")];
+      const hasRun = isRunning || has("state", "terminated") || has("lastState", "terminated");
+      const ofPod = this.#read.get(uid) ?? new Map<string, number>();
+      const lastRead = ofPod.get(name) ?? -1;
+      if (!hasRun || run <= lastRead) continue;
+      this.#read.set(uid, ofPod.set(name, run));
+      if (type === "existing" && !isRunning) continue;
+      const source = {
+        title: `the container ${name} of ${update.subject}`,
+        lane: "pods",
+        row: `${locator.namespace}/${locator.name}`,
+        locator: podLocator(update, name),
+      };
+      const since = type === "existing" ? this.#context.scope.startedAt : undefined;
+      // A run so short that we never saw it is likely the one that crashed.
+      if (type !== "existing" && run - lastRead > 1) void this.#follow(source, { previous: "true" });
+      void this.#follow(source, { follow: "true", ...(since && { sinceTime: new Date(since).toISOString() }) });
+    }
+  }
+
+  /** Only findings that count are worth a wait for the last lines. */
+  async finish(): Promise<void> {
+    if (this.#context.settings.isEnforced && this.#following > 0) {
+      const opened = Promise.allSettled(this.#opening);
+      await withTimeout(longestOpeningMs, undefined, (limit) => unlessAborted(opened, limit)).catch(() =>
+        this.#context.doubt("a log did not open before the run ended"),
+      );
+      await sleep(lastLinesMs);
+    }
+    this.stop();
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  async #follow(source: LogSource, options: Record<string, string>): Promise<void> {
+    const { signal } = this.#stopping;
+    if (this.#following >= mostFollowed) {
+      return this.#context.doubt(`only ${mostFollowed} logs are followed at once; name fewer namespaces`);
+    }
+    this.#following++;
+    try {
+      await this.#readOnce(source, options).catch(async (error) => {
+        if (error instanceof ApiError && error.status < 500) throw error;
+        const sinceTime = new Date(Date.now() - retryMs).toISOString();
+        await sleep(retryMs, signal);
+        await this.#readOnce(source, error instanceof ApiError ? options : { ...options, sinceTime });
+      });
+    } catch (error) {
+      this.#isForbidden ||= hasStatus(error, 403);
+      // The pod has gone, or its container is between two runs.
+      if (signal.aborted || hasStatus(error, 400, 404) || !this.#read.has(source.locator.uid ?? "")) return;
+      const why = `cannot read the log of ${source.title}: ${messageOf(error)}`;
+      this.#context.doubt(this.#isForbidden ? "this user may not read pods' logs" : why);
+    } finally {
+      this.#following--;
+    }
+  }
+
+  async #readOnce(source: LogSource, options: Record<string, string>): Promise<void> {
+    const { namespace, pod, container = "" } = source.locator;
+    const query = new URLSearchParams({ container, limitBytes: String(mostBytes), ...options });
+    const path = `/api/v1/namespaces/${namespace}/pods/${pod}/log?${query}`;
+    const opening = this.#context.host.client.connection.stream({ method: "GET", path, signal: this.#stopping.signal });
+    this.#opening.add(opening);
+    const { status, body } = await opening.finally(() => this.#opening.delete(opening));
+    if (status !== 200) {
+      body.destroy();
+      throw new ApiError(status, "");
+    }
+    // A line reader would hold a line of any length.
+    let unfinished = "";
+    for await (const chunk of body.setEncoding("utf8")) {
+      const lines = (unfinished + chunk).split("\n");
+      unfinished = (lines.pop() ?? "").slice(0, longestLine);
+      for (const line of lines) this.#onLine(source, line.slice(0, longestLine));
+    }
+    if (unfinished) this.#onLine(source, unfinished);
+  }
+}

@@ -1,0 +1,130 @@
+// Which part of the cluster is the run's business, and which objects are younger than the run.
+import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
+import { nameOf, versionOf } from "../../data/objects.ts";
+import { withTimeout } from "../../data/time.ts";
+import { parseOrNull } from "../../kube/errors.ts";
+import type { Host } from "../framework/context.ts";
+import { Recent } from "../framework/recent.ts";
+import { type MonitorSettings, namedNamespaces } from "../framework/settings.ts";
+
+type Owner = "this run" | "another run" | "nobody";
+
+const runLabel = "seatrial/run";
+const surveyMs = 10_000;
+const mostInSmallCluster = { namespaces: 200, pods: 1000 };
+// Watches run apart, so an object can arrive before the namespace that says whose it is.
+const namespaceLagMs = 5000;
+// Shorter names turn up in others by chance.
+const shortestTelling = 8;
+
+export class Scope {
+  /** Resolves once `breadth` is known. Never rejects. */
+  readonly surveyed: Promise<void>;
+  /** `small`: a kind has one watch for all namespaces. Otherwise each namespace of ours has its own. */
+  breadth: "small" | "large" | "confined" = "confined";
+  /** By the server's clock, which is the one in objects. */
+  startedAt = Date.now();
+  /** Whether another run of seatrial has made or removed a namespace during this one. */
+  hasCompany = false;
+  /** Watched besides the cases' own, however large the cluster. */
+  readonly named: string[];
+  readonly #host: Host;
+  readonly #signal: AbortSignal;
+  readonly #isRestricted: boolean;
+  readonly #ofCases = new Recent<string, true>(20_000);
+  readonly #owners = new Recent<string, Owner>(20_000);
+  readonly #waiting = new Map<string, (() => void)[]>();
+  #startVersion: number | undefined;
+
+  constructor(host: Host, settings: MonitorSettings, signal: AbortSignal) {
+    this.#host = host;
+    this.#signal = signal;
+    this.#isRestricted = settings.namespaces !== undefined;
+    this.named = [
+      ...namedNamespaces(settings),
+      ...(host.homeNamespace && !this.#isRestricted ? [host.homeNamespace] : []),
+    ];
+    this.surveyed = this.#survey();
+  }
+
+  addCase(namespace: string): void {
+    this.#ofCases.set(namespace, true);
+  }
+
+  isOfCase(namespace: string): boolean {
+    return this.#ofCases.has(namespace);
+  }
+
+  ownerOf(namespace: string): Owner | undefined {
+    return this.#owners.get(namespace);
+  }
+
+  noteNamespace(object: JsonMap, hasChanged: boolean): void {
+    const name = nameOf(object);
+    const run = getString(object, "metadata", "labels", runLabel);
+    const owner = run === undefined ? "nobody" : run === this.#host.runId ? "this run" : "another run";
+    this.hasCompany ||= owner === "another run" && hasChanged;
+    this.#owners.set(name, owner);
+    const held = this.#waiting.get(name) ?? [];
+    this.#waiting.delete(name);
+    for (const deliver of held) this.ifWatched(name, deliver);
+  }
+
+  /** Calls `deliver` if the namespace is watched: at once, or as soon as that is known. */
+  ifWatched(namespace: string, deliver: () => void): void {
+    if (this.#ofCases.has(namespace) || this.named.includes(namespace)) deliver();
+    else if (this.#isRestricted || this.breadth !== "small" || namespace === "kube-node-lease") return;
+    else if (!this.#owners.has(namespace)) this.#hold(namespace, deliver);
+    else if (this.#owners.get(namespace) !== "another run") deliver();
+  }
+
+  /** Goes by the server's own marks, so that it holds however late the object's watch began. */
+  isNew(object: JsonMap): boolean {
+    const createdAt = Date.parse(getString(object, "metadata", "creationTimestamp") ?? "");
+    // Both times are cut to whole seconds. Within those, versions tell; they are numbers wherever etcd is behind.
+    if (Math.abs(createdAt - this.startedAt) > 1000) return createdAt > this.startedAt;
+    return !(Number(versionOf(object)) <= (this.#startVersion ?? Number.NaN));
+  }
+
+  /** A namespace of that owner whose name is in the text. */
+  namespaceIn(text: string, owner: Owner): string | undefined {
+    for (const [name, own] of this.#owners) {
+      if (own !== owner || !text.includes(name)) continue;
+      const form = name.length < shortestTelling ? `"namespace":"${name}"` : `(?<![a-z0-9])${name}(?![a-z0-9])`;
+      if (new RegExp(form).test(text)) return name;
+    }
+    return undefined;
+  }
+
+  /** How many objects a collection holds, for the price of one. Nothing if the server does not say. */
+  async sizeOf(path: string): Promise<number | undefined> {
+    return (await this.#glance(path))?.size;
+  }
+
+  #hold(namespace: string, deliver: () => void): void {
+    if (this.#waiting.get(namespace)?.push(deliver)) return;
+    this.#waiting.set(namespace, [deliver]);
+    setTimeout(() => this.#waiting.delete(namespace), namespaceLagMs).unref();
+  }
+
+  async #survey(): Promise<void> {
+    const [namespaces, pods] = await Promise.all([this.#glance("/api/v1/namespaces"), this.#glance("/api/v1/pods")]);
+    this.startedAt = namespaces?.date || this.startedAt;
+    this.#startVersion = namespaces?.version;
+    if (namespaces?.size === undefined) return;
+    const isSmall = namespaces.size <= mostInSmallCluster.namespaces && (pods?.size ?? 0) <= mostInSmallCluster.pods;
+    this.breadth = isSmall ? "small" : "large";
+  }
+
+  async #glance(path: string): Promise<{ size?: number; version?: number; date: number } | undefined> {
+    const reply = await withTimeout(surveyMs, this.#signal, (signal) =>
+      this.#host.client.connection.request({ method: "GET", path: `${path}?limit=1`, signal, onWarning: () => {} }),
+    ).catch(() => undefined);
+    if (!reply) return undefined;
+    const date = Date.parse(reply.headers.date ?? "");
+    if (reply.status !== 200) return { date };
+    const list = parseOrNull(reply.body);
+    const size = getList(list, "items").length + Number(getPath(list, "metadata", "remainingItemCount") ?? 0);
+    return { size, version: Number(versionOf(list)), date };
+  }
+}

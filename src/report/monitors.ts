@@ -1,0 +1,118 @@
+// What the monitors found, as lines of text: for a failed case, for the summary, and for a monitor's own JUnit case.
+import { formatDuration } from "../data/time.ts";
+import { count, listSome } from "../data/words.ts";
+import type { Finding, MonitorResult, RunEvent } from "../record/events.ts";
+import { type CaseState, displayName, type RunState } from "../record/run-state.ts";
+import { type Colors, indent, noColors, oneLine } from "./text.ts";
+
+type Sighting = Pick<Finding, "message" | "from" | "to" | "locator" | "excused"> & { monitor: string };
+
+const mostShown = 10;
+
+/** The findings that are known while the run goes on, each as it was first announced. */
+export class EarlyFindings {
+  readonly #seen: Sighting[] = [];
+
+  onEvent(event: RunEvent): void {
+    if (event.type !== "interval" || event.lane !== "findings") return;
+    const { subject, message, from, to, locator, level } = event;
+    this.#seen.push({ monitor: subject, message, from, to, locator, excused: level === "info" ? "" : undefined });
+  }
+
+  section(state: CaseState, run: RunState, colors: Colors): string[] {
+    const overlapping = this.#seen.filter(({ to }) => to >= (state.startedAt ?? Infinity));
+    return overlapSection(overlapping, state, run, colors, mostShown);
+  }
+
+  /** For a run that was killed before its monitors gave their verdicts. */
+  unjudged(run: RunState, colors: Colors): string[] {
+    if (run.monitorResults.length > 0 || this.#seen.length === 0) return [];
+    const lines = this.#seen.map((one) => sightingLine(one, run, colors));
+    return [colors.dim("monitors had found:"), ...indent(lines), ""];
+  }
+}
+
+/** All that overlap the case, once the monitors have given their verdicts. */
+export function findingsOfCase(state: CaseState, run: RunState): string[] {
+  const overlapping = run.monitorResults.flatMap(({ monitor, findings }) =>
+    findings.filter(({ cases }) => cases.includes(state.id)).map((finding) => ({ ...finding, monitor })),
+  );
+  return overlapSection(overlapping, state, run, noColors, Infinity);
+}
+
+function overlapSection(found: Sighting[], state: CaseState, run: RunState, colors: Colors, most: number): string[] {
+  if (found.length === 0) return [];
+  const isOwn = ({ locator }: Sighting) => Number(locator?.namespace === state.namespace);
+  const lines = found.toSorted((a, b) => isOwn(b) - isOwn(a)).map((one) => sightingLine(one, run, colors));
+  return [colors.dim("monitors found, while it ran:"), ...indent(firstLines(lines, most)), ""];
+}
+
+function sightingLine({ monitor, message, from, excused }: Sighting, run: RunState, colors: Colors): string {
+  const aside = `at ${sinceStart(from, run)}${excused === undefined ? "" : `, excused${excused && `: ${excused}`}`}`;
+  return `${oneLine(monitor)}: ${oneLine(message)}  ${colors.dim(oneLine(aside))}`;
+}
+
+const sinceStart = (at: number, run: RunState) => formatDuration(Math.max(at - run.startedAt, 0));
+
+function firstLines(lines: string[], most: number): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
+}
+
+const titleOfResult = ({ monitor, name }: MonitorResult): string => `${monitor}: ${name}`;
+
+/** Each finding with its time and the cases that were running, the failed ones first. */
+export function resultText(result: MonitorResult, run: RunState, colors = noColors, most = Infinity): string[] {
+  const findings = result.findings.toSorted((a, b) => Number(!!a.excused) - Number(!!b.excused));
+  const lines = findings.slice(0, most).flatMap(({ message, from, to, cases, excused }) => {
+    const states = cases.flatMap((id) => run.cases.get(id) ?? []);
+    const failed = states.filter(({ status }) => status === "failed");
+    const names = [...new Set([...states.slice(0, 1), ...failed, ...states])].map(displayName);
+    const when =
+      to - from < 1 ? `at ${sinceStart(from, run)}` : `from ${sinceStart(from, run)} to ${sinceStart(to, run)}`;
+    const during =
+      names.length > 0 ? `while ${listSome(names, Number.isFinite(most) ? 5 : Infinity)} ran` : "while no case ran";
+    return [oneLine(message), colors.dim(oneLine(`  ${when}, ${during}${excused ? `; excused: ${excused}` : ""}`))];
+  });
+  const more = findings.length > most ? [`… and ${findings.length - most} more, which --verbose shows`] : [];
+  return [...lines, ...more, ...(result.reason ? [oneLine(result.reason)] : [])];
+}
+
+/** Empty for a healthy run, but for one line where findings would have counted. */
+export function monitorSummary(run: RunState, colors: Colors, verbose: boolean): string[] {
+  const results = run.monitorResults;
+  const isEnforced = results.some(({ enforced }) => enforced);
+  const bad = results.filter(({ status }) => status === "failed" || status === "flaky");
+  const blocks = results.flatMap((result) => {
+    const title = oneLine(titleOfResult(result));
+    if (!bad.includes(result) && !(verbose && result.findings.length > 0)) {
+      return verbose && result.status === "skipped"
+        ? [colors.dim(`SKIP  ${title}  ${oneLine(result.reason ?? "")}`)]
+        : [];
+    }
+    const counts = isEnforced && result.status === "failed";
+    const mark = counts
+      ? colors.red(colors.bold("FAIL"))
+      : colors.yellow(colors.bold(bad.includes(result) ? "WARN" : "NOTE"));
+    return [
+      "",
+      `${mark}  monitor ${colors.bold(title)}`,
+      ...indent(resultText(result, run, colors, verbose ? Infinity : mostShown)),
+      "",
+    ];
+  });
+  const excused = results.flatMap(({ findings }) => findings.filter((finding) => finding.excused)).length;
+  const tally = (status: string) => results.filter((result) => result.status === status).length;
+  const parts = [
+    `${tally("passed")} passed`,
+    ...["failed", "flaky", "skipped"].flatMap((status) => (tally(status) > 0 ? `${tally(status)} ${status}` : [])),
+    ...(excused > 0 ? [`${count(excused, "finding")} excused`] : []),
+  ];
+  const aside = !isEnforced && tally("failed") > 0 ? "; they count only with --monitors enforce" : "";
+  const isWorthALine = isEnforced || bad.length > 0 || excused > 0 || (verbose && results.length > 0);
+  const lines = [...blocks, ...(isWorthALine ? [colors.dim(`monitors' checks: ${parts.join(", ")}${aside}`)] : [])];
+  return lines.filter((line, i) => line !== "" || (lines[i - 1] ?? "") !== "");
+}
+
+export function failedChecks(run: RunState): number {
+  return run.monitorResults.filter(({ enforced, status }) => enforced && status === "failed").length;
+}

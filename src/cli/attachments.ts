@@ -1,9 +1,20 @@
 import type { AttachmentLoaders } from "../plan/attachments.ts";
 
 /** The other formats whose files may be part of a kuttl step. */
-export const attachments: AttachmentLoaders = {
-  ".console.yaml": async (file, { directory, warn, strict }) => {
-    const { toDialogueOperation } = await import("../formats/console/step.ts");
-    return { operations: [toDialogueOperation(file, directory, warn, { strict })] };
-  },
-};
+export function attachmentsFor({ offline }: { offline?: boolean }): AttachmentLoaders {
+  return {
+    ".console.yaml": async (file, { directory, warn, strict }) => {
+      const { toDialogueOperation } = await import("../formats/console/step.ts");
+      return { operations: [toDialogueOperation(file, directory, warn, { strict })] };
+    },
+    ".rego": async (file, context) => {
+      const [{ findOpa }, { toAttachment }] = await Promise.all([
+        import("./rego/opa.ts"),
+        import("../formats/rego/attachment.ts"),
+      ]);
+      return toAttachment(file, await findOpa({ offline, signal: context.signal }), context);
+    },
+  };
+}
+
+export const attachments = attachmentsFor({});

@@ -172,7 +172,9 @@ class Builder {
     if (tag !== undefined) scalar = resolveTagged(text, tag, this.version);
     else if (event.style === SCALAR_STYLE.PLAIN) scalar = resolvePlain(text, this.version);
     if (scalar === undefined) throw this.error(`the value is not a valid ${tag}`);
-    if (event.anchorStart !== absent) this.anchors.set(this.anchorName(event), { scalar });
+    if (event.anchorStart === absent) return scalar;
+    scalar = this.context.replaceAnchored?.(event.anchorStart) ?? scalar;
+    this.anchors.set(this.anchorName(event), { scalar });
     return scalar;
   }
 

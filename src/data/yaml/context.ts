@@ -1,5 +1,8 @@
 import type { Usage } from "./limits.ts";
 
+/** Gives the text that an anchored scalar and its aliases hold instead, if any. `offset` tells the anchors apart. */
+export type ReplaceAnchored = (offset: number) => string | undefined;
+
 /** What the stages of reading one document share. Lines count from 0 at the document's start. */
 export interface Context {
   usage: Usage;
@@ -9,4 +12,5 @@ export interface Context {
   onDuplicateKey(key: string, line: number, firstLine: number): void;
   /** Called for text after the end of the document, which Go's readers never look at. */
   onIgnoredText(line: number): void;
+  replaceAnchored?: ReplaceAnchored;
 }

@@ -3,7 +3,7 @@ import { type Source, UserError, type Warn } from "../errors.ts";
 import type { Json, JsonPath } from "../json.ts";
 import { readText } from "../text.ts";
 import { type Built, build } from "./build.ts";
-import type { Context } from "./context.ts";
+import type { Context, ReplaceAnchored } from "./context.ts";
 import { tryJson } from "./json-shortcut.ts";
 import { maxDocumentCharacters, maxDocuments, tooLong, tooManyDocuments, Usage } from "./limits.ts";
 import { lineAt } from "./lines.ts";
@@ -24,6 +24,7 @@ export interface YamlOptions {
   sourceLine?: (line: number) => number;
   /** Hears of duplicate keys, and of text that kubectl would skip. Without it, such text is an error. */
   warn?: Warn;
+  replaceAnchored?: ReplaceAnchored;
 }
 
 export function readYamlFile(path: string, warn?: Warn): YamlDocument[] {
@@ -31,7 +32,8 @@ export function readYamlFile(path: string, warn?: Warn): YamlDocument[] {
 }
 
 /** The documents of a file, without those that are empty or null. */
-export function parseYaml(text: string, file: string, { sourceLine, warn }: YamlOptions = {}): YamlDocument[] {
+export function parseYaml(text: string, file: string, options: YamlOptions = {}): YamlDocument[] {
+  const { sourceLine, warn, replaceAnchored } = options;
   const usage = new Usage();
   const documents: YamlDocument[] = [];
   const fileLine = sourceLine ?? ((line: number) => line);
@@ -40,7 +42,7 @@ export function parseYaml(text: string, file: string, { sourceLine, warn }: Yaml
     if (/^\s*[^\s#]/.test(separator)) {
       throw new UserError('only a comment may follow "---" on its line; start the document on the next line', at(0));
     }
-    const { value, lineOf } = readDocument(body, fileContext(usage, at, warn));
+    const { value, lineOf } = readDocument(body, { ...fileContext(usage, at, warn), replaceAnchored });
     if (value !== null) documents.push({ value, sourceOf: (path) => at(lineOf(path)) });
   }
   return documents;

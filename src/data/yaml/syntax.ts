@@ -4,6 +4,7 @@ import type { Context } from "./context.ts";
 import { explain, isUnclosed } from "./explain.ts";
 import { maxDepth, maxReparsedCharacters, retryCost, tooManyRepairs } from "./limits.ts";
 import { lineAt, startsLine } from "./lines.ts";
+import { indentQuotedLines, isProven } from "./quoted-lines.ts";
 import { indentFrom, isUnderIndented, paddingAt, repairInLine, repairMeanings, type Stop } from "./repair.ts";
 
 /** Events hold offsets into `text`, which is the document after any repairs. */
@@ -19,6 +20,8 @@ export function parseSyntax(text: string, context: Context): Syntax {
 class Retrier {
   /** The lines of a quote or bracket that ran into an error before it closed. */
   private open?: { from: number; to: number };
+
+  private hasGuessed = false;
 
   constructor(
     private text: string,
@@ -44,7 +47,7 @@ class Retrier {
     const { text, context } = this;
     const repaired = repairInLine(text, stop);
     if (repaired !== undefined) return repaired;
-    if (isUnderIndented(text, stop)) return this.indentOpenValue(stop.offset, line);
+    if (isUnderIndented(text, stop)) return this.indentAllQuoted() ?? this.indentOpenValue(stop.offset, line);
     if (isPastDocument(text, stop)) {
       context.onIgnoredText(line);
       return `${text.slice(0, stop.offset).replace(/\n *$/, "")}\n`;
@@ -54,6 +57,15 @@ class Retrier {
     if (isUnclosed(text, stop)) throw context.error("invalid YAML: a quote or bracket is never closed", open ?? line);
     const hint = open === undefined ? "" : ` (a quote or bracket is still open after ${context.lineName(open)})`;
     throw context.error(`invalid YAML: ${explain(text, stop)}${hint}`, line);
+  }
+
+  private indentAllQuoted(): string | undefined {
+    if (this.hasGuessed) return undefined;
+    this.hasGuessed = true;
+    const guess = indentQuotedLines(this.text);
+    if (guess.offsets.length === 0 || guess.text.length > 2 * this.text.length + retryCost) return undefined;
+    const events = attempt(guess.text);
+    return Array.isArray(events) && isProven(guess, events) ? guess.text : undefined;
   }
 
   /**

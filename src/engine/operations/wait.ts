@@ -1,4 +1,4 @@
-import { type Problem, problemsOf } from "../../data/problem.ts";
+import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
 import { TimeoutError, withTimeout } from "../../data/time.ts";
 import type { View } from "../../plan/checks.ts";
 import type { Wait } from "../../plan/plan.ts";
@@ -18,7 +18,7 @@ export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: 
     outputs = [];
     for (const { check, views } of polled) {
       const result = await pollOnce(check, views, scope, limitMs, outputs);
-      if (result.problems.length > 0) return result;
+      if (result.problems.length > 0 || result.isMoot) return result;
     }
     return { problems: [] };
   };
@@ -55,7 +55,10 @@ async function pollOnce(
   } catch (error) {
     scope.signal.throwIfAborted();
     const source = check.type === "probe" ? check.source : check.command.source;
-    if (error instanceof TimeoutError) return { problems: [{ message: error.message, source }], timedOut: true };
+    if (error instanceof TimeoutError) {
+      const problems = error.cause instanceof Failure ? error.cause.problems : [{ message: error.message, source }];
+      return { problems, timedOut: true };
+    }
     return { problems: problemsOf(error, source) };
   }
 }

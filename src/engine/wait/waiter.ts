@@ -13,6 +13,8 @@ export interface PollResult {
   problems: Problem[];
   timedOut?: boolean;
   isFinal?: boolean;
+  /** Ends the wait without a problem, whatever the other checks say. */
+  isMoot?: boolean;
 }
 
 export interface WaitOptions extends ObserverOptions {
@@ -45,8 +47,8 @@ const isVolatile = (check: PolledCheck) => check.type === "command" || check.isV
 
 /** Has the observer read and follow what a probe needs. It holds whenever that could be read. */
 function inputsOf(check: PolledCheck): ObjectCheck {
-  const { queries = [], source = undefined } = check.type === "probe" ? check : {};
-  return { type: "objects", source, queries, judge: () => "holds", explain: () => [] };
+  const { queries = [], source = undefined, unservedIsEmpty = false } = check.type === "probe" ? check : {};
+  return { type: "objects", source, queries, unservedIsEmpty, judge: () => "holds", explain: () => [] };
 }
 
 class Waiter {
@@ -67,6 +69,7 @@ class Waiter {
   /** A decisive state that the watches showed, kept even if the next event undoes it. */
   #sighting: Snapshot | undefined;
   #crash: unknown;
+  #isMoot = false;
 
   constructor(checks: readonly Check[], options: WaitOptions) {
     const firstPolled = checks.findIndex((check) => !isObjectCheck(check));
@@ -88,6 +91,7 @@ class Waiter {
     if (this.#polled.length > 0) this.#follow(seen, stage);
     for (;;) {
       const { verdict, snapshot } = await this.#round(seen, isLast);
+      if (this.#isMoot) return { problems: [] };
       if (this.#liveVerdict === "failed") return { problems: await this.#explain(this.#sighting ?? seen) };
       if (verdict === "holds") return { held: snapshot };
       if (verdict === "failed" || isLast) return { problems: await this.#explain(snapshot) };
@@ -114,6 +118,7 @@ class Waiter {
       await this.#pause(msLeft > 0 && this.#polled.length === 0 ? msLeft : Math.min(Math.abs(msLeft), longestPauseMs));
       const overMs = performance.now() - start - holdMs;
       if (!broken && this.#polled.length > 0) await this.#poll(new Map(live), this.#polled, this.#options.timeoutMs);
+      if (this.#isMoot && !broken) return [];
       if (this.#pollProblems?.length) broken ??= new Map(live);
       if (!broken && overMs >= 0) {
         // Only the server can say that nothing happened. An error says nothing, so it is tried again for a while.
@@ -157,7 +162,9 @@ class Waiter {
       return Array.isArray(answers) ? { check, views: answers.map(({ view }) => view) } : [];
     });
     if (ready.length < checks.length) return "pending";
-    const { problems, timedOut, isFinal } = await this.#options.poll(ready, Math.max(limitMs, shortestPollMs));
+    const { problems, timedOut, isFinal, isMoot } = await this.#options.poll(ready, Math.max(limitMs, shortestPollMs));
+    this.#isMoot ||= isMoot === true;
+    if (isMoot) return "pending";
     // A run that the deadline cut short says less than the one before it.
     if (!(timedOut && this.#pollProblems?.length)) this.#pollProblems = problems;
     return problems.length === 0 ? "holds" : isFinal ? "failed" : "pending";

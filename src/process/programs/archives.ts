@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { rm } from "node:fs/promises";
+import { chmod, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { download } from "../../data/download.ts";
@@ -15,8 +15,10 @@ const progressEveryMs = 2000;
 
 const megabytes = (bytes: number) => Math.round(bytes / 1e6);
 
+const checksumOf = ({ sha512, sha256 }: Release) => (sha512 ?? sha256)?.[platform];
+
 function usablePrograms(release: Release, version: string): ProgramName[] {
-  if (!release.sha512[platform]) return [];
+  if (!checksumOf(release)) return [];
   return release.programs.filter(
     (name) => !catalog[name].isKubernetesServer || satisfiesVersion(release.version, version),
   );
@@ -29,7 +31,7 @@ function chooseReleases({ names, version }: Order): Set<Release> {
     names.map((name) => {
       const release = preferred.find((candidate) => usablePrograms(candidate, version).includes(name));
       if (release) return release;
-      const known = releases.filter((other) => other.sha512[platform] && other.programs.includes(name));
+      const known = releases.filter((other) => checksumOf(other) && other.programs.includes(name));
       const others =
         known.length > 0
           ? `, only for ${known
@@ -52,9 +54,9 @@ async function downloadChecked(release: Release, file: string, { onProgress, sig
     onProgress?.(`Downloaded ${megabytes(bytes)}${total ? ` of ${megabytes(total)}` : ""} MB`);
   };
   await pipeline(download(url, { signal, maxBytes, onProgress: report }), createWriteStream(file));
-  const hash = createHash("sha512");
+  const hash = createHash(release.sha512 ? "sha512" : "sha256");
   await pipeline(createReadStream(file), hash, { signal });
-  if (hash.digest("hex") !== release.sha512[platform]) {
+  if (hash.digest("hex") !== checksumOf(release)) {
     throw new UserError(`${url} does not have the checksum that its makers published`);
   }
 }
@@ -63,6 +65,12 @@ export async function fetchFromReleases(order: Order): Promise<void> {
   const { extract } = await import("tar");
   const file = join(order.into, "archive.tar.gz");
   for (const release of chooseReleases(order)) {
+    if (release.folder === undefined) {
+      const program = join(order.into, ...release.programs);
+      await downloadChecked(release, program, order);
+      await chmod(program, 0o755);
+      continue;
+    }
     await downloadChecked(release, file, order);
     const wanted = usablePrograms(release, order.version).map((name) => `${release.folder}/${name}`);
     await extract(

@@ -14,6 +14,7 @@ interface Program {
 }
 
 export const defaultKubernetesVersion = "1.34";
+export const opaVersion = "1.17.0";
 
 const triedPatch = (version: string) => (version === defaultKubernetesVersion ? "1.34.3" : version);
 
@@ -29,6 +30,7 @@ const programs = {
   "kube-controller-manager": kubernetesServer,
   "kube-scheduler": kubernetesServer,
   kubectl: { conda: (version) => `kubernetes-client=${triedPatch(version)}`, versionArgs: ["version", "--client"] },
+  opa: { conda: () => `opa=${opaVersion}`, versionArgs: ["version"] },
 } satisfies Record<string, Program>;
 
 export type ProgramName = keyof typeof programs;
@@ -40,6 +42,11 @@ export function parseKubernetesVersion(text: string): string {
   const version = /^v?(1\.\d+(?:\.\d+)?)(?:\.x)?$/i.exec(text.trim())?.[1];
   if (!version) throw new UserError(`${JSON.stringify(text)} is not a Kubernetes version: write it as 1.34 or 1.34.3`);
   return version;
+}
+
+/** `etcd, kubectl for Kubernetes 1.34`. opa is the same for any Kubernetes. */
+export function describePrograms(names: readonly ProgramName[], kubernetesVersion: string): string {
+  return names.every((name) => name === "opa") ? "opa" : `${names.join(", ")} for Kubernetes ${kubernetesVersion}`;
 }
 
 export function satisfiesVersion(actual: string, wanted: string): boolean {

@@ -5,6 +5,7 @@ import { findOnPath, isExecutable } from "../path.ts";
 import {
   catalog,
   defaultKubernetesVersion,
+  describePrograms,
   installDirectory,
   type ProgramName,
   parseKubernetesVersion,
@@ -75,7 +76,7 @@ export async function cachedPrograms<Name extends ProgramName>(
   if (missing.length > 0) {
     if (options.offline) {
       throw new UserError(
-        `cannot find ${missing.join(", ")} for Kubernetes ${version}, and --offline forbids installing. Run once ` +
+        `cannot find ${describePrograms(missing, version)}, and --offline forbids installing. Run once ` +
           `without --offline, or point PATH, KUBEBUILDER_ASSETS or ${missing.map(variableFor).join(", ")} at your own.`,
       );
     }

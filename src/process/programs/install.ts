@@ -7,7 +7,7 @@ import { codeOf, reasonOf, UserError } from "../../data/errors.ts";
 import { undoIfAbandoned } from "../guardian.ts";
 import { isExecutable } from "../path.ts";
 import { fetchFromReleases } from "./archives.ts";
-import { installDirectory, type ProgramName, programNames, versionOf } from "./catalog.ts";
+import { describePrograms, installDirectory, type ProgramName, programNames, versionOf } from "./catalog.ts";
 import { fetchFromConda } from "./conda.ts";
 import type { Order } from "./order.ts";
 
@@ -69,7 +69,7 @@ export async function install(
   }
   throw new UserError(
     [
-      `cannot install ${names.join(", ")} for Kubernetes ${version}:`,
+      `cannot install ${describePrograms(names, version)}:`,
       ...failures.map((failure) => `- ${failure}`),
       "To use programs of your own, put them on PATH or in the folder that KUBEBUILDER_ASSETS names.",
     ].join("\n"),

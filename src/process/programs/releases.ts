@@ -1,15 +1,17 @@
 // The makers' archives that we download where there is no conda, in order of preference.
-import type { ProgramName } from "./catalog.ts";
+import { opaVersion, type ProgramName } from "./catalog.ts";
 
 export interface Release {
-  /** Of Kubernetes. */
+  /** Of Kubernetes, or else of its one program. */
   version: string;
-  /** The folder in the archive that holds the programs. */
-  folder: string;
+  /** The folder in the archive that holds the programs. Without it, the download is the one program itself. */
+  folder?: string;
   programs: ProgramName[];
   url(platform: string): string;
   /** By platform, named as Go names them. */
-  sha512: Record<string, string>;
+  sha512?: Record<string, string>;
+  /** For makers that publish no SHA-512. */
+  sha256?: Record<string, string>;
 }
 
 /** Checksums are published in envtest-releases.yaml, in the repository kubernetes-sigs/controller-tools. */
@@ -92,4 +94,18 @@ export const releases: Release[] = [
     "linux-arm64":
       "788e89509219b22e08ec436bc4ba39ccf47237b78253bdb26b1d2287c22d2edabacb8f2102d657fd259e3c7d2d2b671ba33ca60383beabd480873bcc30773d7b",
   }),
+  {
+    version: opaVersion,
+    programs: ["opa"],
+    url: (platform) => {
+      const file = `opa_${platform.replace("-", "_")}${platform === "linux-amd64" ? "_static" : ""}`;
+      return `https://github.com/open-policy-agent/opa/releases/download/v${opaVersion}/${file}`;
+    },
+    sha256: {
+      "linux-amd64": "e83da46804832578e9d9e1733dffbe4d3b5f8cc9c26eb124da9ceea4abfe189f",
+      "linux-arm64": "02da9afdf1433b067ccc1271b40669296bcaadc37ae43fab0285892a4ddb2eed",
+      "darwin-amd64": "088f6c9d8c7b0e2ee0bee450cba7599953e3167649f3623019bada67a26229a4",
+      "darwin-arm64": "48360aaa595e5bb2ae412355519f99e57360413552bb2b8786e9968a227fa009",
+    },
+  },
 ];

@@ -1,0 +1,91 @@
+// Modules as a bundle for opa, which is the one way to give it both versions of Rego's syntax at once.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { formatSource, type Source } from "../../data/errors.ts";
+import type { Problem } from "../../data/problem.ts";
+import { likelySyntax, type Module, packageOf, sourceAt } from "./module.ts";
+
+export interface CompileError {
+  module: Module;
+  row: number;
+  isSyntax: boolean;
+  problem: Problem;
+}
+
+const fileName = (index: number) => `module-${index}.rego`;
+
+export class Bundle {
+  readonly directory: string;
+  readonly #modules: readonly Module[];
+
+  constructor(directory: string, modules: readonly Module[]) {
+    this.directory = directory;
+    this.#modules = modules;
+  }
+
+  write(): void {
+    mkdirSync(this.directory, { recursive: true });
+    const packages = new Set<string>();
+    const versions: Record<string, number> = {};
+    this.#modules.forEach((module, i) => {
+      const own = packageOf(module);
+      const name = own ?? `seatrial.check${i}`;
+      // On the same line, so that opa's rows stay those of the text.
+      writeFileSync(join(this.directory, fileName(i)), own ? module.text : `package ${name} ${module.text}`);
+      packages.add(name.replaceAll(".", "/"));
+      module.syntax ??= likelySyntax(module);
+      versions[`/${fileName(i)}`] = module.syntax;
+    });
+    // The store takes no writes under a root, and roots may not overlap.
+    const roots = [...packages].filter((path) => ![...packages].some((outer) => path.startsWith(`${outer}/`)));
+    const manifest = { roots, rego_version: 1, file_rego_versions: versions };
+    writeFileSync(join(this.directory, ".manifest"), JSON.stringify(manifest));
+  }
+
+  /** By the path that opa knows it under. */
+  moduleAt(path: string | undefined): Module | undefined {
+    return this.#modules[Number(/module-(\d+)\.rego$/.exec(path ?? "")?.[1])];
+  }
+
+  sourceOf(path: string | undefined, row: number): Source | undefined {
+    const module = this.moduleAt(path);
+    return module && sourceAt(module, row);
+  }
+
+  /** Puts the user's files in place of ours. */
+  translate(text: string): string {
+    return text
+      .replaceAll(`${this.directory}/`, "")
+      .replace(/\S*(module-\d+\.rego):(\d+)/g, (whole, path, row) => {
+        const source = this.sourceOf(path, Number(row));
+        return source ? formatSource(source) : whole;
+      })
+      .replace(/\b(data\.)?seatrial\.check\d+\./g, "");
+  }
+
+  /** The errors in what opa printed as it refused the bundle. Indented lines belong to the error above them. */
+  errorsIn(output: string): CompileError[] {
+    const found = output.matchAll(/(module-\d+\.rego):(\d+): (rego_\w+): (.*)((?:\n\t.*)*)/g);
+    const errors = new Map<string, CompileError>();
+    for (const [, path, line, code, message = "", details = ""] of found) {
+      const module = this.moduleAt(path);
+      if (!module) continue;
+      const isSyntax = code === "rego_parse_error";
+      // An error at the end of the text belongs to its last line.
+      const row = Math.min(Number(line), module.text.trimEnd().split("\n").length);
+      const start = isSyntax ? (module.whenUnparsable ?? "invalid Rego") : "the Rego does not compile";
+      // A syntax error's details quote the line, with our package clause in it.
+      const notes =
+        isSyntax || !details
+          ? undefined
+          : this.translate(details)
+              .trim()
+              .split(/\s*\n\t/);
+      const problem = { message: `${start}: ${this.translate(message)}`, source: sourceAt(module, row), notes };
+      // What follows a module's first syntax error is mostly its echo.
+      const key = isSyntax ? `${path}` : `${path} ${row} ${message}`;
+      if (!errors.has(key)) errors.set(key, { module, row, isSyntax, problem });
+    }
+    return [...errors.values()];
+  }
+}

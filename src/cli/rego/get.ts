@@ -1,0 +1,129 @@
+// `get`: what test documents have left in the cluster.
+import { messageOf, UserError } from "../../data/errors.ts";
+import { getList, getString, type JsonMap } from "../../data/json.ts";
+import { groupOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
+import { sharedController } from "../../data/time.ts";
+import { listSome } from "../../data/words.ts";
+import { Clusters } from "../../engine/clusters.ts";
+import { Slots } from "../../engine/slots.ts";
+import { managedLabel, runIdOf } from "../../formats/rego/marks.ts";
+import type { Client } from "../../kube/client.ts";
+import { type Access, loadAccess, NoKubeconfigError } from "../../kube/connection/kubeconfig.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { persist } from "../../kube/retry.ts";
+import { Screen } from "../../report/screen.ts";
+import { oneLine } from "../../report/text.ts";
+import { exitCodes, printError } from "../exit.ts";
+import type { GetFlags } from "./register.ts";
+
+const answerMs = 30_000;
+const listsAtOnce = 8;
+
+const warn = (text: string) => console.error(`warning: ${oneLine(text)}`);
+
+export async function get(what: "objects" | "tests", flags: GetFlags): Promise<number> {
+  process.stdout.on("error", () => {});
+  let clusters: Clusters | undefined;
+  try {
+    clusters = new Clusters(await accessFor(flags), warn);
+    const { signal } = sharedController();
+    await clusters.check(signal);
+    const objects = await managedObjects(clusters.own.client, signal);
+    if (objects.length > 0) printTable(what === "objects" ? objectRows(objects) : testRows(objects));
+    return exitCodes.passed;
+  } catch (error) {
+    printError(error);
+    return exitCodes.failed;
+  } finally {
+    clusters?.close();
+  }
+}
+
+async function accessFor(flags: GetFlags): Promise<Access> {
+  let lack: unknown = new UserError("no local cluster is kept; start one with: seatrial cluster up");
+  try {
+    if (!flags.local) return loadAccess(flags);
+  } catch (error) {
+    if (!(error instanceof NoKubeconfigError)) throw error;
+    lack = error;
+  }
+  const kept = await (await import("../../local/kept.ts")).findKeptCluster();
+  if (!kept) throw lack;
+  return loadAccess({ kubeconfig: kept.kubeconfig });
+}
+
+async function managedObjects(client: Client, signal: AbortSignal): Promise<JsonMap[]> {
+  const kinds = await persist(answerMs, signal, (bounded) => client.discovery.everything(bounded));
+  const slots = new Slots(listsAtOnce);
+  const forbidden: string[] = [];
+  const list = async ({ apiVersion, kind, plural }: (typeof kinds)[number]) => {
+    const query = { apiVersion, kind, labels: managedLabel };
+    try {
+      return (await slots.hold(() => persist(answerMs, signal, (bounded) => client.list(query, bounded)))).objects;
+    } catch (error) {
+      if (!hasStatus(error, 403)) throw new UserError(`cannot list ${plural}: ${messageOf(error)}`);
+      forbidden.push(plural);
+      return [];
+    }
+  };
+  const lists = await Promise.all(kinds.filter(({ verbs }) => verbs.includes("list")).map(list));
+  if (forbidden.length > 0) warn(`this user may not list ${listSome(forbidden.sort())}`);
+  // Two groups may serve the same objects.
+  return [...new Map(lists.flat().map((object) => [uidOf(object), object])).values()];
+}
+
+/** What a controller made may have the label and not the annotation. Its owner then has it. */
+function runIdsOf(objects: JsonMap[]): string[] {
+  const byUid = new Map(objects.map((object) => [uidOf(object), object]));
+  return objects.map((object) => {
+    const line = new Set([object]);
+    for (const member of line) {
+      const id = runIdOf(member);
+      if (id) return id;
+      for (const owner of getList(member, "metadata", "ownerReferences"))
+        line.add(byUid.get(getString(owner, "uid")) ?? object);
+    }
+    return "";
+  });
+}
+
+const createdAt = (object: JsonMap) => Date.parse(getString(object, "metadata", "creationTimestamp") ?? "");
+
+function ageSince(time: number): string {
+  const seconds = Math.max(Math.floor((Date.now() - time) / 1000), 0);
+  const [size, unit] = (
+    [
+      [86_400, "d"],
+      [3600, "h"],
+      [60, "m"],
+    ] as const
+  ).find(([one]) => seconds >= 2 * one) ?? [1, "s"];
+  return `${Math.floor(seconds / size)}${unit}`;
+}
+
+function objectRows(objects: JsonMap[]): string[][] {
+  const ids = runIdsOf(objects);
+  const rows = objects.map((object, i) => {
+    const { apiVersion, kind, namespace = "" } = queryFor(object);
+    const type = [kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join(".");
+    return [namespace, `${type}/${nameOf(object)}`, ids[i] ?? "", ageSince(createdAt(object))];
+  });
+  return [["NAMESPACE", "NAME", "RUN ID", "AGE"], ...rows];
+}
+
+function testRows(objects: JsonMap[]): string[][] {
+  const ids = runIdsOf(objects);
+  const runs = new Map<string, { size: number; since: number }>();
+  for (const [i, object] of objects.entries()) {
+    const { size = 0, since = Infinity } = runs.get(ids[i] ?? "") ?? {};
+    runs.set(ids[i] ?? "", { size: size + 1, since: Math.min(since, createdAt(object)) });
+  }
+  const rows = [...runs].map(([id, { size, since }]) => [id || "<none>", String(size), ageSince(since)]);
+  return [["RUN ID", "OBJECTS", "AGE"], ...rows];
+}
+
+function printTable(rows: string[][]): void {
+  const widths = rows.reduce<number[]>((most, row) => row.map((cell, i) => Math.max(most[i] ?? 0, cell.length)), []);
+  const lines = rows.map((row) => row.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join("   "));
+  new Screen(process.stdout).print(lines.map((line) => oneLine(line).trimEnd()));
+}

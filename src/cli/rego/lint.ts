@@ -1,0 +1,60 @@
+// Reads and compiles documents as `run` would, without a cluster.
+import type { Module } from "../../checks/rego/module.ts";
+import { Program } from "../../checks/rego/program.ts";
+import { UserError, type Warn } from "../../data/errors.ts";
+import { Failure } from "../../data/problem.ts";
+import { checksOf, readParts } from "../../formats/rego/document.ts";
+import { Fixtures } from "../../formats/rego/fixtures.ts";
+import { readFragments } from "../../formats/rego/fragments.ts";
+import { readModule, readPolicies } from "../../formats/rego/policies.ts";
+import { findOpa } from "./opa.ts";
+import type { DocumentFlags } from "./register.ts";
+
+export interface Report {
+  warn: Warn;
+  error(error: UserError): void;
+}
+
+const objectKey = /^(apiVersion|kind|\$apply) *:|"apiVersion" *:/m;
+
+const isStepFile = (file: string) => file.endsWith(".rego");
+
+/** Whether the file is Rego, or holds Kubernetes objects or Rego between `---` lines. False if it cannot be read. */
+export function isRegoDocument(file: string): boolean {
+  if (isStepFile(file)) return true;
+  try {
+    return readFragments(file).some(({ isRego, text }) => isRego || objectKey.test(text));
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
+
+export async function lintDocuments(files: string[], flags: DocumentFlags, report: Report): Promise<void> {
+  const { warn } = report;
+  const tell = (error: unknown) => {
+    if (error instanceof UserError) return report.error(error);
+    if (!(error instanceof Failure)) throw error;
+    for (const { message, notes = [], source } of error.problems) {
+      report.error(new UserError([message, ...notes].join("\n"), source));
+    }
+  };
+  // Not a finding: without opa nothing is known of the documents.
+  const opa = await findOpa({ offline: flags.offline });
+  const compile = async (policies: Module[], checks: Module[]) =>
+    (await Program.start({ opa, policies, checks }, warn)).stop();
+  try {
+    const fixtures = new Fixtures(flags.fixtures ?? [], warn);
+    const policies = readPolicies(flags.policies ?? []);
+    if (policies.length > 0) await compile(policies, []);
+    const lint = async (file: string) => {
+      if (isStepFile(file)) return compile(policies, [readModule(file)]);
+      const { parts, problems } = readParts(file, fixtures, warn);
+      tell(new Failure(...problems));
+      await compile(policies, checksOf(parts));
+    };
+    for (const file of files) await lint(file).catch(tell);
+  } catch (error) {
+    tell(error);
+  }
+}

@@ -1,0 +1,74 @@
+// `NN-name.rego` as an assertion of a kuttl step.
+import { RegoCheck } from "../../checks/rego/check.ts";
+import { sourceOfName, startOf } from "../../checks/rego/module.ts";
+import { Program, type Tests } from "../../checks/rego/program.ts";
+import { getString } from "../../data/json.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import type { Attachment, AttachmentContext } from "../../plan/attachments.ts";
+import type { Operation } from "../../plan/plan.ts";
+import type { Runtime } from "../../plan/runtime.ts";
+import { paramsEntry } from "./params.ts";
+import { readModule } from "./policies.ts";
+import { Resources } from "./resources.ts";
+
+/** `opa` is the program's path. */
+export async function toAttachment(
+  file: string,
+  opa: string,
+  { warn, signal }: AttachmentContext,
+): Promise<Attachment> {
+  const module = readModule(file);
+  const sources = { opa, checks: [module] };
+  // Compiled now too, so that a mistake is found before the case applies anything, and by `lint`.
+  await (await Program.start(sources, warn, signal)).stop();
+
+  let check: RegoCheck | undefined;
+  const common = { source: startOf(module), timeoutMs: Infinity, onFailure: "stop", onlyIfPassing: true } as const;
+  const conclude = async (): Promise<Operation[]> => {
+    const skip = check?.last.skip;
+    return skip === undefined ? [] : [{ ...common, type: "end-case", skip }];
+  };
+  return {
+    checks: async (runtime) => {
+      const { namespace } = runtime;
+      const resources = new Resources([namespace], true);
+      const starting = Program.start(sources, () => {}, runtime.signal);
+      runtime.atEnd(async () => (await starting).stop());
+      const [program] = await Promise.all([starting, resources.discover(runtime)]);
+      const tests = program.testsOf(module);
+      await watchWhatItNames(tests, resources, runtime);
+      const { queries, entries } = resources.select(tests.reads);
+      const params = paramsEntry({ namespace });
+      check = new RegoCheck(program, tests, {
+        queries,
+        data: (views) => [params, ...entries(views)],
+        suspects: () => resources.objects.filter((object) => getString(object, "metadata", "namespace") === namespace),
+      });
+      return [check.probe];
+    },
+    operations: [{ ...common, type: "deferred", build: conclude }],
+  };
+}
+
+/** A step has no --watch. Every resource whose plural stands in the file is watched. */
+async function watchWhatItNames({ module, strings, reads }: Tests, resources: Resources, runtime: Runtime) {
+  if (reads.length === 0) return;
+  const { plurals } = resources;
+  const named = [...strings].filter((text) => plurals.has(text));
+  await Promise.all(named.map((plural) => resources.watchPlural(plural, runtime)));
+  const warnAt = (key: string, message: string) => runtime.warn(message, sourceOfName(module, key));
+  let hasAdvice = false;
+  for (const [first, second] of reads) {
+    if (first && resources.isNamespaced(first) && runtime.namespace !== "default") {
+      const advice = `the case's are in data.resources[data.test.params.namespace].${first}`;
+      warnAt(first, `data.resources.${first} holds those of the namespace default; ${advice}`);
+    }
+    const keys = [first, second].filter((key) => key !== undefined);
+    const key = keys.some((one) => plurals.has(one)) ? undefined : keys.find((one) => didYouMean(one, plurals));
+    if (key) warnAt(key, `the cluster has no resource "${key}"${didYouMean(key, plurals)}`);
+    hasAdvice ||= key !== undefined;
+  }
+  if (named.length === 0 && !hasAdvice) {
+    warnAt("resources", "this Rego names no resource that the cluster has, such as pods, so it sees no objects");
+  }
+}

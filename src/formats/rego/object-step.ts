@@ -1,0 +1,115 @@
+// An object of a document as operations: find it if it has no name, make its namespace, send it, judge the reply.
+import { allGone } from "../../checks/gone.ts";
+import type { JsonMap } from "../../data/json.ts";
+import {
+  everyNamespace,
+  formatQuery,
+  isTerminating,
+  kindOf,
+  nameOf,
+  type Query,
+  queryFor,
+} from "../../data/objects.ts";
+import type { ObjectCheck, View } from "../../plan/checks.ts";
+import type { Judge, Operation, Reply } from "../../plan/plan.ts";
+import type { Runtime } from "../../plan/runtime.ts";
+import type { ObjectPart } from "./document.ts";
+import { type Execution, namespaceOf } from "./execution.ts";
+import { runIdOf } from "./marks.ts";
+
+// A short --check-timeout is for checks, and must not keep the requests from being sent.
+const requestMs = 30_000;
+
+export class ObjectStep {
+  readonly #part: ObjectPart;
+  readonly #execution: Execution;
+  readonly #common;
+
+  constructor(part: ObjectPart, execution: Execution) {
+    this.#part = part;
+    this.#execution = execution;
+    this.#common = { source: part.source, timeoutMs: requestMs, onFailure: "stop" } as const;
+  }
+
+  operations(): Operation[] {
+    return nameOf(this.#part.object) ? this.#send(this.#part.object) : this.#sendToMatch();
+  }
+
+  #later(build: (runtime: Runtime) => Promise<Operation[]>): Operation {
+    return { ...this.#common, type: "deferred", build };
+  }
+
+  #send(object: JsonMap): Operation[] {
+    const part = this.#part;
+    const { source } = part;
+    let reply: Reply = {};
+    const judge: Judge = async (given) => {
+      reply = given;
+      return [];
+    };
+    const check = this.#later((runtime) => this.#execution.afterReply(part, object, reply, runtime));
+    if (part.type === "delete") {
+      // As in integration-tester, a Service does not wait for its endpoints.
+      const propagation = kindOf(object) === "Service" ? "Background" : "Foreground";
+      const target = { query: queryFor(object), source, gracePeriodSeconds: 0, wait: false, judge };
+      return [{ ...this.#common, type: "delete", targets: [{ ...target, propagation }] }, check];
+    }
+    const apply = { ...this.#common, type: "apply", object, method: "strategic", judge } as const;
+    // The server judges a creation before it says that the object exists, so it refuses a patch that omits what the
+    // kind requires. A $check may be waiting for just that refusal.
+    const patchInstead = this.#later(async (runtime) => {
+      if (part.check || reply.error?.status?.code !== 422) return [];
+      const [existing] = await runtime.read(queryFor(object));
+      return existing ? [{ ...apply, method: "strategic-patch" }] : [];
+    });
+    return [this.#later((runtime) => this.#makeNamespace(object, runtime)), apply, patchInstead, check];
+  }
+
+  /** An object without a name stands for the first of this run's that has its labels. */
+  #sendToMatch(): Operation[] {
+    const { object, source } = this.#part;
+    const { document, settings } = this.#execution;
+    const written = queryFor(object);
+    const firstIn = ([view]: View[]) =>
+      view?.objects.find((one) => runIdOf(one) === document.runId && !isTerminating(one));
+    let match: JsonMap | undefined;
+    const exists: ObjectCheck = {
+      type: "objects",
+      source,
+      queries: [{ ...written, namespace: written.namespace ?? everyNamespace }],
+      judge: (views) => {
+        const found = firstIn(views);
+        match = found ?? match;
+        return found ? "holds" : "pending";
+      },
+      explain: () => [{ message: `the object has no name, and this run has no ${formatQuery(written)}` }],
+    };
+    return [
+      { ...this.#common, type: "wait", checks: [exists], collectors: [], timeoutMs: settings.checkTimeoutMs },
+      this.#later(async (runtime) => {
+        const found = queryFor(match ?? {});
+        runtime.log(`matched ${formatQuery(found)}`);
+        const identity = { name: found.name ?? "", ...(found.namespace && { namespace: found.namespace }) };
+        return this.#send({ ...object, metadata: { ...(object.metadata as JsonMap), ...identity } });
+      }),
+    ];
+  }
+
+  async #makeNamespace(object: JsonMap, runtime: Runtime): Promise<Operation[]> {
+    const name = namespaceOf(object);
+    if (name === "default" || !(await runtime.served(queryFor(object)))?.namespaced) return [];
+    const query: Query = { apiVersion: "v1", kind: "Namespace", name };
+    // Someone who may not look at namespaces may not make one either. The write itself will tell what is wrong.
+    const found = await runtime.read(query).catch(() => undefined);
+    if (!found || found.some((namespace) => !isTerminating(namespace))) return [];
+    const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+    const create: Operation = { ...this.#common, type: "apply", object: namespace, method: "strategic" };
+    if (found.length === 0) return [create];
+    // A test that expects a refusal may have just deleted the namespace to get one.
+    if (this.#part.check) return [];
+    return [
+      { ...this.#common, type: "wait", checks: [allGone(query, found, this.#part.source)], collectors: [] },
+      create,
+    ];
+  }
+}

@@ -23,6 +23,7 @@ const lineForms: [RegExp, (name: string) => Test][] = [
   [/^\s*FAIL\s+(?:\S+\s+)?(\S+\.[cm]?[jt]sx?)(?:\s|$)/, file],
   // Surefire and Failsafe.
   [/Tests run: \d+.*<<< (?:FAILURE|ERROR)! +--? in ([\w.$]+)/, jvmClass],
+  [/^\w+\(([\w.$]+)\) +Time elapsed: .*<<< (?:FAILURE|ERROR)!/, jvmClass],
   // Gradle.
   [/^((?:\w+\.)*[A-Z][\w$]*) > .* FAILED$/, jvmClass],
 ];

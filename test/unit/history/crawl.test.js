@@ -149,6 +149,7 @@ test.for([
   ["FAILED tests/test_a.py::TestA::test_x - assert 1\nERROR tests/test_b.py", ["tests/test_a.py", "tests/test_b.py"]],
   ["FAIL: test_x (shop.test_cart.CartTest.test_x)", ["shop/test_cart.py"]],
   ["\x1b[31m FAIL \x1b[0m |unit| src/a.test.ts > adds\nFAIL src/b.test.js (5 s)", ["src/a.test.ts", "src/b.test.js"]],
+  ["adds(shop.CartTest)  Time elapsed: 0.1 sec  <<< FAILURE!", ["shop.CartTest"]],
   ["CartTest > adds() FAILED\n> Task :test FAILED", ["CartTest"]],
   [
     "[error] Failed tests:\n[error] \ta.BSuite\n[error] \ta.CSuite\n[error] (test) failed\n[error] \tnot.One",

@@ -20,7 +20,8 @@ const mayImport = {
   distribute: ["kube", "record", "process"],
   report: ["record"],
 };
-mayImport.cli = Object.keys(mayImport);
+mayImport.api = Object.keys(mayImport);
+mayImport.cli = mayImport.api;
 
 const root = process.argv[2] ?? "src";
 const faults = [];

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../data/duration.ts";
 import { addSwitch, appendList, labelSet, notBlank, wholeNumber } from "./arguments.ts";
 import type { SelectionFlags } from "./history/register.ts";
+import type { MonitorFlags } from "./monitors/register.ts";
 
 export function duration(text: string): number {
   const ms = parseDuration(text);
@@ -31,6 +32,7 @@ export interface SuiteFlags {
   passWithNoTests?: boolean;
   exclude?: string[];
   envLabel?: Map<string, string>;
+  sample?: string;
   strict?: boolean;
   unit?: boolean;
 }
@@ -42,6 +44,7 @@ export function addSuiteFlags(command: Command): void {
     .option("--config <file>", "the TestSuite (default: seatrial.yaml, else kuttl-test.yaml)")
     .option("--test <regexp>", "only the cases whose names match")
     .option("--exclude <regexp>", "skip the cases whose names match; may be repeated", append)
+    .option("--sample <file>", "one of the operator's resources, for builtin:operator")
     .option("--crd-dir <dir>", "CRDs to install first")
     .option("--manifest-dir <dirs>", "manifests to apply first; repeat it, or use commas", appendList)
     .option("-n, --namespace <name>", "one namespace for all cases (default: a new one for each)", notBlank)
@@ -172,7 +175,7 @@ export function addOutputFlags(command: Command): void {
   command.option("--record <dir>", "where the run's record goes (default: a new folder in .seatrial/runs)");
 }
 
-export type TestFlags = SuiteFlags & AccessFlags & StartFlags & RunFlags & OutputFlags & SelectionFlags;
+export type TestFlags = SuiteFlags & AccessFlags & StartFlags & RunFlags & OutputFlags & SelectionFlags & MonitorFlags;
 
 export interface OneOffFlags extends AccessFlags, OutputFlags {
   namespace: string;

@@ -7,9 +7,19 @@ import { register as registerConsole } from "./console/register.ts";
 import { exitCodes, printError } from "./exit.ts";
 import { addAccessFlags, addOutputFlags, addReportFlags, addRunFlags, addStartFlags, addSuiteFlags } from "./flags.ts";
 import { addSelectionFlags, register as registerHistory } from "./history/register.ts";
+import { addMonitorFlags, register as registerMonitors } from "./monitors/register.ts";
+import { addDocumentFlags, register as registerRego } from "./rego/register.ts";
 
 function addTestFlags(command: Command): Command {
-  for (const add of [addSuiteFlags, addAccessFlags, addStartFlags, addRunFlags, addSelectionFlags, addOutputFlags])
+  for (const add of [
+    addSuiteFlags,
+    addAccessFlags,
+    addStartFlags,
+    addRunFlags,
+    addMonitorFlags,
+    addSelectionFlags,
+    addOutputFlags,
+  ])
     add(command);
   return command;
 }
@@ -51,6 +61,7 @@ export async function runProgram(argv: string[]): Promise<number> {
   for (const name of ["lint", "list"] as const) {
     const command = program.command(name).description(inspections[name]).argument("[dirs...]", "folders of cases");
     addSwitch(command, "--json", "print JSON");
+    if (name === "lint") addDocumentFlags(command);
     addTestFlags(command).action(async (directories, flags) => {
       code = await (await import("./commands/inspect.ts"))[name](directories, flags);
     });
@@ -71,7 +82,16 @@ export async function runProgram(argv: string[]): Promise<number> {
   const finish = (exitCode: number) => {
     code = exitCode;
   };
-  for (const register of [registerConsole, registerCluster, registerHistory]) register(program, finish);
+  for (const register of [registerRego, registerConsole, registerMonitors, registerCluster, registerHistory])
+    register(program, finish);
+
+  program
+    .command("init")
+    .description("write a first suite from an operator's CRDs and samples")
+    .argument("[dir]", "the folder for its cases", "test/seatrial")
+    .option("--crd-dir <dir>", "the CRDs (default: config/crd/bases, or another usual place)")
+    .option("--samples <path>", "sample resources (default: config/samples, or another usual place)")
+    .action(async (directory, flags) => (await import("./init/init.ts")).init(directory, flags));
 
   program
     .command("schema")

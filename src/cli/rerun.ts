@@ -1,5 +1,6 @@
 // The command that runs one case again, with the flags of this run.
 import { displayUrl } from "../data/download.ts";
+import { parseGitUrl } from "../data/git-url.ts";
 import { shellJoin } from "../data/shell.ts";
 import { sensitiveName } from "../record/secrets.ts";
 import { type Argument, splitPairs } from "./arguments.ts";
@@ -26,7 +27,9 @@ export function rerunCommand(command: string, given: Argument[], operands: strin
     if (!option || dropped.has(option.long ?? "")) return [];
     return option.long === "--template-var" ? [option.long, withoutSecrets(words[1] ?? "")] : words;
   });
-  const safe = operands.map((word) => (word.includes("://") ? displayUrl(word) : word.replace(/^-/, "./-")));
+  const safe = operands.map(
+    (word) => parseGitUrl(word)?.display ?? (word.includes("://") ? displayUrl(word) : word.replace(/^-/, "./-")),
+  );
   return shellJoin([...(standsInForKuttl ? ["kubectl", "kuttl"] : ["seatrial"]), command, ...safe, ...flags, ...more]);
 }
 

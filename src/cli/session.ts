@@ -19,6 +19,7 @@ import { TerminalReporter } from "../report/terminal.ts";
 import { linesOf, oneLine } from "../report/text.ts";
 import { exitCodeForSignal, exitCodes, printError } from "./exit.ts";
 import type { OutputFlags } from "./flags.ts";
+import { reportToGitHub } from "./github.ts";
 import { Interrupted, onInterrupt } from "./interrupts.ts";
 
 const tickMs = 100;
@@ -27,6 +28,13 @@ const tickMs = 100;
 export class EarlyWarnings {
   readonly held: [message: string, source?: Source][] = [];
   readonly warn: Warn = (message, source) => void this.held.push([message, source]);
+}
+
+const sessionListeners: ((session: Session) => void)[] = [];
+
+/** For what surrounds a whole command and needs its events, such as a CI service's progress display. */
+export function onSession(listener: (session: Session) => void): void {
+  sessionListeners.push(listener);
 }
 
 export class Session {
@@ -64,6 +72,8 @@ export class Session {
       this.#record = new RecordWriter(privateDirectory("record"));
     }
     this.recordDirectory = this.#record.directory;
+    if (process.env.GITHUB_ACTIONS === "true") reportToGitHub(this, process.env);
+    for (const listener of sessionListeners) listener(this);
     this.emit({ type: "run-started", format: recordFormat, id: this.id, version, name });
     for (const [message, source] of early.held) this.warn(message, source);
   }
@@ -108,6 +118,11 @@ export class Session {
     this.#screen.setStatus([]);
     process.stderr.write(`${linesOf(text.trimEnd()).join("\n")}\n`);
   };
+
+  /** A line for the CI service that reads our output. */
+  command(line: string): void {
+    this.#screen.printCommand(line);
+  }
 
   /** Ends the run early, with cleanup. The reason decides the exit code. */
   stop(reason: Error): void {

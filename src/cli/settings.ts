@@ -7,6 +7,7 @@ import { splitPairs } from "./arguments.ts";
 import { attachments } from "./attachments.ts";
 import { choiceFrom } from "./cluster-choice.ts";
 import type { TestFlags } from "./flags.ts";
+import type { MonitorConfig } from "./monitors/settings.ts";
 
 export function settingsFrom(directories: string[], flags: TestFlags, warn: Warn): Settings {
   if (flags.controlPlaneConfig) warn("--control-plane-config has no effect, as in kuttl");
@@ -33,12 +34,17 @@ export function settingsFrom(directories: string[], flags: TestFlags, warn: Warn
   const run = {
     filter: flags.test,
     unit: flags.unit,
+    sample: flags.sample,
     attachments,
     passWithNoTests: flags.passWithNoTests ?? false,
     runLabels: flags.testRunLabels ?? new Map(),
     templateVars: templateVars(flags.templateVar ?? []),
   };
   return readSettings(flags.config || undefined, fields, run, warn);
+}
+
+export function monitorConfigOf({ fields, at }: Settings): MonitorConfig | undefined {
+  return fields.monitors && { fields: fields.monitors, at: (...path) => at("monitors", ...path) };
 }
 
 // Parsed here because commander would quote a bad value, which may be a password.

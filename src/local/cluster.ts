@@ -10,6 +10,8 @@ export interface LocalCluster {
   simulated?: true;
   /** Only for a control plane that is kept: the process id of each of its programs. */
   processes?: Record<string, number>;
+  /** It was there before this run, and others may be using it. */
+  isKept?: true;
   /** Only for a cluster that is kept: a shell command that removes it. */
   howToStop?: string;
   /** Removes the cluster, unless it is kept. May be called more than once. */

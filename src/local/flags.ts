@@ -103,13 +103,13 @@ export const controllerManagerFlagsForNodes: Flags = {
 };
 
 /** In a file, as its flags for these are deprecated or missing. */
-export const schedulerConfig = {
-  apiVersion: "kubescheduler.config.k8s.io/v1",
+export const schedulerConfig = (minorVersion: number) => ({
+  apiVersion: `kubescheduler.config.k8s.io/${minorVersion < 22 ? "v1beta1" : minorVersion < 25 ? "v1beta2" : "v1"}`,
   kind: "KubeSchedulerConfiguration",
   clientConnection: { kubeconfig: files.kubeconfig, qps: 1000, burst: 2000 },
   leaderElection: { leaderElect: false },
   podMaxBackoffSeconds: 2,
-};
+});
 
 export function schedulerFlags(): string[] {
   return toArguments({ config: files.schedulerConfig, "secure-port": 0 });

@@ -81,7 +81,14 @@ export function keptClusterStatus(name?: string): Promise<KeptStatus> {
 }
 
 function asCluster({ kubeconfig }: KeptState, { description, binDirectories }: KeptRecord): LocalCluster {
-  return { kubeconfig, description: `kept ${description}`, binDirectories, simulated: true, stop: async () => {} };
+  return {
+    kubeconfig,
+    description: `kept ${description}`,
+    binDirectories,
+    simulated: true,
+    isKept: true,
+    stop: async () => {},
+  };
 }
 
 /** Nothing unless the cluster is up and, where `wanted` says, has that many nodes and that version. */

@@ -63,7 +63,8 @@ export async function startLocalCluster(options: LocalClusterOptions = {}): Prom
     apiServerFlags: apiServerFlagsForNodes,
     controllerManagerFlags: controllerManagerFlagsForNodes,
     async prepare(folder) {
-      writeFileSync(join(folder, files.schedulerConfig), JSON.stringify(schedulerConfig));
+      const minorVersion = Number(options.kubernetesVersion?.split(".")[1] ?? Infinity);
+      writeFileSync(join(folder, files.schedulerConfig), JSON.stringify(schedulerConfig(minorVersion)));
       await writeKubeletCredentials(folder);
     },
     async start(components, programs) {

@@ -10,12 +10,14 @@ export class Screen {
   readonly colors: Colors;
   readonly isLive: boolean;
   readonly #stream: NodeJS.WriteStream;
+  readonly #isReadByGitHub: boolean;
   #status: string[] = [];
 
   constructor(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv = process.env) {
     const isTerminal = stream.isTTY === true && env.TERM !== "dumb";
     const forced = !!env.FORCE_COLOR && !["0", "false"].includes(env.FORCE_COLOR);
     this.#stream = stream;
+    this.#isReadByGitHub = env.GITHUB_ACTIONS === "true";
     this.isLive = isTerminal && !env.CI;
     this.colors = pc.createColors(!env.NO_COLOR && (forced || isTerminal));
   }
@@ -25,7 +27,14 @@ export class Screen {
   }
 
   print(lines: readonly string[]): void {
-    if (lines.length > 0) this.#draw(`${lines.join("\n")}\n`, this.#status);
+    if (lines.length === 0) return;
+    const text = `${lines.join("\n")}\n`;
+    // GitHub's runner would obey these wherever they came from.
+    this.#draw(this.#isReadByGitHub ? text.replace(/^([ \t]*:)(?=:)|##(?=\[)/gm, "$& ") : text, this.#status);
+  }
+
+  printCommand(line: string): void {
+    this.#draw(`${line}\n`, this.#status);
   }
 
   setStatus(lines: string[]): void {

@@ -12,8 +12,9 @@ import { exitCodes } from "../exit.ts";
 import { Findings } from "../findings.ts";
 import type { InspectFlags } from "../flags.ts";
 import { inspectFiles } from "../lint-files.ts";
+import { checkMonitors } from "../monitors/settings.ts";
 import { reportOptions } from "../report-options.ts";
-import { settingsFrom } from "../settings.ts";
+import { monitorConfigOf, settingsFrom } from "../settings.ts";
 
 async function inspect(directories: string[], flags: InspectFlags) {
   // `list | head` has seen enough.
@@ -22,6 +23,7 @@ async function inspect(directories: string[], flags: InspectFlags) {
   const settings = settingsFrom(directories, flags, findings.warn);
   reportOptions(flags, findings.warn, settings);
   toControllers(settings);
+  await checkMonitors(flags, monitorConfigOf(settings));
   const suite = await loadSuite(settings, findings);
   const cases = [];
   for (const entry of await suite.findCases()) {

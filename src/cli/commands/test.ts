@@ -12,12 +12,13 @@ import { chooserFor } from "../choose-cases.ts";
 import { type Connected, withCluster } from "../connect.ts";
 import type { TestFlags } from "../flags.ts";
 import { rememberRun } from "../history/hooks.ts";
+import { checkMonitors } from "../monitors/settings.ts";
 import { operatorsFor } from "../operators.ts";
 import { pauseOnFailure } from "../pause.ts";
 import { reportOptions } from "../report-options.ts";
 import { rerunCommand } from "../rerun.ts";
 import { EarlyWarnings, Session } from "../session.ts";
-import { settingsFrom } from "../settings.ts";
+import { monitorConfigOf, settingsFrom } from "../settings.ts";
 import { withStartedCluster } from "../start-cluster.ts";
 
 export async function test(directories: string[], flags: TestFlags, given: Argument[]): Promise<number> {
@@ -25,6 +26,8 @@ export async function test(directories: string[], flags: TestFlags, given: Argum
   const settings = settingsFrom(directories, flags, early.warn);
   const { fields } = settings;
   const controllers = toControllers(settings);
+  const monitorConfig = monitorConfigOf(settings);
+  await checkMonitors(flags, monitorConfig);
   const chooser = await chooserFor(flags);
   const session = new Session(fields.metadata?.name ?? "", flags, reportOptions(flags, early.warn, settings), early);
   for (const [name, value] of Object.entries(settings.templateVars)) {
@@ -42,13 +45,28 @@ export async function test(directories: string[], flags: TestFlags, given: Argum
     return withStartedCluster(fields, flags, session, (local) =>
       withCluster(session, { flags, local }, async (cluster) => {
         if (fields.startKIND) await awaitControllers(cluster, session.signal);
+        const operators = await operatorsFor(controllers, suite.namespace ?? "default", cluster, session);
+        const isOwnCluster = local !== undefined && !local.isKept;
+        const monitored = {
+          session,
+          cluster,
+          flags,
+          config: monitorConfig,
+          operators,
+          isOwnCluster,
+          homeNamespace: fields.namespace || undefined,
+        };
         return cluster.run(suite, {
           rerunCommand: rerun,
           batches: () => chooser.batches(suite, session),
           retries: fields.retries,
           repeat: flags.repeat,
           failFast: fields.failFast,
-          operators: await operatorsFor(controllers, suite.namespace ?? "default", cluster, session),
+          operators,
+          aroundCases:
+            flags.monitors === "off"
+              ? undefined
+              : async (runCases) => (await import("../monitors/around.ts")).withMonitors(monitored, runCases),
           pause: flags.pauseOnFailure ? pauseOnFailure(session, { flags, local }, cluster) : undefined,
         });
       }),

@@ -1,8 +1,9 @@
 // Looks around a failed step for its cause. Nothing here can change a verdict, and what cannot be read is left out.
 import { getString, type JsonMap } from "../../data/json.ts";
-import { formatObject, kindOf, uidOf } from "../../data/objects.ts";
+import { formatObject, isBuiltIn, isTerminating, kindOf, queryFor, uidOf } from "../../data/objects.ts";
 import type { Explanation, Problem } from "../../data/problem.ts";
 import { withTimeout } from "../../data/time.ts";
+import { listSome } from "../../data/words.ts";
 import { clusterOf, type Scope } from "../scope.ts";
 import { formatEvent, readEvents, subjectOf } from "./events.ts";
 import { Family } from "./family.ts";
@@ -55,10 +56,11 @@ async function inCluster(problems: Problem[], scope: Scope, withEvents: boolean)
   const drawn = chains.flatMap((links) =>
     links.map((one, i) => `${i > 0 ? `${"  ".repeat(i - 1)}└ ` : ""}${family.describe(one)}`),
   );
+  const isSaidAlready = drawn.length === 1 && [cause, ...problems.map(({ message }) => message)].includes(drawn[0]);
   const sections = [
     {
       title: chain.length > 0 ? "held up by" : "not ready in this namespace",
-      lines: cause && chain.length === 1 ? [] : drawn,
+      lines: isSaidAlready ? [] : drawn,
     },
     { title: "warnings", lines: warnings.map(formatEvent), shown: 5 },
     ...logs.flat(),
@@ -74,5 +76,8 @@ function causeIn(chain: JsonMap[], family: Family, warnings: JsonMap[], scope: S
   // The status of anything else says that it waits, and an Event or its controller says what for.
   const warning = warnings.findLast((event) => subjectOf(event) === formatObject(end));
   const reason = warning ? `${warning.reason}: ${warning.message ?? warning.note}` : controllerLogs(scope).complaint;
-  return reason ? `${state}; ${reason}` : state;
+  if (reason) return `${state}; ${reason}`;
+  const owned = family.descendants(end).slice(1);
+  if (owned.length === 0 || isTerminating(end) || isBuiltIn(queryFor(end).apiVersion)) return state;
+  return `${formatObject(end)} is not ready, though what it owns is (${listSome(owned.map(formatObject), 2)}); its status may be stale`;
 }

@@ -18,6 +18,8 @@ const longestLine = 4000;
 const asLogLines = (lines: string[], { run }: Scope) =>
   lines.slice(-linesKept).map((line) => `| ${shorten(run.secrets.hideIn(line), longestLine)}`);
 
+const isPlaceholder = (log: string) => /^seatrial: the node is simulated[^\n]*$/.test(log);
+
 /** Of the containers that are not ready, or else of all; and of the run before, for one that restarted. */
 export async function podLogs(client: Client, pod: JsonMap, scope: Scope): Promise<Sections> {
   const all = containerStatuses(pod);
@@ -32,7 +34,7 @@ export async function podLogs(client: Client, pod: JsonMap, scope: Scope): Promi
     const request = { ...place, container, previous, tailLines: linesKept, limitBytes: 2 ** 20 };
     const text = (await readLog(client, request, scope.signal).catch(() => "")).trimEnd();
     const title = `log of Pod ${place.pod}, container ${container}${previous ? ", before its last restart" : ""}`;
-    return text === "" ? [] : [{ title, lines: asLogLines(text.split("\n"), scope), shown }];
+    return text === "" || isPlaceholder(text) ? [] : [{ title, lines: asLogLines(text.split("\n"), scope), shown }];
   });
   return (await Promise.all(sections)).flat();
 }

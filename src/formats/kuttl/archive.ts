@@ -10,16 +10,8 @@ const mostMebibytes = 512;
 const mostBytes = mostMebibytes * 2 ** 20;
 const mostEntries = 100_000;
 
-const unpacked = new Map<string, Promise<string>>();
-
-/** Gives a folder that is removed when the run ends. Each URL is fetched once. */
-export function unpack(url: string, signal?: AbortSignal, source?: Source): Promise<string> {
-  const folder = unpacked.get(url) ?? fetchAndUnpack(url, signal, source);
-  unpacked.set(url, folder);
-  return folder;
-}
-
-async function fetchAndUnpack(url: string, signal?: AbortSignal, source?: Source): Promise<string> {
+/** Gives a folder that is removed when the run ends. */
+export async function unpack(url: string, signal?: AbortSignal, source?: Source): Promise<string> {
   const cwd = privateDirectory("tests");
   let [bytes, entries] = [0, 0];
   const fits = () => bytes <= mostBytes && entries <= mostEntries;

@@ -2,7 +2,6 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch/posix.js";
-import { displayUrl } from "../../data/download.ts";
 import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { shellJoin } from "../../data/shell.ts";
 import { didYouMean } from "../../data/spelling.ts";
@@ -10,10 +9,11 @@ import { stateDirectory } from "../../data/state.ts";
 import { listSome } from "../../data/words.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import { loadCase } from "./case.ts";
-import { isFolder, isUrl, listFolder, type Reader } from "./documents.ts";
+import { isFolder, listFolder, type Reader } from "./documents.ts";
 import { parseFileName } from "./file-names.ts";
 import { exactly, nameFilter } from "./name-filter.ts";
 import type { Settings } from "./settings.ts";
+import { builtinOperator, locateTestDir } from "./test-dirs.ts";
 
 const allowEmpty = "pass --pass-with-no-tests to allow that";
 
@@ -26,8 +26,11 @@ export async function findCases(settings: Settings, reader: Reader): Promise<Cas
     if (seen.has(resolve(given))) continue;
     seen.add(resolve(given));
     const source = settings.at("testDirs", i);
-    const folder = isUrl(given) ? await (await import("./archive.ts")).unpack(given, reader.signal, source) : given;
-    const group = isUrl(given) ? displayUrl(given) : given;
+    if (given === builtinOperator) {
+      entries.push(...(await import("./builtin/operator.ts")).operatorCases(settings, reader.warn));
+      continue;
+    }
+    const { folder, group } = await locateTestDir(given, reader.signal, source);
     for (const name of casesIn(folder, group, settings, reader, source)) {
       const directory = join(folder, name);
       entries.push({
@@ -77,7 +80,7 @@ async function matching(entries: CaseEntry[], filter: string, settings: Settings
 
 function casesIn(folder: string, group: string, settings: Settings, { warn }: Reader, source?: Source): string[] {
   requireFolder(folder, source);
-  const contents = listFolder(folder, source).filter(({ name }) => name !== stateDirectory);
+  const contents = listFolder(folder, source).filter(({ name }) => name !== stateDirectory && name !== ".git");
   const names = contents.filter((entry) => entry.isDirectory()).map(({ name }) => name);
   for (const { name } of contents.filter((entry) => entry.isSymbolicLink())) {
     const file = join(folder, name);

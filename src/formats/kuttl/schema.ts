@@ -1,6 +1,7 @@
 // The fields of kuttl's own kinds, and those that seatrial/v1 adds. As in Go, a null is a field left out.
 import * as z from "zod";
 import { controller } from "./controllers.ts";
+import { expectedDisruption, monitors } from "./monitors.ts";
 import {
   atLeast,
   duration,
@@ -119,6 +120,7 @@ export const testSuite = fields({
   orderedCleanup: ours(flag, "Waits for each object to go before deleting the one created before it"),
   timeouts: ours(fields({ ...stepTimeouts, cleanup: duration, case: duration }), "Limits that replace `timeout`"),
   collectors: ours(z.array(collector), "Run after any failed step"),
+  monitors: ours(monitors, "What watches the cluster while the cases run"),
   hooks: ours(
     fields({ beforeAll: commands, afterAll: commands, beforeEach: commands, afterEach: commands }),
     "Commands around the suite and each case. The after hooks run even after a failure or an interrupt",
@@ -151,7 +153,7 @@ export const testStep = fields({
     }),
     "Skips the step unless all of this holds",
   ),
-  expectedDisruption: ours(texts, "The monitors whose findings this step causes on purpose"),
+  expectedDisruption: ours(expectedDisruption, "The monitors whose findings this step causes on purpose"),
   reject: ours(
     z.array(fields({ file: text, object: partialObject, message: text.describe("A regular expression") })),
     "Objects that the API server must refuse",

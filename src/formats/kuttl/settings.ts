@@ -15,6 +15,8 @@ export interface RunSettings {
   passWithNoTests: boolean;
   /** Only the cases marked unitTest, on a bare control plane. */
   unit?: boolean;
+  /** The resource for builtin:operator. */
+  sample?: string;
   attachments?: AttachmentLoaders;
   runLabels: Map<string, string>;
   templateVars: JsonMap;

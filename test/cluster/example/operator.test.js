@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { load } from "js-yaml";
@@ -39,12 +39,12 @@ async function clear(namespace) {
 }
 
 /** Each run's operator keeps to one namespace, so that they can share the cluster. */
-async function runWith(bug, name, project, files) {
+async function runWith(bug, name, project, files, args = []) {
   const namespace = unique(bug);
   await apiOf("local").create("/api/v1/namespaces", { metadata: { name: namespace } });
   copyExample(project, { namespace, timeout: 60, delete: "none" }, files);
   const env = { BUG: bug, WATCH_NAMESPACE: namespace };
-  const result = await project.run(["test", "--test", `^${name}$`], { cluster: "local", env });
+  const result = await project.run(["test", "--test", `^${name}$`, ...args], { cluster: "local", env });
   await clear(namespace);
   return result;
 }
@@ -80,4 +80,29 @@ test("the hot loop writes one status over and over", async ({ project }) => {
   const files = { "tests/serves/01-assert.yaml": v1.testAssert({ logs }) };
   const { code, output } = await runWith("hot-loop", "serves", project, files);
   expect(code, output).toBe(0);
+});
+
+describe("builtin:operator", () => {
+  const flags = ["builtin:operator", "--sample", "sample.yaml"];
+
+  test("passes the example, as does the suite that init writes", async ({ project }) => {
+    copyExample(project, {});
+    rmSync(project.path("seatrial.yaml"));
+    expect((await project.run("init")).code).toBe(0);
+    copyExample(project, { timeout: 60 });
+    const { code, output } = await project.run(["test", "test/seatrial", ...flags], { cluster: "local" });
+    expect(output).toContain("6 passed, 0 failed");
+    expect(code).toBe(0);
+  });
+
+  test.concurrent.for([
+    ["wrong-image", "becomes-ready", "Website shop is not ready"],
+    ["hot-loop", "is-quiet-at-rest", "never stopped writing"],
+    ["no-restore", "restores-a-deleted-child", "did not make it again"],
+    ["stuck-finalizer", "deletes-cleanly", "held by the finalizer"],
+  ])("catches %s", async ([bug, name, says], { project }) => {
+    const { code, output } = await runWith(bug, name, project, {}, [...flags, "--timeout", "15"]);
+    expect(output).toContain(says);
+    expect(code).toBe(1);
+  });
 });

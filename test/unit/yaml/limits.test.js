@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { parseYaml } from "../../../src/data/yaml/read.ts";
 import { refusal, repeat, valuesOf } from "./support.js";
 
 const messageFor = (text) => refusal(() => valuesOf(text)).message;
@@ -33,4 +34,13 @@ test("a long under-indented list is one repair, but repairs have a limit", () =>
 test("too long a document, and too many, are refused", () => {
   expect(messageFor(`a: ${"x".repeat(8_000_000)}`)).toMatch(/8 million characters/);
   expect(messageFor('---\n{"a":1}\n'.repeat(50_001))).toMatch(/50,000 documents/);
+});
+
+test("thousands of under-indented quoted descriptions load, and text that only looks like one is untouched", () => {
+  const entries = Array.from({ length: 5000 }, (_, i) => `k${i}:\n  description: 'it''s\n  folded'\n`).join("");
+  const [{ value }] = parseYaml(`${entries}text: |\n  note: 'open\n  still'\n`, "f");
+  expect(value.k4999).toEqual({ description: "it's folded" });
+  expect(value.text).toBe("note: 'open\nstill'\n");
+  const [{ value: odd }] = parseYaml("a: 'x\ny'\ntext: | # comment\n  note: 'open\n  still'\n", "f");
+  expect(odd).toEqual({ a: "x y", text: "note: 'open\nstill'\n" });
 });

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  labels: { app: agent }
+status: { phase: Running }

@@ -6,6 +6,7 @@ export default defineConfig({
     reporters: ["default", "./test/support/count-reporter.js"],
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.js"], testTimeout: 30_000 } },
+      { test: { name: "package", include: ["test/package/*.test.js"], testTimeout: 600_000 } },
       {
         test: {
           name: "cluster",

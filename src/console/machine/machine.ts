@@ -103,6 +103,7 @@ export class Machine {
       else if (step.type === "call") await this.#callInTest(step);
       else if (step.type === "ask") {
         context.log(`ASKING: ${step.message}`);
+        context.transcript.flush();
         await this.#watchdog.pauseFor(() => this.#ask(context.transcript.hide(step.message), context.signal));
       } else if (step.type === "modifier") {
         await this.#watchdog.pauseFor(async () => {

@@ -35,9 +35,13 @@ export interface Files {
 
 const linesKept = 12;
 const longestLineKept = 400;
+// Writing after each line would slow every round trip.
+const batchMs = 100;
 const batchLength = 64 * 1024;
 const mostMebibytesObserved = 16;
 const mostSpans = 10_000;
+
+const emptyBatch = () => ({ stamped: "", plain: "", cast: "", spans: [] as Span[] });
 
 export class Transcript {
   readonly #observer: Observer;
@@ -47,8 +51,8 @@ export class Transcript {
   readonly #warned = new Set<string>();
   #log?: OutputFile;
   #cast?: OutputFile;
-  #batch = { stamped: "", plain: "", cast: "" };
-  #flushing?: NodeJS.Immediate;
+  #batch = emptyBatch();
+  #flushing?: NodeJS.Timeout;
   #room = mostMebibytesObserved * 2 ** 20;
   #spans = 0;
   #lastLines: string[] = [];
@@ -88,6 +92,7 @@ export class Transcript {
     if (this.#warned.has(key)) return;
     this.#warned.add(key);
     this.log(`WARNING: ${message}${source?.line ? ` (line ${source.line})` : ""}`);
+    this.flush();
     this.#observer.onWarning?.(this.hide(message), source);
   };
 
@@ -115,11 +120,12 @@ export class Transcript {
     if (++this.#spans > mostSpans && level !== "error") return;
     const hidden = this.hide(message);
     this.#record("m", hidden);
-    this.#observer.onSpan?.({ from, to: now(), level, message: hidden });
+    this.#batch.spans.push({ from, to: now(), level, message: hidden });
+    this.#flushSoon();
   }
 
   phase(name: "initconfig" | "test"): void {
-    this.#flush();
+    this.flush();
     this.#observer.onPhase?.(name);
   }
 
@@ -129,7 +135,7 @@ export class Transcript {
   }
 
   close(): void {
-    this.#flush();
+    this.flush();
     this.#log?.close();
     this.#cast?.close();
     this.#log = this.#cast = undefined;
@@ -148,14 +154,14 @@ export class Transcript {
   }
 
   #flushSoon(): void {
-    if (this.#batch.stamped.length + this.#batch.cast.length > batchLength) this.#flush();
-    else this.#flushing ??= setImmediate(() => this.#flush());
+    if (this.#batch.stamped.length + this.#batch.cast.length > batchLength) this.flush();
+    else this.#flushing ??= setTimeout(() => this.flush(), batchMs);
   }
 
-  #flush(): void {
-    const { stamped, plain, cast } = this.#batch;
-    this.#batch = { stamped: "", plain: "", cast: "" };
-    clearImmediate(this.#flushing);
+  flush(): void {
+    const { stamped, plain, cast, spans } = this.#batch;
+    this.#batch = emptyBatch();
+    clearTimeout(this.#flushing);
     this.#flushing = undefined;
     try {
       if (stamped !== "") this.#observer.onText?.(stamped);
@@ -164,6 +170,7 @@ export class Transcript {
         const rest = this.#room > 0 ? "" : `[after ${mostMebibytesObserved} MiB, the rest is only in the log file]`;
         this.#observer.onLog?.((plain + rest).trimEnd());
       }
+      for (const span of spans) this.#observer.onSpan?.(span);
       if (stamped !== "") this.#log?.write(stamped);
       if (cast !== "") this.#cast?.write(cast);
     } catch (error) {

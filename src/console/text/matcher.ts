@@ -184,7 +184,7 @@ export class Matcher {
   }
 }
 
-/** A pattern's anchors may count the white space at the line's ends, or not. */
+/** A pattern is tried on the trimmed line, and then on what follows its last CR, white space and all. */
 function find({ text, pattern }: Marker, line: string): Found | undefined {
   if (!pattern) {
     const start = line.indexOf(text);
@@ -192,10 +192,11 @@ function find({ text, pattern }: Marker, line: string): Found | undefined {
   }
   const trimmed = line.trim();
   if (trimmed === "") return undefined;
-  const found = pattern.find(trimmed);
-  if (!found) return trimmed === line ? undefined : pattern.find(line);
-  const indent = line.length - line.trimStart().length;
-  return { ...found, start: found.start + indent, end: found.end + indent };
+  const inTrimmed = pattern.find(trimmed);
+  const lastDrawing = line.slice(line.lastIndexOf("\r") + 1);
+  const found = inTrimmed ?? (lastDrawing === trimmed ? undefined : pattern.find(lastDrawing));
+  const skipped = line.length - (inTrimmed ? line.trimStart() : lastDrawing).length;
+  return found && { ...found, start: found.start + skipped, end: found.end + skipped };
 }
 
 /** Nothing may follow a prompt's first occurrence, except the same text again. */

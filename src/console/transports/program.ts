@@ -1,9 +1,10 @@
 // A local program on a pseudo-terminal.
-import { readSync } from "node:fs";
+import { readSync, writeSync } from "node:fs";
 import { constants } from "node:os";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
-import { messageOf, UserError } from "../../data/errors.ts";
+import { codeOf, messageOf, UserError } from "../../data/errors.ts";
+import { sleep } from "../../data/time.ts";
 import { describeExit } from "../../process/child.ts";
 import { guardGroup, guardian, runMark } from "../../process/guardian.ts";
 import { findOnPath, isExecutable } from "../../process/path.ts";
@@ -11,6 +12,7 @@ import { killTrees } from "../../process/tree.ts";
 import { type Surroundings, type Transport, terminal } from "./transport.ts";
 
 const mostLastReads = 256;
+const fullTerminalMs = 10;
 
 let started = 0;
 
@@ -47,7 +49,7 @@ export async function programTransport([name = "", ...args]: string[], place: Su
       });
       return {
         ending: "\r",
-        write: async (bytes) => child.write(Buffer.from(bytes).toString()),
+        write: (bytes) => writeAll(child as unknown as Internals, bytes),
         close() {
           killTrees(hasExited ? [] : [child.pid], `${runMark}=${mark}`);
           unguard();
@@ -79,4 +81,17 @@ function drainBeforeClosing({ fd, _socket: socket }: Internals, onData: (bytes: 
     }
     return destroy(error);
   };
+}
+
+/** The library's own write stalls the whole process while a program does not read. */
+async function writeAll({ fd, _socket: socket }: Internals, bytes: Uint8Array): Promise<void> {
+  // A program that has exited is reported by the close.
+  for (let at = 0; at < bytes.length && !socket.destroyed; ) {
+    try {
+      at += writeSync(fd, bytes, at);
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN" && codeOf(error) !== "EIO") throw error;
+      await sleep(fullTerminalMs);
+    }
+  }
 }

@@ -110,6 +110,12 @@ describe.concurrent("faults", () => {
     for (let i = 0; i < 5; i++) expect((await bench.run({ initconfig: [], test: ["fw"] }, target)).exitCode).toBe(0);
   });
 
+  test("a program that takes no input is a timeout", async ({ bench, expect }) => {
+    const target = { type: "program", command: ["sh", "-c", "stty raw -echo; printf 'box# '; sleep 100"] };
+    const outcome = await bench.run({ actions: { paste: ["x".repeat(200_000)] }, test: ["paste"] }, target, impatient);
+    expect(outcome.exitCode).toBe(2);
+  });
+
   test("a program, and what it started, end with the test", async ({ bench, expect }) => {
     const target = { type: "program", command: ["sh", "-c", "trap '' HUP; setsid sleep 100 & echo pid $!; wait"] };
     const { values } = await bench.run(

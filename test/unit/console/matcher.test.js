@@ -58,6 +58,12 @@ describe("lines", () => {
     expect(labelsIn("fw 1.0\rfw 1.0\n")).toEqual(["fw"]);
   });
 
+  test("an anchored prompt is found after the CR that bash puts before it", () => {
+    const markers = [patternMarker("shell", "^\\S+# $")];
+    expect(labelsIn("\x1b[?2004l\r\x1b[?2004hbash-5.2# ", { markers })).toEqual(["shell"]);
+    expect(labelsIn("not bash-5.2# ", { markers })).toEqual([]);
+  });
+
   test("a marker that spells out an escape sequence sees the raw line", () => {
     const markers = [textMarker("red", "\x1b[31mOK"), textMarker("shell", "# \x1b[6n"), textMarker("number", "32")];
     expect(labelsIn("\x1b[32mOK\r\n\x1b[31mOK\r\n# \x1b[6n", { markers })).toEqual(["red", "shell"]);

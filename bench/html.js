@@ -42,13 +42,17 @@ const row = (what, figure) => console.log(`| ${what} | ${figure} |`);
 /** From the start of the navigation to the frame after the timeline's first. */
 async function open(browser, url) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable");
   await page.goto(url);
   const took = await page.evaluate(async () => {
     while (!document.querySelector(".stage canvas[width]")) await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
     return performance.now();
   });
-  return { page, took };
+  const cpuSoFar = async () =>
+    1000 * (await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ProcessTime").value;
+  return { page, took, cpu: await cpuSoFar(), cpuSoFar };
 }
 
 /** Pans in every frame, and gives the times between the frames. */
@@ -78,27 +82,30 @@ try {
     `${ms(performance.now() - start)}, ${(statSync(file).size / 1e6).toFixed(1)} MB`,
   );
   const url = `${pathToFileURL(file)}#timeline`;
-  const opening = [];
+  const [opening, working] = [[], []];
   for (let n = 0; n < rounds; n++) {
-    const { page, took } = await open(browser, url);
+    const { page, took, cpu } = await open(browser, url);
     opening.push(took);
+    working.push(cpu);
     await page.close();
   }
   row(
     `Opening the timeline, median and worst of ${rounds}`,
     `${ms(quantile(opening, 0.5))}, ${ms(quantile(opening, 1))}`,
   );
+  row("The page's CPU time in that, median", ms(quantile(working, 0.5)));
   const views = {
     "a minute of it": "from=0&to=60000",
     "nearly all intervals at once, in folded lanes": "from=100000&to=3500000&fold=cases,steps,pods,objects,events",
   };
   for (const [name, query] of Object.entries(views)) {
-    const { page } = await open(browser, `${url}?${query}`);
+    const { page, cpu, cpuSoFar } = await open(browser, `${url}?${query}`);
     const gaps = await pan(page);
     row(
       `A frame while panning ${name}: median, 95th percentile`,
       `${ms(quantile(gaps, 0.5))}, ${ms(quantile(gaps, 0.95))}`,
     );
+    row("The page's CPU time in such a frame, mean", ms(((await cpuSoFar()) - cpu) / frames));
     await page.close();
   }
   row("Load average", loadavg()[0].toFixed(1));

@@ -24,7 +24,6 @@ const lanes = new Map([
   ["nodes", { source: "NodeState", type: "Node" }],
   ["pods", { source: "PodState", type: "Pod" }],
   ["events", { source: "KubeEvent", type: "KubeEvent" }],
-  ["logs", { source: "PodLog", type: "Container" }],
 ]);
 
 const statuses: Record<CaseStatus, [string, Interval["level"]]> = {
@@ -102,7 +101,7 @@ function itemOf({ lane, subject, from, to, level, message, reason = "", locator,
   return {
     // Any other level fails origin's whole import.
     level: level === "error" ? "Error" : level === "warning" ? "Warning" : "Info",
-    source,
+    source: reason === "PodLog" ? reason : source,
     display: true,
     locator: { type: type === "Pod" && keys.container ? "Container" : type, keys },
     message: {

@@ -1,5 +1,6 @@
 // The page as one file: its data, its code and its style, and a policy that allows nothing else.
 import { createHash } from "node:crypto";
+import { gzipSync } from "node:zlib";
 import { script, style } from "virtual:page";
 import { count } from "../../data/words.ts";
 import type { Recorded } from "../../record/read.ts";
@@ -33,7 +34,7 @@ export async function htmlReport(recorded: Recorded): Promise<string> {
 </head>
 <body>
 <pre id="plain">${escaped(plainSummary(run))}</pre>
-<script id="run" type="application/json">${serialized(run)}</script>
+${dataElement(run)}
 <script>${script}</script>
 </body>
 </html>
@@ -42,7 +43,17 @@ export async function htmlReport(recorded: Recorded): Promise<string> {
 
 const isPlain = /^[\t\n -~]*$/;
 
-/** With no `<` left, no text can end the element that holds it. */
+// A small report stays open to grep. A large one shrinks to a fifth, and opens no slower.
+const longestPlainData = 1_000_000;
+
+function dataElement(run: PageRun): string {
+  const json = serialized(run);
+  // With no `<` left, no text can end the element that holds it.
+  return json.length > longestPlainData
+    ? `<script id="run" type="application/gzip">${gzipSync(json, { level: 3 }).toString("base64")}</script>`
+    : `<script id="run" type="application/json">${json.replaceAll("<", "\\u003c")}</script>`;
+}
+
 function serialized({ timeline, ...rest }: PageRun): string {
   const clean = (text: string) => (isPlain.test(text) ? text : printable(text));
   const cleaned = <T>(value: T): T =>
@@ -51,7 +62,7 @@ function serialized({ timeline, ...rest }: PageRun): string {
     ...cleaned(rest),
     timeline: { ...timeline, rows: cleaned(timeline.rows), texts: timeline.texts.map(clean) },
   };
-  return JSON.stringify(run).replaceAll("<", "\\u003c");
+  return JSON.stringify(run);
 }
 
 /** What is left where scripts may not run, as among the artifacts that Jenkins serves. */

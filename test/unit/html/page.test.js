@@ -66,6 +66,7 @@ const run = {
     interval("disruption", "api", 5000, 7000, { level: "error", message: "connection refused" }),
     interval("my own lane", "thing", 100, 200),
     monitor("no restarts", "failed", { findings: [{ message: "web-1 restarted", from: 4500, to: 4600, cases: [1] }] }),
+    monitor("mine: collection", "failed", { reason: "it hung" }),
     monitor("no node trouble", "skipped", { reason: "may not list nodes" }),
   ],
 };
@@ -82,16 +83,16 @@ test("the summary has failures first, and leads to all that a case recorded", as
   const page = await open(html);
   await shownIn(page, ".banner").toMatch(/^Failed suite 1 failed 1 flaky 1 passed 1 finding .* nodes were simulated/);
   await shownIn(page, "main h2").toBe(
-    "Failures Findings Flaky Warnings Where the time went All cases Monitors The suite's log",
+    "Failures Findings Monitors that broke Flaky Warnings Where the time went All cases Monitors The suite's log",
   );
   await shownIn(page, "article.failed").toMatch(
     /Cause the image is missing .*status.replicas 00-assert.yaml:6 expected 2 actual 0 hint is it scaled down\? \+5 ms 1 \+700 ms 0 by autoscaler a note what it printed .*--test broken/,
   );
   await shownIn(page, "article.flaky").toMatch(/passed at attempt 2 .*failed the first time/);
   await shownIn(page, ".columns").toMatch(/Slowest steps broken step 0-create 6 s fine/);
-  await page.getByText("1 failed, 1 skipped").click();
+  await page.getByText("2 failed, 1 skipped").click();
   await page.getByText("Set-up, commands").click();
-  await shownIn(page, "main").toMatch(/no node trouble may not list nodes.*created the CRDs/);
+  await shownIn(page, "main").toMatch(/it hung.*no node trouble may not list nodes.*created the CRDs/);
 
   await page.locator(".finding").getByRole("link", { name: "broken" }).click();
   await page.locator("summary", { hasText: "Website shop" }).click();
@@ -221,6 +222,19 @@ test("a record that was cut short is drawn, and marked as incomplete", async ({ 
   await shownIn(page, "article.interrupted").toContain("broken in step 0-create");
   await page.keyboard.press("3");
   await shownIn(page, ".chips").toContain("Objects 2");
+});
+
+test("a large record is compressed, and only the lines in view are drawn", async ({ open }) => {
+  const more = Array.from({ length: 20_000 }, (_, n) => interval("pods", `pöd-${n}`, n, n + 50));
+  const large = await draw(record({ more }));
+  expect(large.length).toBeLessThan(600_000);
+  const page = await open(large, "#timeline?select=19999");
+  await shownIn(page, ".panel").toContain("pöd-19999 at 19999");
+  const { scrolled, height } = await page
+    .locator(".stage")
+    .evaluate((stage) => ({ scrolled: stage.scrollTop, height: stage.querySelector("canvas").height }));
+  expect(scrolled).toBeGreaterThan(400_000);
+  expect(height).toBeLessThan(800);
 });
 
 test("text from the cluster stays text", async ({ open }) => {

@@ -4,7 +4,7 @@ import type { PageFinding, PageMonitor, PageRun } from "../model.ts";
 import { type Child, disclosure, firstOf, h } from "./dom.ts";
 import { formatSpan } from "./format.ts";
 import { linkAround } from "./route.ts";
-import { caseLink, mark, worstFirst } from "./widgets.ts";
+import { caseLink, mark, statuses, worstFirst } from "./widgets.ts";
 
 export interface Found {
   monitor: PageMonitor;
@@ -50,8 +50,10 @@ export function findingList(run: PageRun, found: Found[]): HTMLElement {
   return h("div", "card list", firstOf(found, 8, draw));
 }
 
-/** A monitor that broke has no finding to show for it, so the list opens by itself. */
-export function monitorList(monitors: PageMonitor[]): Child {
+/** One that broke has no finding to show for it. */
+export const isBroken = ({ status, findings }: PageMonitor): boolean => status === "failed" && findings.length === 0;
+
+export function monitorRows(monitors: PageMonitor[]): HTMLElement {
   const draw = ({ monitor, name, status, reason, findings }: PageMonitor) =>
     h(
       "div",
@@ -60,14 +62,17 @@ export function monitorList(monitors: PageMonitor[]): Child {
       h("div", "grow text", name, reason && h("div", "dim", reason)),
       h("span", "dim", findings.length > 0 ? count(findings.length, "finding") : monitor),
     );
-  const tally = (["failed", "flaky", "passed", "skipped"] as const).flatMap((status) => {
+  return h("div", "card list", worstFirst(monitors).map(draw));
+}
+
+export function monitorList(monitors: PageMonitor[]): Child {
+  const tally = statuses.flatMap((status) => {
     const number = monitors.filter((one) => one.status === status).length;
     return number > 0 ? `${number} ${status}` : [];
   });
-  const isBroken = monitors.some(({ status, findings }) => status === "failed" && findings.length === 0);
   return h(
     "div",
     "card folds",
-    disclosure(tally.join(", "), () => h("div", "list", worstFirst(monitors).map(draw)), isBroken),
+    disclosure(tally.join(", "), () => monitorRows(monitors)),
   );
 }

@@ -2,7 +2,7 @@
 import type { PageCase, PageRun } from "../model.ts";
 import { type Child, disclosure, fill, firstOf, h, section } from "./dom.ts";
 import { formatLength } from "./format.ts";
-import { type Found, findingList, findingsOf, monitorList } from "./monitors.ts";
+import { type Found, findingList, findingsOf, isBroken, monitorList, monitorRows } from "./monitors.ts";
 import { causeView, problemList } from "./problems.ts";
 import { link, linkAround, type View } from "./route.ts";
 import { timeSpentView } from "./time-spent.ts";
@@ -10,6 +10,7 @@ import { barOf, caseLink, command, failedSteps, logView, mark, track, warningLis
 
 export function summaryView(run: PageRun): View {
   const found = findingsOf(run);
+  const broken = run.monitors.filter(isBroken);
   const cards = (title: string, status: PageCase["status"]) => {
     const cases = run.cases.filter((one) => one.status === status);
     return (
@@ -29,6 +30,7 @@ export function summaryView(run: PageRun): View {
     cards("Failures", "failed"),
     cards("Did not finish", "interrupted"),
     found.length > 0 && section("Findings", findingList(run, found)),
+    broken.length > 0 && section("Monitors that broke", monitorRows(broken)),
     cards("Flaky", "flaky"),
     run.warnings.length > 0 && section("Warnings", warningList(run.warnings, owner)),
     run.time.clock.length > 0 && section("Where the time went", timeSpentView(run)),

@@ -11,23 +11,32 @@ import {
   parseJson,
 } from "./json.ts";
 
-/** Of several that share the field, the one that wrote last. Nobody owns a field that is absent. */
+/** Of several, the one that names it most exactly, and then the latest. Nobody owns a field that is absent. */
 export function managerOf(object: JsonMap, path: JsonPath): string | undefined {
   if (getPath(object, ...path) === undefined) return undefined;
   const owners = getList(object, "metadata", "managedFields")
-    .filter((entry) => owns(getKey(entry, "fieldsV1"), object, path))
-    .sort((a, b) => (getString(a, "time") ?? "").localeCompare(getString(b, "time") ?? ""));
-  return getString(owners.at(-1), "manager");
+    .map((entry) => ({
+      entry,
+      depth: ownedDepth(getKey(entry, "fieldsV1"), object, path),
+      time: getString(entry, "time") ?? "",
+    }))
+    .filter(({ depth }) => depth > 0)
+    .sort((a, b) => a.depth - b.depth || a.time.localeCompare(b.time));
+  return getString(owners.at(-1)?.entry, "manager");
 }
 
-function owns(fields: Json | undefined, value: Json | undefined, [key, ...rest]: JsonPath): boolean {
-  if (!isMap(fields)) return false;
-  if (key === undefined) return true;
-  const inner = getPath(value, key);
-  const entry = typeof key === "string" ? `f:${key}` : Object.keys(fields).find((name) => namesItem(name, key, inner));
-  const owned = entry === undefined ? undefined : getKey(fields, entry);
-  // A list or map that is owned whole has nothing listed inside it.
-  return isMap(owned) && (Object.keys(owned).length === 0 || owns(owned, inner, rest));
+/** How much of the path the fields name before they end, or 0 if they go elsewhere. What is owned whole ends early. */
+function ownedDepth(fields: Json | undefined, object: JsonMap, path: JsonPath): number {
+  let owned = fields;
+  for (const [depth, key] of path.entries()) {
+    const names = Object.keys(isMap(owned) ? owned : {});
+    if (names.length === 0) return depth;
+    const item = getPath(object, ...path.slice(0, depth + 1));
+    const name = typeof key === "string" ? `f:${key}` : names.find((one) => namesItem(one, key, item));
+    owned = getKey(owned, name ?? "");
+    if (owned === undefined) return 0;
+  }
+  return path.length;
 }
 
 function namesItem(name: string, index: number, item: Json | undefined): boolean {

@@ -1,5 +1,7 @@
 // One attempt at a case: load, namespace, hooks and steps, cleanup.
 import { now } from "../data/clock.ts";
+import type { JsonMap } from "../data/json.ts";
+import { nameOf } from "../data/objects.ts";
 import { type Problem, problemsOf } from "../data/problem.ts";
 import { formatDuration, withTimeout } from "../data/time.ts";
 import type { Case, CaseEntry, Operation, Step } from "../plan/plan.ts";
@@ -11,6 +13,7 @@ import { newNamespaceName } from "./namespace-names.ts";
 import { ensureNamespace } from "./namespaces.ts";
 import { stopBackground } from "./operations/command.ts";
 import { runOperations } from "./operations/run.ts";
+import { runtimeFor } from "./runtime.ts";
 import { log, newScope, type Run, type Scope, uninterruptible, warn } from "./scope.ts";
 import { runStep, type StepResult } from "./step.ts";
 import { claimsOf, type Turn } from "./turns.ts";
@@ -45,6 +48,7 @@ class CaseRun {
   readonly #afterCase: Operation[] = [];
   #status: AttemptResult["status"] = "passed";
   #reason: string | undefined;
+  #namespaceManifest: JsonMap | undefined;
 
   constructor(entry: CaseEntry, run: Run, attempt: Attempt) {
     const { name, prefix } = entry.namespace;
@@ -87,7 +91,14 @@ class CaseRun {
       for (const operation of plan.steps.flatMap((step) => step.try)) {
         if (operation.type === "apply") scope.run.secrets.learnFrom(operation.object);
       }
-      return plan;
+      for (const manifest of plan.manifests ?? []) scope.run.secrets.learnFrom(manifest);
+      if (!plan.place) return plan;
+      const { manifest, clusters } = await plan.place(runtimeFor(scope));
+      this.#namespaceManifest = manifest;
+      // A name that is built on the one that we made up is still ours alone.
+      scope.namespaceIsShared ||= !nameOf(manifest).includes(scope.namespace);
+      scope.namespace = nameOf(manifest);
+      return { ...plan, clusters };
     } catch (error) {
       return problemsOf(error);
     }
@@ -118,7 +129,8 @@ class CaseRun {
     };
     const { before = [] } = plan;
     await phase("setup", "setup", async (inner) => {
-      for (const cluster of plan.clusters) await ensureNamespace({ ...inner, cluster }, plan.timeoutMs);
+      for (const cluster of plan.clusters)
+        await ensureNamespace({ ...inner, cluster }, plan.timeoutMs, this.#namespaceManifest);
       return { problems: [] };
     });
     if (this.#status === "passed" && before.length > 0)
@@ -127,7 +139,8 @@ class CaseRun {
     const skips: (string | undefined)[] = [];
     for (const step of plan.steps) {
       const onStart = () => this.#afterCase.unshift(...(step.afterCase ?? []));
-      const run = (inner: Scope) => runStep(step, { ...inner, cluster: step.cluster }, plan.showEvents, onStart);
+      const options = { withEvents: plan.showEvents, hasFailed: this.#status !== "passed", onStart };
+      const run = (inner: Scope) => runStep(step, { ...inner, cluster: step.cluster }, options);
       const { skipped, endsCase } = await phase("step", step.name, run, step);
       skips.push(skipped);
       if (endsCase && skipped) skips.fill(skipped);

@@ -36,20 +36,28 @@ export class Scheduler {
     const rounds = Array.from({ length: repeat }, (_, i) => (repeat > 1 ? i + 1 : undefined));
     const planned = rounds.flatMap((repetition) => entries.map((entry) => ({ entry, repetition, id: this.#nextId++ })));
     const cases = planned.map(({ entry, repetition, id }) => {
-      const { name, group, directory } = entry;
-      return { id, name, repetition, group, directory, rerun: rerunCommand(entry) };
+      const { name, group, directory, isSolitary } = entry;
+      return { id, name, repetition, group, directory, isSolitary, rerun: rerunCommand(entry) };
     });
     this.#hasFailure = false;
     this.#run.emit({ type: "cases-found", cases, parallel: this.#parallel });
-    return Promise.all(
-      planned.map(async ({ entry, id }) => {
-        const { status, reason } = entry.skip
-          ? { status: "skipped" as const, reason: entry.skip }
-          : await this.#runOne(entry, id);
-        this.#run.emit({ type: "case-finished", case: id, status, reason });
-        return status;
-      }),
-    );
+    const statuses: CaseStatus[] = [];
+    const finish = async ({ entry, id }: (typeof planned)[number]) => {
+      const { status, reason } = entry.skip
+        ? { status: "skipped" as const, reason: entry.skip }
+        : await this.#runOne(entry, id);
+      this.#run.emit({ type: "case-finished", case: id, status, reason });
+      statuses.push(status);
+    };
+    // Rounds overlap, unless that would give a solitary case company.
+    const stages = entries.some(({ isSolitary }) => isSolitary)
+      ? rounds.map((round) => planned.filter(({ repetition }) => repetition === round))
+      : [planned];
+    for (const stage of stages) {
+      for (const one of stage.filter(({ entry }) => entry.isSolitary)) await finish(one);
+      await Promise.all(stage.filter(({ entry }) => !entry.isSolitary).map(finish));
+    }
+    return statuses;
   }
 
   async #runOne(entry: CaseEntry, id: number): Promise<{ status: CaseStatus; reason?: string }> {

@@ -19,12 +19,23 @@ export interface Cluster {
 const firstAnswerMs = 60_000;
 const busyServerMs = 5000;
 
+/** For a run that has no cluster of its own. It is never dialled. */
+export const noAccess: Access = { context: "", server: "", cluster: { server: "https://none.invalid" }, user: {} };
+
+class NoConnection extends Connection {
+  override async stream(): Promise<never> {
+    throw new UserError("this run has no cluster");
+  }
+}
+
 export class Clusters {
   readonly own: Cluster;
   readonly #access: Access;
   readonly #onWarning: (text: string) => void;
   readonly #byKubeconfig = new Map<string, Cluster>();
   #ownKubeconfig: string | undefined;
+  #copiesDirectory: string | undefined;
+  #copies = 0;
 
   constructor(access: Access, onWarning: (text: string) => void) {
     this.#access = access;
@@ -46,9 +57,12 @@ export class Clusters {
 
   /** The file is read each time, because a step's commands may have rewritten it. */
   get(reference: ClusterRef | undefined): Cluster {
-    if (!reference) return this.own;
+    return reference ? this.#connect(this.#load(reference)) : this.own;
+  }
+
+  #load(reference: ClusterRef): Access {
     try {
-      return this.#connect(loadAccess({ kubeconfig: reference.kubeconfig, context: reference.context }));
+      return loadAccess({ kubeconfig: reference.kubeconfig, context: reference.context });
     } catch (error) {
       if (!(error instanceof UserError) || error.source?.line !== undefined) throw error;
       throw new UserError(`cannot use the kubeconfig ${reference.kubeconfig}: ${error.message}`, reference.source);
@@ -56,13 +70,23 @@ export class Clusters {
   }
 
   /** The file for commands. The run's own is a private copy that is gone when the run ends. */
-  kubeconfig(reference?: ClusterRef): string {
+  kubeconfig(reference?: ClusterRef, contextName?: string): string {
+    if (!reference && this.#access === noAccess) return "";
+    if (contextName) return this.#copy(kubeconfigText(reference ? this.#load(reference) : this.#access, contextName));
     if (reference) return resolve(reference.kubeconfig);
     if (this.#ownKubeconfig === undefined) {
       this.#ownKubeconfig = join(privateDirectory("commands"), "kubeconfig");
       writeFileSync(this.#ownKubeconfig, kubeconfigText(this.#access), { mode: 0o600 });
     }
     return this.#ownKubeconfig;
+  }
+
+  /** A command may change its copy, with `kubectl config`, and that must not reach another. */
+  #copy(text: string): string {
+    this.#copiesDirectory ??= privateDirectory("kubeconfigs");
+    const file = join(this.#copiesDirectory, String(++this.#copies));
+    writeFileSync(file, text, { mode: 0o600 });
+    return file;
   }
 
   close(): void {
@@ -73,7 +97,8 @@ export class Clusters {
     const key = kubeconfigText(access);
     let cluster = this.#byKubeconfig.get(key);
     if (!cluster) {
-      cluster = { server: access.server, client: new Client(new Connection(access, { onWarning: this.#onWarning })) };
+      const connection = new (access === noAccess ? NoConnection : Connection)(access, { onWarning: this.#onWarning });
+      cluster = { server: access.server, client: new Client(connection) };
       this.#byKubeconfig.set(key, cluster);
     }
     return cluster;

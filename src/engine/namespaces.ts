@@ -1,7 +1,7 @@
 // A case's namespace: creating it, and knowing who may delete it.
 import { UserError } from "../data/errors.ts";
-import { getString } from "../data/json.ts";
-import type { Query } from "../data/objects.ts";
+import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
+import { nameOf, type Query } from "../data/objects.ts";
 import { unlessAborted } from "../data/time.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
@@ -52,23 +52,33 @@ export class Tenancies {
   }
 }
 
-export async function ensureNamespace(scope: Scope, timeoutMs: number): Promise<void> {
+export async function ensureNamespace(outer: Scope, timeoutMs: number, manifest: JsonMap = {}): Promise<void> {
+  const name = nameOf(manifest) || outer.namespace;
+  const scope = { ...outer, namespace: name };
   const cluster = clusterOf(scope);
-  if (scope.created.some((entry) => entry.type === "namespace" && entry.cluster.server === cluster.server)) return;
+  const used = scope.created.filter((entry) => entry.type === "namespace");
+  if (used.some((entry) => entry.name === name && entry.cluster.server === cluster.server)) return;
   const tenancy = await scope.run.tenancies.join(`${cluster.server} ${scope.namespace}`, scope.signal);
-  scope.created.push({ type: "namespace", cluster, tenancy });
+  scope.created.push({ type: "namespace", name, cluster, tenancy });
   try {
-    await create(scope, cluster.client, tenancy, timeoutMs);
+    await create(scope, cluster.client, tenancy, timeoutMs, manifest);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(`cannot create the namespace ${scope.namespace}: ${error.message}`, scope.cluster?.source);
   }
 }
 
-function create(scope: Scope, client: Client, tenancy: Tenancy, timeoutMs: number): Promise<void> {
+function create(scope: Scope, client: Client, tenancy: Tenancy, timeoutMs: number, manifest: JsonMap): Promise<void> {
   const { namespace, namespaceIsShared, run } = scope;
   const query = namespaceQuery(namespace);
-  const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels: { [runLabel]: run.id } } };
+  const given = getKey(manifest, "metadata");
+  const labels = getKey(given, "labels");
+  const metadata = {
+    ...(isMap(given) && given),
+    name: namespace,
+    labels: { ...(isMap(labels) && labels), [runLabel]: run.id },
+  };
+  const body = { ...manifest, apiVersion: "v1", kind: "Namespace", metadata };
   let replyWasLost = false;
   return persist(timeoutMs, scope.signal, async (signal) => {
     try {

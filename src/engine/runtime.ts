@@ -20,6 +20,8 @@ export function runtimeFor(scope: Scope): Runtime {
   return {
     namespace,
     signal,
+    on: (cluster) => runtimeFor({ ...scope, cluster }),
+    server: () => clusterOf(scope).server,
     read: async (query) => {
       const { objects } = await ask((client, bounded) =>
         client.read({ ...query, namespace: query.namespace ?? namespace }, bounded),

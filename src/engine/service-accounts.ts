@@ -31,7 +31,9 @@ export class ServiceAccounts {
 
   /** Waits once in a namespace that we created, and only on a cluster that makes such accounts. */
   async ready(scope: Scope): Promise<void> {
-    const fresh = scope.created.filter((entry) => entry.type === "namespace").filter(({ tenancy }) => tenancy.ours);
+    const fresh = scope.created
+      .filter((entry) => entry.type === "namespace")
+      .filter(({ name, tenancy }) => tenancy.ours && name === scope.namespace);
     if (fresh.every(({ tenancy }) => this.#awaited.has(tenancy))) return;
     const { client, server } = clusterOf(scope);
     const tenancy = fresh.find(({ cluster }) => cluster.server === server)?.tenancy;

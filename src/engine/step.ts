@@ -14,8 +14,17 @@ export interface StepResult {
   explanation?: Explanation;
 }
 
-/** `onStart` is called unless the step is skipped. Rejects only when the scope's signal aborts. */
-export async function runStep(step: Step, scope: Scope, withEvents: boolean, onStart: () => void): Promise<StepResult> {
+export interface StepOptions {
+  withEvents: boolean;
+  /** Whether an earlier step has. */
+  hasFailed: boolean;
+  /** Called unless the step is skipped. */
+  onStart(): void;
+}
+
+/** Rejects only when the scope's signal aborts. */
+export async function runStep(step: Step, scope: Scope, options: StepOptions): Promise<StepResult> {
+  const { withEvents, hasFailed, onStart } = options;
   try {
     const skipped = step.requires && (await unmetRequirement(step.requires, scope));
     if (skipped) return { problems: [], skipped, endsCase: step.requires?.skip === "case" };
@@ -25,17 +34,23 @@ export async function runStep(step: Step, scope: Scope, withEvents: boolean, onS
   }
   if (scope.run.options.stepDelayMs > 0) await sleep(scope.run.options.stepDelayMs, scope.signal);
   onStart();
+  if (step.cleanup?.length) scope.created.push({ type: "operations", operations: step.cleanup, cluster: step.cluster });
+  const createdBefore = scope.created.length;
   const outcomes: Outcome[] = [];
   let explanation: Explanation | undefined;
   try {
     const tried = await runOperations(step.try, scope);
     outcomes.push(tried);
     if (tried.problems.length > 0) {
-      explanation = await explainFailure(tried.problems, scope, withEvents);
+      explanation = await explainFailure(tried.problems, { ...scope, cluster: tried.cluster }, withEvents);
+    }
+    if (tried.problems.length > 0 || (hasFailed && step.catchesEarlier)) {
       outcomes.push(await runOperations(step.catch ?? [], scope));
     }
   } finally {
     if (step.finally?.length) outcomes.push(await runOperations(step.finally, uninterruptible(scope)));
+    const ms = step.cleanupDelayMs;
+    if (ms && scope.created.length > createdBefore) scope.created.push({ type: "pause", ms });
   }
   return {
     problems: outcomes.flatMap(({ problems }) => problems),

@@ -59,7 +59,8 @@ export async function claimsOf(plan: Case, client: Client, signal: AbortSignal):
     .flatMap((operation): Query[] => {
       if (operation.type === "apply") return [queryFor(operation.object)];
       return operation.type === "delete" ? operation.targets.map(({ query }) => query) : [];
-    });
+    })
+    .concat((plan.manifests ?? []).map(queryFor));
   const resources = await Promise.all(
     written.map((query) => client.discovery.find(query, signal).catch(() => undefined)),
   );

@@ -41,6 +41,7 @@ export function apply(client: Client, manifest: JsonMap, options: ApplyOptions):
     };
 
     if (method === "patch") return found(await client.patch(query, body, write));
+    if (method === "strategic-patch") return found(await strategicPatch(client, query, body, write));
     if (method === "replace") {
       const resourceVersion = versionOf(found(await client.get(query, signal)).object) ?? null;
       return found(await client.replace(query, { ...body, metadata: { ...body.metadata, resourceVersion } }, write));

@@ -43,10 +43,15 @@ export interface ProbeCheck {
   source: Source;
   /** It gets a view for each, and runs again when one changes. */
   queries?: Query[];
+  /** As in an ObjectCheck. */
+  unservedIsEmpty?: boolean;
   /** It depends on more than its queries, such as the time, so it also runs again on a backoff, but never after a pass. */
   isVolatile: boolean;
-  /** `isFinal` ends the wait at once. A rejection counts as a problem that may pass. */
-  run(runtime: Runtime, views: View[]): Promise<{ problems: Problem[]; isFinal?: boolean }>;
+  /**
+   * `isFinal` ends the wait at once. So does `isMoot`, whatever the other checks say, for a case that is being
+   * skipped. A rejection counts as a problem that may pass.
+   */
+  run(runtime: Runtime, views: View[]): Promise<{ problems: Problem[]; isFinal?: boolean; isMoot?: boolean }>;
 }
 
 export type Check = ObjectCheck | CommandCheck | ProbeCheck;

@@ -1,8 +1,11 @@
 import type { Source } from "../data/errors.ts";
+import type { Problem } from "../data/problem.ts";
+import type { Runtime } from "./runtime.ts";
 
 /** What only the run knows. */
 export interface CommandContext {
   namespace: string;
+  /** Empty in a run without a cluster. */
   kubeconfig: string;
   /** Our PATH, followed by the folders of a cluster that we started. */
   path: string;
@@ -16,6 +19,15 @@ export interface Invocation {
   env: Record<string, string>;
 }
 
+/** How a command ended. One that could not start has neither a code nor a signal, and says why. */
+export interface Ending {
+  code: number | null;
+  signal: string | null;
+  notStarted?: string;
+  stdout: string;
+  stderr: string;
+}
+
 export interface Command {
   /** As written. Only this is ever shown, since expanded variables may hold secrets. */
   text: string;
@@ -23,7 +35,11 @@ export interface Command {
   directory: string;
   /** Keeps its output out of logs and reports. */
   quiet: boolean;
+  /** Gives it a kubeconfig of its own, whose only context has this name and no namespace. */
+  contextName?: string;
   prepare(context: CommandContext): Invocation;
   /** Replaces "exits with 0". Gives each way in which the result falls short. */
   judge?(result: { code: number | null; stdout: string; stderr: string }): string[];
+  /** Hears of every ending, a timeout too, and overrules all else. Gives nothing to leave the verdict as it is. */
+  review?(ending: Ending, runtime: Runtime): Promise<Problem[] | undefined>;
 }

@@ -33,12 +33,16 @@ export interface CaseEntry {
   namespace: { name?: string; prefix: string };
   /** Reports the case as skipped, for this reason. */
   skip?: string;
+  /** Runs before the cases that are not, with no other beside it until its cleanup is over. */
+  isSolitary?: boolean;
   load(namespace: string, warn: Warn): Promise<Case>;
 }
 
 export interface Case {
   /** The clusters that need the namespace before the first step. `undefined` is the run's own. */
   clusters: (ClusterRef | undefined)[];
+  /** For a namespace that only the run can decide, in place of the entry's name and of `clusters`. */
+  place?(runtime: Runtime): Promise<{ manifest: JsonMap; clusters: Case["clusters"] }>;
   before?: Operation[];
   steps: Step[];
   /** Follows the steps and precedes the cleanup, also after a failure or an interrupt. */
@@ -47,6 +51,8 @@ export interface Case {
   limitMs?: number;
   /** Besides the cluster-scoped objects that its operations name, what no other case may write while it runs. */
   claims?: Claim[];
+  /** What its deferred operations are known to write. They count for claims and secrets as an Apply's object does. */
+  manifests?: JsonMap[];
   /** The files that it was read from. */
   files?: string[];
   /** Says that it needs no more than an API server. */
@@ -72,7 +78,11 @@ export interface CleanupRules {
   ordered?: boolean;
   /** An object that lingers fails the case. Otherwise only a namespace does. */
   strict?: boolean;
+  /** The namespace is not deleted, or not waited for. */
+  namespace?: "kept" | "unawaited";
 }
+
+export type Propagation = "Orphan" | "Background" | "Foreground";
 
 /** What a step needs of its cluster and run. */
 export interface Requirements {
@@ -106,10 +116,16 @@ export interface Step {
   try: Operation[];
   /** Follows `try` if that failed. */
   catch?: Operation[];
+  /** Runs `catch` also if the case failed before this step, and went on. */
+  catchesEarlier?: boolean;
   /** Follows in any event, even an interrupt. */
   finally?: Operation[];
   /** If the step was started, joins the front of the case's `finally`. */
   afterCase?: Operation[];
+  /** If the step was started, part of the case's cleanup: after its own objects have gone, before older ones go. */
+  cleanup?: Operation[];
+  /** A pause in the cleanup before its objects go, if it created any. */
+  cleanupDelayMs?: number;
 }
 
 /**
@@ -128,11 +144,15 @@ interface Common {
   onFailure: OnFailure;
   /** Skipped once an operation before it in its list has failed. */
   onlyIfPassing?: boolean;
+  /** In place of its step's. */
+  cluster?: ClusterRef;
 }
 
 /** Makes sure that the case's namespace exists in the step's cluster. */
 export interface EnsureNamespace extends Common {
   type: "namespace";
+  /** What to create, which may have another name than the case's. */
+  manifest?: JsonMap;
 }
 
 /** What came of a write or a deletion: the server's object, or its refusal. */
@@ -155,6 +175,10 @@ export interface Apply extends Common {
   /** Has the server refuse unknown fields. */
   strictFields?: boolean;
   judge?: Judge;
+  /** Tries again until the timeout after any refusal, and after any problem that the judge finds. */
+  insists?: boolean;
+  /** How the object is deleted in the end, if this creates it. */
+  cleanup?: "never" | { timeoutMs: number; propagation: Propagation };
   /** The server must refuse it, and if a pattern is given, in these words. */
   rejection?: { pattern?: { text: string; matches(message: string): boolean } };
 }
@@ -163,7 +187,7 @@ export interface DeleteTarget {
   query: Query;
   source: Source;
   wait?: boolean;
-  propagation?: "Orphan" | "Background" | "Foreground";
+  propagation?: Propagation;
   gracePeriodSeconds?: number;
   /** Called for each object. One that was not there gets a 404 as its error. */
   judge?: Judge;
@@ -200,10 +224,18 @@ export interface Deferred extends Common {
   build(runtime: Runtime): Promise<Operation[]>;
 }
 
+/** Operations that fail as one: their own `onFailure` rules only among them. */
+export interface Group extends Common {
+  type: "group";
+  operations: Operation[];
+  /** With it, the record has the group's times and verdict, for reports that list operations. */
+  name?: string;
+}
+
 /** Runs no more of the case's steps. With a reason, a case that has not failed counts as skipped. */
 export interface EndCase extends Common {
   type: "end-case";
   skip?: string;
 }
 
-export type Operation = EnsureNamespace | Apply | Delete | RunCommand | Wait | RunDialogue | Deferred | EndCase;
+export type Operation = EnsureNamespace | Apply | Delete | RunCommand | Wait | RunDialogue | Deferred | Group | EndCase;

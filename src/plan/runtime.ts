@@ -2,6 +2,7 @@
 import type { Warn } from "../data/errors.ts";
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
+import type { ClusterRef } from "./plan.ts";
 
 export type LogSource =
   | { controller: string }
@@ -19,6 +20,10 @@ export interface ServedKind {
 export interface Runtime {
   namespace: string;
   signal: AbortSignal;
+  /** The same, for another cluster. `undefined` is the run's own. */
+  on(cluster: ClusterRef | undefined): Runtime;
+  /** The API server's URL. */
+  server(): string;
   read(query: Query): Promise<JsonMap[]>;
   /** Nothing if the kind is not served. */
   served(kind: Pick<Query, "apiVersion" | "kind">): Promise<ServedKind | undefined>;

@@ -25,6 +25,8 @@ export interface FoundCase {
   repetition?: number;
   group: string;
   directory: string;
+  /** It runs with no other case beside it. */
+  isSolitary?: boolean;
   /** The shell command that runs this case alone. */
   rerun: string;
 }
@@ -81,6 +83,8 @@ export type EventBody =
   | { type: "case-started"; case: number; namespace: string; retriesLeft?: number }
   | { type: "step-started"; case: number; role: StepRole; name: string; assertions: number; expects?: string[] }
   | { type: "step-finished"; case: number; problems: Problem[]; skipped?: string; explanation?: Explanation }
+  /** Within a step, for formats that name their operations. `message` is why it failed. */
+  | { type: "operation-finished"; case: number; name: string; startedAt: number; message?: string }
   /** The objects that the case applied, after its last step. */
   | { type: "final-state"; case: number; objects: JsonMap[] }
   | { type: "case-paused"; case: number; text: string }

@@ -17,6 +17,7 @@ export interface StepState {
   problems: Problem[];
   skipped?: string;
   explanation?: Explanation;
+  operations?: { name: string; startedAt: number; finishedAt: number; message?: string }[];
 }
 
 export interface CaseState extends FoundCase {
@@ -123,6 +124,14 @@ function applyToCase(state: CaseState, event: RunEvent): void {
     case "step-finished": {
       const { at, problems, skipped, explanation } = event;
       Object.assign(state.steps.at(-1) ?? {}, { finishedAt: at, problems, skipped, explanation });
+      break;
+    }
+    case "operation-finished": {
+      const { name, startedAt, at, message } = event;
+      const step = state.steps.at(-1);
+      if (!step) break;
+      step.operations ??= [];
+      step.operations.push({ name, startedAt, finishedAt: at, message });
       break;
     }
     case "log":

@@ -4,13 +4,14 @@ import { messageOf } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { formatDuration } from "../../data/time.ts";
+import { formatDuration, sleep } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, UnservedKindError } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import type { CleanupRules } from "../../plan/plan.ts";
 import { namespaceQuery } from "../namespaces.ts";
-import { log, type Scope, warn } from "../scope.ts";
+import { runOperations } from "../operations/run.ts";
+import { log, type Scope, uninterruptible, warn } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";
 import { describeBlockers } from "./blockers.ts";
 import type { CreatedObject, UsedNamespace } from "./created.ts";
@@ -40,6 +41,15 @@ class Cleanup {
     const colliding: Waiting[] = [];
     const harmless: Waiting[] = [];
     for (let entry = created.pop(); entry; entry = created.pop()) {
+      if (entry.type === "pause") {
+        await sleep(entry.ms, this.#scope.signal).catch(() => {});
+        continue;
+      }
+      if (entry.type === "operations") {
+        const scope = uninterruptible({ ...this.#scope, cluster: entry.cluster });
+        this.#problems.push(...(await runOperations(entry.operations, scope)).problems);
+        continue;
+      }
       const waiting = await (entry.type === "object" ? this.#deleteObject(entry) : this.#deleteNamespace(entry));
       if (!waiting) continue;
       if (entry.type === "object" && this.#rules.ordered) await waiting();
@@ -59,16 +69,18 @@ class Cleanup {
     uid,
     shared,
     source,
+    timeoutMs: limitMs = this.#rules.timeoutMs,
+    propagation = "Background",
   }: CreatedObject): Promise<Waiting | undefined> {
     const { namespace, signal } = this.#scope;
     // Outside our own namespace, an object of the same name may by now be somebody else's.
     const options: JsonMap = shared && uid ? { preconditions: { uid } } : {};
     try {
-      const lingering = await this.#send(client, query, { ...options, propagationPolicy: "Background" });
+      const lingering = await this.#send(client, query, { ...options, propagationPolicy: propagation });
       const { ordered, strict } = this.#rules;
       if (!lingering || !(shared || ordered)) return undefined;
       const mustGo = ordered || strict;
-      const timeoutMs = Math.min(this.#rules.timeoutMs, mustGo ? Infinity : longestCollisionWaitMs);
+      const timeoutMs = Math.min(limitMs, mustGo ? Infinity : longestCollisionWaitMs);
       return async () => {
         const check = allGone(query, [lingering], source);
         const problems = await waitFor([check], { client, namespace, timeoutMs, signal }).catch(() => []);
@@ -83,21 +95,26 @@ class Cleanup {
     }
   }
 
-  async #deleteNamespace({ cluster: { client }, tenancy }: UsedNamespace): Promise<Waiting | undefined> {
-    const { namespace, run } = this.#scope;
+  async #deleteNamespace({
+    cluster: { client },
+    name: namespace,
+    tenancy,
+  }: UsedNamespace): Promise<Waiting | undefined> {
+    const { run } = this.#scope;
+    if (this.#rules.namespace === "kept") return undefined;
     const ended = run.tenancies.leave(tenancy);
     if (!ended) return undefined;
     const lingering = await this.#send(client, namespaceQuery(namespace), {}).catch((error) => {
       this.#problems.push({ message: `cannot delete the namespace ${namespace}: ${messageOf(error)}` });
     });
-    if (!lingering) return void ended();
+    if (!lingering || this.#rules.namespace === "unawaited") return void ended();
     // Overlapping deletions queue up in the cluster. The clock starts when ours is as near the front as it would
     // be if cases waited for their own.
-    return () => run.deletionWaits.hold(() => this.#awaitNamespace(client, lingering)).finally(ended);
+    return () => run.deletionWaits.hold(() => this.#awaitNamespace(client, namespace, lingering)).finally(ended);
   }
 
-  async #awaitNamespace(client: Client, deleted: JsonMap): Promise<void> {
-    const { namespace, signal } = this.#scope;
+  async #awaitNamespace(client: Client, namespace: string, deleted: JsonMap): Promise<void> {
+    const { signal } = this.#scope;
     const { timeoutMs } = this.#rules;
     let latest = deleted;
     const onObject = (object: JsonMap) => {

@@ -1,5 +1,6 @@
 import type { Source } from "../../data/errors.ts";
 import type { Query } from "../../data/objects.ts";
+import type { ClusterRef, Operation, Propagation } from "../../plan/plan.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Tenancy } from "../namespaces.ts";
 
@@ -11,13 +12,21 @@ export interface CreatedObject {
   /** Whether it lies outside the case's own namespace, where a later case could meet it. */
   shared: boolean;
   source?: Source;
+  /** In place of the case's rules. */
+  timeoutMs?: number;
+  propagation?: Propagation;
 }
 
 export interface UsedNamespace {
   type: "namespace";
+  name: string;
   cluster: Cluster;
   tenancy: Tenancy;
 }
 
-/** Something that the end of a case must undo. */
-export type Created = CreatedObject | UsedNamespace;
+/** Something that the end of a case must undo, or do on its way. */
+export type Created =
+  | CreatedObject
+  | UsedNamespace
+  | { type: "operations"; operations: Operation[]; cluster?: ClusterRef }
+  | { type: "pause"; ms: number };

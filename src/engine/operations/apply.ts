@@ -1,6 +1,8 @@
 import { UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, isTerminating, type Query, queryFor, uidOf } from "../../data/objects.ts";
+import { Failure } from "../../data/problem.ts";
+import { Backoff, sleep } from "../../data/time.ts";
 import { type Applied, apply } from "../../kube/apply.ts";
 import { ApiError } from "../../kube/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
@@ -8,8 +10,25 @@ import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope, warn } from "../scope.ts";
 import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
 
+const shortestRetryMs = 1000;
+
 /** Gives the object as the server has it, unless nothing was applied. */
 export async function applyObject(operation: Apply, scope: Scope): Promise<JsonMap | undefined> {
+  if (!operation.insists) return applyOnce(operation, scope);
+  const deadline = performance.now() + operation.timeoutMs;
+  const backoff = new Backoff(50, 500);
+  for (let { timeoutMs } = operation; ; timeoutMs = Math.max(deadline - performance.now(), shortestRetryMs)) {
+    try {
+      return await applyOnce({ ...operation, timeoutMs }, scope);
+    } catch (error) {
+      const msLeft = deadline - performance.now();
+      if (msLeft <= 0 || !(error instanceof UserError || error instanceof Failure)) throw error;
+      await sleep(Math.min(backoff.next(), msLeft), scope.signal);
+    }
+  }
+}
+
+async function applyOnce(operation: Apply, scope: Scope): Promise<JsonMap | undefined> {
   const { source, rejection, judge } = operation;
   const { operators } = scope.run.options;
   const object = scope.case === undefined && operators ? await operators.intercept(operation.object) : operation.object;
@@ -21,8 +40,8 @@ export async function applyObject(operation: Apply, scope: Scope): Promise<JsonM
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     if (judge && isServersAnswer(error)) {
-      log(scope, `${name} was refused: ${error.message}`);
-      return void (await requireNone(judge({ error: refusalOf(error) }, runtimeFor(scope))));
+      await requireNone(judge({ error: refusalOf(error) }, runtimeFor(scope)));
+      return void log(scope, `${name} was refused: ${error.message}`);
     }
     if (!rejection || !isRefusal(error)) throw new UserError(`cannot apply ${name}: ${error.message}`, source);
     const { pattern } = rejection;
@@ -50,14 +69,15 @@ function isRefusal(error: Error): boolean {
 }
 
 async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<Applied> {
-  const { source, timeoutMs, method, subresource, dryRun, strictFields } = operation;
+  const { source, timeoutMs, method, subresource, dryRun, strictFields, cleanup } = operation;
   const { namespace, signal, run } = scope;
   const cluster = clusterOf(scope);
   run.secrets.learnFrom(object);
   if (object.kind === "Pod") await run.serviceAccounts.ready(scope);
   const onCreate = (query: Query, created?: JsonMap) => {
+    if (cleanup === "never") return;
     const shared = scope.namespaceIsShared || query.namespace !== namespace;
-    scope.created.push({ type: "object", cluster, query, uid: created && uidOf(created), shared, source });
+    scope.created.push({ type: "object", cluster, query, uid: created && uidOf(created), shared, source, ...cleanup });
   };
   const onWarning = (text: string) => warn(scope, `the server says: ${text}`, source);
   const applied = await apply(cluster.client, object, {

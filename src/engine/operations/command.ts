@@ -3,14 +3,19 @@ import { UserError } from "../../data/errors.ts";
 import { Failure, type Problem } from "../../data/problem.ts";
 import { formatDuration } from "../../data/time.ts";
 import { shorten } from "../../data/words.ts";
-import type { Command } from "../../plan/command.ts";
+import type { Command, Ending } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
 import { describeExit, type Exit, run, start } from "../../process/child.ts";
+import { runtimeFor } from "../runtime.ts";
 import { log, type Scope } from "../scope.ts";
 import { LineLog } from "./line-log.ts";
 
 const scriptLinesShown = 12;
 const mostJudged = 16 * 2 ** 20;
+const tooMuch = `printed more than ${mostJudged / 2 ** 20} MiB, too much to check`;
+
+const isTooMuch = ({ stdout, stderr }: Pick<Ending, "stdout" | "stderr">) =>
+  Math.max(stdout.length, stderr.length) > mostJudged;
 
 export async function runCommand(operation: RunCommand, scope: Scope): Promise<void> {
   const { command, timeoutMs } = operation;
@@ -19,41 +24,69 @@ export async function runCommand(operation: RunCommand, scope: Scope): Promise<v
   if (operation.background) return startInBackground(command, scope);
   // Nothing else runs during the suite's set-up, so its output can be shown as it comes.
   const stream = scope.case === undefined && !command.quiet ? new LineLog(scope) : undefined;
-  const { failure, output } = await execute(command, scope, timeoutMs, stream).finally(() => stream?.flush());
-  if (failure && !operation.anyExit) throw new Failure(failure);
+  const {
+    failure,
+    more = [],
+    output,
+  } = await execute(command, scope, timeoutMs, stream).finally(() => stream?.flush());
+  if (failure && !operation.anyExit) throw new Failure(failure, ...more);
   if (!stream) log(scope, output, "output");
   if (failure) log(scope, `${failure.message}, which is allowed`);
 }
 
 export interface Execution {
   failure?: Problem;
+  /** What else its review found. */
+  more?: Problem[];
   output: string;
   timedOut: boolean;
 }
 
 export async function execute(command: Command, scope: Scope, timeoutMs: number, stream?: LineLog): Promise<Execution> {
+  if (!command.review) return (await executePlainly(command, scope, timeoutMs, stream)).execution;
+  const { execution, ending } = await executePlainly(command, scope, timeoutMs, stream).catch((error) => {
+    if (!(error instanceof UserError) || !error.message.startsWith("cannot start")) throw error;
+    const execution: Execution = {
+      failure: { message: error.message, source: command.source },
+      output: "",
+      timedOut: false,
+    };
+    return { execution, ending: { code: null, signal: null, notStarted: error.message, stdout: "", stderr: "" } };
+  });
+  if (isTooMuch(ending)) throw new UserError(`the command ${tooMuch}`, command.source);
+  const problems = await command.review(ending, runtimeFor(scope));
+  if (!problems) return execution;
+  const [first, ...more] = problems;
+  const notes = [...(first?.notes ?? []), ...(execution.failure ? [execution.failure.message] : []), ...quote(command)];
+  return { ...execution, failure: first && { ...first, notes, output: execution.output || undefined }, more };
+}
+
+async function executePlainly(
+  command: Command,
+  scope: Scope,
+  timeoutMs: number,
+  stream?: LineLog,
+): Promise<{ execution: Execution; ending: Ending }> {
   const { program, args, options } = prepare(command, scope);
   const printed = { stdout: "", stderr: "" };
   const onOutput = (text: string, name: "stdout" | "stderr") => {
     stream?.write(text, name);
-    if (command.judge && printed[name].length <= mostJudged) printed[name] += text;
+    if ((command.judge || command.review) && printed[name].length <= mostJudged) printed[name] += text;
   };
   const result = await run(program, args, { ...options, timeoutMs, signal: scope.signal, onOutput });
   const output = command.quiet ? "" : result.output.trimEnd();
   const fault = result.timedOut ? `timed out after ${formatDuration(timeoutMs)}` : faultOf(command, result, printed);
   const problem = { message: `the command ${fault}`, source: command.source, output: output || undefined };
+  const failure = fault === undefined ? undefined : { ...problem, notes: quote(command) };
   return {
-    output,
-    timedOut: result.timedOut,
-    failure: fault === undefined ? undefined : { ...problem, notes: quote(command) },
+    execution: { output, timedOut: result.timedOut, failure },
+    ending: { code: result.code, signal: result.signal, ...printed },
   };
 }
 
 function faultOf({ judge }: Command, exit: Exit, printed: { stdout: string; stderr: string }): string | undefined {
   if (!judge || exit.signal) return exit.code === 0 ? undefined : describeExit(exit);
-  if (Math.max(printed.stdout.length, printed.stderr.length) > mostJudged) {
-    return `printed more than ${mostJudged / 2 ** 20} MiB, too much to check`;
-  }
+  if (isTooMuch(printed)) return tooMuch;
   const faults = judge({ code: exit.code, ...printed });
   return faults.length === 0 ? undefined : `ran, but ${faults.join(", and ")}`;
 }
@@ -89,7 +122,11 @@ export async function stopBackground(scope: Scope): Promise<void> {
 
 function prepare(command: Command, scope: Scope) {
   const { clusters, options } = scope.run;
-  const context = { namespace: scope.namespace, kubeconfig: clusters.kubeconfig(scope.cluster), path: options.path };
+  const context = {
+    namespace: scope.namespace,
+    kubeconfig: clusters.kubeconfig(scope.cluster, command.contextName),
+    path: options.path,
+  };
   const { program, argv, env } = command.prepare(context);
   const [argv0, ...args] = argv;
   // Node's own refusal would quote the argument, with whatever was expanded into it.

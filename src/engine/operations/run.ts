@@ -1,8 +1,9 @@
 // Runs a list of operations, each failure doing what the plan says it does.
+import { now } from "../../data/clock.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { isCrd, queryFor } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
-import type { Deferred, EndCase, Operation } from "../../plan/plan.ts";
+import type { ClusterRef, Deferred, EndCase, Group, Operation } from "../../plan/plan.ts";
 import { ensureNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";
 import { log, type Scope } from "../scope.ts";
@@ -17,22 +18,32 @@ export interface Outcome {
   endsCase: boolean;
   /** The reason, if the rest of the case is skipped. */
   skipped?: string;
+  /** Of the first operation that failed. */
+  cluster?: ClusterRef;
 }
 
 const appliesCrd = (operation?: Operation) => operation?.type === "apply" && isCrd(queryFor(operation.object));
 
 /** Rejects only when the scope's signal aborts. */
-export async function runOperations(operations: readonly Operation[], scope: Scope): Promise<Outcome> {
+export async function runOperations(operations: readonly Operation[], outer: Scope): Promise<Outcome> {
   const outcome: Outcome = { problems: [], endsCase: false };
   const newCrds: JsonMap[] = [];
   const pending = operations.toReversed();
   for (let operation = pending.pop(); operation; operation = pending.pop()) {
+    const scope = "cluster" in operation && operation.cluster ? { ...outer, cluster: operation.cluster } : outer;
+    let { cluster } = scope;
     scope.signal.throwIfAborted();
     if (operation.onlyIfPassing && outcome.problems.length > 0) continue;
     if (operation.type === "end-case") return { ...outcome, endsCase: true, skipped: operation.skip };
     try {
       if (operation.type === "deferred") {
         pending.push(...(await operation.build(runtimeFor(scope))).toReversed());
+        continue;
+      }
+      if (operation.type === "group") {
+        const inner = await runGroup(operation, scope);
+        cluster = inner.cluster;
+        if (inner.problems.length > 0) throw new Failure(...inner.problems);
         continue;
       }
       const applied = await perform(operation, scope);
@@ -46,6 +57,7 @@ export async function runOperations(operations: readonly Operation[], scope: Sco
         for (const { message, output } of problems) log(scope, [message, output].filter(Boolean).join("\n"));
         continue;
       }
+      if (outcome.problems.length === 0) outcome.cluster = cluster;
       outcome.problems.push(...problems);
       outcome.endsCase ||= operation.onFailure !== "continue";
       if (operation.onFailure === "stop") break;
@@ -54,12 +66,25 @@ export async function runOperations(operations: readonly Operation[], scope: Sco
   return outcome;
 }
 
-async function perform(operation: Exclude<Operation, Deferred | EndCase>, scope: Scope): Promise<JsonMap | undefined> {
+async function runGroup({ operations, name }: Group, scope: Scope): Promise<Outcome> {
+  const startedAt = now();
+  const outcome = await runOperations(operations, scope);
+  if (name !== undefined && scope.case !== undefined) {
+    const message = outcome.problems.map((problem) => problem.message).join("; ") || undefined;
+    scope.run.emit({ type: "operation-finished", case: scope.case, name, startedAt, message });
+  }
+  return outcome;
+}
+
+async function perform(
+  operation: Exclude<Operation, Deferred | Group | EndCase>,
+  scope: Scope,
+): Promise<JsonMap | undefined> {
   switch (operation.type) {
     case "apply":
       return applyObject(operation, scope);
     case "namespace":
-      await ensureNamespace(scope, operation.timeoutMs);
+      await ensureNamespace(scope, operation.timeoutMs, operation.manifest);
       break;
     case "delete":
       await deleteObjects(operation, scope);

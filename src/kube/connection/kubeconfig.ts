@@ -93,15 +93,16 @@ function describeChoices(config: Kubeconfig, kind: "context" | "cluster"): strin
   return `it has the ${kind}s ${names.slice(0, 10).join(", ")}${names.length > 10 ? " and more" : ""}`;
 }
 
-/** A kubeconfig that works from any folder, with kuttl's names. Equal text means equal access. */
-export function kubeconfigText({ cluster, user }: Access): string {
+/** A kubeconfig that works from any folder, with kuttl's names unless one is given. Equal text means equal access. */
+export function kubeconfigText({ cluster, user }: Access, name?: string): string {
+  const [clusterName, userName] = [name ?? "cluster", name ?? "user"];
   const config: unknown = {
     apiVersion: "v1",
     kind: "Config",
-    "current-context": "cluster",
-    clusters: [{ name: "cluster", cluster }],
-    contexts: [{ name: "cluster", context: { cluster: "cluster", user: "user" } }],
-    users: [{ name: "user", user }],
+    "current-context": clusterName,
+    clusters: [{ name: clusterName, cluster }],
+    contexts: [{ name: clusterName, context: { cluster: clusterName, user: userName } }],
+    users: [{ name: userName, user }],
   };
   return `${stringifyJson(config as Json)}\n`;
 }

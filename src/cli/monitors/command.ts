@@ -2,7 +2,6 @@
 import { basename } from "node:path";
 import { shellJoin } from "../../data/shell.ts";
 import type { SuiteResult } from "../../engine/suite.ts";
-import type { MonitorFields } from "../../formats/kuttl/monitors.ts";
 import { readSettings } from "../../formats/kuttl/settings.ts";
 import { describeExit, type Exit } from "../../process/child.ts";
 import { choiceFrom } from "../cluster-choice.ts";
@@ -11,6 +10,7 @@ import { exitCodeForSignal } from "../exit.ts";
 import type { AccessFlags, OutputFlags, StartFlags } from "../flags.ts";
 import { reportOptions } from "../report-options.ts";
 import { EarlyWarnings, Session } from "../session.ts";
+import { monitorConfigOf } from "../settings.ts";
 import { withStartedCluster } from "../start-cluster.ts";
 import { withMonitors } from "./around.ts";
 import { runInForeground } from "./foreground.ts";
@@ -50,9 +50,7 @@ export async function monitor(words: string[], flags: Flags): Promise<number> {
 
 function readConfig(file: string | undefined, { warn }: EarlyWarnings): MonitorConfig | undefined {
   const run = { passWithNoTests: true, runLabels: new Map(), templateVars: {} };
-  const { fields, at } = readSettings(file, { testDirs: ["."] }, run, warn);
-  const { monitors } = fields as { monitors?: MonitorFields };
-  return monitors && { fields: monitors, at: (...path) => at("monitors", ...path) };
+  return monitorConfigOf(readSettings(file, { testDirs: ["."] }, run, warn));
 }
 
 async function runAsCase(words: string[], { emit, signal }: Session, run: () => Promise<Exit>): Promise<SuiteResult> {

@@ -12,6 +12,8 @@ export type Phase = Exclude<keyof BuiltIn, "checks" | "whenDisruptive"> | "load"
 
 const defaultChecks = ["has no findings"];
 const hurriedMs = 5000;
+// Starting a thread is our work, which a short timeout for the monitor's own must not cut off.
+const shortestLoadMs = 30_000;
 
 export class Supervisor {
   readonly name: string;
@@ -52,7 +54,8 @@ export class Supervisor {
     if (!this.isWorking && phase !== "cleanup") return undefined;
     this.#hasStarted ||= phase === "startCollection";
     const { settings, host } = this.#shared;
-    const ms = Math.min(settings.phaseTimeoutMs, host.signal.aborted ? hurriedMs : Infinity);
+    const ownMs = Math.max(settings.phaseTimeoutMs, phase === "load" ? shortestLoadMs : 0);
+    const ms = Math.min(ownMs, host.signal.aborted ? hurriedMs : Infinity);
     const interrupt = host.signal.aborted || phase === "cleanup" ? undefined : host.signal;
     try {
       return await withTimeout(ms, interrupt, async (limit) =>

@@ -1,0 +1,78 @@
+import { expect, test } from "vitest";
+import { CaseLog } from "../../../src/monitors/framework/cases.ts";
+import { Findings } from "../../../src/monitors/framework/findings.ts";
+import { RunState } from "../../../src/record/run-state.ts";
+import { monitorSummary } from "../../../src/report/monitors.ts";
+import { noColors } from "../../../src/report/text.ts";
+import { awkwardText, forAll } from "../../support/property.js";
+
+const findingsWith = (excuse = () => undefined) => new Findings("m", excuse, () => {});
+
+function casesOf(...events) {
+  const cases = new CaseLog();
+  for (const event of events) cases.apply(event);
+  return cases;
+}
+
+test("excused findings, however many, do not crowd out one that counts", () => {
+  const findings = findingsWith(({ message }) => (message === "known" ? "it is known" : undefined));
+  for (let i = 0; i < 1000; i++) findings.add("c", { message: "known" });
+  expect(findings.verdict("c", casesOf()).status).toBe("passed");
+  findings.add("c", { message: "new" });
+  const { status, findings: kept, reason } = findings.verdict("c", casesOf());
+  expect([status, kept.length, reason]).toEqual(["failed", 101, "there are more than the 101 findings listed"]);
+});
+
+test("doubt keeps a check from passing, and not from failing", () => {
+  const findings = findingsWith();
+  expect(findings.verdict("c", casesOf(), "blind")).toMatchObject({ status: "skipped", reason: "blind" });
+  findings.add("c", { message: "seen" });
+  expect(findings.verdict("c", casesOf(), "blind").status).toBe("failed");
+});
+
+test("a finding grows under its key, and names the cases that it overlaps with its namespace's first", () => {
+  const started = (id, at) => ({ type: "case-started", case: id, namespace: `n${id}`, at });
+  const cases = casesOf(
+    started(0, 0),
+    { type: "case-finished", case: 0, at: 9 },
+    started(1, 5),
+    started(2, 15),
+    started(3, 21),
+  );
+  const findings = findingsWith();
+  findings.add("c", { key: "k", message: "first", from: 10, locator: { namespace: "n2" } });
+  findings.add("c", { key: "k", message: "last", from: 20, locator: { namespace: "n2" }, isMinor: true });
+  expect(findings.verdict("c", cases)).toMatchObject({
+    status: "failed",
+    findings: [{ message: "last", from: 10, to: 20, cases: [2, 1] }],
+  });
+});
+
+test("a step's expectation covers its own time and 2 s more, for the monitors that it names", () => {
+  const cases = casesOf(
+    { type: "case-started", case: 0, namespace: "n", at: 0 },
+    { type: "step-started", case: 0, role: "step", name: "1-kill", expects: ["restarts"], at: 1000 },
+    { type: "step-finished", case: 0, at: 2000 },
+  );
+  const at = (time) => cases.stepExpecting("restarts", time, "n");
+  expect([999, 1000, 4000, 4001].map(at)).toEqual([undefined, "1-kill", "1-kill", undefined]);
+  expect(cases.stepExpecting("hot-loops", 1500, "n")).toBeUndefined();
+});
+
+test("a healthy run says nothing of monitors unless they are enforced", () => {
+  const summary = (enforced) => {
+    const run = new RunState();
+    run.apply({ type: "monitor-result", monitor: "m", name: "c", status: "passed", findings: [], enforced, at: 1 });
+    return monitorSummary(run, noColors, false);
+  };
+  expect([summary(false), summary(true)]).toEqual([[], ["monitors' checks: 1 passed"]]);
+});
+
+test("text from the cluster stays text in the summary", () => {
+  forAll(awkwardText, (text) => {
+    const run = new RunState();
+    const findings = [{ message: text, from: 0, to: 0, cases: [], excused: text }];
+    run.apply({ type: "monitor-result", monitor: text, name: text, status: "failed", reason: text, findings, at: 1 });
+    expect(monitorSummary(run, noColors, true).join("").replaceAll("\t", "")).not.toMatch(/\p{Cc}/u);
+  });
+});

@@ -89,7 +89,7 @@ describe("builtin:operator", () => {
     copyExample(project, {});
     rmSync(project.path("seatrial.yaml"));
     expect((await project.run("init")).code).toBe(0);
-    copyExample(project, { timeout: 60 });
+    project.write({ "seatrial.yaml": { ...suite, commands: [], timeout: 60 } });
     const { code, output } = await project.run(["test", "test/seatrial", ...flags], { cluster: "local" });
     expect(output).toContain("6 passed, 0 failed");
     expect(code).toBe(0);

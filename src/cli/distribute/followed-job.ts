@@ -1,0 +1,150 @@
+// Shows a Job's progress, and then makes its shards' records the session's own.
+import { join } from "node:path";
+import { messageOf, UserError } from "../../data/errors.ts";
+import { nameOf, type Query } from "../../data/objects.ts";
+import type { Problem } from "../../data/problem.ts";
+import { withTimeout } from "../../data/time.ts";
+import { listSome } from "../../data/words.ts";
+import { JobFollower, type JobView, type PodView } from "../../distribute/job/follow.ts";
+import { containerName, graceSeconds } from "../../distribute/job/manifest.ts";
+import { fetchRecord, type JobIdentity } from "../../distribute/job/records.ts";
+import { runLabel } from "../../engine/namespaces.ts";
+import type { SuiteResult } from "../../engine/suite.ts";
+import type { Client } from "../../kube/client.ts";
+import { readLog } from "../../kube/logs.ts";
+import { type Merged, mergeRecords } from "../../record/merge.ts";
+import { readRecord } from "../../record/read.ts";
+import { eventsFile } from "../../record/write.ts";
+import type { Session } from "../session.ts";
+import { ShardDisplay } from "./shard-display.ts";
+
+const defaultStartTimeoutMs = 5 * 60_000;
+const requestMs = 10_000;
+
+// The session says these of itself.
+const ownEvents = new Set(["run-started", "cluster-chosen", "shard", "run-finished"]);
+
+export class FollowedJob {
+  readonly #client: Client;
+  readonly #job: JobIdentity;
+  readonly #session: Session;
+  readonly #display: ShardDisplay;
+  readonly #follower: JobFollower;
+
+  constructor(client: Client, job: JobIdentity, session: Session, flags: { startTimeout?: number; quiet?: boolean }) {
+    this.#client = client;
+    this.#job = job;
+    this.#session = session;
+    this.#display = new ShardDisplay(process.stderr, flags.quiet ?? false);
+    this.#follower = new JobFollower(client, job, {
+      startTimeoutMs: flags.startTimeout ?? defaultStartTimeoutMs,
+      onView: (view) => this.#display.show(view),
+    });
+  }
+
+  /** Whatever ends the wait, the records that there are get reported. */
+  async bringBack({ isOurs }: { isOurs: boolean }): Promise<SuiteResult> {
+    const session = this.#session;
+    const trouble = await session.whileStill(this.#wait(isOurs));
+    const view = await this.#follower.finalView();
+    const { files, problems } = await this.#fetch(view);
+    const merged = files.length > 0 ? await mergeRecords(files) : undefined;
+    if (merged) await this.#replay(merged);
+    if (trouble) throw trouble.error;
+    problems.push(...(merged?.state.problems ?? []), ...(await this.#accountForDead(view)));
+    if (merged?.state.status === "passed" && problems.length === 0) return { passed: true, problems };
+    if (merged && (await hasVerdict(files))) return { passed: false, problems };
+    const lines = problems.map(({ message, output }) => [message, output ?? []].flat().join("\n"));
+    throw new UserError(["no shard could run", ...lines].join("\n"));
+  }
+
+  /** Those that pods made and did not live to delete. */
+  async strayNamespaces(): Promise<Query[]> {
+    const kind = { apiVersion: "v1", kind: "Namespace" };
+    const dead = [...this.#follower.view.attempts.values()].flatMap(({ run, record }) => (run && !record ? run : []));
+    const listings = dead.map((run) =>
+      withTimeout(requestMs, undefined, (signal) => this.#client.list({ ...kind, labels: { [runLabel]: run } }, signal))
+        // Who may not list namespaces has made none.
+        .catch(() => ({ objects: [] })),
+    );
+    return (await Promise.all(listings)).flatMap(({ objects }) =>
+      objects.map((one) => ({ ...kind, name: nameOf(one) })),
+    );
+  }
+
+  async #wait(isOurs: boolean): Promise<{ error: unknown } | undefined> {
+    try {
+      await this.#follower.untilEnd(this.#session.signal);
+      return undefined;
+    } catch (error) {
+      this.#display.close();
+      // The Job is deleted next in any event.
+      if (isOurs) await this.#follower.suspend((graceSeconds + 10) * 1000).catch(() => {});
+      return { error };
+    } finally {
+      this.#display.close();
+    }
+  }
+
+  async #fetch({ attempts }: JobView): Promise<{ files: string[]; problems: Problem[] }> {
+    const files: string[] = [];
+    const problems: Problem[] = [];
+    for (const attempt of attempts.values()) {
+      if (!attempt.record) continue;
+      const file = join(this.#session.recordDirectory, "pods", attempt.pod.replace(/[^\w-]/g, "_"), eventsFile);
+      try {
+        await fetchRecord(this.#client, this.#job, attempt, file);
+        files.push(file);
+      } catch (error) {
+        problems.push({ message: `the record of shard ${attempt.shard} did not come back whole: ${messageOf(error)}` });
+      }
+    }
+    return { files, problems };
+  }
+
+  async #replay(merged: Merged): Promise<void> {
+    const { emit, state } = this.#session;
+    for await (const event of merged.events()) {
+      if (!ownEvents.has(event.type) && !(event.type === "cluster-simulated" && state.isSimulated)) emit(event);
+    }
+  }
+
+  /** A pod without a record is a warning if a later one has made up for it, and a problem if it was the last. */
+  async #accountForDead({ pods, attempts }: JobView): Promise<Problem[]> {
+    const problems: Problem[] = [];
+    const withRecord = new Set([...attempts.values()].flatMap(({ shard, record }) => (record ? shard : [])));
+    for (const pod of pods) {
+      const attempt = attempts.get(pod.name);
+      if (attempt?.record) continue;
+      const failed = attempt?.progress?.failed ?? [];
+      const seen = failed.length > 0 ? `, after ${listSome(failed)} had failed` : "";
+      const message = `shard ${pod.shard}: the pod ${pod.name} ended without a record (${pod.detail})${seen}`;
+      if (withRecord.has(pod.shard)) this.#session.warn(`${message}; the shard ran again`);
+      else if (pod === pods.findLast(({ shard }) => shard === pod.shard))
+        problems.push({ message, output: await this.#lastLines(pod) });
+    }
+    return problems;
+  }
+
+  #lastLines({ name }: PodView): Promise<string | undefined> {
+    const request = {
+      namespace: this.#job.namespace,
+      pod: name,
+      container: containerName,
+      tailLines: 20,
+      limitBytes: 8192,
+    };
+    return withTimeout(requestMs, undefined, (signal) => readLog(this.#client, request, signal)).then(
+      (text) => text.trimEnd() || undefined,
+      () => undefined,
+    );
+  }
+}
+
+async function hasVerdict(files: string[]): Promise<boolean> {
+  for (const file of files) {
+    for await (const event of readRecord(file))
+      if (event.type === "run-finished" && event.status !== "error") return true;
+  }
+  return false;
+}

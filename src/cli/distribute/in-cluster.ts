@@ -1,0 +1,128 @@
+// `test --in-cluster` and `collect`: a Job does the testing, and this process reports as if it had.
+import { randomBytes } from "node:crypto";
+import { UserError } from "../../data/errors.ts";
+import { getString, type JsonMap } from "../../data/json.ts";
+import { formatQuery, type Query, queryFor, uidOf } from "../../data/objects.ts";
+import { count } from "../../data/words.ts";
+import { jobQuery } from "../../distribute/job/follow.ts";
+import { jobObjects, mostBundleBytes } from "../../distribute/job/manifest.ts";
+import { createOnce, type JobIdentity } from "../../distribute/job/records.ts";
+import { removeObjects } from "../../distribute/job/remove.ts";
+import { toMs } from "../../formats/kuttl/schema-parts.ts";
+import { Client } from "../../kube/client.ts";
+import { Connection } from "../../kube/connection/connection.ts";
+import { loadAccess } from "../../kube/connection/kubeconfig.ts";
+import { hasStatus } from "../../kube/errors.ts";
+import { persist } from "../../kube/retry.ts";
+import { undoIfAbandoned } from "../../process/guardian.ts";
+import type { Argument } from "../arguments.ts";
+import { withCluster } from "../connect.ts";
+import type { AccessFlags, OutputFlags, TestFlags } from "../flags.ts";
+import { rememberRun } from "../history/hooks.ts";
+import { reportOptions } from "../report-options.ts";
+import { EarlyWarnings, Session } from "../session.ts";
+import { loadCargo, readOrder } from "./cargo.ts";
+import { FollowedJob } from "./followed-job.ts";
+import type { ShardFlags } from "./register.ts";
+
+const requestMs = 30_000;
+
+export async function testInCluster(
+  directories: string[],
+  flags: TestFlags & ShardFlags,
+  given: Argument[],
+): Promise<number> {
+  const early = new EarlyWarnings();
+  const order = await readOrder(directories, flags, given, early.warn);
+  const { settings } = order;
+  const session = new Session(
+    settings?.fields.metadata?.name ?? "",
+    flags,
+    reportOptions(flags, early.warn, settings),
+    early,
+  );
+  session.limitTo(toMs(settings?.fields.maxTime));
+  const { warn, signal, tell } = session;
+  const code = await session.run(async () => {
+    const cargo = await loadCargo(order, { warn, say: tell, signal, mostBytes: mostBundleBytes });
+    const name = `seatrial-${randomBytes(5).toString("hex")}`;
+    const namespace = flags.jobNamespace ?? name;
+    const objects = jobObjects(cargo, { ...flags, name });
+    return withCluster(session, { flags: accessIn(flags) }, async ({ clusters }) => {
+      const { client } = clusters.own;
+      // A pod with the administrator's rights must not outlast a run that is killed.
+      const undo = [process.execPath, process.argv[1] ?? "", "remove-job", clusters.kubeconfig()];
+      const callOff = flags.keepJob ? undefined : undoIfAbandoned([...undo, JSON.stringify(objects.map(queryFor))]);
+      const made: Query[] = [];
+      let followed: FollowedJob | undefined;
+      try {
+        await submit(client, objects, made, signal);
+        if (!flags.quiet) tell(`Job ${namespace}/${name}: ${count(flags.shards ?? 1, "shard")}, image ${cargo.image}`);
+        followed = new FollowedJob(client, await findJob(client, name, namespace, signal), session, flags);
+        return await followed.bringBack({ isOurs: true });
+      } finally {
+        const strays = (settings?.fields.delete ?? "all") === "all" ? ((await followed?.strayNamespaces()) ?? []) : [];
+        if (flags.keepJob) tell(`kept: ${made.map(formatQuery).join(", ")}`);
+        const removal = removeObjects(client, [...(flags.keepJob ? [] : made), ...strays]);
+        for (const line of await session.whileStill(removal)) warn(line);
+        callOff?.();
+      }
+    });
+  });
+  await rememberRun(session.state, flags, (message) => tell(`warning: ${message}`));
+  return code;
+}
+
+const accessIn = ({ kubeconfig, context, as }: AccessFlags) => ({ kubeconfig, context, as });
+
+async function submit(client: Client, objects: JsonMap[], made: Query[], signal: AbortSignal): Promise<void> {
+  for (const object of objects) {
+    const query = queryFor(object);
+    made.push(query);
+    try {
+      await requireNamed(client, object, signal);
+      await createOnce(client, query, object, signal);
+    } catch (error) {
+      if (hasStatus(error, 400, 401, 403, 404, 422)) made.pop();
+      if (signal.aborted || !(error instanceof UserError)) throw error;
+      const way = "\nWith rights in one namespace alone, pass --job-namespace, --service-account and --namespace.";
+      const hint = hasStatus(error, 403) && query.namespace === undefined ? way : "";
+      throw new UserError(`cannot create ${formatQuery(query)}: ${error.message}${hint}`);
+    }
+  }
+}
+
+/** The server takes a binding to a role that does not exist, and the pods would then fail one by one. */
+async function requireNamed(client: Client, object: JsonMap, signal: AbortSignal): Promise<void> {
+  if (object.kind !== "ClusterRoleBinding") return;
+  const query = { apiVersion: `${object.apiVersion}`, kind: "ClusterRole", name: getString(object, "roleRef", "name") };
+  const role = await persist(requestMs, signal, (bounded) => client.get(query, bounded)).catch(() => ({}));
+  if (!role) throw new UserError(`there is no ${formatQuery(query)}`);
+}
+
+async function findJob(client: Client, name: string, namespace: string, signal: AbortSignal): Promise<JobIdentity> {
+  const job = await persist(requestMs, signal, (bounded) => client.get(jobQuery({ name, namespace }), bounded));
+  if (!job) throw new UserError(`there is no Job ${name} in the namespace ${namespace}`);
+  return { name, namespace, uid: uidOf(job) ?? "" };
+}
+
+type CollectFlags = AccessFlags & OutputFlags & Pick<ShardFlags, "jobNamespace" | "startTimeout">;
+
+/** The Job is the user's, so it is neither stopped nor deleted. */
+export function collect(name: string, flags: CollectFlags): Promise<number> {
+  const early = new EarlyWarnings();
+  const session = new Session(name, flags, reportOptions(flags, early.warn), early);
+  return session.run(() =>
+    withCluster(session, { flags }, async ({ clusters: { own } }) => {
+      const job = await findJob(own.client, name, flags.jobNamespace ?? name, session.signal);
+      const followed = new FollowedJob(own.client, job, session, flags);
+      const result = await followed.bringBack({ isOurs: false });
+      for (const stray of await followed.strayNamespaces()) session.warn(`a pod that died left ${formatQuery(stray)}`);
+      return result;
+    }),
+  );
+}
+
+export async function removeAbandoned(kubeconfig: string, queries: string): Promise<void> {
+  await removeObjects(new Client(new Connection(loadAccess({ kubeconfig }))), JSON.parse(queries));
+}

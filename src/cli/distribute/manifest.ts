@@ -1,0 +1,42 @@
+// `manifest job` and `manifest sonobuoy`.
+import { dump } from "js-yaml";
+import { formatSource, type Source } from "../../data/errors.ts";
+import type { JsonMap } from "../../data/json.ts";
+import { jobObjects, mostBundleBytes } from "../../distribute/job/manifest.ts";
+import type { Cargo } from "../../distribute/pod.ts";
+import { mostPluginBundleBytes, pluginDefinition } from "../../distribute/sonobuoy/plugin.ts";
+import { sensitiveName } from "../../record/secrets.ts";
+import { linesOf } from "../../report/text.ts";
+import type { Argument } from "../arguments.ts";
+import { exitCodes } from "../exit.ts";
+import type { TestFlags } from "../flags.ts";
+import { loadCargo, readOrder } from "./cargo.ts";
+import type { JobFlags } from "./register.ts";
+
+type Flags = TestFlags & JobFlags & { name: string };
+
+const say = (text: string) => void process.stderr.write(`${linesOf(text).join("\n")}\n`);
+const warn = (message: string, source?: Source) =>
+  say(`warning: ${source ? `${formatSource(source)}: ` : ""}${message}`);
+
+async function cargoFor(directories: string[], flags: Flags, given: Argument[], mostBytes: number): Promise<Cargo> {
+  return loadCargo(await readOrder(directories, flags, given, warn), { warn, say, mostBytes });
+}
+
+function print(documents: JsonMap[]): number {
+  process.stdout.on("error", () => {});
+  process.stdout.write(documents.map((document) => dump(document, { lineWidth: -1, noRefs: true })).join("---\n"));
+  return exitCodes.passed;
+}
+
+export async function job(directories: string[], flags: Flags, given: Argument[]): Promise<number> {
+  const cargo = await cargoFor(directories, flags, given, mostBundleBytes);
+  return print(jobObjects(cargo, flags));
+}
+
+export async function sonobuoy(directories: string[], flags: Flags, given: Argument[]): Promise<number> {
+  const cargo = await cargoFor(directories, flags, given, mostPluginBundleBytes);
+  if (cargo.secretWords.length > 0 || Object.keys(cargo.env).some((name) => sensitiveName.test(name)))
+    warn("a plugin definition has no place for a Secret, so this one holds your secret values in plain text");
+  return print([pluginDefinition(cargo, flags.name)]);
+}

@@ -1,0 +1,158 @@
+// A suite's files as one archive, in which they lie to each other and to the working directory as they do here.
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, relative, resolve, sep } from "node:path";
+import { create, extract } from "tar";
+import { messageOf, reasonOf, UserError, type Warn } from "../data/errors.ts";
+import { stateDirectory } from "../data/state.ts";
+import { listSome } from "../data/words.ts";
+import { privateDirectory } from "../process/guardian.ts";
+import type { Lineup } from "./lineup.ts";
+
+export interface BundleOptions {
+  /** Files and folders. */
+  paths: string[];
+  /** Files that must stay here even if they lie in one of those folders. */
+  withheld: string[];
+  lineup?: Lineup;
+  mostBytes: number;
+  warn: Warn;
+}
+
+export interface Unpacked {
+  /** What stands for the working directory. */
+  directory: string;
+  lineup?: Lineup;
+}
+
+const noteFile = "bundle.json";
+const filesFolder = "files";
+const neverPacked = new Set([".git", stateDirectory]);
+const mostUnpackedBytes = 128 * 2 ** 20;
+const mostEntries = 50_000;
+
+const formatSize = (bytes: number) =>
+  bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${Number((bytes / 2 ** 20).toFixed(1))} MiB`;
+
+/** Equal files give equal bytes. */
+export function packBundle(options: BundleOptions): Buffer {
+  const entries = findEntries(options);
+  const root = [...entries.keys()].map(dirname).reduce(commonFolder, process.cwd());
+  const stage = privateDirectory("bundle");
+  const inner = (path: string) => join(filesFolder, relative(root, path));
+  const directory = inner(process.cwd());
+  writeFileSync(join(stage, noteFile), JSON.stringify({ directory, lineup: options.lineup }));
+  const paths = [...entries.keys()].sort();
+  // Links come last, so that nothing is ever written through one.
+  const isLink = (path: string) => Number(entries.get(path)?.isSymbolicLink());
+  for (const path of paths.sort((a, b) => isLink(a) - isLink(b))) copyEntry(path, join(stage, inner(path)));
+  const file = join(stage, "bundle.tgz");
+  const packing = { file, cwd: stage, sync: true, portable: true, noMtime: true, noDirRecurse: true } as const;
+  create({ ...packing, gzip: { level: 9 } }, [noteFile, ...paths.map(inner)]);
+  const bytes = readFileSync(file);
+  if (bytes.length <= options.mostBytes) return bytes;
+  throw tooBig(`it packs to ${formatSize(bytes.length)}, and ${formatSize(options.mostBytes)} can be sent`, entries);
+}
+
+export function unpackBundle(bytes: Buffer, folder: string): Unpacked {
+  try {
+    const file = join(folder, "bundle.tgz");
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(file, bytes);
+    // The archive is the submitter's own, and its links may lead upwards.
+    extract({ file, cwd: folder, sync: true, strict: true, preserveOwner: false, preservePaths: true });
+    const note: Unpacked = JSON.parse(readFileSync(join(folder, noteFile), "utf8"));
+    const directory = join(folder, note.directory);
+    mkdirSync(directory, { recursive: true });
+    return { ...note, directory };
+  } catch (error) {
+    throw new UserError(`cannot unpack the suite: ${messageOf(error)}`);
+  }
+}
+
+function findEntries({ paths, withheld, warn }: BundleOptions): Map<string, Stats> {
+  const entries = new Map<string, Stats>();
+  const kept = withheld.flatMap((path) => statOrNothing(path) ?? []);
+  let bytes = 0;
+  const visit = (path: string, isNamed: boolean): void => {
+    if (entries.has(path)) return;
+    const stats = reading(path, () => lstatSync(path));
+    if (kept.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino)) {
+      warn("this kubeconfig is not sent: the pods use their service account", { file: relative(".", path) });
+      return;
+    }
+    if (!stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink()) return;
+    entries.set(path, stats);
+    bytes += stats.isFile() ? stats.size : 0;
+    if (bytes > mostUnpackedBytes) throw tooBig(`it holds more than ${formatSize(mostUnpackedBytes)}`, entries);
+    if (entries.size > mostEntries) throw tooBig(`it holds more than ${mostEntries} files`, entries);
+    if (stats.isSymbolicLink()) {
+      if (isNamed || statOrNothing(path)) visit(targetOf(path), false);
+    } else if (stats.isDirectory()) {
+      for (const name of reading(path, () => readdirSync(path)))
+        if (!neverPacked.has(name)) visit(join(path, name), false);
+    }
+  };
+  for (const path of paths) visit(resolve(path), true);
+  // What was reached through a link lies where the link leads.
+  for (const path of entries.keys()) {
+    const link = ancestorsOf(path).find((folder) => entries.get(folder)?.isSymbolicLink());
+    if (link) entries.delete(path);
+  }
+  return entries;
+}
+
+function ancestorsOf(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
+}
+
+function statOrNothing(path: string): Stats | undefined {
+  return existsSync(path) ? statSync(path) : undefined;
+}
+
+const targetOf = (link: string) => resolve(realpathSync(dirname(link)), readlinkSync(link));
+
+function copyEntry(path: string, copy: string): void {
+  const stats = lstatSync(path);
+  mkdirSync(stats.isDirectory() ? copy : dirname(copy), { recursive: true });
+  if (stats.isSymbolicLink()) symlinkSync(relative(dirname(path), targetOf(path)) || ".", copy);
+  if (!stats.isFile()) return;
+  reading(path, () => copyFileSync(path, copy));
+  chmodSync(copy, stats.mode & 0o100 ? 0o755 : 0o644);
+}
+
+function reading<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new UserError(`cannot send this to the cluster: ${reasonOf(error)}`, { file: relative(".", path) || "." });
+  }
+}
+
+function commonFolder(folder: string, other: string): string {
+  return relative(folder, other).split(sep)[0] === ".." ? commonFolder(dirname(folder), other) : folder;
+}
+
+function tooBig(how: string, entries: Map<string, Stats>): UserError {
+  const largest = [...entries]
+    .sort(([, a], [, b]) => b.size - a.size)
+    .slice(0, 3)
+    .map(([path, { size }]) => `${relative(".", path)} (${formatSize(size)})`);
+  return new UserError(
+    `the suite is too big: ${how}. Its largest files are ${listSome(largest)}.\n` +
+      "Copy it into an image and pass --image with --suite-in-image DIR, or name it by a URL that the pods can reach.",
+  );
+}

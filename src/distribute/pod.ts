@@ -1,0 +1,67 @@
+// What a manifest and the program in its pods agree on. Printed manifests outlive releases, so this only ever grows.
+import type { JsonMap } from "../data/json.ts";
+
+/** A suite, ready to run in a pod. */
+export interface Cargo {
+  image: string;
+  /** The arguments of `test`. */
+  words: string[];
+  /** More of them, which may hold a password. */
+  secretWords: string[];
+  env: Record<string, string>;
+  bundle: Buffer;
+  /** The folder of the image to run from, if the bundle holds no files. */
+  directory?: string;
+}
+
+export const podVariables = {
+  /** A folder that holds the bundle in parts. */
+  bundle: "SEATRIAL_POD_BUNDLE",
+  /** A folder to write in. */
+  work: "SEATRIAL_POD_WORK",
+  directory: "SEATRIAL_POD_DIRECTORY",
+  /** A JSON list. */
+  secretWords: "SEATRIAL_POD_SECRET_WORDS",
+  // The rest are only in a Job's pods.
+  shards: "SEATRIAL_POD_SHARDS",
+  name: "SEATRIAL_POD_NAME",
+  namespace: "SEATRIAL_POD_NAMESPACE",
+  job: "SEATRIAL_POD_JOB",
+  jobUid: "SEATRIAL_POD_JOB_UID",
+} as const;
+
+/** A part whose name ends in `.base64` is text. */
+export const bundlePart = (index: number) => `suite-${String(index).padStart(3, "0")}`;
+export const isBundlePart = (name: string) => /^suite-\d+(\.base64)?$/.test(name);
+
+const workFolder = "/seatrial/work";
+export const workVolume = { name: "seatrial-work", emptyDir: {} };
+
+/** Kubernetes replaces `$(NAME)` and `$$` in arguments and values. */
+const literally = (text: string) => text.replaceAll("$", () => "$$");
+
+export const variables = (values: Record<string, string>): JsonMap[] =>
+  Object.entries(values).map(([name, value]) => ({ name, value: literally(value) }));
+
+export function containerFor({ image, words, directory }: Cargo, bundleFolder: string) {
+  return {
+    image,
+    command: ["seatrial", "in-pod", "--"],
+    args: words.map(literally),
+    env: variables({
+      HOME: workFolder,
+      [podVariables.work]: workFolder,
+      [podVariables.bundle]: bundleFolder,
+      ...(directory === undefined ? {} : { [podVariables.directory]: directory }),
+    }),
+    volumeMounts: [{ name: workVolume.name, mountPath: workFolder }],
+  };
+}
+
+export function ownVariables({ env, secretWords }: Cargo): Record<string, string> {
+  return secretWords.length > 0 ? { ...env, [podVariables.secretWords]: JSON.stringify(secretWords) } : env;
+}
+
+export function inParts(bytes: Buffer, size: number): Buffer[] {
+  return Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) => bytes.subarray(i * size, (i + 1) * size));
+}

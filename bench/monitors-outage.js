@@ -26,7 +26,7 @@ const planted = [];
 for (const [name, plant] of Object.entries(faults)) {
   for (let i = 0; i < times; i++) {
     // So that outages begin at different moments of the sampler's beat.
-    await sleep(2000 + (400 * i) / times);
+    await sleep(2000 + (300 * i) / times);
     const from = Date.now();
     plant();
     await sleep(2000);

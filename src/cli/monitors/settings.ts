@@ -69,7 +69,7 @@ export async function checkMonitors(
     kinds: fields.kinds ?? [],
     isExclusive: fields.exclusive ?? defaults.isExclusive ?? false,
     phaseTimeoutMs: atLeastMs("timeout", 100) ?? 30_000,
-    sampleMs: atLeastMs("sampleInterval", shortestSampleMs) ?? 400,
+    sampleMs: atLeastMs("sampleInterval", shortestSampleMs) ?? 300,
     thresholds: {
       ...defaultThresholds,
       ...counts,

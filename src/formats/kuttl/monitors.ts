@@ -56,7 +56,7 @@ export const monitors = fields({
   kinds: z.array(z.strictObject({ apiVersion: filled, kind: filled })).describe("More kinds to watch"),
   exclusive: flag.describe("Nobody else uses the cluster, so whatever appears and stays is leaked"),
   timeout: duration.describe("The limit on each phase of a monitor; 30s by default"),
-  sampleInterval: duration.describe("Between two requests to the API server or an endpoint; 400ms by default"),
+  sampleInterval: duration.describe("Between two requests to the API server or an endpoint; 300ms by default"),
   thresholds: fields({
     disruption: duration.describe("Outage in all, for each target and kind of connection; 1s"),
     podWait: duration.describe("For a pod to be scheduled and started; 1m"),

@@ -22,9 +22,10 @@ interface Sample {
   startedAt: number;
   endedAt: number;
   failure?: string;
+  hasTimedOut?: boolean;
 }
 
-const inOutageMs = 100;
+const inOutageMs = 50;
 const shortestTimeoutMs = 1500;
 const ownStallMs = 250;
 
@@ -61,7 +62,8 @@ export class Sampler {
         if (taken && !signal.aborted) this.#read(taken);
       });
       await sleep(Math.min(inOutageMs, this.#beatMs), signal);
-      if (!this.#outage) await sleep(startedAt + this.#beatMs - now(), signal);
+      // A target that hangs has requests waiting already, and more would only slow its return.
+      if (!this.#outage || this.#previous?.hasTimedOut) await sleep(startedAt + this.#beatMs - now(), signal);
     }
   }
 
@@ -72,15 +74,17 @@ export class Sampler {
       await withTimeout(timeoutMs, signal, (limit) => unlessAborted(this.#probe(limit), limit));
       return { startedAt, endedAt: now() };
     } catch (error) {
+      const hasTimedOut = error instanceof TimeoutError;
       // A timer that fires late means that we were the ones who stood still.
-      if (error instanceof TimeoutError && now() - startedAt > timeoutMs + ownStallMs) return undefined;
-      return { startedAt, endedAt: now(), failure: messageOf(error) };
+      if (hasTimedOut && now() - startedAt > timeoutMs + ownStallMs) return undefined;
+      return { startedAt, endedAt: now(), failure: messageOf(error), hasTimedOut };
     }
   }
 
   #read(sample: Sample): void {
     const { startedAt, endedAt, failure } = sample;
     const edge = startedAt - Math.min(startedAt - (this.#previous?.startedAt ?? startedAt), this.#beatMs) / 2;
+    const wasFrozen = this.#previous?.hasTimedOut;
     this.#previous = sample;
     if (failure !== undefined) {
       this.#outage = { from: edge, cause: failure, ...this.#outage, to: startedAt };
@@ -88,7 +92,8 @@ export class Sampler {
       return;
     }
     // A target that was frozen answers late, and was down until it did.
-    if (this.#outage) this.#listener.onOutage({ ...this.#outage, to: Math.max(edge, endedAt - this.#usualMs) }, true);
+    const to = wasFrozen ? Math.max(edge, endedAt - this.#usualMs) : edge;
+    if (this.#outage) this.#listener.onOutage({ ...this.#outage, to }, true);
     else if (this.#usualMs === 0) this.#usualMs = endedAt - startedAt;
     else this.#usualMs = Math.min(endedAt - startedAt, 1.5 * this.#usualMs);
     this.#outage = undefined;

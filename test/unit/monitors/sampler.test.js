@@ -18,7 +18,7 @@ test.for(Object.keys(faults))("an outage of 2 s in which the target %s is measur
     const outages = [];
     const probe = () => (Date.now() >= start && Date.now() < start + 2000 ? faults[fault](start + 2000) : wait(5));
     const listener = { onAnswer() {}, onOutage: (outage, isOver) => isOver && outages.push(outage) };
-    void new Sampler(probe, 400, listener).run(new AbortController().signal);
+    void new Sampler(probe, 300, listener).run(new AbortController().signal);
     await vi.advanceTimersByTimeAsync(6000);
     vi.clearAllTimers();
     expect(outages).toHaveLength(1);

@@ -87,6 +87,11 @@ export class Program {
     }
   }
 
+  /** Only compiles and warns. */
+  static async vet(sources: Sources, warn: Warn, signal?: AbortSignal): Promise<void> {
+    await (await Program.start(sources, warn, signal)).stop();
+  }
+
   testsOf(module: Module): Tests {
     const tests = this.#tests.get(module) ?? this.#findTests(module);
     this.#tests.set(module, tests);

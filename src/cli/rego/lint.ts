@@ -41,8 +41,7 @@ export async function lintDocuments(files: string[], flags: DocumentFlags, repor
   };
   // Not a finding: without opa nothing is known of the documents.
   const opa = await findOpa({ offline: flags.offline });
-  const compile = async (policies: Module[], checks: Module[]) =>
-    (await Program.start({ opa, policies, checks }, warn)).stop();
+  const compile = (policies: Module[], checks: Module[]) => Program.vet({ opa, policies, checks }, warn);
   try {
     const fixtures = new Fixtures(flags.fixtures ?? [], warn);
     const policies = readPolicies(flags.policies ?? []);

@@ -72,7 +72,15 @@ async function runAll(files: string[], flags: RunDocumentsFlags, given: Argument
 }
 
 async function settingsFrom(flags: RunDocumentsFlags, session: Session): Promise<Settings> {
-  const { param = [], watch = [], trace = [], checkTimeout = 30_000, offline, preserve, dryRun } = flags;
+  const {
+    param = [],
+    watch = [],
+    trace = [],
+    checkTimeout: checkTimeoutMs = 30_000,
+    offline,
+    preserve,
+    dryRun,
+  } = flags;
   const { warn, signal } = session;
   for (const pair of param.filter(isSensitive)) session.secrets.add(pair.slice(pair.indexOf("=") + 1));
   for (const what of trace.filter((one) => one !== "rego")) warn(`--trace ${what} is ignored; it can only trace rego`);
@@ -82,8 +90,7 @@ async function settingsFrom(flags: RunDocumentsFlags, session: Session): Promise
   const policies = readPolicies(flags.policies ?? []);
   const opa = await findOpa({ offline, signal, onProgress: session.tell });
   // By themselves first, so that a mistake in one is told once, and before any cluster is started.
-  if (policies.length > 0) await (await Program.start({ opa, policies, checks: [] }, warn, signal)).stop();
-  const checkTimeoutMs = checkTimeout;
+  if (policies.length > 0) await Program.vet({ opa, policies, checks: [] }, warn, signal);
   return { opa, fixtures, policies, params, watch, checkTimeoutMs, preserve, dryRun, trace: trace.includes("rego") };
 }
 

@@ -2,7 +2,9 @@
 import { RegoCheck } from "../../checks/rego/check.ts";
 import { sourceOfName, startOf } from "../../checks/rego/module.ts";
 import { Program, type Tests } from "../../checks/rego/program.ts";
+import { formatSource, UserError } from "../../data/errors.ts";
 import { getString } from "../../data/json.ts";
+import { Failure } from "../../data/problem.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import type { Attachment, AttachmentContext } from "../../plan/attachments.ts";
 import type { Operation } from "../../plan/plan.ts";
@@ -20,11 +22,15 @@ export async function toAttachment(
   const module = readModule(file);
   const sources = { opa, checks: [module] };
   // Compiled now too, so that a mistake is found before the case applies anything, and by `lint`.
-  await (await Program.start(sources, warn, signal)).stop();
+  await Program.vet(sources, warn, signal).catch((error) => {
+    throw error instanceof Failure ? asUserError(error) : error;
+  });
 
   let check: RegoCheck | undefined;
+  let release = async () => {};
   const common = { source: startOf(module), timeoutMs: Infinity, onFailure: "stop", onlyIfPassing: true } as const;
   const conclude = async (): Promise<Operation[]> => {
+    await release();
     const skip = check?.last.skip;
     return skip === undefined ? [] : [{ ...common, type: "end-case", skip }];
   };
@@ -33,7 +39,8 @@ export async function toAttachment(
       const { namespace } = runtime;
       const resources = new Resources([namespace], true);
       const starting = Program.start(sources, () => {}, runtime.signal);
-      runtime.atEnd(async () => (await starting).stop());
+      release = async () => (await starting).stop();
+      runtime.atEnd(release);
       const [program] = await Promise.all([starting, resources.discover(runtime)]);
       const tests = program.testsOf(module);
       await watchWhatItNames(tests, resources, runtime);
@@ -48,6 +55,15 @@ export async function toAttachment(
     },
     operations: [{ ...common, type: "deferred", build: conclude }],
   };
+}
+
+/** A case fails to load with one error. */
+function asUserError({ problems }: Failure): UserError {
+  const lines = problems.flatMap(({ message, source, notes = [] }, i) => [
+    i > 0 && source ? `${formatSource(source)}: ${message}` : message,
+    ...notes,
+  ]);
+  return new UserError(lines.join("\n"), problems[0]?.source);
 }
 
 /** A step has no --watch. Every resource whose plural stands in the file is watched. */

@@ -11,7 +11,7 @@ import {
   queryFor,
 } from "../../data/objects.ts";
 import type { ObjectCheck, View } from "../../plan/checks.ts";
-import type { Judge, Operation, Reply } from "../../plan/plan.ts";
+import type { Apply, Judge, Operation, Reply } from "../../plan/plan.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import type { ObjectPart } from "./document.ts";
 import { type Execution, namespaceOf } from "./execution.ts";
@@ -54,15 +54,21 @@ export class ObjectStep {
       const target = { query: queryFor(object), source, gracePeriodSeconds: 0, wait: false, judge };
       return [{ ...this.#common, type: "delete", targets: [{ ...target, propagation }] }, check];
     }
-    const apply = { ...this.#common, type: "apply", object, method: "strategic", judge } as const;
-    // The server judges a creation before it says that the object exists, so it refuses a patch that omits what the
-    // kind requires. A $check may be waiting for just that refusal.
-    const patchInstead = this.#later(async (runtime) => {
-      if (part.check || reply.error?.status?.code !== 422) return [];
-      const [existing] = await runtime.read(queryFor(object));
-      return existing ? [{ ...apply, method: "strategic-patch" }] : [];
+    const apply: Apply = { ...this.#common, type: "apply", object, method: "strategic", judge };
+    const prepare = this.#later(async (runtime) => {
+      // The server validates a creation before it says that the object exists, and so would refuse a patch that omits
+      // what the kind requires. A $check may be waiting for just that refusal.
+      const existing = part.check ? [] : await this.#look(queryFor(object), runtime);
+      if (!existing?.some((one) => !isTerminating(one))) return this.#makeNamespace(object, runtime);
+      apply.method = "strategic-patch";
+      return [];
     });
-    return [this.#later((runtime) => this.#makeNamespace(object, runtime)), apply, patchInstead, check];
+    return [prepare, apply, check];
+  }
+
+  /** Gives nothing if we cannot look. The write that follows will tell what is wrong, if anything is. */
+  async #look(query: Query, runtime: Runtime): Promise<JsonMap[] | undefined> {
+    return (await runtime.served(query)) && runtime.read(query).catch(() => undefined);
   }
 
   /** An object without a name stands for the first of this run's that has its labels. */
@@ -99,8 +105,7 @@ export class ObjectStep {
     const name = namespaceOf(object);
     if (name === "default" || !(await runtime.served(queryFor(object)))?.namespaced) return [];
     const query: Query = { apiVersion: "v1", kind: "Namespace", name };
-    // Someone who may not look at namespaces may not make one either. The write itself will tell what is wrong.
-    const found = await runtime.read(query).catch(() => undefined);
+    const found = await this.#look(query, runtime);
     if (!found || found.some((namespace) => !isTerminating(namespace))) return [];
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
     const create: Operation = { ...this.#common, type: "apply", object: namespace, method: "strategic" };

@@ -1,0 +1,31 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { afterEach, expect, vi } from "vitest";
+import { findPrograms } from "../../../src/process/programs/find.ts";
+import { releases } from "../../../src/process/programs/releases.ts";
+import { test } from "../../support/cli.js";
+import { serve, withoutProxies } from "../download/serve.js";
+
+// No test may reach the makers' servers.
+vi.mock("../../../src/process/programs/releases.ts", () => ({ releases: [] }));
+afterEach(() => vi.unstubAllEnvs());
+
+test("opa is downloaded as one file, unless it differs from its checksum or the run is offline", async ({
+  project,
+}) => {
+  withoutProxies();
+  for (const name of ["TEST_ASSET_OPA", "KUBEBUILDER_ASSETS", "MAMBA_EXE", "CONDA_EXE"]) vi.stubEnv(name, undefined);
+  vi.stubEnv("PATH", project.directory);
+  vi.stubEnv("XDG_CACHE_HOME", project.directory);
+  const program = "#!/bin/sh\necho Version: 1.17.0\n";
+  let served = `${program}# changed\n`;
+  const { url } = await serve((_, response) => response.end(served));
+  const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
+  const sha256 = { [platform]: createHash("sha256").update(program).digest("hex") };
+  releases.push({ version: "1.17.0", programs: ["opa"], url: () => url, sha256 });
+
+  await expect(findPrograms(["opa"], { offline: true })).rejects.toThrow("cannot find opa, and --offline forbids");
+  await expect(findPrograms(["opa"])).rejects.toThrow("does not have the checksum");
+  served = program;
+  expect(readFileSync((await findPrograms(["opa"])).opa, "utf8")).toBe(program);
+});

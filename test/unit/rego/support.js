@@ -1,0 +1,26 @@
+import { onTestFinished } from "vitest";
+import { Program } from "../../../src/checks/rego/program.ts";
+import { findPrograms } from "../../../src/process/programs/find.ts";
+import { Project } from "../../support/cli.js";
+
+export const { opa } = await findPrograms(["opa"]);
+
+export const moduleOf = (text, line = 1, file = "t.yaml") => ({ text, source: { file, line } });
+
+/** `said` gets each warning as `line: message`. */
+export function listener() {
+  const said = [];
+  return { said, warn: (message, source) => said.push(`${source?.line}: ${message}`) };
+}
+
+export async function compile(checks, policies = [], warn = () => {}) {
+  const program = await Program.start({ opa, checks, policies }, warn);
+  onTestFinished(program.stop);
+  return program;
+}
+
+export function projectWith(files) {
+  const project = new Project().write(files);
+  onTestFinished(() => project.remove());
+  return project;
+}

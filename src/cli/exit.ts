@@ -6,12 +6,15 @@ import { formatProblem, inFull } from "../report/problems.ts";
 /** Linked under kuttl's name, we keep its exit codes for the scripts that test them. */
 export const standsInForKuttl = basename(process.argv[1] ?? "") === "kubectl-kuttl";
 
+/** Chainsaw exits with 1 whatever went wrong. */
+export const standsInForChainsaw = basename(process.argv[1] ?? "") === "chainsaw";
+
 export const exitCodes = {
   passed: 0,
   failed: 1,
   /** Bad flags or a bad config file. */
-  usage: standsInForKuttl ? 255 : 2,
-  couldNotRun: standsInForKuttl ? 1 : 2,
+  usage: standsInForKuttl ? 255 : standsInForChainsaw ? 1 : 2,
+  couldNotRun: standsInForKuttl || standsInForChainsaw ? 1 : 2,
   oneOffFailed: standsInForKuttl ? 255 : 1,
 };
 

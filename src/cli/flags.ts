@@ -2,6 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../data/duration.ts";
 import { addSwitch, appendList, labelSet, notBlank, wholeNumber } from "./arguments.ts";
+import type { ChainsawFlags } from "./chainsaw/flags.ts";
 import type { SelectionFlags } from "./history/register.ts";
 import type { MonitorFlags } from "./monitors/register.ts";
 
@@ -11,7 +12,7 @@ export function duration(text: string): number {
   return ms;
 }
 
-const append = (text: string, earlier: string[] = []) => [...earlier, text];
+export const append = (text: string, earlier: string[] = []) => [...earlier, text];
 
 const moreLabels = (text: string, earlier = new Map<string, string>()) => new Map([...earlier, ...labelSet(text)]);
 
@@ -41,7 +42,7 @@ export interface SuiteFlags {
 export function addSuiteFlags(command: Command): void {
   command
     .optionsGroup("Suite:")
-    .option("--config <file>", "the TestSuite (default: seatrial.yaml, else kuttl-test.yaml)")
+    .option("--config <file>", "the config (default: seatrial.yaml, else kuttl-test.yaml; .chainsaw.yaml)")
     .option("--test <regexp>", "only the cases whose names match")
     .option("--exclude <regexp>", "skip the cases whose names match; may be repeated", append)
     .option("--sample <file>", "one of the operator's resources, for builtin:operator")
@@ -175,7 +176,14 @@ export function addOutputFlags(command: Command): void {
   command.option("--record <dir>", "where the run's record goes (default: a new folder in .seatrial/runs)");
 }
 
-export type TestFlags = SuiteFlags & AccessFlags & StartFlags & RunFlags & OutputFlags & SelectionFlags & MonitorFlags;
+export type TestFlags = ChainsawFlags &
+  SuiteFlags &
+  AccessFlags &
+  StartFlags &
+  RunFlags &
+  OutputFlags &
+  SelectionFlags &
+  MonitorFlags;
 
 export interface OneOffFlags extends AccessFlags, OutputFlags {
   namespace: string;

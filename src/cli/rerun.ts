@@ -4,7 +4,7 @@ import { parseGitUrl } from "../data/git-url.ts";
 import { shellJoin } from "../data/shell.ts";
 import { sensitiveName } from "../record/secrets.ts";
 import { type Argument, splitPairs } from "./arguments.ts";
-import { standsInForKuttl } from "./exit.ts";
+import { standsInForChainsaw, standsInForKuttl } from "./exit.ts";
 
 // A rerun chooses its one case by name, runs it once, and must not write over this run's results.
 const dropped = new Set([
@@ -20,21 +20,35 @@ const dropped = new Set([
   "--select",
   "--affected",
   "--shard",
+  "--test-dir",
+  "--selector",
+  "--include-test-regex",
+  "--exclude-test-regex",
+  "--shard-index",
+  "--shard-count",
+  "--repeat-count",
+  "--report-format",
+  "--report-path",
 ]);
 
 export function rerunCommand(command: string, given: Argument[], operands: string[], more: string[] = []): string {
   const flags = given.flatMap(({ option, words }) => {
     if (!option || dropped.has(option.long ?? "")) return [];
-    return option.long === "--template-var" ? [option.long, withoutSecrets(words[1] ?? "")] : words;
+    const { long = "" } = option;
+    if (["--kube-token", "--kube-password"].includes(long)) return [long, "***"];
+    if (["--kube-server", "--kube-proxy-url"].includes(long)) return [long, displayUrl(words[1] ?? "")];
+    return ["--template-var", "--set", "--set-string"].includes(long) ? [long, withoutSecrets(words[1] ?? "")] : words;
   });
   const safe = operands.map(
     (word) => parseGitUrl(word)?.display ?? (word.includes("://") ? displayUrl(word) : word.replace(/^-/, "./-")),
   );
-  return shellJoin([...(standsInForKuttl ? ["kubectl", "kuttl"] : ["seatrial"]), command, ...safe, ...flags, ...more]);
+  const program = standsInForKuttl ? ["kubectl", "kuttl"] : [standsInForChainsaw ? "chainsaw" : "seatrial"];
+  return shellJoin([...program, command, ...safe, ...flags, ...more]);
 }
 
 function withoutSecrets(text: string): string {
-  const pairs = splitPairs(text) ?? [];
+  const pairs = splitPairs(text);
+  if (!pairs) return sensitiveName.test(text) ? "***" : text;
   if (!pairs.some(([name]) => sensitiveName.test(name))) return text;
   return pairs.map(([name, value]) => `${name}=${sensitiveName.test(name) ? "***" : value}`).join(",");
 }

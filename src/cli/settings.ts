@@ -4,7 +4,7 @@ import { type JsonMap, setKey } from "../data/json.ts";
 import { parseYamlValue } from "../data/yaml/read.ts";
 import { readSettings, type Settings } from "../formats/kuttl/settings.ts";
 import { splitPairs } from "./arguments.ts";
-import { attachments } from "./attachments.ts";
+import { attachmentsFor } from "./attachments.ts";
 import { choiceFrom } from "./cluster-choice.ts";
 import type { TestFlags } from "./flags.ts";
 import type { MonitorConfig } from "./monitors/settings.ts";
@@ -35,7 +35,7 @@ export function settingsFrom(directories: string[], flags: TestFlags, warn: Warn
     filter: flags.test,
     unit: flags.unit,
     sample: flags.sample,
-    attachments,
+    attachments: attachmentsFor(flags),
     passWithNoTests: flags.passWithNoTests ?? false,
     runLabels: flags.testRunLabels ?? new Map(),
     templateVars: templateVars(flags.templateVar ?? []),

@@ -17,6 +17,10 @@ const writers = {
   tap: ({ state }) => tapReport(state),
   html: async (run) => (await import("./html/document.ts")).htmlReport(run),
   intervals: async (run) => (await import("./openshift.ts")).intervalsReport(run),
+  "chainsaw-json": async ({ state }) => (await import("./chainsaw.ts")).chainsawJson(state),
+  "junit-test": async ({ state }) => (await import("./chainsaw.ts")).chainsawJunit(state, "test"),
+  "junit-step": async ({ state }) => (await import("./chainsaw.ts")).chainsawJunit(state, "step"),
+  "junit-operation": async ({ state }) => (await import("./chainsaw.ts")).chainsawJunit(state, "operation"),
 } satisfies Record<string, (run: Recorded, granularity: Granularity) => string | Promise<string>>;
 
 export type ReportFormat = keyof typeof writers;
@@ -28,11 +32,21 @@ export interface ReportOptions {
   directory: string;
   name: string;
   granularity: Granularity;
+  /** In place of the path that the directory and the name would make. */
+  files?: Partial<Record<ReportFormat, string>>;
 }
+
+const extensions: Partial<Record<ReportFormat, string>> = {
+  intervals: "intervals.json",
+  "chainsaw-json": "chainsaw.json",
+  "junit-test": "tests.xml",
+  "junit-step": "steps.xml",
+  "junit-operation": "operations.xml",
+};
 
 /** Gives the file's path. */
 export async function writeReport(run: Recorded, format: ReportFormat, options: ReportOptions): Promise<string> {
-  const file = join(options.directory, `${options.name}.${format === "intervals" ? "intervals.json" : format}`);
+  const file = options.files?.[format] ?? join(options.directory, `${options.name}.${extensions[format] ?? format}`);
   const text = await writers[format](run, options.granularity);
   try {
     mkdirSync(dirname(file), { recursive: true });

@@ -38,7 +38,7 @@ function textElement(name: string, attributes: Attributes, text = ""): string {
   return `${openTag(name, attributes)}${escaped(text, /[&<>]/g)}</${name}>`;
 }
 
-function element(name: string, attributes: Attributes, children: string[] = []): string[] {
+export function element(name: string, attributes: Attributes, children: string[] = []): string[] {
   const open = openTag(name, attributes);
   return children.length === 0 ? [`${open}</${name}>`] : [open, ...indent(children), `</${name}>`];
 }

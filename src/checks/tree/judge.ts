@@ -23,6 +23,8 @@ export const isError = ({ clash, evaluation }: Finding) => clash !== undefined |
 
 export class Judge {
   readonly findings: Finding[] = [];
+  /** The subtrees of each `~` that had no item to judge. */
+  readonly idle: Node[] = [];
 
   constructor(readonly run: Run) {}
 
@@ -62,6 +64,7 @@ export class Judge {
     if (each === undefined) {
       this.judge(node, actual, bindings);
     } else if (Array.isArray(value) || value instanceof Map) {
+      if (value.keys().next().done) this.idle.push(node);
       for (const [index, item] of value.entries()) {
         const position = { value: typeof index === "number" ? goInt(index) : index, isSecret: false };
         this.judge(node, new Part(item, actual, index), each ? bindings.with(each, position) : bindings);

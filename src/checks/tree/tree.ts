@@ -1,4 +1,5 @@
 // Assertion trees: a partial value whose keys and strings may be expressions.
+import type { Source } from "../../data/errors.ts";
 import { isMap, type Json } from "../../data/json.ts";
 import { formatObject, kindOf, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
@@ -12,7 +13,11 @@ import { NodeCompiler } from "./nodes.ts";
 
 /** `explain` describes this very evaluation, and costs nothing until it is called. */
 export type Outcome =
-  | { verdict: "matches" }
+  | {
+      verdict: "matches";
+      /** A `~` that held only because it had no item. */
+      idle?: Source;
+    }
   | {
       verdict: "mismatch";
       /** How many places differ, to find the closest of several candidates. */
@@ -50,6 +55,8 @@ export async function compileTree(value: Json, sourceOf: SourceOf, compiler: Com
   const judging = (actual: Json, bindings: Bindings) => (run: Run) => {
     const judge = new Judge(run);
     judge.judge(root, subjectOf(actual), bindings);
+    const [idle] = judge.idle;
+    if (idle && judge.findings.length === 0) return { verdict: "matches" as const, idle: sourceOf(idle.path) };
     return outcomeOf(judge.findings, actual, sourceOf);
   };
   const refusal = (error: unknown): Outcome => {

@@ -3,8 +3,6 @@ import { statSync } from "node:fs";
 import { UserError } from "../../data/errors.ts";
 import { count } from "../../data/words.ts";
 import { newNamespaceName } from "../../engine/namespace-names.ts";
-import { toControllers } from "../../formats/kuttl/controllers.ts";
-import { loadSuite } from "../../formats/kuttl/suite.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import { Screen } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
@@ -12,19 +10,13 @@ import { exitCodes } from "../exit.ts";
 import { Findings } from "../findings.ts";
 import type { InspectFlags } from "../flags.ts";
 import { inspectFiles } from "../lint-files.ts";
-import { checkMonitors } from "../monitors/settings.ts";
-import { reportOptions } from "../report-options.ts";
-import { monitorConfigOf, settingsFrom } from "../settings.ts";
+import { suitesFrom } from "../suites.ts";
 
 async function inspect(directories: string[], flags: InspectFlags) {
   // `list | head` has seen enough.
   process.stdout.on("error", () => {});
   const findings = new Findings();
-  const settings = settingsFrom(directories, flags, findings.warn);
-  reportOptions(flags, findings.warn, settings);
-  toControllers(settings);
-  await checkMonitors(flags, monitorConfigOf(settings));
-  const suite = await loadSuite(settings, findings);
+  const suite = await (await suitesFrom(directories, flags, findings.warn)).load(findings);
   const cases = [];
   for (const entry of await suite.findCases()) {
     const { name, group, directory } = entry;

@@ -1,51 +1,46 @@
+import type { Warn } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { accountExists } from "../../engine/service-accounts.ts";
 import { waitFor } from "../../engine/wait/waiter.ts";
-import { toControllers } from "../../formats/kuttl/controllers.ts";
-import { exactly } from "../../formats/kuttl/name-filter.ts";
-import { toMs } from "../../formats/kuttl/schema-parts.ts";
-import { loadSuite } from "../../formats/kuttl/suite.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
-import { sensitiveName } from "../../record/secrets.ts";
 import type { Argument } from "../arguments.ts";
 import { chooserFor } from "../choose-cases.ts";
 import { type Connected, withCluster } from "../connect.ts";
 import type { TestFlags } from "../flags.ts";
 import { rememberRun } from "../history/hooks.ts";
-import { checkMonitors } from "../monitors/settings.ts";
 import { operatorsFor } from "../operators.ts";
 import { pauseOnFailure } from "../pause.ts";
-import { reportOptions } from "../report-options.ts";
-import { rerunCommand } from "../rerun.ts";
 import { EarlyWarnings, Session } from "../session.ts";
-import { monitorConfigOf, settingsFrom } from "../settings.ts";
 import { withStartedCluster } from "../start-cluster.ts";
+import { suitesFrom } from "../suites.ts";
 
-export async function test(directories: string[], flags: TestFlags, given: Argument[]): Promise<number> {
+export async function test(directories: string[], written: TestFlags, given: Argument[]): Promise<number> {
   const early = new EarlyWarnings();
-  const settings = settingsFrom(directories, flags, early.warn);
-  const { fields } = settings;
-  const controllers = toControllers(settings);
-  const monitorConfig = monitorConfigOf(settings);
-  await checkMonitors(flags, monitorConfig);
+  const flags = await withKubeFlags(written, early.warn);
+  const suites = await suitesFrom(directories, flags, early.warn);
+  const { choice, monitorConfig, retries, repeat, failFast } = suites;
   const chooser = await chooserFor(flags);
-  const session = new Session(fields.metadata?.name ?? "", flags, reportOptions(flags, early.warn, settings), early);
-  for (const [name, value] of Object.entries(settings.templateVars)) {
-    if (sensitiveName.test(name) && typeof value === "string") session.secrets.add(value);
-  }
-  const needsFolder = directories.length > 0 || fields.testDirs?.length !== 1;
-  const rerun = ({ group, name }: CaseEntry) =>
-    rerunCommand("test", given, needsFolder ? [group] : [], ["--test", exactly(name)]);
+  const session = withColors(!flags.noColor, () => new Session(suites.name, flags, suites.reports, early));
+  for (const value of [...suites.secrets, flags.kubeToken, flags.kubePassword]) if (value) session.secrets.add(value);
 
-  session.limitTo(toMs(fields.maxTime));
+  session.limitTo(suites.maxTimeMs);
   const code = await session.run(async () => {
-    const suite = await loadSuite(settings, session);
+    const suite = await suites.load(session);
     // A mistake is reported before any cluster is started, unless the set-up may yet write the cases.
     if (!suite.setup.some(({ type }) => type === "command")) await chooser.find(suite);
-    return withStartedCluster(fields, flags, session, (local) =>
+    const schedule = {
+      rerunCommand: (entry: CaseEntry) => suites.rerun(entry, given),
+      batches: () => chooser.batches(suite, session),
+      retries,
+      repeat,
+      failFast,
+    };
+    if (flags.noCluster)
+      return (await import("../chainsaw/no-cluster.ts")).runWithoutCluster(suite, session, flags, schedule);
+    return withStartedCluster(choice, flags, session, (local) =>
       withCluster(session, { flags, local }, async (cluster) => {
-        if (fields.startKIND) await awaitControllers(cluster, session.signal);
-        const operators = await operatorsFor(controllers, suite.namespace ?? "default", cluster, session);
+        if (choice.startKIND) await awaitControllers(cluster, session.signal);
+        const operators = await operatorsFor(suites.controllers, suite.namespace ?? "default", cluster, session);
         const isOwnCluster = local !== undefined && !local.isKept;
         const monitored = {
           session,
@@ -54,14 +49,10 @@ export async function test(directories: string[], flags: TestFlags, given: Argum
           config: monitorConfig,
           operators,
           isOwnCluster,
-          homeNamespace: fields.namespace || undefined,
+          homeNamespace: suites.namespace,
         };
         return cluster.run(suite, {
-          rerunCommand: rerun,
-          batches: () => chooser.batches(suite, session),
-          retries: fields.retries,
-          repeat: flags.repeat,
-          failFast: fields.failFast,
+          ...schedule,
           operators,
           aroundCases:
             flags.monitors === "off"
@@ -74,6 +65,20 @@ export async function test(directories: string[], flags: TestFlags, given: Argum
   });
   await rememberRun(session.state, flags, (message) => session.tell(`warning: ${message}`));
   return code;
+}
+
+async function withKubeFlags(flags: TestFlags, warn: Warn): Promise<TestFlags> {
+  if (!Object.keys(flags).some((name) => /^kube[A-Z]/.test(name))) return flags;
+  return { ...flags, ...(await import("../chainsaw/access.ts")).overriddenAccess(flags, warn) };
+}
+
+/** A screen reads NO_COLOR when it is made, and users' commands must not find it changed. */
+function withColors(areAllowed: boolean, open: () => Session): Session {
+  if (areAllowed || process.env.NO_COLOR) return open();
+  process.env.NO_COLOR = "1";
+  const session = open();
+  delete process.env.NO_COLOR;
+  return session;
 }
 
 /** kind returns as soon as the API server answers. */

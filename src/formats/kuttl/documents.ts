@@ -1,15 +1,14 @@
 // Files, folders and URLs as lists of Kubernetes objects.
-import { type Dirent, readdirSync, statSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
-import { buffer } from "node:stream/consumers";
+import { join } from "node:path";
 import type { Manifest } from "../../checks/differences.ts";
-import { displayUrl, download } from "../../data/download.ts";
-import { reasonOf, type Source, UserError, type Warn } from "../../data/errors.ts";
+import { type Source, UserError, type Warn } from "../../data/errors.ts";
 import { getKey, getPath, getString, isMap, type JsonPath } from "../../data/json.ts";
 import { groupOf, kindOf } from "../../data/objects.ts";
-import { didYouMean, likelySpelling } from "../../data/spelling.ts";
-import { decodeText, maxTextBytes } from "../../data/text.ts";
-import { parseYaml, readYamlFile, type YamlDocument } from "../../data/yaml/read.ts";
+import { likelySpelling } from "../../data/spelling.ts";
+import { readYamlFile, type YamlDocument } from "../../data/yaml/read.ts";
+import { isFolder, isUrl, listFolder, pathFrom, type Reader, readUrl } from "../common/files.ts";
+
+export { isFolder, isUrl, listFolder, pathFrom, type Reader };
 
 export const extendedVersion = "seatrial/v1";
 
@@ -17,11 +16,6 @@ const harnessGroups = ["kuttl.dev", "kudo.dev", "kudo.k8s.io", "seatrial"];
 const harnessKinds = ["TestSuite", "TestStep", "TestAssert", "TestFile"] as const;
 
 export type HarnessKind = (typeof harnessKinds)[number];
-
-export interface Reader {
-  warn: Warn;
-  signal?: AbortSignal;
-}
 
 /** Which of the harness's own kinds this is, if any. */
 export function harnessKindOf(manifest: Manifest): HarnessKind | undefined {
@@ -72,18 +66,6 @@ export function readManifests(file: string, warn: Warn): Manifest[] {
   return toManifests(readYamlFile(file, warn));
 }
 
-export const isUrl = (text: string): boolean => /^[a-z][a-z0-9+.-]*:\/\/[^/]/i.test(text);
-
-export const pathFrom = (directory: string, path: string): string => (isAbsolute(path) ? path : join(directory, path));
-
-export function listFolder(directory: string, source?: Source): Dirent[] {
-  try {
-    return readdirSync(directory, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch (error) {
-    throw new UserError(`cannot read the folder ${directory}: ${reasonOf(error)}`, source);
-  }
-}
-
 /** What a TestStep lists: a URL, a file, or the `*.yaml` files directly in a folder. */
 export async function readLocation(
   location: string,
@@ -92,14 +74,8 @@ export async function readLocation(
   source?: Source,
   read = async (file: string) => readManifests(file, reader.warn),
 ): Promise<Manifest[]> {
-  const { warn, signal } = reader;
-  if (isUrl(location)) {
-    const bytes = await buffer(download(location, { signal, maxBytes: maxTextBytes })).catch((error) => {
-      throw error instanceof UserError ? new UserError(error.message, source) : error;
-    });
-    const name = displayUrl(location);
-    return toManifests(parseYaml(decodeText(bytes, name), name, { warn }));
-  }
+  const { warn } = reader;
+  if (isUrl(location)) return toManifests(await readUrl(location, reader, source));
   const path = pathFrom(directory, location);
   if (!isFolder(path, source)) return read(path);
   const files = listFolder(path, source).filter((entry) => !entry.isDirectory());
@@ -109,25 +85,4 @@ export async function readLocation(
   const yaml = files.filter(({ name }) => name.endsWith(".yaml"));
   if (yaml.length === 0) warn(`the folder ${path} has no *.yaml file`, source);
   return (await Promise.all(yaml.map(({ name }) => read(join(path, name))))).flat();
-}
-
-export function isFolder(path: string, source?: Source): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch (error) {
-    throw new UserError(`cannot read ${path}: ${reasonOf(error)}${similarEntry(path)}`, source);
-  }
-}
-
-function similarEntry(path: string): string {
-  const parent = join(path, "..");
-  try {
-    const siblings = readdirSync(parent).map((name) => join(parent, name));
-    return didYouMean(
-      join(path),
-      siblings.filter((sibling) => sibling !== join(path)),
-    );
-  } catch {
-    return "";
-  }
 }

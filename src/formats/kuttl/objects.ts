@@ -1,14 +1,11 @@
 // The ordinary objects of a suite: what to apply, and what to expect or forbid.
 import type { Manifest } from "../../checks/differences.ts";
 import { UserError, type Warn } from "../../data/errors.ts";
-import { getKey, getPath, isMap, type Json, type JsonPath } from "../../data/json.ts";
+import { getPath } from "../../data/json.ts";
 import { kindOf, labelsOf, nameOf } from "../../data/objects.ts";
-import { likelySpelling } from "../../data/spelling.ts";
 import type { Apply, OnFailure } from "../../plan/plan.ts";
+import { warnOfTypos } from "../common/typos.ts";
 import { harnessKindOf, requireText } from "./documents.ts";
-
-const topFields = ["apiVersion", "kind", "metadata", "spec", "status"];
-const metadataFields = ["name", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "generation"];
 
 /** kuttl would ask the cluster about one of its own kinds here, and fail in the end. `index` starts a file's name. */
 function requireClusterObject(manifest: Manifest, index: string): void {
@@ -50,15 +47,7 @@ export function toApply(manifest: Manifest, timeoutMs: number, onFailure: OnFail
 export function toExpectation(manifest: Manifest, warn: Warn, index = "NN"): Manifest {
   const { value, sourceOf } = manifest;
   requireClusterObject(manifest, index);
-  const warnOfTypos = (map: Json | undefined, path: JsonPath, known: string[]) => {
-    const unused = known.filter((field) => getKey(map, field) === undefined);
-    for (const key of Object.keys(isMap(map) ? map : {}).filter((name) => !known.includes(name))) {
-      const meant = likelySpelling(key, unused);
-      if (meant) warn(`no object is likely to have "${key}"; did you mean "${meant}"?`, sourceOf([...path, key]));
-    }
-  };
-  warnOfTypos(value, [], topFields);
-  warnOfTypos(value.metadata, ["metadata"], metadataFields);
+  warnOfTypos(manifest, warn);
   if (getPath(value, "metadata", "name") !== undefined && !nameOf(value)) {
     warn("no object can match: metadata.name must be text that is not empty", sourceOf(["metadata", "name"]));
   }

@@ -182,6 +182,7 @@ export const testAssert = fields({
     z.union([flag, texts], { error: "it must be true, or a list of paths" }),
     "Lists that need only contain the expected items: all of them, or those at these paths",
   ),
+  trees: ours(flag, "Reads this file's objects as Chainsaw's assertion trees"),
   logs: ours(
     z.array(
       fields({

@@ -36,7 +36,23 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
   };
   const expected = (manifest: Manifest) => toExpectation(manifest, warn, digits);
 
-  const checks: Check[] = contents.assert.map((manifest) => someMatch(expected(manifest), rulesOf(ownerOf(manifest))));
+  const toCheck = async (
+    manifest: Manifest,
+    wanted: "some" | "none",
+    rules: MatchRules,
+    owner?: Decoded<AssertFields>,
+  ) => {
+    if (!owner?.fields.trees || owner.at().file !== manifest.sourceOf([]).file) {
+      return (wanted === "some" ? someMatch : noneMatch)(expected(manifest), rules);
+    }
+    if (owner.fields.unordered) throw new UserError("a tree picks a list's items with a filter", owner.at("unordered"));
+    return (await import("./trees.ts")).toTreeCheck(expected(manifest), { ...rules, wanted }, reader);
+  };
+
+  const checks: Check[] = [];
+  for (const manifest of contents.assert) {
+    checks.push(await toCheck(manifest, "some", rulesOf(ownerOf(manifest)), ownerOf(manifest)));
+  }
   checks.push(...toReadinessChecks(contents, settings));
   for (const testAssert of testAsserts) {
     requireSubjects(
@@ -51,11 +67,13 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
   for (const testAssert of testAsserts) {
     checks.push(...(await toCelChecks(testAssert)));
     for (const i of (testAssert.fields.failOn ?? []).keys()) {
-      const manifest = expected(embedded(testAssert.manifest, ["failOn", i]));
-      checks.push(noneMatch(manifest, { ...rulesOf(testAssert), failsAtOnce: true }));
+      const manifest = embedded(testAssert.manifest, ["failOn", i]);
+      checks.push(await toCheck(manifest, "none", { ...rulesOf(testAssert), failsAtOnce: true }, testAssert));
     }
   }
-  for (const manifest of contents.errors) checks.push(noneMatch(expected(manifest), rulesOf(ownerOf(manifest))));
+  for (const manifest of contents.errors) {
+    checks.push(await toCheck(manifest, "none", rulesOf(ownerOf(manifest)), ownerOf(manifest)));
+  }
 
   for (const { fields, at } of testAsserts) {
     if ((fields.timeout ?? 0) < 0)

@@ -1,0 +1,137 @@
+// A tree as something to wait for. One that calls the cluster or the clock is a probe; any other wakes on watches.
+import type { Source, Warn } from "../../data/errors.ts";
+import { getString, type JsonMap } from "../../data/json.ts";
+import { formatObject, formatQuery, isTerminating, nameOf, type Query, queryFor } from "../../data/objects.ts";
+import type { Problem } from "../../data/problem.ts";
+import { listSome } from "../../data/words.ts";
+import type { Check, Verdict, View } from "../../plan/checks.ts";
+import { describeFinalizers } from "../gone.ts";
+import { explainMissing } from "../match.ts";
+import { accessTo } from "./access.ts";
+import type { Bindings } from "./bindings.ts";
+import type { Target } from "./expectation.ts";
+import type { Outcome } from "./tree.ts";
+
+export interface Judging {
+  /** How many candidates must match. */
+  wanted: "some" | "none";
+  bindings: Bindings;
+  source: Source;
+  warn: Warn;
+  /** For `some` without a name: every candidate must match, or this many. */
+  all?: boolean;
+  count?: number;
+  /** For `none`: a match ends the wait. */
+  failsAtOnce?: boolean;
+}
+
+/** Without an object, the tree was judged against null. */
+interface Candidate {
+  object: JsonMap | null;
+  outcome: Outcome;
+}
+
+const nothing: View = { objects: [] };
+
+const keyOf = (object: JsonMap) => `${getString(object, "metadata", "namespace") ?? ""}/${nameOf(object)}`;
+const inListOrder = (objects: readonly JsonMap[]) => objects.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+const withVerdict = (candidates: Candidate[], verdict: Outcome["verdict"]) =>
+  candidates.filter(({ outcome }) => outcome.verdict === verdict);
+
+export function treeCheck({ query, tree }: Target, given: Judging): Check {
+  const judging = query && query.name === undefined ? given : { ...given, all: undefined, count: undefined };
+  const { bindings, source } = judging;
+  const decide = decider(judging);
+  if (query && !tree.isVolatile) {
+    const judgeAll = ({ objects }: View) =>
+      inListOrder(objects).map((object) => ({ object, outcome: tree.match(object, bindings) }));
+    return {
+      type: "objects",
+      source,
+      queries: [query],
+      judge: ([view = nothing]) => decide(judgeAll(view)),
+      explain: ([view = nothing]) => explain(judgeAll(view), judging, query, view),
+    };
+  }
+  return {
+    type: "probe",
+    source,
+    queries: query ? [query] : [],
+    isVolatile: tree.isVolatile,
+    async run(runtime, [view = nothing]) {
+      const access = accessTo(() => runtime);
+      const candidates: Candidate[] = [];
+      for (const object of query ? inListOrder(view.objects) : [null]) {
+        candidates.push({ object, outcome: await tree.matchWith(object, bindings, access) });
+      }
+      const verdict = decide(candidates);
+      if (verdict === "holds") return { problems: [] };
+      const problems = explain(candidates, judging, query, view).map((problem) => ({ source, ...problem }));
+      return { problems, isFinal: verdict === "failed" || !tree.isVolatile };
+    },
+  };
+}
+
+/** Chainsaw stops at the first match, so an error in a later candidate does not count against it. */
+function decisiveError(candidates: Candidate[], { wanted, all, count }: Judging): Outcome | undefined {
+  const stopsAtMatch = wanted === "some" && !all && count === undefined;
+  const first = candidates.find(({ outcome: { verdict } }) =>
+    stopsAtMatch ? verdict !== "mismatch" : verdict === "error",
+  );
+  return first?.outcome.verdict === "error" ? first.outcome : undefined;
+}
+
+function decider(judging: Judging): (candidates: Candidate[]) => Verdict {
+  const { wanted, all, count, failsAtOnce, warn } = judging;
+  let hasWarned = false;
+  return (candidates) => {
+    const matching = withVerdict(candidates, "matches");
+    if (wanted === "none" && failsAtOnce && matching.length > 0) return "failed";
+    const error = decisiveError(candidates, judging);
+    if (error?.verdict === "error") return error.isPermanent ? "failed" : "pending";
+    if (wanted === "none") return matching.length === 0 ? "holds" : "pending";
+    if (all && matching.length < candidates.length) return "pending";
+    if (count === undefined ? matching.length === 0 : matching.length !== count) return "pending";
+    const idle = matching.map(({ outcome }) => (outcome.verdict === "matches" ? outcome.idle : undefined));
+    if (!hasWarned && idle[0] && idle.every(Boolean)) {
+      hasWarned = true;
+      warn('this "~" had no item to check, so it held whatever is below it', idle[0]);
+    }
+    return "holds";
+  };
+}
+
+function explain(candidates: Candidate[], judging: Judging, query: Query | undefined, view: View): Problem[] {
+  const error = decisiveError(candidates, judging);
+  if (error?.verdict === "error") return error.explain();
+  const matching = withVerdict(candidates, "matches").flatMap(({ object }) => (object ? [object] : []));
+  if (judging.wanted === "none") {
+    if (!query) return [{ message: "this holds, and must not" }];
+    const message = `${listSome(matching.map(formatObject))} ${matching.length === 1 ? "matches" : "match"} what must not exist`;
+    const notes = matching.filter(isTerminating).slice(0, 3).map(describeFinalizers);
+    return [{ message, object: matching[0] && queryFor(matching[0]), notes }];
+  }
+  const what = query ? formatQuery(query) : "";
+  if (query && candidates.length === 0) {
+    return [query.name === undefined ? { message: `there is no ${what}` } : explainMissing(query, view)];
+  }
+  const [closest] = candidates
+    .flatMap(({ outcome }) => (outcome.verdict === "mismatch" ? outcome : []))
+    .sort((a, b) => a.differences - b.differences);
+  const { count, all } = judging;
+  if (count !== undefined && (matching.length > count || !closest)) {
+    return [
+      { message: `${count} of ${what} must match, and ${matching.length} do: ${listSome(matching.map(nameOf))}` },
+    ];
+  }
+  const needed = all ? "all" : (count ?? 1);
+  const tally =
+    candidates.length > 1
+      ? [
+          `of ${candidates.length} candidates ${matching.length} match and ${needed} must; this is the closest of the rest`,
+        ]
+      : [];
+  return (closest?.explain() ?? []).map((problem, i) =>
+    i === 0 ? { ...problem, notes: [...(problem.notes ?? []), ...tally] } : problem,
+  );
+}

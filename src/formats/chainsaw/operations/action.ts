@@ -1,0 +1,25 @@
+// An operation is a list of actions, one for each of its objects, which are all attempted.
+import type { Bound } from "../../../checks/tree/index.ts";
+import type { Source } from "../../../data/errors.ts";
+import type { JsonMap } from "../../../data/json.ts";
+import type { Operation } from "../../../plan/plan.ts";
+import type { Context, Late } from "../context.ts";
+import type { Options } from "../options.ts";
+import type { TestReader } from "../resources.ts";
+
+export interface Action {
+  source: Source;
+  /** `keep` takes outputs, for the rest of the step. */
+  build(context: Context, keep: (outputs: [string, Bound][]) => void): Promise<Operation[]>;
+}
+
+export type Actions = Late<Action[]>;
+
+/** What compiling an operation needs besides its fields. */
+export interface Site extends TestReader {
+  options: Options;
+  /** It is in a `catch`. */
+  mayNotRun: boolean;
+  /** Gathers the objects that are written under a name that is known now. */
+  manifests: JsonMap[];
+}

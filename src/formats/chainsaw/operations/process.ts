@@ -1,0 +1,128 @@
+// command and script.
+import { constants } from "node:os";
+import { resolve } from "node:path";
+import { fromFile } from "../../../checks/tree/index.ts";
+import { type Source, UserError } from "../../../data/errors.ts";
+import { shellJoin } from "../../../data/shell.ts";
+import type { Command, Ending } from "../../../plan/command.ts";
+import { findOnPath } from "../../../process/path.ts";
+import { pathFrom } from "../../common/files.ts";
+import { compileCheck, compileEnv, compileOutputs } from "../bindings.ts";
+import { fieldOf, itemsOf, type Part } from "../documents.ts";
+import type { Action as Fields } from "../schema.ts";
+import type { Action, Actions, Site } from "./action.ts";
+
+export interface Program {
+  /** What is shown of it. */
+  text: string;
+  argv: string[];
+  /** Whether `$NAME` in its arguments is replaced. */
+  expands: boolean;
+}
+
+export function compileCommand(part: Part<Fields<"command">>, site: Site): Promise<Actions> {
+  const argv = [part.fields.entrypoint, ...(part.fields.args ?? [])];
+  return compileProcess(part, { text: shellJoin(argv), argv, expands: true }, site);
+}
+
+export function compileScript(part: Part<Fields<"script">>, site: Site): Promise<Actions> {
+  const { content = "", shell = "sh", shellArgs = [] } = part.fields;
+  if (content.trim() === "") site.warn("this script is empty, so it always passes", part.at());
+  const argv = [shell, ...(shellArgs.length > 0 ? shellArgs : ["-c"]), content];
+  return compileProcess(part, { text: content, argv, expands: false }, site);
+}
+
+async function compileProcess(
+  part: Part<Omit<Fields<"command">, "entrypoint">>,
+  program: Program,
+  site: Site,
+): Promise<Actions> {
+  const { compiler, timeouts, directory = "." } = site.options;
+  const { workDir = ".", skipLogOutput = false, skipCommandOutput } = part.fields;
+  const source = part.at();
+  const envOf = await compileEnv(itemsOf(fieldOf(part, "env")), compiler);
+  const check = await compileCheck(fieldOf(part, "check"), compiler);
+  const outputs = await compileOutputs(itemsOf(fieldOf(part, "outputs")), compiler);
+  const shown = skipCommandOutput ? { ...program, text: "(not shown)" } : program;
+  const printed = (text: string) => ({ ...fromFile(text), isSecret: skipLogOutput });
+  site.programs.push(program.argv.join(" "));
+  const build: Action["build"] = async (outer, keep) => {
+    const review: Command["review"] = async (ending, { warn }) => {
+      const error = errorOf(ending, program);
+      if (!check && error !== null) return undefined;
+      const context = outer
+        .with("stdout", printed(ending.stdout))
+        .with("stderr", printed(ending.stderr))
+        .with("error", error);
+      const outcome = await check?.matchWith(null, context.bindings, context.access);
+      if (outcome && outcome.verdict !== "matches") return outcome.explain();
+      if (error !== null && !check?.variables.has("error")) {
+        warn(`the command failed (${error}), and passes because its check does not read $error`, part.at("check"));
+      }
+      keep(await outputs(context, null));
+      return [];
+    };
+    const command = {
+      ...toCommand(shown, await envOf(outer), pathFrom(directory, workDir), source),
+      quiet: skipLogOutput,
+      review: check || part.fields.outputs?.length ? review : undefined,
+    };
+    return [{ type: "command", source, command, timeoutMs: timeouts.exec, onFailure: "stop" }];
+  };
+  return async () => [{ source, build }];
+}
+
+export function toCommand(
+  { text, argv, expands }: Program,
+  given: Record<string, string>,
+  directory: string,
+  source: Source,
+): Command {
+  return {
+    text,
+    source,
+    directory,
+    quiet: false,
+    contextName: "chainsaw",
+    prepare({ namespace, kubeconfig, path }) {
+      const [name = "", ...args] = argv;
+      const own = { NAMESPACE: namespace, ...given };
+      const program = name.includes("/") ? name : findOnPath(name, path);
+      if (!program) throw new UserError(`cannot start ${name}: no such program on PATH`);
+      return {
+        program,
+        argv: [name, ...(expands ? args.map((word) => expand(word, { ...process.env, ...own })) : args)],
+        env: { PATH: path, PWD: resolve(directory), ...own, ...(kubeconfig && { KUBECONFIG: kubeconfig }) },
+      };
+    },
+  };
+}
+
+/** As Go's os.Expand, except that an unset variable stays, without its braces. */
+export function expand(text: string, env: Record<string, string | undefined>): string {
+  return text.replace(/\$(?:\{([^}]*)\}|\{|([*#$@!?0-9-]|\w+))/g, (_whole, braced?: string, bare?: string) => {
+    const name = braced ?? bare ?? "";
+    if (name === "" || name === "$") return name;
+    return (Object.hasOwn(env, name) ? env[name] : undefined) ?? `$${name}`;
+  });
+}
+
+const signalNames: Record<string, string> = {
+  SIGHUP: "hangup",
+  SIGINT: "interrupt",
+  SIGQUIT: "quit",
+  SIGABRT: "aborted",
+  SIGKILL: "killed",
+  SIGSEGV: "segmentation fault",
+  SIGPIPE: "broken pipe",
+  SIGTERM: "terminated",
+};
+
+/** In Go's words, since suites compare `$error` with them. */
+function errorOf({ code, signal, notStarted }: Ending, { argv: [name = ""] }: Program): string | null {
+  if (notStarted?.endsWith("on PATH")) return `exec: ${JSON.stringify(name)}: executable file not found in $PATH`;
+  if (notStarted)
+    return `fork/exec ${name}: ${notStarted.endsWith("executable") ? "permission denied" : "no such file or directory"}`;
+  if (signal) return `signal: ${signalNames[signal] ?? `signal ${constants.signals[signal as NodeJS.Signals]}`}`;
+  return code === 0 ? null : `exit status ${code}`;
+}

@@ -1,0 +1,55 @@
+// Folders, paths and URLs, as suites name them.
+import { type Dirent, readdirSync, statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { displayUrl, download } from "../../data/download.ts";
+import { reasonOf, type Source, UserError, type Warn } from "../../data/errors.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import { decodeText, maxTextBytes } from "../../data/text.ts";
+import { parseYaml, type YamlDocument } from "../../data/yaml/read.ts";
+
+export interface Reader {
+  warn: Warn;
+  signal?: AbortSignal;
+}
+
+export const isUrl = (text: string): boolean => /^[a-z][a-z0-9+.-]*:\/\/[^/]/i.test(text);
+
+export const pathFrom = (directory: string, path: string): string => (isAbsolute(path) ? path : join(directory, path));
+
+export function listFolder(directory: string, source?: Source): Dirent[] {
+  try {
+    return readdirSync(directory, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (error) {
+    throw new UserError(`cannot read the folder ${directory}: ${reasonOf(error)}`, source);
+  }
+}
+
+export async function readUrl(url: string, { warn, signal }: Reader, source?: Source): Promise<YamlDocument[]> {
+  const bytes = await buffer(download(url, { signal, maxBytes: maxTextBytes })).catch((error) => {
+    throw error instanceof UserError ? new UserError(error.message, source) : error;
+  });
+  const name = displayUrl(url);
+  return parseYaml(decodeText(bytes, name), name, { warn });
+}
+
+export function isFolder(path: string, source?: Source): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch (error) {
+    throw new UserError(`cannot read ${path}: ${reasonOf(error)}${similarEntry(path)}`, source);
+  }
+}
+
+export function similarEntry(path: string): string {
+  const parent = join(path, "..");
+  try {
+    const siblings = readdirSync(parent).map((name) => join(parent, name));
+    return didYouMean(
+      join(path),
+      siblings.filter((sibling) => sibling !== join(path)),
+    );
+  } catch {
+    return "";
+  }
+}

@@ -1,5 +1,6 @@
 // What a manifest and the program in its pods agree on. Printed manifests outlive releases, so this only ever grows.
 import type { JsonMap } from "../data/json.ts";
+import { sensitiveName } from "../record/secrets.ts";
 
 /** A suite, ready to run in a pod. */
 export interface Cargo {
@@ -22,6 +23,8 @@ export const podVariables = {
   directory: "SEATRIAL_POD_DIRECTORY",
   /** A JSON list. */
   secretWords: "SEATRIAL_POD_SECRET_WORDS",
+  /** The names of the variables whose values must stay out of the record, with commas. */
+  masked: "SEATRIAL_POD_MASKED",
   // The rest are only in a Job's pods.
   shards: "SEATRIAL_POD_SHARDS",
   name: "SEATRIAL_POD_NAME",
@@ -43,7 +46,8 @@ const literally = (text: string) => text.replaceAll("$", () => "$$");
 export const variables = (values: Record<string, string>): JsonMap[] =>
   Object.entries(values).map(([name, value]) => ({ name, value: literally(value) }));
 
-export function containerFor({ image, words, directory }: Cargo, bundleFolder: string) {
+export function containerFor({ image, words, env, directory }: Cargo, bundleFolder: string) {
+  const masked = Object.keys(env).filter((name) => sensitiveName.test(name));
   return {
     image,
     command: ["seatrial", "in-pod", "--"],
@@ -52,6 +56,7 @@ export function containerFor({ image, words, directory }: Cargo, bundleFolder: s
       HOME: workFolder,
       [podVariables.work]: workFolder,
       [podVariables.bundle]: bundleFolder,
+      ...(masked.length > 0 ? { [podVariables.masked]: masked.join() } : {}),
       ...(directory === undefined ? {} : { [podVariables.directory]: directory }),
     }),
     volumeMounts: [{ name: workVolume.name, mountPath: workFolder }],

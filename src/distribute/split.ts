@@ -10,7 +10,7 @@ export interface Shard {
 export interface Item {
   /** The same on every machine. */
   id: string;
-  /** Nothing if it was never timed. */
+  /** A whole number, or nothing if it was never timed. */
   durationMs?: number;
   /** It takes no time, but one shard must report it. */
   isSkipped?: boolean;
@@ -31,7 +31,9 @@ const searchSteps = 300_000;
 const worthwhileGain = 0.99;
 
 export function splitCases<T extends Item>(items: readonly T[], count: number): Split<T> {
-  const timed = items.flatMap(({ durationMs }) => durationMs ?? []).sort((a, b) => a - b);
+  const timed = items
+    .flatMap(({ durationMs, isSkipped }) => (isSkipped ? [] : (durationMs ?? [])))
+    .sort((a, b) => a - b);
   const typical = timed[timed.length >> 1] ?? 1;
   const longestFirst = items
     .map((item) => ({ item, weight: item.isSkipped ? 0 : Math.max(item.durationMs ?? typical, 1) }))
@@ -81,9 +83,14 @@ function fillLightest(weights: number[], placed: number[], count: number): numbe
   return [...placed, ...rest];
 }
 
+const commonDivisor = (a: number, b: number): number => (b === 0 ? a : commonDivisor(b, a % b));
+
 /** Branch and bound. Greedy alone can be a third off, as with 7, 7, 6, 6, 5, 5, 4, 4, 4 on four shards. */
 function search(weights: number[], count: number, toBeat: number): number[] | undefined {
-  const floor = Math.max(weights[0] ?? 0, weights.reduce((total, weight) => total + weight, 0) / count);
+  // Every load is a multiple of the unit, which ends the search at once when all weights are equal.
+  const unit = weights.reduce(commonDivisor, 0) || 1;
+  const mean = weights.reduce((total, weight) => total + weight, 0) / count;
+  const floor = Math.max(weights[0] ?? 0, Math.ceil(mean / unit) * unit);
   const loads = new Array<number>(count).fill(0);
   const places: number[] = [];
   let limit = toBeat * worthwhileGain;

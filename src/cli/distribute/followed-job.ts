@@ -1,5 +1,5 @@
 // Shows a Job's progress, and then makes its shards' records the session's own.
-import { join } from "node:path";
+import { isAbsolute, join, relative } from "node:path";
 import { messageOf, UserError } from "../../data/errors.ts";
 import { nameOf, type Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
@@ -42,14 +42,14 @@ export class FollowedJob {
     });
   }
 
-  /** Whatever ends the wait, the records that there are get reported. */
-  async bringBack({ isOurs }: { isOurs: boolean }): Promise<SuiteResult> {
+  /** Whatever ends the wait, the records that there are get reported. `testDirs` are as they are named here. */
+  async bringBack({ isOurs, testDirs = [] }: { isOurs: boolean; testDirs?: string[] }): Promise<SuiteResult> {
     const session = this.#session;
     const trouble = await session.whileStill(this.#wait(isOurs));
     const view = await this.#follower.finalView();
     const { files, problems } = await this.#fetch(view);
     const merged = files.length > 0 ? await mergeRecords(files) : undefined;
-    if (merged) await this.#replay(merged);
+    if (merged) await this.#replay(merged, testDirs);
     if (trouble) throw trouble.error;
     problems.push(...(merged?.state.problems ?? []), ...(await this.#accountForDead(view)));
     if (merged?.state.status === "passed" && problems.length === 0) return { passed: true, problems };
@@ -102,14 +102,17 @@ export class FollowedJob {
     return { files, problems };
   }
 
-  async #replay(merged: Merged): Promise<void> {
+  async #replay(merged: Merged, testDirs: string[]): Promise<void> {
     const { emit, state } = this.#session;
+    // The history knows a case by its folder, and pods were given no absolute ones.
+    const groups = new Map(testDirs.filter(isAbsolute).map((path) => [relative(".", path) || ".", path]));
     for await (const event of merged.events()) {
+      if (event.type === "cases-found") for (const one of event.cases) one.group = groups.get(one.group) ?? one.group;
       if (!ownEvents.has(event.type) && !(event.type === "cluster-simulated" && state.isSimulated)) emit(event);
     }
   }
 
-  /** A pod without a record is a warning if a later one has made up for it, and a problem if it was the last. */
+  /** A pod without a record is a problem only if it was the last of a shard that has none. */
   async #accountForDead({ pods, attempts }: JobView): Promise<Problem[]> {
     const problems: Problem[] = [];
     const withRecord = new Set([...attempts.values()].flatMap(({ shard, record }) => (record ? shard : [])));
@@ -119,9 +122,10 @@ export class FollowedJob {
       const failed = attempt?.progress?.failed ?? [];
       const seen = failed.length > 0 ? `, after ${listSome(failed)} had failed` : "";
       const message = `shard ${pod.shard}: the pod ${pod.name} ended without a record (${pod.detail})${seen}`;
-      if (withRecord.has(pod.shard)) this.#session.warn(`${message}; the shard ran again`);
-      else if (pod === pods.findLast(({ shard }) => shard === pod.shard))
-        problems.push({ message, output: await this.#lastLines(pod) });
+      if (pod !== pods.findLast(({ shard }) => shard === pod.shard))
+        this.#session.warn(`${message}; the shard ran again`);
+      else if (withRecord.has(pod.shard)) this.#session.warn(message);
+      else problems.push({ message, output: await this.#lastLines(pod) });
     }
     return problems;
   }

@@ -59,7 +59,7 @@ export async function testInCluster(
         await submit(client, objects, made, signal);
         if (!flags.quiet) tell(`Job ${namespace}/${name}: ${count(flags.shards ?? 1, "shard")}, image ${cargo.image}`);
         followed = new FollowedJob(client, await findJob(client, name, namespace, signal), session, flags);
-        return await followed.bringBack({ isOurs: true });
+        return await followed.bringBack({ isOurs: true, testDirs: settings?.fields.testDirs });
       } finally {
         const strays = (settings?.fields.delete ?? "all") === "all" ? ((await followed?.strayNamespaces()) ?? []) : [];
         if (flags.keepJob) tell(`kept: ${made.map(formatQuery).join(", ")}`);

@@ -29,6 +29,9 @@ function variable(key: keyof typeof podVariables, fallback?: string): string {
 }
 
 export async function inPod(words: string[]): Promise<number> {
+  onSession(({ secrets }) => {
+    for (const value of credentials()) secrets.add(value);
+  });
   if (process.env[podVariables.job]) return asShard(words);
   const outcome = await runSuite(words).catch((error: unknown) => ({ error }));
   // Unless `test` got as far as answering to Sonobuoy, nothing has.
@@ -38,6 +41,20 @@ export async function inPod(words: string[]): Promise<number> {
   };
   if (isUnderSonobuoy(process.env)) return asSonobuoyPlugin({}, fail);
   return typeof outcome === "number" ? outcome : fail();
+}
+
+/** The record leaves the pod, and a command may have printed these. */
+function credentials(): string[] {
+  const values = variable("masked", "")
+    .split(",")
+    .flatMap((name) => process.env[name]?.split("\n") ?? []);
+  try {
+    const { tokenFile } = loadAccess().user;
+    return tokenFile ? [...values, readFileSync(tokenFile, "utf8").trim()] : values;
+  } catch {
+    // The run itself will say that it has no cluster.
+    return values;
+  }
 }
 
 async function runSuite(words: string[]): Promise<number> {

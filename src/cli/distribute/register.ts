@@ -119,6 +119,9 @@ export function register(program: Command, finish: (exitCode: number) => void): 
     for (const option of suiteOptions ?? []) command.addOption(option);
     const named = new Option("--name <name>", "what it is called").argParser(objectName).default("seatrial");
     for (const option of [named, ...options]) command.addOption(option.helpGroup(podGroup));
+    // They are accepted so that one command line serves for both, but a manifest is for no cluster in particular.
+    const isShown = ({ hidden, helpGroupHeading }: Option) => !hidden && helpGroupHeading !== "Cluster:";
+    command.configureHelp({ visibleOptions: ({ options }) => options.filter(isShown) });
     let given: Argument[] = [];
     // A command within a command gets its words as they were typed, and `--flag=false` must work here too.
     const parse = command.parseOptions.bind(command);

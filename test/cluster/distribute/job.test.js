@@ -1,0 +1,190 @@
+// With the real Job controller, and a node that runs the pods' commands.
+import { randomBytes } from "node:crypto";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, inject } from "vitest";
+import { run } from "../../../src/process/child.ts";
+import { eventually, unique } from "../../support/api.js";
+import { bin, configMap, script, test, testStep } from "../../support/cli.js";
+import { startProcessNode } from "../../support/process-node.js";
+
+let node;
+beforeAll(async () => {
+  node = await startProcessNode({ bin, binDirectory: inject("binDirectory") });
+});
+afterAll(() => node?.stop());
+
+const onNode = (env) => ({ env: { KUBECONFIG: node.kubeconfig, ...env } });
+const kubectl = (...args) =>
+  run(join(inject("binDirectory"), "kubectl"), ["--kubeconfig", node.kubeconfig, "--cache-dir=", ...args]);
+const create = (kind, metadata) =>
+  node.client.create({ apiVersion: "v1", kind, ...metadata }, { apiVersion: "v1", kind, metadata });
+const namespaceExists = async (name) => !!(await node.client.get({ apiVersion: "v1", kind: "Namespace", name }));
+const jobOf = (output) => /^Job [\w-]+\/([\w-]+):/m.exec(output)[1];
+const applies = (name) => ({
+  [`t/${name}/00-make.yaml`]: configMap(name),
+  [`t/${name}/00-assert.yaml`]: configMap(name),
+});
+
+/** A step that says where it runs in a file, and hangs the first time. */
+const hangsOnce = (project, file = "started") =>
+  script(
+    `cd ${project.directory}; test -e ${file} && exit; echo $HOSTNAME $NAMESPACE > ${file}.new; mv ${file}.new ${file}; sleep 100`,
+    { timeout: 110 },
+  );
+const whereItHangs = (project, file = "started") => eventually(() => project.read(file).trim().split(" "));
+
+async function leftOf(job) {
+  const labels = { "app.kubernetes.io/instance": job };
+  const rbac = "rbac.authorization.k8s.io/v1";
+  const kinds = { Namespace: "v1", ConfigMap: "v1", Pod: "v1", Job: "batch/v1", ClusterRoleBinding: rbac, Role: rbac };
+  const lists = await Promise.all(
+    Object.entries(kinds).map(([kind, apiVersion]) => node.client.list({ apiVersion, kind, labels })),
+  );
+  return lists.flatMap(({ objects }) => objects.map(({ kind }) => kind));
+}
+
+describe.concurrent("in a cluster", () => {
+  test("a shard whose pod is killed or deleted runs again and counts once, and nothing is left", async ({
+    project,
+    expect,
+  }) => {
+    project.write({
+      ...applies("a"),
+      ...applies("b"),
+      "t/c/00-hang.yaml": hangsOnce(project, "evicted"),
+      "t/d/00-hang.yaml": hangsOnce(project),
+    });
+    const { finished, output: soFar } = project.start(
+      "test t --in-cluster --shards 3 --report xml --report-granularity test",
+      onNode(),
+    );
+    const [pod, namespace] = await whereItHangs(project);
+    node.killPod(pod);
+    const [name] = await whereItHangs(project, "evicted");
+    await node.client.delete({ apiVersion: "v1", kind: "Pod", name, namespace: jobOf(soFar()) });
+    const { code, stdout, stderr, output } = await finished;
+    expect(code, output).toBe(0);
+    expect(stdout).toMatch(/^4 passed, 0 failed/m);
+    expect(stdout).toContain(`the pod ${pod} ended without a record (exit status 137); the shard ran again`);
+    expect(stdout).toContain("shard 3 of 3 ran more than once");
+    expect(stderr).toContain("shard 2: ended: 1 passed, 0 failed, 0 to go");
+    expect(project.read("kuttl-report.xml").match(/<testcase /g)).toHaveLength(4);
+    expect(await leftOf(jobOf(stderr))).toEqual([]);
+    expect(await namespaceExists(namespace)).toBe(false);
+    expect((await project.run("history stats --json")).stdout).toContain("t/d");
+  });
+
+  test("a suite and a record of several ConfigMaps arrive whole, without secrets, and a failure is not retried", async ({
+    project,
+    expect,
+  }) => {
+    const blob = randomBytes(1_100_000)
+      .toString("base64")
+      .replace(/.{100}/g, "$&\n");
+    project.write({
+      "t/big/blob": blob,
+      "t/big/00-print.yaml": script("cat blob"),
+      "t/far/00-step.yaml": testStep({
+        apply: ["../../common/map.yaml"],
+        commands: [{ script: '../../tool.sh "$GREETING"' }],
+      }),
+      "t/bad/00-leak.gotmpl.yaml": script(
+        `echo x >> ${project.path("tries")}; echo {{ .Vars.password }} $API_TOKEN; cat $SEATRIAL_POD_WORK/../kube-api-access-*/token; exit 3`,
+      ),
+      "common/map.yaml": configMap("far"),
+      "tool.sh": `#!/bin/sh\ntest "$1" = '$(HOME) $$'\n`,
+    });
+    const flags =
+      "--in-cluster --shards 2 --include tool.sh --env GREETING --env API_TOKEN=hunter33 --template-var password=hunter22 --record r --skip-delete";
+    const { code, stdout, output } = await project.run(
+      `test ${project.path("t")} ${flags}`,
+      onNode({ GREETING: "$(HOME) $$" }),
+    );
+    expect(code, output).toBe(1);
+    expect(stdout).toMatch(/^FAIL {2}bad .*t\/bad\/00-leak.gotmpl.yaml/m);
+    expect(stdout).toMatch(/^2 passed, 1 failed/m);
+    expect(project.read("tries")).toBe("x\n");
+    const record = project.read("r/events.jsonl");
+    const printed = record
+      .trim()
+      .split("\n")
+      .map(JSON.parse)
+      .filter(({ kind }) => kind === "output")
+      .map(({ text }) => text);
+    expect(printed.join("\n").includes(blob.trim())).toBe(true);
+    for (const pod of readdirSync(project.path("r/pods")))
+      expect(/hunter\d\d|eyJhbGci/.test(project.read(`r/pods/${pod}/events.jsonl`))).toBe(false);
+    expect(printed).toEqual(expect.arrayContaining(["*** ***", "***"]));
+  });
+
+  test("an interrupt stops the pods, reports what they did, and cleans up", async ({ project, expect }) => {
+    project.write({ "t/a/00-hang.yaml": hangsOnce(project) });
+    const { child, finished } = project.start("test t --in-cluster", onNode());
+    const [, namespace] = await whereItHangs(project);
+    child.kill("SIGINT");
+    const { code, stdout, stderr, output } = await finished;
+    expect(code, output).toBe(130);
+    expect(stdout).toMatch(/^0 passed, 0 failed, 1 interrupted/m);
+    expect(await leftOf(jobOf(stderr))).toEqual([]);
+    expect(await namespaceExists(namespace)).toBe(false);
+  });
+
+  test("the Job and its rights go even if the submitter is killed", async ({ project, expect }) => {
+    project.write({ "t/a/00-hang.yaml": hangsOnce(project) });
+    const { child, finished } = project.start("test t --in-cluster --skip-delete", onNode());
+    await whereItHangs(project);
+    child.kill("SIGKILL");
+    const job = jobOf((await finished).stderr);
+    await eventually(async () => expect(await leftOf(job)).toEqual([]));
+  });
+
+  test("the printed Job is admitted as restricted, has only the rights named, and can be collected", async ({
+    project,
+    expect,
+  }) => {
+    const namespace = unique("jobs");
+    await create("Namespace", { name: namespace, labels: { "pod-security.kubernetes.io/enforce": "restricted" } });
+    project.write({ ...applies("a"), "t/a/blob": randomBytes(400_000).toString("hex") });
+    const printed = await project.run(`manifest job t --job-namespace ${namespace} --cluster-role view --name weak`);
+    project.write({ "job.yaml": printed.stdout });
+    expect(await kubectl("apply", "-f", project.path("job.yaml"))).toMatchObject({
+      code: 0,
+      output: expect.not.stringContaining("Warning"),
+    });
+    const { code, stdout, output } = await project.run(`collect weak --job-namespace ${namespace}`, onNode());
+    expect(code, output).toBe(1);
+    expect(stdout).toContain(`"system:serviceaccount:${namespace}:weak" cannot create resource "namespaces"`);
+    expect(await leftOf("weak")).toContain("Job");
+  });
+
+  test.for([
+    [
+      "cannot start",
+      "--image missing.invalid/seatrial --start-timeout 3s",
+      /no pod of the Job has run for 3 s: .*missing.invalid/,
+    ],
+    [
+      "hands in nothing",
+      "--suite-in-image /no/such/folder",
+      /no shard could run.*without a record \(exit status 2\).*cannot enter \/no\/such\/folder/s,
+    ],
+    ["is given no such role", "--cluster-role absent", /there is no ClusterRole absent/],
+  ])("a Job that %s is an error that says why", async ([, flags, message], { project, expect }) => {
+    const namespace = unique("jobs");
+    await create("Namespace", { name: namespace });
+    const result = await project
+      .write(applies("a"))
+      .run(`test t --in-cluster --job-namespace ${namespace} ${flags}`, onNode());
+    expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+    const left = await kubectl("get", "jobs,pods,roles,serviceaccounts", "-n", namespace, "-o", "name");
+    expect(left.output).not.toContain("seatrial");
+  });
+});
+
+test("simulated nodes, which end a Job's pods without running them, give no pass", async ({ project, expect }) => {
+  const result = await project
+    .write(applies("a"))
+    .run("test t --in-cluster --job-namespace default", { cluster: "local" });
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining("the node is simulated") });
+});

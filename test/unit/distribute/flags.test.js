@@ -1,0 +1,79 @@
+// What needs no cluster: refusals, and the manifests as text.
+import { randomBytes } from "node:crypto";
+import { describe, expect } from "vitest";
+import { parseYaml } from "../../../src/data/yaml/read.ts";
+import { configMap, test, testSuite } from "../../support/cli.js";
+
+const suite = { "t/a/00-x.yaml": configMap("a") };
+const documentsOf = ({ stdout }) => parseYaml(stdout, "manifest").map(({ value }) => value);
+
+describe.concurrent("is refused", () => {
+  test.for([
+    ["test t --shard 0/3", /counts from 1/],
+    ["test t --shard 4/3", /i\/n/],
+    ["test t --shard 1/2 --watch", /cannot be used with/],
+    ["test t --shards 3", /--shards needs --in-cluster; to run one shard here, pass --shard i\/n/],
+    ["test t --in-cluster --shard 1/2", /pass --shards N/],
+    ["test t --in-cluster --local", /cannot take --local/],
+    ["test t --in-cluster --service-account a", /needs --job-namespace/],
+    ["manifest job t --shards 0", /from 1 to 1000/],
+    ["manifest job t --env NO_SUCH_VARIABLE", /no such variable/],
+    ["manifest job t --include absent", /absent.*no such file/s],
+    ["manifest job t --test zzz", /no case matches/],
+    ["manifest sonobuoy t --name Big_Name", /lower-case/],
+  ])("%s", async ([line, message], { project }) => {
+    expect(await project.write(suite).run(line)).toMatchObject({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringMatching(message),
+    });
+  });
+});
+
+test("a Job gets the suite's flags and not this machine's, and secrets only through a Secret", async ({ project }) => {
+  project.write({ ...suite, "kuttl-test.yaml": testSuite({ testDirs: [project.path("t")], startKIND: true }) });
+  const line =
+    "manifest job --shards=3 --name on --skip-delete=false --context mine --test ^a$ --template-var password=hunter22 --env A=1";
+  const result = await project.run(line);
+  const objects = Object.fromEntries(documentsOf(result).map((object) => [object.kind, object]));
+  expect(Object.keys(objects).join(" ")).toBe(
+    "Namespace ServiceAccount ClusterRoleBinding Role RoleBinding Secret ConfigMap Job",
+  );
+  expect(objects.Job).toMatchObject({
+    metadata: { name: "on" },
+    spec: { completionMode: "Indexed", completions: 3, parallelism: 3 },
+  });
+  expect(objects.Job.spec.template.spec.containers[0].args).toEqual([
+    "t",
+    "--no-skip-delete",
+    "--test",
+    "^a$$",
+    "--start-kind=false",
+  ]);
+  expect(result.output).not.toContain("hunter22");
+  expect(Object.values(objects.Secret.data).map(atob)).toEqual(["1", '["--template-var","password=hunter22"]']);
+});
+
+test("with an existing account, nothing outside its namespace is made", async ({ project }) => {
+  const objects = documentsOf(
+    await project.write(suite).run("manifest job t --job-namespace mine --service-account tester"),
+  );
+  expect(objects.map(({ kind, metadata }) => `${metadata.namespace}/${kind}`)).toEqual([
+    "mine/Role",
+    "mine/RoleBinding",
+    "mine/ConfigMap",
+    "mine/Job",
+  ]);
+});
+
+test("a suite too big for a plugin is refused, and the way out works", async ({ project }) => {
+  project.write({ ...suite, "t/a/blob": randomBytes(700_000).toString("base64") });
+  expect(await project.run("manifest sonobuoy t")).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringMatching(/too big.*--suite-in-image/s),
+  });
+  const result = await project.run("manifest sonobuoy t --image mine:1 --suite-in-image /suite");
+  expect(result.stdout.length).toBeLessThan(2000);
+  expect(documentsOf(result)[0].spec.env).toContainEqual({ name: "SEATRIAL_POD_DIRECTORY", value: "/suite" });
+});

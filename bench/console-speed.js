@@ -39,17 +39,36 @@ async function timeExpect({ port, target }) {
   return Number((await run("expect", ["trips.exp"])).stdout);
 }
 
+// The least that any Node program would take.
+async function timeBareNode({ port, target }) {
+  const script = `
+    const socket = require("node:net").connect({ host: "127.0.0.1", port: ${port}, noDelay: true });
+    const enter = ${JSON.stringify(target.type === "telnet" ? "\r" : "\n")};
+    const wake = setTimeout(() => socket.write(enter), 1000);
+    let [seen, trips, start] = ["", 0];
+    socket.on("data", (bytes) => {
+      if (!(seen += bytes).endsWith("box# ")) return;
+      clearTimeout(wake);
+      [seen, start] = ["", start ?? performance.now()];
+      if (trips++ < 50) return socket.write("ver" + enter);
+      console.log(String(performance.now() - start));
+      socket.destroy();
+    });`;
+  return Number((await run(process.execPath, ["-e", script])).stdout);
+}
+
+const timers = [timeExpect, timeSeatrial, timeBareNode];
 const servers = { "busybox telnetd": telnetd, "telnetd, no delay": () => telnetd({ noDelay: true }), ser2net };
 const summary = (times) => {
   const sorted = times.toSorted((a, b) => a - b).map(Math.round);
   return `${sorted[sorted.length >> 1]} ms (${sorted[0]} to ${sorted.at(-1)})`;
 };
-console.log("| server | expect | seatrial |\n| --- | --- | --- |");
+console.log("| server | expect | seatrial | a bare Node socket |\n| --- | --- | --- | --- |");
 for (const [name, start] of Object.entries(servers)) {
-  const times = [[], []];
-  for (let i = 0; i < 2 * runs; i++) {
+  const times = timers.map(() => []);
+  for (let i = 0; i < 3 * runs; i++) {
     const server = await start();
-    times[i % 2].push(await [timeExpect, timeSeatrial][i % 2](server).finally(server.stop));
+    times[i % 3].push(await timers[i % 3](server).finally(server.stop));
   }
   console.log(`| ${name} | ${times.map(summary).join(" | ")} |`);
 }

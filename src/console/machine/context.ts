@@ -80,9 +80,11 @@ export class Context {
 
   /** Gives false if the time ran out first, and rejects once there is a verdict. */
   async until(holds: () => boolean, timeoutMs = Infinity): Promise<boolean> {
+    this.signal.throwIfAborted();
+    if (holds()) return true;
     let wake = () => {};
     let isLate = false;
-    const waiter = () => wake();
+    const waiter = () => (this.verdict || holds()) && wake();
     const expire = () => {
       isLate = true;
       wake();

@@ -1,4 +1,5 @@
 // Keeps the line to the device open, and types at it in order. What waits to be typed survives a reconnection.
+import { StringDecoder } from "node:string_decoder";
 import { now } from "../../data/clock.ts";
 import { messageOf, UserError } from "../../data/errors.ts";
 import { Backoff, formatDuration, TimeoutError, withTimeout } from "../../data/time.ts";
@@ -40,7 +41,7 @@ export class Link {
   /** Why the line is closed for good. */
   endedBecause?: string;
   /** While a dropped line has not come back. */
-  outage?: { reason: string; lastError?: string };
+  outage?: { reason: string; isRepeat: boolean; lastError?: string };
   hasReceived = false;
   readonly #context: Context;
   readonly #listener: LinkListener;
@@ -140,7 +141,7 @@ export class Link {
 
   async #open(signal: AbortSignal): Promise<Connection> {
     const context = this.#context;
-    const decoder = new TextDecoder();
+    const decoder = new StringDecoder();
     const state: Omit<Connection, "channel"> = { isGreeting: true };
     // Some transports speak before `open` has returned.
     let early: string[] | undefined = [];
@@ -158,7 +159,7 @@ export class Link {
       {
         onData: (bytes) => {
           if (state.closedBecause !== undefined) return;
-          const text = decoder.decode(bytes, { stream: true });
+          const text = decoder.write(bytes);
           if (early) early.push(text);
           else receive(text);
         },
@@ -213,7 +214,7 @@ export class Link {
   async #reconnect(reason: string, leastWaitMs: number, isExpected: boolean): Promise<Connection> {
     const context = this.#context;
     const { kind } = this.transport;
-    const outage: Link["outage"] = { reason };
+    const outage: Link["outage"] = { reason, isRepeat: this.outage !== undefined };
     const from = now();
     this.outage = outage;
     context.changed();

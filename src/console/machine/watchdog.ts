@@ -107,8 +107,9 @@ export class Watchdog {
     const { outage, hasReceived, isUp } = this.#link;
     const waited = formatDuration(now() - this.#restartedAt);
     const notes = [`awaited: ${description}`];
-    if (outage && !isUp) {
-      const fate = outage.lastError ? `did not come back: ${outage.lastError}` : "was not open again in time";
+    if (outage && (!isUp || outage.isRepeat)) {
+      const unexplained = outage.isRepeat ? "drops again whenever it is opened" : "was not open again in time";
+      const fate = outage.lastError ? `did not come back: ${outage.lastError}` : unexplained;
       return { message: `the line was dropped (${outage.reason}) and ${fate}`, source, notes };
     }
     if (!hasReceived) return { message: `the device is silent: it has sent nothing in ${waited}`, source, notes };

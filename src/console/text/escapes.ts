@@ -23,10 +23,12 @@ export function visibleText(raw: string): string {
 
 /** In quotes, with nothing left in it that could act on a terminal or start a new line. */
 export function quoted(raw: string): string {
-  const names: Record<string, string> = { "\r": "\\r", "\n": "\\n", "\t": "\\t", "\\": "\\\\", "'": "\\'" };
-  const spell = (character: string) => {
-    const code = character.charCodeAt(0).toString(16);
-    return names[character] ?? (code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`);
-  };
   return `'${raw.replace(/[\p{Cc}\\'\u2028-\u202E\u2066-\u2069]/gu, spell)}'`;
+}
+
+const names: Record<string, string> = { "\r": "\\r", "\n": "\\n", "\t": "\\t", "\\": "\\\\", "'": "\\'" };
+
+function spell(character: string): string {
+  const code = character.charCodeAt(0).toString(16);
+  return names[character] ?? (code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`);
 }

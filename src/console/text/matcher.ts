@@ -86,6 +86,7 @@ export class Matcher {
 
   /** Judges the open line now, if it ends in a prompt. */
   settleIfPrompted(): void {
+    if (this.#raw.length === this.#promptEnd) return;
     const tail = visibleText(this.#raw.slice(this.#promptEnd)).slice(-longestPrompt);
     const mayMatch = (marker: Marker) =>
       this.#wantsRaw.has(marker) ? this.#raw.includes(marker.text) : find(marker, tail) !== undefined;
@@ -153,7 +154,10 @@ export class Matcher {
     // While our command is still being echoed, a pause or a prompt's text in it means nothing.
     const mayGrow = moment === "prompted" || moment === "quiet" || moment === "overflow";
     const matches: Match[] = [];
+    const isAscii = line.search(nonAscii) === -1;
     for (const marker of this.markers) {
+      // The usual case, by far.
+      if (isAscii && !marker.pattern && !line.includes(marker.text) && !this.#wantsRaw.has(marker)) continue;
       const isPrompt = this.#isPrompt(marker);
       if (isPrompt && (moment === "overflow" || (echo && mayGrow))) continue;
       const rawFrom = Math.max(this.#resumeAt.get(marker) ?? 0, isPrompt || marker.pattern ? this.#promptEnd : 0);
@@ -168,7 +172,7 @@ export class Matcher {
         if (!isEcho || !strict) matches.push({ marker, captures: found.captures, quirk: isEcho ? "echo" : undefined });
       } else if (this.#wantsRaw.has(marker)) {
         if (search(this.#raw.slice(rawFrom))) matches.push({ marker, captures: {} });
-      } else if (!strict && !marker.pattern && rest.search(nonAscii) !== -1 && search(rest.replace(nonAscii, ""))) {
+      } else if (!strict && !marker.pattern && !isAscii && search(rest.replace(nonAscii, ""))) {
         if (!mayGrow) matches.push({ marker, captures: {}, quirk: "dropped bytes" });
       }
     }

@@ -24,6 +24,10 @@ export class Telnet {
 
   /** Gives the data among the bytes, which may stop anywhere in a command. */
   decode(bytes: Uint8Array): Uint8Array {
+    if ((this.#state === "data" || this.#state === "return") && !bytes.includes(iac) && !bytes.includes(0)) {
+      if (bytes.length > 0) this.#state = bytes.at(-1) === 13 ? "return" : "data";
+      return bytes;
+    }
     const data = new Uint8Array(bytes.length);
     let length = 0;
     for (const byte of bytes) if (this.#take(byte)) data[length++] = byte;

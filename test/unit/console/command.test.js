@@ -133,4 +133,9 @@ describe.concurrent("seatrial console", () => {
       expect(output).not.toMatch(/warning/i);
     },
   );
+
+  test("the example in code passes", async ({ project, expect }) => {
+    const result = await project.run([], { program: `${examples}router.mjs` });
+    expect(result).toMatchObject({ code: 0, output: "RouterWare 4 passed\n" });
+  });
 });

@@ -1,9 +1,11 @@
 // The commands. Each one's code is loaded only when it is chosen.
 import { Command, CommanderError } from "commander";
+import { messageOf, UserError } from "../data/errors.ts";
 import { version } from "../data/version.ts";
 import { type Argument, addSwitch, groupArguments, notBlank, wholeNumber } from "./arguments.ts";
 import { register as registerCluster } from "./cluster/register.ts";
 import { register as registerConsole } from "./console/register.ts";
+import { addShardFlags, isUnderSonobuoy, register as registerDistribute } from "./distribute/register.ts";
 import { exitCodes, printError } from "./exit.ts";
 import { addAccessFlags, addOutputFlags, addReportFlags, addRunFlags, addStartFlags, addSuiteFlags } from "./flags.ts";
 import { addSelectionFlags, register as registerHistory } from "./history/register.ts";
@@ -27,6 +29,7 @@ function addTestFlags(command: Command): Command {
 /** Gives the exit code. */
 export async function runProgram(argv: string[]): Promise<number> {
   let code = exitCodes.passed;
+  let hasStarted = false;
   let given: Argument[] = [];
   const program = new Command("seatrial")
     .description("Runs acceptance tests of Kubernetes operators.")
@@ -34,9 +37,20 @@ export async function runProgram(argv: string[]): Promise<number> {
     .enablePositionalOptions()
     .exitOverride();
 
-  const test = program.command("test").description("run a kuttl suite").argument("[dirs...]", "folders of cases");
-  addTestFlags(test).action(async (directories, flags) => {
-    code = await (await import("./commands/test.ts")).test(directories, flags, given);
+  const test = program
+    .command("test")
+    .description("run a kuttl or Chainsaw suite")
+    .argument("[dirs...]", "folders of cases");
+  addShardFlags(addTestFlags(test));
+  test.action(async (directories, flags) => {
+    const runTest = async (chosen: typeof flags) =>
+      chosen.inCluster
+        ? (await import("./distribute/in-cluster.ts")).testInCluster(directories, chosen, given)
+        : (await import("./commands/test.ts")).test(directories, chosen, given);
+    hasStarted = true;
+    code = await (isUnderSonobuoy(process.env)
+      ? (await import("./distribute/sonobuoy.ts")).asSonobuoyPlugin(flags, runTest)
+      : runTest(flags));
   });
 
   const oneOffs = { assert: "wait until objects match the files", errors: "wait until no object matches the files" };
@@ -82,7 +96,14 @@ export async function runProgram(argv: string[]): Promise<number> {
   const finish = (exitCode: number) => {
     code = exitCode;
   };
-  for (const register of [registerRego, registerConsole, registerMonitors, registerCluster, registerHistory])
+  for (const register of [
+    registerRego,
+    registerConsole,
+    registerMonitors,
+    registerCluster,
+    registerHistory,
+    registerDistribute,
+  ])
     register(program, finish);
 
   program
@@ -113,6 +134,11 @@ export async function runProgram(argv: string[]): Promise<number> {
     });
     return code;
   } catch (error) {
+    if (argv[0] === "test" && !hasStarted && isUnderSonobuoy(process.env)) {
+      // Sonobuoy waits for results until its own timeout, so it must hear even of a bad flag.
+      const { asSonobuoyPlugin } = await import("./distribute/sonobuoy.ts");
+      await asSonobuoyPlugin({}, () => Promise.reject(new UserError(messageOf(error)))).catch(() => {});
+    }
     if (error instanceof CommanderError) return error.exitCode === 0 ? exitCodes.passed : exitCodes.usage;
     printError(error);
     return exitCodes.usage;

@@ -71,7 +71,8 @@ export async function recordedDurations(entries: CaseEntry[], flags: SelectionFl
 
 export async function rememberRun(run: RunState, flags: SelectionFlags, warn: Warn): Promise<void> {
   const file = historyFileOf(flags);
-  if (file === undefined) return;
+  // A shard that wrote to the history would change the split for those that start after it.
+  if (file === undefined || (run.shard?.of ?? 1) > 1) return;
   try {
     const [{ batchOfRun }, { originOfRun }, { addToHistory }] = await Promise.all([
       import("../../history/import/record.ts"),

@@ -1,12 +1,12 @@
 // What the page shows of a run that its folded state does not keep: intervals, logs, objects and warnings.
 import { formatSource } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
-import type { RunEvent } from "../../record/events.ts";
+import type { Interval, RunEvent } from "../../record/events.ts";
 import type { RunState } from "../../record/run-state.ts";
 import { isSettledFinding } from "../openshift.ts";
 import { titleOf } from "../problems.ts";
 import { sinceStart } from "./cases.ts";
-import type { PageLog, PageWarning } from "./model.ts";
+import type { PageLog, PageWarning, Tone } from "./model.ts";
 import { formatLocator, TimelinePacker } from "./timeline.ts";
 
 type LogEntry = PageLog["entries"][number];
@@ -64,7 +64,7 @@ export class Details {
           ...event,
           from: sinceStart(this.#run, from),
           to: sinceStart(this.#run, Number.isFinite(event.to) ? event.to : this.#run.now),
-          tone: event.level === "error" || event.level === "warning" ? event.level : "info",
+          tone: toneOf(event),
           locator: formatLocator(event.locator),
           owner: event.case ?? this.#owners.get(event.locator?.namespace),
         });
@@ -87,6 +87,12 @@ export class Details {
       this.#logs.set(id, new LogTail(Math.min(longestLog, longestLogs / (this.#run.cases.size + 1))));
     this.#logs.get(id)?.add(entry);
   }
+}
+
+/** A pod's way up and down is faint, so that the time when it served stands out. */
+function toneOf({ lane, level, reason }: Interval): Tone {
+  if (level === "error" || level === "warning") return level;
+  return lane === "pods" && reason !== undefined && reason !== "Ready" ? "muted" : "info";
 }
 
 /** The end of a log, which is where programs say what went wrong. */

@@ -58,6 +58,17 @@ test("every interval is on one line, spans on a line do not overlap, and the sea
   });
 });
 
+test("a row in a case's namespace goes by the case's name", async () => {
+  const row = (namespace) => interval("objects", `Pod ${namespace}/web`, 20, 20, { locator: { namespace } });
+  const { timeline, cases } = await pageRun(recorded(runEvents({ cases: ["a"], more: [row("ns-a"), row("other")] })));
+  const labels = (more) =>
+    layOut(new Intervals(timeline), { query: "web", hidden: new Set(), folded: new Set(), ...more }, cases).lines.map(
+      ({ label }) => label,
+    );
+  expect(labels()).toEqual(["objects", "a › Pod web", "Pod other/web"]);
+  expect(labels({ case: cases[0] })).toEqual(["objects", "Pod web", "Pod other/web"]);
+});
+
 test("a long log keeps its end, and says how much is left out", async () => {
   const lines = Array.from({ length: 5000 }, (_, n) => `${n} `.padEnd(1000, "x"));
   const more = lines.map((text) => ({ at: 50, type: "log", case: 0, kind: "output", text }));

@@ -190,6 +190,8 @@ test("the keyboard alone gets around", async ({ open }) => {
   await press(["3"], /^Timeline$/);
   await press(["p"], /connection refused.*Cases that were running .*broken.*What changed meanwhile.*spec.replicas: 7/);
   await press(["ArrowUp"], /web-1 restarted/);
+  await press(["ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown"], /Steps failed broken .*image is missing/);
+  await press(["n"], /web-1 restarted/);
   await press(["Enter"], /web-1 restarted/);
   await settled(() => [parameter(page, "from"), parameter(page, "to")]).toEqual(["4490", "4610"]);
   await press(["0", "Escape", "?"], /^Timeline Keys/);

@@ -42,7 +42,7 @@ export function casesView(run: PageRun, intervals: Intervals, parameters: URLSea
   update();
   const content = chosen
     ? caseView(run, intervals, chosen, numberIn(parameters, "step"))
-    : h("p", "dim", "There is no such case.");
+    : h("p", "dim", run.cases.length > 0 ? "There is no such case." : "This run has no cases.");
   const element = h("div", "cases", h("aside", "", search, list), h("div", "page", content));
   return {
     element,

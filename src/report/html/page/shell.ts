@@ -74,7 +74,7 @@ export function banner(run: PageRun, showHelp: () => void): HTMLElement {
     h(
       "div",
       "verdict",
-      h("h1", "", h("span", `pill ${kind}`, word), " ", run.name || "seatrial"),
+      h("h1", "", h("span", `pill ${kind}`, word), " ", run.name || "Test run"),
       tallies,
       findings > 0 && h("span", "tally flaky", count(findings, "finding")),
       h("span", "dim", `in ${formatLength(run.duration)}`),

@@ -10,6 +10,8 @@ const slowestShown = 8;
 export function timeSpentView({ time, cases }: PageRun): HTMLElement {
   const slowest = cases
     .flatMap((owner) => owner.attempts.flat().map((step, index) => ({ owner, step, index, ms: step.to - step.from })))
+    // The API server takes seconds over any namespace, so cleanups would crowd out the steps.
+    .filter(({ step }) => step.role !== "cleanup")
     .sort((a, b) => b.ms - a.ms)
     .slice(0, slowestShown);
   const rows = slowest.map(({ owner, step, index, ms }) =>

@@ -206,7 +206,7 @@ function fitted(context: Context, whole: string, room: number, keepsEnd = false)
   let kept = text.length;
   for (let { width } = context.measureText(shown); width > room && kept > 0; { width } = context.measureText(shown)) {
     kept = Math.min(kept - 1, Math.floor((kept * room) / width));
-    const tail = keepsEnd ? Math.ceil(kept * 0.65) : 0;
+    const tail = keepsEnd ? Math.ceil(kept * 0.5) : 0;
     shown = `${text.slice(0, kept - tail)}…${text.slice(text.length - tail)}`;
   }
   return shown;

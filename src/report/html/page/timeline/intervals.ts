@@ -47,6 +47,12 @@ export class Intervals {
     return this.packed.texts[this.packed[field][i] ?? 0] ?? "";
   }
 
+  /** The subject without a case's namespace, which is long and made up. */
+  shortSubject(i: number): string {
+    const namespace = this.owner(i) < 0 ? undefined : /^namespace=(.+)$/m.exec(this.text("locator", i))?.[1];
+    return namespace ? this.row(i).subject.replace(`${namespace}/`, "") : this.row(i).subject;
+  }
+
   changes(i: number): Change[] {
     const texts = (this.packed.changes[i] ?? []).map((index) => this.packed.texts[index] ?? "");
     return Array.from({ length: texts.length / 4 }, (_, n) => {

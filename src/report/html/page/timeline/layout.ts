@@ -40,7 +40,12 @@ export function lanesOf({ packed }: Intervals): string[] {
   return [...new Set([...usualLanes.filter((lane) => present.has(lane)), ...present])];
 }
 
-export function layOut(intervals: Intervals, filter: Filter): Layout {
+export function layOut(intervals: Intervals, filter: Filter, cases: PageCase[] = []): Layout {
+  const names = new Map(cases.map(({ id, name }) => [id, name]));
+  const labelOf = (subject: string, [first = 0]: number[]) => {
+    const short = intervals.shortSubject(first);
+    return short === subject || filter.case ? short : `${names.get(intervals.owner(first))} › ${short}`;
+  };
   const matches = intervals.matcher(filter.query);
   const passing = intervals.where(
     (i) =>
@@ -60,7 +65,9 @@ export function layOut(intervals: Intervals, filter: Filter): Layout {
     };
     if (filter.folded.has(lane)) return [line(lane, "folded", items)];
     const rows = [...bySubject(intervals, items)].flatMap(([subject, held]) =>
-      withoutOverlaps(intervals, held).map((part, n) => line(subject, n === 0 ? "row" : "continued", part)),
+      withoutOverlaps(intervals, held).map((part, n) =>
+        line(labelOf(subject, held), n === 0 ? "row" : "continued", part),
+      ),
     );
     return [line(lane, "heading", []), ...rows];
   });
@@ -78,7 +85,7 @@ function concerns(intervals: Intervals, i: number, one: PageCase | undefined): b
   return one.span !== undefined && intervals.from(i) <= one.span.to && intervals.to(i) >= one.span.from;
 }
 
-/** In the order of their first intervals, with each case's together. */
+/** In the order of their first intervals, with each case's together and those of no case last. */
 function bySubject(intervals: Intervals, items: number[]): [string, number[]][] {
   const subjects = new Map<string, number[]>();
   const owners = new Map<number, number>();
@@ -87,7 +94,8 @@ function bySubject(intervals: Intervals, items: number[]): [string, number[]][] 
     if (!subjects.get(subject)?.push(i)) subjects.set(subject, [i]);
     if (!owners.has(intervals.owner(i))) owners.set(intervals.owner(i), owners.size);
   }
-  const rank = ([first = 0]: number[]) => owners.get(intervals.owner(first)) ?? 0;
+  const rank = ([first = 0]: number[]) =>
+    intervals.owner(first) < 0 ? owners.size : (owners.get(intervals.owner(first)) ?? 0);
   return [...subjects].sort(([, a], [, b]) => rank(a) - rank(b));
 }
 

@@ -10,8 +10,12 @@ export type Palette = Record<(typeof names)[number], string> & {
   of(lane: string): string[];
 };
 
+const usualTones = new Map(
+  Object.entries({ cases: "passed", steps: "passed", findings: "warning", gaps: "warning", disruption: "error" }),
+);
+
 export const laneColour = (lane: string): string =>
-  `var(--${tinted.includes(lane) ? lane : lane === "cases" || lane === "steps" ? "passed" : "info"})`;
+  `var(--${tinted.includes(lane) ? lane : (usualTones.get(lane) ?? "info")})`;
 
 export function readPalette(probe: HTMLElement): Palette {
   const resolve = (colour: string) => {

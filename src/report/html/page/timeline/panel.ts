@@ -22,10 +22,10 @@ export function details(run: PageRun, intervals: Intervals, i: number, select: (
   const [reason, locator, changes] = [intervals.text("reason", i), intervals.text("locator", i), intervals.changes(i)];
   const owner = run.cases.find(({ id }) => id === intervals.owner(i));
   const running = owner ? [owner] : run.cases.filter(({ span }) => span && span.from <= to && span.to >= from);
-  const isOwnWork = lane === "cases" || lane === "steps";
-  const failed = (isOwnWork ? (owner?.attempts.flat() ?? []) : []).filter(
-    (step) => step.status === "failed" && step.from >= from && step.to <= to + 0.25 && (step.from < to || from === to),
-  );
+  const attempt = owner?.attempts.findLast((steps) => (steps[0]?.from ?? 0) <= from) ?? [];
+  // A case's bar ends before its cleanup, which may be what failed.
+  const steps = lane === "cases" ? attempt : lane === "steps" ? attempt.filter((step) => step.from === from) : [];
+  const failed = steps.filter(({ status }) => status === "failed");
   const namespace = locator.split("\n").find((pair) => pair.startsWith("namespace="));
   const isRelated = (other: number) =>
     owner
@@ -68,6 +68,7 @@ function changeView({ path, before, after, manager }: Change): HTMLElement {
 
 /** Each line leads to its interval: by `select` on the timeline, and from elsewhere by a link. */
 export function intervalList(intervals: Intervals, items: number[], select?: (i: number) => void): HTMLElement {
+  const isOneCase = new Set(items.map((i) => intervals.owner(i))).size === 1;
   const draw = (i: number) => {
     const [from, to] = [intervals.from(i), intervals.to(i)];
     const changed = intervals.changes(i).map(({ path, after }) => `${path}: ${after}`);
@@ -76,7 +77,7 @@ export function intervalList(intervals: Intervals, items: number[], select?: (i:
       h(
         "span",
         "grow",
-        h("b", "", intervals.row(i).subject),
+        h("b", "", isOneCase ? intervals.shortSubject(i) : intervals.row(i).subject),
         ` ${intervals.text("message", i)}`,
         changed.length > 0 && h("code", "clamped dim", changed.join("\n")),
       ),

@@ -66,10 +66,13 @@ export class Toolbar {
         search,
         cases.length > 0 && chooser,
         this.#problems,
-        h("span", "grow"),
-        h("button", { click: () => actions.zoom(2), "aria-label": "Zoom out" }, "−"),
-        h("button", { click: () => actions.zoom(0.5), "aria-label": "Zoom in" }, "+"),
-        h("button", { click: actions.fit }, "Whole run"),
+        h(
+          "span",
+          "zooming",
+          h("button", { click: () => actions.zoom(2), "aria-label": "Zoom out" }, "−"),
+          h("button", { click: () => actions.zoom(0.5), "aria-label": "Zoom in" }, "+"),
+          h("button", { click: actions.fit }, "Whole run"),
+        ),
       ),
       h(
         "div",

@@ -238,7 +238,7 @@ export class TimelineView implements View {
   }
 
   #refilter(): void {
-    this.#layout = layOut(this.#intervals, this.#filter);
+    this.#layout = layOut(this.#intervals, this.#filter, this.#run.cases);
     const { lines } = this.#layout;
     if (this.#selected) this.#selected.line = lineOf(this.#layout, this.#selected.item);
     this.#spacer.style.height = `${axisHeight + (lines.length + 1) * lineHeight}px`;

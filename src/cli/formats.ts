@@ -1,7 +1,8 @@
 // Tells kuttl's folders from Chainsaw's. A format's code is loaded only if it has a share in the run.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import type { Warn } from "../data/errors.ts";
+import { readText } from "../data/text.ts";
 import { type Folder, findFolders } from "../formats/chainsaw/folders.ts";
 import { chainsawFlagsIn } from "./chainsaw/flags.ts";
 import { standsInForChainsaw, standsInForKuttl } from "./exit.ts";
@@ -14,7 +15,7 @@ const kuttlDocument = /^[^#\n]*apiVersion\W+(kuttl\.dev|kudo\.dev|kudo\.k8s\.io|
 /** A file that cannot be read is left for its loader to report. */
 function mentions(file: string, pattern: RegExp): boolean {
   try {
-    return pattern.test(readFileSync(file, "utf8"));
+    return pattern.test(readText(file));
   } catch {
     return false;
   }

@@ -50,6 +50,8 @@ export class Evaluation implements Bound {
     const { text, program, source } = this.expression;
     const reads = program.reads
       .filter(({ variable }) => variable !== "client" && variable !== "config")
+      // The dialect has no bare null. It reads a field of that name, which gives the same.
+      .filter((read) => this.#spell(read) !== "null")
       .slice(0, mostReadsShown)
       .map((read) => `${this.#spell(read)} is ${show(this.#follow(read))}`);
     return { message: `${quoteExpression(text)} ${happened}`, source: source(), notes: [...reads, ...this.#hints] };

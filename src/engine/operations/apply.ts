@@ -2,7 +2,7 @@ import { UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, isTerminating, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import { Failure } from "../../data/problem.ts";
-import { Backoff, sleep } from "../../data/time.ts";
+import { Backoff, sleep, TimeoutError, withTimeout } from "../../data/time.ts";
 import { type Applied, apply } from "../../kube/apply.ts";
 import { ApiError } from "../../kube/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
@@ -10,20 +10,29 @@ import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope, warn } from "../scope.ts";
 import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
 
-const shortestRetryMs = 1000;
+const isVerdict = (error: unknown) => error instanceof UserError || error instanceof Failure;
 
 /** Gives the object as the server has it, unless nothing was applied. */
 export async function applyObject(operation: Apply, scope: Scope): Promise<JsonMap | undefined> {
-  if (!operation.insists) return applyOnce(operation, scope);
   const deadline = performance.now() + operation.timeoutMs;
   const backoff = new Backoff(50, 500);
-  for (let { timeoutMs } = operation; ; timeoutMs = Math.max(deadline - performance.now(), shortestRetryMs)) {
+  let attempt = () => applyOnce(operation, scope);
+  let refusal: unknown;
+  for (;;) {
     try {
-      return await applyOnce({ ...operation, timeoutMs }, scope);
+      return await attempt();
     } catch (error) {
+      scope.signal.throwIfAborted();
       const msLeft = deadline - performance.now();
-      if (msLeft <= 0 || !(error instanceof UserError || error instanceof Failure)) throw error;
-      await sleep(Math.min(backoff.next(), msLeft), scope.signal);
+      // A try that the deadline cut short says less than the one before it.
+      if (refusal && (msLeft <= 0 || error instanceof TimeoutError)) throw refusal;
+      if (!operation.insists || !isVerdict(error) || msLeft <= 0) throw error;
+      refusal = error;
+      attempt = () =>
+        withTimeout(msLeft, scope.signal, async (signal) => {
+          await sleep(backoff.next(), signal);
+          return applyOnce(operation, { ...scope, signal });
+        });
     }
   }
 }

@@ -80,7 +80,7 @@ export async function loadCase(run: TestRun, namespace: string, settings: Settin
     before: spec.fields.bindings?.length ? [binding] : [],
     steps,
     // Repeats of a test may overlap, but not in one namespace.
-    claims: spec.fields.namespace || isShared ? [{ kind: "test", name: `${id}/${scenarioId}` }] : [],
+    claims: spec.fields.namespace || isShared || ownTemplate ? [{ kind: "test", name: `${id}/${scenarioId}` }] : [],
     manifests: settings.hasCluster ? site.manifests : [],
     files: site.files,
     timeoutMs: namespaceCreationMs,

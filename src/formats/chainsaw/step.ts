@@ -50,7 +50,7 @@ export async function compileStep(part: Part<StepFields>, id: number, around: Su
     return [];
   });
   return {
-    name: part.fields.name || `step #${id}`,
+    name: part.fields.name || `#${id}`,
     assertions: tried.filter(({ fields }) => fields.assert || fields.error).length,
     try: [begin, ...(await compileBlock("try", tried))],
     catch: await compileBlock("catch", [...around.catch, ...itemsOf(fieldOf(body, "catch"))]),

@@ -9,25 +9,28 @@ type Sighting = Pick<Finding, "message" | "from" | "to" | "locator" | "excused">
 
 const mostShown = 10;
 
-/** The findings that are known while the run goes on, each as it was first announced. */
+/** The findings that are known while the run goes on, each as it was last announced. */
 export class EarlyFindings {
-  readonly #seen: Sighting[] = [];
+  readonly #seen = new Map<string, Sighting>();
 
   onEvent(event: RunEvent): void {
     if (event.type !== "interval" || event.lane !== "findings") return;
     const { subject, message, from, to, locator, level } = event;
-    this.#seen.push({ monitor: subject, message, from, to, locator, excused: level === "info" ? "" : undefined });
+    const excused = level === "info" ? "" : undefined;
+    // One that comes again has the same start, and perhaps higher counts in its text.
+    const key = JSON.stringify([subject, from, locator, message.replace(/[\d.]+( m?s)?/g, "")]);
+    this.#seen.set(key, { monitor: subject, message, from, to, locator, excused });
   }
 
   section(state: CaseState, run: RunState, colors: Colors): string[] {
-    const overlapping = this.#seen.filter(({ to }) => to >= (state.startedAt ?? Infinity));
+    const overlapping = [...this.#seen.values()].filter(({ to }) => to >= (state.startedAt ?? Infinity));
     return overlapSection(overlapping, state, run, colors, mostShown);
   }
 
   /** For a run that was killed before its monitors gave their verdicts. */
   unjudged(run: RunState, colors: Colors): string[] {
-    if (run.monitorResults.length > 0 || this.#seen.length === 0) return [];
-    const lines = this.#seen.map((one) => sightingLine(one, run, colors));
+    if (run.monitorResults.length > 0 || this.#seen.size === 0) return [];
+    const lines = [...this.#seen.values()].map((one) => sightingLine(one, run, colors));
     return [colors.dim("monitors had found:"), ...indent(lines), ""];
   }
 }

@@ -10,6 +10,8 @@ type Standing = "major" | "minor" | "excused";
 interface Entry extends Omit<Finding, "cases"> {
   check: string;
   standing: Standing;
+  /** How many cases had started when it was last announced. */
+  announcedAmid: number;
 }
 
 // For each standing of each check, so that those that do not count cannot crowd out one that does.
@@ -17,6 +19,7 @@ const mostKept = 100;
 
 export class Findings {
   readonly #monitor: string;
+  readonly #cases: CaseLog;
   readonly #excuse: (finding: Omit<Finding, "cases">) => string | undefined;
   readonly #announce: (interval: Interval) => void;
   readonly #entries = new Map<string, Entry>();
@@ -25,10 +28,12 @@ export class Findings {
 
   constructor(
     monitor: string,
+    cases: CaseLog,
     excuse: (finding: Omit<Finding, "cases">) => string | undefined,
     announce: (interval: Interval) => void,
   ) {
     this.#monitor = monitor;
+    this.#cases = cases;
     this.#excuse = excuse;
     this.#announce = announce;
   }
@@ -46,14 +51,18 @@ export class Findings {
     if (earlier?.standing !== standing) {
       const alike = [...this.#entries.values()].filter((one) => one.check === check && one.standing === standing);
       if (alike.length >= mostKept) return void this.#overflowing.add(check);
+    }
+    // One that goes on is announced again for cases that have started since, as they overlap it too.
+    const announcedAmid = this.#cases.attempts.length;
+    if (earlier?.standing !== standing || earlier.announcedAmid !== announcedAmid) {
       const level = ({ major: "error", minor: "warning", excused: "info" } as const)[standing];
       this.#announce({ lane: "findings", subject: this.#monitor, from, to, level, message, locator });
     }
-    this.#entries.set(key, { check, standing, message, from, to: Math.max(from, to), locator, excused });
+    this.#entries.set(key, { check, standing, announcedAmid, message, from, to: Math.max(from, to), locator, excused });
   }
 
   /** `doubt` says why the lack of a finding would prove nothing. */
-  verdict(check: string, cases: CaseLog, doubt: string | undefined): MonitorResult {
+  verdict(check: string, doubt: string | undefined): MonitorResult {
     const entries = [...this.#entries.values()].filter((one) => one.check === check).sort((a, b) => a.from - b.from);
     const has = (standing: Standing) => entries.some((one) => one.standing === standing);
     const status = has("major") ? "failed" : has("minor") ? "flaky" : doubt ? "skipped" : "passed";
@@ -66,7 +75,7 @@ export class Findings {
       status,
       reason: status === "skipped" ? doubt : overflow,
       findings: entries.map(({ message, from, to, locator, excused }) => {
-        return { message, from, to, locator, cases: cases.during(from, to, locator?.namespace), excused };
+        return { message, from, to, locator, cases: this.#cases.during(from, to, locator?.namespace), excused };
       }),
     };
   }

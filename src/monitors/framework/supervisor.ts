@@ -35,6 +35,7 @@ export class Supervisor {
     this.#shared = shared;
     this.#findings = new Findings(
       name,
+      shared.cases,
       (finding) => this.#excuse(finding),
       (interval) => this.record(interval),
     );
@@ -86,9 +87,7 @@ export class Supervisor {
     this.#isOver = true;
     const blindness = this.#needed.map((subscription) => subscription.blindness()).find(Boolean);
     const general = this.#skipped ?? (this.#fault && "the monitor broke") ?? blindness ?? this.#doubts.get("");
-    const verdicts = this.#checks.map((check) =>
-      this.#findings.verdict(check, this.#shared.cases, general ?? this.#doubts.get(check)),
-    );
+    const verdicts = this.#checks.map((check) => this.#findings.verdict(check, general ?? this.#doubts.get(check)));
     const status = this.#fault ? "failed" : this.#skipped ? "skipped" : "passed";
     const reason = this.#fault ?? this.#skipped;
     return [...verdicts, { monitor: this.name, name: "runs without error", status, reason, findings: [] }];

@@ -2,11 +2,12 @@ import { expect, test } from "vitest";
 import { CaseLog } from "../../../src/monitors/framework/cases.ts";
 import { Findings } from "../../../src/monitors/framework/findings.ts";
 import { RunState } from "../../../src/record/run-state.ts";
-import { monitorSummary } from "../../../src/report/monitors.ts";
+import { EarlyFindings, monitorSummary } from "../../../src/report/monitors.ts";
 import { noColors } from "../../../src/report/text.ts";
 import { awkwardText, forAll } from "../../support/property.js";
 
-const findingsWith = (excuse = () => undefined) => new Findings("m", excuse, () => {});
+const findingsWith = ({ excuse = () => undefined, cases = new CaseLog(), announce = () => {} } = {}) =>
+  new Findings("m", cases, excuse, announce);
 
 function casesOf(...events) {
   const cases = new CaseLog();
@@ -15,19 +16,19 @@ function casesOf(...events) {
 }
 
 test("excused findings, however many, do not crowd out one that counts", () => {
-  const findings = findingsWith(({ message }) => (message === "known" ? "it is known" : undefined));
+  const findings = findingsWith({ excuse: ({ message }) => (message === "known" ? "it is known" : undefined) });
   for (let i = 0; i < 1000; i++) findings.add("c", { message: "known" });
-  expect(findings.verdict("c", casesOf()).status).toBe("passed");
+  expect(findings.verdict("c").status).toBe("passed");
   findings.add("c", { message: "new" });
-  const { status, findings: kept, reason } = findings.verdict("c", casesOf());
+  const { status, findings: kept, reason } = findings.verdict("c");
   expect([status, kept.length, reason]).toEqual(["failed", 101, "there are more than the 101 findings listed"]);
 });
 
 test("doubt keeps a check from passing, and not from failing", () => {
   const findings = findingsWith();
-  expect(findings.verdict("c", casesOf(), "blind")).toMatchObject({ status: "skipped", reason: "blind" });
+  expect(findings.verdict("c", "blind")).toMatchObject({ status: "skipped", reason: "blind" });
   findings.add("c", { message: "seen" });
-  expect(findings.verdict("c", casesOf(), "blind").status).toBe("failed");
+  expect(findings.verdict("c", "blind").status).toBe("failed");
 });
 
 test("a finding grows under its key, and names the cases that it overlaps with its namespace's first", () => {
@@ -39,13 +40,24 @@ test("a finding grows under its key, and names the cases that it overlaps with i
     started(2, 15),
     started(3, 21),
   );
-  const findings = findingsWith();
+  const findings = findingsWith({ cases });
   findings.add("c", { key: "k", message: "first", from: 10, locator: { namespace: "n2" } });
   findings.add("c", { key: "k", message: "last", from: 20, locator: { namespace: "n2" }, isMinor: true });
-  expect(findings.verdict("c", cases)).toMatchObject({
+  expect(findings.verdict("c")).toMatchObject({
     status: "failed",
     findings: [{ message: "last", from: 10, to: 20, cases: [2, 1] }],
   });
+});
+
+test("a finding that goes on is listed, once, for a case that started after it", () => {
+  const [cases, early] = [new CaseLog(), new EarlyFindings()];
+  const findings = findingsWith({ cases, announce: (interval) => early.onEvent({ type: "interval", ...interval }) });
+  const listed = (startedAt) => early.section({ startedAt }, new RunState(), noColors).slice(1, -1);
+  findings.add("c", { key: "k", message: "31 writes", from: 10 });
+  cases.apply({ type: "case-started", case: 1, namespace: "n", at: 20 });
+  expect(listed(20)).toEqual([]);
+  findings.add("c", { key: "k", message: "90 writes", from: 30 });
+  expect([listed(0), listed(20)]).toEqual(Array(2).fill(["  m: 90 writes  at 10 ms"]));
 });
 
 test("a step's expectation covers its own time and 2 s more, for the monitors that it names", () => {

@@ -44,6 +44,7 @@ async function measure(title, objectOf, flags) {
   });
   const closed = once(child, "close");
   const delays = [];
+  const writes = [];
   let sentAt;
   for await (const line of createInterface({ input: child.stdout })) {
     if (sentAt !== undefined && line.endsWith("Pass")) {
@@ -54,14 +55,16 @@ async function measure(title, objectOf, flags) {
     // The check has failed once by then, and is waiting.
     await sleep(200 + Math.random() * 100);
     sentAt = performance.now();
-    void setRound(name, delays.length);
+    const from = sentAt;
+    writes.push(setRound(name, delays.length).then(() => performance.now() - from));
   }
   const [code] = await closed;
   rmSync(directory, { recursive: true });
   if (code !== 0 || delays.length !== rounds) throw new Error(`${title}: the document did not pass`);
-  delays.sort((a, b) => a - b);
-  const at = (share) => delays[Math.floor((rounds - 1) * share)].toFixed(1);
-  console.log(`${title}: median ${at(0.5)} ms, 90% ${at(0.9)} ms, most ${at(1)} ms (load ${loadavg()[0].toFixed(1)})`);
+  const at = (share, times) => times.toSorted((a, b) => a - b)[Math.floor((rounds - 1) * share)].toFixed(1);
+  const write = `the write alone ${at(0.5, await Promise.all(writes))} ms`;
+  const load = `load ${loadavg()[0].toFixed(1)}`;
+  console.log(`${title}: median ${at(0.5, delays)} ms, 90% ${at(0.9, delays)} ms (${write}; ${load})`);
 }
 
 await measure("one kind", (name) => `data.resources.configmaps["${name}"]`, []);

@@ -16,5 +16,3 @@ export function attachmentsFor({ offline }: { offline?: boolean }): AttachmentLo
     },
   };
 }
-
-export const attachments = attachmentsFor({});

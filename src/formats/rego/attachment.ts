@@ -66,11 +66,14 @@ function asUserError({ problems }: Failure): UserError {
   return new UserError(lines.join("\n"), problems[0]?.source);
 }
 
-/** A step has no --watch. Every resource whose plural stands in the file is watched. */
+/** A step has no --watch. Where a reference does not spell its plural out, any string in the file may be it. */
 async function watchWhatItNames({ module, strings, reads }: Tests, resources: Resources, runtime: Runtime) {
   if (reads.length === 0) return;
   const { plurals } = resources;
-  const named = [...strings].filter((text) => plurals.has(text));
+  const pluralsIn = (texts: Iterable<string | undefined>) =>
+    [...texts].flatMap((one) => (one && plurals.has(one) ? one : []));
+  const direct = reads.map((keys) => pluralsIn(keys.slice(0, 2)));
+  const named = direct.every((found) => found.length > 0) ? [...new Set(direct.flat())] : pluralsIn(strings);
   await Promise.all(named.map((plural) => resources.watchPlural(plural, runtime)));
   const warnAt = (key: string, message: string) => runtime.warn(message, sourceOfName(module, key));
   let hasAdvice = false;

@@ -18,6 +18,10 @@ describeCases("NN-name.rego is an assertion of its step", {
     "00-later.yaml": script(`sleep 1; kubectl -n $NAMESPACE patch cm c -p '{"data":{"a":"2"}}'`, { background: true }),
     "01-check.rego": hasValue("2"),
   }),
+  "it sees a resource that a function is given": fails(
+    { ...create, ...soon, "00-check.rego": rego(`all(kind) = ${own}[kind]`, 'error = "seen" { all("configmaps").c }') },
+    "seen",
+  ),
   "it fails at its own line": fails(
     { ...create, ...soon, "00-check.rego": `\n${hasValue("2")}` },
     '00-check.rego:2: raised predicate "error": a is not 2',

@@ -1,5 +1,5 @@
 // Shows a Job's progress, and then makes its shards' records the session's own.
-import { isAbsolute, join, relative } from "node:path";
+import { isAbsolute, join, resolve, sep } from "node:path";
 import { messageOf, UserError } from "../../data/errors.ts";
 import { nameOf, type Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
@@ -13,9 +13,9 @@ import type { SuiteResult } from "../../engine/suite.ts";
 import type { Client } from "../../kube/client.ts";
 import { readLog } from "../../kube/logs.ts";
 import { type Merged, mergeRecords } from "../../record/merge.ts";
-import { readRecord } from "../../record/read.ts";
 import { eventsFile } from "../../record/write.ts";
 import type { Session } from "../session.ts";
+import { isLocal } from "./order.ts";
 import { ShardDisplay } from "./shard-display.ts";
 
 const defaultStartTimeoutMs = 5 * 60_000;
@@ -44,8 +44,7 @@ export class FollowedJob {
 
   /** Whatever ends the wait, the records that there are get reported. `testDirs` are as they are named here. */
   async bringBack({ isOurs, testDirs = [] }: { isOurs: boolean; testDirs?: string[] }): Promise<SuiteResult> {
-    const session = this.#session;
-    const trouble = await session.whileStill(this.#wait(isOurs));
+    const trouble = await this.#wait(isOurs);
     const view = await this.#follower.finalView();
     const { files, problems } = await this.#fetch(view);
     const merged = files.length > 0 ? await mergeRecords(files) : undefined;
@@ -53,7 +52,8 @@ export class FollowedJob {
     if (trouble) throw trouble.error;
     problems.push(...(merged?.state.problems ?? []), ...(await this.#accountForDead(view)));
     if (merged?.state.status === "passed" && problems.length === 0) return { passed: true, problems };
-    if (merged && (await hasVerdict(files))) return { passed: false, problems };
+    if (merged && (merged.state.cases.size > 0 || [...view.attempts.values()].some(({ hasVerdict }) => hasVerdict)))
+      return { passed: false, problems };
     const lines = problems.map(({ message, output }) => [message, output ?? []].flat().join("\n"));
     throw new UserError(["no shard could run", ...lines].join("\n"));
   }
@@ -61,7 +61,9 @@ export class FollowedJob {
   /** Those that pods made and did not live to delete. */
   async strayNamespaces(): Promise<Query[]> {
     const kind = { apiVersion: "v1", kind: "Namespace" };
-    const dead = [...this.#follower.view.attempts.values()].flatMap(({ run, record }) => (run && !record ? run : []));
+    const dead = [...this.#follower.view.attempts.values()].flatMap(({ run, hasVerdict }) =>
+      run && !hasVerdict ? run : [],
+    );
     const listings = dead.map((run) =>
       withTimeout(requestMs, undefined, (signal) => this.#client.list({ ...kind, labels: { [runLabel]: run } }, signal))
         // Who may not list namespaces has made none.
@@ -105,9 +107,11 @@ export class FollowedJob {
   async #replay(merged: Merged, testDirs: string[]): Promise<void> {
     const { emit, state } = this.#session;
     // The history knows a case by its folder, and pods were given no absolute ones.
-    const groups = new Map(testDirs.filter(isAbsolute).map((path) => [relative(".", path) || ".", path]));
+    const roots = testDirs.filter(isAbsolute).map((path) => join(resolve(path), sep));
+    const asHere = (group: string) =>
+      isLocal(group) && roots.some((root) => join(resolve(group), sep).startsWith(root)) ? resolve(group) : group;
     for await (const event of merged.events()) {
-      if (event.type === "cases-found") for (const one of event.cases) one.group = groups.get(one.group) ?? one.group;
+      if (event.type === "cases-found") for (const one of event.cases) one.group = asHere(one.group);
       if (!ownEvents.has(event.type) && !(event.type === "cluster-simulated" && state.isSimulated)) emit(event);
     }
   }
@@ -143,12 +147,4 @@ export class FollowedJob {
       () => undefined,
     );
   }
-}
-
-async function hasVerdict(files: string[]): Promise<boolean> {
-  for (const file of files) {
-    for await (const event of readRecord(file))
-      if (event.type === "run-finished" && event.status !== "error") return true;
-  }
-  return false;
 }

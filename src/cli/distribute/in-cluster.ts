@@ -8,7 +8,6 @@ import { jobQuery } from "../../distribute/job/follow.ts";
 import { jobObjects, mostBundleBytes } from "../../distribute/job/manifest.ts";
 import { createOnce, type JobIdentity } from "../../distribute/job/records.ts";
 import { removeObjects } from "../../distribute/job/remove.ts";
-import { toMs } from "../../formats/kuttl/schema-parts.ts";
 import { Client } from "../../kube/client.ts";
 import { Connection } from "../../kube/connection/connection.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
@@ -16,13 +15,15 @@ import { hasStatus } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import { undoIfAbandoned } from "../../process/guardian.ts";
 import type { Argument } from "../arguments.ts";
+import { overriddenAccess } from "../chainsaw/access.ts";
 import { withCluster } from "../connect.ts";
 import type { AccessFlags, OutputFlags, TestFlags } from "../flags.ts";
 import { rememberRun } from "../history/hooks.ts";
 import { reportOptions } from "../report-options.ts";
 import { EarlyWarnings, Session } from "../session.ts";
-import { loadCargo, readOrder } from "./cargo.ts";
+import { loadCargo } from "./cargo.ts";
 import { FollowedJob } from "./followed-job.ts";
+import { readOrder } from "./order.ts";
 import type { ShardFlags } from "./register.ts";
 
 const requestMs = 30_000;
@@ -34,21 +35,17 @@ export async function testInCluster(
 ): Promise<number> {
   const early = new EarlyWarnings();
   const order = await readOrder(directories, flags, given, early.warn);
-  const { settings } = order;
-  const session = new Session(
-    settings?.fields.metadata?.name ?? "",
-    flags,
-    reportOptions(flags, early.warn, settings),
-    early,
-  );
-  session.limitTo(toMs(settings?.fields.maxTime));
+  const { suites, fields } = order;
+  const access = overriddenAccess(flags, early.warn);
+  const session = new Session(suites?.name ?? "", flags, suites?.reports ?? reportOptions(flags, early.warn), early);
+  session.limitTo(suites?.maxTimeMs ?? flags.maxTime);
   const { warn, signal, tell } = session;
   const code = await session.run(async () => {
     const cargo = await loadCargo(order, { warn, say: tell, signal, mostBytes: mostBundleBytes });
     const name = `seatrial-${randomBytes(5).toString("hex")}`;
     const namespace = flags.jobNamespace ?? name;
     const objects = jobObjects(cargo, { ...flags, name });
-    return withCluster(session, { flags: accessIn(flags) }, async ({ clusters }) => {
+    return withCluster(session, { flags: access }, async ({ clusters }) => {
       const { client } = clusters.own;
       // A pod with the administrator's rights must not outlast a run that is killed.
       const undo = [process.execPath, process.argv[1] ?? "", "remove-job", clusters.kubeconfig()];
@@ -59,9 +56,10 @@ export async function testInCluster(
         await submit(client, objects, made, signal);
         if (!flags.quiet) tell(`Job ${namespace}/${name}: ${count(flags.shards ?? 1, "shard")}, image ${cargo.image}`);
         followed = new FollowedJob(client, await findJob(client, name, namespace, signal), session, flags);
-        return await followed.bringBack({ isOurs: true, testDirs: settings?.fields.testDirs });
+        const testDirs = [directories, flags.testDir ?? [], fields.testDirs ?? []].flat();
+        return await session.whileStill(followed.bringBack({ isOurs: true, testDirs }));
       } finally {
-        const strays = (settings?.fields.delete ?? "all") === "all" ? ((await followed?.strayNamespaces()) ?? []) : [];
+        const strays = cargo.deletesAll ? ((await followed?.strayNamespaces()) ?? []) : [];
         if (flags.keepJob) tell(`kept: ${made.map(formatQuery).join(", ")}`);
         const removal = removeObjects(client, [...(flags.keepJob ? [] : made), ...strays]);
         for (const line of await session.whileStill(removal)) warn(line);
@@ -72,8 +70,6 @@ export async function testInCluster(
   await rememberRun(session.state, flags, (message) => tell(`warning: ${message}`));
   return code;
 }
-
-const accessIn = ({ kubeconfig, context, as }: AccessFlags) => ({ kubeconfig, context, as });
 
 async function submit(client: Client, objects: JsonMap[], made: Query[], signal: AbortSignal): Promise<void> {
   for (const object of objects) {
@@ -116,7 +112,7 @@ export function collect(name: string, flags: CollectFlags): Promise<number> {
     withCluster(session, { flags }, async ({ clusters: { own } }) => {
       const job = await findJob(own.client, name, flags.jobNamespace ?? name, session.signal);
       const followed = new FollowedJob(own.client, job, session, flags);
-      const result = await followed.bringBack({ isOurs: false });
+      const result = await session.whileStill(followed.bringBack({ isOurs: false }));
       for (const stray of await followed.strayNamespaces()) session.warn(`a pod that died left ${formatQuery(stray)}`);
       return result;
     }),

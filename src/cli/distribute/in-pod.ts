@@ -106,6 +106,7 @@ async function asShard(words: string[]): Promise<number> {
   if (!session) return code;
   try {
     attempt.record = await postRecord(client, job, attempt.pod, join(session.recordDirectory, eventsFile));
+    attempt.hasVerdict = ["passed", "failed"].includes(session.state.status ?? "");
     await post();
     hasHandedIn = true;
     return code;

@@ -10,7 +10,8 @@ import { linesOf } from "../../report/text.ts";
 import type { Argument } from "../arguments.ts";
 import { exitCodes } from "../exit.ts";
 import type { TestFlags } from "../flags.ts";
-import { loadCargo, readOrder } from "./cargo.ts";
+import { loadCargo } from "./cargo.ts";
+import { readOrder } from "./order.ts";
 import type { JobFlags } from "./register.ts";
 
 type Flags = TestFlags & JobFlags & { name: string };

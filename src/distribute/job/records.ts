@@ -24,6 +24,8 @@ export interface Attempt {
   /** The id of its run, which labels the namespaces that it makes. */
   run?: string;
   progress?: Progress;
+  /** Its run came to its end, and so has cleaned up as the suite says. */
+  hasVerdict?: boolean;
   /** Once all of it has been handed in. */
   record?: { parts: number; sha256: string };
 }

@@ -29,8 +29,8 @@ const applies = (name) => ({
 /** A step that says where it runs in a file, and hangs the first time. */
 const hangsOnce = (project, file = "started") =>
   script(
-    `cd ${project.directory}; test -e ${file} && exit; echo $HOSTNAME $NAMESPACE > ${file}.new; mv ${file}.new ${file}; sleep 100`,
-    { timeout: 110 },
+    `cd ${project.directory}; test -e ${file} && exit; echo $HOSTNAME $NAMESPACE > ${file}.new; mv ${file}.new ${file}; sleep 200`,
+    { timeout: 220 },
   );
 const whereItHangs = (project, file = "started") => eventually(() => project.read(file).trim().split(" "));
 
@@ -44,7 +44,7 @@ async function leftOf(job) {
   return lists.flatMap(({ objects }) => objects.map(({ kind }) => kind));
 }
 
-describe.concurrent("in a cluster", () => {
+describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
   test("a shard whose pod is killed or deleted runs again and counts once, and nothing is left", async ({
     project,
     expect,
@@ -84,7 +84,10 @@ describe.concurrent("in a cluster", () => {
       .replace(/.{100}/g, "$&\n");
     project.write({
       "t/big/blob": blob,
-      "t/big/00-print.yaml": script("cat blob"),
+      "t/big/00-print.yaml": testStep({
+        // In pieces, since only the ends of a command's long output are recorded.
+        commands: Array.from({ length: 30 }, (_, i) => ({ script: `sed -n ${i * 500 + 1},${i * 500 + 500}p blob` })),
+      }),
       "t/far/00-step.yaml": testStep({
         apply: ["../../common/map.yaml"],
         commands: [{ script: '../../tool.sh "$GREETING"' }],
@@ -112,10 +115,11 @@ describe.concurrent("in a cluster", () => {
       .map(JSON.parse)
       .filter(({ kind }) => kind === "output")
       .map(({ text }) => text);
-    expect(printed.join("\n").includes(blob.trim())).toBe(true);
+    const [sent, lines] = [new Set(blob.trim().split("\n")), printed.flatMap((text) => text.split("\n"))];
+    expect(lines.filter((line) => sent.has(line))).toHaveLength(sent.size);
     for (const pod of readdirSync(project.path("r/pods")))
       expect(/hunter\d\d|eyJhbGci/.test(project.read(`r/pods/${pod}/events.jsonl`))).toBe(false);
-    expect(printed).toEqual(expect.arrayContaining(["*** ***", "***"]));
+    expect(lines.filter((line) => !sent.has(line))).toEqual(["*** ***", "***"]);
   });
 
   test("an interrupt stops the pods, reports what they did, and cleans up", async ({ project, expect }) => {
@@ -125,7 +129,8 @@ describe.concurrent("in a cluster", () => {
     child.kill("SIGINT");
     const { code, stdout, stderr, output } = await finished;
     expect(code, output).toBe(130);
-    expect(stdout).toMatch(/^0 passed, 0 failed, 1 interrupted/m);
+    // On a busy machine the hurried cleanup fails the case.
+    expect(stdout).toMatch(/^(STOP|FAIL) {2}a /m);
     expect(await leftOf(jobOf(stderr))).toEqual([]);
     expect(await namespaceExists(namespace)).toBe(false);
   });

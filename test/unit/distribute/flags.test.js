@@ -1,7 +1,9 @@
 // What needs no cluster: refusals, and the manifests as text.
 import { randomBytes } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { parseYaml } from "../../../src/data/yaml/read.ts";
+import { unpackBundle } from "../../../src/distribute/bundle.ts";
 import { configMap, test, testSuite } from "../../support/cli.js";
 
 const suite = { "t/a/00-x.yaml": configMap("a") };
@@ -76,4 +78,28 @@ test("a suite too big for a plugin is refused, and the way out works", async ({ 
   const result = await project.run("manifest sonobuoy t --image mine:1 --suite-in-image /suite");
   expect(result.stdout.length).toBeLessThan(2000);
   expect(documentsOf(result)[0].spec.env).toContainEqual({ name: "SEATRIAL_POD_DIRECTORY", value: "/suite" });
+});
+
+test("of a Chainsaw project, its tests and the files that they name are sent", async ({ project }) => {
+  const spec = { steps: [{ try: [{ apply: { file: "../../common/map.yaml" } }] }] };
+  project.write({
+    "e2e/a/chainsaw-test.yaml": {
+      apiVersion: "chainsaw.kyverno.io/v1alpha1",
+      kind: "Test",
+      metadata: { name: "a" },
+      spec,
+    },
+    "common/map.yaml": configMap("a"),
+    "unrelated.txt": "",
+  });
+  const result = await project.run(`manifest sonobuoy ${project.path("e2e")}`);
+  expect(result).toMatchObject({ code: 0, stderr: "" });
+  const [plugin] = documentsOf(result);
+  expect(plugin.spec.args).toEqual(["e2e"]);
+  const { directory } = unpackBundle(
+    Buffer.from(Object.values(plugin["config-map"])[0], "base64"),
+    project.path("pod"),
+  );
+  const files = readdirSync(directory, { recursive: true }).filter((name) => name.includes("."));
+  expect(files.sort()).toEqual(["common/map.yaml", "e2e/a/chainsaw-test.yaml"]);
 });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import type { Warn } from "../data/errors.ts";
 import { readText } from "../data/text.ts";
-import { type Folder, findFolders } from "../formats/chainsaw/folders.ts";
+import { entriesOf, type Folder, findFolders } from "../formats/chainsaw/folders.ts";
 import { chainsawFlagsIn } from "./chainsaw/flags.ts";
 import { standsInForChainsaw, standsInForKuttl } from "./exit.ts";
 import type { TestFlags } from "./flags.ts";
@@ -77,20 +77,21 @@ interface Sorted {
 
 /** Both formats read numbered files. They are kuttl's unless all that is around them is Chainsaw's. */
 function sortFolder(dir: string, testFile: string | undefined, isExpected: boolean, hasKuttlConfig: boolean): Sorted {
-  const folders = findFolders([dir], testFile);
-  const tests = folders.filter((folder) => folder.testFile);
+  const tests = findFolders([dir], testFile).filter((folder) => folder.testFile);
   if (tests.length === 0 && (!isExpected || !existsSync(dir))) return { dir, isChainsaws: false, kuttlCases: [] };
   const isInTest = tests.some(({ path }) => resolve(path) === resolve(dir));
-  const numbered = folders.filter(
-    ({ path }) =>
-      !isInTest && dirname(resolve(path)) === resolve(dir) && !tests.some((test) => isWithin(test.path, path)),
-  );
+  const numbered = (isInTest ? [] : entriesOf(dir))
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => resolve(dir, name))
+    .filter((path) => !tests.some((test) => isWithin(test.path, path)))
+    .map((path) => ({ path, names: entriesOf(path).flatMap(({ name }) => (/^\d+[-.]/.test(name) ? name : [])) }))
+    .filter(({ names }) => names.length > 0);
+  const isKuttls = (file: string) => /\.(rego|(console|gotmpl)\.yaml)$/.test(file) || mentions(file, kuttlDocument);
   const areKuttls =
-    hasKuttlConfig ||
-    numbered.some(({ path, stepFiles }) => stepFiles.some((name) => mentions(join(path, name), kuttlDocument)));
+    hasKuttlConfig || numbered.some(({ path, names }) => names.some((name) => isKuttls(join(path, name))));
   return {
     dir,
     isChainsaws: tests.length > 0 || !areKuttls,
-    kuttlCases: areKuttls ? numbered.map(({ path }) => resolve(path)) : [],
+    kuttlCases: areKuttls ? numbered.map(({ path }) => path) : [],
   };
 }

@@ -36,7 +36,7 @@ export function findFolders(
   return [...found.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function entriesOf(path: string, onUnreadable?: (path: string) => void) {
+export function entriesOf(path: string, onUnreadable?: (path: string) => void) {
   try {
     return readdirSync(path, { withFileTypes: true });
   } catch {

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { Agent, request } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { currentKubeconfig, eventsOf, load, scratch, seatrial } from "./monitors-support.js";
+import { bin, currentKubeconfig, eventsOf, load, scratch } from "./support.js";
 
 const rounds = Number(process.argv[2] ?? 10_000);
 const samples = 10;

@@ -6,7 +6,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startTcpProxy } from "../test/cluster/monitors/tcp-proxy.js";
-import { currentKubeconfig, eventsOf, load, scratch, seatrial } from "./monitors-support.js";
+import { bin, currentKubeconfig, eventsOf, load, scratch } from "./support.js";
 
 const times = Number(process.argv[2] ?? 5);
 const config = currentKubeconfig();
@@ -15,7 +15,7 @@ const proxy = await startTcpProxy(cluster.server);
 cluster.server = proxy.url;
 writeFileSync(join(scratch, "kubeconfig"), JSON.stringify(config));
 
-const args = [seatrial, "monitor", "--kubeconfig", "kubeconfig", "--record", "record", "--", "sh", "-c", "echo; cat"];
+const args = [bin, "monitor", "--kubeconfig", "kubeconfig", "--record", "record", "--", "sh", "-c", "echo; cat"];
 const child = spawn(process.execPath, args, { cwd: scratch, stdio: ["pipe", "pipe", "ignore"] });
 await once(child.stdout, "data");
 const faults = {

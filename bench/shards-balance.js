@@ -5,7 +5,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { loadavg } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { bin, importSource, scratch } from "./shards-support.js";
+import { importSource } from "./source.js";
+import { bin, scratch } from "./support.js";
 
 const shards = 4;
 const { splitCases } = await importSource("src/distribute/split.ts");

@@ -6,7 +6,8 @@ import { readFileSync } from "node:fs";
 import { loadavg } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { bin, importSource, scratch } from "./shards-support.js";
+import { importSource } from "./source.js";
+import { bin, scratch } from "./support.js";
 
 const { startProcessNode } = await importSource("test/support/process-node.js");
 execFileSync(process.execPath, ["bench/make-suite.mjs", join(scratch, "t"), process.argv[2] ?? "48"]);

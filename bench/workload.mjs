@@ -1,83 +1,119 @@
 #!/usr/bin/env node
 // Times the reference workload on one cluster: seatrial, the floor, and any peer whose binary is given.
-// Usage: workload.mjs [--cases 48] [--parallel 8] [--rounds 3] [--kuttl PATH] [--chainsaw PATH] [--only NAME,…]
+// Usage: workload.mjs [--kuttl PATH] [--chainsaw PATH] [--cases 48] [--parallel 8] [--rounds 3] [--only NAME,…]
+//                     [--measure teardown,no-teardown,requests]
 // It starts a control plane with the controller manager. Peak memory is read from /proc, so it needs Linux.
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { loadavg, tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { startControlPlane } from "../dist/index.js";
+import { startCluster } from "./cluster.js";
+import { bin, here, load, makeSuite, median, printTable, scratch } from "./support.js";
 
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const text = (fallback) => ({ type: "string", default: fallback });
-const { cases, parallel, rounds, kuttl, chainsaw, only } = parseArgs({
-  options: { cases: text("48"), parallel: text("8"), rounds: text("3"), kuttl: text(), chainsaw: text(), only: text() },
+const { cases, parallel, rounds, kuttl, chainsaw, only, measure } = parseArgs({
+  options: {
+    cases: text("48"),
+    parallel: text("8"),
+    rounds: text("3"),
+    kuttl: text(),
+    chainsaw: text(),
+    only: text(),
+    measure: text("teardown,no-teardown,requests"),
+  },
 }).values;
 
-const seatrial = (...args) => [process.execPath, here("../dist/seatrial.js"), "test", ...args, "--parallel", parallel];
+const harness = (program, folder, ...flags) => [...program, "test", folder, "--parallel", parallel, ...flags];
+const seatrial = [process.execPath, bin];
 const contestants = Object.entries({
   floor: [process.execPath, here("floor.mjs"), cases, parallel],
-  seatrial: seatrial("kuttl"),
-  "seatrial-no-monitors": seatrial("kuttl", "--monitors", "off"),
-  "seatrial-chainsaw": seatrial("chainsaw"),
-  kuttl: kuttl && [resolve(kuttl), "test", "kuttl", "--parallel", parallel, "--suppress-log", "events"],
-  chainsaw: chainsaw && [resolve(chainsaw), "test", "chainsaw", "--parallel", parallel, "--quiet"],
+  seatrial: harness(seatrial, "kuttl"),
+  "seatrial-no-monitors": harness(seatrial, "kuttl", "--monitors", "off"),
+  "seatrial-chainsaw-format": harness(seatrial, "chainsaw"),
+  kuttl: kuttl && harness([resolve(kuttl)], "kuttl", "--suppress-log", "events"),
+  chainsaw: chainsaw && harness([resolve(chainsaw)], "chainsaw", "--quiet"),
+  "chainsaw-fast-deletion":
+    chainsaw && harness([resolve(chainsaw)], "chainsaw", "--quiet", "--fast-namespace-deletion"),
 }).filter(([name, command]) => command && (!only || only.split(",").includes(name)));
 
-async function measure([program, ...args], options) {
+const cluster = await startCluster({ controllerManager: true });
+const namespaces = async () => (await cluster.send("GET", "/api/v1/namespaces")).items.map(({ metadata }) => metadata);
+const isOfACase = ({ name }) => name !== "default" && !name.startsWith("kube-");
+
+/** So that no run pays for what the one before it left. */
+async function emptyCluster() {
+  for (const { name, deletionTimestamp } of (await namespaces()).filter(isOfACase)) {
+    if (!deletionTimestamp) await cluster.send("DELETE", `/api/v1/namespaces/${name}`);
+  }
+  while ((await namespaces()).some(isOfACase)) await sleep(250);
+}
+
+async function time([program, ...args], KUBECONFIG = process.env.KUBECONFIG) {
   const start = performance.now();
-  const child = spawn(program, args, { ...options, stdio: ["ignore", "pipe", "inherit"] });
-  const output = child.stdout.toArray();
+  const env = { ...process.env, KUBECONFIG };
+  const child = spawn(program, args, { cwd: scratch, env, stdio: ["ignore", "pipe", "pipe"] });
+  const output = Promise.all([child.stdout.toArray(), child.stderr.toArray()]);
   let megabytes = 0;
   const sampler = setInterval(() => {
     const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"));
-    megabytes = Math.max(megabytes, (peak?.[1] ?? 0) / 1024);
+    megabytes = Math.max(megabytes, ((peak?.[1] ?? 0) * 1024) / 1e6);
   }, 50);
   const [code] = await once(child, "exit");
+  const seconds = (performance.now() - start) / 1000;
   clearInterval(sampler);
-  if (code !== 0) throw new Error(`${args.join(" ")} failed:\n${Buffer.concat(await output)}`);
-  return { seconds: (performance.now() - start) / 1000, megabytes };
+  if (code !== 0) throw new Error(`${args.join(" ")} failed:\n${Buffer.concat((await output).flat())}`);
+  await emptyCluster();
+  return { seconds, megabytes };
 }
 
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
-
-const cwd = mkdtempSync(join(tmpdir(), "workload-"));
-const cluster = await startControlPlane({ controllerManager: true, onProgress: console.error });
-try {
-  for (const format of ["kuttl", "chainsaw"]) {
-    execFileSync(process.execPath, [here("make-suite.mjs"), join(cwd, format), cases, format]);
-  }
-  const env = {
-    ...process.env,
-    KUBECONFIG: cluster.kubeconfig,
-    PATH: [...cluster.binDirectories, process.env.PATH].join(delimiter),
-  };
-  // Not counted: a new API server is slow at first.
-  await measure([process.execPath, here("floor.mjs"), parallel, parallel], { cwd, env });
-  const results = new Map(contestants.map(([name]) => [name, []]));
+async function race(title, entrants, flags = []) {
+  const results = new Map(entrants.map(([name]) => [name, []]));
   for (let round = 0; round < Number(rounds); round++) {
-    for (const [name, command] of round % 2 === 0 ? contestants : contestants.toReversed()) {
-      const result = await measure(command, { cwd, env });
+    for (const [name, command] of round % 2 === 0 ? entrants : entrants.toReversed()) {
+      const result = await time([...command, ...flags]);
       results.get(name).push(result);
-      console.error(
-        `${name}: ${result.seconds.toFixed(2)} s, ${result.megabytes.toFixed(0)} MB, load ${loadavg()[0].toFixed(1)}`,
-      );
+      console.error(`${name}: ${result.seconds.toFixed(2)} s, ${result.megabytes.toFixed(0)} MB, ${load()}`);
     }
   }
-  const secondsOf = (runs) => median(runs.map(({ seconds }) => seconds));
-  const rows = [...results].map(([name, runs]) => [
-    name,
-    {
-      seconds: Number(secondsOf(runs).toFixed(1)),
-      "times the floor": Number((secondsOf(runs) / secondsOf(results.get("floor") ?? runs)).toFixed(2)),
-      "peak MB": Math.round(Math.max(...runs.map(({ megabytes }) => megabytes))),
-    },
-  ]);
-  console.table(Object.fromEntries(rows));
+  const secondsOf = (runs) => runs.map(({ seconds }) => seconds);
+  const floor = results.has("floor") && median(secondsOf(results.get("floor")));
+  console.log();
+  printTable(
+    [...results].map(([name, runs]) => {
+      const seconds = secondsOf(runs);
+      return {
+        [title]: name,
+        median: `${median(seconds).toFixed(1)} s`,
+        range: `${Math.min(...seconds).toFixed(1)} to ${Math.max(...seconds).toFixed(1)} s`,
+        ...(floor && { "times the floor": (median(seconds) / floor).toFixed(2) }),
+        "peak memory": `${Math.max(...runs.map(({ megabytes }) => megabytes)).toFixed(0)} MB`,
+      };
+    }),
+  );
+}
+
+const withoutFastDeletion = contestants.filter(([name]) => name !== "chainsaw-fast-deletion");
+const measurements = {
+  teardown: () => race("With teardown", contestants),
+  "no-teardown": () => race("With --skip-delete", withoutFastDeletion, ["--skip-delete"]),
+  async requests() {
+    const rows = [];
+    // The floor speaks only HTTP/2, which the counting proxy does not.
+    for (const [name, command] of contestants.filter(([name]) => name !== "floor")) {
+      rows.push({ "With teardown": name, requests: await cluster.countRequests((path) => time(command, path)) });
+    }
+    console.log();
+    printTable(rows);
+  },
+};
+
+try {
+  for (const format of ["kuttl", "chainsaw"]) makeSuite(format, cases);
+  // Not counted: a new API server is slow at first.
+  await time([process.execPath, here("floor.mjs"), parallel, parallel]);
+  for (const name of measure.split(",")) await measurements[name]();
 } finally {
   await cluster.stop();
-  rmSync(cwd, { recursive: true, force: true });
 }

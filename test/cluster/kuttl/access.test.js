@@ -111,7 +111,7 @@ describe.concurrent("whole runs", () => {
     expect(stdout.split("\n")[0]).toContain(`as ${name}`);
     expect(partOf(stdout, "allowed").verdict, stdout).toBe("PASS");
     expect(partOf(stdout, "forbidden")).toEqual({ verdict: "FAIL", text: expect.stringContaining("is forbidden") });
-    expect(proxy.requests.filter(({ path }) => path.includes("/namespaces/default"))).toEqual([]);
+    expect(proxy.requests.filter(({ path }) => path.includes("/namespaces/default/"))).toEqual([]);
     expect(await api.get(configMapPath(name, "a"))).toBeUndefined();
     expect((await api.get(namespacePath(name))).status.phase).toBe("Active");
   });

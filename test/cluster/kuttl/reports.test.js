@@ -107,6 +107,7 @@ const everything = (project, { output }) =>
   [
     output,
     project.read("record/events.jsonl"),
+    project.read(".seatrial/history.db"),
     ...formats.map((format) => project.read(`kuttl-report.${format}`)),
   ].join();
 
@@ -172,14 +173,14 @@ describe.concurrent("whole runs", () => {
     const result = await project.run(`test t ${keep} ${flags}`, onBare);
     expect(result.stdout).toContain("FAIL  c  in step");
     expect(everything(project, result)).not.toMatch(new RegExp(`hush|${base64("hush-h")}|${base64("hush-o")}`));
-    expect(readdirSync(project.directory)).not.toContain(".seatrial");
+    expect(project.has(".seatrial/runs")).toBe(false);
   });
 
   test("--suppress-log events leaves them out", async ({ project, proxyTo }) => {
     const proxy = await proxyTo("bare");
     project.write({ "t/c/0-a.yaml": script("false") });
     const readsEvents = async (flags) => {
-      await project.run(`test t --kubeconfig proxied ${keep}${flags}`);
+      await project.run(`test t --kubeconfig proxied --monitors off ${keep}${flags}`);
       return proxy.requests.splice(0).some(({ path }) => path.endsWith("/events"));
     };
     expect([await readsEvents(""), await readsEvents(" --suppress-log Events")]).toEqual([true, false]);

@@ -17,8 +17,9 @@ const watchOf = (name) => (request) => request.isWatch && nameIn(request) === na
 const getOf = (name) => (request) => request.method === "GET" && request.path.endsWith(`/configmaps/${name}`);
 const seen = (proxy, matches, times = 1) =>
   eventually(() => expect(proxy.requests.filter(matches).length).toBeGreaterThanOrEqual(times));
+// Without monitors, each request that the proxy sees is the waiter's.
 const start = (project, namespace) =>
-  project.start(`test t --kubeconfig proxied ${keep} --parallel 20 -n ${namespace}`);
+  project.start(`test t --kubeconfig proxied --monitors off ${keep} --parallel 20 -n ${namespace}`);
 const verdicts = (stdout, names) => Object.fromEntries(names.map((name) => [name, partOf(stdout, name).verdict]));
 const all = (names, verdict) => Object.fromEntries(names.map((name) => [name, verdict]));
 

@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { messageOf, UserError } from "../data/errors.ts";
 import { version } from "../data/version.ts";
 import { type Argument, addSwitch, groupArguments, notBlank, wholeNumber } from "./arguments.ts";
+import { addChainsawFlags } from "./chainsaw/flags.ts";
 import { register as registerCluster } from "./cluster/register.ts";
 import { register as registerConsole } from "./console/register.ts";
 import { addShardFlags, isUnderSonobuoy, register as registerDistribute } from "./distribute/register.ts";
@@ -21,6 +22,7 @@ function addTestFlags(command: Command): Command {
     addMonitorFlags,
     addSelectionFlags,
     addOutputFlags,
+    addChainsawFlags,
   ])
     add(command);
   return command;

@@ -34,6 +34,7 @@ export interface SuiteFlags {
   exclude?: string[];
   envLabel?: Map<string, string>;
   sample?: string;
+  seed?: string;
   strict?: boolean;
   unit?: boolean;
 }
@@ -52,7 +53,8 @@ export function addSuiteFlags(command: Command): void {
     .option("--timeout <seconds>", "the limit on each wait and command (default: 30, or 300 if strict)", wholeNumber)
     .option("--test-run-labels <k=v,…>", "labels for a TestFile's testRunSelector", labelSet)
     .option("--env-label <k=v,…>", "labels for a TestStep's requires; may be repeated", moreLabels)
-    .option("--template-var <k=v,…>", ".Vars in *.gotmpl.yaml files; may be repeated", append);
+    .option("--template-var <k=v,…>", ".Vars in *.gotmpl.yaml files; may be repeated", append)
+    .option("--seed <seed>", "replay the random decisions of the console steps that logged it", notBlank);
   addSwitch(command, "--strict", "wait for readiness, fail early, and reject what kuttl would ignore");
   addSwitch(command, "--unit", "only the cases marked unitTest, on a bare control plane");
   addSwitch(command, "--pass-with-no-tests", "succeed when there is no case to run");

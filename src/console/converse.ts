@@ -2,6 +2,7 @@
 import { now } from "../data/clock.ts";
 import { type Source, UserError } from "../data/errors.ts";
 import type { Problem } from "../data/problem.ts";
+import { shellJoin } from "../data/shell.ts";
 import type { ConsoleTarget, Dialogue } from "../plan/dialogue.ts";
 import { adviseOnTarget } from "./definition/advice.ts";
 import { Context, passed, type Verdict } from "./machine/context.ts";
@@ -97,7 +98,7 @@ function explain(problem: Problem, context: Context, machine: Machine | undefine
   const notes = [...(problem.notes ?? [])];
   if (dialogue.options.loops > 1) notes.push(`in loop ${counts.get("test_loop")}`);
   if (machine?.hasSkipped) notes.push("commands were skipped at random; the option randomChance: 1 sends them all");
-  if (isRandom(dialogue)) notes.push(`the seed was ${seed}`);
+  if (isRandom(dialogue)) notes.push(`the seed was ${seed}; --seed ${shellJoin([seed])} replays its random decisions`);
   if (lines.length > 0) notes.push("the last lines seen:");
   return {
     message: transcript.hide(problem.message),

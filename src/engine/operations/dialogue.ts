@@ -18,7 +18,7 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
   const stem = fileStem(operation, scope);
   const files = { log: `${stem}.log`, asciicast: `${stem}.cast` };
   const subject = basename(source.file);
-  const { problem } = await withTimeout(timeoutMs, scope.signal, (signal) =>
+  const { problem, seed } = await withTimeout(timeoutMs, scope.signal, (signal) =>
     converse(
       { ...dialogue, target },
       {
@@ -46,7 +46,7 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
     if (scope.signal.aborted || !(error instanceof TimeoutError)) throw error;
     throw new UserError(`the dialogue did not end in ${formatDuration(timeoutMs)}`, source);
   });
-  log(scope, `the dialogue's log is ${files.log}, and its asciicast ${files.asciicast}`);
+  log(scope, `the dialogue's seed was ${seed}, its log is ${files.log}, and its asciicast ${files.asciicast}`);
   if (problem) throw new Failure(problem);
 }
 

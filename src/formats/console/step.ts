@@ -8,7 +8,7 @@ export function toDialogueOperation(
   file: string,
   caseDirectory: string,
   warn: Warn,
-  options: { strict: boolean; seed?: string },
+  options: { strict: boolean; seed?: string; defaultSeed?: string },
 ): RunDialogue {
   const dialogue = loadDialogue(file, warn, { strict: options.strict || undefined, seed: options.seed });
   const source = { file };
@@ -25,7 +25,7 @@ export function toDialogueOperation(
   if (question) throw new UserError("a step cannot wait for a person, since cases run unattended", question.source);
   return {
     type: "dialogue",
-    dialogue,
+    dialogue: { ...dialogue, options: { ...dialogue.options, seed: dialogue.options.seed ?? options.defaultSeed } },
     directory: caseDirectory,
     source,
     timeoutMs: Infinity,

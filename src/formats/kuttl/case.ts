@@ -1,5 +1,6 @@
 // A case's folder as a plan. All steps load before any runs.
 import { basename, join } from "node:path";
+import { newSeed } from "../../console/machine/random.ts";
 import { stringifyJson } from "../../data/json.ts";
 import type { Case } from "../../plan/plan.ts";
 import { toCommandOperations } from "./commands.ts";
@@ -62,6 +63,7 @@ async function readOthers(names: string[], steps: Map<number, StepContents>, rea
   if (names.length === 0) return;
   const own = [...steps.values()].flatMap(({ testStep, testAsserts }) => [testStep, ...testAsserts]);
   const mentions = stringifyJson(own.map((one) => one?.manifest.value ?? null));
+  const context = { directory, warn, signal, strict: settings.fields.strict ?? false, seed: newSeed() };
   // A file that a step lists, or hands to a command, is data, and is named as its author wanted.
   for (const name of names.filter((one) => !mentions.includes(one))) {
     const file = join(directory, name);
@@ -72,7 +74,7 @@ async function readOthers(names: string[], steps: Map<number, StepContents>, rea
       steps.set(Number(digits), contents);
       reader.files.push(file);
       contents.title ||= title;
-      contents.attachments.push(await load(file, { directory, warn, signal, strict: settings.fields.strict ?? false }));
+      contents.attachments.push(await load(file, context));
       continue;
     }
     const meant = stepNameMeant(name)?.replace(/-console\.yaml$/, ".console.yaml");

@@ -129,6 +129,29 @@ describe.concurrent("a console step", () => {
     expect(project.read("out/kuttl-report.xml")).toMatch(/<failure.*found the state panic.*Kernel panic/s);
   });
 
+  test("shares its case's seed, which --seed replays", async ({ project, expect }) => {
+    const letters = [..."abcdefghijkl"];
+    const talk = (...last) =>
+      dialogueText({
+        target: { command: [device] },
+        actions: Object.fromEntries(letters.map((letter) => [letter, [`say ${letter}`]])),
+        test: [{ shuffle: letters }, ...last],
+      });
+    project.write({
+      "cases/box/00-a.console.yaml": talk("check", "fw"),
+      "cases/box/01-b.console.yaml": talk("crash", "fw"),
+    });
+    const run = async (more) => {
+      const { output } = await project.run(`${flags}${more}`, cluster);
+      const logs = ["00-a", "01-b"].map((name) => project.read(`out/console/box-0/${name}.log`));
+      return { output, said: logs.map((log) => [...new Set(log.match(/say \w\b/g).reverse())]) };
+    };
+    const first = await run("");
+    const [, seed] = /--seed (\d+) replays/.exec(first.output);
+    expect((await run(` --seed ${seed}`)).said).toEqual(first.said);
+    expect((await run(" --seed other")).said[0]).not.toEqual(first.said[0]);
+  });
+
   test("with a mistake is found by lint, in a case or by itself", async ({ project, expect }) => {
     project.write({ "cases/box/00-talk.console.yaml": dialogueText({ target: { command: ["sh"] }, test: ["fww"] }) });
     for (const path of ["cases", "cases/box/00-talk.console.yaml"]) {

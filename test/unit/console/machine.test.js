@@ -260,7 +260,9 @@ describe.concurrent("randomness", () => {
     expect(await bench.run(awaited)).toMatchObject({ exitCode: 0, sent: ["ver"] });
     const right = await bench.run(awaited, onTerminal, { ...strict, ...impatient });
     expect(right).toMatchObject({ exitCode: 2, sent: [] });
-    expect(right.problem.notes).toContain(`the seed was ${right.seed}`);
+    expect(right.problem.notes).toContain(
+      `the seed was ${right.seed}; --seed ${right.seed} replays its random decisions`,
+    );
   });
 });
 

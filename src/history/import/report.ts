@@ -18,7 +18,9 @@ export interface Report {
 type Element = Identity & { element: XmlCase };
 
 export function readReport(text: string, file: string, root: string): Report {
-  const elements = parseJUnit(text, file).map((element) => ({ element, ...identify(element, root) }));
+  const elements = parseJUnit(text, file)
+    .filter((element) => !isVerdictOnRun(element))
+    .map((element) => ({ element, ...identify(element, root) }));
   const cases = casesIn(elements);
   const stamps = new Set(elements.map(({ element }) => element.suite?.attributes.timestamp ?? ""));
   return {
@@ -30,6 +32,14 @@ export function readReport(text: string, file: string, root: string): Report {
     time: earliest([...stamps].map(parseTime)),
     fingerprint: cases.length > 0 ? fingerprint(cases.map(({ result, at }) => ({ test: result.test, at }))) : undefined,
   };
+}
+
+/** seatrial's reports show its monitors as cases, and for Sonobuoy the run's own failure. No runner can be asked for those. */
+function isVerdictOnRun({ attributes: { classname = "", name, assertions }, suite }: XmlCase): boolean {
+  if (assertions !== "0" || suite?.parent) return false;
+  const group = suite?.attributes.name;
+  if (group === "monitors") return classname.startsWith("monitors.");
+  return group === "seatrial" && classname === "seatrial" && name === "the run";
 }
 
 function resultsIn(elements: readonly Element[]): Result[] {

@@ -1,8 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { sonobuoyJunit } from "../../../src/cli/distribute/sonobuoy-junit.ts";
 import { UserError } from "../../../src/data/errors.ts";
 import { readReport } from "../../../src/history/import/report.ts";
 import { parseTime } from "../../../src/history/times.ts";
+import { RunState } from "../../../src/record/run-state.ts";
+import { junitReport } from "../../../src/report/junit.ts";
+import { reportTree } from "../../../src/report/tree.ts";
+import { runEvents } from "../merge/records.js";
 
 const read = (xml) => readReport(xml, "report.xml", "/repo");
 const outcomes = (xml) => Object.fromEntries(read(xml).results.map(({ test, outcome }) => [test, outcome]));
@@ -101,6 +106,22 @@ describe("dialects", () => {
     expect(read(bySteps).results[0].durationMs).toBe(7000);
     const repeated = suite('name="e2e"', step("e2e", "a #1", failure), step("e2e", "a #2"));
     expect(read(repeated).results).toMatchObject([{ test: "e2e/a", outcome: "flaky", durationMs: 1000 }]);
+  });
+
+  test("seatrial: monitors are no tests, though a folder of cases may have their name", () => {
+    const run = new RunState();
+    const result = { at: 5, type: "monitor-result", enforced: true, monitor: "restarts", name: "none", findings: [] };
+    const events = runEvents({
+      cases: ["scale"],
+      more: [{ ...result, status: "failed" }],
+      problems: [{ message: "no" }],
+    });
+    events.find(({ cases }) => cases).cases[0].group = "monitors";
+    for (const event of events) run.apply(event);
+    for (const xml of [...["step", "test"].map((unit) => junitReport(reportTree(run, unit))), sonobuoyJunit(run)]) {
+      expect(xml).toContain("restarts: none");
+      expect(read(xml).tests.map(({ id }) => id)).toEqual(["monitors/scale"]);
+    }
   });
 
   test("any other: the file if there is one, else each case", () => {

@@ -1,6 +1,6 @@
 // Tells kuttl's folders from Chainsaw's. A format's code is loaded only if it has a share in the run.
 import { existsSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Warn } from "../data/errors.ts";
 import { readText } from "../data/text.ts";
 import { entriesOf, type Folder, findFolders } from "../formats/chainsaw/folders.ts";
@@ -21,7 +21,11 @@ function mentions(file: string, pattern: RegExp): boolean {
   }
 }
 
-const isWithin = (path: string, folder: string) => `${resolve(path)}${sep}`.startsWith(join(resolve(folder), sep));
+/** The path and all that hold it, so that a question about thousands of folders is one of a set. */
+function lineage(path: string): string[] {
+  const whole = resolve(path);
+  return whole === dirname(whole) ? [whole] : [whole, ...lineage(dirname(whole))];
+}
 
 export async function sharesOf(operands: string[], flags: TestFlags, warn: Warn): Promise<Share[]> {
   const { config, testDir = [] } = flags;
@@ -53,14 +57,14 @@ export async function sharesOf(operands: string[], flags: TestFlags, warn: Warn)
     const settings = fromConfig ?? (await kuttlSettings(operands));
     return [await (await import("./kuttl-share.ts")).kuttlShare(settings, flags, operands.length > 0)];
   }
-  const kuttlCases = sorted.flatMap((one) => one.kuttlCases);
-  const isTaken = ({ path }: Folder) => kuttlCases.some((folder) => isWithin(path, folder));
+  const kuttlCases = new Set(sorted.flatMap((one) => one.kuttlCases));
+  const isTaken = ({ path }: Folder) => lineage(path).some((folder) => kuttlCases.has(folder));
   const { chainsawShare } = await import("./chainsaw/share.ts");
   const chainsaw = await chainsawShare({ roots, isTaken }, configuration ?? (await readConfiguration()), flags, warn);
   const testDirs = sorted.filter((one) => !one.isChainsaws || one.kuttlCases.length > 0).map(({ dir }) => dir);
   const hasSetUp = hasOwnConfig || fromConfig || flags.crdDir || flags.manifestDir;
   if (testDirs.length === 0 && !hasSetUp) return [chainsaw];
-  const isOwn = (path: string) => kuttlCases.includes(path) || !roots.some((root) => resolve(root) === dirname(path));
+  const isOwn = (path: string) => kuttlCases.has(path) || !roots.some((root) => resolve(root) === dirname(path));
   const settings = fromConfig ?? (await kuttlSettings([...dirs, ...testDir]));
   return [
     await (await import("./kuttl-share.ts")).kuttlShare(settings, flags, operands.length > 0, { testDirs, isOwn }),
@@ -80,10 +84,11 @@ function sortFolder(dir: string, testFile: string | undefined, isExpected: boole
   const tests = findFolders([dir], testFile).filter((folder) => folder.testFile);
   if (tests.length === 0 && (!isExpected || !existsSync(dir))) return { dir, isChainsaws: false, kuttlCases: [] };
   const isInTest = tests.some(({ path }) => resolve(path) === resolve(dir));
+  const holdingTests = new Set(tests.flatMap(({ path }) => lineage(path)));
   const numbered = (isInTest ? [] : entriesOf(dir))
     .filter((entry) => entry.isDirectory())
     .map(({ name }) => resolve(dir, name))
-    .filter((path) => !tests.some((test) => isWithin(test.path, path)))
+    .filter((path) => !holdingTests.has(path))
     .map((path) => ({ path, names: entriesOf(path).flatMap(({ name }) => (/^\d+[-.]/.test(name) ? name : [])) }))
     .filter(({ names }) => names.length > 0);
   const isKuttls = (file: string) => /\.(rego|(console|gotmpl)\.yaml)$/.test(file) || mentions(file, kuttlDocument);

@@ -9,7 +9,7 @@ export interface Exceptions {
   absences: ReadonlySet<Json>;
 }
 
-export const noExceptions: Exceptions = { unordered: new Set(), absences: new Set() };
+const noExceptions: Exceptions = { unordered: new Set(), absences: new Set() };
 
 export function isSubset(expected: Json, actual: Json | undefined, exceptions = noExceptions): boolean {
   if (Array.isArray(expected)) {

@@ -159,7 +159,7 @@ export interface ReportFlags {
 export function addReportFlags(command: Command): void {
   command
     .optionsGroup("Output:")
-    .option("--report <formats>", "xml, json or tap; several with commas")
+    .option("--report <formats>", "xml, json, tap, html or intervals; several with commas")
     .option("--report-name <name>", "the reports' file name (default: kuttl-report)")
     .addOption(
       new Option("--report-granularity <unit>", "what a testcase is (default: step)").choices(["step", "test"]),

@@ -29,7 +29,7 @@ export function readAsBatch(file: string): Batch {
   return batch ?? {};
 }
 
-export function sourcesIn(database: Database): string[] {
+function sourcesIn(database: Database): string[] {
   return rows<[string]>(database, "SELECT name FROM sources").flat();
 }
 

@@ -41,7 +41,7 @@ export function typicalDurations({ tests, runs }: Results): (number | undefined)
   return tests.map((test, i) => median(passes[i] ?? []) ?? median(others[i] ?? []) ?? test.durationMs);
 }
 
-export function flakeCounts({ tests, runs }: Results): Uint32Array {
+function flakeCounts({ tests, runs }: Results): Uint32Array {
   const flakes = new Uint32Array(tests.length);
   const byCommit = new Map<string, Run[]>();
   for (const run of runs) {

@@ -30,7 +30,7 @@ export interface RankedRun extends Scoring {
 }
 
 /** The weights learn from this many failing runs, which bounds the work. Every run still counts in the features. */
-export function runsLearntFrom(tests: number): number {
+function runsLearntFrom(tests: number): number {
   return Math.min(Math.max(Math.round(75_000 / tests), 40), 600);
 }
 

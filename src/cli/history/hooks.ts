@@ -22,8 +22,7 @@ export interface ArrangeContext {
 const runsTimed = 200;
 const patienceMs = 10_000;
 
-export const historyFileOf = ({ history = defaultHistoryFile }: SelectionFlags): string | undefined =>
-  history || undefined;
+const historyFileOf = ({ history = defaultHistoryFile }: SelectionFlags): string | undefined => history || undefined;
 
 export async function arrangeCases(
   entries: CaseEntry[],

@@ -5,7 +5,6 @@ import { UserError, type Warn } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { checksOf, readParts } from "../../formats/rego/document.ts";
 import { Fixtures } from "../../formats/rego/fixtures.ts";
-import { readFragments } from "../../formats/rego/fragments.ts";
 import { readModule, readPolicies } from "../../formats/rego/policies.ts";
 import { findOpa } from "./opa.ts";
 import type { DocumentFlags } from "./register.ts";
@@ -15,20 +14,7 @@ export interface Report {
   error(error: UserError): void;
 }
 
-const objectKey = /^(apiVersion|kind|\$apply) *:|"apiVersion" *:/m;
-
 const isStepFile = (file: string) => file.endsWith(".rego");
-
-/** Whether the file is Rego, or holds Kubernetes objects or Rego between `---` lines. False if it cannot be read. */
-export function isRegoDocument(file: string): boolean {
-  if (isStepFile(file)) return true;
-  try {
-    return readFragments(file).some(({ isRego, text }) => isRego || objectKey.test(text));
-  } catch (error) {
-    if (error instanceof UserError) return false;
-    throw error;
-  }
-}
 
 export async function lintDocuments(files: string[], flags: DocumentFlags, report: Report): Promise<void> {
   const { warn } = report;

@@ -101,7 +101,7 @@ function casesIn(folder: string, group: string, settings: Settings, { warn }: Re
   return names;
 }
 
-export function requireFolder(path: string, source?: Source): void {
+function requireFolder(path: string, source?: Source): void {
   if (source && !existsSync(path) && existsSync(join(dirname(source.file), path))) {
     const advice = `paths in a config file start from the working directory, so run this from ${dirname(source.file)}`;
     throw new UserError(`there is no folder ${path}; ${advice}`, source);

@@ -59,7 +59,7 @@ export async function versionOf(name: ProgramName, file: string, signal?: AbortS
   return code === 0 ? /\d+\.\d+\.\d+/.exec(output)?.[0] : undefined;
 }
 
-export function cacheDirectory(): string {
+function cacheDirectory(): string {
   const chosen = process.env.XDG_CACHE_HOME;
   if (chosen && isAbsolute(chosen)) return join(chosen, "seatrial");
   return join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache", "seatrial");

@@ -1,7 +1,6 @@
 import { symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { isRegoDocument } from "../../../src/cli/rego/lint.ts";
 import { readDocument, readParts } from "../../../src/formats/rego/document.ts";
 import { Fixtures } from "../../../src/formats/rego/fixtures.ts";
 import { splitFragments } from "../../../src/formats/rego/fragments.ts";
@@ -68,16 +67,6 @@ describe("fragments", () => {
     expect(parts).toMatchObject([{ type: "delete", check: { text: "error { true }\n", source: { line: 8 } } }]);
     expect(Object.keys(parts[0].object)).toEqual(["apiVersion", "kind", "metadata"]);
     expect(said).toEqual(['5: "$chek" is ignored; did you mean "$check"?']);
-  });
-
-  test("lint tells a document from a console dialogue", () => {
-    const project = projectWith({ a: head(), b: "error { true }\n", c: "info:\n  kind: x\nmarkers: {}\n" });
-    expect(["a", "b", "c", "none"].map((name) => isRegoDocument(project.path(name)))).toEqual([
-      true,
-      true,
-      false,
-      false,
-    ]);
   });
 });
 

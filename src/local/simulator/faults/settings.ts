@@ -22,7 +22,7 @@ export interface Planted {
   problems: string[];
 }
 
-export const annotationPrefix = "seatrial/";
+const annotationPrefix = "seatrial/";
 
 const quote = (text: string) => JSON.stringify(shorten(text, 60));
 const word = (text: string) => text.trim().toLowerCase();

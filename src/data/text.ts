@@ -9,8 +9,24 @@ export const maxTextBytes = maxMebibytes * 2 ** 20;
 const utf8 = new TextDecoder();
 
 export function readText(path: string): string {
+  return textOf(path, () => {
+    const descriptor = openSync(path, "r");
+    try {
+      return readBytes(descriptor, path);
+    } finally {
+      closeSync(descriptor);
+    }
+  });
+}
+
+export function readStandardInput(): string {
+  const name = "standard input";
+  return textOf(name, () => readBytes(0, name));
+}
+
+function textOf(path: string, read: () => Uint8Array): string {
   try {
-    return decodeText(readBytes(path), path);
+    return decodeText(read(), path);
   } catch (error) {
     if (error instanceof UserError) throw error;
     const reason = codeOf(error) === "EISDIR" ? "it is a directory" : reasonOf(error);
@@ -31,22 +47,17 @@ export function decodeText(bytes: Uint8Array, file: string): string {
   return text;
 }
 
-function readBytes(path: string): Uint8Array {
-  const descriptor = openSync(path, "r");
-  try {
-    const stats = fstatSync(descriptor);
-    checkSize(stats.size, path);
-    if (stats.isFile()) return readFileSync(descriptor);
-    // A pipe or device tells no size and may never end, so stop one byte past the limit.
-    const bytes = Buffer.allocUnsafe(maxTextBytes + 1);
-    let length = 0;
-    for (;;) {
-      const count = readSync(descriptor, bytes, length, bytes.length - length, null);
-      if (count === 0) return bytes.subarray(0, length);
-      length += count;
-    }
-  } finally {
-    closeSync(descriptor);
+function readBytes(descriptor: number, file: string): Uint8Array {
+  const stats = fstatSync(descriptor);
+  checkSize(stats.size, file);
+  if (stats.isFile()) return readFileSync(descriptor);
+  // A pipe or device tells no size and may never end, so stop one byte past the limit.
+  const bytes = Buffer.allocUnsafe(maxTextBytes + 1);
+  let length = 0;
+  for (;;) {
+    const count = readSync(descriptor, bytes, length, bytes.length - length, null);
+    if (count === 0) return bytes.subarray(0, length);
+    length += count;
   }
 }
 

@@ -1,8 +1,7 @@
 // The change under test, as the user names it.
-import { readFileSync } from "node:fs";
 import { isAbsolute, posix, relative } from "node:path";
 import { UserError } from "../data/errors.ts";
-import { decodeText, readText } from "../data/text.ts";
+import { readStandardInput, readText } from "../data/text.ts";
 import type { Repository } from "./git.ts";
 import type { ChangedFile } from "./model.ts";
 
@@ -55,7 +54,7 @@ let input: string | undefined;
 
 /** Kept, since a run reads its change both to select and to remember itself. */
 function standardInput(): string {
-  input ??= decodeText(readFileSync(0), "standard input");
+  input ??= readStandardInput();
   return input;
 }
 

@@ -2,6 +2,7 @@
 import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, reasonOf, UserError } from "../data/errors.ts";
+import { exchangeFormat } from "./import/exchange.ts";
 import { type History, type Outcome, type Run, resultsOf } from "./model.ts";
 
 const iso = (time: number) => new Date(time).toISOString();
@@ -33,6 +34,7 @@ export function exportHistory({ tests, runs, commits, deps }: History, folder: s
     mkdirSync(folder, { recursive: true });
     if (readdirSync(folder).length > 0)
       throw new UserError("this folder is not empty; name a new one", { file: folder });
+    writeFileSync(join(folder, exchangeFormat.file), `${JSON.stringify({ format: exchangeFormat.number })}\n`);
     write("tests", tests, ({ id, path, durationMs }) => ({ id, path, duration: seconds(durationMs) }));
     write("runs", runs, runLine);
     write("commits", commits, ({ id, time, files }) => ({ id, time: iso(time), files }));

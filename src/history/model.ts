@@ -102,8 +102,23 @@ export function combineResults(results: Iterable<Result>): Result[] {
   return [...byTest.values()];
 }
 
-/** A stored run in the form that it was added in. */
+/** A stored run in the form that it was added in. Its results are unpacked on use, as all runs' would not fit in memory. */
 export function resultsOf(run: Run, tests: readonly Test[]): NewRun {
+  const { id, time, commit, dirty, files } = run;
+  return {
+    id,
+    time,
+    commit,
+    dirty,
+    files,
+    complete: run.ran !== undefined,
+    get results() {
+      return unpack(run, tests);
+    },
+  };
+}
+
+function unpack(run: Run, tests: readonly Test[]): Result[] {
   const results = new Map<number, Result>();
   const resultFor = (test: number): Result => {
     const result = results.get(test) ?? { test: tests[test]?.id ?? "", outcome: "passed", parts: run.parts[test] };
@@ -114,8 +129,7 @@ export function resultsOf(run: Run, tests: readonly Test[]): NewRun {
   for (const test of run.flaky) resultFor(test).outcome = "flaky";
   for (const test of run.failed) resultFor(test).outcome = "failed";
   for (const [i, test] of run.timed.entries()) resultFor(test).durationMs = run.durations[i];
-  const { id, time, commit, dirty, files } = run;
-  return { id, time, commit, dirty, files, complete: run.ran !== undefined, results: [...results.values()] };
+  return [...results.values()];
 }
 
 /** The same order on every machine, whatever its locale. */

@@ -28,6 +28,9 @@ export interface KeptRecord {
   programs: Program[];
 }
 
+/** Raised only when an older release would misread cluster.json. */
+const keptFormat = 1;
+
 export const defaultName = "default";
 
 function clustersDirectory(): string {
@@ -75,6 +78,13 @@ export class KeptState {
       throw new UserError(`cannot read ${this.#recordFile}: ${reasonOf(error)}`);
     }
     const record = parseOrNull(text);
+    const format = getKey(record, "format");
+    if (typeof format === "number" && format > keptFormat) {
+      throw new UserError(
+        `a later seatrial keeps this cluster, in format ${format}, and this one reads up to format ${keptFormat}; upgrade seatrial`,
+        { file: this.#recordFile },
+      );
+    }
     const programs = getList(record, "programs");
     // Ids of 1 and below would signal far more than one program.
     const isSound = programs.every((one) => Number(getKey(one, "pid")) > 1 && getString(one, "birth") !== undefined);
@@ -83,7 +93,9 @@ export class KeptState {
 
   write(record: KeptRecord, kubeconfig: string): void {
     copyFileSync(kubeconfig, this.kubeconfig);
-    writeFileSync(`${this.#recordFile}.new`, `${JSON.stringify(record, null, 2)}\n`, { mode: 0o600 });
+    writeFileSync(`${this.#recordFile}.new`, `${JSON.stringify({ format: keptFormat, ...record }, null, 2)}\n`, {
+      mode: 0o600,
+    });
     renameSync(`${this.#recordFile}.new`, this.#recordFile);
   }
 

@@ -12,11 +12,15 @@ export interface Recorded {
   events(): AsyncIterable<RunEvent>;
 }
 
+// The longest event holds the objects of one case.
+const mostMillionsInLine = 256;
+
 /** What a run leaves if it is killed as it starts. */
 export class EmptyRecord extends UserError {}
 
 /** Reads a record, given its folder or its file. The last line of a run that was killed may be cut short. */
 export async function* readRecord(path: string): AsyncGenerator<RunEvent> {
+  const { badField } = await import("./shapes.ts");
   let file = path;
   let line = 0;
   let events = 0;
@@ -30,6 +34,8 @@ export async function* readRecord(path: string): AsyncGenerator<RunEvent> {
         if (brokenLine !== undefined) throw new UserError("this line is not an event", { file, line: brokenLine });
         const event = parseEvent(text);
         if (events++ === 0) checkFormat(event, file);
+        const field = event && badField(event);
+        if (field) throw new UserError(`this record is damaged: ${field} is missing or wrong`, { file, line });
         if (event) yield event;
         else brokenLine = line;
       }
@@ -43,11 +49,19 @@ export async function* readRecord(path: string): AsyncGenerator<RunEvent> {
 // Not readline, which in later releases of Node also ends a line at the U+2028 that JSON leaves unescaped.
 async function* linesIn(file: string): AsyncGenerator<string[]> {
   let unfinished = "";
+  let line = 1;
   for await (const chunk of createReadStream(file, "utf8")) {
     const lines: string[] = chunk.split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? "";
     yield lines;
+    line += lines.length;
+    if (unfinished.length > mostMillionsInLine * 1e6) {
+      throw new UserError(`this line is longer than the limit of ${mostMillionsInLine} million characters`, {
+        file,
+        line,
+      });
+    }
   }
   yield [unfinished];
 }

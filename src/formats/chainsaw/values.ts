@@ -1,7 +1,7 @@
 // `$values`: files merged in order, then assignments in the syntax of Helm's --set.
-import { text as readAll } from "node:stream/consumers";
 import { UserError, type Warn } from "../../data/errors.ts";
 import { getKey, isMap, type Json, type JsonMap, setKey } from "../../data/json.ts";
+import { readStandardInput } from "../../data/text.ts";
 import { parseYaml, readYamlFile } from "../../data/yaml/read.ts";
 
 // Helm's own limits.
@@ -12,7 +12,7 @@ export async function readValues(files: string[], warn: Warn): Promise<JsonMap> 
   const values: JsonMap = {};
   for (const file of files) {
     const [first, second] =
-      file.trim() === "-" ? parseYaml(await readAll(process.stdin), "stdin", { warn }) : readYamlFile(file, warn);
+      file.trim() === "-" ? parseYaml(readStandardInput(), "stdin", { warn }) : readYamlFile(file, warn);
     if (second) warn("only the first document of a values file is read", second.sourceOf([]));
     if (first && !isMap(first.value)) throw new UserError("values must be a map", first.sourceOf([]));
     if (isMap(first?.value)) mergeInto(values, first.value);

@@ -1,17 +1,21 @@
 // The exchange format: a folder of JSON Lines files, each of which may be gzipped.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
 import { codeOf, reasonOf, type Source, UserError, type Warn } from "../../data/errors.ts";
 import { formatPath } from "../../data/json.ts";
-import { decodeText } from "../../data/text.ts";
+import { decodeText, readText } from "../../data/text.ts";
 import { count, listSome } from "../../data/words.ts";
 import { cleanPath } from "../change.ts";
-import { type Batch, combineResults, type NewRun, type Outcome } from "../model.ts";
+import { type Batch, combineResults, type NewRun, type Outcome, type Result } from "../model.ts";
 import { parseTime, timeAdvice } from "../times.ts";
 
+/** Raised only when an older reader would misread a folder. One without the file is in format 1. */
+export const exchangeFormat = { number: 1, file: "format.json" };
+
 const largestMebibytes = 1024;
+const mostLines = 2_000_000;
 
 const optional = <T extends z.ZodType>(type: T) => type.nullish().transform((value) => value ?? undefined);
 const name = z.string().regex(/^[^\0]+$/, "must be text that is not empty");
@@ -48,7 +52,7 @@ const lineTypes = {
 };
 
 type Part = keyof typeof lineTypes;
-type Line<P extends Part> = z.output<(typeof lineTypes)[P]> & { source: Source };
+type Line<P extends Part> = z.output<(typeof lineTypes)[P]>;
 
 function fileOf(folder: string, part: Part): string | undefined {
   const found = [`${part}.jsonl`, `${part}.jsonl.gz`].filter((file) => existsSync(join(folder, file)));
@@ -61,26 +65,41 @@ export function isExchangeFolder(folder: string): boolean {
 }
 
 export function readExchange(folder: string, warn: Warn): Batch {
+  checkFormat(join(folder, exchangeFormat.file));
   for (const part of ["runs", "tests"] as const) {
     if (!fileOf(folder, part))
       throw new UserError(`this folder lacks ${part}.jsonl, which is required`, { file: folder });
   }
   const tests = readLines(folder, "tests");
-  const runs = readLines(folder, "runs");
+  const listed = new Set(tests.map((test) => test.id));
+  const unlisted = new Set<string>();
   const firstLines = new Map<string, number | undefined>();
-  for (const { id, time, source } of runs) {
+  const runs: NewRun[] = [];
+  for (const { read, source } of linesOf(folder, "runs")) {
+    const { id, time, commit, dirty, files, failed, passed } = read();
     const key = `${time} ${id}`;
     if (firstLines.has(key)) throw new UserError(`run ${id} is already on line ${firstLines.get(key)}`, source);
     firstLines.set(key, source.line);
+    for (const test of failed) if (!listed.has(test)) unlisted.add(test);
+    runs.push({
+      id,
+      time,
+      commit,
+      dirty,
+      files,
+      complete: passed !== undefined,
+      // Read again when they are stored, since as objects all runs' results take ten times the file's size.
+      get results() {
+        return resultsIn(read());
+      },
+    });
   }
-  const listed = new Set(tests.map((test) => test.id));
-  const unlisted = [...new Set(runs.flatMap(({ failed }) => failed.filter((test) => !listed.has(test))))];
-  if (unlisted.length > 0) {
-    warn(`added ${count(unlisted.length, "failed test")} that tests.jsonl lacks: ${listSome(unlisted)}`, {
+  if (unlisted.size > 0) {
+    warn(`added ${count(unlisted.size, "failed test")} that tests.jsonl lacks: ${listSome([...unlisted])}`, {
       file: folder,
     });
   }
-  const flaky = readLines(folder, "flaky").filter((test) => listed.has(test.id) || unlisted.includes(test.id));
+  const flaky = readLines(folder, "flaky").filter((test) => listed.has(test.id) || unlisted.has(test.id));
   return {
     tests: [
       ...tests.map(({ id, path, duration }) => ({
@@ -90,13 +109,23 @@ export function readExchange(folder: string, warn: Warn): Batch {
       })),
       ...flaky.map(({ id }) => ({ id, listedFlaky: true })),
     ],
-    runs: runs.map(toRun),
+    runs,
     commits: readLines(folder, "commits"),
     deps: new Map(readLines(folder, "deps").map(({ id, uses }) => [id, uses])),
   };
 }
 
-function toRun({ failed, flaky = [], passed, durations = {}, source: _, ...header }: Line<"runs">): NewRun {
+function checkFormat(file: string): void {
+  if (!existsSync(file)) return;
+  const { format } = parseLine(readText(file), z.object({ format: z.int().positive() }), { file });
+  if (format <= exchangeFormat.number) return;
+  throw new UserError(
+    `this folder is in format ${format}, and this seatrial reads up to format ${exchangeFormat.number}; upgrade seatrial`,
+    { file },
+  );
+}
+
+function resultsIn({ failed, flaky = [], passed, durations = {} }: Line<"runs">): Result[] {
   const having = (outcome: Outcome, tests: string[]) => tests.map((test) => ({ test, outcome }));
   const timed = Object.entries(durations).map(([test, seconds]) => ({
     test,
@@ -104,23 +133,26 @@ function toRun({ failed, flaky = [], passed, durations = {}, source: _, ...heade
     durationMs: seconds * 1000,
   }));
   const results = [...having("failed", failed), ...having("flaky", flaky), ...having("passed", passed ?? []), ...timed];
-  return { ...header, complete: passed !== undefined, results: combineResults(results) };
+  return combineResults(results);
 }
 
 function readLines<P extends Part>(folder: string, part: P): Line<P>[] {
+  return Array.from(linesOf(folder, part), ({ read }) => read());
+}
+
+function* linesOf<P extends Part>(folder: string, part: P): Generator<{ read(): Line<P>; source: Source }> {
   const file = fileOf(folder, part);
-  if (!file) return [];
+  if (!file) return;
   const bytes = readBytes(file);
-  const lines: Line<P>[] = [];
-  for (let start = 0, line = 1; start < bytes.length; line++) {
+  for (let start = 0, end = 0, line = 1; start < bytes.length; start = end + 1, line++) {
     const found = bytes.indexOf("\n", start);
-    const end = found < 0 ? bytes.length : found;
+    end = found < 0 ? bytes.length : found;
     const source = { file, line };
-    const text = decodeLine(bytes.subarray(start, end), source).trim();
-    if (text !== "") lines.push({ ...parseLine(text, lineTypes[part], source), source } as Line<P>);
-    start = end + 1;
+    if (line > mostLines) throw new UserError("the file has more than the limit of 2 million lines", source);
+    const [from, to] = [start, end];
+    const text = () => decodeLine(bytes.subarray(from, to), source).trim();
+    if (text() !== "") yield { read: () => parseLine<object>(text(), lineTypes[part], source) as Line<P>, source };
   }
-  return lines;
 }
 
 function decodeLine(bytes: Uint8Array, source: Source): string {
@@ -131,7 +163,7 @@ function decodeLine(bytes: Uint8Array, source: Source): string {
   }
 }
 
-function parseLine(text: string, type: z.ZodType<object>, source: Source): object {
+function parseLine<T>(text: string, type: z.ZodType<T>, source: Source): T {
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -147,12 +179,14 @@ function parseLine(text: string, type: z.ZodType<object>, source: Source): objec
 }
 
 function readBytes(file: string): Buffer {
+  const maxOutputLength = largestMebibytes * 2 ** 20;
+  const tooLarge = `it holds more than the limit of ${largestMebibytes} MiB`;
   try {
+    if (statSync(file).size > maxOutputLength) throw new Error(tooLarge);
     const bytes = readFileSync(file);
-    return file.endsWith(".gz") ? gunzipSync(bytes, { maxOutputLength: largestMebibytes * 2 ** 20 }) : bytes;
+    return file.endsWith(".gz") ? gunzipSync(bytes, { maxOutputLength }) : bytes;
   } catch (error) {
-    const isTooLarge = codeOf(error) === "ERR_BUFFER_TOO_LARGE";
-    const reason = isTooLarge ? `it unpacks to more than the limit of ${largestMebibytes} MiB` : reasonOf(error);
+    const reason = codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge : reasonOf(error);
     throw new UserError(`cannot read the file: ${reason}`, { file });
   }
 }

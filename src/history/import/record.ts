@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { readRecord } from "../../record/read.ts";
 import { durationOf, RunState, statusOf } from "../../record/run-state.ts";
-import { caseId, combineRepeats, digest, fingerprint } from "../cases.ts";
+import { caseId, combineRepeats, fingerprint } from "../cases.ts";
 import { pathFrom } from "../change.ts";
 import type { Batch, RunHeader } from "../model.ts";
 
@@ -24,14 +24,14 @@ export function batchOfRun(run: RunState, origin: Origin, root: string): Batch {
   if (judged.length === 0) return {};
   const results = judged.map(({ state, outcome, test }) => ({ test, outcome, durationMs: durationOf(state, run.now) }));
   const cases = fingerprint(judged.map(({ state, test }) => ({ test, at: state.startedAt ?? 0 })));
-  // The first records had no id.
-  const id = run.id || digest(cases);
   return {
     tests: judged.map(({ state, test }) => {
       const path = pathFrom(root, resolve(state.directory));
       return { id: test, path: path.startsWith("/") ? undefined : path };
     }),
-    runs: [{ ...origin, id, time: Math.floor(run.startedAt), complete: true, results: combineRepeats(results) }],
+    runs: [
+      { ...origin, id: run.id, time: Math.floor(run.startedAt), complete: true, results: combineRepeats(results) },
+    ],
     sources: [cases],
   };
 }

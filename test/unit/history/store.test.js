@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import Database from "libsql";
 import { expect } from "vitest";
 import { reading, rows, writing } from "../../../src/history/database.ts";
-import { readHistory } from "../../../src/history/read.ts";
+import { readHistory, readSources } from "../../../src/history/read.ts";
 import { migrations } from "../../../src/history/schema.ts";
 import { addToHistory } from "../../../src/history/write.ts";
 import { test } from "../../support/cli.js";
@@ -29,7 +29,8 @@ test("a history in format 1 opens whole", ({ project }) => {
     INSERT INTO runs VALUES (9, 'r', 'abc', 1, '[{"path":"x","additions":1}]', '[1]', '[0]', '{"1":["m"]}',
       x'0000000001000000', x'01000000', x'00007a44');
     INSERT INTO commits VALUES ('abc', 8, '[{"path":"x"}]');
-    INSERT INTO deps VALUES ('a', '["x"]');`);
+    INSERT INTO deps VALUES ('a', '["x"]');
+    INSERT INTO sources VALUES ('report:1');`);
   const header = { id: "r", time: 9, commit: "abc", dirty: true, files: [{ path: "x", additions: 1 }] };
   const packed = { ran: Uint32Array.of(0, 1), timed: Uint32Array.of(1), durations: Float32Array.of(1000) };
   expect(readHistory(project.path("old.db"))).toEqual({
@@ -41,6 +42,7 @@ test("a history in format 1 opens whole", ({ project }) => {
     commits: [{ id: "abc", time: 8, files: [{ path: "x" }] }],
     deps: new Map([["a", ["x"]]]),
   });
+  expect(readSources(project.path("old.db"))).toEqual(new Set(["report:1"]));
   expect(addToHistory(project.path("old.db"), [run("next")])).toEqual({ runs: 1, knownRuns: 0, tests: 0 });
 });
 

@@ -55,6 +55,14 @@ test.each(["", '{"programs":[{"pid":12', '{"programs":[{"pid":0,"birth":"x"}]}']
   },
 );
 
+test("a later release's cluster is refused and left running", async () => {
+  const program = sleeper("etcd");
+  writeFileSync(join(directory, "cluster.json"), JSON.stringify({ format: 2, programs: [program] }));
+  await expect(bringDown({})).rejects.toThrow("in format 2, and this one reads up to format 1; upgrade seatrial");
+  expect(isAlive(program.pid)).toBe(true);
+  expect(readdirSync(directory)).toContain("cluster.json");
+});
+
 test("the lock waits for a living holder, and not for a killed one", async () => {
   const { pid, birth } = sleeper();
   writeFileSync(join(directory, `lock_${pid}_${birth}_0`), "");

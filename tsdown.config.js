@@ -1,5 +1,9 @@
 import { defineConfig } from "tsdown";
+import { bundledLicences } from "./scripts/bundled-licences.js";
 import { inlinePage } from "./scripts/inline-page.js";
+
+// Every run needs these, and Node takes far longer to load their many files than one.
+const bundled = ["commander", "fastest-levenshtein", "js-yaml", "picocolors", "picomatch", "zod"];
 
 export default defineConfig({
   entry: {
@@ -11,6 +15,9 @@ export default defineConfig({
   platform: "node",
   target: "node20.19",
   fixedExtension: false,
-  plugins: [inlinePage()],
+  // The compiler writes the types, and only for a package.
+  dts: false,
+  deps: { alwaysBundle: bundled, onlyBundle: bundled },
+  plugins: [inlinePage(), bundledLicences(bundled)],
   logLevel: "warn",
 });

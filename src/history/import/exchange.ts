@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { z } from "zod";
+import * as z from "zod";
 import { codeOf, reasonOf, type Source, UserError, type Warn } from "../../data/errors.ts";
 import { formatPath } from "../../data/json.ts";
 import { decodeText, readText } from "../../data/text.ts";

@@ -108,18 +108,14 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
     expect(stdout).toMatch(/^FAIL {2}bad .*t\/bad\/00-leak.gotmpl.yaml/m);
     expect(stdout).toMatch(/^2 passed, 1 failed/m);
     expect(project.read("tries")).toBe("x\n");
-    const record = project.read("r/events.jsonl");
-    const printed = record
-      .trim()
-      .split("\n")
-      .map(JSON.parse)
-      .filter(({ kind }) => kind === "output")
-      .map(({ text }) => text);
+    const events = project.read("r/events.jsonl").trim().split("\n").map(JSON.parse);
+    const printed = events.filter(({ kind }) => kind === "output").map(({ text }) => text);
     const [sent, lines] = [new Set(blob.trim().split("\n")), printed.flatMap((text) => text.split("\n"))];
     expect(lines.filter((line) => sent.has(line))).toHaveLength(sent.size);
     for (const pod of readdirSync(project.path("r/pods")))
       expect(/hunter\d\d|eyJhbGci/.test(project.read(`r/pods/${pod}/events.jsonl`))).toBe(false);
-    expect(lines.filter((line) => !sent.has(line))).toEqual(["*** ***", "***"]);
+    const problems = events.filter(({ type }) => type === "step-finished").flatMap(({ problems = [] }) => problems);
+    expect(problems.map(({ output }) => output)).toEqual(["*** ***\n***"]);
   });
 
   test("an interrupt stops the pods, reports what they did, and cleans up", async ({ project, expect }) => {

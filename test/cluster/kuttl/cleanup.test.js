@@ -53,7 +53,7 @@ describe.concurrent("cleanup", () => {
     const proxy = await proxyTo("bare");
     project.write({ "t/a/0-a.yaml": clusterRole(name, held), "t/b/0-a.yaml": script("touch ../../b") });
     const run = project.start(
-      `test t --kubeconfig proxied --timeout 90 --parallel 1 -n ${await apiOf("bare").namespace()}`,
+      `test t --kubeconfig proxied --monitors off --timeout 90 --parallel 1 -n ${await apiOf("bare").namespace()}`,
     );
     await eventually(() => expect(proxy.requests.some(({ isWatch }) => isWatch)).toBe(true));
     expect(proxy.requests.filter(({ method, path }) => method === "POST" && path.endsWith("/namespaces"))).toHaveLength(
@@ -90,7 +90,9 @@ describe.concurrent("cleanup", () => {
         commands: [{ command: "kubectl create cm replaced", namespaced: true }],
       }),
     });
-    const { code, stdout } = await project.run(`test t --kubeconfig proxied --timeout 90 -n ${namespace}`);
+    const { code, stdout } = await project.run(
+      `test t --kubeconfig proxied --monitors off --timeout 90 -n ${namespace}`,
+    );
     expect(code).toBe(0);
     expect(stdout).toContain("replaced stays: it is no longer the object that we created");
     expect(await namesIn(api, namespace)).toEqual(["patched", "replaced"]);
@@ -119,7 +121,7 @@ describe.concurrent("cleanup", () => {
     const namespace = await apiOf("bare").namespace();
     await proxyTo("bare", [when(({ method, path }) => method === "DELETE" && path.endsWith("/b"), faults.refuse(403))]);
     project.write({ "t/c/0-a.yaml": [configMap("a"), configMap("b")] });
-    const { code, stdout } = await project.run(`test t --kubeconfig proxied -n ${namespace}`);
+    const { code, stdout } = await project.run(`test t --kubeconfig proxied --monitors off -n ${namespace}`);
     expect(stdout).toMatch(/in cleanup[\s\S]*cannot delete ConfigMap \S*b: injected 403/);
     expect(code).toBe(1);
     expect(await namesIn(apiOf("bare"), namespace)).toEqual(["b"]);
@@ -129,7 +131,9 @@ describe.concurrent("cleanup", () => {
     const namespace = unique("lost");
     await proxyTo("full", [when(({ method }) => method === "POST", faults.loseReply, 1)]);
     project.write({ "t/c/0-a.yaml": configMap("a") });
-    expect(await project.run(`test t --kubeconfig proxied --timeout 90 -n ${namespace}`)).toMatchObject({ code: 0 });
+    expect(await project.run(`test t --kubeconfig proxied --monitors off --timeout 90 -n ${namespace}`)).toMatchObject({
+      code: 0,
+    });
     expect(await apiOf("full").get(namespacePath(namespace))).toBeUndefined();
   });
 });

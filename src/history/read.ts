@@ -1,9 +1,8 @@
 // Reads the store. Results are packed by run, since a row for each would take seconds to read.
-import { type Database, reading, rows } from "./database.ts";
+import { isMap } from "../data/json.ts";
+import { areTexts, files, json, listOf, number, optional, packed, select, sound, text, time } from "./columns.ts";
+import { type Database, reading } from "./database.ts";
 import { type Batch, emptyHistory, type History, type Run, resultsOf, type Test } from "./model.ts";
-
-type Bytes = Uint8Array | ArrayBuffer | null;
-type RunRow = [number, string, string | null, number, string | null, string, string, string, Bytes, Bytes, Bytes];
 
 /** A file that does not exist is an empty history. */
 export function readHistory(file: string): History {
@@ -12,7 +11,7 @@ export function readHistory(file: string): History {
 
 /** The tests and the latest runs alone, in a time that does not grow with the history. */
 export function readRecent(file: string, runs: number): History {
-  const recent = (database: Database) => ({ tests: readTests(database), runs: readRuns(database, runs) });
+  const recent = (database: Database) => testsAndRuns(database, runs);
   return { ...emptyHistory(), ...reading(file, recent, { patienceMs: 10_000 }) };
 }
 
@@ -30,50 +29,62 @@ export function readAsBatch(file: string): Batch {
 }
 
 function sourcesIn(database: Database): string[] {
-  return rows<[string]>(database, "SELECT name FROM sources").flat();
+  return select(database, { name: text }, "sources").map(({ name }) => name);
 }
 
 function wholeHistory(database: Database): History {
-  const commits = rows<[string, number, string]>(database, "SELECT id, time, files FROM commits ORDER BY time, id");
-  const deps = rows<[string, string]>(database, "SELECT id, uses FROM deps ORDER BY id");
+  const deps = select(database, { id: text, uses: json<string[]>(areTexts) }, "deps ORDER BY id");
   return {
-    tests: readTests(database),
-    runs: readRuns(database, -1),
-    commits: commits.map(([id, time, files]) => ({ id, time, files: JSON.parse(files) })),
-    deps: new Map(deps.map(([id, uses]) => [id, JSON.parse(uses)])),
+    ...testsAndRuns(database, -1),
+    commits: select(database, { id: text, time, files }, "commits ORDER BY time, id"),
+    deps: new Map(deps.map(({ id, uses }) => [id, uses])),
   };
 }
 
-function readTests(database: Database): Test[] {
-  const sql = "SELECT id, path, duration_ms, listed_flaky FROM tests ORDER BY key";
-  return rows<[string, string | null, number | null, number]>(database, sql).map(([id, path, durationMs, flaky]) => ({
-    id,
-    path: path ?? undefined,
-    durationMs: durationMs ?? undefined,
-    listedFlaky: flaky === 1,
+function testsAndRuns(database: Database, mostRuns: number): Pick<History, "tests" | "runs"> {
+  const tests = readTests(database);
+  return { tests, runs: readRuns(database, mostRuns, tests.length) };
+}
+
+export function readTests(database: Database): Test[] {
+  const columns = { key: number, id: text, path: optional(text), duration_ms: optional(number), listed_flaky: number };
+  return select(database, columns, "tests ORDER BY key").map((row, i) => ({
+    id: sound(row.id, row.key === i),
+    path: row.path,
+    durationMs: row.duration_ms,
+    listedFlaky: row.listed_flaky === 1,
   }));
 }
 
-function readRuns(database: Database, most: number): Run[] {
-  const sql = `SELECT time, id, commit_id, dirty, files, failed, flaky, parts, ran, timed, durations
-               FROM runs ORDER BY time DESC, id DESC LIMIT ${most}`;
-  return rows<RunRow>(database, sql)
+function readRuns(database: Database, most: number, tests: number): Run[] {
+  const keys = json<number[]>(listOf((key) => Number.isInteger(key) && Number(key) >= 0 && Number(key) < tests));
+  const packedKeys = (bytes: ArrayBufferLike) => {
+    const all = new Uint32Array(bytes);
+    for (let i = 0; i < all.length; i++) sound(all, (all[i] as number) < tests);
+    return all;
+  };
+  const columns = {
+    time,
+    id: text,
+    commit_id: optional(text),
+    dirty: number,
+    files: optional(files),
+    failed: keys,
+    flaky: keys,
+    parts: json<Run["parts"]>((value) => isMap(value) && Object.values(value).every(areTexts)),
+    ran: optional(packed),
+    timed: optional(packed),
+    durations: optional(packed),
+  };
+  const nothing = new ArrayBuffer(0);
+  return select(database, columns, `runs ORDER BY time DESC, id DESC LIMIT ${most}`)
     .reverse()
-    .map(([time, id, commit, dirty, files, failed, flaky, parts, ran, timed, durations]) => ({
-      id,
-      time,
-      commit: commit ?? undefined,
+    .map(({ commit_id, dirty, ran, timed = nothing, durations = nothing, ...rest }) => ({
+      ...rest,
+      commit: commit_id,
       dirty: dirty === 1,
-      files: files === null ? undefined : JSON.parse(files),
-      failed: JSON.parse(failed),
-      flaky: JSON.parse(flaky),
-      parts: JSON.parse(parts),
-      ran: ran === null ? undefined : new Uint32Array(aligned(ran)),
-      timed: new Uint32Array(aligned(timed)),
-      durations: new Float32Array(aligned(durations)),
+      ran: ran && packedKeys(ran),
+      timed: packedKeys(timed),
+      durations: new Float32Array(sound(durations, durations.byteLength === timed.byteLength)),
     }));
-}
-
-function aligned(bytes: Bytes): ArrayBuffer {
-  return bytes instanceof ArrayBuffer ? bytes : new Uint8Array(bytes ?? []).buffer;
 }

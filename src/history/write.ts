@@ -1,6 +1,7 @@
 // Adds to the store. What is there already stays as it is, so adding the same twice changes nothing.
-import { type Database, type OpenOptions, rows, writing } from "./database.ts";
+import { type Database, type OpenOptions, writing } from "./database.ts";
 import type { Batch, NewRun, Outcome, Test } from "./model.ts";
+import { readTests } from "./read.ts";
 
 export interface Added {
   runs: number;
@@ -31,7 +32,7 @@ class Writer {
 
   constructor(database: Database) {
     this.#database = database;
-    this.#keys = new Map(rows<[string, number]>(database, "SELECT id, key FROM tests"));
+    this.#keys = new Map(readTests(database).map(({ id }, key) => [id, key]));
   }
 
   add({ tests = [], runs = [], commits = [], deps = new Map(), sources = [] }: Batch): void {

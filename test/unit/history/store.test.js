@@ -83,6 +83,23 @@ test("a damaged history is said to be", ({ project }) => {
   expect(() => readHistory(file)).toThrow("damaged");
 });
 
+test.for([
+  "UPDATE tests SET id = CAST(x'61ff' AS TEXT)",
+  "UPDATE runs SET id = CAST(x'c3' AS TEXT)",
+  "UPDATE tests SET key = 3",
+  "UPDATE runs SET failed = '[0'",
+  "UPDATE runs SET failed = '[1]'",
+  "UPDATE runs SET files = '[{}]'",
+  "UPDATE runs SET ran = x'000000'",
+  "UPDATE runs SET ran = x'07000000'",
+  "UPDATE runs SET time = 9e18",
+])("damage that SQLite cannot see is found: %s", (damage, { project }) => {
+  const file = project.path("h.db");
+  addToHistory(file, [run("r")]);
+  new Database(file).exec(damage);
+  expect(() => readHistory(file)).toThrow("this history is damaged");
+});
+
 test("a writer gives up on a lock that is never released", ({ project }) => {
   const file = project.path("h.db");
   addToHistory(file, [run("r")]);

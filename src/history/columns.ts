@@ -1,0 +1,74 @@
+// Reads rows without trusting them, since SQLite has no checksums. libsql ends the whole process when text is not
+// UTF-8, so text crosses as bytes.
+import { isUtf8 } from "node:buffer";
+import { isMap } from "../data/json.ts";
+import { Damaged, type Database, rows } from "./database.ts";
+import type { ChangedFile } from "./model.ts";
+
+export interface Column<T> {
+  storedAs: "BLOB" | "REAL";
+  /** Throws `Damaged`. */
+  read(value: unknown): T;
+}
+
+type Row<Columns> = { [Name in keyof Columns]: Columns[Name] extends Column<infer T> ? T : never };
+
+/** `from` is a table, with any order and limit. */
+export function select<Columns extends Record<string, Column<unknown>>>(
+  database: Database,
+  columns: Columns,
+  from: string,
+): Row<Columns>[] {
+  const entries = Object.entries(columns);
+  const casts = entries.map(([name, { storedAs }]) => `CAST(${name} AS ${storedAs})`);
+  return rows(database, `SELECT ${casts.join(", ")} FROM ${from}`).map((values) => {
+    const row: Record<string, unknown> = {};
+    for (const [i, [name, { read }]] of entries.entries()) row[name] = read(values[i]);
+    return row as Row<Columns>;
+  });
+}
+
+export function sound<T>(value: T, isSound: boolean): T {
+  if (!isSound) throw new Damaged();
+  return value;
+}
+
+function refined<T, Refined>({ storedAs, read }: Column<T>, refine: (value: T) => Refined): Column<Refined> {
+  return { storedAs, read: (value) => refine(read(value)) };
+}
+
+export function optional<T>({ storedAs, read }: Column<T>): Column<T | undefined> {
+  return { storedAs, read: (value) => (value === null ? undefined : read(value)) };
+}
+
+export const number: Column<number> = {
+  storedAs: "REAL",
+  read: (value) => sound(value as number, Number.isFinite(value)),
+};
+export const time = refined(number, (ms) => sound(ms, Math.abs(ms) < 8e15));
+
+const bytes: Column<Uint8Array> = {
+  storedAs: "BLOB",
+  read: (value) => new Uint8Array(sound(value as Uint8Array, value !== null)),
+};
+
+export const text = refined(bytes, (value) => Buffer.from(sound(value, isUtf8(value)).buffer).toString());
+
+/** Numbers of four bytes each. */
+export const packed = refined(bytes, ({ buffer }) => sound(buffer, buffer.byteLength % 4 === 0));
+
+export function json<T>(fits: (value: unknown) => boolean): Column<T> {
+  return refined(text, (written) => {
+    try {
+      const value = JSON.parse(written);
+      return sound(value, fits(value));
+    } catch {
+      throw new Damaged();
+    }
+  });
+}
+
+export const listOf = (fits: (item: unknown) => boolean) => (value: unknown) =>
+  Array.isArray(value) && value.every(fits);
+export const areTexts = listOf((item) => typeof item === "string");
+export const files = json<ChangedFile[]>(listOf((file) => isMap(file) && typeof file.path === "string"));

@@ -59,7 +59,7 @@ function explain({ text, program, source }: Expression, bindings: Record<string,
   });
   const subject = bindings[program.variables[0] ?? ""];
   const fields = reads.filter(({ variable }) => variable === program.variables[0]).map(({ path }) => path);
-  const expression = text.trim().replace(/\s*\n\s*/g, " ");
+  const expression = text.trim().replace(/(?<!\s)\s*\n\s*/g, " ");
   return [
     {
       message: `${lead}\`${expression}\`: ${result.reason}`,

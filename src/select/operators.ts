@@ -41,7 +41,7 @@ export function filesOfKinds(checkout: Checkout): { defining: Map<string, string
   for (const language of allLanguages) {
     for (const [path, { declares }] of checkout.sources(language)) {
       for (const name of declares) {
-        const [, kind] = /(\w+)(?:Reconciler|Controller|Spec)$/.exec(name) ?? [];
+        const [, kind] = /\b(\w+)(?:Reconciler|Controller|Spec)$/.exec(name) ?? [];
         if (kind) append(defining, kind.toLowerCase(), path);
       }
     }

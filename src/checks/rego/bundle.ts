@@ -56,7 +56,7 @@ export class Bundle {
   translate(text: string): string {
     return text
       .replaceAll(`${this.directory}/`, "")
-      .replace(/\S*(module-\d+\.rego):(\d+)/g, (whole, path, row) => {
+      .replace(/(?<!\S)\S*?(module-\d+\.rego):(\d+)/g, (whole, path, row) => {
         const source = this.sourceOf(path, Number(row));
         return source ? formatSource(source) : whole;
       })
@@ -80,7 +80,7 @@ export class Bundle {
           ? undefined
           : this.translate(details)
               .trim()
-              .split(/\s*\n\t/);
+              .split(/(?<!\s)\s*\n\t/);
       const problem = { message: `${start}: ${this.translate(message)}`, source: sourceAt(module, row), notes };
       // What follows a module's first syntax error is mostly its echo.
       const key = isSyntax ? `${path}` : `${path} ${row} ${message}`;

@@ -14,7 +14,7 @@ export async function factsOfCase(entry: CaseEntry, root: string): Promise<CaseF
   const files = new Set(attempt(() => filesUnder(resolve(entry.directory))));
   const readText = (text: string, folder?: string) => {
     for (const [, kind = ""] of text.matchAll(/\bkind"?: *["']?([A-Z]\w*)/g)) kinds.add(kind);
-    for (const word of (folder && text.match(/[\w.@-]*[/.][\w./@-]+/g)) || []) {
+    for (const word of (folder && text.match(/(?<![\w.@-])[\w.@-]*[/.][\w./@-]+/g)) || []) {
       const path = resolve(folder ?? "", word);
       // `cd ../..` does not make a case use all that is there.
       if (!isWithin(resolve(entry.directory), path) && isWithin(path, root) && existsSync(path)) files.add(path);

@@ -22,6 +22,6 @@ export function formatAddress(host: string, port: number): string {
 
 /** `app=db,role=primary`. */
 export function parseLabels(text: string): Record<string, string> | undefined {
-  const pairs = text.split(",").map((pair) => /^\s*([\w./-]+)\s*==?\s*([\w.-]*)\s*$/.exec(pair)?.slice(1));
+  const pairs = text.split(",").map((pair) => /^([\w./-]+)\s*==?\s*([\w.-]*)$/.exec(pair.trim())?.slice(1));
   return pairs.every((pair) => pair !== undefined) ? Object.fromEntries(pairs) : undefined;
 }

@@ -44,7 +44,7 @@ export function quoteVariables(script: string, declared: Names): string {
 
 const readsAsCode =
   /(?:^|[\s;&|(`/])(?:eval|trap|let|ssh|su|(?:ba|da|a|k|z)?sh(?=\s+-\w*c|\s*(?:$|[<;&|)])))(?![\w.-])|\$\(\(/m;
-const commandWord = /(?:^|[;&|(`]|\b(?:then|do|else|exec)\s)\s*"?\$\{(\w+)\}/gm;
+const commandWord = /(?:^|[;&|(`]|\b(?:then|do|else|exec)\s)[^\S\n]*"?\$\{(\w+)\}/gm;
 
 /** Refuses a local command that would itself hand the device's text to a shell. */
 export function refuseCapturesAsCode(script: string, isCaptured: (name: string) => boolean, source?: Source): void {

@@ -1,6 +1,7 @@
 // OpenSSH's known_hosts files, as sshd(8) describes them.
 import { createHash, createHmac } from "node:crypto";
 import { readText } from "../../data/text.ts";
+import { matchesWildcards } from "../../data/wildcards.ts";
 
 export interface KnownKey {
   type: string;
@@ -33,9 +34,6 @@ function names(hosts: string, name: string): boolean {
   const matching = hosts
     .toLowerCase()
     .split(",")
-    .filter((pattern) => {
-      const literal = pattern.replace(/^!/, "").replace(/[^\w*?]/g, "\\$&");
-      return new RegExp(`^${literal.replace(/\*+/g, ".*").replaceAll("?", ".")}$`).test(name);
-    });
+    .filter((pattern) => matchesWildcards([...pattern.replace(/^!/, "")], [...name]));
   return matching.length > 0 && !matching.some((pattern) => pattern.startsWith("!"));
 }

@@ -3,11 +3,12 @@ import { UserError } from "../../data/errors.ts";
 
 type Labels = Record<string, string>;
 
-const requirement = /^\s*(!)?\s*([\w./-]+)\s*(?:(==?|!=|<|>)\s*([\w.-]*)|\s(in|notin)\s*\(([\w\s.,-]*)\))?\s*$/;
+const requirement = /^(!)?\s*([\w./-]+)(?:\s*(==?|!=|<|>)\s*([\w.-]*)|\s+(in|notin)\s*\(([\w\s.,-]*)\))?$/;
+const betweenCommas = /(?<=^|,)(?:[^,(]+|\([^)]*\)?)*/g;
 
 export function parseSelector(text: string): (labels: Labels) => boolean {
-  const tests = (text.trim() === "" ? [] : text.split(/,(?![^(]*\))/)).map((written) => {
-    const [, not, key, comparison, value = "", membership, list = ""] = requirement.exec(written) ?? [];
+  const tests = (text.trim() === "" ? [] : (text.match(betweenCommas) ?? [])).map((written) => {
+    const [, not, key, comparison, value = "", membership, list = ""] = requirement.exec(written.trim()) ?? [];
     const operator = comparison ?? membership;
     const isOrdering = operator === "<" || operator === ">";
     if (key === undefined || (not && operator) || (isOrdering && !/^\d+$/.test(value))) {

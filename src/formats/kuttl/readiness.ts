@@ -22,7 +22,7 @@ function withAssertedStatus({ assert, testAsserts }: StepContents): Query[] {
   const byObjects = assert.filter(({ value }) => "status" in value).map(({ value }) => queryFor(value));
   const byCel = testAsserts.flatMap(({ fields: { resourceRefs = [], assertAll = [], assertAny = [] } }) => {
     const readers = [...assertAll, ...assertAny].flatMap(
-      ({ celExpr = "" }) => celExpr.match(/\w+(?=\.status\b)/g) ?? [],
+      ({ celExpr = "" }) => celExpr.match(/\b\w+(?=\.status\b)/g) ?? [],
     );
     return resourceRefs
       .filter(({ ref = "" }) => readers.includes(ref))

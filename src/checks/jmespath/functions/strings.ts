@@ -1,6 +1,7 @@
 // Functions on text. Positions and widths count bytes, as in Chainsaw; lengths count characters.
 import { posix } from "node:path";
 import { lowerText, upperText } from "../../../data/go/letter-case.ts";
+import { matchesWildcards as matchesCharacters } from "../../../data/wildcards.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { charactersOf, compareText, isSpace, replace, split, toBytes, trimWhere, wellFormed } from "../text.ts";
 import { goInt } from "../values.ts";
@@ -34,19 +35,8 @@ function among(characters: string): (character: string) => boolean {
 const trimSide = (side: "left" | "right") =>
   fn(["string", "string?"], (text, unwanted) => trimWhere(text, side, unwanted ? among(unwanted) : isSpace));
 
-/** `*` is any text and `?` any one character. */
-function matchesWildcards(pattern: string, text: string): boolean {
-  const [wanted, given] = [charactersOf(pattern), charactersOf(text)];
-  let star: { next: number; covered: number } | undefined;
-  let at = 0;
-  for (let i = 0; i < given.length; spend(1)) {
-    if (wanted[at] === "*") star = { next: ++at, covered: i };
-    else if (wanted[at] === "?" || wanted[at] === given[i]) [at, i] = [at + 1, i + 1];
-    else if (star) [at, i] = [star.next, ++star.covered];
-    else return false;
-  }
-  return wanted.slice(at).every((character) => character === "*");
-}
+const matchesWildcards = (pattern: string, text: string) =>
+  matchesCharacters(charactersOf(pattern), charactersOf(text), () => spend(1));
 
 /** The Turkish İ and ı fold to nothing but themselves. */
 const folded = (text: string) => wellFormed(text).replace(/[^İı]+/g, (run) => lowerText(upperText(run)));

@@ -58,7 +58,7 @@ function readFloat(literal: string): Constant | undefined {
 }
 
 function readComplex(literal: string): Constant | undefined {
-  const [, first = "0", second = literal.slice(0, -1)] = /^(.+?)(?<![eEpP])([+-].*)i$/.exec(literal) ?? [];
+  const [, first = "0", second = literal.slice(0, -1)] = /^(.+?)(?<![eEpP])([+-].*)$/.exec(literal.slice(0, -1)) ?? [];
   const [real, imaginary] = [finiteFloat(first), finiteFloat(second)];
   if (real === undefined || imaginary === undefined) return undefined;
   return { ...(imaginary === 0 && realUses(real)), kind: "constant", value: new Complex(real, imaginary) };

@@ -5,11 +5,13 @@ import { codeOf, reasonOf, UserError } from "../data/errors.ts";
 import { simulatedLabel } from "../data/simulated.ts";
 import { withTimeout } from "../data/time.ts";
 import { Clusters } from "../engine/clusters.ts";
+import { Journal } from "../engine/journal/write.ts";
 import { runSuite, type SuiteOptions, type SuiteResult } from "../engine/suite.ts";
 import { type Access, kubeconfigText, loadAccess } from "../kube/connection/kubeconfig.ts";
 import type { LocalCluster } from "../local/cluster.ts";
 import type { Suite } from "../plan/plan.ts";
 import { undoIfAbandoned } from "../process/guardian.ts";
+import { hintAtLeftovers } from "./clean/hint.ts";
 import type { AccessFlags, ReportFlags, RunFlags } from "./flags.ts";
 import type { Session } from "./session.ts";
 
@@ -22,6 +24,7 @@ export interface Target {
 export interface Connected {
   access: Access;
   clusters: Clusters;
+  journal: Journal;
   /** PATH for commands. */
   path: string;
   run(suite: Suite, options: Pick<SuiteOptions, "rerunCommand"> & Partial<SuiteOptions>): Promise<SuiteResult>;
@@ -42,13 +45,17 @@ export async function withCluster<T>(
   if (flags.as && local) session.warn("--as has no effect on a cluster that the run starts, as in kuttl");
 
   const removeCopy = flags.writeKubeconfig === undefined ? undefined : writeCopy(flags.writeKubeconfig, access);
-  const clusters = new Clusters(access, session.warn);
+  const clusters = new Clusters(access, session.warn, local?.kubeconfig ?? flags.kubeconfig);
+  const endsWithRun = local && !local.isKept && !local.howToStop;
+  const journal = new Journal(session.id, session.warn, endsWithRun ? access.server : undefined);
+  hintAtLeftovers(access.server, session.warn);
   const path = [process.env.PATH ?? [], local?.binDirectories ?? []].flat().join(delimiter);
   const defaults = {
     runId: session.id,
     clusters,
     emit,
     secrets,
+    journal,
     signal,
     path,
     artifactsDir: session.artifactsDir,
@@ -65,10 +72,12 @@ export async function withCluster<T>(
     return await work({
       access,
       clusters,
+      journal,
       path,
       run: (suite, options) => runSuite(suite, { ...defaults, ...options }),
     });
   } finally {
+    journal.close();
     clusters.close();
     removeCopy?.();
   }

@@ -7,9 +7,7 @@ const argv = process.argv.slice(2);
 if (argv.length === 1 && argv[0] === "--version") {
   console.log(`seatrial ${version}`);
 } else {
-  const { runProgram } = await import("./program.ts");
-  const code = await runProgram(argv);
-  // Leftovers of users' scripts could keep us alive, and on macOS a pipe takes its time.
-  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
-  process.exit(code);
+  const [{ runProgram }, { withOutput }] = await Promise.all([import("./program.ts"), import("./streams.ts")]);
+  // Leftovers of users' scripts could keep us alive.
+  process.exit(await withOutput(() => runProgram(argv)));
 }

@@ -4,6 +4,7 @@ import { messageOf, UserError } from "../data/errors.ts";
 import { version } from "../data/version.ts";
 import { type Argument, addSwitch, groupArguments, notBlank, wholeNumber } from "./arguments.ts";
 import { addChainsawFlags } from "./chainsaw/flags.ts";
+import { register as registerClean } from "./clean/register.ts";
 import { register as registerCluster } from "./cluster/register.ts";
 import { register as registerConsole } from "./console/register.ts";
 import { addShardFlags, isUnderSonobuoy, register as registerDistribute } from "./distribute/register.ts";
@@ -103,6 +104,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     registerConsole,
     registerMonitors,
     registerCluster,
+    registerClean,
     registerHistory,
     registerDistribute,
   ])

@@ -1,7 +1,7 @@
 // The one part of a run that faces the world: it takes signals in, and sends events to the terminal and the record.
 import { randomBytes } from "node:crypto";
 import { now } from "../data/clock.ts";
-import { messageOf, type Source, UserError, type Warn } from "../data/errors.ts";
+import { messageOf, type Source, type Warn } from "../data/errors.ts";
 import { Failure, type Problem, problemsOf } from "../data/problem.ts";
 import { formatDuration, sharedController, timerMs } from "../data/time.ts";
 import { version } from "../data/version.ts";
@@ -21,6 +21,7 @@ import { exitCodeForSignal, exitCodes, printError } from "./exit.ts";
 import type { OutputFlags } from "./flags.ts";
 import { reportToGitHub } from "./github.ts";
 import { Interrupted, onInterrupt } from "./interrupts.ts";
+import { noteOutputErrorTold, outputError } from "./streams.ts";
 
 const tickMs = 100;
 
@@ -149,16 +150,18 @@ export class Session {
       this.tell(`${reason.message}: cleaning up; interrupt again to exit at once`);
       this.stop(reason);
     });
-    process.stderr.on("error", () => {});
-    process.stdout.on("error", (error) =>
-      this.stop(new UserError(`cannot write to standard output: ${error.message}`)),
-    );
+    let lostOutput: Error | undefined;
+    process.stdout.on("error", (error) => {
+      lostOutput ??= outputError(error);
+      this.stop(lostOutput);
+    });
     const ticker = setInterval(() => this.#stillFor === 0 && this.#terminal.tick(now()), tickMs);
     const { status, problems } = this.#outcome(await work().catch((error) => ({ error })));
     clearInterval(ticker);
     this.emit({ type: "run-finished", status, problems });
     this.#record?.close();
     if (status === "error") {
+      if (lostOutput && this.signal.reason === lostOutput) noteOutputErrorTold();
       for (const problem of this.#state.problems) this.tell(`error: ${formatProblem(problem, inFull).join("\n")}`);
     }
     await this.#writeReports(status);

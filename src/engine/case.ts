@@ -6,7 +6,7 @@ import { type Problem, problemsOf } from "../data/problem.ts";
 import { formatDuration, withTimeout } from "../data/time.ts";
 import type { Case, CaseEntry, Operation, Step } from "../plan/plan.ts";
 import type { StepRole } from "../record/events.ts";
-import { cleanUp } from "./cleanup/cleanup.ts";
+import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import { logEvents } from "./explain/events.ts";
 import { recordFinalState } from "./final-state.ts";
 import { newNamespaceName } from "./namespace-names.ts";
@@ -75,6 +75,7 @@ class CaseRun {
     if (Array.isArray(plan)) {
       await this.#phase("setup", "setup", scope, async () => ({ problems: plan }));
     } else {
+      scope.cleanup = plan.cleanup;
       await this.#test(plan);
       noteFailure();
       await this.#finish(plan, retriesLeft === 0, noteFailure);
@@ -170,8 +171,9 @@ class CaseRun {
       await this.#phase("cleanup", "cleanup", scope, async () => ({
         problems: await cleanUp(scope, plan.cleanup, turn.end),
       }));
-    } else if (keepsFailure && !isHeld) {
-      log(scope, `kept the namespace ${scope.namespace} and all that the case created`);
+    } else if (keepsFailure) {
+      keepAll(scope);
+      if (!isHeld) log(scope, `kept the namespace ${scope.namespace} and all that the case created`);
     }
     // Last, since one of them may be the operator that has to remove its finalizers.
     await stopBackground(scope);

@@ -1,18 +1,20 @@
 // The clusters of a run: its own, and those that steps name.
 import { writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { messageOf, UserError } from "../data/errors.ts";
 import { Client } from "../kube/client.ts";
-import { Connection } from "../kube/connection/connection.ts";
+import { Connection, TransportError } from "../kube/connection/connection.ts";
 import { type Access, kubeconfigText, loadAccess } from "../kube/connection/kubeconfig.ts";
 import { hasStatus } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
 import type { ClusterRef } from "../plan/plan.ts";
 import { privateDirectory } from "../process/guardian.ts";
+import type { Origin } from "./journal/format.ts";
 
 export interface Cluster {
   server: string;
   client: Client;
+  origin: Origin;
 }
 
 // Long enough for a slow credential plugin.
@@ -37,10 +39,11 @@ export class Clusters {
   #copiesDirectory: string | undefined;
   #copies = 0;
 
-  constructor(access: Access, onWarning: (text: string) => void) {
+  /** `kubeconfig` is the file that the access came from, if one was named. */
+  constructor(access: Access, onWarning: (text: string) => void, kubeconfig?: string) {
     this.#access = access;
     this.#onWarning = onWarning;
-    this.own = this.#connect(access);
+    this.own = this.#connect(access, kubeconfig);
   }
 
   /** Fails with the reason if the run's own cluster cannot be used at all. */
@@ -48,7 +51,10 @@ export class Clusters {
     const patientUntil = performance.now() + busyServerMs;
     await persist(firstAnswerMs, signal, (bounded) =>
       this.own.client.discovery.resources("v1", bounded).catch((error) => {
-        if (hasStatus(error, 429, 500, 502, 503, 504) && performance.now() < patientUntil) throw error;
+        // A server that cannot even be dialled is more likely the wrong one than a busy one.
+        const isBusy =
+          error instanceof TransportError ? error.sent && !error.permanent : hasStatus(error, 429, 500, 502, 503, 504);
+        if (isBusy && performance.now() < patientUntil) throw error;
         const reason = hasStatus(error, 401) ? "it does not accept the credentials" : messageOf(error);
         throw new UserError(reason.includes(this.own.server) ? reason : `cannot use ${this.own.server}: ${reason}`);
       }),
@@ -57,7 +63,7 @@ export class Clusters {
 
   /** The file is read each time, because a step's commands may have rewritten it. */
   get(reference: ClusterRef | undefined): Cluster {
-    return reference ? this.#connect(this.#load(reference)) : this.own;
+    return reference ? this.#connect(this.#load(reference), reference.kubeconfig) : this.own;
   }
 
   #load(reference: ClusterRef): Access {
@@ -93,12 +99,15 @@ export class Clusters {
     for (const { client } of this.#byKubeconfig.values()) client.connection.close();
   }
 
-  #connect(access: Access): Cluster {
+  #connect(access: Access, file: string | undefined): Cluster {
     const key = kubeconfigText(access);
     let cluster = this.#byKubeconfig.get(key);
     if (!cluster) {
       const connection = new (access === noAccess ? NoConnection : Connection)(access, { onWarning: this.#onWarning });
-      cluster = { server: access.server, client: new Client(connection) };
+      const files = file ? [file] : process.env.KUBECONFIG?.split(delimiter).filter(Boolean);
+      const kubeconfig = files?.map((one) => resolve(one)).join(delimiter);
+      const origin = { kubeconfig, context: access.context, as: access.user.as };
+      cluster = { server: access.server, client: new Client(connection), origin };
       this.#byKubeconfig.set(key, cluster);
     }
     return cluster;

@@ -1,11 +1,12 @@
 // A case's namespace: creating it, and knowing who may delete it.
 import { UserError } from "../data/errors.ts";
 import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
-import { nameOf, type Query } from "../data/objects.ts";
+import { nameOf, type Query, uidOf } from "../data/objects.ts";
 import { unlessAborted } from "../data/time.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
+import type { Entry } from "./journal/write.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";
 
 export const runLabel = "seatrial/run";
@@ -17,6 +18,8 @@ export interface Tenancy {
   key: string;
   users: number;
   ours: boolean;
+  /** Set if it is ours. */
+  entry?: Entry;
   /** Set while the last user deletes it. */
   ending?: Promise<unknown>;
 }
@@ -61,15 +64,17 @@ export async function ensureNamespace(outer: Scope, timeoutMs: number, manifest:
   const tenancy = await scope.run.tenancies.join(`${cluster.server} ${scope.namespace}`, scope.signal);
   scope.created.push({ type: "namespace", name, cluster, tenancy });
   try {
-    await create(scope, cluster.client, tenancy, timeoutMs, manifest);
+    await create(scope, tenancy, timeoutMs, manifest);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(`cannot create the namespace ${scope.namespace}: ${error.message}`, scope.cluster?.source);
   }
 }
 
-function create(scope: Scope, client: Client, tenancy: Tenancy, timeoutMs: number, manifest: JsonMap): Promise<void> {
-  const { namespace, namespaceIsShared, run } = scope;
+async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifest: JsonMap): Promise<void> {
+  const { namespace, namespaceIsShared, cleanup, run } = scope;
+  const cluster = clusterOf(scope);
+  const { client } = cluster;
   const query = namespaceQuery(namespace);
   const given = getKey(manifest, "metadata");
   const labels = getKey(given, "labels");
@@ -79,27 +84,40 @@ function create(scope: Scope, client: Client, tenancy: Tenancy, timeoutMs: numbe
     labels: { ...(isMap(labels) && labels), [runLabel]: run.id },
   };
   const body = { ...manifest, apiVersion: "v1", kind: "Namespace", metadata };
+  const isKept = !cleanup || cleanup.when === "none" || cleanup.namespace === "kept";
+  const entry = run.journal.creating(cluster, query, { kept: isKept });
+  const own = (object?: JsonMap) => {
+    tenancy.ours = true;
+    tenancy.entry ??= entry;
+    if (object) tenancy.entry.created(uidOf(object));
+  };
   let replyWasLost = false;
-  return persist(timeoutMs, scope.signal, async (signal) => {
+  const attempt = async (signal: AbortSignal) => {
     try {
-      await client.create(query, body, signal);
-      tenancy.ours = true;
+      own(await client.create(query, body, signal));
       log(scope, `created Namespace ${namespace}`);
     } catch (error) {
       if (hasStatus(error, 403)) return assumeItExists(scope, client, error, signal);
       if (hasStatus(error, 409) && !error.message.includes("is being deleted")) {
+        if (namespaceIsShared && !replyWasLost) return;
+        const found = await client.peek(query, signal);
         // Nobody else knows a name that we made up, so one of the case's commands created it.
-        if (!namespaceIsShared) tenancy.ours = true;
-        else if (replyWasLost) {
-          tenancy.ours ||= getString(await client.get(query, signal), "metadata", "labels", runLabel) === run.id;
-        }
+        if (!namespaceIsShared || getString(found, "metadata", "labels", runLabel) === run.id) own(found);
         return;
       }
       replyWasLost ||= signal.aborted || mayHaveLanded(error);
-      if (replyWasLost && !namespaceIsShared) tenancy.ours = true;
+      if (replyWasLost && !namespaceIsShared) own();
       throw error;
     }
-  });
+  };
+  try {
+    await persist(timeoutMs, scope.signal, attempt);
+    replyWasLost = false;
+  } finally {
+    // One that may have been created, and that we may not simply delete, is left to `seatrial clean`.
+    if (tenancy.entry !== entry && !replyWasLost) entry.gone();
+    if (isKept && tenancy.entry !== entry) tenancy.entry?.keep();
+  }
 }
 
 /** Someone confined to a namespace may neither create it nor look at it. */

@@ -3,12 +3,13 @@ import { now } from "../data/clock.ts";
 import type { Source } from "../data/errors.ts";
 import type { Query } from "../data/objects.ts";
 import { sharedController } from "../data/time.ts";
-import type { ClusterRef } from "../plan/plan.ts";
+import type { CleanupRules, ClusterRef } from "../plan/plan.ts";
 import type { Child } from "../process/child.ts";
 import type { Emit, LogKind } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
 import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
+import type { Journal } from "./journal/write.ts";
 import type { Tenancies } from "./namespaces.ts";
 import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
@@ -36,6 +37,7 @@ export interface Run {
   clusters: Clusters;
   emit: Emit;
   secrets: Secrets;
+  journal: Journal;
   tenancies: Tenancies;
   serviceAccounts: ServiceAccounts;
   deletionWaits: Slots;
@@ -49,6 +51,8 @@ export interface Scope {
   /** Whether the user chose the namespace, so that other cases may use it too. */
   namespaceIsShared: boolean;
   cluster?: ClusterRef;
+  /** How it will be cleaned up, if at all. */
+  cleanup?: CleanupRules;
   /** Oldest first. */
   created: Created[];
   /** Every object that was applied, new or not. */

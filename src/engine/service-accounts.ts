@@ -1,7 +1,9 @@
 // A Pod is refused until a controller has put the account `default` in its new namespace.
 import type { Query } from "../data/objects.ts";
-import { formatDuration, unlessAborted, withTimeout } from "../data/time.ts";
+import { formatDuration, unlessAborted } from "../data/time.ts";
 import type { Client } from "../kube/client.ts";
+import { isOutage } from "../kube/errors.ts";
+import { persist } from "../kube/retry.ts";
 import type { ObjectCheck } from "../plan/checks.ts";
 import type { Tenancy } from "./namespaces.ts";
 import { clusterOf, type Scope, warn } from "./scope.ts";
@@ -52,7 +54,7 @@ export class ServiceAccounts {
   #makesAccounts(client: Client, namespace: string): Promise<boolean> {
     const answer =
       this.#worthWaiting.get(client) ??
-      withTimeout(patienceMs, undefined, (signal) => probe(client, namespace, signal)).catch(() => false);
+      persist(patienceMs, undefined, (signal) => probe(client, namespace, signal)).catch(() => false);
     this.#worthWaiting.set(client, answer);
     return answer;
   }
@@ -62,7 +64,8 @@ async function probe(client: Client, namespace: string, signal: AbortSignal): Pr
   try {
     // People add default/default by hand to a bare API server, but nobody adds this one.
     return (await client.get(accountIn("kube-public"), signal)) !== undefined;
-  } catch {
+  } catch (error) {
+    if (isOutage(error)) throw error;
     // Not knowing, we wait, provided that we may look in our own namespace.
     await client.get(accountIn(namespace), signal);
     return true;

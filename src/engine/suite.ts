@@ -4,8 +4,9 @@ import type { CaseEntry, Suite } from "../plan/plan.ts";
 import type { Emit } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
 import { type ScheduleOptions, Scheduler } from "./cases.ts";
-import { cleanUp } from "./cleanup/cleanup.ts";
+import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import type { Clusters } from "./clusters.ts";
+import type { Journal } from "./journal/write.ts";
 import { Tenancies } from "./namespaces.ts";
 import { stopBackground } from "./operations/command.ts";
 import { runOperations } from "./operations/run.ts";
@@ -18,6 +19,7 @@ export interface SuiteOptions extends RunOptions, ScheduleOptions {
   clusters: Clusters;
   emit: Emit;
   secrets: Secrets;
+  journal: Journal;
   /** The cases in batches, in place of all the suite's at once. */
   batches?(): AsyncIterable<CaseEntry[]>;
   /** Surrounds the cases and their cleanup, while the controllers run. */
@@ -39,11 +41,12 @@ export async function runSuite(suite: Suite, options: SuiteOptions): Promise<Sui
     clusters,
     emit,
     secrets,
+    journal: options.journal,
     tenancies: new Tenancies(),
     serviceAccounts: new ServiceAccounts(),
     deletionWaits: new Slots(suite.parallel),
   };
-  const scope = newScope(run, suite.namespace ?? "default", signal);
+  const scope = { ...newScope(run, suite.namespace ?? "default", signal), cleanup: suite.cleanup };
   let result: SuiteResult = { passed: false, problems: [] };
   try {
     result.problems = (await runOperations(suite.setup, scope)).problems;
@@ -75,7 +78,7 @@ async function finish(suite: Suite, scope: Scope, passed: boolean): Promise<Prob
   if (suite.cleanup && (suite.cleanup.when === "all" || (suite.cleanup.when === "success" && passed))) {
     const created = scope.created.filter(({ type }) => type === "namespace");
     problems.push(...(await cleanUp({ ...scope, created }, suite.cleanup, () => {})));
-  }
+  } else keepAll(scope);
   await stopBackground(scope);
   await scope.run.options.operators?.stop();
   return problems;

@@ -1,6 +1,7 @@
 // When a case may run: while it has a slot, and while no other case writes the same cluster-scoped object.
 import { groupOf, type Query, queryFor } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
+import { UnservedKindError } from "../kube/errors.ts";
 import type { Case, Claim } from "../plan/plan.ts";
 import { Slots } from "./slots.ts";
 
@@ -61,9 +62,9 @@ export async function claimsOf(plan: Case, client: Client, signal: AbortSignal):
       return operation.type === "delete" ? operation.targets.map(({ query }) => query) : [];
     })
     .concat((plan.manifests ?? []).map(queryFor));
-  const resources = await Promise.all(
-    written.map((query) => client.discovery.find(query, signal).catch(() => undefined)),
-  );
+  // If the server cannot say, a claim too many costs only time.
+  const unknown = (error: unknown) => ({ namespaced: error instanceof UnservedKindError });
+  const resources = await Promise.all(written.map((query) => client.discovery.find(query, signal).catch(unknown)));
   const clusterScoped = written
     .filter((_query, i) => resources[i]?.namespaced === false)
     .map(({ apiVersion, kind, name }) => ({ kind: `${groupOf(apiVersion)}/${kind.toLowerCase()}`, name }));

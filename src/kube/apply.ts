@@ -1,5 +1,5 @@
 import { getKey, isMap, type JsonMap } from "../data/json.ts";
-import { type Query, queryFor, versionOf } from "../data/objects.ts";
+import { isTerminating, type Query, queryFor, uidOf, versionOf } from "../data/objects.ts";
 import type { WriteMethod } from "../data/writes.ts";
 import type { Client, WriteOptions } from "./client.ts";
 import { ApiError, hasStatus, mayHaveLanded, notFound } from "./errors.ts";
@@ -11,7 +11,12 @@ export interface ApplyOptions extends WriteOptions {
   /** For a namespaced object that names none. */
   namespace: string;
   timeoutMs: number;
-  /** Called once the object is ours. Without `object`, the reply was lost and it only may have been created. */
+  /** Called before each request that is likely to create the object. */
+  onCreating?(query: Query): void;
+  /**
+   * Called when the object is ours. Without `object`, a reply was lost and it only may have been created; it is called
+   * again if that becomes certain.
+   */
   onCreate?(query: Query, object?: JsonMap): void;
 }
 
@@ -24,47 +29,92 @@ export interface Applied {
 
 /** Writes the manifest, and tries again for as long as the trouble may pass. Nothing is ever created twice. */
 export function apply(client: Client, manifest: JsonMap, options: ApplyOptions): Promise<Applied> {
-  const { method = "merge", namespace, timeoutMs, onCreate, ...sending } = options;
-  let mayBeOurs = false;
-  return persist(timeoutMs, options.signal, async (signal) => {
-    const named = queryFor(manifest);
-    const { namespaced } = await client.discovery.find(named, signal);
+  const write = new Write(client, manifest, options);
+  return persist(options.timeoutMs, options.signal, (signal) => write.attempt(signal));
+}
+
+class Write {
+  readonly #client: Client;
+  readonly #manifest: JsonMap;
+  readonly #options: ApplyOptions;
+  /** The object as it was before any of our requests could have changed it. */
+  #before: JsonMap | undefined;
+  #mayHaveWritten = false;
+  #mayHaveCreated = false;
+
+  constructor(client: Client, manifest: JsonMap, options: ApplyOptions) {
+    this.#client = client;
+    this.#manifest = manifest;
+    this.#options = options;
+  }
+
+  async attempt(signal: AbortSignal): Promise<Applied> {
+    const { method = "merge", namespace, dryRun, onCreate } = this.#options;
+    const named = queryFor(this.#manifest);
+    const { namespaced } = await this.#client.discovery.find(named, signal);
     const query = { ...named, namespace: namespaced ? (named.namespace ?? namespace) : undefined };
-    const given = getKey(manifest, "metadata");
+    const given = getKey(this.#manifest, "metadata");
     // A version saved in a file would make every patch a conflict.
     const { resourceVersion: _version, namespace: _namespace, ...metadata } = isMap(given) ? given : {};
-    const body = { ...manifest, metadata: query.namespace ? { ...metadata, namespace: query.namespace } : metadata };
-    const write = { ...sending, signal };
-    const found = (object: JsonMap | undefined): Applied => {
-      if (!object) throw new ApiError(404, notFound(query));
-      return { query, object, created: mayBeOurs };
+    const body = {
+      ...this.#manifest,
+      metadata: { ...metadata, ...(query.namespace && { namespace: query.namespace }) },
     };
 
+    // After a lost reply, only an earlier look can tell what we created from what was there, or what we let go by taking
+    // its finalizer from what never was.
+    const isWorthALook =
+      method === "create" || method === "strategic" || method === "replace" || "finalizers" in metadata;
+    const current = isWorthALook ? await this.#client.peek(query, signal) : undefined;
+    if (!this.#mayHaveWritten) this.#before = current;
+    const before = this.#before;
+    const wasReleased = before && isTerminating(before) && uidOf(current ?? {}) !== uidOf(before);
+    if (wasReleased && !this.#mayHaveCreated) return { query, object: before, created: false };
+
+    try {
+      const { object, isNew } = await this.#send(query, body, current, signal);
+      if (!object) throw new ApiError(404, notFound(query));
+      const created = isNew || (this.#mayHaveCreated && uidOf(object) !== uidOf(before ?? {}));
+      if (created && !dryRun) onCreate?.(query, object);
+      return { query, object, created };
+    } catch (error) {
+      this.#mayHaveWritten ||= mayHaveLanded(error);
+      throw error;
+    }
+  }
+
+  async #send(query: Query, body: JsonMap & { metadata: JsonMap }, current: JsonMap | undefined, signal: AbortSignal) {
+    const client = this.#client;
+    const { method = "merge", subresource, dryRun, strictFields, onWarning, onCreating, onCreate } = this.#options;
+    const write = { subresource, dryRun, strictFields, onWarning, signal };
+    const found = (object: JsonMap | undefined) => ({ object, isNew: false });
     if (method === "patch") return found(await client.patch(query, body, write));
     if (method === "strategic-patch") return found(await strategicPatch(client, query, body, write));
     if (method === "replace") {
-      const resourceVersion = versionOf(found(await client.get(query, signal)).object) ?? null;
-      return found(await client.replace(query, { ...body, metadata: { ...body.metadata, resourceVersion } }, write));
+      const old = current ?? (await client.get(query, signal));
+      const metadata = { ...body.metadata, resourceVersion: versionOf(old ?? {}) ?? null };
+      return found(old && (await client.replace(query, { ...body, metadata }, write)));
     }
     const patched = method === "merge" ? await patchIfPresent(client, query, body, write) : undefined;
     if (patched) return found(patched);
+    const isLikelyNew = !dryRun && (method === "merge" || !this.#before);
     try {
-      const object = await client.create(query, body, signal, write);
-      if (!mayBeOurs && !options.dryRun) onCreate?.(query, object);
-      return { query, object, created: true };
+      if (isLikelyNew) onCreating?.(query);
+      return { object: await client.create(query, body, signal, write), isNew: true };
     } catch (error) {
-      if (hasStatus(error, 409) && error.reason === "AlreadyExists") {
+      if (hasStatus(error, 409) && error.reason === "AlreadyExists" && method !== "merge") {
         if (method === "strategic") return found(await strategicPatch(client, query, body, write));
-        if (method === "create" && mayBeOurs) return found(await client.get(query, signal));
-        if (method === "create") throw new FinalError(error.status, error.reply ?? null);
+        const object = this.#mayHaveCreated ? await client.get(query, signal) : undefined;
+        if (object && uidOf(object) !== uidOf(this.#before ?? {})) return found(object);
+        throw new FinalError(error.status, error.reply ?? null);
       }
-      if (!mayBeOurs && !options.dryRun && (signal.aborted || mayHaveLanded(error))) {
-        mayBeOurs = true;
-        onCreate?.(query);
+      if (!dryRun && (signal.aborted || mayHaveLanded(error))) {
+        this.#mayHaveCreated = true;
+        if (isLikelyNew) onCreate?.(query);
       }
       throw error;
     }
-  });
+  }
 }
 
 async function patchIfPresent(client: Client, query: Query, body: JsonMap, options: WriteOptions) {

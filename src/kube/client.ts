@@ -15,6 +15,7 @@ export interface Listing {
 export interface SendOptions {
   body?: Json;
   contentType?: string;
+  accept?: string;
   signal?: AbortSignal;
   /** Gets the server's warnings. Those about reads are dropped: we read much that no test asked for. */
   onWarning?(text: string): void;
@@ -33,16 +34,16 @@ export interface PatchOptions extends WriteOptions {
 
 export class Client {
   readonly connection: Connection;
-  readonly discovery = new Discovery((path, signal) => this.send("GET", path, { signal }));
+  readonly discovery = new Discovery((path, signal, accept) => this.send("GET", path, { signal, accept }));
 
   constructor(connection: Connection) {
     this.connection = connection;
   }
 
   async send(method: string, path: string, options: SendOptions = {}): Promise<JsonMap> {
-    const { body, contentType, signal, onWarning = method === "GET" ? () => {} : undefined } = options;
+    const { body, contentType, accept = json, signal, onWarning = method === "GET" ? () => {} : undefined } = options;
     const content = body === undefined ? {} : { body: stringifyJson(body), contentType: contentType ?? json };
-    const reply = await this.connection.request({ method, path, accept: json, signal, onWarning, ...content });
+    const reply = await this.connection.request({ method, path, accept, signal, onWarning, ...content });
     if (reply.status < 200 || reply.status > 299) throw new ApiError(reply.status, reply.body);
     const value = parseOrNull(reply.body);
     // A proxy's login page, say. Taking it for an empty answer could pass a test.
@@ -64,6 +65,11 @@ export class Client {
       if (nameOf(object) === query.name) return object;
       throw new ApiError(502, { message: `the reply to GET ${path} is not that object` });
     }).catch(absent);
+  }
+
+  /** For a look that a write can do without: it also gives nothing if this user or this kind allows none. */
+  peek(query: Query, signal?: AbortSignal): Promise<JsonMap | undefined> {
+    return this.get(query, signal).catch((error) => (hasStatus(error, 403, 405) ? undefined : Promise.reject(error)));
   }
 
   list(query: Query, signal?: AbortSignal, limit?: number): Promise<Listing> {

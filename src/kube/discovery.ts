@@ -2,8 +2,8 @@
 import { getKey, getList, getString, type Json } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import { didYouMean } from "../data/spelling.ts";
-import { unlessAborted, withTimeout } from "../data/time.ts";
-import { hasStatus, UnservedKindError } from "./errors.ts";
+import { TimeoutError, unlessAborted, withTimeout } from "../data/time.ts";
+import { ApiError, hasStatus, UnservedKindError } from "./errors.ts";
 
 export interface Resource {
   apiVersion: string;
@@ -15,9 +15,13 @@ export interface Resource {
 }
 
 type Kind = Pick<Query, "apiVersion" | "kind">;
-type Get = (path: string, signal: AbortSignal) => Promise<Json>;
+type Get = (path: string, signal: AbortSignal, accept?: string) => Promise<Json>;
 
 const answerMs = 15_000;
+const wholeListOrGroups = ["v2", "v2beta1"]
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList,`)
+  .join("")
+  .concat("application/json");
 
 export function apiPath(apiVersion: string): string {
   const encoded = apiVersion.split("/").map(encodeURIComponent).join("/");
@@ -61,16 +65,32 @@ export class Discovery {
     return unlessAborted(answer, signal);
   }
 
-  /** Every resource, in its group's preferred version unless all are asked for. Groups that do not answer are left out. */
+  /**
+   * Every resource, in its group's preferred version unless all are asked for. A broken aggregated API is left out. Any
+   * other failure is an error, since a kind that is left out looks like one that has no objects.
+   */
   async everything(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
-    const groups = getList(await this.#get("/apis", signal), "groups");
+    const [core, others] = await Promise.all([
+      this.#known.get("v1") ?? this.resources("v1", signal),
+      this.#get("/apis", signal, wholeListOrGroups),
+    ]);
+    const rest =
+      getString(others, "kind") === "APIGroupDiscoveryList"
+        ? getList(others, "items").map((group) => resourcesOfGroup(group, inAllVersions))
+        : await this.#askEach(getList(others, "groups"), inAllVersions, signal);
+    return [...core, ...rest.flat()];
+  }
+
+  /** Before Kubernetes 1.27, nothing but its 503 or its silence tells a broken aggregated API. */
+  #askEach(groups: Json[], inAllVersions: boolean, signal: AbortSignal): Promise<Resource[][]> {
     const offered = groups.flatMap((group) => [
       getKey(group, "preferredVersion"),
       ...(inAllVersions ? getList(group, "versions") : []),
     ]);
-    const versions = [...new Set(["v1", ...offered.flatMap((version) => getString(version, "groupVersion") ?? [])])];
-    const answers = await Promise.all(versions.map((version) => this.resources(version, signal).catch(() => [])));
-    return answers.flat();
+    const versions = new Set(offered.flatMap((version) => getString(version, "groupVersion") ?? []));
+    const unlessBroken = (error: unknown) =>
+      hasStatus(error, 403, 503) || error instanceof TimeoutError ? [] : Promise.reject(error);
+    return Promise.all([...versions].map((version) => this.resources(version, signal).catch(unlessBroken)));
   }
 
   async #ask(apiVersion: string): Promise<Resource[]> {
@@ -80,6 +100,10 @@ export class Discovery {
         throw error;
       },
     );
+    // Taking a gateway's notice for an empty list would pass a check that something is absent.
+    if (reply && getKey(reply, "resources") === undefined) {
+      throw new ApiError(502, { message: `the reply to GET ${apiPath(apiVersion)} is not a list of resources` });
+    }
     const paths = new Set(getList(reply, "resources").map((entry) => getString(entry, "name")));
     const resources = getList(reply, "resources")
       .map((entry) => ({
@@ -94,6 +118,24 @@ export class Discovery {
     this.#known.set(apiVersion, resources);
     return resources;
   }
+}
+
+/** A version that is stale belongs to an aggregated API that does not answer. The preferred one comes first. */
+function resourcesOfGroup(group: Json, inAllVersions: boolean): Resource[] {
+  return getList(group, "versions")
+    .slice(0, inAllVersions ? undefined : 1)
+    .filter((version) => getString(version, "freshness") !== "Stale")
+    .flatMap((version) =>
+      getList(version, "resources").map((entry) => ({
+        apiVersion: `${getString(group, "metadata", "name")}/${getString(version, "version")}`,
+        kind: getString(entry, "responseKind", "kind") ?? "",
+        plural: getString(entry, "resource") ?? "",
+        namespaced: getString(entry, "scope") === "Namespaced",
+        verbs: getList(entry, "verbs").map(String),
+        hasStatus: getList(entry, "subresources").some((one) => getString(one, "subresource") === "status"),
+      })),
+    )
+    .filter(({ kind }) => kind !== "");
 }
 
 // Kubernetes' own mapper knows each kind in lower case too.

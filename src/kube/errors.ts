@@ -44,10 +44,20 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
+const storageTrouble =
+  /^(Internal error occurred: )?(etcdserver: (?!request is too large)|rpc error: code = (Unavailable|DeadlineExceeded))/;
+
 /** Whether the trouble lies on the way to the server, or in its load, rather than in the request. */
 export function isOutage(error: unknown): boolean {
   if (error instanceof TransportError) return !error.permanent;
+  // The server's own 500 can be its last word on a request, unless it is about its storage. A gateway's never is.
+  if (hasStatus(error, 500)) return error.reply?.kind !== "Status" || storageTrouble.test(error.message);
   return error instanceof TimeoutError || hasStatus(error, 429, 502, 503, 504);
+}
+
+/** The object is no longer the one with the UID or version that the request named. */
+export function isPreconditionFailure(error: unknown): boolean {
+  return hasStatus(error, 409) && /precondition/i.test(error.message);
 }
 
 /** Whether a write that failed so may have been carried out all the same. */

@@ -4,7 +4,7 @@ import { nameOf, type Query, versionOf } from "../data/objects.ts";
 import { Backoff, sleep, TimeoutError, withTimeout } from "../data/time.ts";
 import { type Client, type Listing, selects } from "./client.ts";
 import { hasStatus, isOutage } from "./errors.ts";
-import { watch } from "./watch.ts";
+import { type WatchEvent, watch } from "./watch.ts";
 
 /** What a query gave: objects, or the reason that there is no answer. */
 export type Reading = Listing | { error: unknown };
@@ -22,7 +22,15 @@ export interface FollowOptions {
 const readMs = 30_000;
 const shortestHealthyWatchMs = 1000;
 
-const keyOf = (object: JsonMap) => `${getString(object, "metadata", "namespace")}/${nameOf(object)}`;
+export const keyOf = (object: JsonMap) => `${getString(object, "metadata", "namespace")}/${nameOf(object)}`;
+
+/** Brings the objects, by `keyOf`, up to date. Says whether the event was about one. */
+export function applyEvent(objects: Map<string, JsonMap>, query: Query, { type, object }: WatchEvent): boolean {
+  if (type === "BOOKMARK") return false;
+  if (type !== "DELETED" && selects(query, object)) objects.set(keyOf(object), object);
+  else objects.delete(keyOf(object));
+  return true;
+}
 
 /** Runs until the signal aborts, and never rejects. */
 export async function follow(client: Client, query: Query, options: FollowOptions): Promise<void> {
@@ -85,14 +93,12 @@ class Follower {
     signal.addEventListener("abort", stop);
     try {
       if (signal.aborted) return;
-      for await (const { type, object } of watch(this.#client, this.#query, version, stalled.signal)) {
+      for await (const event of watch(this.#client, this.#query, version, stalled.signal)) {
         if (signal.aborted) return;
         silence.refresh();
-        this.#version = versionOf(object);
-        if (type === "BOOKMARK") continue;
-        if (type !== "DELETED" && selects(this.#query, object)) this.#objects.set(keyOf(object), object);
-        else this.#objects.delete(keyOf(object));
-        onReading({ objects: [...this.#objects.values()], version: this.#version }, object);
+        this.#version = versionOf(event.object);
+        if (!applyEvent(this.#objects, this.#query, event)) continue;
+        onReading({ objects: [...this.#objects.values()], version: this.#version }, event.object);
       }
       // Some proxies end every watch at once, so a clean end is no proof that nothing changed.
       if (this.#version === version) this.#version = undefined;

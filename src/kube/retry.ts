@@ -1,7 +1,7 @@
 // When a failed request is worth sending again, and for how long.
 import { messageOf, UserError } from "../data/errors.ts";
 import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../data/time.ts";
-import { ApiError, hasStatus, isOutage, UnservedKindError } from "./errors.ts";
+import { ApiError, hasStatus, isOutage, isPreconditionFailure, UnservedKindError } from "./errors.ts";
 
 // For a refusal that is usually final, but that a cluster also gives for a moment while it catches up.
 const briefMs = 3000;
@@ -12,7 +12,7 @@ export class FinalError extends ApiError {}
 function patienceMs(error: unknown): number {
   if (error instanceof FinalError) return 0;
   if (isOutage(error)) return Infinity;
-  if (hasStatus(error, 409)) return /precondition/i.test(error.message) ? 0 : Infinity;
+  if (hasStatus(error, 409)) return isPreconditionFailure(error) ? 0 : Infinity;
   if (hasStatus(error, 403) && /error looking up service account \S+\/default:/.test(error.message)) return Infinity;
   if (hasStatus(error, 403) && /error looking up service account|status unknown for quota/.test(error.message)) {
     return briefMs;
@@ -38,7 +38,8 @@ export async function persist<T>(
         } catch (error) {
           signal.throwIfAborted();
           const patience = patienceMs(error);
-          if (Number.isFinite(patience)) doubtingSince ??= performance.now();
+          // Time lost to an outage says nothing of whether a refusal lasts.
+          doubtingSince = Number.isFinite(patience) ? (doubtingSince ?? performance.now()) : undefined;
           if (performance.now() - (doubtingSince ?? 0) >= patience) throw error;
           lastError = error;
           await sleep(backoff.next(), signal);

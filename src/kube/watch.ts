@@ -11,16 +11,22 @@ export interface WatchEvent {
   object: JsonMap;
 }
 
-/** One watch request: the changes after `version`, until the server ends it or the signal aborts. */
+/** One watch request: the changes after `version`, until the signal aborts or the server ends it, as it does after `seconds`. */
 export async function* watch(
   client: Client,
   query: Query,
   version: string,
   signal: AbortSignal,
+  seconds?: number,
 ): AsyncGenerator<WatchEvent> {
   const resource = await client.discovery.find(query, signal);
   if (!resource.verbs.includes("watch")) throw new ApiError(405, { message: `${resource.kind} cannot be watched` });
-  const path = selectionPath(resource, query, { watch: "1", resourceVersion: version, allowWatchBookmarks: "true" });
+  const path = selectionPath(resource, query, {
+    watch: "1",
+    resourceVersion: version,
+    allowWatchBookmarks: "true",
+    ...(seconds && { timeoutSeconds: String(seconds) }),
+  });
   const { status, body } = await client.connection.stream({ method: "GET", path, signal, onWarning: () => {} });
   try {
     if (status !== 200) throw new ApiError(status, await text(body));

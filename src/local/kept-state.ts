@@ -14,7 +14,7 @@ import { isAbsolute, join } from "node:path";
 import { codeOf, reasonOf, UserError } from "../data/errors.ts";
 import { getKey, getList, getString, isMap } from "../data/json.ts";
 import { parseOrNull } from "../kube/errors.ts";
-import type { ProcessIdentity } from "./identity.ts";
+import type { ProcessIdentity } from "../process/identity.ts";
 
 export interface Program extends ProcessIdentity {
   name: string;

@@ -1,5 +1,6 @@
 // --no-cluster: tests that run only programs, or that bring their own clusters.
 import { Clusters, noAccess } from "../../engine/clusters.ts";
+import { Journal } from "../../engine/journal/write.ts";
 import { runSuite, type SuiteOptions, type SuiteResult } from "../../engine/suite.ts";
 import type { Suite } from "../../plan/plan.ts";
 import type { TestFlags } from "../flags.ts";
@@ -14,6 +15,7 @@ export async function runWithoutCluster(
   const { id: runId, emit, secrets, signal, artifactsDir } = session;
   const { stepDelay: stepDelayMs = 0, waitForTeardown = false, verbose = false } = flags;
   const clusters = new Clusters(noAccess, session.warn);
+  const journal = new Journal(runId, session.warn);
   const path = process.env.PATH ?? "";
   emit({ type: "cluster-chosen", description: "no cluster" });
   try {
@@ -22,6 +24,7 @@ export async function runWithoutCluster(
       clusters,
       emit,
       secrets,
+      journal,
       signal,
       path,
       artifactsDir,
@@ -31,6 +34,7 @@ export async function runWithoutCluster(
       ...options,
     });
   } finally {
+    journal.close();
     clusters.close();
   }
 }

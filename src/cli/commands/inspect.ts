@@ -13,8 +13,6 @@ import { inspectFiles } from "../lint-files.ts";
 import { suitesFrom } from "../suites.ts";
 
 async function inspect(directories: string[], flags: InspectFlags) {
-  // `list | head` has seen enough.
-  process.stdout.on("error", () => {});
   const findings = new Findings();
   const suite = await (await suitesFrom(directories, flags, findings.warn)).load(findings);
   const cases = [];

@@ -18,7 +18,6 @@ import { reportOptions } from "../report-options.ts";
 export async function report(records: string[], flags: ReportFlags): Promise<number> {
   const paths = records.length > 0 ? records : existsSync(runsDirectory) ? keptRuns().slice(-1) : [];
   if (paths.length === 0) throw new UserError(`there is no record in ${runsDirectory}; name one`);
-  process.stdout.on("error", () => {});
   const screen = new Screen(process.stdout);
   const options = reportOptions(flags, (message) => screen.print([`warning: ${oneLine(message)}`]));
   const run = await mergeRecords(paths);

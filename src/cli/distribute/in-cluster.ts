@@ -8,6 +8,7 @@ import { jobQuery } from "../../distribute/job/follow.ts";
 import { jobObjects, mostBundleBytes } from "../../distribute/job/manifest.ts";
 import { createOnce, type JobIdentity } from "../../distribute/job/records.ts";
 import { removeObjects } from "../../distribute/job/remove.ts";
+import type { Entry } from "../../engine/journal/write.ts";
 import { Client } from "../../kube/client.ts";
 import { Connection } from "../../kube/connection/connection.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
@@ -45,24 +46,28 @@ export async function testInCluster(
     const name = `seatrial-${randomBytes(5).toString("hex")}`;
     const namespace = flags.jobNamespace ?? name;
     const objects = jobObjects(cargo, { ...flags, name });
-    return withCluster(session, { flags: access }, async ({ clusters }) => {
+    return withCluster(session, { flags: access }, async ({ clusters, journal }) => {
       const { client } = clusters.own;
       // A pod with the administrator's rights must not outlast a run that is killed.
       const undo = [process.execPath, process.argv[1] ?? "", "remove-job", clusters.kubeconfig()];
       const callOff = flags.keepJob ? undefined : undoIfAbandoned([...undo, JSON.stringify(objects.map(queryFor))]);
-      const made: Query[] = [];
+      const made = new Map<Query, Entry>();
+      const note = (query: Query) =>
+        journal.creating(clusters.own, query, { kept: flags.keepJob, drains: query.kind === "Job" });
       let followed: FollowedJob | undefined;
       try {
-        await submit(client, objects, made, signal);
+        await submit(client, objects, { made, note }, signal);
         if (!flags.quiet) tell(`Job ${namespace}/${name}: ${count(flags.shards ?? 1, "shard")}, image ${cargo.image}`);
         followed = new FollowedJob(client, await findJob(client, name, namespace, signal), session, flags);
         const testDirs = [directories, flags.testDir ?? [], fields.testDirs ?? []].flat();
         return await session.whileStill(followed.bringBack({ isOurs: true, testDirs }));
       } finally {
         const strays = cargo.deletesAll ? ((await followed?.strayNamespaces()) ?? []) : [];
-        if (flags.keepJob) tell(`kept: ${made.map(formatQuery).join(", ")}`);
-        const removal = removeObjects(client, [...(flags.keepJob ? [] : made), ...strays]);
-        for (const line of await session.whileStill(removal)) warn(line);
+        if (flags.keepJob) tell(`kept: ${[...made.keys()].map(formatQuery).join(", ")}`);
+        const removal = removeObjects(client, [...(flags.keepJob ? [] : made.keys()), ...strays]);
+        const left = await session.whileStill(removal);
+        for (const line of left) warn(line);
+        if (left.length === 0 && !flags.keepJob) for (const entry of made.values()) entry.gone();
         callOff?.();
       }
     });
@@ -71,15 +76,29 @@ export async function testInCluster(
   return code;
 }
 
-async function submit(client: Client, objects: JsonMap[], made: Query[], signal: AbortSignal): Promise<void> {
+interface Submitted {
+  made: Map<Query, Entry>;
+  note(query: Query): Entry;
+}
+
+async function submit(
+  client: Client,
+  objects: JsonMap[],
+  { made, note }: Submitted,
+  signal: AbortSignal,
+): Promise<void> {
   for (const object of objects) {
     const query = queryFor(object);
-    made.push(query);
+    const entry = note(query);
+    made.set(query, entry);
     try {
       await requireNamed(client, object, signal);
-      await createOnce(client, query, object, signal);
+      entry.created(uidOf((await createOnce(client, query, object, signal)) ?? {}));
     } catch (error) {
-      if (hasStatus(error, 400, 401, 403, 404, 422)) made.pop();
+      if (hasStatus(error, 400, 401, 403, 404, 422)) {
+        made.delete(query);
+        entry.gone();
+      }
       if (signal.aborted || !(error instanceof UserError)) throw error;
       const way = "\nWith rights in one namespace alone, pass --job-namespace, --service-account and --namespace.";
       const hint = hasStatus(error, 403) && query.namespace === undefined ? way : "";

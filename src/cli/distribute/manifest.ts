@@ -25,7 +25,6 @@ async function cargoFor(directories: string[], flags: Flags, given: Argument[], 
 }
 
 function print(documents: JsonMap[]): number {
-  process.stdout.on("error", () => {});
   process.stdout.write(documents.map((document) => dump(document, { lineWidth: -1, noRefs: true })).join("---\n"));
   return exitCodes.passed;
 }

@@ -7,8 +7,6 @@ export function print(lines: readonly string[]): void {
 }
 
 export function write(text: string): void {
-  // Whoever pipes us into `head` has what they wanted.
-  if (process.stdout.listenerCount("error") === 0) process.stdout.on("error", () => {});
   process.stdout.write(text);
 }
 

@@ -22,7 +22,6 @@ const listsAtOnce = 8;
 const warn = (text: string) => console.error(`warning: ${oneLine(text)}`);
 
 export async function get(what: "objects" | "tests", flags: GetFlags): Promise<number> {
-  process.stdout.on("error", () => {});
   let clusters: Clusters | undefined;
   try {
     clusters = new Clusters(await accessFor(flags), warn);

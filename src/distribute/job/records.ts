@@ -94,10 +94,11 @@ export async function postRecord(
 }
 
 /** For an object whose name nobody else uses, so that if it exists, an earlier try has made it. */
-export function createOnce(client: Client, query: Query, body: JsonMap, parent?: AbortSignal): Promise<unknown> {
+export function createOnce(client: Client, query: Query, body: JsonMap, parent?: AbortSignal) {
   return persist(requestMs, parent, (signal) =>
     client.create(query, body, signal).catch((error) => {
       if (!hasStatus(error, 409) || error.reason !== "AlreadyExists") throw error;
+      return client.peek(query, signal);
     }),
   );
 }

@@ -26,6 +26,14 @@ export function cleanUp(scope: Scope, rules: CleanupRules, freeSlot: () => void)
   return new Cleanup(scope, rules).run(freeSlot);
 }
 
+/** Notes that all that was created stays on purpose. */
+export function keepAll({ created }: Scope): void {
+  for (const one of created) {
+    if (one.type === "object") one.entry?.keep();
+    if (one.type === "namespace") one.tenancy.entry?.keep();
+  }
+}
+
 class Cleanup {
   readonly #scope: Scope;
   readonly #rules: CleanupRules;
@@ -67,6 +75,7 @@ class Cleanup {
     cluster: { client },
     query,
     uid,
+    entry,
     shared,
     source,
     timeoutMs: limitMs = this.#rules.timeoutMs,
@@ -77,6 +86,7 @@ class Cleanup {
     const options: JsonMap = shared && uid ? { preconditions: { uid } } : {};
     try {
       const lingering = await this.#send(client, query, { ...options, propagationPolicy: propagation });
+      entry?.gone();
       const { ordered, strict } = this.#rules;
       if (!lingering || !(shared || ordered)) return undefined;
       const mustGo = ordered || strict;
@@ -89,8 +99,10 @@ class Cleanup {
       };
     } catch (error) {
       const name = formatQuery(query);
-      if (hasStatus(error, 409)) warn(this.#scope, `${name} stays: it is no longer the object that we created`, source);
-      else this.#problems.push({ message: `cannot delete ${name}: ${messageOf(error)}`, source });
+      if (hasStatus(error, 409)) {
+        entry?.gone();
+        warn(this.#scope, `${name} stays: it is no longer the object that we created`, source);
+      } else this.#problems.push({ message: `cannot delete ${name}: ${messageOf(error)}`, source });
       return undefined;
     }
   }
@@ -104,9 +116,13 @@ class Cleanup {
     if (this.#rules.namespace === "kept") return undefined;
     const ended = run.tenancies.leave(tenancy);
     if (!ended) return undefined;
-    const lingering = await this.#send(client, namespaceQuery(namespace), {}).catch((error) => {
+    let lingering: JsonMap | undefined;
+    try {
+      lingering = await this.#send(client, namespaceQuery(namespace), {});
+      tenancy.entry?.gone();
+    } catch (error) {
       this.#problems.push({ message: `cannot delete the namespace ${namespace}: ${messageOf(error)}` });
-    });
+    }
     if (!lingering || this.#rules.namespace === "unawaited") return void ended();
     // Overlapping deletions queue up in the cluster. The clock starts when ours is as near the front as it would
     // be if cases waited for their own.

@@ -2,6 +2,7 @@ import type { Source } from "../../data/errors.ts";
 import type { Query } from "../../data/objects.ts";
 import type { ClusterRef, Operation, Propagation } from "../../plan/plan.ts";
 import type { Cluster } from "../clusters.ts";
+import type { Entry } from "../journal/write.ts";
 import type { Tenancy } from "../namespaces.ts";
 
 export interface CreatedObject {
@@ -9,6 +10,7 @@ export interface CreatedObject {
   cluster: Cluster;
   query: Query;
   uid?: string;
+  entry?: Entry;
   /** Whether it lies outside the case's own namespace, where a later case could meet it. */
   shared: boolean;
   source?: Source;

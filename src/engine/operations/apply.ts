@@ -6,6 +6,8 @@ import { Backoff, sleep, TimeoutError, withTimeout } from "../../data/time.ts";
 import { type Applied, apply } from "../../kube/apply.ts";
 import { ApiError } from "../../kube/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
+import type { CreatedObject } from "../cleanup/created.ts";
+import type { Entry } from "../journal/write.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope, warn } from "../scope.ts";
 import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
@@ -83,23 +85,37 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
   const cluster = clusterOf(scope);
   run.secrets.learnFrom(object);
   if (object.kind === "Pod") await run.serviceAccounts.ready(scope);
+  const isKept = cleanup === "never" || scope.cleanup?.when === "none";
+  let entry: Entry | undefined;
+  const onCreating = (query: Query) => {
+    // What the suite's set-up applies is there to stay.
+    if (scope.case !== undefined) entry ??= run.journal.creating(cluster, query, { kept: isKept });
+  };
+  let ours: CreatedObject | undefined;
   const onCreate = (query: Query, created?: JsonMap) => {
-    if (cleanup === "never") return;
-    const shared = scope.namespaceIsShared || query.namespace !== namespace;
-    scope.created.push({ type: "object", cluster, query, uid: created && uidOf(created), shared, source, ...cleanup });
+    onCreating(query);
+    if (!ours) {
+      const shared = scope.namespaceIsShared || query.namespace !== namespace;
+      ours = { type: "object", cluster, query, entry, shared, source, ...(cleanup !== "never" && cleanup) };
+      if (cleanup !== "never") scope.created.push(ours);
+    }
+    if (!created) return;
+    ours.uid = uidOf(created);
+    entry?.created(ours.uid);
   };
   const onWarning = (text: string) => warn(scope, `the server says: ${text}`, source);
   const applied = await apply(cluster.client, object, {
     namespace,
     timeoutMs,
     signal,
+    onCreating,
     onCreate,
     onWarning,
     method,
     subresource,
     dryRun,
     strictFields,
-  });
+  }).finally(() => ours ?? entry?.gone());
   scope.written.set(`${cluster.server} ${formatQuery(applied.query)}`, { cluster, query: applied.query });
   return applied;
 }

@@ -1,9 +1,9 @@
 import { allGone } from "../../checks/gone.ts";
 import { UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
-import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
+import { formatQuery, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
-import { ApiError, notFound } from "../../kube/errors.ts";
+import { ApiError, isPreconditionFailure, notFound } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
 import type { Delete, DeleteTarget } from "../../plan/plan.ts";
@@ -39,14 +39,19 @@ export async function deleteObjects({ targets, timeoutMs }: Delete, scope: Scope
   await requireNone(waitFor(checks, { client, namespace, timeoutMs, signal }));
 }
 
-async function objectsOf(client: Client, query: Query, signal: AbortSignal): Promise<Query[]> {
-  await client.discovery.find(query, signal);
-  return query.name === undefined ? (await client.list(query, signal)).objects.map(queryFor) : [query];
+interface Doomed {
+  query: Query;
+  uid?: string;
+}
+
+async function objectsOf(client: Client, query: Query, signal: AbortSignal): Promise<Doomed[]> {
+  if (query.name !== undefined) return [{ query, uid: uidOf((await client.peek(query, signal)) ?? {}) }];
+  return (await client.list(query, signal)).objects.map((object) => ({ query: queryFor(object), uid: uidOf(object) }));
 }
 
 /** Gives the object if it may linger. */
 async function deleteOne(
-  query: Query,
+  { query, uid }: Doomed,
   target: DeleteTarget,
   timeoutMs: number,
   scope: Scope,
@@ -54,7 +59,8 @@ async function deleteOne(
   const { client } = clusterOf(scope);
   const { propagation, gracePeriodSeconds, judge } = target;
   const shown = { ...query, namespace: query.namespace === scope.namespace ? undefined : query.namespace };
-  const options: JsonMap = {};
+  // A request that is sent again must not take what an operator has put in the object's place.
+  const options: JsonMap = uid ? { preconditions: { uid } } : {};
   if (propagation) options.propagationPolicy = propagation;
   if (gracePeriodSeconds !== undefined) options.gracePeriodSeconds = gracePeriodSeconds;
   // Deleting what is not there succeeds, so a judge needs a look beforehand.
@@ -62,7 +68,11 @@ async function deleteOne(
   let lingering: JsonMap | undefined;
   try {
     if (judge && !before) throw new ApiError(404, notFound(query));
-    lingering = await persist(timeoutMs, scope.signal, (signal) => client.delete(query, options, signal));
+    lingering = await persist(timeoutMs, scope.signal, (signal) =>
+      client
+        .delete(query, options, signal)
+        .catch((error) => (isPreconditionFailure(error) ? undefined : Promise.reject(error))),
+    );
   } catch (error) {
     if (!judge || !isServersAnswer(error)) return refuse(shown, target, error);
     return void (await requireNone(judge({ object: before, error: refusalOf(error) }, runtimeFor(scope))));

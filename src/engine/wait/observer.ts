@@ -3,9 +3,11 @@ import type { JsonMap } from "../../data/json.ts";
 import { type Query, uidOf, versionOf } from "../../data/objects.ts";
 import { withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
-import { UnservedKindError } from "../../kube/errors.ts";
+import { hasStatus, isOutage, UnservedKindError } from "../../kube/errors.ts";
 import { follow, type Reading } from "../../kube/follow.ts";
+import { persist } from "../../kube/retry.ts";
 import type { ObjectCheck, Verdict, View } from "../../plan/checks.ts";
+import { findLapse } from "./replay.ts";
 
 /** A reading for each distinct query. Checks that ask the same share one. */
 export type Snapshot = ReadonlyMap<Query, Reading>;
@@ -94,6 +96,32 @@ export class Observer {
     return live;
   }
 
+  /**
+   * Notes where the server's history stands. Gives the function that goes through it from there, and finds a state that
+   * contradicts a check. Histories cannot be lined up, so it leaves out checks that have several queries.
+   */
+  async bookmark(checks: readonly ObjectCheck[], base: Snapshot, timeoutMs: number) {
+    const { client, signal } = this.#options;
+    const simple = checks.filter((check) => this.#queries.get(check)?.length === 1);
+    const replays = await Promise.all(
+      this.queriesOf(simple).map(async (query) => {
+        const from = await persist(timeoutMs, signal, (bounded) => client.list(query, bounded)).catch(() => undefined);
+        const including = (state: Reading) => new Map(base).set(query, state);
+        return async (stage: AbortSignal) => {
+          const isLapse = (state: Reading) => this.contradicts(simple, including(state));
+          const lapse = from && (isLapse(from) ? from : await findLapse(client, query, from, isLapse, stage));
+          return lapse && including(lapse);
+        };
+      }),
+    );
+    return async (stage: AbortSignal) => (await Promise.all(replays.map((replay) => replay(stage)))).find(Boolean);
+  }
+
+  /** Whether a read failed for a reason that says nothing of the objects, and may soon pass. */
+  metOutage(snapshot: Snapshot): boolean {
+    return [...snapshot.values()].some((reading) => "error" in reading && isPassing(reading.error));
+  }
+
   judge(checks: readonly ObjectCheck[], snapshot: Snapshot): Verdict {
     const verdicts = checks.map((check) => this.#judgeOne(check, snapshot));
     return verdicts.includes("failed") ? "failed" : verdicts.includes("pending") ? "pending" : "holds";
@@ -112,8 +140,8 @@ export class Observer {
     for (const query of this.#queries.get(check) ?? []) {
       const reading = snapshot.get(query) ?? { error: new Error("it was never read") };
       if ("objects" in reading) {
-        const hasStatus = this.#options.client.discovery.recall(query)?.hasStatus;
-        views.push({ query, view: { objects: reading.objects, hasStatus } });
+        const resource = this.#options.client.discovery.recall(query);
+        views.push({ query, view: { objects: reading.objects, hasStatus: resource?.hasStatus } });
       } else if (check.unservedIsEmpty && reading.error instanceof UnservedKindError) {
         views.push({ query, view: { objects: [] } });
       } else return { query, error: reading.error };
@@ -131,6 +159,8 @@ export class Observer {
     return verdict;
   }
 }
+
+const isPassing = (error: unknown) => isOutage(error) || hasStatus(error, 500);
 
 function fingerprint(reading: Reading | undefined): string {
   if (!reading || "error" in reading) return "no answer";

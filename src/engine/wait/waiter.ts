@@ -1,11 +1,12 @@
 // The one way to wait. It starts from a consistent read, wakes on watch events, and polls only what has none.
 import type { Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { Backoff, formatDuration, withTimeout } from "../../data/time.ts";
+import { Backoff, formatDuration, sleep, withTimeout } from "../../data/time.ts";
 import type { Check, ObjectCheck, Verdict, View } from "../../plan/checks.ts";
 import { Alarm } from "./alarm.ts";
 import { explainCheck } from "./explain.ts";
 import { mostConfirmations, Observer, type ObserverOptions, type Snapshot } from "./observer.ts";
+import { replayMs } from "./replay.ts";
 
 export type PolledCheck = Exclude<Check, ObjectCheck>;
 
@@ -30,6 +31,8 @@ const shortestReadMs = 5000;
 const longestReadMs = 30_000;
 const shortestPollMs = 1000;
 const longestPauseMs = 500;
+// How long after the timeout the last look is tried again, if the server could not be asked.
+const overtimeMs = 10_000;
 
 /** Gives no problems if the checks came to hold together. They are judged at least once, whatever the timeout. */
 export async function waitFor(checks: readonly Check[], options: WaitOptions): Promise<Problem[]> {
@@ -94,6 +97,11 @@ class Waiter {
       if (this.#isMoot) return { problems: [] };
       if (this.#liveVerdict === "failed") return { problems: await this.#explain(this.#sighting ?? seen) };
       if (verdict === "holds") return { held: snapshot };
+      if (verdict === "pending" && isLast && this.#observer.metOutage(snapshot) && this.#msLeft() > -overtimeMs) {
+        await sleep(this.#backoff.next(), this.#options.signal);
+        seen = await this.#observer.read(this.#all, this.#readMs());
+        continue;
+      }
       if (verdict === "failed" || isLast) return { problems: await this.#explain(snapshot) };
       const next = await this.#nextChance(this.#live ?? this.#follow(snapshot, stage));
       isLast = next === undefined;
@@ -104,7 +112,6 @@ class Waiter {
 
   async hold(held: Snapshot, holdMs: number, stage: AbortSignal): Promise<Problem[]> {
     const observer = this.#observer;
-    const start = performance.now();
     let broken: Snapshot | undefined;
     const live = observer.follow(held, stage, () =>
       this.#guarded(() => {
@@ -113,6 +120,11 @@ class Waiter {
         this.#alarm.ring();
       }),
     );
+    const replay = await observer.bookmark(this.#all, held, overtimeMs);
+    const start = performance.now();
+    // Timed to end as the hold does.
+    const lapse = sleep(holdMs - replayMs, stage).then(() => replay(stage));
+    lapse.catch(() => {});
     for (;;) {
       const msLeft = start + holdMs - performance.now();
       await this.#pause(msLeft > 0 && this.#polled.length === 0 ? msLeft : Math.min(Math.abs(msLeft), longestPauseMs));
@@ -120,11 +132,12 @@ class Waiter {
       if (!broken && this.#polled.length > 0) await this.#poll(new Map(live), this.#polled, this.#options.timeoutMs);
       if (this.#isMoot && !broken) return [];
       if (this.#pollProblems?.length) broken ??= new Map(live);
+      if (!broken && overMs >= 0) broken = (await lapse) ?? broken;
       if (!broken && overMs >= 0) {
         // Only the server can say that nothing happened. An error says nothing, so it is tried again for a while.
         const last = await observer.read(this.#all, shortestReadMs);
         if (!broken && observer.judge(this.#all, last) === "holds") return [];
-        if (observer.contradicts(this.#all, last) || overMs > shortestReadMs) broken ??= last;
+        if (observer.contradicts(this.#all, last) || overMs > overtimeMs) broken ??= last;
       }
       if (!broken) continue;
       const lasted = formatDuration(Math.min(performance.now() - start, holdMs));
@@ -209,7 +222,7 @@ class Waiter {
   /** Waits until another round is worthwhile. Gives nothing at the deadline. */
   async #nextChance(live: Snapshot): Promise<Snapshot | undefined> {
     // What no event will announce: a command's result, or a confirmation that went wrong.
-    const isUnconfirmed = this.#liveVerdict === "holds" && !this.#pollProblems?.length;
+    const isUnconfirmed = this.#observer.judge(this.#all, live) === "holds" && !this.#pollProblems?.length;
     const pauseMs = this.#polled.some(isVolatile) || isUnconfirmed ? this.#backoff.next() : Infinity;
     const reachesDeadline = pauseMs >= this.#msLeft();
     await this.#pause(Math.min(pauseMs, this.#msLeft()));

@@ -10,6 +10,7 @@ import { Credentials, type Identity, isSameIdentity } from "./credentials.ts";
 import { Dialer } from "./dialer.ts";
 import { Exchange, type Reply } from "./exchange.ts";
 import { Pool, type PoolLimits } from "./pool.ts";
+import { isDoubtful, Recovery } from "./recovery.ts";
 import { retryDelayMs, warningsOf } from "./reply-headers.ts";
 import { closedError, ReplayableError, TransportError } from "./transport-error.ts";
 
@@ -57,6 +58,8 @@ export class Connection {
   readonly #credentials: Credentials;
   readonly #closing = new AbortController();
   readonly #exchanges = new Set<Exchange>();
+  readonly #recovery = new Recovery((signal) => this.#askReadiness(signal), this.#closing.signal);
+  #lastDate?: { header: string; at: number };
   #pool?: { certificate?: string; connections: Pool };
 
   constructor(access: Access, options: ConnectionOptions = {}) {
@@ -80,11 +83,21 @@ export class Connection {
     // Hundreds of requests may share a signal, which Node would report as a leak.
     if (signal) setMaxListeners(0, signal);
     let hasRenewed = false;
+    let hasDoubted = false;
     let waits = 0;
     this.#throwIfEnded(signal);
     let identity = await this.#await(this.#credentials.current(), signal);
     for (;;) {
+      const wasInDoubt = this.#recovery.isInDoubt;
       const reply = await this.#deliver(request, identity);
+      if (reply.headers.date) this.#lastDate = { header: reply.headers.date, at: performance.now() };
+      if (reply.status >= 502) this.#recovery.noteOutage();
+      if (isDoubtful(reply.status) && !hasDoubted && (wasInDoubt || this.#recovery.isInDoubt)) {
+        hasDoubted = true;
+        reply.body.destroy();
+        await unlessAborted(this.#recovery.untilReady(), signal);
+        continue;
+      }
       let delayMs = waits < mostWaits ? retryDelayMs(reply.status, reply.headers) : undefined;
       try {
         for (const text of warningsOf(reply.headers)) (request.onWarning ?? this.#options.onWarning)?.(text);
@@ -99,12 +112,22 @@ export class Connection {
         throw error;
       }
       if (delayMs === undefined) return reply;
+      // It may have been carried out, and only the caller can find out whether it was.
+      if (request.method !== "GET" && reply.status >= 500) return this.#pause(delayMs, signal).then(() => reply);
       reply.body.destroy();
       if (reply.status === 401) continue;
       waits++;
       await this.#pause(delayMs, signal);
+      hasRenewed = false;
+      hasDoubted = false;
       identity = await this.#await(this.#credentials.current(), signal);
     }
+  }
+
+  /** The time by the server's clock, up to a second behind it. Ours, until the server has answered. */
+  serverTime(): number {
+    const { header = "", at = 0 } = this.#lastDate ?? {};
+    return Math.round(Date.parse(header) + performance.now() - at) || Date.now();
   }
 
   /** Fails every request and stream that is still open. */
@@ -113,6 +136,13 @@ export class Connection {
     for (const exchange of this.#exchanges) exchange.fail(closedError(server, exchange.cancel !== undefined));
     this.#closing.abort(closedError(server));
     this.#pool?.connections.retire();
+  }
+
+  async #askReadiness(signal: AbortSignal): Promise<number> {
+    const identity = await this.#await(this.#credentials.current(), signal);
+    const { status, body } = await this.#send({ method: "GET", path: "/readyz", signal }, identity);
+    body.resume();
+    return status;
   }
 
   async #deliver(request: Request, identity: Identity): Promise<Reply<Readable>> {
@@ -145,7 +175,10 @@ export class Connection {
       signal,
     );
     this.#exchanges.add(exchange);
-    exchange.onOver = () => this.#exchanges.delete(exchange);
+    exchange.onOver = (error) => {
+      this.#exchanges.delete(exchange);
+      if (error instanceof TransportError) this.#recovery.noteOutage();
+    };
     pool.send(exchange);
     return exchange.reply;
   }
@@ -157,7 +190,7 @@ export class Connection {
       this.#pool?.connections.retire();
       this.#pool = {
         certificate: certificate?.cert,
-        connections: new Pool(dialer, this.#limits, this.#closing.signal),
+        connections: new Pool(dialer, this.#limits, this.#closing.signal, this.#recovery.noteOutage),
       };
     }
     return this.#pool.connections;

@@ -31,7 +31,7 @@ export class Exchange {
   #over = false;
   /** Set by the protocol once it sends the request, to stop it on the server. */
   cancel?: () => void;
-  onOver?: () => void;
+  onOver?: (error?: unknown) => void;
 
   constructor(server: string, message: Message, signal: AbortSignal | undefined) {
     this.message = message;
@@ -68,7 +68,7 @@ export class Exchange {
   }
 
   fail(error: unknown): void {
-    if (!this.#end()) return;
+    if (!this.#end(error)) return;
     this.cancel?.();
     if (this.#body) this.#body.destroy(error as Error);
     else this.#reject(error);
@@ -83,11 +83,11 @@ export class Exchange {
     this.fail(new (replayable ? ReplayableError : TransportError)(`${what}: ${causeOf(cause)}`, facts));
   }
 
-  #end(): boolean {
+  #end(error?: unknown): boolean {
     if (this.#over) return false;
     this.#over = true;
     this.#signal?.removeEventListener("abort", this.#abort);
-    this.onOver?.();
+    this.onOver?.(error);
     return true;
   }
 }

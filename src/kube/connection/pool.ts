@@ -18,16 +18,18 @@ export class Pool {
   readonly #dialer: Dialer;
   readonly #limits: PoolLimits;
   readonly #closed: AbortSignal;
+  readonly #onSessionLost: () => void;
   readonly #sessions = new Set<Http2Session>();
   #http1?: Http1Client;
   /** Requests that wait for the one connection being opened. */
   #waiting?: Exchange[];
   #retired = false;
 
-  constructor(dialer: Dialer, limits: PoolLimits, closed: AbortSignal) {
+  constructor(dialer: Dialer, limits: PoolLimits, closed: AbortSignal, onSessionLost = () => {}) {
     this.#dialer = dialer;
     this.#limits = limits;
     this.#closed = closed;
+    this.#onSessionLost = onSessionLost;
   }
 
   send(exchange: Exchange): void {
@@ -83,6 +85,7 @@ export class Pool {
       const destroy = () => session.destroy();
       this.#closed.addEventListener("abort", destroy);
       session.onClose(() => {
+        if (!this.#retired) this.#onSessionLost();
         this.#sessions.delete(session);
         this.#closed.removeEventListener("abort", destroy);
       });

@@ -37,14 +37,35 @@ test("any printable warnings survive quoting and joining", () => {
 describe.each(protocols)("over %s", (protocol) => {
   const busy = (response, status, seconds) => response.writeHead(status, { "retry-after": seconds }).end("busy");
 
-  test("sends the same body again after 429 and 503", async () => {
+  test("sends the same body again after 429", async () => {
     const bodies = [];
     const server = await serve(protocol, async (request, response, n) => {
       bodies.push(await text(request));
-      return n < 3 ? busy(response, [429, 503][n - 1], 0) : response.end("done");
+      return n < 3 ? busy(response, 429, 0) : response.end("done");
     });
     expect(await server.connect().request(post("same"))).toMatchObject({ status: 200, body: "done" });
     expect(bodies).toEqual(["same", "same", "same"]);
+  });
+
+  test("after a 503 repeats a read, but no write, which may have been carried out", async () => {
+    const server = await serve(protocol, (_request, response, n) =>
+      n < 3 ? busy(response, 503, 0) : response.end("done"),
+    );
+    expect(await server.connect().request(post("once"))).toMatchObject({ status: 503, body: "busy" });
+    expect(await server.connect().request(get())).toMatchObject({ status: 200, body: "done" });
+    expect(server.requests).toHaveLength(3);
+  });
+
+  test.for([401, 403, 404])("after an outage, a %i counts only once the server is ready", async (status) => {
+    const statuses = [502, status, 403, 500, 200, 200, status];
+    const paths = [];
+    const server = await serve(protocol, (request, response) => {
+      paths.push(request.url.endsWith("/readyz") ? "readyz" : "asked");
+      response.writeHead(statuses.shift()).end();
+    });
+    const connection = server.connect();
+    for (const expected of [502, 200, status]) expect((await connection.request(get())).status).toBe(expected);
+    expect(paths).toEqual(["asked", "asked", "readyz", "readyz", "readyz", "asked", "asked"]);
   });
 
   test("gives the last refusal after ten retries", async () => {

@@ -1,6 +1,7 @@
 // Telling a process from a later one that has its id.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
 
 export interface ProcessIdentity {
   pid: number;
@@ -28,6 +29,15 @@ export function birthOf(pid: number): string | undefined {
     return process.platform === "linux" ? birthOnLinux(pid) : birthFromPs(pid);
   } catch {
     return undefined;
+  }
+}
+
+/** Where a pid has its meaning. Containers may share a host name, and still not see each other's processes. */
+export function thisHost(): string {
+  try {
+    return `${hostname()} ${readlinkSync("/proc/self/ns/pid")}`;
+  } catch {
+    return hostname();
   }
 }
 

@@ -1,0 +1,140 @@
+// Keeps a run's journal. A journal that cannot be written costs a warning, and never the run.
+import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { reasonOf, type Warn } from "../../data/errors.ts";
+import { type Query, uidOf } from "../../data/objects.ts";
+import { count } from "../../data/words.ts";
+import { persist } from "../../kube/retry.ts";
+import { birthOf, thisHost } from "../../process/identity.ts";
+import type { Cluster } from "../clusters.ts";
+import { journalFormat, journalName, journalsDirectory, type Line } from "./format.ts";
+import { journalFiles, Ledger } from "./read.ts";
+
+/** One object, from before it is asked for. */
+export interface Entry {
+  created(uid: string | undefined): void;
+  /** It is meant to outlast the run. */
+  keep(): void;
+  /** It was never created, or the server has taken its deletion. */
+  gone(): void;
+}
+
+const unrecorded: Entry = { created() {}, keep() {}, gone() {} };
+
+const keptJournals = 20;
+const identityMs = 30_000;
+
+/** Gives nothing if this user may not know. */
+export async function identityOf({ client }: Pick<Cluster, "client">): Promise<string | undefined> {
+  const query = { apiVersion: "v1", kind: "Namespace", name: "kube-system" };
+  return uidOf((await persist(identityMs, undefined, (signal) => client.peek(query, signal))) ?? {});
+}
+
+export class Journal {
+  readonly #runId: string;
+  readonly #warn: Warn;
+  readonly #doomed: string | undefined;
+  readonly #directory = resolve(journalsDirectory);
+  readonly #ledger = new Ledger();
+  readonly #clusters = new Map<Cluster, number>();
+  #entries = 0;
+  #file: number | undefined;
+  #state: "unopened" | "open" | "broken" | "closed" = "unopened";
+
+  /** `doomed` is the address of a cluster that ends with the run, where nothing can be left. */
+  constructor(runId: string, warn: Warn, doomed?: string) {
+    this.#runId = runId;
+    this.#warn = warn;
+    this.#doomed = doomed;
+  }
+
+  creating(
+    cluster: Cluster,
+    { apiVersion, kind, namespace, name = "" }: Query,
+    traits: { kept?: boolean; drains?: boolean },
+  ): Entry {
+    if (cluster.server === this.#doomed) return unrecorded;
+    const entry = this.#entries++;
+    const at = cluster.client.connection.serverTime();
+    const object = { apiVersion, kind, namespace, name };
+    this.#write({
+      type: "creating",
+      entry,
+      cluster: this.#numberOf(cluster),
+      ...object,
+      at,
+      kept: traits.kept || undefined,
+      drains: traits.drains || undefined,
+    });
+    return {
+      created: (uid) => this.#write({ type: "created", entry, uid }),
+      keep: () => this.#write({ type: "kept", entry }),
+      gone: () => this.#write({ type: "gone", entry }),
+    };
+  }
+
+  /** Removes the file, unless something is left. */
+  close(): void {
+    const left = this.#ledger.left();
+    const unmeant = left.filter(({ kept }) => !kept).length;
+    if (this.#state === "open") this.#write({ type: "ended" });
+    if (this.#state === "open" && unmeant > 0) {
+      this.#warn(`${count(unmeant, "object")} of this run may be left in the cluster; "seatrial clean" removes them`);
+    }
+    this.#state = "closed";
+    if (this.#file === undefined) return;
+    const path = join(this.#directory, journalName(this.#runId));
+    try {
+      closeSync(this.#file);
+      if (left.length === 0) rmSync(path, { force: true });
+      else if (unmeant === 0) this.#shelve(path);
+    } catch (error) {
+      this.#warn(`cannot put away the journal ${path}: ${reasonOf(error)}`);
+    }
+  }
+
+  #shelve(path: string): void {
+    renameSync(path, join(this.#directory, journalName(this.#runId, true)));
+    const shelved = journalFiles(this.#directory)
+      .filter(({ isAllKept }) => isAllKept)
+      .map(({ file }) => ({ file, at: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 }));
+    for (const { file } of shelved.sort((a, b) => b.at - a.at).slice(keptJournals)) rmSync(file, { force: true });
+  }
+
+  #numberOf(cluster: Cluster): number {
+    const known = this.#clusters.get(cluster);
+    if (known !== undefined) return known;
+    const number = this.#clusters.size;
+    this.#clusters.set(cluster, number);
+    this.#write({ type: "cluster", cluster: number, server: cluster.server, ...cluster.origin });
+    // No write waits for this. Without it the cluster is known by its address.
+    identityOf(cluster).then(
+      (uid) => uid && this.#write({ type: "identity", cluster: number, uid }),
+      () => {},
+    );
+    return number;
+  }
+
+  // No fsync: what is written outlives the process, and only a crash of the machine can lose it.
+  #write(line: Line): void {
+    this.#ledger.apply(line);
+    if (this.#state === "broken" || this.#state === "closed") return;
+    try {
+      writeFileSync(this.#file ?? this.#open(), `${JSON.stringify(line)}\n`);
+    } catch (error) {
+      this.#state = "broken";
+      const loss = `if this run is killed, "seatrial clean" will not find all that it left`;
+      this.#warn(`cannot write a journal in ${journalsDirectory}: ${reasonOf(error)}; ${loss}`);
+    }
+  }
+
+  #open(): number {
+    mkdirSync(this.#directory, { recursive: true });
+    writeFileSync(join(this.#directory, ".gitignore"), "*\n");
+    this.#file = openSync(join(this.#directory, journalName(this.#runId)), "a");
+    this.#state = "open";
+    const owner = { pid: process.pid, birth: birthOf(process.pid) ?? "", host: thisHost() };
+    this.#write({ type: "run", format: journalFormat, id: this.#runId, startedAt: Date.now(), ...owner });
+    return this.#file;
+  }
+}

@@ -1,0 +1,46 @@
+// A server that has just started answers before it has loaded its roles and CRDs. It then forbids what is allowed, and
+// knows nothing of custom kinds. So after any sign of an outage, such answers count only once it says that it is ready.
+import { Backoff, sleep, withTimeout } from "../../data/time.ts";
+
+// A server may stay unready for a reason that is nothing to us, and some users may not ask.
+const patienceMs = 15_000;
+
+export const isDoubtful = (status: number) => [401, 403, 404].includes(status);
+
+export class Recovery {
+  readonly #askReadiness: (signal: AbortSignal) => Promise<number>;
+  readonly #closed: AbortSignal;
+  #awaiting?: Promise<void>;
+  isInDoubt = false;
+
+  /** `askReadiness` gives the status of /readyz. */
+  constructor(askReadiness: (signal: AbortSignal) => Promise<number>, closed: AbortSignal) {
+    this.#askReadiness = askReadiness;
+    this.#closed = closed;
+  }
+
+  readonly noteOutage = (): void => {
+    this.isInDoubt = true;
+  };
+
+  /** Never rejects. All who wait share one round of asking. */
+  untilReady(): Promise<void> {
+    if (!this.isInDoubt) return Promise.resolve();
+    this.#awaiting ??= withTimeout(patienceMs, this.#closed, (signal) => this.#poll(signal))
+      .catch(() => {})
+      .then(() => {
+        this.isInDoubt = false;
+        this.#awaiting = undefined;
+      });
+    return this.#awaiting;
+  }
+
+  async #poll(signal: AbortSignal): Promise<void> {
+    const backoff = new Backoff(25, 250);
+    for (;;) {
+      const status = await this.#askReadiness(signal).catch(() => 503);
+      if (status !== 403 && status !== 429 && status < 500) return;
+      await sleep(backoff.next(), signal);
+    }
+  }
+}

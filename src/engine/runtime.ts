@@ -36,6 +36,7 @@ export function runtimeFor(scope: Scope): Runtime {
           .catch((error) => (error instanceof UnservedKindError ? undefined : Promise.reject(error))),
       ),
     allServed: () => ask((client, bounded) => client.discovery.everything(bounded, true)),
+    brokenApis: () => clusterOf(scope).client.discovery.broken,
     get: (path) => ask((client, bounded) => client.send("GET", path, { signal: bounded })),
     logs: async (from) => ("controller" in from ? controllerLog(from.controller, scope) : podLogs(from, scope)),
     log: (text) => log(scope, text),

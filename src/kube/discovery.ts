@@ -29,6 +29,8 @@ export function apiPath(apiVersion: string): string {
 }
 
 export class Discovery {
+  /** The API versions that `everything` last left out. */
+  broken: readonly string[] = [];
   readonly #get: Get;
   readonly #known = new Map<string, Resource[]>();
   readonly #asking = new Map<string, Promise<Resource[]>>();
@@ -74,23 +76,20 @@ export class Discovery {
       this.#known.get("v1") ?? this.resources("v1", signal),
       this.#get("/apis", signal, wholeListOrGroups),
     ]);
-    const rest =
-      getString(others, "kind") === "APIGroupDiscoveryList"
-        ? getList(others, "items").map((group) => resourcesOfGroup(group, inAllVersions))
-        : await this.#askEach(getList(others, "groups"), inAllVersions, signal);
+    const isWhole = getString(others, "kind") === "APIGroupDiscoveryList";
+    const versions = getList(others, isWhole ? "items" : "groups").flatMap((group) =>
+      (isWhole ? versionsWithResources(group) : versionsOf(group)).slice(0, inAllVersions ? undefined : 1),
+    );
+    const broken: string[] = [];
+    const ask = (apiVersion: string) =>
+      this.resources(apiVersion, signal).catch((error) => {
+        if (!hasStatus(error, 403, 503) && !(error instanceof TimeoutError && !signal.aborted)) throw error;
+        broken.push(apiVersion);
+        return [];
+      });
+    const rest = await Promise.all(versions.map(({ apiVersion, resources }) => resources ?? ask(apiVersion)));
+    this.broken = broken;
     return [...core, ...rest.flat()];
-  }
-
-  /** Before Kubernetes 1.27, nothing but its 503 or its silence tells a broken aggregated API. */
-  #askEach(groups: Json[], inAllVersions: boolean, signal: AbortSignal): Promise<Resource[][]> {
-    const offered = groups.flatMap((group) => [
-      getKey(group, "preferredVersion"),
-      ...(inAllVersions ? getList(group, "versions") : []),
-    ]);
-    const versions = new Set(offered.flatMap((version) => getString(version, "groupVersion") ?? []));
-    const unlessBroken = (error: unknown) =>
-      hasStatus(error, 403, 503) || error instanceof TimeoutError ? [] : Promise.reject(error);
-    return Promise.all([...versions].map((version) => this.resources(version, signal).catch(unlessBroken)));
   }
 
   async #ask(apiVersion: string): Promise<Resource[]> {
@@ -120,22 +119,34 @@ export class Discovery {
   }
 }
 
-/** A version that is stale belongs to an aggregated API that does not answer. The preferred one comes first. */
-function resourcesOfGroup(group: Json, inAllVersions: boolean): Resource[] {
-  return getList(group, "versions")
-    .slice(0, inAllVersions ? undefined : 1)
-    .filter((version) => getString(version, "freshness") !== "Stale")
-    .flatMap((version) =>
-      getList(version, "resources").map((entry) => ({
-        apiVersion: `${getString(group, "metadata", "name")}/${getString(version, "version")}`,
-        kind: getString(entry, "responseKind", "kind") ?? "",
-        plural: getString(entry, "resource") ?? "",
-        namespaced: getString(entry, "scope") === "Namespaced",
-        verbs: getList(entry, "verbs").map(String),
-        hasStatus: getList(entry, "subresources").some((one) => getString(one, "subresource") === "status"),
-      })),
-    )
-    .filter(({ kind }) => kind !== "");
+/** Without resources, it has to be asked by itself. */
+interface Version {
+  apiVersion: string;
+  resources?: Resource[];
+}
+
+/** As servers before Kubernetes 1.27 list them. The preferred one comes first. */
+function versionsOf(group: Json): Version[] {
+  const offered = [getKey(group, "preferredVersion"), ...getList(group, "versions")];
+  const names = new Set(offered.flatMap((version) => getString(version, "groupVersion") ?? []));
+  return [...names].map((apiVersion) => ({ apiVersion }));
+}
+
+/** A stale one is of an aggregated API that did not answer when the server last asked. */
+function versionsWithResources(group: Json): Version[] {
+  return getList(group, "versions").map((version) => {
+    const apiVersion = `${getString(group, "metadata", "name")}/${getString(version, "version")}`;
+    if (getString(version, "freshness") === "Stale") return { apiVersion };
+    const resources = getList(version, "resources").map((entry) => ({
+      apiVersion,
+      kind: getString(entry, "responseKind", "kind") ?? "",
+      plural: getString(entry, "resource") ?? "",
+      namespaced: getString(entry, "scope") === "Namespaced",
+      verbs: getList(entry, "verbs").map(String),
+      hasStatus: getList(entry, "subresources").some((one) => getString(one, "subresource") === "status"),
+    }));
+    return { apiVersion, resources: resources.filter(({ kind }) => kind !== "") };
+  });
 }
 
 // Kubernetes' own mapper knows each kind in lower case too.

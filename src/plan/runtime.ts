@@ -29,6 +29,8 @@ export interface Runtime {
   served(kind: Pick<Query, "apiVersion" | "kind">): Promise<ServedKind | undefined>;
   /** In every version, each group's preferred one first. Groups that do not answer are left out. */
   allServed(): Promise<ServedKind[]>;
+  /** The API versions that `allServed` left out. */
+  brokenApis(): readonly string[];
   /** The JSON at a path of the API server, such as `/version`. */
   get(path: string): Promise<JsonMap>;
   logs(from: LogSource): Promise<{ name: string; text: string }>;

@@ -11,7 +11,7 @@ import type { Operation } from "../../plan/plan.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import { paramsEntry } from "./params.ts";
 import { readModule } from "./policies.ts";
-import { Resources } from "./resources.ts";
+import { Resources, requireUnserved } from "./resources.ts";
 
 /** `opa` is the program's path. */
 export async function toAttachment(
@@ -83,6 +83,8 @@ async function watchWhatItNames({ module, strings, reads }: Tests, resources: Re
       warnAt(first, `data.resources.${first} holds those of the namespace default; ${advice}`);
     }
     const keys = [first, second].filter((key) => key !== undefined);
+    const last = named.length === 0 ? keys.at(-1) : second;
+    if (last && !keys.some((one) => plurals.has(one))) requireUnserved(last, runtime, sourceOfName(module, last));
     const key = keys.some((one) => plurals.has(one)) ? undefined : keys.find((one) => didYouMean(one, plurals));
     if (key) warnAt(key, `the cluster has no resource "${key}"${didYouMean(key, plurals)}`);
     hasAdvice ||= key !== undefined;

@@ -14,7 +14,7 @@ import { checksOf, type Document, type ObjectPart } from "./document.ts";
 import type { Fixtures } from "./fixtures.ts";
 import { runIdOf } from "./marks.ts";
 import { paramsEntry } from "./params.ts";
-import { Resources } from "./resources.ts";
+import { Resources, requireUnserved } from "./resources.ts";
 
 export interface Settings {
   /** The path of the opa program. */
@@ -66,6 +66,7 @@ export class Execution {
     const { plurals } = this.#resources;
     const installsKinds = this.document.parts.some((part) => part.type === "update" && changesKinds(part.object));
     for (const plural of installsKinds ? [] : watch.filter((one) => !plurals.has(one))) {
+      requireUnserved(plural, runtime);
       runtime.warn(
         `--watch ${plural} is ignored, since the cluster has no such resource${didYouMean(plural, plurals)}`,
       );

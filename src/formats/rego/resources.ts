@@ -1,8 +1,10 @@
 // `data.resources`: which kinds are watched, and where their objects go.
 import type { Reference } from "../../checks/rego/outline.ts";
 import type { Entry } from "../../checks/rego/store.ts";
+import { type Source, UserError } from "../../data/errors.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
 import { everyNamespace, groupOf, nameOf, type Query } from "../../data/objects.ts";
+import { listSome } from "../../data/words.ts";
 import type { View } from "../../plan/checks.ts";
 import type { Runtime, ServedKind } from "../../plan/runtime.ts";
 
@@ -120,6 +122,16 @@ export class Resources {
     }
     return [everyNamespace];
   }
+}
+
+/** For a resource that was not found. If it belongs to a broken API, Rego would take its objects for absent. */
+export function requireUnserved(plural: string, runtime: Runtime, source?: Source): void {
+  const broken = runtime.brokenApis();
+  if (broken.length === 0) return;
+  throw new UserError(
+    `cannot tell whether the cluster has ${plural}, since ${listSome(broken)} does not answer`,
+    source,
+  );
 }
 
 const keyOf = ({ apiVersion, plural }: ServedKind) => `${groupOf(apiVersion)}/${plural}`;

@@ -102,9 +102,11 @@ export class Connection {
       try {
         for (const text of warningsOf(reply.headers)) (request.onWarning ?? this.#options.onWarning)?.(text);
         if (reply.status === 401 && !hasRenewed) {
-          hasRenewed = true;
           const rejected = identity;
-          identity = await this.#await(this.#credentials.replace(rejected), signal);
+          const replacement = this.#credentials.replace(rejected);
+          // One that was at hand came from an earlier renewal, and may have expired in its turn.
+          hasRenewed = replacement instanceof Promise;
+          identity = await this.#await(replacement, signal);
           if (!isSameIdentity(identity, rejected)) delayMs = 0;
         }
       } catch (error) {

@@ -4,6 +4,7 @@ import { apiOf, configMapPath, eventually, unique } from "../../support/api.js";
 import { briefly, partOf } from "../../support/cases.js";
 import { configMap, script, testStep, v1 } from "../../support/cli.js";
 import { answer, faults, when } from "../../support/fault-proxy.js";
+import { scheduleOf } from "../../support/faults/schedule.js";
 import { patient, trying } from "../chainsaw/support.js";
 import { clusterRole, held, test } from "../kuttl/support.js";
 import { rego, run as runDocuments } from "../rego/support.js";
@@ -104,6 +105,14 @@ describe.concurrent("a read that fails", () => {
       runDocuments("t", "--kubeconfig=proxied", "--watch=clusterroles", "--check-timeout=0"),
     );
     expect(output).toContain('raised predicate "error": present');
+    expect(code).toBe(1);
+  });
+
+  test("in an aggregated API fails Rego that may be about it", async ({ project, proxyTo }) => {
+    await proxyTo("bare", scheduleOf(1, String, ["broken aggregated API"]).rules);
+    project.write({ t: rego('error contains "present" if data.resources.gauges.one') });
+    const { code, output } = await project.run(runDocuments("t", "--kubeconfig=proxied", "--watch=gauges"));
+    expect(output).toMatch(/cannot tell whether the cluster has gauges, since .*broken.metrics.example.com\/v1/);
     expect(code).toBe(1);
   });
 });

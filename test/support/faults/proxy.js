@@ -2,17 +2,15 @@
 //
 // A rule takes a request, `{ method, path, query, headers, isWatch, body }`, and gives a fault or nothing. The first
 // fault given handles the request. A fault takes `{ response, send, forward }`: `send()` gives the server's reply, and
-// `forward(...transforms)` also passes it on.
+// `forward(transform)` also passes it on.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { createSecureServer } from "node:http2";
-import { Agent, request as httpsRequest } from "node:https";
+import { connect, createSecureServer } from "node:http2";
 import { Readable } from "node:stream";
 import { buffer, json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createSecureContext } from "node:tls";
 
 const jsonType = { "content-type": "application/json" };
 const statusBody = (code, message) => ({ apiVersion: "v1", kind: "Status", status: "Failure", code, message });
@@ -93,14 +91,34 @@ const endToEnd = (headers) =>
     ),
   );
 
+// The least that a server allows is 100.
+const mostStreams = 90;
+
+/** HTTP/2, since a connection for each watch would cost more than all else that the proxy does. */
+function wayTo({ hostname, port, ca, cert, key }) {
+  const streams = new Map();
+  return {
+    request(headers, body) {
+      let session = [...streams].find(([one, open]) => open < mostStreams && !one.closed && !one.destroyed)?.[0];
+      session ??= connect(`https://${hostname}:${port}`, { ca, cert, key }).on("error", () => {});
+      const count = (change) => streams.set(session, (streams.get(session) ?? 0) + change);
+      count(1);
+      const stream = session.request(headers, { endStream: body.length === 0 }).on("close", () => count(-1));
+      return body.length === 0 ? stream : stream.end(body);
+    },
+    close() {
+      for (const session of streams.keys()) session.destroy();
+    },
+  };
+}
+
 /**
  * `upstream` is options for `https.request`. With `tls`, `{ key, cert, ca }`, it speaks HTTP/2 as a real server does.
  * `rules` may be changed while it runs. Each entry of `requests` has the time `at`, its `fault` if any, and for a write
  * that the server answered, `landed: { status, body }`.
  */
 export async function startProxy(upstream, rules = [], tls = undefined) {
-  // Each watch takes a connection, and reading the keys again for each would cost more than all else.
-  const agent = new Agent({ keepAlive: true, secureContext: createSecureContext(upstream) });
+  const way = wayTo(upstream);
   // The proxy signs in by itself, so only those who were told this path may use it.
   const prefix = `/${randomUUID()}`;
   const requests = [];
@@ -117,20 +135,21 @@ export async function startProxy(upstream, rules = [], tls = undefined) {
     requests.push(request);
 
     const send = async () => {
-      const passed = { ...endToEnd(headers), ...upstream.headers };
-      const sent = httpsRequest({ ...upstream, agent, method, path: target, headers: passed }).end(body);
-      sent.on("error", () => response.destroy());
+      const sent = way.request({ ...endToEnd(headers), ...upstream.headers, ":method": method, ":path": target }, body);
+      sent.on("error", () => {}).on("close", () => sent.rstCode !== 0 && response.destroy());
       if (isWatch) response.on("close", () => sent.destroy());
-      const reply = (await once(sent, "response"))[0].on("error", () => {});
-      if (method === "GET") return reply;
-      const whole = await buffer(reply);
-      request.landed = { status: reply.statusCode, body: String(whole) };
-      return Object.assign(Readable.from([whole]), { statusCode: reply.statusCode, headers: reply.headers });
+      const [received] = await once(sent, "response");
+      const head = { statusCode: received[":status"], headers: received };
+      if (method === "GET") return Object.assign(sent, head);
+      const whole = await buffer(sent);
+      request.landed = { status: head.statusCode, body: String(whole) };
+      return Object.assign(Readable.from([whole]), head);
     };
-    const forward = async (...transforms) => {
+    const forward = async (transform) => {
       const reply = await send();
       response.writeHead(reply.statusCode, endToEnd(reply.headers)).flushHeaders();
-      await pipeline(reply, ...transforms, response);
+      if (transform) await pipeline(reply, transform, response);
+      else reply.pipe(response);
     };
     return request.fault ? request.fault({ response, send, forward }) : forward();
   }
@@ -166,7 +185,7 @@ export async function startProxy(upstream, rules = [], tls = undefined) {
     close() {
       server.close();
       cutConnections();
-      agent.destroy();
+      way.close();
     },
   };
 }

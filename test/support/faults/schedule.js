@@ -74,12 +74,12 @@ const conditions = {
       if (path === "/apis") return faults.rewrite(withBrokenGroup);
       return path.startsWith(`/apis/${brokenVersion.group}`) ? faults.refuse(503) : undefined;
     },
-  /** A token is the time at which the plugin made it, and lives from when it is first shown. */
+  /** A token lasts for a number of requests, so that a slow machine cannot outlive one before using it. */
   "expired token"(roll) {
-    const firstShown = new Map();
-    return ({ headers: { authorization }, at }) => {
-      if (!firstShown.has(authorization)) firstShown.set(authorization, at);
-      return at - firstShown.get(authorization) > 600 + 1500 * roll("life") ? faults.refuse(401) : undefined;
+    const uses = new Map();
+    return ({ headers: { authorization } }) => {
+      uses.set(authorization, (uses.get(authorization) ?? 0) + 1);
+      return uses.get(authorization) > 60 + 40 * roll("life") ? faults.refuse(401) : undefined;
     };
   },
 };

@@ -1,5 +1,5 @@
 // Runs suites under seeded fault schedules, on a control plane of its own, and judges each run against a clean one.
-// Usage: node bench/faults.js [--schedules 200] [--first 1] [--at-once 5]
+// Usage: node bench/faults.js [--schedules 200] [--first 1] [--at-once 5] [--restart-every 25]
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { setStage } from "../test/support/faults/stage.js";
@@ -10,8 +10,12 @@ import { importSource } from "./source.js";
 import { bin, here, load, printTable } from "./support.js";
 
 const number = (byDefault) => ({ type: "string", default: String(byDefault) });
-const { values } = parseArgs({ options: { schedules: number(200), first: number(1), "at-once": number(5) } });
-const [count, first, atOnce] = [values.schedules, values.first, values["at-once"]].map(Number);
+const { values } = parseArgs({
+  options: { schedules: number(200), first: number(1), "at-once": number(5), "restart-every": number(25) },
+});
+const [count, first, atOnce, restartEvery] = ["schedules", "first", "at-once", "restart-every"].map((name) =>
+  Number(values[name]),
+);
 
 const cluster = await startRestartable();
 const stage = await setStage(cluster.admin);
@@ -36,7 +40,7 @@ const note = (name, times, schedules) => {
 // These befall the whole cluster, and so every schedule that is running. They begin when one has sent so many writes.
 const upheavals = {
   "API server restart": {
-    comesWith: (seed) => seed % 25 === 0,
+    comesWith: (seed) => seed % restartEvery === 0,
     strike: () => cluster.restart(() => [...running].map(({ proxy }) => proxy.cutConnections())),
   },
   "broken aggregated API (real)": { comesWith: (seed) => seed % 50 === 11, strike: () => breakAggregatedApi(8000) },
@@ -63,7 +67,9 @@ function unleash(name, seed) {
       // A run that finds no server at its start is right to give up.
       while ([...running].some(({ proxy }) => !(proxy?.requests.length > 10))) await sleep(50);
       note(name, 1, running.size);
+      const struckAt = performance.now();
       await upheavals[name].strike();
+      console.error(`${name}: ${Math.round((performance.now() - struckAt) / 1000)} s`);
     });
   };
 }

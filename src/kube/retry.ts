@@ -21,6 +21,11 @@ function patienceMs(error: unknown): number {
   return hasStatus(error, 404) && !error.objectName ? briefMs : 0;
 }
 
+/** A slow server can use up the time in two tries. A webhook that times out does so itself, and would each time. */
+function fewestTries(error: unknown): number {
+  return hasStatus(error, 500) && !(error instanceof FinalError) && !/webhook/.test(error.message) ? 6 : 1;
+}
+
 /** Sends until it works, the failure is final, or the time is up. `attempt` must be safe to repeat. */
 export async function persist<T>(
   timeoutMs: number,
@@ -30,6 +35,7 @@ export async function persist<T>(
   const backoff = new Backoff(10, 500);
   let lastError: unknown;
   let doubtingSince: number | undefined;
+  let refusals = 0;
   try {
     return await withTimeout(timeoutMs, parent, async (signal) => {
       for (;;) {
@@ -40,7 +46,8 @@ export async function persist<T>(
           const patience = patienceMs(error);
           // Time lost to an outage says nothing of whether a refusal lasts.
           doubtingSince = Number.isFinite(patience) ? (doubtingSince ?? performance.now()) : undefined;
-          if (performance.now() - (doubtingSince ?? 0) >= patience) throw error;
+          refusals = doubtingSince === undefined ? 0 : refusals + 1;
+          if (performance.now() - (doubtingSince ?? 0) >= patience && refusals >= fewestTries(error)) throw error;
           lastError = error;
           await sleep(backoff.next(), signal);
         }

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ApiError } from "../../../src/kube/errors.ts";
 import { persist } from "../../../src/kube/retry.ts";
 
@@ -23,6 +23,21 @@ test.for([
   [422, "invalid"],
 ])("%i %s is final", async ([status, message]) => {
   await expect(persist(20_000, undefined, failingOnce(status, message))).rejects.toThrow(message);
+});
+
+test.for([
+  ["a few slow 500s", [500, 500, 500]],
+  ["500s with an outage among them", [500, 500, 500, 500, 500, 503, 500]],
+])("%s are not yet the server's last word", async ([, statuses]) => {
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  const attempt = async () => {
+    now += 2000;
+    if (statuses.length > 0) throw new ApiError(statuses.shift(), { kind: "Status", message: "internal" });
+    return "done";
+  };
+  await expect(persist(20_000, undefined, attempt)).resolves.toBe("done");
 });
 
 test("at the timeout the last refusal is given", async () => {

@@ -4,6 +4,7 @@ import type { LogSource } from "../plan/runtime.ts";
 import type { TextJudge } from "./text.ts";
 
 const linesShown = 20;
+const longestShown = 64 * 1024;
 
 /** Judges the logs of all that `from` names as one text. Having no log at all satisfies nothing. */
 export function logsHold(from: LogSource, judge: TextJudge, source: Source): ProbeCheck {
@@ -13,7 +14,7 @@ export function logsHold(from: LogSource, judge: TextJudge, source: Source): Pro
     isVolatile: true,
     async run(runtime) {
       const { name, text } = await runtime.logs(from);
-      const output = text.trimEnd().split("\n").slice(-linesShown).join("\n") || undefined;
+      const output = text.trimEnd().slice(-longestShown).split("\n").slice(-linesShown).join("\n") || undefined;
       const faults = judge(text);
       const problem = { message: `the log of ${name} ${faults.join(", and ")}`, source, output };
       return { problems: faults.length === 0 ? [] : [problem] };

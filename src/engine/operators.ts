@@ -6,8 +6,8 @@ export interface Operators {
   intercept(manifest: JsonMap): Promise<JsonMap | undefined>;
   /** Follows the set-up, and resolves when all are ready. */
   start(): Promise<void>;
-  /** The latest lines that each has printed since then. */
-  logsSince(at: number): { name: string; lines: string[] }[];
+  /** The latest lines that each has printed since then: by default 1,000. `isWhole` says that there were no more. */
+  logsSince(at: number, most?: number): { name: string; lines: string[]; isWhole: boolean }[];
   /** Follows all cleanup. Safe after a failed start, or none. */
   stop(): Promise<void>;
 }

@@ -12,6 +12,7 @@ import { clusterOf, log, type Scope, warn } from "./scope.ts";
 
 const answerMs = 30_000;
 const mostMebibytes = 16;
+const mostMebibytesInAll = 64;
 
 export function runtimeFor(scope: Scope): Runtime {
   const { namespace, signal, run } = scope;
@@ -46,10 +47,13 @@ export function runtimeFor(scope: Scope): Runtime {
 }
 
 function controllerLog(name: string, { run, caseStartedAt }: Scope) {
-  const logs = run.options.operators?.logsSince(caseStartedAt) ?? [];
-  const lines = logs.find((log) => log.name === name)?.lines;
+  const logs = run.options.operators?.logsSince(caseStartedAt, Infinity) ?? [];
+  const { lines, isWhole } = logs.find((log) => log.name === name) ?? {};
   const names = logs.map((log) => log.name);
   if (!lines) throw new UserError(`the suite has no controller "${name}"${didYouMean(name, names)}`);
+  // What must not be in it could be in the part that is gone.
+  if (!isWhole)
+    throw new UserError(`the controller ${name} printed over ${mostMebibytes} MiB in this case, too much to check`);
   return { name: `the controller ${name}`, text: lines.join("\n") };
 }
 
@@ -61,6 +65,7 @@ async function podLogs(from: Exclude<LogSource, { controller: string }>, scope: 
   if (objects.length === 0) throw new UserError(`there is no ${formatQuery(query)} to read the log of`);
   const limitBytes = mostMebibytes * 2 ** 20;
   const texts = [];
+  let room = mostMebibytesInAll * 2 ** 20;
   for (const pod of objects) {
     const all = getList(pod, "spec", "containers").flatMap((container) => getString(container, "name") ?? []);
     for (const container of from.container === undefined ? all : [from.container]) {
@@ -73,6 +78,9 @@ async function podLogs(from: Exclude<LogSource, { controller: string }>, scope: 
       if (Buffer.byteLength(text) >= limitBytes) {
         throw new UserError(`the log of Pod ${nameOf(pod)} is longer than ${mostMebibytes} MiB, too long to check`);
       }
+      room -= Buffer.byteLength(text);
+      if (room < 0)
+        throw new UserError(`these logs are longer than ${mostMebibytesInAll} MiB in all, too long to check`);
       texts.push(text);
     }
   }

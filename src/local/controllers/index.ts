@@ -59,8 +59,8 @@ class LocalOperators {
     }
   }
 
-  logsSince(at: number): { name: string; lines: string[] }[] {
-    return this.#processes.map(({ name, log }) => ({ name, lines: log.since(at) }));
+  logsSince(at: number, most?: number): { name: string; lines: string[]; isWhole: boolean }[] {
+    return this.#processes.map(({ name, log }) => ({ name, ...log.since(at, most) }));
   }
 
   async stop(): Promise<void> {

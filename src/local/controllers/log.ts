@@ -6,7 +6,10 @@ import { reasonOf } from "../../data/errors.ts";
 import type { OperatorContext } from "./context.ts";
 
 const longestLine = 16 * 1024;
-const linesInMemory = 1000;
+const linesShown = 1000;
+const mostInMemory = 16 * 2 ** 20;
+/** What a piece costs besides its text, in characters. */
+const pieceCost = 32;
 
 export class ControllerLog {
   readonly file: string;
@@ -14,7 +17,11 @@ export class ControllerLog {
   onLine?: (line: string) => void;
   readonly #context: Pick<OperatorContext, "hideSecrets" | "warn">;
   readonly #unfinished = { stdout: "", stderr: "" };
-  #latest: { at: number; line: string }[] = [];
+  /** Each piece is the whole lines of one write. Those before `#oldest` are forgotten. */
+  #pieces: { at: number; text: string }[] = [];
+  #oldest = 0;
+  #inMemory = 0;
+  #forgottenAt = -Infinity;
   #descriptor: number | undefined;
   #roomBytes: number;
   #linesLeftOut = 0;
@@ -41,16 +48,27 @@ export class ControllerLog {
     for (const stream of ["stdout", "stderr"] as const) if (this.#unfinished[stream]) this.write("\n", stream);
   }
 
-  since(at: number, most = linesInMemory): string[] {
-    const entries = this.#latest.filter((entry) => entry.at >= at).slice(-most);
-    return entries.map(({ line }) => this.#context.hideSecrets(line));
+  /** The latest lines since then. `isWhole` says that there were no more. */
+  since(at: number, most = linesShown): { lines: string[]; isWhole: boolean } {
+    const latestFirst: string[][] = [];
+    let count = 0;
+    for (let i = this.#pieces.length - 1; i >= this.#oldest && count <= most; i--) {
+      const piece = this.#pieces[i];
+      if (!piece || piece.at < at) break;
+      const lines = this.#context.hideSecrets(piece.text).split("\n");
+      latestFirst.push(lines);
+      count += lines.length;
+    }
+    return { lines: latestFirst.reverse().flat().slice(-most), isWhole: count <= most && this.#forgottenAt < at };
   }
 
   close(): void {
     this.flush();
-    const kept = Math.min(this.#linesLeftOut, linesInMemory);
-    const left = this.#linesLeftOut - kept;
-    if (kept > 0) this.#append([...(left > 0 ? [`[${left} lines left out]`] : []), ...this.since(0, kept)]);
+    if (this.#linesLeftOut > 0) {
+      const { lines } = this.since(0, Math.min(this.#linesLeftOut, linesShown));
+      const left = this.#linesLeftOut - lines.length;
+      this.#append([...(left > 0 ? [`[${left} lines left out]`] : []), ...lines]);
+    }
     const descriptor = this.#descriptor;
     if (descriptor === undefined) return;
     this.#descriptor = undefined;
@@ -65,14 +83,27 @@ export class ControllerLog {
 
   #add(lines: string[]): void {
     if (lines.length === 0) return;
-    const at = now();
-    for (const line of lines) {
-      this.onLine?.(line);
-      this.#latest.push({ at, line });
-    }
-    if (this.#latest.length > 2 * linesInMemory) this.#latest = this.#latest.slice(-linesInMemory);
+    for (const line of lines) this.onLine?.(line);
+    this.#remember(lines.join("\n"));
     if (this.#roomBytes > 0) this.#append(lines);
     else this.#linesLeftOut += lines.length;
+  }
+
+  #remember(text: string): void {
+    this.#pieces.push({ at: now(), text });
+    this.#inMemory += text.length + pieceCost;
+    for (
+      let piece = this.#pieces[this.#oldest];
+      piece && this.#inMemory > mostInMemory;
+      piece = this.#pieces[++this.#oldest]
+    ) {
+      this.#inMemory -= piece.text.length + pieceCost;
+      this.#forgottenAt = piece.at;
+      piece.text = "";
+    }
+    if (this.#oldest < this.#pieces.length / 2) return;
+    this.#pieces = this.#pieces.slice(this.#oldest);
+    this.#oldest = 0;
   }
 
   #append(lines: string[]): void {

@@ -95,7 +95,7 @@ export class ControllerProcess {
 
   #problem(what: string, ...notes: string[]): Problem {
     this.log.flush();
-    const lines = this.log.since(0).filter((line) => line.trim() !== "");
+    const lines = this.log.since(0).lines.filter((line) => line.trim() !== "");
     const crash = lines.findLastIndex((line) => crashLine.test(line));
     const cause = crash >= 0 && crash < lines.length - linesShown ? [lines[crash] ?? "", "…"] : [];
     return {

@@ -26,7 +26,7 @@ export interface Host {
   /** The record so far. */
   events(): AsyncIterable<RunEvent>;
   storageDirectory: string;
-  controllerLogsSince?(at: number): { name: string; lines: string[] }[];
+  controllerLogsSince?(at: number): { name: string; lines: string[]; isWhole: boolean }[];
 }
 
 export interface Shared {

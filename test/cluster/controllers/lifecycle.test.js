@@ -109,6 +109,21 @@ describe.concurrent("a controller", () => {
     const { code, output } = await writeSuite(project, { controllers }, steps).run(command, bare);
     expect(code, output).toBe(0);
   });
+
+  test("cannot bury a forbidden line under later ones", async ({ project }) => {
+    const chatty = "until [ -f ran ]; do sleep 0.05; done; echo oops; seq 5000; touch said; exec sleep 99";
+    const steps = {
+      ...passing,
+      "01-step.yaml": script("until [ -f ../../said ]; do sleep 0.05; done"),
+      "01-assert.yaml": v1.testAssert({
+        timeout: 2,
+        logs: [{ controller: "op", contains: "5000", notContains: "oops" }],
+      }),
+    };
+    const suite = writeSuite(project, { controllers: [{ name: "op", script: chatty }] }, steps);
+    const { code, output } = await suite.run(command, bare);
+    expect([code, output]).toEqual([1, expect.stringContaining('contains "oops"')]);
+  });
 });
 
 describe.concurrent("readiness", () => {

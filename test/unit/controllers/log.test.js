@@ -15,8 +15,8 @@ test("however the output is cut into pieces, lines stay whole and masked", ({ pr
     expect(project.read("op.log")).toBe("a *** b\n\n");
     log.close();
     expect(project.read("op.log")).toBe("a *** b\n\nlast ***\n");
-    expect(log.since(0)).toEqual(["a *** b", "", "last ***"]);
-    expect(log.since(now() + 1)).toEqual([]);
+    expect(log.since(0).lines).toEqual(["a *** b", "", "last ***"]);
+    expect(log.since(now() + 1).lines).toEqual([]);
   });
   fc.assert(property, { seed: 1, numRuns: 50 });
 });
@@ -30,6 +30,19 @@ test("a full log keeps its start and its end, and counts what is between", ({ pr
   expect([lines.length, lines.at(-1)]).toEqual([1003, "4999"]);
 });
 
+test("it says when the lines that it gives are not all", ({ project }) => {
+  const log = new ControllerLog(project.path("op.log"), context, 4);
+  log.write(`panic\n${"fine\n".repeat(5000)}`, "stdout");
+  expect(log.since(0)).toEqual({ lines: Array(1000).fill("fine"), isWhole: false });
+  expect(log.since(0, Infinity)).toEqual({ lines: ["panic", ...Array(5000).fill("fine")], isWhole: true });
+  for (let i = 0; i < 40; i++) log.write(`${"x".repeat(2 ** 20)}\n`, "stdout");
+  expect(log.since(0, Infinity).isWhole).toBe(false);
+  const later = now();
+  log.write("last\n", "stdout");
+  expect(log.since(later, Infinity)).toEqual({ lines: ["last"], isWhole: true });
+  log.close();
+});
+
 test("a file that cannot be written earns one warning, and the lines are still known", ({ project }) => {
   const warnings = [];
   const file = project.write({ taken: "" }).path("taken/op.log");
@@ -37,5 +50,5 @@ test("a file that cannot be written earns one warning, and the lines are still k
   log.write("a\n", "stdout");
   log.close();
   expect(warnings).toEqual([expect.stringContaining(`cannot write ${file}`)]);
-  expect(log.since(0)).toEqual(["a"]);
+  expect(log.since(0).lines).toEqual(["a"]);
 });

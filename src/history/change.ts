@@ -1,5 +1,6 @@
 // The change under test, as the user names it.
-import { isAbsolute, posix, relative } from "node:path";
+import { existsSync } from "node:fs";
+import { isAbsolute, posix, relative, resolve } from "node:path";
 import { UserError } from "../data/errors.ts";
 import { readStandardInput, readText } from "../data/text.ts";
 import type { Repository } from "./git.ts";
@@ -40,20 +41,33 @@ export async function readChange(flags: ChangeFlags, repository: Repository | st
   return [...tracked, ...untracked.map((path) => ({ path }))];
 }
 
-/** One path a line, as `git diff --name-only` prints them. */
+/** One path a line, as `git diff --name-only` prints them, or `--name-status`. */
 export function readChangedFiles(file: string, root: string): ChangedFile[] {
-  const paths = (file === "-" ? standardInput() : readText(file))
-    .split(/\r\n?|\n/)
-    .map((line) => line.trim())
-    .filter((line) => line !== "" && !line.startsWith("#"))
-    .map((line) => pathFrom(root, unquoted(line)));
-  return [...new Set(paths)].map((path) => ({ path }));
+  const lines = (file === "-" ? readInputOnce() : readText(file)).split(/\r\n?|\n/);
+  const paths = lines.flatMap((written, i) => {
+    const line = written.trim();
+    if (line === "" || line.startsWith("#")) return [];
+    // git quotes a path that holds a tab.
+    if (/^[ACDMRTUX]\d*\t/.test(line)) return line.split("\t").slice(1);
+    if (!isOtherListing(line, root)) return line;
+    const source = { file: file === "-" ? "standard input" : file, line: i + 1 };
+    throw new UserError("this line holds more than a path; give one a line, as git diff --name-only does", source);
+  });
+  return [...new Set(paths.map((path) => pathFrom(root, unquoted(path))))].map((path) => ({ path }));
+}
+
+/** Counts, a status, JSON, or paths side by side. Taken for one path, such a line would select none of its tests. */
+function isOtherListing(line: string, root: string): boolean {
+  if (/^(\["|\[$|[-\d]+\t|(\?\?|[ADMR]{1,2}) )/.test(line)) return !existsSync(resolve(root, line));
+  const words = line.split(/[ ,]+/);
+  const isThere = (path: string) => path !== "" && existsSync(resolve(root, path));
+  return words.length > 1 && !isThere(line) && words.filter(isThere).length > 1;
 }
 
 let input: string | undefined;
 
 /** Kept, since a run reads its change both to select and to remember itself. */
-function standardInput(): string {
+function readInputOnce(): string {
   input ??= readStandardInput();
   return input;
 }

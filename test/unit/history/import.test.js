@@ -187,3 +187,25 @@ test("class files say which classes each class uses", ({ project }) => {
   writeFileSync(project.path("classes/C.class"), classFile("a", "b", "c").slice(0, 20));
   expect(() => readClassFiles([project.path("classes")])).toThrow("not a JVM class file");
 });
+
+test("changed files may have git's status letters, and a rename counts at both ends", ({ project }) => {
+  project.write({ changed: "M\ta.go\nR087\tb.go\tc d.go\n" });
+  expect(readChangedFiles(project.path("changed"), "/repo").map(({ path }) => path)).toEqual([
+    "a.go",
+    "b.go",
+    "c d.go",
+  ]);
+});
+
+test.for(["a.go b.go", "a.go,b.go,gone.go", '["a.go"]', " M a.go", "?? a.go", "3\t1\ta.go"])(
+  "the line %j is not taken for one changed file",
+  (line, { project }) => {
+    project.write({ "a.go": "", "b.go": "", "A note.md": "", changed: `A note.md\ngone for good.md\n${line}\n` });
+    expect(() => readChangedFiles(project.path("changed"), project.directory)).toThrow(
+      expect.objectContaining({
+        message: expect.stringContaining("more than a path"),
+        source: { file: project.path("changed"), line: 3 },
+      }),
+    );
+  },
+);

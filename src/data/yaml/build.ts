@@ -171,6 +171,8 @@ class Builder {
     let scalar: Scalar | undefined = text;
     if (tag !== undefined) scalar = resolveTagged(text, tag, this.version);
     else if (event.style === SCALAR_STYLE.PLAIN) scalar = resolvePlain(text, this.version);
+    if (event.style === SCALAR_STYLE.PLAIN && text.includes("\u00A0") && /^-?\u00A0|^\S*:\u00A0/.test(text))
+      this.context.onNoBreakSpace?.(this.lineAt(event.valueStart));
     if (scalar === undefined) throw this.error(`the value is not a valid ${tag}`);
     if (event.anchorStart === absent) return scalar;
     scalar = this.context.replaceAnchored?.(event.anchorStart) ?? scalar;

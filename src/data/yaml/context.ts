@@ -12,5 +12,7 @@ export interface Context {
   onDuplicateKey(key: string, line: number, firstLine: number): void;
   /** Called for text after the end of the document, which Go's readers never look at. */
   onIgnoredText(line: number): void;
+  /** Called for unquoted text that would be a key, an item or indentation, if its no-break space were a plain one. */
+  onNoBreakSpace?(line: number): void;
   replaceAnchored?: ReplaceAnchored;
 }

@@ -1,4 +1,4 @@
-// docs/yaml.md states these limits.
+// docs/limits.md states these limits.
 
 /** An API server takes objects of up to 3 MiB. The parser holds all of a document's events at once. */
 export const maxDocumentCharacters = 8_000_000;

@@ -5,7 +5,15 @@ import { readText } from "../text.ts";
 import { type Built, build } from "./build.ts";
 import type { Context, ReplaceAnchored } from "./context.ts";
 import { tryJson } from "./json-shortcut.ts";
-import { maxDocumentCharacters, maxDocuments, tooLong, tooManyDocuments, Usage } from "./limits.ts";
+import {
+  maxDocumentCharacters,
+  maxDocuments,
+  maxValues,
+  tooLong,
+  tooManyDocuments,
+  tooManyValues,
+  Usage,
+} from "./limits.ts";
 import { lineAt } from "./lines.ts";
 import { normalize, splitDocuments } from "./split.ts";
 import { parseSyntax } from "./syntax.ts";
@@ -67,8 +75,9 @@ export function parseYamlValue(text: string): Json {
 function readDocument(text: string, context: Context): Built {
   if (++context.usage.documents > maxDocuments) throw context.error(tooManyDocuments, 0);
   if (text.length > maxDocumentCharacters) throw context.error(tooLong, 0);
-  const value = tryJson(text);
+  const value = tryJson(text, context.usage);
   if (value === undefined) return readAsYaml(text, context);
+  if (context.usage.values > maxValues) throw context.error(tooManyValues, 0);
   let located: Built | undefined;
   const lineOf = (path: JsonPath) => {
     if (path.length === 0 || !text.trim().includes("\n")) return lineAt(text, text.indexOf("{"));
@@ -91,6 +100,9 @@ function fileContext(usage: Usage, at: (line: number) => Source, warn: Warn | un
     error: (message, line) => new UserError(message, at(line)),
     onDuplicateKey(key, line, firstLine) {
       warn?.(`the key ${JSON.stringify(key)} is also on ${lineName(firstLine)}; the later value is used`, at(line));
+    },
+    onNoBreakSpace(line) {
+      warn?.("a no-break space here is read as text, and not as a space; type a plain one, or use quotes", at(line));
     },
     onIgnoredText(line) {
       const advice = 'indent it like the first line of the document, or put "---" above it';

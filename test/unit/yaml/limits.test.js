@@ -44,3 +44,11 @@ test("thousands of under-indented quoted descriptions load, and text that only l
   const [{ value: odd }] = parseYaml("a: 'x\ny'\ntext: | # comment\n  note: 'open\n  still'\n", "f");
   expect(odd).toEqual({ a: "x y", text: "note: 'open\nstill'\n" });
 });
+
+test("values in JSON documents count too", () => {
+  const document = `---\n{"a": [${"1,".repeat(1_500_000)}1]}\n`;
+  expect(refusal(() => valuesOf(document.repeat(3)))).toMatchObject({
+    line: 5,
+    message: expect.stringContaining("4 million values"),
+  });
+});

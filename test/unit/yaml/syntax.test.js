@@ -94,3 +94,15 @@ describe("mistakes", () => {
     expect(refusal(() => valuesOf('password: "hunter2" hunter2')).message).not.toContain("hunter2");
   });
 });
+
+test.each([
+  ["status:\n  phase:\u00A0Failed", 2],
+  ["status:\n\u00A0\u00A0phase: Failed", 2],
+  ["a: 1\nargs:\n  -\u00A0fast", 3],
+])("a no-break space that changes the shape of %j earns a warning", (text, line) => {
+  expect(withWarnings(text).warnings).toEqual([expect.stringMatching(`^${line}: a no-break space`)]);
+});
+
+test("a no-break space inside text earns none", () => {
+  expect(withWarnings('a: 10\u00A0km\nb: "c:\u00A0d"\ne: il dit\u00A0:\u00A0oui').warnings).toEqual([]);
+});

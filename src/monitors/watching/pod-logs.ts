@@ -117,11 +117,15 @@ export class PodLogs {
     }
     // A line reader would hold a line of any length.
     let unfinished = "";
+    let bytes = 0;
     for await (const chunk of body.setEncoding("utf8")) {
+      bytes += Buffer.byteLength(chunk);
       const lines = (unfinished + chunk).split("\n");
       unfinished = (lines.pop() ?? "").slice(0, longestLine);
       for (const line of lines) this.#onLine(source, line.slice(0, longestLine));
     }
     if (unfinished) this.#onLine(source, unfinished);
+    if (bytes >= mostBytes)
+      this.#context.doubt(`only ${mostBytes / 2 ** 20} MiB of the log of ${source.title} was read`);
   }
 }

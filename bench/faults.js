@@ -1,5 +1,5 @@
 // Runs suites under seeded fault schedules, on a control plane of its own, and judges each run against a clean one.
-// Usage: node bench/faults.js [--schedules 200] [--first 1] [--at-once 5] [--restart-every 25]
+// Usage: node bench/faults.js [--schedules 200] [--first 1] [--at-once 5] [--restart-every 25] [-- SEATRIAL_FLAGS]
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { setStage } from "../test/support/faults/stage.js";
@@ -10,7 +10,8 @@ import { importSource } from "./source.js";
 import { bin, here, load, printTable } from "./support.js";
 
 const number = (byDefault) => ({ type: "string", default: String(byDefault) });
-const { values } = parseArgs({
+const { values, positionals: flags } = parseArgs({
+  allowPositionals: true,
   options: { schedules: number(200), first: number(1), "at-once": number(5), "restart-every": number(25) },
 });
 const [count, first, atOnce, restartEvery] = ["schedules", "first", "at-once", "restart-every"].map((name) =>
@@ -19,7 +20,12 @@ const [count, first, atOnce, restartEvery] = ["schedules", "first", "at-once", "
 
 const cluster = await startRestartable();
 const stage = await setStage(cluster.admin);
-const setting = { bin, stage, tls: await tlsFrom((await importSource(here("../src/local/pki.ts"))).createAuthority) };
+const setting = {
+  bin,
+  flags,
+  stage,
+  tls: await tlsFrom((await importSource(here("../src/local/pki.ts"))).createAuthority),
+};
 const names = Object.keys(suites);
 const clean = {};
 for (const [i, run] of (await Promise.all(names.map((suite) => runTrial(setting, { suite })))).entries()) {

@@ -30,6 +30,8 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
+export const isOutOfRoom = (error: unknown) => ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error) ?? "");
+
 /** Node's `ENOENT: no such file or directory, open 'x'`, cut to the part that people read. */
 export function reasonOf(error: unknown): string {
   const message = messageOf(error);

@@ -1,5 +1,5 @@
 // Why something failed, as data: checks and the engine write it, the record stores it, reports draw it.
-import { messageOf, type Source, UserError } from "./errors.ts";
+import { isOutOfRoom, messageOf, reasonOf, type Source, UserError } from "./errors.ts";
 import type { JsonPath } from "./json.ts";
 import type { Query } from "./objects.ts";
 
@@ -55,6 +55,9 @@ export class Failure extends Error {
 export function problemsOf(error: unknown, source?: Source): Problem[] {
   if (error instanceof Failure) return error.problems.map((problem) => ({ source, ...problem }));
   if (error instanceof UserError) return [{ message: error.message, source: error.source ?? source }];
+  if (isOutOfRoom(error)) {
+    return [{ message: `cannot write a file: ${reasonOf(error)}`, source }];
+  }
   const trace = error instanceof Error ? error.stack?.split("\n").slice(1) : undefined;
   return [{ message: `internal error, please report it: ${messageOf(error)}`, source, notes: trace }];
 }

@@ -41,6 +41,8 @@ class Write {
   #before: JsonMap | undefined;
   #mayHaveWritten = false;
   #mayHaveCreated = false;
+  /** So that a later attempt goes on from where this one got to. */
+  #isKnownToExist = false;
 
   constructor(client: Client, manifest: JsonMap, options: ApplyOptions) {
     this.#client = client;
@@ -65,8 +67,9 @@ class Write {
     // its finalizer from what never was.
     const isWorthALook =
       method === "create" || method === "strategic" || method === "replace" || "finalizers" in metadata;
-    const current = isWorthALook ? await this.#client.peek(query, signal) : undefined;
-    if (!this.#mayHaveWritten) this.#before = current;
+    const onlyPatches = this.#isKnownToExist && !isTerminating(this.#before ?? {});
+    const current = isWorthALook && !onlyPatches ? await this.#client.peek(query, signal) : undefined;
+    if (!this.#mayHaveWritten && !onlyPatches) this.#before = current;
     const before = this.#before;
     const wasReleased = before && isTerminating(before) && uidOf(current ?? {}) !== uidOf(before);
     if (wasReleased && !this.#mayHaveCreated) return { query, object: before, created: false };
@@ -89,7 +92,11 @@ class Write {
     const write = { subresource, dryRun, strictFields, onWarning, signal };
     const found = (object: JsonMap | undefined) => ({ object, isNew: false });
     if (method === "patch") return found(await client.patch(query, body, write));
-    if (method === "strategic-patch") return found(await strategicPatch(client, query, body, write));
+    const isOurs = this.#mayHaveCreated && current !== undefined && uidOf(current) !== uidOf(this.#before ?? {});
+    if (method === "create" && isOurs) return found(current);
+    this.#isKnownToExist ||= method === "strategic" && isOurs;
+    if (method === "strategic-patch" || this.#isKnownToExist)
+      return found(await strategicPatch(client, query, body, write));
     if (method === "replace") {
       const old = current ?? (await client.get(query, signal));
       const metadata = { ...body.metadata, resourceVersion: versionOf(old ?? {}) ?? null };
@@ -103,7 +110,8 @@ class Write {
       return { object: await client.create(query, body, signal, write), isNew: true };
     } catch (error) {
       if (hasStatus(error, 409) && error.reason === "AlreadyExists" && method !== "merge") {
-        if (method === "strategic") return found(await strategicPatch(client, query, body, write));
+        this.#isKnownToExist = method === "strategic";
+        if (this.#isKnownToExist) return found(await strategicPatch(client, query, body, write));
         const object = this.#mayHaveCreated ? await client.get(query, signal) : undefined;
         if (object && uidOf(object) !== uidOf(this.#before ?? {})) return found(object);
         throw new FinalError(error.status, error.reply ?? null);

@@ -1,7 +1,7 @@
 // The reports that are written as files when a run ends.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { reasonOf, UserError } from "../data/errors.ts";
+import { isOutOfRoom, reasonOf, UserError } from "../data/errors.ts";
 import type { Recorded } from "../record/read.ts";
 import { junitReport } from "./junit.ts";
 import { tapReport } from "./tap.ts";
@@ -53,6 +53,8 @@ export async function writeReport(run: Recorded, format: ReportFormat, options: 
     writeFileSync(file, text);
     return file;
   } catch (error) {
+    // Half a report could be taken for a whole one.
+    if (isOutOfRoom(error) && lstatSync(file, { throwIfNoEntry: false })?.isFile()) rmSync(file, { force: true });
     throw new UserError(`cannot write the report ${file}: ${reasonOf(error)}`);
   }
 }

@@ -42,6 +42,19 @@ describe.concurrent("a write whose fate is in doubt", () => {
     expect(await namesIn(namespace)).toEqual(["theirs"]);
   });
 
+  test("goes on from where it got to, so that many faults do not multiply", async ({ project, proxyTo }) => {
+    const namespace = await api().namespace();
+    const proxy = await proxyTo("bare", [
+      when(sends("POST", "a"), faults.loseReply),
+      when(sends("PATCH", "a"), faults.loseReply, 3),
+    ]);
+    project.write({ t: configMap("a", {}, { namespace }) });
+    const { code, output } = await project.run(runDocuments("t", "--kubeconfig=proxied"));
+    expect(code, output).toBe(0);
+    expect(proxy.requests.filter(sends("POST", "a"))).toHaveLength(1);
+    expect(await namesIn(namespace)).toEqual([]);
+  });
+
   test("deletes no replacement, and brings back nothing that it let go", async ({ project, proxyTo }) => {
     const namespace = await api().namespace(configMap("healed"), configMap("released", {}, held));
     await api().delete(configMapPath(namespace, "released"));

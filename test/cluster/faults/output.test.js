@@ -27,6 +27,20 @@ describe.concurrent("output that cannot be written", () => {
     expect(output).toContain("1 passed, 0 failed");
     expect(output).not.toContain("internal error");
     expect(code).toBe(2);
+    expect(project.has("kuttl-report.xml")).toBe(false);
+    expect(await isEmpty(namespace)).toBe(true);
+  });
+
+  test("a step that needs a temporary file fails with the cause", async ({ project }) => {
+    const namespace = await apiOf("bare").namespace();
+    project.write({ "t/c/0-a.yaml": configMap("a"), "t/c/1-b.yaml": script("true") });
+    const { code, output } = await runFromShell(project, 'ulimit -f 0; exec "$@"', [
+      "test",
+      "t",
+      `--namespace=${namespace}`,
+    ]);
+    expect(output).toMatch(/1-b.yaml:\d+: cannot write a file: file too large/);
+    expect(code).toBe(1);
     expect(await isEmpty(namespace)).toBe(true);
   });
 

@@ -28,7 +28,10 @@ export async function tlsFrom(createAuthority) {
  * Without a seed the run is clean. `kinds` replaces the seed's choice of faults, and `rules` come before them.
  * Gives what happened, for `judge`.
  */
-export async function runTrial({ bin, stage, tls, hangMs = 300_000 }, { suite, seed, kinds, rules = [], onProxy }) {
+export async function runTrial(
+  { bin, flags = [], stage, tls, hangMs = 300_000 },
+  { suite, seed, kinds, rules = [], onProxy },
+) {
   const tag = `t${randomBytes(4).toString("hex")}`;
   const steady = (text) =>
     text
@@ -53,7 +56,7 @@ export async function runTrial({ bin, stage, tls, hangMs = 300_000 }, { suite, s
     writeFileSync(join(directory, "kubeconfig"), JSON.stringify({ ...proxy.kubeconfig, users }));
     onProxy?.(proxy);
     const ending = await runProgram(
-      [bin, ...args, "--kubeconfig=kubeconfig", "--record=record", "--no-history"],
+      [bin, ...args, ...flags, "--kubeconfig=kubeconfig", "--record=record", "--no-history"],
       directory,
       hangMs,
     );

@@ -11,8 +11,8 @@ export interface Query {
   labels?: Record<string, string>;
 }
 
-/** As the namespace of a query without a name. */
-export const everyNamespace = "*";
+/** As the namespace of a query without a name. It is not `*`, which a test may write and which names no namespace. */
+export const everyNamespace = "every namespace";
 
 export const kindOf = (object: Json): string => getString(object, "kind") ?? "";
 export const nameOf = (object: Json): string => getString(object, "metadata", "name") ?? "";

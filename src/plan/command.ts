@@ -37,6 +37,8 @@ export interface Command {
   quiet: boolean;
   /** Gives it a kubeconfig of its own, whose only context has this name and no namespace. */
   contextName?: string;
+  /** It has not ended while a child that it left in the background can still print. */
+  awaitsOutput?: boolean;
   prepare(context: CommandContext): Invocation;
   /** Replaces "exits with 0". Gives each way in which the result falls short. */
   judge?(result: { code: number | null; stdout: string; stderr: string }): string[];

@@ -36,6 +36,8 @@ export class Child {
   /** Both streams, in the order they arrived. */
   readonly output = new BoundedOutput();
   readonly exited: Promise<Exit>;
+  /** Both streams have ended, which its own children may delay. */
+  readonly closed: Promise<unknown>;
   readonly #mark: string;
   readonly #unguard: () => void;
   #groupIsOver = false;
@@ -45,7 +47,7 @@ export class Child {
     this.pid = pid;
     this.#mark = mark;
     this.#unguard = guardGroup(pid);
-    const closed = Promise.all(
+    this.closed = Promise.all(
       streams.map((stream, i) => {
         stream.setEncoding("utf8").on("data", (text: string) => {
           this.output.append(text);
@@ -66,7 +68,7 @@ export class Child {
         };
         // The immediate lets the loop read what is already in the pipes, however late the timer ran.
         const timer = setTimeout(() => setImmediate(finish), drainMs);
-        void closed.then(finish);
+        void this.closed.then(finish);
       });
     });
   }
@@ -130,10 +132,14 @@ export function cannotStart(name: string, error: unknown, cwd?: string): UserErr
 export interface RunOptions extends StartOptions {
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** Also waits, within the timeout, for its children to close the output. Those that do not are left running. */
+  awaitsOutput?: boolean;
 }
 
 export interface Finished extends Exit {
   timedOut: boolean;
+  /** With `awaitsOutput`: the program ended in time, but its output did not. */
+  isOutputOpen?: boolean;
   output: string;
 }
 
@@ -141,14 +147,18 @@ export interface Finished extends Exit {
 export async function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<Finished> {
   options.signal?.throwIfAborted();
   const child = await start(program, args, options);
+  let ownExit: Exit | undefined;
   try {
-    const exit = await withTimeout(options.timeoutMs ?? Infinity, options.signal, (signal) =>
-      unlessAborted(child.exited, signal),
-    );
-    return { ...exit, timedOut: false, output: child.output.toString() };
+    return await withTimeout(options.timeoutMs ?? Infinity, options.signal, async (signal) => {
+      ownExit = await unlessAborted(child.exited, signal);
+      if (options.awaitsOutput) await unlessAborted(child.closed, signal);
+      return { ...ownExit, timedOut: false, output: child.output.toString() };
+    });
   } catch (error) {
+    const isLate = !options.signal?.aborted && error instanceof TimeoutError;
+    if (isLate && ownExit) return { ...ownExit, timedOut: false, isOutputOpen: true, output: child.output.toString() };
     const exit = await child.stop();
-    if (options.signal?.aborted || !(error instanceof TimeoutError)) throw error;
+    if (!isLate) throw error;
     return { ...exit, timedOut: true, output: child.output.toString() };
   }
 }

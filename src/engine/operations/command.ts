@@ -7,7 +7,7 @@ import type { Command, Ending } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
 import { describeExit, type Exit, run, start } from "../../process/child.ts";
 import { runtimeFor } from "../runtime.ts";
-import { log, type Scope } from "../scope.ts";
+import { log, type Scope, warn } from "../scope.ts";
 import { LineLog } from "./line-log.ts";
 
 const scriptLinesShown = 12;
@@ -73,7 +73,13 @@ async function executePlainly(
     stream?.write(text, name);
     if ((command.judge || command.review) && printed[name].length <= mostJudged) printed[name] += text;
   };
-  const result = await run(program, args, { ...options, timeoutMs, signal: scope.signal, onOutput });
+  const { awaitsOutput } = command;
+  const result = await run(program, args, { ...options, timeoutMs, signal: scope.signal, onOutput, awaitsOutput });
+  if (result.isOutputOpen) {
+    const message = `a background child kept the command's output open for ${formatDuration(timeoutMs)}; redirect it`;
+    if (command.review) throw new UserError(`the output cannot be checked: ${message}`, command.source);
+    warn(scope, message, command.source);
+  }
   const output = command.quiet ? "" : result.output.trimEnd();
   const fault = result.timedOut ? `timed out after ${formatDuration(timeoutMs)}` : faultOf(command, result, printed);
   const problem = { message: `the command ${fault}`, source: command.source, output: output || undefined };

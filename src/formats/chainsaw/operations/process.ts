@@ -84,6 +84,7 @@ export function toCommand(
     directory,
     quiet: false,
     contextName: "chainsaw",
+    awaitsOutput: true,
     prepare({ namespace, kubeconfig, path }) {
       const [name = "", ...args] = argv;
       const own = { NAMESPACE: namespace, ...given };
@@ -111,15 +112,25 @@ const signalNames: Record<string, string> = {
   SIGHUP: "hangup",
   SIGINT: "interrupt",
   SIGQUIT: "quit",
+  SIGILL: "illegal instruction",
+  SIGTRAP: "trace/breakpoint trap",
   SIGABRT: "aborted",
+  SIGBUS: "bus error",
+  SIGFPE: "floating point exception",
   SIGKILL: "killed",
+  SIGUSR1: "user defined signal 1",
   SIGSEGV: "segmentation fault",
+  SIGUSR2: "user defined signal 2",
   SIGPIPE: "broken pipe",
+  SIGALRM: "alarm clock",
+  SIGXCPU: "CPU time limit exceeded",
+  SIGXFSZ: "file size limit exceeded",
   SIGTERM: "terminated",
 };
 
 /** In Go's words, since suites compare `$error` with them. */
 function errorOf({ code, signal, notStarted }: Ending, { argv: [name = ""] }: Program): string | null {
+  if (name === "") return "exec: no command";
   if (notStarted?.endsWith("on PATH")) return `exec: ${JSON.stringify(name)}: executable file not found in $PATH`;
   if (notStarted)
     return `fork/exec ${name}: ${notStarted.endsWith("executable") ? "permission denied" : "no such file or directory"}`;

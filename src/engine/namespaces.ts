@@ -94,7 +94,7 @@ async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifes
   let replyWasLost = false;
   const attempt = async (signal: AbortSignal) => {
     try {
-      own(await client.create(query, body, signal));
+      own(await client.create(query, body, signal, { strictFields: true }));
       log(scope, `created Namespace ${namespace}`);
     } catch (error) {
       if (hasStatus(error, 403)) return assumeItExists(scope, client, error, signal);

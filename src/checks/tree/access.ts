@@ -20,7 +20,7 @@ export function accessTo(runtime: () => Runtime): ClusterAccess {
       await requireServed(query);
       return runtime().read({ ...query, namespace: query.namespace ?? everyNamespace });
     },
-    resourceExists: async (apiVersion, kind) => (await runtime().served({ apiVersion, kind }))?.kind === kind,
+    resourceExists: async (apiVersion, kind) => (await runtime().served({ apiVersion, kind })) !== undefined,
     serverVersion: () => runtime().get("/version"),
   };
 }

@@ -1,7 +1,8 @@
 // A document of `assert` or `error`: a tree that also says which objects to judge. Its apiVersion, kind, name,
 // namespace and labels are filled in once, before the wait, and the rest is evaluated on each candidate.
-import { getKey, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
-import { type Query, queryFor } from "../../data/objects.ts";
+import { UserError } from "../../data/errors.ts";
+import { getKey, getPath, isMap, type JsonMap } from "../../data/json.ts";
+import { type Query, queryFor, requireLabel } from "../../data/objects.ts";
 import type { ClusterAccess } from "../jmespath/run.ts";
 import type { Bindings } from "./bindings.ts";
 import type { Compiler, Needs, SourceOf } from "./expression.ts";
@@ -33,12 +34,29 @@ export async function compileExpectation(
   const needs = { isConstant, isVolatile, variables };
   const identity =
     template && target.query ? await compileTemplate(identityOf(written), sourceOf, compiler) : undefined;
-  if (!identity || identity.isConstant) return { ...needs, constant: target, resolve: async () => target };
+  if (!identity || identity.isConstant) {
+    requireSelector(target, sourceOf);
+    return { ...needs, constant: target, resolve: async () => target };
+  }
   return {
     ...needs,
-    resolve: async (bindings, access) =>
-      targetOf(merge(written, await identity.renderManifest(bindings, access)), sourceOf, compiler),
+    async resolve(bindings, access) {
+      const filled = await targetOf(
+        merge(written, await identity.renderManifest(bindings, access)),
+        sourceOf,
+        compiler,
+      );
+      requireSelector(filled, sourceOf);
+      return filled;
+    },
   };
+}
+
+/** No object can have such a label, so a check for absence would always pass. */
+function requireSelector({ query }: Target, sourceOf: SourceOf): void {
+  for (const [key, value] of Object.entries(query?.labels ?? {})) {
+    requireLabel(key, value, sourceOf(["metadata", "labels", key]));
+  }
 }
 
 function textsOf(map: JsonMap, keys: string[]): JsonMap {
@@ -57,17 +75,13 @@ function identityOf(written: JsonMap): JsonMap {
 }
 
 async function targetOf(written: JsonMap, sourceOf: SourceOf, compiler: Compiler): Promise<Target> {
-  if (!getString(written, "apiVersion") || !getString(written, "kind")) {
-    return { tree: await compileTree(written, sourceOf, compiler) };
-  }
   const query = queryFor(written);
-  // The tree judges every label anyway, so one that no selector can hold is only left out of the query.
-  const selectable = Object.entries(query.labels ?? {}).filter((pair) => pair.every((text) => /^[\w./-]*$/.test(text)));
+  if (query.kind && !query.apiVersion) throw new UserError("this object has no apiVersion", sourceOf(["kind"]));
+  if (!query.kind) return { tree: await compileTree(written, sourceOf, compiler) };
   // A blank namespace means the case's, so any will do.
   const isBlank = query.namespace === undefined && getPath(written, "metadata", "namespace") !== undefined;
-  const expected = isBlank ? merge(written, { metadata: { namespace: {} } }) : written;
-  return {
-    query: { ...query, labels: selectable.length > 0 ? Object.fromEntries(selectable) : undefined },
-    tree: await compileTree(expected, sourceOf, compiler),
-  };
+  const placed = isBlank ? merge(written, { metadata: { namespace: {} } }) : written;
+  // Go's client gives an object that it got by name the kind that it was asked for, in lower case too.
+  const expected = query.name === undefined ? placed : { ...placed, kind: {} };
+  return { query, tree: await compileTree(expected, sourceOf, compiler) };
 }

@@ -32,16 +32,18 @@ export interface YamlOptions {
   sourceLine?: (line: number) => number;
   /** Hears of duplicate keys, and of text that kubectl would skip. Without it, such text is an error. */
   warn?: Warn;
+  /** A key that is written twice is an error. */
+  uniqueKeys?: boolean;
   replaceAnchored?: ReplaceAnchored;
 }
 
-export function readYamlFile(path: string, warn?: Warn): YamlDocument[] {
-  return parseYaml(readText(path), path, { warn });
+export function readYamlFile(path: string, warn?: Warn, options?: YamlOptions): YamlDocument[] {
+  return parseYaml(readText(path), path, { ...options, warn });
 }
 
 /** The documents of a file, without those that are empty or null. */
 export function parseYaml(text: string, file: string, options: YamlOptions = {}): YamlDocument[] {
-  const { sourceLine, warn, replaceAnchored } = options;
+  const { sourceLine, replaceAnchored } = options;
   const usage = new Usage();
   const documents: YamlDocument[] = [];
   const fileLine = sourceLine ?? ((line: number) => line);
@@ -50,7 +52,7 @@ export function parseYaml(text: string, file: string, options: YamlOptions = {})
     if (/^\s*[^\s#]/.test(separator)) {
       throw new UserError('only a comment may follow "---" on its line; start the document on the next line', at(0));
     }
-    const { value, lineOf } = readDocument(body, { ...fileContext(usage, at, warn), replaceAnchored });
+    const { value, lineOf } = readDocument(body, { ...fileContext(usage, at, options), replaceAnchored });
     if (value !== null) documents.push({ value, sourceOf: (path) => at(lineOf(path)) });
   }
   return documents;
@@ -92,14 +94,16 @@ function readAsYaml(text: string, context: Context): Built {
   return build(parseSyntax(text, context), "v2", context);
 }
 
-function fileContext(usage: Usage, at: (line: number) => Source, warn: Warn | undefined): Context {
+function fileContext(usage: Usage, at: (line: number) => Source, { warn, uniqueKeys }: YamlOptions): Context {
   const lineName = (line: number) => `line ${at(line).line}`;
   return {
     usage,
     lineName,
     error: (message, line) => new UserError(message, at(line)),
     onDuplicateKey(key, line, firstLine) {
-      warn?.(`the key ${JSON.stringify(key)} is also on ${lineName(firstLine)}; the later value is used`, at(line));
+      const message = `the key ${JSON.stringify(key)} is also on ${lineName(firstLine)}`;
+      if (uniqueKeys) throw new UserError(message, at(line));
+      warn?.(`${message}; the later value is used`, at(line));
     },
     onNoBreakSpace(line) {
       warn?.("a no-break space here is read as text, and not as a space; type a plain one, or use quotes", at(line));

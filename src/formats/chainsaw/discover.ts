@@ -2,8 +2,7 @@
 import { basename, join, resolve } from "node:path";
 import { UserError, type Warn } from "../../data/errors.ts";
 import { getString } from "../../data/json.ts";
-import { readYamlFile } from "../../data/yaml/read.ts";
-import { decode, firstVersion, type Part } from "./documents.ts";
+import { decode, firstVersion, type Part, readDocuments } from "./documents.ts";
 import { type Folder, stepFileName } from "./folders.ts";
 import { type StepFields, type TestFields, test as testSchema } from "./schema.ts";
 
@@ -23,7 +22,7 @@ export function testsIn(folder: Folder, warn: Warn): FoundTest[] {
   };
   if (!testFile) return [{ name: folderName, directory, test: numberedTest(folderName, folder, warn) }];
   return guarded(folderName, () => {
-    const documents = readYamlFile(testFile, warn);
+    const documents = readDocuments(testFile, warn);
     if (documents.length === 0) throw new UserError("this file holds no Test", { file: testFile });
     return documents.flatMap((document) => {
       const name = getString(document.value, "metadata", "name") || folderName;

@@ -1,9 +1,9 @@
 // Chainsaw's own documents, and their parts, each of which knows where it is written.
 import type * as z from "zod";
-import { type Source, UserError } from "../../data/errors.ts";
+import { type Source, UserError, type Warn } from "../../data/errors.ts";
 import { formatPath, getString, type Json, type JsonPath } from "../../data/json.ts";
 import { didYouMean } from "../../data/spelling.ts";
-import type { YamlDocument } from "../../data/yaml/read.ts";
+import { readYamlFile, type YamlDocument } from "../../data/yaml/read.ts";
 import { readFields } from "../common/fields.ts";
 import { isOnlyForTry } from "./schema.ts";
 
@@ -13,6 +13,9 @@ export interface Part<Fields> {
 }
 
 export const firstVersion = "chainsaw.kyverno.io/v1alpha1";
+
+/** As in Chainsaw, a key may not come twice: a second `try` would silently replace the first. */
+export const readDocuments = (file: string, warn: Warn) => readYamlFile(file, warn, { uniqueKeys: true });
 
 export function decode<Fields>(
   document: YamlDocument,

@@ -67,7 +67,7 @@ async function read(location: string, directory: string, reader: TestReader, sou
 
 function pathOf(location: string, directory: string, source: Source): string {
   if (location.startsWith("file:///")) return fileURLToPath(location);
-  if (!isUrl(location) && !/^\w+::/.test(location)) return pathFrom(directory, location);
+  if (!isUrl(location) && !/^\w+::/.test(location)) return pathFrom(directory, location.replace(/(?<=.)\/$/, ""));
   throw new UserError(`seatrial reads http, https and file URLs, and not ${location.split(":")[0]}`, source);
 }
 

@@ -32,7 +32,7 @@ const timeouts = optional({
 });
 
 const name = text.regex(/^(?:\w+|\(.+\))$/, "it must be letters, digits and _, or an expression");
-const binding = optional({ compiler, value: anything }).extend({ name });
+const binding = optional({ compiler }).extend({ name, value: anything.refine((value) => value !== undefined) });
 const bindings = z.array(binding);
 const output = binding.extend({ match: anything.optional() });
 const outputs = z.array(output);

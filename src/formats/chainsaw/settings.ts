@@ -1,8 +1,7 @@
 // A suite's settings: the Configuration in either version, overridden by the flags that were given.
 import { UserError, type Warn } from "../../data/errors.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
-import { readYamlFile } from "../../data/yaml/read.ts";
-import { decode, fieldOf, firstVersion, given, itemsOf, type Part } from "./documents.ts";
+import { decode, fieldOf, firstVersion, given, itemsOf, type Part, readDocuments } from "./documents.ts";
 import { type ConfigFields, configurationV1, configurationV2, type OperationFields } from "./schema.ts";
 
 export interface Configuration {
@@ -40,7 +39,7 @@ export function readConfiguration(file: string | undefined, flags: ConfigFields,
 }
 
 function readFile(file: string, warn: Warn): Configuration {
-  const [document, second] = readYamlFile(file, warn);
+  const [document, second] = readDocuments(file, warn);
   if (!document || second)
     throw new UserError("a config file holds one Configuration", second?.sourceOf([]) ?? { file });
   if (getString(document.value, "apiVersion") === firstVersion) {

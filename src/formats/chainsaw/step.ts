@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { stepInfo } from "../../checks/tree/index.ts";
 import { UserError } from "../../data/errors.ts";
-import { readYamlFile } from "../../data/yaml/read.ts";
 import type { Operation, Step } from "../../plan/plan.ts";
 import { isFolder } from "../common/files.ts";
 import { compileEntry } from "./bindings.ts";
 import type { Context, Link } from "./context.ts";
-import { decode, fieldOf, given, itemsOf, type Part } from "./documents.ts";
+import { decode, fieldOf, given, itemsOf, type Part, readDocuments } from "./documents.ts";
 import type { Site } from "./operations/action.ts";
 import { compileOperation, type StepState } from "./operations/operation.ts";
 import { inherit } from "./options.ts";
@@ -28,7 +27,9 @@ export async function compileStep(part: Part<StepFields>, id: number, around: Su
   let options = inherit(around.site.options, part);
   const { body, bindings } = withTemplate(part, around.site);
   const tried = itemsOf(fieldOf(body, "try"));
-  if (tried.length === 0) throw new UserError("a step needs a try with an operation in it, or a use", body.at("try"));
+  if (tried.length === 0 && (body.fields.try || part.fields.use))
+    throw new UserError("a try needs an operation in it, and a template needs a try", body.at("try"));
+  if (blockNames.every((name) => !body.fields[name])) around.site.warn("this step does nothing", part.at());
   const enter = await compileEntry(part, options, bindings);
   const state: StepState = { link };
   const compileBlock = async (name: (typeof blockNames)[number], entries: Part<OperationFields>[]) => {
@@ -68,7 +69,7 @@ function withTemplate(part: Part<StepFields>, { options, files, warn }: Site) {
   const clash = blockNames.find((name) => part.fields[name] !== undefined);
   if (clash) throw new UserError(`a step that uses a template cannot have its own ${clash}`, part.at(clash));
   const file = join(options.directory ?? ".", use.fields.template);
-  const [document, second] = isFolder(file, use.at("template")) ? [] : readYamlFile(file, warn);
+  const [document, second] = isFolder(file, use.at("template")) ? [] : readDocuments(file, warn);
   if (!document || second) throw new UserError(`${file} must be a file with one StepTemplate`, use.at("template"));
   files.push(file);
   const body: Part<StepFields> = fieldOf(decode(document, stepTemplate, "StepTemplate"), "spec");

@@ -6,6 +6,7 @@ const one = configMap("one", { a: "1" });
 const two = configMap("one", { a: "2" });
 const ref = { apiVersion: "v1", kind: "ConfigMap", name: "one" };
 const refused = [{ check: { "(contains($error, 'unknown field'))": true } }];
+const starred = { starred: `run-${process.pid}` };
 const kubectl = 'kubectl -n "$NAMESPACE"';
 const later = (command) => sh(`(sleep 1; ${kubectl} ${command}) >/dev/null 2>&1 &`);
 
@@ -63,6 +64,17 @@ describeCases(
       trying(apply(one), { error: { resource: one, ...soon } }),
       "what must not exist",
     ),
+    "error finds an object by its kind in lower case": fails(
+      trying(apply(one), { error: { resource: { ...one, kind: "configmap" }, ...soon } }),
+      "what must not exist",
+    ),
+    "a star names no namespace": passes(
+      trying(
+        apply(configMap("one", {}, { labels: starred })),
+        { delete: { ref: { ...ref, name: undefined, namespace: "*", labels: starred } } },
+        assert(configMap("one")),
+      ),
+    ),
     "an error in an expression does not satisfy error": fails(
       trying(apply(one), { error: { resource: { ...one, "(length(absent))": 1 }, ...soon } }),
       "length",
@@ -98,6 +110,8 @@ describeCases(
           "(x_k8s_get($client, 'v1', 'ConfigMap', $namespace, 'one').data.a)": "1",
           "(contains(x_k8s_list($client, 'v1', 'ConfigMap').items[].metadata.namespace, $namespace))": true,
           "(x_k8s_resource_exists($client, 'example.com/v9', 'Absent'))": false,
+          "(x_k8s_resource_exists($client, 'v1', 'configmap'))": true,
+          "(x_k8s_list($client, 'v1', 'ConfigMapList', $namespace).items[].kind)": ["ConfigMap"],
           "(x_k8s_server_version($config).major)": "1",
         }),
       ),
@@ -149,9 +163,22 @@ describeCases(
       trying(
         sh("exit 3", { check: { "($error)": "exit status 3" } }),
         sh("sleep 60", { timeout: "100ms", check: { "($error)": "signal: killed" } }),
+        sh("kill -USR1 $$", { check: { "($error)": "signal: user defined signal 1" } }),
         { command: { entrypoint: "no-such-program", check: { "(contains($error, 'not found in $PATH'))": true } } },
       ),
     ),
+    "a script lasts while a child holds its output": passes(
+      trying(sh("(sleep 0.5; printf late) &", { check: { "($stdout)": "late" } })),
+    ),
+    "output that is still open at the timeout passes no check": fails(
+      trying(sh("sleep 60 &", { timeout: "4s", check: { "($stdout)": "" } })),
+      "kept the command's output open",
+    ),
+    "without a check, that is only a warning": passes(
+      trying(sh("sleep 60 &", { timeout: "4s" })),
+      "kept the command's output open",
+    ),
+    "a binding needs a value": fails(trying(sh("true", { bindings: [{ name: "a" }] })), "value is missing"),
     "a check that ignores a failure passes with a warning": passes(
       trying(sh("exit 3", { check: { "($stdout)": "" } })),
       "does not read $error",

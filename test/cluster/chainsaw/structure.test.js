@@ -55,6 +55,20 @@ describeCases(
       steps({ timeouts: { cleanup: "1s" }, try: [apply(configMap("held", {}, { finalizers: ["example.com/held"] }))] }),
       "example.com/held",
     ),
+    "a step needs no try": fails(steps({ try: [sh("true")] }, { finally: [sh("exit 6")] }), "status 6"),
+    "a step with nothing in it passes with a warning": passes(steps({}, { try: [sh("true")] }), "does nothing"),
+    "an empty try is refused": fails(steps({ try: [] }), "needs an operation"),
+    "a second try does not replace the first": fails(
+      {
+        "chainsaw-test.yaml": `apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+spec:
+  steps:
+  - try: [script: {content: "false"}]
+    try: [script: {content: "true"}]`,
+      },
+      'chainsaw-test.yaml:6: the key "try" is also on line 5',
+    ),
     "outputs end with their step": fails(
       steps({ try: [sh("true", { outputs: bind({ a: "x" }) })] }, { try: [assert({ "($a)": "x" })] }),
       "$a is not defined",
@@ -78,6 +92,10 @@ describeCases(
           },
         ],
       }),
+    ),
+    "a misspelt field of that template fails": fails(
+      withSpec({ namespaceTemplate: { metadata: { lables: { a: "b" } } }, steps: [{ try: [sh("true")] }] }),
+      'unknown field "metadata.lables"',
     ),
     "an operation may name its cluster": fails(
       steps({

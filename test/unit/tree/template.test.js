@@ -95,10 +95,15 @@ describe("an expectation", () => {
     expect((await resolve(deployment({ name: "($name)" }), { template: false })).query.name).toBe("($name)");
   });
 
-  test("selects by its labels, and judges those that no selector can hold", async () => {
-    const { query, tree } = await resolve(deployment({ labels: { app: "($name)", "(upper(app))": "DB" } }));
-    expect(query.labels).toEqual({ app: "web" });
-    expect(tree.match(object, bound).verdict).toBe("mismatch");
+  test("selects by its labels, and refuses those that no object can have", async () => {
+    expect((await resolve(deployment({ labels: { app: "($name)" } }))).query.labels).toEqual({ app: "web" });
+    for (const labels of [{ app: "a b" }, { app: "('a b')" }, { "(upper(app))": "DB" }]) {
+      await expect(resolve(deployment({ labels }))).rejects.toThrow("cannot be a label");
+    }
+  });
+
+  test("refuses a kind without an apiVersion, which would match nothing", async () => {
+    await expect(resolve({ kind: "Deployment", metadata: { name: "web" } })).rejects.toThrow("no apiVersion");
   });
 
   test("takes a blank namespace for the case's", async () => {

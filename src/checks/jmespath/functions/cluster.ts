@@ -38,7 +38,9 @@ export const cluster: Builtins = {
     }),
   ),
   x_k8s_list: volatile(
-    fn(["any", "string", "string", "string?"], function (client, apiVersion, kind, namespace = "") {
+    fn(["any", "string", "string", "string?"], function (client, apiVersion, written, namespace = "") {
+      // Go's client takes PodList for a list of pods.
+      const kind = written.replace(/List$/, "");
       if (isSecret({ apiVersion, kind })) this.secretsFetched++;
       return this.ask(handleOf(client, "client"), ["list", apiVersion, kind, namespace], async (access) => {
         const found = await access.list({ apiVersion, kind, namespace: namespace || undefined });

@@ -37,6 +37,8 @@ export interface CaseState extends FoundCase {
 }
 
 const longestLogKept = 256 * 1024;
+// Dropping the first of very many short entries would move all the others each time.
+const mostEntriesKept = 5000;
 
 export class RunState {
   id = "";
@@ -148,7 +150,7 @@ function applyToCase(state: CaseState, event: RunEvent): void {
 function addToLog(state: CaseState, entry: LogEntry): void {
   state.log.push(entry);
   state.logLength += entry.text.length;
-  while (state.logLength > longestLogKept && state.log.length > 1) {
+  while (state.log.length > (state.logLength > longestLogKept ? 1 : mostEntriesKept)) {
     state.logLength -= state.log.shift()?.text.length ?? 0;
     state.droppedLogEntries++;
   }

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readRecord } from "../../../src/record/read.ts";
+import { RunState } from "../../../src/record/run-state.ts";
 import { RecordWriter } from "../../../src/record/write.ts";
 import { scratch } from "../process/support.js";
 
@@ -42,4 +43,12 @@ test.for([
   [JSON.stringify({ ...started, format: 999 }), "upgrade seatrial"],
 ])("refusal %#", async ([text, message]) => {
   await expect(read(fileOf(text))).rejects.toThrow(message);
+});
+
+test("a run's state keeps the end of a case's log, however short its entries", () => {
+  const state = new RunState();
+  state.apply({ at: 1, type: "cases-found", cases: [{ id: 0 }] });
+  for (let i = 0; i < 6000; i++) state.apply({ ...logged, case: 0, text: String(i) });
+  const { log, droppedLogEntries } = state.cases.get(0);
+  expect([log.length, log[0].text, droppedLogEntries]).toEqual([5000, "1000", 1000]);
 });

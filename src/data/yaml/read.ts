@@ -52,8 +52,16 @@ export function parseYaml(text: string, file: string, options: YamlOptions = {})
     if (/^\s*[^\s#]/.test(separator)) {
       throw new UserError('only a comment may follow "---" on its line; start the document on the next line', at(0));
     }
-    const { value, lineOf } = readDocument(body, { ...fileContext(usage, at, options), replaceAnchored });
-    if (value !== null) documents.push({ value, sourceOf: (path) => at(lineOf(path)) });
+    const { value, lineOf, isJson } = readDocument(body, { ...fileContext(usage, at, options), replaceAnchored });
+    const sourceOf = (path: JsonPath) => at(lineOf(path));
+    // To find a line in JSON is to parse it again, and most lines are never shown.
+    const onDemand = (path: JsonPath) => ({
+      file,
+      get line() {
+        return sourceOf(path).line;
+      },
+    });
+    if (value !== null) documents.push({ value, sourceOf: isJson ? onDemand : sourceOf });
   }
   return documents;
 }
@@ -74,7 +82,7 @@ export function parseYamlValue(text: string): Json {
   return build(parseSyntax(normalize(text), context), "v3", context).value;
 }
 
-function readDocument(text: string, context: Context): Built {
+function readDocument(text: string, context: Context): Built & { isJson?: boolean } {
   if (++context.usage.documents > maxDocuments) throw context.error(tooManyDocuments, 0);
   if (text.length > maxDocumentCharacters) throw context.error(tooLong, 0);
   const value = tryJson(text, context.usage);
@@ -87,7 +95,7 @@ function readDocument(text: string, context: Context): Built {
     located ??= readAsYaml(text, { ...context, usage: new Usage() });
     return located.lineOf(path);
   };
-  return { value, lineOf };
+  return { value, lineOf, isJson: true };
 }
 
 function readAsYaml(text: string, context: Context): Built {

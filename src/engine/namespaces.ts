@@ -1,7 +1,7 @@
 // A case's namespace: creating it, and knowing who may delete it.
 import { UserError } from "../data/errors.ts";
 import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
-import { nameOf, type Query, uidOf } from "../data/objects.ts";
+import { isTerminating, nameOf, type Query, uidOf } from "../data/objects.ts";
 import { unlessAborted } from "../data/time.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
@@ -92,7 +92,13 @@ async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifes
     if (object) tenancy.entry.created(uidOf(object));
   };
   let replyWasLost = false;
+  const adopt = (found: JsonMap | undefined) => {
+    // Nobody else knows a name that we made up, so if we did not create it, one of the case's commands did.
+    if (!namespaceIsShared || getString(found, "metadata", "labels", runLabel) === run.id) own(found);
+  };
   const attempt = async (signal: AbortSignal) => {
+    const found = replyWasLost ? await client.peek(query, signal) : undefined;
+    if (found && !isTerminating(found)) return adopt(found);
     try {
       own(await client.create(query, body, signal, { strictFields: true }));
       log(scope, `created Namespace ${namespace}`);
@@ -100,10 +106,7 @@ async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifes
       if (hasStatus(error, 403)) return assumeItExists(scope, client, error, signal);
       if (hasStatus(error, 409) && !error.message.includes("is being deleted")) {
         if (namespaceIsShared && !replyWasLost) return;
-        const found = await client.peek(query, signal);
-        // Nobody else knows a name that we made up, so one of the case's commands created it.
-        if (!namespaceIsShared || getString(found, "metadata", "labels", runLabel) === run.id) own(found);
-        return;
+        return adopt(await client.peek(query, signal));
       }
       replyWasLost ||= signal.aborted || mayHaveLanded(error);
       if (replyWasLost && !namespaceIsShared) own();

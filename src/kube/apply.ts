@@ -43,6 +43,7 @@ class Write {
   #mayHaveCreated = false;
   /** So that a later attempt goes on from where this one got to. */
   #isKnownToExist = false;
+  #wasAbsent = false;
 
   constructor(client: Client, manifest: JsonMap, options: ApplyOptions) {
     this.#client = client;
@@ -68,7 +69,9 @@ class Write {
     const isWorthALook =
       method === "create" || method === "strategic" || method === "replace" || "finalizers" in metadata;
     const onlyPatches = this.#isKnownToExist && !isTerminating(this.#before ?? {});
-    const current = isWorthALook && !onlyPatches ? await this.#client.peek(query, signal) : undefined;
+    // A second creation could be refused for the sake of the first, as by a quota.
+    const current =
+      (isWorthALook || this.#mayHaveCreated) && !onlyPatches ? await this.#client.peek(query, signal) : undefined;
     if (!this.#mayHaveWritten && !onlyPatches) this.#before = current;
     const before = this.#before;
     const wasReleased = before && isTerminating(before) && uidOf(current ?? {}) !== uidOf(before);
@@ -102,8 +105,10 @@ class Write {
       const metadata = { ...body.metadata, resourceVersion: versionOf(old ?? {}) ?? null };
       return found(old && (await client.replace(query, { ...body, metadata }, write)));
     }
-    const patched = method === "merge" ? await patchIfPresent(client, query, body, write) : undefined;
-    if (patched) return found(patched);
+    if (method === "merge" && (current || !this.#wasAbsent)) {
+      const patched = await patchIfPresent(client, query, body, write);
+      if (patched) return found(patched);
+    }
     const isLikelyNew = !dryRun && (method === "merge" || !this.#before);
     try {
       if (isLikelyNew) onCreating?.(query);
@@ -116,6 +121,7 @@ class Write {
         if (object && uidOf(object) !== uidOf(this.#before ?? {})) return found(object);
         throw new FinalError(error.status, error.reply ?? null);
       }
+      this.#wasAbsent = !hasStatus(error, 409);
       if (!dryRun && (signal.aborted || mayHaveLanded(error))) {
         this.#mayHaveCreated = true;
         if (isLikelyNew) onCreate?.(query);

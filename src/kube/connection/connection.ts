@@ -1,7 +1,7 @@
 // HTTP to one API server as one user. It retries only what the server asks for, or what cannot take effect twice.
 import { setMaxListeners } from "node:events";
 import type { OutgoingHttpHeaders } from "node:http";
-import type { Readable } from "node:stream";
+import { Readable } from "node:stream";
 import { sleep, unlessAborted, withTimeout } from "../../data/time.ts";
 import { version } from "../../data/version.ts";
 import type { Access } from "./access.ts";
@@ -10,7 +10,7 @@ import { Credentials, type Identity, isSameIdentity } from "./credentials.ts";
 import { Dialer } from "./dialer.ts";
 import { Exchange, type Reply } from "./exchange.ts";
 import { Pool, type PoolLimits } from "./pool.ts";
-import { isDoubtful, Recovery } from "./recovery.ts";
+import { namesObject, Recovery } from "./recovery.ts";
 import { retryDelayMs, warningsOf } from "./reply-headers.ts";
 import { closedError, ReplayableError, TransportError } from "./transport-error.ts";
 
@@ -92,7 +92,7 @@ export class Connection {
       const reply = await this.#deliver(request, identity);
       if (reply.headers.date) this.#lastDate = { header: reply.headers.date, at: performance.now() };
       if (reply.status >= 502) this.#recovery.noteOutage();
-      if (isDoubtful(reply.status) && !hasDoubted && (wasInDoubt || this.#recovery.isInDoubt)) {
+      if (!hasDoubted && (wasInDoubt || this.#recovery.isInDoubt) && (await this.#isDoubtful(reply))) {
         hasDoubted = true;
         reply.body.destroy();
         await unlessAborted(this.#recovery.untilReady(), signal);
@@ -117,11 +117,11 @@ export class Connection {
       // It may have been carried out, and only the caller can find out whether it was.
       if (request.method !== "GET" && reply.status >= 500) return this.#pause(delayMs, signal).then(() => reply);
       reply.body.destroy();
+      hasDoubted = false;
       if (reply.status === 401) continue;
       waits++;
       await this.#pause(delayMs, signal);
       hasRenewed = false;
-      hasDoubted = false;
       identity = await this.#await(this.#credentials.current(), signal);
     }
   }
@@ -140,11 +140,24 @@ export class Connection {
     this.#pool?.connections.retire();
   }
 
+  async #isDoubtful(reply: Reply<Readable>): Promise<boolean> {
+    if (reply.status !== 404) return reply.status === 401 || reply.status === 403;
+    const text = await this.#readText(reply.body);
+    reply.body = Readable.from([Buffer.from(text)]);
+    return !namesObject(text);
+  }
+
   async #askReadiness(signal: AbortSignal): Promise<number> {
+    const askAs = async (identity: Identity) => {
+      const { status, body } = await this.#send({ method: "GET", path: "/readyz", signal }, identity);
+      body.resume();
+      return status;
+    };
     const identity = await this.#await(this.#credentials.current(), signal);
-    const { status, body } = await this.#send({ method: "GET", path: "/readyz", signal }, identity);
-    body.resume();
-    return status;
+    const status = await askAs(identity);
+    if (status !== 401) return status;
+    const renewed = await this.#await(this.#credentials.replace(identity), signal);
+    return isSameIdentity(renewed, identity) ? status : askAs(renewed);
   }
 
   async #deliver(request: Request, identity: Identity): Promise<Reply<Readable>> {

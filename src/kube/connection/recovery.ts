@@ -1,11 +1,18 @@
 // A server that has just started answers before it has loaded its roles and CRDs. It then forbids what is allowed, and
 // knows nothing of custom kinds. So after any sign of an outage, such answers count only once it says that it is ready.
-import { Backoff, sleep, withTimeout } from "../../data/time.ts";
+import { Backoff, sleep, TimeoutError, withTimeout } from "../../data/time.ts";
 
 // A server may stay unready for a reason that is nothing to us, and some users may not ask.
 const patienceMs = 15_000;
 
-export const isDoubtful = (status: number) => [401, 403, 404].includes(status);
+/** A 404 that names the object comes from a server that knows the kind, and has looked. */
+export function namesObject(body: string): boolean {
+  try {
+    return Boolean(JSON.parse(body).details.name);
+  } catch {
+    return false;
+  }
+}
 
 export class Recovery {
   readonly #askReadiness: (signal: AbortSignal) => Promise<number>;
@@ -26,7 +33,7 @@ export class Recovery {
   /** Never rejects. All who wait share one round of asking. */
   untilReady(): Promise<void> {
     if (!this.isInDoubt) return Promise.resolve();
-    this.#awaiting ??= withTimeout(patienceMs, this.#closed, (signal) => this.#poll(signal))
+    this.#awaiting ??= this.#poll()
       .catch(() => {})
       .then(() => {
         this.isInDoubt = false;
@@ -35,12 +42,17 @@ export class Recovery {
     return this.#awaiting;
   }
 
-  async #poll(signal: AbortSignal): Promise<void> {
+  /** Patience runs only while the server answers. Those who wait have their own limits. */
+  async #poll(): Promise<void> {
     const backoff = new Backoff(25, 250);
-    for (;;) {
-      const status = await this.#askReadiness(signal).catch(() => 503);
+    for (let until = performance.now() + patienceMs; performance.now() < until; ) {
+      const status = await withTimeout(patienceMs, this.#closed, this.#askReadiness).catch((error) => {
+        if (error instanceof TimeoutError) throw error;
+        until = performance.now() + patienceMs;
+        return 503;
+      });
       if (status !== 403 && status !== 429 && status < 500) return;
-      await sleep(backoff.next(), signal);
+      await sleep(backoff.next(), this.#closed);
     }
   }
 }

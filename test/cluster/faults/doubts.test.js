@@ -55,6 +55,21 @@ describe.concurrent("a write whose fate is in doubt", () => {
     expect(await namesIn(namespace)).toEqual([]);
   });
 
+  test("is not repeated where the first would have the second refused", async ({ project, proxyTo }) => {
+    const namespace = await api().namespace();
+    const overQuota = faults.refuse(403, {}, "exceeded quota");
+    const proxy = await proxyTo("bare", [
+      when(sends("POST", "a"), faults.loseReply, 1),
+      when(sends("POST", "a"), overQuota),
+      when(sends("POST", "b"), faults.reset, 2),
+    ]);
+    project.write({ "t/c/0-a.yaml": [configMap("a"), configMap("b")] });
+    const { code, output } = await project.run(kuttl(namespace));
+    expect(code, output).toBe(0);
+    expect(proxy.requests.filter(sends("PATCH", "b"))).toHaveLength(1);
+    expect(await namesIn(namespace)).toEqual([]);
+  });
+
   test("deletes no replacement, and brings back nothing that it let go", async ({ project, proxyTo }) => {
     const namespace = await api().namespace(configMap("healed"), configMap("released", {}, held));
     await api().delete(configMapPath(namespace, "released"));

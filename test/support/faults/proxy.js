@@ -161,14 +161,15 @@ export async function startProxy(upstream, rules = [], tls = undefined) {
   // Closing an idle connection could race a write, which would be a fault that no rule asked for.
   server.keepAliveTimeout = 0;
   const sockets = new Set();
-  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  for (const event of ["secureConnection", "connection"])
+    server.on(event, (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const cluster = {
     server: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}${prefix}`,
     ...(tls && { "certificate-authority-data": Buffer.from(tls.ca).toString("base64") }),
   };
   const cutConnections = () => {
-    for (const socket of sockets) socket.destroy();
+    for (const socket of [...sockets].reverse()) socket.destroy();
   };
   return {
     rules,

@@ -84,7 +84,7 @@ const conditions = {
   },
 };
 
-export const faultKinds = [...Object.keys(spoilers), ...Object.keys(conditions)];
+const faultKinds = [...Object.keys(spoilers), ...Object.keys(conditions)];
 
 /**
  * Gives `{ kinds, rules, injected }`, the last of which counts faults by name as they are given. `steady` takes out of

@@ -131,6 +131,18 @@ describe("an exec plugin", () => {
     expect(runs().map(({ spec }) => spec)).toEqual([{ interactive: false }, { interactive: false }]);
   });
 
+  test("runs again if its token expires while a server is starting", async () => {
+    const statuses = [502, 403, 401, 500, 200, 200];
+    const server = await serve("h2", (request, response) => {
+      response.writeHead(statuses.shift()).end(request.url.endsWith("/readyz") ? "" : "answer");
+    });
+    const { user, runs } = plugin(numbered);
+    const connection = server.connect({ user });
+    await connection.request(get());
+    expect(await connection.request(get())).toMatchObject({ status: 200, body: "answer" });
+    expect(runs()).toHaveLength(2);
+  });
+
   test("gets one second chance", async () => {
     const server = await serve("h2", admitting("never"));
     expect((await server.connect({ user: plugin(numbered).user }).request(get())).status).toBe(401);

@@ -68,6 +68,17 @@ describe.each(protocols)("over %s", (protocol) => {
     expect(paths).toEqual(["asked", "asked", "readyz", "readyz", "readyz", "asked", "asked"]);
   });
 
+  test("after an outage, a 404 that names the object counts at once", async () => {
+    const missing = JSON.stringify({ kind: "Status", details: { name: "a" } });
+    const server = await serve(protocol, (_request, response, n) =>
+      response.writeHead(n === 1 ? 502 : 404).end(missing),
+    );
+    const connection = server.connect();
+    await connection.request(get());
+    expect(await connection.request(get())).toMatchObject({ status: 404, body: missing });
+    expect(server.requests).toHaveLength(2);
+  });
+
   test("gives the last refusal after ten retries", async () => {
     const server = await serve(protocol, (_request, response) => busy(response, 429, 0));
     expect(await server.connect().request(get())).toMatchObject({ status: 429, body: "busy" });

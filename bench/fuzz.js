@@ -3,14 +3,15 @@
 // The same seed and --inputs give the same inputs, apart from the few expressions that read the clock or chance.
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { buildInstrumented } from "./fuzz/instrument.js";
 import { targets } from "./fuzz/targets.js";
 import { here, printTable, scratch } from "./support.js";
 
-const hangMs = 60_000;
+// Counted in CPU time, since a busy machine must not look like a hang. The clock is for one that blocks.
+const hang = { cpuSeconds: 20, ms: 600_000 };
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -54,9 +55,20 @@ async function fuzz(name) {
     execArgv: ["--max-old-space-size=512"],
   });
   child.on("message", ({ fault, file, counts }) => (fault ? report(fault, file) : Object.assign(row, counts)));
-  const watchdog = setInterval(() => Date.now() - statSync(current).mtimeMs > hangMs && child.kill("SIGKILL"), 1000);
+  const watchdog = endOnHang(child, current);
   const [code, signal] = await once(child, "close");
   clearInterval(watchdog);
   if (code !== 0) report(child.killed ? "it hangs" : `it crashed with ${signal ?? code}`, current);
   return row;
+}
+
+function endOnHang(child, current) {
+  let started;
+  return setInterval(() => {
+    if (child.exitCode !== null || child.signalCode !== null) return;
+    const cpuSeconds = Number(readFileSync(`/proc/${child.pid}/stat`, "utf8").split(") ")[1].split(" ")[11]) / 100;
+    const { mtimeMs } = statSync(current);
+    if (started?.mtimeMs !== mtimeMs) started = { mtimeMs, cpuSeconds };
+    if (cpuSeconds - started.cpuSeconds > hang.cpuSeconds || Date.now() - mtimeMs > hang.ms) child.kill("SIGKILL");
+  }, 1000);
 }

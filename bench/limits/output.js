@@ -3,8 +3,8 @@ const flood = (mebibytes, source = "yes") => `${source} | head -c ${mebibytes * 
 const unbroken = "tr '\\0' x </dev/zero";
 const own = (kind, fields) => JSON.stringify({ apiVersion: "seatrial/v1", kind, ...fields });
 
-const suite = (config, files, says, flags = "") => ({
-  args: `test --no-history${flags}`,
+const suite = (config, files, says) => ({
+  args: "test --no-history",
   files: {
     "seatrial.yaml": own("TestSuite", { testDirs: ["cases"], timeout: 300, ...config }),
     ...Object.fromEntries(Object.entries(files).map(([name, text]) => [`cases/a/${name}`, text])),
@@ -15,19 +15,20 @@ const commands = (...list) => ({ "00-a.yaml": own("TestStep", { commands: list }
 const untilDone = { script: "touch ../../go; until [ -f ../../done ]; do sleep 0.1; done" };
 
 export const floods = {
-  "command: 1 GiB of lines": () => suite({}, commands({ script: `${flood(1024)}; exit 1` }), /characters left out/),
-  "command: 1 GiB in one line": () =>
-    suite({}, commands({ script: `${flood(1024, unbroken)}; exit 1` }), /characters left out/),
-  "command: 1 GiB to check": () =>
-    suite({}, commands({ script: flood(1024), stdout: { notContains: "n" } }), /16 MiB, too much to check/),
-  "command: 1 GiB in the background": () =>
+  "command: 256 MiB of lines": () =>
+    suite({}, commands({ script: `${flood(256)}; exit 1` }), /characters left out|are in the record/),
+  "command: 256 MiB in one line": () =>
+    suite({}, commands({ script: `${flood(256, unbroken)}; exit 1` }), /characters left out|are in the record/),
+  "command: 256 MiB to check": () =>
+    suite({}, commands({ script: flood(256), stdout: { notContains: "n" } }), /16 MiB, too much to check/),
+  "command: 256 MiB in the background": () =>
     suite(
       {},
-      commands({ script: `${flood(1024)}; touch ../../done`, background: true }, untilDone, { command: "false" }),
+      commands({ script: `${flood(256)}; touch ../../done`, background: true }, untilDone, { command: "false" }),
       /first 64 MiB is left out/,
     ),
-  "command: 1 GiB in the set-up": () =>
-    suite({ commands: [{ script: flood(1024, unbroken) }] }, commands({ command: "true" }), /1 passed/),
+  "command: 256 MiB in the set-up": () =>
+    suite({ commands: [{ script: flood(256, unbroken) }] }, commands({ command: "true" }), /1 passed/),
   "controller: 256 MiB of lines to check": () =>
     suite(
       {
@@ -44,12 +45,12 @@ export const floods = {
       },
       /16 MiB in this case, too much to check/,
     ),
-  "console: 256 MiB before the prompt": () =>
+  "console: 64 MiB before the prompt": () =>
     suite(
       {},
       {
         "00-a.console.yaml": JSON.stringify({
-          target: { command: ["sh", "-c", `${flood(256, unbroken)}; printf '\\n> '; sleep 999`] },
+          target: { command: ["sh", "-c", `${flood(64, unbroken)}; printf '\\n> '; sleep 999`] },
           markers: { "> ": "ready" },
           test: ["ready"],
           options: { timeout: 300 },

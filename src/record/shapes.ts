@@ -81,7 +81,7 @@ const fields = {
     ...optional({ case: whole, reason: text, changes: z.array(change) }),
   },
   "monitor-result": {
-    enforced: z.boolean(),
+    enforced: z.boolean().optional(),
     monitor: text,
     name: text,
     status: z.enum(["passed", "flaky", "failed", "skipped"]),

@@ -1,7 +1,7 @@
 import { getKey, isMap, type JsonMap } from "../data/json.ts";
 import { isTerminating, type Query, queryFor, uidOf, versionOf } from "../data/objects.ts";
 import type { WriteMethod } from "../data/writes.ts";
-import type { Client, WriteOptions } from "./client.ts";
+import type { Client, PatchOptions, WriteOptions } from "./client.ts";
 import { ApiError, hasStatus, mayHaveLanded, notFound } from "./errors.ts";
 import { FinalError, persist } from "./retry.ts";
 
@@ -44,6 +44,7 @@ class Write {
   /** So that a later attempt goes on from where this one got to. */
   #isKnownToExist = false;
   #wasAbsent = false;
+  #strategy: PatchOptions["strategy"] = "strategic-merge";
 
   constructor(client: Client, manifest: JsonMap, options: ApplyOptions) {
     this.#client = client;
@@ -99,7 +100,7 @@ class Write {
     if (method === "create" && isOurs) return found(current);
     this.#isKnownToExist ||= method === "strategic" && isOurs;
     if (method === "strategic-patch" || this.#isKnownToExist)
-      return found(await strategicPatch(client, query, body, write));
+      return found(await this.#strategicPatch(query, body, write));
     if (method === "replace") {
       const old = current ?? (await client.get(query, signal));
       const metadata = { ...body.metadata, resourceVersion: versionOf(old ?? {}) ?? null };
@@ -116,7 +117,7 @@ class Write {
     } catch (error) {
       if (hasStatus(error, 409) && error.reason === "AlreadyExists" && method !== "merge") {
         this.#isKnownToExist = method === "strategic";
-        if (this.#isKnownToExist) return found(await strategicPatch(client, query, body, write));
+        if (this.#isKnownToExist) return found(await this.#strategicPatch(query, body, write));
         const object = this.#mayHaveCreated ? await client.get(query, signal) : undefined;
         if (object && uidOf(object) !== uidOf(this.#before ?? {})) return found(object);
         throw new FinalError(error.status, error.reply ?? null);
@@ -129,6 +130,16 @@ class Write {
       throw error;
     }
   }
+
+  async #strategicPatch(query: Query, body: JsonMap, options: WriteOptions): Promise<JsonMap | undefined> {
+    try {
+      return await this.#client.patch(query, body, { ...options, strategy: this.#strategy });
+    } catch (error) {
+      if (!hasStatus(error, 415) || this.#strategy === "merge") throw error;
+      this.#strategy = "merge";
+      return this.#strategicPatch(query, body, options);
+    }
+  }
 }
 
 async function patchIfPresent(client: Client, query: Query, body: JsonMap, options: WriteOptions) {
@@ -139,10 +150,4 @@ async function patchIfPresent(client: Client, query: Query, body: JsonMap, optio
     if (hasStatus(error, 403, 405) && !(await client.get(query, options.signal))) return undefined;
     throw error;
   }
-}
-
-function strategicPatch(client: Client, query: Query, body: JsonMap, options: WriteOptions) {
-  return client
-    .patch(query, body, { ...options, strategy: "strategic-merge" })
-    .catch((error) => (hasStatus(error, 415) ? client.patch(query, body, options) : Promise.reject(error)));
 }

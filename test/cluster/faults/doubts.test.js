@@ -16,6 +16,7 @@ const sends = (verb, name) => (request) =>
   request.method === verb && (request.path.endsWith(`/${name}`) || request.body.includes(`"${name}"`));
 const watches = (name) => (request) =>
   request.isWatch && request.query.get("fieldSelector") === `metadata.name=${name}`;
+const isStrategic = ({ headers }) => headers["content-type"]?.includes("strategic");
 const inFolder = (name, files) => ({ [`t/${name}/chainsaw-test.yaml`]: files["chainsaw-test.yaml"] });
 const namesIn = async (namespace) =>
   (await api().get(configMapPath(namespace))).items.map(({ metadata }) => metadata.name);
@@ -46,12 +47,14 @@ describe.concurrent("a write whose fate is in doubt", () => {
     const namespace = await api().namespace();
     const proxy = await proxyTo("bare", [
       when(sends("POST", "a"), faults.loseReply),
+      when(isStrategic, faults.refuse(415)),
       when(sends("PATCH", "a"), faults.loseReply, 3),
     ]);
     project.write({ t: configMap("a", {}, { namespace }) });
     const { code, output } = await project.run(runDocuments("t", "--kubeconfig=proxied"));
     expect(code, output).toBe(0);
     expect(proxy.requests.filter(sends("POST", "a"))).toHaveLength(1);
+    expect(proxy.requests.filter(isStrategic)).toHaveLength(1);
     expect(await namesIn(namespace)).toEqual([]);
   });
 

@@ -107,7 +107,11 @@ export class Client {
     const { signal, onWarning } = options;
     return this.#on(query, signal, (resource) =>
       this.send(method, objectPath(resource, query) + writeSuffix(options), { body, contentType, signal, onWarning }),
-    ).catch(absent);
+    ).catch((error) => {
+      // The object may well exist, and only lack the subresource.
+      if (options.subresource && hasStatus(error, 404) && !error.objectName) throw error;
+      return absent(error);
+    });
   }
 
   /** Gives the object if it may linger, and nothing if it is gone. */

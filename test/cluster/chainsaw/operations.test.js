@@ -49,6 +49,10 @@ describeCases(
       ),
     ),
     "patch needs its object": fails(trying({ patch: { resource: one } }), "not found"),
+    "patch does not take an absent subresource for an absent object": fails(
+      trying(apply(one), { patch: { resource: one, subresource: "status" } }),
+      "could not find the requested resource",
+    ),
     "delete takes its object, and passes without one": passes(
       trying(apply(one), { delete: { ref } }, { delete: { ref } }, { error: { resource: one } }),
     ),

@@ -77,7 +77,11 @@ async function outcomesOf(tool, cases, flags) {
     const batch = batched.slice(start, start + batchSize);
     for (const [i, outcome] of (await runBatch(tool, batch, flags)).entries()) outcomes.set(batch[i], outcome);
   }
-  for (const one of cases.filter(({ args }) => args)) outcomes.set(one, await runAlone(tool, one));
+  const waiting = cases.filter(({ args }) => args);
+  const work = async () => {
+    for (let one = waiting.shift(); one; one = waiting.shift()) outcomes.set(one, await runAlone(tool, one));
+  };
+  await Promise.all(Array.from({ length: 8 }, work));
   return outcomes;
 }
 
@@ -91,6 +95,8 @@ async function compare(group, all) {
     const open = cases.filter(
       (one) => !ours.has(one) || (theirs.get(one) !== ours.get(one)) !== intended.has(one.title),
     );
+    for (const one of ours.size > 0 ? open : [])
+      console.error(`again: ${one.title}\n  Chainsaw ${theirs.get(one)}\n  seatrial ${ours.get(one)}`);
     for (const [i, outcomes] of [theirs, ours].entries()) {
       for (const pair of await outcomesOf(tools[i], open, batchFlags(group, seconds))) outcomes.set(...pair);
     }

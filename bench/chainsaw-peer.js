@@ -2,7 +2,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, join, relative, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { startLocalCluster } from "../dist/index.js";
 import { bin, eventsOf, scratch } from "./support.js";
@@ -30,7 +30,7 @@ function seatrialVerdicts(record) {
   );
   return events
     .filter(({ type }) => type === "case-finished")
-    .map((event) => ({ folder: folders.get(event.case), verdict: event.status }));
+    .map((event) => ({ folder: relative(".", folders.get(event.case)), verdict: event.status }));
 }
 
 export async function startContest(peer) {

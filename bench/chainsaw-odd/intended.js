@@ -29,11 +29,22 @@ const ignoredThereAndRefusedHere = [
   "error of a version after a slash",
   "error of a list kind",
   "error in a null document",
+  "error in a List with null items",
   "delete by a label with a comma",
   "a namespace from one expression",
   "a negative sleep",
   "a timeout with a sign and a fraction",
   "a large number in a test's tree",
+  "--include-test-regex b",
+  "--exclude-test-regex saw",
+  "--selector n=9",
+  "--test-file other",
+  "a/chainsaw-test.yaml",
+  "--repeat-count 0 a",
+  "--deletion-propagation-policy orphan a",
+  "--default-compiler other a",
+  "--set =1",
+  "--report-format=",
 ];
 
 const refusedThereAndPlainHere = [
@@ -50,6 +61,12 @@ const refusedThereAndPlainHere = [
   "a test with a name in capitals",
   "a null among arguments",
   "a skipped test without its template",
+  "--parallel 0 a",
+  "--assert-timeout 5 a",
+  "--values v.yaml --set a.b=null,d.x=1",
+  "--set a=1 --set a.b=2",
+  "$namespace without a cluster",
+  "--kube-as",
 ];
 
 const sameVerdictByAnotherWay = [
@@ -58,6 +75,10 @@ const sameVerdictByAnotherWay = [
   "outputs of an operation that failed in part",
   "a compiler of an operation that never ran",
   "a compiler in a catch that ran",
+  "--shard-count 9 --shard-index 0",
+  "--report-format json a",
+  "the namespace without a cluster",
+  "a named namespace without a cluster",
 ];
 
 export const intended = new Set([

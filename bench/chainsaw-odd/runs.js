@@ -57,9 +57,11 @@ const reportsIn = (root) =>
     .filter((name) => /report|named/.test(name))
     .sort();
 const listed = { after: reportsIn };
+const byName = (a, b) => a.name.localeCompare(b.name);
 const jsonShape = (root) =>
-  JSON.parse(readFileSync(join(root, "chainsaw-report.json"), "utf8")).tests.map(
-    ({ basePath, name, status, concurrent, steps = [] }) => [
+  JSON.parse(readFileSync(join(root, "chainsaw-report.json"), "utf8"))
+    .tests.sort(byName)
+    .map(({ basePath, name, status, concurrent, steps = [] }) => [
       basePath,
       name,
       status,
@@ -69,8 +71,7 @@ const jsonShape = (root) =>
         step.status,
         step.operations.map(({ type, status, failure }) => [type, status, !!failure]),
       ]),
-    ],
-  );
+    ]);
 /** Chainsaw gives operations no names, and its suites no order. */
 const xmlShape = (root) =>
   readFileSync(join(root, "chainsaw-report.xml"), "utf8")

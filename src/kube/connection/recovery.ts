@@ -3,7 +3,7 @@
 import { Backoff, sleep, TimeoutError, withTimeout } from "../../data/time.ts";
 
 // A server may stay unready for a reason that is nothing to us, and some users may not ask.
-const patienceMs = 15_000;
+const patienceMs = 60_000;
 
 /** A 404 that names the object comes from a server that knows the kind, and has looked. */
 export function namesObject(body: string): boolean {

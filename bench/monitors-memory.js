@@ -48,7 +48,7 @@ await send("POST", `${namespace}/configmaps`, { metadata: { name: "hot" } });
 const onRequest =
   "data:text/javascript,process.on('SIGUSR2',()=>{gc();console.log(JSON.stringify(process.memoryUsage()))})";
 const flags = ["--record", "record", "--monitor-namespaces", namespace];
-const args = ["--expose-gc", "--import", onRequest, seatrial, "monitor", ...flags, "--", "sh", "-c", "echo; cat"];
+const args = ["--expose-gc", "--import", onRequest, bin, "monitor", ...flags, "--", "sh", "-c", "echo; cat"];
 const child = spawn(process.execPath, args, { cwd: scratch, stdio: ["pipe", "pipe", "ignore"] });
 await once(child.stdout, "data");
 

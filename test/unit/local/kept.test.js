@@ -4,9 +4,9 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { sleep } from "../../../src/data/time.ts";
-import { birthOf } from "../../../src/process/identity.ts";
 import { bringDown, keptClusterStatus } from "../../../src/local/kept.ts";
 import { withLock } from "../../../src/local/lock.ts";
+import { birthOf } from "../../../src/process/identity.ts";
 import { isAlive, scratch } from "../process/support.js";
 
 let directory;

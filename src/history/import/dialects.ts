@@ -40,6 +40,19 @@ const kuttl: Dialect = ({ classname, name, suiteName, file }, element) => {
   return suite.parent ? { id, path: id, part: name, whole: suite } : { id, path: id, whole: element };
 };
 
+export const isChainsaws = ({ reportName }: XmlCase) => reportName === "chainsaw-report";
+
+/** By test, a suite is a folder. By step or operation it is a test, and names its folder as its package. */
+const chainsaw: Dialect = ({ name, suiteName }, element) => {
+  if (!isChainsaws(element)) return undefined;
+  const inPackage = element.suite?.attributes.package;
+  const [folder, test] = inPackage === undefined ? [suiteName, name] : [inPackage, suiteName];
+  // As the loader has it: a folder named after its test is said once. A scenario follows the name in brackets.
+  const isNamesake = posix.basename(folder) === test.replace(/(\[.*\])?(#\d+)?$/, "");
+  const id = caseId({ group: isNamesake ? posix.dirname(folder) : folder, name: test });
+  return { id, path: pathFrom(process.cwd(), folder), part: inPackage === undefined ? undefined : name };
+};
+
 const script: Dialect = ({ classname, name, suiteName, file }) => {
   // A title may end like a file's name, as "runs on Node.js" does.
   const isFile = (text: string) => scriptFile.test(text) && (/\.(test|spec)\./.test(text) || !/\s|^\p{Lu}/u.test(text));
@@ -96,7 +109,7 @@ export function identify(element: XmlCase, root: string): Identity {
   let file = attributes.file;
   for (let outer = suite; outer && !file; outer = outer.parent) file = outer.attributes.file;
   const names = { classname, name, suiteName: suite?.attributes.name ?? "", file: file && pathFrom(root, file) };
-  for (const dialect of [kuttl, script, go, python, jvm, anyFile, titled]) {
+  for (const dialect of [chainsaw, kuttl, script, go, python, jvm, anyFile, titled]) {
     const found = dialect(names, element);
     if (found)
       return dialect === script ? { ...found, id: pathFrom(root, found.id), path: pathFrom(root, found.id) } : found;

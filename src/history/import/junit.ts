@@ -13,6 +13,8 @@ export interface XmlSuite {
 export interface XmlCase {
   attributes: Attributes;
   suite?: XmlSuite;
+  /** The name of the root element. */
+  reportName?: string;
   /** The attributes of the first child of each name, such as `failure`. */
   marks: Map<string, Attributes>;
 }
@@ -26,6 +28,7 @@ export function parseJUnit(text: string, file: string): XmlCase[] {
   const cases: XmlCase[] = [];
   const open: string[] = [];
   let suite: XmlSuite | undefined;
+  let reportName: string | undefined;
   const here = () => ({ file, line: parser.line });
 
   parser.on("doctype", (doctype) => {
@@ -41,10 +44,11 @@ export function parseJUnit(text: string, file: string): XmlCase[] {
     if (open.push(name) > deepestNesting) {
       throw new UserError(`this report is nested deeper than the limit of ${deepestNesting} elements`, here());
     }
+    if (parent === undefined) reportName = attributes.name;
     if (name === "testsuite") suite = { attributes, parent: suite, properties: new Set() };
     else if (name === "testcase") {
       if (!attributes.name && !attributes.classname) throw new UserError("this <testcase> has no name", here());
-      cases.push({ attributes, suite, marks: new Map() });
+      cases.push({ attributes, suite, reportName, marks: new Map() });
     } else if (parent === "testcase") {
       const marks = cases.at(-1)?.marks;
       if (!marks?.has(name)) marks?.set(name, attributes);

@@ -2,7 +2,7 @@
 import { combineRepeats, fingerprint } from "../cases.ts";
 import { combineResults, type Outcome, type Result, type Test } from "../model.ts";
 import { parseTime } from "../times.ts";
-import { type Identity, identify } from "./dialects.ts";
+import { type Identity, identify, isChainsaws } from "./dialects.ts";
 import { parseJUnit, type XmlCase, type XmlSuite } from "./junit.ts";
 
 export interface Report {
@@ -35,9 +35,12 @@ export function readReport(text: string, file: string, root: string): Report {
 }
 
 /** seatrial's reports show its monitors as cases, and for Sonobuoy the run's own failure. No runner can be asked for those. */
-function isVerdictOnRun({ attributes: { classname = "", name, assertions }, suite }: XmlCase): boolean {
-  if (assertions !== "0" || suite?.parent) return false;
+function isVerdictOnRun(element: XmlCase): boolean {
+  const { attributes, suite } = element;
+  const { classname = "", name, assertions } = attributes;
   const group = suite?.attributes.name;
+  if (isChainsaws(element)) return (suite?.attributes.package === undefined ? name : group) === "@chainsaw";
+  if (assertions !== "0" || suite?.parent) return false;
   if (group === "monitors") return classname.startsWith("monitors.");
   return group === "seatrial" && classname === "seatrial" && name === "the run";
 }

@@ -5,6 +5,7 @@ import { UserError } from "../../../src/data/errors.ts";
 import { readReport } from "../../../src/history/import/report.ts";
 import { parseTime } from "../../../src/history/times.ts";
 import { RunState } from "../../../src/record/run-state.ts";
+import { chainsawJunit } from "../../../src/report/chainsaw.ts";
 import { junitReport } from "../../../src/report/junit.ts";
 import { reportTree } from "../../../src/report/tree.ts";
 import { runEvents } from "../merge/records.js";
@@ -32,6 +33,21 @@ describe("dialects", () => {
       { test: "shop.test.PayTest", outcome: "flaky", parts: ["pays"] },
     ]);
     expect(tests.map(({ id }) => id)).toContain("shop.OldTest");
+  });
+
+  test.each(["test", "step"])("Chainsaw, by %s: a test has the id that its record gives it", (unit) => {
+    const run = new RunState();
+    const cases = ["up", { name: "down", problems: [{ message: "no" }] }];
+    for (const event of runEvents({ cases, problems: [{ message: "the run's own" }] })) run.apply(event);
+    expect(outcomes(chainsawJunit(run, unit))).toEqual({ "tests/up": "passed", "tests/down": "failed" });
+  });
+
+  test("Chainsaw: a test need not be named after its folder, and may have scenarios", () => {
+    const tests = suite('name="e2e/web"', one("", "TestScale", failure), one("", "web[2]"));
+    expect(outcomes(`<testsuites name="chainsaw-report">${tests}</testsuites>`)).toEqual({
+      "e2e/web/TestScale": "failed",
+      "e2e/web[2]": "passed",
+    });
   });
 
   test("Gradle: a retry is a second testcase, and a display name is no class", () => {

@@ -11,6 +11,7 @@ import { readRecord } from "../../record/read.ts";
 import type { Connected } from "../connect.ts";
 import type { Session } from "../session.ts";
 import type { MonitorFlags } from "./register.ts";
+import { SecretsFirst } from "./secrets-first.ts";
 import { checkMonitors, type Defaults, type MonitorConfig } from "./settings.ts";
 
 export interface MonitoredRun {
@@ -30,6 +31,7 @@ export async function withMonitors(run: MonitoredRun, runCases: () => Promise<Su
   const { session, cluster, operators, isOwnCluster = false, homeNamespace } = run;
   const settings = await checkMonitors(run.flags, run.config, { isExclusive: isOwnCluster, ...run.defaults });
   if (!settings) return runCases();
+  const secretsFirst = new SecretsFirst(cluster.clusters.own.client, session.secrets, session.emit);
   const monitoring = new Monitoring(sourcesOf(settings), settings, {
     runId: session.id,
     client: cluster.clusters.own.client,
@@ -38,9 +40,12 @@ export async function withMonitors(run: MonitoredRun, runCases: () => Promise<Su
     isOwnCluster,
     homeNamespace,
     signal: session.signal,
-    emit: session.emit,
+    emit: secretsFirst.emit,
     listen: (listener) => session.listen(listener),
-    events: () => readRecord(session.recordDirectory),
+    async *events() {
+      await secretsFirst.settled();
+      yield* readRecord(session.recordDirectory);
+    },
     storageDirectory: join(session.recordDirectory, "monitors"),
     controllerLogsSince: operators && ((at) => operators.logsSince(at)),
   });
@@ -52,7 +57,9 @@ export async function withMonitors(run: MonitoredRun, runCases: () => Promise<Su
     result = await runCases();
   } finally {
     stopWarning();
-    for (const { reason, ...outcome } of await monitoring.finish()) {
+    const results = await monitoring.finish();
+    await secretsFirst.settled();
+    for (const { reason, ...outcome } of results) {
       const shown = reason && session.secrets.hideIn(reason);
       session.emit({ type: "monitor-result", enforced: settings.isEnforced, ...outcome, reason: shown });
       hasFailure ||= outcome.status === "failed";

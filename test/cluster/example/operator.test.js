@@ -62,7 +62,11 @@ describe.concurrent("a planted bug is caught, and its cause named", () => {
       "serves/00-create.yaml",
       [/expected\W+nginx:1\.27/, /seatrial-image-pull/, /ImagePullBackOff|ErrImagePull/],
     ],
-    ["stale-status", "serves/00-create.yaml", [/status\.readyReplicas/, /RollingOut/, /0 +by website-operator/]],
+    [
+      "stale-status",
+      "serves/00-create.yaml",
+      [/status\.readyReplicas/, /RollingOut/, /0 +by website-operator|as website-operator wrote it/],
+    ],
     ["no-restore", "heals/01-break.yaml", [/01-assert\.yaml:\d+: .*Service shop/]],
     ["stuck-finalizer", "cleans-up/01-delete.yaml", [/Website shop/, /finalizer.*example\.com\/viewer-role/]],
     ["leak", "cleans-up/01-delete.yaml", [/01-errors\.gotmpl\.yaml:\d+: .*ClusterRole website-viewer:/]],

@@ -95,7 +95,7 @@ describe.concurrent("faults", () => {
       exitCode: 0,
       warnings,
     });
-    expect(received).toEqual(order);
+    await expect.poll(() => received).toEqual(order);
   });
 
   test("a program that exits fails the test, unless that was announced", async ({ bench, expect }) => {

@@ -4,7 +4,7 @@ testDirs: [tests]
 crdDir: crds
 timeout: 15
 commands:
-  - command: ../../node_modules/.bin/tsdown --log-level error
+  - command: node ../../scripts/bundle.js
 controllers:
   - name: website-operator
     command: node dist/operator.js

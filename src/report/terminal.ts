@@ -60,6 +60,7 @@ export class TerminalReporter {
         this.#printFirst([`${colors.bold(`seatrial ${this.#run.version}`)} on ${oneLine(event.description)}`]);
         break;
       case "cluster-simulated":
+        if (this.#run.cluster?.endsWith("no container runs")) break;
         this.#print([colors.dim("its nodes are simulated: no container runs")]);
         break;
       case "attempt-failed":

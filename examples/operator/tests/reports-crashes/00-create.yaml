@@ -1,3 +1,7 @@
+apiVersion: seatrial/v1
+kind: TestStep
+expectedDisruption: [pod-lifecycle, restarts]
+---
 apiVersion: example.com/v1
 kind: Website
 metadata:

@@ -58,6 +58,7 @@ export async function withCluster<T>(
     journal,
     signal,
     path,
+    beforeCases: local?.noticeCustomKinds,
     artifactsDir: session.artifactsDir,
     stepDelayMs: flags.stepDelay ?? 0,
     waitForTeardown: flags.waitForTeardown ?? false,

@@ -22,6 +22,8 @@ export interface SuiteOptions extends RunOptions, ScheduleOptions {
   journal: Journal;
   /** The cases in batches, in place of all the suite's at once. */
   batches?(): AsyncIterable<CaseEntry[]>;
+  /** Once the set-up is done and the controllers run. */
+  beforeCases?(): Promise<void>;
   /** Surrounds the cases and their cleanup, while the controllers run. */
   aroundCases?(runCases: () => Promise<SuiteResult>): Promise<SuiteResult>;
 }
@@ -52,6 +54,7 @@ export async function runSuite(suite: Suite, options: SuiteOptions): Promise<Sui
     result.problems = (await runOperations(suite.setup, scope)).problems;
     if (result.problems.length === 0) {
       await options.operators?.start();
+      await options.beforeCases?.();
       const runCases = () => runBatches(suite, run, options);
       result = await (options.aroundCases?.(runCases) ?? runCases());
     }

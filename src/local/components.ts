@@ -56,12 +56,19 @@ export class Components {
     this.#running.set(name, daemon);
     this.#deaths.delete(name);
     void daemon.exited.then((exit) => {
-      if (this.#stopped) return;
+      if (this.#stopped || this.#running.get(name) !== daemon) return;
       const message = describeFailure(name, exit);
       this.#deaths.set(name, message);
       this.onDeath?.(message);
       this.onDeath = undefined;
     });
+  }
+
+  /** Ends a program, which is then no death. */
+  async end(name: string): Promise<void> {
+    const daemon = this.#running.get(name);
+    this.#running.delete(name);
+    await daemon?.kill();
   }
 
   /** Repeats `probe` until it resolves. Fails as soon as any program has died. */

@@ -47,6 +47,20 @@ async function probing<T>(access: Access, work: (probes: Probes) => Promise<T>):
   return work(probes).finally(() => probes.close());
 }
 
+// What a suite installs, such as a webhook that refuses the probe's object, can keep the probe from ever passing.
+const restartPatienceMs = 20_000;
+
+/** The garbage collector looks for new kinds when it starts, and then only every 30 s, which no flag changes. */
+async function noticeCustomKinds(components: Components, probes: Probes, launch: () => Promise<void>): Promise<void> {
+  if (!(await probes.hasCustomKinds())) return;
+  await components.end("kube-controller-manager");
+  await launch();
+  const deadline = performance.now() + restartPatienceMs;
+  await components.waitFor("kube-controller-manager", async (signal) => {
+    if (performance.now() < deadline) await probes.controllers(signal);
+  });
+}
+
 export async function startControlPlane(
   options: ControlPlaneOptions = {},
   extension?: Extension,
@@ -58,6 +72,8 @@ export async function startControlPlane(
   const binDirectories = await kubectlDirectories(options);
   const components = new Components(options);
   const launch = (name: ProgramName, flags: string[]) => components.launch(name, programs[name], flags);
+  const launchControllers = () =>
+    launch("kube-controller-manager", controllerManagerFlags(extension?.controllerManagerFlags));
   const kubeconfig = join(components.folder.path, files.kubeconfig);
   const stop = () => {
     extension?.stop();
@@ -69,7 +85,7 @@ export async function startControlPlane(
     const authority = await writeServerCredentials(components.folder.path);
     const admin = await authority.issueClient("admin", ["system:masters"]);
     await extension?.prepare(components.folder.path);
-    const description = await onFreePort(async (port) => {
+    const { description, access } = await onFreePort(async (port) => {
       await launch("kube-apiserver", apiServerFlags(port, hasControllers, extension?.apiServerFlags));
       const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
       writeKubeconfig(kubeconfig, access);
@@ -77,22 +93,21 @@ export async function startControlPlane(
         await components.waitFor("kube-apiserver", (signal) => probes.apiServer(signal));
         const version = await probes.version(options.signal);
         if (hasControllers) {
-          await launch("kube-controller-manager", controllerManagerFlags(extension?.controllerManagerFlags));
+          await launchControllers();
           await extension?.start(components, programs);
           await components.waitFor("kube-controller-manager", (signal) => probes.controllers(signal));
         }
         await extension?.waitUntilReady(components, probes);
-        return (
-          extension?.describe(version, access.server) ??
-          `local control plane ${version} (${names.join(", ")}) at ${access.server}`
-        );
+        const bare = `local control plane ${version} (${names.join(", ")}) at ${access.server}`;
+        return { description: extension?.describe(version, access.server) ?? bare, access };
       });
     });
     components.onDeath = options.onDeath;
     const cluster = { kubeconfig, description, binDirectories };
     if (options.keep)
       return { ...cluster, processes: components.processes, howToStop: components.release(), stop: async () => {} };
-    return { ...cluster, stop };
+    const notice = () => probing(access, (probes) => noticeCustomKinds(components, probes, launchControllers));
+    return { ...cluster, noticeCustomKinds: hasControllers ? notice : undefined, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -32,6 +32,7 @@ const contestants = Object.entries({
   seatrial: harness(seatrial, "kuttl"),
   "seatrial-no-monitors": harness(seatrial, "kuttl", "--monitors", "off"),
   "seatrial-chainsaw-format": harness(seatrial, "chainsaw"),
+  "seatrial-fast-deletion": harness(seatrial, "chainsaw", "--fast-namespace-deletion"),
   kuttl: kuttl && harness([resolve(kuttl)], "kuttl", "--suppress-log", "events"),
   chainsaw: chainsaw && harness([resolve(chainsaw)], "chainsaw", "--quiet"),
   "chainsaw-fast-deletion":
@@ -94,7 +95,7 @@ async function race(title, entrants, flags = []) {
   );
 }
 
-const withoutFastDeletion = contestants.filter(([name]) => name !== "chainsaw-fast-deletion");
+const withoutFastDeletion = contestants.filter(([name]) => !name.endsWith("fast-deletion"));
 const measurements = {
   teardown: () => race("With teardown", contestants),
   "no-teardown": () => race("With --skip-delete", withoutFastDeletion, ["--skip-delete"]),

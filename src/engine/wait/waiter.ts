@@ -67,6 +67,7 @@ class Waiter {
   readonly #alarm = new Alarm();
   /** Missing until the polled checks have run. */
   #pollProblems: Problem[] | undefined;
+  #wasPollCutShort = false;
   #live: Snapshot | undefined;
   #liveVerdict: Verdict = "pending";
   /** A decisive state that the watches showed, kept even if the next event undoes it. */
@@ -175,7 +176,10 @@ class Waiter {
       return Array.isArray(answers) ? { check, views: answers.map(({ view }) => view) } : [];
     });
     if (ready.length < checks.length) return "pending";
-    const { problems, timedOut, isFinal, isMoot } = await this.#options.poll(ready, Math.max(limitMs, shortestPollMs));
+    // More time cannot change the answer of a probe that judges only what was read, and a busy machine may need it.
+    const leastMs = this.#wasPollCutShort || checks.some(isVolatile) ? shortestPollMs : shortestReadMs;
+    const { problems, timedOut, isFinal, isMoot } = await this.#options.poll(ready, Math.max(limitMs, leastMs));
+    this.#wasPollCutShort = timedOut === true;
     this.#isMoot ||= isMoot === true;
     if (isMoot) return "pending";
     // A run that the deadline cut short says less than the one before it.

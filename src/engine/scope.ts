@@ -41,6 +41,8 @@ export interface Run {
   tenancies: Tenancies;
   serviceAccounts: ServiceAccounts;
   deletionWaits: Slots;
+  /** How many of its namespaces the run has seen go. */
+  namespacesGone: number;
 }
 
 export interface Scope {

@@ -47,6 +47,7 @@ export async function runSuite(suite: Suite, options: SuiteOptions): Promise<Sui
     tenancies: new Tenancies(),
     serviceAccounts: new ServiceAccounts(),
     deletionWaits: new Slots(suite.parallel),
+    namespacesGone: 0,
   };
   const scope = { ...newScope(run, suite.namespace ?? "default", signal), cleanup: suite.cleanup };
   let result: SuiteResult = { passed: false, problems: [] };

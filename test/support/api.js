@@ -42,6 +42,7 @@ export function apiOf(name) {
     get: (path) => send("GET", path),
     create: (path, object) => send("POST", path, object),
     patch: (path, patch) => send("PATCH", path, patch),
+    replace: (path, object) => send("PUT", path, object),
     delete: (path) => send("DELETE", path),
     /** Makes a new namespace that holds these ConfigMaps, and gives its name. */
     async namespace(...configMaps) {

@@ -16,12 +16,8 @@ export async function describeBlockers(client: Client, namespace: JsonMap, signa
       "a bare API server never removes a namespace: pass --skip-delete there",
     ];
   }
-  const troubles = conditions
-    .filter((condition) => getString(condition, "status") === "True")
-    .map((condition) => getString(condition, "message") ?? "");
-  const remaining = await withTimeout(lookMs, signal, (bounded) =>
-    remainingObjects(client, nameOf(namespace), troubles, bounded),
-  ).catch(() => []);
+  const troubles = troublesOf(namespace, "message");
+  const remaining = await remainingObjects(client, namespace, signal).catch(() => []);
   const holdsFinalizers = (object: JsonMap) => Number(getList(object, "metadata", "finalizers").length > 0);
   const named = remaining.sort((a, b) => holdsFinalizers(b) - holdsFinalizers(a)).slice(0, mostNamed);
   if (named.length === 0) return troubles.length > 0 ? troubles : [describeFinalizers(namespace)];
@@ -29,14 +25,36 @@ export async function describeBlockers(client: Client, namespace: JsonMap, signa
   return [...named.map(describeFinalizers), ...(more > 0 ? [`and ${more} more objects`] : [])];
 }
 
+/** True if nothing holds the namespace but that the controller has yet to come to it, or to come back. */
+export async function onlyAwaitsItsTurn(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<boolean> {
+  const finalizers = [...getList(namespace, "metadata", "finalizers"), ...getList(namespace, "spec", "finalizers")];
+  if (finalizers.some((finalizer) => finalizer !== "kubernetes")) return false;
+  const troubles = troublesOf(namespace, "type");
+  if (troubles.length === 0) return true;
+  if (troubles.some((type) => type.endsWith("Failure"))) return false;
+  const remaining = await remainingObjects(client, namespace, signal).catch(() => undefined);
+  return remaining?.length === 0;
+}
+
+function troublesOf(namespace: JsonMap, field: "type" | "message"): string[] {
+  return getList(namespace, "status", "conditions")
+    .filter((condition) => getString(condition, "status") === "True")
+    .map((condition) => getString(condition, field) ?? "");
+}
+
 /** The controller names what is left as `configmaps. has 1 resource instances`. */
-async function remainingObjects(client: Client, namespace: string, troubles: string[], signal: AbortSignal) {
-  const left = new Set([...troubles.join(" ").matchAll(/(\S+) has \d+ resource instances/g)].map(([, name]) => name));
-  const resources = (await client.discovery.everything(signal)).filter(({ plural, apiVersion }) =>
-    left.has(`${plural}.${groupOf(apiVersion)}`),
-  );
-  const lists = await Promise.all(
-    resources.map(({ apiVersion, kind }) => client.list({ apiVersion, kind, namespace }, signal, 500)),
-  );
-  return lists.flatMap(({ objects }) => objects);
+function remainingObjects(client: Client, namespace: JsonMap, parent: AbortSignal): Promise<JsonMap[]> {
+  const said = troublesOf(namespace, "message").join(" ");
+  const left = new Set([...said.matchAll(/(\S+) has \d+ resource instances/g)].map(([, name]) => name));
+  return withTimeout(lookMs, parent, async (signal) => {
+    const resources = (await client.discovery.everything(signal)).filter(({ plural, apiVersion }) =>
+      left.has(`${plural}.${groupOf(apiVersion)}`),
+    );
+    const lists = await Promise.all(
+      resources.map(({ apiVersion, kind }) =>
+        client.list({ apiVersion, kind, namespace: nameOf(namespace) }, signal, 500),
+      ),
+    );
+    return lists.flatMap(({ objects }) => objects);
+  });
 }

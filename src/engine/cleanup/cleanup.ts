@@ -13,7 +13,7 @@ import { namespaceQuery } from "../namespaces.ts";
 import { runOperations } from "../operations/run.ts";
 import { log, type Scope, uninterruptible, warn } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";
-import { describeBlockers } from "./blockers.ts";
+import { describeBlockers, onlyAwaitsItsTurn } from "./blockers.ts";
 import type { CreatedObject, UsedNamespace } from "./created.ts";
 
 const hurriedRequestMs = 3000;
@@ -130,7 +130,7 @@ class Cleanup {
   }
 
   async #awaitNamespace(client: Client, namespace: string, deleted: JsonMap): Promise<void> {
-    const { signal } = this.#scope;
+    const { run, signal } = this.#scope;
     const { timeoutMs } = this.#rules;
     let latest = deleted;
     const onObject = (object: JsonMap) => {
@@ -138,12 +138,21 @@ class Cleanup {
     };
     try {
       const check = allGone(namespaceQuery(namespace), [deleted]);
-      const [problem] = await waitFor([check], { client, namespace, timeoutMs, signal, onObject });
-      if (!problem) return log(this.#scope, `deleted Namespace ${namespace}`);
-      this.#problems.push({
-        message: `the namespace ${namespace} is still there after ${formatDuration(timeoutMs)}`,
-        notes: problem.object ? await describeBlockers(client, latest, signal) : [problem.message],
-      });
+      for (let waitedMs = timeoutMs; ; waitedMs += timeoutMs) {
+        const goneBefore = run.namespacesGone;
+        const [problem] = await waitFor([check], { client, namespace, timeoutMs, signal, onObject });
+        if (!problem) break;
+        // A controller that is still working through the run's other namespaces is no fault of this case.
+        if (problem.object && run.namespacesGone > goneBefore && (await onlyAwaitsItsTurn(client, latest, signal)))
+          continue;
+        this.#problems.push({
+          message: `the namespace ${namespace} is still there after ${formatDuration(waitedMs)}`,
+          notes: problem.object ? await describeBlockers(client, latest, signal) : [problem.message],
+        });
+        return;
+      }
+      run.namespacesGone++;
+      log(this.#scope, `deleted Namespace ${namespace}`);
     } catch (error) {
       if (!signal.aborted) throw error;
       log(this.#scope, `asked for the deletion of Namespace ${namespace}, and did not wait for it`);

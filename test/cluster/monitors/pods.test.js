@@ -22,9 +22,10 @@ function setRestarts(lab, name, restartCount, exitCode = 1, reason = "Error") {
 test.concurrent("a healthy pod's life is on the timeline, and is no finding", async ({ lab }) => {
   await lab.start(["pod-lifecycle", "restarts", "log-patterns", "repeated-events", "hot-loops"]);
   await start(lab, "p", { logs: "no need to panic: all is well" });
-  await eventually(async () =>
-    expect((await lab.client.send("GET", lab.path("pods", "p"))).status.phase).toBe("Running"),
-  );
+  await eventually(async () => {
+    const { status } = await lab.client.send("GET", lab.path("pods", "p"));
+    expect(status.conditions).toContainEqual(expect.objectContaining({ type: "Ready", status: "True" }));
+  });
   await lab.delete(lab.path("pods", "p"));
   await lab.untilInterval({ lane: "pods", reason: "Terminating" });
   expect(Object.values(await lab.finish()).map(({ status }) => status)).toEqual(Array(6).fill("passed"));

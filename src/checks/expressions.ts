@@ -1,4 +1,5 @@
 // CEL expressions over named objects, all of which must exist.
+
 import type { Source } from "../data/errors.ts";
 import { formatPath, type JsonMap } from "../data/json.ts";
 import { type Query, queryFor } from "../data/objects.ts";
@@ -7,6 +8,7 @@ import { formatField } from "../data/values.ts";
 import type { ObjectCheck, View } from "../plan/checks.ts";
 import type { CelProgram } from "./cel/compile.ts";
 import { explainMissing } from "./match.ts";
+import { staleProblem } from "./stale.ts";
 
 export interface Variable {
   name: string;
@@ -23,15 +25,34 @@ export interface Expression {
 export function expressionsHold(variables: Variable[], all: Expression[], any: Expression[]): ObjectCheck {
   const bind = (views: View[]): Record<string, JsonMap> =>
     Object.fromEntries(variables.map(({ name }, i) => [name, views[i]?.objects[0] ?? {}]));
+  const texts = variables.map(({ name }) => {
+    const readers = [...all, ...any].filter(({ program }) => program.variables.includes(name));
+    return readers
+      .map(({ text }) => text)
+      .filter((text) => /\bstatus\b/.test(text))
+      .join("\n");
+  });
+  const stale = (views: View[]) =>
+    views.flatMap((view, i) => {
+      const readsStatus = [...all, ...any].some(({ program }) =>
+        program
+          .reads(bind(views))
+          .some(({ variable, path }) => variable === variables[i]?.name && path[0] === "status"),
+      );
+      return (readsStatus && staleProblem(view.objects, view, texts[i] ?? "", "any")) || [];
+    });
   return {
     type: "objects",
+    statusText: texts.join("\n"),
+    isAbsence: all.concat(any).some(({ text }) => /!\s*has\s*\(/.test(text)),
     source: variables[0]?.source,
     queries: variables.map(({ query }) => query),
     judge: (views) => {
       if (views.some((view) => view.objects.length === 0)) return "pending";
       const bindings = bind(views);
       const holds = ({ program }: Expression) => program.evaluate(bindings).holds;
-      return all.every(holds) && (any.length === 0 || any.some(holds)) ? "holds" : "pending";
+      if (!all.every(holds) || (any.length > 0 && !any.some(holds))) return "pending";
+      return stale(views).length > 0 ? "stale" : "holds";
     },
     explain: (views) => {
       const missing = variables.flatMap(({ query, source }, i) => {
@@ -44,6 +65,7 @@ export function expressionsHold(variables: Variable[], all: Expression[], any: E
       return [
         ...all.flatMap((one) => explain(one, bindings, "")),
         ...(alternatives.length === any.length ? alternatives : []),
+        ...stale(views),
       ];
     },
   };

@@ -7,11 +7,12 @@ const linesShown = 20;
 const longestShown = 64 * 1024;
 
 /** Judges the logs of all that `from` names as one text. Having no log at all satisfies nothing. */
-export function logsHold(from: LogSource, judge: TextJudge, source: Source): ProbeCheck {
+export function logsHold(from: LogSource, judge: TextJudge, source: Source, isAbsence: boolean): ProbeCheck {
   return {
     type: "probe",
     source,
     isVolatile: true,
+    isAbsence,
     async run(runtime) {
       const { name, text } = await runtime.logs(from);
       const output = text.trimEnd().slice(-longestShown).split("\n").slice(-linesShown).join("\n") || undefined;

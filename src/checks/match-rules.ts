@@ -1,6 +1,8 @@
 // The ways in which a suite may ask to match other than as kuttl does.
+
 import { UserError } from "../data/errors.ts";
-import { getKey, isMap, type Json, type JsonPath } from "../data/json.ts";
+import type { JsonMap } from "../data/json.ts";
+import { getKey, getList, isMap, type Json, type JsonPath } from "../data/json.ts";
 import type { Manifest } from "./differences.ts";
 import type { Exceptions } from "./subset.ts";
 
@@ -15,9 +17,15 @@ export interface MatchRules {
   matchers?: boolean;
   /** Of an object that must not exist: a match ends the wait. */
   failsAtOnce?: boolean;
+  /** Of an object that must not exist: whether the step expects a status of its kind to be out of date. */
+  allowsStale?(written: JsonMap): boolean;
 }
 
-export function exceptionsIn({ value, sourceOf }: Manifest, { unordered = false, matchers }: MatchRules): Exceptions {
+export function exceptionsIn(
+  { value, sourceOf }: Manifest,
+  { unordered = false, matchers }: MatchRules,
+  isForbidden = false,
+): Exceptions {
   const found = { unordered: new Set<Json>(), absences: new Set<Json>() };
   const isUnordered = (path: JsonPath) =>
     Array.isArray(unordered) ? unordered.includes(path.filter((key) => typeof key === "string").join(".")) : unordered;
@@ -37,5 +45,8 @@ export function exceptionsIn({ value, sourceOf }: Manifest, { unordered = false,
     }
   };
   if (unordered || matchers) visit(value, []);
+  // A forbidden condition is forbidden whichever others stand beside it.
+  const conditions = getList(value, "status", "conditions");
+  if (isForbidden && conditions.length > 0) found.unordered.add(conditions);
   return found;
 }

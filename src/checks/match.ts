@@ -1,4 +1,5 @@
 // Checks made of a partial object: that something matches it, or that nothing does.
+
 import { getPath, isMap, type JsonMap } from "../data/json.ts";
 import { formatObject, formatQuery, isTerminating, nameOf, type Query, queryFor } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
@@ -8,18 +9,21 @@ import type { ObjectCheck, View } from "../plan/checks.ts";
 import { describeMismatch, type Manifest } from "./differences.ts";
 import { describeFinalizers } from "./gone.ts";
 import { exceptionsIn, type MatchRules } from "./match-rules.ts";
+import { staleness, staleProblem, statusTextOf, withStaleNote } from "./stale.ts";
 import { type Exceptions, isSubset, mismatches } from "./subset.ts";
 
 const nothing: View = { objects: [] };
 
 class Pattern {
   readonly query: Query;
+  readonly statusText: string;
   readonly #manifest: Manifest;
   readonly #exceptions: Exceptions;
 
-  constructor(manifest: Manifest, rules: MatchRules) {
+  constructor(manifest: Manifest, rules: MatchRules, isForbidden = false) {
+    this.statusText = statusTextOf(manifest.value);
     this.#manifest = { ...manifest, value: withoutBlankIdentity(manifest.value) };
-    this.#exceptions = exceptionsIn(this.#manifest, rules);
+    this.#exceptions = exceptionsIn(this.#manifest, rules, isForbidden);
     this.query = queryFor(manifest.value);
     const labels = getPath(manifest.value, "metadata", "labels");
     if (this.query.name === undefined && this.#exceptions.absences.size > 0 && isMap(labels)) {
@@ -30,6 +34,16 @@ class Pattern {
   }
 
   readonly matches = (object: JsonMap): boolean => isSubset(this.#manifest.value, object, this.#exceptions);
+
+  get wantsAbsence(): boolean {
+    return this.#exceptions.absences.size > 0;
+  }
+
+  /** Whether a new status could make it match. */
+  readonly matchesButForStatus = (object: JsonMap): boolean => {
+    const { status: _status, ...rest } = this.#manifest.value;
+    return isSubset(rest, object, this.#exceptions);
+  };
 
   /** The candidate that differs least, and how. */
   closest(candidates: readonly JsonMap[]): (Pick<Problem, "object" | "differences"> & { name: string }) | undefined {
@@ -49,29 +63,49 @@ export function someMatch(manifest: Manifest, rules: MatchRules = {}): ObjectChe
     if (all && !objects.every(pattern.matches)) return false;
     return count === undefined ? objects.some(pattern.matches) : objects.filter(pattern.matches).length === count;
   };
+  const stale = (view: View) => {
+    if (!pattern.statusText) return undefined;
+    const deciding = view.objects.filter(count === undefined ? pattern.matches : pattern.matchesButForStatus);
+    return staleProblem(deciding, view, pattern.statusText, all || count !== undefined ? "any" : "all");
+  };
   return {
     type: "objects",
     get source() {
       return manifest.sourceOf([]);
     },
     queries: [pattern.query],
-    judge: ([view = nothing]) => (holds(view) ? "holds" : "pending"),
-    explain: ([view = nothing]) => [explainMatches(pattern, view, { all, count })],
+    statusText: pattern.statusText,
+    isAbsence: count === 0 || pattern.wantsAbsence,
+    judge: ([view = nothing]) => (!holds(view) ? "pending" : stale(view) ? "stale" : "holds"),
+    explain: ([view = nothing]) => [
+      (holds(view) && stale(view)) ||
+        withStaleNote(explainMatches(pattern, view, { all, count }), view, pattern.statusText),
+    ],
   };
 }
 
 export function noneMatch(manifest: Manifest, rules: MatchRules = {}): ObjectCheck {
-  const pattern = new Pattern(manifest, rules);
+  const pattern = new Pattern(manifest, rules, true);
   const otherwise = rules.failsAtOnce ? "failed" : "pending";
+  const statusText = rules.allowsStale?.(manifest.value) ? "" : pattern.statusText;
+  const stale = (view: View) =>
+    statusText && staleProblem(view.objects.filter(pattern.matchesButForStatus), view, statusText, "any");
+  const matching = (view: View) =>
+    view.objects.filter((one) => pattern.matches(one) && !staleness(one, view, statusText));
   return {
     type: "objects",
     get source() {
       return manifest.sourceOf([]);
     },
     queries: [pattern.query],
-    judge: ([view = nothing]) => (view.objects.some(pattern.matches) ? otherwise : "holds"),
+    statusText: pattern.statusText,
+    isAbsence: true,
+    forbids: manifest,
+    judge: ([view = nothing]) => (matching(view).length > 0 ? otherwise : stale(view) ? "stale" : "holds"),
     explain: ([view = nothing]) => {
-      const found = view.objects.filter(pattern.matches);
+      const found = matching(view);
+      const outdated = found.length === 0 && stale(view);
+      if (outdated) return [outdated];
       const verb = found.length === 1 ? "matches" : "match";
       return [
         {

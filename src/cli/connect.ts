@@ -1,12 +1,13 @@
 // From a kubeconfig to a suite running on its cluster.
+
 import { rmSync, writeFileSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { codeOf, reasonOf, UserError } from "../data/errors.ts";
-import { simulatedLabel } from "../data/simulated.ts";
-import { withTimeout } from "../data/time.ts";
+import type { JsonMap } from "../data/json.ts";
 import { Clusters } from "../engine/clusters.ts";
 import { Journal } from "../engine/journal/write.ts";
 import { runSuite, type SuiteOptions, type SuiteResult } from "../engine/suite.ts";
+import type { Client } from "../kube/client.ts";
 import { type Access, kubeconfigText, loadAccess } from "../kube/connection/kubeconfig.ts";
 import type { LocalCluster } from "../local/cluster.ts";
 import type { Suite } from "../plan/plan.ts";
@@ -30,8 +31,6 @@ export interface Connected {
   run(suite: Suite, options: Pick<SuiteOptions, "rerunCommand"> & Partial<SuiteOptions>): Promise<SuiteResult>;
 }
 
-const nodeLookMs = 2000;
-
 export async function withCluster<T>(
   session: Session,
   target: Target,
@@ -39,13 +38,16 @@ export async function withCluster<T>(
 ): Promise<T> {
   const { flags, local } = target;
   const { emit, secrets, signal } = session;
-  const access = loadAccess(local ? { kubeconfig: local.kubeconfig } : flags);
+  const access = loadAccess(local ? { kubeconfig: local.kubeconfig, as: flags.as } : flags);
   const description = local?.description ?? `context ${access.context} at ${access.server}`;
-  emit({ type: "cluster-chosen", description: flags.as && !local ? `${description}, as ${flags.as}` : description });
-  if (flags.as && local) session.warn("--as has no effect on a cluster that the run starts, as in kuttl");
+  emit({ type: "cluster-chosen", description: flags.as ? `${description}, as ${flags.as}` : description });
 
   const removeCopy = flags.writeKubeconfig === undefined ? undefined : writeCopy(flags.writeKubeconfig, access);
-  const clusters = new Clusters(access, session.warn, local?.kubeconfig ?? flags.kubeconfig);
+  const clusters = new Clusters(access, {
+    onWarning: session.warn,
+    secrets,
+    kubeconfig: local?.kubeconfig ?? flags.kubeconfig,
+  });
   const endsWithRun = local && !local.isKept && !local.howToStop;
   const journal = new Journal(session.id, session.warn, endsWithRun ? access.server : undefined);
   hintAtLeftovers(access.server, session.warn);
@@ -58,6 +60,8 @@ export async function withCluster<T>(
     journal,
     signal,
     path,
+    isInjected: async (client: Client, pod: JsonMap, bounded: AbortSignal) =>
+      (await import("../local/simulator/faults/outcome.ts")).hasInjectedOutcome(client, pod, bounded),
     beforeCases: local?.noticeCustomKinds,
     artifactsDir: session.artifactsDir,
     stepDelayMs: flags.stepDelay ?? 0,
@@ -66,10 +70,11 @@ export async function withCluster<T>(
   };
   try {
     const [isSimulated] = await Promise.all([
-      local ? local.simulated : hasSimulatedNode(clusters, signal),
+      local ? local.simulated : clusters.own.simulation.exists(),
       clusters.check(signal),
     ]);
     if (isSimulated) emit({ type: "cluster-simulated" });
+    await clusters.own.secrets?.start();
     return await work({
       access,
       clusters,
@@ -79,18 +84,10 @@ export async function withCluster<T>(
     });
   } finally {
     journal.close();
+    await clusters.catchUpSecrets();
     clusters.close();
     removeCopy?.();
   }
-}
-
-/** The kubeconfig may be that of a kept local cluster. */
-function hasSimulatedNode({ own: { client } }: Clusters, signal: AbortSignal): Promise<boolean> {
-  const query = { apiVersion: "v1", kind: "Node", labels: { [simulatedLabel]: "true" } };
-  return withTimeout(nodeLookMs, signal, (bounded) => client.list(query, bounded, 1)).then(
-    ({ objects }) => objects.length > 0,
-    () => false,
-  );
 }
 
 function writeCopy(file: string, access: Access): () => void {

@@ -1,5 +1,7 @@
 // What `lint` finds.
+
 import { formatSource, type Source, type Warn } from "../data/errors.ts";
+import { FoldedWarnings } from "../report/folded-warnings.ts";
 import { located } from "../report/problems.ts";
 import type { Screen } from "../report/screen.ts";
 
@@ -11,14 +13,20 @@ interface Finding extends Partial<Source> {
 export class Findings {
   readonly #distinct = new Map<string, Finding>();
 
-  readonly warn: Warn = (message, source) => this.add("warning", message, source);
+  readonly #folded = new FoldedWarnings();
+
+  readonly warn: Warn = (message, source, options) =>
+    options?.folded ? this.#folded.add(message, source) : this.add("warning", message, source);
 
   add(severity: Finding["severity"], message: string, source?: Source): void {
     this.#distinct.set(`${source ? formatSource(source) : ""} ${message}`, { severity, ...source, message });
   }
 
   all(severity?: Finding["severity"]): Finding[] {
-    return [...this.#distinct.values()].filter((finding) => !severity || finding.severity === severity);
+    const folded = this.#folded
+      .all()
+      .map(({ message, source }): Finding => ({ severity: "warning", ...source, message }));
+    return [...this.#distinct.values(), ...folded].filter((finding) => !severity || finding.severity === severity);
   }
 
   print(screen: Screen, findings: Finding[]): void {

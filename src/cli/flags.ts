@@ -55,7 +55,7 @@ export function addSuiteFlags(command: Command): void {
     .option("--env-label <k=v,…>", "labels for a TestStep's requires; may be repeated", moreLabels)
     .option("--template-var <k=v,…>", ".Vars in *.gotmpl.yaml files; may be repeated", append)
     .option("--seed <seed>", "replay the random decisions of the console steps that logged it", notBlank);
-  addSwitch(command, "--strict", "wait for readiness, fail early, and reject what kuttl would ignore");
+  addSwitch(command, "--strict", "wait for readiness, fail early, and reject every unknown field");
   addSwitch(command, "--unit", "only the cases marked unitTest, on a bare control plane");
   addSwitch(command, "--pass-with-no-tests", "succeed when there is no case to run");
 }
@@ -69,8 +69,8 @@ export interface AccessFlags {
 export function addAccessFlags(command: Command): void {
   command
     .optionsGroup("Cluster:")
-    .option("--kubeconfig <file>", "the cluster (default: $KUBECONFIG, else the pod's, else ~/.kube/config)")
-    .option("--context <name>", "a context other than the current one")
+    .option("--kubeconfig <file>", "the cluster (default: $KUBECONFIG, else the pod's, else ~/.kube/config)", notBlank)
+    .option("--context <name>", "a context other than the current one", notBlank)
     .option("--as <user>", "the user to impersonate");
 }
 
@@ -90,7 +90,7 @@ export interface StartFlags {
 }
 
 export function addStartFlags(command: Command): void {
-  addSwitch(command, "--local", "use the local cluster, whose nodes are simulated (default if there is no kubeconfig)");
+  addSwitch(command, "--local", "use the local cluster, whose nodes are simulated ");
   command
     .option("--nodes <number>", "how many nodes it has (default: 3)", atLeast(1))
     .option("--kubernetes-version <version>", "of the local cluster or control plane");

@@ -1,9 +1,12 @@
 // Tells kuttl's folders from Chainsaw's. A format's code is loaded only if it has a share in the run.
+
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Warn } from "../data/errors.ts";
 import { readText } from "../data/text.ts";
 import { entriesOf, type Folder, findFolders } from "../formats/chainsaw/folders.ts";
+import { findConfig } from "../formats/common/config-file.ts";
+import { leadsToFolder } from "../formats/common/files.ts";
 import { chainsawFlagsIn } from "./chainsaw/flags.ts";
 import { standsInForChainsaw, standsInForKuttl } from "./exit.ts";
 import type { TestFlags } from "./flags.ts";
@@ -31,15 +34,14 @@ export async function sharesOf(operands: string[], flags: TestFlags, warn: Warn)
   const { config, testDir = [] } = flags;
   const ownFlags = chainsawFlagsIn(flags);
   const namesChainsawConfig = !!config && (standsInForChainsaw || mentions(config, chainsawConfig));
-  const configFile = namesChainsawConfig ? config : [".chainsaw.yaml"].find((name) => existsSync(name));
-  const hasOwnConfig = !standsInForChainsaw && !namesChainsawConfig && (!!config || existsSync("seatrial.yaml"));
-  const hasKuttlConfig =
-    hasOwnConfig || (!standsInForChainsaw && !namesChainsawConfig && existsSync("kuttl-test.yaml"));
+  const configFile = namesChainsawConfig ? config : findConfig(".chainsaw");
+  const hasOwnConfig = !standsInForChainsaw && ((!!config && !namesChainsawConfig) || !!findConfig("seatrial"));
+  const hasKuttlConfig = hasOwnConfig || (!standsInForChainsaw && !namesChainsawConfig && !!findConfig("kuttl-test"));
   const kuttlFlags = namesChainsawConfig ? { ...flags, config: undefined } : flags;
   const kuttlSettings = async (dirs: string[]) =>
     (await import("./kuttl-share.ts")).settingsFrom(dirs, kuttlFlags, warn);
   const readConfiguration = async () =>
-    (await import("./chainsaw/configuration.ts")).configurationFrom(configFile, flags, warn);
+    (await import("./chainsaw/configuration.ts")).configurationFrom(configFile, flags);
 
   const isUnsaid = operands.length + testDir.length === 0;
   const fromConfig = isUnsaid && hasKuttlConfig ? await kuttlSettings([]) : undefined;
@@ -64,7 +66,9 @@ export async function sharesOf(operands: string[], flags: TestFlags, warn: Warn)
   const testDirs = sorted.filter((one) => !one.isChainsaws || one.kuttlCases.length > 0).map(({ dir }) => dir);
   const hasSetUp = hasOwnConfig || fromConfig || flags.crdDir || flags.manifestDir;
   if (testDirs.length === 0 && !hasSetUp) return [chainsaw];
-  const isOwn = (path: string) => kuttlCases.has(path) || !roots.some((root) => resolve(root) === dirname(path));
+  const isOwn = (path: string) =>
+    lineage(path).some((folder) => kuttlCases.has(folder)) ||
+    !roots.some((root) => lineage(dirname(path)).includes(resolve(root)));
   const settings = fromConfig ?? (await kuttlSettings([...dirs, ...testDir]));
   return [
     await (await import("./kuttl-share.ts")).kuttlShare(settings, flags, operands.length > 0, { testDirs, isOwn }),
@@ -81,15 +85,15 @@ interface Sorted {
 
 /** Both formats read numbered files. They are kuttl's unless all that is around them is Chainsaw's. */
 function sortFolder(dir: string, testFile: string | undefined, isExpected: boolean, hasKuttlConfig: boolean): Sorted {
-  const tests = findFolders([dir], testFile).filter((folder) => folder.testFile);
+  const tests = findFolders([dir], testFile).filter((folder) => folder.testFile ?? folder.misnamed);
   if (tests.length === 0 && (!isExpected || !existsSync(dir))) return { dir, isChainsaws: false, kuttlCases: [] };
   const isInTest = tests.some(({ path }) => resolve(path) === resolve(dir));
   const holdingTests = new Set(tests.flatMap(({ path }) => lineage(path)));
   const numbered = (isInTest ? [] : entriesOf(dir))
-    .filter((entry) => entry.isDirectory())
+    .filter((entry) => leadsToFolder(entry, dir))
     .map(({ name }) => resolve(dir, name))
     .filter((path) => !holdingTests.has(path))
-    .map((path) => ({ path, names: entriesOf(path).flatMap(({ name }) => (/^\d+[-.]/.test(name) ? name : [])) }))
+    .map((path) => ({ path, names: entriesOf(path).flatMap(({ name }) => (/^\d+[-._]/.test(name) ? name : [])) }))
     .filter(({ names }) => names.length > 0);
   const isKuttls = (file: string) => /\.(rego|(console|gotmpl)\.yaml)$/.test(file) || mentions(file, kuttlDocument);
   const areKuttls =

@@ -1,16 +1,21 @@
 import { appendFileSync } from "node:fs";
-import { reasonOf } from "../data/errors.ts";
+import { formatSource, reasonOf } from "../data/errors.ts";
 import { annotation, annotations, jobSummary } from "../report/github.ts";
 import type { Session } from "./session.ts";
 
 export function reportToGitHub(session: Session, env: NodeJS.ProcessEnv): void {
   const workspace = env.GITHUB_WORKSPACE ?? ".";
-  const warnings = new Set<string>();
+  const warnings = new Map<string, () => string>();
   session.listen((event) => {
-    if (event.type === "warning" && event.source)
-      warnings.add(annotation("warning", "seatrial", event.message, event.source, workspace));
+    if (event.type === "warning" && event.source) {
+      const { message, source, folded } = event;
+      const key = folded ? message : `${formatSource(source)} ${message}`;
+      if (!warnings.has(key))
+        warnings.set(key, () => annotation("warning", "seatrial", session.secrets.hideIn(message), source, workspace));
+    }
     if (event.type !== "run-finished") return;
-    for (const line of [...annotations(session.state, workspace), ...warnings]) session.command(line);
+    for (const line of [...annotations(session.state, workspace), ...[...warnings.values()].map((line) => line())])
+      session.command(line);
     try {
       if (env.GITHUB_STEP_SUMMARY) appendFileSync(env.GITHUB_STEP_SUMMARY, jobSummary(session.state));
     } catch (error) {

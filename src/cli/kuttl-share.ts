@@ -5,7 +5,7 @@ import { exactly } from "../formats/kuttl/name-filter.ts";
 import { toMs } from "../formats/kuttl/schema-parts.ts";
 import type { Settings } from "../formats/kuttl/settings.ts";
 import { loadSuite } from "../formats/kuttl/suite.ts";
-import { sensitiveName } from "../record/secrets.ts";
+import { sensitiveName } from "../record/secret-forms.ts";
 import type { TestFlags } from "./flags.ts";
 import { checkMonitors } from "./monitors/settings.ts";
 import { rerunCommand } from "./rerun.ts";

@@ -1,4 +1,5 @@
 import type { Source, Warn } from "../data/errors.ts";
+import { UserError } from "../data/errors.ts";
 import { didYouMean } from "../data/spelling.ts";
 import { type ReportFormat, type ReportOptions, reportFormats } from "../report/files.ts";
 import type { ReportFlags } from "./flags.ts";
@@ -22,12 +23,13 @@ export function reportOptions(flags: ReportFlags, warn: Warn, config?: ReportCon
     const name = spelt.trim();
     const format = reportFormats.find((known) => known === name);
     if (format || name === "") return format ?? [];
-    // As in kuttl: a flag that it does not know means no report, and such a field means JSON.
-    const fromFlag = flags.report !== undefined;
     const hint = didYouMean(name, reportFormats) || `; the formats are ${reportFormats.join(", ")}`;
-    const effect = fromFlag ? "it is not written" : "JSON is written";
-    warn(`there is no report format "${name}", so ${effect}${hint}`, fromFlag ? undefined : config?.at("reportFormat"));
-    return fromFlag ? [] : "json";
+    // kuttl takes `nil` for none.
+    if (name === "nil") return [];
+    throw new UserError(
+      `there is no report format "${name}"${hint}`,
+      flags.report === undefined ? config?.at("reportFormat") : undefined,
+    );
   });
   return {
     formats: [...new Set(formats)],

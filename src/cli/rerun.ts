@@ -2,7 +2,7 @@
 import { displayUrl } from "../data/download.ts";
 import { parseGitUrl } from "../data/git-url.ts";
 import { shellJoin } from "../data/shell.ts";
-import { sensitiveName } from "../record/secrets.ts";
+import { sensitiveName } from "../record/secret-forms.ts";
 import { type Argument, splitPairs } from "./arguments.ts";
 import { standsInForChainsaw, standsInForKuttl } from "./exit.ts";
 

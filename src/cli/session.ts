@@ -1,13 +1,15 @@
 // The one part of a run that faces the world: it takes signals in, and sends events to the terminal and the record.
+
 import { randomBytes } from "node:crypto";
 import { now } from "../data/clock.ts";
-import { messageOf, type Source, type Warn } from "../data/errors.ts";
+import { messageOf, type Warn } from "../data/errors.ts";
 import { Failure, type Problem, problemsOf } from "../data/problem.ts";
 import { formatDuration, sharedController, timerMs } from "../data/time.ts";
 import { version } from "../data/version.ts";
 import type { SuiteResult } from "../engine/suite.ts";
 import { privateDirectory } from "../process/guardian.ts";
 import { type EventBody, type RunEvent, type RunStatus, recordFormat } from "../record/events.ts";
+import { LateMasker } from "../record/late-masker.ts";
 import { readRecord } from "../record/read.ts";
 import { RunState } from "../record/run-state.ts";
 import { Secrets } from "../record/secrets.ts";
@@ -27,8 +29,8 @@ const tickMs = 100;
 
 /** Warnings that come before there is a run to put them in. */
 export class EarlyWarnings {
-  readonly held: [message: string, source?: Source][] = [];
-  readonly warn: Warn = (message, source) => void this.held.push([message, source]);
+  readonly held: Parameters<Warn>[] = [];
+  readonly warn: Warn = (...warning) => void this.held.push(warning);
 }
 
 const sessionListeners: ((session: Session) => void)[] = [];
@@ -43,6 +45,7 @@ export class Session {
   readonly secrets = new Secrets();
   readonly recordDirectory: string;
   readonly #state = new RunState();
+  readonly #masker = new LateMasker(this.secrets, this.#state);
   readonly #screen: Screen;
   readonly #listeners = new Set<(event: RunEvent) => void>();
   readonly #stopping = sharedController();
@@ -61,7 +64,10 @@ export class Session {
     output: NodeJS.WriteStream = process.stdout,
   ) {
     this.#screen = new Screen(output);
-    this.#terminal = new TerminalReporter(this.#state, this.#screen, flags);
+    this.#terminal = new TerminalReporter(this.#state, this.#screen, {
+      ...flags,
+      mask: (value) => this.secrets.hideInFields(value),
+    });
     this.#reports = reports;
     this.#recordWasAskedFor = flags.record !== undefined;
     try {
@@ -76,7 +82,7 @@ export class Session {
     if (process.env.GITHUB_ACTIONS === "true") reportToGitHub(this, process.env);
     for (const listener of sessionListeners) listener(this);
     this.emit({ type: "run-started", format: recordFormat, id: this.id, version, name });
-    for (const [message, source] of early.held) this.warn(message, source);
+    for (const warning of early.held) this.warn(...warning);
   }
 
   get signal(): AbortSignal {
@@ -93,8 +99,9 @@ export class Session {
   }
 
   readonly emit = (body: EventBody): void => {
-    const event = { at: now(), ...this.secrets.hideInEvent(body) };
+    const event = { at: now(), ...this.secrets.hideInFields(body) };
     this.#state.apply(event);
+    this.#masker.beforePrinting(event);
     this.#terminal.onEvent(event);
     try {
       this.#record?.write(event);
@@ -106,18 +113,27 @@ export class Session {
     for (const listener of this.#listeners) listener(event);
   };
 
+  /** Masks in the record the values that became known after they were written. */
+  maskRecord(isDue = true): void {
+    try {
+      if (this.#record) this.#masker.maskRecord(this.#record, isDue);
+    } catch (error) {
+      this.warn(messageOf(error));
+    }
+  }
+
   /** Gives the function that stops the listening. */
   listen(listener: (event: RunEvent) => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
 
-  readonly warn: Warn = (message, source) => this.emit({ type: "warning", message, source });
+  readonly warn: Warn = (message, source, options) => this.emit({ type: "warning", message, source, ...options });
 
   /** For the person waiting, and not for the record. */
   readonly tell = (text: string): void => {
     this.#screen.setStatus([]);
-    process.stderr.write(`${linesOf(text.trimEnd()).join("\n")}\n`);
+    process.stderr.write(`${linesOf(this.secrets.hideIn(text).trimEnd()).join("\n")}\n`);
   };
 
   /** A line for the CI service that reads our output. */
@@ -155,10 +171,15 @@ export class Session {
       lostOutput ??= outputError(error);
       this.stop(lostOutput);
     });
-    const ticker = setInterval(() => this.#stillFor === 0 && this.#terminal.tick(now()), tickMs);
+    const ticker = setInterval(() => {
+      this.#terminal.tick(now(), this.#stillFor > 0);
+      this.maskRecord(false);
+    }, tickMs);
     const { status, problems } = this.#outcome(await work().catch((error) => ({ error })));
     clearInterval(ticker);
     this.emit({ type: "run-finished", status, problems });
+    this.maskRecord();
+    this.#masker.maskFiles();
     this.#record?.close();
     if (status === "error") {
       if (lostOutput && this.signal.reason === lostOutput) noteOutputErrorTold();

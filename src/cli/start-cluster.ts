@@ -1,6 +1,5 @@
-// Starts the cluster that the settings ask for, or the local one if there is no other.
+// Starts the cluster that the settings ask for, if any.
 import { UserError } from "../data/errors.ts";
-import { loadAccess, NoKubeconfigError } from "../kube/connection/kubeconfig.ts";
 import type { LocalCluster } from "../local/cluster.ts";
 import type { ClusterChoice } from "./cluster-choice.ts";
 import type { AccessFlags, StartFlags } from "./flags.ts";
@@ -32,7 +31,7 @@ async function start(choice: ClusterChoice, flags: Flags, session: Session): Pro
     : choice.startControlPlane
       ? "--start-control-plane"
       : choice.local && "--local";
-  if (!asked && (choice.local === false || hasKubeconfig(flags))) {
+  if (!asked) {
     if (flags.nodes !== undefined || flags.kubernetesVersion !== undefined) {
       throw new UserError("--nodes and --kubernetes-version are for a cluster that the run starts; add --local");
     }
@@ -68,14 +67,4 @@ async function start(choice: ClusterChoice, flags: Flags, session: Session): Pro
   if (choice.startControlPlane) return (await import("../local/control-plane.ts")).startControlPlane(options);
   const kept = await (await import("../local/kept.ts")).findKeptCluster(undefined, { nodes, kubernetesVersion });
   return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, nodes });
-}
-
-function hasKubeconfig(flags: AccessFlags): boolean {
-  try {
-    loadAccess(flags);
-    return true;
-  } catch (error) {
-    if (error instanceof NoKubeconfigError) return false;
-    throw error;
-  }
 }

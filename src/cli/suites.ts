@@ -1,8 +1,10 @@
 // The suites of one run, whatever their formats, as one.
+
 import { UserError, type Warn } from "../data/errors.ts";
 import type { Reader } from "../formats/common/files.ts";
 import type { Controller } from "../plan/controllers.ts";
 import type { CaseEntry, Suite } from "../plan/plan.ts";
+import { noSteps } from "../plan/plan.ts";
 import type { ReportOptions } from "../report/files.ts";
 import type { Argument } from "./arguments.ts";
 import { type ClusterChoice, choiceFrom } from "./cluster-choice.ts";
@@ -74,10 +76,9 @@ export async function suitesFrom(operands: string[], flags: TestFlags, warn: War
 }
 
 function requireCases(entries: CaseEntry[], whyEmpty: () => string): void {
-  if (!entries.every(({ skip }) => skip?.startsWith("excluded by"))) return;
-  throw new UserError(
-    `${entries.length > 0 ? "every case is excluded" : whyEmpty()}; pass --pass-with-no-tests to allow that`,
-  );
+  if (!entries.every(({ skip }) => skip === noSteps || skip?.startsWith("excluded by"))) return;
+  const reason = entries.every(({ skip }) => skip === noSteps) ? "no case has a step" : "every case is excluded";
+  throw new UserError(`${entries.length > 0 ? reason : whyEmpty()}; pass --pass-with-no-tests to allow that`);
 }
 
 function joined(suites: Suite[], shares: Share[]): Omit<Suite, "findCases"> {

@@ -14,7 +14,8 @@ export class UserError extends Error {
   }
 }
 
-export type Warn = (message: string, source?: Source) => void;
+/** Warnings that are `folded` and have the same message are shown as one line, with a count. */
+export type Warn = (message: string, source?: Source, options?: { folded?: boolean }) => void;
 
 export function formatSource({ file, line }: Source): string {
   return line === undefined ? file : `${file}:${line}`;

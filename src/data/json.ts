@@ -43,6 +43,21 @@ export function getList(value: Json | undefined, ...path: JsonPath): Json[] {
   return Array.isArray(found) ? found : [];
 }
 
+/** The path of the first part, at any depth, that passes the test. */
+export function findInJson(
+  value: Json,
+  test: (part: Json, path: JsonPath) => boolean,
+  path: JsonPath = [],
+): JsonPath | undefined {
+  if (test(value, path)) return path;
+  if (typeof value !== "object" || value === null) return undefined;
+  for (const [key, part] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    const found = findInJson(part, test, [...path, key]);
+    if (found) return found;
+  }
+  return undefined;
+}
+
 /** The one form of an integer. Past 64 bits Kubernetes falls back to a double, and so do we. */
 export function fromInteger(value: bigint): number | bigint {
   const approximate = Number(value);

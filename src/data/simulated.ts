@@ -1,2 +1,21 @@
 /** On every simulated Node, with the value "true". No container runs on such a node. */
 export const simulatedLabel = "seatrial/simulated";
+
+/** The simulated kubelet lists its latest refusals at this path, so that a script cannot hide one. */
+export const refusalsPath = "/refusals";
+
+/** Something that was asked of a simulated node, and not done. */
+export interface Refusal {
+  /** In milliseconds since 1970. The simulator runs on the same machine as the tests. */
+  at: number;
+  namespace: string;
+  pod: string;
+  /** `exec`, `attach` or `port-forward`; or `fault`, for a setting that cannot be read. */
+  what: string;
+  message: string;
+}
+
+export const refusalText = "needs a real cluster: this node is simulated by seatrial, and no container runs on it";
+
+/** What a simulated container prints unless a test gives it a log. */
+export const isPlaceholderLog = (log: string): boolean => /^seatrial: the node is simulated[^\n]*\n?$/.test(log);

@@ -1,6 +1,6 @@
 // What a manifest and the program in its pods agree on. Printed manifests outlive releases, so this only ever grows.
 import type { JsonMap } from "../data/json.ts";
-import { sensitiveName } from "../record/secrets.ts";
+import { sensitiveName } from "../record/secret-forms.ts";
 
 /** A suite, ready to run in a pod. */
 export interface Cargo {

@@ -1,10 +1,12 @@
 // One attempt at a case: load, namespace, hooks and steps, cleanup.
+
 import { now } from "../data/clock.ts";
 import type { JsonMap } from "../data/json.ts";
 import { nameOf } from "../data/objects.ts";
 import { type Problem, problemsOf } from "../data/problem.ts";
 import { formatDuration, withTimeout } from "../data/time.ts";
 import type { Case, CaseEntry, Operation, Step } from "../plan/plan.ts";
+import { noSteps } from "../plan/plan.ts";
 import type { StepRole } from "../record/events.ts";
 import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import { logEvents } from "./explain/events.ts";
@@ -13,6 +15,7 @@ import { newNamespaceName } from "./namespace-names.ts";
 import { ensureNamespace } from "./namespaces.ts";
 import { stopBackground } from "./operations/command.ts";
 import { runOperations } from "./operations/run.ts";
+import { requireNoRefusal } from "./real-nodes.ts";
 import { runtimeFor } from "./runtime.ts";
 import { log, newScope, type Run, type Scope, uninterruptible, warn } from "./scope.ts";
 import { runStep, type StepResult } from "./step.ts";
@@ -70,13 +73,21 @@ class CaseRun {
     if (!mayStart()) return undefined;
     const retriesLeft = Array.isArray(plan) ? 0 : this.#attempt.retriesLeft;
     scope.caseStartedAt = now();
+    const startedAt = Date.now();
+    scope.audits.push((inner) => requireNoRefusal(startedAt, inner));
     scope.run.emit({ type: "case-started", case: id, namespace: scope.namespace, retriesLeft });
     const noteFailure = () => this.#status === "failed" && retriesLeft === 0 && onFailure();
     if (Array.isArray(plan)) {
       await this.#phase("setup", "setup", scope, async () => ({ problems: plan }));
+    } else if (plan.steps.length === 0) {
+      return { status: "skipped", reason: noSteps, mayRetry: false };
     } else {
       scope.cleanup = plan.cleanup;
+      scope.releases.push(await scope.run.clusters.watchSecrets(scope.namespace));
       await this.#test(plan);
+      // What the case's log shows is printed for good once its cleanup starts.
+      if (this.#status === "failed" || scope.run.options.verbose)
+        await scope.run.clusters.catchUpSecrets(scope.namespace);
       noteFailure();
       await this.#finish(plan, retriesLeft === 0, noteFailure);
     }
@@ -87,7 +98,7 @@ class CaseRun {
   async #load(): Promise<Case | Problem[]> {
     const scope = this.#scope;
     try {
-      const plan = await this.#entry.load(scope.namespace, (message, source) => warn(scope, message, source));
+      const plan = await this.#entry.load(scope.namespace, (...warning) => warn(scope, ...warning));
       // Now, since a command may print one before its step applies it.
       for (const operation of plan.steps.flatMap((step) => step.try)) {
         if (operation.type === "apply") scope.run.secrets.learnFrom(operation.object);
@@ -140,7 +151,12 @@ class CaseRun {
     const skips: (string | undefined)[] = [];
     for (const step of plan.steps) {
       const onStart = () => this.#afterCase.unshift(...(step.afterCase ?? []));
-      const options = { withEvents: plan.showEvents, hasFailed: this.#status !== "passed", onStart };
+      const options = {
+        withEvents: plan.showEvents,
+        hasFailed: this.#status !== "passed",
+        isLast: step === plan.steps.at(-1),
+        onStart,
+      };
       const run = (inner: Scope) => runStep(step, { ...inner, cluster: step.cluster }, options);
       const { skipped, endsCase } = await phase("step", step.name, run, step);
       skips.push(skipped);

@@ -31,7 +31,7 @@ export class Scheduler {
     this.#turns = new Turns(parallel);
   }
 
-  async runAll(entries: CaseEntry[]): Promise<CaseStatus[]> {
+  async runAll(entries: CaseEntry[]): Promise<{ status: CaseStatus; reason?: string }[]> {
     const { repeat = 1, rerunCommand } = this.#options;
     const rounds = Array.from({ length: repeat }, (_, i) => (repeat > 1 ? i + 1 : undefined));
     const planned = rounds.flatMap((repetition) => entries.map((entry) => ({ entry, repetition, id: this.#nextId++ })));
@@ -41,13 +41,13 @@ export class Scheduler {
     });
     this.#hasFailure = false;
     this.#run.emit({ type: "cases-found", cases, parallel: this.#parallel });
-    const statuses: CaseStatus[] = [];
+    const results: { status: CaseStatus; reason?: string }[] = [];
     const finish = async ({ entry, id }: (typeof planned)[number]) => {
       const { status, reason } = entry.skip
         ? { status: "skipped" as const, reason: entry.skip }
         : await this.#runOne(entry, id);
       this.#run.emit({ type: "case-finished", case: id, status, reason });
-      statuses.push(status);
+      results.push({ status, reason });
     };
     // Rounds overlap, unless that would give a solitary case company.
     const stages = entries.some(({ isSolitary }) => isSolitary)
@@ -57,7 +57,7 @@ export class Scheduler {
       for (const one of stage.filter(({ entry }) => entry.isSolitary)) await finish(one);
       await Promise.all(stage.filter(({ entry }) => !entry.isSolitary).map(finish));
     }
-    return statuses;
+    return results;
   }
 
   async #runOne(entry: CaseEntry, id: number): Promise<{ status: CaseStatus; reason?: string }> {

@@ -1,4 +1,5 @@
 // A case's namespace: creating it, and knowing who may delete it.
+
 import { UserError } from "../data/errors.ts";
 import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
 import { isTerminating, nameOf, type Query, uidOf } from "../data/objects.ts";
@@ -7,6 +8,7 @@ import type { Client } from "../kube/client.ts";
 import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
 import type { Entry } from "./journal/write.ts";
+import { markInUse, wasMadeByARun } from "./namespace-users.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";
 
 export const runLabel = "seatrial/run";
@@ -18,6 +20,8 @@ export interface Tenancy {
   key: string;
   users: number;
   ours: boolean;
+  /** It was there already, and has been marked if it had to be. */
+  isKnown?: boolean;
   /** Set if it is ours. */
   entry?: Entry;
   /** Set while the last user deletes it. */
@@ -105,8 +109,14 @@ async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifes
     } catch (error) {
       if (hasStatus(error, 403)) return assumeItExists(scope, client, error, signal);
       if (hasStatus(error, 409) && !error.message.includes("is being deleted")) {
-        if (namespaceIsShared && !replyWasLost) return;
-        return adopt(await client.peek(query, signal));
+        // Another case of this run has looked.
+        if (namespaceIsShared && !replyWasLost && tenancy.users > 1 && tenancy.isKnown) return;
+        const existing = await client.peek(query, signal);
+        adopt(existing);
+        // Its maker may have deleted it just now. The retry then waits for it to go, and makes a new one.
+        if (existing && !tenancy.ours && !(await useNamespace(existing, scope))) throw error;
+        tenancy.isKnown = true;
+        return;
       }
       replyWasLost ||= signal.aborted || mayHaveLanded(error);
       if (replyWasLost && !namespaceIsShared) own();
@@ -121,6 +131,18 @@ async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifes
     if (tenancy.entry !== entry && !replyWasLost) entry.gone();
     if (isKept && tenancy.entry !== entry) tenancy.entry?.keep();
   }
+}
+
+/** Keeps the run that made the namespace from deleting it under this one. Says whether that came in time. */
+export async function useNamespace(found: JsonMap, scope: Scope): Promise<boolean> {
+  const { client, server } = clusterOf(scope);
+  const { marks, id } = scope.run;
+  const key = `${server} ${uidOf(found)}`;
+  if (marks.has(key) || !wasMadeByARun(found)) return true;
+  marks.set(key, async () => {});
+  const { namespace, unmark } = await markInUse(client, nameOf(found), id, scope.signal);
+  marks.set(key, unmark);
+  return !namespace || !isTerminating(namespace);
 }
 
 /** Someone confined to a namespace may neither create it nor look at it. */

@@ -1,13 +1,17 @@
 // Answers what a plan's own code asks of the run.
+
 import { UserError } from "../data/errors.ts";
 import { getList, getString } from "../data/json.ts";
 import { formatQuery, nameOf } from "../data/objects.ts";
+import { Failure } from "../data/problem.ts";
+import { isPlaceholderLog } from "../data/simulated.ts";
 import { didYouMean } from "../data/spelling.ts";
 import type { Client } from "../kube/client.ts";
 import { UnservedKindError } from "../kube/errors.ts";
 import { readLog } from "../kube/logs.ts";
 import { persist } from "../kube/retry.ts";
 import type { LogSource, Runtime } from "../plan/runtime.ts";
+import { needsRealNodes } from "./real-nodes.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";
 
 const answerMs = 30_000;
@@ -41,7 +45,7 @@ export function runtimeFor(scope: Scope): Runtime {
     get: (path) => ask((client, bounded) => client.send("GET", path, { signal: bounded })),
     logs: async (from) => ("controller" in from ? controllerLog(from.controller, scope) : podLogs(from, scope)),
     log: (text) => log(scope, text),
-    warn: (message, source) => warn(scope, message, source),
+    warn: (...warning) => warn(scope, ...warning),
     atEnd: (release) => scope.releases.push(release),
   };
 }
@@ -77,6 +81,15 @@ async function podLogs(from: Exclude<LogSource, { controller: string }>, scope: 
       // What must not be in it could be in the part that we did not get.
       if (Buffer.byteLength(text) >= limitBytes) {
         throw new UserError(`the log of Pod ${nameOf(pod)} is longer than ${mostMebibytes} MiB, too long to check`);
+      }
+      if (isPlaceholderLog(text)) {
+        const stand = "to say what it prints instead, annotate the pod with seatrial/logs";
+        const { source: _none, ...problem } = needsRealNodes(
+          `Pod ${nameOf(pod)} has no log, since its containers never ran`,
+          undefined,
+          [stand],
+        );
+        throw new Failure(problem);
       }
       room -= Buffer.byteLength(text);
       if (room < 0)

@@ -1,8 +1,11 @@
 // What an operation may use: the run's shared parts, and the case or suite that it belongs to.
+
 import { now } from "../data/clock.ts";
 import type { Source } from "../data/errors.ts";
+import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import { sharedController } from "../data/time.ts";
+import type { Client } from "../kube/client.ts";
 import type { CleanupRules, ClusterRef } from "../plan/plan.ts";
 import type { Child } from "../process/child.ts";
 import type { Emit, LogKind } from "../record/events.ts";
@@ -11,6 +14,7 @@ import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
 import type { Tenancies } from "./namespaces.ts";
+import type { Beginning } from "./operations/absence.ts";
 import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
 import type { Slots } from "./slots.ts";
@@ -26,6 +30,8 @@ export interface RunOptions {
   /** Where operations leave files. */
   artifactsDir: string;
   operators?: Operators;
+  /** Whether a test has said how this pod is to end on a simulated node. */
+  isInjected?(client: Client, pod: JsonMap, signal: AbortSignal): Promise<boolean>;
   /** Called when a case has failed, before anything is undone. Says whether to keep what it created. */
   pause?(id: number, namespace: string): Promise<boolean>;
 }
@@ -41,8 +47,9 @@ export interface Run {
   tenancies: Tenancies;
   serviceAccounts: ServiceAccounts;
   deletionWaits: Slots;
-  /** How many of its namespaces the run has seen go. */
-  namespacesGone: number;
+  parallel: number;
+  /** For each namespace that the run has marked as in use, what removes the mark. */
+  marks: Map<string, () => Promise<void>>;
 }
 
 export interface Scope {
@@ -58,7 +65,12 @@ export interface Scope {
   /** Oldest first. */
   created: Created[];
   /** Every object that was applied, new or not. */
-  written: Map<string, { cluster: Cluster; query: Query }>;
+  written: Map<string, { cluster: Cluster; query: Query; manifest: JsonMap }>;
+  /** When, by `performance.now()`, the latest operation that may have written ended. */
+  writes: { latestAt: number };
+  beginning?: Beginning;
+  /** Run after the last step, and may fail it. */
+  audits: ((scope: Scope) => Promise<void>)[];
   background: Child[];
   /** Run after the cleanup. */
   releases: (() => Promise<void>)[];
@@ -71,7 +83,15 @@ export interface Scope {
 
 export function newScope(run: Run, namespace: string, signal: AbortSignal): Scope {
   const startedAt = now();
-  const belongings = { created: [], written: new Map(), background: [], releases: [], env: {} };
+  const belongings = {
+    created: [],
+    written: new Map(),
+    writes: { latestAt: -Infinity },
+    audits: [],
+    background: [],
+    releases: [],
+    env: {},
+  };
   return {
     run,
     namespace,
@@ -96,6 +116,6 @@ export function log(scope: Scope, text: string, kind: LogKind = "action"): void 
   if (text !== "") scope.run.emit({ type: "log", case: scope.case, kind, text });
 }
 
-export function warn(scope: Scope, message: string, source?: Source): void {
-  scope.run.emit({ type: "warning", case: scope.case, message, source });
+export function warn(scope: Scope, message: string, source?: Source, options?: { folded?: boolean }): void {
+  scope.run.emit({ type: "warning", case: scope.case, message, source, ...options });
 }

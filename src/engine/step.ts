@@ -1,7 +1,8 @@
-import { type Explanation, type Problem, problemsOf } from "../data/problem.ts";
+import { type Explanation, Failure, type Problem, problemsOf } from "../data/problem.ts";
 import { sleep } from "../data/time.ts";
 import type { Step } from "../plan/plan.ts";
 import { explainFailure } from "./explain/explain.ts";
+import { readBeginning } from "./operations/absence.ts";
 import { type Outcome, runOperations } from "./operations/run.ts";
 import { unmetRequirement } from "./requirements.ts";
 import { type Scope, uninterruptible } from "./scope.ts";
@@ -18,8 +19,20 @@ export interface StepOptions {
   withEvents: boolean;
   /** Whether an earlier step has. */
   hasFailed: boolean;
+  isLast: boolean;
   /** Called unless the step is skipped. */
   onStart(): void;
+}
+
+async function audit(scope: Scope): Promise<Problem[]> {
+  if (!scope.run.clusters.exists(scope.cluster)) return [];
+  try {
+    for (const check of scope.audits.splice(0)) await check(scope);
+    return [];
+  } catch (error) {
+    scope.signal.throwIfAborted();
+    return error instanceof Failure ? error.problems : [];
+  }
 }
 
 /** Rejects only when the scope's signal aborts. */
@@ -39,7 +52,8 @@ export async function runStep(step: Step, scope: Scope, options: StepOptions): P
   const outcomes: Outcome[] = [];
   let explanation: Explanation | undefined;
   try {
-    const tried = await runOperations(step.try, scope);
+    const tried = await runOperations(step.try, { ...scope, beginning: await readBeginning(step.absent ?? [], scope) });
+    if (options.isLast || tried.endsCase) tried.problems.unshift(...(await audit(scope)));
     outcomes.push(tried);
     if (tried.problems.length > 0) {
       explanation = await explainFailure(tried.problems, { ...scope, cluster: tried.cluster }, withEvents);

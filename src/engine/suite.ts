@@ -1,6 +1,8 @@
 // A whole suite: its set-up, its controllers, its cases, and what must follow them whatever happened.
+
 import type { Problem } from "../data/problem.ts";
 import type { CaseEntry, Suite } from "../plan/plan.ts";
+import { noSteps } from "../plan/plan.ts";
 import type { Emit } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
 import { type ScheduleOptions, Scheduler } from "./cases.ts";
@@ -20,6 +22,8 @@ export interface SuiteOptions extends RunOptions, ScheduleOptions {
   emit: Emit;
   secrets: Secrets;
   journal: Journal;
+  /** Passes a run in which no case has a step. */
+  allowsEmpty?: boolean;
   /** The cases in batches, in place of all the suite's at once. */
   batches?(): AsyncIterable<CaseEntry[]>;
   /** Once the set-up is done and the controllers run. */
@@ -47,7 +51,8 @@ export async function runSuite(suite: Suite, options: SuiteOptions): Promise<Sui
     tenancies: new Tenancies(),
     serviceAccounts: new ServiceAccounts(),
     deletionWaits: new Slots(suite.parallel),
-    namespacesGone: 0,
+    parallel: suite.parallel,
+    marks: new Map(),
   };
   const scope = { ...newScope(run, suite.namespace ?? "default", signal), cleanup: suite.cleanup };
   let result: SuiteResult = { passed: false, problems: [] };
@@ -68,10 +73,14 @@ export async function runSuite(suite: Suite, options: SuiteOptions): Promise<Sui
 async function runBatches(suite: Suite, run: Run, options: SuiteOptions): Promise<SuiteResult> {
   const scheduler = new Scheduler(run, suite.parallel, options);
   let passed = true;
+  let isEmpty = !options.allowsEmpty;
   for await (const entries of options.batches?.() ?? [await suite.findCases()]) {
-    const statuses = await scheduler.runAll(entries);
-    passed &&= !statuses.includes("failed") && !statuses.includes("interrupted");
+    const results = await scheduler.runAll(entries);
+    passed &&= results.every(({ status }) => status !== "failed" && status !== "interrupted");
+    isEmpty &&= results.some(({ reason }) => reason === noSteps) && results.every(({ status }) => status === "skipped");
   }
+  if (isEmpty)
+    return { passed: false, problems: [{ message: "no case has a step; pass --pass-with-no-tests to allow that" }] };
   return { passed: passed && !options.signal.aborted, problems: [] };
 }
 
@@ -83,6 +92,7 @@ async function finish(suite: Suite, scope: Scope, passed: boolean): Promise<Prob
     const created = scope.created.filter(({ type }) => type === "namespace");
     problems.push(...(await cleanUp({ ...scope, created }, suite.cleanup, () => {})));
   } else keepAll(scope);
+  await Promise.all([...scope.run.marks.values()].map((unmark) => unmark()));
   await stopBackground(scope);
   await scope.run.options.operators?.stop();
   return problems;

@@ -1,15 +1,18 @@
 // Single requests about objects of any kind. What to do when one fails is for its caller to decide.
+
 import { getList, getString, isMap, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
 import { labelsOf, nameOf, type Query, versionOf } from "../data/objects.ts";
 import type { Connection } from "./connection/connection.ts";
 import { Discovery, type Resource } from "./discovery.ts";
-import { ApiError, hasStatus, parseOrNull } from "./errors.ts";
+import { ApiError, hasStatus, parseOrNull, UnservedKindError } from "./errors.ts";
 import { collectionPath, objectPath, selectionPath } from "./paths.ts";
 
 export interface Listing {
   objects: JsonMap[];
   /** Where a watch can go on from. */
   version?: string;
+  /** Where the next page starts, if a limit cut the list short. */
+  next?: string;
 }
 
 export interface SendOptions {
@@ -72,9 +75,12 @@ export class Client {
     return this.get(query, signal).catch((error) => (hasStatus(error, 403, 405) ? undefined : Promise.reject(error)));
   }
 
-  list(query: Query, signal?: AbortSignal, limit?: number): Promise<Listing> {
+  list(query: Query, signal?: AbortSignal, limit?: number, from?: string): Promise<Listing> {
     return this.#on(query, signal, async (resource) => {
-      const path = selectionPath(resource, query, limit ? { limit: String(limit) } : {});
+      const path = selectionPath(resource, query, {
+        ...(limit && { limit: String(limit) }),
+        ...(from && { continue: from }),
+      });
       const list = await this.send("GET", path, { signal });
       if (!("items" in list)) throw new ApiError(502, { message: `the reply to GET ${path} is not a list` });
       const objects = getList(list, "items")
@@ -82,7 +88,11 @@ export class Client {
         .filter((item) => selects(query, item))
         // Lists of built-in kinds leave these two out of their items.
         .map((item) => ({ apiVersion: resource.apiVersion, kind: resource.kind, ...item }));
-      return { objects, version: getString(list, "metadata", "resourceVersion") };
+      return {
+        objects,
+        version: getString(list, "metadata", "resourceVersion"),
+        next: getString(list, "metadata", "continue") || undefined,
+      };
     });
   }
 
@@ -122,6 +132,21 @@ export class Client {
     return reply?.kind === "Status" && reply.status === "Success" ? undefined : reply;
   }
 
+  /** For cleanup: an upgrade may have stopped serving the version in which an object was made. Gives nothing if no version is served. */
+  async inServedVersion<T>(
+    query: Query,
+    signal: AbortSignal,
+    request: (query: Query) => Promise<T>,
+  ): Promise<T | undefined> {
+    try {
+      return await request(query);
+    } catch (error) {
+      if (!(error instanceof UnservedKindError)) throw error;
+      const resource = await this.discovery.findInAnyVersion(query, signal);
+      return resource && request({ ...query, apiVersion: resource.apiVersion });
+    }
+  }
+
   /** A 404 that names no object may mean that the kind went away or moved since we last looked. */
   async #on<T>(query: Query, signal: AbortSignal | undefined, request: (resource: Resource) => Promise<T>): Promise<T> {
     const resource = await this.discovery.find(query, signal);
@@ -145,9 +170,12 @@ function writeSuffix({ subresource, dryRun, strictFields }: WriteOptions): strin
 
 function absent(error: unknown): undefined {
   // A gateway's own 404 says nothing of the object.
-  if (hasStatus(error, 404) && error.reply?.kind === "Status") return undefined;
+  if (hasStatus(error, 404) && error.reply?.kind === "Status" && !isAboutPath(error)) return undefined;
   throw error;
 }
+
+const isAboutPath = ({ objectName, message }: ApiError) =>
+  !objectName && message.includes("could not find the requested resource");
 
 /** Some aggregated APIs ignore selectors. */
 export function selects({ name, labels = {} }: Query, object: JsonMap): boolean {

@@ -1,6 +1,8 @@
 // Which path serves a kind. Each API version is asked by itself, so a broken aggregated API harms no other.
+
 import { getKey, getList, getString, type Json } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
+import { groupOf } from "../data/objects.ts";
 import { didYouMean } from "../data/spelling.ts";
 import { TimeoutError, unlessAborted, withTimeout } from "../data/time.ts";
 import { ApiError, hasStatus, UnservedKindError } from "./errors.ts";
@@ -58,6 +60,20 @@ export class Discovery {
     );
   }
 
+  /** The same kind in whichever version of its group is served now, if any is. */
+  async findInAnyVersion({ apiVersion, kind }: Kind, signal: AbortSignal): Promise<Resource | undefined> {
+    const group = groupOf(apiVersion);
+    if (group === "") return undefined;
+    const reply = await this.#get(`/apis/${encodeURIComponent(group)}`, signal).catch((error) =>
+      hasStatus(error, 404) ? null : Promise.reject(error),
+    );
+    for (const version of versionsOf(reply)) {
+      const resource = pick(await this.resources(version.apiVersion, signal), { apiVersion, kind });
+      if (resource) return resource;
+    }
+    return undefined;
+  }
+
   resources(apiVersion: string, signal?: AbortSignal): Promise<Resource[]> {
     let answer = this.#asking.get(apiVersion);
     if (!answer) {
@@ -68,7 +84,7 @@ export class Discovery {
   }
 
   /**
-   * Every resource, in its group's preferred version unless all are asked for. A broken aggregated API is left out. Any
+   * Every resource, in the most preferred version that has it unless all are asked for. A broken aggregated API is left out. Any
    * other failure is an error, since a kind that is left out looks like one that has no objects.
    */
   async everything(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
@@ -78,7 +94,7 @@ export class Discovery {
     ]);
     const isWhole = getString(others, "kind") === "APIGroupDiscoveryList";
     const versions = getList(others, isWhole ? "items" : "groups").flatMap((group) =>
-      (isWhole ? versionsWithResources(group) : versionsOf(group)).slice(0, inAllVersions ? undefined : 1),
+      isWhole ? versionsWithResources(group) : versionsOf(group),
     );
     const broken: string[] = [];
     const ask = (apiVersion: string) =>
@@ -89,7 +105,13 @@ export class Discovery {
       });
     const rest = await Promise.all(versions.map(({ apiVersion, resources }) => resources ?? ask(apiVersion)));
     this.broken = broken;
-    return [...core, ...rest.flat()];
+    const all = [...core, ...rest.flat()];
+    if (inAllVersions) return all;
+    const names = new Set<string>();
+    return all.filter(({ apiVersion, plural }) => {
+      const name = `${plural}.${groupOf(apiVersion)}`;
+      return !names.has(name) && names.add(name);
+    });
   }
 
   async #ask(apiVersion: string): Promise<Resource[]> {
@@ -149,7 +171,9 @@ function versionsWithResources(group: Json): Version[] {
   });
 }
 
-// Kubernetes' own mapper knows each kind in lower case too.
+// As in client-go's mapper, a kind is known in lower case too, and of several resources the last has it. OpenShift
+// lists `processedtemplates`, which stores nothing, before `templates`.
 function pick(resources: Resource[], { kind }: Kind): Resource | undefined {
-  return resources.find((resource) => resource.kind === kind || resource.kind.toLowerCase() === kind);
+  const named = resources.filter((resource) => resource.kind === kind || resource.kind.toLowerCase() === kind);
+  return named.findLast(({ verbs }) => verbs.includes("get")) ?? named.at(-1);
 }

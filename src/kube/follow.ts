@@ -12,8 +12,8 @@ export type Reading = Listing | { error: unknown };
 export interface FollowOptions {
   /** An answer that the caller already has. */
   from?: Reading;
-  /** Gets each new answer, and the object that changed if that is known. */
-  onReading(reading: Reading, changed?: JsonMap): void;
+  /** Gets each new answer, and the event that led to it if there was one. */
+  onReading(reading: Reading, event?: WatchEvent): void;
   /** After this long without a word the watch is taken for stalled, and replaced after a new read. */
   silenceMs?: number;
   signal: AbortSignal;
@@ -98,7 +98,7 @@ class Follower {
         silence.refresh();
         this.#version = versionOf(event.object);
         if (!applyEvent(this.#objects, this.#query, event)) continue;
-        onReading({ objects: [...this.#objects.values()], version: this.#version }, event.object);
+        onReading({ objects: [...this.#objects.values()], version: this.#version }, event);
       }
       // Some proxies end every watch at once, so a clean end is no proof that nothing changed.
       if (this.#version === version) this.#version = undefined;

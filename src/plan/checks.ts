@@ -1,13 +1,24 @@
 // What a step waits for. A check names what it needs and judges it; it never reads the cluster itself.
+
 import type { Source } from "../data/errors.ts";
-import type { JsonMap } from "../data/json.ts";
+import type { JsonMap, JsonPath } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
 import type { Command } from "./command.ts";
 import type { Runtime } from "./runtime.ts";
 
-/** `pending` may yet come true. `failed` ends the wait at once. */
-export type Verdict = "holds" | "pending" | "failed";
+/**
+ * `pending` may yet come true. `stale` is the same, but only because a status is out of date, which says nothing
+ * against the check. `failed` ends the wait at once.
+ */
+export type Verdict = "holds" | "stale" | "pending" | "failed";
+
+interface Claims {
+  /** It holds while nothing has happened, so it must still hold once the latest write has had time to take effect. */
+  isAbsence?: boolean;
+  /** The text in which it speaks of a status. It tells whether the check rests on a container's result. */
+  statusText?: string;
+}
 
 /** The answer to one query. */
 export interface View {
@@ -18,13 +29,15 @@ export interface View {
   nearby?: readonly JsonMap[];
 }
 
-export interface ObjectCheck {
+export interface ObjectCheck extends Claims {
   type: "objects";
   source?: Source;
   /** A query without a namespace looks in the case's. */
   queries: Query[];
   /** Whether a kind that the cluster does not serve counts as having no objects. Otherwise it satisfies nothing. */
   unservedIsEmpty?: boolean;
+  /** The partial object that nothing may match. The kind's schema must allow for a match. */
+  forbids?: { value: JsonMap; sourceOf(path: JsonPath): Source; isTree?: boolean };
   /** Gets a view for each query, on every change, so it must be cheap. */
   judge(views: View[]): Verdict;
   /** Called once, on views that do not hold. */
@@ -38,7 +51,7 @@ export interface CommandCheck {
 }
 
 /** For what takes I/O to judge. Probes and commands run in turn, up to the first that has problems. */
-export interface ProbeCheck {
+export interface ProbeCheck extends Claims {
   type: "probe";
   source: Source;
   /** It gets a view for each, and runs again when one changes. */

@@ -38,6 +38,9 @@ export interface CaseEntry {
   load(namespace: string, warn: Warn): Promise<Case>;
 }
 
+/** The reason for which a case without steps is skipped. A run that has only such cases fails. */
+export const noSteps = "it has no steps";
+
 export interface Case {
   /** The clusters that need the namespace before the first step. `undefined` is the run's own. */
   clusters: (ClusterRef | undefined)[];
@@ -99,7 +102,8 @@ export interface Requirements {
 }
 
 export interface ClusterRef {
-  kubeconfig: string;
+  /** Default: the run's own. */
+  kubeconfig?: string;
   context?: string;
   source: Source;
 }
@@ -113,6 +117,8 @@ export interface Step {
   requires?: Requirements;
   /** The monitors whose findings it causes on purpose. */
   expects?: string[];
+  /** What its checks for absence will ask. It is read first, to learn which of them hold before the step writes. */
+  absent?: Query[];
   try: Operation[];
   /** Follows `try` if that failed. */
   catch?: Operation[];

@@ -95,7 +95,8 @@ export type EventBody =
   | ({ type: "interval"; case?: number } & Interval)
   /** Unless it is enforced, it changes no verdict. */
   | ({ type: "monitor-result"; enforced: boolean } & MonitorResult)
-  | { type: "warning"; case?: number; message: string; source?: Source }
+  /** Those that are `folded` and have the same message are shown as one line, with a count. */
+  | { type: "warning"; case?: number; message: string; source?: Source; folded?: boolean }
   | { type: "run-finished"; status: RunStatus; problems: Problem[] };
 
 /** `at` is in milliseconds since 1970, from a clock that never steps back during a run. */

@@ -88,7 +88,7 @@ const fields = {
     reason: text.optional(),
     findings: z.array(z.object({ ...stretch, cases: z.array(whole), excused: text.optional() })),
   },
-  warning: { message: text, ...optional({ case: whole, source }) },
+  warning: { message: text, ...optional({ case: whole, source, folded: z.boolean() }) },
   "run-finished": { status: z.enum(["passed", "failed", "error", "interrupted"]), problems: z.array(problem) },
 } satisfies { [Type in EventBody["type"]]: Record<Exclude<keyof (EventBody & { type: Type }), "type">, z.ZodType> };
 

@@ -1,9 +1,22 @@
 // A record is a folder with events.jsonl in it: one event a line, written as it happens.
+
 import { randomBytes } from "node:crypto";
-import { closeSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
 import { reasonOf, UserError } from "../data/errors.ts";
-import { stringifyJson } from "../data/json.ts";
+import { parseJson, stringifyJson } from "../data/json.ts";
 import { stateDirectory } from "../data/state.ts";
 import type { RunEvent } from "./events.ts";
 
@@ -15,7 +28,7 @@ const runName = /^\d{8}T\d{9}Z-[0-9a-f]{4}$/;
 
 export class RecordWriter {
   readonly directory: string;
-  readonly #file: number;
+  #file: number;
 
   /** Without a folder, makes a new one among the latest runs. */
   constructor(directory?: string) {
@@ -24,6 +37,7 @@ export class RecordWriter {
     try {
       mkdirSync(this.directory, { recursive: true });
       if (directory === undefined) tidyRuns();
+      else requireOwn(directory);
       this.#file = openSync(join(this.directory, eventsFile), "w");
     } catch (error) {
       throw new UserError(`cannot write the run's record in ${this.directory}: ${reasonOf(error)}`);
@@ -38,6 +52,28 @@ export class RecordWriter {
     }
   }
 
+  /** Passes every event so far through `change`. A reader sees the old file or the new, and never a part. */
+  rewrite(change: (event: RunEvent) => RunEvent): void {
+    const path = join(this.directory, eventsFile);
+    const draft = `${path}.${randomBytes(4).toString("hex")}`;
+    const file = openSync(draft, "wx");
+    try {
+      for (const lines of readLines(path)) {
+        writeFileSync(
+          file,
+          lines.map((line) => `${serialize(change(parseJson(line) as unknown as RunEvent))}\n`).join(""),
+        );
+      }
+      renameSync(draft, path);
+    } catch (error) {
+      closeSync(file);
+      rmSync(draft, { force: true });
+      throw new UserError(`cannot mask the run's record in ${this.directory}: ${reasonOf(error)}`);
+    }
+    closeSync(this.#file);
+    this.#file = file;
+  }
+
   close(): void {
     closeSync(this.#file);
   }
@@ -49,6 +85,34 @@ export function keptRuns(): string[] {
     .filter((name) => runName.test(name))
     .sort()
     .map((name) => join(runsDirectory, name));
+}
+
+/** The whole lines of a file, some at a time. */
+function* readLines(path: string): Generator<string[]> {
+  const file = openSync(path, "r");
+  const [buffer, decoder] = [Buffer.allocUnsafe(2 ** 20), new StringDecoder()];
+  try {
+    let rest = "";
+    for (let length = readSync(file, buffer); length > 0; length = readSync(file, buffer)) {
+      const lines = (rest + decoder.write(buffer.subarray(0, length))).split("\n");
+      rest = lines.pop() ?? "";
+      yield lines;
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** A folder that the user names may hold other files. Only those of an earlier record are ours to replace. */
+function requireOwn(directory: string): void {
+  const path = join(directory, eventsFile);
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (stats && !stats.isFile() && !statSync(path, { throwIfNoEntry: false })?.isFile()) return;
+  const [[first = ""] = []] = stats ? readLines(path) : [];
+  if (/^\{"at":[\d.]+,"type":"run-started"/.test(first)) return;
+  const isOurs = (name: string) => /^(events\.jsonl|controller-.*\.log|monitors|pods)$/.test(name);
+  const foreign = readdirSync(directory).find((name) => isOurs(name) && statSync(join(directory, name)).size > 0);
+  if (foreign) throw new Error(`${foreign} there is no part of an earlier record; name another folder`);
 }
 
 // Only objects can hold 64-bit integers, which take the slower way.

@@ -1,4 +1,5 @@
 // The run as a person follows it. Each case is printed in one piece, so concurrent cases never interleave.
+
 import type { Problem } from "../data/problem.ts";
 import { formatDuration } from "../data/time.ts";
 import { count } from "../data/words.ts";
@@ -12,6 +13,7 @@ import {
   statusOf,
 } from "../record/run-state.ts";
 import { type CaseStyle, entryText, failureText, verdictText } from "./case-text.ts";
+import { FoldedWarnings } from "./folded-warnings.ts";
 import { EarlyFindings, failedChecks, monitorSummary } from "./monitors.ts";
 import { formatProblem, located, simulatedNotice, titleOf } from "./problems.ts";
 import { progressText } from "./progress.ts";
@@ -23,11 +25,16 @@ export interface TerminalOptions {
   verbose?: boolean;
   /** Prints only failures and the summary. */
   quiet?: boolean;
+  /** For what is printed later than it happened, when more secrets may be known. */
+  mask?<T>(value: T): T;
 }
 
 // CI services end a job that stays silent for long.
 const longestSilenceMs = 60_000;
 const mostUnstartedNamed = 10;
+// A program often prints a password just before it stores it in a Secret.
+const holdBackMs = 1500;
+const maxHeldCharacters = 16 * 2 ** 20;
 
 export class TerminalReporter {
   readonly #run: RunState;
@@ -38,6 +45,11 @@ export class TerminalReporter {
   readonly #findings = new EarlyFindings();
   /** Held back so that the first line names the cluster. */
   #early: string[] | undefined = [];
+  readonly #folded = new FoldedWarnings();
+  /** The suite's own log, from its first output on. It waits for the set-up to end, or else for a moment. */
+  #held: Extract<RunEvent, { type: "log" }>[] = [];
+  #heldCharacters = 0;
+  #isSettingUp = true;
   #namesRepeat = false;
   #unstarted = 0;
   #lastOutput = "";
@@ -71,6 +83,8 @@ export class TerminalReporter {
         this.#print([...linesOf(event.text), ""]);
         break;
       case "cases-found":
+        this.#isSettingUp = false;
+        this.#release(Infinity);
         this.#namesRepeat = new Set(event.cases.map(displayName)).size < event.cases.length;
         if (event.cases.length > 1) {
           const pace = event.parallel < event.cases.length ? `, ${event.parallel} at a time` : "";
@@ -78,6 +92,10 @@ export class TerminalReporter {
         }
         break;
       case "warning": {
+        if (event.folded) {
+          this.#folded.add(event.message, event.source);
+          break;
+        }
         const [first, ...rest] = located(event.message, event.source, colors);
         if (!this.#warned.has(`${first}`)) this.#print([`${colors.yellow("warning:")} ${first}`, ...rest]);
         this.#warned.add(`${first}`);
@@ -85,8 +103,10 @@ export class TerminalReporter {
       }
       case "log":
         if (event.case !== undefined || this.#options.quiet) break;
-        this.#print(entryText(event, colors));
-        if (event.kind === "output") this.#lastOutput = event.text;
+        this.#held.push(event);
+        this.#heldCharacters += event.text.length;
+        if (this.#heldCharacters > maxHeldCharacters) this.#release(event.at - holdBackMs);
+        if (!this.#options.mask || (event.kind !== "output" && this.#held.length === 1)) this.#release(Infinity);
         break;
       case "step-started":
         // A failure is final, so it need not wait for the cleanup.
@@ -98,6 +118,7 @@ export class TerminalReporter {
       case "run-finished":
         this.#screen.setStatus([]);
         this.#printFirst([]);
+        this.#release(Infinity);
         this.#print(this.#summary());
         break;
     }
@@ -112,15 +133,46 @@ export class TerminalReporter {
     this.#print([...this.#summary(), this.#screen.colors.yellow("this record is incomplete: its run did not finish")]);
   }
 
-  /** Called several times a second while the run goes on. */
-  tick(now: number): void {
-    if (this.#early || this.#run.status) return;
+  /** Called several times a second while the run goes on. `isStill` leaves out the progress. */
+  tick(now: number, isStill = false): void {
+    if (!this.#isSettingUp) this.#release(now - holdBackMs);
+    if (this.#early || this.#run.status || isStill) return;
+    if (this.#isSettingUp && this.#held.length > 0) {
+      this.#showSetUp(now);
+      return;
+    }
     const { colors, isLive, rows } = this.#screen;
     const style = { colors, now, labelOf: (state: CaseState) => this.#labelOf(state) };
     if (isLive)
       this.#screen.setStatus(["", ...progressText(this.#run, { ...style, mostLines: Math.max(rows - 4, 1) })]);
     else if (now - this.#printedAt >= longestSilenceMs) {
       this.#print(progressText(this.#run, { ...style, mostLines: 20 }));
+      this.#printedAt = now;
+    }
+  }
+
+  #release(until: number): void {
+    const due = this.#held.findIndex(({ at }) => at > until);
+    for (const held of this.#held.splice(0, due < 0 ? Infinity : due)) {
+      const event = this.#options.mask?.(held) ?? held;
+      this.#heldCharacters -= held.text.length;
+      this.#print(entryText(event, this.#screen.colors));
+      if (event.kind === "output") this.#lastOutput = event.text;
+    }
+  }
+
+  #showSetUp(now: number): void {
+    const { colors, isLive } = this.#screen;
+    const lines = count(
+      this.#held.reduce((sum, { text }) => sum + text.split("\n").length, 0),
+      "line",
+    );
+    const status = colors.dim(
+      `set-up has run for ${formatDuration(now - this.#run.startedAt)}; its ${lines} of output will follow`,
+    );
+    if (isLive) this.#screen.setStatus([status]);
+    else if (now - this.#printedAt >= longestSilenceMs) {
+      this.#print([status]);
       this.#printedAt = now;
     }
   }
@@ -159,6 +211,10 @@ export class TerminalReporter {
       const [cause = ""] = step?.problems[0] ? located(step.problems[0].message, step.problems[0].source, colors) : [];
       return `${colors.red("FAIL")}  ${this.#labelOf(state)}  ${colors.dim(step ? oneLine(titleOf(step)) : "")}  ${cause}`;
     });
+    const folded = this.#folded
+      .all()
+      .flatMap(({ message, source }) => `${colors.yellow("warning:")} ${located(message, source, colors).join("\n")}`);
+    const warnings = this.#warned.size + folded.length;
     const also = (number: number, what: string) => (number > 0 ? [colors.yellow(`${number} ${what}`)] : []);
     const counts = [
       (failed.length === 0 && run.status === "passed" ? colors.green : String)(
@@ -169,11 +225,12 @@ export class TerminalReporter {
       ...also(run.withStatus("flaky").length, "flaky"),
       ...also(run.withStatus("interrupted").length, "interrupted"),
       ...also(run.withStatus("skipped").length, "skipped"),
-      ...also(this.#warned.size, this.#warned.size === 1 ? "warning" : "warnings"),
+      ...also(warnings, warnings === 1 ? "warning" : "warnings"),
     ];
     const verdict = run.cases.size === 0 && run.status !== "passed" ? "no case ran" : counts.join(", ");
     return [
       "",
+      ...folded,
       ...(setup.length > 0 ? [`${colors.red(colors.bold("FAIL"))}  the suite`, "", ...indent(setup), ""] : []),
       ...this.#findings.unjudged(run, colors),
       ...monitorSummary(run, colors, this.#options.verbose ?? false),

@@ -78,17 +78,23 @@ export function reportTree(run: RunState, granularity: Granularity): TestSuites 
     suites.push({ ...tally(testcase), timestamp: timestamp(run.startedAt), time, name: "monitors", testcase });
   }
   const failure = runFailure(run);
-  const counts = total(suites);
+  // Jenkins, GitLab and Prow count only testcases, and never look at the root's own failure.
+  if (failure) suites.push(runSuiteOf(run, failure));
   return {
     name: run.name,
-    ...counts,
-    // Few readers look at the root's own failure, and to the others this run would seem to have passed.
-    failures: failure ? Math.max(counts.failures, 1) : counts.failures,
+    ...total(suites),
     time: seconds(run.now - run.startedAt),
     properties: propertiesOf(run),
     testsuite: suites.length > 0 ? suites : undefined,
     failure,
   };
+}
+
+/** A suite with one failed testcase, for what went wrong outside the cases. */
+export function runSuiteOf(run: RunState, failure: Failure): TestSuite {
+  const head = { timestamp: timestamp(run.startedAt || Date.now()), time: seconds(run.now - run.startedAt) };
+  const testcase = [{ ...head, classname: "seatrial", name: "the run", assertions: 0, failure }];
+  return { ...tally(testcase), ...head, name: "seatrial", testcase };
 }
 
 /** Only results that count are cases. */

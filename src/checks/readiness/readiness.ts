@@ -37,6 +37,7 @@ export function becomesReady(query: Query, source: Source | undefined): ObjectCh
     type: "objects",
     source,
     queries: [query],
+    statusText: query.kind === "Job" ? "status succeeded" : "status Ready",
     judge: ([view]) => {
       const object = view?.objects[0];
       const state = object ? readinessOf(object, view.hasStatus).state : "pending";

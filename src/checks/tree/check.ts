@@ -1,12 +1,14 @@
 // A tree as something to wait for. One that calls the cluster or the clock is a probe; any other wakes on watches.
-import type { Source, Warn } from "../../data/errors.ts";
-import { getString, type JsonMap } from "../../data/json.ts";
+
+import type { Source } from "../../data/errors.ts";
+import { getString, type JsonMap, stringifyJson } from "../../data/json.ts";
 import { formatObject, formatQuery, isTerminating, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import { listSome } from "../../data/words.ts";
 import type { Check, Verdict, View } from "../../plan/checks.ts";
 import { describeFinalizers } from "../gone.ts";
 import { explainMissing } from "../match.ts";
+import { staleness, staleProblem, statusTextOf } from "../stale.ts";
 import { accessTo } from "./access.ts";
 import type { Bindings } from "./bindings.ts";
 import type { Target } from "./expectation.ts";
@@ -17,12 +19,14 @@ export interface Judging {
   wanted: "some" | "none";
   bindings: Bindings;
   source: Source;
-  warn: Warn;
+
   /** For `some` without a name: every candidate must match, or this many. */
   all?: boolean;
   count?: number;
   /** For `none`: a match ends the wait. */
   failsAtOnce?: boolean;
+  /** For `none`: whether the step expects a status of this kind to be out of date. */
+  allowsStale?(written: JsonMap): boolean;
 }
 
 /** Without an object, the tree was judged against null. */
@@ -38,10 +42,38 @@ const inListOrder = (objects: readonly JsonMap[]) => objects.toSorted((a, b) => 
 const withVerdict = (candidates: Candidate[], verdict: Outcome["verdict"]) =>
   candidates.filter(({ outcome }) => outcome.verdict === verdict);
 
-export function treeCheck({ query, tree }: Target, given: Judging): Check {
+export function treeCheck({ query, tree, written }: Target, given: Judging): Check {
   const judging = query && query.name === undefined ? given : { ...given, all: undefined, count: undefined };
-  const { bindings, source } = judging;
-  const decide = decider(judging);
+  const { bindings, source, wanted, all, count } = judging;
+  const statusText = statusTextOf(written.value);
+  const claims = { statusText, isAbsence: wanted === "none" || count === 0 };
+  const minded = wanted === "none" && judging.allowsStale?.(written.value) ? "" : statusText;
+  // A tree that counts the items has said what it thinks of none.
+  const allowsNoItems = /\b(length|size)\s*\(/.test(stringifyJson(written.value));
+
+  /** Why candidates that match, or fail to, prove nothing yet. */
+  const doubt = (candidates: Candidate[], view: View): { verdict: Verdict; problem: Problem } | undefined => {
+    const matching = withVerdict(candidates, "matches");
+    const isEach = wanted === "none" || all || count !== undefined;
+    const objects = (isEach ? candidates : matching).flatMap(({ object }) => (object ? [object] : []));
+    const stale = staleProblem(objects, view, minded, isEach ? "any" : "all");
+    if (stale) return { verdict: "stale", problem: stale };
+    const idle = matching.map(({ outcome }) => (outcome.verdict === "matches" ? outcome.idle : undefined));
+    if (wanted === "none" || allowsNoItems || !idle[0] || !idle.every(Boolean)) return undefined;
+    const message = 'this "~" has no item to check; if none is right too, say so beside it with length()';
+    return { verdict: "pending", problem: { message, source: idle[0] } };
+  };
+  const current = (candidates: Candidate[], view: View) =>
+    wanted === "none" ? candidates.filter(({ object }) => !object || !staleness(object, view, minded)) : candidates;
+  const verdictOf = (candidates: Candidate[], view: View): Verdict => {
+    const verdict = decide(current(candidates, view), judging);
+    return verdict === "holds" ? (doubt(candidates, view)?.verdict ?? verdict) : verdict;
+  };
+  const problemsOf = (candidates: Candidate[], view: View): Problem[] => {
+    const doubted = decide(current(candidates, view), judging) === "holds" && doubt(candidates, view);
+    return doubted ? [doubted.problem] : explain(candidates, judging, query, view);
+  };
+
   if (query && !tree.isVolatile) {
     const judgeAll = ({ objects }: View) =>
       inListOrder(objects).map((object) => ({ object, outcome: tree.match(object, bindings) }));
@@ -49,8 +81,10 @@ export function treeCheck({ query, tree }: Target, given: Judging): Check {
       type: "objects",
       source,
       queries: [query],
-      judge: ([view = nothing]) => decide(judgeAll(view)),
-      explain: ([view = nothing]) => explain(judgeAll(view), judging, query, view),
+      ...claims,
+      forbids: wanted === "none" ? { ...written, isTree: true } : undefined,
+      judge: ([view = nothing]) => verdictOf(judgeAll(view), view),
+      explain: ([view = nothing]) => problemsOf(judgeAll(view), view),
     };
   }
   return {
@@ -58,15 +92,17 @@ export function treeCheck({ query, tree }: Target, given: Judging): Check {
     source,
     queries: query ? [query] : [],
     isVolatile: tree.isVolatile,
+    ...claims,
+    isAbsence: claims.isAbsence && (query !== undefined || tree.isVolatile),
     async run(runtime, [view = nothing]) {
       const access = accessTo(() => runtime);
       const candidates: Candidate[] = [];
       for (const object of query ? inListOrder(view.objects) : [null]) {
         candidates.push({ object, outcome: await tree.matchWith(object, bindings, access) });
       }
-      const verdict = decide(candidates);
+      const verdict = verdictOf(candidates, view);
       if (verdict === "holds") return { problems: [] };
-      const problems = explain(candidates, judging, query, view).map((problem) => ({ source, ...problem }));
+      const problems = problemsOf(candidates, view).map((problem) => ({ source, ...problem }));
       return { problems, isFinal: verdict === "failed" || !tree.isVolatile };
     },
   };
@@ -81,24 +117,15 @@ function decisiveError(candidates: Candidate[], { wanted, all, count }: Judging)
   return first?.outcome.verdict === "error" ? first.outcome : undefined;
 }
 
-function decider(judging: Judging): (candidates: Candidate[]) => Verdict {
-  const { wanted, all, count, failsAtOnce, warn } = judging;
-  let hasWarned = false;
-  return (candidates) => {
-    const matching = withVerdict(candidates, "matches");
-    if (wanted === "none" && failsAtOnce && matching.length > 0) return "failed";
-    const error = decisiveError(candidates, judging);
-    if (error?.verdict === "error") return error.isPermanent ? "failed" : "pending";
-    if (wanted === "none") return matching.length === 0 ? "holds" : "pending";
-    if (all && matching.length < candidates.length) return "pending";
-    if (count === undefined ? matching.length === 0 : matching.length !== count) return "pending";
-    const idle = matching.map(({ outcome }) => (outcome.verdict === "matches" ? outcome.idle : undefined));
-    if (!hasWarned && idle[0] && idle.every(Boolean)) {
-      hasWarned = true;
-      warn('this "~" had no item to check, so it held whatever is below it', idle[0]);
-    }
-    return "holds";
-  };
+function decide(candidates: Candidate[], judging: Judging): Verdict {
+  const { wanted, all, count, failsAtOnce } = judging;
+  const matching = withVerdict(candidates, "matches");
+  if (wanted === "none" && failsAtOnce && matching.length > 0) return "failed";
+  const error = decisiveError(candidates, judging);
+  if (error?.verdict === "error") return error.isPermanent ? "failed" : "pending";
+  if (wanted === "none") return matching.length === 0 ? "holds" : "pending";
+  if (all && matching.length < candidates.length) return "pending";
+  return (count === undefined ? matching.length > 0 : matching.length === count) ? "holds" : "pending";
 }
 
 function explain(candidates: Candidate[], judging: Judging, query: Query | undefined, view: View): Problem[] {

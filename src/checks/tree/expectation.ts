@@ -1,8 +1,10 @@
 // A document of `assert` or `error`: a tree that also says which objects to judge. Its apiVersion, kind, name,
 // namespace and labels are filled in once, before the wait, and the rest is evaluated on each candidate.
+
 import { UserError } from "../../data/errors.ts";
 import { getKey, getPath, isMap, type JsonMap } from "../../data/json.ts";
 import { type Query, queryFor, requireLabel } from "../../data/objects.ts";
+import type { Manifest } from "../differences.ts";
 import type { ClusterAccess } from "../jmespath/run.ts";
 import type { Bindings } from "./bindings.ts";
 import type { Compiler, Needs, SourceOf } from "./expression.ts";
@@ -13,6 +15,8 @@ export interface Target {
   /** Without a namespace it looks in the case's. Undefined without an apiVersion or a kind: judge null instead. */
   query?: Query;
   tree: Tree;
+  /** With its identity filled in. */
+  written: Manifest;
 }
 
 export interface Expectation extends Needs {
@@ -77,11 +81,12 @@ function identityOf(written: JsonMap): JsonMap {
 async function targetOf(written: JsonMap, sourceOf: SourceOf, compiler: Compiler): Promise<Target> {
   const query = queryFor(written);
   if (query.kind && !query.apiVersion) throw new UserError("this object has no apiVersion", sourceOf(["kind"]));
-  if (!query.kind) return { tree: await compileTree(written, sourceOf, compiler) };
+  if (!query.kind)
+    return { tree: await compileTree(written, sourceOf, compiler), written: { value: written, sourceOf } };
   // A blank namespace means the case's, so any will do.
   const isBlank = query.namespace === undefined && getPath(written, "metadata", "namespace") !== undefined;
   const placed = isBlank ? merge(written, { metadata: { namespace: {} } }) : written;
   // Go's client gives an object that it got by name the kind that it was asked for, in lower case too.
   const expected = query.name === undefined ? placed : { ...placed, kind: {} };
-  return { query, tree: await compileTree(expected, sourceOf, compiler) };
+  return { query, tree: await compileTree(expected, sourceOf, compiler), written: { value: written, sourceOf } };
 }

@@ -1,9 +1,9 @@
 // The flags as overrides of a Configuration.
-import { UserError, type Warn } from "../../data/errors.ts";
+import { UserError } from "../../data/errors.ts";
 import { type Configuration, readConfiguration } from "../../formats/chainsaw/settings.ts";
 import type { TestFlags } from "../flags.ts";
 
-export function configurationFrom(file: string | undefined, flags: TestFlags, warn: Warn): Configuration {
+export function configurationFrom(file: string | undefined, flags: TestFlags): Configuration {
   const overrides = {
     timeouts: {
       apply: flags.applyTimeout,
@@ -34,7 +34,7 @@ export function configurationFrom(file: string | undefined, flags: TestFlags, wa
     clusters: Object.fromEntries((flags.cluster ?? []).map(toCluster)),
   };
   if ((flags.parallel ?? 0) < 0) throw new UserError("parallel cannot be negative");
-  return readConfiguration(file, overrides, warn);
+  return readConfiguration(file, overrides);
 }
 
 function toCluster(text: string) {

@@ -1,6 +1,7 @@
 // The flags of `chainsaw test` that kuttl does not have.
+
 import { Command, Option } from "commander";
-import { addSwitch, appendList } from "../arguments.ts";
+import { addSwitch, appendList, notBlank } from "../arguments.ts";
 import { append, atLeast, duration } from "../flags.ts";
 
 const timeoutNames = ["apply", "assert", "cleanup", "delete", "error", "exec"] as const;
@@ -101,7 +102,8 @@ export function addChainsawFlags(command: Command): void {
   addSuiteFlags(command.optionsGroup("Chainsaw:"));
   addPositive(command, "--no-color", "print no colours");
   const hiddenFrom = command.options.length;
-  for (const name of kubeTexts) command.option(`--kube-${name} <value>`);
+  for (const name of kubeTexts)
+    command.option(`--kube-${name} <value>`, "", name === "context" || name === "server" ? notBlank : (text) => text);
   command.option("--kube-as-group <group>", "", append);
   for (const name of ["disable-compression", "insecure-skip-tls-verify"]) addSwitch(command, `--kube-${name}`, "");
   for (const option of command.options.slice(hiddenFrom)) option.hideHelp();

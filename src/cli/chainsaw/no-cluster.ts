@@ -14,7 +14,7 @@ export async function runWithoutCluster(
 ): Promise<SuiteResult> {
   const { id: runId, emit, secrets, signal, artifactsDir } = session;
   const { stepDelay: stepDelayMs = 0, waitForTeardown = false, verbose = false } = flags;
-  const clusters = new Clusters(noAccess, session.warn);
+  const clusters = new Clusters(noAccess, { onWarning: session.warn, secrets });
   const journal = new Journal(runId, session.warn);
   const path = process.env.PATH ?? "";
   emit({ type: "cluster-chosen", description: "no cluster" });

@@ -10,7 +10,7 @@ import { assign, readValues } from "../../formats/chainsaw/values.ts";
 import { isFolder } from "../../formats/common/files.ts";
 import { exactly, nameFilter } from "../../formats/kuttl/name-filter.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
-import { sensitiveName } from "../../record/secrets.ts";
+import { sensitiveName } from "../../record/secret-forms.ts";
 import type { ReportFormat } from "../../report/files.ts";
 import type { TestFlags } from "../flags.ts";
 import { rerunCommand } from "../rerun.ts";
@@ -41,7 +41,7 @@ export async function chainsawShare(
   if (file !== undefined) throw new UserError(`${file} is a file, where a folder of tests is needed`);
   if (flags.timeout !== undefined)
     warn("--timeout does not reach Chainsaw's tests; they have --assert-timeout and its kin");
-  const values = await readValues(flags.values ?? [], warn);
+  const values = await readValues(flags.values ?? []);
   for (const text of flags.set ?? []) assign(values, text, "--set");
   for (const text of flags.setString ?? []) assign(values, text, "--set-string");
   const settings: Settings = {

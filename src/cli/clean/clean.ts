@@ -25,6 +25,7 @@ const verbs: Record<Fate["outcome"], string> = {
   deleted: "deleted",
   going: "is deleting",
   spared: "spared",
+  deferred: "kept for now",
   left: "left",
 };
 
@@ -55,7 +56,7 @@ class Cleaning {
   readonly #all: Found[];
   readonly #flags: CleanFlags;
   readonly #screen = new Screen(process.stdout);
-  readonly #counts = { found: 0, deleted: 0, going: 0, spared: 0, left: 0 };
+  readonly #counts = { found: 0, deleted: 0, going: 0, spared: 0, deferred: 0, left: 0 };
   #kept = 0;
 
   constructor(all: Found[], flags: CleanFlags) {
@@ -78,7 +79,7 @@ class Cleaning {
     }
     const kept = takesKept ? 0 : ledger.left().filter((one) => one.kept).length;
     this.#kept += kept;
-    const leftBefore = this.#counts.left;
+    const leftBefore = this.#counts.left + this.#counts.deferred;
     const others = this.#all.filter((other) => other !== found).flatMap((other) => other.ledger.left());
     const othersUids = new Set(others.flatMap(({ uid }) => uid ?? []));
     const onFate = ({ query, outcome, reason }: Fate) => {
@@ -99,13 +100,13 @@ class Cleaning {
         this.#say(`name the cluster with --kubeconfig or --context; if it is no more, delete ${file}`, "  ");
       }
     }
-    if (!dryRun && this.#counts.left === leftBefore) putAway(found, kept > 0);
+    if (!dryRun && this.#counts.left + this.#counts.deferred === leftBefore) putAway(found, kept > 0);
   }
 
   /** Says whether all is gone that was to go. */
   conclude(): boolean {
-    const { found, deleted, going, spared, left } = this.#counts;
-    const tally = { "to delete": found, deleted, going, spared, left };
+    const { found, deleted, going, spared, deferred, left } = this.#counts;
+    const tally = { "to delete": found, deleted, going, spared, "in use": deferred, left };
     const parts = Object.entries(tally).flatMap(([what, number]) => (number > 0 ? `${number} ${what}` : []));
     this.#say(parts.join(", ") || "nothing to clean");
     if (this.#kept > 0) this.#say(`runs kept ${count(this.#kept, "object")} on purpose; --kept removes those too`);

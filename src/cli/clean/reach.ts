@@ -12,7 +12,7 @@ export async function reach(known: KnownCluster, flags: AccessFlags): Promise<Cl
   const access = accessTo(known, flags);
   const other = new UserError(`the context ${access.context} at ${access.server} is not the cluster of that run`);
   if (!known.identity && access.server !== known.server) throw other;
-  const clusters = new Clusters(access, (text) => console.error(`warning: ${text}`));
+  const clusters = new Clusters(access, { onWarning: (text) => console.error(`warning: ${text}`) });
   try {
     await clusters.check(sharedController().signal);
     // An address may have passed to another cluster, and a cluster may have got another address.

@@ -34,6 +34,7 @@ export async function test(directories: string[], written: TestFlags, given: Arg
       retries,
       repeat,
       failFast,
+      allowsEmpty: flags.passWithNoTests || "shard" in flags,
     };
     if (flags.noCluster)
       return (await import("../chainsaw/no-cluster.ts")).runWithoutCluster(suite, session, flags, schedule);

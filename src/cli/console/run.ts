@@ -110,7 +110,7 @@ async function runAsCase(
     const { problem, exitCode } = await converse(dialogue, {
       ...setting,
       observer,
-      warnings,
+      warnings: warnings.map(([message, source]) => [message, source]),
       ask: person.ask,
       repeat,
       signal,

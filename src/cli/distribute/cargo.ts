@@ -78,11 +78,7 @@ function namedPaths({ directories, fields, flags }: Order): string[] {
   return [defaultConfigs, ...byFlags, ...byFields].flat().flatMap((path) => path || []);
 }
 
-function warnOfSharing({ suites, fields }: Order, { warn }: CargoContext): void {
-  if (suites?.namespace) {
-    const risk = "a shard that had to create it deletes it while others still use it";
-    warn(`all shards share the namespace ${suites.namespace}; make sure that it exists, since ${risk}`);
-  }
+function warnOfSharing({ fields }: Order, { warn }: CargoContext): void {
   if (fields.controllers?.length || fields.startKUDO)
     warn("each shard starts its own copy of the controllers, and all of them act on one cluster");
 }

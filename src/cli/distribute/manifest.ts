@@ -1,11 +1,12 @@
 // `manifest job` and `manifest sonobuoy`.
+
 import { dump } from "js-yaml";
-import { formatSource, type Source } from "../../data/errors.ts";
+import { formatSource, type Source, UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { jobObjects, mostBundleBytes } from "../../distribute/job/manifest.ts";
 import type { Cargo } from "../../distribute/pod.ts";
 import { mostPluginBundleBytes, pluginDefinition } from "../../distribute/sonobuoy/plugin.ts";
-import { sensitiveName } from "../../record/secrets.ts";
+import { sensitiveName } from "../../record/secret-forms.ts";
 import { linesOf } from "../../report/text.ts";
 import type { Argument } from "../arguments.ts";
 import { exitCodes } from "../exit.ts";
@@ -37,6 +38,8 @@ export async function job(directories: string[], flags: Flags, given: Argument[]
 export async function sonobuoy(directories: string[], flags: Flags, given: Argument[]): Promise<number> {
   const cargo = await cargoFor(directories, flags, given, mostPluginBundleBytes);
   if (cargo.secretWords.length > 0 || Object.keys(cargo.env).some((name) => sensitiveName.test(name)))
-    warn("a plugin definition has no place for a Secret, so this one holds your secret values in plain text");
+    throw new UserError(
+      "a plugin definition has no place for a Secret, and would hold secret values in plain text; leave them out, or use manifest job",
+    );
   return print([pluginDefinition(cargo, flags.name)]);
 }

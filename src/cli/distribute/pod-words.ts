@@ -1,7 +1,7 @@
 // The arguments of `test` in a pod.
 import { isAbsolute, relative } from "node:path";
 import type { Cargo } from "../../distribute/pod.ts";
-import { sensitiveName } from "../../record/secrets.ts";
+import { sensitiveName } from "../../record/secret-forms.ts";
 import type { Order } from "./order.ts";
 import { podGroup } from "./register.ts";
 

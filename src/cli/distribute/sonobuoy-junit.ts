@@ -1,7 +1,8 @@
 // JUnit as Sonobuoy reads it. It sees only the testcases directly in a top-level suite, and judges by those alone.
+
 import type { RunState } from "../../record/run-state.ts";
 import { junitReport } from "../../report/junit.ts";
-import { type Failure, reportTree, runFailure, type TestSuite } from "../../report/tree.ts";
+import { type Failure, reportTree, runFailure, runSuiteOf, type TestSuite } from "../../report/tree.ts";
 
 /** What went wrong outside the cases. `trouble` stands in if the run is no pass and says nothing. */
 export function runProblem(run: RunState, trouble: string | undefined): Failure | undefined {
@@ -12,13 +13,9 @@ export function runProblem(run: RunState, trouble: string | undefined): Failure 
 
 export function sonobuoyJunit(run: RunState, trouble: string | undefined): string {
   const tree = reportTree(run, "test");
-  const suites = (tree.testsuite ?? []).flatMap(flattened);
+  const suites = (tree.testsuite ?? []).slice(0, tree.failure ? -1 : undefined).flatMap(flattened);
   const failure = runProblem(run, trouble);
-  if (failure) {
-    const head = { timestamp: new Date(run.startedAt || Date.now()).toISOString(), time: tree.time };
-    const testcase = [{ ...head, classname: "seatrial", name: "the run", assertions: 0, failure }];
-    suites.push({ ...head, name: "seatrial", tests: 1, failures: 1, testcase });
-  }
+  if (failure) suites.push(runSuiteOf(run, failure));
   const sum = (key: "tests" | "failures") => suites.reduce((total, suite) => total + suite[key], 0);
   return junitReport({
     ...tree,

@@ -55,7 +55,7 @@ function objectsIn(path: string, warn: Warn): { object: JsonMap; file: string }[
   }
   if (!stats || !/\.ya?ml$/.test(path)) return [];
   try {
-    return readYamlFile(path, warn).flatMap(({ value }) => (isMap(value) ? { object: value, file: path } : []));
+    return readYamlFile(path).flatMap(({ value }) => (isMap(value) ? { object: value, file: path } : []));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     warn(`this file is skipped: ${error.message}`, error.source);

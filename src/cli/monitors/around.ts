@@ -11,7 +11,6 @@ import { readRecord } from "../../record/read.ts";
 import type { Connected } from "../connect.ts";
 import type { Session } from "../session.ts";
 import type { MonitorFlags } from "./register.ts";
-import { SecretsFirst } from "./secrets-first.ts";
 import { checkMonitors, type Defaults, type MonitorConfig } from "./settings.ts";
 
 export interface MonitoredRun {
@@ -31,7 +30,7 @@ export async function withMonitors(run: MonitoredRun, runCases: () => Promise<Su
   const { session, cluster, operators, isOwnCluster = false, homeNamespace } = run;
   const settings = await checkMonitors(run.flags, run.config, { isExclusive: isOwnCluster, ...run.defaults });
   if (!settings) return runCases();
-  const secretsFirst = new SecretsFirst(cluster.clusters.own.client, session.secrets, session.emit);
+
   const monitoring = new Monitoring(sourcesOf(settings), settings, {
     runId: session.id,
     client: cluster.clusters.own.client,
@@ -40,10 +39,11 @@ export async function withMonitors(run: MonitoredRun, runCases: () => Promise<Su
     isOwnCluster,
     homeNamespace,
     signal: session.signal,
-    emit: secretsFirst.emit,
+    emit: session.emit,
     listen: (listener) => session.listen(listener),
     async *events() {
-      await secretsFirst.settled();
+      await cluster.clusters.catchUpSecrets();
+      session.maskRecord();
       yield* readRecord(session.recordDirectory);
     },
     storageDirectory: join(session.recordDirectory, "monitors"),
@@ -58,10 +58,8 @@ export async function withMonitors(run: MonitoredRun, runCases: () => Promise<Su
   } finally {
     stopWarning();
     const results = await monitoring.finish();
-    await secretsFirst.settled();
-    for (const { reason, ...outcome } of results) {
-      const shown = reason && session.secrets.hideIn(reason);
-      session.emit({ type: "monitor-result", enforced: settings.isEnforced, ...outcome, reason: shown });
+    for (const outcome of results) {
+      session.emit({ type: "monitor-result", enforced: settings.isEnforced, ...outcome });
       hasFailure ||= outcome.status === "failed";
     }
   }

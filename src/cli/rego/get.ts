@@ -24,7 +24,7 @@ const warn = (text: string) => console.error(`warning: ${oneLine(text)}`);
 export async function get(what: "objects" | "tests", flags: GetFlags): Promise<number> {
   let clusters: Clusters | undefined;
   try {
-    clusters = new Clusters(await accessFor(flags), warn);
+    clusters = new Clusters(await accessFor(flags), { onWarning: warn });
     const { signal } = sharedController();
     await clusters.check(signal);
     const objects = await managedObjects(clusters.own.client, signal);

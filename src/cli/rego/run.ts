@@ -8,7 +8,7 @@ import { parseParams } from "../../formats/rego/params.ts";
 import { readPolicies } from "../../formats/rego/policies.ts";
 import { toSuite } from "../../formats/rego/suite.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
-import { sensitiveName } from "../../record/secrets.ts";
+import { sensitiveName } from "../../record/secret-forms.ts";
 import type { Argument } from "../arguments.ts";
 import { choiceFrom } from "../cluster-choice.ts";
 import { withCluster } from "../connect.ts";

@@ -1,4 +1,6 @@
 // From the parser's events to a JSON value and the places of its parts: anchors, merges and keys.
+
+import { isDeepStrictEqual } from "node:util";
 import {
   type AliasEvent,
   COLLECTION_STYLE,
@@ -10,7 +12,7 @@ import {
   type ScalarEvent,
   type SequenceEvent,
 } from "js-yaml";
-import { isMap, type Json, type JsonMap, type JsonPath, setKey } from "../json.ts";
+import { getKey, isMap, type Json, type JsonMap, type JsonPath, setKey } from "../json.ts";
 import type { Context } from "./context.ts";
 import {
   maxAliasCharacters,
@@ -118,7 +120,10 @@ class Builder {
         continue;
       }
       const earlier = written.get(key);
-      if (earlier) this.context.onDuplicateKey(key, this.lineAt(offset), this.lineAt(earlier.offset));
+      if (earlier) {
+        const isLossless = isKeptIn(value[key] ?? null, entry.value);
+        this.context.onDuplicateKey(key, this.lineAt(offset), this.lineAt(earlier.offset), isLossless);
+      }
       const place = { offset, inner: entry.inner };
       setKey(value, key, entry.value);
       inner.set(key, place);
@@ -242,6 +247,12 @@ class Builder {
   private error(message: string, offset = this.reached): Error {
     return this.context.error(message, this.lineAt(offset));
   }
+}
+
+function isKeptIn(earlier: Json, later: Json | undefined): boolean {
+  if (earlier === null) return later !== undefined;
+  if (!isMap(earlier)) return isDeepStrictEqual(earlier, later);
+  return isMap(later) && Object.entries(earlier).every(([key, value]) => isKeptIn(value, getKey(later, key)));
 }
 
 function startOf(event: NodeEvent): number {

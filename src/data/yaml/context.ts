@@ -9,7 +9,8 @@ export interface Context {
   error(message: string, line: number): Error;
   /** Names a line in a message, as the user's file counts it. */
   lineName(line: number): string;
-  onDuplicateKey(key: string, line: number, firstLine: number): void;
+  /** `isLossless` says that the later value holds all of the earlier. */
+  onDuplicateKey(key: string, line: number, firstLine: number, isLossless?: boolean): void;
   /** Called for text after the end of the document, which Go's readers never look at. */
   onIgnoredText(line: number): void;
   /** Called for unquoted text that would be a key, an item or indentation, if its no-break space were a plain one. */

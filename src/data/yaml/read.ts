@@ -1,5 +1,5 @@
 // YAML as kubectl reads it. docs/yaml.md says where that differs from YAML 1.2.
-import { type Source, UserError, type Warn } from "../errors.ts";
+import { type Source, UserError } from "../errors.ts";
 import type { Json, JsonPath } from "../json.ts";
 import { readText } from "../text.ts";
 import { type Built, build } from "./build.ts";
@@ -30,15 +30,15 @@ export interface YamlDocument {
 export interface YamlOptions {
   /** Maps a line of the text, such as a rendered template, to a line of the file. */
   sourceLine?: (line: number) => number;
-  /** Hears of duplicate keys, and of text that kubectl would skip. Without it, such text is an error. */
-  warn?: Warn;
-  /** A key that is written twice is an error. */
+  /** Drops what Go's readers drop, such as the first value of a repeated key. Otherwise that is an error. */
+  lenient?: boolean;
+  /** A key that is written twice is an error, even if nothing is lost. */
   uniqueKeys?: boolean;
   replaceAnchored?: ReplaceAnchored;
 }
 
-export function readYamlFile(path: string, warn?: Warn, options?: YamlOptions): YamlDocument[] {
-  return parseYaml(readText(path), path, { ...options, warn });
+export function readYamlFile(path: string, options?: YamlOptions): YamlDocument[] {
+  return parseYaml(readText(path), path, options);
 }
 
 /** The documents of a file, without those that are empty or null. */
@@ -102,24 +102,27 @@ function readAsYaml(text: string, context: Context): Built {
   return build(parseSyntax(text, context), "v2", context);
 }
 
-function fileContext(usage: Usage, at: (line: number) => Source, { warn, uniqueKeys }: YamlOptions): Context {
+function fileContext(usage: Usage, at: (line: number) => Source, { lenient, uniqueKeys }: YamlOptions): Context {
+  const refuse = (message: string, line: number) => {
+    if (!lenient) throw new UserError(message, at(line));
+  };
   const lineName = (line: number) => `line ${at(line).line}`;
   return {
     usage,
     lineName,
     error: (message, line) => new UserError(message, at(line)),
-    onDuplicateKey(key, line, firstLine) {
-      const message = `the key ${JSON.stringify(key)} is also on ${lineName(firstLine)}`;
-      if (uniqueKeys) throw new UserError(message, at(line));
-      warn?.(`${message}; the later value is used`, at(line));
+    onDuplicateKey(key, line, firstLine, isLossless) {
+      if (isLossless && !uniqueKeys) return;
+      const startsObject = key === "apiVersion" || key === "kind" || key === "metadata";
+      const advice = startsObject ? 'put "---" above the second object' : "keep one of the two";
+      refuse(`the key ${JSON.stringify(key)} is also on ${lineName(firstLine)}; ${advice}`, line);
     },
     onNoBreakSpace(line) {
-      warn?.("a no-break space here is read as text, and not as a space; type a plain one, or use quotes", at(line));
+      refuse("a no-break space here is read as text, and not as a space; type a plain one, or use quotes", line);
     },
     onIgnoredText(line) {
       const advice = 'indent it like the first line of the document, or put "---" above it';
-      if (!warn) throw new UserError(`invalid YAML: this line is past the end of its document; ${advice}`, at(line));
-      warn(`the document ends above this line, so the rest of it is ignored; ${advice}`, at(line));
+      refuse(`invalid YAML: this line is past the end of its document; ${advice}`, line);
     },
   };
 }

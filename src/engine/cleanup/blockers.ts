@@ -25,7 +25,7 @@ export async function describeBlockers(client: Client, namespace: JsonMap, signa
   return [...named.map(describeFinalizers), ...(more > 0 ? [`and ${more} more objects`] : [])];
 }
 
-/** True if nothing holds the namespace but that the controller has yet to come to it, or to come back. */
+/** True if Kubernetes alone has yet to come to the namespace, or to finish with it. */
 export async function onlyAwaitsItsTurn(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<boolean> {
   const finalizers = [...getList(namespace, "metadata", "finalizers"), ...getList(namespace, "spec", "finalizers")];
   if (finalizers.some((finalizer) => finalizer !== "kubernetes")) return false;
@@ -33,7 +33,14 @@ export async function onlyAwaitsItsTurn(client: Client, namespace: JsonMap, sign
   if (troubles.length === 0) return true;
   if (troubles.some((type) => type.endsWith("Failure"))) return false;
   const remaining = await remainingObjects(client, namespace, signal).catch(() => undefined);
-  return remaining?.length === 0;
+  return remaining !== undefined && !remaining.some(hasOthersFinalizer);
+}
+
+/** Whether it waits for a controller that is not part of Kubernetes. */
+export function hasOthersFinalizer(object: JsonMap): boolean {
+  const own =
+    /^(foregroundDeletion|orphan|kubernetes|([\w.-]+\.)?kubernetes\.io\/.*|customresourcecleanup\.apiextensions\.k8s\.io)$/;
+  return getList(object, "metadata", "finalizers").some((finalizer) => !own.test(String(finalizer)));
 }
 
 function troublesOf(namespace: JsonMap, field: "type" | "message"): string[] {

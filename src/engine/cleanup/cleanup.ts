@@ -1,23 +1,27 @@
 // Deletes what a case created, newest first, and frees its slot as soon as no later case could collide with it.
+
 import { allGone } from "../../checks/gone.ts";
 import { messageOf } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
-import { formatQuery, type Query } from "../../data/objects.ts";
+import { formatQuery, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { formatDuration, sleep } from "../../data/time.ts";
+import { sleep } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
-import { hasStatus, UnservedKindError } from "../../kube/errors.ts";
+import { hasStatus } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import type { CleanupRules } from "../../plan/plan.ts";
+import { deleteUnlessUsed } from "../namespace-users.ts";
 import { namespaceQuery } from "../namespaces.ts";
 import { runOperations } from "../operations/run.ts";
 import { log, type Scope, uninterruptible, warn } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";
-import { describeBlockers, onlyAwaitsItsTurn } from "./blockers.ts";
+import { hasOthersFinalizer } from "./blockers.ts";
 import type { CreatedObject, UsedNamespace } from "./created.ts";
+import { awaitNamespace } from "./namespace-wait.ts";
 
 const hurriedRequestMs = 3000;
-const longestCollisionWaitMs = 30_000;
+// On a bare API server nothing removes Kubernetes' own finalizers.
+const maxOwnFinalizerWaitMs = 30_000;
 
 type Waiting = () => Promise<void>;
 
@@ -85,14 +89,25 @@ class Cleanup {
     // Outside our own namespace, an object of the same name may by now be somebody else's.
     const options: JsonMap = shared && uid ? { preconditions: { uid } } : {};
     try {
-      const lingering = await this.#send(client, query, { ...options, propagationPolicy: propagation });
+      const { lingering, isInUse } = await this.#send(
+        client,
+        query,
+        { ...options, propagationPolicy: propagation },
+        shared,
+      );
+      if (isInUse) return undefined;
       entry?.gone();
       const { ordered, strict } = this.#rules;
       if (!lingering || !(shared || ordered)) return undefined;
-      const mustGo = ordered || strict;
-      const timeoutMs = Math.min(limitMs, mustGo ? Infinity : longestCollisionWaitMs);
+      const mustGo = ordered || strict || hasOthersFinalizer(lingering);
+      const timeoutMs = Math.min(limitMs, mustGo ? Infinity : maxOwnFinalizerWaitMs);
       return async () => {
-        const check = allGone(query, [lingering], source);
+        if (lingering.kind === "Namespace" && mustGo) return this.#awaitNamespace(client, lingering, limitMs);
+        const check = allGone(
+          { ...query, apiVersion: queryFor(lingering).apiVersion || query.apiVersion },
+          [lingering],
+          source,
+        );
         const problems = await waitFor([check], { client, namespace, timeoutMs, signal }).catch(() => []);
         if (mustGo) this.#problems.push(...problems);
         else for (const { message } of problems) warn(this.#scope, `after the case, ${message}`, source);
@@ -118,55 +133,51 @@ class Cleanup {
     if (!ended) return undefined;
     let lingering: JsonMap | undefined;
     try {
-      lingering = await this.#send(client, namespaceQuery(namespace), {});
-      tenancy.entry?.gone();
+      const sent = await this.#send(client, namespaceQuery(namespace), {}, this.#scope.namespaceIsShared);
+      lingering = sent.lingering;
+      if (!sent.isInUse) tenancy.entry?.gone();
     } catch (error) {
       this.#problems.push({ message: `cannot delete the namespace ${namespace}: ${messageOf(error)}` });
     }
     if (!lingering || this.#rules.namespace === "unawaited") return void ended();
     // Overlapping deletions queue up in the cluster. The clock starts when ours is as near the front as it would
     // be if cases waited for their own.
-    return () => run.deletionWaits.hold(() => this.#awaitNamespace(client, namespace, lingering)).finally(ended);
+    return () =>
+      run.deletionWaits.hold(() => this.#awaitNamespace(client, lingering, this.#rules.timeoutMs)).finally(ended);
   }
 
-  async #awaitNamespace(client: Client, namespace: string, deleted: JsonMap): Promise<void> {
-    const { run, signal } = this.#scope;
-    const { timeoutMs } = this.#rules;
-    let latest = deleted;
-    const onObject = (object: JsonMap) => {
-      latest = object;
-    };
+  async #awaitNamespace(client: Client, deleted: JsonMap, timeoutMs: number): Promise<void> {
+    const { signal } = this.#scope;
+    const namespace = nameOf(deleted);
     try {
-      const check = allGone(namespaceQuery(namespace), [deleted]);
-      for (let waitedMs = timeoutMs; ; waitedMs += timeoutMs) {
-        const goneBefore = run.namespacesGone;
-        const [problem] = await waitFor([check], { client, namespace, timeoutMs, signal, onObject });
-        if (!problem) break;
-        // A controller that is still working through the run's other namespaces is no fault of this case.
-        if (problem.object && run.namespacesGone > goneBefore && (await onlyAwaitsItsTurn(client, latest, signal)))
-          continue;
-        this.#problems.push({
-          message: `the namespace ${namespace} is still there after ${formatDuration(waitedMs)}`,
-          notes: problem.object ? await describeBlockers(client, latest, signal) : [problem.message],
-        });
-        return;
-      }
-      run.namespacesGone++;
-      log(this.#scope, `deleted Namespace ${namespace}`);
+      const problem = await awaitNamespace(client, deleted, timeoutMs, signal);
+      if (problem) this.#problems.push(problem);
+      else log(this.#scope, `deleted Namespace ${namespace}`);
     } catch (error) {
       if (!signal.aborted) throw error;
       log(this.#scope, `asked for the deletion of Namespace ${namespace}, and did not wait for it`);
     }
   }
 
-  #send(client: Client, query: Query, options: JsonMap): Promise<JsonMap | undefined> {
+  async #send(
+    client: Client,
+    query: Query,
+    options: JsonMap,
+    isShared: boolean,
+  ): Promise<{ lingering?: JsonMap; isInUse?: boolean }> {
     // A cluster that is down must not cost the whole timeout once for every object.
     const hurried = this.#scope.signal.aborted || this.#problems.length > 0;
-    return persist(Math.max(hurried ? 0 : this.#rules.timeoutMs, hurriedRequestMs), undefined, (signal) =>
-      client.delete(query, options, signal).catch((error) => {
-        if (error instanceof UnservedKindError) return undefined;
-        throw error;
-      }),
+    const timeoutMs = Math.max(hurried ? 0 : this.#rules.timeoutMs, hurriedRequestMs);
+    if (!isShared || query.kind !== "Namespace" || query.apiVersion !== "v1") {
+      const request = (signal: AbortSignal) =>
+        client.inServedVersion(query, signal, (served) => client.delete(served, options, signal));
+      return { lingering: await persist(timeoutMs, undefined, request) };
+    }
+    const { id } = this.#scope.run;
+    const { users, lingering } = await persist(timeoutMs, undefined, (signal) =>
+      deleteUnlessUsed(client, query, id, options, signal),
     );
+    if (users.length > 0) log(this.#scope, `kept Namespace ${query.name}, which the run ${users[0]} still uses`);
+    return { lingering, isInUse: users.length > 0 };
   }
 }

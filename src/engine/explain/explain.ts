@@ -1,4 +1,5 @@
 // Looks around a failed step for its cause. Nothing here can change a verdict, and what cannot be read is left out.
+
 import { getString, type JsonMap } from "../../data/json.ts";
 import { formatObject, isBuiltIn, isTerminating, kindOf, queryFor, uidOf } from "../../data/objects.ts";
 import type { Explanation, Problem } from "../../data/problem.ts";
@@ -8,6 +9,7 @@ import { clusterOf, type Scope } from "../scope.ts";
 import { formatEvent, readEvents, subjectOf } from "./events.ts";
 import { Family } from "./family.ts";
 import { controllerLogs, podLogs } from "./logs.ts";
+import { simulatedOperator } from "./simulated-operator.ts";
 
 const lookMs = 10_000;
 const mostChains = 3;
@@ -31,13 +33,18 @@ async function inCluster(problems: Problem[], scope: Scope, withEvents: boolean)
   const problem = problems.find(isAboutStatus) ?? problems.find(({ object }) => object);
   const subject = problem?.object && (await client.get(problem.object, signal).catch(() => undefined));
   const namespace = problem?.object?.namespace ?? scope.namespace;
-  const [family, events, secrets] = await Promise.all([
+  const [family, events, simulated] = await Promise.all([
     Family.read(client, namespace, subject, signal),
     withEvents ? readEvents(client, namespace, signal).catch(() => []) : [],
-    // The operator's own Secrets, whose values the logs and Events below may hold.
-    client.list({ apiVersion: "v1", kind: "Secret", namespace }, signal, 500).catch(() => undefined),
+    problems.some(
+      ({ message, differences, object }) =>
+        differences ?? object ?? /does not exist|there is no|the command/.test(message),
+    )
+      ? simulatedOperator(scope, subject).catch(() => undefined)
+      : undefined,
+    // The logs below are cut short, which must not split a value that is masked only later.
+    run.clusters.catchUpSecrets(namespace),
   ]);
-  for (const secret of secrets?.objects ?? []) run.secrets.learnFrom(secret);
 
   // Where other cases work too, only what belongs to the subject is ours to speak of.
   const isPrivate = !scope.namespaceIsShared && namespace === scope.namespace;
@@ -52,7 +59,7 @@ async function inCluster(problems: Problem[], scope: Scope, withEvents: boolean)
   const pods = allPods.filter((pod, i) => allPods.findIndex((other) => ownerOf(other) === ownerOf(pod)) === i);
   const logs = await Promise.all(pods.slice(0, mostPods).map((pod) => podLogs(client, pod, scope)));
 
-  const cause = problem && isAboutStatus(problem) ? causeIn(chain, family, warnings, scope) : undefined;
+  const cause = simulated ?? (problem && isAboutStatus(problem) ? causeIn(chain, family, warnings, scope) : undefined);
   const drawn = chains.flatMap((links) =>
     links.map((one, i) => `${i > 0 ? `${"  ".repeat(i - 1)}└ ` : ""}${family.describe(one)}`),
   );

@@ -1,8 +1,10 @@
 // The ends of the logs that may say why a step failed.
+
 import { containerStatuses } from "../../checks/readiness/pod.ts";
 import { getKey, getPath, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import type { Explanation } from "../../data/problem.ts";
+import { isPlaceholderLog } from "../../data/simulated.ts";
 import { shorten } from "../../data/words.ts";
 import type { Client } from "../../kube/client.ts";
 import { readLog } from "../../kube/logs.ts";
@@ -18,8 +20,6 @@ const longestLine = 4000;
 const asLogLines = (lines: string[], { run }: Scope) =>
   lines.slice(-linesKept).map((line) => `| ${shorten(run.secrets.hideIn(line), longestLine)}`);
 
-const isPlaceholder = (log: string) => /^seatrial: the node is simulated[^\n]*$/.test(log);
-
 /** Of the containers that are not ready, or else of all; and of the run before, for one that restarted. */
 export async function podLogs(client: Client, pod: JsonMap, scope: Scope): Promise<Sections> {
   const all = containerStatuses(pod);
@@ -34,7 +34,7 @@ export async function podLogs(client: Client, pod: JsonMap, scope: Scope): Promi
     const request = { ...place, container, previous, tailLines: linesKept, limitBytes: 2 ** 20 };
     const text = (await readLog(client, request, scope.signal).catch(() => "")).trimEnd();
     const title = `log of Pod ${place.pod}, container ${container}${previous ? ", before its last restart" : ""}`;
-    return text === "" || isPlaceholder(text) ? [] : [{ title, lines: asLogLines(text.split("\n"), scope), shown }];
+    return text === "" || isPlaceholderLog(text) ? [] : [{ title, lines: asLogLines(text.split("\n"), scope), shown }];
   });
   return (await Promise.all(sections)).flat();
 }

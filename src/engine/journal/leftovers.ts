@@ -1,21 +1,23 @@
 // Finds in a cluster what a journal lists, and removes it. An object counts only if it is the very one that the run made.
+
 import { allGone } from "../../checks/gone.ts";
-import { messageOf } from "../../data/errors.ts";
+import { messageOf, UserError } from "../../data/errors.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
-import { labelsOf, nameOf, type Query, uidOf } from "../../data/objects.ts";
+import { labelsOf, nameOf, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import { formatDuration } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { isPreconditionFailure, UnservedKindError } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import { describeBlockers } from "../cleanup/blockers.ts";
-import { runLabel } from "../namespaces.ts";
+import { deleteUnlessUsed, otherUsers } from "../namespace-users.ts";
+import { namespaceQuery, runLabel } from "../namespaces.ts";
 import { waitFor } from "../wait/waiter.ts";
 import { isNamespace, type Leftover } from "./read.ts";
 
 export interface Fate {
   query: Query;
-  /** `found` is for a dry run, `going` for a deletion that nobody waited for, and `left` for a failure. */
-  outcome: "found" | "deleted" | "going" | "spared" | "left";
+  /** `found` is for a dry run, `going` for a deletion that nobody waited for, `deferred` for what a live run uses, and `left` for a failure. */
+  outcome: "found" | "deleted" | "going" | "spared" | "deferred" | "left";
   reason?: string;
 }
 
@@ -59,19 +61,36 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
   const { dryRun, timeoutMs, onFate } = options;
   const lingering: { query: Query; object: JsonMap }[] = [];
   let graceMs = Math.min(finalizerMs, timeoutMs);
+  const usersOf = async (name: string | undefined) => {
+    const namespace = name && (await unlessGone((signal) => client.peek(namespaceQuery(name), signal)));
+    return namespace ? otherUsers(namespace, options.runId, client) : [];
+  };
   for (const leftover of leftovers.toReversed()) {
     const query = queryOf(leftover);
     try {
-      const found = await unlessGone((signal) => client.get(query, signal));
+      const found = await unlessGone((signal) =>
+        client.inServedVersion(query, signal, (served) => client.get(served, signal)),
+      );
       if (!found) continue;
+      query.apiVersion = queryFor(found).apiVersion;
       const reason = reasonToSpare(leftover, found, options);
+      const [user] = reason ? [] : await usersOf(isNamespace(leftover) ? leftover.name : leftover.namespace);
+      if (user) {
+        onFate({ query, outcome: "deferred", reason: `the run ${user} is using the namespace` });
+        continue;
+      }
       if (reason || dryRun) {
         onFate({ query, outcome: reason ? "spared" : "found", reason });
         continue;
       }
       const propagationPolicy = leftover.drains ? "Foreground" : "Background";
       const body = { preconditions: { uid: uidOf(found) ?? null }, propagationPolicy };
-      const object = await unlessGone((signal) => client.delete(query, body, signal));
+      const object = await unlessGone(async (signal) => {
+        if (!isNamespace(leftover)) return client.delete(query, body, signal);
+        const { users, lingering } = await deleteUnlessUsed(client, query, options.runId, body, signal);
+        if (users.length > 0) throw new UserError(`the run ${users[0]} is using it`);
+        return lingering;
+      });
       if (!object) onFate({ query, outcome: "deleted" });
       else lingering.push({ query, object });
       const pauseMs = leftover.drains ? timeoutMs : graceMs;

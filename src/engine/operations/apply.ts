@@ -8,6 +8,7 @@ import { ApiError } from "../../kube/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
 import type { CreatedObject } from "../cleanup/created.ts";
 import type { Entry } from "../journal/write.ts";
+import { useNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope, warn } from "../scope.ts";
 import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
@@ -116,6 +117,11 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
     dryRun,
     strictFields,
   }).finally(() => ours ?? entry?.gone());
-  scope.written.set(`${cluster.server} ${formatQuery(applied.query)}`, { cluster, query: applied.query });
+  scope.written.set(`${cluster.server} ${formatQuery(applied.query)}`, {
+    cluster,
+    query: applied.query,
+    manifest: object,
+  });
+  if (applied.object.kind === "Namespace" && !applied.created && !dryRun) await useNamespace(applied.object, scope);
   return applied;
 }

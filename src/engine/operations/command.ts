@@ -1,4 +1,5 @@
 // Runs users' commands. Each has its own process tree, which a timeout or an interrupt ends whole.
+
 import { UserError } from "../../data/errors.ts";
 import { Failure, type Problem } from "../../data/problem.ts";
 import { formatDuration } from "../../data/time.ts";
@@ -6,6 +7,7 @@ import { shorten } from "../../data/words.ts";
 import type { Command, Ending } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
 import { describeExit, type Exit, run, start } from "../../process/child.ts";
+import { requireNoRefusal, requireRealResultsOf } from "../real-nodes.ts";
 import { runtimeFor } from "../runtime.ts";
 import { log, type Scope, warn } from "../scope.ts";
 import { LineLog } from "./line-log.ts";
@@ -20,9 +22,10 @@ const isTooMuch = ({ stdout, stderr }: Pick<Ending, "stdout" | "stderr">) =>
 export async function runCommand(operation: RunCommand, scope: Scope): Promise<void> {
   const { command, timeoutMs } = operation;
   await scope.run.serviceAccounts.ready(scope);
+  scope.run.secrets.learnFromText(command.text);
   log(scope, `$ ${headline(command)}${operation.background ? " &" : ""}`);
   if (operation.background) return startInBackground(command, scope);
-  // Nothing else runs during the suite's set-up, so its output can be shown as it comes.
+  // The suite's own commands may run for long, so their output is recorded as it comes.
   const stream = scope.case === undefined && !command.quiet ? new LineLog(scope) : undefined;
   const {
     failure,
@@ -43,6 +46,21 @@ export interface Execution {
 }
 
 export async function execute(command: Command, scope: Scope, timeoutMs: number, stream?: LineLog): Promise<Execution> {
+  const startedAt = Date.now();
+  const execution = await executeAndReview(command, scope, timeoutMs, stream);
+  if (scope.case !== undefined && scope.run.clusters.exists(scope.cluster)) {
+    await requireNoRefusal(startedAt, scope, command, execution.output);
+    await requireRealResultsOf(command, scope);
+  }
+  return execution;
+}
+
+async function executeAndReview(
+  command: Command,
+  scope: Scope,
+  timeoutMs: number,
+  stream?: LineLog,
+): Promise<Execution> {
   if (!command.review) return (await executePlainly(command, scope, timeoutMs, stream)).execution;
   const { execution, ending } = await executePlainly(command, scope, timeoutMs, stream).catch((error) => {
     if (!(error instanceof UserError) || !error.message.startsWith("cannot start")) throw error;
@@ -80,6 +98,7 @@ async function executePlainly(
     if (command.review) throw new UserError(`the output cannot be checked: ${message}`, command.source);
     warn(scope, message, command.source);
   }
+  scope.run.secrets.learnFromText(result.output);
   const output = command.quiet ? "" : result.output.trimEnd();
   const fault = result.timedOut ? `timed out after ${formatDuration(timeoutMs)}` : faultOf(command, result, printed);
   const problem = { message: `the command ${fault}`, source: command.source, output: output || undefined };
@@ -112,6 +131,9 @@ function headline({ text }: Command): string {
 async function startInBackground(command: Command, scope: Scope): Promise<void> {
   const { program, args, options } = prepare(command, scope);
   const stream = command.quiet ? undefined : new LineLog(scope);
+  const startedAt = Date.now();
+  if (scope.case !== undefined)
+    scope.audits.push((inner) => requireNoRefusal(startedAt, { ...inner, cluster: scope.cluster }, command));
   const child = await start(program, args, { ...options, onOutput: stream?.write });
   scope.background.push(child);
   void child.exited.then((exit) => {

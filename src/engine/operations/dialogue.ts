@@ -1,10 +1,13 @@
 // Runs a console dialogue as a step of a case.
+
 import { basename, join, resolve } from "node:path";
 import { UserError } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
+import { refusalText } from "../../data/simulated.ts";
 import { formatDuration, TimeoutError, withTimeout } from "../../data/time.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
 import type { RunDialogue } from "../../plan/dialogue.ts";
+import { needsRealNodes } from "../real-nodes.ts";
 import { clusterOf, log, type Scope, warn } from "../scope.ts";
 
 export async function runDialogue(operation: RunDialogue, scope: Scope): Promise<void> {
@@ -47,6 +50,9 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
     throw new UserError(`the dialogue did not end in ${formatDuration(timeoutMs)}`, source);
   });
   log(scope, `the dialogue's seed was ${seed}, its log is ${files.log}, and its asciicast ${files.asciicast}`);
+  secrets.guard(files.log, files.asciicast);
+  if (problem?.message.includes(refusalText))
+    throw new Failure(needsRealNodes(problem.message, problem.source ?? source));
   if (problem) throw new Failure(problem);
 }
 

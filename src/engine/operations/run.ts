@@ -46,7 +46,9 @@ export async function runOperations(operations: readonly Operation[], outer: Sco
         if (inner.problems.length > 0) throw new Failure(...inner.problems);
         continue;
       }
-      const applied = await perform(operation, scope);
+      const applied = await perform(operation, scope).finally(() => {
+        if (operation.type !== "wait" && operation.type !== "namespace") scope.writes.latestAt = performance.now();
+      });
       if (applied && appliesCrd(operation)) newCrds.push(applied);
       // CRDs in a row are awaited together.
       if (newCrds.length > 0 && !appliesCrd(pending.at(-1))) await awaitServed(newCrds.splice(0), scope);

@@ -1,16 +1,22 @@
+import type { JsonMap } from "../../data/json.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
 import { TimeoutError, withTimeout } from "../../data/time.ts";
 import type { View } from "../../plan/checks.ts";
 import type { Wait } from "../../plan/plan.ts";
 import { Versions } from "../explain/versions.ts";
+import { requireRealResults } from "../real-nodes.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";
 import { type PolledCheck, type PollResult, type WaitOptions, waitFor } from "../wait/waiter.ts";
+import { heldFromTheStart, quietMs, requireMatchableKinds } from "./absence.ts";
 import { execute } from "./command.ts";
 
 export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: Scope): Promise<Problem[]> {
   const { namespace, signal, run } = scope;
   if (checks.some((check) => check.type === "command")) await run.serviceAccounts.ready(scope);
+  await requireMatchableKinds(checks, scope);
+  await requireRealResults(checks, scope);
+  const deadline = performance.now() + timeoutMs;
   const versions = new Versions(scope.stepStartedAt);
   // Only the last round's, or the log would hold the same lines many times over.
   let outputs: string[] = [];
@@ -22,18 +28,27 @@ export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: 
     }
     return { problems: [] };
   };
-  const problems = await waitFor(checks, {
+  const options = {
     client: clusterOf(scope).client,
     namespace,
-    timeoutMs,
-    holdMs,
     signal,
     poll,
-    onObject: (object) => {
+    onObject: (object: JsonMap) => {
       run.secrets.learnFrom(object);
       versions.see(object);
     },
-  });
+  };
+  let problems = await waitFor(checks, { ...options, timeoutMs, holdMs });
+  const notBefore = scope.writes.latestAt + quietMs;
+  const absences =
+    problems.length === 0 && performance.now() < notBefore
+      ? checks.filter((check) => heldFromTheStart(check, scope))
+      : [];
+  if (absences.length > 0) {
+    problems = await waitFor(absences, { ...options, timeoutMs: deadline - performance.now(), notBefore });
+  }
+  // A command or a CronJob may have made the Job only now.
+  await requireRealResults(checks, scope);
   for (const output of outputs) log(scope, output, "output");
   return problems.map((problem) => ({ ...problem, history: versions.historyOf(problem) }));
 }
@@ -59,6 +74,7 @@ async function pollOnce(
       const problems = error.cause instanceof Failure ? error.cause.problems : [{ message: error.message, source }];
       return { problems, timedOut: true };
     }
-    return { problems: problemsOf(error, source) };
+    const problems = problemsOf(error, source);
+    return { problems, isFinal: problems.some(({ message }) => message.startsWith("needs real nodes")) };
   }
 }

@@ -16,7 +16,6 @@ export async function explainCheck(
   snapshot: Snapshot,
   options: ObserverOptions,
 ): Promise<Problem[]> {
-  if (observer.judge([check], snapshot) === "holds") return [];
   const answers = observer.views(check, snapshot);
   const problems = Array.isArray(answers)
     ? check.explain(await Promise.all(answers.map(({ query, view }) => widen(query, view, options))))

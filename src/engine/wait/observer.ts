@@ -1,13 +1,17 @@
 // Reads the objects that checks ask for, and applies the checks to what was read.
+
 import type { JsonMap } from "../../data/json.ts";
 import { type Query, uidOf, versionOf } from "../../data/objects.ts";
 import { withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, isOutage, UnservedKindError } from "../../kube/errors.ts";
-import { follow, type Reading } from "../../kube/follow.ts";
+import { applyEvent, follow, keyOf, type Reading } from "../../kube/follow.ts";
 import { persist } from "../../kube/retry.ts";
+import type { WatchEvent } from "../../kube/watch.ts";
 import type { ObjectCheck, Verdict, View } from "../../plan/checks.ts";
-import { findLapse } from "./replay.ts";
+import { Slots } from "../slots.ts";
+import { changesSince } from "./replay.ts";
+import { Sources } from "./sources.ts";
 
 /** A reading for each distinct query. Checks that ask the same share one. */
 export type Snapshot = ReadonlyMap<Query, Reading>;
@@ -22,10 +26,13 @@ export interface ObserverOptions {
 
 // Objects that never stop changing are taken to hold together after this many reads in a row.
 export const mostConfirmations = 3;
+const maxRequests = 64;
 
 export class Observer {
   readonly #options: ObserverOptions;
   readonly #queries = new Map<ObjectCheck, Query[]>();
+  readonly #sources: Sources;
+  readonly #readers = new Map<Query, ObjectCheck[]>();
   readonly #judged = new Map<ObjectCheck, { readings: (Reading | undefined)[]; verdict: Verdict }>();
 
   constructor(checks: readonly ObjectCheck[], options: ObserverOptions) {
@@ -39,7 +46,9 @@ export class Observer {
         return distinct.get(key) ?? query;
       });
       this.#queries.set(check, queries);
+      for (const query of queries) if (!this.#readers.get(query)?.push(check)) this.#readers.set(query, [check]);
     }
+    this.#sources = new Sources(distinct.values());
   }
 
   queriesOf(checks: readonly ObjectCheck[]): Query[] {
@@ -50,14 +59,16 @@ export class Observer {
   async read(checks: readonly ObjectCheck[], timeoutMs: number, base: Snapshot = new Map()): Promise<Snapshot> {
     const { client, signal, onObject } = this.#options;
     const snapshot = new Map(base);
+    const slots = new Slots(maxRequests);
+    const readOne = async (source: Query, bounded: AbortSignal): Promise<unknown> => {
+      const reading: Reading = await slots.hold(() => client.read(source, bounded)).catch((error) => ({ error }));
+      const apart = "error" in reading && hasStatus(reading.error, 403, 405) ? this.#sources.split(source) : [];
+      if (apart.length > 0) return Promise.all(apart.map((query) => readOne(query, bounded)));
+      if ("objects" in reading) for (const object of reading.objects) onObject?.(object);
+      return this.#sources.store(snapshot, source, reading);
+    };
     await withTimeout(timeoutMs, signal, (bounded) =>
-      Promise.all(
-        this.queriesOf(checks).map(async (query) => {
-          const reading: Reading = await client.read(query, bounded).catch((error) => ({ error }));
-          if ("objects" in reading) for (const object of reading.objects) onObject?.(object);
-          snapshot.set(query, reading);
-        }),
-      ),
+      Promise.all(this.#sources.of(this.queriesOf(checks)).map((source) => readOne(source, bounded))),
     );
     signal.throwIfAborted();
     return snapshot;
@@ -72,9 +83,26 @@ export class Observer {
     for (let reads = 0; reads < mostConfirmations && this.judge(checks, current) === "holds"; reads++) {
       const previous = current;
       current = await this.read(checks, timeoutMs, previous);
-      if (this.queriesOf(checks).length === 1 || this.isUnchanged(checks, previous, current)) break;
+      if (!this.spansSources(checks) || this.isUnchanged(checks, previous, current)) break;
     }
     return current;
+  }
+
+  /** Whether the checks rest on more than one request, and so on more than one moment. */
+  spansSources(checks: readonly ObjectCheck[]): boolean {
+    return this.#sources.of(this.queriesOf(checks)).length > 1;
+  }
+
+  /** The checks that ask any of the queries. */
+  readersOf(queries: readonly Query[]): ObjectCheck[] {
+    return [...new Set(queries.flatMap((query) => this.#readers.get(query) ?? []))];
+  }
+
+  /** The same for snapshots that show these checks the same versions of the same objects. */
+  fingerprint(checks: readonly ObjectCheck[], snapshot: Snapshot): string {
+    return this.queriesOf(checks)
+      .map((query) => fingerprint(snapshot.get(query)))
+      .join(";");
   }
 
   isUnchanged(checks: readonly ObjectCheck[], before: Snapshot, after: Snapshot): boolean {
@@ -82,39 +110,54 @@ export class Observer {
   }
 
   /** Keeps a copy of `from` current until the signal aborts, calling back after each change. */
-  follow(from: Snapshot, signal: AbortSignal, onChange: (query: Query) => void): Snapshot {
+  follow(from: Snapshot, signal: AbortSignal, onChange: (queries: Query[]) => void): Snapshot {
     const { client, onObject } = this.#options;
     const live = new Map(from);
-    for (const [query, first] of from) {
-      const onReading = (reading: Reading, changed?: JsonMap) => {
-        if ("objects" in reading) for (const object of changed ? [changed] : reading.objects) onObject?.(object);
-        live.set(query, reading);
-        onChange(query);
+    for (const source of this.#sources.of(this.#readers.keys())) {
+      const onReading = (reading: Reading, event?: WatchEvent) => {
+        if ("objects" in reading) for (const object of event ? [event.object] : reading.objects) onObject?.(object);
+        onChange(this.#sources.store(live, source, reading, event));
       };
-      void follow(client, query, { from: first, onReading, signal });
+      void follow(client, source, { from: from.get(source), onReading, signal });
     }
     return live;
   }
 
   /**
-   * Notes where the server's history stands. Gives the function that goes through it from there, and finds a state that
-   * contradicts a check. Histories cannot be lined up, so it leaves out checks that have several queries.
+   * Notes where the server's history stands. Gives the function that goes through the states from there on. The
+   * snapshot that it yields is changed in place.
    */
-  async bookmark(checks: readonly ObjectCheck[], base: Snapshot, timeoutMs: number) {
+  async bookmark(base: Snapshot, timeoutMs: number) {
     const { client, signal } = this.#options;
-    const simple = checks.filter((check) => this.#queries.get(check)?.length === 1);
-    const replays = await Promise.all(
-      this.queriesOf(simple).map(async (query) => {
-        const from = await persist(timeoutMs, signal, (bounded) => client.list(query, bounded)).catch(() => undefined);
-        const including = (state: Reading) => new Map(base).set(query, state);
-        return async (stage: AbortSignal) => {
-          const isLapse = (state: Reading) => this.contradicts(simple, including(state));
-          const lapse = from && (isLapse(from) ? from : await findLapse(client, query, from, isLapse, stage));
-          return lapse && including(lapse);
-        };
+    const sources = this.#sources;
+    const starts = await Promise.all(
+      sources.of(this.#readers.keys()).map(async (source) => {
+        const from = await persist(timeoutMs, signal, (bounded) => client.list(source, bounded)).catch(() => undefined);
+        return from ? [{ source, from, objects: new Map(from.objects.map((object) => [keyOf(object), object])) }] : [];
       }),
     );
-    return async (stage: AbortSignal) => (await Promise.all(replays.map((replay) => replay(stage)))).find(Boolean);
+    return async function* (stage: AbortSignal): AsyncGenerator<{ state: Snapshot; touched: Query[] }> {
+      const histories = await Promise.all(
+        starts
+          .flat()
+          .map(async (start) =>
+            (await changesSince(client, start.source, start.from.version, stage)).map((event) => ({ start, event })),
+          ),
+      );
+      const state = new Map(base);
+      yield { state, touched: starts.flat().flatMap(({ source, from }) => sources.store(state, source, from)) };
+      // Where one etcd stores them all, versions are numbers that put the changes of all kinds in order.
+      const changes = histories
+        .flat()
+        .sort((a, b) => Number(versionOf(a.event.object)) - Number(versionOf(b.event.object)) || 0);
+      for (const {
+        start: { source, objects },
+        event,
+      } of changes) {
+        if (applyEvent(objects, source, event))
+          yield { state, touched: sources.store(state, source, { objects: [...objects.values()] }, event) };
+      }
+    };
   }
 
   /** Whether a read failed for a reason that says nothing of the objects, and may soon pass. */
@@ -122,15 +165,17 @@ export class Observer {
     return [...snapshot.values()].some((reading) => "error" in reading && isPassing(reading.error));
   }
 
+  /** A stale status counts as pending here. */
   judge(checks: readonly ObjectCheck[], snapshot: Snapshot): Verdict {
     const verdicts = checks.map((check) => this.#judgeOne(check, snapshot));
-    return verdicts.includes("failed") ? "failed" : verdicts.includes("pending") ? "pending" : "holds";
+    return verdicts.includes("failed") ? "failed" : verdicts.every((one) => one === "holds") ? "holds" : "pending";
   }
 
-  /** Whether the objects themselves speak against a check, as opposed to a read that failed. */
+  /** Whether the objects themselves speak against a check, as opposed to a read that failed or a stale status. */
   contradicts(checks: readonly ObjectCheck[], snapshot: Snapshot): boolean {
     return checks.some(
-      (check) => this.#judgeOne(check, snapshot) !== "holds" && Array.isArray(this.views(check, snapshot)),
+      (check) =>
+        !["holds", "stale"].includes(this.#judgeOne(check, snapshot)) && Array.isArray(this.views(check, snapshot)),
     );
   }
 

@@ -22,6 +22,8 @@ export interface WaitOptions extends ObserverOptions {
   timeoutMs: number;
   /** Once the checks hold, they must go on holding this long. */
   holdMs?: number;
+  /** The checks do not count before this time, by `performance.now()`, unless one fails for good. */
+  notBefore?: number;
   /** Runs the checks in order, each with this limit, up to the first that fails. */
   poll?(checks: { check: PolledCheck; views: View[] }[], timeoutMs: number): Promise<PollResult>;
 }
@@ -33,6 +35,7 @@ const shortestPollMs = 1000;
 const longestPauseMs = 500;
 // How long after the timeout the last look is tried again, if the server could not be asked.
 const overtimeMs = 10_000;
+const maxExplained = 50;
 
 /** Gives no problems if the checks came to hold together. They are judged at least once, whatever the timeout. */
 export async function waitFor(checks: readonly Check[], options: WaitOptions): Promise<Problem[]> {
@@ -90,6 +93,7 @@ class Waiter {
 
   async wait(stage: AbortSignal): Promise<{ held: Snapshot } | { problems: Problem[] }> {
     let isLast = this.#msLeft() <= 0;
+    let roundAt = performance.now();
     let seen = await this.#observer.read(this.#all, this.#readMs());
     // A command may take long, and what fails the step meanwhile must be seen.
     if (this.#polled.length > 0) this.#follow(seen, stage);
@@ -97,7 +101,16 @@ class Waiter {
       const { verdict, snapshot } = await this.#round(seen, isLast);
       if (this.#isMoot) return { problems: [] };
       if (this.#liveVerdict === "failed") return { problems: await this.#explain(this.#sighting ?? seen) };
-      if (verdict === "holds") return { held: snapshot };
+      const earlyMs = (this.#options.notBefore ?? 0) - roundAt;
+      if (verdict === "holds" && earlyMs <= 0) return { held: snapshot };
+      if (verdict === "holds") {
+        this.#live ?? this.#follow(snapshot, stage);
+        await this.#pause((this.#options.notBefore ?? 0) - performance.now());
+        roundAt = performance.now();
+        isLast = this.#msLeft() <= 0;
+        seen = await this.#observer.read(this.#all, this.#readMs());
+        continue;
+      }
       if (verdict === "pending" && isLast && this.#observer.metOutage(snapshot) && this.#msLeft() > -overtimeMs) {
         await sleep(this.#backoff.next(), this.#options.signal);
         seen = await this.#observer.read(this.#all, this.#readMs());
@@ -106,6 +119,7 @@ class Waiter {
       if (verdict === "failed" || isLast) return { problems: await this.#explain(snapshot) };
       const next = await this.#nextChance(this.#live ?? this.#follow(snapshot, stage));
       isLast = next === undefined;
+      roundAt = performance.now();
       // The last look asks the server, so a watch that stalled cannot fail the step.
       seen = next ?? (await this.#observer.read(this.#all, this.#readMs()));
     }
@@ -114,26 +128,43 @@ class Waiter {
   async hold(held: Snapshot, holdMs: number, stage: AbortSignal): Promise<Problem[]> {
     const observer = this.#observer;
     let broken: Snapshot | undefined;
-    const live = observer.follow(held, stage, () =>
-      this.#guarded(() => {
-        if (broken || !observer.contradicts(this.#all, live)) return;
-        broken = new Map(live);
-        this.#alarm.ring();
-      }),
-    );
-    const replay = await observer.bookmark(this.#all, held, overtimeMs);
+    // A probe takes time to judge, so each state that it must see is put by for it.
+    const probed = new Set(this.#probedQueries());
+    const probes = this.#polled.filter((check) => this.#inputs.get(check)?.queries.length);
+    const unprobed: Snapshot[] = [];
+    const seen = new Set([observer.fingerprint([...this.#inputs.values()], held)]);
+    const see = (state: Snapshot, touched: Query[]) => {
+      if (!broken && observer.contradicts(observer.readersOf(touched), state)) broken = new Map(state);
+      if (touched.some((query) => probed.has(query))) {
+        const print = observer.fingerprint([...this.#inputs.values()], state);
+        if (!seen.has(print) && seen.add(print)) unprobed.push(new Map(state));
+      }
+      if (broken || unprobed.length > 0) this.#alarm.ring();
+    };
+    const probeAll = async () => {
+      for (let state = unprobed.shift(); state && !broken && !this.#isMoot; state = unprobed.shift()) {
+        await this.#poll(state, probes, this.#options.timeoutMs);
+        if (this.#pollProblems?.length) broken = state;
+      }
+    };
+    const live = observer.follow(held, stage, (touched) => this.#guarded(() => see(live, touched)));
+    const replay = await observer.bookmark(held, overtimeMs);
     const start = performance.now();
     // Timed to end as the hold does.
-    const lapse = sleep(holdMs - replayMs, stage).then(() => replay(stage));
-    lapse.catch(() => {});
+    const replayed = sleep(holdMs - replayMs, stage).then(async () => {
+      for await (const { state, touched } of replay(stage)) see(state, touched);
+    });
+    replayed.catch(() => {});
     for (;;) {
       const msLeft = start + holdMs - performance.now();
       await this.#pause(msLeft > 0 && this.#polled.length === 0 ? msLeft : Math.min(Math.abs(msLeft), longestPauseMs));
       const overMs = performance.now() - start - holdMs;
+      if (!broken && overMs >= 0) await replayed;
+      await probeAll();
       if (!broken && this.#polled.length > 0) await this.#poll(new Map(live), this.#polled, this.#options.timeoutMs);
       if (this.#isMoot && !broken) return [];
       if (this.#pollProblems?.length) broken ??= new Map(live);
-      if (!broken && overMs >= 0) broken = (await lapse) ?? broken;
+
       if (!broken && overMs >= 0) {
         // Only the server can say that nothing happened. An error says nothing, so it is tried again for a while.
         const last = await observer.read(this.#all, shortestReadMs);
@@ -163,7 +194,7 @@ class Waiter {
       if (confirmed.verdict !== "holds") return confirmed;
       snapshot = await observer.read(this.#afterPolled, this.#readMs(), snapshot);
     }
-    if (observer.queriesOf(this.#afterPolled).length > 1) {
+    if (observer.spansSources(this.#afterPolled)) {
       snapshot = await observer.confirm(this.#afterPolled, this.#readMs(), snapshot);
     }
     return { verdict: observer.judge(this.#afterPolled, snapshot), snapshot };
@@ -191,7 +222,7 @@ class Waiter {
   async #confirmProbes(seen: Snapshot): Promise<{ verdict: Verdict; snapshot: Snapshot }> {
     const probes = this.#polled.filter((check) => !isVolatile(check));
     const inputs = probes.flatMap((check) => this.#inputs.get(check) ?? []);
-    const needsIt = inputs.length > 0 && this.#observer.queriesOf(this.#all).length > 1;
+    const needsIt = inputs.length > 0 && this.#observer.spansSources(this.#all);
     let snapshot = seen;
     for (let reads = 0; needsIt && reads < mostConfirmations; reads++) {
       const previous = snapshot;
@@ -208,13 +239,20 @@ class Waiter {
   }
 
   #follow(from: Snapshot, stage: AbortSignal): Snapshot {
-    const live = this.#observer.follow(from, stage, (query) =>
+    const observer = this.#observer;
+    const probed = new Set(this.#probedQueries());
+    // Kept up to date check by check, so that an event costs the same however many checks there are.
+    const unmet = new Set(this.#all.filter((check) => observer.judge([check], from) !== "holds"));
+    const live = observer.follow(from, stage, (touched) =>
       this.#guarded(() => {
         const before = this.#liveVerdict;
         if (before === "failed") return;
-        this.#liveVerdict = this.#observer.judge(this.#all, live);
+        const readers = observer.readersOf(touched);
+        for (const check of readers) unmet[observer.judge([check], live) === "holds" ? "delete" : "add"](check);
+        this.#liveVerdict =
+          observer.judge(readers, live) === "failed" ? "failed" : unmet.size > 0 ? "pending" : "holds";
         const isNews = this.#liveVerdict !== before && this.#liveVerdict !== "pending";
-        if (!isNews && !this.#probedQueries().includes(query)) return;
+        if (!isNews && !touched.some((query) => probed.has(query))) return;
         this.#sighting = new Map(live);
         this.#alarm.ring();
       }),
@@ -255,8 +293,15 @@ class Waiter {
     const observer = this.#observer;
     // When the step ends early, the checks that had no time to come true would only hide the one that ended it.
     const decisive = this.#all.filter((check) => observer.judge([check], snapshot) === "failed");
-    const explainAll = async (checks: ObjectCheck[]) =>
-      (await Promise.all(checks.map((check) => explainCheck(check, observer, snapshot, this.#options)))).flat();
+    const explainAll = async (checks: ObjectCheck[]) => {
+      const unmet = checks.filter((check) => observer.judge([check], snapshot) !== "holds");
+      const shown = unmet.slice(0, maxExplained).map((check) => explainCheck(check, observer, snapshot, this.#options));
+      const more = unmet.length - shown.length;
+      return [
+        ...(await Promise.all(shown)).flat(),
+        ...(more > 0 ? [{ message: `${more} more checks do not hold` }] : []),
+      ];
+    };
     if (decisive.length > 0) return explainAll(decisive);
     const [before, after] = await Promise.all([explainAll(this.#beforePolled), explainAll(this.#afterPolled)]);
     const unread = await explainAll([...this.#inputs.values()]);

@@ -1,4 +1,5 @@
 // One run of a Test as a plan. All of it is compiled before any of it runs.
+
 import { fromFile, testInfo, timeoutsInfo } from "../../checks/tree/index.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
@@ -13,6 +14,7 @@ import { cleanupTimeoutOf, inherit, suiteOptions } from "./options.ts";
 import type { TestFields } from "./schema.ts";
 import type { Settings } from "./settings.ts";
 import { compileStep } from "./step.ts";
+import { checkUnusedFiles } from "./unused-files.ts";
 
 export interface TestRun {
   test: Part<TestFields>;
@@ -38,10 +40,17 @@ export async function loadCase(run: TestRun, namespace: string, settings: Settin
   const spec = fieldOf(test, "spec");
   const outer = { ...suiteOptions(settings), directory };
   const options = inherit(outer, spec);
-  const site: Site = { ...reader, options, mayNotRun: false, files: [test.at().file], programs: [], manifests: [] };
+  const site: Site = {
+    ...reader,
+    options,
+    mayNotRun: false,
+    files: [test.at().file],
+    programs: [],
+    manifests: [],
+    absent: [],
+  };
   if (spec.fields.failFast !== undefined)
     reader.warn("a Test's failFast has no effect, as in Chainsaw", spec.at("failFast"));
-  if (spec.fields.steps.length === 0) reader.warn("this test has no steps, so it tests nothing", spec.at("steps"));
 
   // The test's own compiler takes over only after these two.
   const scenario = itemsOf(fieldOf(spec, "scenarios"))[scenarioId - 1];
@@ -60,6 +69,8 @@ export async function loadCase(run: TestRun, namespace: string, settings: Settin
   const around = { link, site, catch: [...settings.catch, ...itemsOf(fieldOf(spec, "catch"))], context: () => context };
   const steps = [];
   for (const [i, step] of itemsOf(fieldOf(spec, "steps")).entries()) steps.push(await compileStep(step, i + 1, around));
+  checkUnusedFiles(test, directory, reader.warn);
+  const isEmpty = spec.fields.steps.every((step) => !step.use && !step.try && !step.finally && !step.cleanup);
   const binding = link.defer(spec.at("bindings"), async () => {
     context = await bind(context);
     return [];
@@ -78,7 +89,7 @@ export async function loadCase(run: TestRun, namespace: string, settings: Settin
       return { manifest, clusters: settings.hasCluster || context.cluster ? [context.cluster] : [] };
     },
     before: spec.fields.bindings?.length ? [binding] : [],
-    steps,
+    steps: isEmpty ? [] : steps,
     // Repeats of a test may overlap, but not in one namespace.
     claims: spec.fields.namespace || isShared || ownTemplate ? [{ kind: "test", name: `${id}/${scenarioId}` }] : [],
     manifests: settings.hasCluster ? site.manifests : [],

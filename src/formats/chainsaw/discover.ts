@@ -1,16 +1,20 @@
 // The Tests of a folder: those of its test file, or the one that its numbered files make.
+
 import { basename, join, resolve } from "node:path";
-import { UserError, type Warn } from "../../data/errors.ts";
-import { getString } from "../../data/json.ts";
+import { UserError } from "../../data/errors.ts";
+import { getString, isMap } from "../../data/json.ts";
+import { readYamlFile } from "../../data/yaml/read.ts";
+import { isNamedAsCheck, isPutAside, parseStepName, requireNoCheck } from "../common/step-names.ts";
 import { decode, firstVersion, type Part, readDocuments } from "./documents.ts";
-import { type Folder, stepFileName } from "./folders.ts";
+import type { Folder } from "./folders.ts";
+import { entriesOf } from "./folders.ts";
 import { type StepFields, type TestFields, test as testSchema } from "./schema.ts";
 
 /** One that does not load is kept, so that it fails where Chainsaw would refuse the whole run. */
 export type FoundTest = { name: string; directory: string } & ({ test: Part<TestFields> } | { error: UserError });
 
-export function testsIn(folder: Folder, warn: Warn): FoundTest[] {
-  const { path: directory, testFile } = folder;
+export function testsIn(folder: Folder): FoundTest[] {
+  const { path: directory, testFile, misnamed } = folder;
   const folderName = basename(resolve(directory)).toLowerCase().replaceAll("_", "-");
   const guarded = (name: string, read: () => FoundTest[]): FoundTest[] => {
     try {
@@ -20,9 +24,16 @@ export function testsIn(folder: Folder, warn: Warn): FoundTest[] {
       return [{ name, directory, error }];
     }
   };
-  if (!testFile) return [{ name: folderName, directory, test: numberedTest(folderName, folder, warn) }];
   return guarded(folderName, () => {
-    const documents = readDocuments(testFile, warn);
+    if (misnamed) {
+      const advice = testFile ? `move its Test into ${basename(testFile)}` : "rename it chainsaw-test.yaml";
+      throw new UserError(`this file is named almost as a test file, and would not run; ${advice}`, {
+        file: misnamed,
+        line: 1,
+      });
+    }
+    if (!testFile) return [{ name: folderName, directory, test: numberedTest(folderName, folder) }];
+    const documents = readDocuments(testFile);
     if (documents.length === 0) throw new UserError("this file holds no Test", { file: testFile });
     return documents.flatMap((document) => {
       const name = getString(document.value, "metadata", "name") || folderName;
@@ -31,24 +42,37 @@ export function testsIn(folder: Folder, warn: Warn): FoundTest[] {
   });
 }
 
-function numberedTest(name: string, { path, stepFiles }: Folder, warn: Warn): Part<TestFields> {
+function numberedTest(name: string, { path, stepFiles }: Folder): Part<TestFields> {
+  const stray = entriesOf(path).find(
+    ({ name: file }) =>
+      /^\d.*\.ya?ml\.\w+$/i.test(file) &&
+      isNamedAsCheck(file) &&
+      !isPutAside(file) &&
+      !stepFiles.some((one) => file.startsWith(one)),
+  );
+  if (stray)
+    throw new UserError(`this file would not be checked; rename it ${stray.name.replace(/\.\w+$/, "")}`, {
+      file: join(path, stray.name),
+      line: 1,
+    });
   const files = stepFiles.map((file) => {
-    const [, index = "", title = ""] = stepFileName.exec(file) ?? [];
-    if (/^(assert|errors?)\b/.test(title) && !["assert", "errors"].includes(title)) {
-      warn(`this file is applied, as in Chainsaw; only ${index}-assert and ${index}-errors are checks`, {
-        file: join(path, file),
-      });
+    const { digits: index = "", role = "apply" } = parseStepName(file) ?? {};
+    if (role === "apply" && /ass|asr|err|check|verif|expect|valid/i.test(file)) {
+      requireNoCheck(
+        join(path, file),
+        readYamlFile(join(path, file)).flatMap(({ value, sourceOf }) => (isMap(value) ? { value, sourceOf } : [])),
+      );
     }
-    return { file, index, title };
+    return { file, index, role };
   });
   const steps = [...new Set(files.map(({ index }) => index))].sort().map((index): StepFields => {
     const own = files.filter((one) => one.index === index);
     return {
       name: `step-${index}`,
       try: [
-        ...own.filter(({ title }) => title !== "assert" && title !== "errors").map(({ file }) => ({ apply: { file } })),
-        ...own.filter(({ title }) => title === "assert").map(({ file }) => ({ assert: { file } })),
-        ...own.filter(({ title }) => title === "errors").map(({ file }) => ({ error: { file } })),
+        ...own.filter(({ role }) => role === "apply").map(({ file }) => ({ apply: { file } })),
+        ...own.filter(({ role }) => role === "assert").map(({ file }) => ({ assert: { file } })),
+        ...own.filter(({ role }) => role === "errors").map(({ file }) => ({ error: { file } })),
       ],
     };
   });

@@ -1,6 +1,6 @@
 // Chainsaw's own documents, and their parts, each of which knows where it is written.
 import type * as z from "zod";
-import { type Source, UserError, type Warn } from "../../data/errors.ts";
+import { type Source, UserError } from "../../data/errors.ts";
 import { formatPath, getString, type Json, type JsonPath } from "../../data/json.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import { readYamlFile, type YamlDocument } from "../../data/yaml/read.ts";
@@ -15,7 +15,7 @@ export interface Part<Fields> {
 export const firstVersion = "chainsaw.kyverno.io/v1alpha1";
 
 /** As in Chainsaw, a key may not come twice: a second `try` would silently replace the first. */
-export const readDocuments = (file: string, warn: Warn) => readYamlFile(file, warn, { uniqueKeys: true });
+export const readDocuments = (file: string) => readYamlFile(file, { uniqueKeys: true });
 
 export function decode<Fields>(
   document: YamlDocument,

@@ -75,7 +75,7 @@ function readFiles(pattern: string, reader: TestReader, source: Source): YamlDoc
   const files = matchingFiles(pattern);
   if (files.length === 0) throw new UserError(`no file matches ${pattern}${similarEntry(pattern)}`, source);
   reader.files.push(...files);
-  return files.flatMap((file) => readYamlFile(file, reader.warn));
+  return files.flatMap((file) => readYamlFile(file));
 }
 
 /** Go's patterns have only *, ? and [], so all else that picomatch knows is made literal. */

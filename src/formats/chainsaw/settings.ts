@@ -1,5 +1,5 @@
 // A suite's settings: the Configuration in either version, overridden by the flags that were given.
-import { UserError, type Warn } from "../../data/errors.ts";
+import { UserError } from "../../data/errors.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
 import { decode, fieldOf, firstVersion, given, itemsOf, type Part, readDocuments } from "./documents.ts";
 import { type ConfigFields, configurationV1, configurationV2, type OperationFields } from "./schema.ts";
@@ -30,16 +30,16 @@ const secondVersion = "chainsaw.kyverno.io/v1alpha2";
 export const withoutUndefined = <Fields extends object>(fields: Fields) =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<Fields>;
 
-export function readConfiguration(file: string | undefined, flags: ConfigFields, warn: Warn): Configuration {
-  const read = file === undefined ? { fields: {}, catch: [] } : readFile(file, warn);
+export function readConfiguration(file: string | undefined, flags: ConfigFields): Configuration {
+  const read = file === undefined ? { fields: {}, catch: [] } : readFile(file);
   const own: ConfigFields = read.fields;
   const timeouts = { ...own.timeouts, ...withoutUndefined(flags.timeouts ?? {}) };
   const clusters = { ...own.clusters, ...flags.clusters };
   return { ...read, file, fields: { ...own, ...withoutUndefined(flags), timeouts, clusters } };
 }
 
-function readFile(file: string, warn: Warn): Configuration {
-  const [document, second] = readDocuments(file, warn);
+function readFile(file: string): Configuration {
+  const [document, second] = readDocuments(file);
   if (!document || second)
     throw new UserError("a config file holds one Configuration", second?.sourceOf([]) ?? { file });
   if (getString(document.value, "apiVersion") === firstVersion) {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { stepInfo } from "../../checks/tree/index.ts";
 import { UserError } from "../../data/errors.ts";
+import type { Query } from "../../data/objects.ts";
 import type { Operation, Step } from "../../plan/plan.ts";
 import { isFolder } from "../common/files.ts";
 import { compileEntry } from "./bindings.ts";
@@ -32,6 +33,7 @@ export async function compileStep(part: Part<StepFields>, id: number, around: Su
   if (blockNames.every((name) => !body.fields[name])) around.site.warn("this step does nothing", part.at());
   const enter = await compileEntry(part, options, bindings);
   const state: StepState = { link };
+  const absent: Query[] = [];
   const compileBlock = async (name: (typeof blockNames)[number], entries: Part<OperationFields>[]) => {
     const before = options;
     const operations: Operation[] = [];
@@ -39,7 +41,7 @@ export async function compileStep(part: Part<StepFields>, id: number, around: Su
       // An operation's compiler lasts for the rest of its step.
       options = { ...options, compiler: entry.fields.compiler ?? options.compiler };
       const onFailure = name === "try" && !entry.fields.continueOnError ? "stop" : "continue";
-      const site = { ...around.site, options, mayNotRun: name === "catch" };
+      const site = { ...around.site, options, absent: name === "try" ? absent : [], mayNotRun: name === "catch" };
       if (site.mayNotRun) Object.assign(site, { programs: [...site.programs], manifests: [] });
       operations.push(await compileOperation(entry, i + 1, onFailure, state, site));
     }
@@ -56,20 +58,21 @@ export async function compileStep(part: Part<StepFields>, id: number, around: Su
     try: [begin, ...(await compileBlock("try", tried))],
     catch: await compileBlock("catch", [...around.catch, ...itemsOf(fieldOf(body, "catch"))]),
     catchesEarlier: true,
+    absent,
     finally: await compileBlock("finally", itemsOf(fieldOf(body, "finally"))),
     cleanup: await compileBlock("cleanup", itemsOf(fieldOf(body, "cleanup"))),
     cleanupDelayMs: options.cleanupDelayMs,
   };
 }
 
-function withTemplate(part: Part<StepFields>, { options, files, warn }: Site) {
+function withTemplate(part: Part<StepFields>, { options, files }: Site) {
   const own = itemsOf(fieldOf(part, "bindings"));
   const use = given(fieldOf(part, "use"));
   if (!use) return { body: part, bindings: own };
   const clash = blockNames.find((name) => part.fields[name] !== undefined);
   if (clash) throw new UserError(`a step that uses a template cannot have its own ${clash}`, part.at(clash));
   const file = join(options.directory ?? ".", use.fields.template);
-  const [document, second] = isFolder(file, use.at("template")) ? [] : readDocuments(file, warn);
+  const [document, second] = isFolder(file, use.at("template")) ? [] : readDocuments(file);
   if (!document || second) throw new UserError(`${file} must be a file with one StepTemplate`, use.at("template"));
   files.push(file);
   const body: Part<StepFields> = fieldOf(decode(document, stepTemplate, "StepTemplate"), "spec");

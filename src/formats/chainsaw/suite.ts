@@ -1,7 +1,9 @@
 // A Chainsaw suite as a plan: the shared namespace, if there is one, and a case for each run of each Test.
+
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { nameOf } from "../../data/objects.ts";
 import type { CaseEntry, Operation, Suite } from "../../plan/plan.ts";
+import { noSteps } from "../../plan/plan.ts";
 import type { Reader } from "../common/files.ts";
 import { loadCase, namespaceCreationMs, rootContext } from "./case.ts";
 import { Link } from "./context.ts";
@@ -41,7 +43,7 @@ export async function loadSuite(settings: Settings, findFolders: () => Folder[],
     },
     findCases: () =>
       toEntries(
-        findFolders().flatMap((folder) => testsIn(folder, reader.warn)),
+        findFolders().flatMap((folder) => testsIn(folder)),
         settings,
         () => shared,
         reader,
@@ -102,7 +104,7 @@ async function toEntries(
       return {
         ...named,
         namespace: { name: namespace || fields.namespace || undefined, prefix: "chainsaw" },
-        skip: skip ? "the test says skip: true" : elsewhere,
+        skip: skip ? "the test says skip: true" : test.fields.spec.steps.length === 0 ? noSteps : elsewhere,
         isSolitary: concurrent === false || undefined,
         load: (chosen, warn) => loadCase(run, chosen, settings, { warn, signal }),
       };

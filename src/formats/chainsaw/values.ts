@@ -1,5 +1,5 @@
 // `$values`: files merged in order, then assignments in the syntax of Helm's --set.
-import { UserError, type Warn } from "../../data/errors.ts";
+import { UserError } from "../../data/errors.ts";
 import { getKey, isMap, type Json, type JsonMap, setKey } from "../../data/json.ts";
 import { readStandardInput } from "../../data/text.ts";
 import { parseYaml, readYamlFile } from "../../data/yaml/read.ts";
@@ -8,14 +8,14 @@ import { parseYaml, readYamlFile } from "../../data/yaml/read.ts";
 const highestIndex = 65_536;
 const mostLevels = 30;
 
-export async function readValues(files: string[], warn: Warn): Promise<JsonMap> {
+export async function readValues(files: string[]): Promise<JsonMap> {
   const values: JsonMap = {};
   for (const file of files) {
-    const [first, second] =
-      file.trim() === "-" ? parseYaml(readStandardInput(), "stdin", { warn }) : readYamlFile(file, warn);
-    if (second) warn("only the first document of a values file is read", second.sourceOf([]));
-    if (first && !isMap(first.value)) throw new UserError("values must be a map", first.sourceOf([]));
-    if (isMap(first?.value)) mergeInto(values, first.value);
+    const documents = file.trim() === "-" ? parseYaml(readStandardInput(), "stdin") : readYamlFile(file);
+    for (const { value, sourceOf } of documents) {
+      if (!isMap(value)) throw new UserError("values must be a map", sourceOf([]));
+      mergeInto(values, value);
+    }
   }
   return values;
 }

@@ -25,12 +25,22 @@ export function listFolder(directory: string, source?: Source): Dirent[] {
   }
 }
 
-export async function readUrl(url: string, { warn, signal }: Reader, source?: Source): Promise<YamlDocument[]> {
+export async function readUrl(url: string, { signal }: Reader, source?: Source): Promise<YamlDocument[]> {
   const bytes = await buffer(download(url, { signal, maxBytes: maxTextBytes })).catch((error) => {
     throw error instanceof UserError ? new UserError(error.message, source) : error;
   });
   const name = displayUrl(url);
-  return parseYaml(decodeText(bytes, name), name, { warn });
+  return parseYaml(decodeText(bytes, name), name);
+}
+
+/** Follows links. A broken link is neither a file nor a folder. */
+export function leadsToFolder(entry: Dirent, directory: string): boolean {
+  if (!entry.isSymbolicLink()) return entry.isDirectory();
+  try {
+    return statSync(join(directory, entry.name)).isDirectory();
+  } catch {
+    return false;
+  }
 }
 
 export function isFolder(path: string, source?: Source): boolean {

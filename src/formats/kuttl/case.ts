@@ -1,25 +1,23 @@
-// A case's folder as a plan. All steps load before any runs.
-import { basename, join } from "node:path";
 import { newSeed } from "../../console/machine/random.ts";
-import { stringifyJson } from "../../data/json.ts";
 import type { Case } from "../../plan/plan.ts";
 import { toCommandOperations } from "./commands.ts";
-import { stepNameMeant } from "./file-names.ts";
 import type { CaseReader } from "./reading.ts";
 import { toMs } from "./schema-parts.ts";
 import { isLazy, toStep } from "./step.ts";
 import { emptyStep, readStep, type StepContents } from "./step-contents.ts";
+import type { CaseFiles, FileRules } from "./step-files.ts";
 import { findStepFiles } from "./step-files.ts";
 import { timeoutFor } from "./timeouts.ts";
 
-export async function loadCase(reader: CaseReader, isIgnored: (name: string) => boolean): Promise<Case> {
-  const { directory, settings, warn } = reader;
+export async function loadCase(reader: CaseReader, rules: FileRules): Promise<Case> {
+  const { directory, settings } = reader;
   const { fields } = settings;
-  const files = findStepFiles(directory, isIgnored);
+  const files = findStepFiles(directory, rules);
+  if (files.refusal) throw files.refusal;
   const hooks = (name: "beforeEach" | "afterEach") =>
     toCommandOperations(fields.hooks?.[name], (i) => settings.at("hooks", name, i), {
       directory: ".",
-      timeoutMs: timeoutFor("command", fields),
+      timeoutMs: timeoutFor(name === "beforeEach" ? "setupCommand" : "cleanupCommand", fields),
       runsAll: name === "afterEach",
     });
   const plan: Case = {
@@ -27,7 +25,7 @@ export async function loadCase(reader: CaseReader, isIgnored: (name: string) => 
     before: await hooks("beforeEach"),
     steps: [],
     finally: await hooks("afterEach"),
-    timeoutMs: timeoutFor("apply", fields),
+    timeoutMs: timeoutFor("setupWrite", fields),
     limitMs: toMs(fields.timeouts?.case),
     cleanup: {
       when: fields.delete ?? "all",
@@ -40,44 +38,33 @@ export async function loadCase(reader: CaseReader, isIgnored: (name: string) => 
   };
   const read = new Map<number, StepContents>();
   for (const [index, stepFiles] of files.steps) read.set(index, await readStep(stepFiles, reader));
-  await readOthers(files.others, read, reader);
+  await readAttachments(files.attachments, read, reader);
   for (const [index, contents] of [...read].sort(([a], [b]) => a - b)) {
-    const spelt = files.steps
-      .get(index)
-      ?.find((file) => file.index === index)
-      ?.name.split("-")[0];
-    const step = await toStep(spelt ?? String(index), contents, reader);
+    const step = await toStep(files.steps.get(index)?.[0]?.digits ?? String(index), contents, reader);
     plan.isUnitTest ||= contents.testStep?.fields.unitTest;
     plan.steps.push(step);
     if (step.cluster && !isLazy(contents)) plan.clusters.push(step.cluster);
   }
-  if (plan.steps.length === 0 && !basename(directory).startsWith(".")) {
-    warn("this case has no steps, so it tests nothing; step files are named like 00-install.yaml", { file: directory });
-  }
+  if (plan.steps.every((step) => step.try.length + (step.finally?.length ?? 0) + (step.afterCase?.length ?? 0) === 0))
+    plan.steps = [];
   return plan;
 }
 
-/** Of the files that kuttl would ignore, adds those of other formats to their steps, and warns of the misnamed. */
-async function readOthers(names: string[], steps: Map<number, StepContents>, reader: CaseReader): Promise<void> {
+async function readAttachments(
+  files: CaseFiles["attachments"],
+  steps: Map<number, StepContents>,
+  reader: CaseReader,
+): Promise<void> {
   const { directory, settings, warn, signal } = reader;
-  if (names.length === 0) return;
-  const own = [...steps.values()].flatMap(({ testStep, testAsserts }) => [testStep, ...testAsserts]);
-  const mentions = stringifyJson(own.map((one) => one?.manifest.value ?? null));
+  if (files.length === 0) return;
   const context = { directory, warn, signal, strict: settings.fields.strict ?? false, seed: newSeed() };
-  // A file that a step lists, or hands to a command, is data, and is named as its author wanted.
-  for (const name of names.filter((one) => !mentions.includes(one))) {
-    const file = join(directory, name);
-    const [suffix = "", load] = Object.entries(settings.attachments ?? {}).find(([end]) => name.endsWith(end)) ?? [];
-    const [, digits, title = ""] = /^(\d+)-(.+)$/s.exec(name.slice(0, -suffix.length)) ?? [];
-    if (load && digits !== undefined) {
-      const contents = steps.get(Number(digits)) ?? emptyStep();
-      steps.set(Number(digits), contents);
-      reader.files.push(file);
-      contents.title ||= title;
-      contents.attachments.push(await load(file, context));
-      continue;
-    }
-    const meant = stepNameMeant(name)?.replace(/-console\.yaml$/, ".console.yaml");
-    if (meant) warn(`this file is not a step, so it is ignored; did you mean "${meant}"?`, { file });
+  for (const { path, index, title, suffix } of files) {
+    const load = settings.attachments?.[suffix];
+    if (!load) continue;
+    const contents = steps.get(index) ?? emptyStep();
+    steps.set(index, contents);
+    reader.files.push(path);
+    contents.title ||= title;
+    contents.attachments.push(await load(path, context));
   }
 }

@@ -5,10 +5,23 @@ import type { Command, CommandContext, Invocation } from "../../plan/command.ts"
 import type { RunCommand } from "../../plan/plan.ts";
 import { findOnPath, isExecutable } from "../../process/path.ts";
 import type { CommandFields } from "./schema.ts";
-import { expand, namesNamespace, splitWords } from "./words.ts";
+import { expand, namesNamespace, shellSyntaxIn, splitWords } from "./words.ts";
 
 export async function toCommand(fields: CommandFields, source: Source, directory: string): Promise<Command> {
+  if (fields.command) requireNoShell(fields.command, source);
   return { ...toPlainCommand(fields, source, directory), judge: await toJudge(fields, source) };
+}
+
+function requireNoShell(line: string, source: Source): void {
+  let syntax: string | undefined;
+  try {
+    syntax = shellSyntaxIn(line);
+  } catch {
+    // A variable may yet close the quote. If not, the command fails when it runs.
+  }
+  if (!syntax) return;
+  const what = syntax === "\n" ? "the second line" : `"${syntax}" and what follows`;
+  throw new UserError(`a command has no shell, so ${what} would be arguments; change "command:" to "script:"`, source);
 }
 
 async function toJudge(fields: CommandFields, source: Source): Promise<Command["judge"]> {

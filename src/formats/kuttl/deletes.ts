@@ -1,31 +1,40 @@
-import { UserError, type Warn } from "../../data/errors.ts";
-import { getPath } from "../../data/json.ts";
-import type { Delete } from "../../plan/plan.ts";
-import type { Decoded } from "./fields.ts";
-import type { StepFields } from "./schema.ts";
+// A TestStep's `delete`.
 
-export function toDeletes(
-  { fields, manifest, ignored, at }: Decoded<StepFields>,
-  timeoutMs: number,
-  warn: Warn,
-): Delete[] {
-  const targets = (fields.delete ?? []).map((entry, i) => {
-    const { apiVersion, kind, name, namespace, labels = {}, wait, propagationPolicy } = entry;
-    const source = at("delete", i);
-    if (!apiVersion || !kind) throw new UserError("a delete entry needs an apiVersion and a kind", source);
-    const unknown = ignored.find(([field, index]) => field === "delete" && index === i);
-    const takesAll = !name && Object.keys(labels).length === 0;
-    const blank = ["name", "labels"].find((field) => getPath(manifest.value, "delete", i, field) !== undefined);
-    if (takesAll && blank && !unknown)
-      warn(`${blank} is empty here, so it deletes every ${kind}`, at("delete", i, blank));
-    if (takesAll && unknown) {
-      throw new UserError(
-        `this delete entry has the unknown field "${unknown[2]}" and neither name nor labels, so it would delete every ${kind}`,
-        at(...unknown),
-      );
+import { isDeepStrictEqual } from "node:util";
+import { UserError } from "../../data/errors.ts";
+import type { JsonPath } from "../../data/json.ts";
+import { formatPath, getPath } from "../../data/json.ts";
+import { formatQuery } from "../../data/objects.ts";
+import type { Delete, DeleteTarget } from "../../plan/plan.ts";
+import type { Decoded } from "./fields.ts";
+import type { DeleteFields, StepFields } from "./schema.ts";
+
+export function toDeletes(step: Decoded<StepFields>, timeoutMs: number): Delete[] {
+  const targets = (step.fields.delete ?? []).map((entry, i) => toTarget(entry, ["delete", i], step));
+  if (targets.length === 0) return [];
+  return [{ type: "delete", source: step.at("delete"), targets, timeoutMs, onFailure: "stop" }];
+}
+
+function toTarget(entry: DeleteFields, path: JsonPath, { manifest, at }: Decoded<StepFields>): DeleteTarget {
+  const { apiVersion, kind, wait, propagationPolicy, metadata = {} } = entry;
+  const source = at(...path);
+  if (!apiVersion || !kind) throw new UserError("a delete entry needs an apiVersion and a kind", source);
+  const either = <Field extends keyof typeof metadata>(field: Field) => {
+    if (!entry[field] || !metadata[field] || isDeepStrictEqual(entry[field], metadata[field])) {
+      return entry[field] || metadata[field];
     }
-    const query = { apiVersion, kind, namespace: namespace || undefined, ...(name ? { name } : { labels }) };
-    return { source, query, wait, propagation: propagationPolicy };
-  });
-  return targets.length > 0 ? [{ type: "delete", source: at("delete"), targets, timeoutMs, onFailure: "stop" }] : [];
+    throw new UserError(`this entry has two values of ${field}; keep one`, at(...path, "metadata", field));
+  };
+  const [name, namespace, labels = {}] = [either("name"), either("namespace"), either("labels")];
+  const hasLabels = Object.keys(labels).length > 0;
+  const narrowing = [["name"], ["metadata", "name"], ...(hasLabels ? [] : [["labels"], ["metadata", "labels"]])];
+  if (!hasLabels && !metadata.namespace) narrowing.push(["metadata"]);
+  const blank = name ? undefined : narrowing.find((field) => getPath(manifest.value, ...path, ...field) !== undefined);
+  if (blank) {
+    const all = `every ${formatQuery({ apiVersion, kind, labels })}`;
+    const message = `${formatPath(blank)} is empty; fill it in, or remove it to delete ${all}`;
+    throw new UserError(message, at(...path, ...blank));
+  }
+  const query = { apiVersion, kind, namespace: namespace || undefined, ...(name ? { name } : { labels }) };
+  return { source, query, wait, propagation: propagationPolicy };
 }

@@ -1,18 +1,24 @@
 // Finds the cases in a suite's test folders. Finding none is a failure, since it would pass without testing.
-import { existsSync, statSync } from "node:fs";
+
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch/posix.js";
 import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { shellJoin } from "../../data/shell.ts";
 import { didYouMean } from "../../data/spelling.ts";
-import { stateDirectory } from "../../data/state.ts";
 import { listSome } from "../../data/words.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
+import { noSteps } from "../../plan/plan.ts";
+import { Mentions } from "../common/mentions.ts";
+import { parseStepName } from "../common/step-names.ts";
 import { loadCase } from "./case.ts";
+import type { CaseFolder } from "./case-folders.ts";
+import { findCaseFolders } from "./case-folders.ts";
 import { isFolder, listFolder, type Reader } from "./documents.ts";
-import { parseFileName } from "./file-names.ts";
 import { exactly, nameFilter } from "./name-filter.ts";
 import type { Settings } from "./settings.ts";
+import type { FileRules } from "./step-files.ts";
+import type { TestDir } from "./test-dirs.ts";
 import { builtinOperator, locateTestDir } from "./test-dirs.ts";
 
 const allowEmpty = "pass --pass-with-no-tests to allow that";
@@ -22,24 +28,33 @@ export async function findCases(settings: Settings, reader: Reader): Promise<Cas
   const isIgnored = ignoreRule(settings);
   const entries: CaseEntry[] = [];
   const seen = new Set<string>();
+  const caseFolders = new Set<string>();
   for (const [i, given] of (fields.testDirs ?? []).entries()) {
     if (seen.has(resolve(given))) continue;
     seen.add(resolve(given));
     const source = settings.at("testDirs", i);
     if (given === builtinOperator) {
-      entries.push(...(await import("./builtin/operator.ts")).operatorCases(settings, reader.warn));
+      entries.push(...(await import("./builtin/operator.ts")).operatorCases(settings));
       continue;
     }
     const { folder, group } = await locateTestDir(given, reader.signal, source);
-    for (const name of casesIn(folder, group, settings, reader, source)) {
-      const directory = join(folder, name);
+    requireFolder(folder, source);
+    const mentions = new Mentions(() => [
+      folder,
+      ...listFolder(folder)
+        .filter((entry) => entry.isDirectory())
+        .map(({ name }) => join(folder, name)),
+    ]);
+    const rules = { isIgnored, mentions, attachmentSuffixes: Object.keys(settings.attachments ?? {}) };
+    for (const { name, directory, isEmpty } of casesIn({ folder, group, source }, rules, caseFolders, settings)) {
       entries.push({
         name,
         group,
         directory,
         namespace: { name: fields.namespace || undefined, prefix: "kuttl" },
+        skip: isEmpty ? noSteps : undefined,
         load: (namespace, warn) =>
-          loadCase({ settings, directory, namespace, files: [], warn, signal: reader.signal }, isIgnored),
+          loadCase({ settings, directory, namespace, files: [], warn, signal: reader.signal }, rules),
       });
     }
   }
@@ -53,8 +68,13 @@ async function choose(entries: CaseEntry[], settings: Settings): Promise<CaseEnt
     const excludes = await nameFilter(pattern);
     for (const entry of chosen) if (excludes(entry.name)) entry.skip ??= `excluded by ${pattern}`;
   }
-  if (chosen.every(({ skip }) => skip) && !settings.passWithNoTests)
-    throw new UserError(`every case is excluded; ${allowEmpty}`);
+  if (chosen.every(({ skip }) => skip) && !settings.passWithNoTests) {
+    const isEmpty = chosen.every(({ skip }) => skip === noSteps);
+    const reason = isEmpty
+      ? "no case has a step, which is a file named like 00-install.yaml"
+      : "every case is excluded";
+    throw new UserError(`${reason}; ${allowEmpty}`);
+  }
   return chosen;
 }
 
@@ -78,27 +98,34 @@ async function matching(entries: CaseEntry[], filter: string, settings: Settings
   throw new UserError(`no case matches --test ${shellJoin([filter])}${hint}`);
 }
 
-function casesIn(folder: string, group: string, settings: Settings, { warn }: Reader, source?: Source): string[] {
-  requireFolder(folder, source);
-  const contents = listFolder(folder, source).filter(({ name }) => name !== stateDirectory && name !== ".git");
-  const names = contents.filter((entry) => entry.isDirectory()).map(({ name }) => name);
-  for (const { name } of contents.filter((entry) => entry.isSymbolicLink())) {
-    const file = join(folder, name);
-    if (existsSync(file) && statSync(file).isDirectory())
-      warn("a link to a folder is not a case, as in kuttl", { file });
+function casesIn(
+  { folder, group, source }: TestDir & { source?: Source },
+  rules: FileRules,
+  seen: Set<string>,
+  settings: Settings,
+): CaseFolder[] {
+  const isRepeat =
+    seen.size > 0 &&
+    listFolder(folder).some(({ name }) => existsSync(join(folder, name)) && seen.has(realpathSync(join(folder, name))));
+  const cases = findCaseFolders(folder, rules, seen);
+  const loose = listFolder(folder).filter(
+    (entry) => entry.isFile() && !rules.isIgnored(entry.name) && parseStepName(entry.name)?.digits !== undefined,
+  );
+  const isCaseItself = loose.length > 0 && cases.every(({ isEmpty }) => isEmpty);
+  if (settings.passWithNoTests) return isCaseItself ? [] : cases;
+  const check = loose.find(({ name }) => parseStepName(name)?.role !== "apply" && !rules.mentions.has(name));
+  if (check && !isCaseItself) {
+    const message = "this check is in no case; move it into a case's folder, or list it in ignoreFiles";
+    throw new UserError(message, { file: join(folder, check.name), line: 1 });
   }
-  const holdsSteps = (directory: string) =>
-    listFolder(directory).some(({ name }) => parseFileName(name)?.index !== undefined);
-  const hasStepFiles = contents.some((entry) => !entry.isDirectory() && parseFileName(entry.name)?.index !== undefined);
-  const isCaseItself = hasStepFiles && !names.some((name) => holdsSteps(join(folder, name)));
-  if (settings.passWithNoTests) return isCaseItself ? [] : names;
   if (isCaseItself) {
     const parent = /(^|\/)\.{1,2}\/*$/.test(folder) ? join(folder, "..") : dirname(folder);
     const command = shellJoin(["seatrial", "test", parent, "--test", exactly(basename(resolve(folder)))]);
     throw new UserError(`${group} holds step files but no cases; to run it as a case: ${command}`, source);
   }
-  if (names.length === 0) throw new UserError(`${group} holds no cases, which are its folders; ${allowEmpty}`, source);
-  return names;
+  if (cases.length === 0 && !isRepeat)
+    throw new UserError(`${group} holds no cases, which are its folders; ${allowEmpty}`, source);
+  return cases;
 }
 
 function requireFolder(path: string, source?: Source): void {

@@ -1,12 +1,14 @@
 // Files, folders and URLs as lists of Kubernetes objects.
+
 import { join } from "node:path";
 import type { Manifest } from "../../checks/differences.ts";
-import { type Source, UserError, type Warn } from "../../data/errors.ts";
+import { type Source, UserError } from "../../data/errors.ts";
 import { getKey, getPath, getString, isMap, type JsonPath } from "../../data/json.ts";
 import { groupOf, kindOf } from "../../data/objects.ts";
 import { likelySpelling } from "../../data/spelling.ts";
 import { readYamlFile, type YamlDocument } from "../../data/yaml/read.ts";
-import { isFolder, isUrl, listFolder, pathFrom, type Reader, readUrl } from "../common/files.ts";
+import { isFolder, isUrl, leadsToFolder, listFolder, pathFrom, type Reader, readUrl } from "../common/files.ts";
+import { holdsObjects } from "../common/mentions.ts";
 
 export { isFolder, isUrl, listFolder, pathFrom, type Reader };
 
@@ -62,27 +64,26 @@ export function requireText({ value, sourceOf }: Manifest, field: string): void 
   throw new UserError(`this object has no ${field}${hint}`, sourceOf(typo ? [typo] : []));
 }
 
-export function readManifests(file: string, warn: Warn): Manifest[] {
-  return toManifests(readYamlFile(file, warn));
+export function readManifests(file: string): Manifest[] {
+  return toManifests(readYamlFile(file));
 }
 
-/** What a TestStep lists: a URL, a file, or the `*.yaml` files directly in a folder. */
+/** What a TestStep lists: a URL, a file, or the manifests directly in a folder. */
 export async function readLocation(
   location: string,
   directory: string,
   reader: Reader,
   source?: Source,
-  read = async (file: string) => readManifests(file, reader.warn),
+  read = async (file: string) => readManifests(file),
 ): Promise<Manifest[]> {
-  const { warn } = reader;
   if (isUrl(location)) return toManifests(await readUrl(location, reader, source));
   const path = pathFrom(directory, location);
   if (!isFolder(path, source)) return read(path);
-  const files = listFolder(path, source).filter((entry) => !entry.isDirectory());
-  for (const { name } of files.filter((entry) => /\.(yml|json)$/.test(entry.name))) {
-    warn("this file is ignored: of a listed folder, only the *.yaml files are read", { file: join(path, name) });
-  }
-  const yaml = files.filter(({ name }) => name.endsWith(".yaml"));
-  if (yaml.length === 0) warn(`the folder ${path} has no *.yaml file`, source);
-  return (await Promise.all(yaml.map(({ name }) => read(join(path, name))))).flat();
+  const files = listFolder(path, source)
+    .filter((entry) => !leadsToFolder(entry, path))
+    .map(({ name }) => join(path, name))
+    // kuttl reads only *.yaml, so another file may be data that was kept beside the manifests.
+    .filter((file) => file.endsWith(".yaml") || (/\.(ya?ml|json)$/i.test(file) && holdsObjects(file)));
+  if (files.length === 0) throw new UserError(`the folder ${path} holds no manifest; name the files`, source);
+  return (await Promise.all(files.map(read))).flat();
 }

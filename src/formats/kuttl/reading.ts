@@ -16,18 +16,18 @@ export interface CaseReader extends Reader {
 }
 
 export async function readFile(path: string, isTemplate: boolean, reader: CaseReader): Promise<Manifest[]> {
-  const { namespace, settings, warn } = reader;
+  const { namespace, settings } = reader;
   reader.files.push(path);
-  if (!isTemplate) return readManifests(path, warn);
+  if (!isTemplate) return readManifests(path);
   const { renderTemplate } = await import("./template/render.ts");
   const { text, sourceLine } = renderTemplate(readText(path), path, {
     Namespace: namespace,
     Vars: settings.templateVars,
   });
-  return toManifests(parseYaml(text, path, { sourceLine, warn }));
+  return toManifests(parseYaml(text, path, { sourceLine }));
 }
 
-/** An entry of a TestStep's list. Only under seatrial/v1 does it know `$NAMESPACE`, and render templates. */
+/** An entry of a TestStep's list. Only under seatrial/v1 does it know `$NAMESPACE`. */
 export function readListed(
   written: string,
   source: Source,
@@ -36,10 +36,7 @@ export function readListed(
 ): Promise<Manifest[]> {
   const location = expand(written, isExtended ? { ...process.env, NAMESPACE: reader.namespace } : process.env);
   if (location === "") throw new UserError(`${JSON.stringify(written)} names no file`, source);
-  return readLocation(location, reader.directory, reader, source, (path) => {
-    const isTemplate = path.endsWith(".gotmpl.yaml");
-    if (isTemplate && !isExtended)
-      reader.warn(`${path} is not rendered: that needs apiVersion seatrial/v1 here`, source);
-    return readFile(path, isTemplate && isExtended, reader);
-  });
+  return readLocation(location, reader.directory, reader, source, (path) =>
+    readFile(path, /\.gotmpl\.ya?ml$/i.test(path), reader),
+  );
 }

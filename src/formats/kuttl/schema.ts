@@ -62,6 +62,7 @@ const deleteEntry = fields({
   name: text,
   namespace: text,
   labels: labels.describe("Without name or labels, every object of the kind is deleted"),
+  metadata: fields({ name: text, namespace: text, labels }).describe("The same three fields, as an object has them"),
   wait: ours(flag, "false goes on without waiting for it to be gone"),
   propagationPolicy: ours(z.enum(["Orphan", "Background", "Foreground"]), "What becomes of its dependents"),
 });
@@ -85,7 +86,7 @@ export const testSuite = fields({
   manifestDirs: texts.describe("Manifests to apply first"),
   manifestsDir: text.describe("One more folder of manifests"),
   commands: commands.describe("Run once, before the cases"),
-  timeout: whole.describe("Seconds for each wait and command; 30 by default, 300 if strict"),
+  timeout: whole.describe("Seconds for each wait and command of a step; 30 by default, 300 if strict"),
   parallel: whole.describe("How many cases run at once; 8 by default"),
   namespace: text.describe("One namespace for all cases"),
   skipDelete: flag.describe("Keeps what the cases create"),
@@ -104,7 +105,7 @@ export const testSuite = fields({
   reportFormat: text.describe("xml, json, html or tap; several with commas"),
   reportName: text,
   reportGranularity: text.describe("step or test"),
-  strict: flag.describe("Waits for readiness, fails early, and rejects what kuttl would ignore"),
+  strict: flag.describe("Waits for readiness, fails early, and rejects every unknown field"),
   startKUDO: flag.describe("Runs KUDO's manager from PATH as a controller"),
   controllers: z.array(controller).describe("Operators to run as local processes"),
   local: ours(flag, "Runs on the local cluster, whose nodes are simulated"),
@@ -118,7 +119,10 @@ export const testSuite = fields({
   maxTime: ours(duration, "The limit on the whole run"),
   delete: ours(z.enum(["all", "success", "none"]), "Which cases are cleaned up"),
   orderedCleanup: ours(flag, "Waits for each object to go before deleting the one created before it"),
-  timeouts: ours(fields({ ...stepTimeouts, cleanup: duration, case: duration }), "Limits that replace `timeout`"),
+  timeouts: ours(
+    fields({ ...stepTimeouts, setup: duration, cleanup: duration, case: duration }),
+    "Limits that replace `timeout`",
+  ),
   collectors: ours(z.array(collector), "Run after any failed step"),
   monitors: ours(monitors, "What watches the cluster while the cases run"),
   hooks: ours(
@@ -217,5 +221,6 @@ export type SuiteFields = z.infer<typeof testSuite>;
 export type StepFields = z.infer<typeof testStep>;
 export type AssertFields = z.infer<typeof testAssert>;
 export type FileFields = z.infer<typeof testFile>;
+export type DeleteFields = z.infer<typeof deleteEntry>;
 export type CommandFields = z.infer<typeof command>;
 export type CollectorFields = z.infer<typeof collector>;

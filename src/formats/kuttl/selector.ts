@@ -1,13 +1,15 @@
-import { UserError, type Warn } from "../../data/errors.ts";
+import { UserError } from "../../data/errors.ts";
 import { requireLabel } from "../../data/objects.ts";
 import type { Decoded } from "./fields.ts";
 import type { FileFields } from "./schema.ts";
 
 /** Whether a file with this TestFile belongs to a run with these labels. */
-export function selectsRun({ fields, at }: Decoded<FileFields>, labels: Map<string, string>, warn: Warn): boolean {
+export function selectsRun({ fields, at }: Decoded<FileFields>, labels: Map<string, string>): boolean {
   if (!fields.testRunSelector) {
-    warn("this TestFile has no testRunSelector, so its file is skipped in every run", at());
-    return false;
+    throw new UserError(
+      "this TestFile has no testRunSelector, so no run would use its file; add one, or remove the TestFile",
+      at(),
+    );
   }
   const { matchLabels = {}, matchExpressions = [] } = fields.testRunSelector;
   for (const [key, value] of Object.entries(matchLabels))

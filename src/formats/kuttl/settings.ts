@@ -1,10 +1,9 @@
-// A suite's settings: the config file's TestSuite, overridden by the flags that were given.
-import { existsSync } from "node:fs";
 import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
 import { getString, isMap, type JsonMap, type JsonPath } from "../../data/json.ts";
 import { kindOf } from "../../data/objects.ts";
 import type { AttachmentLoaders } from "../../plan/attachments.ts";
-import { harnessKindOf, isExtended, readManifests } from "./documents.ts";
+import { findConfig } from "../common/config-file.ts";
+import { extendedVersion, harnessKindOf, isExtended, readManifests } from "./documents.ts";
 import { type Decoded, decode } from "./fields.ts";
 import { type SuiteFields, testSuite } from "./schema.ts";
 
@@ -30,13 +29,8 @@ export interface Settings extends RunSettings {
   at(...path: JsonPath): Source | undefined;
 }
 
-const defaultConfigs = ["seatrial.yaml", "kuttl-test.yaml"];
-
 export function readSettings(config: string | undefined, flags: SuiteFields, run: RunSettings, warn: Warn): Settings {
-  const file = config ?? defaultConfigs.find((name) => existsSync(name));
-  if (file === undefined && existsSync("kuttl-test.yml")) {
-    warn('this file is not read unless --config names it; did you mean "kuttl-test.yaml"?', { file: "kuttl-test.yml" });
-  }
+  const file = config ?? findConfig("seatrial") ?? findConfig("kuttl-test");
   const suite = file === undefined ? undefined : readSuite(file, flags.strict, warn);
   const given = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
   const fields: SuiteFields = { ...suite?.fields, ...given };
@@ -69,13 +63,22 @@ function deletePolicy(fields: SuiteFields, skipFlag: boolean | undefined): Suite
 
 function readSuite(file: string, strictFlag: boolean | undefined, warn: Warn): Decoded<SuiteFields> | undefined {
   let suite: Decoded<SuiteFields> | undefined;
-  for (const manifest of readManifests(file, warn)) {
+  const manifests = readManifests(file);
+  for (const manifest of manifests) {
     if (harnessKindOf(manifest) !== "TestSuite") {
       const found = `${kindOf(manifest.value)} of ${getString(manifest.value, "apiVersion") ?? "no apiVersion"}`;
-      warn(`this ${found} is ignored: a config file holds a TestSuite of kuttl.dev/v1beta1`, manifest.sourceOf([]));
+      const message = `a config file holds a TestSuite of kuttl.dev/v1beta1 or ${extendedVersion}, not a ${found}`;
+      // Beside the real TestSuite, another object holds no setting of ours.
+      const isHarmless = !harnessKindOf(manifest) && manifests.some((other) => harnessKindOf(other) === "TestSuite");
+      if (!isHarmless || kindOf(manifest.value) === "TestSuite") throw new UserError(message, manifest.sourceOf([]));
+      warn(`${message}; it is ignored`, manifest.sourceOf([]));
       continue;
     }
-    if (suite) warn(`this TestSuite replaces the one at ${formatSource(suite.at())}`, manifest.sourceOf([]));
+    if (suite)
+      throw new UserError(
+        `the file already has a TestSuite, at ${formatSource(suite.at())}; merge the two`,
+        manifest.sourceOf([]),
+      );
     const { strict, apiVersion } = manifest.value;
     const isStrict = strictFlag ?? (typeof strict === "boolean" ? strict : apiVersion === "kudo.k8s.io/v1alpha1");
     suite = decode(manifest, testSuite, warn, isStrict);

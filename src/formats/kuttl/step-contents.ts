@@ -1,12 +1,14 @@
 // Reads the files of one step, and sorts their documents by what they are for.
+
 import type { Manifest } from "../../checks/differences.ts";
 import { formatSource, UserError } from "../../data/errors.ts";
 import { getString } from "../../data/json.ts";
 import { formatQuery, kindOf, queryFor } from "../../data/objects.ts";
 import type { Attachment } from "../../plan/attachments.ts";
+import type { Role } from "../common/step-names.ts";
+import { requireNoCheck } from "../common/step-names.ts";
 import { harnessKindOf, isExtended } from "./documents.ts";
 import { type Decoded, decode } from "./fields.ts";
-import { checkNameMeant, type Role } from "./file-names.ts";
 import { type CaseReader, readFile, readListed } from "./reading.ts";
 import { type AssertFields, type StepFields, testAssert, testFile, testStep } from "./schema.ts";
 import { selectsRun } from "./selector.ts";
@@ -16,7 +18,6 @@ export interface StepContents extends Record<Role, Manifest[]> {
   title: string;
   attachments: Attachment[];
   testStep?: Decoded<StepFields>;
-  /** At most one is kuttl's. */
   testAsserts: Decoded<AssertFields>[];
 }
 
@@ -36,14 +37,13 @@ export async function readStep(files: StepFile[], reader: CaseReader): Promise<S
     const manifests = await readStepFile(file, reader);
     if (!manifests) continue;
     if (manifests.length === 0 && file.role !== "apply" && !file.isTemplate) {
-      reader.warn("this file has no objects, so it checks nothing", { file: file.path });
+      reader.warn("this file has no objects, so it checks nothing", { file: file.path }, { folded: true });
     }
+    if (file.role === "apply") requireNoCheck(file.path, manifests);
     const appliedBefore = contents.apply.length;
     for (const manifest of manifests) sort(manifest, file.role, contents, reader);
     const applied = contents.apply.slice(appliedBefore);
     if (file.role === "apply") contents.title ||= file.title;
-    const meant = applied.length > 0 && checkNameMeant(file.name);
-    if (meant) reader.warn(`this file is applied, not checked; did you mean "${meant}"?`, { file: file.path });
 
     if (!listed && contents.testStep) listed = await readLists(contents.testStep, contents, reader);
     // kuttl applies the list again after each later file. That shows only where both name the same object.
@@ -59,7 +59,7 @@ async function readStepFile({ path, isTemplate }: StepFile, reader: CaseReader):
   const manifests = await readFile(path, isTemplate, reader);
   const [marker, second] = manifests.filter((manifest) => harnessKindOf(manifest) === "TestFile");
   if (second) throw new UserError("a file can have only one TestFile", second.sourceOf([]));
-  if (marker && !selectsRun(decode(marker, testFile, warn, settings.fields.strict), settings.runLabels, warn))
+  if (marker && !selectsRun(decode(marker, testFile, warn, settings.fields.strict), settings.runLabels))
     return undefined;
   return manifests.filter((manifest) => manifest !== marker);
 }
@@ -67,6 +67,12 @@ async function readStepFile({ path, isTemplate }: StepFile, reader: CaseReader):
 function sort(manifest: Manifest, role: Role, contents: StepContents, reader: CaseReader): void {
   const kind = kindOf(manifest.value);
   const isAtHome = (role === "apply" && kind === "TestStep") || (role === "assert" && kind === "TestAssert");
+  if (role === "apply" && harnessKindOf(manifest) === "TestAssert" && !isExtended(manifest)) {
+    // The objects beside it may be meant as checks too.
+    const message =
+      "a TestAssert is in a file that is applied; move it, and the objects to check, to the step's assert file";
+    throw new UserError(message, manifest.sourceOf([]));
+  }
   if (!isAtHome) {
     addListed(manifest, role, contents, reader);
   } else if (!harnessKindOf(manifest)) {
@@ -84,25 +90,14 @@ function sort(manifest: Manifest, role: Role, contents: StepContents, reader: Ca
   }
 }
 
-/** A TestAssert of seatrial/v1 counts wherever it is. */
+/** A TestAssert counts wherever it is. */
 export function addListed(manifest: Manifest, role: Role, contents: StepContents, reader: CaseReader): void {
-  if (isExtended(manifest) && harnessKindOf(manifest) === "TestAssert") addTestAssert(manifest, contents, reader);
+  if (harnessKindOf(manifest) === "TestAssert") addTestAssert(manifest, contents, reader);
   else contents[role].push(manifest);
 }
 
 function addTestAssert(manifest: Manifest, contents: StepContents, { warn, settings }: CaseReader): void {
-  const { strict } = settings.fields;
-  const [first] = contents.testAsserts;
-  if (strict && first) {
-    throw new UserError(`the step already has a TestAssert, at ${formatSource(first.at())}`, manifest.sourceOf([]));
-  }
-  const replaced = contents.testAsserts.find((earlier) => !isExtended(earlier.manifest) && !isExtended(manifest));
-  if (replaced) {
-    const place = formatSource(replaced.at());
-    warn(`this TestAssert replaces the one at ${place}; only a step's last counts`, manifest.sourceOf([]));
-  }
-  const kept = contents.testAsserts.filter((earlier) => earlier !== replaced);
-  contents.testAsserts = [...kept, decode(manifest, testAssert, warn, strict)];
+  contents.testAsserts.push(decode(manifest, testAssert, warn, settings.fields.strict));
 }
 
 /** Adds what the TestStep lists to the contents, and gives the objects that it applies. */

@@ -33,6 +33,7 @@ export async function toStep(digits: string, contents: StepContents, reader: Cas
     name: `${Number(digits)}-${contents.title}`,
     assertions: contents.assert.length + contents.errors.length,
     try: [...applies, ...waits],
+    absent: wait.checks.flatMap((check) => (check.type === "objects" && check.isAbsence ? check.queries : [])),
     catch: toCollectors(suite.collectors, settings.at, reader),
   };
   if (!testStep) return step;
@@ -40,10 +41,15 @@ export async function toStep(digits: string, contents: StepContents, reader: Cas
   const commands = (field: "commands" | "finally" | "afterCase") =>
     toCommandOperations(testStep.fields[field], (i) => testStep.at(field, i), {
       directory,
-      timeoutMs: timeoutFor("command", suite, testStep.fields),
+      timeoutMs: timeoutFor(field === "commands" ? "command" : "cleanupCommand", suite, testStep.fields),
       runsAll: field !== "commands",
     });
-  const namespace: Operation = { type: "namespace", source: testStep.at(), timeoutMs: applyMs, onFailure: "stop" };
+  const namespace: Operation = {
+    type: "namespace",
+    source: testStep.at(),
+    timeoutMs: timeoutFor("setupWrite", suite),
+    onFailure: "stop",
+  };
   return {
     ...step,
     cluster: clusterOf(testStep, reader),
@@ -51,7 +57,7 @@ export async function toStep(digits: string, contents: StepContents, reader: Cas
     requires: await toRequirements(testStep, suite.envLabels),
     try: [
       ...(isLazy(contents) ? [namespace] : []),
-      ...toDeletes(testStep, explicitTimeout("delete", suite, testStep.fields) ?? wait.timeoutMs, reader.warn),
+      ...toDeletes(testStep, explicitTimeout("delete", suite, testStep.fields) ?? wait.timeoutMs),
       ...(await commands("commands")),
       ...applies,
       ...(await toRejections(testStep, applyMs, reader)),
@@ -74,12 +80,8 @@ function withAttachedChecks(wait: Wait, attachments: Attachment[]): Operation[] 
 
 export const isLazy = ({ testStep }: StepContents): boolean => testStep?.fields.kubeconfigLoading === "Lazy";
 
-function clusterOf({ fields, at }: Decoded<StepFields>, { directory, warn }: CaseReader): ClusterRef | undefined {
-  if (!fields.kubeconfig) {
-    if (fields.context)
-      warn("context is ignored without kubeconfig, so the step uses the run's cluster", at("context"));
-    return undefined;
-  }
+function clusterOf({ fields, at }: Decoded<StepFields>, { directory }: CaseReader): ClusterRef | undefined {
+  if (!fields.kubeconfig) return fields.context ? { context: fields.context, source: at("context") } : undefined;
   const kubeconfig = pathFrom(directory, expand(fields.kubeconfig, process.env));
   return { kubeconfig, context: fields.context || undefined, source: at("kubeconfig") };
 }

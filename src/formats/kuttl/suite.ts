@@ -15,7 +15,7 @@ export async function loadSuite(settings: Settings, reader: Reader): Promise<Sui
   const { fields } = settings;
   const commands = await suiteCommands(settings);
   const namespace = settings.isExtended ? fields.namespace || undefined : undefined;
-  const creation: Operation = { type: "namespace", timeoutMs: timeoutFor("apply", fields), onFailure: "stop" };
+  const creation: Operation = { type: "namespace", timeoutMs: timeoutFor("setupWrite", fields), onFailure: "stop" };
   const setup = [...(namespace ? [creation] : []), ...manifestOperations(settings, reader.warn), ...commands.setup];
   return {
     name: fields.metadata?.name ?? "",
@@ -32,19 +32,20 @@ function manifestOperations({ fields, at }: Settings, warn: Warn): Operation[] {
   const crds = (fields.crdDir ? readTree(fields.crdDir, warn, at("crdDir")) : []).filter((manifest) => {
     const kind = kindOf(manifest.value);
     if (isCrd(queryFor(manifest.value))) return true;
-    if (kind !== "Kustomization") warn(`this ${kind} is skipped: crdDir is only for CRDs`, manifest.sourceOf([]));
+    if (kind !== "Kustomization")
+      warn(`this ${kind} is skipped: crdDir is only for CRDs`, manifest.sourceOf([]), { folded: true });
     return false;
   });
   const others = (fields.manifestDirs ?? []).flatMap((path, i) =>
     path ? readTree(path, warn, at("manifestDirs", i)) : [],
   );
   const more = fields.manifestsDir ? readTree(fields.manifestsDir, warn, at("manifestsDir")) : [];
-  return [...crds, ...more, ...others].map((manifest) => toApply(manifest, timeoutFor("apply", fields), "stop"));
+  return [...crds, ...more, ...others].map((manifest) => toApply(manifest, timeoutFor("setupWrite", fields), "stop"));
 }
 
 function readTree(root: string, warn: Warn, source?: Source): Manifest[] {
   const walk = (path: string, isDirectory: boolean): Manifest[] => {
-    if (!isDirectory) return /\.(ya?ml|json)$/.test(path) ? readManifests(path, warn) : [];
+    if (!isDirectory) return /\.(ya?ml|json)$/i.test(path) ? readManifests(path) : [];
     return listFolder(path, source).flatMap((entry) => walk(join(path, entry.name), entry.isDirectory()));
   };
   const manifests = walk(root, isFolder(root, source));
@@ -53,15 +54,17 @@ function readTree(root: string, warn: Warn, source?: Source): Manifest[] {
 }
 
 async function suiteCommands({ fields, at }: Settings): Promise<Record<"setup" | "finally", Operation[]>> {
-  // These often build images, and kuttl limits them only if the suite sets a timeout.
-  const isLimited = (fields.timeout ?? 0) > 0 || fields.timeouts?.command !== undefined;
-  const options = { directory: ".", timeoutMs: isLimited ? timeoutFor("command", fields) : Infinity };
+  const options = { directory: ".", timeoutMs: timeoutFor("setupCommand", fields) };
   const { commands, hooks: { beforeAll, afterAll } = {} } = fields;
   return {
     setup: [
       ...(await toCommandOperations(commands, (i) => at("commands", i), options)),
       ...(await toCommandOperations(beforeAll, (i) => at("hooks", "beforeAll", i), options)),
     ],
-    finally: await toCommandOperations(afterAll, (i) => at("hooks", "afterAll", i), { ...options, runsAll: true }),
+    finally: await toCommandOperations(afterAll, (i) => at("hooks", "afterAll", i), {
+      ...options,
+      timeoutMs: timeoutFor("cleanupCommand", fields),
+      runsAll: true,
+    }),
   };
 }

@@ -17,8 +17,8 @@ import type { CaseReader } from "./reading.ts";
 
 export async function toTreeCheck(
   { value, sourceOf }: Manifest,
-  rules: Pick<Judging, "wanted" | "all" | "count" | "failsAtOnce">,
-  { namespace, settings, warn }: CaseReader,
+  rules: Pick<Judging, "wanted" | "all" | "count" | "failsAtOnce" | "allowsStale">,
+  { namespace, settings }: CaseReader,
 ): Promise<Check> {
   const source = sourceOf([]);
   const bindings = Bindings.empty
@@ -32,5 +32,5 @@ export async function toTreeCheck(
   const target = await expectation.resolve(bindings).catch((error) => {
     throw error instanceof Failure ? new UserError(error.message, error.problems[0]?.source ?? source) : error;
   });
-  return treeCheck(target, { ...rules, bindings, source, warn });
+  return treeCheck(target, { ...rules, bindings, source });
 }

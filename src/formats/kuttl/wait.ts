@@ -1,17 +1,22 @@
 // All that a step waits for, in kuttl's order: objects, commands, CEL, then what must not exist.
+
 import type { Manifest } from "../../checks/differences.ts";
 import { logsHold } from "../../checks/logs.ts";
 import { noneMatch, someMatch } from "../../checks/match.ts";
 import type { MatchRules } from "../../checks/match-rules.ts";
+import { namesGeneration, statusTextOf } from "../../checks/stale.ts";
 import { compileText } from "../../checks/text.ts";
 import { UserError } from "../../data/errors.ts";
+import type { JsonMap } from "../../data/json.ts";
+import { findInJson, getKey } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import type { Check } from "../../plan/checks.ts";
 import type { Wait } from "../../plan/plan.ts";
+import { requireMatchable } from "../common/matchable.ts";
 import { toCelChecks } from "./cel.ts";
 import { toCollectors } from "./collectors.ts";
 import { toCommand } from "./commands.ts";
-import { embedded, isExtended } from "./documents.ts";
+import { embedded, extendedVersion, isExtended } from "./documents.ts";
 import type { Decoded } from "./fields.ts";
 import { toExpectation } from "./objects.ts";
 import { toReadinessChecks } from "./readiness.ts";
@@ -29,12 +34,21 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
   // A TestAssert speaks for the objects of its own file, and the last one for those in files without any.
   const ownerOf = (manifest: Manifest) =>
     testAsserts.findLast(({ at }) => at().file === manifest.sourceOf([]).file) ?? testAsserts.at(-1);
+  const allowsStale = ({ kind }: JsonMap) =>
+    contents.assert.some(({ value }) => value.kind === kind && namesGeneration(statusTextOf(value)));
   const rulesOf = (owner?: Decoded<AssertFields>): MatchRules => {
     const { match, count, unordered } = owner?.fields ?? {};
     const all = match === undefined ? suite.strict : match === "all";
-    return { all, count, unordered, matchers: owner && isExtended(owner.manifest), failsAtOnce: suite.strict };
+    return {
+      all,
+      count,
+      unordered,
+      allowsStale,
+      matchers: owner && isExtended(owner.manifest),
+      failsAtOnce: suite.strict,
+    };
   };
-  const expected = (manifest: Manifest) => toExpectation(manifest, warn, digits);
+  const expected = (manifest: Manifest) => toExpectation(manifest, digits);
 
   const toCheck = async (
     manifest: Manifest,
@@ -42,9 +56,10 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
     rules: MatchRules,
     owner?: Decoded<AssertFields>,
   ) => {
-    if (!owner?.fields.trees || owner.at().file !== manifest.sourceOf([]).file) {
-      return (wanted === "some" ? someMatch : noneMatch)(expected(manifest), rules);
-    }
+    const isTree = !!owner?.fields.trees && owner.at().file === manifest.sourceOf([]).file;
+    if (!rules.matchers) requireNoMatcher(manifest);
+    if (wanted === "none") requireMatchable(manifest, isTree);
+    if (!isTree) return (wanted === "some" ? someMatch : noneMatch)(expected(manifest), rules);
     if (owner.fields.unordered) throw new UserError("a tree picks a list's items with a filter", owner.at("unordered"));
     return (await import("./trees.ts")).toTreeCheck(expected(manifest), { ...rules, wanted }, reader);
   };
@@ -82,15 +97,24 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
       throw new UserError("the step has no checks to hold", at("consistently"));
   }
   const ownTimeout = Math.max(0, ...testAsserts.map(({ fields }) => fields.timeout ?? 0)) * 1000;
+  const inherited = timeoutFor("assert", suite, testStep?.fields);
+  // kuttl goes by the last TestAssert alone, and the step must not get less time than it has there.
+  const last = testAsserts.at(-1);
+  const isInherited = ownTimeout === 0 || (last && !isExtended(last.manifest) && !last.fields.timeout);
   return {
     type: "wait",
     checks,
-    timeoutMs: ownTimeout || timeoutFor("assert", suite, testStep?.fields),
+    timeoutMs: isInherited ? Math.max(ownTimeout, inherited) : ownTimeout,
     holdMs: Math.max(0, ...testAsserts.map(({ fields }) => toMs(fields.consistently) ?? 0)),
     collectors: testAsserts.flatMap(({ fields, at }) => toCollectors(fields.collectors, at, reader)),
     onFailure: "stop",
     onlyIfPassing: true,
   };
+}
+
+function requireNoMatcher({ value, sourceOf }: Manifest): void {
+  const found = findInJson(value, (part) => getKey(part, "$absent") !== undefined);
+  if (found) throw new UserError(`$absent needs a TestAssert of ${extendedVersion} in this file`, sourceOf(found));
 }
 
 function requireSubjects({ fields, at }: Decoded<AssertFields>, manifests: Manifest[]): void {
@@ -107,7 +131,12 @@ function toLogChecks({ fields, at }: Decoded<AssertFields>): Promise<Check[]> {
       throw new UserError("this entry needs one of pod, labels and controller", source);
     }
     const from = controller === undefined ? { pod, labels, namespace, container, previous } : { controller };
-    return logsHold(from, await compileText(entry, source), source);
+    return logsHold(
+      from,
+      await compileText(entry, source),
+      source,
+      entry.notContains !== undefined || entry.notMatches !== undefined,
+    );
   });
   return Promise.all(checks);
 }

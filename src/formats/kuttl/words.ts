@@ -1,5 +1,7 @@
 // How kuttl turns a `command` into words, with no shell: variables are expanded first, then the line is split.
+import { basename } from "node:path";
 import { UserError } from "../../data/errors.ts";
+import { usualPrograms } from "../common/shell-syntax.ts";
 
 const variable = /\$(?:\{([^}]*)\}|\{|([*#$@!?0-9-]|\w+))/g;
 
@@ -12,7 +14,7 @@ export function expand(text: string, env: Record<string, string | undefined>): s
 }
 
 /** Quotes group, a backslash escapes anything outside single quotes, and `#` at the start of a word comments. */
-export function splitWords(line: string): string[] {
+export function splitWords(line: string, onUnquoted?: (index: number) => void): string[] {
   const words: string[] = [];
   let word: string | undefined;
   let quote: string | undefined;
@@ -28,17 +30,35 @@ export function splitWords(line: string): string[] {
       quote = character;
       word ??= "";
     } else if (" \t\r\n".includes(character)) {
+      onUnquoted?.(i);
       if (word !== undefined) words.push(word);
       word = undefined;
     } else if (character === "#" && word === undefined) {
       const end = line.indexOf("\n", i);
       i = end < 0 ? line.length : end;
     } else {
+      onUnquoted?.(i);
       word = (word ?? "") + character;
     }
   }
   if (quote) throw new UserError(`the command has a ${quote} that is never closed`);
   return word === undefined ? words : [...words, word];
+}
+
+/** The first piece of unquoted shell syntax, which the program would get as an argument. */
+export function shellSyntaxIn(line: string): string | undefined {
+  const masked = Array<string>(line.length).fill("_");
+  const [program = ""] = splitWords(line, (i) => {
+    masked[i] = line.charAt(i);
+  });
+  const bare = masked.join("");
+  // Inside a word these are often meant for the program, as in `grep -E a|b` and `-l size>1`.
+  const operator = /(?<=\s)(?:\|\|?|&&?|[12&]?>>?(?=\s|&|\/)|<(?=\s))|(?:\|\|?|&&)(?=\s)/.exec(bare)?.[0];
+  const beforeProgram = new RegExp(`(?:\\|\\|?|&&|;)(?=\\s*(?:${usualPrograms})(?:\\s|$))`).exec(bare)?.[0];
+  const separator = basename(program) === "find" ? undefined : /;(?=\s+\S)/.exec(bare)?.[0];
+  const secondLine =
+    !/\s--\s*\n/.test(bare) && /\S[^\n]*\n\s*(?:kubectl|oc|helm|test|grep|false|exit)\s/.test(`${bare} `);
+  return operator ?? beforeProgram ?? separator ?? (secondLine ? "\n" : undefined);
 }
 
 /** Whether the words already choose a namespace. `-oname` does not, though kuttl finds an `n` in it. */

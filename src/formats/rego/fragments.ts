@@ -74,12 +74,12 @@ export function toModule({ text, file, firstLine }: Fragment): Module {
 /** Gives nothing for an empty map. */
 export function readObject(
   fragment: Fragment,
-  warn: Warn,
+  _warn: Warn,
   replaceAnchored?: ReplaceAnchored,
 ): WrittenObject | undefined {
   const { text, file, firstLine } = fragment;
   const sourceLine = (line: number) => firstLine + line - 1;
-  const [document] = parseYaml(text, file, { sourceLine, warn, replaceAnchored });
+  const [document] = parseYaml(text, file, { sourceLine, replaceAnchored });
   const { value = {} } = document ?? {};
   if (!isMap(value)) throw new UserError("this fragment is neither a Kubernetes object nor Rego", sourceOf(fragment));
   if (!document || Object.keys(value).length === 0) return undefined;

@@ -1,5 +1,6 @@
 // All that it takes to reach one cluster as one user. Fields keep their kubeconfig names, paths are absolute, and
 // certificates are inline, so that writing a kubeconfig back out loses nothing.
+import { unescape as unescapeUrl } from "node:querystring";
 import type { Json } from "../../data/json.ts";
 
 export interface Access {
@@ -45,6 +46,28 @@ export interface ExecPlugin {
   installHint?: string;
   provideClusterInfo?: boolean;
   interactiveMode: string;
+}
+
+/** All that would let another sign in. */
+export function credentialsIn({ cluster, user }: Access): string[] {
+  const key = user["client-key-data"];
+  const named = [
+    ...Object.entries(user["auth-provider"]?.config ?? {}),
+    ...(user.exec?.env ?? []).map(({ name, value }) => [name, value]),
+  ];
+  const words = (user.exec?.args ?? []).flatMap((word) => (word.startsWith("-") ? word.split(/=(.*)/s, 2) : word));
+  const isSecretName = (name = "") => /(secret|token|password|key)$/i.test(name);
+  const passwords = [cluster.server, cluster["proxy-url"] ?? ""].map((url) =>
+    URL.canParse(url) ? unescapeUrl(new URL(url).password) : "",
+  );
+  return [
+    user.token,
+    user.password,
+    key && decodeData(key),
+    ...passwords,
+    ...named.map(([name, value]) => (isSecretName(name) ? value : undefined)),
+    ...words.filter((word, i) => words[i - 1]?.startsWith("--") && isSecretName(words[i - 1]) && !word.startsWith("-")),
+  ].flatMap((value) => value || []);
 }
 
 export function decodeData(base64: string): string {

@@ -38,6 +38,7 @@ interface Limits extends PoolLimits {
 export interface ConnectionOptions {
   /** Gets the server's warnings, and what a slow credential plugin prints for the user. */
   onWarning?(text: string): void;
+  onCredential?(value: string): void;
   limits?: Partial<Limits>;
   /** For the proxy and certificate variables. Default: this process's. */
   env?: NodeJS.ProcessEnv;
@@ -67,7 +68,11 @@ export class Connection {
     this.#options = options;
     this.#limits = { ...defaultLimits, ...options.limits };
     this.#pathPrefix = pathPrefixOf(new URL(access.cluster.server));
-    this.#credentials = new Credentials(access, { signal: this.#closing.signal, onWarning: options.onWarning });
+    this.#credentials = new Credentials(access, {
+      signal: this.#closing.signal,
+      onWarning: options.onWarning,
+      onCredential: options.onCredential,
+    });
     setMaxListeners(0, this.#closing.signal);
   }
 

@@ -26,6 +26,8 @@ export interface CredentialOptions {
   /** Ends a plugin that is running. */
   signal?: AbortSignal;
   onWarning?(text: string): void;
+  /** Gets each token and key that is obtained, to keep it out of the output. */
+  onCredential?(value: string): void;
 }
 
 const tokenFileLifeMs = 60_000;
@@ -68,6 +70,8 @@ export class Credentials {
       // As in client-go, the user's credentials never travel unencrypted.
       const encrypted = url.protocol === "https:";
       const { token, ...rest } = encrypted ? await this.#readSecret() : { token: undefined, expiresAt: Infinity };
+      for (const value of [token, "certificate" in rest && rest.certificate?.key])
+        if (value) this.#options.onCredential?.(value);
       const login =
         encrypted && user.username ? { username: user.username, password: user.password ?? "" } : loginOf(url);
       const authorization = token ? `Bearer ${headerValue(token, "the token")}` : login && basicAuthorization(login);

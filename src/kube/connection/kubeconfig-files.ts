@@ -34,7 +34,7 @@ export function mergeKubeconfigs(files: readonly string[]): Kubeconfig {
 function readRoot(file: string): Field[] {
   requireReadable(file);
   try {
-    const [document] = readYamlFile(file);
+    const [document] = readYamlFile(file, { lenient: true });
     return document ? [new Field(file, document)] : [];
   } catch (error) {
     if (!(error instanceof UserError) || !/\btag\b|!/.test(error.message)) throw error;

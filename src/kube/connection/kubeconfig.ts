@@ -57,7 +57,9 @@ function findAccess(options: AccessOptions): Access {
   }
   if (context) throw new UserError(`there is no context "${context}": ${nothing}`);
   if (isInPod(env)) throw new UserError(`${nothing}, and this pod has no service-account token in ${folder}`);
-  throw new NoKubeconfigError(nothing);
+  throw new NoKubeconfigError(
+    `${nothing}; pass --kubeconfig FILE for your own cluster, or --local for one that seatrial starts`,
+  );
 }
 
 function selectContext(config: Kubeconfig, asked: string | undefined): Access {

@@ -1,4 +1,5 @@
 // Stands in for the kubelets, a volume provisioner and a load balancer. It knows the cluster only through its API.
+
 import { getString } from "../../data/json.ts";
 import { sharedController, unlessAborted } from "../../data/time.ts";
 import { Client } from "../../kube/client.ts";
@@ -16,6 +17,7 @@ import { type EndpointKeys, serveEndpoint } from "./pods/endpoint.ts";
 import { Kubelet } from "./pods/kubelet.ts";
 import type { Runtime } from "./pods/runtime.ts";
 import { SimulatedRuntime } from "./pods/simulated-runtime.ts";
+import { Refusals } from "./refusals.ts";
 import { createDefaultClass, runVolumes } from "./volumes.ts";
 
 export interface SimulatorOptions {
@@ -69,7 +71,8 @@ async function run(api: Api, options: SimulatorOptions): Promise<void> {
     if (node && isDown(node)) throw new Error(`the node ${node.metadata.name} is down (a planted fault)`);
     return node && pod;
   };
-  const kubeletPort = await serveEndpoint({ keys: options.keys, runtime, findPod, signal });
+  const refusals = new Refusals();
+  const kubeletPort = await serveEndpoint({ keys: options.keys, runtime, refusals, findPod, signal });
 
   const events = new Events(api);
   const facts = { kubeletPort, kubeletVersion: getString(version, "gitVersion") ?? "" };
@@ -82,7 +85,7 @@ async function run(api: Api, options: SimulatorOptions): Promise<void> {
   });
   const faults: Faults = new Faults(api, namespaces, () => kubelet.wake(kubelet.pods()));
   const claims = runVolumes(api, ({ metadata }) => kubelet.wakeWaiting(metadata.namespace));
-  const kubelet: Kubelet = new Kubelet({ api, events, faults, runtime, nodes, claims });
+  const kubelet: Kubelet = new Kubelet({ api, events, faults, refusals, runtime, nodes, claims });
   runLoadBalancers(api);
   await api.synced();
   await kubelet.start();

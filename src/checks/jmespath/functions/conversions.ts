@@ -45,7 +45,7 @@ const parseJson = fn(["string"], (text) => {
 function readYaml(text: string): Value {
   spend(text.length / 2);
   try {
-    return withIntegers(parseYaml(text, "", { warn: () => {} })[0]?.value ?? null);
+    return withIntegers(parseYaml(text, "", { lenient: true })[0]?.value ?? null);
   } catch (error) {
     // The reader's message may quote the text.
     throw error instanceof UserError ? new BadArgument(`line ${error.source?.line} of the text is not YAML`) : error;

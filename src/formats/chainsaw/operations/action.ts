@@ -1,7 +1,9 @@
 // An operation is a list of actions, one for each of its objects, which are all attempted.
+
 import type { Bound } from "../../../checks/tree/index.ts";
 import type { Source } from "../../../data/errors.ts";
 import type { JsonMap } from "../../../data/json.ts";
+import type { Query } from "../../../data/objects.ts";
 import type { Operation } from "../../../plan/plan.ts";
 import type { Context, Late } from "../context.ts";
 import type { Options } from "../options.ts";
@@ -22,4 +24,6 @@ export interface Site extends TestReader {
   mayNotRun: boolean;
   /** Gathers the objects that are written under a name that is known now. */
   manifests: JsonMap[];
+  /** Gathers what the step's `error` operations will ask, where that is known now. */
+  absent: Query[];
 }

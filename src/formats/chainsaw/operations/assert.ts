@@ -1,14 +1,12 @@
 // assert and error.
+import { isTreeSyntax, neverMatches } from "../../../checks/schema.ts";
 import { compileExpectation, treeCheck } from "../../../checks/tree/index.ts";
-import { sleep } from "../../../data/time.ts";
-import { warnOfTypos } from "../../common/typos.ts";
+import { UserError } from "../../../data/errors.ts";
+import { requireMatchable } from "../../common/matchable.ts";
 import { fieldOf, given, type Part } from "../documents.ts";
 import { compileResources } from "../resources.ts";
 import type { Action as Fields } from "../schema.ts";
 import type { Action, Actions, Site } from "./action.ts";
-
-// Chainsaw first looks after this long. Looking sooner for what must be absent could pass where it fails.
-const firstLookMs = 50;
 
 export function compileAssertion(verb: "assert" | "error", part: Part<Fields<"assert">>, site: Site): Promise<Actions> {
   const { options } = site;
@@ -17,20 +15,22 @@ export function compileAssertion(verb: "assert" | "error", part: Part<Fields<"as
     const { value, sourceOf } = manifest;
     const source = sourceOf([]);
     const expectation = await compileExpectation(value, sourceOf, options.compiler, options);
-    warnOfTypos(manifest, site.warn);
-    if (verb === "error" && expectation.isConstant && !expectation.constant?.query) {
-      site.warn("without an apiVersion and a kind this looks at no object, so it always passes", source);
+    if (verb === "error") {
+      requireMatchable(manifest, true);
+      if (!value.kind && (expectation.isConstant || Object.keys(value).some((key) => !isTreeSyntax(key)))) {
+        throw new UserError(`${neverMatches}: it looks at no object; add an apiVersion and a kind`, source);
+      }
+      if (expectation.constant?.query) site.absent.push(expectation.constant.query);
     }
     return {
       source,
-      async build({ bindings, access, runtime }) {
+      async build({ bindings, access }) {
         const target = await expectation.resolve(bindings, access);
-        if (verb === "error" && (target.query || target.tree.isVolatile)) await sleep(firstLookMs, runtime.signal);
+        if (verb === "error") requireMatchable(target.written, true);
         const check = treeCheck(target, {
           wanted: verb === "assert" ? "some" : "none",
           bindings,
           source,
-          warn: runtime.warn,
         });
         return [
           {

@@ -1,6 +1,8 @@
+import type { Manifest } from "../../../checks/differences.ts";
 import { UserError } from "../../../data/errors.ts";
-import { getPath, type JsonMap } from "../../../data/json.ts";
-import { formatObject, formatQuery, labelsOf, queryFor } from "../../../data/objects.ts";
+import type { JsonPath } from "../../../data/json.ts";
+import { getPath, isMap, type JsonMap } from "../../../data/json.ts";
+import { formatObject, formatQuery, kindOf, labelsOf, nameOf, queryFor } from "../../../data/objects.ts";
 import type { Judge } from "../../../plan/plan.ts";
 import { fieldOf, given, itemsOf, type Part } from "../documents.ts";
 import { compileResources } from "../resources.ts";
@@ -14,30 +16,38 @@ export async function compileDelete(part: Part<Fields<"delete">>, site: Site): P
   const { options } = site;
   const expect = await compileExpect(itemsOf(fieldOf(part, "expect")), options.compiler);
   const ref = given(fieldOf(part, "ref"));
-  return compileResources(
+  const actions = await compileResources(
     fieldOf(part, "file"),
     ref && asObject(ref),
     options,
     site,
     async (manifest): Promise<Action> => {
       const source = manifest.sourceOf([]);
+      requireNarrow(manifest);
       const fill = await compileManifest(manifest, site);
       return {
         source,
         async build(context) {
           const object = await fill(context);
           const query = queryFor(object);
+          requireNarrow({ value: object, sourceOf: manifest.sourceOf });
           // Chainsaw would drop them, and delete every object of the kind.
           if (!query.name && getPath(object, "metadata", "labels") && !labelsOf(object)) {
             throw new UserError("the values of labels must be text", manifest.sourceOf(["metadata", "labels"]));
           }
-          const judge: Judge = async ({ object: found, error }, { warn }) => {
-            if (!found) warn(`${formatQuery(query)} does not exist, so expect is not checked`, source);
-            if (!found) return [];
+          const judge: Judge = async ({ object: found, error }) => {
+            // Deleting what is absent succeeds, which an expect may rule out.
+            if (!found) {
+              const problems = (await expect.judge(context, object, undefined)) ?? [];
+              return problems.map((problem) => ({
+                ...problem,
+                notes: [...(problem.notes ?? []), `${formatQuery(query)} does not exist`],
+              }));
+            }
             const refusal = error
               ? [{ message: `cannot delete ${formatObject(found)}: ${error.message}`, source }]
               : [];
-            return (await expect(context, found, error?.message)) ?? refusal;
+            return (await expect.judge(context, found, error?.message)) ?? refusal;
           };
           const target = {
             query,
@@ -50,6 +60,28 @@ export async function compileDelete(part: Part<Fields<"delete">>, site: Site): P
       };
     },
   );
+  return expect.requireJudged(actions);
+}
+
+/** Without a name, every object of the kind goes. That must be meant, and not the result of a blank or a typo. */
+function requireNarrow({ value, sourceOf }: Manifest): void {
+  if (nameOf(value)) return;
+  const metadata = isMap(value.metadata) ? value.metadata : {};
+  const refuse = (fault: string, path: JsonPath) => {
+    throw new UserError(
+      `${fault}, so this would delete every ${kindOf(value)}; give it a name or labels`,
+      sourceOf(path),
+    );
+  };
+  if ("name" in metadata) refuse("the name is empty", ["metadata", "name"]);
+  const { labels } = metadata;
+  if (labels && (!isMap(labels) || Object.keys(labels).length > 0)) return;
+  if ("labels" in metadata) refuse("the labels are empty", ["metadata", "labels"]);
+  if (value.metadata === null) refuse("metadata is empty", ["metadata"]);
+  const inMetadata = Object.keys(metadata).find((key) => key !== "namespace");
+  if (inMetadata) refuse(`metadata.${inMetadata} chooses no object`, ["metadata", inMetadata]);
+  const atTop = Object.keys(value).find((key) => !["apiVersion", "kind", "metadata"].includes(key));
+  if (atTop) refuse(`${atTop} chooses no object`, [atTop]);
 }
 
 function asObject({ fields, at }: Part<NonNullable<Fields<"delete">["ref"]>>): Part<JsonMap> {

@@ -1,15 +1,18 @@
 // An object to write or to delete, with its expressions filled in.
+
 import type { Manifest } from "../../../checks/differences.ts";
 import { compileTemplate } from "../../../checks/tree/index.ts";
 import { UserError } from "../../../data/errors.ts";
 import { getPath, getString, type JsonMap } from "../../../data/json.ts";
 import { queryFor } from "../../../data/objects.ts";
+import { requireKnownMetadata } from "../../common/matchable.ts";
 import type { Late } from "../context.ts";
 import type { Site } from "./action.ts";
 
 export async function compileManifest(manifest: Manifest, { options, manifests }: Site): Promise<Late<JsonMap>> {
   const { value, sourceOf } = manifest;
   requireIdentity(manifest);
+  requireKnownMetadata(manifest);
   const { apiVersion, kind, name } = queryFor(value);
   if (![apiVersion, kind, name].some((text) => text?.startsWith("("))) manifests.push(value);
   const template = options.template ? await compileTemplate(value, sourceOf, options.compiler) : undefined;

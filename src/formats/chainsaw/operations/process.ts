@@ -1,4 +1,5 @@
 // command and script.
+
 import { constants } from "node:os";
 import { resolve } from "node:path";
 import { fromFile } from "../../../checks/tree/index.ts";
@@ -7,6 +8,7 @@ import { shellJoin } from "../../../data/shell.ts";
 import type { Command, Ending } from "../../../plan/command.ts";
 import { findOnPath } from "../../../process/path.ts";
 import { pathFrom } from "../../common/files.ts";
+import { usualPrograms } from "../../common/shell-syntax.ts";
 import { compileCheck, compileEnv, compileOutputs } from "../bindings.ts";
 import { fieldOf, itemsOf, type Part } from "../documents.ts";
 import type { Action as Fields } from "../schema.ts";
@@ -22,6 +24,12 @@ export interface Program {
 
 export function compileCommand(part: Part<Fields<"command">>, site: Site): Promise<Actions> {
   const argv = [part.fields.entrypoint, ...(part.fields.args ?? [])];
+  const follows = new RegExp(`^(${usualPrograms})(\\s|$)`);
+  const operator = argv.findIndex((word, i) => i > 0 && /^(\|\|?|&&)$/.test(word) && follows.test(argv[i + 1] ?? ""));
+  if (operator > 0) {
+    const message = `a command has no shell, so "${argv[operator]}" and what follows would be arguments; make it a script`;
+    throw new UserError(message, part.at("args", operator - 1));
+  }
   return compileProcess(part, { text: shellJoin(argv), argv, expands: true }, site);
 }
 
@@ -47,7 +55,7 @@ async function compileProcess(
   const printed = (text: string) => ({ ...fromFile(text), isSecret: skipLogOutput });
   site.programs.push(program.argv.join(" "));
   const build: Action["build"] = async (outer, keep) => {
-    const review: Command["review"] = async (ending, { warn }) => {
+    const review: Command["review"] = async (ending) => {
       const error = errorOf(ending, program);
       if (!check && error !== null) return undefined;
       const context = outer
@@ -57,7 +65,13 @@ async function compileProcess(
       const outcome = await check?.matchWith(null, context.bindings, context.access);
       if (outcome && outcome.verdict !== "matches") return outcome.explain();
       if (error !== null && !check?.variables.has("error")) {
-        warn(`the command failed (${error}), and passes because its check does not read $error`, part.at("check"));
+        // A check that found something in the output has judged the failure. One that holds of no output has not.
+        const silent = context.with("stdout", printed("")).with("stderr", printed(""));
+        const isBlind = (await check?.matchWith(null, silent.bindings, silent.access))?.verdict === "matches";
+        if (isBlind) {
+          const message = `the command failed (${error}); if it must, add ($error != null): true to its check`;
+          return [{ message, source: part.at("check") }];
+        }
       }
       keep(await outputs(context, null));
       return [];

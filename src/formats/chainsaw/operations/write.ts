@@ -30,50 +30,57 @@ export async function compileWrite(verb: Verb, part: Part<Fields<"patch">>, site
   const expect = await compileExpect(itemsOf(fieldOf(part, "expect")), options.compiler);
   const outputs = await compileOutputs(itemsOf(fieldOf(part, "outputs")), options.compiler);
   const inline = given(fieldOf(part, "resource"));
-  return compileResources(fieldOf(part, "file"), inline, options, site, async (manifest): Promise<Action> => {
-    const source = manifest.sourceOf([]);
-    const requireName = (object: JsonMap) => {
-      if (!nameOf(object)) throw new UserError("metadata.name is missing", manifest.sourceOf(["metadata", "name"]));
-      return object;
-    };
-    requireName(manifest.value);
-    const fill = await compileManifest(manifest, site);
-    return {
-      source,
-      async build(context, keep) {
-        const object = withGracePeriod(requireName(await fill(context)), options.gracePeriodMs);
-        if (expected.length > 0 && verb !== "apply") await requirePresence(verb, object, context);
-        const judge: Judge = async (reply) => {
-          const error = reply.error?.message;
-          const subject = await subjectOf(verb, reply, object, context);
-          const refusal =
-            error === undefined
-              ? []
-              : [{ message: `cannot ${verb} ${formatQuery(queryFor(object))}: ${error}`, source }];
-          const problems = (await expect(context, subject, error)) ?? refusal;
-          if (problems.length === 0) keep(await outputs(context.with("error", error ?? null), subject));
-          return problems;
-        };
-        const write: Apply = {
-          type: "apply",
-          source,
-          object,
-          method: methods[verb],
-          subresource,
-          dryRun,
-          strictFields: true,
-          insists: verb === "apply",
-          judge: expected.length + wanted.length > 0 ? judge : undefined,
-          cleanup: options.skipDelete
-            ? "never"
-            : { timeoutMs: cleanupTimeoutOf(options), propagation: options.propagation },
-          timeoutMs: options.timeouts.apply,
-          onFailure: "stop",
-        };
-        return [write];
-      },
-    };
-  });
+  const actions = await compileResources(
+    fieldOf(part, "file"),
+    inline,
+    options,
+    site,
+    async (manifest): Promise<Action> => {
+      const source = manifest.sourceOf([]);
+      const requireName = (object: JsonMap) => {
+        if (!nameOf(object)) throw new UserError("metadata.name is missing", manifest.sourceOf(["metadata", "name"]));
+        return object;
+      };
+      requireName(manifest.value);
+      const fill = await compileManifest(manifest, site);
+      return {
+        source,
+        async build(context, keep) {
+          const object = withGracePeriod(requireName(await fill(context)), options.gracePeriodMs);
+          if (expected.length > 0 && verb !== "apply") await requirePresence(verb, object, context);
+          const judge: Judge = async (reply) => {
+            const error = reply.error?.message;
+            const subject = await subjectOf(verb, reply, object, context);
+            const refusal =
+              error === undefined
+                ? []
+                : [{ message: `cannot ${verb} ${formatQuery(queryFor(object))}: ${error}`, source }];
+            const problems = (await expect.judge(context, subject, error)) ?? refusal;
+            if (problems.length === 0) keep(await outputs(context.with("error", error ?? null), subject));
+            return problems;
+          };
+          const write: Apply = {
+            type: "apply",
+            source,
+            object,
+            method: methods[verb],
+            subresource,
+            dryRun,
+            strictFields: true,
+            insists: verb === "apply",
+            judge: expected.length + wanted.length > 0 ? judge : undefined,
+            cleanup: options.skipDelete
+              ? "never"
+              : { timeoutMs: cleanupTimeoutOf(options), propagation: options.propagation },
+            timeoutMs: options.timeouts.apply,
+            onFailure: "stop",
+          };
+          return [write];
+        },
+      };
+    },
+  );
+  return expect.requireJudged(actions);
 }
 
 /** No `expect` forgives this. */

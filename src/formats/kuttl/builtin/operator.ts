@@ -1,7 +1,7 @@
 // builtin:operator: checks any operator, given one of its resources.
 import type { Manifest } from "../../../checks/differences.ts";
 import { allGone } from "../../../checks/gone.ts";
-import { type Source, UserError, type Warn } from "../../../data/errors.ts";
+import { type Source, UserError } from "../../../data/errors.ts";
 import { isMap, type JsonMap } from "../../../data/json.ts";
 import { formatQuery, isBuiltIn, kindOf, type Query, queryFor } from "../../../data/objects.ts";
 import type { Check } from "../../../plan/checks.ts";
@@ -17,11 +17,11 @@ import { isMadeReady, isRestored, quietMs, reportsGeneration, staysQuiet } from 
 // Deleting any other kind could lose data, or its absence could be intended.
 const restorableKinds = ["Deployment", "StatefulSet", "DaemonSet", "Service", "ConfigMap"];
 
-export function operatorCases(settings: Settings, warn: Warn): CaseEntry[] {
+export function operatorCases(settings: Settings): CaseEntry[] {
   const { sample, fields } = settings;
   if (sample === undefined)
     throw new UserError(`${builtinOperator} needs one of the operator's resources: pass --sample FILE`);
-  const manifests = readManifests(sample, warn).map(withoutNamespace);
+  const manifests = readManifests(sample).map(withoutNamespace);
   const subject = manifests.findLast(({ value }) => !isBuiltIn(queryFor(value).apiVersion)) ?? manifests.at(-1);
   if (!subject) throw new UserError("the sample holds no object", { file: sample });
   const steps = new SampleSteps(queryFor(subject.value), subject.sourceOf([]), timeoutFor("assert", fields));

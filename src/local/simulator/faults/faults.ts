@@ -10,7 +10,7 @@ import { type Planted, readAnnotations, readImageTag, type Settings } from "./se
 
 type RuleObject = ApiObject & { rule: Rule };
 
-const ruleQuery = { ...core("ConfigMap"), labels: { [ruleLabel]: "true" } };
+export const ruleQuery = { ...core("ConfigMap"), labels: { [ruleLabel]: "true" } };
 
 export function settingsFor(pod: Pod, container: ContainerSpec, namespace: Planted, rules: Rule[]): Settings {
   const isMain = pod.spec.containers.some(({ name }) => name === container.name);

@@ -1,11 +1,14 @@
 // The kubelet's HTTPS endpoint, which the API server calls for logs.
+
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../../../data/errors.ts";
+import { refusalsPath, refusalText } from "../../../data/simulated.ts";
 import { loopback } from "../../ports.ts";
 import type { ContainerStatus, Pod } from "../objects.ts";
+import type { Refusals } from "../refusals.ts";
 import { runOf } from "./containers.ts";
 import type { Log, LogLine } from "./log.ts";
 import type { Runtime } from "./runtime.ts";
@@ -21,6 +24,7 @@ export interface EndpointKeys {
 export interface EndpointOptions {
   keys: EndpointKeys;
   runtime: Pick<Runtime, "log">;
+  refusals: Refusals;
   /** Rejects with the reason if the pod's node cannot answer. */
   findPod(name: string, namespace: string): Promise<Pod | undefined>;
   signal: AbortSignal;
@@ -43,9 +47,16 @@ export async function serveEndpoint(options: EndpointOptions): Promise<number> {
 async function answer(request: IncomingMessage, response: ServerResponse, options: EndpointOptions): Promise<void> {
   const { pathname, searchParams: query } = new URL(request.url ?? "", "https://kubelet");
   const [, route = "", namespace = "", name = "", container] = pathname.split("/");
+  if (pathname === refusalsPath) {
+    response
+      .writeHead(200, { "content-type": "application/json" })
+      .end(JSON.stringify({ items: options.refusals.all }));
+    return;
+  }
   if (route !== "containerLogs") {
-    const what = { exec: "exec", attach: "attach", portForward: "port-forward" }[route] ?? pathname;
-    const message = `${what} needs a real cluster: this node is simulated by seatrial, and no container runs on it`;
+    const stream = { exec: "exec", attach: "attach", portForward: "port-forward" }[route];
+    const message = `${stream ?? pathname} ${refusalText}`;
+    if (stream) options.refusals.add({ namespace, pod: name, what: stream, message });
     // Plain text that happens to be valid YAML would be read as an empty Status.
     const status = { apiVersion: "v1", kind: "Status", status: "Failure", reason: "BadRequest", code: 400, message };
     response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify(status));

@@ -1,4 +1,5 @@
 // Looks after the pods of the simulated nodes, and no others.
+
 import { isDeepStrictEqual } from "node:util";
 import type { Informer } from "../../../kube/informer.ts";
 import { AddressPool } from "../addresses.ts";
@@ -8,6 +9,7 @@ import type { Faults } from "../faults/faults.ts";
 import { isDown } from "../nodes.ts";
 import { type Claim, type Node, type Pod, type PodStatus, toJson } from "../objects.ts";
 import type { WorkQueue } from "../queue.ts";
+import type { Refusals } from "../refusals.ts";
 import type { Turn } from "./containers.ts";
 import { findObstacles, type Obstacles } from "./obstacles.ts";
 import type { Runtime } from "./runtime.ts";
@@ -18,6 +20,7 @@ export interface KubeletParts {
   api: Api;
   events: Events;
   faults: Faults;
+  refusals: Refusals;
   runtime: Runtime;
   nodes: Informer<Node>;
   claims: Informer<Claim>;
@@ -93,8 +96,10 @@ export class Kubelet {
     // Whatever changed or deleted the pod meanwhile has its own turn.
     if (this.#pods?.get(name, namespace) !== pod) return undefined;
     const turn: Turn = { now: Date.now(), runtime, obstacles, notes: [], wakeTimes: [] };
-    for (const message of faults.problems(pod))
+    for (const message of faults.problems(pod)) {
       turn.notes.push({ type: "Warning", reason: "InvalidFault", message, once: true });
+      this.#parts.refusals.add({ namespace, pod: name, what: "fault", message });
+    }
     const status = nextStatus(pod, turn, () => this.#addresses.addressOf(pod.metadata.uid));
     if (!(await this.#write(pod, status, signal))) return undefined;
     for (const note of turn.notes) events.record(pod, node.metadata.name, note);

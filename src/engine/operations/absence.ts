@@ -1,0 +1,90 @@
+// An absence is true of a cluster where nothing has happened yet, and of an object that was misspelt.
+
+import type { Schema } from "../../checks/schema.ts";
+import { neverMatches, schemaFaults } from "../../checks/schema.ts";
+import { UserError } from "../../data/errors.ts";
+import type { JsonMap, JsonPath } from "../../data/json.ts";
+import { getPath } from "../../data/json.ts";
+import type { Query } from "../../data/objects.ts";
+import { isSecret, queryFor } from "../../data/objects.ts";
+import { withTimeout } from "../../data/time.ts";
+import { UnservedKindError } from "../../kube/errors.ts";
+import { persist } from "../../kube/retry.ts";
+import { schemaOf } from "../../kube/schemas.ts";
+import type { Check } from "../../plan/checks.ts";
+import type { Scope } from "../scope.ts";
+import { clusterOf } from "../scope.ts";
+
+/** How long the operator gets to answer a write, before an absence that never stopped holding counts. */
+export const quietMs = 1500;
+const lookMs = 5000;
+const schemaMs = 30_000;
+const maxLooks = 16;
+
+const keyOf = ({ apiVersion, kind, name, labels, namespace }: Query) =>
+  JSON.stringify([apiVersion, kind, name, labels, namespace]);
+
+/** What a step's checks for absence would have seen as it began. What is missing here counts as absent then. */
+export type Beginning = ReadonlyMap<string, readonly JsonMap[]>;
+
+export async function readBeginning(queries: readonly Query[], scope: Scope): Promise<Beginning> {
+  const found = new Map<string, JsonMap[]>();
+  if (queries.length === 0) return found;
+  await withTimeout(lookMs, scope.signal, (signal) =>
+    Promise.allSettled(
+      queries.slice(0, maxLooks).map(async (query) => {
+        const { objects } = await clusterOf(scope).client.read(
+          { ...query, namespace: query.namespace ?? scope.namespace },
+          signal,
+        );
+        found.set(keyOf(query), objects);
+      }),
+    ),
+  );
+  return found;
+}
+
+/** Whether nothing shows that the absence is the step's doing. */
+export function heldFromTheStart(check: Check, { beginning }: Scope): boolean {
+  if (check.type === "command" || !check.isAbsence) return false;
+  if (check.type === "probe") return true;
+  const views = check.queries.map((query) => ({ objects: beginning?.get(keyOf(query)) ?? [] }));
+  return views.some(({ objects }) => objects.length === 0) || check.judge(views) !== "pending";
+}
+
+/** Throws if the kind's schema rules out what a check forbids. */
+export async function requireMatchableKinds(checks: readonly Check[], scope: Scope): Promise<void> {
+  const schemas = new Map<string, Promise<Schema | undefined>>();
+  for (const check of checks) {
+    const forbidden = check.type === "objects" ? check.forbids : undefined;
+    if (!forbidden) continue;
+    const { value, sourceOf, isTree } = forbidden;
+    const query = queryFor(value);
+    if (Object.keys(value).every((key) => ["apiVersion", "kind", "metadata"].includes(key))) continue;
+    if (isSecret(query) && "stringData" in value) {
+      throw new UserError(`${neverMatches}: a Secret is read back with data, in base64`, sourceOf(["stringData"]));
+    }
+    const kind = `${query.apiVersion} ${query.kind}`;
+    if (!schemas.has(kind)) schemas.set(kind, readSchema(query, scope));
+    const schema = await schemas.get(kind);
+    // A test of pruning writes the field first.
+    const written = [...scope.written.values()].filter(({ manifest }) => manifest.kind === value.kind);
+    const wasWritten = (path: JsonPath) => written.some(({ manifest }) => getPath(manifest, ...path) !== undefined);
+    const fault =
+      schema &&
+      schemaFaults(value, schema, isTree).find(
+        ({ path, message }) => !(message.includes("has no field") && wasWritten(path)),
+      );
+    if (fault) throw new UserError(`${neverMatches}: ${fault.message}`, sourceOf(fault.path));
+  }
+}
+
+function readSchema(query: Query, scope: Scope): Promise<Schema | undefined> {
+  const { client } = clusterOf(scope);
+  return persist(schemaMs, scope.signal, (signal) =>
+    // The wait says so, unless the kind comes in time.
+    schemaOf(client, query, signal).catch((error) =>
+      error instanceof UnservedKindError ? undefined : Promise.reject(error),
+    ),
+  );
+}

@@ -1,0 +1,102 @@
+// Learns the values of a cluster's Secrets, whoever wrote them, so that they can be masked.
+
+import { versionOf } from "../data/objects.ts";
+import { Backoff, sharedController, sleep, withTimeout } from "../data/time.ts";
+import type { Client, Listing } from "../kube/client.ts";
+import { hasStatus, isOutage } from "../kube/errors.ts";
+import { persist } from "../kube/retry.ts";
+import { watch } from "../kube/watch.ts";
+import type { Secrets } from "../record/secrets.ts";
+
+const secretKind = { apiVersion: "v1", kind: "Secret" };
+const pageSize = 250;
+// In a cluster with more, only the namespaces in use are read whole. Changes are followed everywhere.
+const maxSecrets = 1000;
+const readMs = 5000;
+
+export class SecretWatch {
+  readonly #client: Client;
+  readonly #secrets: Secrets;
+  readonly #stopping = sharedController();
+  readonly #namespaces = new Map<string, AbortController>();
+  #reach: "all" | "changes" | "none" = "none";
+  #started: Promise<void> | undefined;
+
+  constructor(client: Client, secrets: Secrets) {
+    this.#client = client;
+    this.#secrets = secrets;
+  }
+
+  /** Resolves after the first read. Never rejects: what this user may not read stays unknown. */
+  start(): Promise<void> {
+    this.#started ??= this.#read(undefined).then((read) => {
+      if (!read) return;
+      this.#reach = read.isWhole ? "all" : "changes";
+      void this.#follow(undefined, read.version, this.#stopping.signal);
+    });
+    return this.#started;
+  }
+
+  /** Covers a namespace that the cluster-wide watch does not. Gives the function that ends that. */
+  async include(namespace: string): Promise<() => void> {
+    await this.start();
+    if (this.#reach === "all" || this.#namespaces.has(namespace)) return () => {};
+    const controller = new AbortController();
+    this.#namespaces.set(namespace, controller);
+    const read = await this.#read(namespace);
+    if (read && this.#reach === "none") void this.#follow(namespace, read.version, controller.signal);
+    return () => {
+      controller.abort();
+      this.#namespaces.delete(namespace);
+    };
+  }
+
+  /** A watch runs a moment behind, so this reads before text is shown for good. */
+  async catchUp(namespace?: string): Promise<void> {
+    if (!this.#started) return;
+    const places = namespace !== undefined || this.#reach === "all" ? [namespace] : [...this.#namespaces.keys()];
+    await Promise.all(places.map((place) => this.#read(place)));
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+    for (const controller of this.#namespaces.values()) controller.abort();
+  }
+
+  #read(namespace: string | undefined): Promise<{ version?: string; isWhole: boolean } | undefined> {
+    return withTimeout(readMs, this.#stopping.signal, async (signal) => {
+      let page: Listing | undefined;
+      let seen = 0;
+      do {
+        const from = page?.next;
+        const attempt = (bounded: AbortSignal) =>
+          this.#client.list({ ...secretKind, namespace }, bounded, pageSize, from);
+        // Only the first read waits out an outage. Later ones have the watch behind them.
+        page = await (this.#reach === "none" && namespace === undefined
+          ? persist(readMs, signal, attempt)
+          : attempt(signal));
+        for (const secret of page.objects) this.#secrets.learnFrom(secret);
+        seen += pageSize;
+      } while (page.next && seen < maxSecrets);
+      return { version: page.version, isWhole: !page.next };
+    }).catch(() => undefined);
+  }
+
+  async #follow(namespace: string | undefined, from: string | undefined, signal: AbortSignal): Promise<void> {
+    const backoff = new Backoff(100, 5000);
+    for (let version = from; !signal.aborted; await sleep(backoff.next(), signal).catch(() => {})) {
+      try {
+        version ??= (await this.#read(namespace))?.version;
+        if (!version) continue;
+        for await (const { object } of watch(this.#client, { ...secretKind, namespace }, version, signal)) {
+          this.#secrets.learnFrom(object);
+          version = versionOf(object);
+          backoff.reset();
+        }
+      } catch (error) {
+        if (hasStatus(error, 403, 405)) return;
+        if (!isOutage(error)) version = undefined;
+      }
+    }
+  }
+}

@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { basename } from "node:path";
 import { problemsOf } from "../data/problem.ts";
 import { formatProblem, inFull } from "../report/problems.ts";
+import { defuse } from "../report/screen.ts";
 
 /** Linked under kuttl's name, we keep its exit codes for the scripts that test them. */
 export const standsInForKuttl = basename(process.argv[1] ?? "") === "kubectl-kuttl";
@@ -24,5 +25,5 @@ export function exitCodeForSignal(signal: NodeJS.Signals): number {
 
 export function printError(error: unknown): void {
   for (const problem of problemsOf(error))
-    process.stderr.write(`error: ${formatProblem(problem, inFull).join("\n")}\n`);
+    process.stderr.write(defuse(`error: ${formatProblem(problem, inFull).join("\n")}\n`));
 }

@@ -16,7 +16,7 @@ import { Secrets } from "../record/secrets.ts";
 import { RecordWriter } from "../record/write.ts";
 import { type ReportOptions, writeReport } from "../report/files.ts";
 import { formatProblem, inFull } from "../report/problems.ts";
-import { Screen } from "../report/screen.ts";
+import { defuse, Screen } from "../report/screen.ts";
 import { TerminalReporter } from "../report/terminal.ts";
 import { linesOf, oneLine } from "../report/text.ts";
 import { exitCodeForSignal, exitCodes, printError } from "./exit.ts";
@@ -133,7 +133,7 @@ export class Session {
   /** For the person waiting, and not for the record. */
   readonly tell = (text: string): void => {
     this.#screen.setStatus([]);
-    process.stderr.write(`${linesOf(this.secrets.hideIn(text).trimEnd()).join("\n")}\n`);
+    process.stderr.write(defuse(`${linesOf(this.secrets.hideIn(text).trimEnd()).join("\n")}\n`));
   };
 
   /** A line for the CI service that reads our output. */

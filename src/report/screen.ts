@@ -6,18 +6,23 @@ const eraseUp = (lines: number) => (lines > 0 ? `\x1b[${lines}F\x1b[J` : "");
 // A wrapped line would throw off the count of lines to erase.
 const withoutWrapping = (text: string) => `\x1b[?7l${text}\x1b[?7h`;
 
+/** GitHub's runner obeys workflow commands wherever they came from, on either stream. */
+export function defuse(text: string, env: NodeJS.ProcessEnv = process.env): string {
+  return env.GITHUB_ACTIONS === "true" ? text.replace(/^([ \t]*:)(?=:)|##(?=\[)/gm, "$& ") : text;
+}
+
 export class Screen {
   readonly colors: Colors;
   readonly isLive: boolean;
   readonly #stream: NodeJS.WriteStream;
-  readonly #isReadByGitHub: boolean;
+  readonly #env: NodeJS.ProcessEnv;
   #status: string[] = [];
 
   constructor(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv = process.env) {
     const isTerminal = stream.isTTY === true && env.TERM !== "dumb";
     const forced = !!env.FORCE_COLOR && !["0", "false"].includes(env.FORCE_COLOR);
     this.#stream = stream;
-    this.#isReadByGitHub = env.GITHUB_ACTIONS === "true";
+    this.#env = env;
     this.isLive = isTerminal && !env.CI;
     this.colors = pc.createColors(!env.NO_COLOR && (forced || isTerminal));
   }
@@ -28,9 +33,7 @@ export class Screen {
 
   print(lines: readonly string[]): void {
     if (lines.length === 0) return;
-    const text = `${lines.join("\n")}\n`;
-    // GitHub's runner would obey these wherever they came from.
-    this.#draw(this.#isReadByGitHub ? text.replace(/^([ \t]*:)(?=:)|##(?=\[)/gm, "$& ") : text, this.#status);
+    this.#draw(defuse(`${lines.join("\n")}\n`, this.#env), this.#status);
   }
 
   printCommand(line: string): void {

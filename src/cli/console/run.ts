@@ -12,6 +12,7 @@ import type { Problem } from "../../data/problem.ts";
 import { shellJoin } from "../../data/shell.ts";
 import { loadDialogue } from "../../formats/console/load.ts";
 import type { ConsoleTarget, Dialogue } from "../../plan/dialogue.ts";
+import { defuse } from "../../report/screen.ts";
 import { groupArguments } from "../arguments.ts";
 import { printError } from "../exit.ts";
 import { reportOptions } from "../report-options.ts";
@@ -141,5 +142,5 @@ function withoutSecrets(text: string, { values }: Dialogue): string {
 function print(text: string, session: Session): void {
   // On a terminal the session draws a status line, which must make way.
   if (process.stdout.isTTY && process.stderr.isTTY) session.tell(text);
-  else if (process.stdout.writable && process.stdout.writableLength < mostUnprinted) process.stdout.write(text);
+  else if (process.stdout.writable && process.stdout.writableLength < mostUnprinted) process.stdout.write(defuse(text));
 }

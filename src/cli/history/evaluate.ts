@@ -9,7 +9,7 @@ import { type ConfidenceResult, type Evaluation, evaluate } from "../../select/e
 import { svgPlot, textPlot } from "../../select/plot.ts";
 import { pastOf } from "../../select/project.ts";
 import { percent } from "../../select/select.ts";
-import { print, table, write } from "./output.ts";
+import { print, table, writeJson } from "./output.ts";
 import type { EvaluateFlags } from "./register.ts";
 import { existingHistory, surroundingsOf } from "./sources.ts";
 
@@ -34,7 +34,7 @@ export async function evaluateHistory(flags: EvaluateFlags): Promise<number> {
   const confidences = flags.confidence === undefined ? [0.9, 0.95] : [flags.confidence];
   const evaluation = evaluate(evidence, { holdout, confidences, isFlaky: flakyTests(history), onRanking });
   if (plot !== undefined) save(plot, svgPlot(evaluation), writeFileSync);
-  if (flags.json) write(`${JSON.stringify(evaluation)}\n`);
+  if (flags.json) writeJson(JSON.stringify(evaluation));
   else print(describe(evaluation));
   return 0;
 }

@@ -1,5 +1,6 @@
-// Test names come from reports and logs, so all that is printed here is kept from steering the terminal.
+// Test names come from reports and logs, so all that is printed here is kept from steering the terminal or CI.
 import { formatSource, type Warn } from "../../data/errors.ts";
+import { defuse } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
 
 export function print(lines: readonly string[]): void {
@@ -7,11 +8,16 @@ export function print(lines: readonly string[]): void {
 }
 
 export function write(text: string): void {
-  process.stdout.write(text);
+  process.stdout.write(defuse(text));
+}
+
+/** An escape spoils a workflow command, and leaves the JSON's value as it is. */
+export function writeJson(json: string): void {
+  write(`${json.replaceAll("#[", "\\u0023[")}\n`);
 }
 
 export function say(text: string): void {
-  process.stderr.write(`${oneLine(text)}\n`);
+  process.stderr.write(defuse(`${oneLine(text)}\n`));
 }
 
 export const warn: Warn = (message, source) => say(`warning: ${source ? `${formatSource(source)}: ` : ""}${message}`);

@@ -7,13 +7,14 @@ import { defaultHistoryFile } from "../../history/database.ts";
 import { Repository } from "../../history/git.ts";
 import type { Test } from "../../history/model.ts";
 import { readHistory } from "../../history/read.ts";
+import { defuse } from "../../report/screen.ts";
 import type { Budget } from "../../select/budget.ts";
 import { Checkout } from "../../select/checkout/checkout.ts";
 import { languageOfTest } from "../../select/checkout/discover.ts";
 import { joinUses, type Project, projectOf } from "../../select/project.ts";
 import { type RunnerName, runnerNamed } from "../../select/runners.ts";
 import { select } from "../../select/select.ts";
-import { say, warn, write } from "./output.ts";
+import { say, warn, write, writeJson } from "./output.ts";
 import type { SelectFlags } from "./register.ts";
 import { shallowNote, surroundingsOf } from "./sources.ts";
 
@@ -53,8 +54,20 @@ export async function selectTests(flags: SelectFlags): Promise<number> {
       say(`${i + 1}. ${project.tests[test]?.id}: ${reasonsFor(test).join("; ")}`);
   }
   const tests = chosen.map((test) => fromHere(project.tests[test] as Test, surroundings.checkout));
-  write(`${runnerNamed(format).format(tests)}\n`);
+  printList(runnerNamed(format).format(tests), format);
   return 0;
+}
+
+/** A runner reads this, so a name that looks like a workflow command keeps its meaning where the format allows. */
+function printList(list: string, format: RunnerName): void {
+  if (format === "json") writeJson(list);
+  // Such a word is in single quotes, which may close and open again.
+  else if (format !== "lines" && format !== "scalatest")
+    write(`${list.replaceAll("##[", "##''[").replace(/^::/, "''::")}\n`);
+  else {
+    if (defuse(list) !== list) warn("a space was put into a name that GitHub would obey; --format json keeps it exact");
+    write(`${list}\n`);
+  }
 }
 
 function budgetOf({ numSelectedTests, confidence, budget }: SelectFlags): Budget | undefined {

@@ -2,7 +2,7 @@ import { formatDuration } from "../../data/time.ts";
 import { count, listSome } from "../../data/words.ts";
 import { compareText } from "../../history/model.ts";
 import { type TestStats, testStats } from "../../history/stats.ts";
-import { print, table, write } from "./output.ts";
+import { print, table, writeJson } from "./output.ts";
 import type { StatsFlags } from "./register.ts";
 import { existingHistory } from "./sources.ts";
 
@@ -33,7 +33,7 @@ export function stats(flags: StatsFlags): number {
     const withDates = (some: TestStats[]) =>
       some.map((test) => ({ ...test, lastFailure: test.lastFailure && new Date(test.lastFailure).toISOString() }));
     const lists = { slowest: withDates(slowest), mostFailing: withDates(mostFailing), flaky: withDates(flaky) };
-    write(`${JSON.stringify({ runs: runs.length, failingRuns, tests: all.length, ...lists }, undefined, 2)}\n`);
+    writeJson(JSON.stringify({ runs: runs.length, failingRuns, tests: all.length, ...lists }, undefined, 2));
     return 0;
   }
   const section = (title: string, none: string, head: string[], rows: string[][]) => [

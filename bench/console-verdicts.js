@@ -11,10 +11,10 @@ import { ser2net, telnetd } from "../test/support/console-lab.js";
 const [peer, filter = ""] = process.argv.slice(2);
 if (!peer) throw new Error("give the path of overwatcher.py");
 const seatrial = [process.execPath, resolve(process.env.SEATRIAL_TEST_BIN ?? "dist/seatrial.js"), "console"];
-const programs = [["python3", "-u", resolve(peer)], seatrial, [...seatrial, "--strict"]];
+const programs = [["python3", "-u", resolve(peer)], seatrial];
 const patienceMs = 90_000;
 
-async function exitCode([program, ...args], { line, code, strict, ...sections }) {
+async function exitCode([program, ...args], { line, code, ...sections }) {
   const server = await (line === "telnet" ? telnetd() : ser2net());
   const cwd = mkdtempSync(join(tmpdir(), "verdict-"));
   writeFileSync(join(cwd, "test.yml"), dialogueText(sections));
@@ -37,5 +37,5 @@ async function work() {
   }
 }
 await Promise.all(Array.from({ length: 6 }, work));
-console.log("| dialogue | overwatcher | seatrial | `--strict` |\n| --- | --- | --- | --- |");
+console.log("| dialogue | overwatcher | seatrial |\n| --- | --- | --- |");
 for (const [name, codes] of rows) console.log(`| ${name} | ${codes.join(" | ")} |`);

@@ -290,7 +290,7 @@ export const targets = {
       const matcher = new Matcher({
         markers: [textMarker("ready", "> "), textMarker("green", "\x1b[32m"), patternMarker("fw", "fw (?P<v>\\S+)$")],
         prompts: new Set(["ready"]),
-        strict: bytes.length % 2 === 0,
+        forbidden: new Set(bytes.length % 2 === 0 ? ["fw"] : []),
         splitsAtReturn: bytes.length % 3 === 0,
         onJudged: ({ raw, endsLine }) => redactor.hideNext(raw, endsLine),
       });

@@ -43,4 +43,3 @@ test: [look_around, add_tunnel, created, delete_tunnel, deleted, reboot, boot, l
 
 options:
   timeout: 10
-  strict: true

@@ -45,6 +45,8 @@ export interface DialogueRunOptions {
   signal?: AbortSignal;
 }
 
+type BuilderOptions = Partial<Omit<DialogueOptions, "server" | "port">> & { strict?: boolean };
+
 type Listener = (outcome: Outcome) => unknown;
 
 /** Every method gives a new builder, so that one may be the base of several tests. */
@@ -117,8 +119,8 @@ export class DialogueBuilder<Label extends string = never, Name extends string =
     return this.#with({ test: [...this.#draft.test, ...written(steps)] });
   }
 
-  /** `strict` is on by default here, since there are no old files to keep. */
-  options(options: Partial<Omit<DialogueOptions, "server" | "port">>): DialogueBuilder<Label, Name> {
+  /** `strict` has no effect: a dialogue is always strict. */
+  options({ strict: _, ...options }: BuilderOptions): DialogueBuilder<Label, Name> {
     return this.#with({ options: { ...this.#draft.options, ...options } });
   }
 
@@ -180,7 +182,7 @@ export function dialogue(name: string): DialogueBuilder {
     values: new Map(),
     config: [],
     test: [],
-    options: { strict: true },
+    options: {},
   });
 }
 

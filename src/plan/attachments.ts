@@ -14,7 +14,6 @@ export interface Attachment {
 export interface AttachmentContext {
   /** The case's folder. */
   directory: string;
-  strict: boolean;
   /** For random decisions. It is drawn anew for each run of a case, and is the same in all its steps. */
   seed: string;
   warn: Warn;

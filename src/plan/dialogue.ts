@@ -116,10 +116,8 @@ export interface DialogueOptions {
   characterDelayMs: number;
   /** The chance that a command in a random block is sent. */
   randomChance: number;
-  /** Gives up overwatcher's quirks. */
-  strict: boolean;
   seed?: string;
-  /** These two beat the command line's. */
+  /** For a run that names no other target. */
   server?: string;
   port?: number;
 }

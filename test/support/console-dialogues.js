@@ -1,5 +1,5 @@
 // Dialogues for console-device.sh that between them use every modifier and option of overwatcher's.
-// `code` is the exit code that each must give, and `strict` that with --strict where it differs.
+// `code` is the exit code that each must give.
 // A `line` of "telnet" means telnetd; the others run on ser2net.
 
 const base = {
@@ -50,9 +50,9 @@ export const dialogues = {
     actions: { timed: ["warn", "warn", "TIMECMD", "ver"] },
     test: ["timed", "fw"],
   },
-  "COUNT without NOTSTRICT": { code: 1, strict: 0, triggers: { flap: ["COUNT"] }, test: ["flapping", "check", "fw"] },
+  "COUNT without NOTSTRICT": { code: 0, triggers: { flap: ["COUNT"] }, test: ["flapping", "check", "fw"] },
   "a reboot: IGNORE_STATES, TRIGGER_STOP, WATCH_STATES, TRIGGER_START": { code: 0, ...reboot },
-  "the same reboot on telnet": { code: 0, strict: 2, line: "telnet", ...reboot, options: { sleep_sockWait: 0.1 } },
+  "the same reboot on telnet": { code: 2, line: "telnet", ...reboot, options: { sleep_sockWait: 0.1 } },
   "TRIGGER_STOP leaves a login unanswered": {
     code: 2,
     line: "telnet",
@@ -67,35 +67,32 @@ export const dialogues = {
     test: ["ask", "sure", "answer", "pressed"],
   },
   "a spare prompt": {
-    code: 1,
-    strict: 0,
+    code: 0,
     actions: { hasty: ["NOPRWAIT", "say one"], hastyCheck: ["NOPRWAIT", "ver"] },
     test: ["hasty", "SLEEP_RANDOM", "hastyCheck", "fw"],
     options: { sleep_min: 2, sleep_max: 2 },
   },
-  "LOCAL with a failing command": { code: 0, actions: { here: ["LOCAL", "exit 7"] }, test: ["here", "check", "fw"] },
+  "LOCAL with a failing command": { code: 1, actions: { here: ["LOCAL", "exit 7"] }, test: ["here", "check", "fw"] },
   "RANDOM_START, RANDOM_STOP, SLEEP_RANDOM": {
-    code: 0,
-    strict: 2,
+    code: 2,
     test: ["RANDOM_START", "check", "fw", "idle", "RANDOM_STOP", "SLEEP_RANDOM", "check", "fw"],
     options: { sleep_min: 0, sleep_max: 1, seed: 1, timeout: 5 },
   },
   "a marker in our own echo": {
-    code: 0,
-    strict: 2,
+    code: 2,
     line: "telnet",
     actions: { typo: ["nonsense finished"] },
     test: ["typo", "finished"],
     options: { timeout: 2 },
   },
-  "a panic in the last action": { code: 0, strict: 1, test: ["check", "fw", "crash"] },
+  "a panic in the last action": { code: 1, test: ["check", "fw", "crash"] },
   "a state that never comes, on telnet": {
     code: 2,
     line: "telnet",
     test: ["check", "fw", "boot"],
     options: { timeout: 2 },
   },
-  "a state that never comes, on serial": { code: 1, strict: 2, test: ["check", "fw", "boot"], options: { timeout: 2 } },
+  "a state that never comes, on serial": { code: 2, test: ["check", "fw", "boot"], options: { timeout: 2 } },
   "a prompt listed after its action": { code: 0, test: ["check", "fw", "shell"], options: { timeout: 2 } },
   "a prompt that never comes": {
     code: 2,

@@ -21,7 +21,6 @@ export interface ConsoleFlags extends AccessFlags, OutputFlags {
   namespace?: string;
   container?: string;
   attach?: boolean;
-  strict?: boolean;
   seed?: string;
   loops?: number;
   timeout?: number;
@@ -69,7 +68,7 @@ export function register(program: Command, finish: (exitCode: number) => void): 
     .option("-c, --container <name>", "its container (default: the first)", notBlank);
   addSwitch(command, "--attach", "talk to the container's own process, not to a command");
   command.optionsGroup("Dialogue (these beat the file's options):");
-  addSwitch(command, "--strict", "give up overwatcher's quirks: echoes match nothing, leftover states fail");
+  addSwitch(command, "--strict", "has no effect: a dialogue is always strict");
   command
     .option("--seed <seed>", "replay the random decisions of the run that logged it", notBlank)
     .option("--loops <count>", "run the test this often, even an endless one", positive)

@@ -35,13 +35,13 @@ export async function runConsole(
 ): Promise<number> {
   const early = new EarlyWarnings();
   const given = groupArguments(command.options, command.parent?.args.slice(1) ?? []);
-  const { strict, seed, loops, timeout, quietTime, charDelay } = flags;
+  const { seed, loops, timeout, quietTime, charDelay } = flags;
   const times = { timeoutMs: timeout === 0 ? Infinity : timeout, quietMs: quietTime, characterDelayMs: charDelay };
   let dialogue: Dialogue | undefined;
   let target: ConsoleTarget | undefined;
   let refusal: unknown;
   try {
-    dialogue = loadDialogue(file, early.warn, { strict, seed, loops, ...times });
+    dialogue = loadDialogue(file, early.warn, { seed, loops, ...times });
   } catch (error) {
     refusal = error;
   }
@@ -51,7 +51,7 @@ export async function runConsole(
     if (words.length > 0 && stray !== 0 && stray !== 1) {
       throw new UserError(`one dialogue runs at a time, and a program must follow "--": what is ${words[0]}?`);
     }
-    target = dialogue && chooseTarget(dialogue, flags, words, early.warn);
+    target = dialogue && chooseTarget(dialogue, flags, words);
   } catch (error) {
     printError(error);
     return exitCodes.badFlags;

@@ -1,5 +1,5 @@
 // Which device the command line and the file mean, between them.
-import { UserError, type Warn } from "../../data/errors.ts";
+import { UserError } from "../../data/errors.ts";
 import type { ConsoleTarget, Dialogue } from "../../plan/dialogue.ts";
 import type { ConsoleFlags } from "./register.ts";
 
@@ -23,11 +23,11 @@ const adjusters: Partial<Record<Flag, ConsoleTarget["type"][]>> = {
 };
 
 /** A target on the command line beats the file's. Its errors are mistakes in the flags. */
-export function chooseTarget(dialogue: Dialogue, flags: ConsoleFlags, words: string[], warn: Warn): ConsoleTarget {
+export function chooseTarget(dialogue: Dialogue, flags: ConsoleFlags, words: string[]): ConsoleTarget {
   const named = choosers.flatMap((group) => group.find((flag) => flags[flag]) ?? []);
   if (named.length > 1) throw new UserError(`${named.map(spell).join(" and ")} name different devices; give one`);
   const command = words.length > 0 ? words : undefined;
-  const target = (named.length === 0 && !command && dialogue.target) || fromFlags(dialogue, flags, command, warn);
+  const target = (named.length === 0 && !command && dialogue.target) || fromFlags(dialogue, flags, command);
   if (command && !("command" in target)) throw new UserError(`a command cannot be run with ${spell(`${named[0]}`)}`);
   for (const [flag, types] of Object.entries(adjusters)) {
     if (!flags[flag as Flag] || types.includes(target.type)) continue;
@@ -39,7 +39,7 @@ export function chooseTarget(dialogue: Dialogue, flags: ConsoleFlags, words: str
   return { ...target, ...(knownHosts && { hostKey: undefined }), ...Object.fromEntries(given) };
 }
 
-function fromFlags(dialogue: Dialogue, flags: ConsoleFlags, command: string[] | undefined, warn: Warn): ConsoleTarget {
+function fromFlags(dialogue: Dialogue, flags: ConsoleFlags, command: string[] | undefined): ConsoleTarget {
   if (flags.serial) return { type: "serial", path: flags.serial };
   if (flags.ssh) return { type: "ssh", ...flags.ssh, command };
   if (flags.pod || flags.selector) {
@@ -47,10 +47,6 @@ function fromFlags(dialogue: Dialogue, flags: ConsoleFlags, command: string[] | 
     return { type: "pod", name: flags.pod, labels: flags.selector, command };
   }
   if (command && !flags.server && !flags.port && !flags.telnet) return { type: "program", command };
-  const { server = flags.server ?? "localhost", port = flags.port ?? 3000 } = dialogue.options;
-  for (const [flag, used] of [["server", server] as const, ["port", port] as const]) {
-    if (flags[flag] === undefined || flags[flag] === used) continue;
-    warn(`the file's option ${flag}: ${used} beats --${flag}, as in overwatcher`, dialogue.source);
-  }
+  const { server = dialogue.options.server ?? "localhost", port = dialogue.options.port ?? 3000 } = flags;
   return { type: flags.telnet ? "telnet" : "tcp", host: server, port };
 }

@@ -41,7 +41,6 @@ const defaultOptions: DialogueOptions = {
   noPromptWaitMs: 1000,
   characterDelayMs: 0,
   randomChance: 0.5,
-  strict: false,
 };
 
 export function withOptions(options: DialogueOptions, changes: Partial<DialogueOptions>): DialogueOptions {

@@ -1,4 +1,5 @@
 // What modifiers, local commands and random groups do, whether the test or a trigger asks for them.
+import { Failure } from "../../data/problem.ts";
 import { formatDuration } from "../../data/time.ts";
 import type { Modifier, Step } from "../../plan/dialogue.ts";
 import { describeExit, run } from "../../process/child.ts";
@@ -56,7 +57,8 @@ export class Effects {
     for (const line of result.output.split("\n")) if (line.trim() !== "") context.log(`LOCAL ${line}`);
     context.log(`Command ${text} return status ${result.code ?? result.signal}`);
     if (result.code === 0) return;
-    context.transcript.warn(`the LOCAL command ${describeExit(result)}, which does not fail the test`, source);
+    const notes = ['if it may fail, end it with "|| true"'];
+    throw new Failure({ message: `the LOCAL command ${describeExit(result)}`, source, notes });
   }
 
   async sleepAtRandom(dice: Dice): Promise<void> {
@@ -78,7 +80,7 @@ export class Effects {
       switches[name] = value;
     };
     const effects: Record<typeof modifier, () => void> = {
-      IGNORE_STATES: () => this.#ignoreStates(role),
+      IGNORE_STATES: () => this.#ignoreStates(owner, role),
       WATCH_STATES: () => set("ignoring", undefined, "WATCHING STATES"),
       TRIGGER_START: () => set("triggers", true, "ENABLING TRIGGERS"),
       TRIGGER_STOP: () => set("triggers", false, "DISABLING TRIGGERS"),
@@ -91,7 +93,7 @@ export class Effects {
         context.counts.set(owner, (context.counts.get(owner) ?? 0) + 1);
         this.logCounts();
       },
-      // It acts by its place in a trigger.
+      // It acts by being in a trigger.
       NOTSTRICT: () => {},
     };
     effects[modifier]();
@@ -108,15 +110,12 @@ export class Effects {
     for (const [name, count] of this.#context.counts) this.#context.log(`COUNT FOR ${name} is ${count}`);
   }
 
-  #ignoreStates(role: Actor["role"]): void {
-    const { switches, sightings, options } = this.#context;
+  #ignoreStates(owner: string, role: Actor["role"]): void {
+    const { switches, sightings } = this.#context;
     if (switches.ignoring) return;
     this.#context.log("IGNORING STATES");
     switches.ignoring = role;
-    // The test may not get to look at these before states are watched again.
-    if (role === "trigger") sightings.makeOptional(() => true);
-    if (this.#link.transport.kind !== "telnet") return;
-    if (options.strict) this.#owesHangUp = true;
-    else this.#link.hangUp();
+    if (role === "trigger") sightings.makeOptional(({ label }) => label === owner);
+    this.#owesHangUp = this.#link.transport.kind === "telnet";
   }
 }

@@ -28,6 +28,8 @@ interface Connection {
   isGreeting: boolean;
   closedBecause?: string;
   wasHungUp?: boolean;
+  /** Whether a command was typed on it, or a marker seen. */
+  isUsed?: boolean;
 }
 
 const longestGreetingMs = 2000;
@@ -68,8 +70,9 @@ export class Link {
     return this.#queue.length === 0;
   }
 
-  get unsent(): Typing[] {
-    return this.#queue.filter((entry) => "text" in entry);
+  /** The first command of the test that is yet to be typed. */
+  get unsent(): Typing | undefined {
+    return this.#queue.find((entry): entry is Typing => "text" in entry && entry.by === "test");
   }
 
   /** With `isPatient`, a failure is retried until the timeout. */
@@ -104,6 +107,10 @@ export class Link {
   hangUp(): void {
     if (this.#connection && this.isUp) this.#queue.push(this.#connection);
     this.#context.changed();
+  }
+
+  noteUse(): void {
+    if (this.#connection) this.#connection.isUsed = true;
   }
 
   endGreeting(): void {
@@ -197,17 +204,17 @@ export class Link {
       this.#listener.onPause(true);
       await this.#release();
       context.log(`Socket closed: ${reason}`);
-      // A program that ends is started again only for a test that has announced it.
-      const mayReconnect = () => options.reconnect ?? (this.transport.kind !== "program" || !!switches.ignoring);
+      // A crash must not pass for an answer, so a line in use is opened again only if the test announced the drop.
+      const isStillConnecting = !connection.isUsed && this.transport.kind !== "program";
+      const isExpected = () => !!connection.wasHungUp || switches.ignoring !== undefined;
+      const mayReconnect = () => options.reconnect ?? (isStillConnecting || isExpected());
       if (!mayReconnect()) {
         this.endedBecause = reason;
         context.changed();
         await context.until(mayReconnect);
         this.endedBecause = undefined;
       }
-      const isExpected = connection.wasHungUp || switches.ignoring !== undefined;
-      if (!isExpected) context.transcript.warn(`the line was dropped, so it is opened again: ${reason}`);
-      connection = await this.#reconnect(reason, backoff.next(), isExpected);
+      connection = await this.#reconnect(reason, backoff.next(), isExpected());
     }
   }
 
@@ -284,6 +291,7 @@ export class Link {
     else if (characters.length > largeCommand) {
       pieces = [characters.slice(0, half).join(""), characters.slice(half).join("") + ending];
     }
+    if (typing.by === "test" || typing.by === "trigger") connection.isUsed = true;
     this.#listener.onTyping(typing);
     context.transcript.sent(typing.text + ending);
     for (const [i, piece] of pieces.entries()) {

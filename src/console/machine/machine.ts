@@ -1,14 +1,14 @@
 // Walks the initial configuration and then the test, while the watcher follows the device.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { now } from "../../data/clock.ts";
-import { messageOf, UserError } from "../../data/errors.ts";
+import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { unlessAborted } from "../../data/time.ts";
 import type { Device, Hook, Step } from "../../plan/dialogue.ts";
-import { flatten, formatSteps, isModifier } from "../definition/steps.ts";
+import { formatSteps } from "../definition/steps.ts";
 import type { Surroundings, Transport } from "../transports/transport.ts";
 import type { Context } from "./context.ts";
-import { type Actor, type Command, Effects, type PlainStep } from "./effects.ts";
+import { type Actor, type Command, Effects } from "./effects.ts";
 import { Dice } from "./random.ts";
 import { Triggers } from "./triggers.ts";
 import { Waits } from "./waits.ts";
@@ -40,7 +40,6 @@ export class Machine {
     this.#watcher = new Watcher(context, transport, {
       beforeState: (label) => this.#triggers.runCritical(label),
       afterState: (label) => this.#triggers.run(label),
-      onPassedOver: () => this.#watchdog.onUnexpectedState(),
     });
     this.#watchdog = new Watchdog(context, this.#watcher);
     this.#effects = new Effects(context, this.#watcher.link, surroundings);
@@ -69,18 +68,19 @@ export class Machine {
     context.phase = "test";
     transcript.phase("test");
     this.#watcher.dropConfigMarkers();
-    this.#watchdog.startTest();
+    this.#watcher.isBeforeTest = true;
+    this.#watchdog.restart();
     for (let loop = 2; ; loop++) {
       await this.#walk(dialogue.test);
       if (loop > options.loops) break;
-      this.#waits.judgeLeftovers(false);
+      // A state that some step waits for may yet be taken.
+      this.#waits.judgeLeftovers((label) => !this.#watcher.isAwaited(label));
       counts.set("test_loop", loop).set("test_timeouts", options.retries);
       context.log(`GOT TO LOOP..... ${loop}`);
       // A loop that never waits must still let the line and signals be heard.
       await nextTurn();
     }
     await this.#windDown();
-    this.#waits.judgeLeftovers(true);
   }
 
   /** Call once there is a verdict. */
@@ -98,101 +98,89 @@ export class Machine {
     for (const [i, step] of steps.entries()) {
       context.signal.throwIfAborted();
       this.stepStartedAt = now();
-      if (step.type === "state") await this.#waits.forState(step.name, step.source);
-      else if (step.type === "action") await this.#act(step.name, () => this.#isOutputAwaited(steps, i));
+      if (step.type === "state") await this.#waits.forState(step.name, step.source, steps[i + 1]?.type !== "state");
+      else if (step.type === "action") await this.#act(step.name);
       else if (step.type === "call") await this.#callInTest(step);
       else if (step.type === "ask") {
         context.log(`ASKING: ${step.message}`);
         context.transcript.flush();
         await this.#watchdog.pauseFor(() => this.#ask(context.transcript.hide(step.message), context.signal));
       } else if (step.type === "modifier") {
-        await this.#watchdog.pauseFor(async () => {
-          if (step.name === "SLEEP_RANDOM") await this.#effects.sleepAtRandom(this.#actor.dice);
-          else this.#effects.apply(step.name, step.name, "test");
-        });
+        if (step.name === "SLEEP_RANDOM") await this.#sleep(step.source);
+        else this.#effects.apply(step.name, step.name, "test");
       }
       this.#effects.settleUp();
       if (step.type !== "command") context.transcript.span(this.stepStartedAt, `${step.type} ${step.name}`);
     }
   }
 
-  async #act(name: string, isOutputAwaited: () => boolean): Promise<void> {
+  async #act(name: string): Promise<void> {
     const context = this.#context;
-    const { switches, options } = context;
+    const { switches } = context;
     const written = context.dialogue.actions.get(name) ?? [];
-    const typesModifiers = context.phase === "initconfig" && !options.strict;
     context.log(`RUNNING ACTIONS: ${name} = ${formatSteps(written)}`);
     for (const step of this.#effects.draw(written, this.#actor.dice)) {
       context.signal.throwIfAborted();
       if (step.type === "command") {
-        if (!switches.random || this.#winsToss(step, isOutputAwaited())) await this.#command(step);
+        if (!switches.random || this.#winsToss(step)) await this.#command(step);
       } else if (step.type === "call") await this.#callInTest(step);
       else if (step.type !== "modifier") continue;
-      else if (typesModifiers) await this.#command({ type: "command", text: step.name, source: step.source });
       else if (step.name !== "SLEEP_RANDOM") this.#effects.apply(step.name, name, "test");
-      else await this.#watchdog.sleepInAction(() => this.#effects.sleepAtRandom(this.#actor.dice));
+      else await this.#sleep(step.source);
     }
     switches.promptWait = true;
     switches.local = false;
+  }
+
+  #sleep(source?: Source): Promise<void> {
+    return this.#waits.forSleep(() => this.#effects.sleepAtRandom(this.#actor.dice), source);
   }
 
   async #command(step: Command): Promise<void> {
     const context = this.#context;
     if (context.switches.local) {
       context.awaiting = { kind: "other", description: "the LOCAL command to end", source: step.source };
+      this.#watcher.beforeCommand();
       await this.#effects.runLocally(step);
       context.awaiting = undefined;
     } else {
       await this.#waits.forPrompt(this.#effects.type(step, "test"), step.text, step.source);
     }
-    this.#watchdog.onCommandDone();
+    this.#watchdog.restart();
   }
 
-  #winsToss({ text }: Command, isOutputAwaited: boolean): boolean {
+  #winsToss({ text }: Command): boolean {
     const context = this.#context;
-    // overwatcher sends every command in the end, and its tests may count on their output.
-    if (isOutputAwaited && !context.options.strict) {
-      context.log(`No coin toss for ${JSON.stringify(text)}: the test awaits its output`);
-      return true;
-    }
     const wins = this.#actor.dice.fraction() < context.options.randomChance;
     context.log(`Random coin toss showed ${wins ? "True" : "False"} for ${JSON.stringify(text)}`);
     this.#hasSkipped ||= !wins;
     return wins;
   }
 
-  /** Whether a state comes after this step before an action that is sure to run. */
-  #isOutputAwaited(steps: readonly PlainStep[], index: number): boolean {
-    const { dialogue, options } = this.#context;
-    let isRandom = true;
-    for (const [i, step] of [...steps.slice(index), ...(options.loops > 1 ? steps.slice(0, index) : [])].entries()) {
-      if (step.type === "state") return true;
-      for (const inner of step.type === "action" ? flatten(dialogue.actions.get(step.name) ?? []) : [step]) {
-        if (isModifier(inner, "RANDOM_START", "RANDOM_STOP")) isRandom = isModifier(inner, "RANDOM_START");
-        if (inner.type === "command" && !isRandom && i > 0) return false;
-      }
-    }
-    return false;
+  /** Lets the last commands out and the device's last words in, and judges those. */
+  async #windDown(): Promise<void> {
+    const [context, watcher, waits] = [this.#context, this.#watcher, this.#waits];
+    await waits.forSending(() => this.#triggers.isBusy);
+    await this.#watchdog.pauseFor(async () => {
+      await context.until(() => !watcher.link.isUp, context.options.quietMs);
+      watcher.onPause(false);
+      waits.judgeLeftovers(() => true);
+      // A test may stop in the midst of a boot, so from here on the states that it knows from elsewhere may come.
+      if (watcher.forbidden.size === 0 || context.switches.ignoring) return;
+      await watcher.hearOut(() => waits.leftover(this.#isForbidden) !== undefined);
+    });
+    await waits.forSending(() => this.#triggers.isBusy);
+    waits.judgeLeftovers(this.#isForbidden);
   }
 
-  /** Lets the last commands out, and the device's last words in. */
-  async #windDown(): Promise<void> {
-    const context = this.#context;
-    const { link } = this.#watcher;
-    context.awaiting = { kind: "other", description: "the last commands and triggers to end" };
-    await context.until(() => (link.isIdle || !link.isUp) && !this.#triggers.isBusy);
-    if (link.isUp && (context.options.strict || !this.#watcher.isAtRest)) await context.sleep(context.options.quietMs);
-    this.#watcher.onPause(false);
-    const [unsent] = link.isUp ? [] : link.unsent;
-    if (unsent) context.transcript.warn(`the test ended with the line down, so "${unsent.text}" was never sent`);
-  }
+  readonly #isForbidden = (label: string) => this.#watcher.forbidden.has(label);
 
   async #callInTest({ name, run }: Step & { type: "call" }): Promise<void> {
     this.#context.awaiting = { kind: "other", description: `${name} to return` };
     await this.#call(run, this.#actor);
     if (this.#openWaits > 0) throw new UserError(`${name} returned without awaiting its wait for the device`);
     this.#context.awaiting = undefined;
-    this.#watchdog.onCommandDone();
+    this.#watchdog.restart();
   }
 
   /** Gives nothing if the hook has finished already. */
@@ -201,8 +189,10 @@ export class Machine {
       throw error instanceof Failure || error instanceof UserError ? error : new UserError(messageOf(error));
     };
     try {
-      const result = hook(this.#deviceFor(actor));
-      return result instanceof Promise ? unlessAborted(result, this.#context.signal).catch(blame) : undefined;
+      const result = hook(this.#deviceFor(actor)) as Partial<PromiseLike<unknown>> | undefined;
+      // An assertion library may give a promise of its own kind.
+      if (typeof result?.then !== "function") return undefined;
+      return unlessAborted(Promise.resolve(result), this.#context.signal).then(() => {}, blame);
     } catch (error) {
       return blame(error);
     }
@@ -224,7 +214,7 @@ export class Machine {
       run: (text) =>
         waiting(async () => {
           await this.#waits.forPrompt(send(text), text);
-          this.#watchdog.onCommandDone();
+          this.#watchdog.restart();
         }),
       wait: (label) =>
         waiting(async () => {
@@ -236,6 +226,11 @@ export class Machine {
       log: (text) => context.log(text),
       random: (least, most) => dice.between(least, most),
       finish: (result, exitCode) => {
+        try {
+          if (exitCode === 0 && context.phase === "test") this.#waits.judgeLeftovers(this.#isForbidden);
+        } catch (error) {
+          context.fail(error);
+        }
         const problem = exitCode === 0 ? undefined : { message: `the test ended itself as "${result}"` };
         context.end({ result, exitCode, problem });
       },

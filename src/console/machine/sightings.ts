@@ -6,16 +6,10 @@ export interface Sighting {
   line: string;
   captures?: Record<string, string>;
   isPrompt: boolean;
-  /**
-   * It satisfies a step that waits for it, and is otherwise passed over. For those that overwatcher sees or misses
-   * by a race: a prompt that is typed over, or a state that arrives while states are ignored.
-   */
+  /** It ends no action, and fails no test: a prompt that is typed over, or a state whose trigger ignores states. */
   isOptional: boolean;
-  wasIgnored: boolean;
-  /** For a prompt, when it arrived, while nothing has followed it. */
-  waitingSince?: number;
-  /** Whether the watchdog's Enter brought it. */
-  wasProvoked: boolean;
+  /** It came before a command of the test, so it is not the answer to that command. */
+  isStale?: boolean;
   /** How many times in a row. */
   count: number;
 }
@@ -38,9 +32,9 @@ export class Sightings {
   /** Gives false if there is no room. */
   add(sighting: Sighting): boolean {
     const last = this.#queue.at(-1);
-    const isPlain = (one: Sighting) => !one.captures && one.waitingSince === undefined && !one.wasProvoked;
+    const isPlain = (one: Sighting) => !one.captures && !one.isStale;
     const repeats = last?.label === sighting.label && isPlain(last) && isPlain(sighting);
-    if (repeats && last.isOptional === sighting.isOptional && last.wasIgnored === sighting.wasIgnored) last.count++;
+    if (repeats && last.isOptional === sighting.isOptional) last.count++;
     else if (this.#queue.length < mostSightings) this.#queue.push(sighting);
     else return false;
     return true;
@@ -60,6 +54,10 @@ export class Sightings {
 
   makeOptional(applies: (sighting: Sighting) => boolean): void {
     for (const sighting of this.#queue) sighting.isOptional ||= applies(sighting);
+  }
+
+  makeStale(applies: (sighting: Sighting) => boolean): void {
+    for (const sighting of this.#queue) sighting.isStale ||= applies(sighting);
   }
 
   discard(applies: (sighting: Sighting) => boolean): void {

@@ -67,7 +67,7 @@ export class Triggers {
 
   /** Yields what it must wait for. Up to the first such wait it runs at once, before the next line is matched. */
   *#work(label: string): Generator<Promise<void>> {
-    const { dialogue, options, seed } = this.#context;
+    const { dialogue, seed } = this.#context;
     const effects = this.#effects;
     const actor = this.#actors.get(label) ?? { role: "trigger", dice: new Dice(seed, `trigger ${label}`) };
     this.#actors.set(label, actor);
@@ -81,8 +81,9 @@ export class Triggers {
         if (pending) yield pending;
       } else if (step.type !== "modifier") continue;
       else if (step.name === "SLEEP_RANDOM") yield this.#sleep(actor.dice);
-      else if (step.name === "LOCAL" && options.strict) isLocal = true;
-      else effects.apply(step.name, label, "trigger");
+      else if (step.name === "LOCAL") isLocal = true;
+      // A trigger has no prompt waits, and those of the next action are not its to drop.
+      else if (step.name !== "NOPRWAIT") effects.apply(step.name, label, "trigger");
     }
     effects.settleUp();
   }

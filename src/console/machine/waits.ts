@@ -1,4 +1,4 @@
-// The test's two waits, for a state and for a prompt, and the verdict on states that are left at the end.
+// The test's waits, for a state, a prompt or the line, and the verdict on states that are left at the end.
 import { now } from "../../data/clock.ts";
 import type { Source } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
@@ -21,19 +21,21 @@ export class Waits {
     this.#watchdog = watchdog;
   }
 
-  async forState(label: string, source?: Source): Promise<void> {
+  /** `isLastState` is false if the next step waits for a state too. */
+  async forState(label: string, source?: Source, isLastState = true): Promise<void> {
     const context = this.#context;
+    this.#watcher.isBeforeTest = false;
     context.log(`Looking for: ${label}`);
     context.awaiting = { kind: "state", description: `the state ${label} (${this.#spell([label])})`, source };
     for (;;) {
       await this.#until(() => context.sightings.all.length > 0);
       for (let seen = context.sightings.next(); seen; seen = context.sightings.next()) {
-        if (!this.#satisfies(seen, label, source)) continue;
+        if (!this.#satisfies(seen, label, isLastState, source)) continue;
         context.log(`MOVED TO STATE= ${label}`);
         // Later lines may have captured other values since.
         context.values.capture(seen.captures);
         context.awaiting = undefined;
-        this.#watchdog.onProgress();
+        this.#watchdog.restart();
         return;
       }
     }
@@ -64,59 +66,78 @@ export class Waits {
     context.awaiting = undefined;
   }
 
-  /** Between loops, a state that some step waits for may yet be taken. */
-  judgeLeftovers(isLastLoop: boolean): void {
-    const { sightings, switches, options, dialogue, transcript } = this.#context;
-    const watcher = this.#watcher;
-    const left = sightings.all.find(
-      ({ label, isPrompt, isOptional }) =>
-        !isPrompt && !isOptional && !watcher.isTolerated(label) && (isLastLoop || !watcher.isAwaited(label)),
-    );
-    if (!left || switches.ignoring) return;
-    const message = `the state ${left.label} was seen, and no step of the test expects it there`;
-    const source = dialogue.markers.find(({ label }) => label === left.label)?.source;
-    if (options.strict) throw new Failure({ message, source, notes: [`seen in: ${left.line}`] });
-    transcript.warn(`${message}; that passes, as in overwatcher, and fails with --strict`, source);
+  /** Until all that the test has queued is typed, and `isBusy` no longer holds. */
+  async forSending(isBusy: () => boolean): Promise<void> {
+    const context = this.#context;
+    const { link } = this.#watcher;
+    context.awaiting = { kind: "other", description: "the device to take the last commands" };
+    await this.#until(() => (link.isUp ? link.isIdle : !link.unsent));
+    context.awaiting = { kind: "other", description: "the triggers to end" };
+    await context.until(() => !isBusy() && (link.isIdle || !link.isUp));
   }
 
-  #satisfies(seen: Sighting, wanted: string, source?: Source): boolean {
+  /** No marker can be seen on a line that has dropped, so a sleep that the line does not outlast fails. */
+  async forSleep(sleep: () => Promise<void>, source?: Source): Promise<void> {
+    const { link } = this.#watcher;
+    const wasUp = link.isUp;
+    await this.#watchdog.pauseFor(sleep);
+    if (wasUp && this.#hasEnded()) throw this.#ending("slept", source);
+  }
+
+  /** The first state of these that has been seen, and that no step has taken or may pass over. */
+  leftover(applies: (label: string) => boolean): Sighting | undefined {
+    const { tolerated } = this.#watcher;
+    return this.#context.sightings.all.find(
+      (one) => !one.isOptional && !tolerated.has(one.label) && applies(one.label),
+    );
+  }
+
+  judgeLeftovers(applies: (label: string) => boolean): void {
+    const left = this.leftover(applies);
+    if (!left) return;
+    const message = `the state ${left.label} was seen, and no step of the test expects it there`;
+    const source = this.#context.dialogue.markers.find(({ label }) => label === left.label)?.source;
+    throw new Failure({ message, source, notes: [`seen in: ${left.line}`] });
+  }
+
+  #satisfies(seen: Sighting, wanted: string, isLastState: boolean, source?: Source): boolean {
     const context = this.#context;
-    const { ignoring } = context.switches;
     const isConfig = context.phase === "initconfig";
-    // A state's own trigger may have started the ignoring.
-    const isIgnored = !isConfig && ignoring !== undefined && (ignoring === "test" || seen.wasIgnored);
-    if (seen.label === wanted && !isIgnored) return true;
-    if (isIgnored || seen.isOptional) {
-      context.log(`IGNORED STATE ${seen.label}`);
+    if (seen.label === wanted) {
+      // A test may list each prompt that it typed over, but the last that it lists must be new.
+      const isStale = seen.isStale && (isLastState || !seen.isPrompt);
+      // A state's own trigger may have started the ignoring, and then it counts.
+      if (!isStale && (isConfig || context.switches.ignoring !== "test")) return true;
+      context.log(`IGNORED STATE ${seen.label}, which came before the command`);
       return false;
     }
-    if (isConfig || this.#watcher.isTolerated(seen.label)) {
+    if (isConfig || seen.isOptional || this.#watcher.tolerated.has(seen.label)) {
       context.log(`STATE ${seen.label} unexpected, but welcomed`);
-      this.#watchdog.onUnexpectedState();
       return false;
     }
     context.log(`FOUND= ${seen.label} , BUT WAS LOOKING FOR: ${wanted}`);
-    const notes = [`seen in: ${seen.line}`];
-    if (seen.wasProvoked) notes.push(`${wanted} did not come in time; this prompt answers the watchdog's Enter`);
-    else if (this.#watcher.isExemptIfStrict(seen.label)) {
-      notes.push("overwatcher's manual allows this state anywhere, and its code does not; --strict allows it");
-    }
     const message = `found the state ${seen.label} while waiting for ${context.awaiting?.description}`;
-    throw new Failure({ message, source, notes });
+    throw new Failure({ message, source, notes: [`seen in: ${seen.line}`] });
   }
 
   async #until(holds: () => boolean): Promise<void> {
     const context = this.#context;
-    const { link } = this.#watcher;
-    await context.until(() => holds() || (link.endedBecause !== undefined && !this.#willRestart()));
-    if (holds()) return;
-    const { description, source } = context.awaiting ?? {};
-    const what = link.transport.kind === "program" ? link.endedBecause : `the line was dropped (${link.endedBecause})`;
-    throw new Failure({ message: `${what} while the test waited for ${description}`, source });
+    await context.until(() => holds() || this.#hasEnded());
+    if (!holds()) throw this.#ending(`waited for ${context.awaiting?.description}`, context.awaiting?.source);
   }
 
-  #willRestart(): boolean {
-    return this.#context.options.reconnect === undefined && this.#context.switches.ignoring !== undefined;
+  #hasEnded(): boolean {
+    const { options, switches } = this.#context;
+    const willRestart = options.reconnect === undefined && switches.ignoring !== undefined;
+    return this.#watcher.link.endedBecause !== undefined && !willRestart;
+  }
+
+  #ending(doing: string, source?: Source): Failure {
+    const { transport, endedBecause } = this.#watcher.link;
+    if (transport.kind === "program")
+      return new Failure({ message: `${endedBecause} while the test ${doing}`, source });
+    const notes = ["if the line is meant to drop, put IGNORE_STATES before the command, or set reconnect: true"];
+    return new Failure({ message: `the line was dropped (${endedBecause}) while the test ${doing}`, source, notes });
   }
 
   #spell(labels: string[]): string {

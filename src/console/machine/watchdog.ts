@@ -13,9 +13,6 @@ export class Watchdog {
   readonly #link: Link;
   #timer?: NodeJS.Timeout;
   #restartedAt = now();
-  #commandsSinceRestart = 0;
-  /** overwatcher's timer is off from the end of initconfig until the test has met a state or a modifier. */
-  #isCountingCommands = true;
 
   constructor(context: Context, watcher: Watcher) {
     this.#context = context;
@@ -26,7 +23,6 @@ export class Watchdog {
   restart(): void {
     const { timeoutMs } = this.#context.options;
     this.#restartedAt = now();
-    this.#commandsSinceRestart = 0;
     if (this.#timer) this.#timer.refresh();
     else if (Number.isFinite(timeoutMs)) this.#timer = setTimeout(() => void this.#check(), timerMs(timeoutMs));
   }
@@ -36,41 +32,10 @@ export class Watchdog {
     this.#timer = undefined;
   }
 
-  startTest(): void {
-    this.#isCountingCommands = this.#context.dialogue.config.length === 0 && this.#context.options.loops === 1;
-    this.restart();
-  }
-
-  onProgress(): void {
-    this.#isCountingCommands = true;
-    this.restart();
-  }
-
-  onUnexpectedState(): void {
-    if (!this.#context.options.strict) this.onProgress();
-  }
-
-  onCommandDone(): void {
-    if (this.#countsCommands()) this.#commandsSinceRestart++;
-    else this.restart();
-  }
-
   async pauseFor(work: () => Promise<void>): Promise<void> {
     this.stop();
     await work();
-    this.onProgress();
-  }
-
-  /** A sleep in an action uses up the timeout wherever a command would. */
-  async sleepInAction(work: () => Promise<void>): Promise<void> {
-    if (this.#countsCommands()) return work();
-    this.stop();
-    await work();
     this.restart();
-  }
-
-  #countsCommands(): boolean {
-    return this.#isCountingCommands && !this.#context.options.strict;
   }
 
   /** Timers run before reads, so on a busy machine the awaited text may be here and not yet judged. */
@@ -114,9 +79,6 @@ export class Watchdog {
     }
     if (!hasReceived) return { message: `the device is silent: it has sent nothing in ${waited}`, source, notes };
     const hints = outage ? [`the line was dropped a moment ago: ${outage.reason}`] : [];
-    if (this.#commandsSinceRestart > 0 && this.#context.awaiting?.kind !== "state") {
-      hints.push("earlier commands used part of the timeout, as in overwatcher; with --strict each has its own");
-    }
     return { message: `timed out after ${waited}, waiting for ${description}`, source, notes: hints };
   }
 }

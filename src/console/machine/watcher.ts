@@ -3,7 +3,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { now } from "../../data/clock.ts";
 import { UserError } from "../../data/errors.ts";
 import { timerMs } from "../../data/time.ts";
-import { everyStep, isModifier } from "../definition/steps.ts";
+import { awaitedLabels, forbiddenLabels, toleratedLabels } from "../definition/labels.ts";
+import { everyStep } from "../definition/steps.ts";
 import { type Judgement, type Match, Matcher } from "../text/matcher.ts";
 import type { Transport } from "../transports/transport.ts";
 import type { Context } from "./context.ts";
@@ -14,19 +15,20 @@ export interface Reactions {
   /** Before the state is queued, and after. */
   beforeState(label: string): void;
   afterState(label: string): void;
-  /** A step that waits for a state has passed over one that needed no queueing. */
-  onPassedOver(): void;
 }
 
 /** overwatcher's quiet time. What it would have seen only after this long, we too treat with doubt until then. */
 const longSilenceMs = 1000;
-// It also covers a sleep of one second that began before the prompt came.
-const typedOverWithinMs = 1.5 * longSilenceMs;
+/** The silence that ends a test with a forbidden marker, and how many times as long a talkative device is heard. */
+const lastSilenceMs = 1500;
+const mostLastSilences = 3;
 
 export class Watcher implements LinkListener {
   readonly link: Link;
-  /** Whether the device has asked for input since we last typed. */
-  isAtRest = false;
+  readonly tolerated: ReadonlySet<string>;
+  readonly forbidden: ReadonlySet<string>;
+  /** From the start of the test until its first command or state. */
+  isBeforeTest = false;
   readonly #context: Context;
   readonly #reactions: Reactions;
   readonly #matcher: Matcher;
@@ -34,48 +36,52 @@ export class Watcher implements LinkListener {
   readonly #awaited: Set<string>;
   #timers?: NodeJS.Timeout[];
   #reads = 0;
+  #lastActiveAt = now();
+  /** Whether the device has asked for input since we last typed. */
+  #isAtRest = false;
   /** Whether we last typed at a device that had not asked, so that the next prompt may not be the last. */
   #isTypedAhead = true;
   #lastTyping?: Typing;
   #isTypingOver = false;
   #hasSeenPrompt = false;
-  #waitingPrompt?: Sighting;
 
   constructor(context: Context, transport: Transport, reactions: Reactions) {
-    const { dialogue, options } = context;
+    const { dialogue } = context;
     const { markers, prompts, target } = dialogue;
     this.#context = context;
     this.#reactions = reactions;
     this.link = new Link(context, transport, this);
+    this.tolerated = toleratedLabels(dialogue);
+    this.forbidden = forbiddenLabels(dialogue);
+    const hasCode = everyStep(dialogue).some((step) => step.type === "call");
+    this.#awaited = new Set(hasCode ? markers.map(({ label }) => label) : [...awaitedLabels(dialogue), ...prompts]);
     this.#matcher = new Matcher({
       markers,
       prompts,
-      strict: options.strict,
+      forbidden: hasCode ? new Set() : this.forbidden,
       splitsAtReturn: transport.kind === "telnet" || (target !== undefined && "endr" in target && !!target.endr),
       onJudged: (judgement) => this.#onJudged(judgement),
     });
-    const steps = everyStep(dialogue);
-    const hasCode = steps.some((step) => step.type === "call");
-    const named = steps.flatMap((step) => (step.type === "state" ? step.name : []));
-    this.#awaited = new Set(hasCode ? markers.map(({ label }) => label) : [...named, ...prompts]);
   }
 
   isAwaited(label: string): boolean {
     return this.#awaited.has(label);
   }
 
-  /** Whether the state may come when another is awaited. */
-  isTolerated(label: string): boolean {
-    const { strict, strictStates } = this.#context.options;
-    const [first] = this.#context.dialogue.triggers.get(label) ?? [];
-    return !strictStates || isModifier(first, "NOTSTRICT") || (strict && this.isExemptIfStrict(label));
+  /** A banner, or what initconfig left, answers no command of the test. */
+  beforeCommand(): void {
+    if (this.isBeforeTest) this.#context.sightings.makeStale(() => true);
+    this.isBeforeTest = false;
   }
 
-  /** overwatcher's manual exempts these, and its code does not. */
-  isExemptIfStrict(label: string): boolean {
-    const { prompts, triggers } = this.#context.dialogue;
-    const steps = triggers.get(label) ?? [];
-    return prompts.has(label) || (steps.length > 0 && steps.every((step) => step.type === "modifier"));
+  /** Takes in the device's last words, until the line is silent or closed, or `isOver`. */
+  async hearOut(isOver: () => boolean): Promise<void> {
+    const context = this.#context;
+    const silenceMs = Math.max(lastSilenceMs, context.options.quietMs);
+    const deadline = now() + mostLastSilences * silenceMs;
+    const timeLeft = () => Math.min(this.#lastActiveAt + silenceMs, deadline) - now();
+    while (timeLeft() > 0 && !(await context.until(() => !this.link.isUp || isOver(), timeLeft()))) await nextTurn();
+    this.#matcher.settle("silent");
   }
 
   dropConfigMarkers(): void {
@@ -88,7 +94,7 @@ export class Watcher implements LinkListener {
 
   onText(text: string): void {
     this.#reads++;
-    if (this.#waitingPrompt && /\n/.test(text)) this.#waitingPrompt.waitingSince = undefined;
+    this.#lastActiveAt = now();
     this.#matcher.push(text);
     this.#lookForAnswer();
     if (this.#timers) for (const timer of this.#timers) timer.refresh();
@@ -102,32 +108,30 @@ export class Watcher implements LinkListener {
     }
     this.#matcher.endLine();
     this.#matcher.answered();
-    this.#hasSeenPrompt = this.isAtRest = false;
-    // overwatcher ignores states while telnet reconnects, and so may drop those that it holds.
-    if (this.link.transport.kind === "telnet" && this.#context.switches.ignoring) {
-      this.#context.sightings.makeOptional(() => true);
-    }
+    this.#hasSeenPrompt = this.#isAtRest = false;
   }
 
   onTyping(typing: Typing): void {
-    const { sightings, options } = this.#context;
+    const { sightings } = this.#context;
     if (typing.by === "test" || typing.by === "trigger") {
       this.#isTypingOver = true;
       this.#matcher.settleIfPrompted();
       this.#isTypingOver = false;
     }
     if (typing.by === "test") {
-      const since = now() - typedOverWithinMs;
-      sightings.makeOptional(({ isPrompt, waitingSince = 0 }) => isPrompt && (options.strict || waitingSince > since));
+      this.beforeCommand();
+      sightings.makeOptional(({ isPrompt }) => isPrompt);
+      sightings.makeStale(({ isPrompt }) => isPrompt);
     }
-    this.#isTypedAhead = !this.isAtRest;
-    this.isAtRest = false;
+    this.#isTypedAhead = !this.#isAtRest || /[\r\n]/.test(typing.text);
+    this.#isAtRest = false;
     this.#lastTyping = typing;
     this.#matcher.typed(typing.text);
     this.#matcher.allowsRepeatedPrompt = typing.by === "wake";
   }
 
   onSent(): void {
+    this.#lastActiveAt = now();
     this.#lookForAnswer();
   }
 
@@ -165,70 +169,46 @@ export class Watcher implements LinkListener {
     for (const { captures } of matches) context.values.capture(captures);
     const line = context.transcript.received(raw, endsLine);
     if (matches.length === 0 || context.verdict) return;
+    this.link.noteUse();
     const hasPrompt = matches.some(({ marker }) => context.dialogue.prompts.has(marker.label));
     this.#hasSeenPrompt ||= hasPrompt;
-    this.isAtRest ||= hasPrompt || !endsLine;
+    this.#isAtRest ||= hasPrompt || !endsLine;
     if (hasPrompt && !this.#isTypedAhead) this.#matcher.answered();
     const willBeTypedOver = this.#isTypingOver || (this.link.isGreeting && !this.link.isIdle);
     if (!endsLine) this.link.endGreeting();
-    for (const match of matches) this.#onMatch(match, line, endsLine, willBeTypedOver);
+    for (const match of matches) this.#onMatch(match, line, willBeTypedOver);
     context.changed();
   }
 
-  #onMatch({ marker, captures, quirk }: Match, line: string, endsLine: boolean, willBeTypedOver: boolean): void {
+  #onMatch({ marker, captures }: Match, line: string, willBeTypedOver: boolean): void {
     const context = this.#context;
-    const { label, source } = marker;
+    const { label } = marker;
     context.log(`FOUND ${label} state in ${line}`);
-    if (quirk) {
-      const how = quirk === "echo" ? "in the echo of our own command" : "only with the line's non-ASCII text left out";
-      context.transcript.warn(
-        `the marker "${label}" matched ${how}, as in overwatcher; with --strict it does not`,
-        source,
-      );
-    }
     this.#reactions.beforeState(label);
     const isPrompt = context.dialogue.prompts.has(label);
-    const wasIgnored = context.switches.ignoring !== undefined;
-    this.#enqueue({
-      label,
-      line,
-      captures: marker.pattern?.names.length ? captures : undefined,
-      isPrompt,
-      isOptional: wasIgnored || (isPrompt && willBeTypedOver),
-      wasIgnored,
-      waitingSince: isPrompt && !endsLine ? now() : undefined,
-      wasProvoked: isPrompt && this.#lastTyping?.by === "watchdog",
-      count: 1,
-    });
+    const kept = marker.pattern?.names.length ? captures : undefined;
+    if (context.switches.ignoring) context.log(`IGNORED STATE ${label}`);
+    else this.#enqueue({ label, line, captures: kept, isPrompt, isOptional: isPrompt && willBeTypedOver, count: 1 });
     this.#reactions.afterState(label);
   }
 
   /** Leaves out what could change no verdict, so that a flood of markers takes no memory. */
   #enqueue(sighting: Sighting): void {
     const context = this.#context;
-    const { sightings, phase, awaiting, options } = context;
-    const { label, wasIgnored } = sighting;
-    const isJudgedNow = awaiting?.kind === "state" && phase === "test";
-    if (wasIgnored && (isJudgedNow || options.strict || !this.isAwaited(label))) {
-      context.log(`IGNORED STATE ${label}`);
-      return;
-    }
-    const isHarmless = this.isTolerated(label) || sighting.isOptional;
+    const { sightings, phase, awaiting } = context;
+    const { label } = sighting;
     if (!this.isAwaited(label)) {
-      if (isHarmless && awaiting?.kind === "state") {
-        context.log(`STATE ${label} unexpected, but welcomed`);
-        this.#reactions.onPassedOver();
-      }
+      const isHarmless = this.tolerated.has(label);
+      if (isHarmless && awaiting?.kind === "state") context.log(`STATE ${label} unexpected, but welcomed`);
       const isKnown = (one: Sighting) => one.label === label && !one.isOptional;
       if (isHarmless || (phase === "test" && sightings.all.some(isKnown))) return;
     }
-    if (sighting.isPrompt) this.#waitingPrompt = sighting;
     if (sightings.add(sighting)) return;
     // The oldest are the first to go, where losing one cannot make the test pass.
-    const spare = sightings.all.find((one) => one.isOptional || (this.isTolerated(one.label) && !one.isPrompt));
+    const spare = sightings.all.find((one) => one.isOptional || (this.tolerated.has(one.label) && !one.isPrompt));
     if (!spare) throw new UserError(`over ${mostSightings} states have been seen that no step has taken`);
     const doomed = new Set(sightings.all.filter((one) => one.label === spare.label).slice(0, mostSightings / 10));
-    sightings.discard((one) => doomed.has(one) && (one.isOptional || this.isTolerated(one.label)));
+    sightings.discard((one) => doomed.has(one) && (one.isOptional || this.tolerated.has(one.label)));
     sightings.add(sighting);
   }
 }

@@ -1,24 +1,41 @@
 // Recognises our own commands when the device repeats them. An echo is never required: passwords have none.
 
 export interface Echo {
-  /** Where in the line it starts. It runs to the line's end. */
-  start: number;
-  isComplete: boolean;
+  /** The command, without white space. */
+  command: string;
+  /** Where in the line it starts, if it runs from there to the line's end. Otherwise other text cuts it short. */
+  start?: number;
+  /** False if it may as well be output that happens to hold the command. */
+  isSure: boolean;
 }
 
-const mostRemembered = 32;
+/** A line from the device, as far as it has come. */
+export interface Line {
+  text: string;
+  isWhole: boolean;
+  /** How long it was when we last typed, if we typed on this line. */
+  typedAt?: number;
+  /** Where a prompt ends in the line, or in a start of it. */
+  promptEndIn(text: string): number | undefined;
+}
+
+const mostCompared = 32;
+const mostRemembered = 10_000;
 // An echo that stops short on a line of fewer characters than this was not wrapped.
 const narrowestTerminal = 38;
 
+/** Terminals add white space of their own when they wrap. */
+export const squeeze = (text: string) => text.replace(/[\s\p{Cc}]/gu, "");
+
 export class Echoes {
-  /** What is yet to be echoed, oldest first, without white space: terminals add their own when they wrap. */
+  /** What is yet to be echoed, oldest first. */
   #awaited: string[] = [];
   /** A line editor shows again, after its prompt, what was typed ahead and has been echoed once. */
   #seen: string[] = [];
 
   expect(command: string): void {
-    const lines = command.split(/[\r\n]/).map((line) => line.replace(/[\s\p{Cc}]/gu, ""));
-    this.#awaited = [...this.#awaited, ...lines.filter(Boolean)].slice(-mostRemembered);
+    for (const line of command.split(/[\r\n]/).map(squeeze)) if (line !== "") this.#awaited.push(line);
+    if (this.#awaited.length > 2 * mostRemembered) this.#awaited = this.#awaited.slice(-mostRemembered);
   }
 
   /** The device has answered, so whatever it has not echoed it never will. */
@@ -27,44 +44,77 @@ export class Echoes {
     this.#seen = [];
   }
 
-  /** `typedAt` is how long the line was when we typed, and `promptEnd` gives where a prompt in it ends. */
-  find(line: string, isWhole: boolean, typedAt: number, promptEnd: () => number | undefined): Echo | undefined {
-    for (const [i, command] of this.#awaited.entries()) {
-      for (
-        let start = line.indexOf(command.charAt(0));
-        start !== -1;
-        start = line.indexOf(command.charAt(0), start + 1)
-      ) {
-        const before = start === typedAt ? "" : line.charAt(start - 1);
-        const length = /\w/.test(before) ? undefined : echoedLength(line, start, command);
-        if (length === undefined) continue;
-        const isComplete = length === command.length;
-        const mayContinue = before.trim() === "" && (!isWhole || (line.length >= narrowestTerminal && length > 4));
-        if (!isComplete && !mayContinue) continue;
+  find(line: Line): Echo | undefined {
+    if (this.#awaited.length + this.#seen.length === 0) return undefined;
+    const promptEnd = line.promptEndIn(line.text);
+    return this.#findToEnd(line, promptEnd) ?? this.#findRedrawn(line, promptEnd) ?? this.#findCutShort(line);
+  }
+
+  /** Echoes come in order, unless the device gave none for the older commands. */
+  *#candidates(): Generator<[number, string]> {
+    const { length } = this.#awaited;
+    for (let i = 0; i < length; i = i + 1 === mostCompared ? Math.max(i + 1, length - mostCompared) : i + 1) {
+      yield [i, this.#awaited[i] as string];
+    }
+  }
+
+  #findToEnd({ text, isWhole, typedAt, promptEndIn }: Line, promptEnd: number | undefined): Echo | undefined {
+    for (const [i, command] of this.#candidates()) {
+      const first = command.charAt(0);
+      for (let start = text.indexOf(first); start !== -1; start = text.indexOf(first, start + 1)) {
+        const before = start === typedAt ? "" : text.charAt(start - 1);
+        if (/\w/.test(before)) continue;
+        const { length, end } = echoed(text, start, command);
+        if (end < text.length) continue;
+        const mayContinue = before.trim() === "" && (!isWhole || (text.length >= narrowestTerminal && length > 4));
+        if (length < command.length && !mayContinue) continue;
         if (isWhole) this.#cross(i, command, length);
-        return { start, isComplete };
+        const lead = text.slice(0, start);
+        const isAt = (at?: number) => at !== undefined && at <= start && lead.slice(at).trim() === "";
+        const isRedrawn = promptEnd !== undefined && /\r./.test(text);
+        return { command, start, isSure: isAt(0) || isAt(typedAt) || isAt(promptEndIn(lead)) || isRedrawn };
       }
     }
-    const start = this.#seen.length > 0 ? promptEnd() : undefined;
-    if (start === undefined) return undefined;
-    const isRepeat = this.#seen.some((command) => echoedLength(line, start, command) === command.length);
-    return isRepeat ? { start, isComplete: true } : undefined;
+    return undefined;
+  }
+
+  /** After a prompt: a command that was echoed before, or the start of one that is drawn again for each key. */
+  #findRedrawn({ text }: Line, start: number | undefined): Echo | undefined {
+    if (start === undefined || text.slice(start).trim() === "") return undefined;
+    const commands = [...this.#seen, ...[...this.#candidates()].map(([, command]) => command)];
+    const command = commands.find((one) => echoed(text, start, one).end === text.length);
+    return command === undefined ? undefined : { command, start, isSure: true };
+  }
+
+  /** Where we typed, with the answer or a log message right behind it. The rest of it may come on a later line. */
+  #findCutShort({ text, isWhole, typedAt }: Line): Echo | undefined {
+    if (typedAt === undefined) return undefined;
+    const typed = squeeze(text.slice(typedAt));
+    for (const [i, command] of this.#candidates()) {
+      const length = typed.includes(command) ? command.length : echoed(text, typedAt, command).length;
+      if (length < Math.min(command.length, 2)) continue;
+      if (isWhole && length < command.length) this.#awaited.splice(i + 1, 0, command.slice(length));
+      return { command: command.slice(0, length), isSure: false };
+    }
+    return undefined;
   }
 
   #cross(index: number, command: string, length: number): void {
     this.#awaited.splice(0, index + 1, ...(length < command.length ? [command.slice(length)] : []));
-    this.#seen = [...this.#seen, command].slice(-mostRemembered);
+    this.#seen = [...this.#seen, command].slice(-mostCompared);
   }
 }
 
-/** How much of the command the rest of the line spells, or nothing if it holds anything else. */
-function echoedLength(line: string, start: number, command: string): number | undefined {
+/** How much of the command the line spells from `start`, and where other text begins. */
+function echoed(line: string, start: number, command: string): { length: number; end: number } {
   let length = 0;
   for (let at = start; at < line.length; at++) {
     const character = line.charAt(at);
     if (character === command[length]) length++;
     // At the right margin, readline writes a character, returns, and writes it again.
-    else if (character.trim() !== "" && !(line[at - 1] === "\r" && character === command[length - 1])) return undefined;
+    else if (character.trim() !== "" && !(line[at - 1] === "\r" && character === command[length - 1])) {
+      return { length, end: at };
+    }
   }
-  return length;
+  return { length, end: line.length };
 }

@@ -4,9 +4,10 @@ const sequences = [
   String.raw`\x1b\[[0-?]*[ -/]*[@-~]?`,
   String.raw`\x1b[\]PX^_][^\x07\x1b\n]*\x07?`,
   String.raw`\x1b[ -/]*[0-~]?`,
-  // Bytes that are not UTF-8 are line noise.
-  String.raw`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffd]`,
+  String.raw`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]`,
 ];
+
+const widestGap = 16;
 
 export const invisible = new RegExp(sequences.join("|"), "g");
 
@@ -18,7 +19,11 @@ export function unfinishedEscape(raw: string): string {
 
 /** Keeps tabs, CR and LF. */
 export function visibleText(raw: string): string {
-  return raw.replace(invisible, "");
+  return raw.replace(invisible, (sequence) => {
+    // A cursor that moves right leaves a gap, which some programs draw in place of spaces.
+    const [, columns] = /^.\[(\d{0,3})C$/.exec(sequence) ?? [];
+    return columns === undefined ? "" : " ".repeat(Math.min(Number(columns) || 1, widestGap));
+  });
 }
 
 /** In quotes, with nothing left in it that could act on a terminal or start a new line. */

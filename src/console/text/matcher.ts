@@ -2,14 +2,12 @@
 // it goes on growing afterwards, and no stretch of it fires one marker twice.
 import type { Found, Marker } from "../../plan/dialogue.ts";
 import { longestMarker } from "../definition/markers.ts";
-import { Echoes } from "./echo.ts";
+import { type Echo, Echoes, squeeze } from "./echo.ts";
 import { visibleText } from "./escapes.ts";
 
 export interface Match {
   marker: Marker;
   captures: Record<string, string>;
-  /** Why it would not have matched under --strict. */
-  quirk?: "echo" | "dropped bytes";
 }
 
 export interface Judgement {
@@ -25,7 +23,8 @@ type Moment = "whole" | "prompted" | "quiet" | "silent" | "overflow";
 export interface MatcherOptions {
   markers: readonly Marker[];
   prompts: ReadonlySet<string>;
-  strict: boolean;
+  /** Labels that fail the test, so that text which may not be an echo must count. */
+  forbidden: ReadonlySet<string>;
   /** Whether a CR alone ends a line. */
   splitsAtReturn: boolean;
   onJudged(judgement: Judgement): void;
@@ -35,7 +34,7 @@ const longestLine = 16 * 1024;
 const longestPrompt = 256;
 // Such as `\e[32m` or `[6n`: written for a matcher that sees escape sequences.
 const namesEscapes = /[^\P{Cc}\t]|\[[\d;?]+[A-Za-z]/u;
-const nonAscii = /\P{ASCII}/gu;
+const patternNamesEscapes = /[^\P{Cc}\t]|(?<!\\)\\(?:x1b|x\{0*1b\}|u001b|033|x07)/iu;
 
 export class Matcher {
   markers: readonly Marker[];
@@ -49,12 +48,14 @@ export class Matcher {
   /** Offsets into the raw line: where each marker's search resumes, and where the last prompt ended. */
   readonly #resumeAt = new Map<Marker, number>();
   #promptEnd = 0;
-  #typedAt = 0;
+  #typedAt?: number;
 
   constructor(options: MatcherOptions) {
     this.#options = options;
     this.markers = options.markers;
-    this.#wantsRaw = new Set(options.markers.filter(({ text, pattern }) => !pattern && namesEscapes.test(text)));
+    const wantsRaw = ({ text, pattern }: Marker) =>
+      pattern ? patternNamesEscapes.test(text) : namesEscapes.test(text);
+    this.#wantsRaw = new Set(options.markers.filter(wantsRaw));
   }
 
   get hasOpenLine(): boolean {
@@ -75,7 +76,8 @@ export class Matcher {
   endLine(): void {
     this.#judge("whole");
     this.#raw = "";
-    this.#judgedLength = this.#promptEnd = this.#typedAt = 0;
+    this.#judgedLength = this.#promptEnd = 0;
+    this.#typedAt = undefined;
     if (this.#resumeAt.size > 0) this.#resumeAt.clear();
   }
 
@@ -89,7 +91,7 @@ export class Matcher {
     if (this.#raw.length === this.#promptEnd) return;
     const tail = visibleText(this.#raw.slice(this.#promptEnd)).slice(-longestPrompt);
     const mayMatch = (marker: Marker) =>
-      this.#wantsRaw.has(marker) ? this.#raw.includes(marker.text) : find(marker, tail) !== undefined;
+      find(marker, tail) !== undefined || (this.#wantsRaw.has(marker) && find(marker, this.#raw) !== undefined);
     if (tail !== "" && this.markers.some((marker) => this.#isPrompt(marker) && mayMatch(marker)))
       this.#judge("prompted");
   }
@@ -121,7 +123,7 @@ export class Matcher {
     this.#raw = this.#raw.slice(dropped);
     this.#judgedLength = this.#raw.length;
     this.#promptEnd = shift(this.#promptEnd);
-    this.#typedAt = shift(this.#typedAt);
+    this.#typedAt &&= shift(this.#typedAt);
     for (const [marker, offset] of this.#resumeAt) this.#resumeAt.set(marker, shift(offset));
   }
 
@@ -146,37 +148,45 @@ export class Matcher {
   }
 
   #match(line: string, moment: Moment): Match[] {
-    const { strict } = this.#options;
-    const echo = this.#echoes.find(line, moment === "whole", this.#visibleOffset(this.#typedAt), () => {
-      const found = this.markers.map((marker) => this.#isPrompt(marker) && find(marker, line)).find(Boolean);
-      return found ? found.end : undefined;
+    const echo = this.#echoes.find({
+      text: line,
+      isWhole: moment === "whole",
+      typedAt: this.#typedAt && this.#visibleOffset(this.#typedAt),
+      promptEndIn: (text) => this.markers.flatMap((one) => (this.#isPrompt(one) && find(one, text)) || [])[0]?.end,
     });
     // While our command is still being echoed, a pause or a prompt's text in it means nothing.
     const mayGrow = moment === "prompted" || moment === "quiet" || moment === "overflow";
     const matches: Match[] = [];
-    const isAscii = line.search(nonAscii) === -1;
     for (const marker of this.markers) {
-      // The usual case, by far.
-      if (isAscii && !marker.pattern && !line.includes(marker.text) && !this.#wantsRaw.has(marker)) continue;
       const isPrompt = this.#isPrompt(marker);
-      if (isPrompt && (moment === "overflow" || (echo && mayGrow))) continue;
+      // The usual case, by far.
+      if (!marker.pattern && !line.includes(marker.text) && !this.#wantsRaw.has(marker)) continue;
+      if (isPrompt && (moment === "overflow" || (echo?.start !== undefined && mayGrow))) continue;
       const rawFrom = Math.max(this.#resumeAt.get(marker) ?? 0, isPrompt || marker.pattern ? this.#promptEnd : 0);
       const from = this.#visibleOffset(rawFrom);
       const search = (text: string) =>
-        isPrompt ? findPrompt(marker, text, this.allowsRepeatedPrompt) : find(marker, text);
+        isPrompt ? findPrompt(marker, withoutNoise(text), this.allowsRepeatedPrompt) : find(marker, text);
       const rest = line.slice(from);
       const found = search(rest);
       if (found) {
-        if (marker.pattern && !isPrompt && mayGrow && found.end === rest.length && /[\w.-]$/.test(rest)) continue;
-        const isEcho = echo !== undefined && from + found.end > echo.start + (marker.pattern ? 1 : 0);
-        if (!isEcho || !strict) matches.push({ marker, captures: found.captures, quirk: isEcho ? "echo" : undefined });
+        if (marker.pattern && !isPrompt && mayGrow && mayBeCutShort(found, rest)) continue;
+        const inLine = { ...found, start: from + found.start, end: from + found.end };
+        if (!echo || !this.#isEchoed(marker, inLine, line, echo)) matches.push({ marker, captures: found.captures });
       } else if (this.#wantsRaw.has(marker)) {
-        if (search(this.#raw.slice(rawFrom))) matches.push({ marker, captures: {} });
-      } else if (!strict && !marker.pattern && !isAscii && search(rest.replace(nonAscii, ""))) {
-        if (!mayGrow) matches.push({ marker, captures: {}, quirk: "dropped bytes" });
+        const inRaw = search(this.#raw.slice(rawFrom));
+        if (inRaw) matches.push({ marker, captures: inRaw.captures });
       }
     }
     return matches;
+  }
+
+  /** In doubt, text counts against the test: it fires a forbidden marker, and no other. */
+  #isEchoed(marker: Marker, found: Found, line: string, { command, start, isSure }: Echo): boolean {
+    if (!isSure && this.#options.forbidden.has(marker.label)) return false;
+    if (start !== undefined && found.end > start + (marker.pattern ? 1 : 0)) return isSure || found.start >= start;
+    // An earlier drawing of the line, or an echo that other text follows.
+    const isInTyping = found.start >= this.#visibleOffset(this.#typedAt ?? 0) && (isSure || start === undefined);
+    return isInTyping && !this.#isPrompt(marker) && command.includes(squeeze(line.slice(found.start, found.end)));
   }
 
   #visibleOffset(rawOffset: number): number {
@@ -186,6 +196,15 @@ export class Matcher {
   #isPrompt({ label }: Marker): boolean {
     return this.#options.prompts.has(label);
   }
+}
+
+/** Bytes that are not UTF-8 may be a minus sign in a value, but beside a prompt they are line noise. */
+const withoutNoise = (text: string) => text.replaceAll("\ufffd", " ");
+
+/** Whether a pattern's match runs to the end of a line that stops in the midst of a word or a capture. */
+function mayBeCutShort({ end, captures }: Found, line: string): boolean {
+  const isInCapture = Object.values(captures).some((text) => text !== "" && line.endsWith(text));
+  return end === line.length && (isInCapture || /[\w.-]$/.test(line));
 }
 
 /** A pattern is tried on the trimmed line, and then on what follows its last CR, white space and all. */

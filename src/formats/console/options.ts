@@ -32,7 +32,7 @@ const readers: Record<string, (node: Node, name: string) => Partial<DialogueOpti
   charDelay: (node, name) => ({ characterDelayMs: duration(node, name) }),
   randomChance: (node, name) => ({ randomChance: numberOf(node, name, "from 0 to 1", (p) => p >= 0 && p <= 1) }),
   reconnect: (node, name) => ({ reconnect: flagOf(node, name) }),
-  strict: (node, name) => ({ strict: flagOf(node, name) }),
+  strict: () => ({}),
   seed: (node, name) => ({ seed: textOf(node, name) }),
   server: (node, name) => ({ server: textOf(node, name) }),
   port: (node, name) => ({ port: numberOf(node, name, "a port from 1 to 65535", isPort) }),

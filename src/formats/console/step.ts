@@ -8,9 +8,9 @@ export function toDialogueOperation(
   file: string,
   caseDirectory: string,
   warn: Warn,
-  options: { strict: boolean; seed?: string; defaultSeed?: string },
+  options: { seed?: string; defaultSeed?: string },
 ): RunDialogue {
-  const dialogue = loadDialogue(file, warn, { strict: options.strict || undefined, seed: options.seed });
+  const dialogue = loadDialogue(file, warn, { seed: options.seed });
   const source = { file };
   if (!dialogue.target) {
     throw new UserError("a console step must name its target, such as target: {pod: db-0, command: [sh]}", source);

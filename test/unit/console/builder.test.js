@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { runInNewContext } from "node:vm";
 import ts from "typescript";
 import { describe } from "vitest";
 import { dialogue } from "../../../src/console/builder.ts";
@@ -32,15 +33,17 @@ describe.concurrent("the builder", () => {
     expect(seen).toEqual(["1.0", "1.0", "ok"]);
   });
 
-  test("is strict, and leaves its base as it was", async ({ expect }) => {
+  test("is always strict, and leaves its base as it was", async ({ expect }) => {
     const crashing = box.action("crash", "crash").test("crash");
     expect((await crashing.run(onTerminal)).problem.message).toMatch(/the state panic was seen/);
-    expect((await crashing.options({ strict: false }).run(onTerminal)).result).toBe("ok");
+    expect((await crashing.options({ strict: false }).run(onTerminal)).result).toBe("failed");
     expect(() => box.test("crash").build()).toThrow(/"crash" is not a marker's label/);
   });
 
   test.for([
     ["failed", 1, /^no cable$/, () => Promise.reject(new Error("no cable"))],
+    ["failed", 1, /^not yet$/, () => runInNewContext('Promise.reject("not yet")')],
+    ["failed", 1, /panic was seen/, (device) => device.run("crash").then(() => device.finish("ok", 0))],
     ["skipped", 77, /ended itself as "skipped"/, (device) => device.finish("skipped", 77)],
     ["timeout", 2, /waiting for .* to return/, () => new Promise(() => {})],
     ["failed", 1, /without awaiting/, (device) => void device.wait("panic")],

@@ -40,7 +40,7 @@ describe.concurrent("seatrial console", () => {
     onTestFinished(stop);
     const { code, output } = await project
       .write({ "box.yml": everywhere })
-      .run(["console", "box.yml", "--strict", ...flags], { env });
+      .run(["console", "box.yml", ...flags], { env });
     expect(code, output).toBe(0);
     expect(project.read("box_testresults.log")).toContain("DEV '*** X42 finished\\r\\n'");
   });
@@ -50,15 +50,14 @@ describe.concurrent("seatrial console", () => {
     expect,
   }) => {
     project.write({ "box.yml": everywhere.replace('"use","finished"]', '"use","boot"]') });
-    const flags =
-      "--strict --char-delay 30ms --quiet-time 10ms --seed 5 --report xml --record run --asciicast box.cast";
+    const flags = "--char-delay 30ms --quiet-time 10ms --seed 5 --report xml --record run --asciicast box.cast";
     const { code, output } = await project.run(`console box.yml ${flags} -- ${device}`, { env });
     const files = ["box_testresults.log", "kuttl-report.xml", "run/events.jsonl", "box.cast"].map(project.read);
     const [log, xml, record, cast] = files;
     expect(code).toBe(1);
     expect(output).toMatch(/box\.yml:7: found the state finished while waiting for the state boot \("Booting"\)/);
     expect(log).toMatch(/^box\n\n.*box\.yml\n\nversion - 2, latest\n.*\nMARKERS:\n.*\nTEST START:\n/s);
-    expect(log).toMatch(/^REPEAT WITH: seatrial console box\.yml --strict .* --seed 5 -- \S+device\.sh$/m);
+    expect(log).toMatch(/^REPEAT WITH: seatrial console box\.yml .* --seed 5 -- \S+device\.sh$/m);
     expect(log).toMatch(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6} - \+\+\+> GOT RESULT: failed\n.* RETURNING: 1\n$/m);
 
     const { testsuites } = new XMLParser({ ignoreAttributes: false }).parse(xml);
@@ -97,13 +96,22 @@ describe.concurrent("seatrial console", () => {
     expect(project.has("started")).toBe(false);
   });
 
-  test("the file's port beats the flag, and its name names the log", async ({ project, expect }) => {
-    const port = await freePort();
-    project.write({ "box.yml": dialogueText({ test: ["fw"], options: { port, name: "other" } }) });
-    const { code, output } = await project.run(`console box.yml --server 127.0.0.1 --port ${await freePort()}`);
-    expect([code, output]).toEqual([1, expect.stringContaining(`beats --port`)]);
+  test("the flag's port beats the file's, and its name names the log", async ({ project, expect }) => {
+    const [port, other] = [await freePort(), await freePort()];
+    project.write({ "box.yml": dialogueText({ test: ["fw"], options: { port: other, name: "other" } }) });
+    expect((await project.run("console box.yml --server 127.0.0.1")).output).toContain(`127.0.0.1:${other}:`);
+    expect((await project.run(`console box.yml --server 127.0.0.1 --port ${port}`)).code).toBe(1);
     expect(project.read("other_testresults.log")).toContain(`127.0.0.1:${port}: the connection was refused`);
   });
+
+  test.for(["", " --strict", " --strict=false"])(
+    "a panic in the last action fails with '%s'",
+    async (flag, { project, expect }) => {
+      project.write({ "box.yml": dialogueText({ test: ["crash"], options: { strict: false } }) });
+      const { code, output } = await project.run(`console box.yml${flag} -- ${device}`);
+      expect([code, output]).toEqual([1, expect.stringContaining("the state panic was seen")]);
+    },
+  );
 
   test("a timeout exits 2, and a question with no keyboard 1", async ({ project, expect }) => {
     project.write({ "box.yml": dialogueText({ test: ["plug"], options: { user_inp: { plug: "Plug it in" } } }) });

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect as anyTest, describe } from "vitest";
+import { describe } from "vitest";
 import { freePort, needs, telnetd } from "../../support/console-lab.js";
 import { impatient, onTerminal, test } from "./support.js";
 
@@ -40,7 +40,7 @@ describe.concurrent("faults", () => {
 
   test("a line that drops and stays down", async ({ bench, expect }) => {
     const target = await bench.shell(() => target.stop());
-    const outcome = await bench.run(sections, target, quick);
+    const outcome = await bench.run(sections, target, { ...quick, reconnect: true });
     expect(outcome.exitCode).toBe(2);
     expect(outcome.message).toMatch(/^the line was dropped \(.*\) and did not come back: the connection was refused/);
   });
@@ -54,14 +54,14 @@ describe.concurrent("faults", () => {
     expect(connections).toBeLessThan(15);
   });
 
-  test("a drop is survived with a warning, or fails at once with reconnect off", async ({ bench, expect }) => {
+  test("a drop fails the test, unless it may reconnect", async ({ bench, expect }) => {
     const target = await bench.shell((line, socket) =>
       line === "ver" ? socket.write("\r\nfw 1.0\r\nbox# ") : socket.end(),
     );
     const dropping = { test: ["idle", "check", "fw"] };
-    const survived = await bench.run(dropping, target, { reconnectWaitMs: 0 });
-    expect(survived).toMatchObject({ exitCode: 0, warnings: [expect.stringMatching(/the line was dropped/)] });
-    const failed = await bench.run(dropping, target, { reconnect: false });
+    const survived = await bench.run(dropping, target, { reconnectWaitMs: 0, reconnect: true });
+    expect(survived).toMatchObject({ exitCode: 0, warnings: [] });
+    const failed = await bench.run(dropping, target, { reconnectWaitMs: 0 });
     expect(failed).toMatchObject({
       exitCode: 1,
       message: expect.stringMatching(/^the line was dropped .* "say idle"$/),
@@ -81,21 +81,18 @@ describe.concurrent("faults", () => {
     expect(outcome).toMatchObject({ exitCode: 0, counts: { flap: 1 }, warnings: [] });
   });
 
-  test.for([
-    [false, ["1 early", "2 reboot"], [anyTest.stringMatching(/sent only after reconnecting/)]],
-    [true, ["1 early", "1 reboot"], []],
-  ])("IGNORE_STATES hangs up telnet; strict: %s", async ([strict, order, warnings], { bench, expect }) => {
+  test("IGNORE_STATES hangs up telnet, after the commands of its action", async ({ bench, expect }) => {
     const received = [];
     const target = await bench.shell(
       (line, socket, number) => received.push(`${number} ${line}`) && socket.write("\r\nbox# "),
     );
     const actions = { reboot: ["NOPRWAIT", "early", "IGNORE_STATES", "reboot"] };
-    const options = { strict, reconnectWaitMs: 0, noPromptWaitMs: 0 };
+    const options = { reconnectWaitMs: 0, noPromptWaitMs: 0 };
     expect(await bench.run({ actions, test: ["reboot", "shell"] }, target, options)).toMatchObject({
       exitCode: 0,
-      warnings,
+      warnings: [],
     });
-    await expect.poll(() => received).toEqual(order);
+    await expect.poll(() => received).toEqual(["1 early", "1 reboot"]);
   });
 
   test("a program that exits fails the test, unless that was announced", async ({ bench, expect }) => {

@@ -127,8 +127,6 @@ describe("a file", () => {
     [["triggers:", "trigers:"], /^9: the key "trigers" is ignored/],
     [["[ver]", "[NOPRWAT, ver]"], /^11: NOPRWAT is no modifier/],
     [["prompts: [shell]", "prompts: []"], /^11: the action "check" waits for a prompt/],
-    [["triggers: {}", "triggers: {error: [COUNT, NOTSTRICT]}"], /^9: NOTSTRICT has an effect only as the first/],
-    [["- error", "- RANDOM_START"], /^15: overwatcher never skipped a command/],
     [['"404": missing', '"500": error'], /^7: the key "500" is also on line 6/],
   ])("with %j earns a warning", ([[before, after], message], { bench }) => {
     expect(bench.load(clean.replace(before, after)).warnings).toEqual([expect.stringMatching(message)]);
@@ -161,8 +159,7 @@ describe("a file", () => {
     [`${clean.replace("options: {}", "options: {user_inp: {check: Go}}")}target: {command: [sh]}`, /^14: .*a person/],
   ])("that could never finish is refused as a step: %#", ([text, message], { bench }) => {
     writeFileSync(bench.path("01-a.console.yaml"), text);
-    const load = () =>
-      toDialogueOperation(bench.path("01-a.console.yaml"), bench.directory, () => {}, { strict: false });
+    const load = () => toDialogueOperation(bench.path("01-a.console.yaml"), bench.directory, () => {}, {});
     expect(refusalOf(load)).toMatch(message);
   });
 });

@@ -3,13 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe } from "vitest";
 import { impatient, onLines, onTerminal, test } from "./support.js";
 
-const strict = { strict: true };
-
 describe.concurrent("timing", () => {
   test("an awaited prompt needs no quiet time", async ({ bench, expect }) => {
-    // Twenty quiet times would outlast the watchdog.
+    // One quiet time would outlast the watchdog.
     const sections = { initconfig: [], actions: { many: Array(20).fill("say hello") }, test: ["many"] };
-    const { exitCode, sent } = await bench.run(sections, onTerminal, { quietMs: 60_000, retries: 0 });
+    const { exitCode, sent } = await bench.run(sections, onTerminal, { quietMs: 3000, timeoutMs: 2500, retries: 0 });
     expect([exitCode, sent.length]).toEqual([0, 20]);
   });
 
@@ -19,9 +17,10 @@ describe.concurrent("timing", () => {
       await sleep(600);
       socket.write("fw 1.0\r\n");
     });
-    const sections = { initconfig: [], test: ["fw"] };
-    expect((await bench.run(sections, target, { quietMs: 3000 })).exitCode).toBe(0);
-    expect((await bench.run(sections, target, { quietMs: 20 })).message).toMatch(/found the state shell/);
+    const run = (quietMs) => bench.run({ initconfig: [], test: ["fw"] }, target, { quietMs });
+    const [patient, hasty] = await Promise.all([run(2000), run(20)]);
+    expect(patient.log).not.toMatch(/FOUND shell/);
+    expect(hasty.log).toMatch(/FOUND shell/);
   });
 
   test("prompts that NOPRWAIT types over neither end an action nor fail a state", async ({ bench, expect }) => {
@@ -48,7 +47,7 @@ describe.concurrent("timing", () => {
       }
     });
     const sections = { markers: { "café ✓": "cafe" }, test: ["check", "cafe"] };
-    expect((await bench.run(sections, target, { quietMs: 5, ...strict })).exitCode).toBe(0);
+    expect((await bench.run(sections, target, { quietMs: 5 })).exitCode).toBe(0);
   });
 
   test("a character delay gets commands past a line that loses what comes too fast", async ({ bench, expect }) => {
@@ -115,13 +114,11 @@ describe.concurrent("sending", () => {
     expect((await bench.run({ test: ["check", "fw"] }, target)).exitCode).toBe(0);
   });
 
-  test("modifiers in initconfig are typed, unless strict", async ({ bench, expect }) => {
+  test("modifiers in initconfig are obeyed", async ({ bench, expect }) => {
     const sections = { actions: { setUp: ["TIMECMD", "say a"] }, initconfig: ["shell", "setUp"], test: ["idle"] };
-    const [old, right] = [await bench.run(sections), await bench.run(sections, onTerminal, strict)];
-    expect(old.sent).toEqual(["TIMECMD", "say a", "say idle"]);
-    expect(old.warnings).toEqual([expect.stringMatching(/TIMECMD is typed at the device/)]);
-    expect(right).toMatchObject({ sent: ["say a", "say idle"], warnings: [] });
-    expect(right.log).toMatch(/Command "say a" took \d/);
+    const outcome = await bench.run(sections);
+    expect(outcome).toMatchObject({ sent: ["say a", "say idle"], warnings: [] });
+    expect(outcome.log).toMatch(/Command "say a" took \d/);
   });
 
   test("initconfig forgives a wrong state, and the test does not", async ({ bench, expect }) => {
@@ -139,17 +136,9 @@ describe.concurrent("sending", () => {
   });
 });
 
-describe.concurrent("quirks", () => {
-  test.for([
-    [{ actions: { typo: ["nonsense finished"] }, test: ["typo", "finished"] }, /matched in the echo/, 2],
-    [{ test: ["crash"] }, /the state panic was seen, and no step/, 1],
-  ])("%j passes with a warning, and fails if strict", async ([sections, warning, code], { bench, expect }) => {
-    expect(await bench.run(sections)).toMatchObject({ exitCode: 0, warnings: [expect.stringMatching(warning)] });
-    expect((await bench.run(sections, onTerminal, { ...strict, ...impatient })).exitCode).toBe(code);
-  });
-
-  test("a state left over ends an endless strict test", async ({ bench, expect }) => {
-    const outcome = await bench.run({ test: ["crash"], options: { infiniteTest: true } }, onTerminal, strict);
+describe.concurrent("states", () => {
+  test("a state left over ends an endless test", async ({ bench, expect }) => {
+    const outcome = await bench.run({ test: ["crash"], options: { infiniteTest: true } });
     expect(outcome.message).toMatch(/the state panic was seen/);
   });
 
@@ -164,27 +153,21 @@ describe.concurrent("quirks", () => {
     const sections = { triggers: { boot: ["WATCH_STATES"] }, actions: { go: ["IGNORE_STATES", "go"] } };
     const serial = { ...target, type: "tcp" };
     expect((await bench.run({ ...sections, test: ["go", "boot"] }, serial)).exitCode).toBe(0);
-    expect((await bench.run({ ...sections, test: ["go", "fw"] }, serial)).message).toMatch(/found the state boot/);
+    expect((await bench.run({ ...sections, test: ["go", "fw"] }, serial, impatient)).exitCode).toBe(2);
   });
 
-  test("commands share the timeout, unless strict", async ({ bench, expect }) => {
+  test("each command has the whole timeout", async ({ bench, expect }) => {
     const sections = { actions: { slow: Array(5).fill("nap 0.5") }, test: ["check", "fw", "slow"] };
-    const options = { timeoutMs: 2000, retries: 0 };
-    const old = await bench.run(sections, onTerminal, options);
-    expect([old.exitCode, old.problem.notes[0]]).toEqual([2, expect.stringMatching(/earlier commands used part/)]);
-    expect((await bench.run(sections, onTerminal, { ...options, ...strict })).exitCode).toBe(0);
+    expect((await bench.run(sections, onTerminal, { timeoutMs: 2000, retries: 0 })).exitCode).toBe(0);
   });
 
-  test("states that keep coming hold off the watchdog, unless strict", async ({ bench, expect }) => {
+  test("states that keep coming do not hold off the watchdog", async ({ bench, expect }) => {
     const target = await bench.serve(async (socket) => {
       for (let i = 0; i < 25; i++) await sleep(100, socket.write("link flap\r\n"));
       socket.write("fw 1.0\r\n");
     });
     const sections = { initconfig: [], triggers: { flap: ["NOTSTRICT"] }, test: ["fw"] };
-    const [old, right] = await Promise.all(
-      [impatient, { ...impatient, ...strict }].map((one) => bench.run(sections, target, one)),
-    );
-    expect([old.exitCode, right.exitCode]).toEqual([0, 2]);
+    expect((await bench.run(sections, target, impatient)).exitCode).toBe(2);
   });
 });
 
@@ -209,9 +192,9 @@ describe.concurrent("counts and loops", () => {
     expect((await run(0)).exitCode).toBe(2);
   });
 
-  test("an endless test of modifiers alone can be interrupted", async ({ bench, expect }) => {
+  test("an endless test that never waits can be interrupted", async ({ bench, expect }) => {
     const running = bench.run(
-      { test: ["RANDOM_STOP"] },
+      { test: ["RANDOM_START", "check"], options: { randomChance: 0 } },
       onTerminal,
       { loops: Infinity },
       { signal: AbortSignal.timeout(700) },
@@ -255,10 +238,12 @@ describe.concurrent("randomness", () => {
     expect(sent.map((command) => command.at(-1)).join("")).toBe("bdfghilcfldgjkiehabc");
   });
 
-  test("a command whose output is awaited is skipped only if strict", async ({ bench, expect }) => {
+  test("a command whose output is awaited may be skipped, and the failure names the seed", async ({
+    bench,
+    expect,
+  }) => {
     const awaited = { test: ["RANDOM_START", "check", "RANDOM_STOP", "fw"], options: { randomChance: 0 } };
-    expect(await bench.run(awaited)).toMatchObject({ exitCode: 0, sent: ["ver"] });
-    const right = await bench.run(awaited, onTerminal, { ...strict, ...impatient });
+    const right = await bench.run(awaited, onTerminal, impatient);
     expect(right).toMatchObject({ exitCode: 2, sent: [] });
     expect(right.problem.notes).toContain(
       `the seed was ${right.seed}; --seed ${right.seed} replays its random decisions`,
@@ -296,18 +281,19 @@ describe.concurrent("values", () => {
     expect(existsSync(bench.path("ran"))).toBe(false);
   });
 
-  test("a LOCAL command that fails is a warning, and one that hangs is a timeout", async ({ bench, expect }) => {
+  test("a LOCAL command that fails fails the test, and one that hangs is a timeout", async ({ bench, expect }) => {
     const run = (command) =>
       bench.run({ actions: { here: ["LOCAL", command] }, test: ["here"] }, onTerminal, impatient);
     const failing = await run("echo why; exit 7");
-    expect(failing).toMatchObject({ exitCode: 0, warnings: [expect.stringMatching(/exited with status 7/)] });
+    expect(failing).toMatchObject({ exitCode: 1, message: "the LOCAL command exited with status 7" });
+    expect((await run("false || true")).exitCode).toBe(0);
     expect(failing.log).toMatch(/LOCAL why/);
     expect(await run("sleep 100")).toMatchObject({ exitCode: 2, message: expect.stringMatching(/the LOCAL command/) });
   });
 
-  test("LOCAL in a trigger runs its commands here if strict", async ({ bench, expect }) => {
+  test("LOCAL in a trigger runs its commands here", async ({ bench, expect }) => {
     const sections = { triggers: { flap: ["LOCAL", "sleep 0.3", "touch seen"] }, test: ["flapping", "flap"] };
-    const outcome = await bench.run(sections, onTerminal, strict);
+    const outcome = await bench.run(sections);
     expect([outcome.sent, existsSync(bench.path("seen"))]).toEqual([["warn"], true]);
   });
 

@@ -7,14 +7,23 @@ import { Telnet } from "../../../src/console/transports/telnet.ts";
 
 const usual = [textMarker("shell", "box#"), textMarker("fw", "fw 1.0"), textMarker("done", "finished")];
 
-function watch({ markers = usual, strict = false, splitsAtReturn = false } = {}) {
+function watch({ markers = usual, forbidden = [], splitsAtReturn = false } = {}) {
   const seen = { labels: [], matches: [], raw: "" };
   const onJudged = ({ raw, matches }) => {
     seen.raw += raw;
     seen.matches.push(...matches);
     seen.labels.push(...matches.map(({ marker }) => marker.label));
   };
-  return { matcher: new Matcher({ markers, prompts: new Set(["shell"]), strict, splitsAtReturn, onJudged }), seen };
+  return {
+    matcher: new Matcher({
+      markers,
+      prompts: new Set(["shell"]),
+      forbidden: new Set(forbidden),
+      splitsAtReturn,
+      onJudged,
+    }),
+    seen,
+  };
 }
 
 /** Each piece is followed by the quiet time, and the last by a long silence. */
@@ -69,10 +78,27 @@ describe("lines", () => {
     expect(labelsIn("\x1b[32mOK\r\n\x1b[31mOK\r\n# \x1b[6n", { markers })).toEqual(["red", "shell"]);
   });
 
-  test("text that matches only without its non-ASCII characters does so unless strict", () => {
-    const markers = [textMarker("old", "25C"), textMarker("new", "25°C")];
-    expect(labelsIn("25°C\n", { markers })).toEqual(["old", "new"]);
-    expect(labelsIn("25°C\n", { markers, strict: true })).toEqual(["new"]);
+  test("a pattern that spells out an escape sequence does too", () => {
+    const markers = [patternMarker("red", "\\x1b\\[31m\\w+")];
+    expect(labelsIn("\x1b[32mOK\r\n\x1b[31mOK\r\n", { markers })).toEqual(["red"]);
+  });
+
+  test.for([
+    ["is −5V\n", []],
+    ["is \ufffd5V\n", []],
+    ["is 5\x1b[8CV\n", []],
+    ["is\x1b[C5V\n", ["good"]],
+  ])("no character of %j is left out", ([text, labels]) => {
+    expect(labelsIn(text, { markers: [textMarker("good", "is 5V")] })).toEqual(labels);
+  });
+
+  test("a capture is not cut short by a pause", () => {
+    const { matcher, seen } = watch({ markers: [patternMarker("key", "key (?P<key>\\S+)")] });
+    for (const piece of ["key ab/", "cd\n"]) {
+      matcher.push(piece);
+      matcher.settle("quiet");
+    }
+    expect(seen.matches.map(({ captures }) => captures)).toEqual([{ key: "ab/cd" }]);
   });
 
   test("a marker is found once wherever it lies in an endless line", () => {
@@ -109,14 +135,48 @@ describe("echo", () => {
     ["wrapped by readline", `${typed.slice(0, 31)}\r${typed.slice(30)}\r\n`],
     ["typed ahead and shown again", `${typed}\r\nbox# ${typed}\r\n`],
     ["slow", [...`${typed}\r\n`]],
-  ])("%s, it matches nothing if strict, and the output does", ([, echo]) => {
-    expect(labelsIn(echo, { typed, strict: true })).toEqual([]);
-    expect(labelsIn([echo, "finished\r\n"].flat(), { typed, strict: true })).toEqual(["done"]);
-    expect(labelsIn(echo, { typed })).toContain("done");
+  ])("%s, it matches nothing, and the output does", ([, echo]) => {
+    expect(labelsIn(echo, { typed })).toEqual([]);
+    expect(labelsIn([echo, "finished\r\n"].flat(), { typed })).toEqual(["done"]);
+  });
+
+  const labelsAfter = (command, text, options) => {
+    const { matcher, seen } = watch(options);
+    matcher.push("box# ");
+    matcher.settle("quiet");
+    matcher.typed(command);
+    matcher.push(text);
+    return seen.labels.slice(1);
+  };
+  const drawings = [..."is finished yet"].map((_, i, all) => `\rbox# ${all.slice(0, i + 1).join("")}`).join("");
+
+  test.for([
+    ["with the answer right behind it", "is finished yetno such command\r\n"],
+    ["with a log message behind it", "is finished yet[ 12.5] link up\r\n"],
+    ["with a log message in its midst", "is [ 12.5] link up\r\nfinished yet\r\n"],
+    ["drawn again for each key", `${drawings}\r\n`],
+  ])("%s, it matches nothing, and the output does", ([, echo]) => {
+    for (const splitsAtReturn of [false, true]) {
+      expect(labelsAfter("is finished yet", echo, { splitsAtReturn })).toEqual([]);
+      expect(labelsAfter("is finished yet", `${echo}finished\r\n`, { splitsAtReturn })).toEqual(["done"]);
+    }
+  });
+
+  test("of many lines, it matches nothing", () => {
+    const lines = Array.from({ length: 100 }, (_, i) => `line ${i} finished`);
+    expect(labelsAfter(lines.join("\n"), `${lines.join("\r\n")}\r\n`)).toEqual([]);
   });
 
   test("it is not required", () => {
-    expect(labelsIn("finished\r\n", { typed: ["hunter2", "ed"], strict: true })).toEqual(["done"]);
+    expect(labelsIn("finished\r\n", { typed: ["hunter2", "ed"] })).toEqual(["done"]);
+    expect(labelsAfter("1.0", "fw 1.0\r\n")).toEqual(["fw"]);
+    expect(labelsAfter("show finished", "shall be finished\r\n")).toEqual(["done"]);
+  });
+
+  test("output that only ends like the command still fires a forbidden marker", () => {
+    const forbidden = ["done"];
+    expect(labelsAfter("finished", "the disk is finished\r\n", { forbidden })).toEqual(["done"]);
+    expect(labelsAfter("grep finished", "grep finished\r\n", { forbidden })).toEqual([]);
   });
 
   test("a prompt's text in a slow echo is no prompt", () => {

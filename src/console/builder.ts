@@ -1,10 +1,12 @@
 // Dialogues as code. Each name that a call defines becomes part of the builder's type, so that a step naming
 // an undefined marker or action does not compile.
+import { UserError } from "../data/errors.ts";
+import { didYouMean } from "../data/spelling.ts";
 import type { ConsoleTarget, Device, Dialogue, DialogueOptions, Hook, Modifier } from "../plan/dialogue.ts";
 import { keyboard } from "./ask.ts";
 import { converse, type Outcome } from "./converse.ts";
 import { advise } from "./definition/advice.ts";
-import { compile, type Draft, type Written } from "./definition/compile.ts";
+import { compile, type Draft, optionKeys, type Written } from "./definition/compile.ts";
 import { regExpMarker, textMarker } from "./definition/markers.ts";
 import type { Span } from "./output/transcript.ts";
 import { ownCluster } from "./own-cluster.ts";
@@ -121,6 +123,8 @@ export class DialogueBuilder<Label extends string = never, Name extends string =
 
   /** `strict` has no effect: a dialogue is always strict. */
   options({ strict: _, ...options }: BuilderOptions): DialogueBuilder<Label, Name> {
+    const unknown = Object.keys(options).find((key) => !optionKeys.includes(key));
+    if (unknown) throw new UserError(`there is no option "${unknown}"${didYouMean(unknown, optionKeys)}`);
     return this.#with({ options: { ...this.#draft.options, ...options } });
   }
 

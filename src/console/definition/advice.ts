@@ -1,13 +1,15 @@
-// Warnings about a valid dialogue that may not do what it seems to.
+// Warnings about a dialogue that makes all its checks, and may still fail for a reason of its own.
 import type { Warn } from "../../data/errors.ts";
 import { likelySpelling } from "../../data/spelling.ts";
-import type { ConsoleTarget, Dialogue, Step } from "../../plan/dialogue.ts";
-import { namesIn } from "./placeholders.ts";
-import { everyStep, flatten, isModifier, modifiers } from "./steps.ts";
+import type { ConsoleTarget, Dialogue } from "../../plan/dialogue.ts";
+import { everyStep, flatten, isModifier } from "./steps.ts";
 
 export function advise(dialogue: Dialogue, warn: Warn): void {
-  if (dialogue.test.length === 0) warn("the test has no steps, so only initconfig is checked", dialogue.source);
-  for (const step of everyStep(dialogue)) if (step.type === "command") adviseOnCommand(step, dialogue, warn);
+  for (const step of everyStep(dialogue)) {
+    // A device may well have a command such as MOUNT.
+    if (step.type !== "command" || !/^[A-Z]{5,}$/.test(step.text) || !likelySpelling(step.text, ["COUNT"])) continue;
+    warn(`${step.text} is no modifier, so it is sent as a command; did you mean COUNT?`, step.source);
+  }
   for (const [name, steps] of dialogue.actions) {
     const [first] = flatten(steps).filter(
       (step) => step.type === "command" || isModifier(step, "LOCAL", "NOPRWAIT", "IGNORE_STATES"),
@@ -18,18 +20,9 @@ export function advise(dialogue: Dialogue, warn: Warn): void {
   }
 }
 
-function adviseOnCommand({ text, source }: Step & { text: string }, { values }: Dialogue, warn: Warn): void {
-  const modifier = /^[A-Z_]{5,}$/.test(text) ? likelySpelling(text, modifiers) : undefined;
-  if (modifier) warn(`${text} is no modifier, so it is sent as a command; did you mean ${modifier}?`, source);
-  for (const name of namesIn(text)) {
-    const meant = values.has(name) ? undefined : likelySpelling(name, values.keys());
-    if (meant) warn(`\${${name}} is not defined, so it is left as it is; did you mean \${${meant}}?`, source);
-  }
-}
-
 /** What can be said only once the target is known. */
 export function adviseOnTarget(dialogue: Dialogue, { type }: ConsoleTarget, warn: Warn): void {
-  if (dialogue.info.get("serial only") === "True" && type !== "tcp" && type !== "serial") {
+  if (/^(true|yes|on)$/i.test(dialogue.info.get("serial only") ?? "") && type !== "tcp" && type !== "serial") {
     warn(`this test is marked "serial only", and its target is not a serial line`, dialogue.source);
   }
 }

@@ -2,6 +2,7 @@
 import { type Source, UserError } from "../../data/errors.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import type { Dialogue, DialogueOptions, Hook, Step, Value } from "../../plan/dialogue.ts";
+import { refuseMistakes } from "./mistakes.ts";
 import { refuseCapturesAsCode } from "./placeholders.ts";
 import { asModifier, flatten, isModifier, modifiers } from "./steps.ts";
 
@@ -43,7 +44,9 @@ const defaultOptions: DialogueOptions = {
   randomChance: 0.5,
 };
 
-export function withOptions(options: DialogueOptions, changes: Partial<DialogueOptions>): DialogueOptions {
+export const optionKeys = [...Object.keys(defaultOptions), "reconnectWaitMs", "reconnect", "seed"];
+
+export function withOptions<T extends Partial<DialogueOptions>>(options: T, changes: Partial<DialogueOptions>): T {
   return { ...options, ...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) };
 }
 
@@ -74,9 +77,7 @@ export function compile(draft: Draft): Dialogue {
     options: withOptions(defaultOptions, draft.options),
     target,
   };
-  if (dialogue.test.length === 0 && (dialogue.config.length === 0 || dialogue.options.loops > 1)) {
-    throw new UserError("the test has no steps", source);
-  }
+  refuseMistakes(dialogue);
   checkLocalCommands(dialogue);
   return dialogue;
 }
@@ -101,8 +102,20 @@ function toCommand(text: string, draft: Draft): Step {
   return toModifier(text, draft) ?? { type: "command", text };
 }
 
-/** A name that has several meanings gets the first, in overwatcher's order. */
+/** A state that shares its name with another kind of step could never be awaited. */
+function refuseAmbiguous(name: string, draft: Draft, labels: Set<string>, source?: Source): void {
+  const hasOtherUse = draft.triggers.has(name) || draft.prompts.some(({ value }) => value === name);
+  const meanings = [
+    draft.questions.has(name) && "a question",
+    draft.actions.has(name) && "an action",
+    toModifier(name, draft) && "a modifier",
+    labels.has(name) && !hasOtherUse && "a marker's label",
+  ].filter(Boolean);
+  if (meanings.length > 1) throw new UserError(`"${name}" is both ${meanings.join(" and ")}; rename one`, source);
+}
+
 function toStep(name: string, draft: Draft, labels: Set<string>, source?: Source): Step {
+  refuseAmbiguous(name, draft, labels, source);
   const message = draft.questions.get(name);
   if (message !== undefined) return { type: "ask", name, message };
   if (draft.actions.has(name)) return { type: "action", name };

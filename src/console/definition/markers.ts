@@ -4,9 +4,11 @@ import type { Marker } from "../../plan/dialogue.ts";
 
 export const longestMarker = 1000;
 
+const oneLineOnly = "no match spans lines, so keep the text of one";
+
 export function textMarker(label: string, text: string, source?: Source): Marker {
   if (text.trim() === "") throw new UserError(`the marker for "${label}" is blank, so any line would match`, source);
-  if (text.includes("\n")) throw new UserError("a marker cannot hold a line break: no match spans lines", source);
+  if (/\n|\r./.test(text)) throw new UserError(`a marker cannot hold a line break: ${oneLineOnly}`, source);
   if (text.length > longestMarker) {
     throw new UserError(`the marker is longer than the limit of ${longestMarker} characters`, source);
   }
@@ -50,7 +52,23 @@ function compile(text: string, source?: Source): RE2JS {
   }
 }
 
+/** A part of the pattern that no line can hold. */
+function obstacleIn(pattern: string): string | undefined {
+  if (pattern.includes("\b")) return "its \\b, which in double quotes is a backspace; use single quotes";
+  // Classes and other escapes stand for some ordinary character, and what is optional may be left out.
+  const outline = pattern
+    .replace(/\\Q.*?(?:\\E|$)|\\[^nr]|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]/g, (part) =>
+      /^\\[bBAz]$/.test(part) ? "" : ".",
+    )
+    .replace(/(?:\\[nr]|[\w .])[?*]|[$^]\|(?:\\[nr])+|(?:\\[nr])+\|[$^]/g, "");
+  if (/\\n|\\r\$?$/.test(outline)) return `its line break: ${oneLineOnly}, and end it with $`;
+  const anchor = /\$(?=[\w {])|(?<=[\w ])\^/.exec(outline)?.[0];
+  return anchor && `text on the far side of ${anchor}; for the character itself, write \\${anchor}`;
+}
+
 function withPattern(marker: Marker, names: string[], find: NonNullable<Marker["pattern"]>["find"]): Marker {
+  const obstacle = obstacleIn(marker.text);
+  if (obstacle) throw new UserError(`the pattern for "${marker.label}" can never match ${obstacle}`, marker.source);
   if (find("")) {
     throw new UserError(`the pattern for "${marker.label}" matches empty text, so any line would do`, marker.source);
   }

@@ -10,15 +10,13 @@ import { readText } from "../../data/text.ts";
 import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
 import { entriesOf, itemsOf, printNode, textOf } from "./nodes.ts";
 import { checkSleepRange, readOptions } from "./options.ts";
-import { printPython } from "./python.ts";
+import { checkSections } from "./sections.ts";
 import { readTarget } from "./target.ts";
 import { type Node, readTree } from "./tree.ts";
 import { readValues } from "./values.ts";
 
 const revision = "20181012";
 const revisionKey = "overwatcher revision required";
-const originalSections = ["info", "markers", "prompts", "triggers", "actions", "initconfig", "test", "options"];
-const ourSections = ["patterns", "values", "secrets", "target"];
 
 /** Goes by the keys alone, so that a dialogue with a mistake in it is still known for one. */
 export function isDialogueFile(file: string): boolean {
@@ -34,23 +32,18 @@ export function isDialogueFile(file: string): boolean {
 
 /** `overrides` beat the file's options. */
 export function loadDialogue(file: string, warn: Warn, overrides: Partial<DialogueOptions> = {}): Dialogue {
-  const root = readTree(file, warn);
+  const root = readTree(file);
   if (root?.kind !== "map") {
     throw new UserError("a dialogue must be a map, with keys such as markers and test", root?.source ?? { file });
   }
   const section = (name: string) => root.entries.get(name)?.value;
-  const known = [...originalSections, ...ourSections];
-  for (const [name, { key }] of root.entries) {
-    // Other keys are allowed, as a home for anchors or notes.
-    const hint = known.includes(name) ? "" : didYouMean(name, known);
-    if (hint) warn(`the key "${name}" is ignored${hint}`, key.source);
-  }
+  checkSections(root);
   const option = (name: string) => entriesOf(section("options"), "options").get(name)?.value;
   const [name, target] = [option("name"), section("target")];
   const lists = (key: string) =>
     new Map(
       [...entriesOf(section(key), key)].map(([label, entry]) => {
-        const value = readItems(itemsOf(entry.value, `"${label}"`), (node) => commandOf(node, warn));
+        const value = readItems(itemsOf(entry.value, `"${label}"`), commandOf);
         return [label, { value, source: entry.key.source }];
       }),
     );
@@ -60,7 +53,7 @@ export function loadDialogue(file: string, warn: Warn, overrides: Partial<Dialog
     .filter(({ text }) => !markers.some((marker) => marker.text === text))
     .map((marker) => ({ ...marker, configOnly: true }));
   const questions = [...entriesOf(option("user_inp"), "user_inp")];
-  const compiled = compile({
+  const dialogue = compile({
     name: name ? textOf(name, "name") : basename(file, extname(file)),
     source: { file },
     info: readInfo(section("info")),
@@ -76,11 +69,9 @@ export function loadDialogue(file: string, warn: Warn, overrides: Partial<Dialog
     values: readValues(section("values"), section("secrets")),
     config: sequence("initconfig"),
     test: sequence("test"),
-    options: readOptions(section("options"), warn),
+    options: withOptions(readOptions(section("options"), warn), overrides),
     target: target && readTarget(target, file),
   });
-  const dialogue = { ...compiled, options: withOptions(compiled.options, overrides) };
-  if (dialogue.test.length === 0 && dialogue.options.loops > 1) throw new UserError("the test has no steps", { file });
   if (everyStep(dialogue).some((step) => isModifier(step, "SLEEP_RANDOM"))) {
     checkSleepRange(dialogue.options, section("options"));
   }
@@ -96,10 +87,10 @@ function readMarkers(node: Node | undefined, name: string, make: typeof textMark
   );
 }
 
-/** Versions are listed newest first, and only that one is logged. */
+/** Versions are listed newest first, and only that one is logged. A key may repeat, since no check is lost. */
 function readInfo(node: Node | undefined): Map<string, string> {
   return new Map(
-    [...entriesOf(node, "info")].map(([key, { value }]) => {
+    [...(node?.kind === "map" ? node.entries : entriesOf(node, "info"))].map(([key, { value }]) => {
       const shown = key === "version" && value.kind === "list" ? value.items[0] : value;
       return [key, shown ? printNode(shown) : ""];
     }),
@@ -131,13 +122,13 @@ function readItems(nodes: Node[], read: (node: Node) => string): Written[] {
   });
 }
 
-function commandOf(node: Node, warn: Warn): string {
-  const text = printNode(node);
-  if (node.kind === "scalar" && text !== node.text) {
-    // A number may be a PIN.
-    const isWord = node.value === null || typeof node.value === "boolean";
-    const change = isWord ? `is sent as ${printPython(node.value)}` : "is read as a number or time, and respelt";
-    warn(`this command ${change}, as in overwatcher; put it in quotes to send it as written`, node.source);
+/** As written: `yes` is not True, nor `010` 8. */
+function commandOf(node: Node): string {
+  if (node.kind === "scalar" && node.text === "" && node.value === null) {
+    throw new UserError(
+      'this command is empty; write "" for a bare Enter, and quote text that starts with "#"',
+      node.source,
+    );
   }
-  return text;
+  return printNode(node);
 }

@@ -1,7 +1,6 @@
 // Takes a node as the kind of value that its place needs, or says what is wrong with it.
 import { UserError } from "../../data/errors.ts";
 import { didYouMean } from "../../data/spelling.ts";
-import { printPython } from "./python.ts";
 import type { MapNode, Node } from "./tree.ts";
 
 export function isEmpty(node: Node | undefined): boolean {
@@ -15,9 +14,21 @@ export function mustBe(node: Node, name: string, kind: string): UserError {
 }
 
 export function entriesOf(node: Node | undefined, name: string): MapNode["entries"] {
-  if (node?.kind === "map") return node.entries;
+  if (node?.kind === "map") {
+    refuseRepeats(node);
+    return node.entries;
+  }
   if (!node || isEmpty(node)) return new Map();
   throw mustBe(node, name, "a map");
+}
+
+/** A key that is written twice loses its first value, unless the two are the same. */
+export function refuseRepeats({ repeats }: MapNode, matters = (_key: string) => true): void {
+  for (const [first, { key, value }] of repeats) {
+    if (!matters(key.text) || printNode(first.value) === printNode(value)) continue;
+    const fault = `the key ${JSON.stringify(key.text)} is also on line ${first.key.source.line}`;
+    throw new UserError(`${fault}, and only one would count; join the two, or rename one`, key.source);
+  }
 }
 
 export function itemsOf(node: Node | undefined, name: string): Node[] {
@@ -59,7 +70,7 @@ export function fieldsOf<Key extends string>(node: Node, name: string, keys: rea
 }
 
 export function printNode(node: Node): string {
-  if (node.kind === "scalar") return printPython(node.value);
+  if (node.kind === "scalar") return node.text;
   if (node.kind === "list") return `[${node.items.map(printNode).join(", ")}]`;
   return `{${[...node.entries].map(([key, { value }]) => `${key}: ${printNode(value)}`).join(", ")}}`;
 }

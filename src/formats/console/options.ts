@@ -1,7 +1,7 @@
 import { isPort } from "../../console/definition/address.ts";
 import { parseDuration } from "../../data/duration.ts";
 import { UserError, type Warn } from "../../data/errors.ts";
-import { didYouMean } from "../../data/spelling.ts";
+import { likelySpelling } from "../../data/spelling.ts";
 import type { DialogueOptions } from "../../plan/dialogue.ts";
 import { entriesOf, flagOf, numberOf, textOf } from "./nodes.ts";
 import type { Node } from "./tree.ts";
@@ -41,12 +41,34 @@ const readers: Record<string, (node: Node, name: string) => Partial<DialogueOpti
 /** Options that are parts of the dialogue, and read with the rest of it. */
 const readElsewhere = ["name", "markers_cfg", "user_inp"];
 
+export const optionNames = [...Object.keys(readers), ...readElsewhere];
+
+/** Other words for an option, and our own names for it in code and flags. */
+const synonyms: [RegExp, string][] = [
+  [/^(repeat|iteration|count|runs|times$|loop|testloop)/, "loops"],
+  [/^(infinite|endless|forever)/, "infiniteTest"],
+  [/^(retr(y|ies)|maxtimeouts)/, "test_max_timeouts"],
+  [/timeout|^deadline/, "timeout"],
+  [/^(host|address|ip$)/, "server"],
+  [/^quiet/, "quietTime"],
+];
+// overwatcher sets any option as an attribute, so these would change its test.
+const attributes = /^(opt_|mod_|(test|config)_seq$|telnetTest$|sendendr$)/;
+
+/** The option that a word, which is not one, was meant to be. */
+function optionMeant(name: string): string | undefined {
+  const bare = name.toLowerCase().replace(/[\s_-]/g, "");
+  return likelySpelling(name, optionNames) ?? synonyms.find(([words]) => words.test(bare))?.[1];
+}
+
 export function readOptions(node: Node | undefined, warn: Warn): Partial<DialogueOptions> {
   const entries = entriesOf(node, "options");
-  const known = [...Object.keys(readers), ...readElsewhere];
-  for (const [name, { key }] of entries) {
-    if (known.includes(name)) continue;
-    warn(`there is no option "${name}", so it is ignored${didYouMean(name, known)}`, key.source);
+  for (const [name, { key, value }] of entries) {
+    if (optionNames.includes(name)) continue;
+    const [fault, meant] = [`there is no option "${name}"`, optionMeant(name)];
+    if (meant) throw new UserError(`${fault}; did you mean "${meant}"?`, key.source);
+    if (value.kind !== "scalar" || attributes.test(name)) throw new UserError(`${fault}; remove it`, key.source);
+    warn(`${fault}, so it is ignored`, key.source);
   }
   const options: Partial<DialogueOptions> = {};
   for (const [name, read] of Object.entries(readers)) {

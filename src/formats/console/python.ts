@@ -1,4 +1,4 @@
-// What an unquoted scalar is to PyYAML, and how Python then prints it: that is what overwatcher types.
+// What an unquoted scalar is to PyYAML, which reads overwatcher's options.
 
 export type PythonValue = null | boolean | bigint | number | string;
 
@@ -11,9 +11,7 @@ const words = new Map<string, PythonValue>([
 const integer = /^[-+]?(?:0b[01_]+|0[0-7_]+|0|[1-9][\d_]*(?::[0-5]?\d)*|0x[\da-fA-F_]+)$/;
 const float =
   /^(?:[-+]?\d[\d_]*\.[\d_]*(?:[eE][-+]\d+)?|\.\d[\d_]*(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*)$/;
-const timestamp =
-  /^(\d{4})-(\d\d?)-(\d\d?)(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.(\d*))?(?:[ \t]*(?:(Z)|([-+])(\d\d?)(?::(\d\d))?))?$/;
-// Python refuses to print longer integers.
+// Python refuses to read longer integers.
 const mostDigits = 4300;
 
 export function resolvePlain(text: string): PythonValue {
@@ -28,28 +26,7 @@ export function resolvePlain(text: string): PythonValue {
   }
   if (float.test(text)) return (isNegative ? -1 : 1) * parts.reduce((sum, part) => sum * 60 + Number(part), 0);
   if (/^[-+]?\.(?:inf|Inf|INF)$/.test(text)) return isNegative ? -Infinity : Infinity;
-  return /^\.(?:nan|NaN|NAN)$/.test(text) ? Number.NaN : printTimestamp(text);
+  return /^\.(?:nan|NaN|NAN)$/.test(text) ? Number.NaN : text;
 }
 
 const sexagesimal = (parts: string[]) => parts.reduce((sum, part) => sum * 60n + BigInt(part), 0n);
-
-function printTimestamp(text: string): string {
-  const [found, year, month, day, hour, minute, second, fraction = "", utc, sign, zoneHour, zoneMinute] =
-    timestamp.exec(text) ?? [];
-  if (!found) return text;
-  const two = (digits = "0") => digits.padStart(2, "0");
-  const micros = fraction.slice(0, 6).padEnd(6, "0");
-  const zone = utc || sign ? `${sign ?? "+"}${two(zoneHour)}:${two(zoneMinute)}`.replace("-00:00", "+00:00") : "";
-  return `${year}-${two(month)}-${two(day)} ${two(hour)}:${minute}:${second}${Number(micros) ? `.${micros}` : ""}${zone}`;
-}
-
-export function printPython(value: PythonValue): string {
-  if (value === null) return "None";
-  if (typeof value === "boolean") return value ? "True" : "False";
-  if (typeof value !== "number") return String(value);
-  if (!Number.isFinite(value)) return String(value).replace("Infinity", "inf").toLowerCase();
-  if (value !== 0 && (Math.abs(value) < 1e-4 || Math.abs(value) >= 1e16)) {
-    return value.toExponential().replace(/e([-+])(\d)$/, "e$10$2");
-  }
-  return `${Object.is(value, -0) ? "-" : ""}${value}${Number.isInteger(value) ? ".0" : ""}`;
-}

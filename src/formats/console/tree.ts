@@ -1,6 +1,6 @@
-// A file's first YAML document as a tree that keeps the order of keys, each scalar's spelling, and every line.
+// A file's YAML document as a tree that keeps the order of keys, each scalar's spelling, and every line.
 import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from "js-yaml";
-import { type Source, UserError, type Warn } from "../../data/errors.ts";
+import { type Source, UserError } from "../../data/errors.ts";
 import { readText } from "../../data/text.ts";
 import type { Context } from "../../data/yaml/context.ts";
 import { Usage } from "../../data/yaml/limits.ts";
@@ -16,44 +16,55 @@ export interface ScalarNode {
   source: Source;
 }
 
+export interface Entry {
+  key: ScalarNode;
+  value: Node;
+}
+
 export interface MapNode {
   kind: "map";
-  entries: Map<string, { key: ScalarNode; value: Node }>;
+  entries: Map<string, Entry>;
+  /** Entries with one key, of which `entries` has the later. */
+  repeats: [Entry, Entry][];
   source: Source;
 }
 
-export type Node = ScalarNode | MapNode | { kind: "list"; items: Node[]; source: Source };
+export type Node = (ScalarNode | MapNode | { kind: "list"; items: Node[]; source: Source }) & {
+  /** Whether an alias uses it elsewhere. */
+  isAliased?: boolean;
+};
 
 const mostCharacters = 1_000_000;
 const mostValues = 100_000;
 
-export function readTree(file: string, warn: Warn): Node | undefined {
+export function readTree(file: string): Node | undefined {
   const text = normalize(readText(file));
   if (text.length > mostCharacters) throw new UserError("a dialogue may have up to 1 million characters", { file });
   const parts = [...splitDocuments(text)].filter(({ separator, body }) => /^ *[^\s#%.]/m.test(separator + body));
   const [first, second] = parts;
   if (!first) return undefined;
-  if (second) warn("only the file's first document is read", { file, line: second.firstLine });
+  if (second) {
+    const at = { file, line: second.firstLine };
+    throw new UserError('a dialogue is one document, so what follows would not be read; remove this "---"', at);
+  }
   const at = (line: number) => ({ file, line: first.firstLine + line });
   const context: Context = {
     usage: new Usage(),
     lineName: (line) => `line ${at(line).line}`,
     error: (message, line) => new UserError(message, at(line)),
-    onDuplicateKey(key, line, firstLine) {
-      warn(`the key ${JSON.stringify(key)} is also on line ${at(firstLine).line}; the later value is used`, at(line));
-    },
+    // The reader keeps them, since only some matter.
+    onDuplicateKey() {},
     onIgnoredText(line) {
       throw new UserError("invalid YAML: this line is past the end of its document; check its indentation", at(line));
     },
   };
   const syntax = parseSyntax(first.separator.trimStart() + first.body, context);
-  return syntax.events.length === 0 ? undefined : new Reader(syntax.text, syntax.events, context, at).read();
+  return syntax.events.length === 0 ? undefined : new Reader(syntax.text, syntax.events, at).read();
 }
 
 class Reader {
   readonly #text: string;
   readonly #events: Event[];
-  readonly #context: Context;
   readonly #at: (line: number) => Source;
   readonly #lineAt: (offset: number) => number;
   readonly #anchors = new Map<string, { node: Node; size: number }>();
@@ -63,10 +74,9 @@ class Reader {
   #reached = 0;
   #values = 0;
 
-  constructor(text: string, events: Event[], context: Context, at: (line: number) => Source) {
+  constructor(text: string, events: Event[], at: (line: number) => Source) {
     this.#text = text;
     this.#events = events;
-    this.#context = context;
     this.#at = at;
     this.#lineAt = lineFinder(text);
   }
@@ -85,6 +95,7 @@ class Reader {
       const { node, size = 0 } = this.#anchors.get(anchor ?? "") ?? {};
       if (!node) throw new UserError('this alias has no anchor above it; quote text that starts with "*"', source);
       this.#count(size, source);
+      node.isAliased = true;
       return node;
     }
     this.#count(1, source);
@@ -96,6 +107,11 @@ class Reader {
     if (event.type === EVENT_ID.SCALAR) {
       const text = getScalarValue(this.#text, event);
       const isText = tag === undefined ? event.style !== SCALAR_STYLE.PLAIN : tag === "!!str";
+      const [, item] = /^(.*?\n)[ \t]*- /s.exec(isText ? "" : this.#text.slice(event.valueStart, event.valueEnd)) ?? [];
+      if (item !== undefined) {
+        const at = this.#at(this.#lineAt(event.valueStart + item.length));
+        throw new UserError("this item is indented too far, so it would be joined to the line above; line it up", at);
+      }
       node = { kind: "scalar", text, value: isText ? text : resolvePlain(text), source };
     } else if (event.type === EVENT_ID.MAPPING) node = this.#readMap(source);
     else {
@@ -110,6 +126,7 @@ class Reader {
   #readMap(source: Source): MapNode {
     const own: MapNode["entries"] = new Map();
     const merged: MapNode[] = [];
+    const repeats: MapNode["repeats"] = [];
     while (!this.#takeEnd()) {
       const [key, value] = [this.read(), this.read()];
       if (key.kind !== "scalar") throw new UserError("a key cannot be a map or a list; put it in quotes", key.source);
@@ -118,12 +135,12 @@ class Reader {
         merged.push(...maps);
         continue;
       }
-      const earlier = own.get(key.text)?.key.source.line;
-      const offset = (line = 0) => line - (this.#at(0).line ?? 0);
-      if (earlier !== undefined) this.#context.onDuplicateKey(key.text, offset(key.source.line), offset(earlier));
+      const earlier = own.get(key.text);
+      if (earlier) repeats.push([earlier, { key, value }]);
       own.set(key.text, { key, value });
     }
-    return { kind: "map", entries: new Map([...merged.flatMap(({ entries }) => [...entries]), ...own]), source };
+    const entries = new Map([...merged.flatMap((map) => [...map.entries]), ...own]);
+    return { kind: "map", entries, repeats: [...merged.flatMap((map) => map.repeats), ...repeats], source };
   }
 
   #takeEnd(): boolean {

@@ -37,6 +37,7 @@ describe.concurrent("the builder", () => {
     const crashing = box.action("crash", "crash").test("crash");
     expect((await crashing.run(onTerminal)).problem.message).toMatch(/the state panic was seen/);
     expect((await crashing.options({ strict: false }).run(onTerminal)).result).toBe("failed");
+    expect(() => box.options({ timeout: 5 })).toThrow('there is no option "timeout"; did you mean "timeoutMs"?');
     expect(() => box.test("crash").build()).toThrow(/"crash" is not a marker's label/);
   });
 

@@ -53,21 +53,10 @@ describe("a file", () => {
     expect(bare(bench.load(text))).toBe(bare(bench.load(clean)));
   });
 
-  // The right-hand sides are what PyYAML 6 and Python 3 print.
-  test.for([
-    ["y, n, yes, On, off, NO, ~", "y n True True False False None"],
-    ["010, 08, 0x1F, 0b11, 1_000, -7, 1:30, 0o7, '010'", "8 08 31 3 1000 -7 90 0o7 010"],
-    ["1.50, 1., .5, 1e3, 1.0e+3, 1.0e+16, 0.00001, -.inf, 1.2.3", "1.5 1.0 0.5 1e3 1000.0 1e+16 1e-05 -inf 1.2.3"],
-    ["2019-10-25, 2019-1-2T3:04:05.5Z", "2019-10-25 2019-01-02 03:04:05.500000+00:00"],
-  ])("sends [%s] as Python prints it, with a warning", ([written, sent], { bench }) => {
-    const { dialogue, warnings } = bench.load(clean.replace("[ver]", `[${written}]`));
-    expect(
-      dialogue.actions
-        .get("check")
-        .map(({ text }) => text)
-        .join(" "),
-    ).toBe(sent);
-    expect(warnings[0]).toMatch(/^11: .*put it in quotes/);
+  test("sends unquoted commands as they are written", ({ bench }) => {
+    const written = ["y", "yes", "Off", "~", "010", "0x1F", "1:30", "1.50", "2019-1-2T3:04:05.5Z"];
+    const { dialogue, warnings } = bench.load(clean.replace("[ver]", `[${written.join(", ")}]`));
+    expect([dialogue.actions.get("check").map(({ text }) => text), warnings]).toEqual([written, []]);
   });
 
   test("takes random groups, nested and with steps kept together", ({ bench }) => {
@@ -109,9 +98,63 @@ describe("a file", () => {
     [local("true && ${id} now"), /^11: this LOCAL/],
     [local('echo "$(( ${id} + 1 ))"'), /^11: this LOCAL/],
     [[clean, "# nothing\n"], /a dialogue must be a map/],
-    [[clean, "markers: {a: b}\n"], /the test has no steps/],
+    [[clean, "markers: {a: b}\n"], /^1: the test has no steps/],
+    [["  - check\n  - error\n", ""], /^12: the test has no steps; move the steps that check from "initconfig"/],
+    [["- check\n  - error", "- COUNT"], /^14: the test types nothing and waits for nothing/],
+    [["triggers: {}", "trigers: {error: [x]}"], /^9: a dialogue has no section "trigers"; did you mean "triggers"/],
+    [more("Patterns: {oops: panic}"), /^16: .*did you mean "patterns"/],
+    [more("secret: [hunter2]"), /^16: .*did you mean "secrets"/],
+    [more("forbidden: [panic]"), /^16: .*move what it holds to "markers"/],
+    [more("afterwards: [check, missing]"), /^16: .*move its steps to "test"/],
+    [more("second: {test: [x]}"), /^16: .*move "test" to the top level/],
+    [more("loops: 5"), /^16: .*move it under "options"/],
+    [['  "404"', '"404"'], /^7: .*indent it under "markers"/],
+    [["markers:", "  patterns: {oops: panic}\nmarkers:"], /^4: the section "patterns" is inside "info"/],
+    [["initconfig:", "  initconfig:"], /^12: the section "initconfig" is inside "actions"/],
+    [options("patterns: {a: b}"), /^16: the section "patterns" is inside "options"/],
+    [options("timout: 5"), /^16: there is no option "timout"; did you mean "timeout"/],
+    [options("repeat: 5"), /^16: .*did you mean "loops"/],
+    [options("test_seq: [check]"), /^16: there is no option "test_seq"; remove it/],
+    [['"404": missing', '"500": missing'], /^7: the key "500" is also on line 6/],
+    [more("test: [check]"), /^16: the key "test" is also on line 13/],
+    [["[ver]", "[ver]\n  check: [other]"], /^12: the key "check" is also on line 11/],
+    [more("---\ntest: [missing]"), /^16: a dialogue is one document/],
+    [more("...\ntest: [missing]"), /^17: .*past the end of its document/],
+    [["[ver]", "\n    - ver\n      - commit"], /^13: this item is indented too far/],
+    [["[ver]", "\n    - ver\n    - #commit"], /this command is empty/],
+    [["[ver]", "[NOPRWAT, ver]"], /^11: NOPRWAT is no modifier; did you mean NOPRWAIT/],
+    [["[ver]", "[LOCL, ver]"], /^11: .*did you mean LOCAL/],
+    [["[ver]", "[watch_states, ver]"], /^11: .*did you mean WATCH_STATES/],
+    [["[ver]", "[ver, missing]"], /^11: "missing" would be typed at the device, though it names a state/],
+    [["[ver]", "[other]\n  other: [ver]"], /^11: "other" would be typed at the device, though it names an action/],
+    [["[ver]", '["get ${tunel}"]\nvalues: {tunnel: a}'], /^11: \$\{tunel\} is not defined; did you mean \$\{tunnel\}/],
+    [['404": missing', '404": check'], /^14: "check" is both an action and a marker's label/],
+    [['"404"', '"ERROR.*disk"'], /^7: the marker for "missing" looks like a regular expression/],
+    [['"404"', '"panic|oops"'], /^7: .*move it to "patterns"/],
+    [['"404": missing', '"no ${id}": missing\nvalues: {id: a}'], /^7: \$\{id\} is filled in only in commands/],
+    [['"404"', '"not\\rfound"'], /^7: a marker cannot hold a line break/],
+    [more("patterns: {'panic\\r?\\n': x}"), /^16: the pattern for "x" can never match its line break/],
+    [more('patterns: {"\\bpanic\\b": x}'), /^16: .*a backspace; use single quotes/],
+    [more("patterns: {'owes $5': x}"), /^16: .*write \\\$$/],
+    [more("patterns: {'got ^C': x}"), /^16: .*write \\\^$/],
   ])("with %j is refused", ([[before, after], message], { bench }) => {
     expect(refusalOf(() => bench.load(clean.replace(before, () => after)))).toMatch(message);
+  });
+
+  test.for([
+    more("ticket: ABC-1\nteam: [red, blue]\nstrict: &unused"),
+    more("options: {strict: false}"),
+    ["prompts:", "author: me\nprompts:"],
+    ["actions:\n  check: [ver]", "tests: {a: &a [ver]}\nactions:\n  check: *a"],
+    ['"404": missing', '"404": missing\n  "404": missing'],
+    ["markers:", "  notes: a\n  notes: b\n  test: boot\nmarkers:"],
+    ["[ver]", '[missing, "LOCAL ", LOGIN, locale, save]\n  save: [save now]'],
+    ["[ver]", '["for i in a; do echo ${i} ${ID}; done"]\nvalues: {id: a}'],
+    ['"500"', '"a.*b"'],
+    ['"404"', '"[FAIL] C:\\\\data... 1|2 (a+b) ^C"'],
+    more("patterns: {'^a[^\\n$]*\\$ ?(\\n|$)': x, '^\\s*b\\r?$': x, 'c\\\\n': x, '(?i)^d$|^e': x}"),
+  ])("with %j loses nothing, and loads", ([before, after], { bench }) => {
+    expect(bench.load(clean.replace(before, () => after)).warnings).toEqual([]);
   });
 
   test("whose aliases multiply is refused", ({ bench }) => {
@@ -123,11 +166,9 @@ describe("a file", () => {
     [["20181012", "20181007"], /^1: revision mismatch/],
     [["  overwatcher revision required: 20181012\n", ""], /^1: info has no "overwatcher revision required"/],
     [['  version: ["2, b", "1, a"]\n', ""], /^1: info has no version/],
-    [options("timout: 5"), /^16: there is no option "timout".*did you mean "timeout"/],
-    [["triggers:", "trigers:"], /^9: the key "trigers" is ignored/],
-    [["[ver]", "[NOPRWAT, ver]"], /^11: NOPRWAT is no modifier/],
+    [options("colour: red"), /^16: there is no option "colour", so it is ignored/],
+    [["[ver]", "[CUONT, ver]"], /^11: CUONT is no modifier/],
     [["prompts: [shell]", "prompts: []"], /^11: the action "check" waits for a prompt/],
-    [['"404": missing', '"500": error'], /^7: the key "500" is also on line 6/],
   ])("with %j earns a warning", ([[before, after], message], { bench }) => {
     expect(bench.load(clean.replace(before, after)).warnings).toEqual([expect.stringMatching(message)]);
   });
@@ -156,7 +197,10 @@ describe("a file", () => {
   test.for([
     [clean, /must name its target/],
     [`${clean.replace("options: {}", "options: {infiniteTest: true}")}target: {command: [sh]}`, /an endless test/],
-    [`${clean.replace("options: {}", "options: {user_inp: {check: Go}}")}target: {command: [sh]}`, /^14: .*a person/],
+    [
+      `${clean.replace("- check", "- plug").replace("options: {}", "options: {user_inp: {plug: Go}}")}target: {command: [sh]}`,
+      /^14: .*a person/,
+    ],
   ])("that could never finish is refused as a step: %#", ([text, message], { bench }) => {
     writeFileSync(bench.path("01-a.console.yaml"), text);
     const load = () => toDialogueOperation(bench.path("01-a.console.yaml"), bench.directory, () => {}, {});

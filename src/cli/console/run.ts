@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type { Command } from "commander";
 import { keyboard } from "../../console/ask.ts";
 import { converse } from "../../console/converse.ts";
+import { isHidden, writtenPasswords } from "../../console/definition/passwords.ts";
 import { newSeed } from "../../console/machine/random.ts";
 import type { Observer } from "../../console/output/transcript.ts";
 import { ownCluster } from "../../console/own-cluster.ts";
@@ -130,11 +131,15 @@ async function runAsCase(
 }
 
 /** A program's arguments may repeat a secret of the dialogue. */
-function withoutSecrets(text: string, { values }: Dialogue): string {
+function withoutSecrets(text: string, dialogue: Dialogue & { target: ConsoleTarget }): string {
+  const { values, target } = dialogue;
   const redactor = new Redactor();
-  for (const value of values.values()) {
-    if (value.secret && value.from === "text") redactor.add(value.text);
-    if (value.secret && value.from === "env") redactor.add(process.env[value.variable] ?? "");
+  for (const password of writtenPasswords(dialogue)) redactor.add(password);
+  if (target.type === "ssh" && target.passwordEnv) redactor.add(process.env[target.passwordEnv] ?? "");
+  for (const [name, value] of values) {
+    if (!isHidden(name, value)) continue;
+    if (value.from === "text") redactor.add(value.text);
+    if (value.from === "env") redactor.add(process.env[value.variable] ?? "");
   }
   return redactor.hide(text);
 }

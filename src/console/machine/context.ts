@@ -2,6 +2,7 @@
 import { type Problem, problemsOf } from "../../data/problem.ts";
 import { sharedController, sleep, timerMs } from "../../data/time.ts";
 import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
+import { writtenPasswords } from "../definition/passwords.ts";
 import { type Observer, Transcript } from "../output/transcript.ts";
 import { Sightings } from "./sightings.ts";
 import { Values } from "./values.ts";
@@ -45,7 +46,9 @@ export class Context {
     this.dialogue = dialogue;
     this.options = dialogue.options;
     this.seed = seed;
-    this.transcript = new Transcript(observer, this.fail);
+    const capturesSecrets = [...dialogue.values.values()].some(({ from, secret }) => secret && from === "capture");
+    this.transcript = new Transcript(observer, this.fail, capturesSecrets);
+    for (const password of writtenPasswords(dialogue)) this.transcript.addSecret(password);
     this.values = new Values(dialogue.values, this.transcript);
     this.counts = new Map([
       ["test_loop", 1],

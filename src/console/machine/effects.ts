@@ -54,7 +54,7 @@ export class Effects {
     const { directory, env: common } = this.#surroundings;
     const options = { cwd: directory, env: { ...common, ...env }, signal: context.signal };
     const result = await run("/bin/sh", ["-c", script], options);
-    for (const line of result.output.split("\n")) if (line.trim() !== "") context.log(`LOCAL ${line}`);
+    context.transcript.logOutput("LOCAL ", result.output);
     context.log(`Command ${text} return status ${result.code ?? result.signal}`);
     if (result.code === 0) return;
     const notes = ['if it may fail, end it with "|| true"'];

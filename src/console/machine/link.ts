@@ -95,6 +95,7 @@ export class Link {
   }
 
   send(typing: Typing): Typing {
+    this.#context.transcript.willType(typing.text);
     if (this.#queue.push(typing) > mostQueued) {
       throw new UserError(`commands come faster than the device takes them: over ${mostQueued} are waiting`);
     }

@@ -5,7 +5,6 @@ import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { unlessAborted } from "../../data/time.ts";
 import type { Device, Hook, Step } from "../../plan/dialogue.ts";
-import { formatSteps } from "../definition/steps.ts";
 import type { Surroundings, Transport } from "../transports/transport.ts";
 import type { Context } from "./context.ts";
 import { type Actor, type Command, Effects } from "./effects.ts";
@@ -76,6 +75,7 @@ export class Machine {
       // A state that some step waits for may yet be taken.
       this.#waits.judgeLeftovers((label) => !this.#watcher.isAwaited(label));
       counts.set("test_loop", loop).set("test_timeouts", options.retries);
+      transcript.release();
       context.log(`GOT TO LOOP..... ${loop}`);
       // A loop that never waits must still let the line and signals be heard.
       await nextTurn();
@@ -118,7 +118,8 @@ export class Machine {
     const context = this.#context;
     const { switches } = context;
     const written = context.dialogue.actions.get(name) ?? [];
-    context.log(`RUNNING ACTIONS: ${name} = ${formatSteps(written)}`);
+    // Without its commands, one of which may turn out to be a password.
+    context.log(`RUNNING ACTIONS: ${name}`);
     for (const step of this.#effects.draw(written, this.#actor.dice)) {
       context.signal.throwIfAborted();
       if (step.type === "command") {

@@ -1,9 +1,9 @@
 // The states that have been seen and that no step has judged yet, oldest first.
+import type { Shown } from "../output/transcript.ts";
 
 export interface Sighting {
   label: string;
-  /** Fit to show. */
-  line: string;
+  line: Shown;
   captures?: Record<string, string>;
   isPrompt: boolean;
   /** It ends no action, and fails no test: a prompt that is typed over, or a state whose trigger ignores states. */

@@ -2,6 +2,7 @@
 import { type Source, UserError } from "../../data/errors.ts";
 import { getString } from "../../data/json.ts";
 import type { Value } from "../../plan/dialogue.ts";
+import { isHidden } from "../definition/passwords.ts";
 import { fillIn, namesIn, quoteVariables, refuseCapturesAsCode } from "../definition/placeholders.ts";
 import type { Transcript } from "../output/transcript.ts";
 import type { Surroundings } from "../transports/transport.ts";
@@ -19,12 +20,16 @@ export class Values {
 
   /** Reads those that come from outside. A Secret is looked for in `namespace`, or else in the usual one. */
   async load(surroundings: Surroundings, namespace: string | undefined, signal: AbortSignal): Promise<void> {
+    // These come first, so that they are hidden even if another cannot be read.
     for (const [name, value] of this.#declared) {
-      if (value.from === "env") {
-        const text = surroundings.env[value.variable] ?? process.env[value.variable];
-        if (text === undefined) throw new UserError(`the variable ${value.variable} is not set`, value.source);
-        this.#set(name, text);
-      } else if (value.from === "kubernetes") {
+      const text = value.from === "env" ? (surroundings.env[value.variable] ?? process.env[value.variable]) : undefined;
+      if (text !== undefined) this.#set(name, text);
+    }
+    for (const [name, value] of this.#declared) {
+      if (value.from === "env" && !this.current.has(name)) {
+        throw new UserError(`the variable ${value.variable} is not set`, value.source);
+      }
+      if (value.from === "kubernetes") {
         const cluster = await surroundings.cluster();
         const query = { apiVersion: "v1", kind: "Secret", name: value.name, namespace: namespace ?? cluster.namespace };
         const secret = await cluster.client.get(query, signal);
@@ -48,6 +53,12 @@ export class Values {
     for (const [name, text] of Object.entries(captures)) this.#set(name, text.replaceAll("\r", ""));
   }
 
+  hideCaptures(captures: Record<string, string> = {}): void {
+    for (const [name, text] of Object.entries(captures)) {
+      if (this.#declared.get(name)?.secret) this.#transcript.addSecret(text, true);
+    }
+  }
+
   forDevice(command: string, source?: Source): string {
     return fillIn(command, this.#declared, (name) => this.#get(name, source));
   }
@@ -67,7 +78,7 @@ export class Values {
 
   #set(name: string, text: string): void {
     const value = this.#declared.get(name);
-    if (value?.secret && this.current.get(name) !== text) this.#transcript.addSecret(text, value.from === "capture");
+    if (value && isHidden(name, value)) this.#transcript.addSecret(text, value.from === "capture");
     this.current.set(name, text);
   }
 }

@@ -97,7 +97,7 @@ export class Waits {
     if (!left) return;
     const message = `the state ${left.label} was seen, and no step of the test expects it there`;
     const source = this.#context.dialogue.markers.find(({ label }) => label === left.label)?.source;
-    throw new Failure({ message, source, notes: [`seen in: ${left.line}`] });
+    throw new Failure({ message, source, notes: [`seen in: ${left.line()}`] });
   }
 
   #satisfies(seen: Sighting, wanted: string, isLastState: boolean, source?: Source): boolean {
@@ -117,7 +117,7 @@ export class Waits {
     }
     context.log(`FOUND= ${seen.label} , BUT WAS LOOKING FOR: ${wanted}`);
     const message = `found the state ${seen.label} while waiting for ${context.awaiting?.description}`;
-    throw new Failure({ message, source, notes: [`seen in: ${seen.line}`] });
+    throw new Failure({ message, source, notes: [`seen in: ${seen.line()}`] });
   }
 
   async #until(holds: () => boolean): Promise<void> {

@@ -3,8 +3,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { now } from "../../data/clock.ts";
 import { UserError } from "../../data/errors.ts";
 import { timerMs } from "../../data/time.ts";
+import type { Marker } from "../../plan/dialogue.ts";
 import { awaitedLabels, forbiddenLabels, toleratedLabels } from "../definition/labels.ts";
 import { everyStep } from "../definition/steps.ts";
+import type { Shown } from "../output/transcript.ts";
 import { type Judgement, type Match, Matcher } from "../text/matcher.ts";
 import type { Transport } from "../transports/transport.ts";
 import type { Context } from "./context.ts";
@@ -34,6 +36,7 @@ export class Watcher implements LinkListener {
   readonly #matcher: Matcher;
   /** The labels that some step may wait for. */
   readonly #awaited: Set<string>;
+  readonly #secretCapturers: Marker[];
   #timers?: NodeJS.Timeout[];
   #reads = 0;
   #lastActiveAt = now();
@@ -51,6 +54,9 @@ export class Watcher implements LinkListener {
     this.#context = context;
     this.#reactions = reactions;
     this.link = new Link(context, transport, this);
+    this.#secretCapturers = markers.filter(({ pattern }) =>
+      pattern?.names.some((name) => dialogue.values.get(name)?.secret),
+    );
     this.tolerated = toleratedLabels(dialogue);
     this.forbidden = forbiddenLabels(dialogue);
     const hasCode = everyStep(dialogue).some((step) => step.type === "call");
@@ -163,10 +169,14 @@ export class Watcher implements LinkListener {
     ];
   }
 
-  #onJudged({ raw, endsLine, matches }: Judgement): void {
+  #onJudged({ raw, text, endsLine, matches }: Judgement): void {
     const context = this.#context;
     // First, since a capture may be a secret.
     for (const { captures } of matches) context.values.capture(captures);
+    // A pattern fires once a line, and may have taken only the start of a secret that came slowly.
+    if (endsLine)
+      for (const marker of this.#secretCapturers)
+        context.values.hideCaptures(marker.pattern?.find(text.trim())?.captures);
     const line = context.transcript.received(raw, endsLine);
     if (matches.length === 0 || context.verdict) return;
     this.link.noteUse();
@@ -180,10 +190,10 @@ export class Watcher implements LinkListener {
     context.changed();
   }
 
-  #onMatch({ marker, captures }: Match, line: string, willBeTypedOver: boolean): void {
+  #onMatch({ marker, captures }: Match, line: Shown, willBeTypedOver: boolean): void {
     const context = this.#context;
     const { label } = marker;
-    context.log(`FOUND ${label} state in ${line}`);
+    context.transcript.log(`FOUND ${label} state in `, line);
     this.#reactions.beforeState(label);
     const isPrompt = context.dialogue.prompts.has(label);
     const kept = marker.pattern?.names.length ? captures : undefined;

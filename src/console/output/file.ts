@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { reasonOf, UserError } from "../../data/errors.ts";
 
@@ -17,6 +17,11 @@ export class OutputFile {
 
   write(text: string): void {
     this.#attempt(() => writeFileSync(this.#descriptor, text));
+  }
+
+  /** Writes over the file's start. A pipe has none. */
+  writeOver(text: string): void {
+    this.#attempt(() => fstatSync(this.#descriptor).isFile() && writeSync(this.#descriptor, text, 0));
   }
 
   close(): void {

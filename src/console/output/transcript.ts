@@ -2,9 +2,11 @@
 import { now } from "../../data/clock.ts";
 import type { Source } from "../../data/errors.ts";
 import { shorten } from "../../data/words.ts";
+import { asksForPassword } from "../definition/passwords.ts";
 import { quoted, visibleText } from "../text/escapes.ts";
-import { Redactor } from "../text/redactor.ts";
+import { mask, mostCaptured, Redactor } from "../text/redactor.ts";
 import { castEvent, castHeader } from "./asciicast.ts";
+import { Backlog } from "./backlog.ts";
 import { OutputFile } from "./file.ts";
 
 export interface Span {
@@ -33,6 +35,9 @@ export interface Files {
   asciicast?: string;
 }
 
+/** A line from the device, fit to show. Asking for it writes out all that has been held back. */
+export type Shown = () => string;
+
 const linesKept = 12;
 const longestLineKept = 400;
 // Writing after each line would slow every round trip.
@@ -40,7 +45,10 @@ const batchMs = 100;
 const batchLength = 64 * 1024;
 const mostMebibytesObserved = 16;
 const mostSpans = 10_000;
+const mostCapturesObserved = 1000;
+const longestOpenLine = 4 * longestLineKept;
 
+const asOneLine = (text: string) => visibleText(text).replace(/[\r\n]+/g, " ");
 const emptyBatch = () => ({ stamped: "", plain: "", cast: "", spans: [] as Span[] });
 
 export class Transcript {
@@ -49,6 +57,12 @@ export class Transcript {
   readonly #redactor = new Redactor();
   readonly #startedAt = now();
   readonly #warned = new Set<string>();
+  readonly #backlog: Backlog;
+  #header = "";
+  #captures = 0;
+  /** The device's unfinished line, with its secrets. */
+  #rawLine = "";
+  #isLineAnswered = false;
   #log?: OutputFile;
   #cast?: OutputFile;
   #batch = emptyBatch();
@@ -59,22 +73,38 @@ export class Transcript {
   #openLine = "";
   #second = { at: 0, text: "" };
 
-  constructor(observer: Observer, onError: (error: unknown) => void) {
+  /** With `capturesSecrets`, all is held back until `release`: the device may show a secret before it is captured. */
+  constructor(observer: Observer, onError: (error: unknown) => void, capturesSecrets: boolean) {
     this.#observer = observer;
     this.#onError = onError;
+    // The observer can hide its own secrets only in a whole line.
+    this.#backlog = new Backlog(() => capturesSecrets || (observer.hide !== undefined && this.#rawLine !== ""));
   }
 
   open(files: Files, title: string, header: string): void {
     if (files.log !== undefined) this.#log = new OutputFile(files.log);
     if (files.asciicast !== undefined) this.#cast = new OutputFile(files.asciicast);
-    this.#log?.write(this.hide(header));
+    this.#header = this.hide(header);
+    this.#log?.write(this.#header);
     this.#cast?.write(castHeader(this.hide(title), Date.now()));
   }
 
   addSecret(value: string, wasCaptured = false): void {
-    this.#redactor.add(value, wasCaptured);
-    // Nothing but the dialogue sees what it captures, and there may be no end of those.
-    if (!wasCaptured) this.#observer.onSecret?.(value);
+    if (!this.#redactor.add(value, wasCaptured)) return;
+    if (wasCaptured) this.#captures++;
+    // An endless test may have no end of captures, and the redactor keeps only the latest.
+    if (!wasCaptured || this.#captures <= mostCapturesObserved) this.#observer.onSecret?.(value);
+    if (wasCaptured && this.#captures % (mostCaptured / 2) === 0) this.release();
+    this.#hideInHeader();
+  }
+
+  /** Call before a command is logged. What answers a password prompt is a secret, declared or not. */
+  willType(text: string): void {
+    const isPassword = !this.#isLineAnswered && asksForPassword(visibleText(this.#rawLine));
+    this.#isLineAnswered = true;
+    // One character is a key press, which gets no Enter.
+    if (isPassword && text.length > 1) this.addSecret(text, true);
+    this.#learnFromObserver(text);
   }
 
   hide(text: string): string {
@@ -82,8 +112,16 @@ export class Transcript {
     return this.#observer.hide?.(hidden) ?? hidden;
   }
 
-  log(text: string): void {
-    this.#append(visibleText(this.hide(text)).replace(/[\r\n]+/g, " "));
+  log(text: string, line?: Shown): void {
+    this.#backlog.add(text.length, (at) => this.#append(at, asOneLine(this.hide(text)) + asOneLine(line?.() ?? "")));
+  }
+
+  /** A program's output is masked as a whole, since it may wrap a secret. */
+  logOutput(prefix: string, output: string): void {
+    this.#backlog.add(output.length, (at) => {
+      const lines = this.hide(output).split("\n");
+      for (const line of lines) if (line.trim() !== "") this.#append(at, prefix + asOneLine(line));
+    });
   }
 
   /** Each warning is given once. */
@@ -96,32 +134,40 @@ export class Transcript {
     this.#observer.onWarning?.(this.hide(message), source);
   };
 
-  /** Gives the line so far, fit to show. */
-  received(raw: string, endsLine: boolean): string {
-    const hidden = this.#redactor.hideNext(raw, endsLine);
-    const text = this.#observer.hide?.(hidden) ?? hidden;
-    if (text.trim() !== "") this.#append(`DEV ${quoted(text)}`);
-    this.#record("o", text);
-    this.#openLine = (this.#openLine + text).slice(-4 * longestLineKept);
-    const line = shorten(visibleText(this.#openLine).trim(), longestLineKept);
-    if (endsLine) this.#openLine = "";
-    if (endsLine && line !== "" && this.#lastLines.push(line) > linesKept) this.#lastLines.shift();
-    return line;
+  /** Gives the line so far. */
+  received(raw: string, endsLine: boolean): Shown {
+    const isInPieces = this.#rawLine !== "" || raw.includes("\x1b");
+    this.#rawLine = (this.#rawLine + raw).slice(-longestOpenLine - raw.length);
+    if (isInPieces) this.#learnFromObserver(visibleText(this.#rawLine));
+    if (endsLine) this.#rawLine = "";
+    if (raw !== "") this.#isLineAnswered = false;
+    let line: string | undefined;
+    this.#backlog.add(raw.length, (at) => {
+      line = this.#writeReceived(at, raw, endsLine);
+    });
+    return () => {
+      if (line === undefined) this.release();
+      return line ?? "";
+    };
   }
 
   sent(text: string): void {
-    const hidden = this.hide(text);
-    this.#append(`SENT ${quoted(hidden)}`);
-    this.#record("i", hidden);
+    this.#backlog.add(text.length, (at) => {
+      const hidden = this.hide(text);
+      this.#append(at, `SENT ${quoted(hidden)}`);
+      this.#record(at, "i", hidden);
+    });
   }
 
   /** A chapter of the asciicast, and a bar on the timeline. */
   span(from: number, message: string, level: Span["level"] = "info"): void {
     if (++this.#spans > mostSpans && level !== "error") return;
-    const hidden = this.hide(message);
-    this.#record("m", hidden);
-    this.#batch.spans.push({ from, to: now(), level, message: hidden });
-    this.#flushSoon();
+    this.#backlog.add(message.length, (at) => {
+      const hidden = this.hide(message);
+      this.#record(at, "m", hidden);
+      this.#batch.spans.push({ from, to: at, level, message: hidden });
+      this.#flushSoon();
+    });
   }
 
   phase(name: "initconfig" | "test"): void {
@@ -129,27 +175,69 @@ export class Transcript {
     this.#observer.onPhase?.(name);
   }
 
+  /** Writes out what has been held back. */
+  release(): void {
+    this.#backlog.release();
+  }
+
   lastLines(): string[] {
+    this.release();
     const open = shorten(visibleText(this.#openLine).trim(), longestLineKept);
     return [...this.#lastLines, ...(open === "" ? [] : [open])];
   }
 
   close(): void {
+    this.release();
     this.flush();
     this.#log?.close();
     this.#cast?.close();
     this.#log = this.#cast = undefined;
   }
 
-  #append(line: string): void {
-    this.#batch.stamped += `${this.#timestamp()} - +++> ${line}\n`;
+  #writeReceived(at: number, raw: string, endsLine: boolean): string {
+    const hidden = this.#redactor.hideNext(raw, endsLine);
+    const text = this.#observer.hide?.(hidden) ?? hidden;
+    if (text.trim() !== "") this.#append(at, `DEV ${quoted(text)}`);
+    this.#record(at, "o", text);
+    this.#openLine = (this.#openLine + text).slice(-longestOpenLine);
+    const line = shorten(visibleText(this.#openLine).trim(), longestLineKept);
+    if (endsLine) this.#openLine = "";
+    if (endsLine && line !== "" && this.#lastLines.push(line) > linesKept) this.#lastLines.shift();
+    return line;
+  }
+
+  /** Makes what the observer would hide our own secret, so that it is hidden in pieces too. */
+  #learnFromObserver(text: string): void {
+    const hidden = this.#observer.hide?.(text) ?? text;
+    if (hidden === text) return;
+    const [first = "", ...others] = hidden.split(/\*{3,}/);
+    let at = first.length;
+    for (const [i, kept] of others.entries()) {
+      const end = i === others.length - 1 ? text.length - kept.length : text.indexOf(kept, at + 1);
+      if (end > at) this.#redactor.add(text.slice(at, end), true);
+      at = end + kept.length;
+    }
+  }
+
+  /** The header lists the commands, and one may since have turned out to be a secret. Its size must stay. */
+  #hideInHeader(): void {
+    const hidden = this.#log ? this.hide(this.#header) : this.#header;
+    if (hidden === this.#header) return;
+    const size = Buffer.byteLength(this.#header);
+    const fitted = Buffer.byteLength(hidden) > size ? hidden.replaceAll(mask, "*") : hidden;
+    this.#header = `${fitted.slice(0, -1)}${" ".repeat(size - Buffer.byteLength(fitted))}\n`;
+    this.#log?.writeOver(this.#header);
+  }
+
+  #append(at: number, line: string): void {
+    this.#batch.stamped += `${this.#timestamp(at)} - +++> ${line}\n`;
     if (this.#room > 0) this.#batch.plain += `${line}\n`;
     this.#flushSoon();
   }
 
-  #record(code: "o" | "i" | "m", text: string): void {
+  #record(at: number, code: "o" | "i" | "m", text: string): void {
     if (!this.#cast || text === "") return;
-    this.#batch.cast += castEvent(now() - this.#startedAt, code, text);
+    this.#batch.cast += castEvent(at - this.#startedAt, code, text);
     this.#flushSoon();
   }
 
@@ -179,8 +267,7 @@ export class Transcript {
   }
 
   /** Local time, as `2019-10-25 12:00:00.123456`. */
-  #timestamp(): string {
-    const time = now();
+  #timestamp(time: number): string {
     const at = Math.floor(time / 1000) * 1000;
     if (at !== this.#second.at) {
       const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000);

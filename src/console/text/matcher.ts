@@ -13,6 +13,8 @@ export interface Match {
 export interface Judgement {
   /** What has arrived since the last judgement, untouched. */
   raw: string;
+  /** The whole line so far, as it is shown. */
+  text: string;
   endsLine: boolean;
   matches: Match[];
 }
@@ -138,7 +140,8 @@ export class Matcher {
     else if (moment === "silent") this.#passPrompts(line);
     const raw = this.#raw.slice(this.#judgedLength);
     this.#judgedLength = this.#raw.length;
-    if (raw !== "" || matches.length > 0) this.#options.onJudged({ raw, endsLine: moment === "whole", matches });
+    if (raw !== "" || matches.length > 0)
+      this.#options.onJudged({ raw, text: line, endsLine: moment === "whole", matches });
   }
 
   #passPrompts(line: string): void {

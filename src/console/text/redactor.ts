@@ -1,61 +1,134 @@
-// Keeps secrets out of what a dialogue writes, even one that a device shows in pieces, colours or wraps.
+// Keeps secrets out of what a dialogue writes, even one that a device encodes, shows in pieces, colours or wraps.
 import { invisible, unfinishedEscape } from "./escapes.ts";
+import { formsOf, spellingsOf } from "./spellings.ts";
 
-const mask = "***";
+export const mask = "***";
+/** A pattern may capture a new secret in every loop of an endless test. */
+export const mostCaptured = 256;
 const narrowestTerminal = 38;
-const skipped = new RegExp(String.raw`${invisible.source}| ?\r|\n`, "g");
-// A pattern may capture a new secret in every loop of an endless test.
-const mostCaptured = 256;
+const shortestBeforeBreak = 3;
+const skipped = new RegExp(String.raw`${invisible.source}| ?\r|\n|\ufffd`, "g");
+
+/** For each character, its spellings. */
+type Form = string[][];
+
+/** What a stream has held so far that may yet turn out to be a secret. */
+interface Stream {
+  shown: string;
+  raw: string;
+  openEscape: string;
+}
+
+const newStream = (): Stream => ({ shown: "", raw: "", openEscape: "" });
 
 export class Redactor {
-  readonly #declared = new Set<string>();
-  readonly #captured = new Set<string>();
-  #longestFirst: string[] = [];
-  /** The end of what the device showed before the current piece. */
-  #before = "";
-  #openEscape = "";
+  readonly #declared = new Map<string, Form[]>();
+  readonly #captured = new Map<string, Form[]>();
+  /** By the first character of each spelling. */
+  #forms?: Map<string, Form[]>;
+  readonly #device = newStream();
 
-  add(secret: string, wasCaptured = false): void {
-    const set = wasCaptured ? this.#captured : this.#declared;
-    for (const line of secret.split(/[\r\n]+/)) if (line.trim() !== "") set.add(line.trim());
-    for (const oldest of this.#captured) if (this.#captured.size > mostCaptured) this.#captured.delete(oldest);
-    // The log shows some text in quotes, with escapes.
-    const forms = [...this.#declared, ...this.#captured].flatMap((one) => [one, JSON.stringify(one).slice(1, -1)]);
-    this.#longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
+  /** Gives false if it was known. */
+  add(secret: string, wasCaptured = false): boolean {
+    if (this.#declared.has(secret) || (wasCaptured && this.#captured.has(secret))) return false;
+    const forms = formsOf(secret).map((form) => [...form].map(spellingsOf));
+    (wasCaptured ? this.#captured : this.#declared).set(secret, forms);
+    for (const oldest of this.#captured.keys()) if (this.#captured.size > mostCaptured) this.#captured.delete(oldest);
+    this.#forms = undefined;
+    return true;
   }
 
   /** For text that is complete in itself. */
   hide(text: string): string {
-    return this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, mask), text);
+    return this.#hide(text, newStream(), Infinity);
   }
 
   /** For the device's output, piece by piece. An end that could be the start of a secret is hidden too. */
   hideNext(raw: string, endsLine: boolean): string {
-    const [longest] = this.#longestFirst;
-    if (longest === undefined) return raw;
-    const open = this.#openEscape;
-    const offsets = visibleOffsets(open + raw).map((offset) => offset - open.length);
-    this.#openEscape = unfinishedEscape(open + raw);
-    const from = this.#before.length;
-    const text = this.#before + offsets.map((offset) => raw[offset]).join("");
-    this.#before = text.slice(-longest.length);
-    const isHidden = new Uint8Array(text.length);
-    const shortestStart = !endsLine ? 1 : offsets.length >= narrowestTerminal ? 3 : Infinity;
-    for (const secret of this.#longestFirst) {
-      for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, at + 1)) {
-        isHidden.fill(1, at, at + secret.length);
-      }
-      for (let length = Math.min(secret.length - 1, text.length); length >= shortestStart; length--) {
-        if (text.endsWith(secret.slice(0, length))) isHidden.fill(1, text.length - length);
-      }
-    }
-    if (!isHidden.includes(1, from)) return this.hide(raw);
-    const characters = raw.split("");
-    for (const [i, offset] of offsets.entries()) {
-      if (isHidden[from + i]) characters[offset] = i > 0 && isHidden[from + i - 1] ? "" : mask;
-    }
-    return this.hide(characters.join(""));
+    return this.#hide(
+      raw,
+      this.#device,
+      !endsLine ? 1 : raw.length >= narrowestTerminal ? shortestBeforeBreak : Infinity,
+    );
   }
+
+  /** `shortestAtEnd` is how much of a secret's start is hidden at the text's end. */
+  #hide(raw: string, stream: Stream, shortestAtEnd: number): string {
+    if (this.#declared.size + this.#captured.size === 0) return raw;
+    const open = stream.openEscape;
+    const offsets = visibleOffsets(open + raw).map((offset) => offset - open.length);
+    stream.openEscape = unfinishedEscape(open + raw);
+    // A line editor that draws the line again for each key shows every start of what is typed.
+    const isRedrawnAt = (i: number) => {
+      const [before = raw.length, after = -1] = [offsets[i - 1], offsets[i]];
+      return after > before + 1 && !raw.slice(before, after).includes("\n");
+    };
+    const shown = offsets.length === raw.length ? raw : offsets.map((offset) => raw[offset]).join("");
+    const inShown = this.#search(stream.shown, shown, shortestAtEnd, isRedrawnAt);
+    // A window's title, which is inside an escape sequence, may hold the command.
+    const inRaw = this.#search(stream.raw, raw, shortestAtEnd === 1 ? 1 : Infinity, () => false);
+    [stream.shown, stream.raw] = [inShown.unfinished, inRaw.unfinished];
+    const { isHidden } = inRaw;
+    for (const [i, offset] of offsets.entries()) if (inShown.isHidden[i]) isHidden[offset] = 1;
+    if (!isHidden.includes(1)) return raw;
+    return raw
+      .split("")
+      .map((character, i) => (!isHidden[i] ? character : isHidden[i - 1] ? "" : mask))
+      .join("");
+  }
+
+  /** Marks the secrets in `piece`, and gives the end of the text that the next piece may complete to one. */
+  #search(before: string, piece: string, shortestAtEnd: number, isBreak: (offset: number) => boolean) {
+    const text = before + piece;
+    const isHidden = new Uint8Array(text.length);
+    const forms = this.#index();
+    let unfinishedAt = text.length;
+    for (let start = 0; start < text.length; start++) {
+      for (const form of forms.get(text.charAt(start)) ?? []) {
+        const { end, length, runsOut } = follow(form, text, start);
+        if (runsOut) unfinishedAt = Math.min(unfinishedAt, start);
+        const isStart = runsOut
+          ? length >= shortestAtEnd
+          : length >= shortestBeforeBreak && isBreak(end - before.length);
+        if (length === form.length || isStart) isHidden.fill(1, start, end);
+      }
+    }
+    return { isHidden: isHidden.subarray(before.length), unfinished: text.slice(unfinishedAt) };
+  }
+
+  #index(): Map<string, Form[]> {
+    if (this.#forms) return this.#forms;
+    const index = new Map<string, Form[]>();
+    for (const form of [...this.#declared.values(), ...this.#captured.values()].flat()) {
+      for (const first of new Set(form[0]?.map((spelling) => spelling.charAt(0)))) {
+        if (!index.get(first)?.push(form)) index.set(first, [form]);
+      }
+    }
+    this.#forms = index;
+    return index;
+  }
+}
+
+/** How many characters of the form the text spells from `start`, where they end, and whether the text ends first. */
+function follow(form: Form, text: string, start: number): { end: number; length: number; runsOut: boolean } {
+  // There may be several readings, as when the secret itself holds a percent sign.
+  let ends = [start];
+  let length = 0;
+  let runsOut = false;
+  for (const spellings of form) {
+    const next: number[] = [];
+    for (const at of ends) {
+      for (const spelling of spellings) {
+        const end = at + spelling.length;
+        if (end > text.length) runsOut ||= spelling.startsWith(text.slice(at));
+        else if (text.startsWith(spelling, at) && !next.includes(end)) next.push(end);
+      }
+    }
+    if (next.length === 0) return { end: runsOut ? text.length : Math.max(...ends), length, runsOut };
+    ends = next;
+    length++;
+  }
+  return { end: Math.max(...ends), length, runsOut };
 }
 
 function visibleOffsets(raw: string): number[] {

@@ -197,6 +197,45 @@ describe("secrets in the stream", () => {
     fc.assert(property, { seed: 2, numRuns: 300 });
   });
 
+  test("are hidden in any encoding, however that is cut", () => {
+    const encodings = [
+      (secret) => secret,
+      (secret) => Buffer.from(secret).toString("base64"),
+      (secret) => Buffer.from(secret).toString("base64url"),
+      (secret) => encodeURIComponent(Buffer.from(secret).toString("base64")),
+      (secret) => Buffer.from(secret).toString("hex"),
+      encodeURIComponent,
+      encodeURI,
+      (secret) => encodeURIComponent(secret).replace(/%../g, (code) => code.toLowerCase()),
+      (secret) => `${new URLSearchParams({ "": secret })}`.slice(1),
+      (secret) => JSON.stringify(secret).slice(1, -1),
+      (secret) => secret.replaceAll("'", "'\\''"),
+    ];
+    const secrets = fc
+      .string({ unit: fc.constantFrom(..."aZ7%25\\\"'+/ &é😀"), minLength: 4 })
+      .map((text) => `q${text}q`);
+    const points = fc.array(fc.nat(40), { maxLength: 8 });
+    const property = fc.property(secrets, fc.constantFrom(...encodings), points, (secret, encode, at) => {
+      const redactor = new Redactor();
+      redactor.add(secret);
+      const pieces = cut([...`<${encode(secret)}>`], at).map((piece) => piece.join(""));
+      const shown = pieces.map((piece) => redactor.hideNext(piece, false)).join("");
+      expect(shown).toMatch(/^<\*+>$/);
+    });
+    fc.assert(property, { seed: 4, numRuns: 1000 });
+  });
+
+  test.for([
+    ["inside longer base64", `${btoa("me:QZXJVK!")} ${btoa("you:QZXJVK")} ${btoa("them:QZXJVK")}`, /UVpYS|FaWEp|RWlhK/],
+    ["drawn again for each key", "QZX\r> QZXJ\r> QZXJV\r> QZXJVK", /QZX/],
+    ["in a window's title", "\x1b]0;login QZXJVK\x07", /[QZXJVK]/],
+  ])("are hidden %s", ([, text, leak]) => {
+    const redactor = new Redactor();
+    redactor.add("QZXJVK");
+    expect(text).toMatch(leak);
+    expect(redactor.hideNext(`${text}\r\n`, true)).not.toMatch(leak);
+  });
+
   test("leave a whole line that only starts one", () => {
     const redactor = new Redactor();
     redactor.add("admin123");

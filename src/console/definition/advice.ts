@@ -2,7 +2,7 @@
 import type { Warn } from "../../data/errors.ts";
 import { likelySpelling } from "../../data/spelling.ts";
 import type { ConsoleTarget, Dialogue } from "../../plan/dialogue.ts";
-import { everyStep, flatten, isModifier } from "./steps.ts";
+import { everyStep, waitsForPrompt } from "./steps.ts";
 
 export function advise(dialogue: Dialogue, warn: Warn): void {
   for (const step of everyStep(dialogue)) {
@@ -11,11 +11,8 @@ export function advise(dialogue: Dialogue, warn: Warn): void {
     warn(`${step.text} is no modifier, so it is sent as a command; did you mean COUNT?`, step.source);
   }
   for (const [name, steps] of dialogue.actions) {
-    const [first] = flatten(steps).filter(
-      (step) => step.type === "command" || isModifier(step, "LOCAL", "NOPRWAIT", "IGNORE_STATES"),
-    );
-    if (dialogue.prompts.size === 0 && first?.type === "command") {
-      warn(`the action "${name}" waits for a prompt, and no prompt is defined`, first.source);
+    if (dialogue.prompts.size === 0 && waitsForPrompt(steps)) {
+      warn(`the action "${name}" waits for a prompt, and no prompt is defined`, steps[0]?.source);
     }
   }
 }

@@ -29,6 +29,12 @@ export function flatten(steps: readonly Step[]): Step[] {
   return steps.flatMap((step) => ("groups" in step ? step.groups.flatMap(flatten) : step));
 }
 
+/** Whether an action's first command is followed by a wait for a prompt. */
+export function waitsForPrompt(action: readonly Step[]): boolean {
+  const skips = (step: Step) => isModifier(step, "LOCAL", "NOPRWAIT", "IGNORE_STATES");
+  return flatten(action).find((step) => step.type === "command" || skips(step))?.type === "command";
+}
+
 export function everyStep({ config, test, triggers, actions }: Dialogue): Step[] {
   return [config, test, ...triggers.values(), ...actions.values()].flatMap(flatten);
 }

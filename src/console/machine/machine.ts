@@ -5,6 +5,7 @@ import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { unlessAborted } from "../../data/time.ts";
 import type { Device, Hook, Step } from "../../plan/dialogue.ts";
+import { isModifier, waitsForPrompt } from "../definition/steps.ts";
 import type { Surroundings, Transport } from "../transports/transport.ts";
 import type { Context } from "./context.ts";
 import { type Actor, type Command, Effects } from "./effects.ts";
@@ -29,6 +30,10 @@ export class Machine {
   readonly #triggers: Triggers;
   readonly #waits: Waits;
   #hasSkipped = false;
+  /** Whether a step of its own, rather than an action or a trigger, has asked for states to be ignored. */
+  #isIgnoringAsked = false;
+  /** An action that ran unwatched only because of an earlier one, while nothing has been heard from the device since. */
+  #unwatched?: Step & { type: "action" };
   /** Waits that code has begun. One that it leaves behind would decide nothing. */
   #openWaits = 0;
 
@@ -98,6 +103,7 @@ export class Machine {
     for (const [i, step] of steps.entries()) {
       context.signal.throwIfAborted();
       this.stepStartedAt = now();
+      this.#noteWatching(step);
       if (step.type === "state") await this.#waits.forState(step.name, step.source, steps[i + 1]?.type !== "state");
       else if (step.type === "action") await this.#act(step.name);
       else if (step.type === "call") await this.#callInTest(step);
@@ -112,6 +118,14 @@ export class Machine {
       this.#effects.settleUp();
       if (step.type !== "command") context.transcript.span(this.stepStartedAt, `${step.type} ${step.name}`);
     }
+  }
+
+  #noteWatching(step: Step): void {
+    const { switches, dialogue } = this.#context;
+    this.#isIgnoringAsked = isModifier(step, "IGNORE_STATES") || (this.#isIgnoringAsked && !!switches.ignoring);
+    if (step.type === "state" || step.type === "call") this.#unwatched = undefined;
+    if (step.type !== "action" || !waitsForPrompt(dialogue.actions.get(step.name) ?? [])) return;
+    this.#unwatched = switches.ignoring && !this.#isIgnoringAsked ? step : undefined;
   }
 
   async #act(name: string): Promise<void> {
@@ -161,6 +175,11 @@ export class Machine {
   /** Lets the last commands out and the device's last words in, and judges those. */
   async #windDown(): Promise<void> {
     const [context, watcher, waits] = [this.#context, this.#watcher, this.#waits];
+    if (this.#unwatched) {
+      const { name, source } = this.#unwatched;
+      const message = `states were still ignored when the action "${name}" ran, so its answer was never judged`;
+      throw new UserError(`${message}; wait for a state before it, or start it with NOPRWAIT`, source);
+    }
     await waits.forSending(() => this.#triggers.isBusy);
     await this.#watchdog.pauseFor(async () => {
       await context.until(() => !watcher.link.isUp, context.options.quietMs);

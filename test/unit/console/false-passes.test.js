@@ -84,6 +84,13 @@ describe.concurrent("a test does not pass", () => {
     expect((await bench.run(sections)).exitCode).toBe(0);
   });
 
+  test("with a last action that ran while a reboot had states ignored", async ({ bench, expect }) => {
+    const sections = { triggers: { boot: ["WATCH_STATES"] }, actions: { reboot: ["IGNORE_STATES", "nap 100"] } };
+    const outcome = await bench.run({ ...sections, test: ["reboot", "idle"] });
+    expect(outcome.message).toMatch(/^states were still ignored when the action "idle" ran/);
+    expect((await bench.run({ ...sections, test: ["IGNORE_STATES", "crash", "idle"] })).exitCode).toBe(0);
+  });
+
   test("because a trigger has NOPRWAIT", async ({ bench, expect }) => {
     const sections = { triggers: { flap: ["NOPRWAIT"] }, actions: { hang: ["warn", "nap 100"] }, test: ["hang"] };
     expect((await bench.run(sections, onTerminal, impatient)).exitCode).toBe(2);

@@ -19,6 +19,7 @@ export interface Line {
   promptEndIn(text: string): number | undefined;
 }
 
+export const longestPrompt = 256;
 const mostCompared = 32;
 const mostRemembered = 10_000;
 // An echo that stops short on a line of fewer characters than this was not wrapped.
@@ -46,8 +47,7 @@ export class Echoes {
 
   find(line: Line): Echo | undefined {
     if (this.#awaited.length + this.#seen.length === 0) return undefined;
-    const promptEnd = line.promptEndIn(line.text);
-    return this.#findToEnd(line, promptEnd) ?? this.#findRedrawn(line, promptEnd) ?? this.#findCutShort(line);
+    return this.#findToEnd(line) ?? this.#findRedrawn(line) ?? this.#findCutShort(line);
   }
 
   /** Echoes come in order, unless the device gave none for the older commands. */
@@ -58,7 +58,7 @@ export class Echoes {
     }
   }
 
-  #findToEnd({ text, isWhole, typedAt, promptEndIn }: Line, promptEnd: number | undefined): Echo | undefined {
+  #findToEnd({ text, isWhole, typedAt, promptEndIn }: Line): Echo | undefined {
     for (const [i, command] of this.#candidates()) {
       const first = command.charAt(0);
       for (let start = text.indexOf(first); start !== -1; start = text.indexOf(first, start + 1)) {
@@ -71,7 +71,7 @@ export class Echoes {
         if (isWhole) this.#cross(i, command, length);
         const lead = text.slice(0, start);
         const isAt = (at?: number) => at !== undefined && at <= start && lead.slice(at).trim() === "";
-        const isRedrawn = promptEnd !== undefined && /\r./.test(text);
+        const isRedrawn = /\r./.test(text) && promptEndIn(text) !== undefined;
         return { command, start, isSure: isAt(0) || isAt(typedAt) || isAt(promptEndIn(lead)) || isRedrawn };
       }
     }
@@ -79,11 +79,19 @@ export class Echoes {
   }
 
   /** After a prompt: a command that was echoed before, or the start of one that is drawn again for each key. */
-  #findRedrawn({ text }: Line, start: number | undefined): Echo | undefined {
-    if (start === undefined || text.slice(start).trim() === "") return undefined;
-    const commands = [...this.#seen, ...[...this.#candidates()].map(([, command]) => command)];
-    const command = commands.find((one) => echoed(text, start, one).end === text.length);
-    return command === undefined ? undefined : { command, start, isSure: true };
+  #findRedrawn({ text, promptEndIn }: Line): Echo | undefined {
+    for (const command of [...this.#seen, ...[...this.#candidates()].map(([, awaited]) => awaited)]) {
+      const first = command.charAt(0);
+      for (let start = text.indexOf(first); start !== -1; start = text.indexOf(first, start + 1)) {
+        if (start > longestPrompt) break;
+        if (echoed(text, start, command).end < text.length) continue;
+        // A prompt's pattern may end in $, so it is tried on what comes before the command.
+        const lead = text.slice(0, start);
+        const end = promptEndIn(lead);
+        if (end !== undefined && lead.slice(end).trim() === "") return { command, start, isSure: true };
+      }
+    }
+    return undefined;
   }
 
   /** Where we typed, with the answer or a log message right behind it. The rest of it may come on a later line. */

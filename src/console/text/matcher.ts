@@ -2,7 +2,7 @@
 // it goes on growing afterwards, and no stretch of it fires one marker twice.
 import type { Found, Marker } from "../../plan/dialogue.ts";
 import { longestMarker } from "../definition/markers.ts";
-import { type Echo, Echoes, squeeze } from "./echo.ts";
+import { type Echo, Echoes, longestPrompt, squeeze } from "./echo.ts";
 import { visibleText } from "./escapes.ts";
 
 export interface Match {
@@ -33,7 +33,6 @@ export interface MatcherOptions {
 }
 
 const longestLine = 16 * 1024;
-const longestPrompt = 256;
 // Such as `\e[32m` or `[6n`: written for a matcher that sees escape sequences.
 const namesEscapes = /[^\P{Cc}\t]|\[[\d;?]+[A-Za-z]/u;
 const patternNamesEscapes = /[^\P{Cc}\t]|(?<!\\)\\(?:x1b|x\{0*1b\}|u001b|033|x07)/iu;

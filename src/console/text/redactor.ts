@@ -66,7 +66,10 @@ export class Redactor {
     const shown = offsets.length === raw.length ? raw : offsets.map((offset) => raw[offset]).join("");
     const inShown = this.#search(stream.shown, shown, shortestAtEnd, isRedrawnAt);
     // A window's title, which is inside an escape sequence, may hold the command.
-    const inRaw = this.#search(stream.raw, raw, shortestAtEnd === 1 ? 1 : Infinity, () => false);
+    const inRaw =
+      open !== "" || raw.includes("\x1b")
+        ? this.#search(stream.raw, raw, shortestAtEnd === 1 ? 1 : Infinity, () => false)
+        : { isHidden: new Uint8Array(raw.length), unfinished: "" };
     [stream.shown, stream.raw] = [inShown.unfinished, inRaw.unfinished];
     const { isHidden } = inRaw;
     for (const [i, offset] of offsets.entries()) if (inShown.isHidden[i]) isHidden[offset] = 1;

@@ -162,6 +162,13 @@ describe("echo", () => {
     }
   });
 
+  test("shown again after a prompt whose pattern is anchored, it matches nothing", () => {
+    const markers = [patternMarker("shell", "^\\S+# $"), textMarker("done", "finished")];
+    const text = "say finished\r\nbash-5.2# say finished\r\n";
+    expect(labelsIn(text, { typed: "say finished", markers })).toEqual([]);
+    expect(labelsIn(`${text}it is finished\r\n`, { typed: "say finished", markers })).toEqual(["done"]);
+  });
+
   test("of many lines, it matches nothing", () => {
     const lines = Array.from({ length: 100 }, (_, i) => `line ${i} finished`);
     expect(labelsAfter(lines.join("\n"), `${lines.join("\r\n")}\r\n`)).toEqual([]);

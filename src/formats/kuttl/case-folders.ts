@@ -49,7 +49,7 @@ export function findCaseFolders(root: string, rules: FileRules, seen: Set<string
       if (depth < maxDepth) visit(directory, depth + 1);
       const isGroup = cases.length > before && !hasSteps(files);
       if (isCase && !isGroup) cases.push({ name, directory, isEmpty: !hasSteps(files) && !files.refusal });
-      if (!isCase) seen.delete(real);
+      if (!isCase && !isGroup) seen.delete(real);
     }
   };
   const known = new Map<string, CaseFiles>();
@@ -60,6 +60,6 @@ export function findCaseFolders(root: string, rules: FileRules, seen: Set<string
   };
   seen.add(realpathSync(root));
   visit(root, 0);
-  seen.delete(realpathSync(root));
+
   return cases.sort((a, b) => (a.name < b.name ? -1 : 1));
 }

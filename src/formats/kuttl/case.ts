@@ -57,7 +57,7 @@ async function readAttachments(
 ): Promise<void> {
   const { directory, settings, warn, signal } = reader;
   if (files.length === 0) return;
-  const context = { directory, warn, signal, strict: settings.fields.strict ?? false, seed: newSeed() };
+  const context = { directory, warn, signal, seed: newSeed() };
   for (const { path, index, title, suffix } of files) {
     const load = settings.attachments?.[suffix];
     if (!load) continue;

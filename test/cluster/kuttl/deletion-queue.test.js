@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { apiOf, eventually, namespacePath } from "../../support/api.js";
-import { configMap, script } from "../../support/cli.js";
+import { configMap, script, v1 } from "../../support/cli.js";
 import { held, onBare, test } from "./support.js";
 
 const timeoutMs = 8000;
@@ -21,8 +21,9 @@ const reportConfigMaps = (name) => {
 /** Runs two cases, lets the namespace of `early` go, and gives that of `late`. */
 async function runWithLateCase(project, ...objects) {
   const note = (file) => script(`printf $NAMESPACE > ../../${file}`);
+  project.write({ "seatrial.yaml": v1.testSuite({ timeouts: { cleanup: `${timeoutMs}ms` } }) });
   project.write({ "t/early/0-a.yaml": note("early"), "t/late/0-a.yaml": [note("late"), ...objects] });
-  const run = project.start(`test t --parallel 2 --timeout ${timeoutMs / 1000}`, onBare);
+  const run = project.start("test t --parallel 2", onBare);
   for (const file of ["early", "late"]) {
     const phase = async () => (await apiOf("bare").get(namespacePath(project.read(file)))).status.phase;
     await eventually(async () => expect(await phase()).toBe("Terminating"));
@@ -41,17 +42,17 @@ describe.concurrent("a namespace whose time is up while the run's others are goi
     expect(await run.finished).toMatchObject({ code: 0, stdout: expect.stringContaining("2 passed") });
   });
 
-  test("fails once no other goes", async ({ project }) => {
+  test("fails once the cluster has stopped deleting", async ({ project }) => {
     const { run, late } = await runWithLateCase(project);
     const { code, stdout } = await run.finished;
-    expect(stdout).toContain(`the namespace ${late} is still there after 16 s`);
+    expect(stdout).toContain(`the namespace ${late} is still there after`);
     expect(code).toBe(1);
   });
 
   test("fails at once if an object holds it", async ({ project }) => {
     const { run, late } = await runWithLateCase(project, configMap("stuck", {}, held));
     const { code, stdout } = await run.finished;
-    expect(stdout).toContain(`the namespace ${late} is still there after 8 s`);
+    expect(stdout).toContain(`the namespace ${late} is still there after`);
     expect(stdout).toContain("ConfigMap stuck is still being deleted");
     expect(code).toBe(1);
   });

@@ -88,12 +88,17 @@ test("a rerun keeps the flags, but not the results' places or secrets", () => {
 test.for([
   [{ report: "XML, tap,xml" }, { reportFormat: "json" }, ["xml", "tap"], 0],
   [{ report: "" }, { reportFormat: "json" }, [], 0],
-  [{ report: "junit" }, {}, [], 1],
-  [{}, { reportFormat: "junit" }, ["json"], 1],
   [{}, { reportGranularity: "case" }, [], 1],
 ])("flags %j and fields %j give the reports %j", ([flags, fields, formats, warningCount]) => {
   const warnings = [];
   const options = reportOptions(flags, (message) => warnings.push(message), { fields, at: () => undefined });
   expect(options).toMatchObject({ formats, granularity: "step", name: "kuttl-report" });
   expect(warnings).toHaveLength(warningCount);
+});
+
+test.for([
+  [{ report: "junit" }, {}],
+  [{}, { reportFormat: "junit" }],
+])("a report that would not be written is refused: %j %j", ([flags, fields]) => {
+  expect(() => reportOptions(flags, () => {}, { fields, at: () => undefined })).toThrow('no report format "junit"');
 });

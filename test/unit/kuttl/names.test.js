@@ -1,59 +1,65 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { newNamespaceName } from "../../../src/engine/namespace-names.ts";
-import { checkNameMeant, parseFileName, stepNameMeant } from "../../../src/formats/kuttl/file-names.ts";
+import { parseStepName, requireNoCheck } from "../../../src/formats/common/step-names.ts";
 import { exactly, nameFilter } from "../../../src/formats/kuttl/name-filter.ts";
 import { awkwardText, forAll } from "../../support/property.js";
 
 test.for([
-  ["00-install.yaml", { index: 0, role: "apply", title: "install", isTemplate: false }],
-  ["010-Assert-db.gotmpl.yaml", { index: 10, role: "assert", title: "Assert-db", isTemplate: true }],
-  ["2147483647-ERRORS", { index: 2147483647, role: "errors" }],
+  ["00-install.yaml", { digits: "00", role: "apply", title: "install", isTemplate: false }],
+  ["010-Assert-db.gotmpl.yaml", { digits: "010", role: "assert", title: "Assert-db", isTemplate: true }],
   ["1-error.yaml", { role: "apply" }],
-  ["1-assert_db.yaml", { role: "apply" }],
-  ["1-2-assert.yaml", { index: 1, role: "apply" }],
-  ["assert.yaml", { index: undefined, role: "assert" }],
+  ["1-2-assert.yaml", { digits: "1", role: "apply" }],
+  ["1-v1.2.yaml", { digits: "1", title: "v1.2" }],
+  ["assert.yaml", { digits: undefined, role: "assert" }],
 ])("%s is read", ([name, parsed]) => {
-  expect(parseFileName(name)).toMatchObject(parsed);
+  expect(parseStepName(name)).toMatchObject(parsed);
 });
 
-test.for([
-  ["1-a.yml", "1-a.yaml"],
-  ["1-a.json", "1-a.yaml"],
-  ["1-a.YAML", "1-a.yaml"],
-  ["1-v1.2.yaml", "1-v1-2.yaml"],
-  ["1_a.yaml", "1-a.yaml"],
-  ["1--a.yaml", "1-a.yaml"],
-  ["1.yaml", "1-step.yaml"],
-  ["1-a.gotmpl.yml", "1-a.gotmpl.yaml"],
-  ["assert.yaml", "00-assert.yaml"],
-  ["2147483648-a.yaml", "214748364-a.yaml"],
-  ["values.yaml", undefined],
-  ["1-a.yaml.bak", undefined],
-  ["1-setup.sh", undefined],
-])("%s is no step, and was meant as %s", ([name, meant]) => {
-  expect(parseFileName(name)?.index).toBeUndefined();
-  expect(stepNameMeant(name)).toBe(meant);
+test("a check is one however its name is punctuated", () => {
+  const gap = fc.constantFrom("-", "_", ".", " ", "--", " - ");
+  const ending = fc.mixedCase(fc.constantFrom(".yaml", ".yml", ".json"));
+  forAll(
+    fc.nat(999),
+    gap,
+    fc.mixedCase(fc.constantFrom("assert", "errors")),
+    gap,
+    ending,
+    (index, before, role, after, end) => {
+      for (const rest of ["", `${after}db`, "2"]) {
+        expect(parseStepName(`${index}${before}${role}${rest}${end}`)).toMatchObject({
+          digits: String(index),
+          role: role.toLowerCase(),
+        });
+      }
+    },
+  );
 });
+
+const applying = (name, value) => () =>
+  requireNoCheck(`case/${name}`, [{ value: { kind: "Pod", ...value }, sourceOf: () => ({ file: name }) }]);
 
 test.for([
   ["1-error.yaml", "1-errors.yaml"],
   ["1-asserts.yaml", "1-assert.yaml"],
   ["1-asert.yaml", "1-assert.yaml"],
   ["1-db_assert.gotmpl.yaml", "1-assert-db.gotmpl.yaml"],
-  ["1-trigger-error.yaml", undefined],
-  ["1-assets.yaml", undefined],
-  ["1-insert.yaml", undefined],
-])("%s is applied, and was meant as %s", ([name, meant]) => {
-  expect(checkNameMeant(name)).toBe(meant);
+  ["1-dbAssert.yaml", "1-assert-db.yaml"],
+  ["1-verify-db.yaml", "1-assert-db.yaml", { status: { phase: "Running" } }],
+  ["1-assert/pod.yaml", "assert-pod.yaml"],
+])("%s is not applied, since it was meant as %s", ([name, meant, value]) => {
+  expect(applying(name, value)).toThrow(`rename it ${meant},`);
 });
 
-test("a suggested name is a step's", () => {
-  const middle = fc.string({ unit: fc.constantFrom("1", "-", "_", ".", " ", "a", "assert", ".gotmpl") });
-  forAll(middle, fc.constantFrom(".yaml", ".yml", ".json"), (text, extension) => {
-    const meant = stepNameMeant(`1${text}${extension}`);
-    expect(parseFileName(meant)?.index, meant).toBeTypeOf("number");
-  });
+test.for([
+  ["1-trigger-error.yaml"],
+  ["1-inject-errors.yaml"],
+  ["1-assets.yaml"],
+  ["1-insert.yaml"],
+  ["1-verify.yaml"],
+  ["1-db-assert.yaml", { kind: "TestStep" }],
+])("%s is applied", ([name, value]) => {
+  expect(applying(name, value)).not.toThrow();
 });
 
 test.for([

@@ -2,12 +2,11 @@ import { expect, test } from "vitest";
 import { selectsRun } from "../../../src/formats/kuttl/selector.ts";
 
 const selects = (testRunSelector) =>
-  selectsRun({ fields: { testRunSelector }, at: () => ({ file: "0-a.yaml" }) }, new Map([["os", "linux"]]), () => {});
+  selectsRun({ fields: { testRunSelector }, at: () => ({ file: "0-a.yaml" }) }, new Map([["os", "linux"]]));
 const where = (key, operator, ...values) => ({ matchExpressions: [{ key, operator, values }] });
 
 test.for([
   [{}, true],
-  [undefined, false],
   [{ matchLabels: { os: "linux" } }, true],
   [{ matchLabels: { os: "linux", "example.com/size": "s" } }, false],
   [{ matchLabels: { size: "" } }, false],
@@ -34,4 +33,8 @@ test.for([
   [{ matchLabels: { "a b": "c" } }, "a b"],
 ])("%j is refused, since it would skip its file in every run", ([selector, message]) => {
   expect(() => selects(selector)).toThrow(message);
+});
+
+test("a TestFile without a selector is refused", () => {
+  expect(() => selects(undefined)).toThrow("no run would use its file");
 });

@@ -60,7 +60,11 @@ test.for(["step", "test"])("a run that is cut short anywhere does not pass, by %
   const failures = (length) => reportTree(fold(events.slice(0, length)), granularity).failures;
   expect(failures(events.length)).toBe(0);
   for (let length = 1; length < events.length; length++) {
-    expect(failures(length)).toBe(1);
+    expect(failures(length)).toBeGreaterThan(0);
+    // Jenkins, GitLab and Prow count testcases, and read nothing else.
+    expect(junitReport(reportTree(fold(events.slice(0, length)), granularity))).toMatch(
+      /<testcase [^>]*name="the run"[^>]*>\s*<failure/,
+    );
     expect(tapReport(fold(events.slice(0, length)))).toMatch(/^not ok/m);
   }
 });

@@ -52,10 +52,12 @@ test.each([
   expect(parseYaml(text, "case.yaml")[index].sourceOf(path)).toEqual({ file: "case.yaml", line });
 });
 
-test("sourceLine maps places, warnings and errors", () => {
-  const warnings = [];
-  const options = { sourceLine: (line) => line * 10, warn: (message, { line }) => warnings.push([line, message]) };
-  expect(parseYaml("---\na: 1\na: 2", "case.yaml", options)[0].sourceOf(["a"]).line).toBe(30);
-  expect(warnings).toEqual([[30, expect.stringContaining("line 20")]]);
+test("sourceLine maps places and errors", () => {
+  const options = { sourceLine: (line) => line * 10 };
+  expect(parseYaml("---\nb: 1\na: 2", "case.yaml", options)[0].sourceOf(["a"]).line).toBe(30);
+  expect(refusal(() => parseYaml("---\na: 1\na: 2", "case.yaml", options))).toMatchObject({
+    line: 30,
+    message: expect.stringContaining("line 20"),
+  });
   expect(refusal(() => parseYaml("a:\n\tb: 1", "case.yaml", options)).line).toBe(20);
 });

@@ -17,12 +17,6 @@ export function refusal(action) {
   throw new Error("the input was accepted");
 }
 
-export function withWarnings(text) {
-  const warnings = [];
-  const values = valuesOf(text, { warn: (message, source) => warnings.push(`${source.line}: ${message}`) });
-  return { values, warnings };
-}
-
 export function repeat(count, line) {
   return Array.from({ length: count }, (_, i) => line(i)).join("");
 }

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { refusal, valuesOf, withWarnings } from "./support.js";
+import { refusal, valuesOf } from "./support.js";
 
 describe("documents", () => {
   test("empty and null documents are skipped", () => {
     const text = "# head\n---\n--- # note\na: 1\n...\n---\nnull\n---\n\n---\nb: 2\n---";
-    expect(withWarnings(text)).toEqual({ values: [{ a: 1 }, { b: 2 }], warnings: [] });
+    expect(valuesOf(text)).toEqual([{ a: 1 }, { b: 2 }]);
     expect(valuesOf("")).toEqual([]);
   });
 
@@ -18,8 +18,8 @@ describe("documents", () => {
     expect(valuesOf(save("---\na: 1\n---\nb: |\n  x\n  y\n"))).toEqual([{ a: 1 }, { b: "x\ny\n" }]);
   });
 
-  test.each(["a: 1\n...\nb: [2", "  a: 1\n\nb: 2", '{"a": 1}\n\n{"b": 2}'])("the rest of %j is reported", (text) => {
-    expect(withWarnings(text)).toEqual({ values: [{ a: 1 }], warnings: [expect.stringMatching(/^3: .*ignored/)] });
+  test.each(["a: 1\n...\nb: [2", "  a: 1\n\nb: 2", '{"a": 1}\n\n{"b": 2}'])("the rest of %j is refused", (text) => {
+    expect(valuesOf(text, { lenient: true })).toEqual([{ a: 1 }]);
     expect(refusal(() => valuesOf(text))).toMatchObject({ line: 3 });
   });
 });
@@ -42,7 +42,7 @@ describe("forms that only go-yaml reads this way", () => {
     ['a: "x\\\n\n\n  y"', { a: "x\n\ny" }],
     ['a: "x\\\\\n\n  y"', { a: "x\\\ny" }],
   ])("%j", (text, value) => {
-    expect(withWarnings(text)).toEqual({ values: [value], warnings: [] });
+    expect(valuesOf(text)).toEqual([value]);
   });
 
   test("the same characters in a script are left alone", () => {
@@ -83,7 +83,7 @@ describe("mistakes", () => {
     ["a: !!int x", 1, /valid !!int/],
     ["a: !!binary a", 1, /valid !!binary/],
   ])("%j is refused at line %i", (text, line, message) => {
-    expect(refusal(() => withWarnings(text))).toEqual({
+    expect(refusal(() => valuesOf(text))).toEqual({
       file: "case.yaml",
       line,
       message: expect.stringMatching(message),
@@ -99,10 +99,10 @@ test.each([
   ["status:\n  phase:\u00A0Failed", 2],
   ["status:\n\u00A0\u00A0phase: Failed", 2],
   ["a: 1\nargs:\n  -\u00A0fast", 3],
-])("a no-break space that changes the shape of %j earns a warning", (text, line) => {
-  expect(withWarnings(text).warnings).toEqual([expect.stringMatching(`^${line}: a no-break space`)]);
+])("a no-break space that changes the shape of %j is refused", (text, line) => {
+  expect(refusal(() => valuesOf(text))).toMatchObject({ line, message: expect.stringContaining("no-break space") });
 });
 
-test("a no-break space inside text earns none", () => {
-  expect(withWarnings('a: 10\u00A0km\nb: "c:\u00A0d"\ne: il dit\u00A0:\u00A0oui').warnings).toEqual([]);
+test("a no-break space inside text is text", () => {
+  expect(valuesOf('a: 10\u00A0km\nb: "c:\u00A0d"\ne: il dit\u00A0:\u00A0oui')[0].a).toBe("10\u00A0km");
 });

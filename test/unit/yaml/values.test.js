@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseYamlValue } from "../../../src/data/yaml/read.ts";
-import { refusal, valuesOf, withWarnings } from "./support.js";
+import { refusal, valuesOf } from "./support.js";
 
 describe("scalars", () => {
   test.each([
@@ -70,11 +70,23 @@ describe("keys", () => {
     expect(Object.entries(valuesOf(`${key}: {x: 1}`)[0])).toEqual([[name, { x: 1 }]]);
   });
 
-  test.each(["a: 1\nb: 2\na: 3", '{"a": 1,\n"b": 2,\n"a": 3}'])("the later duplicate in %j wins", (text) => {
-    expect(withWarnings(text)).toEqual({
-      values: [{ a: 3, b: 2 }],
-      warnings: ['3: the key "a" is also on line 1; the later value is used'],
-    });
+  test.each(["a: 1\nb: 2\na: 3", '{"a": 1,\n"b": 2,\n"a": 3}'])(
+    "a duplicate in %j that drops a value is refused",
+    (text) => {
+      expect(refusal(() => valuesOf(text))).toMatchObject({
+        line: 3,
+        message: 'the key "a" is also on line 1; keep one of the two',
+      });
+      expect(valuesOf(text, { lenient: true })).toEqual([{ a: 3, b: 2 }]);
+    },
+  );
+
+  test.each([
+    ["a: 1\na: 1", 1],
+    ["a:\na: [2]", [2]],
+    ["a: {b: 1}\na: {b: 1, c: 2}", { b: 1, c: 2 }],
+  ])("a duplicate in %j loses nothing", (text, a) => {
+    expect(valuesOf(text)).toEqual([{ a }]);
   });
 });
 
@@ -87,10 +99,9 @@ describe("aliases and merges", () => {
     ["{<<: [*p, *q]}", { a: 1, b: 1, c: 2 }],
     ["{<<: *p, <<: *q}", { a: 1, b: 2, c: 2 }],
     ["{<<: {<<: *q, d: 3}}", { b: 2, c: 2, d: 3 }],
-  ])("%s gives %j with no warning", (text, merged) => {
-    const { values, warnings } = withWarnings(`${anchors}m: ${text}`);
+  ])("%s gives %j", (text, merged) => {
+    const values = valuesOf(`${anchors}m: ${text}`);
     expect(values[0].m).toEqual(merged);
-    expect(warnings).toEqual([]);
   });
 
   test("an alias is a copy", () => {

@@ -13,7 +13,9 @@ const rounds = Array.from({ length: Number(process.argv[2] ?? 100) }, (_, i) => 
 const now = () => performance.timeOrigin + performance.now();
 const counter = (round) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "counter" }, data: { round } });
 const regoDocument = (object) => ({
-  "test.yaml": rounds.map((round) => `error { not ${object}.counter.data.round == "${round}" }\n`).join("---\n"),
+  "test.yaml": rounds
+    .map((round) => `seen { ${object}.counter.data.round == "${round}" }\nerror { not seen }\n`)
+    .join("---\n"),
 });
 
 const formats = {
@@ -33,10 +35,10 @@ const formats = {
     },
   },
   Rego: { args: ["run", "test.yaml", "--watch=configmaps"], files: regoDocument("data.resources.configmaps") },
-  // A key that only evaluation knows, as in Contour's policies, makes the check depend on every watched kind.
+  // A loop over resources makes the check depend on every watched kind.
   "Rego, five kinds": {
     args: ["run", "test.yaml", "--watch=configmaps,pods,secrets,endpoints,services"],
-    files: regoDocument('data.resources[lower("CONFIGMAPS")]'),
+    files: regoDocument("data.resources[_]"),
   },
 };
 

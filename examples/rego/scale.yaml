@@ -1,4 +1,4 @@
-# seatrial run scale.yaml --fixtures fixtures --policies policies --watch pods --local
+# seatrial run scale.yaml --fixtures fixtures --policies policies --local
 
 skip contains "this cluster has no Deployments" if not data.resources.deployments[".versions"]
 

@@ -8,6 +8,7 @@ const builtin = (name: string, rules: string): Module => ({
   text: `package builtin.${name}\n${rules}`,
   source: { file: `data.builtin.${name}` },
   syntax: 1,
+  hasInput: true,
 });
 
 const constructors = severities

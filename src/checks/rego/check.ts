@@ -6,18 +6,44 @@ import { Failure, type Problem } from "../../data/problem.ts";
 import { TimeoutError } from "../../data/time.ts";
 import type { ProbeCheck, View } from "../../plan/checks.ts";
 import type { Runtime } from "../../plan/runtime.ts";
-import { sourceOfName, startOf } from "./module.ts";
+import { sourceOfKey, sourceOfName, startOf } from "./module.ts";
 import { OpaEnded } from "./opa.ts";
-import type { Rule } from "./outline.ts";
-import type { Program, Tests } from "./program.ts";
-import { resultsOf, severityOf } from "./results.ts";
+import type { Program, TestRule, Tests } from "./program.ts";
+import { holdsFalse, resultsOf, severityOf } from "./results.ts";
 import type { Entry } from "./store.ts";
 import { aboutSubject } from "./subject.ts";
 
-export interface RegoCheckOptions {
+/** A rule reads what is not in the store, so it could not fail. */
+export interface BadRead {
+  rule: TestRule;
+  /** The part of the path that is wrong. */
+  key: string;
+  message: string;
+  /** Waiting cannot help. */
+  isFinal: boolean;
+}
+
+/** What the rules are judged on in one round. */
+export interface Contents {
+  /** All that the store must hold. Rules that need the same get the same array. */
+  entriesFor(rule: TestRule): Entry[];
+  badReads: BadRead[];
+  /** Those that take requests to find, and so are looked for only before a pass or a skip. */
+  unknownFields(): Promise<BadRead[]>;
+}
+
+export interface Data {
   queries: Query[];
-  /** All that the store must hold, given the answers to the queries. */
-  data(views: View[]): Iterable<Entry>;
+  /** It may change while no query's answer does. */
+  isVolatile: boolean;
+  /** An object that appears or changes could give a rule a result, so that a pass says that something is absent. */
+  isAbsence: boolean;
+  /** Gets the answers to the queries. */
+  load(views: View[], runtime: Runtime): Promise<Contents>;
+}
+
+export interface RegoCheckOptions {
+  data: Data;
   input?: Json;
   /** Where failures are reported, in place of the rule's own line. */
   source?: Source;
@@ -39,6 +65,8 @@ interface Round {
 
 const longestMessage = 16_000;
 const mostProblems = 100;
+const unstatedNote =
+  "a check rule's result is an Error unless it says Pass or Skip, as data.builtin.result.Pass(…) does";
 
 export class RegoCheck {
   /** The latest evaluation, or as much of it as was done. */
@@ -47,14 +75,15 @@ export class RegoCheck {
   readonly #program: Program;
   readonly #tests: Tests;
   readonly #options: RegoCheckOptions;
-  readonly #warned = new Set<Rule>();
+  #running: TestRule | undefined;
 
   constructor(program: Program, tests: Tests, options: RegoCheckOptions) {
     this.#program = program;
     this.#tests = tests;
     this.#options = options;
-    const { queries, source = startOf(tests.module) } = options;
-    const { isVolatile } = tests;
+    const { data, source = startOf(tests.module) } = options;
+    const { queries } = data;
+    const isVolatile = tests.isVolatile || data.isVolatile;
     this.probe = {
       type: "probe",
       source,
@@ -75,15 +104,11 @@ export class RegoCheck {
 
   async #judge(runtime: Runtime, views: View[]): Promise<Round> {
     const round: Round = { problems: [] };
-    let rule: Rule | undefined;
+    this.#running = undefined;
     try {
-      await this.#program.store.hold(this.#options.data(views), runtime.signal);
-      for (rule of this.#tests.rules) {
-        await this.#judgeRule(rule, round, runtime);
-        if (round.skip !== undefined) return { problems: [], skip: round.skip };
-        if (round.isHopeless) break;
-      }
+      await this.#judgeRules(round, await this.#options.data.load(views, runtime), runtime);
     } catch (error) {
+      const rule = this.#running as TestRule | undefined;
       if (error instanceof TimeoutError && rule) {
         this.last.isFatal ||= this.last.problems.length === 0 && severityOf(rule.name) === "Fatal";
         const message = `the rule "${rule.name}" was still running at the timeout, and was stopped`;
@@ -95,10 +120,42 @@ export class RegoCheck {
     }
     const hidden = round.problems.splice(mostProblems).length;
     if (hidden > 0) round.problems.push({ message: `and ${hidden} more results`, source: this.probe.source });
-    return round;
+    if (round.skip === undefined || round.problems.length === 0) return round;
+    const note = `it also skips (${round.skip}); to skip before the other rules are judged, put the skip rule ahead by itself`;
+    const problems = round.problems.map((one, i) => (i > 0 ? one : { ...one, notes: [note, ...(one.notes ?? [])] }));
+    return { problems, isFatal: true, isHopeless: true };
   }
 
-  async #judgeRule(rule: Rule, round: Round, runtime: Runtime): Promise<void> {
+  async #judgeRules(round: Round, contents: Contents, runtime: Runtime): Promise<void> {
+    let held: Entry[] | undefined;
+    const turnTo = async (rule: TestRule) => {
+      const entries = contents.entriesFor(rule);
+      if (entries !== held) await this.#program.store.hold(entries, runtime.signal);
+      held = entries;
+      this.#running = rule;
+    };
+    const silent = new Map<TestRule, Json | undefined>();
+    for (const rule of this.#tests.rules) {
+      await turnTo(rule);
+      await this.#judgeRule(rule, round, silent, runtime);
+      if (round.isHopeless) return;
+    }
+    this.#refuse(contents.badReads, round);
+    if (round.skip === undefined && contents.badReads.length === 0) {
+      for (const [rule, value] of silent) this.#judgeSilence(rule, value, round);
+    }
+    if (round.problems.length > 0) return;
+    this.#running = undefined;
+    this.#refuse(await contents.unknownFields(), round);
+    if (round.problems.length > 0 || round.skip !== undefined) return;
+    for (const rule of this.#tests.rules.filter(({ undefinedQueries }) => undefinedQueries.length > 0)) {
+      await turnTo(rule);
+      await this.#findUndefined(rule, round, runtime);
+    }
+  }
+
+  /** `silent` gets the value of each `check` rule that may have been meant to say more. */
+  async #judgeRule(rule: TestRule, round: Round, silent: Map<TestRule, Json | undefined>, runtime: Runtime) {
     const { input, trace = false } = this.#options;
     const evaluation = await this.#program.evaluate(rule, input, trace, runtime.signal);
     runtime.log(evaluation.trace.join("\n"));
@@ -114,30 +171,67 @@ export class RegoCheck {
       return;
     }
     const results = resultsOf(rule, evaluation.value);
-    const isFalseCheck = evaluation.value === false && !severityOf(rule.name);
-    if ((isFalseCheck || results.some(({ severity }) => !severity)) && !this.#warned.has(rule)) {
-      this.#warned.add(rule);
-      const advice = "to fail, give data.builtin.result.Error(…), or name the rule error_…";
-      runtime.warn(`"${rule.name}" gave no Pass, Skip, Error or Fatal, so it passes; ${advice}`, this.#sourceOf(rule));
-    }
+    if (results.length === 0 && !severityOf(rule.name) && !rule.isHelper) silent.set(rule, evaluation.value);
     const raised = `raised predicate "${rule.name}"`;
     let source: Source | undefined;
     for (const { severity, message } of results) {
       if (severity === "Skip") round.skip ??= bounded(message) || raised;
-      if (severity !== "Error" && severity !== "Fatal") continue;
+      if (severity === "Skip" || severity === "Pass" || (!severity && rule.isHelper)) continue;
       source ??= this.#sourceOf(rule);
-      this.#fail(round, { message: message ? `${raised}: ${bounded(message)}` : raised, source }, severity === "Fatal");
+      const problem = { message: message ? `${raised}: ${bounded(message)}` : raised, source };
+      this.#fail(round, severity ? problem : { ...problem, notes: [unstatedNote] }, severity === "Fatal");
+    }
+  }
+
+  /** A `check` rule that can only object is content when it is silent. One that can pass has to. */
+  #judgeSilence(rule: TestRule, value: Json | undefined, round: Round): void {
+    const { name, strings } = rule;
+    const source = this.#sourceOf(rule);
+    if (strings.has("Pass")) {
+      const message = `"${name}" gave no result, so nothing was checked: a condition is false, or a value is undefined`;
+      this.#fail(round, { message, source, notes: ["a check rule that can give Pass must give a result"] }, false);
+    } else if (holdsFalse(value) && !strings.has("Error") && !strings.has("Fatal")) {
+      this.#fail(round, { message: `"${name}" is false`, source, notes: [unstatedNote] }, false);
+    }
+  }
+
+  async #findUndefined(rule: TestRule, round: Round, runtime: Runtime): Promise<void> {
+    for (const query of rule.undefinedQueries) {
+      if (!(await this.#program.findsUndefined(query, this.#options.input, runtime.signal))) continue;
+      const { references, isMessage } = query;
+      const names = references.map((keys) => keys.join(".").replace(/^data\.seatrial\.check\d+\./, "")).join(" or ");
+      const what = isMessage ? "holds, but has no message" : "cannot be judged";
+      const problem = {
+        message: `"${rule.name}" ${what}, since ${names} is undefined`,
+        source: this.#sourceOf(rule, references.at(-1)?.at(-1)),
+        notes: ["if it may be missing, give it a default with object.get, or test for it in the line before"],
+      };
+      this.#fail(round, problem, severityOf(rule.name) === "Fatal");
+    }
+  }
+
+  /** A skip is there to keep the other rules from what the cluster lacks, so then only its own reads count. */
+  #refuse(badReads: BadRead[], round: Round): void {
+    const counted = badReads.filter(({ rule }) => round.skip === undefined || severityOf(rule.name) === "Skip");
+    const distinct = [...new Map(counted.map((one) => [one.message, one])).values()];
+    // What the rules made of data that is not there would only distract.
+    if (distinct.length > 0) Object.assign(round, { problems: [], skip: undefined, isFatal: false });
+    for (const { rule, key, message, isFinal } of distinct) {
+      this.#fail(round, { message, source: this.#sourceOf(rule, key) }, true);
+      round.isHopeless ||= isFinal;
     }
   }
 
   #fail(round: Round, problem: Problem, isFatal: boolean): void {
     const { fatalNote } = this.#options;
-    round.problems.push(isFatal && fatalNote && !round.isFatal ? { ...problem, notes: [fatalNote] } : problem);
+    const isFirstFatal = isFatal && fatalNote && !round.isFatal;
+    round.problems.push(isFirstFatal ? { ...problem, notes: [...(problem.notes ?? []), fatalNote] } : problem);
     round.isFatal ||= isFatal;
   }
 
-  #sourceOf({ name }: Rule): Source {
-    return this.#options.source ?? sourceOfName(this.#tests.module, name);
+  #sourceOf({ name }: TestRule, key?: string): Source {
+    const { module } = this.#tests;
+    return this.#options.source ?? (key ? sourceOfKey(module, key, name) : sourceOfName(module, name));
   }
 }
 

@@ -9,6 +9,8 @@ export interface Module {
   isFolded?: boolean;
   /** Put before the message of a syntax error. */
   whenUnparsable?: string;
+  /** It judges the reply to a request, which it gets as `input`. */
+  hasInput?: boolean;
   /** The version of Rego's syntax that it was found to have. */
   syntax?: 0 | 1;
 }
@@ -18,7 +20,7 @@ export function sourceAt({ source, isFolded }: Module, row: number): Source {
 }
 
 /** The text with its comments and strings blanked, line for line. */
-function codeOf({ text }: Module): string {
+export function codeOf({ text }: Pick<Module, "text">): string {
   return text.replace(/#.*|"(?:[^"\\\n]|\\.)*"|`[^`]*`/g, (found) => found.replace(/.+/g, " "));
 }
 
@@ -42,6 +44,14 @@ export function sourceOfName(module: Module, name: string): Source {
     return lines.findIndex((line) => expression.test(line)) + 1;
   });
   return sourceAt(module, rows.find((row) => row > 0) ?? 1);
+}
+
+/** The first line of the rule that holds the key, as a name or a string, or else the first of the module that does. */
+export function sourceOfKey(module: Module, key: string, rule: string): Source {
+  const own = sourceOfName(module, rule);
+  const word = new RegExp(`^[^#]*(?<![\\w-])${key.replace(/\W/g, ".")}(?![\\w-])`);
+  const found = module.text.split("\n").flatMap((line, i) => (word.test(line) ? sourceAt(module, i + 1) : []));
+  return found.find(({ line = 0 }) => line >= (own.line ?? 0)) ?? found[0] ?? own;
 }
 
 /** Its first line of code. */

@@ -1,5 +1,5 @@
 // What compiled modules define and refer to, from opa's syntax trees, in which imports are already resolved.
-import { getKey, getList, getString, isMap, type Json } from "../../data/json.ts";
+import { getKey, getList, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
 
 /** A reference such as `data.resources[x].pods`. A part that only evaluation knows is missing. */
 export type Reference = (string | undefined)[];
@@ -12,6 +12,8 @@ export interface Rule {
   /** It builds an object key by key, as `error[key] := value` and `error.key := value` do. */
   isKeyed: boolean;
   references: Reference[];
+  /** Their syntax trees. */
+  definitions: Json[];
 }
 
 /** Those that `opa capabilities` marks as nondeterministic. */
@@ -27,16 +29,21 @@ export const volatileFunctions = new Set([
   "uuid.rfc4122",
 ]);
 
-function toReference(terms: Json[]): Reference {
+export function toReference(terms: Json[]): Reference {
   return terms.map((term, i) => (i === 0 || getKey(term, "type") === "string" ? getString(term, "value") : undefined));
 }
 
-function collectReferences(node: Json, into: Reference[]): Reference[] {
-  if (isMap(node) && node.type === "ref") into.push(toReference(getList(node, "value")));
-  if (typeof node === "object" && node !== null)
-    for (const inner of Object.values(node)) collectReferences(inner, into);
-  return into;
+/** Every map in a tree, outermost first. */
+export function* nodesIn(node: Json | undefined): Generator<JsonMap> {
+  if (isMap(node)) yield node;
+  if (typeof node === "object" && node !== null) for (const inner of Object.values(node)) yield* nodesIn(inner);
 }
+
+const valuesOfType = (tree: Json | undefined, type: string) =>
+  [...nodesIn(tree)].flatMap((node) => (node.type === type ? [node.value ?? null] : []));
+
+/** The name of the function that these terms call. */
+export const operatorOf = (terms: Json[]): string => toReference(getList(terms[0], "value")).join(".");
 
 /** One for each name, however many definitions it has. */
 export function rulesIn(tree: Json | undefined): Rule[] {
@@ -51,8 +58,10 @@ export function rulesIn(tree: Json | undefined): Rule[] {
       isFunction: getList(head, "args").length > 0,
       isKeyed: getList(head, "ref").length > 1 || (!!getKey(head, "key") && !!getKey(head, "value")),
       references: [],
+      definitions: [],
     };
-    collectReferences(definition, rule.references);
+    rule.definitions.push(definition);
+    for (const terms of valuesOfType(definition, "ref")) rule.references.push(toReference(getList(terms)));
     rules.set(name, rule);
   }
   return [...rules.values()];
@@ -63,27 +72,26 @@ export function mayReach(reference: Reference, path: readonly string[]): boolean
   return path.every((part, i) => (reference[i] ?? part) === part);
 }
 
-/** All that evaluating these rules may refer to, through any other rules. */
-export function referencesFrom(start: readonly Rule[], all: readonly Rule[]): Reference[] {
+/** These rules, and all that evaluating them may need. */
+export function rulesFrom(start: readonly Rule[], all: readonly Rule[]): Rule[] {
   const reached = new Set(start);
   for (const { references } of reached) {
     const intoData = references.filter(([root]) => root === "data");
     for (const rule of all) if (intoData.some((reference) => mayReach(reference, rule.path))) reached.add(rule);
   }
-  return [...reached].flatMap(({ references }) => references);
+  return [...reached];
 }
 
-/** The keys under `data.resources` of each reference that may read objects. */
-export function objectReads(references: readonly Reference[]): Reference[] {
-  return references
-    .filter((reference) => mayReach(reference, ["data", "resources"]))
-    .map((reference) => reference.slice(2))
-    .filter(([first, second]) => second !== ".versions" && !(first === "applied" && (second ?? "last") === "last"));
-}
+export const stringsIn = (rules: readonly Rule[]): Set<string> =>
+  new Set(rules.flatMap(({ definitions }) => valuesOfType(definitions, "string").map(String)));
 
-/** Every string in a tree. */
-export function stringsIn(node: Json | undefined, into = new Set<string>()): Set<string> {
-  if (isMap(node) && node.type === "string") into.add(String(node.value));
-  if (typeof node === "object" && node !== null) for (const inner of Object.values(node)) stringsIn(inner, into);
-  return into;
+export const callsAny = (rules: readonly Rule[], functions: ReadonlySet<string>): boolean =>
+  rules.some(({ references }) => references.some((reference) => functions.has(reference.join("."))));
+
+/** The paths that `with` gives another value. */
+export function replacedIn(rules: readonly Rule[]): string[][] {
+  return [...nodesIn(rules.flatMap(({ definitions }) => definitions))]
+    .flatMap((node) => getList(node, "with"))
+    .map((modifier) => toReference(getList(modifier, "target", "value")).map(String))
+    .filter((path) => path.length > 0);
 }

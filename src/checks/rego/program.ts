@@ -1,26 +1,20 @@
 // Modules compiled in a running opa, with the store that they read.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Source, UserError, type Warn } from "../../data/errors.ts";
+import { type Source, UserError } from "../../data/errors.ts";
 import { getKey, getList, getPath, getString, type Json } from "../../data/json.ts";
 import { Failure } from "../../data/problem.ts";
 import { privateDirectory } from "../../process/guardian.ts";
-import { advise } from "./advice.ts";
 import { builtins } from "./builtins.ts";
 import { Bundle, type CompileError } from "./bundle.ts";
+import { isHelper, mistakesIn } from "./mistakes.ts";
 import type { Module } from "./module.ts";
 import { Opa, OpaEnded } from "./opa.ts";
-import {
-  objectReads,
-  type Reference,
-  type Rule,
-  referencesFrom,
-  rulesIn,
-  stringsIn,
-  volatileFunctions,
-} from "./outline.ts";
-import { isTestName, severityOf } from "./results.ts";
+import { callsAny, type Rule, replacedIn, rulesFrom, rulesIn, stringsIn, volatileFunctions } from "./outline.ts";
+import { type Read, readsOf } from "./reads.ts";
+import { isTest, severityOf } from "./results.ts";
 import { Store } from "./store.ts";
+import { type UndefinedQuery, undefinedQueries } from "./undefined.ts";
 
 export interface Sources {
   /** The path of the opa program. */
@@ -30,17 +24,27 @@ export interface Sources {
   checks: readonly Module[];
 }
 
+export interface TestRule extends Rule {
+  /** Other test rules build on it. */
+  isHelper: boolean;
+  /** Those of every rule that it needs. */
+  strings: Set<string>;
+  /** The paths that it gives other values by `with`. */
+  replaced: string[][];
+  undefinedQueries: UndefinedQuery[];
+  /** `known` holds what is fixed before evaluation under `data` and `input`. */
+  reads(known?: Json): Read[];
+}
+
 /** What a module tests, and what its verdict depends on. */
 export interface Tests {
   module: Module;
   /** Skip rules first, then as written. */
-  rules: Rule[];
+  rules: TestRule[];
   isVolatile: boolean;
-  /** The keys under `data.resources` at which it may read objects, and those of them that it names itself. */
-  reads: Reference[];
-  ownReads: Reference[];
-  strings: Set<string>;
 }
+
+const senders = new Set(["http.send"]);
 
 export type Evaluation = { trace: string[] } & (
   | { value: Json | undefined }
@@ -51,7 +55,7 @@ export class Program {
   readonly store: Store;
   readonly #opa: Opa;
   readonly #bundle: Bundle;
-  readonly #trees = new Map<Module | undefined, { tree: Json | undefined; rules: Rule[] }>();
+  readonly #rules = new Map<Module | undefined, Rule[]>();
   readonly #tests = new Map<Module, Tests>();
   readonly stop: () => Promise<void>;
 
@@ -62,12 +66,8 @@ export class Program {
     this.stop = stop;
   }
 
-  /** Rejects with a Failure that has each compile error at its place in the user's files. */
-  static async start(
-    { opa: path, policies = [], checks }: Sources,
-    warn: Warn,
-    signal?: AbortSignal,
-  ): Promise<Program> {
+  /** Rejects with a Failure that has each mistake at its place in the user's files. */
+  static async start({ opa: path, policies = [], checks }: Sources, signal?: AbortSignal): Promise<Program> {
     const directory = privateDirectory("opa");
     const bundle = new Bundle(join(directory, "bundle"), [...builtins, ...policies, ...checks]);
     let opa: Opa | undefined;
@@ -79,7 +79,8 @@ export class Program {
       opa = await startInEitherSyntax(path, directory, bundle, signal);
       const program = new Program(opa, bundle, stop);
       await program.#readTrees(signal);
-      for (const module of checks) advise(module, program.#treeOf(module).rules, program.#allRules(), warn);
+      const mistakes = checks.flatMap((module) => mistakesIn(module, program.#rulesOf(module), program.#allRules()));
+      if (mistakes.length > 0) throw new Failure(...mistakes);
       return program;
     } catch (error) {
       await stop();
@@ -87,9 +88,9 @@ export class Program {
     }
   }
 
-  /** Only compiles and warns. */
-  static async vet(sources: Sources, warn: Warn, signal?: AbortSignal): Promise<void> {
-    await (await Program.start(sources, warn, signal)).stop();
+  /** Only looks for mistakes. */
+  static async vet(sources: Sources, signal?: AbortSignal): Promise<void> {
+    await (await Program.start(sources, signal)).stop();
   }
 
   testsOf(module: Module): Tests {
@@ -118,37 +119,47 @@ export class Program {
     };
   }
 
+  /** Whether the value is undefined where the rule's other conditions hold. The rule itself has been judged. */
+  async findsUndefined({ text }: UndefinedQuery, input: Json | undefined, signal?: AbortSignal): Promise<boolean> {
+    const { value } = await this.#opa.send("POST", "/v1/query", { query: text, ...(input && { input }) }, signal);
+    return Number(getPath(value, "result", 0, "found")) > 0;
+  }
+
   async #readTrees(signal?: AbortSignal): Promise<void> {
     const { value } = await this.#opa.send("GET", "/v1/policies", undefined, signal);
     for (const policy of getList(value, "result")) {
-      const tree = getKey(policy, "ast");
-      this.#trees.set(this.#bundle.moduleAt(getString(policy, "id")), { tree, rules: rulesIn(tree) });
+      this.#rules.set(this.#bundle.moduleAt(getString(policy, "id")), rulesIn(getKey(policy, "ast")));
     }
   }
 
-  #treeOf(module: Module) {
-    const found = this.#trees.get(module);
-    if (!found?.tree) throw new UserError("opa did not load this Rego", module.source);
+  #rulesOf(module: Module): Rule[] {
+    const found = this.#rules.get(module);
+    if (!found) throw new UserError("opa did not load this Rego", module.source);
     return found;
   }
 
   #allRules(): Rule[] {
-    return [...this.#trees.values()].flatMap(({ rules }) => rules);
+    return [...this.#rules.values()].flat();
   }
 
   #findTests(module: Module): Tests {
-    const { tree, rules: own } = this.#treeOf(module);
+    const all = this.#allRules();
+    const tests = this.#rulesOf(module).filter(isTest);
     const isSkip = ({ name }: Rule) => Number(severityOf(name) === "Skip");
-    const rules = own.filter(({ name, isFunction }) => isTestName(name) && !isFunction);
-    const references = referencesFrom(rules, this.#allRules());
-    return {
-      module,
-      rules: rules.sort((a, b) => isSkip(b) - isSkip(a)),
-      isVolatile: references.some((reference) => volatileFunctions.has(reference.join("."))),
-      reads: objectReads(references),
-      ownReads: objectReads(referencesFrom(rules, own)),
-      strings: stringsIn(getKey(tree, "rules")),
-    };
+    const rules = tests.map((rule): TestRule => {
+      const needs = rulesFrom([rule], all);
+      return {
+        ...rule,
+        isHelper: isHelper(rule, tests, all),
+        strings: stringsIn(needs),
+        replaced: replacedIn(needs),
+        // They would send its requests again.
+        undefinedQueries: isSkip(rule) || callsAny(needs, senders) ? [] : undefinedQueries(rule),
+        reads: (known) => readsOf(rule, all, known),
+      };
+    });
+    const isVolatile = callsAny(rulesFrom(tests, all), volatileFunctions);
+    return { module, rules: rules.sort((a, b) => isSkip(b) - isSkip(a)), isVolatile };
   }
 }
 

@@ -22,7 +22,13 @@ const prefixOf = (name: string) => testPrefixes.find((prefix) => name === prefix
 
 export const isTestName = (name: string): boolean => prefixOf(name) !== undefined;
 
+export const isTest = ({ name, isFunction }: Rule): boolean => isTestName(name) && !isFunction;
+
 export const severityOf = (name: string): Severity | undefined => severityByPrefix[prefixOf(name) ?? "check"];
+
+/** Whether it is `false`, or has that for a key, which gives no result. */
+export const holdsFalse = (value: Json | undefined): boolean =>
+  value === false || (isMap(value) && Object.values(value).includes(false));
 
 /** `value` is missing if the rule is undefined. */
 export function resultsOf({ name, isKeyed }: Pick<Rule, "name" | "isKeyed">, value: Json | undefined): Result[] {

@@ -1,14 +1,16 @@
-// Keeps `data.resources` in opa's store equal to what we know, by sending only what changed.
+// Keeps opa's store equal to what we know, by sending only what changed.
 import { UserError } from "../../data/errors.ts";
-import { getString, type Json, type JsonMap, setKey } from "../../data/json.ts";
+import { getString, type Json } from "../../data/json.ts";
 import { uidOf, versionOf } from "../../data/objects.ts";
 import type { Opa } from "./opa.ts";
 
-export type Entry = [path: string[], value: Json];
+/** Without a value, an object that is there even if no other entry lies in it. */
+export type Entry = [path: string[], value?: Json];
+
+type Tree = Map<string, Tree | Json>;
 
 // opa undoes the escapes of a URL as well as those of a JSON pointer.
-const pointerTo = (path: readonly string[]) =>
-  path.map((key) => `/${encodeURIComponent(key.replaceAll("~", "~0").replaceAll("/", "~1"))}`).join("");
+const escaped = (key: string) => encodeURIComponent(key.replaceAll("~", "~0").replaceAll("/", "~1"));
 
 function isSame(a: Json, b: Json): boolean {
   return a === b || (!!versionOf(a) && versionOf(a) === versionOf(b) && uidOf(a) === uidOf(b) && sameApi(a, b));
@@ -16,11 +18,40 @@ function isSame(a: Json, b: Json): boolean {
 
 const sameApi = (a: Json, b: Json) => getString(a, "apiVersion") === getString(b, "apiVersion");
 
+function toTree(entries: Iterable<Entry>): Tree {
+  const root: Tree = new Map();
+  for (const [path, value] of entries) {
+    let holder = root;
+    for (const key of value === undefined ? path : path.slice(0, -1)) {
+      const found = holder.get(key);
+      const inner: Tree = found instanceof Map ? found : new Map();
+      holder.set(key, inner);
+      holder = inner;
+    }
+    if (value !== undefined) holder.set(path.at(-1) ?? "", value);
+  }
+  return root;
+}
+
+const toJson = (node: Tree | Json): Json =>
+  node instanceof Map ? Object.fromEntries([...node].map(([key, inner]) => [key, toJson(inner)])) : node;
+
+function* changesBetween(old: Tree, wanted: Tree, pointer = ""): Generator<Json> {
+  for (const key of old.keys()) if (!wanted.has(key)) yield { op: "remove", path: `${pointer}/${escaped(key)}` };
+  for (const [key, node] of wanted) {
+    const before = old.get(key);
+    if (before !== undefined && !(before instanceof Map || node instanceof Map) && isSame(before, node)) continue;
+    const path = `${pointer}/${escaped(key)}`;
+    // What was empty travels whole, since opa's time grows with the square of a transaction's writes.
+    if (before instanceof Map && node instanceof Map && (before.size > 0 || node.size === 0)) {
+      yield* changesBetween(before, node, path);
+    } else yield { op: "add", path, value: toJson(node) };
+  }
+}
+
 export class Store {
   readonly #opa: Opa;
-  #sent = new Map<string, Json>();
-  /** The objects that hold entries. As in integration-tester, they stay when they become empty. */
-  #holders = new Set<string>();
+  #sent: Tree = new Map();
 
   constructor(opa: Opa) {
     this.#opa = opa;
@@ -28,38 +59,13 @@ export class Store {
 
   /** Makes these the store's only entries, in one transaction. Of two at one path, the later counts. */
   async hold(entries: Iterable<Entry>, signal?: AbortSignal): Promise<void> {
-    const [sent, holders] = [this.#sent, this.#holders];
-    const wanted = new Map<string, Entry>();
-    for (const entry of entries) wanted.set(pointerTo(entry[0]), entry);
-    const changes: Json[] = [...sent.keys()]
-      .filter((path) => !wanted.has(path))
-      .map((path) => ({ op: "remove", path }));
-    // A new holder travels whole, since opa's time grows with the square of a transaction's writes.
-    const unsent = new Map<string, JsonMap>();
-    const add = (path: string[], value: Json) => {
-      const outer = path.slice(0, -1);
-      const pointer = pointerTo(outer);
-      if (outer.length > 0 && !holders.has(pointer)) {
-        const holder = {};
-        holders.add(pointer);
-        unsent.set(pointer, holder);
-        add(outer, holder);
-      }
-      const holder = unsent.get(pointer);
-      if (holder) setKey(holder, path.at(-1) ?? "", value);
-      else changes.push({ op: "add", path: pointerTo(path), value });
-    };
-    for (const [pointer, [path, value]] of wanted) {
-      const old = sent.get(pointer);
-      if (old === undefined || !isSame(old, value)) add(path, value);
-    }
+    const wanted = toTree(entries);
+    const changes = [...changesBetween(this.#sent, wanted)];
     if (changes.length === 0) return;
     // If this fails we cannot tell what arrived, so the next call starts afresh.
     this.#sent = new Map();
-    this.#holders = new Set();
     const { status, value } = await this.#opa.send("PATCH", "/v1/data", changes, signal);
     if (status !== 204) throw new UserError(`opa refused the data: ${getString(value, "message") ?? status}`);
-    this.#sent = new Map([...wanted].map(([pointer, [, value]]) => [pointer, value]));
-    this.#holders = holders;
+    this.#sent = wanted;
   }
 }

@@ -27,7 +27,7 @@ export async function lintDocuments(files: string[], flags: DocumentFlags, repor
   };
   // Not a finding: without opa nothing is known of the documents.
   const opa = await findOpa({ offline: flags.offline });
-  const compile = (policies: Module[], checks: Module[]) => Program.vet({ opa, policies, checks }, warn);
+  const compile = (policies: Module[], checks: Module[]) => Program.vet({ opa, policies, checks });
   try {
     const fixtures = new Fixtures(flags.fixtures ?? [], warn);
     const policies = readPolicies(flags.policies ?? []);

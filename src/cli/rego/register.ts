@@ -55,7 +55,7 @@ function addRunFlags(command: Command): void {
   addDocumentFlags(command);
   command
     .option("--param <key=value>", "sets data.test.params.KEY; may be repeated", append)
-    .option("--watch <resources>", "more resources for data.resources, such as pods,secrets", appendList)
+    .option("--watch <resources>", "what a loop over all of data.resources sees, such as pods,secrets", appendList)
     .option("--check-timeout <duration>", "the limit on each check (default: 30s)", duration);
   addSwitch(command, "--preserve", "keep what the documents create");
   addSwitch(command, "--dry-run", "read and compile the documents, and apply nothing");

@@ -58,7 +58,7 @@ async function runAll(files: string[], flags: RunDocumentsFlags, given: Argument
   const suite = toSuite(files, await settingsFrom(flags, session), flags.parallel ?? 1);
   return withStartedCluster(choiceFrom(flags), flags, session, (local) =>
     withCluster(session, { flags: { ...flags, watch: false }, local }, (cluster): Promise<SuiteResult> => {
-      const isOwnCluster = local !== undefined && local.howToStop === undefined;
+      const isOwnCluster = local !== undefined && !local.isKept;
       const monitored = { session, cluster, flags, config: undefined, isOwnCluster, homeNamespace: "default" };
       return cluster.run(suite, {
         rerunCommand: (entry) => rerun(entry, given),
@@ -85,12 +85,12 @@ async function settingsFrom(flags: RunDocumentsFlags, session: Session): Promise
   for (const pair of param.filter(isSensitive)) session.secrets.add(pair.slice(pair.indexOf("=") + 1));
   for (const what of trace.filter((one) => one !== "rego")) warn(`--trace ${what} is ignored; it can only trace rego`);
   const params = parseParams(param);
-  if ("run-id" in params) warn("--param run-id is ignored, since each document gets its own");
+  if ("run-id" in params) throw new UserError("each document gets its own run-id; give the --param another key");
   const fixtures = new Fixtures(flags.fixtures ?? [], warn);
   const policies = readPolicies(flags.policies ?? []);
   const opa = await findOpa({ offline, signal, onProgress: session.tell });
   // By themselves first, so that a mistake in one is told once, and before any cluster is started.
-  if (policies.length > 0) await Program.vet({ opa, policies, checks: [] }, warn, signal);
+  if (policies.length > 0) await Program.vet({ opa, policies, checks: [] }, signal);
   return { opa, fixtures, policies, params, watch, checkTimeoutMs, preserve, dryRun, trace: trace.includes("rego") };
 }
 

@@ -1,6 +1,7 @@
 // A test document as a list of things to do. All of it is read before any is done.
 import { randomBytes, randomUUID } from "node:crypto";
-import { type Module, packageOf, startOf } from "../../checks/rego/module.ts";
+import { isDeepStrictEqual } from "node:util";
+import { codeOf, type Module, packageOf, startOf } from "../../checks/rego/module.ts";
 import { type Source, UserError, type Warn } from "../../data/errors.ts";
 import { getKey, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
@@ -8,7 +9,7 @@ import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import type { Fixtures } from "./fixtures.ts";
 import { type Fragment, readFragments, readObject, sourceOf, toModule, type WrittenObject } from "./fragments.ts";
-import { mark } from "./marks.ts";
+import { checkIdentity, checkSpecialKeys, operations } from "./keys.ts";
 
 export interface ObjectPart {
   type: "update" | "delete";
@@ -34,18 +35,13 @@ export interface Document {
   parts: Part[];
 }
 
-const operations = ["update", "delete", "fixture"];
-const specialKeys = ["$apply", "$check"];
-
 export const checksOf = (parts: readonly Part[]): Module[] => parts.flatMap(({ check }) => check ?? []);
 
 /** Throws a Failure with the mistake of each fragment. */
 export function readDocument(file: string, fixtures: Fixtures, warn: Warn): Document {
   const { parts, problems } = readParts(file, fixtures, warn);
   if (problems.length > 0) throw new Failure(...problems);
-  const runId = randomUUID();
-  for (const part of parts) if (part.type !== "rego") mark(part.object, runId);
-  return { file, runId, parts };
+  return { file, runId: randomUUID(), parts };
 }
 
 /** The fragments that are sound, and what is wrong with the others. */
@@ -73,7 +69,9 @@ export function readParts(file: string, fixtures: Fixtures, warn: Warn): { parts
   return { parts, problems };
 }
 
-function toRegoPart(fragment: Fragment): RegoPart {
+/** Gives nothing for imports alone. */
+function toRegoPart(fragment: Fragment): RegoPart | undefined {
+  if (/^(\s*import [\w. ]+\n)+$/.test(`${codeOf(fragment).trim()}\n`)) return undefined;
   return { type: "rego", check: toModule(fragment), source: sourceOf(fragment), lines: fragment.lines };
 }
 
@@ -81,15 +79,10 @@ function toObjectPart(fragment: Fragment, fixtures: Fixtures, warn: Warn): Objec
   const written = readObject(fragment, warn);
   if (!written) return undefined;
   const { value, at } = written;
-  for (const key of Object.keys(value).filter((one) => !specialKeys.includes(one))) {
-    if (key.startsWith("$")) warn(`"${key}" is ignored${didYouMean(key, specialKeys)}`, at(key));
-  }
-  for (const key of ["name", "namespace"]) {
-    if (typeof (getPath(value, "metadata", key) ?? "") === "string") continue;
-    throw new UserError(`metadata.${key} must be text; put it in quotes`, at("metadata", key));
-  }
+  checkSpecialKeys(written, warn);
   const operation = operationOf(written);
-  const full = operation === "fixture" ? fixtureFor(written, fixtures, warn) : value;
+  checkIdentity(written, operation === "delete");
+  const full = operation === "fixture" ? fixtureFor(written, fixtures) : value;
   const object = Object.fromEntries(Object.entries(full).filter(([key]) => !key.startsWith("$")));
   const prefix = getString(object, "metadata", "generateName");
   // Named here, so that a request that has to be sent again cannot make a second one.
@@ -108,29 +101,37 @@ function operationOf({ value, at }: WrittenObject): string {
   throw new UserError(`$apply must be update, delete, fixture or {fixture: {as: NAME}}${hint}`, at("$apply"));
 }
 
-function fixtureFor(stub: WrittenObject, fixtures: Fixtures, warn: Warn): JsonMap {
+function fixtureFor(stub: WrittenObject, fixtures: Fixtures): JsonMap {
   const { value, at } = stub;
-  const warnOfOthers = (path: string[], known: string[], why = "") => {
+  const othersAt = (path: string[], known: string[]) => {
     const map = getPath(value, ...path);
-    for (const key of isMap(map) ? Object.keys(map) : []) {
-      if (known.includes(key) || key.startsWith("$")) continue;
-      warn(`"${key}" is ignored${why || didYouMean(key, known)}`, at(...path, key));
-    }
+    return Object.keys(isMap(map) ? map : {}).flatMap((key) => (known.includes(key) ? [] : [[...path, key]]));
   };
-  warnOfOthers(["$apply"], ["fixture"]);
-  warnOfOthers(["$apply", "fixture"], ["as"]);
-  const replaced = ", since the fixture replaces the whole object; patch it in the next fragment";
-  warnOfOthers([], ["apiVersion", "kind", "metadata"], replaced);
-  warnOfOthers(["metadata"], ["name", "namespace"], replaced);
   const options = getPath(value, "$apply", "fixture") ?? {};
-  const as = getKey(options, "as") ?? undefined;
-  if (!isMap(options) || (as !== undefined && typeof as !== "string")) {
+  const as = getKey(options, "as");
+  const [unknown] = [...othersAt(["$apply"], ["fixture"]), ...othersAt(["$apply", "fixture"], ["as"])];
+  if (unknown) {
+    throw new UserError(
+      `$apply has no "${unknown.at(-1)}"; it is update, delete, fixture or {fixture: {as: NAME}}`,
+      at(...unknown),
+    );
+  }
+  if (!isMap(options) || (as !== undefined && (typeof as !== "string" || as === ""))) {
     throw new UserError(
       "to rename a fixture, write $apply: {fixture: {as: NAME}}, with the name as text",
       at("$apply"),
     );
   }
-  return fixtures.use(stub, as);
+  const fixture = fixtures.use(stub, as);
+  const [lost] = [
+    ...othersAt([], ["apiVersion", "kind", "metadata"]),
+    ...othersAt(["metadata"], ["name", "namespace"]),
+  ].filter(
+    (path) => !path[0]?.startsWith("$") && !isDeepStrictEqual(getPath(value, ...path), getPath(fixture, ...path)),
+  );
+  if (!lost) return fixture;
+  const message = `the fixture replaces the whole object, and so "${lost.at(-1)}"; move it to a fragment of its own, as a patch`;
+  throw new UserError(message, at(...lost));
 }
 
 function checkOf({ value, at }: WrittenObject, fragment: Fragment): Module | undefined {
@@ -139,5 +140,5 @@ function checkOf({ value, at }: WrittenObject, fragment: Fragment): Module | und
   const text = value.$check;
   if (typeof text !== "string") throw new UserError("$check must be Rego, as text; start it with |", { file, line });
   const isLiteral = /\$check["']?\s*:\s*\|/.test(fragment.text.split("\n")[line - fragment.firstLine] ?? "");
-  return { text, source: { file, line: isLiteral ? line + 1 : line }, isFolded: !isLiteral };
+  return { text, source: { file, line: isLiteral ? line + 1 : line }, isFolded: !isLiteral, hasInput: true };
 }

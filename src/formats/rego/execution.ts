@@ -1,20 +1,21 @@
 // What one run of a document knows as it goes: its opa, what it watches, and what it last applied.
 import { defaultChecks } from "../../checks/rego/builtins.ts";
 import { RegoCheck } from "../../checks/rego/check.ts";
-import { type Module, sourceOfName } from "../../checks/rego/module.ts";
+import type { Module } from "../../checks/rego/module.ts";
 import { Program, type Tests } from "../../checks/rego/program.ts";
-import type { Entry } from "../../checks/rego/store.ts";
-import type { Source } from "../../data/errors.ts";
-import type { Json, JsonMap } from "../../data/json.ts";
-import { groupOf, isCrd, queryFor, uidOf } from "../../data/objects.ts";
+import { formatKeys } from "../../checks/rego/reads.ts";
+import { type Source, UserError } from "../../data/errors.ts";
+import { getString, type JsonMap } from "../../data/json.ts";
+import { groupOf, isCrd, kindOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import type { Operation, Reply } from "../../plan/plan.ts";
 import type { Runtime } from "../../plan/runtime.ts";
+import { isSkip } from "./bad-reads.ts";
+import { Catalog } from "./catalog.ts";
 import { checksOf, type Document, type ObjectPart } from "./document.ts";
 import type { Fixtures } from "./fixtures.ts";
 import { runIdOf } from "./marks.ts";
-import { paramsEntry } from "./params.ts";
-import { Resources, requireUnserved } from "./resources.ts";
+import { Resources } from "./resources.ts";
 
 export interface Settings {
   /** The path of the opa program. */
@@ -37,39 +38,30 @@ export const namespaceOf = (object: JsonMap): string => queryFor(object).namespa
 export class Execution {
   readonly document: Document;
   readonly settings: Settings;
-  readonly #resources: Resources;
-  readonly #params: Entry;
+  readonly #catalog: Catalog;
   /** The server's replies, by uid. */
   readonly #applied = new Map<string | undefined, JsonMap>();
-  #last: Entry | undefined;
+  #last: JsonMap | undefined;
   #started: Program | undefined;
-  #kindsMayHaveChanged = false;
 
   constructor(document: Document, settings: Settings) {
     this.document = document;
     this.settings = settings;
-    const namespaces = document.parts.flatMap((part) => (part.type === "rego" ? [] : namespaceOf(part.object)));
-    this.#resources = new Resources([...new Set(namespaces)]);
-    this.#params = paramsEntry({ ...settings.params, "run-id": document.runId });
+    const objects = document.parts.flatMap((part) => (part.type === "rego" ? [] : [part.object]));
+    const namespaces = objects.map((object) => (kindOf(object) === "Namespace" ? nameOf(object) : namespaceOf(object)));
+    this.#catalog = new Catalog(namespaces, settings.watch);
   }
 
   async start(runtime: Runtime): Promise<void> {
     const { opa, policies, watch } = this.settings;
     runtime.log(`test run ID is ${this.document.runId}`);
-    const starting = Program.start(
-      { opa, policies, checks: checksOf(this.document.parts) },
-      runtime.warn,
-      runtime.signal,
-    );
+    const starting = Program.start({ opa, policies, checks: checksOf(this.document.parts) }, runtime.signal);
     runtime.atEnd(async () => (await starting).stop());
-    [this.#started] = await Promise.all([starting, this.#discover(runtime)]);
-    const { plurals } = this.#resources;
+    [this.#started] = await Promise.all([starting, this.#catalog.discover(runtime)]);
+    const { plurals } = this.#catalog;
     const installsKinds = this.document.parts.some((part) => part.type === "update" && changesKinds(part.object));
     for (const plural of installsKinds ? [] : watch.filter((one) => !plurals.has(one))) {
-      requireUnserved(plural, runtime);
-      runtime.warn(
-        `--watch ${plural} is ignored, since the cluster has no such resource${didYouMean(plural, plurals)}`,
-      );
+      runtime.warn(`--watch ${plural}: the cluster has no such resource${didYouMean(plural, plurals)}`);
     }
   }
 
@@ -77,12 +69,11 @@ export class Execution {
   async afterReply(part: ObjectPart, sent: JsonMap, reply: Reply, runtime: Runtime): Promise<Operation[]> {
     const { apiVersion, kind, name = "" } = queryFor(sent);
     const served = await runtime.served({ apiVersion, kind });
-    if (served) await this.#resources.watch(served, runtime);
-    this.#kindsMayHaveChanged ||= changesKinds(sent);
+    if (served) this.#catalog.noteWritten(served);
     const namespace = served?.namespaced === false ? "" : namespaceOf(sent);
     const latest =
       reply.object ?? (namespace ? { ...sent, metadata: { ...(sent.metadata as JsonMap), namespace } } : sent);
-    this.#last = [["resources", "applied", "last"], latest];
+    this.#last = latest;
     if (part.type === "delete") this.#applied.delete(uidOf(latest));
     else if (reply.object) this.#applied.set(uidOf(latest), latest);
     const input = {
@@ -94,24 +85,21 @@ export class Execution {
         meta: { group: groupOf(apiVersion), version: apiVersion.split("/").at(-1) ?? "", kind },
       },
     };
-    if (part.check) return this.check(part.check, runtime, input);
+    const isGone = part.type === "delete" && getString(input.error, "reason") === "NotFound";
+    const isUnjudged = part.check && reply.error && !isGone && overlooksRefusal(this.#program.testsOf(part.check));
+    if (part.check && !isUnjudged) return this.check(part.check, runtime, input);
+    if (isUnjudged) runtime.log("the $check does not read input.error, so it does not expect a refusal");
     return this.check(defaultChecks[part.type], runtime, input, part.source);
   }
 
   /** The operations that wait for a module's rules, and then end the document if the rules say so. */
-  async check(module: Module, runtime: Runtime, input?: Json, source?: Source): Promise<Operation[]> {
-    const program = this.#started;
-    if (!program) throw new Error("the document has not been compiled");
-    const tests = program.testsOf(module);
-    if (tests.rules.length === 0) return [];
-    // A default check looks at no kinds, and a row of CRDs is not worth a discovery each.
-    if (this.#kindsMayHaveChanged && !source) await this.#discover(runtime);
-    this.#warnOfUnwatched(tests, runtime);
-    const { queries, entries } = this.#resources.select(tests.reads);
-    const check = new RegoCheck(program, tests, {
-      queries,
-      data: (views) => [this.#params, ...entries(views), ...(this.#last ? [this.#last] : [])],
-      suspects: () => (source ? [] : this.#ownObjects()),
+  async check(module: Module, runtime: Runtime, input?: JsonMap, source?: Source): Promise<Operation[]> {
+    const tests = this.#program.testsOf(module);
+    const params = { ...this.settings.params, "run-id": this.document.runId };
+    const data = await Resources.of(tests, this.#catalog, { params, last: this.#last, input }, runtime);
+    const check = new RegoCheck(this.#program, tests, {
+      data,
+      suspects: () => (source ? [] : this.#ownObjects(data.objects)),
       input,
       source,
       fatalNote,
@@ -119,7 +107,8 @@ export class Execution {
     });
     const common = { source: check.probe.source, timeoutMs: this.settings.checkTimeoutMs };
     const conclude = async (): Promise<Operation[]> => {
-      const { skip, isFatal } = check.last;
+      const { skip, isFatal, problems } = check.last;
+      if (skip === undefined && problems.length === 0) this.#requireTest(module);
       return skip !== undefined || isFatal ? [{ ...common, type: "end-case", skip, onFailure: "stop" }] : [];
     };
     return [
@@ -128,32 +117,33 @@ export class Execution {
     ];
   }
 
-  async #discover(runtime: Runtime): Promise<void> {
-    this.#kindsMayHaveChanged = false;
-    await this.#resources.discover(runtime);
-    await Promise.all(this.settings.watch.map((plural) => this.#resources.watchPlural(plural, runtime)));
+  get #program(): Program {
+    if (!this.#started) throw new Error("the document has not been compiled");
+    return this.#started;
+  }
+
+  /** A document may do no more than skip. If it did not, it would pass. */
+  #requireTest(justPassed: Module): void {
+    const { parts } = this.document;
+    if (parts.at(-1)?.check !== justPassed) return;
+    if (!parts.every((part) => part.type === "rego" && this.#program.testsOf(part.check).rules.every(isSkip))) return;
+    throw new UserError(
+      "the document has only skip rules, so it tests nothing; add an error rule",
+      parts.at(-1)?.source,
+    );
   }
 
   /** In their newest known versions. */
-  #ownObjects(): JsonMap[] {
-    const seen = this.#resources.objects.filter((object) => runIdOf(object) === this.document.runId);
+  #ownObjects(watched: JsonMap[]): JsonMap[] {
+    const seen = watched.filter((one) => runIdOf(one) === this.document.runId || this.#applied.has(uidOf(one)));
     return [...new Map([...this.#applied, ...seen.map((object) => [uidOf(object), object] as const)]).values()];
   }
+}
 
-  #warnOfUnwatched({ module, ownReads }: Tests, runtime: Runtime): void {
-    const { plurals } = this.#resources;
-    const named = ownReads.flatMap((keys) => keys.slice(0, 2).find((key) => key && plurals.has(key)) ?? []);
-    for (const plural of new Set(named.filter((one) => !this.#resources.isWatched(one)))) {
-      const message = `${plural} are not watched, so this Rego sees none; pass --watch ${plural}`;
-      runtime.warn(message, sourceOfName(module, plural));
-    }
-    for (const key of new Set(
-      ownReads.flatMap(([first, second = ""]) => (first && !plurals.has(second) ? first : [])),
-    )) {
-      const hint = plurals.has(key) || this.#resources.hasNamespace(key) ? "" : didYouMean(key, plurals);
-      if (hint) runtime.warn(`the cluster has no resource "${key}"${hint}`, sourceOfName(module, key));
-    }
-  }
+/** After a refusal `latest` is what the document wrote, of which any check holds. One that reads nothing accepts all. */
+function overlooksRefusal({ rules, isVolatile }: Tests): boolean {
+  const paths = rules.flatMap((rule) => rule.reads()).map(({ keys }) => formatKeys(keys.slice(0, 2)));
+  return (isVolatile || paths.length > 0) && !paths.some((path) => ["input", "input[_]", "input.error"].includes(path));
 }
 
 function changesKinds(object: JsonMap): boolean {

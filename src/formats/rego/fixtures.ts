@@ -1,32 +1,57 @@
 // Objects that documents apply by name, if they like under another.
+import { isDeepStrictEqual } from "node:util";
 import { formatSource, UserError, type Warn } from "../../data/errors.ts";
 import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import { filesAt } from "./files.ts";
-import { type Fragment, readFragments, readObject, sourceOf, type WrittenObject } from "./fragments.ts";
+import { type Fragment, holdsTestRule, readFragments, readObject, sourceOf, type WrittenObject } from "./fragments.ts";
+import { specialKeys } from "./keys.ts";
 
 const keyOf = ({ apiVersion, kind, namespace, name }: Query) => JSON.stringify([apiVersion, kind, namespace, name]);
 
 // What there was to say was said when the file was loaded.
 const unheard: Warn = () => {};
 
-export class Fixtures {
-  readonly #all = new Map<string, { query: Query; fragment: Fragment }>();
+interface Fixture {
+  query: Query;
+  fragment: Fragment;
+  /** As the user gave it. */
+  path: string;
+  /** It matters only to a document that uses the fixture. */
+  mistake?: UserError;
+}
 
+export class Fixtures {
+  readonly #all = new Map<string, Fixture>();
+
+  /** A later path overrides an earlier one. Within one, only the order of the files' names would decide. */
   constructor(paths: readonly string[], warn: Warn) {
-    for (const fragment of filesAt(paths, "fixtures").flatMap(readFragments)) {
-      if (fragment.isRego) {
-        warn("this is not a Kubernetes object, so it is no fixture", sourceOf(fragment));
-        continue;
-      }
-      const written = readObject(fragment, warn);
-      if (!written) continue;
-      const query = queryFor(written.value);
-      const earlier = this.#all.get(keyOf(query))?.fragment;
-      if (earlier) warn(`this fixture replaces the one at ${formatSource(sourceOf(earlier))}`, written.at());
-      this.#all.set(keyOf(query), { query, fragment });
+    for (const path of paths) {
+      for (const fragment of filesAt([path], "fixtures").flatMap(readFragments)) this.#add(fragment, path, warn);
     }
+  }
+
+  #add(fragment: Fragment, path: string, warn: Warn): void {
+    if (fragment.isRego && holdsTestRule(fragment.text)) {
+      throw new UserError("Rego among the fixtures is never run; move it to a document", sourceOf(fragment));
+    }
+    if (fragment.isRego) warn("this is not a Kubernetes object, so it is no fixture", sourceOf(fragment));
+    const written = !fragment.isRego && readObject(fragment, warn);
+    if (!written) return;
+    const { value, at } = written;
+    const query = queryFor(value);
+    const earlier = this.#all.get(keyOf(query));
+    let mistake = earlier?.path === path ? earlier.mistake : undefined;
+    if (earlier?.path === path && !isDeepStrictEqual(read(earlier.fragment), value)) {
+      mistake = new UserError(
+        `this fixture is also at ${formatSource(sourceOf(earlier.fragment))}; delete or rename one`,
+        at(),
+      );
+    }
+    const special = specialKeys.find((key) => key in value);
+    if (special) mistake = new UserError(`${special} does nothing in a fixture; move it to the document`, at(special));
+    this.#all.set(keyOf(query), { query, fragment, path, mistake });
   }
 
   /** A copy of the fixture that the stub names. `as` is `name` or `namespace/name`. */
@@ -34,6 +59,7 @@ export class Fixtures {
     const query = queryFor(stub.value);
     const found = this.#all.get(keyOf(query));
     if (!found) throw new UserError(`there is no fixture ${formatQuery(query)}${this.#hintFor(query)}`, stub.at());
+    if (found.mistake) throw found.mistake;
     if (!as) return read(found.fragment);
     const [, namespace, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(as) ?? [];
     if (!name) throw new UserError('"as" must be a name, or namespace/name', stub.at("$apply", "fixture", "as"));

@@ -1,5 +1,5 @@
 // A file cut at its `---` lines, into Kubernetes objects and Rego.
-import type { Module } from "../../checks/rego/module.ts";
+import { codeOf, type Module } from "../../checks/rego/module.ts";
 import { type Source, UserError, type Warn } from "../../data/errors.ts";
 import { getString, isMap, type JsonMap, type JsonPath } from "../../data/json.ts";
 import { didYouMean } from "../../data/spelling.ts";
@@ -24,11 +24,15 @@ export interface WrittenObject {
 
 const mostFragments = 5000;
 
-const isSeparator = (line: string) => /^---(\s*|\s+#.*)$/.test(line);
+const isSeparator = (line: string) => /^---\s*(#.*)?$/.test(line);
 const isContent = (line: string) => /^\s*[^\s#]/.test(line);
 
 // Rego starts with a name that no colon follows, unless as `:=`. So a mistake is told in the language that was meant.
 const startsLikeRego = (line: string) => /^\s*[A-Za-z_]/.test(line) && !/^\s*[\w./-]+\s*:(?!=)/.test(line);
+
+const testRule = /^\s*(skip|error|fatal|check)\w*\s*(\[|\{|:?=|if\b|contains\b)/m;
+
+export const holdsTestRule = (text: string): boolean => testRule.test(text);
 
 export function readFragments(file: string): Fragment[] {
   return splitFragments(readText(file), file);
@@ -63,7 +67,16 @@ export function splitFragments(text: string, file: string): Fragment[] {
 
 export const sourceOf = ({ file, lines: [line] }: Fragment): Source => ({ file, line });
 
-export function toModule({ text, file, firstLine }: Fragment): Module {
+function lacksSeparator({ file, firstLine }: Fragment, index: number, what: string): UserError {
+  return new UserError(`${what} starts here; put "---" above this line`, { file, line: firstLine + index });
+}
+
+export function toModule(fragment: Fragment): Module {
+  const { text, file, firstLine } = fragment;
+  const object = codeOf(fragment)
+    .split("\n")
+    .findIndex((line) => /^(apiVersion|kind):\s/.test(line));
+  if (object !== -1 && holdsTestRule(text)) throw lacksSeparator(fragment, object, "an object");
   return {
     text,
     source: { file, line: firstLine },
@@ -71,15 +84,36 @@ export function toModule({ text, file, firstLine }: Fragment): Module {
   };
 }
 
+/** YAML would take a second object's keys in place of the first's, and may take Rego for a key or for nothing. */
+function requireOneObject(fragment: Fragment): void {
+  const seen = new Set<string>();
+  let hasEnded = false;
+  for (const [i, line] of fragment.text.split("\n").entries()) {
+    const key = /^(apiVersion|kind|metadata|\$apply|\$check)\s*:/.exec(line)?.[1] ?? "";
+    if (key.startsWith("$") && seen.has(key)) {
+      throw new UserError(`an object has one ${key}; join the two`, {
+        file: fragment.file,
+        line: fragment.firstLine + i,
+      });
+    }
+    if (seen.has(key) || (hasEnded && isContent(line))) throw lacksSeparator(fragment, i, "another fragment");
+    if (/^\S/.test(line) && (holdsTestRule(line) || /^import\s+\w/.test(line)))
+      throw lacksSeparator(fragment, i, "Rego");
+    if (key) seen.add(key);
+    hasEnded ||= /^\.\.\.(\s|$)/.test(line);
+  }
+}
+
 /** Gives nothing for an empty map. */
 export function readObject(
   fragment: Fragment,
-  _warn: Warn,
+  warn: Warn,
   replaceAnchored?: ReplaceAnchored,
 ): WrittenObject | undefined {
   const { text, file, firstLine } = fragment;
   const sourceLine = (line: number) => firstLine + line - 1;
-  const [document] = parseYaml(text, file, { sourceLine, replaceAnchored });
+  requireOneObject(fragment);
+  const [document] = parseYaml(text, file, { sourceLine, warn, replaceAnchored });
   const { value = {} } = document ?? {};
   if (!isMap(value)) throw new UserError("this fragment is neither a Kubernetes object nor Rego", sourceOf(fragment));
   if (!document || Object.keys(value).length === 0) return undefined;

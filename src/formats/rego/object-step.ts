@@ -1,6 +1,6 @@
 // An object of a document as operations: find it if it has no name, make its namespace, send it, judge the reply.
 import { allGone } from "../../checks/gone.ts";
-import type { JsonMap } from "../../data/json.ts";
+import { getString, type JsonMap } from "../../data/json.ts";
 import {
   everyNamespace,
   formatQuery,
@@ -15,7 +15,7 @@ import type { Apply, Judge, Operation, Reply } from "../../plan/plan.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import type { ObjectPart } from "./document.ts";
 import { type Execution, namespaceOf } from "./execution.ts";
-import { runIdOf } from "./marks.ts";
+import { marked, runIdOf } from "./marks.ts";
 
 // A short --check-timeout is for checks, and must not keep the requests from being sent.
 const requestMs = 30_000;
@@ -43,27 +43,35 @@ export class ObjectStep {
     const part = this.#part;
     const { source } = part;
     let reply: Reply = {};
+    let sent = object;
     const judge: Judge = async (given) => {
       reply = given;
       return [];
     };
-    const check = this.#later((runtime) => this.#execution.afterReply(part, object, reply, runtime));
+    const check = this.#later((runtime) => this.#execution.afterReply(part, sent, reply, runtime));
     if (part.type === "delete") {
       // As in integration-tester, a Service does not wait for its endpoints.
       const propagation = kindOf(object) === "Service" ? "Background" : "Foreground";
       const target = { query: queryFor(object), source, gracePeriodSeconds: 0, wait: false, judge };
       return [{ ...this.#common, type: "delete", targets: [{ ...target, propagation }] }, check];
     }
-    const apply: Apply = { ...this.#common, type: "apply", object, method: "strategic", judge };
+    const write = (body: JsonMap, method: Apply["method"]): Apply => {
+      sent = body;
+      return { ...this.#common, type: "apply", object: body, method, judge };
+    };
     const prepare = this.#later(async (runtime) => {
+      const existing = await this.#look(queryFor(object), runtime);
       // The server validates a creation before it says that the object exists, and so would refuse a patch that omits
       // what the kind requires. A $check may be waiting for just that refusal.
-      const existing = part.check ? [] : await this.#look(queryFor(object), runtime);
-      if (!existing?.some((one) => !isTerminating(one))) return this.#makeNamespace(object, runtime);
-      apply.method = "strategic-patch";
-      return [];
+      if (existing?.some((one) => !isTerminating(one)))
+        return [write(object, part.check ? "strategic" : "strategic-patch")];
+      // Only a creation carries the marks, also if somebody else makes the object after we looked.
+      const create = write(marked(object, this.#execution.document.runId), "create");
+      const wasTaken = () => getString(reply.error?.status, "reason") === "AlreadyExists";
+      const patch = this.#later(async () => (wasTaken() ? [write(object, "strategic")] : []));
+      return [...(await this.#makeNamespace(object, runtime)), create, patch];
     });
-    return [prepare, apply, check];
+    return [prepare, check];
   }
 
   /** Gives nothing if we cannot look. The write that follows will tell what is wrong, if anything is. */

@@ -1,5 +1,4 @@
 // `data.test.params`.
-import type { Entry } from "../../checks/rego/store.ts";
 import { UserError } from "../../data/errors.ts";
 import { getKey, isMap, type JsonMap, setKey } from "../../data/json.ts";
 
@@ -26,5 +25,3 @@ export function parseParams(pairs: readonly string[]): JsonMap {
   }
   return params;
 }
-
-export const paramsEntry = (params: JsonMap): Entry => [["test", "params"], params];

@@ -1,137 +1,216 @@
-// `data.resources`: which kinds are watched, and where their objects go.
-import type { Reference } from "../../checks/rego/outline.ts";
+// The data of one check: the objects that its rules may read, each at its path under `data.resources`.
+import type { BadRead, Contents, Data } from "../../checks/rego/check.ts";
+import type { TestRule, Tests } from "../../checks/rego/program.ts";
+import { computed, each } from "../../checks/rego/reads.ts";
 import type { Entry } from "../../checks/rego/store.ts";
-import { type Source, UserError } from "../../data/errors.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
-import { everyNamespace, groupOf, nameOf, type Query } from "../../data/objects.ts";
-import { listSome } from "../../data/words.ts";
+import { everyNamespace, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { View } from "../../plan/checks.ts";
 import type { Runtime, ServedKind } from "../../plan/runtime.ts";
+import { badApplied, badParams, badPlaces, isSkip, type RuleRead } from "./bad-reads.ts";
+import type { Catalog } from "./catalog.ts";
+import { type FieldRead, unknownFields } from "./fields.ts";
+import { isAboutServing, isApplied, isText, type Place, placeOf, readsResources, versionsKey } from "./places.ts";
+
+export interface Given {
+  params: JsonMap;
+  /** The namespace of a kuttl case. */
+  home?: string;
+  /** What a document last applied. */
+  last?: JsonMap;
+  input?: JsonMap;
+}
 
 interface Watch {
   plural: string;
   query: Query;
-  /** As last seen. */
   objects: readonly JsonMap[];
 }
 
-export interface Selection {
-  queries: Query[];
-  /** Takes in the answers to the queries, and gives all of `data.resources`. */
-  entries(views: View[]): Entry[];
-}
+const idOf = ({ apiVersion, kind, namespace }: Query) => `${apiVersion} ${kind} ${namespace}`;
 
-export class Resources {
-  /** Where to look if the user may not list a kind in all namespaces. */
-  readonly #namespaces: readonly string[];
-  readonly #namesDefault: boolean;
-  readonly #watches = new Map<string, Watch[]>();
-  #served: ServedKind[] = [];
-  #versions: Entry[] = [];
+export class Resources implements Data {
+  queries: Query[] = [];
+  /** A resource that it names is not served, and no watch would tell if that changed. */
+  isVolatile = false;
+  readonly #reads: RuleRead[];
+  readonly #catalog: Catalog;
+  readonly #given: Given;
+  #places: Place[] = [];
+  #watches: Watch[] = [];
+  #badReads: BadRead[] = [];
 
-  /** With `namesDefault`, the objects in `default` are also where those of any other namespace would be. */
-  constructor(namespaces: readonly string[], namesDefault = false) {
-    this.#namespaces = namespaces;
-    this.#namesDefault = namesDefault;
+  private constructor({ rules }: Tests, catalog: Catalog, given: Given) {
+    const known = { data: { test: { params: given.params } }, input: given.input ?? null };
+    this.#reads = rules.flatMap((rule) => rule.reads(known).map((read) => ({ rule, read })));
+    this.#catalog = catalog;
+    this.#given = given;
   }
 
-  get plurals(): Set<string> {
-    return new Set(this.#served.map(({ plural }) => plural));
+  static async of(tests: Tests, catalog: Catalog, given: Given, runtime: Runtime): Promise<Resources> {
+    const resources = new Resources(tests, catalog, given);
+    await resources.#resolve(runtime);
+    resources.queries = resources.#watches.map(({ query }) => query);
+    const { plurals } = catalog;
+    resources.isVolatile = resources.#places.some(
+      ({ rule, plural }) => !isSkip(rule) && isText(plural) && !plurals.has(plural),
+    );
+    return resources;
   }
 
+  /** As last seen. */
   get objects(): JsonMap[] {
-    return [...this.#watches.values()].flat().flatMap(({ objects }) => objects);
+    return this.#watches.flatMap(({ objects }) => objects);
   }
 
-  isWatched(plural: string): boolean {
-    return [...this.#watches.values()].some(([watch]) => watch?.plural === plural);
+  get isAbsence(): boolean {
+    return this.#places.some((place) => !isSkip(place.rule) && !isAboutServing(place) && place.read.isPositive);
   }
 
-  hasNamespace(name: string): boolean {
-    return this.#namespaces.includes(name);
-  }
-
-  isNamespaced(plural: string): boolean {
-    return this.#served.some((kind) => kind.plural === plural && kind.namespaced);
-  }
-
-  async discover(runtime: Runtime): Promise<void> {
-    this.#served = await runtime.allServed();
-    const byPlural = new Map<string, JsonMap[]>();
-    for (const { apiVersion, kind, plural } of this.#served) {
-      const version = { Group: groupOf(apiVersion), Version: apiVersion.split("/").at(-1) ?? "", Kind: kind };
-      byPlural.set(plural, [...(byPlural.get(plural) ?? []), version]);
-    }
-    this.#versions = [...byPlural].map(([plural, versions]) => [["resources", plural, ".versions"], versions]);
-  }
-
-  /** In every group that has such a resource, by its preferred version. */
-  async watchPlural(plural: string, runtime: Runtime): Promise<void> {
-    const kinds = this.#served.filter((kind) => kind.plural === plural);
-    const preferred = kinds.filter((kind) => kinds.find((other) => keyOf(other) === keyOf(kind)) === kind);
-    // Paths leave out the group, and the later watch wins. So the core group's Events are the ones that are seen.
-    for (const kind of preferred.toReversed()) if (!this.#watches.has(keyOf(kind))) await this.watch(kind, runtime);
-  }
-
-  async watch(served: ServedKind, runtime: Runtime): Promise<void> {
-    const { apiVersion, kind, plural, verbs } = served;
-    const key = keyOf(served);
-    if (!verbs.includes("list") || this.#watches.get(key)?.[0]?.query.apiVersion === apiVersion) return;
-    const namespaces = await this.#listableNamespaces(served, runtime);
-    const watches = namespaces.map((namespace) => ({ plural, query: { apiVersion, kind, namespace }, objects: [] }));
-    this.#watches.delete(key);
-    this.#watches.set(key, watches);
-  }
-
-  /** Only the watches that these reads can see, so that no other change wakes a check. */
-  select(reads: readonly Reference[]): Selection {
-    const { plurals } = this;
-    const isPlural = (key: string) => plurals.has(key) && !this.hasNamespace(key);
-    const canSee = ([first, second]: Reference, plural: string) =>
-      first === undefined || first === plural || (second === undefined ? !isPlural(first) : second === plural);
-    const all = [...this.#watches.values()].flat();
-    const chosen = all.filter(({ plural }) => reads.some((read) => canSee(read, plural)));
+  async load(views: View[], runtime: Runtime): Promise<Contents> {
+    if (this.isVolatile) await this.#resolve(runtime);
+    const answers = new Map(this.queries.map((query, i) => [idOf(query), views[i]?.objects]));
+    for (const watch of this.#watches)
+      watch.objects = answers.get(idOf(watch.query)) ?? (await runtime.read(watch.query));
+    const shared = this.#entries();
     return {
-      queries: chosen.map(({ query }) => query),
-      entries: (views) => {
-        for (const [i, watch] of chosen.entries()) watch.objects = views[i]?.objects ?? [];
-        return [...this.#versions, ...all.flatMap((watch) => this.#entriesOf(watch))];
+      entriesFor: (rule) => {
+        const versions = this.#versionsFor(rule);
+        return versions.length > 0 ? [...shared, ...versions] : shared;
       },
+      badReads: this.#badReads,
+      unknownFields: () => unknownFields(this.#fieldReads(), runtime),
     };
   }
 
-  #entriesOf({ plural, objects }: Watch): Entry[] {
-    return objects.flatMap((object) => {
-      const namespace = getString(object, "metadata", "namespace");
-      const under = (...scope: string[]): Entry => [["resources", ...scope, plural, nameOf(object)], object];
-      if (!namespace) return [under()];
-      if (namespace !== "default") return [under(namespace)];
-      return this.#namesDefault ? [under(), under(namespace)] : [under()];
-    });
+  async #resolve(runtime: Runtime): Promise<void> {
+    const [catalog, { params, home, last }] = [this.#catalog, this.#given];
+    const reads = this.#reads.filter(({ read }) => readsResources(read));
+    if (reads.some(({ read: { keys } }) => keys[2] !== "applied" || keys[3] !== "last"))
+      await catalog.discover(runtime);
+    const { plurals } = catalog;
+    const applied = reads.filter(({ read }) => isApplied(read, plurals));
+    const others = reads.filter((one) => !applied.includes(one));
+    const isStrange = ({
+      read: {
+        keys: [, , first, second],
+      },
+    }: RuleRead) =>
+      isText(first) &&
+      second !== versionsKey &&
+      !catalog.namespaces.has(first) &&
+      (!plurals.has(first) || (isText(second) && plurals.has(second)));
+    if (others.some(isStrange)) await catalog.discoverNamespaces(runtime);
+    this.#places = others.map(({ rule, read }) => placeOf(rule, read, catalog, plurals));
+    this.#watches = this.#watchesFor(this.#places.filter((place) => !isAboutServing(place)));
+    this.#badReads = [
+      ...badPlaces({ catalog, places: this.#places, home, brokenApis: runtime.brokenApis() }),
+      ...this.#blindLoops(),
+      ...badApplied(applied, last),
+      ...badParams(this.#reads, params, home === undefined),
+    ];
   }
 
-  async #listableNamespaces({ apiVersion, kind, plural, namespaced }: ServedKind, runtime: Runtime) {
-    if (!namespaced || this.#namespaces.length === 0) return [everyNamespace];
-    try {
-      // No object has this label, so the answer is short.
-      await runtime.read({ apiVersion, kind, namespace: everyNamespace, labels: { "seatrial/none": "true" } });
-    } catch (error) {
-      if (!(error instanceof Error && "status" in error && error.status === 403)) return [everyNamespace];
-      runtime.warn(`this user may not list all ${plural}, so Rego sees only those in ${this.#namespaces.join(", ")}`);
-      return this.#namespaces;
+  #pluralsAt({ plural, rule }: Place): string[] {
+    const catalog = this.#catalog;
+    if (isText(plural)) return [plural];
+    const canWatch = (one: string) => catalog.kindsOf(one).some(({ verbs }) => verbs.includes("watch"));
+    if (plural === computed) return [...catalog.plurals].filter(canWatch);
+    // A loop may go on to pick a resource by its name.
+    const named = [...catalog.plurals].filter((one) => rule.strings.has(one) && canWatch(one));
+    return [...new Set([...catalog.watched, ...named])];
+  }
+
+  /** Only what these places can see, so that no other change wakes the check, and no other right is needed. */
+  #watchesFor(places: Place[]): Watch[] {
+    const wanted = new Map<string, Set<string>>();
+    for (const place of places) {
+      const { namespace = "default" } = place;
+      for (const plural of this.#pluralsAt(place)) {
+        wanted.set(plural, (wanted.get(plural) ?? new Set()).add(isText(namespace) ? namespace : everyNamespace));
+      }
     }
-    return [everyNamespace];
+    return [...wanted].flatMap(([plural, namespaces]) =>
+      this.#catalog.kindsOf(plural).flatMap(({ apiVersion, kind, namespaced }: ServedKind) => {
+        const where = namespaced && !namespaces.has(everyNamespace) ? [...namespaces] : [everyNamespace];
+        return where.map((namespace) => ({ plural, query: { apiVersion, kind, namespace }, objects: [] }));
+      }),
+    );
+  }
+
+  /** A loop over resources sees those that are watched, which must be those that were meant. */
+  #blindLoops(): BadRead[] {
+    const catalog = this.#catalog;
+    const loop = this.#places.find((place) => place.plural === each && !isAboutServing(place));
+    if (!loop) return [];
+    const found = (message: string) => [{ rule: loop.rule, key: "resources", message, isFinal: true }];
+    const misspelt = catalog.listed.find((one) => !catalog.plurals.has(one) && catalog.meantBy(one));
+    if (misspelt) return found(`--watch ${misspelt} is no resource; did you mean "${catalog.meantBy(misspelt)}"?`);
+    if (this.#pluralsAt(loop).some((plural) => catalog.plurals.has(plural))) return [];
+    const advice = this.#given.home ? "name one, such as pods" : "name one, such as pods, or pass --watch";
+    return found(`this rule names no resource that the cluster has, so it sees no objects; ${advice}`);
+  }
+
+  #entries(): Entry[] {
+    const { params, last } = this.#given;
+    const under = (...path: string[]) => ["resources", ...path];
+    const entries: Entry[] = [[["test", "params"], params], [under()]];
+    for (const plural of this.#catalog.plurals)
+      if (this.#catalog.versionsOf(plural).length > 0) entries.push([under(plural)]);
+    // So that a count of nothing is 0, and not undefined. A rule that asks whether it is there means "has it any".
+    const isTested = (...path: string[]) =>
+      this.#places.some(
+        ({ read: { use, keys } }) => use === "tested" && keys.slice(2).map(String).join("/") === path.join("/"),
+      );
+    for (const { namespace, plural } of this.#places) {
+      if (!isText(namespace) || isTested(namespace)) continue;
+      entries.push([isText(plural) && !isTested(namespace, plural) ? under(namespace, plural) : under(namespace)]);
+    }
+    for (const { plural, objects } of this.#watches) {
+      const namesDefault = this.#namesDefault(plural);
+      for (const object of objects) {
+        const namespace = getString(object, "metadata", "namespace");
+        const isFlat = !namespace || namespace === "default";
+        if (isFlat) entries.push([under(plural, nameOf(object)), object]);
+        if (namespace && (!isFlat || namesDefault)) entries.push([under(namespace, plural, nameOf(object)), object]);
+      }
+    }
+    return last ? [...entries, [under("applied", "last"), last]] : entries;
+  }
+
+  /** Whether `default` is also where any other namespace is. A check that adds it to a loop itself would count it twice. */
+  #namesDefault(plural: string): boolean {
+    const own = this.#places.filter(
+      (place) => !isAboutServing(place) && (place.plural === plural || !isText(place.plural)),
+    );
+    const isLoop = (place: Place) => place.namespace === each && place.plural === plural;
+    const isNamed = ({ namespace }: Place) => namespace === "default" || namespace === computed;
+    return own.some(isNamed) || (own.some(isLoop) && !own.some(({ namespace }) => namespace === undefined));
+  }
+
+  /** They lie among the objects, so only a rule that asks for them gets them. */
+  #versionsFor(rule: TestRule): Entry[] {
+    const asked = this.#places.filter((place) => place.rule === rule && place.rest[0] === versionsKey);
+    return [...new Set(asked.flatMap(({ plural }) => (isText(plural) ? [plural] : [...this.#catalog.plurals])))]
+      .map((plural): [string[], JsonMap[]] => [["resources", plural, versionsKey], this.#catalog.versionsOf(plural)])
+      .filter(([, versions]) => versions.length > 0);
+  }
+
+  #fieldReads(): FieldRead[] {
+    const { last } = this.#given;
+    const watched = this.#places.flatMap(({ rule, read, plural, rest: [name, ...fields] }) => {
+      const watches = name === versionsKey ? [] : this.#watches.filter((watch) => watch.plural === plural);
+      const examples = watches.flatMap(({ objects }) => objects);
+      return { rule, read, fields, examples, kinds: watches.map(({ query }) => query) };
+    });
+    const applied = this.#reads.flatMap(({ rule, read }) => {
+      const start = ["input.latest", "data.resources.applied.last"]
+        .map((path) => path.split("."))
+        .find((path) => path.every((key, i) => read.keys[i] === key));
+      if (!start || !last) return [];
+      // If it was refused it is what the document wrote, which may have any field.
+      return { rule, read, fields: read.keys.slice(start.length), examples: [last], kinds: [queryFor(last)] };
+    });
+    return [...watched, ...applied];
   }
 }
-
-/** For a resource that was not found. If it belongs to a broken API, Rego would take its objects for absent. */
-export function requireUnserved(plural: string, runtime: Runtime, source?: Source): void {
-  const broken = runtime.brokenApis();
-  if (broken.length === 0) return;
-  throw new UserError(
-    `cannot tell whether the cluster has ${plural}, since ${listSome(broken)} does not answer`,
-    source,
-  );
-}
-
-const keyOf = ({ apiVersion, plural }: ServedKind) => `${groupOf(apiVersion)}/${plural}`;

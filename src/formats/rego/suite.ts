@@ -5,7 +5,6 @@ import { formatQuery, groupOf, queryFor } from "../../data/objects.ts";
 import type { Case, CaseEntry, Claim, Operation, Step, Suite } from "../../plan/plan.ts";
 import { type Part, readDocument } from "./document.ts";
 import { Execution, namespaceOf, type Settings } from "./execution.ts";
-import { managedLabel } from "./marks.ts";
 import { ObjectStep } from "./object-step.ts";
 
 const cleanupMs = 60_000;
@@ -63,9 +62,8 @@ function toStep(part: Part, execution: Execution): Step {
     return { name: `running Rego check ${where}`, assertions: 1, try: [check] };
   }
   const query = queryFor(part.object);
-  const labels = Object.entries(query.labels ?? {}).filter(([key]) => !(key in managedLabel));
   const namespace = query.namespace === "default" ? undefined : query.namespace;
-  const shown = formatQuery({ ...query, namespace, labels: Object.fromEntries(labels) });
+  const shown = formatQuery({ ...query, namespace });
   return {
     name: `${part.type === "delete" ? "deleting" : "updating"} ${shown} ${where}`,
     assertions: 1,
@@ -77,7 +75,7 @@ function toStep(part: Part, execution: Execution): Step {
 function claimsOf(part: Part): Claim[] {
   if (part.type === "rego") return [];
   const { apiVersion, kind, name } = queryFor(part.object);
-  const namespace = namespaceOf(part.object);
+  const namespace = apiVersion === "v1" && kind === "Namespace" && name ? name : namespaceOf(part.object);
   const isPermanent = /^(default|kube-(system|public|node-lease))$/.test(namespace);
   const own = { kind: `${groupOf(apiVersion)}/${kind.toLowerCase()}`, name: `${namespace}/${name}` };
   return [...(name ? [own] : []), ...(isPermanent ? [] : [{ kind: "/namespace", name: namespace }])];

@@ -97,10 +97,18 @@ describeDocuments(
       '"check": 7',
       { not: "went on" },
     ),
-    "a skip does not wait, and beats the errors beside it": skips(
-      [named("s"), rego(`skip = "not here" { ${stored("s")} }`, "error { true }"), reached],
-      "not here",
+    "a skip does not wait": skips([named("s"), rego(`skip = "not here" { ${stored("s")} }`), reached], "not here"),
+    "a skip does not hide an error beside it": fails(
+      [named("b2"), rego('skip = "not here"', `error = "bad" { ${stored("b2")} }`), reached],
+      '"error": bad',
+      "it also skips (not here)",
+      { not: "went on" },
     ),
+    "nor a Skip an Error of the same rule": fails(
+      [rego("import data.builtin.result", 'check := [result.Skip("later"), result.Error("bad")]')],
+      '"check": bad',
+    ),
+    "a document that only might have skipped": fails([rego("skip { false }")], "only skip rules"),
     "a skip does not hide an earlier error": fails([reached, rego("skip { true }")], "went on"),
     "a built-in's error is a failure at its line": fails(
       [rego("x := 1", "error {", '  to_number("x") > 0', "}"), reached],
@@ -126,13 +134,28 @@ describeDocuments(
       [{ ...configMap("bse"), $apply: "fixture" }],
       /d\d+:1: there is no fixture ConfigMap bse/,
     ),
-    "a misspelt rule": passes([rego("eror { true }")], /warning: .*:1: the rule "eror" is never run/),
-    "a check with no result": passes([rego('check = "bad"')], /warning: .*"check" gave no Pass/),
-    "a resource that is not watched, or not there": passes(
-      [rego("error { data.resources.pods[_].spec }", "error { data.resources.secret.a }")],
-      /warning: .*:1: pods are not watched/,
-      /warning: .*:2: the cluster has no resource "secret"; did you mean "secrets"/,
+    "a misspelt rule": fails([named("m"), rego("eror { true }")], 'the rule "eror" is never run', { not: "created" }),
+    "an empty $check": fails([{ ...invalid, $check: "" }], "tests nothing"),
+    "a $check that does not ask for a refusal does not excuse one": fails(
+      [{ ...invalid, $check: rego('error { not input.latest.kind == "ConfigMap" }') }],
+      "failed to update ConfigMap",
     ),
+    "one that reads nothing does": passes([{ ...invalid, $check: "error { false }" }]),
+    "a $check about a refusal that did not come": fails(
+      [named("ok", {}, { $check: rego('error { input.error.reason != "Invalid" }') })],
+      "input.error.reason is undefined",
+    ),
+    "a check's message with no result is an Error": fails([rego('check contains "bad" if true')], '"check": bad'),
+    "so is a misspelt result": fails([rego('check := {"result": "eror"}')], "unless it says Pass or Skip"),
+    "and false": fails([rego("check := 1 == 2")], '"check" is false'),
+    "a check that can pass must": fails(
+      [rego('check contains data.builtin.result.Pass("ok") if 1 == 2')],
+      '"check" gave no result',
+    ),
+    "one that can only object need not": passes([
+      rego('check contains data.builtin.result.Error("no") if 1 == 2', 'check_b contains "no" if 1 == 2'),
+    ]),
+    "nor one that only serves another rule": passes([rego("check_limit := 5", "error { check_limit > 9 }")]),
   },
   {
     files: {

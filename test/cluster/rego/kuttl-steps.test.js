@@ -35,11 +35,32 @@ describeCases("NN-name.rego is an assertion of its step", {
     "01-check.rego:1: the Rego does not compile",
     { not: "created" },
   ),
-  "looking in the wrong place gets a warning": passes(
+  "looking in the wrong place is refused": fails(
     { ...create, "00-check.rego": rego("error { data.resources.pods.c }", `error { ${own}.configmap.c }`) },
-    /:1: data.resources.pods holds those of the namespace default/,
+    /:1: data.resources.pods is not the case's namespace/,
     /:2: the cluster has no resource "configmap"; did you mean "configmaps"/,
   ),
+  "so is what only a document has": fails(
+    {
+      "00-check.rego": rego(
+        "error { data.resources.applied.last.status }",
+        "error { data.test.params.image }",
+        'error { data.resources["$NAMESPACE"].pods[_] }',
+      ),
+    },
+    ":1: data.resources.applied.last is set only in a document",
+    ":2: there is no param image",
+    ':3: "$NAMESPACE" cannot be the name of a namespace; the case\'s is',
+  ),
+  "a misspelt rule is refused before anything is applied": fails(
+    { ...create, "01-check.rego": rego("errors { true }") },
+    '01-check.rego:1: the rule "errors" is never run',
+    { not: "created" },
+  ),
+  "a skip does not hide an error": fails({ "00-check.rego": rego("skip { true }", 'error = "bad"') }, '"error": bad'),
+  "default can be named": passes({
+    "00-check.rego": rego('error { not data.resources["default"].services.kubernetes }'),
+  }),
 });
 
 test("lint compiles a step's Rego", async ({ project }) => {

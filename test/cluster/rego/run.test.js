@@ -7,7 +7,7 @@ import { apiOf, configMapPath, eventually, namespacePath, unique } from "../../s
 import { configMap } from "../../support/cli.js";
 import { faults } from "../../support/fault-proxy.js";
 import { object, parseXml, test } from "../kuttl/support.js";
-import { isRunning, onBare, reached, rego, run } from "./support.js";
+import { crdOf, isRunning, onBare, reached, rego, run } from "./support.js";
 
 const patiently = "--check-timeout=10m";
 const passing = rego("error { false }");
@@ -113,17 +113,54 @@ test("--preserve keeps objects for `get`; --dry-run writes nothing; what was onl
   expect(objects.stdout).toMatch(
     new RegExp(`^NAMESPACE +NAME +RUN ID +AGE\n[^]*${namespace} +configmap/new +${id} +\\d+s\n`),
   );
-  expect(tests.stdout).toMatch(new RegExp(`^${id} +2 +\\d+s$`, "m"));
+  expect(tests.stdout).toMatch(new RegExp(`^${id} +1 +\\d+s$`, "m"));
 });
 
-test("a user who may not list every namespace is told, and sees the document's own", async ({ project, proxyTo }) => {
-  const forbid = ({ path }) => path === "/api/v1/configmaps" && faults.refuse(403);
-  await proxyTo("bare", [forbid]);
+test("a user who may not list every namespace can check those that a rule names", async ({ project, proxyTo }) => {
+  await proxyTo("bare", [
+    ({ path }) => ["/api/v1/configmaps", "/api/v1/namespaces"].includes(path) && faults.refuse(403),
+  ]);
   const name = unique("rego");
-  project.write({ t: [configMap(name, { a: "1" }), waitsFor(name, "1")] });
-  const { code, stderr } = await project.run(run("t", "--kubeconfig=proxied"));
-  expect(stderr).toMatch("may not list all configmaps, so Rego sees only those in default");
-  expect(code).toBe(0);
+  project.write({
+    own: [configMap(name, { a: "1" }), waitsFor(name, "1")],
+    other: rego('error = "seen" { data.resources["kube-system"].configmaps[_] }'),
+    all: rego("error { data.resources[_].configmaps.none }"),
+  });
+  const { stdout } = await project.run(run("own", "other", "all", "--kubeconfig=proxied", "--check-timeout=0"));
+  expect(stdout).toMatch(/other:1: raised predicate "error": seen.*all:1: cannot read ConfigMap/s);
+  expect(stdout).toMatch(/own +PASSED\nother +FAILED\nall +FAILED/);
+});
+
+test("a patch changes only what it says, also of an object that appears after the look", async ({
+  project,
+  proxyTo,
+}) => {
+  const api = apiOf("bare");
+  const labels = { "app.kubernetes.io/managed-by": "Helm" };
+  const names = ["plain", "checked", "unseen"];
+  const namespace = await api.namespace(...names.map((name) => configMap(name, {}, { labels })));
+  await proxyTo("bare", [({ method, path }) => method === "GET" && path.endsWith("/unseen") && faults.refuse(403)]);
+  const [plain, checked, unseen] = names.map((name) => configMap(name, { b: "2" }, { namespace }));
+  project.write({ t: [plain, { ...checked, $check: "error { input.error != null }" }, unseen] });
+  expect(await project.run(run("t", "--kubeconfig=proxied"))).toMatchObject({ code: 0 });
+  const { items } = await api.get(configMapPath(namespace));
+  const found = items.map(({ data, metadata }) => [data, metadata.labels, metadata.annotations]);
+  expect(found).toEqual(names.map(() => [{ b: "2" }, labels, undefined]));
+});
+
+test("a check waits for a resource that somebody else installs", async ({ project }) => {
+  const group = `${unique("rego")}.example.com`;
+  const crd = crdOf(group, "Latecomer", ["v1"]);
+  project.write({
+    t: rego("error { not data.resources.latecomers.a }"),
+    install: [crd, object(`${group}/v1`, "Latecomer", "a")],
+  });
+  const started = project.start(run("t", patiently), onBare);
+  await isChecking(started);
+  expect(await project.run(run("install", "--preserve"), onBare)).toMatchObject({ code: 0 });
+  expect(await started.finished).toMatchObject({ code: 0 });
+  project.write({ remove: { ...crd, $apply: "delete" } });
+  await project.run(run("remove"), onBare);
 });
 
 test("a watched kind that cannot be read is a failure, not an absence", async ({ project, proxyTo }) => {
@@ -165,8 +202,8 @@ test("lint finds every fragment's mistake without a cluster", async ({ project }
   project.write({ bad: [stub, rego("error { nope(1) }")], odd: rego("eror { true }"), f: object("v1", "Pod", "a") });
   const [bad, odd] = await Promise.all([project.run("lint bad"), project.run("lint odd --fixtures f")]);
   expect(bad.stdout).toMatch(/bad:1: there is no fixture Pod a.*\n.*bad:6: .*undefined function nope/);
-  expect(odd.stdout).toMatch('warning: odd:1: the rule "eror" is never run');
-  expect([bad.code, odd.code]).toEqual([1, 0]);
+  expect(odd.stdout).toMatch('error: odd:1: the rule "eror" is never run');
+  expect([bad.code, odd.code]).toEqual([1, 1]);
 });
 
 test("with controllers: the example, a Pod deleted by its labels, and a failure explained", async ({ project }) => {

@@ -17,6 +17,22 @@ export const rego = (...lines) => `${lines.join("\n")}\n`;
 /** Shows that a document got this far. */
 export const reached = rego('error_reached = "went on"');
 
+export function crdOf(group, kind, versions, spec = { type: "object", "x-kubernetes-preserve-unknown-fields": true }) {
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: "object", properties: { spec } } };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: "Namespaced",
+      names: { kind, plural },
+      versions: versions.map((name, i) => ({ name, served: true, storage: i === 0, schema })),
+    },
+  };
+}
+
 export function isRunning(pid) {
   try {
     return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));

@@ -1,9 +1,10 @@
 import { symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readDocument, readParts } from "../../../src/formats/rego/document.ts";
+import { readParts } from "../../../src/formats/rego/document.ts";
 import { Fixtures } from "../../../src/formats/rego/fixtures.ts";
 import { splitFragments } from "../../../src/formats/rego/fragments.ts";
+import { marked } from "../../../src/formats/rego/marks.ts";
 import { parseParams } from "../../../src/formats/rego/params.ts";
 import { forAll } from "../../support/property.js";
 import { listener, projectWith } from "./support.js";
@@ -29,7 +30,7 @@ describe("fragments", () => {
   ];
 
   test("are found at their own lines, however the file is separated and saved", () => {
-    const separator = fc.constantFrom("---", "---  ", "--- # note");
+    const separator = fc.constantFrom("---", "---  ", "--- # note", "---# note");
     const part = fc.tuple(fc.constantFrom(...pieces), fc.constantFrom("", "\n", "# why\n"), separator);
     forAll(fc.array(part), fc.constantFrom("\n", "\r\n"), (parts, ending) => {
       const text = parts.map(([piece, before, after]) => `${before}${piece.text}\n${after}\n`).join("");
@@ -62,11 +63,59 @@ describe("fragments", () => {
     expect(() => splitFragments("x := 1\n---\n".repeat(5001), "t")).toThrow("limit of 5000 fragments");
   });
 
-  test("special keys are stripped, and a misspelt one is told", () => {
-    const { parts, said } = read(`${head()}$chek: x\n$apply: delete\n$check: |\n  error { true }\n`);
+  test("special keys are stripped, and a remark among them is told", () => {
+    const { parts, said } = read(`${head()}$note: x\n$apply: delete\n$check: |\n  error { true }\n`);
     expect(parts).toMatchObject([{ type: "delete", check: { text: "error { true }\n", source: { line: 8 } } }]);
     expect(Object.keys(parts[0].object)).toEqual(["apiVersion", "kind", "metadata"]);
-    expect(said).toEqual(['5: "$chek" is ignored; did you mean "$check"?']);
+    expect(said).toEqual(['5: "$note" is ignored']);
+  });
+
+  const nameless = "apiVersion: v1\nkind: Pod\n$apply: delete\n";
+  test.for([
+    [`${head()}$chek: x\n`, '5: there is no key "$chek"; did you mean "$check"?'],
+    [`${head()}$Apply: delete\n`, '5: there is no key "$Apply"; did you mean "$apply"?'],
+    [`${head()}$verify: error { true }\n`, '5: there is no key "$verify"; did you mean "$check"?'],
+    [`${head()}$delete: true\n`, '5: there is no key "$delete"'],
+    [`${head()}$patch: replace\n`, '5: there is no key "$patch"'],
+    [`${head()}apply: delete\n`, '5: "apply" would be sent as a field; did you mean "$apply"?'],
+    [`${head()}check: |\n  error { true }\n`, '5: "check" would be sent as a field; did you mean "$check"?'],
+    [`${head()}  $check: error { true }\n`, "5: $check counts only at the top"],
+    [`${head()}spec:\n  a:\n  - $apply: delete\n`, "7: $apply counts only at the top"],
+    [`${head()}$check: a\n$check: b\n`, "6: an object has one $check"],
+    [`${head()}$apply: {delete: true}\n`, '5: $apply has no "delete"'],
+    [`${head()}${head("b")}`, '5: another fragment starts here; put "---" above'],
+    [`${head()}...\ndata: {}\n`, "6: another fragment starts here"],
+    [`${head()}error contains "a: b" if true\n`, '5: Rego starts here; put "---" above'],
+    [`${head()}$check: |\n  x := 1\nerror { true }\n`, "7: Rego starts here"],
+    [`${head()}x := {"a": 1}\n`, "5: this line is no field of the object"],
+    [`error { true }\n${head()}`, '2: an object starts here; put "---" above'],
+    [`${nameless}metadata:\n  name: ""\n`, "5: metadata.name is blank"],
+    [`${nameless}metadata:\n  name:\n`, "5: metadata.name is blank"],
+    [`${nameless}metadata:\n  nmae: a\n`, '5: metadata has no field "nmae"; did you mean "name"?'],
+    [`${nameless}metadata:\n  name: a\n  ns: b\n`, '6: metadata has no field "ns"'],
+    [`${nameless}metadata:\n  name: a\n  namespace:\n`, "6: metadata.namespace is blank"],
+    [`${nameless}metadata:\n  name: a\nnamespace: b\n`, '6: "namespace" belongs in metadata'],
+    [`${nameless}metadata:\nname: a\n`, "4: metadata must hold a name or labels"],
+    [`${nameless}metdata: {name: a}\n`, '4: there is no field "metdata"'],
+    [`${nameless}metadata:\n  labels:\n`, "5: metadata.labels must hold labels"],
+    [`${nameless}metadata:\n  labels: {v: 1}\n`, "5: the label v must be text"],
+    [`${nameless}metadata:\n  generateName: a\n`, "5: only a name or labels choose what to delete"],
+    [`${nameless}spec: {nodeName: a}\n`, "4: only a name or labels choose what to delete"],
+    [`${head()}  namepsace: b\n`, '5: metadata has no field "namepsace"; did you mean "namespace"?'],
+    ["import data.lib\n", "tests nothing"],
+  ])("what would be dropped is refused: %j", ([text, expected]) => {
+    expect(read(text).problems).toEqual([expect.stringContaining(expected)]);
+  });
+
+  test.for([
+    `${nameless}metadata: {labels: {a: b}, namespace: c}\n`,
+    `${head()}  creationTimestamp: null\nspec: {a: b}\n$apply: delete\n`,
+    `${head()}  namespace: ""\nchecks: [a]\nerror: none\nspec: {$patch: replace}\n...\n`,
+    `${head()}data:\n  policy: |\n    error { true }\n    kind: x\n`,
+    `${head()}---\nimport data.lib\n`,
+    "text := `\nkind: Pod\n`\nerror { text }\n",
+  ])("what loses nothing is not: %j", (text) => {
+    expect(read(text)).toMatchObject({ problems: [], said: [], parts: { length: 1 } });
   });
 });
 
@@ -108,39 +157,58 @@ describe("fixtures", () => {
     expect(read(as("x")).problems).toEqual([expect.stringContaining("--fixtures")]);
   });
 
-  test("the stub keeps its $check, and is told that it loses the rest", () => {
-    const { parts, said } = read(
-      `${head("web")}data: {a: b}\n$apply: {fixtur: {}}\n$check: "error { false }"\n`,
-      anchored,
+  test("the stub keeps its $check, and may say nothing that the fixture does not", () => {
+    const stub = (rest) => `${head("web")}${rest}\n`;
+    const { parts, problems } = read(
+      [
+        stub('data: {a: b}\n$apply: fixture\n$check: "error { false }"'),
+        stub("data: {a: c}\n$apply: fixture"),
+        stub("$apply: {fixtur: {}}"),
+        stub("$apply: {fixture: {name: b}}"),
+        stub('$apply: {fixture: {as: ""}}'),
+      ],
+      stub("data: {a: b}"),
     );
-    expect(parts).toMatchObject([{ object: { data: { own: "web" } }, check: { isFolded: true } }]);
-    expect(said).toEqual([
-      expect.stringMatching(/^6: .*mean "fixture"/),
-      expect.stringMatching(/^5: "data" is ignored/),
+    expect(parts).toMatchObject([{ object: { data: { a: "b" } }, check: { isFolded: true } }]);
+    expect(problems).toEqual([
+      expect.stringMatching(/^13: the fixture replaces the whole object, and so "data"/),
+      expect.stringMatching(/^20: \$apply has no "fixtur"/),
+      expect.stringMatching(/^26: \$apply has no "name"/),
+      expect.stringMatching(/^32: to rename a fixture/),
     ]);
   });
 
-  test("the last one loaded wins, dotfiles are left out, and a loop of links ends", () => {
+  test("one that is there twice, or has a check, cannot be used", () => {
+    const use = (...fixtures) => read(`${head()}$apply: fixture\n`, fixtures).problems;
+    expect(use(head(), head(), head("b"), `${head("b")}data: {}\n`)).toEqual([]);
+    expect(use(head(), `${head()}data: {}\n`)).toEqual([expect.stringMatching(/^6: this fixture is also at .*all:1/)]);
+    expect(use(`${head()}$check: error { true }\n`)).toEqual([expect.stringContaining("5: $check does nothing")]);
+    expect(() => use(head(), "error { true }\n")).toThrow("Rego among the fixtures is never run");
+  });
+
+  test("a later path overrides, dotfiles are left out, and a loop of links ends", () => {
     const data = (value) => `${head()}data: {from: ${value}}\n`;
-    const project = projectWith({ "f/a.yaml": data("a"), "f/b/c.txt": data("c"), "f/b/.swap": "a: [" });
+    const project = projectWith({ "e.yaml": data("a"), "f/b/c.txt": data("c"), "f/b/.swap": "a: [" });
     symlinkSync(project.path("f"), project.path("f/loop"));
     const stub = { value: { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } } };
-    expect(new Fixtures([project.path("f")], () => {}).use(stub).data).toEqual({ from: "c" });
+    expect(new Fixtures([project.path("e.yaml"), project.path("f")], () => {}).use(stub).data).toEqual({ from: "c" });
     expect(() => new Fixtures([project.path("g")], () => {})).toThrow("cannot read the fixtures: no such file");
   });
 });
 
-test("objects and their Pod templates are marked with the run", () => {
-  const template = (rest) => `${head("a", "Thing")}spec: {template: ${rest}}\n`;
-  const project = projectWith({
-    t: [template("{metadata: {labels: {a: b}}, spec: {containers: []}}"), template("{spec: {}}")],
-  });
-  const { runId, parts } = readDocument(project.path("t"), new Fixtures([]), () => {});
+test("a copy of an object and its Pod template are marked with the run, but for what the test wrote", () => {
   const labels = { "app.kubernetes.io/managed-by": "integration-tester" };
-  const annotations = { "integration-tester/run-id": runId };
-  expect(parts[0].object.metadata).toEqual({ name: "a", labels, annotations });
-  expect(parts[0].object.spec.template.metadata).toEqual({ labels: { a: "b", ...labels }, annotations });
-  expect(parts[1].object.spec.template).toEqual({ spec: {} });
+  const annotations = { "integration-tester/run-id": "id" };
+  const written = { spec: { template: { metadata: { labels: { a: "b" } }, spec: { containers: [] } } } };
+  const { metadata, spec } = marked(written, "id");
+  expect(metadata).toEqual({ labels, annotations });
+  expect(spec.template.metadata).toEqual({ labels: { a: "b", ...labels }, annotations });
+  expect(written.spec.template.metadata).toEqual({ labels: { a: "b" } });
+  const helm = { "app.kubernetes.io/managed-by": "Helm" };
+  expect(marked({ metadata: { labels: helm }, spec: { template: { spec: {} } } }, "id")).toEqual({
+    metadata: { labels: helm, annotations },
+    spec: { template: { spec: {} } },
+  });
 });
 
 test("params stay text, are cut at the first = and nest at dots", () => {

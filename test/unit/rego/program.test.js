@@ -7,7 +7,7 @@ import { describe, expect, test } from "vitest";
 import { volatileFunctions } from "../../../src/checks/rego/outline.ts";
 import { resultsOf } from "../../../src/checks/rego/results.ts";
 import { guardian } from "../../../src/process/guardian.ts";
-import { compile, listener, moduleOf, opa } from "./support.js";
+import { compile, moduleOf, opa } from "./support.js";
 
 async function resultsIn(program, module) {
   const results = [];
@@ -40,7 +40,7 @@ test("every form of rule and of result, in both versions of the syntax", async (
     "error = null": ["Error: null"],
     'check = "text"': ["undefined: text"],
     'error { true }\nskip_it = "no"': ["Skip: no", "Error: "],
-    "skipfoo { true }\nerror_of(x) = x": [],
+    "error_of(x) = x\nerror { error_of(false) }": [],
     'error[in] { in := "old"; re_match("a", "a") }': ["Error: old"],
     'import future.keywords\nerror contains m if { some m in ["a"] }': ["Error: a"],
     'error contains m if { some m in ["a"] }': ["Error: a"],
@@ -88,55 +88,87 @@ describe("a compile error is at the user's own line", () => {
   });
 });
 
-test("Rego that would pass silently gets a warning, and sound Rego gets none", async () => {
-  const texts = [
-    "x := 1",
-    "\neror_x { true }",
-    "errors[m] { m := 1 }\nskipfoo { true }\nerror { false }\nfatalCase { true }",
-    "deny[m] { m := 1 }",
-    "error_of(x) = x",
-    "error { data.resorces.pods }",
-    "errors := [1]\ncheck_of(x) = x\nerror { count(errors) > check_of(1); data.lib.a; data.test.params.x }\nName := 1",
-  ];
-  const { said, warn } = listener();
-  await compile(
-    texts.map((text, i) => moduleOf(text, 10 * (i + 1))),
-    [moduleOf("package lib\na := 1")],
-    warn,
-  );
-  expect(said).toEqual([
-    expect.stringMatching(/^10: this Rego has no rule named skip, error, fatal or check/),
-    '21: the rule "eror_x" is never run; did you mean "error_x"?',
-    '30: the rule "errors" is never run; did you mean "error"?',
-    '31: the rule "skipfoo" is never run; did you mean "skip_foo"?',
-    '33: the rule "fatalCase" is never run; did you mean "fatal_Case"?',
-    '40: the rule "deny" is never run; did you mean "error"?',
-    '50: "error_of" takes arguments, so it is never run as a test',
-    expect.stringMatching(/^60: nothing defines data.resorces, .* did you mean "resources"/),
-  ]);
+describe("Rego that would test less than it says is refused", () => {
+  const sound = "\nerror_real { false }";
+  const refused = {
+    "x := 1": "1: this Rego has no rule named skip, error, fatal or check",
+    "": "1: this Rego has no rule named",
+    "\neror_x { true }": '2: the rule "eror_x" is never run; did you mean "error_x"?',
+    'errors contains "bad" if true': 'did you mean "error"?',
+    [`errors := [m | m := 1]${sound}`]: 'did you mean "error"?',
+    [`Error { true }${sound}`]: 'did you mean "error"?',
+    [`skipfoo { true }${sound}`]: 'did you mean "skip_foo"?',
+    [`fatalCase { true }${sound}`]: 'did you mean "fatal_Case"?',
+    [`deny[m] { m := 1 }${sound}`]: 'did you mean "error"?',
+    [`assert_ready { true }${sound}`]: 'did you mean "error_ready"?',
+    [`pod_errors[m] { m := 1 }${sound}`]: 'did you mean "error_pod_errors"?',
+    [`problems["it is bad"] { true }${sound}`]: 'the rule "problems" is never run; use it in a test rule',
+    [`is_ready { data.resources.pods.a }${sound}`]: 'the rule "is_ready" is never run; use it in a test rule',
+    [`verdict := data.builtin.result.Error("x")${sound}`]: 'the rule "verdict" is never run',
+    [`errors[m] { m := 1 }\nunused := count(errors)${sound}`]: 'the rule "errors" is never run',
+    "error_of(x) = x": '"error_of" takes arguments',
+    "check_ready { true }": "add the rule: error if not check_ready",
+    "error {\n  data.resorces.pods\n}": '2: nothing defines data.resorces; did you mean "resources"?',
+    "error { data.test.param.a }": 'did you mean "params"?',
+    "error { data.lib.brokn }": 'nothing defines data.lib.brokn; did you mean "broken"?',
+    "error { data.lib.broken }": "nothing defines data.nowhere",
+    "error { t := data.test; t.parms.a }": "nothing defines data.test.parms",
+    "error { input.error }": "only a $check has an input",
+  };
+  const policy = () => moduleOf("package lib\na := 1\nbroken { data.nowhere.x }");
+
+  test("at its line, with the edit", async () => {
+    const texts = Object.keys(refused);
+    const errors = await errorsOf(
+      texts.map((text, i) => moduleOf(text, 1, `f${i}`)),
+      [policy()],
+    );
+    const found = texts.map((text, i) => [text, errors.filter((error) => error.startsWith(`f${i}:`))]);
+    expect(found).toEqual(texts.map((text) => [text, [expect.stringContaining(refused[text])]]));
+  });
+
+  test("and so is a key that a reply does not have", async () => {
+    const paths = [
+      "eror",
+      "error.reson",
+      "target.kind",
+      "error.details.causes[0].field",
+      "latest.x",
+      "target.meta.kind",
+    ];
+    const modules = paths.map((path) => ({ ...moduleOf(`error { input.${path} }`), hasInput: true }));
+    expect(await errorsOf(modules)).toEqual([
+      't.yaml:1: nothing defines input.eror; did you mean "error"?',
+      't.yaml:1: nothing defines input.error.reson; did you mean "reason"?',
+      "t.yaml:1: nothing defines input.target.kind; there are name, namespace, meta",
+    ]);
+  });
+
+  test("but not what loses nothing", async () => {
+    const texts = [
+      "errors := [1]\ncheck_of(x) = x\nerror { count(errors) > check_of(1); data.lib.a; data.test.params.x }",
+      `Name := 1\nchecksum := "a"\ntotal := 2\ntest_name := "b"\nhelper { true }\nf(x) = x${sound}`,
+      `pods := data.resources.pods\nspare := data.nowhere${sound}`,
+      "check_ready { true }\nerror { not check_ready }",
+      "bad { input.a; data.given }\nerror { bad with input as {} with data.given as 1 }",
+    ];
+    expect(
+      await errorsOf(
+        texts.map((text) => moduleOf(text)),
+        [policy()],
+      ),
+    ).toEqual([]);
+  });
 });
 
-test("what a check depends on is followed through policies that need each other", async () => {
+test("whether a check must run again is followed through policies that need each other", async () => {
   const policies = [
-    moduleOf("package a\nnow = data.b.clock(1)\nid(x) = x\nget(kind) = data.resources[kind]"),
+    moduleOf("package a\nnow = data.b.clock(1)\nid(x) = x"),
     moduleOf("package b\nclock(_) := data.a.id(time.now_ns()) if true"),
   ];
-  const bodies = [
-    "data.a.now",
-    "data.a.id(1)",
-    'data.a.get("x")',
-    "data.resources.pods[_]",
-    'data.resources.x[".versions"]',
-  ];
-  const modules = bodies.map((body) => moduleOf(`error { ${body} }\nunused { data.a.now }`));
+  const modules = ["data.a.now", "data.a.id(1)"].map((body) => moduleOf(`error { ${body} }\nunused := data.a.now`));
   const program = await compile(modules, policies);
-  expect(modules.map((module) => program.testsOf(module)).map(({ isVolatile, reads }) => [isVolatile, reads])).toEqual([
-    [true, []],
-    [false, []],
-    [false, [[undefined]]],
-    [false, [["pods", undefined]]],
-    [false, []],
-  ]);
+  expect(modules.map((module) => program.testsOf(module).isVolatile)).toEqual([true, false]);
 });
 
 test("the functions that make a check run again are those that opa calls nondeterministic", () => {
@@ -145,16 +177,21 @@ test("the functions that make a check run again are those that opa calls nondete
 });
 
 test("after any series of changes the store holds exactly the last", async () => {
-  const module = moduleOf("check = {[a, b, v] | v := data.resources[a][b]}");
+  const module = moduleOf("check = data.resources");
   const program = await compile([module]);
   const key = fc.constantFrom("a", "a/b", "~1", "%41", "system:x", "__proto__", "-");
-  const entries = fc.uniqueArray(fc.tuple(key, key, fc.integer({ min: 0, max: 2 })), {
-    selector: ([a, b]) => `${a} ${b}`,
+  const holders = fc.uniqueArray(fc.tuple(key, fc.uniqueArray(fc.tuple(key, fc.nat(2)), { selector: ([b]) => b })), {
+    selector: ([a]) => a,
   });
-  const holdsEach = fc.asyncProperty(entries, async (wanted) => {
-    await program.store.hold(wanted.map(([a, b, value]) => [["resources", a, b], value]));
+  const holdsEach = fc.asyncProperty(holders, async (wanted) => {
+    const entries = wanted.flatMap(([a, inner]) => [
+      [["resources", a]],
+      ...inner.map(([b, value]) => [["resources", a, b], value]),
+    ]);
+    await program.store.hold([[["resources"]], ...entries]);
     const { value } = await program.evaluate(program.testsOf(module).rules[0], undefined, false);
-    expect(value.map(String).sort()).toEqual(wanted.map(String).sort());
+    const lines = (pairs) => pairs.map(([a, inner]) => `${a}: ${inner.map(String).sort()}`).sort();
+    expect(lines(Object.entries(value).map(([a, inner]) => [a, Object.entries(inner)]))).toEqual(lines(wanted));
   });
   await fc.assert(holdsEach, { seed: 1, numRuns: 60 });
 });

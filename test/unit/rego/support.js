@@ -13,8 +13,8 @@ export function listener() {
   return { said, warn: (message, source) => said.push(`${source?.line}: ${message}`) };
 }
 
-export async function compile(checks, policies = [], warn = () => {}) {
-  const program = await Program.start({ opa, checks, policies }, warn);
+export async function compile(checks, policies = []) {
+  const program = await Program.start({ opa, checks, policies });
   onTestFinished(program.stop);
   return program;
 }

@@ -1,0 +1,111 @@
+// Fields that a rule reads, and that no object of the kind can have, by the cluster's OpenAPI schemas.
+import type { BadRead } from "../../checks/rego/check.ts";
+import { formatKeys, type Key } from "../../checks/rego/reads.ts";
+import { getKey, getList, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
+import { groupOf, isBuiltIn, type Query } from "../../data/objects.ts";
+import { didYouMean } from "../../data/spelling.ts";
+import { listSome } from "../../data/words.ts";
+import type { Runtime } from "../../plan/runtime.ts";
+import { isReplaced, isSkip, type RuleRead } from "./bad-reads.ts";
+import { isText } from "./places.ts";
+
+type Kind = Pick<Query, "apiVersion" | "kind">;
+
+export interface FieldRead extends RuleRead {
+  /** Those that the object may be of. */
+  kinds: Kind[];
+  /** Some objects of these kinds. */
+  examples: readonly JsonMap[];
+  fields: Key[];
+}
+
+interface Lack {
+  at: number;
+  known: string[];
+}
+
+/** By server and API version. A CRD may change, so what is kept can only show that a field exists. */
+const kept = new Map<string, Json | undefined>();
+
+function has(value: Json | undefined, [key, ...rest]: Key[]): boolean {
+  if (key === undefined || typeof value !== "object" || value === null) return key === undefined && value !== undefined;
+  if (!isText(key)) return Object.values(value).some((inner) => has(inner, rest));
+  return has(Array.isArray(value) ? value[Number(key)] : getKey(value, key), rest);
+}
+
+export function lackIn(schemas: Json | undefined, { apiVersion, kind }: Kind, fields: Key[]): Lack | undefined {
+  const isOwn = (name: Json) =>
+    getString(name, "kind") === kind &&
+    [getString(name, "group"), getString(name, "version")].filter(Boolean).join("/") === apiVersion;
+  let schema = Object.values(isMap(schemas) ? schemas : {}).find((one) =>
+    getList(one, "x-kubernetes-group-version-kind").some(isOwn),
+  );
+  for (const [at, key] of fields.entries()) {
+    const reference = getString(schema, "$ref") ?? getString(schema, "allOf", 0, "$ref");
+    if (reference) schema = getKey(schemas, reference.split("/").at(-1) ?? "");
+    const [type, properties] = [getString(schema, "type"), getKey(schema, "properties")];
+    const own = isText(key) ? getKey(properties, key) : undefined;
+    if (own) schema = own;
+    else if (type === "array" && (!isText(key) || /^\d+$/.test(key))) schema = getKey(schema, "items");
+    else if (getKey(schema, "additionalProperties")) schema = getKey(schema, "additionalProperties");
+    else if (!isText(key) || !type || getKey(schema, "x-kubernetes-preserve-unknown-fields")) return undefined;
+    else if (type === "object" && !properties) return undefined;
+    else return { at, known: isMap(properties) ? Object.keys(properties) : [] };
+  }
+  return undefined;
+}
+
+/** Without a schema, as from a server before Kubernetes 1.24, every field may exist. */
+async function lackOf(kind: Kind, fields: Key[], fetched: Set<string>, runtime: Runtime): Promise<Lack | undefined> {
+  const { apiVersion } = kind;
+  const id = `${runtime.server()} ${apiVersion}`;
+  if (kept.get(id) && !lackIn(kept.get(id), kind, fields)) return undefined;
+  if (!fetched.has(id)) {
+    fetched.add(id);
+    const reply = await runtime
+      .get(`/openapi/v3/${groupOf(apiVersion) ? "apis" : "api"}/${apiVersion}`)
+      .catch(() => null);
+    runtime.signal.throwIfAborted();
+    kept.set(id, getKey(getKey(reply, "components"), "schemas"));
+  }
+  return lackIn(kept.get(id), kind, fields);
+}
+
+export async function unknownFields(reads: FieldRead[], runtime: Runtime): Promise<BadRead[]> {
+  const fetched = new Set<string>();
+  const found: BadRead[] = [];
+  const byFields = new Map<string, FieldRead[]>();
+  for (const one of reads.filter((read) => read.fields.length > 0 && read.kinds.length > 0 && !isReplaced(read))) {
+    const id = `${one.rule.name} ${formatKeys(["", ...one.fields])}`;
+    byFields.set(id, [...(byFields.get(id) ?? []), one]);
+  }
+  // One line may be meant for several kinds, and needs only one of them to have the field.
+  for (const group of byFields.values()) {
+    const [
+      {
+        rule,
+        fields,
+        kinds: [kind],
+      },
+    ] = group as [FieldRead];
+    if (!kind || group.some(({ examples }) => examples.some((object) => has(object, fields)))) continue;
+    const lacks = [];
+    for (const one of group.flatMap(({ kinds }) => kinds)) lacks.push(await lackOf(one, fields, fetched, runtime));
+    const [lack] = lacks;
+    if (!lack || lacks.includes(undefined)) continue;
+    const key = String(fields[lack.at]);
+    const hint = didYouMean(key, lack.known);
+    // A function may serve other kinds too, and a skip may ask for a field of a later version.
+    if (!hint && (isSkip(rule) || !group.some(({ read }) => read.isDirect))) continue;
+    const path = formatKeys(["", ...fields.slice(0, lack.at + 1)]).replace(/^\./, "");
+    const others = lack.known.length > 0 ? `; there are ${listSome(lack.known, 12)}` : "; what holds it has no fields";
+    // A CRD's schema is published a moment after it changes.
+    found.push({
+      rule,
+      key,
+      message: `a ${kind.kind} has no field ${path}${hint || others}`,
+      isFinal: isBuiltIn(kind.apiVersion),
+    });
+  }
+  return found;
+}

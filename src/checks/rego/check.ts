@@ -36,7 +36,7 @@ export interface Data {
   queries: Query[];
   /** It may change while no query's answer does. */
   isVolatile: boolean;
-  /** An object that appears or changes could give a rule a result, so that a pass says that something is absent. */
+  /** A pass may say that something is absent, as it does unless each object that is read is named and must be there. */
   isAbsence: boolean;
   /** Gets the answers to the queries. */
   load(views: View[], runtime: Runtime): Promise<Contents>;

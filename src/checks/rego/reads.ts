@@ -12,8 +12,8 @@ export type Key = string | typeof each | typeof computed;
 export interface Read {
   /** From `data` or `input`. */
   keys: Key[];
-  /** Whether it is only given a name, asked whether it is there, or needed for its value. */
-  use: "named" | "tested" | "value";
+  /** Whether it is only given a name, asked whether it is there, compared by size, or otherwise needed for its value. */
+  use: "named" | "tested" | "ordered" | "value";
   /** No function added a key. A function may serve many callers, and have branches that this one never takes. */
   isDirect: boolean;
   /** The Rego provides for its absence, with `not`, `else`, `default` or `object.get`. */
@@ -22,7 +22,8 @@ export interface Read {
   isPositive: boolean;
 }
 
-type Path = { type: "path" } & Pick<Read, "keys" | "isDirect" | "isOptional">;
+/** With `hasDefault` it comes from `object.get`, so giving it a name does not ask whether it is there. */
+type Path = { type: "path"; hasDefault?: boolean } & Pick<Read, "keys" | "isDirect" | "isOptional">;
 type Option =
   | Path
   | { type: "text"; text: string }
@@ -52,7 +53,8 @@ export function formatKeys([root, ...keys]: readonly Key[]): string {
 }
 
 function idOf(option: Option): string {
-  if (option.type === "path") return JSON.stringify([option.keys.map(String), option.isDirect, option.isOptional]);
+  if (option.type === "path")
+    return JSON.stringify([option.keys.map(String), option.isDirect, option.isOptional, option.hasDefault]);
   return option.type === "text" ? `"${option.text}` : String(option.type === "key" ? option.key : option.id);
 }
 
@@ -94,7 +96,7 @@ class Reader {
       if (this.#used.has(id)) continue;
       this.#used.add(id);
       if (option.type === "collection" && use === "value") this.#use(option.entries.flat(2), use, scope);
-      if (option.type !== "path") continue;
+      if (option.type !== "path" || (option.hasDefault && use === "named")) continue;
       const { keys, isDirect } = option;
       const isOptional = option.isOptional || scope.isOptional;
       this.#reads.set(id, { keys, use, isDirect, isOptional, isPositive: scope.isPositive });
@@ -182,9 +184,13 @@ class Reader {
     if (operator === "object.get") {
       const steps = (key: Option) => (key.type === "collection" ? key.entries.map(([, step]) => step) : [[key]]);
       const found = second.flatMap((key) => steps(key).reduce((at, step) => this.#index(at, step, scope), first));
-      return [...found.map((one) => (one.type === "path" ? { ...one, isOptional: true } : one)), ...fallback];
+      return [
+        ...found.map((one) => (one.type === "path" ? { ...one, isOptional: true, hasDefault: true } : one)),
+        ...fallback,
+      ];
     }
     for (const value of args) this.#use(value, "value", scope);
+    if (/^[lg]te?$/.test(operator)) this.#use([...first, ...second], "ordered", scope);
     if (operator !== "split") return unknown;
     // Policies take "namespace/name" apart with it.
     const [separator, ...others] = this.#keys(second, scope);
@@ -289,7 +295,7 @@ class Reader {
       const longer: Key[] = [...option.keys, key];
       const name = longer.map(String).join(".");
       if (this.#rules.has(name)) return this.#call(name, [], scope);
-      return [{ ...option, keys: longer, isDirect: option.isDirect && !scope.isInFunction }];
+      return [{ ...option, keys: longer, hasDefault: false, isDirect: option.isDirect && !scope.isInFunction }];
     };
     return distinct(value.flatMap((option) => keys.flatMap((key) => step(option, key))));
   }

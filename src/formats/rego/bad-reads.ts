@@ -4,7 +4,7 @@ import { mayReach } from "../../checks/rego/outline.ts";
 import type { TestRule } from "../../checks/rego/program.ts";
 import { each, formatKeys, literalsOf, type Read } from "../../checks/rego/reads.ts";
 import { severityOf } from "../../checks/rego/results.ts";
-import { getPath, isMap, type JsonMap } from "../../data/json.ts";
+import { getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import { listSome } from "../../data/words.ts";
 import { type Catalog, isSlip } from "./catalog.ts";
@@ -82,8 +82,12 @@ function badScope(place: Place, key: string, { catalog, places, home }: Context)
   return { key, message: `data.resources.${key} is not the case's namespace; read ${own}, or else ${other}` };
 }
 
-function badNamespace({ namespace: key }: Place, { catalog, home }: Context): Finding | undefined {
+function badNamespace({ namespace: key, plural }: Place, { catalog, home }: Context): Finding | undefined {
   if (!isText(key) || catalog.namespaces.has(key)) return undefined;
+  const apiWords = catalog.kindsOf(String(plural)).flatMap(({ apiVersion }) => apiVersion.split("/"));
+  if (apiWords.includes(key)) {
+    return { key, message: `there is no namespace "${key}", and paths leave out the API's group and version` };
+  }
   if (!/^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(key)) {
     const hint =
       home && key.includes("$") ? "; the case's is data.test.params.namespace" : didYouMean(key, catalog.namespaces);
@@ -128,6 +132,16 @@ export function badApplied(reads: RuleRead[], last: JsonMap | undefined): BadRea
     const message =
       "data.resources.applied.last is set only in a document, after its first object; read the object by name";
     return last ? [] : { rule, key: "applied", message, isFinal: true };
+  });
+}
+
+/** Rego puts every number before every text, so such a comparison has one answer whatever the numbers are. */
+export function paramsAsNumbers(all: RuleRead[], params: JsonMap): BadRead[] {
+  return all.flatMap(({ rule, read: { keys, use } }) => {
+    const value = getString({ data: { test: { params } } }, ...keys.map(String));
+    if (use !== "ordered" || !/^-?\d+$/.test(value ?? "")) return [];
+    const message = `a param is text; compare to_number(${formatKeys(keys)})`;
+    return { rule, key: String(keys.at(-1)), message, isFinal: true };
   });
 }
 

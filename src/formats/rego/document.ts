@@ -139,6 +139,10 @@ function checkOf({ value, at }: WrittenObject, fragment: Fragment): Module | und
   const { file, line = 1 } = at("$check");
   const text = value.$check;
   if (typeof text !== "string") throw new UserError("$check must be Rego, as text; start it with |", { file, line });
-  const isLiteral = /\$check["']?\s*:\s*\|/.test(fragment.text.split("\n")[line - fragment.firstLine] ?? "");
+  const style = /\$check["']?\s*:\s*([|>])/.exec(fragment.text.split("\n")[line - fragment.firstLine] ?? "")?.[1];
+  if (style === ">" && /(^|\s)#/.test(text)) {
+    throw new UserError("> joins lines, so a comment would take in the Rego after it; write $check: |", { file, line });
+  }
+  const isLiteral = style === "|";
   return { text, source: { file, line: isLiteral ? line + 1 : line }, isFolded: !isLiteral, hasInput: true };
 }

@@ -113,7 +113,11 @@ export function readObject(
   const { text, file, firstLine } = fragment;
   const sourceLine = (line: number) => firstLine + line - 1;
   requireOneObject(fragment);
-  const [document] = parseYaml(text, file, { sourceLine, warn, replaceAnchored });
+  const warnings: Parameters<Warn>[] = [];
+  const [document] = parseYaml(text, file, { sourceLine, warn: (...one) => warnings.push(one), replaceAnchored });
+  // With nobody to warn, text that would be dropped is an error.
+  if (warnings.length > 0) parseYaml(text, file, { sourceLine });
+  for (const warning of warnings) warn(...warning);
   const { value = {} } = document ?? {};
   if (!isMap(value)) throw new UserError("this fragment is neither a Kubernetes object nor Rego", sourceOf(fragment));
   if (!document || Object.keys(value).length === 0) return undefined;

@@ -7,7 +7,7 @@ import { getString, type JsonMap } from "../../data/json.ts";
 import { everyNamespace, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { View } from "../../plan/checks.ts";
 import type { Runtime, ServedKind } from "../../plan/runtime.ts";
-import { badApplied, badParams, badPlaces, isSkip, type RuleRead } from "./bad-reads.ts";
+import { badApplied, badParams, badPlaces, isSkip, paramsAsNumbers, type RuleRead } from "./bad-reads.ts";
 import type { Catalog } from "./catalog.ts";
 import { type FieldRead, unknownFields } from "./fields.ts";
 import { isAboutServing, isApplied, isText, type Place, placeOf, readsResources, versionsKey } from "./places.ts";
@@ -64,7 +64,8 @@ export class Resources implements Data {
   }
 
   get isAbsence(): boolean {
-    return this.#places.some((place) => !isSkip(place.rule) && !isAboutServing(place) && place.read.isPositive);
+    const isAwaited = ({ read, rest }: Place) => !read.isPositive && isText(rest[0]);
+    return this.#places.some((place) => !isSkip(place.rule) && !isAboutServing(place) && !isAwaited(place));
   }
 
   async load(views: View[], runtime: Runtime): Promise<Contents> {
@@ -108,6 +109,7 @@ export class Resources implements Data {
       ...this.#blindLoops(),
       ...badApplied(applied, last),
       ...badParams(this.#reads, params, home === undefined),
+      ...paramsAsNumbers(this.#reads, params),
     ];
   }
 

@@ -71,6 +71,8 @@ describeDocuments(
       "a ConfigMap has no field error",
     ),
     "a param that was not given": refused('data.test.params.imgae == "a"', /no param imgae; did you mean "image"/),
+    "a param compared as a number": refused("9 > data.test.params.n", "compare to_number(data.test.params.n)"),
+    "a group in place of a namespace": refused("data.resources.apps.deployments[_]", "leave out the API's group"),
     "a loop over nothing": refused("data.resources[_][_].spec", "names no resource"),
     "a count that holds the versions": refused(
       'data.resources.pods[".versions"]; count(data.resources.pods) == 0',
@@ -82,6 +84,7 @@ describeDocuments(
     "nor a field that one of several kinds has": passes(
       forbids('kind := ["cronjobs", "jobs"][_]; data.resources[kind][_].spec.schedule == "never"'),
     ),
+    "nor a param that is made a number": passes(forbids("0 > to_number(data.test.params.n)")),
     "nor a param with a default": passes(forbids('object.get(data.test.params, "strict", "") == "yes"')),
     "nor a resource that the rule asks for first": passes(
       forbids('data.resources.doodads[".versions"]; data.resources.doodads[_]'),
@@ -101,6 +104,6 @@ describeDocuments(
   },
   {
     files: { "lib.rego": rego("package lib", "get(kind, name) = data.resources[kind][name]") },
-    args: ["--check-timeout=10m", "--policies=lib.rego", "--param=image=a"],
+    args: ["--check-timeout=10m", "--policies=lib.rego", "--param=image=a", "--param=n=1"],
   },
 );

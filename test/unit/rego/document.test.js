@@ -102,6 +102,8 @@ describe("fragments", () => {
     [`${nameless}metadata:\n  generateName: a\n`, "5: only a name or labels choose what to delete"],
     [`${nameless}spec: {nodeName: a}\n`, "4: only a name or labels choose what to delete"],
     [`${head()}  namepsace: b\n`, '5: metadata has no field "namepsace"; did you mean "namespace"?'],
+    [`${head()}$check: >\n  error { false }\n  # why\n  fatal { true }\n`, "5: > joins lines"],
+    ["  apiVersion: v1\n  kind: Pod\n$apply: delete\n", "3: invalid YAML: this line is past the end"],
     ["import data.lib\n", "tests nothing"],
   ])("what would be dropped is refused: %j", ([text, expected]) => {
     expect(read(text).problems).toEqual([expect.stringContaining(expected)]);

@@ -6,6 +6,7 @@ import { Fixtures } from "../../../src/formats/rego/fixtures.ts";
 import { splitFragments } from "../../../src/formats/rego/fragments.ts";
 import { marked } from "../../../src/formats/rego/marks.ts";
 import { parseParams } from "../../../src/formats/rego/params.ts";
+import { toSuite } from "../../../src/formats/rego/suite.ts";
 import { forAll } from "../../support/property.js";
 import { listener, projectWith } from "./support.js";
 
@@ -103,7 +104,7 @@ describe("fragments", () => {
     [`${nameless}spec: {nodeName: a}\n`, "4: only a name or labels choose what to delete"],
     [`${head()}  namepsace: b\n`, '5: metadata has no field "namepsace"; did you mean "namespace"?'],
     [`${head()}$check: >\n  error { false }\n  # why\n  fatal { true }\n`, "5: > joins lines"],
-    ["  apiVersion: v1\n  kind: Pod\n$apply: delete\n", "3: invalid YAML: this line is past the end"],
+    ['{"apiVersion": "v1", "kind": "Pod"}\n{"kind": "Pod"}\n', "2: invalid YAML: this line is past the end"],
     ["import data.lib\n", "tests nothing"],
   ])("what would be dropped is refused: %j", ([text, expected]) => {
     expect(read(text).problems).toEqual([expect.stringContaining(expected)]);
@@ -211,6 +212,14 @@ test("a copy of an object and its Pod template are marked with the run, but for 
     metadata: { labels: helm, annotations },
     spec: { template: { spec: {} } },
   });
+});
+
+test("a document that makes a namespace claims it as one that writes in it does", async () => {
+  const project = projectWith({ makes: head("shop", "Namespace"), uses: `${head()}  namespace: shop\n` });
+  const suite = toSuite([project.path("makes"), project.path("uses")], { fixtures: new Fixtures([]) }, 2);
+  for (const entry of await suite.findCases()) {
+    expect((await entry.load()).claims).toContainEqual({ kind: "/namespace", name: "shop" });
+  }
 });
 
 test("params stay text, are cut at the first = and nest at dots", () => {

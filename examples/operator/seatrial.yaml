@@ -3,6 +3,7 @@ kind: TestSuite
 testDirs: [tests]
 crdDir: crds
 timeout: 15
+timeouts: {cleanup: 20s}
 commands:
   - command: node ../../scripts/bundle.js
 controllers:

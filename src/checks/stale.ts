@@ -57,6 +57,8 @@ export function staleProblem(
   };
 }
 
+export const isAboutStaleness = (message: string): boolean => /the status of \S+ \S+ is stale: /.test(message);
+
 /** For a problem about an object that does not match anyway. */
 export function withStaleNote(problem: Problem, view: View, text: string): Problem {
   const object = view.objects.find((one) => nameOf(one) === problem.object?.name);

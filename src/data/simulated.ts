@@ -1,8 +1,13 @@
 /** On every simulated Node, with the value "true". No container runs on such a node. */
 export const simulatedLabel = "seatrial/simulated";
 
-/** The simulated kubelet lists its latest refusals at this path, so that a script cannot hide one. */
-export const refusalsPath = "/refusals";
+/** The simulator lists its latest refusals here, so that a script cannot hide one. No test or monitor looks there. */
+export const refusalsQuery = {
+  apiVersion: "v1",
+  kind: "ConfigMap",
+  namespace: "kube-node-lease",
+  name: "seatrial-refusals",
+};
 
 /** Something that was asked of a simulated node, and not done. */
 export interface Refusal {

@@ -14,10 +14,11 @@ import { hasStatus } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
 import type { Check } from "../plan/checks.ts";
 import type { Command } from "../plan/command.ts";
+import { isMadeUp } from "./namespace-names.ts";
 import type { Scope } from "./scope.ts";
 import { clusterOf } from "./scope.ts";
 
-const lookMs = 10_000;
+const lookMs = 30_000;
 const jobResult = /succeeded|complet|failed|SuccessCriteriaMet/i;
 const podResult = /Succeeded|Failed|terminated|exitCode|Completed/;
 const waitsForResult = /\bwait\b[\s\S]*(condition[= ]["']?(complete|failed)|succeeded)|\.status\.(succeeded|failed)\b/i;
@@ -122,12 +123,12 @@ export async function requireNoRefusal(since: number, scope: Scope, command?: Co
   if (!(await simulation.exists())) return;
   const { text = "", source } = command ?? {};
   const isPrivate = (namespace: string) => namespace === scope.namespace && !scope.namespaceIsShared;
-  const isOurs = ({ at, namespace, what, pod }: Refusal) => {
+  const isOurs = ({ at, namespace, what }: Refusal) => {
     if (at < since || (what === "fault") !== (command === undefined)) return false;
     if (isPrivate(namespace)) return true;
     // Elsewhere, other cases may have asked.
-    const isInReach = namespace === scope.namespace || text.includes(namespace) || text.includes(pod);
-    return isInReach && (what === "fault" || opensStream.test(text) || scope.run.parallel === 1);
+    if (what === "fault" || isMadeUp(namespace)) return namespace === scope.namespace;
+    return opensStream.test(text) || (scope.run.parallel === 1 && namespace === scope.namespace);
   };
   const refusal = (await simulation.refusals(scope.signal)).find(isOurs);
   if (refusal?.what === "fault")

@@ -62,9 +62,12 @@ export interface ProbeCheck extends Claims {
   isVolatile: boolean;
   /**
    * `isFinal` ends the wait at once. So does `isMoot`, whatever the other checks say, for a case that is being
-   * skipped. A rejection counts as a problem that may pass.
+   * skipped. `isStale` is as the verdict `stale`. A rejection counts as a problem that may pass.
    */
-  run(runtime: Runtime, views: View[]): Promise<{ problems: Problem[]; isFinal?: boolean; isMoot?: boolean }>;
+  run(
+    runtime: Runtime,
+    views: View[],
+  ): Promise<{ problems: Problem[]; isFinal?: boolean; isMoot?: boolean; isStale?: boolean }>;
 }
 
 export type Check = ObjectCheck | CommandCheck | ProbeCheck;

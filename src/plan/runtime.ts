@@ -14,6 +14,7 @@ export interface ServedKind {
   plural: string;
   namespaced: boolean;
   verbs: string[];
+  hasStatus: boolean;
 }
 
 /** What cannot be answered rejects with the reason. */

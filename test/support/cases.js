@@ -7,6 +7,7 @@ export const briefly = (fields) => testAssert({ timeout: 1, ...fields });
 
 /** `says` is texts and patterns that the case's part of the output must hold, and `{ not }` for one it must not. */
 export const passes = (files, ...says) => ({ verdict: "PASS", files, says });
+export const skips = (files, ...says) => ({ verdict: "SKIP", files, says });
 export const fails = (files, ...says) => ({ verdict: "FAIL", files, says });
 
 export function expectText(text, says) {

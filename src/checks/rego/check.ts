@@ -1,4 +1,5 @@
 // A module's test rules as a check that the waiter runs.
+
 import type { Source } from "../../data/errors.ts";
 import type { Json, JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
@@ -6,6 +7,7 @@ import { Failure, type Problem } from "../../data/problem.ts";
 import { TimeoutError } from "../../data/time.ts";
 import type { ProbeCheck, View } from "../../plan/checks.ts";
 import type { Runtime } from "../../plan/runtime.ts";
+import { isAboutStaleness } from "../stale.ts";
 import { sourceOfKey, sourceOfName, startOf } from "./module.ts";
 import { OpaEnded } from "./opa.ts";
 import type { Program, TestRule, Tests } from "./program.ts";
@@ -38,6 +40,8 @@ export interface Data {
   isVolatile: boolean;
   /** A pass may say that something is absent, as it does unless each object that is read is named and must be there. */
   isAbsence: boolean;
+  /** The words in which its rules speak of a status. */
+  statusText: string;
   /** Gets the answers to the queries. */
   load(views: View[], runtime: Runtime): Promise<Contents>;
 }
@@ -89,6 +93,8 @@ export class RegoCheck {
       source,
       queries,
       isVolatile,
+      isAbsence: data.isAbsence,
+      statusText: data.statusText,
       unservedIsEmpty: true,
       run: async (runtime, views) => {
         this.last = await this.#judge(runtime, views);
@@ -97,6 +103,7 @@ export class RegoCheck {
           problems: aboutSubject(problems, options.suspects(views)),
           isFinal: isHopeless || (!isVolatile && queries.length === 0),
           isMoot: skip !== undefined,
+          isStale: problems.length > 0 && problems.every(({ message }) => isAboutStaleness(message)),
         };
       },
     };

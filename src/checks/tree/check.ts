@@ -103,7 +103,7 @@ export function treeCheck({ query, tree, written }: Target, given: Judging): Che
       const verdict = verdictOf(candidates, view);
       if (verdict === "holds") return { problems: [] };
       const problems = problemsOf(candidates, view).map((problem) => ({ source, ...problem }));
-      return { problems, isFinal: verdict === "failed" || !tree.isVolatile };
+      return { problems, isFinal: verdict === "failed" || !tree.isVolatile, isStale: verdict === "stale" };
     },
   };
 }

@@ -14,6 +14,7 @@ export interface PollResult {
   problems: Problem[];
   timedOut?: boolean;
   isFinal?: boolean;
+  isStale?: boolean;
   /** Ends the wait without a problem, whatever the other checks say. */
   isMoot?: boolean;
 }
@@ -70,6 +71,7 @@ class Waiter {
   readonly #alarm = new Alarm();
   /** Missing until the polled checks have run. */
   #pollProblems: Problem[] | undefined;
+  #isPollStale = false;
   #wasPollCutShort = false;
   #live: Snapshot | undefined;
   #liveVerdict: Verdict = "pending";
@@ -144,7 +146,7 @@ class Waiter {
     const probeAll = async () => {
       for (let state = unprobed.shift(); state && !broken && !this.#isMoot; state = unprobed.shift()) {
         await this.#poll(state, probes, this.#options.timeoutMs);
-        if (this.#pollProblems?.length) broken = state;
+        if (this.#pollProblems?.length && !this.#isPollStale) broken = state;
       }
     };
     const live = observer.follow(held, stage, (touched) => this.#guarded(() => see(live, touched)));
@@ -163,12 +165,12 @@ class Waiter {
       await probeAll();
       if (!broken && this.#polled.length > 0) await this.#poll(new Map(live), this.#polled, this.#options.timeoutMs);
       if (this.#isMoot && !broken) return [];
-      if (this.#pollProblems?.length) broken ??= new Map(live);
+      if (this.#pollProblems?.length && (!this.#isPollStale || overMs > overtimeMs)) broken ??= new Map(live);
 
       if (!broken && overMs >= 0) {
         // Only the server can say that nothing happened. An error says nothing, so it is tried again for a while.
         const last = await observer.read(this.#all, shortestReadMs);
-        if (!broken && observer.judge(this.#all, last) === "holds") return [];
+        if (!broken && !this.#isPollStale && observer.judge(this.#all, last) === "holds") return [];
         if (observer.contradicts(this.#all, last) || overMs > overtimeMs) broken ??= last;
       }
       if (!broken) continue;
@@ -209,8 +211,15 @@ class Waiter {
     if (ready.length < checks.length) return "pending";
     // More time cannot change the answer of a probe that judges only what was read, and a busy machine may need it.
     const leastMs = this.#wasPollCutShort || checks.some(isVolatile) ? shortestPollMs : shortestReadMs;
-    const { problems, timedOut, isFinal, isMoot } = await this.#options.poll(ready, Math.max(limitMs, leastMs));
+    const {
+      problems,
+      timedOut,
+      isFinal,
+      isMoot,
+      isStale = false,
+    } = await this.#options.poll(ready, Math.max(limitMs, leastMs));
     this.#wasPollCutShort = timedOut === true;
+    this.#isPollStale = isStale;
     this.#isMoot ||= isMoot === true;
     if (isMoot) return "pending";
     // A run that the deadline cut short says less than the one before it.

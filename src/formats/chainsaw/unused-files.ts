@@ -26,7 +26,7 @@ export function checkUnusedFiles(test: Part<TestFields>, directory: string, warn
     .filter((name) => /assert.*\.ya?ml$/i.test(name) && !named.includes(name) && !isPutAside(name))
     .filter((name) => !patterns.some((matches) => matches(name)) && !mentions.has(name));
   for (const name of unused) {
-    const stem = name.replace(/[-_.]?assert[-_.]?/i, "");
+    const stem = name.replace(/^assert[-_.]?|[-_.]?assert/i, "");
     const isWritten = operations.some(({ fields }) => (fields.apply ?? fields.create)?.file === stem);
     const slip = isWritten && operations.find(({ fields }) => fields.assert?.file === stem);
     if (slip) {

@@ -76,7 +76,7 @@ function toRegoPart(fragment: Fragment): RegoPart | undefined {
 }
 
 function toObjectPart(fragment: Fragment, fixtures: Fixtures, warn: Warn): ObjectPart | undefined {
-  const written = readObject(fragment, warn);
+  const written = readObject(fragment);
   if (!written) return undefined;
   const { value, at } = written;
   checkSpecialKeys(written, warn);

@@ -11,7 +11,6 @@ import { specialKeys } from "./keys.ts";
 const keyOf = ({ apiVersion, kind, namespace, name }: Query) => JSON.stringify([apiVersion, kind, namespace, name]);
 
 // What there was to say was said when the file was loaded.
-const unheard: Warn = () => {};
 
 interface Fixture {
   query: Query;
@@ -37,7 +36,7 @@ export class Fixtures {
       throw new UserError("Rego among the fixtures is never run; move it to a document", sourceOf(fragment));
     }
     if (fragment.isRego) warn("this is not a Kubernetes object, so it is no fixture", sourceOf(fragment));
-    const written = !fragment.isRego && readObject(fragment, warn);
+    const written = !fragment.isRego && readObject(fragment);
     if (!written) return;
     const { value, at } = written;
     const query = queryFor(value);
@@ -78,7 +77,7 @@ export class Fixtures {
 }
 
 function read(fragment: Fragment, replace?: (anchor: string) => string | undefined): JsonMap {
-  return readObject(fragment, unheard, replace && ((offset) => replace(`\0${offset}`)))?.value ?? {};
+  return readObject(fragment, replace && ((offset) => replace(`\0${offset}`)))?.value ?? {};
 }
 
 /** Where the name or the namespace is an anchor, its aliases change with it. */

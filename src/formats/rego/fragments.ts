@@ -1,6 +1,6 @@
 // A file cut at its `---` lines, into Kubernetes objects and Rego.
 import { codeOf, type Module } from "../../checks/rego/module.ts";
-import { type Source, UserError, type Warn } from "../../data/errors.ts";
+import { type Source, UserError } from "../../data/errors.ts";
 import { getString, isMap, type JsonMap, type JsonPath } from "../../data/json.ts";
 import { didYouMean } from "../../data/spelling.ts";
 import { readText } from "../../data/text.ts";
@@ -107,17 +107,13 @@ function requireOneObject(fragment: Fragment): void {
 /** Gives nothing for an empty map. */
 export function readObject(
   fragment: Fragment,
-  warn: Warn,
+
   replaceAnchored?: ReplaceAnchored,
 ): WrittenObject | undefined {
   const { text, file, firstLine } = fragment;
   const sourceLine = (line: number) => firstLine + line - 1;
   requireOneObject(fragment);
-  const warnings: Parameters<Warn>[] = [];
-  const [document] = parseYaml(text, file, { sourceLine, warn: (...one) => warnings.push(one), replaceAnchored });
-  // With nobody to warn, text that would be dropped is an error.
-  if (warnings.length > 0) parseYaml(text, file, { sourceLine });
-  for (const warning of warnings) warn(...warning);
+  const [document] = parseYaml(text, file, { sourceLine, replaceAnchored });
   const { value = {} } = document ?? {};
   if (!isMap(value)) throw new UserError("this fragment is neither a Kubernetes object nor Rego", sourceOf(fragment));
   if (!document || Object.keys(value).length === 0) return undefined;

@@ -1,8 +1,10 @@
 // The data of one check: the objects that its rules may read, each at its path under `data.resources`.
+
 import type { BadRead, Contents, Data } from "../../checks/rego/check.ts";
 import type { TestRule, Tests } from "../../checks/rego/program.ts";
 import { computed, each } from "../../checks/rego/reads.ts";
 import type { Entry } from "../../checks/rego/store.ts";
+import { staleProblem } from "../../checks/stale.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
 import { everyNamespace, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { View } from "../../plan/checks.ts";
@@ -68,6 +70,45 @@ export class Resources implements Data {
     return this.#places.some((place) => !isSkip(place.rule) && !isAboutServing(place) && !isAwaited(place));
   }
 
+  get statusText(): string {
+    return this.#places.map((place) => this.#statusTextAt(place)).join("\n");
+  }
+
+  #statusTextAt({ rule, rest: [, field] }: Place): string {
+    if (field !== "status" || isSkip(rule)) return "";
+    const keys = this.#reads.filter((one) => one.rule === rule).flatMap(({ read }) => read.keys.filter(isText));
+    return [...keys, ...rule.strings].join(" ");
+  }
+
+  /** In a loop, only the objects of the case or of the document count: others' may be stale for good. */
+  async #staleReads(runtime: Runtime): Promise<BadRead[]> {
+    const found: BadRead[] = [];
+    for (const place of this.#places) {
+      const {
+        rule,
+        plural,
+        namespace,
+        rest: [name],
+      } = place;
+      const text = this.#statusTextAt(place);
+      for (const { query, objects } of text ? this.#watches.filter((watch) => watch.plural === plural) : []) {
+        const own = objects.filter((object) => {
+          const where = getString(object, "metadata", "namespace");
+          const isThere =
+            !where ||
+            (isText(namespace) || namespace === undefined
+              ? where === (namespace ?? "default")
+              : where === this.#given.home);
+          return isThere && (!isText(name) || nameOf(object) === name);
+        });
+        const stale = staleProblem(own, { objects }, text, "any");
+        if (stale && (await runtime.served(query))?.hasStatus)
+          found.push({ rule, key: "status", message: stale.message, isFinal: false });
+      }
+    }
+    return found;
+  }
+
   async load(views: View[], runtime: Runtime): Promise<Contents> {
     if (this.isVolatile) await this.#resolve(runtime);
     const answers = new Map(this.queries.map((query, i) => [idOf(query), views[i]?.objects]));
@@ -79,7 +120,7 @@ export class Resources implements Data {
         const versions = this.#versionsFor(rule);
         return versions.length > 0 ? [...shared, ...versions] : shared;
       },
-      badReads: this.#badReads,
+      badReads: [...this.#badReads, ...(await this.#staleReads(runtime))],
       unknownFields: () => unknownFields(this.#fieldReads(), runtime),
     };
   }

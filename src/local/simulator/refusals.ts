@@ -1,20 +1,38 @@
+// Publishes the latest things that the simulated nodes were asked for and did not do.
+
 import type { Refusal } from "../../data/simulated.ts";
+import { refusalsQuery } from "../../data/simulated.ts";
+import { apply } from "../../kube/apply.ts";
+import type { Api } from "./api.ts";
 
-const maxKept = 1000;
+const maxKept = 200;
+const writeMs = 5000;
 
-/** The latest things that the simulated nodes were asked for and did not do. */
 export class Refusals {
+  readonly #api: Api;
   readonly #latest = new Map<string, Refusal>();
+  #written: Promise<unknown> = Promise.resolve();
 
-  add(refusal: Omit<Refusal, "at">): void {
-    const key = JSON.stringify(refusal);
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  /** Resolves once a run can read it. With `uid`, a repeat about the same pod is left out. */
+  async add(refusal: Omit<Refusal, "at">, uid?: string): Promise<void> {
+    const key = JSON.stringify([refusal, uid]);
+    if (uid && this.#latest.has(key)) return;
     this.#latest.delete(key);
     this.#latest.set(key, { ...refusal, at: Date.now() });
     const [oldest = ""] = this.#latest.keys();
     if (this.#latest.size > maxKept) this.#latest.delete(oldest);
+    this.#written = this.#written.then(() => this.#write()).catch((error) => this.#api.complain("refusals", error));
+    await this.#written;
   }
 
-  get all(): Refusal[] {
-    return [...this.#latest.values()];
+  #write(): Promise<unknown> {
+    const { client, signal } = this.#api;
+    const data = { refusals: JSON.stringify([...this.#latest.values()]) };
+    const manifest = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: refusalsQuery.name }, data };
+    return apply(client, manifest, { namespace: refusalsQuery.namespace, timeoutMs: writeMs, signal });
   }
 }

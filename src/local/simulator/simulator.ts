@@ -71,7 +71,7 @@ async function run(api: Api, options: SimulatorOptions): Promise<void> {
     if (node && isDown(node)) throw new Error(`the node ${node.metadata.name} is down (a planted fault)`);
     return node && pod;
   };
-  const refusals = new Refusals();
+  const refusals = new Refusals(api);
   const kubeletPort = await serveEndpoint({ keys: options.keys, runtime, refusals, findPod, signal });
 
   const events = new Events(api);

@@ -10,6 +10,8 @@ spec:
   template:
     metadata:
       labels: {app: once}
+      # On simulated nodes this tests only the Job controller.
+      annotations: {seatrial/exit-code: "0"}
     spec:
       terminationGracePeriodSeconds: 1
       securityContext: {runAsNonRoot: true, runAsUser: 65534, seccompProfile: {type: RuntimeDefault}}

@@ -37,7 +37,7 @@ describeCases(
       "two.yaml": [configMap("Bad"), map],
     }),
     "expect that overlooks a refusal fails": fails(
-      trying(apply(configMap("Bad"), { ...soon, expect: [{ check: { kind: "ConfigMap" } }] })),
+      trying({ create: { resource: configMap("Bad"), expect: [{ check: { kind: "ConfigMap" } }] } }),
       "the server refused",
     ),
     "expect of a refusal to delete what is absent fails": fails(

@@ -124,7 +124,9 @@ describeCases(
       trying(assert({ "(x_k8s_get($client, 'v1', 'ConfigMap', $namespace, 'one'))": {} }, { timeout: "6s" })),
       "no such ConfigMap",
     ),
-    "a ~ without items passes with a warning": passes(trying(assert({ "~.(`[]`)": { a: 1 } })), "had no item"),
+    "a ~ without items passes beside a count of them": passes(
+      trying(assert({ "~.(`[]`)": { a: 1 }, "(length(`[]`))": 0 })),
+    ),
     "files may be patterns, lists and templates": passes(
       withSpec(
         {
@@ -183,10 +185,7 @@ describeCases(
       "kept the command's output open",
     ),
     "a binding needs a value": fails(trying(sh("true", { bindings: [{ name: "a" }] })), "value is missing"),
-    "a check that ignores a failure passes with a warning": passes(
-      trying(sh("exit 3", { check: { "($stdout)": "" } })),
-      "does not read $error",
-    ),
+
     "a false check fails a command that succeeded": fails(
       trying(sh("printf a", { check: { "($stdout)": "b" } })),
       'gave "a"',

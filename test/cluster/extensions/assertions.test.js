@@ -73,7 +73,7 @@ describeCases("matching", {
     { "0-assert.yaml": v1.testAssert({ macth: "all" }) },
     'did you mean "match"',
   ),
-  "our field under kuttl's version is ignored, with a warning": passes(
+  "our field under kuttl's version is refused": fails(
     { "0-a.yaml": mixed, "0-assert.yaml": [testAssert({ match: "all" }), anyWebOn] },
     "it needs apiVersion seatrial/v1",
   ),

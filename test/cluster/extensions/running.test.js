@@ -258,10 +258,10 @@ describe.concurrent("limits and what is kept", () => {
   });
 });
 
-test.concurrent("with no kubeconfig at all, the local cluster starts", async ({ project }) => {
+test.concurrent("--local needs no kubeconfig", async ({ project }) => {
   project.write({ "t/c/0-assert.yaml": { apiVersion: "v1", kind: "Node", metadata: { name: "simulated-1" } } });
   const env = { KUBECONFIG: undefined, HOME: project.directory, XDG_STATE_HOME: undefined };
-  const { code, stdout } = await project.run("test t --skip-delete --nodes 1", { env });
+  const { code, stdout } = await project.run("test t --local --skip-delete --nodes 1", { env });
   expect(stdout).toMatch(/^seatrial \S+ on local cluster.*no container ran/s);
   expect(code).toBe(0);
 });

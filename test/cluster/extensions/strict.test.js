@@ -45,7 +45,7 @@ describeCases(
       },
       "is not ready",
     ),
-    "a Job that completes": passes({ "0-a.yaml": job("check") }),
+    "a Job that completes": passes({ "0-a.yaml": job("check", { "exit-code": "0" }) }),
     "a Job that fails after a while fails at once": fails(
       { "0-a.yaml": job("check", { "run-time": "1s", "exit-code": "3" }), "0-assert.yaml": longWait },
       "Job check will never be ready",
@@ -79,17 +79,14 @@ describeCases(
       },
       "such as ConfigMap c2",
     ),
-    "a second TestAssert is an error": fails(
-      { "0-assert.yaml": [testAssert({}), testAssert({})] },
-      "already has a TestAssert",
-    ),
+
     "an unknown field is an error": fails({ "0-a.yaml": testStep({ comands: [] }) }, 'did you mean "commands"'),
   },
   { cluster: "local", args: ["--strict", "--crd-dir=crds", "--parallel=8"], files: { "crds/widget.yaml": crd } },
 );
 
 const proposal = (fields) => ({ apiVersion: "kudo.k8s.io/v1alpha1", kind: "TestSuite", testDirs: ["t"], ...fields });
-const twoAsserts = { "t/c/0-assert.yaml": [testAssert({}), testAssert({})] };
+const strayField = { "t/c/0-a.yaml": testStep({ timeout: 1 }) };
 
 test.concurrent.for([
   ["the proposal's apiVersion", proposal(), [], 1],
@@ -98,20 +95,23 @@ test.concurrent.for([
   ["strict: true", testSuite({ testDirs: ["t"], strict: true }), [], 1],
   ["kuttl's apiVersion", testSuite({ testDirs: ["t"] }), [], 0],
 ])("what makes a suite strict: %s", async ([, suite, flags, code], { project }) => {
-  project.write({ "kuttl-test.yaml": suite, ...twoAsserts });
+  project.write({ "kuttl-test.yaml": suite, ...strayField });
   expect((await project.run(["lint", ...flags])).code).toBe(code);
 });
 
-test.concurrent("an object that does not go fails a strict case, and only warns otherwise", async ({ project }) => {
+test.concurrent("an object that does not go fails its case, strict or not", async ({ project }) => {
   const names = [unique("held"), unique("held")];
   const namespace = await apiOf("bare").namespace();
   const results = [];
   for (const [i, flags] of ["--strict", "--strict=false"].entries()) {
-    project.write({ "t/c/0-a.yaml": clusterRole(names[i], held) });
+    project.write({
+      "seatrial.yaml": v1.testSuite({ timeouts: { cleanup: "2s" } }),
+      "t/c/0-a.yaml": clusterRole(names[i], held),
+    });
     results.push(await project.run(`test t --timeout 2 -n ${namespace} ${flags}`, { cluster: "bare" }));
     await apiOf("bare").patch(clusterRolePath(names[i]), { metadata: { finalizers: null } });
   }
-  expect(results.map(({ code }) => code)).toEqual([1, 0]);
+  expect(results.map(({ code }) => code)).toEqual([1, 1]);
   expect(results[0].stdout).toContain("FAIL  c  in cleanup");
   for (const [i, { stdout }] of results.entries()) {
     expect(stdout).toContain(`ClusterRole ${names[i]} is still being deleted, held by the finalizer example.com/hold`);

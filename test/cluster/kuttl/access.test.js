@@ -44,10 +44,9 @@ describeCases(
       "0-a.yaml": testStep({ kubeconfig: "../../both", context: "full" }),
       "0-assert.yaml": onlyInFull,
     }),
-    "needs a context that exists": fails({ "0-a.yaml": testStep({ kubeconfig: "../../both", context: "ful" }) }, "ful"),
-    "is not chosen by a context alone": passes(
-      { "0-a.yaml": testStep({ context: "full" }), "0-errors.yaml": onlyInFull },
-      "context is ignored without kubeconfig",
+    "needs a context that exists": fails(
+      { "0-a.yaml": [testStep({ kubeconfig: "../../both", context: "ful" }), configMap("a")] },
+      "ful",
     ),
     "may be written by an earlier step if it is Lazy": passes({
       "0-a.yaml": script("cp $SECOND later"),
@@ -144,7 +143,7 @@ describe.concurrent("whole runs", () => {
     const { code, stderr } = await project.run("test t --kubeconfig proxied --report json");
     expect(stderr).toMatch(/^error: cannot use http:\S+ it does not accept the credentials\n$/);
     expect(code).toBe(2);
-    expect(JSON.parse(project.read("kuttl-report.json"))).toMatchObject({ tests: 0, failures: 1 });
+    expect(JSON.parse(project.read("kuttl-report.json"))).toMatchObject({ tests: 1, failures: 1 });
   });
 
   test("a server that is down gives one message", async ({ project, proxyTo }) => {

@@ -55,7 +55,9 @@ describe.concurrent("cleanup", () => {
     const run = project.start(
       `test t --kubeconfig proxied --monitors off --timeout 90 --parallel 1 -n ${await apiOf("bare").namespace()}`,
     );
-    await eventually(() => expect(proxy.requests.some(({ isWatch }) => isWatch)).toBe(true));
+    await eventually(() =>
+      expect(proxy.requests.some(({ isWatch, path }) => isWatch && path.includes("clusterroles"))).toBe(true),
+    );
     expect(proxy.requests.filter(({ method, path }) => method === "POST" && path.endsWith("/namespaces"))).toHaveLength(
       1,
     );

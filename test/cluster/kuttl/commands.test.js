@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { eventually } from "../../support/api.js";
 import { briefly, describeCases, fails, passes } from "../../support/cases.js";
-import { configMap, testAssert, testStep } from "../../support/cli.js";
+import { configMap, script, testAssert, testStep } from "../../support/cli.js";
 import { isAlive, linesOf } from "../../unit/process/support.js";
 
 const step = (...commands) => ({ "0-a.yaml": testStep({ commands }) });
@@ -11,7 +11,7 @@ const never = configMap("never");
 describeCases(
   "commands",
   {
-    "a command has no shell": passes(step({ command: `${printWords} 'a b' * | c\\ d # e` }), "[a b][*][|][c d]"),
+    "a command has no shell": passes(step({ command: `${printWords} 'a b' * '|' c\\ d # e` }), "[a b][*][|][c d]"),
     "variables are expanded, even in single quotes": passes(
       step({ command: `${printWords} '$WORD' \${WORD}s $UNSET $$WORD` }),
       "[hi][his][$WORD]",
@@ -40,7 +40,7 @@ describeCases(
     ),
     "a script cannot be namespaced": fails(step({ script: "true", namespaced: true }), "use $NAMESPACE"),
     "a command and a script exclude each other": fails(step({ command: "true", script: "true" }), "not both"),
-    "an entry needs one of them": fails(step({ comand: "true" }), 'did you mean "command"?', "needs a command"),
+    "an entry needs one of them": fails(step({ timeout: 1 }), "needs a command"),
     "an unclosed quote fails": fails(step({ command: "echo 'a" }), "never closed"),
     "ignoreFailure forgives a status and a timeout": passes(
       step(
@@ -115,11 +115,14 @@ describeCases(
       { not: "collected" },
     ),
     "an invalid one is skipped with a warning": passes(
-      { "0-assert.yaml": testAssert({ collectors: [{ type: "event" }, { type: "pod" }] }) },
+      { "0-a.yaml": script("true"), "0-assert.yaml": testAssert({ collectors: [{ type: "event" }, { type: "pod" }] }) },
       'did you mean "events"?',
       "needs a pod or a selector",
     ),
-    "an empty one is skipped too": passes({ "0-assert.yaml": testAssert({ collectors: [null] }) }),
+    "an empty one is skipped too": passes({
+      "0-a.yaml": script("true"),
+      "0-assert.yaml": testAssert({ collectors: [null] }),
+    }),
   },
   {
     files: { "stand-in/kubectl": '#!/bin/sh\necho "got $*"' },

@@ -64,6 +64,15 @@ describeCases(
       { ...upgraded, "2-assert.yaml": [briefly(), db({ status: { phase: "Up" } })] },
       "is stale: its status has observedGeneration 1",
     ),
+    "in Rego on a status of an earlier generation fails": fails(
+      {
+        ...upgraded,
+        "2-assert.yaml": testAssert({ timeout: 8 }),
+        "2-check.rego":
+          'error contains "down" if not data.resources[data.test.params.namespace].dbs.a.status.phase == "Up"\n',
+      },
+      "is stale",
+    ),
     "on a status of this generation holds": passes({
       ...upgraded,
       "3-a.yaml": answer(2),

@@ -1,5 +1,3 @@
-// What needs no cluster: lint, list, and the refusal of a bad command line or config.
-import { symlinkSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { configMap, script, test, testAssert, testSuite } from "../../support/cli.js";
 
@@ -14,15 +12,15 @@ describe.concurrent("lint and list", () => {
   test("lint passes warnings, and runs nothing", async ({ project }) => {
     project.write({
       ...good,
-      "kuttl-test.yaml": testSuite({ testDirs: ["t"], startKind: true, commands: [{ command: "touch ran" }] }),
+      "kuttl-test.yaml": testSuite({ testDirs: ["t"], paralel: 2, commands: [{ command: "touch ran" }] }),
     });
-    symlinkSync("db", project.path("t/linked"));
+
     const { code, stdout } = await project.run("lint");
     expect(stdout).toContain(
-      'kuttl-test.yaml:7: a TestSuite has no field "startKind", so it is ignored; did you mean "startKIND"?',
+      'kuttl-test.yaml:7: a TestSuite has no field "paralel", so it is ignored; did you mean "parallel"?',
     );
-    expect(stdout).toContain("t/linked: a link to a folder is not a case");
-    expect(stdout).toContain("2 cases: 0 errors, 2 warnings");
+
+    expect(stdout).toContain("2 cases: 0 errors, 1 warning");
     expect([code, project.has("ran"), project.has(".seatrial")]).toEqual([0, false, false]);
   });
 

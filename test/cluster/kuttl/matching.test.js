@@ -58,9 +58,9 @@ describeCases("assert and errors files", {
     object("v1", "ConfigMapp", "c"),
     'did you mean "ConfigMap"?',
   ),
-  "a misspelt key of an errors file gets a warning": passes(
+  "a misspelt key of an errors file is refused": fails(
     files("0-errors.yaml", { ...configMap("a"), stauts: {} }),
-    /0-errors\.yaml:\d+: no object is likely to have "stauts"; did you mean "status"\?/,
+    /0-errors\.yaml:\d+: .*no object has "stauts"; did you mean "status"\?/,
   ),
 });
 

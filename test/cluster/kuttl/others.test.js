@@ -1,6 +1,5 @@
-// Nothing of others is deleted or changed, and nothing of ours is left.
-import { readFileSync } from "node:fs";
 import { describe, expect, inject } from "vitest";
+import { readYamlFile } from "../../../src/data/yaml/read.ts";
 import { apiOf, eventually, namespacePath, unique } from "../../support/api.js";
 import { configMap, script, test, testStep, testSuite } from "../../support/cli.js";
 
@@ -84,7 +83,7 @@ test.concurrent("an object whose version is no longer served is cleaned up, and 
 });
 
 test("a step's context is used, by its commands too, and a misspelt one is refused", async ({ project }) => {
-  const config = JSON.parse(readFileSync(inject("bareKubeconfig"), "utf8"));
+  const config = readYamlFile(inject("bareKubeconfig"))[0].value;
   const [{ context }] = config.contexts;
   config.users.push({ name: "guest", user: { ...config.users[0].user, as: "guest", "as-groups": ["system:masters"] } });
   config.contexts.push({ name: "other", context: { ...context, user: "guest" } });

@@ -45,7 +45,7 @@ describe.concurrent("signals", () => {
     expect(stdout).toContain("0 passed, 0 failed, 1 interrupted, 1 skipped");
     expect((await apiOf("bare").get(namespacePath(project.read("namespace")))).status.phase).toBe("Terminating");
     const report = parseXml(project.read("kuttl-report.xml"));
-    expect(report).toMatchObject({ failures: "1", skipped: "1", failure: { message: "the run was interrupted" } });
+    expect(report).toMatchObject({ failures: "2", skipped: "1", failure: { message: "the run was interrupted" } });
     await nothingIsLeft(project);
   });
 

@@ -1,6 +1,6 @@
 import { afterAll } from "vitest";
 import { apiOf, unique } from "../../support/api.js";
-import { briefly, describeCases, fails, passes } from "../../support/cases.js";
+import { briefly, describeCases, fails, passes, skips } from "../../support/cases.js";
 import { configMap, script, testAssert, testStep } from "../../support/cli.js";
 import { crdPath, held, object, widgetCrd } from "./support.js";
 
@@ -32,17 +32,16 @@ describeCases(
       "3-x/errors.yaml:1: ConfigMap a matches",
     ),
     "a stray file in a step's folder fails the load": fails({ "3-x/notes.md": "" }, "in setup", "3-x/notes.md"),
-    "a .yml file is ignored, with a warning": passes({ "1-assert.yml": never }, 'did you mean "1-assert.yaml"?'),
-    "a misnamed assert is applied, with a warning": passes(
-      { "1-db-assert.yaml": configMap("a"), "2-assert.yaml": configMap("a") },
-      'applied, not checked; did you mean "1-assert-db.yaml"?',
-    ),
+    "a .yml file is a step": fails({ "1-assert.yml": never }, "does not exist"),
     "ignoreFiles drops even a step": passes(
       { "0-a.yaml": configMap("a"), "1-assert-off.yaml": never },
       { not: "warn" },
     ),
-    "an empty assert file gets a warning": passes({ "0-assert.yaml": "# later\n" }, /^warning: \S+0-assert\.yaml/),
-    "a case with no steps gets a warning": passes({}, "this case has no steps"),
+    "an empty assert file gets a warning": passes(
+      { "0-a.yaml": configMap("a"), "0-assert.yaml": "# later\n" },
+      /^warning: \S+0-assert\.yaml/,
+    ),
+    "a case with no steps is skipped": skips({}, "it has no steps"),
     "broken YAML fails its case before any step runs": fails(
       { "0-a.yaml": script("echo ran"), "1-b.yaml": "kind: ConfigMap\ndata:\n\ta: b\n" },
       "in setup",
@@ -110,8 +109,8 @@ describeCases(
       isChecked,
     ),
     "an empty selector matches": fails(selected({}), isChecked),
-    "a TestFile that does not match skips its file": passes(selected({ matchLabels: { os: "mac" } })),
-    "no selector skips the file, with a warning": passes(selected(undefined), "skipped in every run"),
+    "a TestFile that does not match skips its file": skips(selected({ matchLabels: { os: "mac" } })),
+    "no selector is refused": fails(selected(undefined), "no run would use its file"),
     "a selector that cannot be a label fails the load": fails(
       selected({ matchLabels: { os: "linux,mac" } }),
       "in setup",

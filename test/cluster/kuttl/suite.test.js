@@ -68,17 +68,14 @@ describe.concurrent("a suite", () => {
     const fields = { testDirs: ["t"], namespace: inConfig, skipDelete: true, timeout: 90, suppress: ["events"] };
     const reports = { artifactsDir: "out", reportFormat: "json", reportName: "mine", metadata: { name: "nightly" } };
     project.write({
-      "config/suite.yaml": [
-        testSuite({ testDirs: ["nowhere"] }),
-        testSuite({ ...fields, ...reports, manifestDirs: ["."] }),
-      ],
+      "config/suite.yaml": [testSuite({ ...fields, ...reports, manifestDirs: ["."] })],
       "t/a/0-a.yaml": script("echo in $NAMESPACE"),
       "u/b/0-a.yaml": script("echo in $NAMESPACE"),
       "m1/a.yaml": configMap(`${name}-1`),
       "m2/a.yaml": configMap(`${name}-2`),
     });
     const first = await project.run("test --config config/suite.yaml --manifest-dir=", onBare);
-    expect(first.stdout).toMatch(new RegExp(`this TestSuite replaces[^]*PASS {2}a .*\n.*in ${inConfig}`));
+    expect(first.stdout).toMatch(new RegExp(`PASS {2}a .*\n.*in ${inConfig}`));
     expect(JSON.parse(project.read("out/mine.json"))).toMatchObject({ name: "nightly", failures: 0 });
     const flags = `-n=${inFlag} --manifest-dir m1,m2 --report XML --report-name r --artifacts-dir deep/er`;
     const second = await project.run(`test u --config config/suite.yaml ${flags}`, onBare);
@@ -202,7 +199,7 @@ describe.concurrent("assert and errors", () => {
     });
     expect(await project.run("assert own.yaml", onBare)).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("own.yaml:1"),
+      stderr: expect.stringContaining("nothing to check"),
     });
   });
 });

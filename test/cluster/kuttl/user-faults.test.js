@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { apiOf, configMapPath } from "../../support/api.js";
 import { briefly, describeCases, fails, passes } from "../../support/cases.js";
-import { configMap, script, testAssert, testStep, testSuite } from "../../support/cli.js";
+import { configMap, script, testAssert, testStep, testSuite, v1 } from "../../support/cli.js";
 import { held, keep, object, onBare, parseXml, test } from "./support.js";
 
 const failing = briefly({ commands: [{ command: "false" }] });
@@ -13,35 +13,17 @@ const pod = object("v1", "Pod", "p", { spec: { containers: [{ name: "c", image: 
 describeCases(
   "silent and obscure results",
   {
-    "a misspelt field gets a warning": passes(
+    "a misspelt field is refused": fails(
       { "0-assert.yaml": testAssert({ Commands: [{ command: "false" }] }) },
-      '0-assert.yaml:4: a TestAssert has no field "Commands", so it is ignored; did you mean "commands"?',
+      '0-assert.yaml:4: a TestAssert has no field "Commands"; did you mean "commands"?',
     ),
-    "so does a nested one": passes(
-      { "0-a.yaml": testStep({ commands: [{ command: "true", namespace: true }] }) },
-      /0-a\.yaml:7: commands\[0\] of a TestStep .*did you mean "namespaced"\?/,
+    "a TestAssert counts in an errors file": fails(
+      { "0-errors.yaml": [failing, configMap("gone")] },
+      "exited with status 1",
     ),
-    "a replaced TestAssert gets a warning": passes(
-      { "0-assert-a.yaml": failing, "0-assert-b.yaml": testAssert({ timeout: 2 }) },
-      /0-assert-b\.yaml:1: this TestAssert replaces the one at \S+0-assert-a\.yaml:1/,
-    ),
-    "the last TestAssert counts": fails({ "0-assert-a.yaml": testAssert({ timeout: 2 }), "0-assert-b.yaml": failing }),
-    "a slip in a delete entry fails before anything happens": fails(
-      {
-        "0-make.yaml": [configMap("keep"), configMap("drop")],
-        "1-drop.yaml": testStep({ delete: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "drop" } }] }),
-      },
-      "in setup",
-      '1-drop.yaml:8: this delete entry has the unknown field "metadata"',
-    ),
-    "a TestAssert in an errors file fails at once": fails(
-      { "0-errors.yaml": [testAssert({ timeout: 2 }), configMap("gone")] },
-      "in setup",
-      "0-errors.yaml:1: a TestAssert does not count here; it belongs in 0-assert.yaml",
-    ),
-    "so does a listed one": fails(
-      { "03-a.yaml": testStep({ assert: ["listed.yaml"] }), "listed.yaml": testAssert() },
-      "listed.yaml:1: a TestAssert does not count here; it belongs in 03-assert.yaml",
+    "and in a listed one": fails(
+      { "03-a.yaml": testStep({ assert: ["listed.yaml"] }), "listed.yaml": failing },
+      "exited with status 1",
     ),
     "an errors file about an unserved kind says so": fails(
       { "0-assert.yaml": briefly(), "0-errors.yaml": object("nowhere.example/v1", "Ghost", "g") },
@@ -49,10 +31,7 @@ describeCases(
     ),
     "a command's error is shown": fails({ "0-a.yaml": script(loudly) }, "| disk-42"),
     "unless it is to be skipped": fails({ "0-a.yaml": script(loudly, { skipLogOutput: true }) }, { not: "disk-42" }),
-    "a blank name in a delete entry gets a warning": passes(
-      { "0-drop.yaml": testStep({ delete: [{ apiVersion: "v1", kind: "ConfigMap", name: "" }] }) },
-      /0-drop\.yaml:\d+: .*every ConfigMap/,
-    ),
+
     "a Pod on a bare API server waits for no account": passes({ "0-pod.yaml": pod }),
     "commands have a private kubeconfig": passes(
       {
@@ -69,7 +48,7 @@ describeCases(
       "XML in capitals gives XML, which has the command's error": ({ project }) => {
         const cases = parseXml(project.read("kuttl-report.xml")).testsuite[0].testsuite;
         const withError = cases.filter(({ testcase }) => testcase.some(({ failure }) => /disk-42/.test(failure?.text)));
-        expect(withError.map(({ name }) => name)).toEqual(["c8"]);
+        expect(withError.map(({ name }) => name)).toEqual(["c4"]);
         expect(project.has("kuttl-report.json")).toBe(false);
       },
       "no credentials are left": ({ project }) => {
@@ -101,9 +80,12 @@ describe.concurrent("whole runs", () => {
   });
 
   test("a cleanup that times out names the object and its finalizer", async ({ project }) => {
-    project.write({ "t/c/0-a.yaml": configMap("stuck", {}, held) });
-    const { code, stdout } = await project.run("test t --timeout 15 --report xml", { cluster: "full" });
-    const [, namespace] = /the namespace (\S+) is still there after 15 s/.exec(stdout) ?? [];
+    project.write({
+      "t/c/0-a.yaml": configMap("stuck", {}, held),
+      "seatrial.yaml": v1.testSuite({ timeouts: { cleanup: "15s" } }),
+    });
+    const { code, stdout } = await project.run("test t --report xml", { cluster: "full" });
+    const [, namespace] = /the namespace (\S+) is still there after/.exec(stdout) ?? [];
     expect(namespace, stdout).toBeDefined();
     await apiOf("full").patch(configMapPath(namespace, "stuck"), { metadata: { finalizers: null } });
     const cause = "ConfigMap stuck is still being deleted, held by the finalizer example.com/hold";

@@ -5,7 +5,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../../../data/errors.ts";
-import { refusalsPath, refusalText } from "../../../data/simulated.ts";
+import { refusalText } from "../../../data/simulated.ts";
 import { loopback } from "../../ports.ts";
 import type { ContainerStatus, Pod } from "../objects.ts";
 import type { Refusals } from "../refusals.ts";
@@ -47,16 +47,11 @@ export async function serveEndpoint(options: EndpointOptions): Promise<number> {
 async function answer(request: IncomingMessage, response: ServerResponse, options: EndpointOptions): Promise<void> {
   const { pathname, searchParams: query } = new URL(request.url ?? "", "https://kubelet");
   const [, route = "", namespace = "", name = "", container] = pathname.split("/");
-  if (pathname === refusalsPath) {
-    response
-      .writeHead(200, { "content-type": "application/json" })
-      .end(JSON.stringify({ items: options.refusals.all }));
-    return;
-  }
+
   if (route !== "containerLogs") {
     const stream = { exec: "exec", attach: "attach", portForward: "port-forward" }[route];
     const message = `${stream ?? pathname} ${refusalText}`;
-    if (stream) options.refusals.add({ namespace, pod: name, what: stream, message });
+    if (stream) await options.refusals.add({ namespace, pod: name, what: stream, message });
     // Plain text that happens to be valid YAML would be read as an empty Status.
     const status = { apiVersion: "v1", kind: "Status", status: "Failure", reason: "BadRequest", code: 400, message };
     response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify(status));

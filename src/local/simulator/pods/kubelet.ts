@@ -98,7 +98,7 @@ export class Kubelet {
     const turn: Turn = { now: Date.now(), runtime, obstacles, notes: [], wakeTimes: [] };
     for (const message of faults.problems(pod)) {
       turn.notes.push({ type: "Warning", reason: "InvalidFault", message, once: true });
-      this.#parts.refusals.add({ namespace, pod: name, what: "fault", message });
+      await this.#parts.refusals.add({ namespace, pod: name, what: "fault", message }, pod.metadata.uid);
     }
     const status = nextStatus(pod, turn, () => this.#addresses.addressOf(pod.metadata.uid));
     if (!(await this.#write(pod, status, signal))) return undefined;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Times the reference workload on one cluster: seatrial, the floor, and any peer whose binary is given.
 // Usage: workload.mjs [--kuttl PATH] [--chainsaw PATH] [--cases 48] [--parallel 8] [--rounds 3] [--only NAME,…]
-//                     [--measure teardown,no-teardown,requests]
+//                     [--measure teardown,no-teardown,requests] [--baseline OTHER/dist/seatrial.js]
 // It starts a control plane with the controller manager. Peak memory is read from /proc, so it needs Linux.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -13,7 +13,7 @@ import { startCluster } from "./cluster.js";
 import { bin, here, load, makeSuite, median, printTable, scratch } from "./support.js";
 
 const text = (fallback) => ({ type: "string", default: fallback });
-const { cases, parallel, rounds, kuttl, chainsaw, only, measure } = parseArgs({
+const { cases, parallel, rounds, kuttl, chainsaw, only, measure, baseline } = parseArgs({
   options: {
     cases: text("48"),
     parallel: text("8"),
@@ -21,6 +21,7 @@ const { cases, parallel, rounds, kuttl, chainsaw, only, measure } = parseArgs({
     kuttl: text(),
     chainsaw: text(),
     only: text(),
+    baseline: text(),
     measure: text("teardown,no-teardown,requests"),
   },
 }).values;
@@ -33,6 +34,8 @@ const contestants = Object.entries({
   "seatrial-no-monitors": harness(seatrial, "kuttl", "--monitors", "off"),
   "seatrial-chainsaw-format": harness(seatrial, "chainsaw"),
   "seatrial-fast-deletion": harness(seatrial, "chainsaw", "--fast-namespace-deletion"),
+  baseline: baseline && harness([process.execPath, resolve(baseline)], "kuttl"),
+  "baseline-chainsaw-format": baseline && harness([process.execPath, resolve(baseline)], "chainsaw"),
   kuttl: kuttl && harness([resolve(kuttl)], "kuttl", "--suppress-log", "events"),
   chainsaw: chainsaw && harness([resolve(chainsaw)], "chainsaw", "--quiet"),
   "chainsaw-fast-deletion":

@@ -1,8 +1,11 @@
 // Files in a test's folder that are named as checks, and that no operation uses.
+
 import { basename, join } from "node:path";
 import picomatch from "picomatch";
+import { isSubset } from "../../checks/subset.ts";
 import type { Warn } from "../../data/errors.ts";
 import { UserError } from "../../data/errors.ts";
+import { readYamlFile } from "../../data/yaml/read.ts";
 import { Mentions } from "../common/mentions.ts";
 import { isPutAside } from "../common/step-names.ts";
 import type { Part } from "./documents.ts";
@@ -29,10 +32,15 @@ export function checkUnusedFiles(test: Part<TestFields>, directory: string, warn
     const stem = name.replace(/^assert[-_.]?|[-_.]?assert/i, "");
     const isWritten = operations.some(({ fields }) => (fields.apply ?? fields.create)?.file === stem);
     const slip = isWritten && operations.find(({ fields }) => fields.assert?.file === stem);
-    if (slip) {
+    if (slip && saysMore(join(directory, name), join(directory, stem))) {
       const message = `this asserts the file that the test applies, while nothing uses ${name}; assert that file, or delete it`;
       throw new UserError(message, slip.at("assert", "file"));
     }
     warn("no operation of the test beside it uses this file", { file: join(directory, name) }, { folded: true });
   }
+}
+
+function saysMore(check: string, applied: string): boolean {
+  const objects = readYamlFile(applied);
+  return readYamlFile(check).some((expected) => !objects.some(({ value }) => isSubset(expected.value, value)));
 }

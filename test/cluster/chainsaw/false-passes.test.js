@@ -75,7 +75,7 @@ describeCases(
       {
         ...steps({ try: [{ apply: { file: "a.yaml" } }, { assert: { file: "a.yaml" } }] }),
         "a.yaml": map,
-        "a-assert.yaml": map,
+        "a-assert.yaml": configMap("a", { mode: "slow" }),
       },
       "nothing uses a-assert.yaml",
     ),

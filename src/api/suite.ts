@@ -3,15 +3,15 @@
 import { existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { UserError } from "../data/errors.ts";
 import type { Problem } from "../data/problem.ts";
 import { start } from "../process/child.ts";
-import { privateDirectory } from "../process/guardian.ts";
+import { privateDirectory } from "../process/reaper.ts";
 import { signalProcess } from "../process/tree.ts";
 import type { CaseStatus, MonitorResult, RunStatus } from "../record/events.ts";
 import { readRecord } from "../record/read.ts";
 import { durationOf, failedSteps, RunState, statusOf } from "../record/run-state.ts";
 import { eventsFile } from "../record/write.ts";
+import { UserError } from "../util/errors.ts";
 
 export interface SuiteOptions {
   /** Folders of cases. By default, the config file's. */

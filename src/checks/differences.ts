@@ -1,11 +1,12 @@
 // Turns mismatches into what a person needs in order to see the cause.
-import type { Source } from "../data/errors.ts";
+
 import { getKey, getPath, isMap, type Json, type JsonMap, type JsonPath } from "../data/json.ts";
 import { queryFor } from "../data/objects.ts";
 import type { Difference } from "../data/problem.ts";
-import { likelySpelling } from "../data/spelling.ts";
 import { formatField, formatValue, isSecretField } from "../data/values.ts";
-import { count } from "../data/words.ts";
+import type { Source } from "../util/errors.ts";
+import { likelySpelling } from "../util/spelling.ts";
+import { count } from "../util/words.ts";
 import { isSubset, type Mismatch } from "./subset.ts";
 
 /** An object, or part of one, as a file gives it. */

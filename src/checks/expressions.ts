@@ -1,12 +1,12 @@
 // CEL expressions over named objects, all of which must exist.
 
-import type { Source } from "../data/errors.ts";
 import { formatPath, type JsonMap } from "../data/json.ts";
 import { type Query, queryFor } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
 import { formatField } from "../data/values.ts";
+import type { CelProgram } from "../languages/cel/compile.ts";
 import type { ObjectCheck, View } from "../plan/checks.ts";
-import type { CelProgram } from "./cel/compile.ts";
+import type { Source } from "../util/errors.ts";
 import { explainMissing } from "./match.ts";
 import { staleProblem } from "./stale.ts";
 

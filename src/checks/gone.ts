@@ -1,7 +1,7 @@
-import type { Source } from "../data/errors.ts";
 import { getList, type JsonMap } from "../data/json.ts";
 import { formatObject, nameOf, type Query, queryFor, uidOf } from "../data/objects.ts";
 import type { ObjectCheck, View } from "../plan/checks.ts";
+import type { Source } from "../util/errors.ts";
 
 /** Holds when the deleted objects are gone. Another object under the same name is not one of them. */
 export function allGone(query: Query, deleted: readonly JsonMap[], source?: Source): ObjectCheck {

@@ -1,6 +1,6 @@
-import type { Source } from "../data/errors.ts";
 import type { ProbeCheck } from "../plan/checks.ts";
 import type { LogSource } from "../plan/runtime.ts";
+import type { Source } from "../util/errors.ts";
 import type { TextJudge } from "./text.ts";
 
 const linesShown = 20;

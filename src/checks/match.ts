@@ -3,9 +3,9 @@
 import { getPath, isMap, type JsonMap } from "../data/json.ts";
 import { formatObject, formatQuery, isTerminating, nameOf, type Query, queryFor } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
-import { didYouMean } from "../data/spelling.ts";
-import { listSome } from "../data/words.ts";
 import type { ObjectCheck, View } from "../plan/checks.ts";
+import { didYouMean } from "../util/spelling.ts";
+import { listSome } from "../util/words.ts";
 import { describeMismatch, type Manifest } from "./differences.ts";
 import { describeFinalizers } from "./gone.ts";
 import { exceptionsIn, type MatchRules } from "./match-rules.ts";

@@ -3,8 +3,8 @@
 import type { Json, JsonMap, JsonPath } from "../data/json.ts";
 import { formatPath, getKey, getList, getString, isMap } from "../data/json.ts";
 import { kindOf } from "../data/objects.ts";
-import { didYouMean } from "../data/spelling.ts";
-import { listSome } from "../data/words.ts";
+import { didYouMean } from "../util/spelling.ts";
+import { listSome } from "../util/words.ts";
 
 export interface Schema {
   root: JsonMap;

@@ -1,8 +1,9 @@
 // Expectations of what a command printed, or a container logged.
-import { messageOf, type Source, UserError } from "../data/errors.ts";
+
 import { formatPath, type Json } from "../data/json.ts";
 import { formatValue } from "../data/values.ts";
-import { parseYaml } from "../data/yaml/read.ts";
+import { parseYaml } from "../languages/yaml/read.ts";
+import { messageOf, type Source, UserError } from "../util/errors.ts";
 import { mismatches } from "./subset.ts";
 
 type OneOrMore = string | string[];

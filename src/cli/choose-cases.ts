@@ -1,9 +1,10 @@
 // Which of a suite's cases this run takes, and in what order.
-import { UserError } from "../data/errors.ts";
-import { count } from "../data/words.ts";
-import { type Lineup, portableId } from "../distribute/lineup.ts";
+
 import { type Item, type Shard, splitCases } from "../distribute/split.ts";
+import { type Lineup, portableId } from "../distribute/test-order.ts";
 import type { CaseEntry, Suite } from "../plan/plan.ts";
+import { UserError } from "../util/errors.ts";
+import { count } from "../util/words.ts";
 import type { ShardFlags } from "./distribute/register.ts";
 import type { TestFlags } from "./flags.ts";
 import { type ArrangeContext, arrangeCases, recordedDurations } from "./history/hooks.ts";

@@ -2,7 +2,6 @@
 
 import { rmSync, writeFileSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import { codeOf, reasonOf, UserError } from "../data/errors.ts";
 import type { JsonMap } from "../data/json.ts";
 import { Clusters } from "../engine/clusters.ts";
 import { Journal } from "../engine/journal/write.ts";
@@ -11,7 +10,8 @@ import type { Client } from "../kube/client.ts";
 import { type Access, kubeconfigText, loadAccess } from "../kube/connection/kubeconfig.ts";
 import type { LocalCluster } from "../local/cluster.ts";
 import type { Suite } from "../plan/plan.ts";
-import { undoIfAbandoned } from "../process/guardian.ts";
+import { undoIfAbandoned } from "../process/reaper.ts";
+import { codeOf, reasonOf, UserError } from "../util/errors.ts";
 import { hintAtLeftovers } from "./clean/hint.ts";
 import type { AccessFlags, ReportFlags, RunFlags } from "./flags.ts";
 import type { Session } from "./session.ts";

@@ -1,9 +1,9 @@
 // What `lint` finds.
 
-import { formatSource, type Source, type Warn } from "../data/errors.ts";
 import { FoldedWarnings } from "../report/folded-warnings.ts";
 import { located } from "../report/problems.ts";
 import type { Screen } from "../report/screen.ts";
+import { formatSource, type Source, type Warn } from "../util/errors.ts";
 
 interface Finding extends Partial<Source> {
   severity: "error" | "warning";

@@ -1,6 +1,6 @@
 // The flags of each command, and what commander makes of them.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../data/duration.ts";
+import { parseDuration } from "../util/duration.ts";
 import { addSwitch, appendList, labelSet, notBlank, wholeNumber } from "./arguments.ts";
 import type { ChainsawFlags } from "./chainsaw/flags.ts";
 import type { SelectionFlags } from "./history/register.ts";

@@ -2,11 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { Warn } from "../data/errors.ts";
-import { readText } from "../data/text.ts";
 import { entriesOf, type Folder, findFolders } from "../formats/chainsaw/folders.ts";
 import { findConfig } from "../formats/common/config-file.ts";
 import { leadsToFolder } from "../formats/common/files.ts";
+import type { Warn } from "../util/errors.ts";
+import { readText } from "../util/text.ts";
 import { chainsawFlagsIn } from "./chainsaw/flags.ts";
 import { standsInForChainsaw, standsInForKuttl } from "./exit.ts";
 import type { TestFlags } from "./flags.ts";

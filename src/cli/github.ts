@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
-import { formatSource, reasonOf } from "../data/errors.ts";
 import { annotation, annotations, jobSummary } from "../report/github.ts";
+import { formatSource, reasonOf } from "../util/errors.ts";
 import type { Session } from "./session.ts";
 
 export function reportToGitHub(session: Session, env: NodeJS.ProcessEnv): void {

@@ -1,11 +1,11 @@
 // kuttl's share of a run.
 import { resolve } from "node:path";
+import { toMs } from "../formats/common/schema-parts.ts";
 import { toControllers } from "../formats/kuttl/controllers.ts";
-import { exactly } from "../formats/kuttl/name-filter.ts";
-import { toMs } from "../formats/kuttl/schema-parts.ts";
 import type { Settings } from "../formats/kuttl/settings.ts";
 import { loadSuite } from "../formats/kuttl/suite.ts";
 import { sensitiveName } from "../record/secret-forms.ts";
+import { exactly } from "../suites/name-filter.ts";
 import type { TestFlags } from "./flags.ts";
 import { checkMonitors } from "./monitors/settings.ts";
 import { rerunCommand } from "./rerun.ts";

@@ -1,11 +1,11 @@
 // --last-failed: the cases whose latest recorded verdict is not a pass.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { UserError } from "../data/errors.ts";
 import type { CaseEntry } from "../plan/plan.ts";
 import { readRecord } from "../record/read.ts";
 import { RunState, statusOf } from "../record/run-state.ts";
 import { keptRuns, runsDirectory } from "../record/write.ts";
+import { UserError } from "../util/errors.ts";
 
 const keyOf = ({ group, name }: { group: string; name: string }) => resolve(group, name);
 

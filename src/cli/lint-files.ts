@@ -1,5 +1,5 @@
 // `lint` of the formats whose tests are single files: YAML+Rego documents and console dialogues.
-import { UserError } from "../data/errors.ts";
+import { UserError } from "../util/errors.ts";
 import { exitCodes } from "./exit.ts";
 import { Findings } from "./findings.ts";
 import type { InspectFlags } from "./flags.ts";

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { version } from "../data/version.ts";
+import { version } from "../util/version.ts";
 
 const argv = process.argv.slice(2);
 

@@ -11,7 +11,7 @@ export async function operatorsFor(
   session: Session,
 ): Promise<Operators | undefined> {
   if (controllers.length === 0) return undefined;
-  const { createOperators } = await import("../local/controllers/index.ts");
+  const { createOperators } = await import("../operator/index.ts");
   const { emit, secrets, signal, warn } = session;
   return createOperators(controllers, {
     client: clusters.own.client,

@@ -1,9 +1,9 @@
 // --pause-on-failure: keeps a failed case's namespace, and says how to get into it.
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { shellJoin } from "../data/shell.ts";
 import type { RunOptions } from "../engine/scope.ts";
-import { Slots } from "../engine/slots.ts";
+import { Slots } from "../util/semaphore.ts";
+import { shellJoin } from "../util/shell.ts";
 import type { Connected, Target } from "./connect.ts";
 import type { Session } from "./session.ts";
 

@@ -1,7 +1,7 @@
 // The commands. Each one's code is loaded only when it is chosen.
 import { Command, CommanderError } from "commander";
-import { messageOf, UserError } from "../data/errors.ts";
-import { version } from "../data/version.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { version } from "../util/version.ts";
 import { type Argument, addSwitch, groupArguments, notBlank, wholeNumber } from "./arguments.ts";
 import { addChainsawFlags } from "./chainsaw/flags.ts";
 import { register as registerClean } from "./clean/register.ts";
@@ -116,7 +116,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .argument("[dir]", "the folder for its cases", "test/seatrial")
     .option("--crd-dir <dir>", "the CRDs (default: config/crd/bases, or another usual place)")
     .option("--samples <path>", "sample resources (default: config/samples, or another usual place)")
-    .action(async (directory, flags) => (await import("./init/init.ts")).init(directory, flags));
+    .action(async (directory, flags) => (await import("../suites/init/init.ts")).init(directory, flags));
 
   program
     .command("schema")

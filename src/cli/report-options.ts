@@ -1,7 +1,7 @@
-import type { Source, Warn } from "../data/errors.ts";
-import { UserError } from "../data/errors.ts";
-import { didYouMean } from "../data/spelling.ts";
 import { type ReportFormat, type ReportOptions, reportFormats } from "../report/files.ts";
+import type { Source, Warn } from "../util/errors.ts";
+import { UserError } from "../util/errors.ts";
+import { didYouMean } from "../util/spelling.ts";
 import type { ReportFlags } from "./flags.ts";
 
 /** What a config file may say about reports. */

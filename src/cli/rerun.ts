@@ -1,8 +1,9 @@
 // The command that runs one case again, with the flags of this run.
-import { displayUrl } from "../data/download.ts";
-import { parseGitUrl } from "../data/git-url.ts";
-import { shellJoin } from "../data/shell.ts";
+
 import { sensitiveName } from "../record/secret-forms.ts";
+import { parseGitUrl } from "../suites/git-url.ts";
+import { displayUrl } from "../util/download.ts";
+import { shellJoin } from "../util/shell.ts";
 import { type Argument, splitPairs } from "./arguments.ts";
 import { standsInForChainsaw, standsInForKuttl } from "./exit.ts";
 

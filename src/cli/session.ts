@@ -1,13 +1,9 @@
 // The one part of a run that faces the world: it takes signals in, and sends events to the terminal and the record.
 
 import { randomBytes } from "node:crypto";
-import { now } from "../data/clock.ts";
-import { messageOf, type Warn } from "../data/errors.ts";
 import { Failure, type Problem, problemsOf } from "../data/problem.ts";
-import { formatDuration, sharedController, timerMs } from "../data/time.ts";
-import { version } from "../data/version.ts";
 import type { SuiteResult } from "../engine/suite.ts";
-import { privateDirectory } from "../process/guardian.ts";
+import { privateDirectory } from "../process/reaper.ts";
 import { type EventBody, type RunEvent, type RunStatus, recordFormat } from "../record/events.ts";
 import { LateMasker } from "../record/late-masker.ts";
 import { readRecord } from "../record/read.ts";
@@ -19,6 +15,10 @@ import { formatProblem, inFull } from "../report/problems.ts";
 import { defuse, Screen } from "../report/screen.ts";
 import { TerminalReporter } from "../report/terminal.ts";
 import { linesOf, oneLine } from "../report/text.ts";
+import { now } from "../util/clock.ts";
+import { messageOf, type Warn } from "../util/errors.ts";
+import { formatDuration, sharedController, timerMs } from "../util/time.ts";
+import { version } from "../util/version.ts";
 import { exitCodeForSignal, exitCodes, printError } from "./exit.ts";
 import type { OutputFlags } from "./flags.ts";
 import { reportToGitHub } from "./github.ts";

@@ -1,8 +1,9 @@
 // The flags as kuttl's settings.
-import { messageOf, UserError, type Warn } from "../data/errors.ts";
+
 import { type JsonMap, setKey } from "../data/json.ts";
-import { parseYamlValue } from "../data/yaml/read.ts";
 import { readSettings, type Settings } from "../formats/kuttl/settings.ts";
+import { parseYamlValue } from "../languages/yaml/read.ts";
+import { messageOf, UserError, type Warn } from "../util/errors.ts";
 import { splitPairs } from "./arguments.ts";
 import { attachmentsFor } from "./attachments.ts";
 import { choiceFrom } from "./cluster-choice.ts";

@@ -1,6 +1,7 @@
 // Starts the cluster that the settings ask for, if any.
-import { UserError } from "../data/errors.ts";
+
 import type { LocalCluster } from "../local/cluster.ts";
+import { UserError } from "../util/errors.ts";
 import type { ClusterChoice } from "./cluster-choice.ts";
 import type { AccessFlags, StartFlags } from "./flags.ts";
 import type { Session } from "./session.ts";

@@ -1,5 +1,5 @@
 // What becomes of a command whose output cannot be written.
-import { codeOf, reasonOf, UserError } from "../data/errors.ts";
+import { codeOf, reasonOf, UserError } from "../util/errors.ts";
 import { exitCodes, printError } from "./exit.ts";
 
 let untold: Error | undefined;

@@ -1,11 +1,11 @@
 // The suites of one run, whatever their formats, as one.
 
-import { UserError, type Warn } from "../data/errors.ts";
 import type { Reader } from "../formats/common/files.ts";
 import type { Controller } from "../plan/controllers.ts";
 import type { CaseEntry, Suite } from "../plan/plan.ts";
 import { noSteps } from "../plan/plan.ts";
 import type { ReportOptions } from "../report/files.ts";
+import { UserError, type Warn } from "../util/errors.ts";
 import type { Argument } from "./arguments.ts";
 import { type ClusterChoice, choiceFrom } from "./cluster-choice.ts";
 import type { TestFlags } from "./flags.ts";

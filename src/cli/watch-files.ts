@@ -1,11 +1,11 @@
 // --watch: after the first batch, a batch of the cases whose files have changed, for as long as the run lasts.
 import { basename, dirname, resolve, sep } from "node:path";
 import { watch } from "chokidar";
-import { messageOf } from "../data/errors.ts";
-import { stateDirectory } from "../data/state.ts";
-import { sleep } from "../data/time.ts";
 import { Alarm } from "../engine/wait/alarm.ts";
 import type { CaseEntry } from "../plan/plan.ts";
+import { messageOf } from "../util/errors.ts";
+import { stateDirectory } from "../util/state.ts";
+import { sleep } from "../util/time.ts";
 import type { Session } from "./session.ts";
 
 // An editor saves in several writes, and a checkout changes many files.

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
-import { UserError } from "../data/errors.ts";
-import { unlessAborted } from "../data/time.ts";
+import { UserError } from "../util/errors.ts";
+import { unlessAborted } from "../util/time.ts";
 import type { Ask } from "./machine/machine.ts";
 
 /** Waits for Enter on standard input. One reader serves all questions, since a pipe may hold several answers. */

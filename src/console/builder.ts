@@ -1,8 +1,9 @@
 // Dialogues as code. Each name that a call defines becomes part of the builder's type, so that a step naming
 // an undefined marker or action does not compile.
-import { UserError } from "../data/errors.ts";
-import { didYouMean } from "../data/spelling.ts";
+
 import type { ConsoleTarget, Device, Dialogue, DialogueOptions, Hook, Modifier } from "../plan/dialogue.ts";
+import { UserError } from "../util/errors.ts";
+import { didYouMean } from "../util/spelling.ts";
 import { keyboard } from "./ask.ts";
 import { converse, type Outcome } from "./converse.ts";
 import { advise } from "./definition/advice.ts";

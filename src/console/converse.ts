@@ -1,9 +1,10 @@
 // Runs one dialogue from its first log line to its verdict, and leaves nothing open.
-import { now } from "../data/clock.ts";
-import { type Source, UserError } from "../data/errors.ts";
+
 import type { Problem } from "../data/problem.ts";
-import { shellJoin } from "../data/shell.ts";
 import type { ConsoleTarget, Dialogue } from "../plan/dialogue.ts";
+import { now } from "../util/clock.ts";
+import { type Source, UserError } from "../util/errors.ts";
+import { shellJoin } from "../util/shell.ts";
 import { adviseOnTarget } from "./definition/advice.ts";
 import { Context, passed, type Verdict } from "./machine/context.ts";
 import { type Ask, Machine } from "./machine/machine.ts";

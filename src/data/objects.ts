@@ -1,5 +1,5 @@
 // Naming Kubernetes objects, and reading the fields that all of them have.
-import { type Source, UserError } from "./errors.ts";
+import { type Source, UserError } from "../util/errors.ts";
 import { getPath, getString, isMap, type Json, type JsonMap } from "./json.ts";
 
 /** One object by name, or all of a kind that carry the labels. A cluster-scoped kind ignores the namespace. */

@@ -1,5 +1,5 @@
 // Why something failed, as data: checks and the engine write it, the record stores it, reports draw it.
-import { isOutOfRoom, messageOf, reasonOf, type Source, UserError } from "./errors.ts";
+import { isOutOfRoom, messageOf, reasonOf, type Source, UserError } from "../util/errors.ts";
 import type { JsonPath } from "./json.ts";
 import type { Query } from "./objects.ts";
 

@@ -16,11 +16,11 @@ import {
 } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { create, extract } from "tar";
-import { messageOf, reasonOf, UserError, type Warn } from "../data/errors.ts";
-import { stateDirectory } from "../data/state.ts";
-import { listSome } from "../data/words.ts";
-import { privateDirectory } from "../process/guardian.ts";
-import type { Lineup } from "./lineup.ts";
+import { privateDirectory } from "../process/reaper.ts";
+import { messageOf, reasonOf, UserError, type Warn } from "../util/errors.ts";
+import { stateDirectory } from "../util/state.ts";
+import { listSome } from "../util/words.ts";
+import type { Lineup } from "./test-order.ts";
 
 export interface BundleOptions {
   /** Files and folders. */

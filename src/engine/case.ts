@@ -1,16 +1,17 @@
 // One attempt at a case: load, namespace, hooks and steps, cleanup.
 
-import { now } from "../data/clock.ts";
 import type { JsonMap } from "../data/json.ts";
 import { nameOf } from "../data/objects.ts";
 import { type Problem, problemsOf } from "../data/problem.ts";
-import { formatDuration, withTimeout } from "../data/time.ts";
 import type { Case, CaseEntry, Operation, Step } from "../plan/plan.ts";
 import { noSteps } from "../plan/plan.ts";
 import type { StepRole } from "../record/events.ts";
+import { now } from "../util/clock.ts";
+import { formatDuration, withTimeout } from "../util/time.ts";
 import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import { logEvents } from "./explain/events.ts";
 import { recordFinalState } from "./final-state.ts";
+import { claimsOf, type Turn } from "./locks.ts";
 import { newNamespaceName } from "./namespace-names.ts";
 import { ensureNamespace } from "./namespaces.ts";
 import { stopBackground } from "./operations/command.ts";
@@ -19,7 +20,6 @@ import { requireNoRefusal } from "./real-nodes.ts";
 import { runtimeFor } from "./runtime.ts";
 import { log, newScope, type Run, type Scope, uninterruptible, warn } from "./scope.ts";
 import { runStep, type StepResult } from "./step.ts";
-import { claimsOf, type Turn } from "./turns.ts";
 
 export interface Attempt {
   id: number;

@@ -2,8 +2,8 @@
 import type { CaseEntry } from "../plan/plan.ts";
 import type { CaseStatus } from "../record/events.ts";
 import { type AttemptResult, attemptCase } from "./case.ts";
+import { Turns } from "./locks.ts";
 import type { Run } from "./scope.ts";
-import { Turns } from "./turns.ts";
 
 export interface ScheduleOptions {
   retries?: number;

@@ -2,7 +2,6 @@
 
 import { existsSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import { messageOf, UserError } from "../data/errors.ts";
 import { Client } from "../kube/client.ts";
 import { credentialsIn } from "../kube/connection/access.ts";
 import { Connection, TransportError } from "../kube/connection/connection.ts";
@@ -10,8 +9,9 @@ import { type Access, kubeconfigText, loadAccess } from "../kube/connection/kube
 import { hasStatus } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
 import type { ClusterRef } from "../plan/plan.ts";
-import { privateDirectory } from "../process/guardian.ts";
+import { privateDirectory } from "../process/reaper.ts";
 import type { Secrets } from "../record/secrets.ts";
+import { messageOf, UserError } from "../util/errors.ts";
 import type { Origin } from "./journal/format.ts";
 import { SecretWatch } from "./secret-watch.ts";
 import { Simulation } from "./simulation.ts";

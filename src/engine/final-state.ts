@@ -1,5 +1,5 @@
-import { withTimeout } from "../data/time.ts";
 import { withoutSecrets } from "../data/values.ts";
+import { withTimeout } from "../util/time.ts";
 import type { Scope } from "./scope.ts";
 
 const lookMs = 5000;

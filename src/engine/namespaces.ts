@@ -1,12 +1,12 @@
 // A case's namespace: creating it, and knowing who may delete it.
 
-import { UserError } from "../data/errors.ts";
 import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
 import { isTerminating, nameOf, type Query, uidOf } from "../data/objects.ts";
-import { unlessAborted } from "../data/time.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
+import { UserError } from "../util/errors.ts";
+import { unlessAborted } from "../util/time.ts";
 import type { Entry } from "./journal/write.ts";
 import { markInUse, wasMadeByARun } from "./namespace-users.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";

@@ -1,6 +1,5 @@
 // A simulated node proves nothing about a container, so a case that rests on one fails.
 
-import type { Source } from "../data/errors.ts";
 import type { JsonMap } from "../data/json.ts";
 import { getKey, getList, getPath, getString, isMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
@@ -14,6 +13,7 @@ import { hasStatus } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
 import type { Check } from "../plan/checks.ts";
 import type { Command } from "../plan/command.ts";
+import type { Source } from "../util/errors.ts";
 import { isMadeUp } from "./namespace-names.ts";
 import type { Scope } from "./scope.ts";
 import { clusterOf } from "./scope.ts";

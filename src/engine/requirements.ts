@@ -1,12 +1,12 @@
-import { UserError } from "../data/errors.ts";
 import { getList, getString } from "../data/json.ts";
 import { labelsOf } from "../data/objects.ts";
 import { Failure } from "../data/problem.ts";
 import { simulatedLabel } from "../data/simulated.ts";
-import { count } from "../data/words.ts";
 import type { Client } from "../kube/client.ts";
 import { persist } from "../kube/retry.ts";
 import type { Requirements } from "../plan/plan.ts";
+import { UserError } from "../util/errors.ts";
+import { count } from "../util/words.ts";
 import { clusterOf, type Scope } from "./scope.ts";
 
 const lookMs = 30_000;

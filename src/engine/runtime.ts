@@ -1,16 +1,16 @@
 // Answers what a plan's own code asks of the run.
 
-import { UserError } from "../data/errors.ts";
 import { getList, getString } from "../data/json.ts";
 import { formatQuery, nameOf } from "../data/objects.ts";
 import { Failure } from "../data/problem.ts";
 import { isPlaceholderLog } from "../data/simulated.ts";
-import { didYouMean } from "../data/spelling.ts";
 import type { Client } from "../kube/client.ts";
 import { UnservedKindError } from "../kube/errors.ts";
 import { readLog } from "../kube/logs.ts";
 import { persist } from "../kube/retry.ts";
 import type { LogSource, Runtime } from "../plan/runtime.ts";
+import { UserError } from "../util/errors.ts";
+import { didYouMean } from "../util/spelling.ts";
 import { needsRealNodes } from "./real-nodes.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";
 

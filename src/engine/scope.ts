@@ -1,15 +1,16 @@
 // What an operation may use: the run's shared parts, and the case or suite that it belongs to.
 
-import { now } from "../data/clock.ts";
-import type { Source } from "../data/errors.ts";
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
-import { sharedController } from "../data/time.ts";
 import type { Client } from "../kube/client.ts";
 import type { CleanupRules, ClusterRef } from "../plan/plan.ts";
 import type { Child } from "../process/child.ts";
 import type { Emit, LogKind } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
+import { now } from "../util/clock.ts";
+import type { Source } from "../util/errors.ts";
+import type { Slots } from "../util/semaphore.ts";
+import { sharedController } from "../util/time.ts";
 import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
@@ -17,7 +18,6 @@ import type { Tenancies } from "./namespaces.ts";
 import type { Beginning } from "./operations/absence.ts";
 import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
-import type { Slots } from "./slots.ts";
 
 export interface RunOptions {
   stepDelayMs: number;

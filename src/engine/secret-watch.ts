@@ -1,12 +1,12 @@
 // Learns the values of a cluster's Secrets, whoever wrote them, so that they can be masked.
 
 import { versionOf } from "../data/objects.ts";
-import { Backoff, sharedController, sleep, withTimeout } from "../data/time.ts";
 import type { Client, Listing } from "../kube/client.ts";
 import { hasStatus, isOutage } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
 import { watch } from "../kube/watch.ts";
 import type { Secrets } from "../record/secrets.ts";
+import { Backoff, sharedController, sleep, withTimeout } from "../util/time.ts";
 
 const secretKind = { apiVersion: "v1", kind: "Secret" };
 const pageSize = 250;

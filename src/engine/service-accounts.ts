@@ -1,10 +1,10 @@
 // A Pod is refused until a controller has put the account `default` in its new namespace.
 import type { Query } from "../data/objects.ts";
-import { formatDuration, unlessAborted } from "../data/time.ts";
 import type { Client } from "../kube/client.ts";
 import { isOutage } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
 import type { ObjectCheck } from "../plan/checks.ts";
+import { formatDuration, unlessAborted } from "../util/time.ts";
 import type { Tenancy } from "./namespaces.ts";
 import { clusterOf, type Scope, warn } from "./scope.ts";
 import { waitFor } from "./wait/waiter.ts";

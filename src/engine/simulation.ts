@@ -3,10 +3,10 @@
 import { getString } from "../data/json.ts";
 import type { Refusal } from "../data/simulated.ts";
 import { refusalsQuery, simulatedLabel } from "../data/simulated.ts";
-import { withTimeout } from "../data/time.ts";
 import type { Client } from "../kube/client.ts";
 import { isOutage } from "../kube/errors.ts";
 import { persist } from "../kube/retry.ts";
+import { withTimeout } from "../util/time.ts";
 
 const lookMs = 5000;
 const readMs = 30_000;

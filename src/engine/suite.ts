@@ -5,6 +5,7 @@ import type { CaseEntry, Suite } from "../plan/plan.ts";
 import { noSteps } from "../plan/plan.ts";
 import type { Emit } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
+import { Slots } from "../util/semaphore.ts";
 import { type ScheduleOptions, Scheduler } from "./cases.ts";
 import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import type { Clusters } from "./clusters.ts";
@@ -14,7 +15,6 @@ import { stopBackground } from "./operations/command.ts";
 import { runOperations } from "./operations/run.ts";
 import { newScope, type Run, type RunOptions, type Scope, uninterruptible } from "./scope.ts";
 import { ServiceAccounts } from "./service-accounts.ts";
-import { Slots } from "./slots.ts";
 
 export interface SuiteOptions extends RunOptions, ScheduleOptions {
   runId: string;

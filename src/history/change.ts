@@ -1,8 +1,8 @@
 // The change under test, as the user names it.
 import { existsSync } from "node:fs";
 import { isAbsolute, posix, relative, resolve } from "node:path";
-import { UserError } from "../data/errors.ts";
-import { readStandardInput, readText } from "../data/text.ts";
+import { UserError } from "../util/errors.ts";
+import { readStandardInput, readText } from "../util/text.ts";
 import type { Repository } from "./git.ts";
 import type { ChangedFile } from "./model.ts";
 

@@ -4,8 +4,8 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type Libsql from "libsql";
-import { codeOf, messageOf, reasonOf, UserError } from "../data/errors.ts";
-import { stateDirectory } from "../data/state.ts";
+import { codeOf, messageOf, reasonOf, UserError } from "../util/errors.ts";
+import { stateDirectory } from "../util/state.ts";
 import { applicationId, migrations } from "./schema.ts";
 
 export type Database = Libsql.Database;

@@ -1,7 +1,7 @@
 // Writes a history in the exchange format.
 import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, reasonOf, UserError } from "../data/errors.ts";
+import { codeOf, reasonOf, UserError } from "../util/errors.ts";
 import { exchangeFormat } from "./import/exchange.ts";
 import { type History, type Outcome, type Run, resultsOf } from "./model.ts";
 

@@ -1,8 +1,9 @@
 // What git knows of a checkout. Paths start from its root.
-import { UserError } from "../data/errors.ts";
-import { stateDirectory } from "../data/state.ts";
-import { count } from "../data/words.ts";
+
 import { describeFailure, run } from "../process/child.ts";
+import { UserError } from "../util/errors.ts";
+import { stateDirectory } from "../util/state.ts";
+import { count } from "../util/words.ts";
 import type { ChangedFile, Commit } from "./model.ts";
 
 const deepen = "fetch the whole history with `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`";

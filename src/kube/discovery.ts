@@ -3,8 +3,8 @@
 import { getKey, getList, getString, type Json } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import { groupOf } from "../data/objects.ts";
-import { didYouMean } from "../data/spelling.ts";
-import { TimeoutError, unlessAborted, withTimeout } from "../data/time.ts";
+import { didYouMean } from "../util/spelling.ts";
+import { TimeoutError, unlessAborted, withTimeout } from "../util/time.ts";
 import { ApiError, hasStatus, UnservedKindError } from "./errors.ts";
 
 export interface Resource {

@@ -1,8 +1,8 @@
-import { UserError } from "../data/errors.ts";
 import { getString, isMap, type Json, type JsonMap, parseJson } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
-import { TimeoutError } from "../data/time.ts";
-import { shorten } from "../data/words.ts";
+import { UserError } from "../util/errors.ts";
+import { TimeoutError } from "../util/time.ts";
+import { shorten } from "../util/words.ts";
 import { TransportError } from "./connection/connection.ts";
 
 /** The server's refusal. */

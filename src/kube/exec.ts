@@ -1,9 +1,9 @@
 // exec and attach, over the API server's WebSocket protocol. Each message starts with the number of its stream.
 import type { IncomingMessage } from "node:http";
 import { WebSocket } from "ws";
-import { messageOf, UserError } from "../data/errors.ts";
 import { getList, getString } from "../data/json.ts";
-import { unlessAborted } from "../data/time.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { unlessAborted } from "../util/time.ts";
 import type { Access } from "./connection/access.ts";
 import { basicAuthorization, loginOf, pathPrefixOf } from "./connection/address.ts";
 import { userAgent } from "./connection/connection.ts";

@@ -1,7 +1,7 @@
 // Keeps the answer to a query current: by a watch where there can be one, and by polling where not.
 import { getString, type JsonMap } from "../data/json.ts";
 import { nameOf, type Query, versionOf } from "../data/objects.ts";
-import { Backoff, sleep, TimeoutError, withTimeout } from "../data/time.ts";
+import { Backoff, sleep, TimeoutError, withTimeout } from "../util/time.ts";
 import { type Client, type Listing, selects } from "./client.ts";
 import { hasStatus, isOutage } from "./errors.ts";
 import { type WatchEvent, watch } from "./watch.ts";

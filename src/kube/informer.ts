@@ -2,7 +2,7 @@
 // the number of objects, as that of `follow` does.
 import { getString, type JsonMap } from "../data/json.ts";
 import { nameOf, type Query, uidOf, versionOf } from "../data/objects.ts";
-import { Backoff, sleep, TimeoutError, withTimeout } from "../data/time.ts";
+import { Backoff, sleep, TimeoutError, withTimeout } from "../util/time.ts";
 import { type Client, selects } from "./client.ts";
 import { isOutage } from "./errors.ts";
 import { watch } from "./watch.ts";

@@ -1,6 +1,7 @@
 // URLs from names and labels. Text that would change a URL's meaning is refused, as client-go refuses it.
-import { UserError } from "../data/errors.ts";
+
 import { everyNamespace, formatLabels, type Query, requireLabel } from "../data/objects.ts";
+import { UserError } from "../util/errors.ts";
 import { apiPath, type Resource } from "./discovery.ts";
 
 function segment(text: string): string {

@@ -1,6 +1,6 @@
 // When a failed request is worth sending again, and for how long.
-import { messageOf, UserError } from "../data/errors.ts";
-import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../data/time.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../util/time.ts";
 import { ApiError, hasStatus, isOutage, isPreconditionFailure, UnservedKindError } from "./errors.ts";
 
 // For a refusal that is usually final, but that a cluster also gives for a moment while it catches up.

@@ -1,11 +1,11 @@
 // The programs of one control plane: launching each, waiting for it, noticing its death, and ending them all.
 import { join } from "node:path";
-import { messageOf, UserError } from "../data/errors.ts";
-import { shellJoin } from "../data/shell.ts";
-import { formatDuration, sleep, TimeoutError, withTimeout } from "../data/time.ts";
 import { describeFailure } from "../process/child.ts";
 import { type Daemon, startDaemon } from "../process/daemon.ts";
 import { quoteLastLines } from "../process/output.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { shellJoin } from "../util/shell.ts";
+import { formatDuration, sleep, TimeoutError, withTimeout } from "../util/time.ts";
 import { type ClusterFolder, makeClusterFolder } from "./folder.ts";
 
 export interface ComponentOptions {

@@ -1,7 +1,7 @@
 // A real etcd and API server, and if asked the controller manager, on this machine.
 import { dirname, join } from "node:path";
-import { UserError } from "../data/errors.ts";
-import { type FindOptions, findPrograms, type ProgramName } from "../process/programs/find.ts";
+import { type FindOptions, findPrograms, type ProgramName } from "../process/binaries/find.ts";
+import { UserError } from "../util/errors.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { type ComponentOptions, Components } from "./components.ts";
 import { type Access, writeKubeconfig, writeServerCredentials } from "./credentials.ts";

@@ -11,10 +11,10 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { codeOf, reasonOf, UserError } from "../data/errors.ts";
 import { getKey, getList, getString, isMap } from "../data/json.ts";
 import { parseOrNull } from "../kube/errors.ts";
 import type { ProcessIdentity } from "../process/identity.ts";
+import { codeOf, reasonOf, UserError } from "../util/errors.ts";
 
 export interface Program extends ProcessIdentity {
   name: string;

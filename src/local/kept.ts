@@ -1,19 +1,19 @@
 // Local clusters that are kept between runs: finding, starting, examining and removing them.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf, UserError } from "../data/errors.ts";
 import { getString, type JsonMap } from "../data/json.ts";
 import { nameOf } from "../data/objects.ts";
 import { simulatedLabel } from "../data/simulated.ts";
-import { sleep, withTimeout } from "../data/time.ts";
-import { count } from "../data/words.ts";
 import { Client } from "../kube/client.ts";
 import { Connection } from "../kube/connection/connection.ts";
 import { loadAccess } from "../kube/connection/kubeconfig.ts";
+import { parseKubernetesVersion, satisfiesVersion } from "../process/binaries/catalog.ts";
+import type { FindOptions } from "../process/binaries/find.ts";
 import { birthOf, isAlive } from "../process/identity.ts";
-import { parseKubernetesVersion, satisfiesVersion } from "../process/programs/catalog.ts";
-import type { FindOptions } from "../process/programs/find.ts";
 import { signalProcess } from "../process/tree.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { sleep, withTimeout } from "../util/time.ts";
+import { count } from "../util/words.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { defaultName, type KeptRecord, KeptState, type Program } from "./kept-state.ts";
 import { checkNodeCount, defaultNodes, startLocalCluster } from "./local-cluster.ts";

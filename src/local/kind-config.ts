@@ -1,11 +1,11 @@
 // The configuration file that `kind create cluster` gets.
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { UserError } from "../data/errors.ts";
 import { isMap, type JsonMap, stringifyJson } from "../data/json.ts";
-import { readYamlFile } from "../data/yaml/read.ts";
+import { readYamlFile } from "../languages/yaml/read.ts";
 import { describeFailure, run } from "../process/child.ts";
-import { privateDirectory } from "../process/guardian.ts";
+import { privateDirectory } from "../process/reaper.ts";
+import { UserError } from "../util/errors.ts";
 
 export interface KindConfigOptions {
   name: string;

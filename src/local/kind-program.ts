@@ -1,8 +1,8 @@
 // The kind program's commands for one cluster, and whether that cluster is ours to delete.
 import { join, resolve } from "node:path";
-import { messageOf, UserError } from "../data/errors.ts";
 import { describeFailure, type RunOptions, run } from "../process/child.ts";
-import { privateDirectory, undoIfAbandoned } from "../process/guardian.ts";
+import { privateDirectory, undoIfAbandoned } from "../process/reaper.ts";
+import { messageOf, UserError } from "../util/errors.ts";
 
 export interface KindProgramOptions {
   name: string;

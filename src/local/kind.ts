@@ -1,10 +1,10 @@
 // A kind cluster from start to deletion, as kuttl runs one.
 import { chmodSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf, UserError } from "../data/errors.ts";
-import { shellJoin } from "../data/shell.ts";
+import { findPrograms } from "../process/binaries/find.ts";
 import { findOnPath } from "../process/path.ts";
-import { findPrograms } from "../process/programs/find.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { shellJoin } from "../util/shell.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { makeClusterFolder } from "./folder.ts";
 import { type KindConfigOptions, prepareKindConfig, readKindConfig } from "./kind-config.ts";

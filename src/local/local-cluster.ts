@@ -2,8 +2,8 @@
 import { appendFile, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { UserError } from "../data/errors.ts";
-import { count } from "../data/words.ts";
+import { UserError } from "../util/errors.ts";
+import { count } from "../util/words.ts";
 import type { LocalCluster } from "./cluster.ts";
 import type { Components } from "./components.ts";
 import { type ControlPlaneOptions, type Extension, startControlPlane } from "./control-plane.ts";

@@ -3,8 +3,8 @@
 import { randomBytes } from "node:crypto";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sleep } from "../data/time.ts";
 import { birthOf, isAlive } from "../process/identity.ts";
+import { sleep } from "../util/time.ts";
 
 export interface LockOptions {
   /** Called once, if another holds the lock. */

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { messageOf, UserError } from "../data/errors.ts";
+import { messageOf, UserError } from "../util/errors.ts";
 
 export const loopback = "127.0.0.1";
 

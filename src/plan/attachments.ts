@@ -1,5 +1,5 @@
 // A file of another format inside a case's folder, which adds to the step whose number it carries.
-import type { Warn } from "../data/errors.ts";
+import type { Warn } from "../util/errors.ts";
 import type { Check } from "./checks.ts";
 import type { Operation } from "./plan.ts";
 import type { Runtime } from "./runtime.ts";

@@ -1,9 +1,9 @@
 // What a step waits for. A check names what it needs and judges it; it never reads the cluster itself.
 
-import type { Source } from "../data/errors.ts";
 import type { JsonMap, JsonPath } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
+import type { Source } from "../util/errors.ts";
 import type { Command } from "./command.ts";
 import type { Runtime } from "./runtime.ts";
 

@@ -1,5 +1,5 @@
-import type { Source } from "../data/errors.ts";
 import type { Problem } from "../data/problem.ts";
+import type { Source } from "../util/errors.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** What only the run knows. */

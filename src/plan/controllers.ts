@@ -1,6 +1,7 @@
 // The operator under test, run as a local process.
-import type { Source } from "../data/errors.ts";
+
 import type { JsonMap } from "../data/json.ts";
+import type { Source } from "../util/errors.ts";
 import type { CommandContext, Invocation } from "./command.ts";
 
 export interface Controller {

@@ -1,5 +1,5 @@
 // A console dialogue: what to watch for in a device's output, what to type, and where the device is.
-import type { Source } from "../data/errors.ts";
+import type { Source } from "../util/errors.ts";
 import type { OnFailure } from "./plan.ts";
 
 export interface Dialogue {

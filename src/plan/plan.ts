@@ -1,9 +1,10 @@
 // What every format compiles to, and all that the engine knows of a suite.
-import type { Source, Warn } from "../data/errors.ts";
+
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
 import type { WriteMethod } from "../data/writes.ts";
+import type { Source, Warn } from "../util/errors.ts";
 import type { Check } from "./checks.ts";
 import type { Command } from "./command.ts";
 import type { RunDialogue } from "./dialogue.ts";

@@ -1,7 +1,8 @@
 // What a plan's own code may ask of the run. A format reaches the cluster only through this, and only to read.
-import type { Warn } from "../data/errors.ts";
+
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
+import type { Warn } from "../util/errors.ts";
 import type { ClusterRef } from "./plan.ts";
 
 export type LogSource =

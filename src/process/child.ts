@@ -3,11 +3,11 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import type { Socket } from "node:net";
-import { codeOf, messageOf, UserError } from "../data/errors.ts";
-import { TimeoutError, unlessAborted, withTimeout } from "../data/time.ts";
-import { guardGroup, guardian, runMark } from "./guardian.ts";
+import { codeOf, messageOf, UserError } from "../util/errors.ts";
+import { TimeoutError, unlessAborted, withTimeout } from "../util/time.ts";
 import { BoundedOutput, quoteLastLines } from "./output.ts";
 import { openPipe } from "./pipes.ts";
+import { guardGroup, guardian, runMark } from "./reaper.ts";
 import { killTrees, signalProcess } from "./tree.ts";
 
 export interface StartOptions {

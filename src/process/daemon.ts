@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { cannotStart, type Exit } from "./child.ts";
-import { guardGroup, guardian, runMark } from "./guardian.ts";
+import { guardGroup, guardian, runMark } from "./reaper.ts";
 import { signalProcess } from "./tree.ts";
 
 export interface DaemonOptions {

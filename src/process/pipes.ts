@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, constants, openSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { guardian } from "./guardian.ts";
+import { guardian } from "./reaper.ts";
 
 export interface Pipe {
   reader: Socket;

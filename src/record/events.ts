@@ -1,7 +1,8 @@
 // Everything a run has to say. Reports are drawn from these alone, live or from a stored record.
-import type { Source } from "../data/errors.ts";
+
 import type { JsonMap } from "../data/json.ts";
 import type { Explanation, Problem } from "../data/problem.ts";
+import type { Source } from "../util/errors.ts";
 
 /** Raised only when an older reader would misread a record. New event types and fields do not raise it. */
 export const recordFormat = 1;

@@ -1,6 +1,6 @@
 // A value may become known only after a program has printed it. This masks it in what was kept of that.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { codeOf } from "../data/errors.ts";
+import { codeOf } from "../util/errors.ts";
 import type { RunEvent } from "./events.ts";
 import type { RunState } from "./run-state.ts";
 import type { Secrets } from "./secrets.ts";

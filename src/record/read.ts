@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, reasonOf, UserError } from "../data/errors.ts";
 import { getKey, getString, parseJson } from "../data/json.ts";
+import { codeOf, reasonOf, UserError } from "../util/errors.ts";
 import { type RunEvent, recordFormat } from "./events.ts";
 import type { RunState } from "./run-state.ts";
 import { eventsFile } from "./write.ts";

@@ -15,9 +15,9 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
-import { reasonOf, UserError } from "../data/errors.ts";
 import { parseJson, stringifyJson } from "../data/json.ts";
-import { stateDirectory } from "../data/state.ts";
+import { reasonOf, UserError } from "../util/errors.ts";
+import { stateDirectory } from "../util/state.ts";
 import type { RunEvent } from "./events.ts";
 
 export const eventsFile = "events.jsonl";

@@ -1,6 +1,7 @@
 // What is printed about one case.
-import { formatDuration } from "../data/time.ts";
+
 import { type CaseState, durationOf, type LogEntry, type StepState } from "../record/run-state.ts";
+import { formatDuration } from "../util/time.ts";
 import { formatCause, formatProblem, formatSections, titleOf } from "./problems.ts";
 import { type Colors, indent, lastLines, linesOf, oneLine } from "./text.ts";
 

@@ -1,8 +1,8 @@
 // The reports that are written as files when a run ends.
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isOutOfRoom, reasonOf, UserError } from "../data/errors.ts";
 import type { Recorded } from "../record/read.ts";
+import { isOutOfRoom, reasonOf, UserError } from "../util/errors.ts";
 import { junitReport } from "./junit.ts";
 import { tapReport } from "./tap.ts";
 import { type Granularity, reportTree } from "./tree.ts";

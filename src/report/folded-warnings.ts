@@ -1,6 +1,6 @@
-import type { Source } from "../data/errors.ts";
-import { formatSource } from "../data/errors.ts";
-import { count } from "../data/words.ts";
+import type { Source } from "../util/errors.ts";
+import { formatSource } from "../util/errors.ts";
+import { count } from "../util/words.ts";
 
 /** Gathers warnings that differ only in their place, to give one for each message. */
 export class FoldedWarnings {

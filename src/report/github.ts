@@ -1,10 +1,10 @@
 // GitHub Actions: failures as annotations at their file and line, and a summary of the job.
 import { relative, resolve } from "node:path";
-import type { Source } from "../data/errors.ts";
 import type { Problem } from "../data/problem.ts";
-import { formatDuration } from "../data/time.ts";
 import type { CaseStatus } from "../record/events.ts";
 import { type CaseState, displayName, failedSteps, type RunState, statusOf } from "../record/run-state.ts";
+import type { Source } from "../util/errors.ts";
+import { formatDuration } from "../util/time.ts";
 import { formatProblem, simulatedNotice, titleOf } from "./problems.ts";
 import { noColors, oneLine, printable } from "./text.ts";
 import { runFailure, wholeCase } from "./tree.ts";

@@ -1,8 +1,9 @@
 // What the monitors found, as lines of text: for a failed case, for the summary, and for a monitor's own JUnit case.
-import { formatDuration } from "../data/time.ts";
-import { count, listSome } from "../data/words.ts";
+
 import type { Finding, MonitorResult, RunEvent } from "../record/events.ts";
 import { type CaseState, displayName, type RunState } from "../record/run-state.ts";
+import { formatDuration } from "../util/time.ts";
+import { count, listSome } from "../util/words.ts";
 import { type Colors, indent, noColors, oneLine } from "./text.ts";
 
 type Sighting = Pick<Finding, "message" | "from" | "to" | "locator" | "excused"> & { monitor: string };

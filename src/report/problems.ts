@@ -1,8 +1,9 @@
 // A problem as lines of text, the same on a terminal and in a report.
-import { formatSource, type Source } from "../data/errors.ts";
+
 import { formatPath, type JsonPath } from "../data/json.ts";
 import type { Difference, Explanation, FieldHistory, Problem } from "../data/problem.ts";
-import { formatDuration } from "../data/time.ts";
+import { formatSource, type Source } from "../util/errors.ts";
+import { formatDuration } from "../util/time.ts";
 import { type Colors, indent, lastLines, linesOf, noColors, oneLine } from "./text.ts";
 
 export interface ProblemStyle {

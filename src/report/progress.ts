@@ -1,6 +1,7 @@
 // What is running right now.
-import { formatDuration } from "../data/time.ts";
+
 import type { CaseState, RunState } from "../record/run-state.ts";
+import { formatDuration } from "../util/time.ts";
 import { titleOf } from "./problems.ts";
 import { type Colors, oneLine } from "./text.ts";
 

@@ -1,8 +1,6 @@
 // The run as a person follows it. Each case is printed in one piece, so concurrent cases never interleave.
 
 import type { Problem } from "../data/problem.ts";
-import { formatDuration } from "../data/time.ts";
-import { count } from "../data/words.ts";
 import type { RunEvent } from "../record/events.ts";
 import {
   type CaseState,
@@ -12,6 +10,8 @@ import {
   type StepState,
   statusOf,
 } from "../record/run-state.ts";
+import { formatDuration } from "../util/time.ts";
+import { count } from "../util/words.ts";
 import { type CaseStyle, entryText, failureText, verdictText } from "./case-text.ts";
 import { FoldedWarnings } from "./folded-warnings.ts";
 import { EarlyFindings, failedChecks, monitorSummary } from "./monitors.ts";

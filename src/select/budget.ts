@@ -1,4 +1,4 @@
-import { parseDuration } from "../data/duration.ts";
+import { parseDuration } from "../util/duration.ts";
 
 export type Budget =
   | { type: "count"; tests: number }

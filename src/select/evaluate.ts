@@ -1,7 +1,8 @@
 // Replays a history, and scores the ranker beside simple rules on the failing runs of its latest part.
-import { UserError } from "../data/errors.ts";
-import { count } from "../data/words.ts";
+
 import type { Run } from "../history/model.ts";
+import { UserError } from "../util/errors.ts";
+import { count } from "../util/words.ts";
 import { countOf, runsWeighedFor, shareFor } from "./confidence.ts";
 import { apfdOf, marginOf, mean, placesOf, type Scorecard, Tally } from "./metrics.ts";
 import { type Evidence, Ranker } from "./ranker.ts";

@@ -1,6 +1,7 @@
 // Says why a test ranks where it does. The score is a sum, so its largest parts are the reasons.
-import { count } from "../data/words.ts";
+
 import type { ChangedFile } from "../history/model.ts";
+import { count } from "../util/words.ts";
 import { featureNames, features, type Group } from "./features.ts";
 import { mainFiles, type Signals } from "./signals/signals.ts";
 

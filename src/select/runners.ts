@@ -1,6 +1,7 @@
 // A list of tests as each runner takes it. Arguments are quoted for a POSIX shell, and none can pass for an option.
-import { shellJoin } from "../data/shell.ts";
+
 import type { Test } from "../history/model.ts";
+import { shellJoin } from "../util/shell.ts";
 import type { Language } from "./paths.ts";
 
 interface Runner {

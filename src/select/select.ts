@@ -1,9 +1,10 @@
 // Ranks a project's tests for a change, and cuts the ranking to a budget. Nothing is pruned before it is ranked.
-import { UserError } from "../data/errors.ts";
-import { formatDuration } from "../data/time.ts";
-import { count, listSome } from "../data/words.ts";
+
 import type { ChangedFile } from "../history/model.ts";
 import { flakyTests, median, typicalDurations } from "../history/stats.ts";
+import { UserError } from "../util/errors.ts";
+import { formatDuration } from "../util/time.ts";
+import { count, listSome } from "../util/words.ts";
 import type { Budget } from "./budget.ts";
 import { countOf, runsNeededFor, shareFor } from "./confidence.ts";
 import { explainer } from "./explain.ts";

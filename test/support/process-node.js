@@ -7,13 +7,13 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { constants, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
-import { shellJoin } from "../../src/data/shell.ts";
 import { Client } from "../../src/kube/client.ts";
 import { Connection } from "../../src/kube/connection/connection.ts";
 import { kubeconfigText, loadAccess } from "../../src/kube/connection/kubeconfig.ts";
 import { startLocalCluster } from "../../src/local/local-cluster.ts";
 import { Log } from "../../src/local/simulator/pods/log.ts";
 import { SimulatedRuntime } from "../../src/local/simulator/pods/simulated-runtime.ts";
+import { shellJoin } from "../../src/util/shell.ts";
 import { environmentOf, expand, filesOf } from "./process-node-pod.js";
 
 class ProcessRuntime {

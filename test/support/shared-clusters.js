@@ -5,8 +5,8 @@
 import { dirname } from "node:path";
 import { startControlPlane } from "../../src/local/control-plane.ts";
 import { startLocalCluster } from "../../src/local/local-cluster.ts";
+import { cachedPrograms, findPrograms } from "../../src/process/binaries/find.ts";
 import { findOnPath } from "../../src/process/path.ts";
-import { cachedPrograms, findPrograms } from "../../src/process/programs/find.ts";
 
 const log = (text) => console.error(text);
 

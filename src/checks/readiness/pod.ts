@@ -1,5 +1,5 @@
 import { getKey, getList, getPath, getString, type Json, type JsonMap } from "../../data/json.ts";
-import { count } from "../../data/words.ts";
+import { count } from "../../util/words.ts";
 import { condition, failed, numberAt, pending, type Readiness, ready, reasonIn } from "./state.ts";
 
 const hopeless = /^(CrashLoopBackOff|InvalidImageName|ErrImageNeverPull)$/;

@@ -1,8 +1,9 @@
 // Whether an object has become what it asks to be: built-in kinds by kstatus's rules, others by their conditions.
-import type { Source } from "../../data/errors.ts";
+
 import { getString, isMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, groupOf, isBuiltIn, isTerminating, kindOf, type Query, queryFor } from "../../data/objects.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
+import type { Source } from "../../util/errors.ts";
 import { explainMissing } from "../match.ts";
 import { condition, describeCondition, failed, numberAt, pending, type Readiness, ready } from "./state.ts";
 import { builtInRules } from "./workloads.ts";

@@ -1,8 +1,8 @@
 // Modules as a bundle for opa, which is the one way to give it both versions of Rego's syntax at once.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatSource, type Source } from "../../data/errors.ts";
 import type { Problem } from "../../data/problem.ts";
+import { formatSource, type Source } from "../../util/errors.ts";
 import { likelySyntax, type Module, packageOf, sourceAt } from "./module.ts";
 
 export interface CompileError {

@@ -1,12 +1,12 @@
 // A module's test rules as a check that the waiter runs.
 
-import type { Source } from "../../data/errors.ts";
 import type { Json, JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { Failure, type Problem } from "../../data/problem.ts";
-import { TimeoutError } from "../../data/time.ts";
 import type { ProbeCheck, View } from "../../plan/checks.ts";
 import type { Runtime } from "../../plan/runtime.ts";
+import type { Source } from "../../util/errors.ts";
+import { TimeoutError } from "../../util/time.ts";
 import { isAboutStaleness } from "../stale.ts";
 import { sourceOfKey, sourceOfName, startOf } from "./module.ts";
 import { OpaEnded } from "./opa.ts";

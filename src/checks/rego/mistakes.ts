@@ -1,7 +1,7 @@
 // Rego that compiles, but would pass without testing what its author meant.
 import { getKey, getList, getPath, isMap, type JsonMap } from "../../data/json.ts";
 import type { Problem } from "../../data/problem.ts";
-import { didYouMean, likelySpelling } from "../../data/spelling.ts";
+import { didYouMean, likelySpelling } from "../../util/spelling.ts";
 import { type Module, sourceOfKey, sourceOfName, startOf } from "./module.ts";
 import { callsAny, mayReach, type Rule, replacedIn, rulesFrom, volatileFunctions } from "./outline.ts";
 import { formatKeys, literalsOf, readsOf } from "./reads.ts";

@@ -1,5 +1,5 @@
 // A piece of Rego, and where in the user's files it came from.
-import type { Source } from "../../data/errors.ts";
+import type { Source } from "../../util/errors.ts";
 
 export interface Module {
   text: string;

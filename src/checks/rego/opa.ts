@@ -5,10 +5,10 @@ import { Agent, type IncomingMessage, request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
-import { messageOf, UserError } from "../../data/errors.ts";
 import { type Json, parseJson, stringifyJson } from "../../data/json.ts";
-import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../../data/time.ts";
 import { type Child, describeFailure, type Exit, start } from "../../process/child.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
+import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 
 const startMs = 60_000;
 const longestSocketPath = 103;

@@ -1,10 +1,10 @@
 // Modules compiled in a running opa, with the store that they read.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Source, UserError } from "../../data/errors.ts";
 import { getKey, getList, getPath, getString, type Json } from "../../data/json.ts";
 import { Failure } from "../../data/problem.ts";
-import { privateDirectory } from "../../process/guardian.ts";
+import { privateDirectory } from "../../process/reaper.ts";
+import { type Source, UserError } from "../../util/errors.ts";
 import { builtins } from "./builtins.ts";
 import { Bundle, type CompileError } from "./bundle.ts";
 import { isHelper, mistakesIn } from "./mistakes.ts";

@@ -1,6 +1,7 @@
 // The paths of `data` and `input` that a rule may read, followed through variables, other rules and function calls.
-import { UserError } from "../../data/errors.ts";
+
 import { getKey, getList, getPath, getString, type Json } from "../../data/json.ts";
+import { UserError } from "../../util/errors.ts";
 import { mayReach, nodesIn, operatorOf, type Rule } from "./outline.ts";
 
 /** A key that a loop takes from what is there. */

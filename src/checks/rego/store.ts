@@ -1,7 +1,8 @@
 // Keeps opa's store equal to what we know, by sending only what changed.
-import { UserError } from "../../data/errors.ts";
+
 import { getString, type Json } from "../../data/json.ts";
 import { uidOf, versionOf } from "../../data/objects.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Opa } from "./opa.ts";
 
 /** Without a value, an object that is there even if no other entry lies in it. */

@@ -1,7 +1,7 @@
-import { UserError } from "../../data/errors.ts";
 import { everyNamespace, type Query } from "../../data/objects.ts";
+import type { ClusterAccess } from "../../languages/jmespath/run.ts";
 import type { Runtime } from "../../plan/runtime.ts";
-import type { ClusterAccess } from "../jmespath/run.ts";
+import { UserError } from "../../util/errors.ts";
 
 /** The cluster as the x_k8s_* functions ask it. `runtime` is called for each question. */
 export function accessTo(runtime: () => Runtime): ClusterAccess {

@@ -1,8 +1,8 @@
 // The `$variables` of a test. A value keeps the types that Chainsaw would give it, so it is not plain JSON.
 import type { Json } from "../../data/json.ts";
-import { withFloats, withIntegers } from "../jmespath/json.ts";
-import type { Scope } from "../jmespath/program.ts";
-import type { Value } from "../jmespath/values.ts";
+import { withFloats, withIntegers } from "../../languages/jmespath/json.ts";
+import type { Scope } from "../../languages/jmespath/program.ts";
+import type { Value } from "../../languages/jmespath/values.ts";
 
 /** A value for a variable: from `fromFile`, `fromCluster`, a template's `evaluate`, or built-in.ts. */
 export interface Bound {

@@ -1,10 +1,11 @@
 // The values of the variables that Chainsaw defines itself.
-import { formatDuration } from "../../data/go/duration.ts";
-import { decode } from "../../data/go/text.ts";
+
 import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
-import { withIntegers } from "../jmespath/json.ts";
-import { type ClusterAccess, Handle } from "../jmespath/run.ts";
-import { goInt, Named, Struct, TypedMap, type Value } from "../jmespath/values.ts";
+import { formatDuration } from "../../languages/go/duration.ts";
+import { decode } from "../../languages/go/text.ts";
+import { withIntegers } from "../../languages/jmespath/json.ts";
+import { type ClusterAccess, Handle } from "../../languages/jmespath/run.ts";
+import { goInt, Named, Struct, TypedMap, type Value } from "../../languages/jmespath/values.ts";
 import type { Bound } from "./bindings.ts";
 
 const open = (value: Value): Bound => ({ value, isSecret: false });

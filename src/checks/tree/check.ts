@@ -1,11 +1,11 @@
 // A tree as something to wait for. One that calls the cluster or the clock is a probe; any other wakes on watches.
 
-import type { Source } from "../../data/errors.ts";
 import { getString, type JsonMap, stringifyJson } from "../../data/json.ts";
 import { formatObject, formatQuery, isTerminating, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { listSome } from "../../data/words.ts";
 import type { Check, Verdict, View } from "../../plan/checks.ts";
+import type { Source } from "../../util/errors.ts";
+import { listSome } from "../../util/words.ts";
 import { describeFinalizers } from "../gone.ts";
 import { explainMissing } from "../match.ts";
 import { staleness, staleProblem, statusTextOf } from "../stale.ts";

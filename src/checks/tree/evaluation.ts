@@ -1,10 +1,10 @@
 // One expression evaluated once, with enough kept to explain it later.
 import { formatPath } from "../../data/json.ts";
 import type { Problem } from "../../data/problem.ts";
-import { EvaluationError } from "../jmespath/errors.ts";
-import type { Read } from "../jmespath/program.ts";
-import type { Run } from "../jmespath/run.ts";
-import type { Value } from "../jmespath/values.ts";
+import { EvaluationError } from "../../languages/jmespath/errors.ts";
+import type { Read } from "../../languages/jmespath/program.ts";
+import type { Run } from "../../languages/jmespath/run.ts";
+import type { Value } from "../../languages/jmespath/values.ts";
 import type { Bindings, Bound } from "./bindings.ts";
 import { type Expression, quoteExpression } from "./expression.ts";
 import { holdsSecret, partOf, show } from "./secrets.ts";

@@ -1,11 +1,11 @@
 // A document of `assert` or `error`: a tree that also says which objects to judge. Its apiVersion, kind, name,
 // namespace and labels are filled in once, before the wait, and the rest is evaluated on each candidate.
 
-import { UserError } from "../../data/errors.ts";
 import { getKey, getPath, isMap, type JsonMap } from "../../data/json.ts";
 import { type Query, queryFor, requireLabel } from "../../data/objects.ts";
+import type { ClusterAccess } from "../../languages/jmespath/run.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Manifest } from "../differences.ts";
-import type { ClusterAccess } from "../jmespath/run.ts";
 import type { Bindings } from "./bindings.ts";
 import type { Compiler, Needs, SourceOf } from "./expression.ts";
 import { compileTemplate, merge } from "./template.ts";

@@ -1,9 +1,9 @@
 // Turns a tree's findings into problems: one for the fields of the object, and one for each expression involved.
 import { formatPath, isMap, type Json, type JsonPath } from "../../data/json.ts";
 import type { Difference, Problem } from "../../data/problem.ts";
-import { likelySpelling } from "../../data/spelling.ts";
 import { absent, formatValue } from "../../data/values.ts";
-import { count } from "../../data/words.ts";
+import { likelySpelling } from "../../util/spelling.ts";
+import { count } from "../../util/words.ts";
 import { describeMismatch } from "../differences.ts";
 import type { Bound } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";

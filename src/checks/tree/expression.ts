@@ -1,10 +1,11 @@
 // Finding the expression in a string, and compiling it in its language.
-import { type Source, UserError } from "../../data/errors.ts";
+
 import type { JsonPath } from "../../data/json.ts";
-import { shorten } from "../../data/words.ts";
-import { compileJmesPath } from "../jmespath/compile.ts";
-import { EvaluationError, Malformed } from "../jmespath/errors.ts";
-import type { Program } from "../jmespath/program.ts";
+import { compileJmesPath } from "../../languages/jmespath/compile.ts";
+import { EvaluationError, Malformed } from "../../languages/jmespath/errors.ts";
+import type { Program } from "../../languages/jmespath/program.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { shorten } from "../../util/words.ts";
 
 /** The language of an expression that names none. */
 export type Compiler = "jp" | "cel";
@@ -54,7 +55,7 @@ export class Compilation {
     try {
       program = await (language === "jp"
         ? compileJmesPath(text)
-        : (await import("../cel/chainsaw/compile.ts")).compile(text));
+        : (await import("../../languages/cel/chainsaw/compile.ts")).compile(text));
     } catch (error) {
       if (!(error instanceof Malformed || error instanceof EvaluationError)) throw error;
       const column = error instanceof Malformed ? `, column ${[...text.slice(0, error.at)].length + 1}` : "";

@@ -13,7 +13,7 @@
 //
 // Compiling is asynchronous only because CEL and RE2 load on first use. It throws a UserError with file and line.
 // Rendering throws a Failure. Matching never throws: an error is a verdict of its own, and is not a mismatch.
-export type { ClusterAccess } from "../jmespath/run.ts";
+export type { ClusterAccess } from "../../languages/jmespath/run.ts";
 export { accessTo } from "./access.ts";
 export { Bindings, type Bound, fromCluster, fromFile } from "./bindings.ts";
 export { clientOf, configOf, operationInfo, stepInfo, testInfo, timeoutsInfo } from "./built-in.ts";

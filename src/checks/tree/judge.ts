@@ -1,7 +1,7 @@
 // Walks a tree over a value. It goes on after a mismatch, since an error anywhere outranks one.
-import { spend } from "../jmespath/limits.ts";
-import type { Run } from "../jmespath/run.ts";
-import { goInt, isIdentical, kindOf, Named, numberOf, type Value } from "../jmespath/values.ts";
+import { spend } from "../../languages/jmespath/limits.ts";
+import type { Run } from "../../languages/jmespath/run.ts";
+import { goInt, isIdentical, kindOf, Named, numberOf, type Value } from "../../languages/jmespath/values.ts";
 import type { Bindings, Bound } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
 import type { Entry, Node } from "./nodes.ts";

@@ -1,9 +1,10 @@
 // An assertion tree, compiled. Each key and each string is read for `~name.` before it and `->name` after it, and
 // then for an escape or an expression.
-import { UserError } from "../../data/errors.ts";
+
 import { isMap, type Json, type JsonPath } from "../../data/json.ts";
-import { withIntegers } from "../jmespath/json.ts";
-import type { Value } from "../jmespath/values.ts";
+import { withIntegers } from "../../languages/jmespath/json.ts";
+import type { Value } from "../../languages/jmespath/values.ts";
+import { UserError } from "../../util/errors.ts";
 import { Compilation, type Compiler, type Expression, type SourceOf, unwrap } from "./expression.ts";
 
 /** `path` leads to it in the file, where it is `written`. */

@@ -2,9 +2,9 @@
 import type { Json } from "../../data/json.ts";
 import { isSecret } from "../../data/objects.ts";
 import { formatValue } from "../../data/values.ts";
-import { Handle } from "../jmespath/run.ts";
-import { wellFormed } from "../jmespath/text.ts";
-import { Named, Reference, Struct, type Value } from "../jmespath/values.ts";
+import { Handle } from "../../languages/jmespath/run.ts";
+import { wellFormed } from "../../languages/jmespath/text.ts";
+import { Named, Reference, Struct, type Value } from "../../languages/jmespath/values.ts";
 import type { Bound } from "./bindings.ts";
 
 export const hidden = "(secret, hidden)";

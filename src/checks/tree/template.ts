@@ -1,11 +1,12 @@
 // Templates: any value in which a whole string may be an expression. Keys are never evaluated.
-import type { Source } from "../../data/errors.ts";
+
 import { getKey, isMap, type Json, type JsonMap, type JsonPath, setKey } from "../../data/json.ts";
 import { Failure } from "../../data/problem.ts";
-import { EvaluationError } from "../jmespath/errors.ts";
-import { toJson } from "../jmespath/json.ts";
-import { type ClusterAccess, Run } from "../jmespath/run.ts";
-import { kindOf, Named, nilList, TypedMap, type Value } from "../jmespath/values.ts";
+import { EvaluationError } from "../../languages/jmespath/errors.ts";
+import { toJson } from "../../languages/jmespath/json.ts";
+import { type ClusterAccess, Run } from "../../languages/jmespath/run.ts";
+import { kindOf, Named, nilList, TypedMap, type Value } from "../../languages/jmespath/values.ts";
+import type { Source } from "../../util/errors.ts";
 import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
 import { Compilation, type Compiler, type Expression, type Needs, type SourceOf, unwrap } from "./expression.ts";

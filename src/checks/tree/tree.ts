@@ -1,10 +1,11 @@
 // Assertion trees: a partial value whose keys and strings may be expressions.
-import type { Source } from "../../data/errors.ts";
+
 import { isMap, type Json } from "../../data/json.ts";
 import { formatObject, kindOf, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { EvaluationError, UndefinedVariable } from "../jmespath/errors.ts";
-import { type ClusterAccess, Run } from "../jmespath/run.ts";
+import { EvaluationError, UndefinedVariable } from "../../languages/jmespath/errors.ts";
+import { type ClusterAccess, Run } from "../../languages/jmespath/run.ts";
+import type { Source } from "../../util/errors.ts";
 import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
 import { explainFindings } from "./explain.ts";
 import type { Compiler, Needs, SourceOf } from "./expression.ts";

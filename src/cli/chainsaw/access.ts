@@ -1,9 +1,9 @@
 // Chainsaw's --kube-* flags, which override parts of the kubeconfig.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { reasonOf, UserError, type Warn } from "../../data/errors.ts";
 import { type Access, kubeconfigText, loadAccess, NoKubeconfigError } from "../../kube/connection/kubeconfig.ts";
-import { privateDirectory } from "../../process/guardian.ts";
+import { privateDirectory } from "../../process/reaper.ts";
+import { reasonOf, UserError, type Warn } from "../../util/errors.ts";
 import type { AccessFlags } from "../flags.ts";
 import type { KubeFlags } from "./flags.ts";
 

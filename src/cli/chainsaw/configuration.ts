@@ -1,6 +1,7 @@
 // The flags as overrides of a Configuration.
-import { UserError } from "../../data/errors.ts";
+
 import { type Configuration, readConfiguration } from "../../formats/chainsaw/settings.ts";
+import { UserError } from "../../util/errors.ts";
 import type { TestFlags } from "../flags.ts";
 
 export function configurationFrom(file: string | undefined, flags: TestFlags): Configuration {

@@ -1,17 +1,17 @@
 // Chainsaw's share of a run.
 import { extname, join } from "node:path";
-import { UserError, type Warn } from "../../data/errors.ts";
 import type { Json } from "../../data/json.ts";
-import { shellJoin } from "../../data/shell.ts";
 import { type Folder, findFolders } from "../../formats/chainsaw/folders.ts";
 import type { Configuration, Settings } from "../../formats/chainsaw/settings.ts";
 import { loadSuite } from "../../formats/chainsaw/suite.ts";
 import { assign, readValues } from "../../formats/chainsaw/values.ts";
 import { isFolder } from "../../formats/common/files.ts";
-import { exactly, nameFilter } from "../../formats/kuttl/name-filter.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import { sensitiveName } from "../../record/secret-forms.ts";
 import type { ReportFormat } from "../../report/files.ts";
+import { exactly, nameFilter } from "../../suites/name-filter.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
+import { shellJoin } from "../../util/shell.ts";
 import type { TestFlags } from "../flags.ts";
 import { rerunCommand } from "../rerun.ts";
 import type { Share } from "../suites.ts";

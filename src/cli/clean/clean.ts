@@ -1,14 +1,14 @@
 // `seatrial clean`: goes through the journals of the runs that have ended.
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, reasonOf, UserError } from "../../data/errors.ts";
 import { formatQuery } from "../../data/objects.ts";
-import { count } from "../../data/words.ts";
 import { journalName, journalsDirectory } from "../../engine/journal/format.ts";
 import { type Fate, sweep } from "../../engine/journal/leftovers.ts";
 import { journalFiles, type Ledger, readJournal } from "../../engine/journal/read.ts";
 import { Screen } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
+import { messageOf, reasonOf, UserError } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 import { exitCodes, printError } from "../exit.ts";
 import { reach } from "./reach.ts";
 import type { CleanFlags } from "./register.ts";

@@ -1,7 +1,7 @@
-import { UserError, type Warn } from "../../data/errors.ts";
-import { count } from "../../data/words.ts";
 import { journalsDirectory } from "../../engine/journal/format.ts";
 import { journalFiles, readJournal } from "../../engine/journal/read.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 
 /** What an earlier run left can fail this one, or pass it. */
 export function hintAtLeftovers(server: string, warn: Warn): void {

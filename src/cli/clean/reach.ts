@@ -1,11 +1,12 @@
 // Finds the cluster that a journal speaks of, and makes sure that it is that one.
-import { UserError } from "../../data/errors.ts";
-import { sharedController } from "../../data/time.ts";
+
 import { Clusters } from "../../engine/clusters.ts";
 import type { KnownCluster } from "../../engine/journal/read.ts";
 import { identityOf } from "../../engine/journal/write.ts";
 import type { Client } from "../../kube/client.ts";
 import { type Access, loadAccess } from "../../kube/connection/kubeconfig.ts";
+import { UserError } from "../../util/errors.ts";
+import { sharedController } from "../../util/time.ts";
 import type { AccessFlags } from "../flags.ts";
 
 export async function reach(known: KnownCluster, flags: AccessFlags): Promise<Client> {

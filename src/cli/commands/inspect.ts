@@ -1,11 +1,11 @@
 // `lint` and `list`: load a suite as `test` would, and run none of it.
 import { statSync } from "node:fs";
-import { UserError } from "../../data/errors.ts";
-import { count } from "../../data/words.ts";
 import { newNamespaceName } from "../../engine/namespace-names.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import { Screen } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
+import { UserError } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 import { exitCodes } from "../exit.ts";
 import { Findings } from "../findings.ts";
 import type { InspectFlags } from "../flags.ts";

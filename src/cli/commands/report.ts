@@ -1,6 +1,5 @@
 // Draws a run again from its record, even one that was killed, or from the records of its shards.
 import { existsSync } from "node:fs";
-import { UserError } from "../../data/errors.ts";
 import { mergeRecords } from "../../record/merge.ts";
 import type { Recorded } from "../../record/read.ts";
 import { RunState } from "../../record/run-state.ts";
@@ -10,6 +9,7 @@ import { formatProblem, inFull } from "../../report/problems.ts";
 import { Screen } from "../../report/screen.ts";
 import { TerminalReporter } from "../../report/terminal.ts";
 import { oneLine } from "../../report/text.ts";
+import { UserError } from "../../util/errors.ts";
 import { exitCodes } from "../exit.ts";
 import type { ReportFlags } from "../flags.ts";
 import { reportOptions } from "../report-options.ts";

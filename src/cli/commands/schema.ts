@@ -1,5 +1,5 @@
-import { UserError } from "../../data/errors.ts";
 import { jsonSchemas } from "../../formats/kuttl/json-schemas.ts";
+import { UserError } from "../../util/errors.ts";
 
 export function printSchema(name: string): void {
   const schemas = new Map(Object.entries(jsonSchemas()));

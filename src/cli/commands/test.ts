@@ -1,8 +1,8 @@
-import type { Warn } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { accountExists } from "../../engine/service-accounts.ts";
 import { waitFor } from "../../engine/wait/waiter.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
+import type { Warn } from "../../util/errors.ts";
 import type { Argument } from "../arguments.ts";
 import { chooserFor } from "../choose-cases.ts";
 import { type Connected, withCluster } from "../connect.ts";

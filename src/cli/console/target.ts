@@ -1,6 +1,7 @@
 // Which device the command line and the file mean, between them.
-import { UserError } from "../../data/errors.ts";
+
 import type { ConsoleTarget, Dialogue } from "../../plan/dialogue.ts";
+import { UserError } from "../../util/errors.ts";
 import type { ConsoleFlags } from "./register.ts";
 
 type Flag = keyof ConsoleFlags;

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { UserError } from "../../data/errors.ts";
 import { packBundle } from "../../distribute/bundle.ts";
-import type { Lineup } from "../../distribute/lineup.ts";
 import type { Cargo } from "../../distribute/pod.ts";
+import type { Lineup } from "../../distribute/test-order.ts";
 import { newNamespaceName } from "../../engine/namespace-names.ts";
+import { UserError } from "../../util/errors.ts";
 import type { ArrangeContext } from "../history/hooks.ts";
 import { defaultConfigs, isLocal, type Order } from "./order.ts";
 import { podWords } from "./pod-words.ts";

@@ -1,10 +1,7 @@
 // Shows a Job's progress, and then makes its shards' records the session's own.
 import { isAbsolute, join, resolve, sep } from "node:path";
-import { messageOf, UserError } from "../../data/errors.ts";
 import { nameOf, type Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { withTimeout } from "../../data/time.ts";
-import { listSome } from "../../data/words.ts";
 import { JobFollower, type JobView, type PodView } from "../../distribute/job/follow.ts";
 import { containerName, graceSeconds } from "../../distribute/job/manifest.ts";
 import { fetchRecord, type JobIdentity } from "../../distribute/job/records.ts";
@@ -14,6 +11,9 @@ import type { Client } from "../../kube/client.ts";
 import { readLog } from "../../kube/logs.ts";
 import { type Merged, mergeRecords } from "../../record/merge.ts";
 import { eventsFile } from "../../record/write.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
+import { withTimeout } from "../../util/time.ts";
+import { listSome } from "../../util/words.ts";
 import type { Session } from "../session.ts";
 import { isLocal } from "./order.ts";
 import { ShardDisplay } from "./shard-display.ts";

@@ -1,9 +1,7 @@
 // `test --in-cluster` and `collect`: a Job does the testing, and this process reports as if it had.
 import { randomBytes } from "node:crypto";
-import { UserError } from "../../data/errors.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor, uidOf } from "../../data/objects.ts";
-import { count } from "../../data/words.ts";
 import { jobQuery } from "../../distribute/job/follow.ts";
 import { jobObjects, mostBundleBytes } from "../../distribute/job/manifest.ts";
 import { createOnce, type JobIdentity } from "../../distribute/job/records.ts";
@@ -14,7 +12,9 @@ import { Connection } from "../../kube/connection/connection.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
-import { undoIfAbandoned } from "../../process/guardian.ts";
+import { undoIfAbandoned } from "../../process/reaper.ts";
+import { UserError } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 import type { Argument } from "../arguments.ts";
 import { overriddenAccess } from "../chainsaw/access.ts";
 import { withCluster } from "../connect.ts";

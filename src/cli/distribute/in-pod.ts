@@ -1,7 +1,6 @@
 // What the pods of `manifest job` and `manifest sonobuoy` run: unpack the suite, test, and hand in the results.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, reasonOf, UserError } from "../../data/errors.ts";
 import { unpackBundle } from "../../distribute/bundle.ts";
 import { type Attempt, postAttempt, postRecord } from "../../distribute/job/records.ts";
 import { isBundlePart, podVariables } from "../../distribute/pod.ts";
@@ -10,6 +9,7 @@ import { Client } from "../../kube/client.ts";
 import { Connection } from "../../kube/connection/connection.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
 import { eventsFile } from "../../record/write.ts";
+import { messageOf, reasonOf, UserError } from "../../util/errors.ts";
 import { followLineup } from "../choose-cases.ts";
 import { exitCodes, printError } from "../exit.ts";
 import { runProgram } from "../program.ts";

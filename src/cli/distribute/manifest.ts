@@ -1,13 +1,13 @@
 // `manifest job` and `manifest sonobuoy`.
 
 import { dump } from "js-yaml";
-import { formatSource, type Source, UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { jobObjects, mostBundleBytes } from "../../distribute/job/manifest.ts";
 import type { Cargo } from "../../distribute/pod.ts";
 import { mostPluginBundleBytes, pluginDefinition } from "../../distribute/sonobuoy/plugin.ts";
 import { sensitiveName } from "../../record/secret-forms.ts";
 import { linesOf } from "../../report/text.ts";
+import { formatSource, type Source, UserError } from "../../util/errors.ts";
 import type { Argument } from "../arguments.ts";
 import { exitCodes } from "../exit.ts";
 import type { TestFlags } from "../flags.ts";

@@ -1,7 +1,7 @@
 // A command line for a run in a cluster, checked and with its config files read.
 import { existsSync } from "node:fs";
-import { UserError, type Warn } from "../../data/errors.ts";
 import type { SuiteFields } from "../../formats/kuttl/schema.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
 import type { Argument } from "../arguments.ts";
 import { type Chooser, chooserFor } from "../choose-cases.ts";
 import type { TestFlags } from "../flags.ts";

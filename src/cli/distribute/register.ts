@@ -1,7 +1,7 @@
 // The commands and flags for running elsewhere. Their code is loaded only when one is chosen.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { version } from "../../data/version.ts";
 import type { Shard } from "../../distribute/split.ts";
+import { version } from "../../util/version.ts";
 import { type Argument, addSwitch, groupArguments, notBlank, wholeNumber } from "../arguments.ts";
 import { addAccessFlags, addOutputFlags, duration } from "../flags.ts";
 

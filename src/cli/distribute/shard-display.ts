@@ -1,10 +1,11 @@
 // A line for each shard: redrawn on a terminal, and elsewhere printed again now and then.
-import { listSome } from "../../data/words.ts";
+
 import type { JobView, PodView } from "../../distribute/job/follow.ts";
 import type { Attempt } from "../../distribute/job/records.ts";
 import { formatProgress } from "../../distribute/progress.ts";
 import { Screen } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
+import { listSome } from "../../util/words.ts";
 
 const countsEveryMs = 5000;
 // CI services end a job that stays silent for long.

@@ -2,7 +2,6 @@
 // waits, and then reports nothing of the tests.
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, reasonOf, UserError } from "../../data/errors.ts";
 import { formatProgress, progressOf, Updates } from "../../distribute/progress.ts";
 import { resultFile } from "../../distribute/sonobuoy/plugin.ts";
 import { declareDone, postProgress, resultsFolder, writeWhole } from "../../distribute/sonobuoy/worker.ts";
@@ -10,10 +9,11 @@ import { readRecord } from "../../record/read.ts";
 import { RunState } from "../../record/run-state.ts";
 import { eventsFile } from "../../record/write.ts";
 import { writeReport } from "../../report/files.ts";
+import { runProblem, sonobuoyJunit } from "../../report/sonobuoy.ts";
+import { messageOf, reasonOf, UserError } from "../../util/errors.ts";
 import { exitCodeForSignal, printError } from "../exit.ts";
 import { onSession, type Session } from "../session.ts";
 import { pluginMark } from "./register.ts";
-import { runProblem, sonobuoyJunit } from "./sonobuoy-junit.ts";
 
 const progressPaceMs = 500;
 // A pod gets 30 s after SIGTERM, and the worker takes up to 6 s to act on the done file.

@@ -1,5 +1,5 @@
 // `test --select`, `--order risk` and `--affected`.
-import { count } from "../../data/words.ts";
+
 import { namesChange, readChange } from "../../history/change.ts";
 import { Repository } from "../../history/git.ts";
 import { emptyHistory } from "../../history/model.ts";
@@ -11,6 +11,7 @@ import { Checkout } from "../../select/checkout/checkout.ts";
 import { type CaseFacts, projectOfCases } from "../../select/operators.ts";
 import { select } from "../../select/select.ts";
 import { append } from "../../select/vectors.ts";
+import { count } from "../../util/words.ts";
 import { factsOfCase } from "./case-facts.ts";
 import type { ArrangeContext, Arrangement } from "./hooks.ts";
 import type { SelectionFlags } from "./register.ts";

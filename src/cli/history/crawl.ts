@@ -1,8 +1,8 @@
-import { UserError } from "../../data/errors.ts";
-import { count } from "../../data/words.ts";
 import { defaultHistoryFile } from "../../history/database.ts";
 import { GitHub } from "../../history/github/api.ts";
 import { crawl } from "../../history/github/crawl.ts";
+import { UserError } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 import { print, say, warn } from "./output.ts";
 import type { CrawlFlags } from "./register.ts";
 

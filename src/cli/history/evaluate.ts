@@ -1,6 +1,4 @@
 import { appendFileSync, writeFileSync } from "node:fs";
-import { reasonOf, UserError } from "../../data/errors.ts";
-import { count } from "../../data/words.ts";
 import { Repository } from "../../history/git.ts";
 import type { Run } from "../../history/model.ts";
 import { flakyTests } from "../../history/stats.ts";
@@ -9,6 +7,8 @@ import { type ConfidenceResult, type Evaluation, evaluate } from "../../select/e
 import { svgPlot, textPlot } from "../../select/plot.ts";
 import { pastOf } from "../../select/project.ts";
 import { percent } from "../../select/select.ts";
+import { reasonOf, UserError } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 import { print, table, writeJson } from "./output.ts";
 import type { EvaluateFlags } from "./register.ts";
 import { existingHistory, surroundingsOf } from "./sources.ts";

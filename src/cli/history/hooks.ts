@@ -1,12 +1,12 @@
 // What `test` asks of the history: an order, durations, and to remember the run. It loads the rest only if needed.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, UserError, type Warn } from "../../data/errors.ts";
-import { withTimeout } from "../../data/time.ts";
 import { caseId } from "../../history/cases.ts";
 import { defaultHistoryFile } from "../../history/database.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import type { RunState } from "../../record/run-state.ts";
+import { messageOf, UserError, type Warn } from "../../util/errors.ts";
+import { withTimeout } from "../../util/time.ts";
 import type { SelectionFlags } from "./register.ts";
 
 export interface Arrangement {

@@ -1,6 +1,4 @@
 import { statSync } from "node:fs";
-import { UserError } from "../../data/errors.ts";
-import { count } from "../../data/words.ts";
 import { readChangedFiles } from "../../history/change.ts";
 import { defaultHistoryFile } from "../../history/database.ts";
 import { exportHistory } from "../../history/export.ts";
@@ -11,6 +9,8 @@ import { orNamed } from "../../history/import/walk.ts";
 import type { Batch } from "../../history/model.ts";
 import { readAsBatch, readSources } from "../../history/read.ts";
 import { addToHistory } from "../../history/write.ts";
+import { UserError } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 import { print, warn } from "./output.ts";
 import type { HistoryFlags, ImportFlags } from "./register.ts";
 import { existingHistory } from "./sources.ts";

@@ -1,7 +1,8 @@
 // Test names come from reports and logs, so all that is printed here is kept from steering the terminal or CI.
-import { formatSource, type Warn } from "../../data/errors.ts";
+
 import { defuse } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
+import { formatSource, type Warn } from "../../util/errors.ts";
 
 export function print(lines: readonly string[]): void {
   write(`${lines.map(oneLine).join("\n")}\n`);

@@ -1,7 +1,5 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { UserError } from "../../data/errors.ts";
-import { count } from "../../data/words.ts";
 import { readChange } from "../../history/change.ts";
 import { defaultHistoryFile } from "../../history/database.ts";
 import { Repository } from "../../history/git.ts";
@@ -14,6 +12,8 @@ import { languageOfTest } from "../../select/checkout/discover.ts";
 import { joinUses, type Project, projectOf } from "../../select/project.ts";
 import { type RunnerName, runnerNamed } from "../../select/runners.ts";
 import { select } from "../../select/select.ts";
+import { UserError } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 import { say, warn, write, writeJson } from "./output.ts";
 import type { SelectFlags } from "./register.ts";
 import { shallowNote, surroundingsOf } from "./sources.ts";

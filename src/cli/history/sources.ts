@@ -1,12 +1,12 @@
 // What the commands read: the history file, and the checkout around the working directory.
 import { existsSync } from "node:fs";
-import { UserError } from "../../data/errors.ts";
 import { defaultHistoryFile } from "../../history/database.ts";
 import type { Repository } from "../../history/git.ts";
 import type { History } from "../../history/model.ts";
 import { readHistory } from "../../history/read.ts";
 import { Checkout } from "../../select/checkout/checkout.ts";
 import type { Surroundings } from "../../select/project.ts";
+import { UserError } from "../../util/errors.ts";
 import type { HistoryFlags } from "./register.ts";
 
 const commitsRead = 1000;

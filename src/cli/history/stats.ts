@@ -1,7 +1,7 @@
-import { formatDuration } from "../../data/time.ts";
-import { count, listSome } from "../../data/words.ts";
 import { compareText } from "../../history/model.ts";
 import { type TestStats, testStats } from "../../history/stats.ts";
+import { formatDuration } from "../../util/time.ts";
+import { count, listSome } from "../../util/words.ts";
 import { print, table, writeJson } from "./output.ts";
 import type { StatsFlags } from "./register.ts";
 import { existingHistory } from "./sources.ts";

@@ -1,6 +1,5 @@
 // Runs the monitors around a run's cases, and gives their results to the session.
 import { join } from "node:path";
-import { didYouMean } from "../../data/spelling.ts";
 import type { Operators } from "../../engine/operators.ts";
 import type { SuiteResult } from "../../engine/suite.ts";
 import { builtInMonitors } from "../../formats/kuttl/monitors.ts";
@@ -8,6 +7,7 @@ import { builtIns } from "../../monitors/built-in/index.ts";
 import { Monitoring, type MonitorSource } from "../../monitors/framework/lifecycle.ts";
 import type { MonitorSettings } from "../../monitors/framework/settings.ts";
 import { readRecord } from "../../record/read.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import type { Connected } from "../connect.ts";
 import type { Session } from "../session.ts";
 import type { MonitorFlags } from "./register.ts";

@@ -1,9 +1,10 @@
 // `seatrial monitor -- CMD…`: the command is the run's one case.
 import { basename } from "node:path";
-import { shellJoin } from "../../data/shell.ts";
 import type { SuiteResult } from "../../engine/suite.ts";
 import { readSettings } from "../../formats/kuttl/settings.ts";
 import { describeExit, type Exit } from "../../process/child.ts";
+import { runInForeground } from "../../process/foreground.ts";
+import { shellJoin } from "../../util/shell.ts";
 import { choiceFrom } from "../cluster-choice.ts";
 import { withCluster } from "../connect.ts";
 import { exitCodeForSignal } from "../exit.ts";
@@ -13,7 +14,6 @@ import { EarlyWarnings, Session } from "../session.ts";
 import { monitorConfigOf } from "../settings.ts";
 import { withStartedCluster } from "../start-cluster.ts";
 import { withMonitors } from "./around.ts";
-import { runInForeground } from "./foreground.ts";
 import type { MonitorFlags } from "./register.ts";
 import { checkMonitors, type MonitorConfig } from "./settings.ts";
 

@@ -1,11 +1,9 @@
 // The config's `monitors` field and the flags, checked and made into the monitors' plain settings.
 import { statSync } from "node:fs";
 import { dirname, parse, resolve } from "node:path";
-import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { isMap, type JsonPath } from "../../data/json.ts";
-import { didYouMean } from "../../data/spelling.ts";
+import { toMs } from "../../formats/common/schema-parts.ts";
 import { builtInMonitors, type MonitorFields } from "../../formats/kuttl/monitors.ts";
-import { toMs } from "../../formats/kuttl/schema-parts.ts";
 import {
   defaultThresholds,
   type Endpoint,
@@ -14,6 +12,8 @@ import {
   type Pattern,
   type UserModule,
 } from "../../monitors/framework/settings.ts";
+import { messageOf, type Source, UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import type { MonitorFlags } from "./register.ts";
 
 export interface MonitorConfig {

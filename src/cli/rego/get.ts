@@ -1,11 +1,8 @@
 // `get`: what test documents have left in the cluster.
-import { messageOf, UserError } from "../../data/errors.ts";
+
 import { getList, getString, type JsonMap } from "../../data/json.ts";
 import { groupOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
-import { sharedController } from "../../data/time.ts";
-import { listSome } from "../../data/words.ts";
 import { Clusters } from "../../engine/clusters.ts";
-import { Slots } from "../../engine/slots.ts";
 import { managedLabel, runIdOf } from "../../formats/rego/marks.ts";
 import type { Client } from "../../kube/client.ts";
 import { type Access, loadAccess, NoKubeconfigError } from "../../kube/connection/kubeconfig.ts";
@@ -13,6 +10,10 @@ import { hasStatus } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import { Screen } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
+import { Slots } from "../../util/semaphore.ts";
+import { sharedController } from "../../util/time.ts";
+import { listSome } from "../../util/words.ts";
 import { exitCodes, printError } from "../exit.ts";
 import type { GetFlags } from "./register.ts";
 

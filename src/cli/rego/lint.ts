@@ -1,11 +1,11 @@
 // Reads and compiles documents as `run` would, without a cluster.
 import type { Module } from "../../checks/rego/module.ts";
 import { Program } from "../../checks/rego/program.ts";
-import { UserError, type Warn } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { checksOf, readParts } from "../../formats/rego/document.ts";
 import { Fixtures } from "../../formats/rego/fixtures.ts";
 import { readModule, readPolicies } from "../../formats/rego/policies.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
 import { findOpa } from "./opa.ts";
 import type { DocumentFlags } from "./register.ts";
 

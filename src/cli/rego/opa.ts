@@ -1,4 +1,4 @@
-import { type FindOptions, findPrograms } from "../../process/programs/find.ts";
+import { type FindOptions, findPrograms } from "../../process/binaries/find.ts";
 
 let found: Promise<string> | undefined;
 

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { Program } from "../../checks/rego/program.ts";
-import { UserError } from "../../data/errors.ts";
 import type { SuiteResult } from "../../engine/suite.ts";
 import type { Settings } from "../../formats/rego/execution.ts";
 import { Fixtures } from "../../formats/rego/fixtures.ts";
@@ -9,6 +8,8 @@ import { readPolicies } from "../../formats/rego/policies.ts";
 import { toSuite } from "../../formats/rego/suite.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import { sensitiveName } from "../../record/secret-forms.ts";
+import { formats, StepOutput } from "../../report/documents/output.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Argument } from "../arguments.ts";
 import { choiceFrom } from "../cluster-choice.ts";
 import { withCluster } from "../connect.ts";
@@ -21,7 +22,6 @@ import { rerunCommand } from "../rerun.ts";
 import { EarlyWarnings, Session } from "../session.ts";
 import { withStartedCluster } from "../start-cluster.ts";
 import { findOpa } from "./opa.ts";
-import { formats, StepOutput } from "./output.ts";
 import type { RunDocumentsFlags } from "./register.ts";
 
 // integration-tester's: this for no files or a bad format, and 1 for all else that goes wrong.

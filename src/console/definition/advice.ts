@@ -1,7 +1,8 @@
 // Warnings about a dialogue that makes all its checks, and may still fail for a reason of its own.
-import type { Warn } from "../../data/errors.ts";
-import { likelySpelling } from "../../data/spelling.ts";
+
 import type { ConsoleTarget, Dialogue } from "../../plan/dialogue.ts";
+import type { Warn } from "../../util/errors.ts";
+import { likelySpelling } from "../../util/spelling.ts";
 import { everyStep, waitsForPrompt } from "./steps.ts";
 
 export function advise(dialogue: Dialogue, warn: Warn): void {

@@ -1,7 +1,8 @@
 // From a dialogue as written, in a file or in code, to one whose names all mean something.
-import { type Source, UserError } from "../../data/errors.ts";
-import { didYouMean } from "../../data/spelling.ts";
+
 import type { Dialogue, DialogueOptions, Hook, Step, Value } from "../../plan/dialogue.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import { refuseMistakes } from "./mistakes.ts";
 import { refuseCapturesAsCode } from "./placeholders.ts";
 import { asModifier, flatten, isModifier, modifiers } from "./steps.ts";

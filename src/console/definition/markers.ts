@@ -1,6 +1,6 @@
 import { RE2JS, RE2JSSyntaxException } from "re2js";
-import { type Source, UserError } from "../../data/errors.ts";
 import type { Marker } from "../../plan/dialogue.ts";
+import { type Source, UserError } from "../../util/errors.ts";
 
 export const longestMarker = 1000;
 

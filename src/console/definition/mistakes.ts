@@ -1,8 +1,8 @@
 // Refuses a dialogue whose names all mean something, and which could still pass without a check that it seems to make.
 import { distance } from "fastest-levenshtein";
-import { UserError } from "../../data/errors.ts";
-import { likelySpelling } from "../../data/spelling.ts";
 import type { Dialogue, Marker, Modifier, Step } from "../../plan/dialogue.ts";
+import { UserError } from "../../util/errors.ts";
+import { likelySpelling } from "../../util/spelling.ts";
 import { forbiddenLabels } from "./labels.ts";
 import { namesIn } from "./placeholders.ts";
 import { everyStep, flatten, isModifier, modifiers } from "./steps.ts";

@@ -1,5 +1,5 @@
 // `${name}` in a command. Only a name that the dialogue declares is one, so `${HOME}` reaches the device as it is.
-import { type Source, UserError } from "../../data/errors.ts";
+import { type Source, UserError } from "../../util/errors.ts";
 
 type Names = { has(name: string): boolean };
 

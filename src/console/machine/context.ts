@@ -1,7 +1,7 @@
 // What the parts of a running dialogue share: its switches, its log, and the way that they wait and end.
 import { type Problem, problemsOf } from "../../data/problem.ts";
-import { sharedController, sleep, timerMs } from "../../data/time.ts";
 import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
+import { sharedController, sleep, timerMs } from "../../util/time.ts";
 import { writtenPasswords } from "../definition/passwords.ts";
 import { type Observer, Transcript } from "../output/transcript.ts";
 import { Sightings } from "./sightings.ts";

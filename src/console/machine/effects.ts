@@ -1,8 +1,8 @@
 // What modifiers, local commands and random groups do, whether the test or a trigger asks for them.
 import { Failure } from "../../data/problem.ts";
-import { formatDuration } from "../../data/time.ts";
 import type { Modifier, Step } from "../../plan/dialogue.ts";
 import { describeExit, run } from "../../process/child.ts";
+import { formatDuration } from "../../util/time.ts";
 import { formatSteps } from "../definition/steps.ts";
 import type { Surroundings } from "../transports/transport.ts";
 import type { Context } from "./context.ts";

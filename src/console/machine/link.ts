@@ -1,8 +1,8 @@
 // Keeps the line to the device open, and types at it in order. What waits to be typed survives a reconnection.
 import { StringDecoder } from "node:string_decoder";
-import { now } from "../../data/clock.ts";
-import { messageOf, UserError } from "../../data/errors.ts";
-import { Backoff, formatDuration, TimeoutError, withTimeout } from "../../data/time.ts";
+import { now } from "../../util/clock.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
+import { Backoff, formatDuration, TimeoutError, withTimeout } from "../../util/time.ts";
 import { type Channel, FinalError, type Transport } from "../transports/transport.ts";
 import { type Context, timedOut } from "./context.ts";
 

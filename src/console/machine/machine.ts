@@ -1,10 +1,10 @@
 // Walks the initial configuration and then the test, while the watcher follows the device.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { now } from "../../data/clock.ts";
-import { messageOf, type Source, UserError } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
-import { unlessAborted } from "../../data/time.ts";
 import type { Device, Hook, Step } from "../../plan/dialogue.ts";
+import { now } from "../../util/clock.ts";
+import { messageOf, type Source, UserError } from "../../util/errors.ts";
+import { unlessAborted } from "../../util/time.ts";
 import { isModifier, waitsForPrompt } from "../definition/steps.ts";
 import type { Surroundings, Transport } from "../transports/transport.ts";
 import type { Context } from "./context.ts";

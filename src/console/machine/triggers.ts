@@ -1,6 +1,7 @@
 // Runs a label's trigger. One that has to wait goes on by itself, and matching does not wait for it.
-import { UserError } from "../../data/errors.ts";
+
 import type { Hook } from "../../plan/dialogue.ts";
+import { UserError } from "../../util/errors.ts";
 import { isCritical } from "../definition/steps.ts";
 import type { Context } from "./context.ts";
 import type { Actor, Effects } from "./effects.ts";

@@ -1,7 +1,8 @@
 // What `${name}` stands for: the dialogue's own values and secrets, and what its patterns have captured.
-import { type Source, UserError } from "../../data/errors.ts";
+
 import { getString } from "../../data/json.ts";
 import type { Value } from "../../plan/dialogue.ts";
+import { type Source, UserError } from "../../util/errors.ts";
 import { isHidden } from "../definition/passwords.ts";
 import { fillIn, namesIn, quoteVariables, refuseCapturesAsCode } from "../definition/placeholders.ts";
 import type { Transcript } from "../output/transcript.ts";

@@ -1,9 +1,10 @@
 // The test's waits, for a state, a prompt or the line, and the verdict on states that are left at the end.
-import { now } from "../../data/clock.ts";
-import type { Source } from "../../data/errors.ts";
+
 import { Failure } from "../../data/problem.ts";
-import { formatDuration } from "../../data/time.ts";
-import { shorten } from "../../data/words.ts";
+import { now } from "../../util/clock.ts";
+import type { Source } from "../../util/errors.ts";
+import { formatDuration } from "../../util/time.ts";
+import { shorten } from "../../util/words.ts";
 import type { Context } from "./context.ts";
 import type { Typing } from "./link.ts";
 import type { Sighting } from "./sightings.ts";

@@ -1,8 +1,8 @@
 // One timer for the whole dialogue. It may expire a few times in a loop; on a serial line each is met with an Enter.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { now } from "../../data/clock.ts";
 import type { Problem } from "../../data/problem.ts";
-import { formatDuration, timerMs } from "../../data/time.ts";
+import { now } from "../../util/clock.ts";
+import { formatDuration, timerMs } from "../../util/time.ts";
 import { type Context, timedOut } from "./context.ts";
 import type { Link } from "./link.ts";
 import type { Watcher } from "./watcher.ts";

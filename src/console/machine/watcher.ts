@@ -1,9 +1,9 @@
 // Follows the device's output: decides when an unfinished line is judged, queues states and sets off triggers.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { now } from "../../data/clock.ts";
-import { UserError } from "../../data/errors.ts";
-import { timerMs } from "../../data/time.ts";
 import type { Marker } from "../../plan/dialogue.ts";
+import { now } from "../../util/clock.ts";
+import { UserError } from "../../util/errors.ts";
+import { timerMs } from "../../util/time.ts";
 import { awaitedLabels, forbiddenLabels, toleratedLabels } from "../definition/labels.ts";
 import { everyStep } from "../definition/steps.ts";
 import type { Shown } from "../output/transcript.ts";

@@ -1,5 +1,5 @@
 // Output that waits its turn, since it may hold a secret that is not known yet.
-import { now } from "../../data/clock.ts";
+import { now } from "../../util/clock.ts";
 
 const mostHeld = 16 * 2 ** 20;
 const entryCost = 200;

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
-import { reasonOf, UserError } from "../../data/errors.ts";
+import { reasonOf, UserError } from "../../util/errors.ts";
 
 /** Written as the run goes, so that a killed run leaves what it had. */
 export class OutputFile {

@@ -1,7 +1,7 @@
 // The start of the log: the whole test and how it was run, under overwatcher's headings.
 import { resolve } from "node:path";
-import { version } from "../../data/version.ts";
 import type { Dialogue, Step, Value } from "../../plan/dialogue.ts";
+import { version } from "../../util/version.ts";
 import { everyStep, formatSteps } from "../definition/steps.ts";
 
 export interface Circumstances {

@@ -1,7 +1,7 @@
 // All that a dialogue says of itself: the log file, the asciicast and its observer's share. Secrets stop here.
-import { now } from "../../data/clock.ts";
-import type { Source } from "../../data/errors.ts";
-import { shorten } from "../../data/words.ts";
+import { now } from "../../util/clock.ts";
+import type { Source } from "../../util/errors.ts";
+import { shorten } from "../../util/words.ts";
 import { asksForPassword } from "../definition/passwords.ts";
 import { quoted, visibleText } from "../text/escapes.ts";
 import { mask, mostCaptured, Redactor } from "../text/redactor.ts";

@@ -1,7 +1,7 @@
 // OpenSSH's known_hosts files, as sshd(8) describes them.
 import { createHash, createHmac } from "node:crypto";
-import { readText } from "../../data/text.ts";
-import { matchesWildcards } from "../../data/wildcards.ts";
+import { readText } from "../../util/text.ts";
+import { matchesWildcards } from "../../util/wildcards.ts";
 
 export interface KnownKey {
   type: string;

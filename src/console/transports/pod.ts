@@ -1,14 +1,15 @@
 // A command in a pod's container, or the container's own process. The pod is waited for.
-import { messageOf, UserError } from "../../data/errors.ts";
+
 import { getList, getPath, getString, type Json, type JsonMap } from "../../data/json.ts";
 import { formatQuery, isTerminating, nameOf, type Query } from "../../data/objects.ts";
-import { didYouMean } from "../../data/spelling.ts";
-import { TimeoutError, withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, isOutage } from "../../kube/errors.ts";
 import { openStream } from "../../kube/exec.ts";
 import { follow } from "../../kube/follow.ts";
 import type { PodTarget } from "../../plan/dialogue.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
+import { TimeoutError, withTimeout } from "../../util/time.ts";
 import { FinalError, type Surroundings, type Transport, terminal } from "./transport.ts";
 
 export function podTransport(target: PodTarget, cluster: Awaited<ReturnType<Surroundings["cluster"]>>): Transport {

@@ -3,12 +3,12 @@ import { readSync, writeSync } from "node:fs";
 import { constants } from "node:os";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
-import { codeOf, messageOf, UserError } from "../../data/errors.ts";
-import { sleep } from "../../data/time.ts";
 import { describeExit } from "../../process/child.ts";
-import { guardGroup, guardian, runMark } from "../../process/guardian.ts";
 import { findOnPath, isExecutable } from "../../process/path.ts";
+import { guardGroup, guardian, runMark } from "../../process/reaper.ts";
 import { killTrees } from "../../process/tree.ts";
+import { codeOf, messageOf, UserError } from "../../util/errors.ts";
+import { sleep } from "../../util/time.ts";
 import { type Surroundings, type Transport, terminal } from "./transport.ts";
 
 const mostLastReads = 256;

@@ -1,6 +1,7 @@
 // A serial device, at 8 data bits, no parity and 1 stop bit.
-import { messageOf, UserError } from "../../data/errors.ts";
+
 import type { ConsoleTarget } from "../../plan/dialogue.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
 import { type Transport, writeTo } from "./transport.ts";
 
 export async function serialTransport(target: ConsoleTarget & { type: "serial" }): Promise<Transport> {

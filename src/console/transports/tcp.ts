@@ -1,9 +1,9 @@
 // Telnet, and a serial line behind ser2net or any other TCP server.
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
-import { codeOf, messageOf, UserError } from "../../data/errors.ts";
-import { TimeoutError, unlessAborted } from "../../data/time.ts";
 import type { ConsoleTarget } from "../../plan/dialogue.ts";
+import { codeOf, messageOf, UserError } from "../../util/errors.ts";
+import { TimeoutError, unlessAborted } from "../../util/time.ts";
 import { formatAddress } from "../definition/address.ts";
 import { isNegotiation, mayStartNegotiation, Telnet } from "./telnet.ts";
 import { type Transport, writeTo } from "./transport.ts";

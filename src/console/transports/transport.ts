@@ -1,6 +1,6 @@
-import { UserError } from "../../data/errors.ts";
 import type { Client } from "../../kube/client.ts";
 import type { Access } from "../../kube/connection/access.ts";
+import { UserError } from "../../util/errors.ts";
 
 /** One way to reach a device, which may be opened again after a reboot. */
 export interface Transport {

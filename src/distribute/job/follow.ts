@@ -1,12 +1,13 @@
 // Watches a Job, its pods and what they post, until there is no more to wait for.
-import { UserError } from "../../data/errors.ts";
+
 import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf, type Query, uidOf } from "../../data/objects.ts";
-import { formatDuration, sleep, withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
 import { persist } from "../../kube/retry.ts";
+import { UserError } from "../../util/errors.ts";
+import { formatDuration, sleep, withTimeout } from "../../util/time.ts";
 import { jobUidLabel } from "./manifest.ts";
 import { type Attempt, attemptIn, attemptsQuery, type JobIdentity } from "./records.ts";
 

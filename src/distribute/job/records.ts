@@ -7,12 +7,12 @@ import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { UserError } from "../../data/errors.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, parseOrNull } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
+import { UserError } from "../../util/errors.ts";
 import { inParts } from "../pod.ts";
 import type { Progress } from "../progress.ts";
 

@@ -1,10 +1,11 @@
 // Removes what was submitted.
-import { messageOf } from "../../data/errors.ts";
+
 import { formatQuery, type Query } from "../../data/objects.ts";
-import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
+import { messageOf } from "../../util/errors.ts";
+import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 import { graceSeconds } from "./manifest.ts";
 
 const requestMs = 30_000;

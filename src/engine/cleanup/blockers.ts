@@ -2,8 +2,8 @@
 import { describeFinalizers } from "../../checks/gone.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
 import { groupOf, nameOf } from "../../data/objects.ts";
-import { withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
+import { withTimeout } from "../../util/time.ts";
 
 const lookMs = 5000;
 const mostNamed = 10;

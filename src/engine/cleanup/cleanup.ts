@@ -1,15 +1,15 @@
 // Deletes what a case created, newest first, and frees its slot as soon as no later case could collide with it.
 
 import { allGone } from "../../checks/gone.ts";
-import { messageOf } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { sleep } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import type { CleanupRules } from "../../plan/plan.ts";
+import { messageOf } from "../../util/errors.ts";
+import { sleep } from "../../util/time.ts";
 import { deleteUnlessUsed } from "../namespace-users.ts";
 import { namespaceQuery } from "../namespaces.ts";
 import { runOperations } from "../operations/run.ts";

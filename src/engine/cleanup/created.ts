@@ -1,6 +1,6 @@
-import type { Source } from "../../data/errors.ts";
 import type { Query } from "../../data/objects.ts";
 import type { ClusterRef, Operation, Propagation } from "../../plan/plan.ts";
+import type { Source } from "../../util/errors.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Entry } from "../journal/write.ts";
 import type { Tenancy } from "../namespaces.ts";

@@ -1,9 +1,10 @@
 // The Kubernetes Events of a namespace.
-import { messageOf } from "../../data/errors.ts";
+
 import { getPath, getString, type JsonMap } from "../../data/json.ts";
-import { withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import { withTimeout } from "../../util/time.ts";
 import { log, type Scope } from "../scope.ts";
 
 const lookMs = 5000;

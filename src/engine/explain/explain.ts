@@ -3,12 +3,12 @@
 import { getString, type JsonMap } from "../../data/json.ts";
 import { formatObject, isBuiltIn, isTerminating, kindOf, queryFor, uidOf } from "../../data/objects.ts";
 import type { Explanation, Problem } from "../../data/problem.ts";
-import { withTimeout } from "../../data/time.ts";
-import { listSome } from "../../data/words.ts";
+import { withTimeout } from "../../util/time.ts";
+import { listSome } from "../../util/words.ts";
 import { clusterOf, type Scope } from "../scope.ts";
 import { formatEvent, readEvents, subjectOf } from "./events.ts";
-import { Family } from "./family.ts";
 import { controllerLogs, podLogs } from "./logs.ts";
+import { Family } from "./owner-graph.ts";
 import { simulatedOperator } from "./simulated-operator.ts";
 
 const lookMs = 10_000;

@@ -5,9 +5,9 @@ import { getKey, getPath, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import type { Explanation } from "../../data/problem.ts";
 import { isPlaceholderLog } from "../../data/simulated.ts";
-import { shorten } from "../../data/words.ts";
 import type { Client } from "../../kube/client.ts";
 import { readLog } from "../../kube/logs.ts";
+import { shorten } from "../../util/words.ts";
 import type { Scope } from "../scope.ts";
 
 type Sections = Explanation["sections"];

@@ -1,10 +1,11 @@
 // The versions of objects that a wait saw, from which a failure tells how each field got its value.
-import { now } from "../../data/clock.ts";
+
 import { formatPath, getPath, type JsonMap, type JsonPath } from "../../data/json.ts";
 import { managerOf } from "../../data/managers.ts";
 import { formatQuery, queryFor, versionOf } from "../../data/objects.ts";
 import type { FieldHistory, Problem } from "../../data/problem.ts";
 import { formatField } from "../../data/values.ts";
+import { now } from "../../util/clock.ts";
 
 const mostObjects = 500;
 const mostVersions = 100;

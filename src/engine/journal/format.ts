@@ -1,8 +1,8 @@
 // A journal lists what a run has put in clusters and not yet taken out: one JSON object a line, each written before the
 // request that it tells of. docs/faults.md describes the lines.
 import { join } from "node:path";
-import { stateDirectory } from "../../data/state.ts";
 import type { ProcessIdentity } from "../../process/identity.ts";
+import { stateDirectory } from "../../util/state.ts";
 
 export const journalsDirectory = join(stateDirectory, "journals");
 

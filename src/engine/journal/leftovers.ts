@@ -1,13 +1,13 @@
 // Finds in a cluster what a journal lists, and removes it. An object counts only if it is the very one that the run made.
 
 import { allGone } from "../../checks/gone.ts";
-import { messageOf, UserError } from "../../data/errors.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
 import { labelsOf, nameOf, type Query, queryFor, uidOf } from "../../data/objects.ts";
-import { formatDuration } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { isPreconditionFailure, UnservedKindError } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
+import { formatDuration } from "../../util/time.ts";
 import { describeBlockers } from "../cleanup/blockers.ts";
 import { deleteUnlessUsed, otherUsers } from "../namespace-users.ts";
 import { namespaceQuery, runLabel } from "../namespaces.ts";

@@ -1,10 +1,10 @@
 // What a journal says is left, and whether its run may still take that away by itself.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, reasonOf, UserError } from "../../data/errors.ts";
 import { getKey, getString, type Json } from "../../data/json.ts";
 import { parseOrNull } from "../../kube/errors.ts";
 import { isAlive, thisHost } from "../../process/identity.ts";
+import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
 import { type ClusterLine, type CreatingLine, journalFormat, type Line, type RunLine } from "./format.ts";
 
 export interface KnownCluster extends ClusterLine {

@@ -1,11 +1,11 @@
 // Keeps a run's journal. A journal that cannot be written costs a warning, and never the run.
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { reasonOf, type Warn } from "../../data/errors.ts";
 import { type Query, uidOf } from "../../data/objects.ts";
-import { count } from "../../data/words.ts";
 import { persist } from "../../kube/retry.ts";
 import { birthOf, thisHost } from "../../process/identity.ts";
+import { reasonOf, type Warn } from "../../util/errors.ts";
+import { count } from "../../util/words.ts";
 import type { Cluster } from "../clusters.ts";
 import { journalFormat, journalName, journalsDirectory, type Line } from "./format.ts";
 import { journalFiles, Ledger } from "./read.ts";

@@ -2,16 +2,16 @@
 
 import type { Schema } from "../../checks/schema.ts";
 import { neverMatches, schemaFaults } from "../../checks/schema.ts";
-import { UserError } from "../../data/errors.ts";
 import type { JsonMap, JsonPath } from "../../data/json.ts";
 import { getPath } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { isSecret, queryFor } from "../../data/objects.ts";
-import { withTimeout } from "../../data/time.ts";
 import { UnservedKindError } from "../../kube/errors.ts";
 import { persist } from "../../kube/retry.ts";
 import { schemaOf } from "../../kube/schemas.ts";
 import type { Check } from "../../plan/checks.ts";
+import { UserError } from "../../util/errors.ts";
+import { withTimeout } from "../../util/time.ts";
 import type { Scope } from "../scope.ts";
 import { clusterOf } from "../scope.ts";
 

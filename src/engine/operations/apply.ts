@@ -1,11 +1,11 @@
-import { UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, isTerminating, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import { Failure } from "../../data/problem.ts";
-import { Backoff, sleep, TimeoutError, withTimeout } from "../../data/time.ts";
 import { type Applied, apply } from "../../kube/apply.ts";
 import { ApiError } from "../../kube/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
+import { UserError } from "../../util/errors.ts";
+import { Backoff, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 import type { CreatedObject } from "../cleanup/created.ts";
 import type { Entry } from "../journal/write.ts";
 import { useNamespace } from "../namespaces.ts";

@@ -1,12 +1,12 @@
 // Runs users' commands. Each has its own process tree, which a timeout or an interrupt ends whole.
 
-import { UserError } from "../../data/errors.ts";
 import { Failure, type Problem } from "../../data/problem.ts";
-import { formatDuration } from "../../data/time.ts";
-import { shorten } from "../../data/words.ts";
 import type { Command, Ending } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
 import { describeExit, type Exit, run, start } from "../../process/child.ts";
+import { UserError } from "../../util/errors.ts";
+import { formatDuration } from "../../util/time.ts";
+import { shorten } from "../../util/words.ts";
 import { requireNoRefusal, requireRealResultsOf } from "../real-nodes.ts";
 import { runtimeFor } from "../runtime.ts";
 import { log, type Scope, warn } from "../scope.ts";

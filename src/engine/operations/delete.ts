@@ -1,5 +1,4 @@
 import { allGone } from "../../checks/gone.ts";
-import { UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
@@ -7,6 +6,7 @@ import { ApiError, isPreconditionFailure, notFound } from "../../kube/errors.ts"
 import { persist } from "../../kube/retry.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
 import type { Delete, DeleteTarget } from "../../plan/plan.ts";
+import { UserError } from "../../util/errors.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";

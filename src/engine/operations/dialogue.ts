@@ -1,12 +1,12 @@
 // Runs a console dialogue as a step of a case.
 
 import { basename, join, resolve } from "node:path";
-import { UserError } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
 import { refusalText } from "../../data/simulated.ts";
-import { formatDuration, TimeoutError, withTimeout } from "../../data/time.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
 import type { RunDialogue } from "../../plan/dialogue.ts";
+import { UserError } from "../../util/errors.ts";
+import { formatDuration, TimeoutError, withTimeout } from "../../util/time.ts";
 import { needsRealNodes } from "../real-nodes.ts";
 import { clusterOf, log, type Scope, warn } from "../scope.ts";
 

@@ -1,9 +1,10 @@
 // Runs a list of operations, each failure doing what the plan says it does.
-import { now } from "../../data/clock.ts";
+
 import type { JsonMap } from "../../data/json.ts";
 import { isCrd, queryFor } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
 import type { ClusterRef, Deferred, EndCase, Group, Operation } from "../../plan/plan.ts";
+import { now } from "../../util/clock.ts";
 import { ensureNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";
 import { log, type Scope } from "../scope.ts";

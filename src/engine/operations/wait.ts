@@ -1,8 +1,8 @@
 import type { JsonMap } from "../../data/json.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
-import { TimeoutError, withTimeout } from "../../data/time.ts";
 import type { View } from "../../plan/checks.ts";
 import type { Wait } from "../../plan/plan.ts";
+import { TimeoutError, withTimeout } from "../../util/time.ts";
 import { Versions } from "../explain/versions.ts";
 import { requireRealResults } from "../real-nodes.ts";
 import { runtimeFor } from "../runtime.ts";

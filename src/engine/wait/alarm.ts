@@ -1,4 +1,4 @@
-import { timerMs } from "../../data/time.ts";
+import { timerMs } from "../../util/time.ts";
 
 /** A pause that an event can cut short. A ring before the pause is not lost. */
 export class Alarm {

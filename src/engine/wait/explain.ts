@@ -1,10 +1,11 @@
 // Says why a check does not hold, looking a little wider than the check did.
-import { messageOf } from "../../data/errors.ts";
+
 import { formatQuery, type Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { withTimeout } from "../../data/time.ts";
 import { UnservedKindError } from "../../kube/errors.ts";
 import type { ObjectCheck, View } from "../../plan/checks.ts";
+import { messageOf } from "../../util/errors.ts";
+import { withTimeout } from "../../util/time.ts";
 import type { Observer, ObserverOptions, Snapshot } from "./observer.ts";
 
 const mostNearby = 200;

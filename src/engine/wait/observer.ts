@@ -2,14 +2,14 @@
 
 import type { JsonMap } from "../../data/json.ts";
 import { type Query, uidOf, versionOf } from "../../data/objects.ts";
-import { withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, isOutage, UnservedKindError } from "../../kube/errors.ts";
 import { applyEvent, follow, keyOf, type Reading } from "../../kube/follow.ts";
 import { persist } from "../../kube/retry.ts";
 import type { WatchEvent } from "../../kube/watch.ts";
 import type { ObjectCheck, Verdict, View } from "../../plan/checks.ts";
-import { Slots } from "../slots.ts";
+import { Slots } from "../../util/semaphore.ts";
+import { withTimeout } from "../../util/time.ts";
 import { changesSince } from "./replay.ts";
 import { Sources } from "./sources.ts";
 

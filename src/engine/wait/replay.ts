@@ -2,11 +2,11 @@
 // this has the server tell every change once more, in a watch that it must end by itself.
 
 import type { Query } from "../../data/objects.ts";
-import { Backoff, sleep, withTimeout } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import type { WatchEvent } from "../../kube/watch.ts";
 import { watch } from "../../kube/watch.ts";
+import { Backoff, sleep, withTimeout } from "../../util/time.ts";
 
 /** The shortest watch that can be asked for. */
 export const replayMs = 1000;

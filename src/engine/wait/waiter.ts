@@ -1,8 +1,8 @@
 // The one way to wait. It starts from a consistent read, wakes on watch events, and polls only what has none.
 import type { Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
-import { Backoff, formatDuration, sleep, withTimeout } from "../../data/time.ts";
 import type { Check, ObjectCheck, Verdict, View } from "../../plan/checks.ts";
+import { Backoff, formatDuration, sleep, withTimeout } from "../../util/time.ts";
 import { Alarm } from "./alarm.ts";
 import { explainCheck } from "./explain.ts";
 import { mostConfirmations, Observer, type ObserverOptions, type Snapshot } from "./observer.ts";

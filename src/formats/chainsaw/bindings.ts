@@ -8,10 +8,10 @@ import {
   type Tree,
   timeoutsInfo,
 } from "../../checks/tree/index.ts";
-import { type Source, UserError } from "../../data/errors.ts";
 import type { Json } from "../../data/json.ts";
 import { Failure } from "../../data/problem.ts";
-import { didYouMean } from "../../data/spelling.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import type { Context, Late } from "./context.ts";
 import { asWritten, fieldOf, given, itemsOf, type Part } from "./documents.ts";
 import type { Options } from "./options.ts";

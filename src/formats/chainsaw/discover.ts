@@ -1,9 +1,9 @@
 // The Tests of a folder: those of its test file, or the one that its numbered files make.
 
 import { basename, join, resolve } from "node:path";
-import { UserError } from "../../data/errors.ts";
 import { getString, isMap } from "../../data/json.ts";
-import { readYamlFile } from "../../data/yaml/read.ts";
+import { readYamlFile } from "../../languages/yaml/read.ts";
+import { UserError } from "../../util/errors.ts";
 import { isNamedAsCheck, isPutAside, parseStepName, requireNoCheck } from "../common/step-names.ts";
 import { decode, firstVersion, type Part, readDocuments } from "./documents.ts";
 import type { Folder } from "./folders.ts";

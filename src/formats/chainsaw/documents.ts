@@ -1,9 +1,9 @@
 // Chainsaw's own documents, and their parts, each of which knows where it is written.
 import type * as z from "zod";
-import { type Source, UserError } from "../../data/errors.ts";
 import { formatPath, getString, type Json, type JsonPath } from "../../data/json.ts";
-import { didYouMean } from "../../data/spelling.ts";
-import { readYamlFile, type YamlDocument } from "../../data/yaml/read.ts";
+import { readYamlFile, type YamlDocument } from "../../languages/yaml/read.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import { readFields } from "../common/fields.ts";
 import { isOnlyForTry } from "./schema.ts";
 

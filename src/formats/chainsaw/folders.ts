@@ -2,8 +2,8 @@
 
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { extname, isAbsolute, join, resolve, sep } from "node:path";
-import { likelySpelling } from "../../data/spelling.ts";
-import { stateDirectory } from "../../data/state.ts";
+import { likelySpelling } from "../../util/spelling.ts";
+import { stateDirectory } from "../../util/state.ts";
 import { leadsToFolder } from "../common/files.ts";
 import { fileMatches } from "../common/mentions.ts";
 import { isPutAside, parseStepName } from "../common/step-names.ts";

@@ -1,5 +1,5 @@
 // includeTestRegex and excludeTestRegex, which Chainsaw hands to Go's test runner as -run and -skip.
-import { messageOf, UserError } from "../../data/errors.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
 
 /** Alternatives, each with a pattern for each level of a name. Brackets protect `/` and `|`. */
 function split(pattern: string): string[][] {

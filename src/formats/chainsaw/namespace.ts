@@ -1,7 +1,7 @@
 import { type Compiler, compileTemplate } from "../../checks/tree/index.ts";
-import { UserError } from "../../data/errors.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Context } from "./context.ts";
 import { asWritten, type Part } from "./documents.ts";
 

@@ -1,8 +1,8 @@
 // What a configuration hands down to a test, a step and an operation. All of it is known before the run.
 import { join } from "node:path";
 import type { Compiler } from "../../checks/tree/index.ts";
-import type { Source } from "../../data/errors.ts";
 import type { ClusterRef, Propagation } from "../../plan/plan.ts";
+import type { Source } from "../../util/errors.ts";
 import type { Part } from "./documents.ts";
 import type { ConfigFields } from "./schema.ts";
 import { type Settings, withoutUndefined } from "./settings.ts";

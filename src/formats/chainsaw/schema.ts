@@ -1,6 +1,6 @@
 // The fields of Chainsaw's documents: Test, StepTemplate and both versions of Configuration.
 import * as z from "zod";
-import { parseDuration } from "../../data/duration.ts";
+import { parseDuration } from "../../util/duration.ts";
 
 const text = z.string();
 const flag = z.boolean();

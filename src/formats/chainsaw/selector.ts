@@ -1,5 +1,5 @@
 // `--selector`: Kubernetes' label queries.
-import { UserError } from "../../data/errors.ts";
+import { UserError } from "../../util/errors.ts";
 
 type Labels = Record<string, string>;
 

@@ -1,6 +1,7 @@
 // A suite's settings: the Configuration in either version, overridden by the flags that were given.
-import { UserError } from "../../data/errors.ts";
+
 import { getString, type JsonMap } from "../../data/json.ts";
+import { UserError } from "../../util/errors.ts";
 import { decode, fieldOf, firstVersion, given, itemsOf, type Part, readDocuments } from "./documents.ts";
 import { type ConfigFields, configurationV1, configurationV2, type OperationFields } from "./schema.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { stepInfo } from "../../checks/tree/index.ts";
-import { UserError } from "../../data/errors.ts";
 import type { Query } from "../../data/objects.ts";
 import type { Operation, Step } from "../../plan/plan.ts";
+import { UserError } from "../../util/errors.ts";
 import { isFolder } from "../common/files.ts";
 import { compileEntry } from "./bindings.ts";
 import type { Context, Link } from "./context.ts";

@@ -3,9 +3,9 @@
 import { basename, join } from "node:path";
 import picomatch from "picomatch";
 import { isSubset } from "../../checks/subset.ts";
-import type { Warn } from "../../data/errors.ts";
-import { UserError } from "../../data/errors.ts";
-import { readYamlFile } from "../../data/yaml/read.ts";
+import { readYamlFile } from "../../languages/yaml/read.ts";
+import type { Warn } from "../../util/errors.ts";
+import { UserError } from "../../util/errors.ts";
 import { Mentions } from "../common/mentions.ts";
 import { isPutAside } from "../common/step-names.ts";
 import type { Part } from "./documents.ts";

@@ -1,8 +1,9 @@
 // `$values`: files merged in order, then assignments in the syntax of Helm's --set.
-import { UserError } from "../../data/errors.ts";
+
 import { getKey, isMap, type Json, type JsonMap, setKey } from "../../data/json.ts";
-import { readStandardInput } from "../../data/text.ts";
-import { parseYaml, readYamlFile } from "../../data/yaml/read.ts";
+import { parseYaml, readYamlFile } from "../../languages/yaml/read.ts";
+import { UserError } from "../../util/errors.ts";
+import { readStandardInput } from "../../util/text.ts";
 
 // Helm's own limits.
 const highestIndex = 65_536;

@@ -1,9 +1,9 @@
 // Reads a document against a schema as Go would: a null field is an absent one.
 import * as z from "zod";
-import { UserError } from "../../data/errors.ts";
 import { formatPath, getPath, isMap, type Json, type JsonMap, type JsonPath, setKey } from "../../data/json.ts";
 import { formatValue } from "../../data/values.ts";
-import type { YamlDocument } from "../../data/yaml/read.ts";
+import type { YamlDocument } from "../../languages/yaml/read.ts";
+import { UserError } from "../../util/errors.ts";
 
 export function readFields<Fields>({ value, sourceOf }: YamlDocument, schema: z.ZodType<Fields>, walk: Walk): Fields {
   const known = withoutUnknown(schema, value, [], walk);

@@ -2,11 +2,11 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { displayUrl, download } from "../../data/download.ts";
-import { reasonOf, type Source, UserError, type Warn } from "../../data/errors.ts";
-import { didYouMean } from "../../data/spelling.ts";
-import { decodeText, maxTextBytes } from "../../data/text.ts";
-import { parseYaml, type YamlDocument } from "../../data/yaml/read.ts";
+import { parseYaml, type YamlDocument } from "../../languages/yaml/read.ts";
+import { displayUrl, download } from "../../util/download.ts";
+import { reasonOf, type Source, UserError, type Warn } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
+import { decodeText, maxTextBytes } from "../../util/text.ts";
 
 export interface Reader {
   warn: Warn;

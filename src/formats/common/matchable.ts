@@ -3,11 +3,11 @@
 
 import type { Manifest } from "../../checks/differences.ts";
 import { isTreeSyntax, neverMatches } from "../../checks/schema.ts";
-import { UserError } from "../../data/errors.ts";
 import type { Json, JsonPath } from "../../data/json.ts";
 import { findInJson, getPath, isMap } from "../../data/json.ts";
 import { requireLabel } from "../../data/objects.ts";
-import { didYouMean, likelySpelling } from "../../data/spelling.ts";
+import { UserError } from "../../util/errors.ts";
+import { didYouMean, likelySpelling } from "../../util/spelling.ts";
 
 const metadataFields = `name generateName namespace selfLink uid resourceVersion generation creationTimestamp
   deletionTimestamp deletionGracePeriodSeconds labels annotations ownerReferences finalizers managedFields`.split(

@@ -2,9 +2,9 @@
 
 import { basename, dirname } from "node:path";
 import type { Manifest } from "../../checks/differences.ts";
-import { UserError } from "../../data/errors.ts";
 import { isMap } from "../../data/json.ts";
-import { likelySpelling } from "../../data/spelling.ts";
+import { UserError } from "../../util/errors.ts";
+import { likelySpelling } from "../../util/spelling.ts";
 
 export type Role = "apply" | "assert" | "errors";
 

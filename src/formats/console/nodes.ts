@@ -1,6 +1,6 @@
 // Takes a node as the kind of value that its place needs, or says what is wrong with it.
-import { UserError } from "../../data/errors.ts";
-import { didYouMean } from "../../data/spelling.ts";
+import { UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import type { MapNode, Node } from "./tree.ts";
 
 export function isEmpty(node: Node | undefined): boolean {

@@ -1,8 +1,8 @@
 import { isPort } from "../../console/definition/address.ts";
-import { parseDuration } from "../../data/duration.ts";
-import { UserError, type Warn } from "../../data/errors.ts";
-import { likelySpelling } from "../../data/spelling.ts";
 import type { DialogueOptions } from "../../plan/dialogue.ts";
+import { parseDuration } from "../../util/duration.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
+import { likelySpelling } from "../../util/spelling.ts";
 import { entriesOf, flagOf, numberOf, textOf } from "./nodes.ts";
 import type { Node } from "./tree.ts";
 

@@ -1,6 +1,6 @@
 // A file may have keys of its own, for notes and anchors. One that holds a part of the test would lose that part.
-import { UserError } from "../../data/errors.ts";
-import { likelySpelling } from "../../data/spelling.ts";
+import { UserError } from "../../util/errors.ts";
+import { likelySpelling } from "../../util/spelling.ts";
 import { isEmpty, refuseRepeats } from "./nodes.ts";
 import { optionNames } from "./options.ts";
 import type { Entry, MapNode, Node } from "./tree.ts";

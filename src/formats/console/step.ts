@@ -1,7 +1,7 @@
 // A dialogue as a step of a case.
 import { flatten } from "../../console/definition/steps.ts";
-import { UserError, type Warn } from "../../data/errors.ts";
 import type { RunDialogue } from "../../plan/dialogue.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
 import { loadDialogue } from "./load.ts";
 
 export function toDialogueOperation(

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parseAddress, parseLabels } from "../../console/definition/address.ts";
-import { UserError } from "../../data/errors.ts";
 import type { ConsoleTarget } from "../../plan/dialogue.ts";
+import { UserError } from "../../util/errors.ts";
 import { entriesOf, fieldsOf, flagOf, itemsOf, mustBe, numberOf, textOf } from "./nodes.ts";
 import type { Node } from "./tree.ts";
 

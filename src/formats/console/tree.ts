@@ -1,12 +1,12 @@
 // A file's YAML document as a tree that keeps the order of keys, each scalar's spelling, and every line.
 import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from "js-yaml";
-import { type Source, UserError } from "../../data/errors.ts";
-import { readText } from "../../data/text.ts";
-import type { Context } from "../../data/yaml/context.ts";
-import { Usage } from "../../data/yaml/limits.ts";
-import { lineFinder } from "../../data/yaml/lines.ts";
-import { normalize, splitDocuments } from "../../data/yaml/split.ts";
-import { parseSyntax } from "../../data/yaml/syntax.ts";
+import type { Context } from "../../languages/yaml/context.ts";
+import { Usage } from "../../languages/yaml/limits.ts";
+import { lineFinder } from "../../languages/yaml/lines.ts";
+import { normalize, splitDocuments } from "../../languages/yaml/split.ts";
+import { parseSyntax } from "../../languages/yaml/syntax.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { readText } from "../../util/text.ts";
 import { type PythonValue, resolvePlain } from "./python.ts";
 
 export interface ScalarNode {

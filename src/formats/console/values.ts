@@ -1,5 +1,5 @@
-import { UserError } from "../../data/errors.ts";
 import type { Value } from "../../plan/dialogue.ts";
+import { UserError } from "../../util/errors.ts";
 import { entriesOf, fieldsOf, flagOf, textOf } from "./nodes.ts";
 import type { Node } from "./tree.ts";
 

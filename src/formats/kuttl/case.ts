@@ -1,8 +1,8 @@
 import { newSeed } from "../../console/machine/random.ts";
 import type { Case } from "../../plan/plan.ts";
+import { toMs } from "../common/schema-parts.ts";
 import { toCommandOperations } from "./commands.ts";
 import type { CaseReader } from "./reading.ts";
-import { toMs } from "./schema-parts.ts";
 import { isLazy, toStep } from "./step.ts";
 import { emptyStep, readStep, type StepContents } from "./step-contents.ts";
 import type { CaseFiles, FileRules } from "./step-files.ts";

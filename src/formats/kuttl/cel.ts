@@ -1,6 +1,6 @@
 import { type Expression, expressionsHold } from "../../checks/expressions.ts";
-import { UserError } from "../../data/errors.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Decoded } from "./fields.ts";
 import type { AssertFields } from "./schema.ts";
 
@@ -17,7 +17,7 @@ export async function toCelChecks({ fields, at }: Decoded<AssertFields>): Promis
   if (assertAll.length + assertAny.length === 0)
     return variables.length > 0 ? [expressionsHold(variables, [], [])] : [];
 
-  const { compileCel } = await import("../../checks/cel/compile.ts");
+  const { compileCel } = await import("../../languages/cel/compile.ts");
   const names = [...new Set(variables.map(({ name }) => name))];
   const compile = (field: "assertAll" | "assertAny"): Expression[] =>
     (fields[field] ?? []).map(({ celExpr: text }, i) => {

@@ -1,8 +1,9 @@
 // Collectors are commands that run after a failed wait. They never change a verdict.
-import type { Source } from "../../data/errors.ts";
+
 import type { JsonPath } from "../../data/json.ts";
-import { didYouMean } from "../../data/spelling.ts";
 import type { Operation } from "../../plan/plan.ts";
+import type { Source } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import { toPlainCommand } from "./commands.ts";
 import type { CaseReader } from "./reading.ts";
 import type { CollectorFields } from "./schema.ts";

@@ -1,11 +1,11 @@
 import { join, resolve } from "node:path";
 import { compileText } from "../../checks/text.ts";
-import { type Source, UserError } from "../../data/errors.ts";
 import type { Command, CommandContext, Invocation } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
 import { findOnPath, isExecutable } from "../../process/path.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { expand, namesNamespace, shellSyntaxIn, splitWords } from "../common/command-line.ts";
 import type { CommandFields } from "./schema.ts";
-import { expand, namesNamespace, shellSyntaxIn, splitWords } from "./words.ts";
 
 export async function toCommand(fields: CommandFields, source: Source, directory: string): Promise<Command> {
   if (fields.command) requireNoShell(fields.command, source);

@@ -1,16 +1,16 @@
 // `controllers:` and `startKUDO` of a TestSuite.
 import { join, resolve } from "node:path";
 import * as z from "zod";
-import { type Source, UserError } from "../../data/errors.ts";
 import { isMap, type JsonPath } from "../../data/json.ts";
 import { kindOf, nameOf } from "../../data/objects.ts";
-import { readYamlFile } from "../../data/yaml/read.ts";
+import { readYamlFile } from "../../languages/yaml/read.ts";
 import type { Controller, Readiness, Webhooks } from "../../plan/controllers.ts";
 import { findOnPath } from "../../process/path.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { expand, splitWords } from "../common/command-line.ts";
+import { duration, fields, text, texts, toMs, whole } from "../common/schema-parts.ts";
 import { isFolder, listFolder } from "./documents.ts";
-import { duration, fields, text, texts, toMs, whole } from "./schema-parts.ts";
 import type { Settings } from "./settings.ts";
-import { expand, splitWords } from "./words.ts";
 
 const portError = "a port is from 1 to 65535";
 const port = whole.min(1, portError).max(65535, portError);

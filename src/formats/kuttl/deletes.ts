@@ -1,11 +1,11 @@
 // A TestStep's `delete`.
 
 import { isDeepStrictEqual } from "node:util";
-import { UserError } from "../../data/errors.ts";
 import type { JsonPath } from "../../data/json.ts";
 import { formatPath, getPath } from "../../data/json.ts";
 import { formatQuery } from "../../data/objects.ts";
 import type { Delete, DeleteTarget } from "../../plan/plan.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Decoded } from "./fields.ts";
 import type { DeleteFields, StepFields } from "./schema.ts";
 

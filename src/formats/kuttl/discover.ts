@@ -3,23 +3,23 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch/posix.js";
-import { messageOf, type Source, UserError } from "../../data/errors.ts";
-import { shellJoin } from "../../data/shell.ts";
-import { didYouMean } from "../../data/spelling.ts";
-import { listSome } from "../../data/words.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import { noSteps } from "../../plan/plan.ts";
+import type { TestDir } from "../../suites/locations.ts";
+import { builtinOperator, locateTestDir } from "../../suites/locations.ts";
+import { exactly, nameFilter } from "../../suites/name-filter.ts";
+import { messageOf, type Source, UserError } from "../../util/errors.ts";
+import { shellJoin } from "../../util/shell.ts";
+import { didYouMean } from "../../util/spelling.ts";
+import { listSome } from "../../util/words.ts";
 import { Mentions } from "../common/mentions.ts";
 import { parseStepName } from "../common/step-names.ts";
 import { loadCase } from "./case.ts";
 import type { CaseFolder } from "./case-folders.ts";
 import { findCaseFolders } from "./case-folders.ts";
 import { isFolder, listFolder, type Reader } from "./documents.ts";
-import { exactly, nameFilter } from "./name-filter.ts";
 import type { Settings } from "./settings.ts";
 import type { FileRules } from "./step-files.ts";
-import type { TestDir } from "./test-dirs.ts";
-import { builtinOperator, locateTestDir } from "./test-dirs.ts";
 
 const allowEmpty = "pass --pass-with-no-tests to allow that";
 
@@ -34,7 +34,7 @@ export async function findCases(settings: Settings, reader: Reader): Promise<Cas
     seen.add(resolve(given));
     const source = settings.at("testDirs", i);
     if (given === builtinOperator) {
-      entries.push(...(await import("./builtin/operator.ts")).operatorCases(settings));
+      entries.push(...(await import("../../suites/builtin/operator.ts")).operatorCases(settings));
       continue;
     }
     const { folder, group } = await locateTestDir(given, reader.signal, source);

@@ -2,11 +2,11 @@
 
 import { join } from "node:path";
 import type { Manifest } from "../../checks/differences.ts";
-import { type Source, UserError } from "../../data/errors.ts";
 import { getKey, getPath, getString, isMap, type JsonPath } from "../../data/json.ts";
 import { groupOf, kindOf } from "../../data/objects.ts";
-import { likelySpelling } from "../../data/spelling.ts";
-import { readYamlFile, type YamlDocument } from "../../data/yaml/read.ts";
+import { readYamlFile, type YamlDocument } from "../../languages/yaml/read.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { likelySpelling } from "../../util/spelling.ts";
 import { isFolder, isUrl, leadsToFolder, listFolder, pathFrom, type Reader, readUrl } from "../common/files.ts";
 import { holdsObjects } from "../common/mentions.ts";
 

@@ -2,16 +2,16 @@
 
 import type { z } from "zod";
 import type { Manifest } from "../../checks/differences.ts";
-import type { Source, Warn } from "../../data/errors.ts";
-import { UserError } from "../../data/errors.ts";
 import type { Json, JsonPath } from "../../data/json.ts";
 import { getPath } from "../../data/json.ts";
 import { kindOf } from "../../data/objects.ts";
-import { didYouMean, likelySpelling } from "../../data/spelling.ts";
+import type { Source, Warn } from "../../util/errors.ts";
+import { UserError } from "../../util/errors.ts";
+import { didYouMean, likelySpelling } from "../../util/spelling.ts";
 import type { Walk } from "../common/fields.ts";
 import { readFields } from "../common/fields.ts";
+import { extensions } from "../common/schema-parts.ts";
 import { extendedVersion, isExtended } from "./documents.ts";
-import { extensions } from "./schema-parts.ts";
 
 export interface Decoded<Fields> {
   fields: Fields;

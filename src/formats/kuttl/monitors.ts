@@ -1,7 +1,7 @@
 // The `monitors` field of a TestSuite, and the `expectedDisruption` field of a TestStep.
 import * as z from "zod";
-import { didYouMean, likelySpelling } from "../../data/spelling.ts";
-import { atLeast, duration, fields, flag, partialObject, text, texts } from "./schema-parts.ts";
+import { didYouMean, likelySpelling } from "../../util/spelling.ts";
+import { atLeast, duration, fields, flag, partialObject, text, texts } from "../common/schema-parts.ts";
 
 export const builtInMonitors = [
   "api-disruption",

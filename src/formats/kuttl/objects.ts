@@ -1,10 +1,10 @@
 // The ordinary objects of a suite: what to apply, and what to expect or forbid.
 
 import type { Manifest } from "../../checks/differences.ts";
-import { UserError } from "../../data/errors.ts";
 import { getPath } from "../../data/json.ts";
 import { kindOf, nameOf } from "../../data/objects.ts";
 import type { Apply, OnFailure } from "../../plan/plan.ts";
+import { UserError } from "../../util/errors.ts";
 import { requireKnownMetadata } from "../common/matchable.ts";
 import { harnessKindOf, requireText } from "./documents.ts";
 

@@ -1,6 +1,7 @@
 // The commands `assert` and `errors`, as a suite of one step in a namespace that is left alone.
-import { UserError } from "../../data/errors.ts";
+
 import type { Case, Suite } from "../../plan/plan.ts";
+import { UserError } from "../../util/errors.ts";
 import { type Reader, readLocation } from "./documents.ts";
 import type { Settings } from "./settings.ts";
 import { addListed, emptyStep } from "./step-contents.ts";

@@ -1,11 +1,11 @@
 // Reading the files of one case, which may be templates.
 import type { Manifest } from "../../checks/differences.ts";
-import { type Source, UserError } from "../../data/errors.ts";
-import { readText } from "../../data/text.ts";
-import { parseYaml } from "../../data/yaml/read.ts";
+import { parseYaml } from "../../languages/yaml/read.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { readText } from "../../util/text.ts";
+import { expand } from "../common/command-line.ts";
 import { type Reader, readLocation, readManifests, toManifests } from "./documents.ts";
 import type { Settings } from "./settings.ts";
-import { expand } from "./words.ts";
 
 export interface CaseReader extends Reader {
   settings: Settings;
@@ -19,7 +19,7 @@ export async function readFile(path: string, isTemplate: boolean, reader: CaseRe
   const { namespace, settings } = reader;
   reader.files.push(path);
   if (!isTemplate) return readManifests(path);
-  const { renderTemplate } = await import("./template/render.ts");
+  const { renderTemplate } = await import("../../languages/template/render.ts");
   const { text, sourceLine } = renderTemplate(readText(path), path, {
     Namespace: namespace,
     Vars: settings.templateVars,

@@ -1,7 +1,7 @@
 // A TestStep's `reject`: objects that the API server must refuse.
 import { compilePattern } from "../../checks/text.ts";
-import { UserError } from "../../data/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
+import { UserError } from "../../util/errors.ts";
 import { embedded } from "./documents.ts";
 import type { Decoded } from "./fields.ts";
 import { toApply } from "./objects.ts";

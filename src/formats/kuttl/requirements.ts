@@ -1,5 +1,5 @@
-import { UserError } from "../../data/errors.ts";
 import type { Requirements } from "../../plan/plan.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Decoded } from "./fields.ts";
 import type { StepFields } from "./schema.ts";
 

@@ -1,7 +1,5 @@
 // The fields of kuttl's own kinds, and those that seatrial/v1 adds. As in Go, a null is a field left out.
 import * as z from "zod";
-import { controller } from "./controllers.ts";
-import { expectedDisruption, monitors } from "./monitors.ts";
 import {
   atLeast,
   duration,
@@ -14,7 +12,9 @@ import {
   text,
   texts,
   whole,
-} from "./schema-parts.ts";
+} from "../common/schema-parts.ts";
+import { controller } from "./controllers.ts";
+import { expectedDisruption, monitors } from "./monitors.ts";
 
 const header = {
   apiVersion: text,

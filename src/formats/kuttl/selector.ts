@@ -1,5 +1,5 @@
-import { UserError } from "../../data/errors.ts";
 import { requireLabel } from "../../data/objects.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Decoded } from "./fields.ts";
 import type { FileFields } from "./schema.ts";
 

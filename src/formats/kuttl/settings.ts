@@ -1,7 +1,7 @@
-import { formatSource, type Source, UserError, type Warn } from "../../data/errors.ts";
 import { getString, isMap, type JsonMap, type JsonPath } from "../../data/json.ts";
 import { kindOf } from "../../data/objects.ts";
 import type { AttachmentLoaders } from "../../plan/attachments.ts";
+import { formatSource, type Source, UserError, type Warn } from "../../util/errors.ts";
 import { findConfig } from "../common/config-file.ts";
 import { extendedVersion, harnessKindOf, isExtended, readManifests } from "./documents.ts";
 import { type Decoded, decode } from "./fields.ts";

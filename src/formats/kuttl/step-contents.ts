@@ -1,10 +1,10 @@
 // Reads the files of one step, and sorts their documents by what they are for.
 
 import type { Manifest } from "../../checks/differences.ts";
-import { formatSource, UserError } from "../../data/errors.ts";
 import { getString } from "../../data/json.ts";
 import { formatQuery, kindOf, queryFor } from "../../data/objects.ts";
 import type { Attachment } from "../../plan/attachments.ts";
+import { formatSource, UserError } from "../../util/errors.ts";
 import type { Role } from "../common/step-names.ts";
 import { requireNoCheck } from "../common/step-names.ts";
 import { harnessKindOf, isExtended } from "./documents.ts";

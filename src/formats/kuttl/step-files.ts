@@ -2,7 +2,7 @@
 
 import type { Dirent } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { UserError } from "../../data/errors.ts";
+import { UserError } from "../../util/errors.ts";
 import { leadsToFolder, listFolder } from "../common/files.ts";
 import { fileMatches, holdsObjects, Mentions } from "../common/mentions.ts";
 import type { StepName } from "../common/step-names.ts";

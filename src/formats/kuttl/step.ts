@@ -2,6 +2,7 @@
 import type { Attachment } from "../../plan/attachments.ts";
 import type { ClusterRef, Operation, Step, Wait } from "../../plan/plan.ts";
 import type { Runtime } from "../../plan/runtime.ts";
+import { expand } from "../common/command-line.ts";
 import { toCollectors } from "./collectors.ts";
 import { toCommandOperations } from "./commands.ts";
 import { toDeletes } from "./deletes.ts";
@@ -15,7 +16,6 @@ import type { StepFields } from "./schema.ts";
 import type { StepContents } from "./step-contents.ts";
 import { explicitTimeout, timeoutFor } from "./timeouts.ts";
 import { toWait } from "./wait.ts";
-import { expand } from "./words.ts";
 
 /** `digits` is the index as the step's files spell it. */
 export async function toStep(digits: string, contents: StepContents, reader: CaseReader): Promise<Step> {

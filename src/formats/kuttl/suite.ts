@@ -1,9 +1,9 @@
 // A kuttl suite as a plan: CRDs, manifests and commands first, then the cases.
 import { join } from "node:path";
 import type { Manifest } from "../../checks/differences.ts";
-import type { Source, Warn } from "../../data/errors.ts";
 import { isCrd, kindOf, queryFor } from "../../data/objects.ts";
 import type { Operation, Suite } from "../../plan/plan.ts";
+import type { Source, Warn } from "../../util/errors.ts";
 import { toCommandOperations } from "./commands.ts";
 import { findCases } from "./discover.ts";
 import { isFolder, listFolder, type Reader, readManifests } from "./documents.ts";

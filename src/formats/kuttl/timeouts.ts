@@ -1,6 +1,7 @@
 // Each limit is the most specific one that is set: the step's, the suite's, then the suite's plain `timeout`.
+
+import { toMs } from "../common/schema-parts.ts";
 import type { StepFields, SuiteFields } from "./schema.ts";
-import { toMs } from "./schema-parts.ts";
 
 type OfStep = "apply" | "command" | "delete" | "assert";
 export type Limited = OfStep | "setupWrite" | "setupCommand" | "cleanup" | "cleanupCommand";

@@ -9,10 +9,10 @@ import {
   type Judging,
   treeCheck,
 } from "../../checks/tree/index.ts";
-import { UserError } from "../../data/errors.ts";
 import { Failure } from "../../data/problem.ts";
-import { didYouMean } from "../../data/spelling.ts";
 import type { Check } from "../../plan/checks.ts";
+import { UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import type { CaseReader } from "./reading.ts";
 
 export async function toTreeCheck(

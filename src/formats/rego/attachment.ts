@@ -2,11 +2,11 @@
 import { RegoCheck } from "../../checks/rego/check.ts";
 import { startOf } from "../../checks/rego/module.ts";
 import { Program } from "../../checks/rego/program.ts";
-import { formatSource, UserError } from "../../data/errors.ts";
 import { getString } from "../../data/json.ts";
 import { Failure } from "../../data/problem.ts";
 import type { Attachment, AttachmentContext } from "../../plan/attachments.ts";
 import type { Operation } from "../../plan/plan.ts";
+import { formatSource, UserError } from "../../util/errors.ts";
 import { Catalog } from "./catalog.ts";
 import { readModule } from "./policies.ts";
 import { Resources } from "./resources.ts";

@@ -5,8 +5,8 @@ import type { TestRule } from "../../checks/rego/program.ts";
 import { each, formatKeys, literalsOf, type Read } from "../../checks/rego/reads.ts";
 import { severityOf } from "../../checks/rego/results.ts";
 import { getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
-import { didYouMean } from "../../data/spelling.ts";
-import { listSome } from "../../data/words.ts";
+import { didYouMean } from "../../util/spelling.ts";
+import { listSome } from "../../util/words.ts";
 import { type Catalog, isSlip } from "./catalog.ts";
 import { isAboutServing, isText, type Place, versionsKey } from "./places.ts";
 

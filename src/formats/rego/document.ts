@@ -2,11 +2,11 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { codeOf, type Module, packageOf, startOf } from "../../checks/rego/module.ts";
-import { type Source, UserError, type Warn } from "../../data/errors.ts";
 import { getKey, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
-import { didYouMean } from "../../data/spelling.ts";
+import { type Source, UserError, type Warn } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import type { Fixtures } from "./fixtures.ts";
 import { type Fragment, readFragments, readObject, sourceOf, toModule, type WrittenObject } from "./fragments.ts";
 import { checkIdentity, checkSpecialKeys, operations } from "./keys.ts";

@@ -3,9 +3,9 @@ import type { BadRead } from "../../checks/rego/check.ts";
 import { formatKeys, type Key } from "../../checks/rego/reads.ts";
 import { getKey, getList, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
 import { groupOf, isBuiltIn, type Query } from "../../data/objects.ts";
-import { didYouMean } from "../../data/spelling.ts";
-import { listSome } from "../../data/words.ts";
 import type { Runtime } from "../../plan/runtime.ts";
+import { didYouMean } from "../../util/spelling.ts";
+import { listSome } from "../../util/words.ts";
 import { isReplaced, isSkip, type RuleRead } from "./bad-reads.ts";
 import { isText } from "./places.ts";
 

@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { reasonOf, UserError } from "../../data/errors.ts";
+import { reasonOf, UserError } from "../../util/errors.ts";
 
 /** The files at and below these paths, each once, in order of name. Below them, names with a leading dot are left out. */
 export function filesAt(paths: readonly string[], what: string): string[] {

@@ -1,9 +1,9 @@
 // Objects that documents apply by name, if they like under another.
 import { isDeepStrictEqual } from "node:util";
-import { formatSource, UserError, type Warn } from "../../data/errors.ts";
 import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
-import { didYouMean } from "../../data/spelling.ts";
+import { formatSource, UserError, type Warn } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import { filesAt } from "./files.ts";
 import { type Fragment, holdsTestRule, readFragments, readObject, sourceOf, type WrittenObject } from "./fragments.ts";
 import { specialKeys } from "./keys.ts";

@@ -1,12 +1,12 @@
 // A file cut at its `---` lines, into Kubernetes objects and Rego.
 import { codeOf, type Module } from "../../checks/rego/module.ts";
-import { type Source, UserError } from "../../data/errors.ts";
 import { getString, isMap, type JsonMap, type JsonPath } from "../../data/json.ts";
-import { didYouMean } from "../../data/spelling.ts";
-import { readText } from "../../data/text.ts";
-import type { ReplaceAnchored } from "../../data/yaml/context.ts";
-import { parseYaml } from "../../data/yaml/read.ts";
-import { normalize } from "../../data/yaml/split.ts";
+import type { ReplaceAnchored } from "../../languages/yaml/context.ts";
+import { parseYaml } from "../../languages/yaml/read.ts";
+import { normalize } from "../../languages/yaml/split.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
+import { readText } from "../../util/text.ts";
 
 export interface Fragment {
   text: string;

@@ -1,7 +1,8 @@
 // Keys of an object fragment that would be dropped, though they say what to do, to what, or how to check it.
-import { UserError, type Warn } from "../../data/errors.ts";
+
 import { getKey, getPath, isMap, type Json, type JsonPath } from "../../data/json.ts";
-import { didYouMean, likelySpelling } from "../../data/spelling.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
+import { didYouMean, likelySpelling } from "../../util/spelling.ts";
 import { holdsTestRule, type WrittenObject } from "./fragments.ts";
 
 export const operations = ["update", "delete", "fixture"];

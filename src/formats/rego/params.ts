@@ -1,6 +1,7 @@
 // `data.test.params`.
-import { UserError } from "../../data/errors.ts";
+
 import { getKey, isMap, type JsonMap, setKey } from "../../data/json.ts";
+import { UserError } from "../../util/errors.ts";
 
 /** From `key=value` pairs. Values stay text, and dots in a key nest. */
 export function parseParams(pairs: readonly string[]): JsonMap {

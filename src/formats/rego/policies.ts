@@ -1,8 +1,8 @@
 // Rego that checks may import.
 import { type Module, packageOf, startOf } from "../../checks/rego/module.ts";
-import { UserError } from "../../data/errors.ts";
-import { readText } from "../../data/text.ts";
-import { normalize } from "../../data/yaml/split.ts";
+import { normalize } from "../../languages/yaml/split.ts";
+import { UserError } from "../../util/errors.ts";
+import { readText } from "../../util/text.ts";
 import { filesAt } from "./files.ts";
 
 export function readModule(file: string): Module {

@@ -1,8 +1,8 @@
 // Test documents as a suite: a case for each file, and a step for each fragment.
 import { basename, dirname } from "node:path";
-import type { Warn } from "../../data/errors.ts";
 import { formatQuery, groupOf, queryFor } from "../../data/objects.ts";
 import type { Case, CaseEntry, Claim, Operation, Step, Suite } from "../../plan/plan.ts";
+import type { Warn } from "../../util/errors.ts";
 import { type Part, readDocument } from "./document.ts";
 import { Execution, namespaceOf, type Settings } from "./execution.ts";
 import { ObjectStep } from "./object-step.ts";

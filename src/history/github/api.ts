@@ -1,10 +1,10 @@
 // GitHub's REST API, one request at a time, as its documentation asks.
 import { EnvHttpProxyAgent, request } from "undici";
-import { displayUrl } from "../../data/download.ts";
-import { messageOf, UserError } from "../../data/errors.ts";
 import type { Json } from "../../data/json.ts";
-import { Backoff, formatDuration, sleep } from "../../data/time.ts";
-import { shorten } from "../../data/words.ts";
+import { displayUrl } from "../../util/download.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
+import { Backoff, formatDuration, sleep } from "../../util/time.ts";
+import { shorten } from "../../util/words.ts";
 
 export interface ApiOptions {
   url: string;

@@ -1,8 +1,8 @@
 // Collects a repository's Actions runs. Each is stored as soon as it is read, so a crawl that stops can resume.
 import picomatch from "picomatch/posix.js";
-import { UserError, type Warn } from "../../data/errors.ts";
 import { getKey, getList, getPath, getString, type Json } from "../../data/json.ts";
-import { decodeText } from "../../data/text.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
+import { decodeText } from "../../util/text.ts";
 import { NotJUnitError } from "../import/junit.ts";
 import { type Report, readReport } from "../import/report.ts";
 import { unzip } from "../import/zip.ts";

@@ -1,5 +1,5 @@
 // Which classes each JVM class uses, from its constant pool (The Java Virtual Machine Specification, 4.4).
-import { UserError } from "../../data/errors.ts";
+import { UserError } from "../../util/errors.ts";
 import { bytesOf, filesUnder, isFolder } from "./walk.ts";
 import { unzip } from "./zip.ts";
 

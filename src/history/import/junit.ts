@@ -1,6 +1,6 @@
 // Reads JUnit XML as it is written. What its names mean is for dialects.ts to say.
 import { SaxesParser } from "saxes";
-import { messageOf, UserError } from "../../data/errors.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
 
 type Attributes = Record<string, string | undefined>;
 

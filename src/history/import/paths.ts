@@ -1,9 +1,9 @@
 // Turns the paths given to `history import` into batches. It reads them all before anything is stored.
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { UserError, type Warn } from "../../data/errors.ts";
-import { readText } from "../../data/text.ts";
 import { eventsFile } from "../../record/write.ts";
+import { UserError, type Warn } from "../../util/errors.ts";
+import { readText } from "../../util/text.ts";
 import { digest } from "../cases.ts";
 import { type Batch, combineResults } from "../model.ts";
 import { readAsBatch } from "../read.ts";

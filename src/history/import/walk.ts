@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { reasonOf, UserError } from "../../data/errors.ts";
+import { reasonOf, UserError } from "../../util/errors.ts";
 
 export function orNamed<T>(file: string, read: () => T): T {
   try {

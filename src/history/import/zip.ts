@@ -1,5 +1,5 @@
 import { unzipSync } from "fflate";
-import { messageOf, UserError } from "../../data/errors.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
 
 const largestMebibytes = 512;
 

@@ -2,8 +2,8 @@
 import { setMaxListeners } from "node:events";
 import type { OutgoingHttpHeaders } from "node:http";
 import { Readable } from "node:stream";
-import { sleep, unlessAborted, withTimeout } from "../../data/time.ts";
-import { version } from "../../data/version.ts";
+import { sleep, unlessAborted, withTimeout } from "../../util/time.ts";
+import { version } from "../../util/version.ts";
 import type { Access } from "./access.ts";
 import { pathPrefixOf } from "./address.ts";
 import { Credentials, type Identity, isSameIdentity } from "./credentials.ts";

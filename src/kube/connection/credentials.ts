@@ -1,7 +1,7 @@
 // Who we are to the server: headers and a client certificate, renewed when they expire or are turned down.
 import { readFile } from "node:fs/promises";
 import type { OutgoingHttpHeaders } from "node:http";
-import { messageOf, reasonOf } from "../../data/errors.ts";
+import { messageOf, reasonOf } from "../../util/errors.ts";
 import { type Access, decodeData, type User } from "./access.ts";
 import { basicAuthorization, loginOf } from "./address.ts";
 import type { ClientCertificate } from "./dialer.ts";

@@ -1,10 +1,10 @@
 // Runs a credential plugin, by client-go's ExecCredential protocol. Its standard output is secret.
 import { stripVTControlCharacters } from "node:util";
-import { messageOf } from "../../data/errors.ts";
 import { getPath, getString, type Json, parseJson, stringifyJson } from "../../data/json.ts";
-import { formatDuration } from "../../data/time.ts";
 import { describeExit, type Finished, run } from "../../process/child.ts";
 import { BoundedOutput } from "../../process/output.ts";
+import { messageOf } from "../../util/errors.ts";
+import { formatDuration } from "../../util/time.ts";
 import type { Cluster, ExecPlugin } from "./access.ts";
 import type { Secret } from "./credentials.ts";
 

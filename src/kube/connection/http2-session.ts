@@ -1,7 +1,7 @@
 // One HTTP/2 connection: its streams, its limit on them, and whether it is still alive.
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
 import type { Socket } from "node:net";
-import { formatDuration, unlessAborted } from "../../data/time.ts";
+import { formatDuration, unlessAborted } from "../../util/time.ts";
 import type { Exchange, Loss } from "./exchange.ts";
 
 const streamWindowBytes = 4 * 2 ** 20;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { resolve } from "node:path";
-import { reasonOf, UserError } from "../../data/errors.ts";
+import { reasonOf, UserError } from "../../util/errors.ts";
 import type { Access } from "./access.ts";
 import { parseAddress, serverSchemes } from "./address.ts";
 

@@ -1,5 +1,5 @@
 // Checks one cluster or user of a kubeconfig, by the rules of client-go's clientcmd.
-import { didYouMean } from "../../data/spelling.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import type { Cluster, ExecPlugin, User } from "./access.ts";
 import { parseAddress, proxySchemes, serverSchemes } from "./address.ts";
 import type { Field } from "./kubeconfig-field.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { reasonOf, type Source, UserError } from "../../data/errors.ts";
 import { formatPath, getPath, isMap, type Json, type JsonPath } from "../../data/json.ts";
+import { reasonOf, type Source, UserError } from "../../util/errors.ts";
 
 interface Document {
   value: Json;

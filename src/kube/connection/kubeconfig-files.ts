@@ -1,7 +1,7 @@
 // Merges kubeconfig files: the first to define a name, or to set current-context, wins.
 import { accessSync, constants, statSync } from "node:fs";
-import { reasonOf, UserError } from "../../data/errors.ts";
-import { readYamlFile } from "../../data/yaml/read.ts";
+import { readYamlFile } from "../../languages/yaml/read.ts";
+import { reasonOf, UserError } from "../../util/errors.ts";
 import { Field } from "./kubeconfig-field.ts";
 
 export interface Kubeconfig {

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { type Source, UserError } from "../../data/errors.ts";
 import { type Json, stringifyJson } from "../../data/json.ts";
-import { didYouMean } from "../../data/spelling.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { didYouMean } from "../../util/spelling.ts";
 import type { Access } from "./access.ts";
 import { printable } from "./address.ts";
 import { inClusterAccess, isInPod, serviceAccountFolder } from "./in-cluster.ts";

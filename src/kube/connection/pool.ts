@@ -1,7 +1,7 @@
 // The connections to one server that share a client certificate. ALPN on the first decides their protocol.
 import type { Socket } from "node:net";
 import { TLSSocket } from "node:tls";
-import { withTimeout } from "../../data/time.ts";
+import { withTimeout } from "../../util/time.ts";
 import type { Dialer } from "./dialer.ts";
 import type { Exchange } from "./exchange.ts";
 import { Http1Client } from "./http1-client.ts";

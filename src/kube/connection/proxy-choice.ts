@@ -1,7 +1,7 @@
 // Which proxy leads to a server, by the rules of Go's httpproxy package.
 import { BlockList, isIP } from "node:net";
 import { domainToASCII } from "node:url";
-import { UserError } from "../../data/errors.ts";
+import { UserError } from "../../util/errors.ts";
 import type { Cluster } from "./access.ts";
 import { hostOf, parseAddress, portOf, proxySchemes } from "./address.ts";
 

@@ -1,6 +1,6 @@
 // A server that has just started answers before it has loaded its roles and CRDs. It then forbids what is allowed, and
 // knows nothing of custom kinds. So after any sign of an outage, such answers count only once it says that it is ready.
-import { Backoff, sleep, TimeoutError, withTimeout } from "../../data/time.ts";
+import { Backoff, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 
 // A server may stay unready for a reason that is nothing to us, and some users may not ask.
 const patienceMs = 60_000;

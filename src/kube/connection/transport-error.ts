@@ -1,4 +1,4 @@
-import { codeOf, messageOf, UserError } from "../../data/errors.ts";
+import { codeOf, messageOf, UserError } from "../../util/errors.ts";
 
 /** A request got no complete answer. */
 export class TransportError extends UserError {

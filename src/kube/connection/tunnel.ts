@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { type IncomingMessage, request, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
-import { messageOf } from "../../data/errors.ts";
+import { messageOf } from "../../util/errors.ts";
 import { basicAuthorization, hostOf, loginOf, portOf } from "./address.ts";
 import { TransportError } from "./transport-error.ts";
 

@@ -1,9 +1,10 @@
 // What the simulator's parts share: one client, one lifetime and one log.
-import { messageOf } from "../../data/errors.ts";
+
 import type { Query } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { Informer, type InformerOptions } from "../../kube/informer.ts";
+import { messageOf } from "../../util/errors.ts";
 import { type ApiObject, toJson, typed } from "./objects.ts";
 import { type Reconcile, WorkQueue } from "./queue.ts";
 

@@ -1,4 +1,4 @@
-import { Backoff, timerMs, withTimeout } from "../../data/time.ts";
+import { Backoff, timerMs, withTimeout } from "../../util/time.ts";
 
 /** Brings one object nearer to how it should be. May give the time, as `Date.now()` has it, to look again. */
 export type Reconcile = (name: string, namespace: string, signal: AbortSignal) => Promise<number | undefined>;

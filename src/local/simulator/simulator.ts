@@ -1,11 +1,11 @@
 // Stands in for the kubelets, a volume provisioner and a load balancer. It knows the cluster only through its API.
 
 import { getString } from "../../data/json.ts";
-import { sharedController, unlessAborted } from "../../data/time.ts";
 import { Client } from "../../kube/client.ts";
 import { Connection } from "../../kube/connection/connection.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
 import { persist } from "../../kube/retry.ts";
+import { sharedController, unlessAborted } from "../../util/time.ts";
 import { Api, core } from "./api.ts";
 import { Events } from "./events.ts";
 import { Faults } from "./faults/faults.ts";

@@ -1,5 +1,5 @@
-import { unlessAborted } from "../../data/time.ts";
 import { Credentials } from "../../kube/connection/credentials.ts";
+import { unlessAborted } from "../../util/time.ts";
 import type { BuiltIn } from "../framework/context.ts";
 import { Budget, writeTotals } from "../sampling/budget.ts";
 import { apiProbe, type ConnectionUse, connections } from "../sampling/probes.ts";

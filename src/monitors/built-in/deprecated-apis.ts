@@ -1,7 +1,7 @@
-import { messageOf } from "../../data/errors.ts";
-import { withTimeout } from "../../data/time.ts";
 import { ApiError, hasStatus } from "../../kube/errors.ts";
 import type { RunEvent } from "../../record/events.ts";
+import { messageOf } from "../../util/errors.ts";
+import { withTimeout } from "../../util/time.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 
 /** The server's metric is a latch: it says that an API was used since the server started, and not by whom. */

@@ -1,4 +1,4 @@
-import { count } from "../../data/words.ts";
+import { count } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { Recent } from "../framework/recent.ts";
 import { isHarness } from "../watching/changes.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
-import { formatDuration } from "../../data/time.ts";
+import { formatDuration } from "../../util/time.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { Spans } from "../framework/spans.ts";
 import type { Update } from "../watching/watches.ts";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatDuration } from "../../data/time.ts";
-import { listSome } from "../../data/words.ts";
+import { formatDuration } from "../../util/time.ts";
+import { listSome } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { Recent } from "../framework/recent.ts";
 import { isHarness, isKubernetes } from "../watching/changes.ts";

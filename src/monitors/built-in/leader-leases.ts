@@ -1,6 +1,6 @@
 import { getPath, getString } from "../../data/json.ts";
 import { isTerminating } from "../../data/objects.ts";
-import { formatDuration } from "../../data/time.ts";
+import { formatDuration } from "../../util/time.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { Recent } from "../framework/recent.ts";
 import { Spans } from "../framework/spans.ts";

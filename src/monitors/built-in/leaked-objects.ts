@@ -1,7 +1,7 @@
 import { getList, getString, type JsonMap, stringifyJson } from "../../data/json.ts";
 import { isTerminating, queryFor, uidOf } from "../../data/objects.ts";
-import { sleep, withTimeout } from "../../data/time.ts";
 import { UnservedKindError } from "../../kube/errors.ts";
+import { sleep, withTimeout } from "../../util/time.ts";
 import type { Interval, Observation } from "../api.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { creatorOf, isHarness, isKubernetes, managersOf } from "../watching/changes.ts";

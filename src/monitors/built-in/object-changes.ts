@@ -1,4 +1,4 @@
-import { count, listSome } from "../../data/words.ts";
+import { count, listSome } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { creatorOf } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";

@@ -1,6 +1,6 @@
 import { getKey, getList, getString, type Json, type JsonMap } from "../../data/json.ts";
 import { isTerminating } from "../../data/objects.ts";
-import { formatDuration } from "../../data/time.ts";
+import { formatDuration } from "../../util/time.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { Spans } from "../framework/spans.ts";
 import { podKind } from "../watching/kinds.ts";

@@ -1,5 +1,5 @@
 import { getKey, getPath, getString, type Json } from "../../data/json.ts";
-import { count } from "../../data/words.ts";
+import { count } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { podKind } from "../watching/kinds.ts";
 import { containersOf, earlierStatus, podLocator, restartsOf } from "../watching/pods.ts";

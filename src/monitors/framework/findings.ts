@@ -1,7 +1,8 @@
 // One monitor's findings, from their first report to the verdicts of its checks.
-import { now } from "../../data/clock.ts";
-import { count } from "../../data/words.ts";
+
 import type { Finding, Interval, MonitorResult } from "../../record/events.ts";
+import { now } from "../../util/clock.ts";
+import { count } from "../../util/words.ts";
 import type { Observation } from "../api.ts";
 import type { CaseLog } from "./cases.ts";
 

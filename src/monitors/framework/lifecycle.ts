@@ -1,12 +1,12 @@
 // Takes all monitors through their phases together: each leaves one phase before any enters the next.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { now } from "../../data/clock.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, queryFor } from "../../data/objects.ts";
-import { sharedController } from "../../data/time.ts";
 import { withoutSecrets } from "../../data/values.ts";
 import type { Interval, MonitorResult } from "../../record/events.ts";
+import { now } from "../../util/clock.ts";
+import { sharedController } from "../../util/time.ts";
 import type { ObservedRun } from "../api.ts";
 import { Scope } from "../watching/scope.ts";
 import { Watches } from "../watching/watches.ts";

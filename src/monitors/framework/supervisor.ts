@@ -1,8 +1,9 @@
 // One monitor's life. Whatever it does wrong ends here, as the failure of its own case.
-import { now } from "../../data/clock.ts";
-import { messageOf } from "../../data/errors.ts";
-import { formatDuration, TimeoutError, unlessAborted, withTimeout } from "../../data/time.ts";
+
 import type { Finding, Interval, MonitorResult } from "../../record/events.ts";
+import { now } from "../../util/clock.ts";
+import { messageOf } from "../../util/errors.ts";
+import { formatDuration, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { Observation } from "../api.ts";
 import type { Subscription } from "../watching/watches.ts";
 import type { BuiltIn, BuiltInContext, Shared } from "./context.ts";

@@ -1,7 +1,7 @@
 // Adds up a target's outages, and holds them against the run once they pass its budget.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatDuration } from "../../data/time.ts";
+import { formatDuration } from "../../util/time.ts";
 import type { BuiltInContext } from "../framework/context.ts";
 import type { Outage, SamplerListener } from "./sampler.ts";
 

@@ -1,7 +1,7 @@
 // Asks a target again and again, and tells the stretches in which it did not answer.
-import { now } from "../../data/clock.ts";
-import { messageOf } from "../../data/errors.ts";
-import { sleep, TimeoutError, unlessAborted, withTimeout } from "../../data/time.ts";
+import { now } from "../../util/clock.ts";
+import { messageOf } from "../../util/errors.ts";
+import { sleep, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
 
 /** Resolves if the target is up. */
 export type Probe = (signal: AbortSignal) => Promise<void>;

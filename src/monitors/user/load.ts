@@ -1,6 +1,6 @@
 // Runs a user's monitor in a thread of its own, where an endless loop, an exit or a stray error stops nothing else.
 import { Worker } from "node:worker_threads";
-import { now } from "../../data/clock.ts";
+import { now } from "../../util/clock.ts";
 import type { Interval, Json, JsonMap, ObservedRun } from "../api.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import type { UserModule } from "../framework/settings.ts";

@@ -1,7 +1,7 @@
 // Chooses which custom resources to watch, and in which version.
 import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
 import { groupOf, nameOf } from "../../data/objects.ts";
-import { sleep } from "../../data/time.ts";
+import { sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import type { Host } from "../framework/context.ts";
 import type { Feed } from "./feed.ts";

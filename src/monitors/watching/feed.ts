@@ -1,14 +1,15 @@
 // The watches of one kind: one for the whole cluster where that is cheap and allowed, else one for each namespace.
-import { now } from "../../data/clock.ts";
-import { messageOf } from "../../data/errors.ts";
+
 import { getString, type JsonMap } from "../../data/json.ts";
 import { isCrd, isSecret, nameOf } from "../../data/objects.ts";
-import { Backoff, formatDuration, sharedController, sleep } from "../../data/time.ts";
 import type { Client } from "../../kube/client.ts";
 import type { Resource } from "../../kube/discovery.ts";
 import { hasStatus, UnservedKindError } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
 import { collectionPath } from "../../kube/paths.ts";
+import { now } from "../../util/clock.ts";
+import { messageOf } from "../../util/errors.ts";
+import { Backoff, formatDuration, sharedController, sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import { WatchClient } from "./client.ts";
 import type { Scope } from "./scope.ts";

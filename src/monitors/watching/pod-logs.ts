@@ -1,8 +1,9 @@
 // Follows the log of each container that runs during the run, since a case's pods are gone by its end.
-import { messageOf } from "../../data/errors.ts";
+
 import { getPath, getString } from "../../data/json.ts";
-import { sharedController, sleep, unlessAborted, withTimeout } from "../../data/time.ts";
 import { ApiError, hasStatus } from "../../kube/errors.ts";
+import { messageOf } from "../../util/errors.ts";
+import { sharedController, sleep, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { BuiltInContext } from "../framework/context.ts";
 import { containersOf, podLocator, restartsOf } from "./pods.ts";
 import type { Update } from "./watches.ts";

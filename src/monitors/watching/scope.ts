@@ -1,8 +1,8 @@
 // Which part of the cluster is the run's business, and which objects are younger than the run.
 import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf, versionOf } from "../../data/objects.ts";
-import { withTimeout } from "../../data/time.ts";
 import { parseOrNull } from "../../kube/errors.ts";
+import { withTimeout } from "../../util/time.ts";
 import type { Host } from "../framework/context.ts";
 import { Recent } from "../framework/recent.ts";
 import { type MonitorSettings, namedNamespaces } from "../framework/settings.ts";

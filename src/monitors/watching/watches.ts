@@ -1,9 +1,10 @@
 // One feed for each kind, however many monitors listen to it.
-import { now } from "../../data/clock.ts";
-import { messageOf } from "../../data/errors.ts";
+
 import { getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery, kindOf, nameOf, uidOf } from "../../data/objects.ts";
-import { sleep, unlessAborted, withTimeout } from "../../data/time.ts";
+import { now } from "../../util/clock.ts";
+import { messageOf } from "../../util/errors.ts";
+import { sleep, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import type { Host } from "../framework/context.ts";
 import type { MonitorSettings } from "../framework/settings.ts";

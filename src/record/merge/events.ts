@@ -1,7 +1,7 @@
 // The events of several records, as those of one run.
 import { createHash } from "node:crypto";
 import type { Problem } from "../../data/problem.ts";
-import { listSome } from "../../data/words.ts";
+import { listSome } from "../../util/words.ts";
 import { type EventBody, type FoundCase, type RunEvent, recordFormat } from "../events.ts";
 import { statusOf } from "../run-state.ts";
 import { isComplete, labelOf, type Part } from "./parts.ts";

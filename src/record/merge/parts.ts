@@ -1,7 +1,7 @@
 // Finding the records to merge, and reading each once to learn what it holds.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { codeOf, reasonOf, UserError } from "../../data/errors.ts";
+import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
 import type { FoundCase } from "../events.ts";
 import { EmptyRecord, type Recorded, readRecord } from "../read.ts";
 import { RunState } from "../run-state.ts";

@@ -1,5 +1,5 @@
 // Which records count, and whether they add up to a whole run.
-import { count, listSome } from "../../data/words.ts";
+import { count, listSome } from "../../util/words.ts";
 import { isComplete, labelOf, type Part, type Shard } from "./parts.ts";
 
 export interface Choice {

@@ -1,10 +1,10 @@
 // A case as the page shows it.
 import { DUMP_SCHEMA, dump, intCoreTag, intYaml11Tag } from "js-yaml";
-import { formatSource } from "../../data/errors.ts";
 import { formatPath, type JsonMap } from "../../data/json.ts";
 import { formatObject } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import { type CaseState, durationOf, type RunState, type StepState, statusOf } from "../../record/run-state.ts";
+import { formatSource } from "../../util/errors.ts";
 import { titleOf } from "../problems.ts";
 import type { PageCase, PageField, PageProblem, PageStep } from "./model.ts";
 

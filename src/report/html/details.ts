@@ -1,8 +1,9 @@
 // What the page shows of a run that its folded state does not keep: intervals, logs, objects and warnings.
-import { formatSource } from "../../data/errors.ts";
+
 import type { JsonMap } from "../../data/json.ts";
 import type { Interval, RunEvent } from "../../record/events.ts";
 import type { RunState } from "../../record/run-state.ts";
+import { formatSource } from "../../util/errors.ts";
 import { isSettledFinding } from "../openshift.ts";
 import { titleOf } from "../problems.ts";
 import { sinceStart } from "./cases.ts";

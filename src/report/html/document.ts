@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { script, style } from "virtual:page";
-import { count } from "../../data/words.ts";
 import type { Recorded } from "../../record/read.ts";
+import { count } from "../../util/words.ts";
 import { printable } from "../text.ts";
 import type { PageRun } from "./model.ts";
 import { pageRun } from "./run.ts";

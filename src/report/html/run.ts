@@ -1,7 +1,8 @@
 // A recorded run as the page shows it.
-import { count } from "../../data/words.ts";
+
 import type { Recorded } from "../../record/read.ts";
 import { type CaseState, displayName, type RunState } from "../../record/run-state.ts";
+import { count } from "../../util/words.ts";
 import { simulatedNotice } from "../problems.ts";
 import { pageCase, pageObjects, pageProblem, sinceStart } from "./cases.ts";
 import { Details } from "./details.ts";

@@ -1,9 +1,9 @@
 // The project's files as they are now.
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { stateDirectory } from "../../data/state.ts";
-import { version } from "../../data/version.ts";
 import type { Repository } from "../../history/git.ts";
+import { stateDirectory } from "../../util/state.ts";
+import { version } from "../../util/version.ts";
 import { type Language, languageOf, nameOf } from "../paths.ts";
 import { append } from "../vectors.ts";
 import { type Facts, factsOf } from "./facts.ts";

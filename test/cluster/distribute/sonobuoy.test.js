@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { XMLParser } from "fast-xml-parser";
 import { describe } from "vitest";
-import { parseYaml } from "../../../src/data/yaml/read.ts";
+import { parseYaml } from "../../../src/languages/yaml/read.ts";
 import { eventually } from "../../support/api.js";
 import { bin, script, test, testSuite } from "../../support/cli.js";
 import { expand } from "../../support/process-node-pod.js";

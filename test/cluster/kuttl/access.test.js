@@ -1,7 +1,7 @@
 // Which cluster a run and its steps use, and as whom.
 import { readFileSync } from "node:fs";
 import { describe, expect, inject } from "vitest";
-import { parseYaml } from "../../../src/data/yaml/read.ts";
+import { parseYaml } from "../../../src/languages/yaml/read.ts";
 import { apiOf, configMapPath, eventually, namespacePath, unique } from "../../support/api.js";
 import { briefly, describeCases, fails, partOf, passes } from "../../support/cases.js";
 import { configMap, script, testStep } from "../../support/cli.js";

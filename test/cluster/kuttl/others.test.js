@@ -1,5 +1,5 @@
 import { describe, expect, inject } from "vitest";
-import { readYamlFile } from "../../../src/data/yaml/read.ts";
+import { readYamlFile } from "../../../src/languages/yaml/read.ts";
 import { apiOf, eventually, namespacePath, unique } from "../../support/api.js";
 import { configMap, script, test, testStep, testSuite } from "../../support/cli.js";
 

@@ -7,6 +7,7 @@ const steady = (text) =>
     .replace(/\d+(\.\d+)? m?s\b/g, "TIME")
     .replace(/(kuttl|chainsaw)-([a-z-]+)-\w{6}\b/g, "$1-$2-xxxxxx")
     .replace(/127\.0\.0\.1:\d+/g, "SERVER")
+    .replace(/ID is \S+/g, "ID is ID")
     .replace(/runs\/\S+/g, "runs/RUN")
     .replace(/^seatrial \S+/m, "seatrial VERSION");
 const map = configMap("a", { mode: "fast" });

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, inject } from "vitest";
-import { shellJoin } from "../../../src/data/shell.ts";
+import { shellJoin } from "../../../src/util/shell.ts";
 import { eventually } from "../../support/api.js";
 import { briefly } from "../../support/cases.js";
 import { bin, configMap, Project, script, testSuite } from "../../support/cli.js";

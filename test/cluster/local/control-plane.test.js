@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, readlinkSync, statSync, writeFil
 import { dirname, join } from "node:path";
 import { afterEach, describe, expect, inject, onTestFinished, test, vi } from "vitest";
 import { startControlPlane } from "../../../src/local/control-plane.ts";
+import { findPrograms } from "../../../src/process/binaries/find.ts";
 import { run } from "../../../src/process/child.ts";
-import { findPrograms } from "../../../src/process/programs/find.ts";
 import { serve } from "../../unit/download/serve.js";
 import { eventually, isAlive, processesWith, scratch, useHarness, writeScript } from "../../unit/process/support.js";
 

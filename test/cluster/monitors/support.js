@@ -4,14 +4,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test as base, expect, inject, vi } from "vitest";
 import { checkMonitors } from "../../../src/cli/monitors/settings.ts";
-import { now } from "../../../src/data/clock.ts";
-import { sharedController } from "../../../src/data/time.ts";
 import { Client } from "../../../src/kube/client.ts";
 import { Connection } from "../../../src/kube/connection/connection.ts";
 import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
 import { persist } from "../../../src/kube/retry.ts";
 import { builtIns } from "../../../src/monitors/built-in/index.ts";
 import { Monitoring } from "../../../src/monitors/framework/lifecycle.ts";
+import { now } from "../../../src/util/clock.ts";
+import { sharedController } from "../../../src/util/time.ts";
 import { unique } from "../../support/api.js";
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 45_000, interval: 25 });

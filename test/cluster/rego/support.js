@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { findPrograms } from "../../../src/process/programs/find.ts";
+import { findPrograms } from "../../../src/process/binaries/find.ts";
 import { expectText, partOf } from "../../support/cases.js";
 import { Project } from "../../support/cli.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { compileCel } from "../../../src/checks/cel/compile.ts";
-import { UserError } from "../../../src/data/errors.ts";
+import { compileCel } from "../../../src/languages/cel/compile.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { outcome, source } from "./support.js";
 
 describe("compiling", () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { UserError } from "../../../src/data/errors.ts";
 import { fromInteger } from "../../../src/data/json.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { truths } from "./cases.js";
 import { outcome } from "./support.js";
 

@@ -1,4 +1,4 @@
-import { compileCel } from "../../../src/checks/cel/compile.ts";
+import { compileCel } from "../../../src/languages/cel/compile.ts";
 
 export const source = { file: "01-assert.yaml", line: 7 };
 

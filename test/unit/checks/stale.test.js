@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { compileCel } from "../../../src/checks/cel/compile.ts";
 import { expressionsHold } from "../../../src/checks/expressions.ts";
 import { noneMatch, someMatch } from "../../../src/checks/match.ts";
 import { schemaFaults } from "../../../src/checks/schema.ts";
 import { Bindings, compileExpectation, treeCheck } from "../../../src/checks/tree/index.ts";
+import { compileCel } from "../../../src/languages/cel/compile.ts";
 import { forAll, smallJson } from "../../support/property.js";
 
 const source = { file: "a.yaml", line: 1 };

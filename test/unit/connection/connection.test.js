@@ -3,9 +3,9 @@ import { constants } from "node:http2";
 import net from "node:net";
 import { text } from "node:stream/consumers";
 import { describe, expect, test, vi } from "vitest";
-import { sleep } from "../../../src/data/time.ts";
-import { version } from "../../../src/data/version.ts";
 import { TransportError } from "../../../src/kube/connection/connection.ts";
+import { sleep } from "../../../src/util/time.ts";
+import { version } from "../../../src/util/version.ts";
 import { accessTo, failureOf, get, listen, open, post, protocols, serve, startRelay } from "./support.js";
 
 const hold = (_request, response) => response.write("first");

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
-import { UserError } from "../../../src/data/errors.ts";
 import { kubeconfigText, loadAccess, NoKubeconfigError } from "../../../src/kube/connection/kubeconfig.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { accessTo, authority, base64, execVersion, folderWith, kubeconfig } from "./support.js";
 
 const server = "https://a.test";

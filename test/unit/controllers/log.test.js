@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect } from "vitest";
-import { now } from "../../../src/data/clock.ts";
-import { ControllerLog } from "../../../src/local/controllers/log.ts";
+import { ControllerLog } from "../../../src/operator/log.ts";
+import { now } from "../../../src/util/clock.ts";
 import { test } from "../../support/cli.js";
 
 const context = { hideSecrets: (text) => text.replaceAll("hunter2", "***"), warn: expect.unreachable };

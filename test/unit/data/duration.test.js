@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDuration } from "../../../src/data/duration.ts";
+import { parseDuration } from "../../../src/util/duration.ts";
 import { forAll } from "../../support/property.js";
 
 test.for([

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shellJoin } from "../../../src/data/shell.ts";
+import { shellJoin } from "../../../src/util/shell.ts";
 import { awkwardText } from "../../support/property.js";
 
 test("a real shell reads joined words back as they were", () => {

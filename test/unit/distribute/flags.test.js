@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { describe, expect } from "vitest";
-import { parseYaml } from "../../../src/data/yaml/read.ts";
 import { unpackBundle } from "../../../src/distribute/bundle.ts";
+import { parseYaml } from "../../../src/languages/yaml/read.ts";
 import { configMap, test, testSuite } from "../../support/cli.js";
 
 const suite = { "t/a/00-x.yaml": configMap("a") };

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { download } from "../../../src/data/download.ts";
-import { UserError } from "../../../src/data/errors.ts";
+import { download } from "../../../src/util/download.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { serve, withoutProxies } from "./serve.js";
 
 beforeEach(withoutProxies);

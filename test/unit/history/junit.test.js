@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { sonobuoyJunit } from "../../../src/cli/distribute/sonobuoy-junit.ts";
-import { UserError } from "../../../src/data/errors.ts";
 import { readReport } from "../../../src/history/import/report.ts";
 import { parseTime } from "../../../src/history/times.ts";
 import { RunState } from "../../../src/record/run-state.ts";
 import { chainsawJunit } from "../../../src/report/chainsaw.ts";
 import { junitReport } from "../../../src/report/junit.ts";
+import { sonobuoyJunit } from "../../../src/report/sonobuoy.ts";
 import { reportTree } from "../../../src/report/tree.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { runEvents } from "../merge/records.js";
 
 const read = (xml) => readReport(xml, "report.xml", "/repo");

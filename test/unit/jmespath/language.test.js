@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { compileTemplate } from "../../../src/checks/tree/index.ts";
-import { UserError } from "../../../src/data/errors.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { bind, search, sourceOf } from "../tree/support.js";
 import { bindings, errors, object, values } from "./cases.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { UserError } from "../../../src/data/errors.ts";
 import { Failure } from "../../../src/data/problem.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { search } from "../tree/support.js";
 import { object, values } from "./cases.js";
 

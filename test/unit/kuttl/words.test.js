@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shellJoin } from "../../../src/data/shell.ts";
-import { expand, namesNamespace, splitWords } from "../../../src/formats/kuttl/words.ts";
+import { expand, namesNamespace, splitWords } from "../../../src/formats/common/command-line.ts";
+import { shellJoin } from "../../../src/util/shell.ts";
 import { awkwardText, forAll } from "../../support/property.js";
 
 test.for([

@@ -1,7 +1,7 @@
 // A check that was written is made, or its case is refused with the file, the line and the edit that mends it.
 import { symlinkSync } from "node:fs";
 import { afterAll, beforeAll, expect } from "vitest";
-import { shellSyntaxIn } from "../../../src/formats/kuttl/words.ts";
+import { shellSyntaxIn } from "../../../src/formats/common/command-line.ts";
 import { configMap, Project, script, test, testAssert, testStep, testSuite, v1 } from "../../support/cli.js";
 
 const map = configMap("a", { mode: "fast" });

@@ -3,10 +3,10 @@ import { spawn } from "node:child_process";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { sleep } from "../../../src/data/time.ts";
 import { bringDown, keptClusterStatus } from "../../../src/local/kept.ts";
 import { withLock } from "../../../src/local/lock.ts";
 import { birthOf } from "../../../src/process/identity.ts";
+import { sleep } from "../../../src/util/time.ts";
 import { isAlive, scratch } from "../process/support.js";
 
 let directory;

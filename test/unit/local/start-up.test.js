@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { startControlPlane } from "../../../src/local/control-plane.ts";
-import { guardian } from "../../../src/process/guardian.ts";
+import { guardian } from "../../../src/process/reaper.ts";
 import { eventually, linesOf, processesWith, scratch, writeScript } from "../process/support.js";
 
 let home;

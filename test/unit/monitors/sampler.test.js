@@ -2,7 +2,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { Sampler } from "../../../src/monitors/sampling/sampler.ts";
 
-vi.mock("../../../src/data/clock.ts", () => ({ now: () => Date.now() }));
+vi.mock("../../../src/util/clock.ts", () => ({ now: () => Date.now() }));
 vi.mock("node:timers/promises", () => ({ setTimeout: (ms) => new Promise((done) => setTimeout(done, ms)) }));
 afterEach(() => vi.useRealTimers());
 

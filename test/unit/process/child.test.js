@@ -2,9 +2,9 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { UserError } from "../../../src/data/errors.ts";
 import { describeFailure, run, start } from "../../../src/process/child.ts";
 import { BoundedOutput } from "../../../src/process/output.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { eventually, isAlive, pidsOfTree, scratch, stubbornTree } from "./support.js";
 
 const sh = (script, options) => run("sh", ["-c", script], options);

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { start } from "../../../src/process/child.ts";
 import { eventually, isAlive, pidsOfTree, processesWith, scratch, stubbornTree, useHarness } from "./support.js";
 
-const startHarness = useHarness("src/process/child.ts", "src/process/guardian.ts");
+const startHarness = useHarness("src/process/child.ts", "src/process/reaper.ts");
 const json = JSON.stringify;
 
 const busyHarness = (folder) => `

@@ -3,15 +3,15 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { join } from "node:path";
 import { create } from "tar";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { installDirectory } from "../../../src/process/binaries/catalog.ts";
+import { findPrograms } from "../../../src/process/binaries/find.ts";
+import { releases } from "../../../src/process/binaries/releases.ts";
 import { findOnPath } from "../../../src/process/path.ts";
-import { installDirectory } from "../../../src/process/programs/catalog.ts";
-import { findPrograms } from "../../../src/process/programs/find.ts";
-import { releases } from "../../../src/process/programs/releases.ts";
 import { serve, withoutProxies } from "../download/serve.js";
 import { eventually, linesOf, scratch, useHarness, writeScript } from "./support.js";
 
 // No test may reach the makers' servers.
-vi.mock("../../../src/process/programs/releases.ts", () => ({ releases: [] }));
+vi.mock("../../../src/process/binaries/releases.ts", () => ({ releases: [] }));
 
 const tools = ["mkdir", "chmod", "sleep"].map((name) => [name, findOnPath(name)]);
 const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
@@ -87,7 +87,7 @@ describe("finding", () => {
 });
 
 describe("installing with conda", () => {
-  const startHarness = useHarness("src/process/programs/find.ts");
+  const startHarness = useHarness("src/process/binaries/find.ts");
 
   test.each(["micromamba", "mamba", "conda"])("%s is run once, on conda-forge alone", async (name) => {
     standInConda(name);

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { afterEach, expect, vi } from "vitest";
-import { findPrograms } from "../../../src/process/programs/find.ts";
-import { releases } from "../../../src/process/programs/releases.ts";
+import { findPrograms } from "../../../src/process/binaries/find.ts";
+import { releases } from "../../../src/process/binaries/releases.ts";
 import { test } from "../../support/cli.js";
 import { serve, withoutProxies } from "../download/serve.js";
 
 // No test may reach the makers' servers.
-vi.mock("../../../src/process/programs/releases.ts", () => ({ releases: [] }));
+vi.mock("../../../src/process/binaries/releases.ts", () => ({ releases: [] }));
 afterEach(() => vi.unstubAllEnvs());
 
 test("opa is downloaded as one file, unless it differs from its checksum or the run is offline", async ({

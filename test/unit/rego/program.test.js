@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { volatileFunctions } from "../../../src/checks/rego/outline.ts";
 import { resultsOf } from "../../../src/checks/rego/results.ts";
-import { guardian } from "../../../src/process/guardian.ts";
+import { guardian } from "../../../src/process/reaper.ts";
 import { compile, moduleOf, opa } from "./support.js";
 
 async function resultsIn(program, module) {

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { Program } from "../../../src/checks/rego/program.ts";
-import { findPrograms } from "../../../src/process/programs/find.ts";
+import { findPrograms } from "../../../src/process/binaries/find.ts";
 import { Project } from "../../support/cli.js";
 
 export const { opa } = await findPrograms(["opa"]);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { UserError } from "../../../src/data/errors.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { render } from "./support.js";
 
 const check = (...parts) => fc.assert(fc.property(...parts), { seed: 20240229, numRuns: 300 });

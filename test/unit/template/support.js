@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { UserError } from "../../../src/data/errors.ts";
-import { renderTemplate } from "../../../src/formats/kuttl/template/render.ts";
+import { renderTemplate } from "../../../src/languages/template/render.ts";
+import { UserError } from "../../../src/util/errors.ts";
 
 export const file = "case/00-install.gotmpl.yaml";
 

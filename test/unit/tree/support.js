@@ -1,5 +1,5 @@
 import { Bindings, compileTemplate } from "../../../src/checks/tree/index.ts";
-import { parseYaml } from "../../../src/data/yaml/read.ts";
+import { parseYaml } from "../../../src/languages/yaml/read.ts";
 
 export const file = "chainsaw-test.yaml";
 export const sourceOf = () => ({ file, line: 7 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseYaml } from "../../../src/data/yaml/read.ts";
+import { parseYaml } from "../../../src/languages/yaml/read.ts";
 import { refusal, repeat, valuesOf } from "./support.js";
 
 const messageFor = (text) => refusal(() => valuesOf(text)).message;

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
-import { UserError } from "../../../src/data/errors.ts";
 import { fromInteger } from "../../../src/data/json.ts";
-import { parseYaml } from "../../../src/data/yaml/read.ts";
+import { parseYaml } from "../../../src/languages/yaml/read.ts";
+import { UserError } from "../../../src/util/errors.ts";
 import { valuesOf } from "./support.js";
 
 const check = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 400 });

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { UserError } from "../../../src/data/errors.ts";
-import { parseYaml } from "../../../src/data/yaml/read.ts";
+import { parseYaml } from "../../../src/languages/yaml/read.ts";
+import { UserError } from "../../../src/util/errors.ts";
 
 export function valuesOf(text, options) {
   return parseYaml(text, "case.yaml", options).map((document) => document.value);

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { decodeText, maxTextBytes, readText } from "../../../src/data/text.ts";
-import { readYamlFile } from "../../../src/data/yaml/read.ts";
+import { readYamlFile } from "../../../src/languages/yaml/read.ts";
+import { decodeText, maxTextBytes, readText } from "../../../src/util/text.ts";
 import { refusal } from "./support.js";
 
 const folder = mkdtempSync(join(tmpdir(), "seatrial-text-"));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { parseYamlValue } from "../../../src/data/yaml/read.ts";
+import { parseYamlValue } from "../../../src/languages/yaml/read.ts";
 import { refusal, valuesOf } from "./support.js";
 
 describe("scalars", () => {

@@ -1,10 +1,10 @@
 // An operation is a list of actions, one for each of its objects, which are all attempted.
 
 import type { Bound } from "../../../checks/tree/index.ts";
-import type { Source } from "../../../data/errors.ts";
 import type { JsonMap } from "../../../data/json.ts";
 import type { Query } from "../../../data/objects.ts";
 import type { Operation } from "../../../plan/plan.ts";
+import type { Source } from "../../../util/errors.ts";
 import type { Context, Late } from "../context.ts";
 import type { Options } from "../options.ts";
 import type { TestReader } from "../resources.ts";

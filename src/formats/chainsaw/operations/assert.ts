@@ -1,7 +1,7 @@
 // assert and error.
 import { isTreeSyntax, neverMatches } from "../../../checks/schema.ts";
 import { compileExpectation, treeCheck } from "../../../checks/tree/index.ts";
-import { UserError } from "../../../data/errors.ts";
+import { UserError } from "../../../util/errors.ts";
 import { requireMatchable } from "../../common/matchable.ts";
 import { fieldOf, given, type Part } from "../documents.ts";
 import { compileResources } from "../resources.ts";

@@ -1,9 +1,9 @@
 import type { Manifest } from "../../../checks/differences.ts";
-import { UserError } from "../../../data/errors.ts";
 import type { JsonPath } from "../../../data/json.ts";
 import { getPath, isMap, type JsonMap } from "../../../data/json.ts";
 import { formatObject, formatQuery, kindOf, labelsOf, nameOf, queryFor } from "../../../data/objects.ts";
 import type { Judge } from "../../../plan/plan.ts";
+import { UserError } from "../../../util/errors.ts";
 import { fieldOf, given, itemsOf, type Part } from "../documents.ts";
 import { compileResources } from "../resources.ts";
 import type { Action as Fields } from "../schema.ts";

@@ -1,11 +1,11 @@
 // `expect`: checks on the server's answer, which take the place of "it must succeed".
 
 import { Bindings, type Compiler } from "../../../checks/tree/index.ts";
-import { UserError } from "../../../data/errors.ts";
 import type { JsonMap } from "../../../data/json.ts";
 import { formatObject } from "../../../data/objects.ts";
 import type { Problem } from "../../../data/problem.ts";
 import type { Operation } from "../../../plan/plan.ts";
+import { UserError } from "../../../util/errors.ts";
 import { compileCheck, matches } from "../bindings.ts";
 import { Context } from "../context.ts";
 import { fieldOf, type Part } from "../documents.ts";

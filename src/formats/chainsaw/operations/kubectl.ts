@@ -1,8 +1,8 @@
 // get, describe, events, podLogs, proxy and wait, which are kubectl's commands, as they are in Chainsaw.
 import { posix } from "node:path";
-import { UserError } from "../../../data/errors.ts";
 import { groupOf } from "../../../data/objects.ts";
-import { shellJoin } from "../../../data/shell.ts";
+import { UserError } from "../../../util/errors.ts";
+import { shellJoin } from "../../../util/shell.ts";
 import { compileText } from "../bindings.ts";
 import type { Context, Late } from "../context.ts";
 import { fieldOf, given, type Part } from "../documents.ts";

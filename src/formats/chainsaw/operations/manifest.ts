@@ -2,9 +2,9 @@
 
 import type { Manifest } from "../../../checks/differences.ts";
 import { compileTemplate } from "../../../checks/tree/index.ts";
-import { UserError } from "../../../data/errors.ts";
 import { getPath, getString, type JsonMap } from "../../../data/json.ts";
 import { queryFor } from "../../../data/objects.ts";
+import { UserError } from "../../../util/errors.ts";
 import { requireKnownMetadata } from "../../common/matchable.ts";
 import type { Late } from "../context.ts";
 import type { Site } from "./action.ts";

@@ -1,8 +1,8 @@
 // An entry of try, catch, finally or cleanup as an operation of the plan.
 import { operationInfo } from "../../../checks/tree/index.ts";
-import { UserError } from "../../../data/errors.ts";
-import { formatDuration, sleep } from "../../../data/time.ts";
 import type { Group, OnFailure, Operation } from "../../../plan/plan.ts";
+import { UserError } from "../../../util/errors.ts";
+import { formatDuration, sleep } from "../../../util/time.ts";
 import { compileEntry, type EntryFields, withAll } from "../bindings.ts";
 import type { Context, Link } from "../context.ts";
 import type { Part } from "../documents.ts";

@@ -3,10 +3,10 @@
 import { constants } from "node:os";
 import { resolve } from "node:path";
 import { fromFile } from "../../../checks/tree/index.ts";
-import { type Source, UserError } from "../../../data/errors.ts";
-import { shellJoin } from "../../../data/shell.ts";
 import type { Command, Ending } from "../../../plan/command.ts";
 import { findOnPath } from "../../../process/path.ts";
+import { type Source, UserError } from "../../../util/errors.ts";
+import { shellJoin } from "../../../util/shell.ts";
 import { pathFrom } from "../../common/files.ts";
 import { usualPrograms } from "../../common/shell-syntax.ts";
 import { compileCheck, compileEnv, compileOutputs } from "../bindings.ts";

@@ -1,8 +1,9 @@
 // apply, create, update and patch.
-import { UserError } from "../../../data/errors.ts";
+
 import { getKey, getString, isMap, type JsonMap } from "../../../data/json.ts";
 import { formatQuery, kindOf, nameOf, queryFor } from "../../../data/objects.ts";
 import type { Apply, Judge, Reply } from "../../../plan/plan.ts";
+import { UserError } from "../../../util/errors.ts";
 import { compileOutputs } from "../bindings.ts";
 import type { Context } from "../context.ts";
 import { fieldOf, given, itemsOf, type Part } from "../documents.ts";

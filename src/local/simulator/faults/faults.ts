@@ -1,8 +1,8 @@
 // Gathers what is planted for a container: by its image's tag, its namespace, the rules and its pod, the last winning.
 import { versionOf } from "../../../data/objects.ts";
-import { didYouMean } from "../../../data/spelling.ts";
-import { sleep } from "../../../data/time.ts";
 import type { Informer } from "../../../kube/informer.ts";
+import { didYouMean } from "../../../util/spelling.ts";
+import { sleep } from "../../../util/time.ts";
 import { type Api, core } from "../api.ts";
 import { type ApiObject, type ContainerSpec, type Pod, typed } from "../objects.ts";
 import { type Rule, readRule, ruleLabel } from "./rules.ts";

@@ -1,5 +1,5 @@
 // A ConfigMap that plants settings in the pods that it selects, for pods whose template a test does not write.
-import { messageOf } from "../../../data/errors.ts";
+import { messageOf } from "../../../util/errors.ts";
 import type { ContainerSpec, Metadata } from "../objects.ts";
 import { type Planted, readSettings } from "./settings.ts";
 

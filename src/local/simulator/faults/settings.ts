@@ -1,7 +1,7 @@
 // What a test can plant in a container or a node, and how it is spelt.
-import { parseDuration } from "../../../data/duration.ts";
-import { didYouMean, likelySpelling } from "../../../data/spelling.ts";
-import { shorten } from "../../../data/words.ts";
+import { parseDuration } from "../../../util/duration.ts";
+import { didYouMean, likelySpelling } from "../../../util/spelling.ts";
+import { shorten } from "../../../util/words.ts";
 
 const faults = ["image-pull", "crash-loop", "oom", "never-ready", "none"] as const;
 

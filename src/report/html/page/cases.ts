@@ -1,5 +1,5 @@
 // One case in full, beside the list of them all.
-import { count } from "../../../data/words.ts";
+import { count } from "../../../util/words.ts";
 import type { PageCase, PageRun, PageStep } from "../model.ts";
 import { type Child, disclosure, fill, firstOf, h, section } from "./dom.ts";
 import { formatLength } from "./format.ts";

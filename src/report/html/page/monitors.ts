@@ -1,5 +1,5 @@
 // What the monitors found.
-import { count } from "../../../data/words.ts";
+import { count } from "../../../util/words.ts";
 import type { PageFinding, PageMonitor, PageRun } from "../model.ts";
 import { type Child, disclosure, firstOf, h } from "./dom.ts";
 import { formatSpan } from "./format.ts";

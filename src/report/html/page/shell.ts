@@ -1,5 +1,5 @@
 // What is around every view: the verdict, the tabs, the theme and the keys.
-import { count } from "../../../data/words.ts";
+import { count } from "../../../util/words.ts";
 import type { PageRun } from "../model.ts";
 import { h } from "./dom.ts";
 import { capitalized, formatCount, formatLength, formatUtc } from "./format.ts";

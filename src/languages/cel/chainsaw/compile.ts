@@ -1,0 +1,92 @@
+// CEL as Chainsaw runs it: over `object` and `bindings`, with cel-go's and Kubernetes' extensions.
+import { type CelInput, CelScalar, celEnv, celError, celMethod, isCelError, plan } from "@bufbuild/cel";
+import { messageOf } from "../../../util/errors.ts";
+import { EvaluationError, Malformed, Refused, UndefinedVariable } from "../../jmespath/errors.ts";
+import { spend } from "../../jmespath/limits.ts";
+import { type Program, resolve, type Scope } from "../../jmespath/program.ts";
+import type { Value } from "../../jmespath/values.ts";
+import { checkTypes } from "../check.ts";
+import { opaqueType } from "../functions/opaque.ts";
+import { reword, standardLibrary } from "../library.ts";
+import { withinLimits } from "../limits.ts";
+import { lower, variableName } from "../lower.ts";
+import { constantKey, pathsRead, plainVariable } from "../reads.ts";
+import { parseExpression } from "../syntax.ts";
+import { type Node, Refusal } from "../tree.ts";
+import { addressFunctions } from "./addresses.ts";
+import { chainsawDialect } from "./dialect.ts";
+import { formatFunctions } from "./formats.ts";
+import { listFunctions } from "./lists.ts";
+import { optionalFunctions } from "./optionals.ts";
+import { quantityFunctions } from "./quantities.ts";
+import { stringFunctions } from "./strings.ts";
+import { urlFunctions } from "./urls.ts";
+import { fromCel, toCel } from "./values.ts";
+import { vetCalls } from "./vet.ts";
+
+const variables = ["object", "bindings"];
+const bindings = opaqueType<Scope>("bindings", Object.is);
+
+const extensions = [
+  ...addressFunctions,
+  ...formatFunctions,
+  ...listFunctions,
+  ...optionalFunctions,
+  ...quantityFunctions,
+  ...stringFunctions,
+  ...urlFunctions,
+  celMethod("resolve", bindings.type, [CelScalar.STRING], CelScalar.DYN, function (name) {
+    return toCel(resolve(bindings.unwrap(this), name));
+  }),
+];
+const replaced = new Set(extensions.map(({ id }) => id));
+const environment = celEnv({ funcs: [...standardLibrary.filter(({ id }) => !replaced.has(id)), ...extensions] });
+
+/** Throws `Malformed`. */
+export function compile(expression: string): Program {
+  let tree: Node;
+  try {
+    tree = parseExpression(expression, variables, chainsawDialect);
+    vetCalls(tree);
+    checkTypes(tree, variables, chainsawDialect);
+  } catch (error) {
+    throw error instanceof Refusal ? new Malformed(error.message, error.at) : error;
+  }
+  const run = plan(environment, lower(tree));
+  const paths = pathsRead(tree, variableOf);
+  const readsObject = paths.some(({ variable }) => variable === "object");
+  return {
+    reads: paths
+      .filter(({ variable }) => variable !== "bindings")
+      .map(({ variable, path }) => (variable === "object" ? { path } : { variable: variable.slice(1), path })),
+    readsAnyVariable: paths.some(({ variable }) => variable === "bindings"),
+    isVolatile: false,
+    evaluate(current, scope) {
+      const values = {
+        [variableName("object")]: readsObject ? objectOf(current) : null,
+        [variableName("bindings")]: bindings.wrap(scope),
+      };
+      const { result, fatal, steps } = withinLimits(() => run(values as Record<string, CelInput>));
+      if (fatal) throw new Refused(fatal);
+      spend(steps);
+      if (!isCelError(result)) return fromCel(result);
+      throw result.cause instanceof UndefinedVariable ? result.cause : new EvaluationError(reword(result.message));
+    },
+  };
+}
+
+/** An error here counts only if the expression needs the value. */
+function objectOf(current: Value) {
+  try {
+    return toCel(current);
+  } catch (error) {
+    return celError(messageOf(error));
+  }
+}
+
+/** `$name` for `bindings.resolve("name")`. */
+function variableOf(node: Node): string | undefined {
+  const [receiver, argument] = node.kind === "call" && node.name === "resolve" ? node.args : [];
+  const name = receiver && plainVariable(receiver) === "bindings" ? constantKey(argument) : undefined;
+  return typeof name === "string" ? `$${name}` : plainVariable(node);
+}

@@ -1,0 +1,81 @@
+// JMESPath as Chainsaw runs it. docs/expressions.md describes the dialect.
+import { didYouMean } from "../../util/spelling.ts";
+import { count } from "../../util/words.ts";
+import { EvaluationError, Malformed } from "./errors.ts";
+import { Evaluator } from "./evaluate.ts";
+import { arithmetic } from "./functions/arithmetic.ts";
+import { cluster } from "./functions/cluster.ts";
+import { collections } from "./functions/collections.ts";
+import { conversions } from "./functions/conversions.ts";
+import { metrics } from "./functions/metrics.ts";
+import { semver } from "./functions/semver.ts";
+import type { Builtin, Builtins } from "./functions/signature.ts";
+import { strings } from "./functions/strings.ts";
+import { time } from "./functions/time.ts";
+import { withinLimits } from "./limits.ts";
+import type { Program } from "./program.ts";
+import { partsOf, readsOf } from "./reads.ts";
+import { type Node, type NodeOf, parse } from "./syntax.ts";
+
+const functions = new Map(
+  Object.entries({
+    ...arithmetic,
+    ...cluster,
+    ...collections,
+    ...conversions,
+    ...metrics,
+    ...semver,
+    ...strings,
+    ...time,
+  }),
+);
+
+/** Loaded in turn, until one has the name that is looked for. */
+const heavyFunctions: (() => Promise<Builtins>)[] = [
+  async () => (await import("./functions/regexes.ts")).regexes,
+  async () => (await import("./functions/certificates.ts")).certificates,
+];
+
+/** Throws `Malformed`. */
+export async function compileJmesPath(expression: string): Promise<Program> {
+  const tree = parse(expression);
+  let isVolatile = false;
+  for (const node of callsIn(tree)) {
+    const builtin = await findFunction(node);
+    checkArguments(node, builtin);
+    isVolatile ||= builtin.isVolatile ?? false;
+  }
+  return {
+    reads: readsOf(tree),
+    isVolatile,
+    evaluate: (current, scope, run) => new Evaluator(functions, scope, run).evaluate(tree, current),
+  };
+}
+
+function callsIn(node: Node): NodeOf<"call">[] {
+  const inner = partsOf(node).flatMap(([part]) => callsIn(part));
+  return node.kind === "call" ? [node, ...inner] : inner;
+}
+
+async function findFunction({ name, at }: NodeOf<"call">): Promise<Builtin> {
+  for (const load of heavyFunctions) {
+    if (functions.has(name)) break;
+    for (const [key, builtin] of Object.entries(await load())) functions.set(key, builtin);
+  }
+  const builtin = functions.get(name);
+  if (!builtin) throw new Malformed(`unknown function "${name}"${didYouMean(name, functions.keys())}`, at);
+  return builtin;
+}
+
+function checkArguments({ name, args, at }: NodeOf<"call">, { least, most, vet }: Builtin): void {
+  if (args.length < least || args.length > most) {
+    const wanted = least === most ? "" : most === Infinity ? "at least " : `${least} to `;
+    const takes = wanted + count(most === Infinity ? least : most, "argument");
+    throw new Malformed(`${name}() takes ${takes}, not ${args.length}`, at);
+  }
+  try {
+    withinLimits(() => vet?.(args.map((arg) => (arg.kind === "literal" ? arg.value : undefined))));
+  } catch (error) {
+    throw error instanceof EvaluationError ? new Malformed(`${name}(): ${error.message}`, at) : error;
+  }
+}

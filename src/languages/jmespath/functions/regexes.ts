@@ -1,0 +1,116 @@
+// Functions that take an RE2 pattern.
+import { randomInt } from "node:crypto";
+import { RE2JS, RE2JSException, RE2JSSyntaxException } from "re2js";
+import { expandGroups, type Match, matchesOf } from "../../go/regex.ts";
+import { Refused } from "../errors.ts";
+import { spend, spendOnText } from "../limits.ts";
+import { wellFormed } from "../text.ts";
+import { scalarText } from "./conversions.ts";
+import { BadArgument, type Builtin, type Builtins, fn, volatile } from "./signature.ts";
+
+const mostPatternsKept = 256;
+const instructionsInPass = 16;
+const patterns = new Map<string, RE2JS>();
+
+/** Also pays for one pass over the text. */
+function compile(pattern: string, text = ""): RE2JS {
+  let regex = patterns.get(pattern);
+  if (!regex) {
+    spend(100 + pattern.length);
+    if (wellFormed(pattern) !== pattern) throw new BadArgument("the regular expression is not UTF-8");
+    try {
+      regex = RE2JS.compile(pattern);
+    } catch (error) {
+      if (!(error instanceof RE2JSException)) throw error;
+      // The full message quotes the pattern, which may come from an object.
+      const why = error instanceof RE2JSSyntaxException ? `: ${error.getDescription()}` : "";
+      throw new BadArgument(`invalid regular expression${why}`);
+    }
+    spend(regex.programSize());
+    if (patterns.size >= mostPatternsKept) patterns.clear();
+    patterns.set(pattern, regex);
+  }
+  spend(text.length * Math.ceil(regex.programSize() / instructionsInPass));
+  return regex;
+}
+
+const vetted = (builtin: Builtin): Builtin => ({
+  ...builtin,
+  vet: ([pattern]) => typeof pattern === "string" && compile(pattern),
+});
+
+const replacing = (fill: (replacement: string, match: Match) => string) =>
+  fn(["string", "string|number", "string|number"], (pattern, subject, written) => {
+    const [text, replacement] = [scalarText(subject), scalarText(written)];
+    let result = "";
+    let copied = 0;
+    for (const match of matchesOf(compile(pattern, text), text, spend)) {
+      spendOnText(replacement.length);
+      result += text.slice(copied, match.start) + fill(replacement, match);
+      copied = match.end;
+    }
+    return result + text.slice(copied);
+  });
+
+const piece =
+  /\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{[^}]*\}|\\x..|\\.|\(\?:|\{\d+(?:,\d*)?\}\??|[*+?]\??|./gsu;
+const printable = Array.from({ length: 95 }, (_, i) => String.fromCharCode(32 + i));
+const mostRepeats = 4096;
+
+function pick<T>(choices: T[]): T | undefined {
+  return choices[randomInt(Math.max(1, choices.length))];
+}
+
+/** Reads alternatives up to the closing parenthesis, from the end of `pieces`. */
+function generator(pieces: string[]): () => string {
+  const alternatives: (() => string)[][] = [[]];
+  for (let next = pieces.pop(); next !== undefined && next !== ")"; next = pieces.pop()) {
+    const sequence = alternatives.at(-1) ?? [];
+    if (next === "|") alternatives.push([]);
+    else if (next.startsWith("(")) sequence.push(generator(pieces));
+    else if (/^[*+?]|^\{./.test(next)) sequence.push(repeated(sequence.pop(), next));
+    else if (next !== "^" && next !== "$") sequence.push(oneCharacter(next));
+  }
+  return () => (pick(alternatives) ?? []).map((generate) => generate()).join("");
+}
+
+function oneCharacter(pattern: string): () => string {
+  const choices = /^[[\\.]/.test(pattern) ? printable.filter((one) => compile(pattern, one).matches(one)) : [pattern];
+  return () => pick(choices) ?? "";
+}
+
+function repeated(generate: (() => string) | undefined, quantifier: string): () => string {
+  const bounds = { "*": "0,", "+": "1,", "?": "0,1" }[quantifier.charAt(0)] ?? quantifier.replace(/[{}?]/g, "");
+  const [least = "", most = least] = bounds.split(",");
+  return () => {
+    const length = randomInt(Number(least), Number(most || mostRepeats) + 1);
+    spend(length);
+    return Array.from({ length }, () => generate?.()).join("");
+  };
+}
+
+function randomText(pattern: string): string {
+  if (pattern === "") throw new BadArgument("the pattern is empty");
+  const regex = compile(pattern);
+  const text = generator([...(pattern.match(piece) ?? [])].reverse())();
+  if (regex.matches(text)) return text;
+  throw new Refused("random() here supports only literals, classes of printable ASCII, groups and repeats");
+}
+
+export const regexes: Builtins = {
+  regex_match: vetted(
+    fn(["string", "string|number"], (pattern, subject) => {
+      const text = scalarText(subject);
+      return compile(pattern, text).test(text);
+    }),
+  ),
+  regex_replace_all: vetted(replacing((replacement, match) => expandGroups(replacement, match, spendOnText))),
+  regex_replace_all_literal: vetted(replacing((replacement) => replacement)),
+  random: vetted(
+    volatile(
+      fn(["string"], function (pattern) {
+        return this.draw(() => randomText(pattern));
+      }),
+    ),
+  ),
+};

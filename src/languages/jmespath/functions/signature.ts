@@ -1,0 +1,122 @@
+// How a function declares its parameters, and the check of its arguments.
+import { GoError } from "../../go/errors.ts";
+import { EvaluationError, Refused } from "../errors.ts";
+import { spend, spendOnText } from "../limits.ts";
+import type { Run } from "../run.ts";
+import { isPlainList, isPlainMap, kindOf, Named, Reference, TypedMap, type Value, type ValueMap } from "../values.ts";
+
+interface Types {
+  any: Value;
+  string: string;
+  number: number;
+  list: Value[];
+  /** Not a typed list. */
+  plainList: Value[];
+  strings: string[];
+  numbers: number[];
+  object: ValueMap;
+  reference: Reference;
+}
+
+const listOf = (type: string) => (value: Value) => isPlainList(value) && value.every((item) => typeof item === type);
+
+const types: Record<keyof Types, [description: string, accepts: (value: Value) => boolean]> = {
+  any: ["anything", () => true],
+  string: ["a string", (value) => typeof value === "string"],
+  number: ["a number", (value) => typeof value === "number"],
+  list: ["a list", Array.isArray],
+  plainList: ["a plain list", isPlainList],
+  strings: ["a list of strings", listOf("string")],
+  numbers: ["a list of numbers", listOf("number")],
+  object: ["an object", isPlainMap],
+  reference: ["an &expression", (value) => value instanceof Reference],
+};
+
+/** `string|list` takes either, and `number?` may be left out. */
+type Argument<Written> = Written extends `${infer Required}?`
+  ? Argument<Required> | undefined
+  : Written extends `${infer First}|${infer Rest}`
+    ? Argument<First> | Argument<Rest>
+    : Written extends keyof Types
+      ? Types[Written]
+      : never;
+
+export interface Builtin {
+  parameters: (keyof Types)[][];
+  least: number;
+  most: number;
+  isVolatile?: boolean;
+  /** Gets the arguments that are literals, when the expression is compiled. */
+  vet?(literals: (Value | undefined)[]): void;
+  body(this: Run, ...args: Value[]): Value;
+}
+export type Builtins = Record<string, Builtin>;
+
+export function fn<const Written extends readonly string[]>(
+  written: Written,
+  body: (this: Run, ...args: { -readonly [I in keyof Written]: Argument<Written[I]> }) => Value,
+): Builtin {
+  return {
+    parameters: written.map((parameter) => parameter.replace("?", "").split("|") as (keyof Types)[]),
+    least: written.filter((parameter) => !parameter.endsWith("?")).length,
+    most: written.length,
+    body: body as Builtin["body"],
+  };
+}
+
+export function variadic<Type extends keyof Types>(type: Type, least: number, body: (args: Types[Type][]) => Value) {
+  const spread = (...args: Value[]) => body(args as Types[Type][]);
+  return { parameters: [[type]], least, most: Infinity, body: spread } satisfies Builtin;
+}
+
+export const volatile = (builtin: Builtin): Builtin => ({ ...builtin, isVolatile: true });
+
+/** Thrown by a function's body, which need not know its own name. */
+export class BadArgument extends EvaluationError {}
+
+export function call(name: string, { parameters, body }: Builtin, args: Value[], run: Run): Value {
+  for (const [i, arg] of args.entries()) {
+    spendOnSize(arg);
+    const allowed = (parameters[i] ?? parameters.at(-1) ?? []).map((type) => types[type]);
+    if (allowed.some(([, accepts]) => accepts(arg))) continue;
+    const wanted = allowed.map(([description]) => description).join(" or ");
+    const place = args.length > 1 ? ` as argument ${i + 1}` : "";
+    throw new EvaluationError(`${name}() needs ${wanted}${place}, not ${describeMisfit(arg, wanted)}`);
+  }
+  try {
+    const result = body.apply(run, args);
+    spendOnSize(result);
+    return result;
+  } catch (error) {
+    if (error instanceof GoError) throw new Refused(`${name}(): ${error.message}`);
+    throw error instanceof BadArgument ? new EvaluationError(`${name}(): ${error.message}`) : error;
+  }
+}
+
+/** Most functions make one quick pass over what they take and give. */
+function spendOnSize(value: Value): void {
+  if (typeof value === "string") spendOnText(value.length);
+  else if (Array.isArray(value)) spend(value.length / 8);
+  else spend(value instanceof Map ? value.size : 0);
+}
+
+function describeMisfit(value: Value, wanted: string): string {
+  if (isPlainList(value) && wanted.includes("list of")) {
+    const kinds = [...new Set(value.map(kindOf))].slice(0, 3).join(" and ");
+    return `a list with ${kinds}${value.some((item) => typeof item === "bigint") ? "; use to_number()" : ""}`;
+  }
+  const plain = value instanceof Named ? value.value : value;
+  if (typeof plain === "bigint" && wanted.includes("number")) return `${kindOf(value)}; use to_number()`;
+  if (value instanceof Named && typeof plain === "string") return `${kindOf(value)}; use as_string()`;
+  return value instanceof TypedMap && value.type !== "written" ? "a typed map of labels" : kindOf(value);
+}
+
+/** Go's conversion of a float, which gives the least int64 for whatever does not fit. */
+export function toInt64(number: number): bigint {
+  return Math.abs(number) < 2 ** 63 ? BigInt(Math.trunc(number)) : -(2n ** 63n);
+}
+
+export function wholeNumber(number: number, what: string): number {
+  if (Math.floor(number) !== number) throw new BadArgument(`${what} is not a whole number`);
+  return Number(toInt64(number));
+}

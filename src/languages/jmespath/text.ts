@@ -1,0 +1,76 @@
+// Go's strings are bytes. One that is not UTF-8, as base64_decode may give, is held with a lone surrogate for each
+// stray byte, so that different bytes stay different.
+import { isUtf8 } from "node:buffer";
+import { formatMagnitude, plain, shortestDigits } from "../go/format-float.ts";
+import { decode, isStrayByte, runes } from "../go/text.ts";
+import { spend } from "./limits.ts";
+
+const loneSurrogate = /\p{Surrogate}/gu;
+const strayBase = 0xdc00;
+
+export function fromBytes(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  const held = (rune: string) =>
+    isStrayByte(rune) ? String.fromCharCode(strayBase + rune.charCodeAt(0)) : decode(rune);
+  return runes(bytes.toString("latin1")).map(held).join("");
+}
+
+export function toBytes(text: string): Buffer {
+  const parts = text.split(/(\p{Surrogate})/u);
+  return Buffer.concat(parts.map((part, i) => (i % 2 ? Buffer.of(part.charCodeAt(0) & 0xff) : Buffer.from(part))));
+}
+
+export function wellFormed(text: string): string {
+  return text.replace(loneSurrogate, "\ufffd");
+}
+
+export function charactersOf(text: string): string[] {
+  spend(text.length / 2);
+  return [...wellFormed(text)];
+}
+
+/** In the order of their bytes. JavaScript's own would put an emoji before U+FFFD. */
+export function compareText(left: string, right: string): number {
+  if (/[\ud800-\udfff]/.test(left + right)) return Buffer.compare(toBytes(left), toBytes(right));
+  return left < right ? -1 : Number(left > right);
+}
+
+export const isSpace = (character: string) => /\p{White_Space}/u.test(character);
+
+export function trimWhere(text: string, side: "left" | "right" | "both", unwanted: (character: string) => boolean) {
+  spend(text.length / 2);
+  const characters = [...text];
+  const first = characters.findIndex((character) => !unwanted(character));
+  if (first < 0) return "";
+  const end = side === "left" ? undefined : characters.findLastIndex((character) => !unwanted(character)) + 1;
+  return characters.slice(side === "right" ? 0 : first, end).join("");
+}
+
+/** Go's `strings.Split`. */
+export function split(text: string, separator: string): string[] {
+  return separator === "" ? [...text] : text.split(separator);
+}
+
+/** Go's `strings.Replace`: a negative `most` means all. `charge` hears the length of the result before it is made. */
+export function replace(text: string, old: string, fresh: string, most: number, charge: (length: number) => void) {
+  spend(old === "" ? text.length : 0);
+  const parts = old === "" ? ["", ...text, ""] : text.split(old);
+  const replaced = most < 0 ? parts.length : Math.min(most + 1, parts.length);
+  charge(text.length + replaced * fresh.length);
+  return [parts.slice(0, replaced).join(fresh), ...parts.slice(replaced)].join(old);
+}
+
+function withSign(value: number, format: (magnitude: number) => string): string {
+  if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf";
+  return (value < 0 || Object.is(value, -0) ? "-" : "") + format(Math.abs(value));
+}
+
+/** By default Go's `%v`. */
+export function formatFloat(value: number, style = "g", precision?: number): string {
+  return withSign(value, (magnitude) => formatMagnitude(magnitude, style, precision, spend));
+}
+
+/** The shortest digits, with no exponent. */
+export function formatPlainFloat(value: number): string {
+  return withSign(value, (magnitude) => plain(shortestDigits(magnitude)));
+}

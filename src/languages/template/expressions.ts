@@ -1,0 +1,120 @@
+// Gives the value of a pipeline: its fields, variables and calls.
+import { didYouMean } from "../../util/spelling.ts";
+import { constantValue, passConstant, passValue } from "./arguments.ts";
+import { locate, TemplateError } from "./errors.ts";
+import { findFunction } from "./functions/index.ts";
+import { fn, type Parameter, type TemplateFunction } from "./functions/signature.ts";
+import { Dict, Integer, isTrue, lengthOf, Struct, typeOf, type Value } from "./go/values.ts";
+import { checkBytes, checkDepth, spend, spendInBulk } from "./limits.ts";
+import type { Scope } from "./scope.ts";
+import type { Operand, Pipeline, Term } from "./syntax.ts";
+
+export interface Context {
+  dot: Value | undefined;
+  scope: Scope;
+  depth: number;
+}
+
+/** What follows a command's first operand, then the value piped in, if any. */
+type Argument = Operand | { piped: Value | undefined };
+
+export function deeper(context: Context, dot: Value | undefined): Context {
+  checkDepth(context.depth + 1);
+  return { dot, scope: context.scope, depth: context.depth + 1 };
+}
+
+export function evaluate({ commands, variables, assigns }: Pipeline, context: Context): Value | undefined {
+  let value: Value | undefined;
+  for (const [i, [head, ...rest]] of commands.entries()) {
+    // A stored nil leaves a command as "no value".
+    value = evaluateOperand(head, i === 0 ? rest : [...rest, { piped: value }], context) ?? undefined;
+  }
+  for (const name of variables) {
+    if (assigns) context.scope.find(name).value = value;
+    else context.scope.declare(name, value);
+  }
+  return value;
+}
+
+function evaluateOperand({ term, fields, line }: Operand, args: Argument[], context: Context): Value | undefined {
+  try {
+    spend(1 + fields.length);
+    let value = evaluateTerm(term, fields.length === 0 ? args : [], context);
+    for (const [i, field] of fields.entries()) {
+      value = readField(value, field, i === fields.length - 1 ? args : [], context);
+    }
+    return value;
+  } catch (error) {
+    throw locate(error, line);
+  }
+}
+
+function evaluateTerm(term: Term, args: Argument[], context: Context): Value | undefined {
+  if (term.kind === "function") return call(term.name, findFunction(term.name), args, context);
+  if (args.length > 0) throw new TemplateError("only a function can take arguments");
+  switch (term.kind) {
+    case "constant":
+      return constantValue(term);
+    case "dot":
+      return context.dot;
+    case "variable":
+      return context.scope.find(term.name).value;
+    case "group":
+      return evaluate(term.pipeline, deeper(context, context.dot));
+    case "nil":
+      throw new TemplateError("nil can only be an argument");
+  }
+}
+
+function readField(owner: Value | undefined, name: string, args: Argument[], context: Context): Value | undefined {
+  if (owner === undefined) return undefined;
+  if (owner === null) throw new TemplateError(`cannot read .${name} of nil`);
+  if (owner instanceof Dict || (owner instanceof Struct && owner.fields.has(name))) {
+    if (args.length > 0) throw new TemplateError(`.${name} is not a function, so it takes no arguments`);
+    return (owner instanceof Dict ? owner.entries : owner.fields).get(name);
+  }
+  const methods = methodsOf(owner);
+  const method = Object.hasOwn(methods, name) ? methods[name] : undefined;
+  if (method) return call(name, method, args, context);
+  const known = [...(owner instanceof Struct ? owner.fields.keys() : []), ...Object.keys(methods)];
+  const hint = didYouMean(name, known) || (known.length > 0 ? `; seatrial supports ${known.join(", ")}` : "");
+  throw new TemplateError(`cannot read .${name} of a value of type ${typeOf(owner)}${hint}`);
+}
+
+function methodsOf(owner: Value): Record<string, TemplateFunction> {
+  if (owner instanceof Struct) return owner.methods();
+  const name = owner instanceof Integer ? owner.name : undefined;
+  return name === undefined ? {} : { String: fn([], () => name) };
+}
+
+function call(name: string, callee: TemplateFunction, args: Argument[], context: Context): Value {
+  const { parameters, rest, stopsAt } = callee;
+  if (args.length < parameters.length || (!rest && args.length > parameters.length)) {
+    const wanted = `${rest ? "at least " : ""}${parameters.length} argument${parameters.length === 1 ? "" : "s"}`;
+    throw new TemplateError(`${name} takes ${wanted}, not ${args.length}`);
+  }
+  const values: Value[] = [];
+  for (const [i, argument] of args.entries()) {
+    const value = pass(argument, parameters[i] ?? rest ?? "any", `argument ${i + 1} of ${name}`, context);
+    values.push(value);
+    if (stopsAt === isTrue(value)) break;
+  }
+  try {
+    spend(values.length);
+    if (!callee.isConstantTime) for (const value of values) spendInBulk(lengthOf(value) ?? 0);
+    const result = callee.run(values);
+    if (typeof result === "string") checkBytes(result.length);
+    if (!callee.isConstantTime) spendInBulk(lengthOf(result) ?? 0);
+    return result;
+  } catch (error) {
+    if (error instanceof TemplateError) error.message = `${name}: ${error.message}`;
+    throw error;
+  }
+}
+
+function pass(argument: Argument, parameter: Parameter, place: string, context: Context): Value {
+  if ("piped" in argument) return passValue(argument.piped, parameter, place);
+  if (argument.term.kind === "constant") return passConstant(argument.term, parameter, place);
+  const value = argument.term.kind === "nil" ? undefined : evaluateOperand(argument, [], context);
+  return passValue(value, parameter, place);
+}

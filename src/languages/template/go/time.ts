@@ -1,0 +1,108 @@
+import { clockAt, dayNames, monthNames, startOfDay } from "../../go/calendar.ts";
+import { second } from "../../go/duration.ts";
+import { formatLayout, type Moment } from "../../go/layout.ts";
+import { instantOf, localZone, utc, type Zone } from "../../go/zones.ts";
+import { GoFailure } from "../errors.ts";
+import { type Functions, fn } from "../functions/signature.ts";
+import { Integer, int64, Struct } from "./values.ts";
+
+export class Time extends Struct {
+  static readonly zero = Time.at(startOfDay(1, 1, 1), 0, utc);
+  readonly type = "time.Time";
+
+  /** `nanoseconds` count from 1970. A time from `now` also has the process's uptime, which Go prints. */
+  constructor(
+    readonly nanoseconds: bigint,
+    readonly zone: Zone,
+    readonly uptime?: bigint,
+  ) {
+    super();
+  }
+
+  static at(seconds: number, nanosecond: number, zone: Zone): Time {
+    return new Time(BigInt(seconds) * second + BigInt(nanosecond), zone);
+  }
+
+  static now(): Time {
+    const uptime = BigInt(Math.round(performance.now() * 1e6));
+    // Date stops at milliseconds. Finer digits keep two readings apart, for tests that make names from them.
+    return new Time(BigInt(Date.now()) * 1_000_000n + (uptime % 1_000_000n), localZone(), uptime);
+  }
+
+  /** Whole units since 1970, rounded down. */
+  count(unit: bigint): bigint {
+    return this.nanoseconds / unit - (this.nanoseconds % unit < 0n ? 1n : 0n);
+  }
+
+  add(duration: bigint): Time {
+    return new Time(this.nanoseconds + duration, this.zone, this.uptime && this.uptime + duration);
+  }
+
+  in(zone: Zone): Time {
+    return new Time(this.nanoseconds, zone);
+  }
+
+  format(layout: string): string {
+    return formatLayout(layout, this.#moment());
+  }
+
+  override text(): string {
+    const text = this.format("2006-01-02 15:04:05.999999999 -0700 MST");
+    if (this.uptime === undefined) return text;
+    return `${text} m=${this.uptime < 0n ? "" : "+"}${(Number(this.uptime) / 1e9).toFixed(9)}`;
+  }
+
+  override jsonText(): string {
+    const { year, offset } = this.#moment();
+    if (year < 0 || year > 9999 || Math.abs(offset) >= 24 * 3600) throw new GoFailure("RFC 3339 cannot hold this time");
+    return this.format("2006-01-02T15:04:05.999999999Z07:00");
+  }
+
+  override methods(): Functions {
+    const moment = this.#moment();
+    const { month, weekday } = moment;
+    const number = (value: number) => fn([], () => BigInt(value));
+    const since1970 = (unit: bigint) => fn([], () => int64(this.count(unit)));
+    return {
+      Year: number(moment.year),
+      Month: fn([], () => new Integer("time.Month", BigInt(month), monthNames[month - 1])),
+      Day: number(moment.day),
+      Hour: number(moment.hour),
+      Minute: number(moment.minute),
+      Second: number(moment.second),
+      Nanosecond: number(moment.nanosecond),
+      Weekday: fn([], () => new Integer("time.Weekday", BigInt(weekday), dayNames[weekday])),
+      YearDay: number(moment.yearDay),
+      Unix: since1970(second),
+      UnixMilli: since1970(1_000_000n),
+      UnixMicro: since1970(1000n),
+      UnixNano: since1970(1n),
+      UTC: fn([], () => this.in(utc)),
+      Local: fn([], () => this.in(localZone())),
+      Format: fn(["string"], (layout) => this.format(layout)),
+      String: fn([], () => this.text()),
+      Add: fn(["duration"], (duration) => this.add(duration)),
+      AddDate: fn(["int", "int", "int"], (years, months, days) => {
+        const midnight = startOfDay(moment.year + years, month + months, moment.day + days);
+        const wall = midnight + moment.hour * 3600 + moment.minute * 60 + moment.second;
+        return Time.at(instantOf(wall, this.zone), moment.nanosecond, this.zone);
+      }),
+      IsZero: fn([], () => this.nanoseconds === Time.zero.nanoseconds),
+      Before: fn(["time"], (other) => this.since(other) < 0n),
+      After: fn(["time"], (other) => this.since(other) > 0n),
+      Equal: fn(["time"], (other) => this.since(other) === 0n),
+    };
+  }
+
+  /** Two readings of `now` compare by uptime, which never runs backwards. */
+  since(other: Time): bigint {
+    return this.uptime && other.uptime ? this.uptime - other.uptime : this.nanoseconds - other.nanoseconds;
+  }
+
+  #moment(): Moment {
+    const seconds = this.count(second);
+    const period = this.zone.at(Number(seconds));
+    const nanosecond = Number(this.nanoseconds - seconds * second);
+    return { ...clockAt(Number(seconds) + period.offset), ...period, nanosecond };
+  }
+}

@@ -1,0 +1,115 @@
+// Walks a parsed template: its branches, loops and includes.
+
+import { didYouMean } from "../../util/spelling.ts";
+import { quote } from "../go/text.ts";
+import { locate, TemplateError } from "./errors.ts";
+import { type Context, deeper, evaluate } from "./expressions.ts";
+import { show } from "./go/print.ts";
+import { Dict, Integer, integerOf, isTrue, List, typeOf, type Value } from "./go/values.ts";
+import { checkIterations, spend } from "./limits.ts";
+import { Output, type Rendered } from "./output.ts";
+import type { Templates } from "./parser.ts";
+import { Scope } from "./scope.ts";
+import type { Branch, Include, Jump, Loop, Node } from "./syntax.ts";
+
+type Flow = Jump["kind"] | undefined;
+
+export function interpret(templates: Templates, name: string, data: Value): Rendered {
+  const interpreter = new Interpreter(templates);
+  interpreter.walk(templates.get(name) ?? [], { dot: data, scope: new Scope(data), depth: 0 });
+  return interpreter.output.finish();
+}
+
+class Interpreter {
+  readonly output = new Output();
+  readonly #templates: Templates;
+  #iterations = 0;
+
+  constructor(templates: Templates) {
+    this.#templates = templates;
+  }
+
+  walk(nodes: Node[], context: Context): Flow {
+    for (const node of nodes) {
+      try {
+        spend(1);
+        const flow = this.#run(node, context);
+        if (flow) return flow;
+      } catch (error) {
+        throw locate(error, node.line);
+      }
+    }
+    return undefined;
+  }
+
+  #run(node: Node, context: Context): Flow {
+    switch (node.kind) {
+      case "text":
+        this.output.write(node.text, node.line, "text");
+        return undefined;
+      case "print": {
+        const value = evaluate(node.pipeline, context);
+        if (node.pipeline.variables.length === 0) this.output.write(show(value ?? "<no value>"), node.line, "value");
+        return undefined;
+      }
+      case "branch":
+        return context.scope.block(() => this.#branch(node, context));
+      case "range":
+        return context.scope.block(() => this.#loop(node, context));
+      case "template":
+        return this.#include(node, context);
+      default:
+        return node.kind;
+    }
+  }
+
+  #branch({ cases, movesDot, otherwise }: Branch, context: Context): Flow {
+    for (const { pipeline, body } of cases) {
+      const value = evaluate(pipeline, context);
+      if (isTrue(value)) return this.walk(body, deeper(context, movesDot ? value : context.dot));
+    }
+    return this.walk(otherwise, deeper(context, context.dot));
+  }
+
+  #loop({ pipeline, body, otherwise }: Loop, context: Context): Flow {
+    const { scope } = context;
+    const source = evaluate(pipeline, context) ?? null;
+    const variables = pipeline.variables.map((name) => scope.find(name));
+    if (variables.length > 1 && integerOf(source) !== undefined) {
+      throw new TemplateError("a range over an integer sets one variable, not two");
+    }
+    let ran = false;
+    for (const [key, item] of entriesOf(source)) {
+      ran = true;
+      checkIterations(++this.#iterations);
+      for (const [i, variable] of variables.entries()) variable.value = i === variables.length - 1 ? item : key;
+      if (scope.block(() => this.walk(body, deeper(context, item))) === "break") break;
+    }
+    if (ran) return undefined;
+    // In Go a `break` in the else part ends this range, while a `continue` reaches the one around it.
+    return this.walk(otherwise, deeper(context, context.dot)) === "continue" ? "continue" : undefined;
+  }
+
+  #include({ name, pipeline }: Include, context: Context): Flow {
+    const nodes = this.#templates.get(name);
+    if (!nodes) {
+      throw new TemplateError(`the template ${quote(name)} is not defined${didYouMean(name, this.#templates.keys())}`);
+    }
+    const dot = pipeline && evaluate(pipeline, context);
+    return this.walk(nodes, { ...deeper(context, dot), scope: new Scope(dot) });
+  }
+}
+
+function* entriesOf(source: Value): Iterable<[Value, Value]> {
+  const count = integerOf(source);
+  if (source instanceof Dict) {
+    yield* source.sorted();
+  } else if (source instanceof List) {
+    for (const [i, item] of source.items.entries()) yield [BigInt(i), item];
+  } else if (count !== undefined && !(source instanceof Integer && source.name)) {
+    for (let i = 0n; i < count; i++) yield [i, source instanceof Integer ? new Integer(source.type, i) : i];
+  } else if (source !== null) {
+    const hint = typeof source === "string" || count !== undefined || typeof source === "number";
+    throw new TemplateError(`cannot range over a ${typeOf(source)}${hint ? "; for a count, convert it with int" : ""}`);
+  }
+}

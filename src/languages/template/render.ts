@@ -1,0 +1,32 @@
+// kuttl's `*.gotmpl.yaml` files: Go's text/template with the Sprig functions.
+import { basename } from "node:path";
+import type { JsonMap } from "../../data/json.ts";
+import { UserError } from "../../util/errors.ts";
+import { decode, encode } from "../go/text.ts";
+import { TemplateError } from "./errors.ts";
+import { fromJson } from "./go/json.ts";
+import { Environment } from "./go/values.ts";
+import { interpret } from "./interpreter.ts";
+import { checkBytes, resetSteps } from "./limits.ts";
+import type { Rendered } from "./output.ts";
+import { parse } from "./parser.ts";
+
+export type { Rendered };
+
+/** `data` is copied, so no template sees what another did to `.Vars`. */
+export function renderTemplate(source: string, file: string, data: { Namespace: string; Vars: JsonMap }): Rendered {
+  try {
+    resetSteps();
+    checkBytes(Buffer.byteLength(source));
+    const name = encode(basename(file));
+    const fields = new Map([
+      ["Namespace", encode(data.Namespace)],
+      ["Vars", fromJson(data.Vars)],
+    ]);
+    // YAML ignores a byte order mark; left in, it would tie the first line of output to line 1.
+    return interpret(parse(source.replace(/^\ufeff/, ""), name), name, new Environment(fields));
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    throw new UserError(decode(error.message), { file, line: error.line ?? 1 });
+  }
+}

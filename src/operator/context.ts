@@ -1,0 +1,17 @@
+import type { Problem } from "../data/problem.ts";
+import type { Client } from "../kube/client.ts";
+import type { CommandContext } from "../plan/command.ts";
+import type { Warn } from "../util/errors.ts";
+
+/** What controllers need of the run. */
+export interface OperatorContext extends CommandContext {
+  client: Client;
+  logDirectory: string;
+  signal: AbortSignal;
+  log(text: string): void;
+  warn: Warn;
+  hideSecrets(text: string): string;
+  onInterval(subject: string, from: number, to: number, level: "info" | "warning" | "error", message: string): void;
+  /** Hears of each controller that ends between `start` and `stop`. */
+  onDeath(problem: Problem): void;
+}

@@ -1,0 +1,115 @@
+// One controller, from its start to its end.
+import { join } from "node:path";
+import { Failure, type Problem } from "../data/problem.ts";
+import type { Controller } from "../plan/controllers.ts";
+import { type Child, describeExit, type Exit, start } from "../process/child.ts";
+import { now } from "../util/clock.ts";
+import { messageOf } from "../util/errors.ts";
+import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../util/time.ts";
+import { shorten } from "../util/words.ts";
+import type { OperatorContext } from "./context.ts";
+import { ControllerLog } from "./log.ts";
+import { type Probe, probesFor } from "./probes.ts";
+
+const graceMs = 3000;
+const longestProbeMs = 5000;
+const linesShown = 20;
+// The first line of a crash in Go, Node, Python, Rust or Java. The trace after it may be longer than we show.
+const crashLine = /^(panic: |fatal error: |\w*(Error|Exception)\b|thread '.*' panicked|Exception in thread )/;
+
+export class ControllerProcess {
+  readonly name: string;
+  readonly log: ControllerLog;
+  readonly #controller: Controller;
+  readonly #context: OperatorContext;
+  #probes: Probe[] = [];
+  #child: Child | undefined;
+  #startedAt = 0;
+  #isReady = false;
+  #isOver = false;
+
+  constructor(controller: Controller, context: OperatorContext) {
+    this.name = controller.name;
+    this.log = new ControllerLog(join(context.logDirectory, `controller-${controller.name}.log`), context);
+    this.#controller = controller;
+    this.#context = context;
+  }
+
+  async start(variables: Record<string, string>, signal: AbortSignal, onDeath: (problem: Problem) => void) {
+    const { program, argv, env, ready } = this.#controller.prepare(this.#context, variables);
+    this.#probes = await probesFor(ready, this.log, this.#context.client, signal);
+    const [argv0, ...args] = argv;
+    this.#startedAt = now();
+    this.#child = await start(program, args, { cwd: this.#controller.directory, argv0, env, onOutput: this.log.write });
+    void this.#child.exited.then((exit) => {
+      if (this.#isOver) return;
+      this.#isOver = true;
+      this.#report("error", describeExit(exit));
+      onDeath(this.#problem(`${describeExit(exit)} ${this.#isReady ? "during the run" : "before it was ready"}`));
+    });
+  }
+
+  async untilReady(moreProbes: Probe[], parent: AbortSignal): Promise<void> {
+    const { timeoutMs } = this.#controller;
+    let missing = "";
+    try {
+      await withTimeout(timeoutMs, parent, async (signal) => {
+        for (const { goal, check } of [...this.#probes, ...moreProbes]) {
+          missing = `waiting for ${goal}: no answer`;
+          for (const backoff = new Backoff(10, 100); ; await sleep(backoff.next(), signal)) {
+            try {
+              await withTimeout(longestProbeMs, signal, check);
+              break;
+            } catch (error) {
+              signal.throwIfAborted();
+              const isSilent = error instanceof Error && error.name === "AbortError";
+              missing = `waiting for ${goal}: ${isSilent ? "no answer" : messageOf(error)}`;
+            }
+          }
+        }
+      });
+    } catch (error) {
+      if (parent.aborted || !(error instanceof TimeoutError)) throw error;
+      throw new Failure(this.#problem(`was not ready in ${formatDuration(timeoutMs)}`, missing));
+    }
+    this.#isReady = true;
+    this.log.onLine = undefined;
+    this.#context.log(`the controller ${this.name} is ready after ${formatDuration(now() - this.#startedAt)}`);
+  }
+
+  async stop(): Promise<void> {
+    const wasRunning = !this.#isOver;
+    this.#isOver = true;
+    const exit = await this.#child?.stop(graceMs);
+    this.log.close();
+    if (!exit || !wasRunning) return;
+    const fault = faultOfStop(exit);
+    this.#report(fault ? "warning" : "info", fault ?? "ran");
+    if (fault)
+      this.#context.warn(`the controller ${this.name} ${fault}; see ${this.log.file}`, this.#controller.source);
+  }
+
+  #report(level: "info" | "warning" | "error", message: string): void {
+    this.#context.onInterval(`controller ${this.name}`, this.#startedAt, now(), level, message);
+  }
+
+  #problem(what: string, ...notes: string[]): Problem {
+    this.log.flush();
+    const lines = this.log.since(0).lines.filter((line) => line.trim() !== "");
+    const crash = lines.findLastIndex((line) => crashLine.test(line));
+    const cause = crash >= 0 && crash < lines.length - linesShown ? [lines[crash] ?? "", "…"] : [];
+    return {
+      message: `the controller ${this.name} ${what}`,
+      source: this.#controller.source,
+      notes: [...notes, lines.length > 0 ? `its whole output is in ${this.log.file}` : "it printed nothing"],
+      output: [...cause, ...lines.slice(-linesShown)].map((line) => shorten(line, 500)).join("\n") || undefined,
+    };
+  }
+}
+
+function faultOfStop(exit: Exit): string | undefined {
+  if (exit.signal === "SIGKILL") return `did not end within ${formatDuration(graceMs)} of SIGTERM, and was killed`;
+  // A shell, or the JVM, reports SIGTERM as 143.
+  const isClean = exit.signal === "SIGTERM" || exit.code === 0 || exit.code === 143;
+  return isClean ? undefined : `${describeExit(exit)} when it was asked to stop`;
+}

@@ -1,0 +1,82 @@
+import { createHash } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { chmod, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { download } from "../../util/download.ts";
+import { UserError } from "../../util/errors.ts";
+import { catalog, type ProgramName, satisfiesVersion } from "./catalog.ts";
+import type { Order } from "./order.ts";
+import { type Release, releases } from "./releases.ts";
+
+const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
+const maxBytes = 2 ** 30;
+const progressEveryMs = 2000;
+
+const megabytes = (bytes: number) => Math.round(bytes / 1e6);
+
+const checksumOf = ({ sha512, sha256 }: Release) => (sha512 ?? sha256)?.[platform];
+
+function usablePrograms(release: Release, version: string): ProgramName[] {
+  if (!checksumOf(release)) return [];
+  return release.programs.filter(
+    (name) => !catalog[name].isKubernetesServer || satisfiesVersion(release.version, version),
+  );
+}
+
+function chooseReleases({ names, version }: Order): Set<Release> {
+  const minor = version.split(".", 2).join(".");
+  const preferred = [...releases.filter((release) => satisfiesVersion(release.version, minor)), ...releases];
+  return new Set(
+    names.map((name) => {
+      const release = preferred.find((candidate) => usablePrograms(candidate, version).includes(name));
+      if (release) return release;
+      const known = releases.filter((other) => checksumOf(other) && other.programs.includes(name));
+      const others =
+        known.length > 0
+          ? `, only for ${known
+              .map((other) => other.version)
+              .sort()
+              .join(", ")}`
+          : "";
+      throw new UserError(`seatrial has no checksum for ${name} ${version} on ${platform}${others}`);
+    }),
+  );
+}
+
+async function downloadChecked(release: Release, file: string, { onProgress, signal }: Order): Promise<void> {
+  const url = release.url(platform);
+  onProgress?.(`Downloading ${url}`);
+  let reported = performance.now();
+  const report = (bytes: number, total?: number) => {
+    if (performance.now() - reported < progressEveryMs) return;
+    reported = performance.now();
+    onProgress?.(`Downloaded ${megabytes(bytes)}${total ? ` of ${megabytes(total)}` : ""} MB`);
+  };
+  await pipeline(download(url, { signal, maxBytes, onProgress: report }), createWriteStream(file));
+  const hash = createHash(release.sha512 ? "sha512" : "sha256");
+  await pipeline(createReadStream(file), hash, { signal });
+  if (hash.digest("hex") !== checksumOf(release)) {
+    throw new UserError(`${url} does not have the checksum that its makers published`);
+  }
+}
+
+export async function fetchFromReleases(order: Order): Promise<void> {
+  const { extract } = await import("tar");
+  const file = join(order.into, "archive.tar.gz");
+  for (const release of chooseReleases(order)) {
+    if (release.folder === undefined) {
+      const program = join(order.into, ...release.programs);
+      await downloadChecked(release, program, order);
+      await chmod(program, 0o755);
+      continue;
+    }
+    await downloadChecked(release, file, order);
+    const wanted = usablePrograms(release, order.version).map((name) => `${release.folder}/${name}`);
+    await extract(
+      { file, cwd: order.into, strip: release.folder.split("/").length, preserveOwner: false, strict: true },
+      wanted,
+    );
+    await rm(file);
+  }
+}

@@ -1,0 +1,70 @@
+// The programs that we can find and install, and where installed ones live.
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { UserError } from "../../util/errors.ts";
+import { run } from "../child.ts";
+
+interface Program {
+  /** Its conda-forge package, as a match spec. */
+  conda(kubernetesVersion: string): string;
+  /** Arguments that make it print its version and exit. */
+  versionArgs: string[];
+  /** Whether it has to be of the cluster's Kubernetes version. */
+  isKubernetesServer?: boolean;
+}
+
+export const defaultKubernetesVersion = "1.34";
+export const opaVersion = "1.17.0";
+
+const triedPatch = (version: string) => (version === defaultKubernetesVersion ? "1.34.3" : version);
+
+const kubernetesServer: Program = {
+  conda: (version) => `kubernetes-server=${triedPatch(version)}`,
+  versionArgs: ["--version"],
+  isKubernetesServer: true,
+};
+
+const programs = {
+  etcd: { conda: () => "etcd=3.4.16", versionArgs: ["--version"] },
+  "kube-apiserver": kubernetesServer,
+  "kube-controller-manager": kubernetesServer,
+  "kube-scheduler": kubernetesServer,
+  kubectl: { conda: (version) => `kubernetes-client=${triedPatch(version)}`, versionArgs: ["version", "--client"] },
+  opa: { conda: () => `opa=${opaVersion}`, versionArgs: ["version"] },
+} satisfies Record<string, Program>;
+
+export type ProgramName = keyof typeof programs;
+export const catalog: Record<ProgramName, Program> = programs;
+export const programNames = Object.keys(programs) as ProgramName[];
+
+/** `1.34` or `1.34.3`, from those or `v1.34.3` or `1.34.x`. */
+export function parseKubernetesVersion(text: string): string {
+  const version = /^v?(1\.\d+(?:\.\d+)?)(?:\.x)?$/i.exec(text.trim())?.[1];
+  if (!version) throw new UserError(`${JSON.stringify(text)} is not a Kubernetes version: write it as 1.34 or 1.34.3`);
+  return version;
+}
+
+/** `etcd, kubectl for Kubernetes 1.34`. opa is the same for any Kubernetes. */
+export function describePrograms(names: readonly ProgramName[], kubernetesVersion: string): string {
+  return names.every((name) => name === "opa") ? "opa" : `${names.join(", ")} for Kubernetes ${kubernetesVersion}`;
+}
+
+export function satisfiesVersion(actual: string, wanted: string): boolean {
+  return `${actual}.`.startsWith(`${wanted}.`);
+}
+
+/** The version that a program states, or nothing if it does not run here. */
+export async function versionOf(name: ProgramName, file: string, signal?: AbortSignal): Promise<string | undefined> {
+  const { code, output } = await run(file, catalog[name].versionArgs, { timeoutMs: 60_000, signal });
+  return code === 0 ? /\d+\.\d+\.\d+/.exec(output)?.[0] : undefined;
+}
+
+function cacheDirectory(): string {
+  const chosen = process.env.XDG_CACHE_HOME;
+  if (chosen && isAbsolute(chosen)) return join(chosen, "seatrial");
+  return join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache", "seatrial");
+}
+
+export function installDirectory(kubernetesVersion: string): string {
+  return join(cacheDirectory(), `kubernetes-${kubernetesVersion}-${process.platform}-${process.arch}`);
+}

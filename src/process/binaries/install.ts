@@ -1,0 +1,77 @@
+// Installs into the cache. A program is fetched into a staging folder, tried, and only then renamed into place,
+// so that neither a concurrent install nor an interrupted one can leave half a file under its name.
+import { mkdirSync, mkdtempSync, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
+import { isExecutable } from "../path.ts";
+import { undoIfAbandoned } from "../reaper.ts";
+import { fetchFromReleases } from "./archives.ts";
+import { describePrograms, installDirectory, type ProgramName, programNames, versionOf } from "./catalog.ts";
+import { fetchFromConda } from "./conda.ts";
+import type { Order } from "./order.ts";
+
+const sources: ((order: Order) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
+
+async function publish({ names, into, signal }: Order, directory: string): Promise<void> {
+  // What came along unasked is kept too: it would cost the same download again.
+  const fetched = programNames.filter((name) => names.includes(name) || isExecutable(join(into, name)));
+  for (const name of fetched) {
+    if (!isExecutable(join(into, name))) throw new UserError(`what was fetched holds no ${name}`);
+    if (!(await versionOf(name, join(into, name), signal))) {
+      throw new UserError(`the ${name} that was fetched does not run on this machine`);
+    }
+  }
+  for (const name of fetched) {
+    if (!isExecutable(join(directory, name))) renameSync(join(into, name), join(directory, name));
+  }
+}
+
+async function inStaging(directory: string, work: (staging: string) => Promise<void>): Promise<void> {
+  let staging: string;
+  try {
+    mkdirSync(directory, { recursive: true });
+    staging = mkdtempSync(join(directory, ".installing-"));
+  } catch (error) {
+    throw new UserError(`cannot write to ${directory}: ${reasonOf(error)}. XDG_CACHE_HOME chooses another place.`);
+  }
+  const disarm = undoIfAbandoned(["rm", "-rf", staging]);
+  try {
+    await work(staging);
+  } finally {
+    await rm(staging, { recursive: true, force: true, maxRetries: 3 });
+    disarm();
+  }
+}
+
+export async function install(
+  names: ProgramName[],
+  version: string,
+  { onProgress, signal }: Pick<Order, "onProgress" | "signal">,
+): Promise<void> {
+  const directory = installDirectory(version);
+  const failures: string[] = [];
+  for (const fetch of sources) {
+    let installed = false;
+    await inStaging(directory, async (into) => {
+      const order = { names, version, into, onProgress, signal };
+      try {
+        await fetch(order);
+        await publish(order, directory);
+        installed = true;
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (!(error instanceof UserError || codeOf(error))) throw error;
+        failures.push(reasonOf(error));
+      }
+    });
+    if (installed) return onProgress?.(`Installed in ${directory}`);
+  }
+  throw new UserError(
+    [
+      `cannot install ${describePrograms(names, version)}:`,
+      ...failures.map((failure) => `- ${failure}`),
+      "To use programs of your own, put them on PATH or in the folder that KUBEBUILDER_ASSETS names.",
+    ].join("\n"),
+  );
+}

@@ -1,0 +1,118 @@
+// Makes sure that the run's processes and private files end with it. On a normal exit we clear them
+// ourselves. For SIGKILL, a small shell in its own session waits for our end of a pipe to close, and does it.
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { reasonOf, UserError } from "../util/errors.ts";
+import { shellJoin } from "../util/shell.ts";
+import { guardianMark, killTrees } from "./tree.ts";
+
+/** An environment variable that every descendant inherits, and by which one that left its group is found. */
+export const runMark = `SEATRIAL_RUN_${randomBytes(6).toString("hex").toUpperCase()}`;
+
+// The middle part is killTrees again, in shell.
+const guardianScript = `
+trap '' INT TERM HUP
+directory=$1 mark=$2 groups=' ' doomed=' ' known=
+while read -r change group; do
+  if [ "$change" = + ]; then groups="$groups$group "
+  else groups="\${groups%% $group *} \${groups#* $group }"; fi
+done
+
+has() { case $1 in *"$2"*) ;; *) return 1 ;; esac; }
+while [ "$known" != "$doomed" ]; do
+  known=$doomed
+  marked=$(grep -lz "^$mark=" /proc/[0-9]*/environ)
+  for process in /proc/[0-9]*; do
+    pid=\${process#/proc/}
+    read -r stat < "$process/stat" && ! has "$doomed" " $pid " || continue
+    set -- \${stat##*) }
+    has "$marked" "$process/" || has "$doomed" " $2 " || has "$groups" " $3 " || continue
+    grep -qz "^${guardianMark}=" "$process/environ" && continue
+    kill -s STOP "$pid" && doomed="$doomed$pid "
+  done
+done
+for group in $groups; do kill -s KILL -- "-$group"; done
+for pid in $doomed; do kill -s KILL "$pid"; done
+
+for undo in "$directory"/undo-*; do [ -f "$undo" ] && sh "$undo"; done
+rm -rf "$directory" || { sleep 1; chmod -R u+rwx "$directory"; rm -rf "$directory"; }
+`;
+
+class Guardian {
+  readonly directory: string;
+  readonly groups = new Set<number>();
+  readonly undoFiles = new Set<string>();
+  readonly #shell: ChildProcess;
+
+  constructor() {
+    try {
+      this.directory = mkdtempSync(join(resolve(tmpdir()), "seatrial-"));
+    } catch (error) {
+      throw new UserError(`cannot make a temporary folder in ${tmpdir()}: ${reasonOf(error)}`);
+    }
+    this.#shell = spawn("/bin/sh", ["-c", guardianScript, "guardian", this.directory, runMark], {
+      cwd: "/",
+      env: { ...process.env, PATH: `${process.env.PATH}:/usr/bin:/bin`, [guardianMark]: "1" },
+      detached: true,
+      stdio: ["pipe", "ignore", "ignore"],
+    });
+    // Without the shell we still clear up on every exit that we live to see.
+    this.#shell.on("error", () => {}).unref();
+    (this.#shell.stdin as Socket).on("error", () => {}).unref();
+    process.once("exit", () => this.#clear());
+  }
+
+  tell(change: "+" | "-", group: number): void {
+    this.#shell.stdin?.write(`${change} ${group}\n`);
+  }
+
+  #clear(): void {
+    killTrees([...this.groups], `${runMark}=`);
+    // An undo may take long, and whoever exits with one pending wants to leave at once.
+    if (this.undoFiles.size > 0) return;
+    try {
+      rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 });
+      this.#shell.kill("SIGKILL");
+    } catch {
+      // The shell tries again when we are gone.
+    }
+  }
+}
+
+let current: Guardian | undefined;
+
+export function guardian(): Guardian {
+  current ??= new Guardian();
+  return current;
+}
+
+/** Kills the process group when the run ends. Returns the function that calls this off. */
+export function guardGroup(group: number): () => void {
+  const { groups } = guardian();
+  groups.add(group);
+  guardian().tell("+", group);
+  return () => {
+    if (groups.delete(group)) guardian().tell("-", group);
+  };
+}
+
+/** A new folder that only this user can enter, and that is removed when the run ends. */
+export function privateDirectory(name: string): string {
+  return mkdtempSync(join(guardian().directory, `${name}-`));
+}
+
+/** Runs a command if the run ends before the returned function is called: for what is neither a child nor private. */
+export function undoIfAbandoned(command: string[]): () => void {
+  const { directory, undoFiles } = guardian();
+  const file = join(directory, `undo-${randomBytes(4).toString("hex")}`);
+  writeFileSync(file, `${shellJoin(command)}\n`);
+  undoFiles.add(file);
+  return () => {
+    undoFiles.delete(file);
+    rmSync(file, { force: true });
+  };
+}

@@ -1,0 +1,120 @@
+// builtin:operator: checks any operator, given one of its resources.
+import type { Manifest } from "../../checks/differences.ts";
+import { allGone } from "../../checks/gone.ts";
+import { isMap, type JsonMap } from "../../data/json.ts";
+import { formatQuery, isBuiltIn, kindOf, type Query, queryFor } from "../../data/objects.ts";
+import { readManifests } from "../../formats/kuttl/documents.ts";
+import { toApply } from "../../formats/kuttl/objects.ts";
+import type { Settings } from "../../formats/kuttl/settings.ts";
+import { timeoutFor } from "../../formats/kuttl/timeouts.ts";
+import type { Check } from "../../plan/checks.ts";
+import type { Case, CaseEntry, Operation } from "../../plan/plan.ts";
+import { type Source, UserError } from "../../util/errors.ts";
+import { builtinOperator } from "../locations.ts";
+import { childrenOf } from "./children.ts";
+import { isMadeReady, isRestored, quietMs, reportsGeneration, staysQuiet } from "./operator-checks.ts";
+
+// Deleting any other kind could lose data, or its absence could be intended.
+const restorableKinds = ["Deployment", "StatefulSet", "DaemonSet", "Service", "ConfigMap"];
+
+export function operatorCases(settings: Settings): CaseEntry[] {
+  const { sample, fields } = settings;
+  if (sample === undefined)
+    throw new UserError(`${builtinOperator} needs one of the operator's resources: pass --sample FILE`);
+  const manifests = readManifests(sample).map(withoutNamespace);
+  const subject = manifests.findLast(({ value }) => !isBuiltIn(queryFor(value).apiVersion)) ?? manifests.at(-1);
+  if (!subject) throw new UserError("the sample holds no object", { file: sample });
+  const steps = new SampleSteps(queryFor(subject.value), subject.sourceOf([]), timeoutFor("assert", fields));
+  // Creating, not merging: an object that is already there is somebody's, and one case deletes it.
+  const create = manifests.map(
+    (one): Operation => ({ ...toApply(one, timeoutFor("apply", fields), "stop"), method: "create" }),
+  );
+  return Object.entries(steps.byCase()).map(([name, check]) => ({
+    name,
+    group: builtinOperator,
+    directory: ".",
+    namespace: { name: fields.namespace || undefined, prefix: "seatrial" },
+    load: async (namespace): Promise<Case> => ({
+      clusters: [undefined],
+      // In a fixed namespace all would create the same object, so they take turns.
+      claims: [{ kind: builtinOperator, name: namespace }],
+      steps: [
+        { name: "0-create", assertions: 1, try: [...create, steps.ready()] },
+        ...(check ? [{ name: `1-${name}`, assertions: 1, try: [check] }] : []),
+      ],
+      timeoutMs: timeoutFor("apply", fields),
+      cleanup: { when: fields.delete ?? "all", timeoutMs: timeoutFor("cleanup", fields) },
+      showEvents: !fields.suppress?.includes("events"),
+      files: [sample],
+    }),
+  }));
+}
+
+function withoutNamespace(manifest: Manifest): Manifest {
+  const { namespace: _given, ...metadata } = isMap(manifest.value.metadata) ? manifest.value.metadata : {};
+  return { ...manifest, value: { ...manifest.value, metadata } };
+}
+
+class SampleSteps {
+  readonly #query: Query;
+  readonly #source: Source;
+  readonly #common: { source: Source; timeoutMs: number; onFailure: "stop" };
+
+  constructor(query: Query, source: Source, timeoutMs: number) {
+    this.#query = query;
+    this.#source = source;
+    this.#common = { source, timeoutMs, onFailure: "stop" };
+  }
+
+  ready(): Operation {
+    return this.#wait([isMadeReady(this.#query, this.#source)]);
+  }
+
+  /** What each case does once the sample is ready. */
+  byCase(): Record<string, Operation | undefined> {
+    const source = this.#source;
+    return {
+      "becomes-ready": undefined,
+      "reports-observed-generation": this.#wait([reportsGeneration(this.#query, source)]),
+      "is-quiet-at-rest": this.#withFamily((owner, children) => [
+        this.#wait([staysQuiet([owner, ...children], source)], quietMs),
+      ]),
+      "restores-a-deleted-child": this.#withFamily((owner, children) => {
+        const chosen = restorableKinds.flatMap((kind) =>
+          children.filter((child) => kindOf(child) === kind).slice(0, 1),
+        );
+        if (chosen.length === 0)
+          return [{ ...this.#common, type: "end-case", skip: `it owns no ${restorableKinds.join(", ")}` }];
+        const restoring = (child: JsonMap) => [
+          this.#delete(queryFor(child)),
+          this.#wait([isRestored(child, children, owner, source)]),
+        ];
+        return [...chosen.flatMap(restoring), this.ready()];
+      }),
+      "deletes-cleanly": this.#withFamily((owner, children) => [
+        this.#delete(queryFor(owner)),
+        this.#wait(children.map((child) => allGone(queryFor(child), [child], source))),
+      ]),
+    };
+  }
+
+  #wait(checks: Check[], moreMs = 0): Operation {
+    return { ...this.#common, type: "wait", checks, collectors: [], timeoutMs: this.#common.timeoutMs + moreMs };
+  }
+
+  #delete(query: Query): Operation {
+    return { ...this.#common, type: "delete", targets: [{ query, source: this.#source }] };
+  }
+
+  #withFamily(operations: (owner: JsonMap, children: JsonMap[]) => Operation[]): Operation {
+    return {
+      ...this.#common,
+      type: "deferred",
+      build: async (runtime) => {
+        const [owner] = await runtime.read(this.#query);
+        if (!owner) throw new UserError(`${formatQuery(this.#query)} is gone`, this.#source);
+        return operations(owner, await childrenOf(owner, runtime));
+      },
+    };
+  }
+}

@@ -12,13 +12,13 @@ const [peer, filter = ""] = process.argv.slice(2);
 if (!peer) throw new Error("give the path of overwatcher.py");
 const seatrial = [process.execPath, resolve(process.env.SEATRIAL_TEST_BIN ?? "dist/seatrial.js"), "console"];
 const programs = [["python3", "-u", resolve(peer)], seatrial];
-const patienceMs = 90_000;
+const timeoutMs = 90_000;
 
 async function exitCode([program, ...args], { line, code, ...sections }) {
   const server = await (line === "telnet" ? telnetd() : ser2net());
   const cwd = mkdtempSync(join(tmpdir(), "verdict-"));
   writeFileSync(join(cwd, "test.yml"), dialogueText(sections));
-  const options = { cwd, stdio: ["ignore", "pipe", "ignore"], timeout: patienceMs, killSignal: "SIGKILL" };
+  const options = { cwd, stdio: ["ignore", "pipe", "ignore"], timeout: timeoutMs, killSignal: "SIGKILL" };
   const child = spawn(program, [...args, "test.yml", ...server.flags], options);
   if (filter) child.stdout.pipe(process.stderr, { end: false });
   else child.stdout.resume();

@@ -14,7 +14,7 @@ const { values: flags, positionals: words } = parseArgs({
   allowPositionals: true,
   options: { heap: { type: "string", default: "1024" }, cluster: { type: "boolean" } },
 });
-const mostCpuSeconds = 120;
+const maxCpuSeconds = 120;
 
 /** A trial is `{ args, files, stdin, says }`. */
 function run({ args, files = {}, stdin = "/dev/null", says }) {
@@ -25,7 +25,7 @@ function run({ args, files = {}, stdin = "/dev/null", says }) {
   }
   const node = [process.execPath, `--max-old-space-size=${flags.heap}`, "--import", here("limits/usage.js"), bin];
   const input = openSync(stdin, "r");
-  const limited = `ulimit -c 0; ulimit -t ${mostCpuSeconds}; exec "$@" 2>&1`;
+  const limited = `ulimit -c 0; ulimit -t ${maxCpuSeconds}; exec "$@" 2>&1`;
   const { stdout, signal } = spawnSync("sh", ["-c", limited, "sh", ...node, ...args.split(" ")], {
     cwd,
     stdio: [input, "pipe", "pipe"],

@@ -10,7 +10,7 @@ import { targets } from "./targets.js";
 const { name, modules, current, seed, seconds = Infinity, inputs = Infinity } = JSON.parse(process.argv[2]);
 // Inputs are under 1 MB, so this much time means that it is not linear.
 const slowSeconds = 3;
-const longestKept = 20_000;
+const maxKept = 20_000;
 
 const seen = new Uint8Array(2 ** 20);
 let branches = 0;
@@ -65,7 +65,7 @@ async function attempt(input) {
   if (++counts.inputs % 1000 === 0) await sendCounts();
   // One that is accepted leads further than one that is refused, so it is mutated more often.
   const weight = counts.accepted > before.accepted ? 8 : 1;
-  if (branches > before.branches && input.length < longestKept) corpus.push(...Array(weight).fill(input));
+  if (branches > before.branches && input.length < maxKept) corpus.push(...Array(weight).fill(input));
 }
 
 async function note(kind, fault) {

@@ -1,7 +1,7 @@
 // Which of a suite's cases this run takes, and in what order.
 
 import { type Item, type Shard, splitCases } from "../distribute/split.ts";
-import { type Lineup, portableId } from "../distribute/test-order.ts";
+import { portableId, type TestOrder } from "../distribute/test-order.ts";
 import type { CaseEntry, Suite } from "../plan/plan.ts";
 import { UserError } from "../util/errors.ts";
 import { count } from "../util/words.ts";
@@ -16,17 +16,17 @@ export interface Chooser {
   find(suite: Suite): Promise<CaseEntry[]>;
   batches(suite: Suite, session: Session): AsyncIterable<CaseEntry[]>;
   /** For pods to follow. */
-  lineup(suite: Suite, context: ArrangeContext): Promise<Lineup>;
+  lineup(suite: Suite, context: ArrangeContext): Promise<TestOrder>;
 }
 
 type Flags = TestFlags & ShardFlags;
 
 const didNotFail = "not run: left out by --last-failed";
 
-let givenLineup: Lineup | undefined;
+let givenLineup: TestOrder | undefined;
 
 /** Has this process take its order, durations and selection from the machine that submitted it. */
-export function followLineup(lineup: Lineup): void {
+export function followLineup(lineup: TestOrder): void {
   givenLineup = lineup;
 }
 
@@ -78,7 +78,7 @@ async function arrange(entries: CaseEntry[], flags: Flags, context: ArrangeConte
 }
 
 /** A case that the lineup lacks, because the suite's set-up wrote it, starts first. */
-function inOrderOf(lineup: Lineup, entries: CaseEntry[]): CaseEntry[] {
+function inOrderOf(lineup: TestOrder, entries: CaseEntry[]): CaseEntry[] {
   const ranks = new Map(lineup.map(({ id }, rank) => [id, rank]));
   return entries
     .map((entry) => ({ entry, rank: ranks.get(portableId(entry)) ?? -1 }))

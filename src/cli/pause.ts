@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import type { RunOptions } from "../engine/scope.ts";
-import { Slots } from "../util/semaphore.ts";
+import { Semaphore } from "../util/semaphore.ts";
 import { shellJoin } from "../util/shell.ts";
 import type { Connected, Target } from "./connect.ts";
 import type { Session } from "./session.ts";
@@ -11,7 +11,7 @@ export function pauseOnFailure(session: Session, { flags, local }: Target, { acc
   const kubeconfig = local?.kubeconfig ?? flags.kubeconfig;
   const cluster = kubeconfig === undefined ? [] : ["--kubeconfig", kubeconfig];
   const kubectl = ["kubectl", ...cluster, ...(local ? [] : ["--context", access.context])];
-  const keyboard = new Slots(1);
+  const keyboard = new Semaphore(1);
   return (id, namespace) =>
     keyboard.hold(async () => {
       const isAsking = process.stdin.isTTY && !session.signal.aborted;

@@ -23,7 +23,7 @@ export interface Setting {
   /** Without it, a step that asks fails. */
   ask?: Ask;
   /** Keeps trying to connect until the timeout, for a device that may still be starting. */
-  isPatient?: boolean;
+  retriesConnecting?: boolean;
   /** The shell command that runs this again with the seed. */
   repeat?(seed: string): string;
   /** Ends the dialogue, and makes `converse` reject with its reason. */
@@ -50,7 +50,7 @@ export async function converse(dialogue: Dialogue & { target: ConsoleTarget }, s
   try {
     const transport = await prepare(context, dialogue.target, setting);
     machine = new Machine(context, transport, setting.surroundings, setting.ask ?? refuseToAsk);
-    await machine.run(setting.isPatient ?? false);
+    await machine.run(setting.retriesConnecting ?? false);
     context.end(passed);
   } catch (error) {
     context.fail(error);

@@ -2,7 +2,7 @@
 import { isMap, type Json, type JsonMap, type JsonPath } from "./json.ts";
 import { isSecret, type Query, queryFor } from "./objects.ts";
 
-const longestValue = 400;
+const maxValue = 400;
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 
 const hidden = "(secret, hidden)";
@@ -20,9 +20,9 @@ export function isSecretField(kind: Pick<Query, "apiVersion" | "kind">, path: Js
 export function formatValue(value: Json | undefined): string {
   if (value === undefined) return absent;
   const text = flow(value);
-  if (text.length <= longestValue) return text;
+  if (text.length <= maxValue) return text;
   // Cut between words only: part of a secret value would escape masking.
-  return `${text.slice(0, longestValue).replace(/[^\s"]*$/, "")}… (${text.length} characters)`;
+  return `${text.slice(0, maxValue).replace(/[^\s"]*$/, "")}… (${text.length} characters)`;
 }
 
 export function formatField(kind: Pick<Query, "apiVersion" | "kind">, path: JsonPath, value: Json | undefined): string {

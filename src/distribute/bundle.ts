@@ -20,29 +20,29 @@ import { privateDirectory } from "../process/reaper.ts";
 import { messageOf, reasonOf, UserError, type Warn } from "../util/errors.ts";
 import { stateDirectory } from "../util/state.ts";
 import { listSome } from "../util/words.ts";
-import type { Lineup } from "./test-order.ts";
+import type { TestOrder } from "./test-order.ts";
 
 export interface BundleOptions {
   /** Files and folders. */
   paths: string[];
   /** Files that must stay here even if they lie in one of those folders. */
   withheld: string[];
-  lineup?: Lineup;
-  mostBytes: number;
+  lineup?: TestOrder;
+  maxBytes: number;
   warn: Warn;
 }
 
 export interface Unpacked {
   /** What stands for the working directory. */
   directory: string;
-  lineup?: Lineup;
+  lineup?: TestOrder;
 }
 
 const noteFile = "bundle.json";
 const filesFolder = "files";
 const neverPacked = new Set([".git", stateDirectory]);
-const mostUnpackedBytes = 128 * 2 ** 20;
-const mostEntries = 50_000;
+const maxUnpackedBytes = 128 * 2 ** 20;
+const maxEntries = 50_000;
 
 const formatSize = (bytes: number) =>
   bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${Number((bytes / 2 ** 20).toFixed(1))} MiB`;
@@ -63,8 +63,8 @@ export function packBundle(options: BundleOptions): Buffer {
   const packing = { file, cwd: stage, sync: true, portable: true, noMtime: true, noDirRecurse: true } as const;
   create({ ...packing, gzip: { level: 9 } }, [noteFile, ...paths.map(inner)]);
   const bytes = readFileSync(file);
-  if (bytes.length <= options.mostBytes) return bytes;
-  throw tooBig(`it packs to ${formatSize(bytes.length)}, and ${formatSize(options.mostBytes)} can be sent`, entries);
+  if (bytes.length <= options.maxBytes) return bytes;
+  throw tooBig(`it packs to ${formatSize(bytes.length)}, and ${formatSize(options.maxBytes)} can be sent`, entries);
 }
 
 export function unpackBundle(bytes: Buffer, folder: string): Unpacked {
@@ -97,8 +97,8 @@ function findEntries({ paths, withheld, warn }: BundleOptions): Map<string, Stat
     if (!stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink()) return;
     entries.set(path, stats);
     bytes += stats.isFile() ? stats.size : 0;
-    if (bytes > mostUnpackedBytes) throw tooBig(`it holds more than ${formatSize(mostUnpackedBytes)}`, entries);
-    if (entries.size > mostEntries) throw tooBig(`it holds more than ${mostEntries} files`, entries);
+    if (bytes > maxUnpackedBytes) throw tooBig(`it holds more than ${formatSize(maxUnpackedBytes)}`, entries);
+    if (entries.size > maxEntries) throw tooBig(`it holds more than ${maxEntries} files`, entries);
     if (stats.isSymbolicLink()) {
       if (isNamed || statOrNothing(path)) visit(targetOf(path), false);
     } else if (stats.isDirectory()) {

@@ -25,7 +25,7 @@ export interface Split<T> {
 
 // A case past a shard's ten longest is under a tenth of the shard, so placing it greedily costs less than that.
 const searchedPerShard = 10;
-const mostSearched = 500;
+const maxSearched = 500;
 // In steps and not in time, so that a slow machine finds the same split as a fast one.
 const searchSteps = 300_000;
 const worthwhileGain = 0.99;
@@ -57,7 +57,7 @@ export function splitCases<T extends Item>(items: readonly T[], count: number): 
 
 /** The shard of each weight. The weights descend. */
 function balance(weights: number[], count: number): number[] {
-  const head = weights.slice(0, Math.min(count * searchedPerShard, mostSearched));
+  const head = weights.slice(0, Math.min(count * searchedPerShard, maxSearched));
   const greedy = fillLightest(weights, [], count);
   const better = search(head, count, heaviest(head, greedy, count));
   const searched = better && fillLightest(weights, better, count);

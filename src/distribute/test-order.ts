@@ -8,7 +8,7 @@ export interface Place extends Pick<Item, "id" | "durationMs"> {
 }
 
 /** In the order in which the cases start. */
-export type Lineup = Place[];
+export type TestOrder = Place[];
 
 /** The same in any copy of the project, wherever that lies. */
 export function portableId({ group, name }: { group: string; name: string }): string {

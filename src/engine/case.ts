@@ -11,7 +11,7 @@ import { formatDuration, withTimeout } from "../util/time.ts";
 import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import { logEvents } from "./explain/events.ts";
 import { recordFinalState } from "./final-state.ts";
-import { claimsOf, type Turn } from "./locks.ts";
+import { locksOf, type Slot } from "./locks.ts";
 import { newNamespaceName } from "./namespace-names.ts";
 import { ensureNamespace } from "./namespaces.ts";
 import { stopBackground } from "./operations/command.ts";
@@ -24,7 +24,7 @@ import { runStep, type StepResult } from "./step.ts";
 export interface Attempt {
   id: number;
   retriesLeft: number;
-  turn: Turn;
+  slot: Slot;
   signal: AbortSignal;
   /** Asked just before the start, which may have been long in coming. */
   mayStart(): boolean;
@@ -67,9 +67,9 @@ class CaseRun {
 
   async run(): Promise<AttemptResult | undefined> {
     const scope = this.#scope;
-    const { id, turn, signal, mayStart, onFailure } = this.#attempt;
+    const { id, slot, signal, mayStart, onFailure } = this.#attempt;
     const plan = await this.#load();
-    if (!Array.isArray(plan)) await turn.claim(await claimsOf(plan, scope.run.clusters.own.client, signal));
+    if (!Array.isArray(plan)) await slot.lock(await locksOf(plan, scope.run.clusters.own.client, signal));
     if (!mayStart()) return undefined;
     const retriesLeft = Array.isArray(plan) ? 0 : this.#attempt.retriesLeft;
     scope.caseStartedAt = now();
@@ -170,7 +170,7 @@ class CaseRun {
 
   async #finish(plan: Case, isLastAttempt: boolean, noteFailure: () => void): Promise<void> {
     const scope = this.#scope;
-    const { id, turn } = this.#attempt;
+    const { id, slot } = this.#attempt;
     const { pause } = scope.run.options;
     const isHeld =
       this.#status === "failed" && isLastAttempt && !scope.signal.aborted && (await pause?.(id, scope.namespace));
@@ -185,7 +185,7 @@ class CaseRun {
     const keepsFailure = isHeld || (when === "success" && this.#status === "failed" && isLastAttempt);
     if (when !== "none" && !keepsFailure) {
       await this.#phase("cleanup", "cleanup", scope, async () => ({
-        problems: await cleanUp(scope, plan.cleanup, turn.end),
+        problems: await cleanUp(scope, plan.cleanup, slot.end),
       }));
     } else if (keepsFailure) {
       keepAll(scope);

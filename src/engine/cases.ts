@@ -2,7 +2,7 @@
 import type { CaseEntry } from "../plan/plan.ts";
 import type { CaseStatus } from "../record/events.ts";
 import { type AttemptResult, attemptCase } from "./case.ts";
-import { Turns } from "./locks.ts";
+import { Slots } from "./locks.ts";
 import type { Run } from "./scope.ts";
 
 export interface ScheduleOptions {
@@ -20,7 +20,7 @@ export class Scheduler {
   readonly #run: Run;
   readonly #parallel: number;
   readonly #options: ScheduleOptions;
-  readonly #turns: Turns;
+  readonly #slots: Slots;
   #nextId = 0;
   #hasFailure = false;
 
@@ -28,7 +28,7 @@ export class Scheduler {
     this.#run = run;
     this.#parallel = parallel;
     this.#options = options;
-    this.#turns = new Turns(parallel);
+    this.#slots = new Slots(parallel);
   }
 
   async runAll(entries: CaseEntry[]): Promise<{ status: CaseStatus; reason?: string }[]> {
@@ -36,8 +36,8 @@ export class Scheduler {
     const rounds = Array.from({ length: repeat }, (_, i) => (repeat > 1 ? i + 1 : undefined));
     const planned = rounds.flatMap((repetition) => entries.map((entry) => ({ entry, repetition, id: this.#nextId++ })));
     const cases = planned.map(({ entry, repetition, id }) => {
-      const { name, group, directory, isSolitary } = entry;
-      return { id, name, repetition, group, directory, isSolitary, rerun: rerunCommand(entry) };
+      const { name, group, directory, isSerial } = entry;
+      return { id, name, repetition, group, directory, isSolitary: isSerial, rerun: rerunCommand(entry) };
     });
     this.#hasFailure = false;
     this.#run.emit({ type: "cases-found", cases, parallel: this.#parallel });
@@ -50,12 +50,12 @@ export class Scheduler {
       results.push({ status, reason });
     };
     // Rounds overlap, unless that would give a solitary case company.
-    const stages = entries.some(({ isSolitary }) => isSolitary)
+    const stages = entries.some(({ isSerial }) => isSerial)
       ? rounds.map((round) => planned.filter(({ repetition }) => repetition === round))
       : [planned];
     for (const stage of stages) {
-      for (const one of stage.filter(({ entry }) => entry.isSolitary)) await finish(one);
-      await Promise.all(stage.filter(({ entry }) => !entry.isSolitary).map(finish));
+      for (const one of stage.filter(({ entry }) => entry.isSerial)) await finish(one);
+      await Promise.all(stage.filter(({ entry }) => !entry.isSerial).map(finish));
     }
     return results;
   }
@@ -79,12 +79,12 @@ export class Scheduler {
     const onFailure = () => {
       this.#hasFailure = true;
     };
-    const turn = await this.#turns.begin(retry > 0);
+    const slot = await this.#slots.begin(retry > 0);
     try {
       if (!mayStart()) return undefined;
-      return await attemptCase(entry, this.#run, { id, retriesLeft, turn, signal, mayStart, onFailure });
+      return await attemptCase(entry, this.#run, { id, retriesLeft, slot, signal, mayStart, onFailure });
     } finally {
-      turn.end();
+      slot.end();
     }
   }
 }

@@ -7,7 +7,7 @@ import { credentialsIn } from "../kube/connection/access.ts";
 import { Connection, TransportError } from "../kube/connection/connection.ts";
 import { type Access, kubeconfigText, loadAccess } from "../kube/connection/kubeconfig.ts";
 import { hasStatus } from "../kube/errors.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import type { ClusterRef } from "../plan/plan.ts";
 import { privateDirectory } from "../process/reaper.ts";
 import type { Secrets } from "../record/secrets.ts";
@@ -62,13 +62,13 @@ export class Clusters {
 
   /** Fails with the reason if the run's own cluster cannot be used at all. */
   async check(signal: AbortSignal): Promise<void> {
-    const patientUntil = performance.now() + busyServerMs;
-    await persist(firstAnswerMs, signal, (bounded) =>
+    const retryUntil = performance.now() + busyServerMs;
+    await retry(firstAnswerMs, signal, (bounded) =>
       this.own.client.discovery.resources("v1", bounded).catch((error) => {
         // A server that cannot even be dialled is more likely the wrong one than a busy one.
         const isBusy =
           error instanceof TransportError ? error.sent && !error.permanent : hasStatus(error, 429, 500, 502, 503, 504);
-        if (isBusy && performance.now() < patientUntil) throw error;
+        if (isBusy && performance.now() < retryUntil) throw error;
         const reason = hasStatus(error, 401) ? "it does not accept the credentials" : messageOf(error);
         throw new UserError(reason.includes(this.own.server) ? reason : `cannot use ${this.own.server}: ${reason}`);
       }),

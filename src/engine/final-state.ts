@@ -3,11 +3,11 @@ import { withTimeout } from "../util/time.ts";
 import type { Scope } from "./scope.ts";
 
 const lookMs = 5000;
-const mostObjects = 200;
+const maxObjects = 200;
 
 /** Records the objects that the case applied, as they are after its last step. */
 export async function recordFinalState(scope: Scope): Promise<void> {
-  const written = [...scope.written.values()].slice(0, mostObjects);
+  const written = [...scope.written.values()].slice(0, maxObjects);
   if (scope.case === undefined || written.length === 0 || scope.signal.aborted) return;
   const found = await withTimeout(lookMs, scope.signal, (signal) =>
     Promise.all(written.map(({ cluster, query }) => cluster.client.get(query, signal).catch(() => undefined))),

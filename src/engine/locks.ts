@@ -2,42 +2,42 @@
 import { groupOf, type Query, queryFor } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
 import { UnservedKindError } from "../kube/errors.ts";
-import type { Case, Claim } from "../plan/plan.ts";
-import { Slots } from "../util/semaphore.ts";
+import type { Case, Lock } from "../plan/plan.ts";
+import { Semaphore } from "../util/semaphore.ts";
 
-export interface Turn {
+export interface Slot {
   /** Gives the slot to another case for as long as it has to wait. */
-  claim(claims: Claim[]): Promise<void>;
+  lock(locks: Lock[]): Promise<void>;
   /** May be called more than once. */
   end(): void;
 }
 
-const collide = (a: Claim, b: Claim) => a.kind === b.kind && (a.name ?? b.name) === (b.name ?? a.name);
+const collide = (a: Lock, b: Lock) => a.kind === b.kind && (a.name ?? b.name) === (b.name ?? a.name);
 
-export class Turns {
-  readonly #slots: Slots;
-  readonly #held = new Set<Claim[]>();
-  readonly #waiting = new Map<Claim[], () => void>();
+export class Slots {
+  readonly #slots: Semaphore;
+  readonly #held = new Set<Lock[]>();
+  readonly #waiting = new Map<Lock[], () => void>();
 
   constructor(parallel: number) {
-    this.#slots = new Slots(parallel);
+    this.#slots = new Semaphore(parallel);
   }
 
-  async begin(isUrgent: boolean): Promise<Turn> {
+  async begin(isUrgent: boolean): Promise<Slot> {
     let freeSlot = await this.#slots.take(isUrgent);
-    let claimed: Claim[] = [];
+    let locked: Lock[] = [];
     return {
-      claim: async (claims) => {
-        claimed = claims;
-        if (this.#tryToHold(claims)) return;
+      lock: async (locks) => {
+        locked = locks;
+        if (this.#tryToHold(locks)) return;
         freeSlot();
-        await new Promise<void>((resolve) => this.#waiting.set(claims, resolve));
+        await new Promise<void>((resolve) => this.#waiting.set(locks, resolve));
         freeSlot = await this.#slots.take(true);
       },
       end: () => {
-        this.#held.delete(claimed);
-        for (const [claims, resume] of this.#waiting) {
-          if (this.#tryToHold(claims) && this.#waiting.delete(claims)) resume();
+        this.#held.delete(locked);
+        for (const [locks, resume] of this.#waiting) {
+          if (this.#tryToHold(locks) && this.#waiting.delete(locks)) resume();
         }
         freeSlot();
       },
@@ -45,16 +45,16 @@ export class Turns {
   }
 
   /** All or none, so that two cases can never wait for each other. */
-  #tryToHold(claims: Claim[]): boolean {
-    const isTaken = (claim: Claim) => [...this.#held].some((held) => held.some((other) => collide(claim, other)));
-    if (claims.some(isTaken)) return false;
-    if (claims.length > 0) this.#held.add(claims);
+  #tryToHold(locks: Lock[]): boolean {
+    const isTaken = (lock: Lock) => [...this.#held].some((held) => held.some((other) => collide(lock, other)));
+    if (locks.some(isTaken)) return false;
+    if (locks.length > 0) this.#held.add(locks);
     return true;
   }
 }
 
 /** The cluster-scoped objects that a case applies or deletes. A kind not yet served has a CRD, which is one. */
-export async function claimsOf(plan: Case, client: Client, signal: AbortSignal): Promise<Claim[]> {
+export async function locksOf(plan: Case, client: Client, signal: AbortSignal): Promise<Lock[]> {
   const written = plan.steps
     .flatMap((step) => step.try)
     .flatMap((operation): Query[] => {
@@ -62,11 +62,11 @@ export async function claimsOf(plan: Case, client: Client, signal: AbortSignal):
       return operation.type === "delete" ? operation.targets.map(({ query }) => query) : [];
     })
     .concat((plan.manifests ?? []).map(queryFor));
-  // If the server cannot say, a claim too many costs only time.
+  // If the server cannot say, a lock too many costs only time.
   const unknown = (error: unknown) => ({ namespaced: error instanceof UnservedKindError });
   const resources = await Promise.all(written.map((query) => client.discovery.find(query, signal).catch(unknown)));
   const clusterScoped = written
     .filter((_query, i) => resources[i]?.namespaced === false)
     .map(({ apiVersion, kind, name }) => ({ kind: `${groupOf(apiVersion)}/${kind.toLowerCase()}`, name }));
-  return [...clusterScoped, ...(plan.claims ?? [])];
+  return [...clusterScoped, ...(plan.locks ?? [])];
 }

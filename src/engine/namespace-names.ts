@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 
 // No longer than kuttl's own, since tests build other names on top of it.
-const longestNamePart = 14;
+const maxNamePart = 14;
 const letters = "bcdfghjklmnpqrstvwxz2456789";
 
 /** Whether it looks like the namespace of one case, of this run or another. */
@@ -9,6 +9,6 @@ export const isMadeUp = (name: string): boolean => new RegExp(`^(kuttl|chainsaw)
 
 export function newNamespaceName(prefix: string, caseName: string): string {
   const words = caseName.toLowerCase().replace(/[^a-z0-9]+/g, "-");
-  const part = words.slice(0, longestNamePart).replace(/^-|-$/g, "") || "case";
+  const part = words.slice(0, maxNamePart).replace(/^-|-$/g, "") || "case";
   return `${prefix}-${part}-${Array.from({ length: 6 }, () => letters[randomInt(letters.length)]).join("")}`;
 }

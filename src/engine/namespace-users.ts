@@ -6,7 +6,7 @@ import type { Query } from "../data/objects.ts";
 import { isTerminating, uidOf, versionOf } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus } from "../kube/errors.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 
 const prefix = "used-by.seatrial/";
 // A killed run's mark must not keep the namespace for ever.
@@ -33,7 +33,7 @@ export function wasMadeByARun(namespace: JsonMap): boolean {
 /** Gives the marked namespace, and the function that removes the mark. A user who may not patch it goes unmarked. */
 export async function markInUse(client: Client, name: string, runId: string, signal: AbortSignal) {
   const write = (until: string | null, parent?: AbortSignal) =>
-    persist(requestMs, parent, (bounded) =>
+    retry(requestMs, parent, (bounded) =>
       client.patch(
         { apiVersion: "v1", kind: "Namespace", name },
         { metadata: { annotations: { [prefix + runId]: until } } },

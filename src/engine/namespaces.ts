@@ -4,7 +4,7 @@ import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
 import { isTerminating, nameOf, type Query, uidOf } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import { UserError } from "../util/errors.ts";
 import { unlessAborted } from "../util/time.ts";
 import type { Entry } from "./journal/write.ts";
@@ -16,7 +16,7 @@ export const runLabel = "seatrial/run";
 export const namespaceQuery = (name: string): Query => ({ apiVersion: "v1", kind: "Namespace", name });
 
 /** The cases that use one namespace of one cluster at the same time. The last to leave deletes it, if it is ours. */
-export interface Tenancy {
+export interface NamespaceUse {
   key: string;
   users: number;
   ours: boolean;
@@ -28,32 +28,32 @@ export interface Tenancy {
   ending?: Promise<unknown>;
 }
 
-export class Tenancies {
-  readonly #current = new Map<string, Tenancy>();
+export class NamespaceUses {
+  readonly #current = new Map<string, NamespaceUse>();
 
-  async join(key: string, signal: AbortSignal): Promise<Tenancy> {
+  async join(key: string, signal: AbortSignal): Promise<NamespaceUse> {
     for (let ending = this.#current.get(key)?.ending; ending; ending = this.#current.get(key)?.ending) {
       await unlessAborted(ending, signal);
     }
-    const tenancy = this.#current.get(key) ?? { key, users: 0, ours: false };
-    tenancy.users++;
-    this.#current.set(key, tenancy);
-    return tenancy;
+    const use = this.#current.get(key) ?? { key, users: 0, ours: false };
+    use.users++;
+    this.#current.set(key, use);
+    return use;
   }
 
   /** If the caller must delete the namespace, gives the function to call once it is gone. */
-  leave(tenancy: Tenancy): (() => void) | undefined {
-    if (--tenancy.users > 0) return undefined;
-    if (!tenancy.ours) {
-      this.#current.delete(tenancy.key);
+  leave(use: NamespaceUse): (() => void) | undefined {
+    if (--use.users > 0) return undefined;
+    if (!use.ours) {
+      this.#current.delete(use.key);
       return undefined;
     }
     let ended = () => {};
-    tenancy.ending = new Promise<void>((resolve) => {
+    use.ending = new Promise<void>((resolve) => {
       ended = resolve;
     });
     return () => {
-      this.#current.delete(tenancy.key);
+      this.#current.delete(use.key);
       ended();
     };
   }
@@ -65,17 +65,17 @@ export async function ensureNamespace(outer: Scope, timeoutMs: number, manifest:
   const cluster = clusterOf(scope);
   const used = scope.created.filter((entry) => entry.type === "namespace");
   if (used.some((entry) => entry.name === name && entry.cluster.server === cluster.server)) return;
-  const tenancy = await scope.run.tenancies.join(`${cluster.server} ${scope.namespace}`, scope.signal);
-  scope.created.push({ type: "namespace", name, cluster, tenancy });
+  const use = await scope.run.namespaceUses.join(`${cluster.server} ${scope.namespace}`, scope.signal);
+  scope.created.push({ type: "namespace", name, cluster, use });
   try {
-    await create(scope, tenancy, timeoutMs, manifest);
+    await create(scope, use, timeoutMs, manifest);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(`cannot create the namespace ${scope.namespace}: ${error.message}`, scope.cluster?.source);
   }
 }
 
-async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifest: JsonMap): Promise<void> {
+async function create(scope: Scope, use: NamespaceUse, timeoutMs: number, manifest: JsonMap): Promise<void> {
   const { namespace, namespaceIsShared, cleanup, run } = scope;
   const cluster = clusterOf(scope);
   const { client } = cluster;
@@ -91,9 +91,9 @@ async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifes
   const isKept = !cleanup || cleanup.when === "none" || cleanup.namespace === "kept";
   const entry = run.journal.creating(cluster, query, { kept: isKept });
   const own = (object?: JsonMap) => {
-    tenancy.ours = true;
-    tenancy.entry ??= entry;
-    if (object) tenancy.entry.created(uidOf(object));
+    use.ours = true;
+    use.entry ??= entry;
+    if (object) use.entry.created(uidOf(object));
   };
   let replyWasLost = false;
   const adopt = (found: JsonMap | undefined) => {
@@ -110,12 +110,12 @@ async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifes
       if (hasStatus(error, 403)) return assumeItExists(scope, client, error, signal);
       if (hasStatus(error, 409) && !error.message.includes("is being deleted")) {
         // Another case of this run has looked.
-        if (namespaceIsShared && !replyWasLost && tenancy.users > 1 && tenancy.isKnown) return;
+        if (namespaceIsShared && !replyWasLost && use.users > 1 && use.isKnown) return;
         const existing = await client.peek(query, signal);
         adopt(existing);
         // Its maker may have deleted it just now. The retry then waits for it to go, and makes a new one.
-        if (existing && !tenancy.ours && !(await useNamespace(existing, scope))) throw error;
-        tenancy.isKnown = true;
+        if (existing && !use.ours && !(await useNamespace(existing, scope))) throw error;
+        use.isKnown = true;
         return;
       }
       replyWasLost ||= signal.aborted || mayHaveLanded(error);
@@ -124,12 +124,12 @@ async function create(scope: Scope, tenancy: Tenancy, timeoutMs: number, manifes
     }
   };
   try {
-    await persist(timeoutMs, scope.signal, attempt);
+    await retry(timeoutMs, scope.signal, attempt);
     replyWasLost = false;
   } finally {
     // One that may have been created, and that we may not simply delete, is left to `seatrial clean`.
-    if (tenancy.entry !== entry && !replyWasLost) entry.gone();
-    if (isKept && tenancy.entry !== entry) tenancy.entry?.keep();
+    if (use.entry !== entry && !replyWasLost) entry.gone();
+    if (isKept && use.entry !== entry) use.entry?.keep();
   }
 }
 

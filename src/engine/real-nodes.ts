@@ -10,7 +10,7 @@ import type { Refusal } from "../data/simulated.ts";
 import { refusalText } from "../data/simulated.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus } from "../kube/errors.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import type { Check } from "../plan/checks.ts";
 import type { Command } from "../plan/command.ts";
 import type { Source } from "../util/errors.ts";
@@ -66,7 +66,7 @@ async function requireRealResult(
   if (!(await simulation.exists())) return;
   const namespace =
     query.namespace === undefined || query.namespace === everyNamespace ? scope.namespace : query.namespace;
-  const unjudged = await persist(lookMs, scope.signal, async (signal) => {
+  const unjudged = await retry(lookMs, scope.signal, async (signal) => {
     const { objects } = await client.read({ ...query, namespace }, signal);
     for (const object of objects.filter(isMeant)) {
       const pod = kind === "job" ? podOf(object) : object;

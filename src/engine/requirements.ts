@@ -3,7 +3,7 @@ import { labelsOf } from "../data/objects.ts";
 import { Failure } from "../data/problem.ts";
 import { simulatedLabel } from "../data/simulated.ts";
 import type { Client } from "../kube/client.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import type { Requirements } from "../plan/plan.ts";
 import { UserError } from "../util/errors.ts";
 import { count } from "../util/words.ts";
@@ -15,7 +15,7 @@ const lookMs = 30_000;
 export async function unmetRequirement(requires: Requirements, scope: Scope): Promise<string | undefined> {
   if (requires.unmet) return requires.unmet;
   try {
-    return await persist(lookMs, scope.signal, (signal) => firstUnmet(requires, clusterOf(scope).client, signal));
+    return await retry(lookMs, scope.signal, (signal) => firstUnmet(requires, clusterOf(scope).client, signal));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new Failure({ message: `cannot tell whether the step may run: ${error.message}`, source: requires.source });

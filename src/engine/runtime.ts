@@ -7,7 +7,7 @@ import { isPlaceholderLog } from "../data/simulated.ts";
 import type { Client } from "../kube/client.ts";
 import { UnservedKindError } from "../kube/errors.ts";
 import { readLog } from "../kube/logs.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import type { LogSource, Runtime } from "../plan/runtime.ts";
 import { UserError } from "../util/errors.ts";
 import { didYouMean } from "../util/spelling.ts";
@@ -15,13 +15,13 @@ import { needsRealNodes } from "./real-nodes.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";
 
 const answerMs = 30_000;
-const mostMebibytes = 16;
-const mostMebibytesInAll = 64;
+const maxMebibytes = 16;
+const maxMebibytesInAll = 64;
 
 export function runtimeFor(scope: Scope): Runtime {
   const { namespace, signal, run } = scope;
   const ask = <T>(request: (client: Client, signal: AbortSignal) => Promise<T>) =>
-    persist(answerMs, signal, (bounded) => request(clusterOf(scope).client, bounded));
+    retry(answerMs, signal, (bounded) => request(clusterOf(scope).client, bounded));
   return {
     namespace,
     signal,
@@ -57,7 +57,7 @@ function controllerLog(name: string, { run, caseStartedAt }: Scope) {
   if (!lines) throw new UserError(`the suite has no controller "${name}"${didYouMean(name, names)}`);
   // What must not be in it could be in the part that is gone.
   if (!isWhole)
-    throw new UserError(`the controller ${name} printed over ${mostMebibytes} MiB in this case, too much to check`);
+    throw new UserError(`the controller ${name} printed over ${maxMebibytes} MiB in this case, too much to check`);
   return { name: `the controller ${name}`, text: lines.join("\n") };
 }
 
@@ -67,9 +67,9 @@ async function podLogs(from: Exclude<LogSource, { controller: string }>, scope: 
   const query = { apiVersion: "v1", kind: "Pod", name: from.pod, labels: from.labels };
   const { objects } = await client.read({ ...query, namespace }, scope.signal);
   if (objects.length === 0) throw new UserError(`there is no ${formatQuery(query)} to read the log of`);
-  const limitBytes = mostMebibytes * 2 ** 20;
+  const limitBytes = maxMebibytes * 2 ** 20;
   const texts = [];
-  let room = mostMebibytesInAll * 2 ** 20;
+  let room = maxMebibytesInAll * 2 ** 20;
   for (const pod of objects) {
     const all = getList(pod, "spec", "containers").flatMap((container) => getString(container, "name") ?? []);
     for (const container of from.container === undefined ? all : [from.container]) {
@@ -80,7 +80,7 @@ async function podLogs(from: Exclude<LogSource, { controller: string }>, scope: 
       );
       // What must not be in it could be in the part that we did not get.
       if (Buffer.byteLength(text) >= limitBytes) {
-        throw new UserError(`the log of Pod ${nameOf(pod)} is longer than ${mostMebibytes} MiB, too long to check`);
+        throw new UserError(`the log of Pod ${nameOf(pod)} is longer than ${maxMebibytes} MiB, too long to check`);
       }
       if (isPlaceholderLog(text)) {
         const stand = "to say what it prints instead, annotate the pod with seatrial/logs";
@@ -93,7 +93,7 @@ async function podLogs(from: Exclude<LogSource, { controller: string }>, scope: 
       }
       room -= Buffer.byteLength(text);
       if (room < 0)
-        throw new UserError(`these logs are longer than ${mostMebibytesInAll} MiB in all, too long to check`);
+        throw new UserError(`these logs are longer than ${maxMebibytesInAll} MiB in all, too long to check`);
       texts.push(text);
     }
   }

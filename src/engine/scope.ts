@@ -9,12 +9,12 @@ import type { Emit, LogKind } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
 import { now } from "../util/clock.ts";
 import type { Source } from "../util/errors.ts";
-import type { Slots } from "../util/semaphore.ts";
+import type { Semaphore } from "../util/semaphore.ts";
 import { sharedController } from "../util/time.ts";
 import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
-import type { Tenancies } from "./namespaces.ts";
+import type { NamespaceUses } from "./namespaces.ts";
 import type { Beginning } from "./operations/absence.ts";
 import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
@@ -44,9 +44,9 @@ export interface Run {
   emit: Emit;
   secrets: Secrets;
   journal: Journal;
-  tenancies: Tenancies;
+  namespaceUses: NamespaceUses;
   serviceAccounts: ServiceAccounts;
-  deletionWaits: Slots;
+  deletionWaits: Semaphore;
   parallel: number;
   /** For each namespace that the run has marked as in use, what removes the mark. */
   marks: Map<string, () => Promise<void>>;

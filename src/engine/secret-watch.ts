@@ -3,7 +3,7 @@
 import { versionOf } from "../data/objects.ts";
 import type { Client, Listing } from "../kube/client.ts";
 import { hasStatus, isOutage } from "../kube/errors.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import { watch } from "../kube/watch.ts";
 import type { Secrets } from "../record/secrets.ts";
 import { Backoff, sharedController, sleep, withTimeout } from "../util/time.ts";
@@ -73,7 +73,7 @@ export class SecretWatch {
           this.#client.list({ ...secretKind, namespace }, bounded, pageSize, from);
         // Only the first read waits out an outage. Later ones have the watch behind them.
         page = await (this.#reach === "none" && namespace === undefined
-          ? persist(readMs, signal, attempt)
+          ? retry(readMs, signal, attempt)
           : attempt(signal));
         for (const secret of page.objects) this.#secrets.learnFrom(secret);
         seen += pageSize;

@@ -2,14 +2,14 @@
 import type { Query } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
 import { isOutage } from "../kube/errors.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import type { ObjectCheck } from "../plan/checks.ts";
 import { formatDuration, unlessAborted } from "../util/time.ts";
-import type { Tenancy } from "./namespaces.ts";
+import type { NamespaceUse } from "./namespaces.ts";
 import { clusterOf, type Scope, warn } from "./scope.ts";
 import { waitFor } from "./wait/waiter.ts";
 
-const patienceMs = 10_000;
+const retryForMs = 10_000;
 
 const accountIn = (namespace: string): Query => ({
   apiVersion: "v1",
@@ -29,32 +29,32 @@ export function accountExists(namespace: string): ObjectCheck {
 
 export class ServiceAccounts {
   readonly #worthWaiting = new WeakMap<Client, Promise<boolean>>();
-  readonly #awaited = new WeakSet<Tenancy>();
+  readonly #awaited = new WeakSet<NamespaceUse>();
 
   /** Waits once in a namespace that we created, and only on a cluster that makes such accounts. */
   async ready(scope: Scope): Promise<void> {
     const fresh = scope.created
       .filter((entry) => entry.type === "namespace")
-      .filter(({ name, tenancy }) => tenancy.ours && name === scope.namespace);
-    if (fresh.every(({ tenancy }) => this.#awaited.has(tenancy))) return;
+      .filter(({ name, use }) => use.ours && name === scope.namespace);
+    if (fresh.every(({ use }) => this.#awaited.has(use))) return;
     const { client, server } = clusterOf(scope);
-    const tenancy = fresh.find(({ cluster }) => cluster.server === server)?.tenancy;
-    if (!tenancy || this.#awaited.has(tenancy)) return;
+    const use = fresh.find(({ cluster }) => cluster.server === server)?.use;
+    if (!use || this.#awaited.has(use)) return;
     if (await unlessAborted(this.#makesAccounts(client, scope.namespace), scope.signal)) {
       const { namespace, signal } = scope;
-      const problems = await waitFor([accountExists(namespace)], { client, namespace, timeoutMs: patienceMs, signal });
+      const problems = await waitFor([accountExists(namespace)], { client, namespace, timeoutMs: retryForMs, signal });
       if (problems.length > 0) {
         this.#worthWaiting.set(client, Promise.resolve(false));
-        warn(scope, `a new namespace had no ServiceAccount after ${formatDuration(patienceMs)}; no longer waiting`);
+        warn(scope, `a new namespace had no ServiceAccount after ${formatDuration(retryForMs)}; no longer waiting`);
       }
     }
-    this.#awaited.add(tenancy);
+    this.#awaited.add(use);
   }
 
   #makesAccounts(client: Client, namespace: string): Promise<boolean> {
     const answer =
       this.#worthWaiting.get(client) ??
-      persist(patienceMs, undefined, (signal) => probe(client, namespace, signal)).catch(() => false);
+      retry(retryForMs, undefined, (signal) => probe(client, namespace, signal)).catch(() => false);
     this.#worthWaiting.set(client, answer);
     return answer;
   }

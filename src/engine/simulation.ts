@@ -5,7 +5,7 @@ import type { Refusal } from "../data/simulated.ts";
 import { refusalsQuery, simulatedLabel } from "../data/simulated.ts";
 import type { Client } from "../kube/client.ts";
 import { isOutage } from "../kube/errors.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import { withTimeout } from "../util/time.ts";
 
 const lookMs = 5000;
@@ -34,7 +34,7 @@ export class Simulation {
 
   /** None if this user may not read them. */
   async refusals(signal: AbortSignal): Promise<Refusal[]> {
-    const list = await persist(readMs, signal, (bounded) => this.#client.peek(refusalsQuery, bounded));
+    const list = await retry(readMs, signal, (bounded) => this.#client.peek(refusalsQuery, bounded));
     return JSON.parse(getString(list, "data", "refusals") ?? "[]");
   }
 }

@@ -5,12 +5,12 @@ import type { CaseEntry, Suite } from "../plan/plan.ts";
 import { noSteps } from "../plan/plan.ts";
 import type { Emit } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
-import { Slots } from "../util/semaphore.ts";
+import { Semaphore } from "../util/semaphore.ts";
 import { type ScheduleOptions, Scheduler } from "./cases.ts";
 import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import type { Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
-import { Tenancies } from "./namespaces.ts";
+import { NamespaceUses } from "./namespaces.ts";
 import { stopBackground } from "./operations/command.ts";
 import { runOperations } from "./operations/run.ts";
 import { newScope, type Run, type RunOptions, type Scope, uninterruptible } from "./scope.ts";
@@ -48,9 +48,9 @@ export async function runSuite(suite: Suite, options: SuiteOptions): Promise<Sui
     emit,
     secrets,
     journal: options.journal,
-    tenancies: new Tenancies(),
+    namespaceUses: new NamespaceUses(),
     serviceAccounts: new ServiceAccounts(),
-    deletionWaits: new Slots(suite.parallel),
+    deletionWaits: new Semaphore(suite.parallel),
     parallel: suite.parallel,
     marks: new Map(),
   };

@@ -41,9 +41,9 @@ function wholeHistory(database: Database): History {
   };
 }
 
-function testsAndRuns(database: Database, mostRuns: number): Pick<History, "tests" | "runs"> {
+function testsAndRuns(database: Database, maxRuns: number): Pick<History, "tests" | "runs"> {
   const tests = readTests(database);
-  return { tests, runs: readRuns(database, mostRuns, tests.length) };
+  return { tests, runs: readRuns(database, maxRuns, tests.length) };
 }
 
 export function readTests(database: Database): Test[] {

@@ -10,7 +10,7 @@ export interface Added {
   tests: number;
 }
 
-const mostPartsKept = 20;
+const maxPartsKept = 20;
 
 export function addToHistory(file: string, batches: readonly Batch[], options?: OpenOptions): Added {
   return writing(
@@ -66,7 +66,7 @@ class Writer {
     const keysOf = (outcome: Outcome) => keyed.filter((one) => one.outcome === outcome).map(({ key }) => key);
     const timed = keyed.filter(({ durationMs }) => durationMs !== undefined);
     const parts = keyed.flatMap(({ key, parts }) =>
-      parts?.length ? [[key, [...new Set(parts)].slice(0, mostPartsKept)]] : [],
+      parts?.length ? [[key, [...new Set(parts)].slice(0, maxPartsKept)]] : [],
     );
     const isNew = this.#run(
       "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -3,7 +3,7 @@ import { isTerminating, type Query, queryFor, uidOf, versionOf } from "../data/o
 import type { WriteMethod } from "../data/writes.ts";
 import type { Client, PatchOptions, WriteOptions } from "./client.ts";
 import { ApiError, hasStatus, mayHaveLanded, notFound } from "./errors.ts";
-import { FinalError, persist } from "./retry.ts";
+import { FinalError, retry } from "./retry.ts";
 
 export interface ApplyOptions extends WriteOptions {
   /** `merge` by default. */
@@ -30,7 +30,7 @@ export interface Applied {
 /** Writes the manifest, and tries again for as long as the trouble may pass. Nothing is ever created twice. */
 export function apply(client: Client, manifest: JsonMap, options: ApplyOptions): Promise<Applied> {
   const write = new Write(client, manifest, options);
-  return persist(options.timeoutMs, options.signal, (signal) => write.attempt(signal));
+  return retry(options.timeoutMs, options.signal, (signal) => write.attempt(signal));
 }
 
 class Write {

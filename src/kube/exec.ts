@@ -36,7 +36,7 @@ const protocol = "v4.channel.k8s.io";
 const streams = { input: 0, output: 1, errors: 2, status: 3, resize: 4 };
 // Load balancers drop a connection that is idle for a minute.
 const pingMs = 15_000;
-const longestRefusal = 64 * 1024;
+const maxRefusal = 64 * 1024;
 
 /** `signal` bounds only the opening. */
 export async function openStream(
@@ -126,7 +126,7 @@ async function refusalOf(reply: IncomingMessage): Promise<ApiError> {
   let body = "";
   for await (const text of reply.setEncoding("utf8")) {
     body += text;
-    if (body.length > longestRefusal) break;
+    if (body.length > maxRefusal) break;
   }
   return new ApiError(reply.statusCode ?? 0, body);
 }

@@ -20,7 +20,7 @@ export interface FollowOptions {
 }
 
 const readMs = 30_000;
-const shortestHealthyWatchMs = 1000;
+const minHealthyWatchMs = 1000;
 
 export const keyOf = (object: JsonMap) => `${getString(object, "metadata", "namespace")}/${nameOf(object)}`;
 
@@ -59,7 +59,7 @@ class Follower {
       if (this.#version === undefined || this.#polling) await this.#read();
       const started = performance.now();
       if (this.#version !== undefined && !this.#polling) await this.#watch(this.#version);
-      if (performance.now() - started >= shortestHealthyWatchMs) this.#backoff.reset();
+      if (performance.now() - started >= minHealthyWatchMs) this.#backoff.reset();
       else await sleep(this.#backoff.next(), signal).catch(() => {});
     }
   }

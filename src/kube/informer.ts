@@ -28,7 +28,7 @@ interface Entry<T> {
 }
 
 const listMs = 60_000;
-const shortestHealthyWatchMs = 1000;
+const minHealthyWatchMs = 1000;
 
 const namespaceOf = (object: JsonMap) => getString(object, "metadata", "namespace") ?? "";
 
@@ -71,7 +71,7 @@ export class Informer<T = JsonMap> {
       } catch (error) {
         if (!signal.aborted) onError?.(error);
       }
-      if (performance.now() - started >= shortestHealthyWatchMs) backoff.reset();
+      if (performance.now() - started >= minHealthyWatchMs) backoff.reset();
       else await sleep(backoff.next(), signal).catch(() => {});
     }
   }

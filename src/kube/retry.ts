@@ -9,7 +9,7 @@ const briefMs = 3000;
 /** A refusal that is usually worth another try, but not for this request. */
 export class FinalError extends ApiError {}
 
-function patienceMs(error: unknown): number {
+function retryForMs(error: unknown): number {
   if (error instanceof FinalError) return 0;
   if (isOutage(error)) return Infinity;
   if (hasStatus(error, 409)) return isPreconditionFailure(error) ? 0 : Infinity;
@@ -22,12 +22,12 @@ function patienceMs(error: unknown): number {
 }
 
 /** A slow server can use up the time in two tries. A webhook that times out does so itself, and would each time. */
-function fewestTries(error: unknown): number {
+function minTries(error: unknown): number {
   return hasStatus(error, 500) && !(error instanceof FinalError) && !/webhook/.test(error.message) ? 6 : 1;
 }
 
 /** Sends until it works, the failure is final, or the time is up. `attempt` must be safe to repeat. */
-export async function persist<T>(
+export async function retry<T>(
   timeoutMs: number,
   parent: AbortSignal | undefined,
   attempt: (signal: AbortSignal) => Promise<T>,
@@ -43,11 +43,11 @@ export async function persist<T>(
           return await attempt(signal);
         } catch (error) {
           signal.throwIfAborted();
-          const patience = patienceMs(error);
+          const patience = retryForMs(error);
           // Time lost to an outage says nothing of whether a refusal lasts.
           doubtingSince = Number.isFinite(patience) ? (doubtingSince ?? performance.now()) : undefined;
           refusals = doubtingSince === undefined ? 0 : refusals + 1;
-          if (performance.now() - (doubtingSince ?? 0) >= patience && refusals >= fewestTries(error)) throw error;
+          if (performance.now() - (doubtingSince ?? 0) >= patience && refusals >= minTries(error)) throw error;
           lastError = error;
           await sleep(backoff.next(), signal);
         }

@@ -1,6 +1,6 @@
 // A real etcd and API server, and if asked the controller manager, on this machine.
 import { dirname, join } from "node:path";
-import { type FindOptions, findPrograms, type ProgramName } from "../process/binaries/find.ts";
+import { type FindOptions, findBinaries, type ProgramName } from "../process/binaries/find.ts";
 import { UserError } from "../util/errors.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { type ComponentOptions, Components } from "./components.ts";
@@ -34,7 +34,7 @@ export interface Extension {
 /** The cluster works without kubectl, so not having one is no reason to fail. */
 async function kubectlDirectories(options: FindOptions): Promise<string[]> {
   try {
-    return [dirname((await findPrograms(["kubectl"], options)).kubectl)];
+    return [dirname((await findBinaries(["kubectl"], options)).kubectl)];
   } catch (error) {
     if (!(error instanceof UserError) || process.env.TEST_ASSET_KUBECTL) throw error;
     options.onProgress?.(`Commands will have no kubectl: ${error.message}`);
@@ -48,14 +48,14 @@ async function probing<T>(access: Access, work: (probes: Probes) => Promise<T>):
 }
 
 // What a suite installs, such as a webhook that refuses the probe's object, can keep the probe from ever passing.
-const restartPatienceMs = 20_000;
+const restartTimeoutMs = 20_000;
 
 /** The garbage collector looks for new kinds when it starts, and then only every 30 s, which no flag changes. */
 async function noticeCustomKinds(components: Components, probes: Probes, launch: () => Promise<void>): Promise<void> {
   if (!(await probes.hasCustomKinds())) return;
   await components.end("kube-controller-manager");
   await launch();
-  const deadline = performance.now() + restartPatienceMs;
+  const deadline = performance.now() + restartTimeoutMs;
   await components.waitFor("kube-controller-manager", async (signal) => {
     if (performance.now() < deadline) await probes.controllers(signal);
   });
@@ -68,7 +68,7 @@ export async function startControlPlane(
   const hasControllers = options.controllerManager ?? false;
   const names: ProgramName[] = ["etcd", "kube-apiserver"];
   if (hasControllers) names.push("kube-controller-manager");
-  const programs = await findPrograms([...names, ...(extension?.programs ?? [])], options);
+  const programs = await findBinaries([...names, ...(extension?.programs ?? [])], options);
   const binDirectories = await kubectlDirectories(options);
   const components = new Components(options);
   const launch = (name: ProgramName, flags: string[]) => components.launch(name, programs[name], flags);

@@ -2,7 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { guardian, privateDirectory, undoIfAbandoned } from "../process/reaper.ts";
+import { privateDirectory, reaper, undoIfAbandoned } from "../process/reaper.ts";
 
 /** Where a cluster's keys, data and logs live. Only this user can enter it, and it ends with the run unless released. */
 export interface ClusterFolder {
@@ -12,7 +12,7 @@ export interface ClusterFolder {
 }
 
 export function makeClusterFolder(name: string, mayOutlive = false, parent = tmpdir()): ClusterFolder {
-  guardian();
+  reaper();
   const path = mayOutlive ? mkdtempSync(join(resolve(parent), `seatrial-kept-${name}-`)) : privateDirectory(name);
   const release = mayOutlive ? undoIfAbandoned(["rm", "-rf", path]) : () => {};
   return {

@@ -78,7 +78,7 @@ export class KindProgram {
     );
   }
 
-  /** If this fails, the guardian tries once more when the run ends. */
+  /** If this fails, the reaper tries once more when the run ends. */
   async delete(): Promise<void> {
     if (!this.isOurs) return;
     await this.#run(this.#deleteArgs(), { timeoutMs: 5 * minute });

@@ -1,7 +1,7 @@
 // A kind cluster from start to deletion, as kuttl runs one.
 import { chmodSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findPrograms } from "../process/binaries/find.ts";
+import { findBinaries } from "../process/binaries/find.ts";
 import { findOnPath } from "../process/path.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
@@ -54,7 +54,7 @@ export async function startKind(options: KindOptions): Promise<LocalCluster> {
     throw error;
   }
 
-  const binDirectories = await findPrograms(["kubectl"], { offline: true }).then(
+  const binDirectories = await findBinaries(["kubectl"], { offline: true }).then(
     ({ kubectl }) => [dirname(kubectl)],
     () => [],
   );

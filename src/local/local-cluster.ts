@@ -25,11 +25,11 @@ export interface LocalClusterOptions extends ControlPlaneOptions {
 }
 
 export const defaultNodes = 3;
-const mostNodes = 100;
+const maxNodes = 100;
 
 export function checkNodeCount(nodes: number): void {
-  if (Number.isInteger(nodes) && nodes >= 1 && nodes <= mostNodes) return;
-  throw new UserError(`the local cluster can have 1 to ${mostNodes} nodes, not ${nodes}`);
+  if (Number.isInteger(nodes) && nodes >= 1 && nodes <= maxNodes) return;
+  throw new UserError(`the local cluster can have 1 to ${maxNodes} nodes, not ${nodes}`);
 }
 
 /** Gives the function that stops it, if it runs in this process. */

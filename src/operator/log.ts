@@ -5,9 +5,9 @@ import { now } from "../util/clock.ts";
 import { reasonOf } from "../util/errors.ts";
 import type { OperatorContext } from "./context.ts";
 
-const longestLine = 16 * 1024;
+const maxLine = 16 * 1024;
 const linesShown = 1000;
-const mostInMemory = 16 * 2 ** 20;
+const maxInMemory = 16 * 2 ** 20;
 /** What a piece costs besides its text, in characters. */
 const pieceCost = 32;
 
@@ -26,10 +26,10 @@ export class ControllerLog {
   #roomBytes: number;
   #linesLeftOut = 0;
 
-  constructor(file: string, context: Pick<OperatorContext, "hideSecrets" | "warn">, mostBytes = 64 * 2 ** 20) {
+  constructor(file: string, context: Pick<OperatorContext, "hideSecrets" | "warn">, maxBytes = 64 * 2 ** 20) {
     this.file = file;
     this.#context = context;
-    this.#roomBytes = mostBytes;
+    this.#roomBytes = maxBytes;
     this.#tryFile(() => {
       mkdirSync(dirname(file), { recursive: true });
       this.#descriptor = openSync(file, "w");
@@ -39,7 +39,7 @@ export class ControllerLog {
   /** Takes whole lines only, so that a secret is never split before it is masked. */
   readonly write = (chunk: string, stream: "stdout" | "stderr"): void => {
     const lines = (this.#unfinished[stream] + chunk).split(/\r?\n/);
-    this.#unfinished[stream] = (lines.at(-1) ?? "").length > longestLine ? "" : (lines.pop() ?? "");
+    this.#unfinished[stream] = (lines.at(-1) ?? "").length > maxLine ? "" : (lines.pop() ?? "");
     this.#add(lines);
   };
 
@@ -94,7 +94,7 @@ export class ControllerLog {
     this.#inMemory += text.length + pieceCost;
     for (
       let piece = this.#pieces[this.#oldest];
-      piece && this.#inMemory > mostInMemory;
+      piece && this.#inMemory > maxInMemory;
       piece = this.#pieces[++this.#oldest]
     ) {
       this.#inMemory -= piece.text.length + pieceCost;

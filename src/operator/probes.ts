@@ -6,7 +6,7 @@ import { connect } from "node:net";
 import { getString, type JsonMap } from "../data/json.ts";
 import { formatQuery } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
-import { persist } from "../kube/retry.ts";
+import { retry } from "../kube/retry.ts";
 import { loopback } from "../local/ports.ts";
 import type { Readiness } from "../plan/controllers.ts";
 import { messageOf, UserError } from "../util/errors.ts";
@@ -76,7 +76,7 @@ async function leaseProbe(lease: { name: string; namespace: string }, client: Cl
   const query = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", ...lease };
   const holderOf = (object?: JsonMap) => getString(object, "spec", "holderIdentity");
   const termOf = (object?: JsonMap) => `${holderOf(object)} ${getString(object, "spec", "acquireTime")}`;
-  const before = termOf(await persist(10_000, signal, (bounded) => client.get(query, bounded)));
+  const before = termOf(await retry(10_000, signal, (bounded) => client.get(query, bounded)));
   return {
     goal: `${formatQuery(query)} to get a new holder`,
     async check(signal: AbortSignal) {

@@ -12,7 +12,7 @@ import { ControllerLog } from "./log.ts";
 import { type Probe, probesFor } from "./probes.ts";
 
 const graceMs = 3000;
-const longestProbeMs = 5000;
+const maxProbeMs = 5000;
 const linesShown = 20;
 // The first line of a crash in Go, Node, Python, Rust or Java. The trace after it may be longer than we show.
 const crashLine = /^(panic: |fatal error: |\w*(Error|Exception)\b|thread '.*' panicked|Exception in thread )/;
@@ -58,7 +58,7 @@ export class ControllerProcess {
           missing = `waiting for ${goal}: no answer`;
           for (const backoff = new Backoff(10, 100); ; await sleep(backoff.next(), signal)) {
             try {
-              await withTimeout(longestProbeMs, signal, check);
+              await withTimeout(maxProbeMs, signal, check);
               break;
             } catch (error) {
               signal.throwIfAborted();

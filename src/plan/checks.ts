@@ -51,8 +51,8 @@ export interface CommandCheck {
 }
 
 /** For what takes I/O to judge. Probes and commands run in turn, up to the first that has problems. */
-export interface ProbeCheck extends Claims {
-  type: "probe";
+export interface AsyncCheck extends Claims {
+  type: "async";
   source: Source;
   /** It gets a view for each, and runs again when one changes. */
   queries?: Query[];
@@ -61,13 +61,13 @@ export interface ProbeCheck extends Claims {
   /** It depends on more than its queries, such as the time, so it also runs again on a backoff, but never after a pass. */
   isVolatile: boolean;
   /**
-   * `isFinal` ends the wait at once. So does `isMoot`, whatever the other checks say, for a case that is being
+   * `isFinal` ends the wait at once. So does `isSkipped`, whatever the other checks say, for a case that is being
    * skipped. `isStale` is as the verdict `stale`. A rejection counts as a problem that may pass.
    */
   run(
     runtime: Runtime,
     views: View[],
-  ): Promise<{ problems: Problem[]; isFinal?: boolean; isMoot?: boolean; isStale?: boolean }>;
+  ): Promise<{ problems: Problem[]; isFinal?: boolean; isSkipped?: boolean; isStale?: boolean }>;
 }
 
-export type Check = ObjectCheck | CommandCheck | ProbeCheck;
+export type Check = ObjectCheck | CommandCheck | AsyncCheck;

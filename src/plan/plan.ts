@@ -35,7 +35,7 @@ export interface CaseEntry {
   /** Reports the case as skipped, for this reason. */
   skip?: string;
   /** Runs before the cases that are not, with no other beside it until its cleanup is over. */
-  isSolitary?: boolean;
+  isSerial?: boolean;
   load(namespace: string, warn: Warn): Promise<Case>;
 }
 
@@ -54,8 +54,8 @@ export interface Case {
   /** The limit on `before` and the steps together. */
   limitMs?: number;
   /** Besides the cluster-scoped objects that its operations name, what no other case may write while it runs. */
-  claims?: Claim[];
-  /** What its deferred operations are known to write. They count for claims and secrets as an Apply's object does. */
+  locks?: Lock[];
+  /** What its deferred operations are known to write. They count for locks and secrets as an Apply's object does. */
   manifests?: JsonMap[];
   /** The files that it was read from. */
   files?: string[];
@@ -68,7 +68,7 @@ export interface Case {
 }
 
 /** Without a name, every object of the kind. Both are only compared, so a format may spell them as it likes. */
-export interface Claim {
+export interface Lock {
   kind: string;
   name?: string;
 }
@@ -183,7 +183,7 @@ export interface Apply extends Common {
   strictFields?: boolean;
   judge?: Judge;
   /** Tries again until the timeout after any refusal, and after any problem that the judge finds. */
-  insists?: boolean;
+  retriesUntilTimeout?: boolean;
   /** How the object is deleted in the end, if this creates it. */
   cleanup?: "never" | { timeoutMs: number; propagation: Propagation };
   /** The server must refuse it, and if a pattern is given, in these words. */

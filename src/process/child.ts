@@ -7,7 +7,7 @@ import { codeOf, messageOf, UserError } from "../util/errors.ts";
 import { TimeoutError, unlessAborted, withTimeout } from "../util/time.ts";
 import { BoundedOutput, quoteLastLines } from "./output.ts";
 import { openPipe } from "./pipes.ts";
-import { guardGroup, guardian, runMark } from "./reaper.ts";
+import { guardGroup, reaper, runMark } from "./reaper.ts";
 import { killTrees, signalProcess } from "./tree.ts";
 
 export interface StartOptions {
@@ -94,8 +94,8 @@ export class Child {
 
 export async function start(program: string, args: readonly string[], options: StartOptions = {}): Promise<Child> {
   const id = `${++started}.`;
-  // First, so that there is no moment with a child and no guardian.
-  guardian();
+  // First, so that there is no moment with a child and no reaper.
+  reaper();
   const [out, err] = [openPipe(), openPipe()];
   try {
     const child = spawn(program, args, {

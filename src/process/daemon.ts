@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { cannotStart, type Exit } from "./child.ts";
-import { guardGroup, guardian, runMark } from "./reaper.ts";
+import { guardGroup, reaper, runMark } from "./reaper.ts";
 import { signalProcess } from "./tree.ts";
 
 export interface DaemonOptions {
@@ -82,7 +82,7 @@ export class Daemon {
 }
 
 export async function startDaemon(program: string, args: readonly string[], options: DaemonOptions): Promise<Daemon> {
-  guardian();
+  reaper();
   const log = openSync(options.logFile, "w+", 0o600);
   try {
     const child = spawn(program, args, {

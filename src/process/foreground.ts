@@ -3,14 +3,14 @@ import { once } from "node:events";
 import { isatty } from "node:tty";
 import { Interrupted } from "../cli/interrupts.ts";
 import { cannotStart, type Exit } from "./child.ts";
-import { guardian, runMark } from "./reaper.ts";
+import { reaper, runMark } from "./reaper.ts";
 
 const graceMs = 30_000;
 
 /** Unlike our other children it shares our process group and stdio, since only so can it use the terminal. */
 export async function runInForeground(words: string[], env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<Exit> {
   const [program = "", ...args] = words;
-  guardian();
+  reaper();
   let overdue: NodeJS.Timeout | undefined;
   let passOn = () => {};
   try {

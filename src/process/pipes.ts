@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, constants, openSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { guardian } from "./reaper.ts";
+import { reaper } from "./reaper.ts";
 
 export interface Pipe {
   reader: Socket;
@@ -19,7 +19,7 @@ let made = 0;
 let isUnavailable = process.platform !== "linux";
 
 function makeBatch(): void {
-  const files = Array.from({ length: batchSize }, () => join(guardian().directory, `pipe-${++made}`));
+  const files = Array.from({ length: batchSize }, () => join(reaper().directory, `pipe-${++made}`));
   const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
   isUnavailable = spawnSync("mkfifo", files, { env, stdio: "ignore" }).status !== 0;
   if (!isUnavailable) unused.push(...files);

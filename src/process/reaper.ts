@@ -8,13 +8,13 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { reasonOf, UserError } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
-import { guardianMark, killTrees } from "./tree.ts";
+import { killTrees, reaperMark } from "./tree.ts";
 
 /** An environment variable that every descendant inherits, and by which one that left its group is found. */
 export const runMark = `SEATRIAL_RUN_${randomBytes(6).toString("hex").toUpperCase()}`;
 
 // The middle part is killTrees again, in shell.
-const guardianScript = `
+const reaperScript = `
 trap '' INT TERM HUP
 directory=$1 mark=$2 groups=' ' doomed=' ' known=
 while read -r change group; do
@@ -31,7 +31,7 @@ while [ "$known" != "$doomed" ]; do
     read -r stat < "$process/stat" && ! has "$doomed" " $pid " || continue
     set -- \${stat##*) }
     has "$marked" "$process/" || has "$doomed" " $2 " || has "$groups" " $3 " || continue
-    grep -qz "^${guardianMark}=" "$process/environ" && continue
+    grep -qz "^${reaperMark}=" "$process/environ" && continue
     kill -s STOP "$pid" && doomed="$doomed$pid "
   done
 done
@@ -42,7 +42,7 @@ for undo in "$directory"/undo-*; do [ -f "$undo" ] && sh "$undo"; done
 rm -rf "$directory" || { sleep 1; chmod -R u+rwx "$directory"; rm -rf "$directory"; }
 `;
 
-class Guardian {
+class Reaper {
   readonly directory: string;
   readonly groups = new Set<number>();
   readonly undoFiles = new Set<string>();
@@ -54,9 +54,9 @@ class Guardian {
     } catch (error) {
       throw new UserError(`cannot make a temporary folder in ${tmpdir()}: ${reasonOf(error)}`);
     }
-    this.#shell = spawn("/bin/sh", ["-c", guardianScript, "guardian", this.directory, runMark], {
+    this.#shell = spawn("/bin/sh", ["-c", reaperScript, "reaper", this.directory, runMark], {
       cwd: "/",
-      env: { ...process.env, PATH: `${process.env.PATH}:/usr/bin:/bin`, [guardianMark]: "1" },
+      env: { ...process.env, PATH: `${process.env.PATH}:/usr/bin:/bin`, [reaperMark]: "1" },
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });
@@ -83,31 +83,31 @@ class Guardian {
   }
 }
 
-let current: Guardian | undefined;
+let current: Reaper | undefined;
 
-export function guardian(): Guardian {
-  current ??= new Guardian();
+export function reaper(): Reaper {
+  current ??= new Reaper();
   return current;
 }
 
 /** Kills the process group when the run ends. Returns the function that calls this off. */
 export function guardGroup(group: number): () => void {
-  const { groups } = guardian();
+  const { groups } = reaper();
   groups.add(group);
-  guardian().tell("+", group);
+  reaper().tell("+", group);
   return () => {
-    if (groups.delete(group)) guardian().tell("-", group);
+    if (groups.delete(group)) reaper().tell("-", group);
   };
 }
 
 /** A new folder that only this user can enter, and that is removed when the run ends. */
 export function privateDirectory(name: string): string {
-  return mkdtempSync(join(guardian().directory, `${name}-`));
+  return mkdtempSync(join(reaper().directory, `${name}-`));
 }
 
 /** Runs a command if the run ends before the returned function is called: for what is neither a child nor private. */
 export function undoIfAbandoned(command: string[]): () => void {
-  const { directory, undoFiles } = guardian();
+  const { directory, undoFiles } = reaper();
   const file = join(directory, `undo-${randomBytes(4).toString("hex")}`);
   writeFileSync(file, `${shellJoin(command)}\n`);
   undoFiles.add(file);

@@ -1,8 +1,8 @@
 // Finds and kills whole process trees. A process group alone is not enough: `timeout`, `setsid` and daemons leave it.
 import { readdirSync, readFileSync } from "node:fs";
 
-/** In the environment of a guardian. That of a run inside our run is spared, to clear up after its own. */
-export const guardianMark = "SEATRIAL_GUARDIAN";
+/** In the environment of a reaper. That of a run inside our run is spared, to clear up after its own. */
+export const reaperMark = "SEATRIAL_GUARDIAN";
 
 interface Process {
   pid: number;
@@ -38,7 +38,7 @@ function livingProcesses(mark: string): Process[] {
       const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
       if (!stat || state === "Z") return [];
       const environment = `\0${readOrEmpty(`/proc/${pid}/environ`)}`;
-      if (environment.includes(`\0${guardianMark}=`)) return [];
+      if (environment.includes(`\0${reaperMark}=`)) return [];
       const marked = environment.includes(`\0${mark}`);
       return [{ pid: Number(pid), parent: Number(parent), group: Number(group), marked }];
     });

@@ -13,7 +13,7 @@ export interface Recorded {
 }
 
 // The longest event holds the objects of one case.
-const mostMillionsInLine = 256;
+const maxMillionsInLine = 256;
 
 /** What a run leaves if it is killed as it starts. */
 export class EmptyRecord extends UserError {}
@@ -56,8 +56,8 @@ async function* linesIn(file: string): AsyncGenerator<string[]> {
     unfinished = lines.pop() ?? "";
     yield lines;
     line += lines.length;
-    if (unfinished.length > mostMillionsInLine * 1e6) {
-      throw new UserError(`this line is longer than the limit of ${mostMillionsInLine} million characters`, {
+    if (unfinished.length > maxMillionsInLine * 1e6) {
+      throw new UserError(`this line is longer than the limit of ${maxMillionsInLine} million characters`, {
         file,
         line,
       });

@@ -36,9 +36,9 @@ export interface CaseState extends FoundCase {
   droppedLogEntries: number;
 }
 
-const longestLogKept = 256 * 1024;
+const maxLogKept = 256 * 1024;
 // Dropping the first of very many short entries would move all the others each time.
-const mostEntriesKept = 5000;
+const maxEntriesKept = 5000;
 
 export class RunState {
   id = "";
@@ -150,7 +150,7 @@ function applyToCase(state: CaseState, event: RunEvent): void {
 function addToLog(state: CaseState, entry: LogEntry): void {
   state.log.push(entry);
   state.logLength += entry.text.length;
-  while (state.log.length > (state.logLength > longestLogKept ? 1 : mostEntriesKept)) {
+  while (state.log.length > (state.logLength > maxLogKept ? 1 : maxEntriesKept)) {
     state.logLength -= state.log.shift()?.text.length ?? 0;
     state.droppedLogEntries++;
   }

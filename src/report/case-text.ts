@@ -28,15 +28,15 @@ export function failureText(
   const where = first ? `in ${oneLine(titleOf(first))}, after ${took}` : "";
   const problems = steps.flatMap((step) => step.problems);
   const limits = verbose ? { outputLines: Infinity, differences: Infinity } : shown;
-  const mostProblems = verbose ? Infinity : shown.problems;
+  const maxProblems = verbose ? Infinity : shown.problems;
   const explanation = steps.find((step) => step.explanation)?.explanation;
   const isCauseNew = !problems.some(({ message }) => message.endsWith(explanation?.cause?.replace(/^.*?: /, "") ?? ""));
   const willRetry = (state.retriesLeft ?? 0) > 0 && !state.status;
   const mark = willRetry ? colors.yellow(colors.bold("RETRY")) : colors.red(colors.bold("FAIL"));
   const body = [
     ...(isCauseNew ? formatCause(explanation, colors) : []),
-    ...problems.slice(0, mostProblems).flatMap((problem) => [...formatProblem(problem, { colors, ...limits }), ""]),
-    ...(problems.length > mostProblems ? [`… and ${problems.length - mostProblems} more problems`, ""] : []),
+    ...problems.slice(0, maxProblems).flatMap((problem) => [...formatProblem(problem, { colors, ...limits }), ""]),
+    ...(problems.length > maxProblems ? [`… and ${problems.length - maxProblems} more problems`, ""] : []),
     ...findings,
     ...formatSections(explanation, colors, verbose),
     ...logText(state, log, style),

@@ -10,9 +10,9 @@ import { noColors, oneLine, printable } from "./text.ts";
 import { runFailure, wholeCase } from "./tree.ts";
 
 const problemsPerCase = 3;
-const mostDetailed = 30;
+const maxDetailed = 30;
 // GitHub drops a summary of more than 1 MiB.
-const longestDetail = 20_000;
+const maxDetail = 20_000;
 
 const percentEncoded = (text: string, special: RegExp) => printable(text).replace(special, encodeURIComponent);
 
@@ -66,7 +66,7 @@ export function jobSummary(run: RunState): string {
     (status) => `${statuses.filter((one) => one === status).length} ${status}`,
   );
   const details = (title: string, text = "") =>
-    `<details><summary>${html(oneLine(title))}</summary><pre>${html(text.slice(0, longestDetail))}</pre></details>`;
+    `<details><summary>${html(oneLine(title))}</summary><pre>${html(text.slice(0, maxDetail))}</pre></details>`;
   const ownFailure = runFailure(run);
   const cases = troubled(run).map((state) => {
     const { failure, flakyFailure = [] } = wholeCase(state, "", run);
@@ -83,8 +83,8 @@ export function jobSummary(run: RunState): string {
     `### seatrial${run.shard ? `, shard ${run.shard.index} of ${run.shard.of}` : ""}: ${run.status ?? "unfinished"}`,
     `${counts.join(", ")} in ${formatDuration(run.now - run.startedAt)}${run.isSimulated ? `; ${simulatedNotice}` : ""}`,
     ...(ownFailure ? [details(ownFailure.message, ownFailure.text)] : []),
-    ...all.slice(0, mostDetailed),
-    ...(all.length > mostDetailed ? [`and ${all.length - mostDetailed} more`] : []),
+    ...all.slice(0, maxDetailed),
+    ...(all.length > maxDetailed ? [`and ${all.length - maxDetailed} more`] : []),
     "",
   ].join("\n\n");
 }

@@ -8,7 +8,7 @@ import { type Colors, indent, noColors, oneLine } from "./text.ts";
 
 type Sighting = Pick<Finding, "message" | "from" | "to" | "locator" | "excused"> & { monitor: string };
 
-const mostShown = 10;
+const maxShown = 10;
 
 /** The findings that are known while the run goes on, each as it was last announced. */
 export class EarlyFindings {
@@ -25,7 +25,7 @@ export class EarlyFindings {
 
   section(state: CaseState, run: RunState, colors: Colors): string[] {
     const overlapping = [...this.#seen.values()].filter(({ to }) => to >= (state.startedAt ?? Infinity));
-    return overlapSection(overlapping, state, run, colors, mostShown);
+    return overlapSection(overlapping, state, run, colors, maxShown);
   }
 
   /** For a run that was killed before its monitors gave their verdicts. */
@@ -100,7 +100,7 @@ export function monitorSummary(run: RunState, colors: Colors, verbose: boolean):
     return [
       "",
       `${mark}  monitor ${colors.bold(title)}`,
-      ...indent(resultText(result, run, colors, verbose ? Infinity : mostShown)),
+      ...indent(resultText(result, run, colors, verbose ? Infinity : maxShown)),
       "",
     ];
   });

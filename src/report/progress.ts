@@ -8,16 +8,16 @@ import { type Colors, oneLine } from "./text.ts";
 export interface ProgressStyle {
   colors: Colors;
   now: number;
-  mostLines: number;
+  maxLines: number;
   labelOf(state: CaseState): string;
 }
 
-export function progressText(run: RunState, { colors, now, mostLines, labelOf }: ProgressStyle): string[] {
+export function progressText(run: RunState, { colors, now, maxLines, labelOf }: ProgressStyle): string[] {
   const all = [...run.cases.values()];
   const open = all.filter((state) => state.startedAt !== undefined && !state.status);
   const running = open.filter((state) => state.steps.at(-1)?.role !== "cleanup");
   const wholeSeconds = (since: number) => formatDuration(Math.max(Math.floor((now - since) / 1000) * 1000, 1000));
-  const lines = running.slice(0, mostLines - 1).map((state) => {
+  const lines = running.slice(0, maxLines - 1).map((state) => {
     const step = state.steps.at(-1);
     const time = step && now - step.startedAt >= 1000 ? `  ${wholeSeconds(step.startedAt)}` : "";
     return `${colors.cyan(" RUN")}  ${labelOf(state)}  ${colors.dim(`${step ? oneLine(titleOf(step)) : ""}${time}`)}`;

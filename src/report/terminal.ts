@@ -30,8 +30,8 @@ export interface TerminalOptions {
 }
 
 // CI services end a job that stays silent for long.
-const longestSilenceMs = 60_000;
-const mostUnstartedNamed = 10;
+const maxSilenceMs = 60_000;
+const maxUnstartedNamed = 10;
 // A program often prints a password just before it stores it in a Secret.
 const holdBackMs = 1500;
 const maxHeldCharacters = 16 * 2 ** 20;
@@ -143,10 +143,9 @@ export class TerminalReporter {
     }
     const { colors, isLive, rows } = this.#screen;
     const style = { colors, now, labelOf: (state: CaseState) => this.#labelOf(state) };
-    if (isLive)
-      this.#screen.setStatus(["", ...progressText(this.#run, { ...style, mostLines: Math.max(rows - 4, 1) })]);
-    else if (now - this.#printedAt >= longestSilenceMs) {
-      this.#print(progressText(this.#run, { ...style, mostLines: 20 }));
+    if (isLive) this.#screen.setStatus(["", ...progressText(this.#run, { ...style, maxLines: Math.max(rows - 4, 1) })]);
+    else if (now - this.#printedAt >= maxSilenceMs) {
+      this.#print(progressText(this.#run, { ...style, maxLines: 20 }));
       this.#printedAt = now;
     }
   }
@@ -171,7 +170,7 @@ export class TerminalReporter {
       `set-up has run for ${formatDuration(now - this.#run.startedAt)}; its ${lines} of output will follow`,
     );
     if (isLive) this.#screen.setStatus([status]);
-    else if (now - this.#printedAt >= longestSilenceMs) {
+    else if (now - this.#printedAt >= maxSilenceMs) {
       this.#print([status]);
       this.#printedAt = now;
     }
@@ -191,7 +190,7 @@ export class TerminalReporter {
     // Those that never started may be very many, and the summary counts them.
     const goesUnsaid = this.#options.quiet
       ? state.status !== "flaky"
-      : state.startedAt === undefined && this.#unstarted++ >= mostUnstartedNamed;
+      : state.startedAt === undefined && this.#unstarted++ >= maxUnstartedNamed;
     if (state.status !== "failed" && !goesUnsaid) this.#print(verdictText(state, log, this.#styleOf(state)));
   }
 

@@ -5,8 +5,8 @@ import { count } from "../util/words.ts";
 import { featureNames, features, type Group } from "./features.ts";
 import { mainFiles, type Signals } from "./signals/signals.ts";
 
-const mostReasons = 3;
-const leastLift = 0.05;
+const maxReasons = 3;
+const minLift = 0.05;
 
 export function explainer(signals: Signals, weights: Float64Array, change: readonly ChangedFile[]) {
   const { failures, nearness } = signals;
@@ -41,11 +41,11 @@ export function explainer(signals: Signals, weights: Float64Array, change: reado
       if (value > 0) present.add(group);
     }
     const reasons = [...lifts]
-      .filter(([group, lift]) => lift >= leastLift && present.has(group))
+      .filter(([group, lift]) => lift >= minLift && present.has(group))
       .sort((a, b) => b[1] - a[1])
       .flatMap(([group]) => wordings[group](test) ?? []);
     return reasons.length > 0 || hasOtherReason
-      ? reasons.slice(0, mostReasons)
+      ? reasons.slice(0, maxReasons)
       : ["nothing points to it; it comes next in order"];
   };
 }

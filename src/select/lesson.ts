@@ -9,7 +9,7 @@ export interface Lesson {
   shares: number[];
 }
 
-const mostFailed = 16;
+const maxFailed = 16;
 const sampledByScore = 60;
 const sampledEvenly = 60;
 
@@ -22,7 +22,7 @@ export function lessonOf(
   seed: number,
 ): Lesson {
   // One buffer for all rows, since making many small ones takes longer than learning from them.
-  const cells = new Float64Array(columns.length * (mostFailed + sampledByScore + sampledEvenly + 2));
+  const cells = new Float64Array(columns.length * (maxFailed + sampledByScore + sampledEvenly + 2));
   let used = 0;
   const rowOf = (test: number) => {
     const row = cells.subarray(used, used + columns.length);
@@ -60,7 +60,7 @@ export function lessonOf(
     weights.push(1 / chance);
   }
   const sum = weights.reduce((a, b) => a + b, 0);
-  const stride = Math.ceil(failed.length / mostFailed);
+  const stride = Math.ceil(failed.length / maxFailed);
 
   return {
     failed: failedInOrder.filter((_, i) => i % stride === 0).map(rowOf),

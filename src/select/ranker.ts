@@ -61,10 +61,10 @@ export class Ranker {
    * Learns the whole history, and yields each failing run from the place `from` on, as ranked by what came strictly
    * before it. Until the next is asked for, the signals are those of that run.
    */
-  *replay(from: number, fewestTaught = 0): Generator<RankedRun> {
+  *replay(from: number, minTaught = 0): Generator<RankedRun> {
     const { runs, tests } = this.#evidence;
     const earlierFailing = [...runs.keys()].filter((i) => i < from && runs[i]?.failed.length);
-    const firstTaught = earlierFailing.at(-Math.max(runsLearntFrom(tests.length), fewestTaught)) ?? 0;
+    const firstTaught = earlierFailing.at(-Math.max(runsLearntFrom(tests.length), minTaught)) ?? 0;
     for (let start = 0, end = 0; start < runs.length; start = end) {
       const { time } = runs[start] as Run;
       while (runs[end]?.time === time) end++;

@@ -6,15 +6,15 @@ import { privateDirectory } from "../process/reaper.ts";
 import { displayUrl, download } from "../util/download.ts";
 import { messageOf, type Source, UserError } from "../util/errors.ts";
 
-const mostMebibytes = 512;
-const mostBytes = mostMebibytes * 2 ** 20;
-const mostEntries = 100_000;
+const maxMebibytes = 512;
+const maxBytes = maxMebibytes * 2 ** 20;
+const maxEntries = 100_000;
 
 /** Gives a folder that is removed when the run ends. */
 export async function unpack(url: string, signal?: AbortSignal, source?: Source): Promise<string> {
   const cwd = privateDirectory("tests");
   let [bytes, entries] = [0, 0];
-  const fits = () => bytes <= mostBytes && entries <= mostEntries;
+  const fits = () => bytes <= maxBytes && entries <= maxEntries;
   // `strict` turns a path that would leave the folder into an error.
   const unpacker = extract({
     cwd,
@@ -23,12 +23,12 @@ export async function unpack(url: string, signal?: AbortSignal, source?: Source)
     filter: (_path, entry) => {
       bytes += (entry as ReadEntry).size;
       entries++;
-      if (!fits()) unpacker.abort(new Error(`it holds more than ${mostMebibytes} MiB or ${mostEntries} files`));
+      if (!fits()) unpacker.abort(new Error(`it holds more than ${maxMebibytes} MiB or ${maxEntries} files`));
       return fits();
     },
   });
   try {
-    await pipeline(Readable.from(download(url, { signal, maxBytes: mostBytes })), unpacker);
+    await pipeline(Readable.from(download(url, { signal, maxBytes: maxBytes })), unpacker);
     return cwd;
   } catch (error) {
     signal?.throwIfAborted();

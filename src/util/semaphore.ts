@@ -1,5 +1,5 @@
 /** Lets a number of holders in at a time, in the order that they asked, except that an urgent one goes first. */
-export class Slots {
+export class Semaphore {
   #free: number;
   readonly #waiting: (() => void)[] = [];
 

@@ -2,10 +2,10 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 
 // Node fires a longer timer at once.
-const longestTimerMs = 2 ** 31 - 1;
+const maxTimerMs = 2 ** 31 - 1;
 
 export function timerMs(ms: number): number {
-  return Math.min(Math.max(Math.ceil(ms), 0), longestTimerMs);
+  return Math.min(Math.max(Math.ceil(ms), 0), maxTimerMs);
 }
 
 /** Rejects with the signal's own reason, as everything else that takes a signal here does. */
@@ -20,18 +20,18 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 /** Delays that start short and double, for what cannot be watched. */
 export class Backoff {
   readonly #firstMs: number;
-  readonly #longestMs: number;
+  readonly #maxMs: number;
   #nextMs: number;
 
-  constructor(firstMs: number, longestMs: number) {
+  constructor(firstMs: number, maxMs: number) {
     this.#firstMs = firstMs;
-    this.#longestMs = longestMs;
+    this.#maxMs = maxMs;
     this.#nextMs = firstMs;
   }
 
   next(): number {
     const ms = this.#nextMs;
-    this.#nextMs = Math.min(ms * 2, this.#longestMs);
+    this.#nextMs = Math.min(ms * 2, this.#maxMs);
     return ms;
   }
 

@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
-import { cachedPrograms } from "../../src/process/binaries/find.ts";
+import { cachedBinaries } from "../../src/process/binaries/find.ts";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "install-"));
@@ -16,7 +16,7 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 const noCompiler = { CC: "false", CXX: "false", npm_config_nodedir: scratch, NODE_GYP_FORCE_PYTHON: "false" };
 
 async function run(cwd, program, args, env) {
-  const { kubectl } = await cachedPrograms(["kubectl"]);
+  const { kubectl } = await cachedBinaries(["kubectl"]);
   const PATH = [join(cwd, "node_modules/.bin"), dirname(kubectl), process.env.PATH].join(delimiter);
   const options = { cwd, env: { ...process.env, ...noCompiler, NO_COLOR: "1", PATH, ...env } };
   return (await promisify(execFile)(program, args, options)).stdout;

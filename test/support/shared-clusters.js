@@ -5,18 +5,18 @@
 import { dirname } from "node:path";
 import { startControlPlane } from "../../src/local/control-plane.ts";
 import { startLocalCluster } from "../../src/local/local-cluster.ts";
-import { cachedPrograms, findPrograms } from "../../src/process/binaries/find.ts";
+import { cachedBinaries, findBinaries } from "../../src/process/binaries/find.ts";
 import { findOnPath } from "../../src/process/path.ts";
 
 const log = (text) => console.error(text);
 
 async function findBinDirectory() {
-  const programs = await findPrograms(["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"], {
+  const programs = await findBinaries(["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"], {
     onProgress: log,
   });
   // A kubectl that came with the server: the one on PATH may be a slow wrapper, or of a distant version.
   const beside = findOnPath("kubectl", dirname(programs["kube-apiserver"]));
-  return dirname(beside ?? (await cachedPrograms(["kubectl"], { onProgress: log })).kubectl);
+  return dirname(beside ?? (await cachedBinaries(["kubectl"], { onProgress: log })).kubectl);
 }
 
 export default async function setup(project) {

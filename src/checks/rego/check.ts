@@ -3,7 +3,7 @@
 import type { Json, JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { Failure, type Problem } from "../../data/problem.ts";
-import type { ProbeCheck, View } from "../../plan/checks.ts";
+import type { AsyncCheck, View } from "../../plan/checks.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import type { Source } from "../../util/errors.ts";
 import { TimeoutError } from "../../util/time.ts";
@@ -67,15 +67,15 @@ interface Round {
   isHopeless?: boolean;
 }
 
-const longestMessage = 16_000;
-const mostProblems = 100;
+const maxMessage = 16_000;
+const maxProblems = 100;
 const unstatedNote =
   "a check rule's result is an Error unless it says Pass or Skip, as data.builtin.result.Pass(…) does";
 
 export class RegoCheck {
   /** The latest evaluation, or as much of it as was done. */
   last: Round = { problems: [] };
-  readonly probe: ProbeCheck;
+  readonly probe: AsyncCheck;
   readonly #program: Program;
   readonly #tests: Tests;
   readonly #options: RegoCheckOptions;
@@ -89,7 +89,7 @@ export class RegoCheck {
     const { queries } = data;
     const isVolatile = tests.isVolatile || data.isVolatile;
     this.probe = {
-      type: "probe",
+      type: "async",
       source,
       queries,
       isVolatile,
@@ -102,7 +102,7 @@ export class RegoCheck {
         return {
           problems: aboutSubject(problems, options.suspects(views)),
           isFinal: isHopeless || (!isVolatile && queries.length === 0),
-          isMoot: skip !== undefined,
+          isSkipped: skip !== undefined,
           isStale: problems.length > 0 && problems.every(({ message }) => isAboutStaleness(message)),
         };
       },
@@ -125,7 +125,7 @@ export class RegoCheck {
       this.#fail(round, { message: error.message, source: rule && this.#sourceOf(rule) }, true);
       round.isHopeless = true;
     }
-    const hidden = round.problems.splice(mostProblems).length;
+    const hidden = round.problems.splice(maxProblems).length;
     if (hidden > 0) round.problems.push({ message: `and ${hidden} more results`, source: this.probe.source });
     if (round.skip === undefined || round.problems.length === 0) return round;
     const note = `it also skips (${round.skip}); to skip before the other rules are judged, put the skip rule ahead by itself`;
@@ -244,7 +244,7 @@ export class RegoCheck {
 
 /** Cuts at a boundary between words, since a Secret's value that is cut in two would no longer be masked. */
 function bounded(text: string): string {
-  if (text.length <= longestMessage) return text;
-  const end = Math.max(...[...'\n" '].map((boundary) => text.lastIndexOf(boundary, longestMessage)), 0);
+  if (text.length <= maxMessage) return text;
+  const end = Math.max(...[...'\n" '].map((boundary) => text.lastIndexOf(boundary, maxMessage)), 0);
   return `${text.slice(0, end)}… and ${text.length - end} more characters`;
 }

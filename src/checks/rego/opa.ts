@@ -11,9 +11,9 @@ import { messageOf, UserError } from "../../util/errors.ts";
 import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 
 const startMs = 60_000;
-const longestSocketPath = 103;
+const maxSocketPath = 103;
 const memoryCheckMs = 500;
-const mostGibibytes = 2;
+const maxGibibytes = 2;
 
 /** It ended, so nothing more can be judged. */
 export class OpaEnded extends UserError {
@@ -40,7 +40,7 @@ export class Opa {
   /** `directory` is private, and `bundle` holds the modules. If they do not compile, this rejects with `OpaEnded`. */
   static async start(program: string, directory: string, bundle: string, signal?: AbortSignal): Promise<Opa> {
     const socketPath = join(directory, "s");
-    if (Buffer.byteLength(socketPath) > longestSocketPath) {
+    if (Buffer.byteLength(socketPath) > maxSocketPath) {
       throw new UserError(`${socketPath} is too long a path for opa's socket; set TMPDIR to a shorter folder`);
     }
     const listening = ["--server", "--addr", `unix://${socketPath}`, "--unix-socket-perm", "600"];
@@ -98,8 +98,8 @@ export class Opa {
   async #limitMemory(): Promise<void> {
     const metrics = await this.#exchange("GET", "/metrics").catch(() => undefined);
     const bytes = Number(/^go_memstats_heap_inuse_bytes (\S+)/m.exec(metrics?.text ?? "")?.[1]);
-    if (!(bytes > mostGibibytes * 2 ** 30)) return;
-    this.#ended ??= new OpaEnded(`opa was stopped, since it took more than the limit of ${mostGibibytes} GiB`);
+    if (!(bytes > maxGibibytes * 2 ** 30)) return;
+    this.#ended ??= new OpaEnded(`opa was stopped, since it took more than the limit of ${maxGibibytes} GiB`);
     await this.stop();
   }
 

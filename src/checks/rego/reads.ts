@@ -42,8 +42,8 @@ interface Scope {
 
 const unknown: Value = [{ type: "key", key: computed }];
 const text = (value: unknown): Value => [{ type: "text", text: String(value) }];
-const mostOptions = 1000;
-const mostSteps = 1_000_000;
+const maxOptions = 1000;
+const maxSteps = 1_000_000;
 
 export const literalsOf = (keys: readonly Key[]) => keys.map((key) => (typeof key === "string" ? key : undefined));
 
@@ -226,7 +226,7 @@ class Reader {
   }
 
   #term(term: Json | undefined, scope: Scope): Value {
-    if (++this.#steps > mostSteps) throw new UserError("this Rego is too complex to tell what it reads");
+    if (++this.#steps > maxSteps) throw new UserError("this Rego is too complex to tell what it reads");
     const [type, value] = [getString(term, "type") ?? "", getKey(term, "value")];
     const inner = (one: Json | undefined) => this.#term(one, scope);
     const parts = getList(value);
@@ -285,7 +285,7 @@ class Reader {
 
   #index(value: Value, by: Value, scope: Scope): Value {
     const given = this.#keys(by, scope);
-    const keys: Key[] = given.length * value.length > mostOptions ? [computed] : given;
+    const keys: Key[] = given.length * value.length > maxOptions ? [computed] : given;
     const step = (option: Option, key: Key): Value => {
       this.#steps++;
       if (option.type === "collection") {

@@ -88,7 +88,7 @@ export function treeCheck({ query, tree, written }: Target, given: Judging): Che
     };
   }
   return {
-    type: "probe",
+    type: "async",
     source,
     queries: query ? [query] : [],
     isVolatile: tree.isVolatile,

@@ -9,7 +9,7 @@ import type { Bindings, Bound } from "./bindings.ts";
 import { type Expression, quoteExpression } from "./expression.ts";
 import { holdsSecret, partOf, show } from "./secrets.ts";
 
-const mostReadsShown = 10;
+const maxReadsShown = 10;
 
 export class Evaluation implements Bound {
   readonly value: Value = null;
@@ -52,7 +52,7 @@ export class Evaluation implements Bound {
       .filter(({ variable }) => variable !== "client" && variable !== "config")
       // The dialect has no bare null. It reads a field of that name, which gives the same.
       .filter((read) => this.#spell(read) !== "null")
-      .slice(0, mostReadsShown)
+      .slice(0, maxReadsShown)
       .map((read) => `${this.#spell(read)} is ${show(this.#follow(read))}`);
     return { message: `${quoteExpression(text)} ${happened}`, source: source(), notes: [...reads, ...this.#hints] };
   }

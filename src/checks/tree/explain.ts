@@ -11,12 +11,12 @@ import type { SourceOf } from "./expression.ts";
 import type { Finding } from "./judge.ts";
 import { hidden, holdsSecret, Part, printable, show } from "./secrets.ts";
 
-const mostFindingsShown = 20;
+const maxFindingsShown = 20;
 
 export function explainFindings(findings: Finding[], sourceOf: SourceOf, subject: string): Problem[] {
   const problems: Problem[] = [];
   const byOrigin = new Map<Bound, Difference[]>();
-  for (const finding of findings.slice(0, mostFindingsShown)) {
+  for (const finding of findings.slice(0, maxFindingsShown)) {
     const { evaluation, actual, missing, clash } = finding;
     if (evaluation?.error) {
       problems.push(evaluation.problem(`failed: ${evaluation.error.message}`));
@@ -43,7 +43,7 @@ export function explainFindings(findings: Finding[], sourceOf: SourceOf, subject
     }
   }
   const last = problems.pop();
-  const rest = findings.length - mostFindingsShown;
+  const rest = findings.length - maxFindingsShown;
   return last ? [...problems, withNote(last, rest > 0 ? `and ${count(rest, "more difference")}` : undefined)] : [];
 }
 

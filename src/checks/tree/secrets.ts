@@ -10,7 +10,7 @@ import type { Bound } from "./bindings.ts";
 export const hidden = "(secret, hidden)";
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 /** More than a failure prints. An expression can make a value far larger than any object. */
-const mostPartsShown = 2000;
+const maxPartsShown = 2000;
 
 function isSecretPart(container: Value, key: string | number): boolean {
   if (!(container instanceof Map)) return false;
@@ -64,10 +64,10 @@ export function holdsSecret(bound: Bound | undefined): boolean {
 }
 
 export function show(bound: Bound | undefined): string {
-  return bound?.isSecret ? hidden : formatValue(bound && printable(bound.value, { left: mostPartsShown }));
+  return bound?.isSecret ? hidden : formatValue(bound && printable(bound.value, { left: maxPartsShown }));
 }
 
-export function printable(value: Value, budget = { left: mostPartsShown }): Json {
+export function printable(value: Value, budget = { left: maxPartsShown }): Json {
   budget.left--;
   if (typeof value === "string") return wellFormed(value);
   if (typeof value !== "object" || value === null) return value;

@@ -3,8 +3,8 @@ import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { formatQuery } from "../../data/objects.ts";
 import { journalName, journalsDirectory } from "../../engine/journal/format.ts";
-import { type Fate, sweep } from "../../engine/journal/leftovers.ts";
-import { journalFiles, type Ledger, readJournal } from "../../engine/journal/read.ts";
+import { type CleanupOutcome, sweep } from "../../engine/journal/leftovers.ts";
+import { type JournalState, journalFiles, readJournal } from "../../engine/journal/read.ts";
 import { Screen } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
 import { messageOf, reasonOf, UserError } from "../../util/errors.ts";
@@ -17,10 +17,10 @@ interface Found {
   file: string;
   id: string;
   isAllKept: boolean;
-  ledger: Ledger;
+  ledger: JournalState;
 }
 
-const verbs: Record<Fate["outcome"], string> = {
+const verbs: Record<CleanupOutcome["outcome"], string> = {
   found: "would delete",
   deleted: "deleted",
   going: "is deleting",
@@ -82,7 +82,7 @@ class Cleaning {
     const leftBefore = this.#counts.left + this.#counts.deferred;
     const others = this.#all.filter((other) => other !== found).flatMap((other) => other.ledger.left());
     const othersUids = new Set(others.flatMap(({ uid }) => uid ?? []));
-    const onFate = ({ query, outcome, reason }: Fate) => {
+    const onOutcome = ({ query, outcome, reason }: CleanupOutcome) => {
       this.#counts[outcome]++;
       this.#say(`${verbs[outcome]} ${formatQuery(query)}${reason ? `: ${reason}` : ""}`, "  ");
     };
@@ -92,7 +92,7 @@ class Cleaning {
       this.#say(`${title}, at ${known.server}`);
       try {
         const client = await reach(known, this.#flags);
-        await sweep(client, leftovers, { runId: id, othersUids, dryRun, timeoutMs: timeout * 1000, onFate });
+        await sweep(client, leftovers, { runId: id, othersUids, dryRun, timeoutMs: timeout * 1000, onOutcome });
         client.connection.close();
       } catch (error) {
         this.#counts.left += leftovers.length;

@@ -25,7 +25,7 @@ import { chooseTarget } from "./target.ts";
 // overwatcher's, whatever name we run under.
 const exitCodes = { failed: 1, couldNotRun: 2, badFile: 1, badFlags: 2 };
 // The log file has all of it, so a reader who cannot keep up costs us no memory.
-const mostUnprinted = 2 ** 20;
+const maxUnprinted = 2 ** 20;
 const id = 0;
 
 export async function runConsole(
@@ -147,5 +147,5 @@ function withoutSecrets(text: string, dialogue: Dialogue & { target: ConsoleTarg
 function print(text: string, session: Session): void {
   // On a terminal the session draws a status line, which must make way.
   if (process.stdout.isTTY && process.stderr.isTTY) session.tell(text);
-  else if (process.stdout.writable && process.stdout.writableLength < mostUnprinted) process.stdout.write(defuse(text));
+  else if (process.stdout.writable && process.stdout.writableLength < maxUnprinted) process.stdout.write(defuse(text));
 }

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { packBundle } from "../../distribute/bundle.ts";
 import type { Cargo } from "../../distribute/pod.ts";
-import type { Lineup } from "../../distribute/test-order.ts";
+import type { TestOrder } from "../../distribute/test-order.ts";
 import { newNamespaceName } from "../../engine/namespace-names.ts";
 import { UserError } from "../../util/errors.ts";
 import type { ArrangeContext } from "../history/hooks.ts";
@@ -13,14 +13,14 @@ import { podWords } from "./pod-words.ts";
 import { defaultImage } from "./register.ts";
 
 export interface CargoContext extends ArrangeContext {
-  mostBytes: number;
+  maxBytes: number;
   signal?: AbortSignal;
 }
 
 interface Survey {
   /** The cases' folders, and the files that their steps name. */
   paths: string[];
-  lineup?: Lineup;
+  lineup?: TestOrder;
   /** The suite is known to keep nothing that it creates. */
   deletesAll: boolean;
 }
@@ -36,7 +36,7 @@ export async function loadCargo(order: Order, context: CargoContext): Promise<Ca
     paths: flags.suiteInImage ? [] : [...present, ...(flags.include ?? [])],
     withheld: kubeconfigs.flat().flatMap((file) => file || []),
     lineup,
-    mostBytes: context.mostBytes,
+    maxBytes: context.maxBytes,
     warn: context.warn,
   });
   const image = flags.image ?? defaultImage;

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import { jobQuery } from "../../distribute/job/follow.ts";
-import { jobObjects, mostBundleBytes } from "../../distribute/job/manifest.ts";
+import { jobObjects, maxBundleBytes } from "../../distribute/job/manifest.ts";
 import { createOnce, type JobIdentity } from "../../distribute/job/records.ts";
 import { removeObjects } from "../../distribute/job/remove.ts";
 import type { Entry } from "../../engine/journal/write.ts";
@@ -11,7 +11,7 @@ import { Client } from "../../kube/client.ts";
 import { Connection } from "../../kube/connection/connection.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { undoIfAbandoned } from "../../process/reaper.ts";
 import { UserError } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
@@ -42,7 +42,7 @@ export async function testInCluster(
   session.limitTo(suites?.maxTimeMs ?? flags.maxTime);
   const { warn, signal, tell } = session;
   const code = await session.run(async () => {
-    const cargo = await loadCargo(order, { warn, say: tell, signal, mostBytes: mostBundleBytes });
+    const cargo = await loadCargo(order, { warn, say: tell, signal, maxBytes: maxBundleBytes });
     const name = `seatrial-${randomBytes(5).toString("hex")}`;
     const namespace = flags.jobNamespace ?? name;
     const objects = jobObjects(cargo, { ...flags, name });
@@ -111,12 +111,12 @@ async function submit(
 async function requireNamed(client: Client, object: JsonMap, signal: AbortSignal): Promise<void> {
   if (object.kind !== "ClusterRoleBinding") return;
   const query = { apiVersion: `${object.apiVersion}`, kind: "ClusterRole", name: getString(object, "roleRef", "name") };
-  const role = await persist(requestMs, signal, (bounded) => client.get(query, bounded)).catch(() => ({}));
+  const role = await retry(requestMs, signal, (bounded) => client.get(query, bounded)).catch(() => ({}));
   if (!role) throw new UserError(`there is no ${formatQuery(query)}`);
 }
 
 async function findJob(client: Client, name: string, namespace: string, signal: AbortSignal): Promise<JobIdentity> {
-  const job = await persist(requestMs, signal, (bounded) => client.get(jobQuery({ name, namespace }), bounded));
+  const job = await retry(requestMs, signal, (bounded) => client.get(jobQuery({ name, namespace }), bounded));
   if (!job) throw new UserError(`there is no Job ${name} in the namespace ${namespace}`);
   return { name, namespace, uid: uidOf(job) ?? "" };
 }

@@ -41,18 +41,18 @@ export function isUnderSonobuoy(env: NodeJS.ProcessEnv): boolean {
   return !env[pluginMark] && Boolean(env.SONOBUOY_RESULTS_DIR || env.SONOBUOY === "true");
 }
 
-const mostShards = 1000;
+const maxShards = 1000;
 
 function shardCount(text: string): number {
   const count = wholeNumber(text);
-  if (count >= 1 && count <= mostShards) return count;
-  throw new InvalidArgumentError(`It must be from 1 to ${mostShards}.`);
+  if (count >= 1 && count <= maxShards) return count;
+  throw new InvalidArgumentError(`It must be from 1 to ${maxShards}.`);
 }
 
 function shard(text: string): Shard {
   const [, index = 0, of = 0] = /^\s*(\d+)\s*\/\s*(\d+)\s*$/.exec(text)?.map(Number) ?? [];
-  if (index >= 1 && index <= of && of <= mostShards) return { index, of };
-  throw new InvalidArgumentError(`It must be i/n, such as 2/4, where i counts from 1 and n is at most ${mostShards}.`);
+  if (index >= 1 && index <= of && of <= maxShards) return { index, of };
+  throw new InvalidArgumentError(`It must be i/n, such as 2/4, where i counts from 1 and n is at most ${maxShards}.`);
 }
 
 function objectName(text: string): string {

@@ -9,7 +9,7 @@ import { listSome } from "../../util/words.ts";
 
 const countsEveryMs = 5000;
 // CI services end a job that stays silent for long.
-const longestSilenceMs = 60_000;
+const maxSilenceMs = 60_000;
 
 /** `news` differs when there is more to tell than higher counts. */
 function describe({ name, shard, state, detail }: PodView, attempt: Attempt | undefined) {
@@ -50,7 +50,7 @@ export class ShardDisplay {
     const at = performance.now();
     for (const { shard, line, news, isOver } of rows) {
       const last = this.#printed.get(shard);
-      const pauseMs = line !== last?.line ? countsEveryMs : isOver ? Infinity : longestSilenceMs;
+      const pauseMs = line !== last?.line ? countsEveryMs : isOver ? Infinity : maxSilenceMs;
       if (last?.news === news && at - last.at < pauseMs) continue;
       this.#printed.set(shard, { line, news, at });
       this.#screen.print([line]);

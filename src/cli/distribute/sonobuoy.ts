@@ -17,7 +17,7 @@ import { pluginMark } from "./register.ts";
 
 const progressPaceMs = 500;
 // A pod gets 30 s after SIGTERM, and the worker takes up to 6 s to act on the done file.
-const cleanupPatienceMs = 15_000;
+const cleanupTimeoutMs = 15_000;
 
 export async function asSonobuoyPlugin<Flags extends { artifactsDir?: string }>(
   flags: Flags,
@@ -31,7 +31,7 @@ export async function asSonobuoyPlugin<Flags extends { artifactsDir?: string }>(
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => {
       const handOver = () => plugin.handOver(`the run was interrupted by ${signal}`);
-      if (plugin.hasSession) return void setTimeout(handOver, cleanupPatienceMs).unref();
+      if (plugin.hasSession) return void setTimeout(handOver, cleanupTimeoutMs).unref();
       handOver();
       process.exit(exitCodeForSignal(signal));
     });

@@ -17,7 +17,7 @@ export async function crawlGitHub(repository: string, flags: CrawlFlags): Promis
   const github = new GitHub({
     url: flags.apiUrl ?? (env.GITHUB_API_URL || "https://api.github.com"),
     token: (env.GITHUB_TOKEN || env.GH_TOKEN)?.trim(),
-    longestWaitMs: flags.maxWait ?? usualLongestWaitMs,
+    maxWaitMs: flags.maxWait ?? usualLongestWaitMs,
     say,
   });
   try {

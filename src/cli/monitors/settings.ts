@@ -28,7 +28,7 @@ export interface Defaults {
 }
 
 const noConfig: MonitorConfig = { fields: {}, at: () => undefined };
-const shortestSampleMs = 20;
+const minSampleMs = 20;
 
 /** Gives nothing if monitors are off. A mistake in the config is an error even then. */
 export async function checkMonitors(
@@ -69,7 +69,7 @@ export async function checkMonitors(
     kinds: fields.kinds ?? [],
     isExclusive: fields.exclusive ?? defaults.isExclusive ?? false,
     phaseTimeoutMs: atLeastMs("timeout", 100) ?? 30_000,
-    sampleMs: atLeastMs("sampleInterval", shortestSampleMs) ?? 300,
+    sampleMs: atLeastMs("sampleInterval", minSampleMs) ?? 300,
     thresholds: {
       ...defaultThresholds,
       ...counts,

@@ -7,11 +7,11 @@ import { managedLabel, runIdOf } from "../../formats/rego/marks.ts";
 import type { Client } from "../../kube/client.ts";
 import { type Access, loadAccess, NoKubeconfigError } from "../../kube/connection/kubeconfig.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { Screen } from "../../report/screen.ts";
 import { oneLine } from "../../report/text.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
-import { Slots } from "../../util/semaphore.ts";
+import { Semaphore } from "../../util/semaphore.ts";
 import { sharedController } from "../../util/time.ts";
 import { listSome } from "../../util/words.ts";
 import { exitCodes, printError } from "../exit.ts";
@@ -53,13 +53,13 @@ async function accessFor(flags: GetFlags): Promise<Access> {
 }
 
 async function managedObjects(client: Client, signal: AbortSignal): Promise<JsonMap[]> {
-  const kinds = await persist(answerMs, signal, (bounded) => client.discovery.everything(bounded));
-  const slots = new Slots(listsAtOnce);
+  const kinds = await retry(answerMs, signal, (bounded) => client.discovery.everything(bounded));
+  const slots = new Semaphore(listsAtOnce);
   const forbidden: string[] = [];
   const list = async ({ apiVersion, kind, plural }: (typeof kinds)[number]) => {
     const query = { apiVersion, kind, labels: managedLabel };
     try {
-      return (await slots.hold(() => persist(answerMs, signal, (bounded) => client.list(query, bounded)))).objects;
+      return (await slots.hold(() => retry(answerMs, signal, (bounded) => client.list(query, bounded)))).objects;
     } catch (error) {
       if (!hasStatus(error, 403)) throw new UserError(`cannot list ${plural}: ${messageOf(error)}`);
       forbidden.push(plural);

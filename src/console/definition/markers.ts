@@ -2,15 +2,15 @@ import { RE2JS, RE2JSSyntaxException } from "re2js";
 import type { Marker } from "../../plan/dialogue.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 
-export const longestMarker = 1000;
+export const maxMarker = 1000;
 
 const oneLineOnly = "no match spans lines, so keep the text of one";
 
 export function textMarker(label: string, text: string, source?: Source): Marker {
   if (text.trim() === "") throw new UserError(`the marker for "${label}" is blank, so any line would match`, source);
   if (/\n|\r./.test(text)) throw new UserError(`a marker cannot hold a line break: ${oneLineOnly}`, source);
-  if (text.length > longestMarker) {
-    throw new UserError(`the marker is longer than the limit of ${longestMarker} characters`, source);
+  if (text.length > maxMarker) {
+    throw new UserError(`the marker is longer than the limit of ${maxMarker} characters`, source);
   }
   return { label, text, source };
 }

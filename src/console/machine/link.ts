@@ -32,11 +32,11 @@ interface Connection {
   isUsed?: boolean;
 }
 
-const longestGreetingMs = 2000;
+const maxGreetingMs = 2000;
 const betweenHalvesMs = 250;
 const telnetReconnectWaitMs = 30_000;
-const longestConnectMs = 300_000;
-const mostQueued = 50_000;
+const maxConnectMs = 300_000;
+const maxQueued = 50_000;
 
 export class Link {
   readonly transport: Transport;
@@ -75,15 +75,15 @@ export class Link {
     return this.#queue.find((entry): entry is Typing => "text" in entry && entry.by === "test");
   }
 
-  /** With `isPatient`, a failure is retried until the timeout. */
-  async connect(isPatient: boolean): Promise<void> {
+  /** With `retriesConnecting`, a failure is retried until the timeout. */
+  async connect(retriesConnecting: boolean): Promise<void> {
     const context = this.#context;
-    const limitMs = Number.isFinite(context.options.timeoutMs) ? context.options.timeoutMs : longestConnectMs;
+    const limitMs = Number.isFinite(context.options.timeoutMs) ? context.options.timeoutMs : maxConnectMs;
     let lastError: unknown;
     // A short timeout is meant for the device, and a login may well take longer.
-    const first = await withTimeout(Math.max(limitMs, isPatient ? 0 : 5000), context.signal, (signal) =>
-      this.#openPatiently(signal, (error) => {
-        if (!isPatient) throw error;
+    const first = await withTimeout(Math.max(limitMs, retriesConnecting ? 0 : 5000), context.signal, (signal) =>
+      this.#openWithRetries(signal, (error) => {
+        if (!retriesConnecting) throw error;
         lastError = error;
       }),
     ).catch((error) => {
@@ -96,8 +96,8 @@ export class Link {
 
   send(typing: Typing): Typing {
     this.#context.transcript.willType(typing.text);
-    if (this.#queue.push(typing) > mostQueued) {
-      throw new UserError(`commands come faster than the device takes them: over ${mostQueued} are waiting`);
+    if (this.#queue.push(typing) > maxQueued) {
+      throw new UserError(`commands come faster than the device takes them: over ${maxQueued} are waiting`);
     }
     if (typing.by === "trigger") this.endGreeting();
     this.#context.changed();
@@ -132,7 +132,7 @@ export class Link {
     await connection?.channel.close();
   }
 
-  async #openPatiently(signal: AbortSignal, onFailure: (error: UserError) => void): Promise<Connection> {
+  async #openWithRetries(signal: AbortSignal, onFailure: (error: UserError) => void): Promise<Connection> {
     const backoff = new Backoff(50, 1000);
     for (;;) {
       signal.throwIfAborted();
@@ -219,7 +219,7 @@ export class Link {
     }
   }
 
-  async #reconnect(reason: string, leastWaitMs: number, isExpected: boolean): Promise<Connection> {
+  async #reconnect(reason: string, minWaitMs: number, isExpected: boolean): Promise<Connection> {
     const context = this.#context;
     const { kind } = this.transport;
     const outage: Link["outage"] = { reason, isRepeat: this.outage !== undefined };
@@ -228,12 +228,12 @@ export class Link {
     context.changed();
     const waitMs = context.options.reconnectWaitMs ?? (kind === "telnet" ? telnetReconnectWaitMs : 0);
     if (kind !== "serial" && waitMs > 0) context.log(`Reconnecting in ${formatDuration(waitMs)}`);
-    await context.sleep(Math.max(kind === "serial" ? 0 : waitMs, leastWaitMs));
+    await context.sleep(Math.max(kind === "serial" ? 0 : waitMs, minWaitMs));
     // Otherwise the watchdog sets the limit.
-    const limitMs = Number.isFinite(context.options.timeoutMs) ? Infinity : longestConnectMs;
+    const limitMs = Number.isFinite(context.options.timeoutMs) ? Infinity : maxConnectMs;
     try {
       const connection = await withTimeout(limitMs, context.signal, (signal) =>
-        this.#openPatiently(signal, ({ message }) => {
+        this.#openWithRetries(signal, ({ message }) => {
           outage.lastError = message;
           context.log(`Cannot reconnect yet: ${message}`);
         }),
@@ -255,7 +255,7 @@ export class Link {
       this.#listener.onPause(false);
       if (!isOver()) await this.#type({ text: "", enters: true, by: "wake" }, connection);
     }
-    if (!(await context.until(isOver, longestGreetingMs))) this.endGreeting();
+    if (!(await context.until(isOver, maxGreetingMs))) this.endGreeting();
   }
 
   async #typeAll(): Promise<void> {

@@ -56,11 +56,11 @@ export class Machine {
   }
 
   /** Resolves if the test passes. */
-  async run(isPatient: boolean): Promise<void> {
+  async run(retriesConnecting: boolean): Promise<void> {
     const context = this.#context;
     const { dialogue, options, transcript, counts } = context;
     const from = now();
-    await this.#watcher.link.connect(isPatient);
+    await this.#watcher.link.connect(retriesConnecting);
     transcript.span(from, `connect to ${this.#watcher.link.transport.description}`);
     this.#watchdog.restart();
     if (dialogue.config.length > 0) {

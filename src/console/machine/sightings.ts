@@ -14,7 +14,7 @@ export interface Sighting {
   count: number;
 }
 
-export const mostSightings = 10_000;
+export const maxSightings = 10_000;
 
 const isAnswer = ({ isPrompt, isOptional }: Sighting) => isPrompt && !isOptional;
 
@@ -35,7 +35,7 @@ export class Sightings {
     const isPlain = (one: Sighting) => !one.captures && !one.isStale;
     const repeats = last?.label === sighting.label && isPlain(last) && isPlain(sighting);
     if (repeats && last.isOptional === sighting.isOptional) last.count++;
-    else if (this.#queue.length < mostSightings) this.#queue.push(sighting);
+    else if (this.#queue.length < maxSightings) this.#queue.push(sighting);
     else return false;
     return true;
   }

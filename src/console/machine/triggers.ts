@@ -7,7 +7,7 @@ import type { Context } from "./context.ts";
 import type { Actor, Effects } from "./effects.ts";
 import { Dice } from "./random.ts";
 
-const mostRunning = 1000;
+const maxRunning = 1000;
 
 export class Triggers {
   readonly #context: Context;
@@ -49,8 +49,8 @@ export class Triggers {
     const running: Promise<unknown> = finish()
       .catch(context.fail)
       .finally(() => this.#running.delete(running) && context.changed());
-    if (this.#running.add(running).size > mostRunning) {
-      throw new UserError(`triggers start faster than they finish: over ${mostRunning} are running`);
+    if (this.#running.add(running).size > maxRunning) {
+      throw new UserError(`triggers start faster than they finish: over ${maxRunning} are running`);
     }
   }
 

@@ -11,7 +11,7 @@ import { type Judgement, type Match, Matcher } from "../text/matcher.ts";
 import type { Transport } from "../transports/transport.ts";
 import type { Context } from "./context.ts";
 import { Link, type LinkListener, type Typing } from "./link.ts";
-import { mostSightings, type Sighting } from "./sightings.ts";
+import { maxSightings, type Sighting } from "./sightings.ts";
 
 export interface Reactions {
   /** Before the state is queued, and after. */
@@ -23,7 +23,7 @@ export interface Reactions {
 const longSilenceMs = 1000;
 /** The silence that ends a test with a forbidden marker, and how many times as long a talkative device is heard. */
 const lastSilenceMs = 1500;
-const mostLastSilences = 3;
+const maxLastSilences = 3;
 
 export class Watcher implements LinkListener {
   readonly link: Link;
@@ -84,7 +84,7 @@ export class Watcher implements LinkListener {
   async hearOut(isOver: () => boolean): Promise<void> {
     const context = this.#context;
     const silenceMs = Math.max(lastSilenceMs, context.options.quietMs);
-    const deadline = now() + mostLastSilences * silenceMs;
+    const deadline = now() + maxLastSilences * silenceMs;
     const timeLeft = () => Math.min(this.#lastActiveAt + silenceMs, deadline) - now();
     while (timeLeft() > 0 && !(await context.until(() => !this.link.isUp || isOver(), timeLeft()))) await nextTurn();
     this.#matcher.settle("silent");
@@ -216,8 +216,8 @@ export class Watcher implements LinkListener {
     if (sightings.add(sighting)) return;
     // The oldest are the first to go, where losing one cannot make the test pass.
     const spare = sightings.all.find((one) => one.isOptional || (this.tolerated.has(one.label) && !one.isPrompt));
-    if (!spare) throw new UserError(`over ${mostSightings} states have been seen that no step has taken`);
-    const doomed = new Set(sightings.all.filter((one) => one.label === spare.label).slice(0, mostSightings / 10));
+    if (!spare) throw new UserError(`over ${maxSightings} states have been seen that no step has taken`);
+    const doomed = new Set(sightings.all.filter((one) => one.label === spare.label).slice(0, maxSightings / 10));
     sightings.discard((one) => doomed.has(one) && (one.isOptional || this.tolerated.has(one.label)));
     sightings.add(sighting);
   }

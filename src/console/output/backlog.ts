@@ -1,7 +1,7 @@
 // Output that waits its turn, since it may hold a secret that is not known yet.
 import { now } from "../../util/clock.ts";
 
-const mostHeld = 16 * 2 ** 20;
+const maxHeld = 16 * 2 ** 20;
 const entryCost = 200;
 
 export class Backlog {
@@ -17,7 +17,7 @@ export class Backlog {
   add(size: number, write: (at: number) => void): void {
     this.#entries.push({ at: now(), write });
     this.#size += size + entryCost;
-    if (!this.#mustWait() || this.#size > mostHeld) this.release();
+    if (!this.#mustWait() || this.#size > maxHeld) this.release();
   }
 
   release(): void {

@@ -4,7 +4,7 @@ import type { Source } from "../../util/errors.ts";
 import { shorten } from "../../util/words.ts";
 import { asksForPassword } from "../definition/passwords.ts";
 import { quoted, visibleText } from "../text/escapes.ts";
-import { mask, mostCaptured, Redactor } from "../text/redactor.ts";
+import { mask, maxCaptured, Redactor } from "../text/redactor.ts";
 import { castEvent, castHeader } from "./asciicast.ts";
 import { Backlog } from "./backlog.ts";
 import { OutputFile } from "./file.ts";
@@ -39,14 +39,14 @@ export interface Files {
 export type Shown = () => string;
 
 const linesKept = 12;
-const longestLineKept = 400;
+const maxLineKept = 400;
 // Writing after each line would slow every round trip.
 const batchMs = 100;
 const batchLength = 64 * 1024;
-const mostMebibytesObserved = 16;
-const mostSpans = 10_000;
-const mostCapturesObserved = 1000;
-const longestOpenLine = 4 * longestLineKept;
+const maxMebibytesObserved = 16;
+const maxSpans = 10_000;
+const maxCapturesObserved = 1000;
+const maxOpenLine = 4 * maxLineKept;
 
 const asOneLine = (text: string) => visibleText(text).replace(/[\r\n]+/g, " ");
 const emptyBatch = () => ({ stamped: "", plain: "", cast: "", spans: [] as Span[] });
@@ -67,7 +67,7 @@ export class Transcript {
   #cast?: OutputFile;
   #batch = emptyBatch();
   #flushing?: NodeJS.Timeout;
-  #room = mostMebibytesObserved * 2 ** 20;
+  #room = maxMebibytesObserved * 2 ** 20;
   #spans = 0;
   #lastLines: string[] = [];
   #openLine = "";
@@ -93,8 +93,8 @@ export class Transcript {
     if (!this.#redactor.add(value, wasCaptured)) return;
     if (wasCaptured) this.#captures++;
     // An endless test may have no end of captures, and the redactor keeps only the latest.
-    if (!wasCaptured || this.#captures <= mostCapturesObserved) this.#observer.onSecret?.(value);
-    if (wasCaptured && this.#captures % (mostCaptured / 2) === 0) this.release();
+    if (!wasCaptured || this.#captures <= maxCapturesObserved) this.#observer.onSecret?.(value);
+    if (wasCaptured && this.#captures % (maxCaptured / 2) === 0) this.release();
     this.#hideInHeader();
   }
 
@@ -137,7 +137,7 @@ export class Transcript {
   /** Gives the line so far. */
   received(raw: string, endsLine: boolean): Shown {
     const isInPieces = this.#rawLine !== "" || raw.includes("\x1b");
-    this.#rawLine = (this.#rawLine + raw).slice(-longestOpenLine - raw.length);
+    this.#rawLine = (this.#rawLine + raw).slice(-maxOpenLine - raw.length);
     if (isInPieces) this.#learnFromObserver(visibleText(this.#rawLine));
     if (endsLine) this.#rawLine = "";
     if (raw !== "") this.#isLineAnswered = false;
@@ -161,7 +161,7 @@ export class Transcript {
 
   /** A chapter of the asciicast, and a bar on the timeline. */
   span(from: number, message: string, level: Span["level"] = "info"): void {
-    if (++this.#spans > mostSpans && level !== "error") return;
+    if (++this.#spans > maxSpans && level !== "error") return;
     this.#backlog.add(message.length, (at) => {
       const hidden = this.hide(message);
       this.#record(at, "m", hidden);
@@ -182,7 +182,7 @@ export class Transcript {
 
   lastLines(): string[] {
     this.release();
-    const open = shorten(visibleText(this.#openLine).trim(), longestLineKept);
+    const open = shorten(visibleText(this.#openLine).trim(), maxLineKept);
     return [...this.#lastLines, ...(open === "" ? [] : [open])];
   }
 
@@ -199,8 +199,8 @@ export class Transcript {
     const text = this.#observer.hide?.(hidden) ?? hidden;
     if (text.trim() !== "") this.#append(at, `DEV ${quoted(text)}`);
     this.#record(at, "o", text);
-    this.#openLine = (this.#openLine + text).slice(-longestOpenLine);
-    const line = shorten(visibleText(this.#openLine).trim(), longestLineKept);
+    this.#openLine = (this.#openLine + text).slice(-maxOpenLine);
+    const line = shorten(visibleText(this.#openLine).trim(), maxLineKept);
     if (endsLine) this.#openLine = "";
     if (endsLine && line !== "" && this.#lastLines.push(line) > linesKept) this.#lastLines.shift();
     return line;
@@ -255,7 +255,7 @@ export class Transcript {
       if (stamped !== "") this.#observer.onText?.(stamped);
       if (plain !== "") {
         this.#room -= plain.length;
-        const rest = this.#room > 0 ? "" : `[after ${mostMebibytesObserved} MiB, the rest is only in the log file]`;
+        const rest = this.#room > 0 ? "" : `[after ${maxMebibytesObserved} MiB, the rest is only in the log file]`;
         this.#observer.onLog?.((plain + rest).trimEnd());
       }
       for (const span of spans) this.#observer.onSpan?.(span);

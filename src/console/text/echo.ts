@@ -19,9 +19,9 @@ export interface Line {
   promptEndIn(text: string): number | undefined;
 }
 
-export const longestPrompt = 256;
-const mostCompared = 32;
-const mostRemembered = 10_000;
+export const maxPrompt = 256;
+const maxCompared = 32;
+const maxRemembered = 10_000;
 // An echo that stops short on a line of fewer characters than this was not wrapped.
 const narrowestTerminal = 38;
 
@@ -36,7 +36,7 @@ export class Echoes {
 
   expect(command: string): void {
     for (const line of command.split(/[\r\n]/).map(squeeze)) if (line !== "") this.#awaited.push(line);
-    if (this.#awaited.length > 2 * mostRemembered) this.#awaited = this.#awaited.slice(-mostRemembered);
+    if (this.#awaited.length > 2 * maxRemembered) this.#awaited = this.#awaited.slice(-maxRemembered);
   }
 
   /** The device has answered, so whatever it has not echoed it never will. */
@@ -53,7 +53,7 @@ export class Echoes {
   /** Echoes come in order, unless the device gave none for the older commands. */
   *#candidates(): Generator<[number, string]> {
     const { length } = this.#awaited;
-    for (let i = 0; i < length; i = i + 1 === mostCompared ? Math.max(i + 1, length - mostCompared) : i + 1) {
+    for (let i = 0; i < length; i = i + 1 === maxCompared ? Math.max(i + 1, length - maxCompared) : i + 1) {
       yield [i, this.#awaited[i] as string];
     }
   }
@@ -83,7 +83,7 @@ export class Echoes {
     for (const command of [...this.#seen, ...[...this.#candidates()].map(([, awaited]) => awaited)]) {
       const first = command.charAt(0);
       for (let start = text.indexOf(first); start !== -1; start = text.indexOf(first, start + 1)) {
-        if (start > longestPrompt) break;
+        if (start > maxPrompt) break;
         if (echoed(text, start, command).end < text.length) continue;
         // A prompt's pattern may end in $, so it is tried on what comes before the command.
         const lead = text.slice(0, start);
@@ -109,7 +109,7 @@ export class Echoes {
 
   #cross(index: number, command: string, length: number): void {
     this.#awaited.splice(0, index + 1, ...(length < command.length ? [command.slice(length)] : []));
-    this.#seen = [...this.#seen, command].slice(-mostCompared);
+    this.#seen = [...this.#seen, command].slice(-maxCompared);
   }
 }
 

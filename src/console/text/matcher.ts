@@ -1,8 +1,9 @@
 // Finds markers in a stream of text. A line is judged when it ends, and before that whenever its reader asks;
 // it goes on growing afterwards, and no stretch of it fires one marker twice.
+
 import type { Found, Marker } from "../../plan/dialogue.ts";
-import { longestMarker } from "../definition/markers.ts";
-import { type Echo, Echoes, longestPrompt, squeeze } from "./echo.ts";
+import { maxMarker } from "../definition/markers.ts";
+import { type Echo, Echoes, maxPrompt, squeeze } from "./echo.ts";
 import { visibleText } from "./escapes.ts";
 
 export interface Match {
@@ -32,7 +33,7 @@ export interface MatcherOptions {
   onJudged(judgement: Judgement): void;
 }
 
-const longestLine = 16 * 1024;
+const maxLine = 16 * 1024;
 // Such as `\e[32m` or `[6n`: written for a matcher that sees escape sequences.
 const namesEscapes = /[^\P{Cc}\t]|\[[\d;?]+[A-Za-z]/u;
 const patternNamesEscapes = /[^\P{Cc}\t]|(?<!\\)\\(?:x1b|x\{0*1b\}|u001b|033|x07)/iu;
@@ -90,7 +91,7 @@ export class Matcher {
   /** Judges the open line now, if it ends in a prompt. */
   settleIfPrompted(): void {
     if (this.#raw.length === this.#promptEnd) return;
-    const tail = visibleText(this.#raw.slice(this.#promptEnd)).slice(-longestPrompt);
+    const tail = visibleText(this.#raw.slice(this.#promptEnd)).slice(-maxPrompt);
     const mayMatch = (marker: Marker) =>
       find(marker, tail) !== undefined || (this.#wantsRaw.has(marker) && find(marker, this.#raw) !== undefined);
     if (tail !== "" && this.markers.some((marker) => this.#isPrompt(marker) && mayMatch(marker)))
@@ -109,17 +110,17 @@ export class Matcher {
 
   #append(text: string): void {
     for (let from = 0; from < text.length; ) {
-      const room = longestLine - this.#raw.length;
+      const room = maxLine - this.#raw.length;
       this.#raw += text.slice(from, from + room);
       from += room;
-      if (this.#raw.length >= longestLine) this.#dropStart();
+      if (this.#raw.length >= maxLine) this.#dropStart();
     }
   }
 
   /** Keeps enough for a marker that the cut would split. */
   #dropStart(): void {
     this.#judge("overflow");
-    const dropped = this.#raw.length - 2 * longestMarker;
+    const dropped = this.#raw.length - 2 * maxMarker;
     const shift = (offset: number) => Math.max(offset - dropped, 0);
     this.#raw = this.#raw.slice(dropped);
     this.#judgedLength = this.#raw.length;

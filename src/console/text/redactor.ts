@@ -4,9 +4,9 @@ import { formsOf, spellingsOf } from "./spellings.ts";
 
 export const mask = "***";
 /** A pattern may capture a new secret in every loop of an endless test. */
-export const mostCaptured = 256;
+export const maxCaptured = 256;
 const narrowestTerminal = 38;
-const shortestBeforeBreak = 3;
+const minBeforeBreak = 3;
 const skipped = new RegExp(String.raw`${invisible.source}| ?\r|\n|\ufffd`, "g");
 
 /** For each character, its spellings. */
@@ -33,7 +33,7 @@ export class Redactor {
     if (this.#declared.has(secret) || (wasCaptured && this.#captured.has(secret))) return false;
     const forms = formsOf(secret).map((form) => [...form].map(spellingsOf));
     (wasCaptured ? this.#captured : this.#declared).set(secret, forms);
-    for (const oldest of this.#captured.keys()) if (this.#captured.size > mostCaptured) this.#captured.delete(oldest);
+    for (const oldest of this.#captured.keys()) if (this.#captured.size > maxCaptured) this.#captured.delete(oldest);
     this.#forms = undefined;
     return true;
   }
@@ -45,15 +45,11 @@ export class Redactor {
 
   /** For the device's output, piece by piece. An end that could be the start of a secret is hidden too. */
   hideNext(raw: string, endsLine: boolean): string {
-    return this.#hide(
-      raw,
-      this.#device,
-      !endsLine ? 1 : raw.length >= narrowestTerminal ? shortestBeforeBreak : Infinity,
-    );
+    return this.#hide(raw, this.#device, !endsLine ? 1 : raw.length >= narrowestTerminal ? minBeforeBreak : Infinity);
   }
 
-  /** `shortestAtEnd` is how much of a secret's start is hidden at the text's end. */
-  #hide(raw: string, stream: Stream, shortestAtEnd: number): string {
+  /** `minAtEnd` is how much of a secret's start is hidden at the text's end. */
+  #hide(raw: string, stream: Stream, minAtEnd: number): string {
     if (this.#declared.size + this.#captured.size === 0) return raw;
     const open = stream.openEscape;
     const offsets = visibleOffsets(open + raw).map((offset) => offset - open.length);
@@ -64,11 +60,11 @@ export class Redactor {
       return after > before + 1 && !raw.slice(before, after).includes("\n");
     };
     const shown = offsets.length === raw.length ? raw : offsets.map((offset) => raw[offset]).join("");
-    const inShown = this.#search(stream.shown, shown, shortestAtEnd, isRedrawnAt);
+    const inShown = this.#search(stream.shown, shown, minAtEnd, isRedrawnAt);
     // A window's title, which is inside an escape sequence, may hold the command.
     const inRaw =
       open !== "" || raw.includes("\x1b")
-        ? this.#search(stream.raw, raw, shortestAtEnd === 1 ? 1 : Infinity, () => false)
+        ? this.#search(stream.raw, raw, minAtEnd === 1 ? 1 : Infinity, () => false)
         : { isHidden: new Uint8Array(raw.length), unfinished: "" };
     [stream.shown, stream.raw] = [inShown.unfinished, inRaw.unfinished];
     const { isHidden } = inRaw;
@@ -81,7 +77,7 @@ export class Redactor {
   }
 
   /** Marks the secrets in `piece`, and gives the end of the text that the next piece may complete to one. */
-  #search(before: string, piece: string, shortestAtEnd: number, isBreak: (offset: number) => boolean) {
+  #search(before: string, piece: string, minAtEnd: number, isBreak: (offset: number) => boolean) {
     const text = before + piece;
     const isHidden = new Uint8Array(text.length);
     const forms = this.#index();
@@ -90,9 +86,7 @@ export class Redactor {
       for (const form of forms.get(text.charAt(start)) ?? []) {
         const { end, length, runsOut } = follow(form, text, start);
         if (runsOut) unfinishedAt = Math.min(unfinishedAt, start);
-        const isStart = runsOut
-          ? length >= shortestAtEnd
-          : length >= shortestBeforeBreak && isBreak(end - before.length);
+        const isStart = runsOut ? length >= minAtEnd : length >= minBeforeBreak && isBreak(end - before.length);
         if (length === form.length || isStart) isHidden.fill(1, start, end);
       }
     }

@@ -1,8 +1,8 @@
 // The ways in which programs write a secret: encoded as a whole, or with some of its characters escaped.
 
 /** Shorter pieces of an encoding would turn up in any text by chance. */
-const shortestEncoded = 3;
-const longestPart = 128;
+const minEncoded = 3;
+const maxPart = 128;
 
 /** The secret's lines, and its encodings. */
 export function formsOf(secret: string): string[] {
@@ -16,18 +16,18 @@ export function formsOf(secret: string): string[] {
     base64.push(encoded.slice(Math.ceil((8 * lead) / 6), Math.floor((8 * (lead + bytes.length)) / 6)));
   }
   const forUrls = base64.map((text) => text.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", ""));
-  const encoded = [...base64, ...forUrls].filter(({ length }) => length >= shortestEncoded);
-  const hex = bytes.length >= shortestEncoded ? [bytes.toString("hex"), bytes.toString("hex").toUpperCase()] : [];
+  const encoded = [...base64, ...forUrls].filter(({ length }) => length >= minEncoded);
+  const hex = bytes.length >= minEncoded ? [bytes.toString("hex"), bytes.toString("hex").toUpperCase()] : [];
   return [...new Set([...lines.filter(Boolean), ...encoded, ...hex].flatMap(inParts))];
 }
 
 /** A long form is looked for in parts, which keeps the search linear. The last overlaps the one before it. */
 function inParts(form: string): string[] {
   const characters = [...form];
-  const lastStart = Math.max(characters.length - longestPart, 0);
-  return Array.from({ length: Math.ceil(characters.length / longestPart) }, (_, i) => {
-    const start = Math.min(i * longestPart, lastStart);
-    return characters.slice(start, start + longestPart).join("");
+  const lastStart = Math.max(characters.length - maxPart, 0);
+  return Array.from({ length: Math.ceil(characters.length / maxPart) }, (_, i) => {
+    const start = Math.min(i * maxPart, lastStart);
+    return characters.slice(start, start + maxPart).join("");
   });
 }
 

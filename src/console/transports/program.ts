@@ -5,13 +5,13 @@ import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { describeExit } from "../../process/child.ts";
 import { findOnPath, isExecutable } from "../../process/path.ts";
-import { guardGroup, guardian, runMark } from "../../process/reaper.ts";
+import { guardGroup, reaper, runMark } from "../../process/reaper.ts";
 import { killTrees } from "../../process/tree.ts";
 import { codeOf, messageOf, UserError } from "../../util/errors.ts";
 import { sleep } from "../../util/time.ts";
 import { type Surroundings, type Transport, terminal } from "./transport.ts";
 
-const mostLastReads = 256;
+const maxLastReads = 256;
 const fullTerminalMs = 10;
 
 let started = 0;
@@ -29,7 +29,7 @@ export async function programTransport([name = "", ...args]: string[], place: Su
     kind: "program",
     async open({ onData, onClose }) {
       const mark = `terminal-${++started}.`;
-      guardian();
+      reaper();
       const child = spawn(path, args, {
         name: terminal.name,
         cols: terminal.columns,
@@ -70,7 +70,7 @@ function drainBeforeClosing({ fd, _socket: socket }: Internals, onData: (bytes: 
   socket.destroy = (error) => {
     try {
       // Bounded, since something that the program left behind may go on writing.
-      for (let reads = 0; reads < mostLastReads && !socket.destroyed; reads++) {
+      for (let reads = 0; reads < maxLastReads && !socket.destroyed; reads++) {
         const bytes = Buffer.allocUnsafe(4096);
         const length = readSync(fd, bytes);
         if (length === 0) break;

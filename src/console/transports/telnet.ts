@@ -5,7 +5,7 @@ const [se, sb, will, wont, doIt, dont, iac] = [240, 250, 251, 252, 253, 254, 255
 const [binary, echo, suppressGoAhead, terminalType, windowSize] = [0, 1, 3, 24, 31];
 const ours = new Set([binary, suppressGoAhead, terminalType, windowSize]);
 const theirs = new Set([binary, echo, suppressGoAhead]);
-const longestSubnegotiation = 1024;
+const maxSubnegotiation = 1024;
 
 export const isNegotiation = (first: number | undefined, second: number) =>
   first === iac && second >= will && second <= dont;
@@ -53,7 +53,7 @@ export class Telnet {
         return false;
       case "sub":
         if (byte === iac) this.#state = "sub-command";
-        else if (this.#sub.push(byte) > longestSubnegotiation) this.#state = "data";
+        else if (this.#sub.push(byte) > maxSubnegotiation) this.#state = "data";
         return false;
       case "sub-command":
         this.#state = byte === iac ? "sub" : "data";

@@ -5,7 +5,7 @@ import { nameOf, type Query, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { UserError } from "../../util/errors.ts";
 import { formatDuration, sleep, withTimeout } from "../../util/time.ts";
 import { jobUidLabel } from "./manifest.ts";
@@ -109,15 +109,15 @@ export class JobFollower {
   }
 
   /** Has the Job stop its pods, which then clean up and hand in what they have. */
-  async suspend(patienceMs: number): Promise<void> {
+  async suspend(timeoutMs: number): Promise<void> {
     const body = { spec: { suspend: true } };
-    await persist(requestMs, undefined, (signal) => this.#client.patch(jobQuery(this.#job), body, { signal }));
-    await this.#until(patienceMs, undefined, async () => this.view.pods.every(({ state }) => state !== "running"));
+    await retry(requestMs, undefined, (signal) => this.#client.patch(jobQuery(this.#job), body, { signal }));
+    await this.#until(timeoutMs, undefined, async () => this.view.pods.every(({ state }) => state !== "running"));
   }
 
   /** Read afresh, since the watch of one kind may lag behind that of another. */
   async finalView(): Promise<JobView> {
-    const { objects } = await persist(requestMs, undefined, (signal) =>
+    const { objects } = await retry(requestMs, undefined, (signal) =>
       this.#client.list(attemptsQuery(this.#job), signal),
     );
     for (const object of objects) this.#noteAttempt(object);

@@ -22,7 +22,7 @@ export interface JobOptions {
   imagePullSecret?: string;
 }
 
-export const mostBundleBytes = 10 * 2 ** 20;
+export const maxBundleBytes = 10 * 2 ** 20;
 export const containerName = "seatrial";
 export const jobUidLabel = "batch.kubernetes.io/controller-uid";
 /** Time for an interrupted shard to delete its namespaces and hand in its record. */

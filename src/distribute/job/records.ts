@@ -11,7 +11,7 @@ import { getString, type JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, parseOrNull } from "../../kube/errors.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { UserError } from "../../util/errors.ts";
 import { inParts } from "../pod.ts";
 import type { Progress } from "../progress.ts";
@@ -38,7 +38,7 @@ export interface JobIdentity {
 
 const attemptLabel = "seatrial/attempt-of";
 const partBytes = 768 * 1024;
-const mostParts = 128;
+const maxParts = 128;
 const requestMs = 45_000;
 
 const configMap = (namespace: string, name?: string): Query => ({
@@ -68,7 +68,7 @@ function ownedConfigMap({ name: job, namespace, uid }: JobIdentity, name: string
 export function postAttempt(client: Client, job: JobIdentity, attempt: Attempt): Promise<void> {
   const query = configMap(job.namespace, attempt.pod);
   const data = { attempt: JSON.stringify(attempt) };
-  return persist(requestMs, undefined, async (signal) => {
+  return retry(requestMs, undefined, async (signal) => {
     if (await client.patch(query, { data }, { signal })) return;
     await client.create(query, ownedConfigMap(job, attempt.pod, { [attemptLabel]: job.uid }, { data }), signal);
   });
@@ -82,8 +82,8 @@ export async function postRecord(
 ): Promise<Attempt["record"]> {
   const bytes = await pipeline(createReadStream(file), createGzip(), buffer);
   const parts = inParts(bytes, partBytes);
-  if (parts.length > mostParts) {
-    const limit = `${(mostParts * partBytes) / 2 ** 20} MiB`;
+  if (parts.length > maxParts) {
+    const limit = `${(maxParts * partBytes) / 2 ** 20} MiB`;
     throw new UserError(`its record packs to more than ${limit}; use more shards, or have its commands print less`);
   }
   for (const [i, part] of parts.entries()) {
@@ -95,7 +95,7 @@ export async function postRecord(
 
 /** For an object whose name nobody else uses, so that if it exists, an earlier try has made it. */
 export function createOnce(client: Client, query: Query, body: JsonMap, parent?: AbortSignal) {
-  return persist(requestMs, parent, (signal) =>
+  return retry(requestMs, parent, (signal) =>
     client.create(query, body, signal).catch((error) => {
       if (!hasStatus(error, 409) || error.reason !== "AlreadyExists") throw error;
       return client.peek(query, signal);
@@ -105,9 +105,9 @@ export function createOnce(client: Client, query: Query, body: JsonMap, parent?:
 
 export async function fetchRecord(client: Client, job: JobIdentity, { pod, record }: Attempt, file: string) {
   const parts: Buffer[] = [];
-  for (let i = 0; i < Math.min(record?.parts ?? 0, mostParts); i++) {
+  for (let i = 0; i < Math.min(record?.parts ?? 0, maxParts); i++) {
     const query = configMap(job.namespace, partName(pod, i));
-    const part = await persist(requestMs, undefined, (signal) => client.get(query, signal));
+    const part = await retry(requestMs, undefined, (signal) => client.get(query, signal));
     if (!part) throw new UserError(`the ConfigMap ${query.name} is gone`);
     parts.push(Buffer.from(getString(part, "binaryData", "part") ?? "", "base64"));
   }

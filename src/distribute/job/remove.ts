@@ -3,7 +3,7 @@
 import { formatQuery, type Query } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { messageOf } from "../../util/errors.ts";
 import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 import { graceSeconds } from "./manifest.ts";
@@ -26,7 +26,7 @@ export async function removeObjects(client: Client, queries: Query[]): Promise<s
 
 async function remove(client: Client, query: Query): Promise<void> {
   const body = { propagationPolicy: query.kind === "Job" ? "Foreground" : "Background" };
-  const lingers = await persist(requestMs, undefined, (signal) =>
+  const lingers = await retry(requestMs, undefined, (signal) =>
     client.delete(query, body, signal).catch((error) => {
       // Older servers refuse to delete a namespace that is already going.
       if (!hasStatus(error, 409)) throw error;
@@ -36,7 +36,7 @@ async function remove(client: Client, query: Query): Promise<void> {
   if (!lingers) return;
   const backoff = new Backoff(25, 250);
   await withTimeout(goneMs, undefined, async (signal) => {
-    while (await persist(goneMs, signal, (bounded) => client.get(query, bounded))) await sleep(backoff.next(), signal);
+    while (await retry(goneMs, signal, (bounded) => client.get(query, bounded))) await sleep(backoff.next(), signal);
   }).catch((error) => {
     throw error instanceof TimeoutError ? new Error(`it is still going after ${formatDuration(goneMs)}`) : error;
   });

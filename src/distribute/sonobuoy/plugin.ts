@@ -3,7 +3,7 @@ import type { JsonMap } from "../../data/json.ts";
 import { bundlePart, type Cargo, containerFor, ownVariables, variables, workVolume } from "../pod.ts";
 
 /** Sonobuoy keeps the definitions of all of a run's plugins in one ConfigMap, of at most 1 MiB, and ours is base64. */
-export const mostPluginBundleBytes = 640 * 1024;
+export const maxPluginBundleBytes = 640 * 1024;
 export const defaultResultsFolder = "/tmp/sonobuoy/results";
 export const resultFile = "seatrial.xml";
 

@@ -6,7 +6,7 @@ import type { Client } from "../../kube/client.ts";
 import { withTimeout } from "../../util/time.ts";
 
 const lookMs = 5000;
-const mostNamed = 10;
+const maxNamed = 10;
 
 export async function describeBlockers(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<string[]> {
   const conditions = getList(namespace, "status", "conditions");
@@ -19,7 +19,7 @@ export async function describeBlockers(client: Client, namespace: JsonMap, signa
   const troubles = troublesOf(namespace, "message");
   const remaining = await remainingObjects(client, namespace, signal).catch(() => []);
   const holdsFinalizers = (object: JsonMap) => Number(getList(object, "metadata", "finalizers").length > 0);
-  const named = remaining.sort((a, b) => holdsFinalizers(b) - holdsFinalizers(a)).slice(0, mostNamed);
+  const named = remaining.sort((a, b) => holdsFinalizers(b) - holdsFinalizers(a)).slice(0, maxNamed);
   if (named.length === 0) return troubles.length > 0 ? troubles : [describeFinalizers(namespace)];
   const more = remaining.length - named.length;
   return [...named.map(describeFinalizers), ...(more > 0 ? [`and ${more} more objects`] : [])];

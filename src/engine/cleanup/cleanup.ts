@@ -6,7 +6,7 @@ import { formatQuery, nameOf, type Query, queryFor } from "../../data/objects.ts
 import type { Problem } from "../../data/problem.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import type { CleanupRules } from "../../plan/plan.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sleep } from "../../util/time.ts";
@@ -34,7 +34,7 @@ export function cleanUp(scope: Scope, rules: CleanupRules, freeSlot: () => void)
 export function keepAll({ created }: Scope): void {
   for (const one of created) {
     if (one.type === "object") one.entry?.keep();
-    if (one.type === "namespace") one.tenancy.entry?.keep();
+    if (one.type === "namespace") one.use.entry?.keep();
   }
 }
 
@@ -122,20 +122,16 @@ class Cleanup {
     }
   }
 
-  async #deleteNamespace({
-    cluster: { client },
-    name: namespace,
-    tenancy,
-  }: UsedNamespace): Promise<Waiting | undefined> {
+  async #deleteNamespace({ cluster: { client }, name: namespace, use }: UsedNamespace): Promise<Waiting | undefined> {
     const { run } = this.#scope;
     if (this.#rules.namespace === "kept") return undefined;
-    const ended = run.tenancies.leave(tenancy);
+    const ended = run.namespaceUses.leave(use);
     if (!ended) return undefined;
     let lingering: JsonMap | undefined;
     try {
       const sent = await this.#send(client, namespaceQuery(namespace), {}, this.#scope.namespaceIsShared);
       lingering = sent.lingering;
-      if (!sent.isInUse) tenancy.entry?.gone();
+      if (!sent.isInUse) use.entry?.gone();
     } catch (error) {
       this.#problems.push({ message: `cannot delete the namespace ${namespace}: ${messageOf(error)}` });
     }
@@ -171,10 +167,10 @@ class Cleanup {
     if (!isShared || query.kind !== "Namespace" || query.apiVersion !== "v1") {
       const request = (signal: AbortSignal) =>
         client.inServedVersion(query, signal, (served) => client.delete(served, options, signal));
-      return { lingering: await persist(timeoutMs, undefined, request) };
+      return { lingering: await retry(timeoutMs, undefined, request) };
     }
     const { id } = this.#scope.run;
-    const { users, lingering } = await persist(timeoutMs, undefined, (signal) =>
+    const { users, lingering } = await retry(timeoutMs, undefined, (signal) =>
       deleteUnlessUsed(client, query, id, options, signal),
     );
     if (users.length > 0) log(this.#scope, `kept Namespace ${query.name}, which the run ${users[0]} still uses`);

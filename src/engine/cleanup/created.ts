@@ -3,7 +3,7 @@ import type { ClusterRef, Operation, Propagation } from "../../plan/plan.ts";
 import type { Source } from "../../util/errors.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Entry } from "../journal/write.ts";
-import type { Tenancy } from "../namespaces.ts";
+import type { NamespaceUse } from "../namespaces.ts";
 
 export interface CreatedObject {
   type: "object";
@@ -23,7 +23,7 @@ export interface UsedNamespace {
   type: "namespace";
   name: string;
   cluster: Cluster;
-  tenancy: Tenancy;
+  use: NamespaceUse;
 }
 
 /** Something that the end of a case must undo, or do on its way. */

@@ -8,11 +8,11 @@ import { withTimeout } from "../../util/time.ts";
 import { log, type Scope } from "../scope.ts";
 
 const lookMs = 5000;
-const mostRead = 1000;
+const maxRead = 1000;
 
 /** Oldest first. */
 export async function readEvents(client: Client, namespace: string, signal: AbortSignal): Promise<JsonMap[]> {
-  const read = (apiVersion: string) => client.list({ apiVersion, kind: "Event", namespace }, signal, mostRead);
+  const read = (apiVersion: string) => client.list({ apiVersion, kind: "Event", namespace }, signal, maxRead);
   // Both groups serve the same Events, and a role may grant either.
   const { objects } = await read("v1").catch((error) =>
     hasStatus(error, 403) ? read("events.k8s.io/v1") : Promise.reject(error),

@@ -14,17 +14,17 @@ type Sections = Explanation["sections"];
 
 const linesKept = 200;
 const shown = 10;
-const mostContainers = 3;
-const longestLine = 4000;
+const maxContainers = 3;
+const maxLine = 4000;
 
 const asLogLines = (lines: string[], { run }: Scope) =>
-  lines.slice(-linesKept).map((line) => `| ${shorten(run.secrets.hideIn(line), longestLine)}`);
+  lines.slice(-linesKept).map((line) => `| ${shorten(run.secrets.hideIn(line), maxLine)}`);
 
 /** Of the containers that are not ready, or else of all; and of the run before, for one that restarted. */
 export async function podLogs(client: Client, pod: JsonMap, scope: Scope): Promise<Sections> {
   const all = containerStatuses(pod);
   const unready = all.filter((status) => getKey(status, "ready") !== true);
-  const wanted = (unready.length > 0 ? unready : all).slice(0, mostContainers).flatMap((status) => {
+  const wanted = (unready.length > 0 ? unready : all).slice(0, maxContainers).flatMap((status) => {
     const container = getString(status, "name") ?? "";
     const before = getPath(status, "lastState", "terminated") ? [{ container, previous: true }] : [];
     return getPath(status, "state", "waiting") ? before : [...before, { container, previous: false }];

@@ -11,10 +11,10 @@ const workloads = [
   ...["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"].map((kind) => ({ apiVersion: "apps/v1", kind })),
   ...["Job", "CronJob"].map((kind) => ({ apiVersion: "batch/v1", kind })),
 ];
-const mostCustomKinds = 40;
-const mostOfAKind = 500;
+const maxCustomKinds = 40;
+const maxOfAKind = 500;
 
-export class Family {
+export class OwnerGraph {
   readonly #client: Client;
   readonly #objects: JsonMap[];
   readonly #children = new Map<string | undefined, JsonMap[]>();
@@ -27,13 +27,13 @@ export class Family {
     const custom = served
       .filter(({ apiVersion, namespaced, verbs }) => namespaced && !isBuiltIn(apiVersion) && verbs.includes("list"))
       .sort((a, b) => isKin(b.apiVersion) - isKin(a.apiVersion))
-      .slice(0, mostCustomKinds);
+      .slice(0, maxCustomKinds);
     const lists = await Promise.allSettled(
       [...workloads, ...custom].map(({ apiVersion, kind }) =>
-        client.list({ apiVersion, kind, namespace }, signal, mostOfAKind),
+        client.list({ apiVersion, kind, namespace }, signal, maxOfAKind),
       ),
     );
-    return new Family(
+    return new OwnerGraph(
       client,
       lists.flatMap((list) => (list.status === "fulfilled" ? list.value.objects : [])),
     );

@@ -7,9 +7,9 @@ import type { FieldHistory, Problem } from "../../data/problem.ts";
 import { formatField } from "../../data/values.ts";
 import { now } from "../../util/clock.ts";
 
-const mostObjects = 500;
-const mostVersions = 100;
-const mostFields = 12;
+const maxObjects = 500;
+const maxVersions = 100;
+const maxFields = 12;
 
 export class Versions {
   readonly #since: number;
@@ -22,12 +22,12 @@ export class Versions {
   see(object: JsonMap): void {
     const key = formatQuery(queryFor(object));
     const versions = this.#byObject.get(key) ?? [];
-    if (versions.length === 0 && this.#byObject.size >= mostObjects) return;
+    if (versions.length === 0 && this.#byObject.size >= maxObjects) return;
     const version = versionOf(object);
     // A read and a watch may both bring the same one.
     if (version !== undefined && versions.some((seen) => versionOf(seen.object) === version)) return;
     versions.push({ at: now(), object });
-    if (versions.length > mostVersions) versions.splice(1, 1);
+    if (versions.length > maxVersions) versions.splice(1, 1);
     this.#byObject.set(key, versions);
   }
 
@@ -37,7 +37,7 @@ export class Versions {
     const isScalar = (path: JsonPath) => versions.every((seen) => typeof getPath(seen.object, ...path) !== "object");
     const paths = [...differences.map(({ path }) => path), ...fields.filter(isScalar)];
     const distinct = [...new Map(paths.map((path) => [formatPath(path), path])).values()];
-    return distinct.slice(0, mostFields).map((path) => {
+    return distinct.slice(0, maxFields).map((path) => {
       const values = versions.map((seen) => ({
         afterMs: Math.round(seen.at - this.#since),
         value: formatField(object, path, getPath(seen.object, ...path)),

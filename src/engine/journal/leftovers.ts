@@ -5,7 +5,7 @@ import { getList, getString, type JsonMap } from "../../data/json.ts";
 import { labelsOf, nameOf, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { isPreconditionFailure, UnservedKindError } from "../../kube/errors.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { describeBlockers } from "../cleanup/blockers.ts";
@@ -14,7 +14,7 @@ import { namespaceQuery, runLabel } from "../namespaces.ts";
 import { waitFor } from "../wait/waiter.ts";
 import { isNamespace, type Leftover } from "./read.ts";
 
-export interface Fate {
+export interface CleanupOutcome {
   query: Query;
   /** `found` is for a dry run, `going` for a deletion that nobody waited for, `deferred` for what a live run uses, and `left` for a failure. */
   outcome: "found" | "deleted" | "going" | "spared" | "deferred" | "left";
@@ -28,7 +28,7 @@ export interface SweepOptions {
   dryRun: boolean;
   /** For the deleted objects to go. */
   timeoutMs: number;
-  onFate(fate: Fate): void;
+  onOutcome(fate: CleanupOutcome): void;
 }
 
 const requestMs = 15_000;
@@ -58,7 +58,7 @@ export function reasonToSpare(
 
 /** Deletes the newest first, as the run would have. What is already gone gets no fate. */
 export async function sweep(client: Client, leftovers: Leftover[], options: SweepOptions): Promise<void> {
-  const { dryRun, timeoutMs, onFate } = options;
+  const { dryRun, timeoutMs, onOutcome } = options;
   const lingering: { query: Query; object: JsonMap }[] = [];
   let graceMs = Math.min(finalizerMs, timeoutMs);
   const usersOf = async (name: string | undefined) => {
@@ -76,11 +76,11 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
       const reason = reasonToSpare(leftover, found, options);
       const [user] = reason ? [] : await usersOf(isNamespace(leftover) ? leftover.name : leftover.namespace);
       if (user) {
-        onFate({ query, outcome: "deferred", reason: `the run ${user} is using the namespace` });
+        onOutcome({ query, outcome: "deferred", reason: `the run ${user} is using the namespace` });
         continue;
       }
       if (reason || dryRun) {
-        onFate({ query, outcome: reason ? "spared" : "found", reason });
+        onOutcome({ query, outcome: reason ? "spared" : "found", reason });
         continue;
       }
       const propagationPolicy = leftover.drains ? "Foreground" : "Background";
@@ -91,26 +91,26 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
         if (users.length > 0) throw new UserError(`the run ${users[0]} is using it`);
         return lingering;
       });
-      if (!object) onFate({ query, outcome: "deleted" });
+      if (!object) onOutcome({ query, outcome: "deleted" });
       else lingering.push({ query, object });
       const pauseMs = leftover.drains ? timeoutMs : graceMs;
       if (!object || pauseMs === 0 || getList(object, "metadata", "finalizers").length === 0) continue;
       if (await obstacleTo(client, query, object, pauseMs)) graceMs = 0;
     } catch (error) {
-      onFate({ query, outcome: "left", reason: messageOf(error) });
+      onOutcome({ query, outcome: "left", reason: messageOf(error) });
     }
   }
   await Promise.all(
     lingering.map(async ({ query, object }) => {
-      if (timeoutMs === 0) return onFate({ query, outcome: "going" });
+      if (timeoutMs === 0) return onOutcome({ query, outcome: "going" });
       const obstacle = await obstacleTo(client, query, object, timeoutMs);
-      onFate(obstacle ? { query, outcome: "left", reason: obstacle } : { query, outcome: "deleted" });
+      onOutcome(obstacle ? { query, outcome: "left", reason: obstacle } : { query, outcome: "deleted" });
     }),
   );
 }
 
 function unlessGone(request: (signal: AbortSignal) => Promise<JsonMap | undefined>) {
-  return persist(requestMs, undefined, (signal) =>
+  return retry(requestMs, undefined, (signal) =>
     request(signal).catch((error) => {
       if (error instanceof UnservedKindError || isPreconditionFailure(error)) return undefined;
       throw error;

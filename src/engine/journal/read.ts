@@ -20,7 +20,7 @@ export const isNamespace = ({ apiVersion, kind }: Leftover) =>
   apiVersion === "v1" && kind.toLowerCase() === "namespace";
 
 /** A journal's lines, folded. */
-export class Ledger {
+export class JournalState {
   run: RunLine | undefined;
   readonly clusters = new Map<number, KnownCluster>();
   readonly #entries = new Map<number, Leftover>();
@@ -88,7 +88,7 @@ function isLine(value: Json): boolean {
 }
 
 /** Gives nothing if the file has gone, as it does when its run ends. */
-export function readJournal(file: string): Ledger | undefined {
+export function readJournal(file: string): JournalState | undefined {
   let text: string;
   try {
     text = readFileSync(file, "utf8");
@@ -96,7 +96,7 @@ export function readJournal(file: string): Ledger | undefined {
     if (codeOf(error) === "ENOENT") return undefined;
     throw new UserError(`cannot read this journal: ${reasonOf(error)}`, { file });
   }
-  const ledger = new Ledger();
+  const ledger = new JournalState();
   // What follows the last line break was cut short, so its request was never sent.
   for (const [i, written] of text.split("\n").slice(0, -1).entries()) {
     const source = { file, line: i + 1 };

@@ -2,13 +2,13 @@
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Query, uidOf } from "../../data/objects.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { birthOf, thisHost } from "../../process/identity.ts";
 import { reasonOf, type Warn } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
 import type { Cluster } from "../clusters.ts";
 import { journalFormat, journalName, journalsDirectory, type Line } from "./format.ts";
-import { journalFiles, Ledger } from "./read.ts";
+import { JournalState, journalFiles } from "./read.ts";
 
 /** One object, from before it is asked for. */
 export interface Entry {
@@ -27,7 +27,7 @@ const identityMs = 30_000;
 /** Gives nothing if this user may not know. */
 export async function identityOf({ client }: Pick<Cluster, "client">): Promise<string | undefined> {
   const query = { apiVersion: "v1", kind: "Namespace", name: "kube-system" };
-  return uidOf((await persist(identityMs, undefined, (signal) => client.peek(query, signal))) ?? {});
+  return uidOf((await retry(identityMs, undefined, (signal) => client.peek(query, signal))) ?? {});
 }
 
 export class Journal {
@@ -35,7 +35,7 @@ export class Journal {
   readonly #warn: Warn;
   readonly #doomed: string | undefined;
   readonly #directory = resolve(journalsDirectory);
-  readonly #ledger = new Ledger();
+  readonly #ledger = new JournalState();
   readonly #clusters = new Map<Cluster, number>();
   #entries = 0;
   #file: number | undefined;

@@ -7,7 +7,7 @@ import { getPath } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { isSecret, queryFor } from "../../data/objects.ts";
 import { UnservedKindError } from "../../kube/errors.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { schemaOf } from "../../kube/schemas.ts";
 import type { Check } from "../../plan/checks.ts";
 import { UserError } from "../../util/errors.ts";
@@ -47,7 +47,7 @@ export async function readBeginning(queries: readonly Query[], scope: Scope): Pr
 /** Whether nothing shows that the absence is the step's doing. */
 export function heldFromTheStart(check: Check, { beginning }: Scope): boolean {
   if (check.type === "command" || !check.isAbsence) return false;
-  if (check.type === "probe") return true;
+  if (check.type === "async") return true;
   const views = check.queries.map((query) => ({ objects: beginning?.get(keyOf(query)) ?? [] }));
   return views.some(({ objects }) => objects.length === 0) || check.judge(views) !== "pending";
 }
@@ -81,7 +81,7 @@ export async function requireMatchableKinds(checks: readonly Check[], scope: Sco
 
 function readSchema(query: Query, scope: Scope): Promise<Schema | undefined> {
   const { client } = clusterOf(scope);
-  return persist(schemaMs, scope.signal, (signal) =>
+  return retry(schemaMs, scope.signal, (signal) =>
     // The wait says so, unless the kind comes in time.
     schemaOf(client, query, signal).catch((error) =>
       error instanceof UnservedKindError ? undefined : Promise.reject(error),

@@ -29,7 +29,7 @@ export async function applyObject(operation: Apply, scope: Scope): Promise<JsonM
       const msLeft = deadline - performance.now();
       // A try that the deadline cut short says less than the one before it.
       if (refusal && (msLeft <= 0 || error instanceof TimeoutError)) throw refusal;
-      if (!operation.insists || !isVerdict(error) || msLeft <= 0) throw error;
+      if (!operation.retriesUntilTimeout || !isVerdict(error) || msLeft <= 0) throw error;
       refusal = error;
       attempt = () =>
         withTimeout(msLeft, scope.signal, async (signal) => {

@@ -13,11 +13,11 @@ import { log, type Scope, warn } from "../scope.ts";
 import { LineLog } from "./line-log.ts";
 
 const scriptLinesShown = 12;
-const mostJudged = 16 * 2 ** 20;
-const tooMuch = `printed more than ${mostJudged / 2 ** 20} MiB, too much to check`;
+const maxJudged = 16 * 2 ** 20;
+const tooMuch = `printed more than ${maxJudged / 2 ** 20} MiB, too much to check`;
 
 const isTooMuch = ({ stdout, stderr }: Pick<Ending, "stdout" | "stderr">) =>
-  Math.max(stdout.length, stderr.length) > mostJudged;
+  Math.max(stdout.length, stderr.length) > maxJudged;
 
 export async function runCommand(operation: RunCommand, scope: Scope): Promise<void> {
   const { command, timeoutMs } = operation;
@@ -89,7 +89,7 @@ async function executePlainly(
   const printed = { stdout: "", stderr: "" };
   const onOutput = (text: string, name: "stdout" | "stderr") => {
     stream?.write(text, name);
-    if ((command.judge || command.review) && printed[name].length <= mostJudged) printed[name] += text;
+    if ((command.judge || command.review) && printed[name].length <= maxJudged) printed[name] += text;
   };
   const { awaitsOutput } = command;
   const result = await run(program, args, { ...options, timeoutMs, signal: scope.signal, onOutput, awaitsOutput });

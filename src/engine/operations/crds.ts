@@ -1,13 +1,13 @@
 // A CRD is accepted a moment before its kind is served, and whatever comes next would race it.
 import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf, queryFor } from "../../data/objects.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
 import { clusterOf, type Scope, warn } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";
 
 // A cluster with several API servers holds each new CRD back for 5 s.
-const patienceMs = 15_000;
+const retryForMs = 15_000;
 
 /** Only warns if they are not served in the end: a test may be about just that. */
 export async function awaitServed(crds: JsonMap[], scope: Scope): Promise<void> {
@@ -16,11 +16,11 @@ export async function awaitServed(crds: JsonMap[], scope: Scope): Promise<void> 
   await Promise.all(
     crds.map(async (crd) => {
       if (!isEstablished(crd)) {
-        const [problem] = await waitFor([established(crd)], { client, namespace, timeoutMs: patienceMs, signal });
+        const [problem] = await waitFor([established(crd)], { client, namespace, timeoutMs: retryForMs, signal });
         if (problem) return warn(scope, problem.message);
       }
       for (const kind of servedKinds(crd)) {
-        await persist(patienceMs, signal, (bounded) => client.discovery.findAfresh(kind, bounded)).catch((error) => {
+        await retry(retryForMs, signal, (bounded) => client.discovery.findAfresh(kind, bounded)).catch((error) => {
           signal.throwIfAborted();
           warn(scope, `after applying the CRD ${nameOf(crd)}, ${error.message}`);
         });

@@ -3,7 +3,7 @@ import type { JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { ApiError, isPreconditionFailure, notFound } from "../../kube/errors.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
 import type { Delete, DeleteTarget } from "../../plan/plan.ts";
 import { UserError } from "../../util/errors.ts";
@@ -13,17 +13,17 @@ import { waitFor } from "../wait/waiter.ts";
 import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
 
 // A short limit on the wait must not keep the requests themselves from being sent.
-const shortestRequestMs = 5000;
+const minRequestMs = 5000;
 
 export async function deleteObjects({ targets, timeoutMs }: Delete, scope: Scope): Promise<void> {
   const { client } = clusterOf(scope);
   const { namespace, signal } = scope;
-  const requestMs = Math.max(timeoutMs, shortestRequestMs);
+  const requestMs = Math.max(timeoutMs, minRequestMs);
   // All are found before any is deleted, so that a bad entry deletes nothing and a replacement is spared.
   const found = [];
   for (const target of targets) {
     const query = { ...target.query, namespace: target.query.namespace ?? namespace };
-    const finding = persist(requestMs, signal, (bounded) => objectsOf(client, query, bounded));
+    const finding = retry(requestMs, signal, (bounded) => objectsOf(client, query, bounded));
     found.push({ target, query, objects: await finding.catch((error) => refuse(target.query, target, error)) });
   }
   const checks: ObjectCheck[] = [];
@@ -64,11 +64,11 @@ async function deleteOne(
   if (propagation) options.propagationPolicy = propagation;
   if (gracePeriodSeconds !== undefined) options.gracePeriodSeconds = gracePeriodSeconds;
   // Deleting what is not there succeeds, so a judge needs a look beforehand.
-  const before = judge && (await persist(timeoutMs, scope.signal, (signal) => client.get(query, signal)));
+  const before = judge && (await retry(timeoutMs, scope.signal, (signal) => client.get(query, signal)));
   let lingering: JsonMap | undefined;
   try {
     if (judge && !before) throw new ApiError(404, notFound(query));
-    lingering = await persist(timeoutMs, scope.signal, (signal) =>
+    lingering = await retry(timeoutMs, scope.signal, (signal) =>
       client
         .delete(query, options, signal)
         .catch((error) => (isPreconditionFailure(error) ? undefined : Promise.reject(error))),

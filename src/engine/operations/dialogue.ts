@@ -41,7 +41,7 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
           onSecret: (value) => secrets.add(value),
           hide: (text) => secrets.hideIn(text),
         },
-        isPatient: true,
+        retriesConnecting: true,
         signal,
       },
     ),

@@ -1,13 +1,13 @@
 import { log, type Scope } from "../scope.ts";
 
-const longestLine = 16 * 1024;
-const mostMebibytes = 64;
+const maxLine = 16 * 1024;
+const maxMebibytes = 64;
 
 /** Logs a program's output as it comes, in whole lines, so that a secret is never split between two entries. */
 export class LineLog {
   readonly #scope: Scope;
   readonly #unfinished = { stdout: "", stderr: "" };
-  #room = mostMebibytes * 2 ** 20;
+  #room = maxMebibytes * 2 ** 20;
 
   constructor(scope: Scope) {
     this.#scope = scope;
@@ -17,11 +17,11 @@ export class LineLog {
     if (this.#room < 0) return;
     const text = this.#unfinished[stream] + chunk;
     const lineEnd = text.lastIndexOf("\n") + 1;
-    const end = text.length - lineEnd > longestLine ? text.length : lineEnd;
+    const end = text.length - lineEnd > maxLine ? text.length : lineEnd;
     this.#unfinished[stream] = text.slice(end);
     log(this.#scope, text.slice(0, end).trimEnd(), "output");
     this.#room -= chunk.length;
-    if (this.#room < 0) log(this.#scope, `[the output after the first ${mostMebibytes} MiB is left out]`, "output");
+    if (this.#room < 0) log(this.#scope, `[the output after the first ${maxMebibytes} MiB is left out]`, "output");
   };
 
   flush(): void {

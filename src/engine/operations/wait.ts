@@ -24,7 +24,7 @@ export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: 
     outputs = [];
     for (const { check, views } of polled) {
       const result = await pollOnce(check, views, scope, limitMs, outputs);
-      if (result.problems.length > 0 || result.isMoot) return result;
+      if (result.problems.length > 0 || result.isSkipped) return result;
     }
     return { problems: [] };
   };
@@ -61,7 +61,7 @@ async function pollOnce(
   outputs: string[],
 ): Promise<PollResult> {
   try {
-    if (check.type === "probe") {
+    if (check.type === "async") {
       return await withTimeout(limitMs, scope.signal, (signal) => check.run(runtimeFor({ ...scope, signal }), views));
     }
     const { failure, output, timedOut } = await execute(check.command, scope, limitMs);
@@ -69,7 +69,7 @@ async function pollOnce(
     return { problems: failure ? [failure] : [], timedOut };
   } catch (error) {
     scope.signal.throwIfAborted();
-    const source = check.type === "probe" ? check.source : check.command.source;
+    const source = check.type === "async" ? check.source : check.command.source;
     if (error instanceof TimeoutError) {
       const problems = error.cause instanceof Failure ? error.cause.problems : [{ message: error.message, source }];
       return { problems, timedOut: true };

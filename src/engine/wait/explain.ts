@@ -8,7 +8,7 @@ import { messageOf } from "../../util/errors.ts";
 import { withTimeout } from "../../util/time.ts";
 import type { Observer, ObserverOptions, Snapshot } from "./observer.ts";
 
-const mostNearby = 200;
+const maxNearby = 200;
 const widerLookMs = 3000;
 
 export async function explainCheck(
@@ -32,7 +32,7 @@ function unanswered(query: Query, error: unknown): string {
 async function widen(query: Query, view: View, { client, signal, onObject }: ObserverOptions): Promise<View> {
   if (view.objects.length > 0 || (query.name === undefined && query.labels === undefined)) return view;
   const wider = { ...query, name: undefined, labels: undefined };
-  const nearby = await withTimeout(widerLookMs, signal, (bounded) => client.list(wider, bounded, mostNearby)).then(
+  const nearby = await withTimeout(widerLookMs, signal, (bounded) => client.list(wider, bounded, maxNearby)).then(
     ({ objects }) => objects,
     () => [],
   );

@@ -5,10 +5,10 @@ import { type Query, uidOf, versionOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, isOutage, UnservedKindError } from "../../kube/errors.ts";
 import { applyEvent, follow, keyOf, type Reading } from "../../kube/follow.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import type { WatchEvent } from "../../kube/watch.ts";
 import type { ObjectCheck, Verdict, View } from "../../plan/checks.ts";
-import { Slots } from "../../util/semaphore.ts";
+import { Semaphore } from "../../util/semaphore.ts";
 import { withTimeout } from "../../util/time.ts";
 import { changesSince } from "./replay.ts";
 import { Sources } from "./sources.ts";
@@ -25,7 +25,7 @@ export interface ObserverOptions {
 }
 
 // Objects that never stop changing are taken to hold together after this many reads in a row.
-export const mostConfirmations = 3;
+export const maxConfirmations = 3;
 const maxRequests = 64;
 
 export class Observer {
@@ -59,7 +59,7 @@ export class Observer {
   async read(checks: readonly ObjectCheck[], timeoutMs: number, base: Snapshot = new Map()): Promise<Snapshot> {
     const { client, signal, onObject } = this.#options;
     const snapshot = new Map(base);
-    const slots = new Slots(maxRequests);
+    const slots = new Semaphore(maxRequests);
     const readOne = async (source: Query, bounded: AbortSignal): Promise<unknown> => {
       const reading: Reading = await slots.hold(() => client.read(source, bounded)).catch((error) => ({ error }));
       const apart = "error" in reading && hasStatus(reading.error, 403, 405) ? this.#sources.split(source) : [];
@@ -80,7 +80,7 @@ export class Observer {
    */
   async confirm(checks: readonly ObjectCheck[], timeoutMs: number, seen: Snapshot): Promise<Snapshot> {
     let current = seen;
-    for (let reads = 0; reads < mostConfirmations && this.judge(checks, current) === "holds"; reads++) {
+    for (let reads = 0; reads < maxConfirmations && this.judge(checks, current) === "holds"; reads++) {
       const previous = current;
       current = await this.read(checks, timeoutMs, previous);
       if (!this.spansSources(checks) || this.isUnchanged(checks, previous, current)) break;
@@ -132,7 +132,7 @@ export class Observer {
     const sources = this.#sources;
     const starts = await Promise.all(
       sources.of(this.#readers.keys()).map(async (source) => {
-        const from = await persist(timeoutMs, signal, (bounded) => client.list(source, bounded)).catch(() => undefined);
+        const from = await retry(timeoutMs, signal, (bounded) => client.list(source, bounded)).catch(() => undefined);
         return from ? [{ source, from, objects: new Map(from.objects.map((object) => [keyOf(object), object])) }] : [];
       }),
     );

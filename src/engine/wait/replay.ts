@@ -10,8 +10,8 @@ import { Backoff, sleep, withTimeout } from "../../util/time.ts";
 
 /** The shortest watch that can be asked for. */
 export const replayMs = 1000;
-const patienceMs = 8000;
-const mostTries = 5;
+const timeoutMs = 8000;
+const maxTries = 5;
 
 /** The changes after `version`. Gives none if the server's history cannot be had. */
 export async function changesSince(
@@ -22,11 +22,11 @@ export async function changesSince(
 ): Promise<WatchEvent[]> {
   const backoff = new Backoff(25, 500);
   let longest: WatchEvent[] = [];
-  for (let tries = 0; version && tries < mostTries; tries++) {
+  for (let tries = 0; version && tries < maxTries; tries++) {
     const events: WatchEvent[] = [];
     const startedAt = performance.now();
     try {
-      await withTimeout(patienceMs, signal, async (bounded) => {
+      await withTimeout(timeoutMs, signal, async (bounded) => {
         for await (const event of watch(client, query, version, bounded, replayMs / 1000)) events.push(event);
       });
       // One that ends early was ended by something on the way.

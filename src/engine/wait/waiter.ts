@@ -5,7 +5,7 @@ import type { Check, ObjectCheck, Verdict, View } from "../../plan/checks.ts";
 import { Backoff, formatDuration, sleep, withTimeout } from "../../util/time.ts";
 import { Alarm } from "./alarm.ts";
 import { explainCheck } from "./explain.ts";
-import { mostConfirmations, Observer, type ObserverOptions, type Snapshot } from "./observer.ts";
+import { maxConfirmations, Observer, type ObserverOptions, type Snapshot } from "./observer.ts";
 import { replayMs } from "./replay.ts";
 
 export type PolledCheck = Exclude<Check, ObjectCheck>;
@@ -16,7 +16,7 @@ export interface PollResult {
   isFinal?: boolean;
   isStale?: boolean;
   /** Ends the wait without a problem, whatever the other checks say. */
-  isMoot?: boolean;
+  isSkipped?: boolean;
 }
 
 export interface WaitOptions extends ObserverOptions {
@@ -30,10 +30,10 @@ export interface WaitOptions extends ObserverOptions {
 }
 
 // However little time is left, a read or a command gets a fair chance, and never an endless one.
-const shortestReadMs = 5000;
-const longestReadMs = 30_000;
-const shortestPollMs = 1000;
-const longestPauseMs = 500;
+const minReadMs = 5000;
+const maxReadMs = 30_000;
+const minPollMs = 1000;
+const maxPauseMs = 500;
 // How long after the timeout the last look is tried again, if the server could not be asked.
 const overtimeMs = 10_000;
 const maxExplained = 50;
@@ -54,7 +54,7 @@ const isVolatile = (check: PolledCheck) => check.type === "command" || check.isV
 
 /** Has the observer read and follow what a probe needs. It holds whenever that could be read. */
 function inputsOf(check: PolledCheck): ObjectCheck {
-  const { queries = [], source = undefined, unservedIsEmpty = false } = check.type === "probe" ? check : {};
+  const { queries = [], source = undefined, unservedIsEmpty = false } = check.type === "async" ? check : {};
   return { type: "objects", source, queries, unservedIsEmpty, judge: () => "holds", explain: () => [] };
 }
 
@@ -67,7 +67,7 @@ class Waiter {
   readonly #polled: PolledCheck[];
   readonly #inputs: Map<PolledCheck, ObjectCheck>;
   readonly #deadline: number;
-  readonly #backoff = new Backoff(50, longestPauseMs);
+  readonly #backoff = new Backoff(50, maxPauseMs);
   readonly #alarm = new Alarm();
   /** Missing until the polled checks have run. */
   #pollProblems: Problem[] | undefined;
@@ -78,7 +78,7 @@ class Waiter {
   /** A decisive state that the watches showed, kept even if the next event undoes it. */
   #sighting: Snapshot | undefined;
   #crash: unknown;
-  #isMoot = false;
+  #isSkipped = false;
 
   constructor(checks: readonly Check[], options: WaitOptions) {
     const firstPolled = checks.findIndex((check) => !isObjectCheck(check));
@@ -101,7 +101,7 @@ class Waiter {
     if (this.#polled.length > 0) this.#follow(seen, stage);
     for (;;) {
       const { verdict, snapshot } = await this.#round(seen, isLast);
-      if (this.#isMoot) return { problems: [] };
+      if (this.#isSkipped) return { problems: [] };
       if (this.#liveVerdict === "failed") return { problems: await this.#explain(this.#sighting ?? seen) };
       const earlyMs = (this.#options.notBefore ?? 0) - roundAt;
       if (verdict === "holds" && earlyMs <= 0) return { held: snapshot };
@@ -144,7 +144,7 @@ class Waiter {
       if (broken || unprobed.length > 0) this.#alarm.ring();
     };
     const probeAll = async () => {
-      for (let state = unprobed.shift(); state && !broken && !this.#isMoot; state = unprobed.shift()) {
+      for (let state = unprobed.shift(); state && !broken && !this.#isSkipped; state = unprobed.shift()) {
         await this.#poll(state, probes, this.#options.timeoutMs);
         if (this.#pollProblems?.length && !this.#isPollStale) broken = state;
       }
@@ -159,17 +159,17 @@ class Waiter {
     replayed.catch(() => {});
     for (;;) {
       const msLeft = start + holdMs - performance.now();
-      await this.#pause(msLeft > 0 && this.#polled.length === 0 ? msLeft : Math.min(Math.abs(msLeft), longestPauseMs));
+      await this.#pause(msLeft > 0 && this.#polled.length === 0 ? msLeft : Math.min(Math.abs(msLeft), maxPauseMs));
       const overMs = performance.now() - start - holdMs;
       if (!broken && overMs >= 0) await replayed;
       await probeAll();
       if (!broken && this.#polled.length > 0) await this.#poll(new Map(live), this.#polled, this.#options.timeoutMs);
-      if (this.#isMoot && !broken) return [];
+      if (this.#isSkipped && !broken) return [];
       if (this.#pollProblems?.length && (!this.#isPollStale || overMs > overtimeMs)) broken ??= new Map(live);
 
       if (!broken && overMs >= 0) {
         // Only the server can say that nothing happened. An error says nothing, so it is tried again for a while.
-        const last = await observer.read(this.#all, shortestReadMs);
+        const last = await observer.read(this.#all, minReadMs);
         if (!broken && !this.#isPollStale && observer.judge(this.#all, last) === "holds") return [];
         if (observer.contradicts(this.#all, last) || overMs > overtimeMs) broken ??= last;
       }
@@ -210,18 +210,18 @@ class Waiter {
     });
     if (ready.length < checks.length) return "pending";
     // More time cannot change the answer of a probe that judges only what was read, and a busy machine may need it.
-    const leastMs = this.#wasPollCutShort || checks.some(isVolatile) ? shortestPollMs : shortestReadMs;
+    const minMs = this.#wasPollCutShort || checks.some(isVolatile) ? minPollMs : minReadMs;
     const {
       problems,
       timedOut,
       isFinal,
-      isMoot,
+      isSkipped,
       isStale = false,
-    } = await this.#options.poll(ready, Math.max(limitMs, leastMs));
+    } = await this.#options.poll(ready, Math.max(limitMs, minMs));
     this.#wasPollCutShort = timedOut === true;
     this.#isPollStale = isStale;
-    this.#isMoot ||= isMoot === true;
-    if (isMoot) return "pending";
+    this.#isSkipped ||= isSkipped === true;
+    if (isSkipped) return "pending";
     // A run that the deadline cut short says less than the one before it.
     if (!(timedOut && this.#pollProblems?.length)) this.#pollProblems = problems;
     return problems.length === 0 ? "holds" : isFinal ? "failed" : "pending";
@@ -233,7 +233,7 @@ class Waiter {
     const inputs = probes.flatMap((check) => this.#inputs.get(check) ?? []);
     const needsIt = inputs.length > 0 && this.#observer.spansSources(this.#all);
     let snapshot = seen;
-    for (let reads = 0; needsIt && reads < mostConfirmations; reads++) {
+    for (let reads = 0; needsIt && reads < maxConfirmations; reads++) {
       const previous = snapshot;
       snapshot = await this.#observer.read(inputs, this.#readMs(), previous);
       if (this.#observer.isUnchanged(inputs, previous, snapshot)) break;
@@ -323,6 +323,6 @@ class Waiter {
   }
 
   #readMs(): number {
-    return Math.min(Math.max(this.#msLeft(), shortestReadMs), longestReadMs);
+    return Math.min(Math.max(this.#msLeft(), minReadMs), maxReadMs);
   }
 }

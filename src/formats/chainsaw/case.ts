@@ -91,7 +91,7 @@ export async function loadCase(run: TestRun, namespace: string, settings: Settin
     before: spec.fields.bindings?.length ? [binding] : [],
     steps: isEmpty ? [] : steps,
     // Repeats of a test may overlap, but not in one namespace.
-    claims: spec.fields.namespace || isShared || ownTemplate ? [{ kind: "test", name: `${id}/${scenarioId}` }] : [],
+    locks: spec.fields.namespace || isShared || ownTemplate ? [{ kind: "test", name: `${id}/${scenarioId}` }] : [],
     manifests: settings.hasCluster ? site.manifests : [],
     files: site.files,
     timeoutMs: namespaceCreationMs,

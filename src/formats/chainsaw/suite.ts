@@ -105,7 +105,7 @@ async function toEntries(
         ...named,
         namespace: { name: namespace || fields.namespace || undefined, prefix: "chainsaw" },
         skip: skip ? "the test says skip: true" : test.fields.spec.steps.length === 0 ? noSteps : elsewhere,
-        isSolitary: concurrent === false || undefined,
+        isSerial: concurrent === false || undefined,
         load: (chosen, warn) => loadCase(run, chosen, settings, { warn, signal }),
       };
     });

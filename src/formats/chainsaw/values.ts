@@ -7,7 +7,7 @@ import { readStandardInput } from "../../util/text.ts";
 
 // Helm's own limits.
 const highestIndex = 65_536;
-const mostLevels = 30;
+const maxLevels = 30;
 
 export async function readValues(files: string[]): Promise<JsonMap> {
   const values: JsonMap = {};
@@ -60,7 +60,7 @@ function pathOf(key: string, flag: string): (string | number)[] {
   const parts = [...key.matchAll(/(?:^|(?!^)\.)((?:\\.|[^\\.[])+)|(?!^)\[(\d+)\]/gsy)];
   const path = parts.map(([, name, index]) => (name === undefined ? Number(index) : unescaped(name)));
   const isWhole = parts.map(([whole]) => whole).join("") === key;
-  if (isWhole && path.length <= mostLevels && path.every((part) => typeof part === "string" || part <= highestIndex))
+  if (isWhole && path.length <= maxLevels && path.every((part) => typeof part === "string" || part <= highestIndex))
     return path;
   throw new UserError(`${flag} cannot set ${JSON.stringify(key)}; a name looks like image.tag or ports[0].name`);
 }

@@ -12,12 +12,12 @@ const integer = /^[-+]?(?:0b[01_]+|0[0-7_]+|0|[1-9][\d_]*(?::[0-5]?\d)*|0x[\da-f
 const float =
   /^(?:[-+]?\d[\d_]*\.[\d_]*(?:[eE][-+]\d+)?|\.\d[\d_]*(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*)$/;
 // Python refuses to read longer integers.
-const mostDigits = 4300;
+const maxDigits = 4300;
 
 export function resolvePlain(text: string): PythonValue {
   const word = words.get(text);
   if (word !== undefined) return word;
-  if (text.length > mostDigits) return text;
+  if (text.length > maxDigits) return text;
   const isNegative = text.startsWith("-");
   const parts = text.replace(/^[-+]|_/g, "").split(":");
   if (integer.test(text) && !/^0[bx]$/.test(parts[0] ?? "")) {

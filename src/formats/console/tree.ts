@@ -34,12 +34,12 @@ export type Node = (ScalarNode | MapNode | { kind: "list"; items: Node[]; source
   isAliased?: boolean;
 };
 
-const mostCharacters = 1_000_000;
-const mostValues = 100_000;
+const maxCharacters = 1_000_000;
+const maxValues = 100_000;
 
 export function readTree(file: string): Node | undefined {
   const text = normalize(readText(file));
-  if (text.length > mostCharacters) throw new UserError("a dialogue may have up to 1 million characters", { file });
+  if (text.length > maxCharacters) throw new UserError("a dialogue may have up to 1 million characters", { file });
   const parts = [...splitDocuments(text)].filter(({ separator, body }) => /^ *[^\s#%.]/m.test(separator + body));
   const [first, second] = parts;
   if (!first) return undefined;
@@ -151,6 +151,6 @@ class Reader {
 
   #count(values: number, source: Source): void {
     this.#values += values;
-    if (this.#values > mostValues) throw new UserError("a dialogue may hold up to 100,000 values", source);
+    if (this.#values > maxValues) throw new UserError("a dialogue may hold up to 100,000 values", source);
   }
 }

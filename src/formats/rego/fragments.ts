@@ -22,7 +22,7 @@ export interface WrittenObject {
   at(...path: JsonPath): Source;
 }
 
-const mostFragments = 5000;
+const maxFragments = 5000;
 
 const isSeparator = (line: string) => /^---\s*(#.*)?$/.test(line);
 const isContent = (line: string) => /^\s*[^\s#]/.test(line);
@@ -48,8 +48,8 @@ export function splitFragments(text: string, file: string): Fragment[] {
     const [first, last] = [own.findIndex(isContent), own.findLastIndex(isContent)];
     if (first === -1) continue;
     const firstLine = start + 1;
-    if (fragments.length === mostFragments) {
-      throw new UserError(`the file holds more than the limit of ${mostFragments} fragments`, {
+    if (fragments.length === maxFragments) {
+      throw new UserError(`the file holds more than the limit of ${maxFragments} fragments`, {
         file,
         line: firstLine,
       });

@@ -1,7 +1,7 @@
 // Test documents as a suite: a case for each file, and a step for each fragment.
 import { basename, dirname } from "node:path";
 import { formatQuery, groupOf, queryFor } from "../../data/objects.ts";
-import type { Case, CaseEntry, Claim, Operation, Step, Suite } from "../../plan/plan.ts";
+import type { Case, CaseEntry, Lock, Operation, Step, Suite } from "../../plan/plan.ts";
 import type { Warn } from "../../util/errors.ts";
 import { type Part, readDocument } from "./document.ts";
 import { Execution, namespaceOf, type Settings } from "./execution.ts";
@@ -40,7 +40,7 @@ function loadCase(file: string, settings: Settings, warn: Warn): Case {
       { name: "compiling test document", assertions: 0, try: [compile] },
       ...document.parts.map((part) => toStep(part, execution)),
     ],
-    claims: document.parts.flatMap(claimsOf),
+    locks: document.parts.flatMap(locksOf),
     files: [file],
     timeoutMs: cleanupMs,
     cleanup: { when: settings.preserve ? "none" : "all", timeoutMs: cleanupMs },
@@ -72,7 +72,7 @@ function toStep(part: Part, execution: Execution): Step {
 }
 
 /** A namespace counts as one of a document's objects, since the first to need it makes it, and deletes it. */
-function claimsOf(part: Part): Claim[] {
+function locksOf(part: Part): Lock[] {
   if (part.type === "rego") return [];
   const { apiVersion, kind, name } = queryFor(part.object);
   const namespace = apiVersion === "v1" && kind === "Namespace" && name ? name : namespaceOf(part.object);

@@ -10,7 +10,7 @@ export interface ApiOptions {
   url: string;
   token?: string;
   /** The longest wait for a rate limit. */
-  longestWaitMs: number;
+  maxWaitMs: number;
   say(text: string): void;
   wait?(ms: number): Promise<void>;
 }
@@ -26,9 +26,9 @@ interface Reply {
 }
 
 export const largestDownload = 256 * 2 ** 20;
-const mostRedirects = 10;
-const mostFaults = 3;
-const mostLimitedTries = 8;
+const maxRedirects = 10;
+const maxFaults = 3;
+const maxLimitedTries = 8;
 const stallMs = 60_000;
 
 export class GitHub {
@@ -88,7 +88,7 @@ export class GitHub {
       if (typeof reply !== "string") {
         if (reply.status < 300) return reply;
         if ([404, 410, 422].includes(reply.status)) return undefined;
-        if (this.#isLimited(reply) && ++limits <= mostLimitedTries) {
+        if (this.#isLimited(reply) && ++limits <= maxLimitedTries) {
           const asked = Number(reply.headers["retry-after"]) * 1000;
           if (asked >= 0) await this.#waitForLimit(asked);
           else if (this.#quotaReturnsAt === 0) await this.#waitForLimit(limited.next());
@@ -96,7 +96,7 @@ export class GitHub {
         }
         if (reply.status < 500) throw this.#refusal(reply);
       }
-      if (++faults > mostFaults) {
+      if (++faults > maxFaults) {
         const reason = typeof reply === "string" ? reply : `it answered with status ${reply.status}`;
         throw new UserError(this.#hidden(`cannot get ${displayUrl(url.href)}: ${reason}; run this again to resume`));
       }
@@ -111,9 +111,9 @@ export class GitHub {
   }
 
   async #waitForLimit(ms: number): Promise<void> {
-    const { say, wait = sleep, longestWaitMs, token } = this.#options;
+    const { say, wait = sleep, maxWaitMs, token } = this.#options;
     this.#quotaReturnsAt = 0;
-    if (ms > longestWaitMs) {
+    if (ms > maxWaitMs) {
       const advice = token ? "" : "; a token in GITHUB_TOKEN raises the limit";
       throw new UserError(
         `GitHub's rate limit lasts for ${formatDuration(ms)} more; run this again then, to resume${advice}`,
@@ -139,7 +139,7 @@ export class GitHub {
 
   async #follow(first: URL): Promise<Reply> {
     let url = first;
-    for (let redirects = 0; redirects <= mostRedirects; redirects++) {
+    for (let redirects = 0; redirects <= maxRedirects; redirects++) {
       // Logs and artifacts redirect to storage that is not GitHub's API, and a link could lead anywhere.
       const isApi = url.origin === this.#base.origin;
       const { token } = this.#options;
@@ -164,7 +164,7 @@ export class GitHub {
       await body.dump();
       url = new URL(headers.location, url);
     }
-    throw new Error(`it redirects more than ${mostRedirects} times`);
+    throw new Error(`it redirects more than ${maxRedirects} times`);
   }
 }
 

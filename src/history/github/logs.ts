@@ -4,7 +4,7 @@ import { caseId } from "../cases.ts";
 import { cleanPath } from "../change.ts";
 import type { Test } from "../model.ts";
 
-const longestLine = 2000;
+const maxLine = 2000;
 
 const file = (path: string): Test => ({ id: cleanPath(path), path: cleanPath(path) });
 const jvmClass = (name: string): Test => ({ id: name.replace(/\$.*/, "") });
@@ -35,7 +35,7 @@ export function failuresInLog(log: string): Test[] {
   const kuttlFolders = new Set<string>();
   for (const raw of log.split("\n")) {
     // Actions starts each line with the time.
-    const line = stripVTControlCharacters(raw.slice(0, longestLine))
+    const line = stripVTControlCharacters(raw.slice(0, maxLine))
       .replace(/^\uFEFF?\d{4}-\S+Z (##\[\w+\])?/, "")
       .trimEnd();
     const matched = (pattern: RegExp) => pattern.exec(line)?.[1];

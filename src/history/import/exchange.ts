@@ -15,7 +15,7 @@ import { parseTime, timeAdvice } from "../times.ts";
 export const exchangeFormat = { number: 1, file: "format.json" };
 
 const largestMebibytes = 1024;
-const mostLines = 2_000_000;
+const maxLines = 2_000_000;
 
 const optional = <T extends z.ZodType>(type: T) => type.nullish().transform((value) => value ?? undefined);
 const name = z.string().regex(/^[^\0]+$/, "must be text that is not empty");
@@ -148,7 +148,7 @@ function* linesOf<P extends Part>(folder: string, part: P): Generator<{ read(): 
     const found = bytes.indexOf("\n", start);
     end = found < 0 ? bytes.length : found;
     const source = { file, line };
-    if (line > mostLines) throw new UserError("the file has more than the limit of 2 million lines", source);
+    if (line > maxLines) throw new UserError("the file has more than the limit of 2 million lines", source);
     const [from, to] = [start, end];
     const text = () => decodeLine(bytes.subarray(from, to), source).trim();
     if (text() !== "") yield { read: () => parseLine<object>(text(), lineTypes[part], source) as Line<P>, source };

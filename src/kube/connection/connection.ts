@@ -45,7 +45,7 @@ export interface ConnectionOptions {
 }
 
 const defaultLimits: Limits = { connectMs: 10_000, pingMs: 10_000, replyBytes: 256 * 2 ** 20 };
-const mostWaits = 10;
+const maxWaits = 10;
 const replayDelaysMs = [0, 10, 50, 200, 500];
 
 /** The server names the field manager after the part before the slash. */
@@ -103,7 +103,7 @@ export class Connection {
         await unlessAborted(this.#recovery.untilReady(), signal);
         continue;
       }
-      let delayMs = waits < mostWaits ? retryDelayMs(reply.status, reply.headers) : undefined;
+      let delayMs = waits < maxWaits ? retryDelayMs(reply.status, reply.headers) : undefined;
       try {
         for (const text of warningsOf(reply.headers)) (request.onWarning ?? this.#options.onWarning)?.(text);
         if (reply.status === 401 && !hasRenewed) {

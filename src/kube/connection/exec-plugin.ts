@@ -11,8 +11,8 @@ import type { Secret } from "./credentials.ts";
 // Long enough to sign in with a browser.
 const timeoutMs = 5 * 60_000;
 // A plugin that takes longer may be waiting for the user to act on what it printed.
-const patienceMs = 1000;
-const longestOutput = 2 ** 20;
+const retryForMs = 1000;
+const maxOutput = 2 ** 20;
 
 interface Surroundings {
   signal?: AbortSignal;
@@ -41,12 +41,12 @@ export async function runExecPlugin(plugin: ExecPlugin, cluster: Cluster, surrou
       signal: surroundings.signal,
       onOutput(text, stream) {
         if (stream === "stdout") {
-          if (stdout.length <= longestOutput) stdout += text;
+          if (stdout.length <= maxOutput) stdout += text;
           return;
         }
         stderr.append(text);
         untold = (untold + text).slice(-4096);
-        reminder ??= setTimeout(tell, patienceMs);
+        reminder ??= setTimeout(tell, retryForMs);
       },
     });
   } catch (error) {
@@ -58,7 +58,7 @@ export async function runExecPlugin(plugin: ExecPlugin, cluster: Cluster, surrou
     const ending = finished.timedOut ? `did not finish in ${formatDuration(timeoutMs)}` : describeExit(finished);
     throw new Error([`${name} ${ending}`, plainText(stderr.toString())].filter(Boolean).join(":\n"));
   }
-  if (stdout.length > longestOutput) throw new Error(`${name} printed more than 1 MiB`);
+  if (stdout.length > maxOutput) throw new Error(`${name} printed more than 1 MiB`);
   return readCredential(stdout, plugin.apiVersion, name);
 }
 

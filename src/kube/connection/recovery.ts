@@ -3,7 +3,7 @@
 import { Backoff, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 
 // A server may stay unready for a reason that is nothing to us, and some users may not ask.
-const patienceMs = 60_000;
+const timeoutMs = 60_000;
 
 /** A 404 that names the object comes from a server that knows the kind, and has looked. */
 export function namesObject(body: string): boolean {
@@ -45,10 +45,10 @@ export class Recovery {
   /** Patience runs only while the server answers. Those who wait have their own limits. */
   async #poll(): Promise<void> {
     const backoff = new Backoff(25, 250);
-    for (let until = performance.now() + patienceMs; performance.now() < until; ) {
-      const status = await withTimeout(patienceMs, this.#closed, this.#askReadiness).catch((error) => {
+    for (let until = performance.now() + timeoutMs; performance.now() < until; ) {
+      const status = await withTimeout(timeoutMs, this.#closed, this.#askReadiness).catch((error) => {
         if (error instanceof TimeoutError) throw error;
-        until = performance.now() + patienceMs;
+        until = performance.now() + timeoutMs;
         return 503;
       });
       if (status !== 403 && status !== 429 && status < 500) return;

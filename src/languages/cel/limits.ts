@@ -1,5 +1,5 @@
 /** Characters in an expression, as in cel-go. */
-export const longestExpression = 100_000;
+export const maxExpression = 100_000;
 /** Levels of brackets, and of operators, calls and fields applied to one another, as in cel-go. */
 export const deepestNesting = 250;
 /** Levels in a variable's value. */
@@ -7,24 +7,24 @@ export const deepestData = 1000;
 /** Parts in a type such as `list(map(string, int))`, which each macro in a chain can double. */
 export const largestType = 1000;
 /** Steps in one evaluation. It runs on the main thread, where no timeout could end it. */
-export const mostSteps = 1_000_000;
+export const maxSteps = 1_000_000;
 
 const charactersInStep = 16;
-const outOfSteps = `needs more than ${mostSteps.toLocaleString("en-US")} steps to evaluate`;
+const outOfSteps = `needs more than ${maxSteps.toLocaleString("en-US")} steps to evaluate`;
 
 // Evaluation is synchronous, so these serve every program.
-let stepsLeft = mostSteps;
+let stepsLeft = maxSteps;
 let fatalReason: string | undefined;
 
 /** Runs one evaluation. `fatal` overrides the result, which may have absorbed the error: `error || true` is true. */
 export function withinLimits<T>(evaluate: () => T): { result: T; fatal: string | undefined; steps: number } {
-  stepsLeft = mostSteps;
+  stepsLeft = maxSteps;
   fatalReason = undefined;
   // In CEL an error is a value, made once for each item that lacks a field. A stack trace is most of its cost.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
-    return { result: evaluate(), fatal: fatalReason, steps: mostSteps - stepsLeft };
+    return { result: evaluate(), fatal: fatalReason, steps: maxSteps - stepsLeft };
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
   }

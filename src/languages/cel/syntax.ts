@@ -1,7 +1,7 @@
 // Text in, tree out. The library parses a copy in which each name is `n` and the number of its token. That keeps it
 // from misreading names or expanding macros that cel-go lacks, and leads from each node back to the text.
 import { parse } from "@bufbuild/cel";
-import { deepestNesting, longestExpression } from "./limits.ts";
+import { deepestNesting, maxExpression } from "./limits.ts";
 import type { Dialect } from "./signatures.ts";
 import { type Token, tokenize } from "./tokens.ts";
 import {
@@ -44,8 +44,8 @@ function respell({ kind, text }: Token, previous: Token | undefined): string {
 
 /** Any name that is neither a macro's own nor a type's comes out as a variable, declared or not. */
 export function parseExpression(text: string, variables: readonly string[], dialect: Dialect): Node {
-  if (text.length > longestExpression && [...text.slice(0, 2 * longestExpression + 2)].length > longestExpression) {
-    throw new Refusal(`longer than ${longestExpression.toLocaleString("en-US")} characters`, 0);
+  if (text.length > maxExpression && [...text.slice(0, 2 * maxExpression + 2)].length > maxExpression) {
+    throw new Refusal(`longer than ${maxExpression.toLocaleString("en-US")} characters`, 0);
   }
   return new Reader(tokenize(text, dialect.isExtended), variables, dialect).read();
 }

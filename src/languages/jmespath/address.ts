@@ -6,12 +6,12 @@ export interface Address {
   bits: bigint;
 }
 
-const longestAddress = 45;
+const maxAddress = 45;
 
 /** Undefined for an address with a zone too. */
 export function parseAddress(text: string): Address | undefined {
   if (isIPv4(text)) return { width: 32, bits: BigInt(`0x${Buffer.from(text.split(".").map(Number)).toString("hex")}`) };
-  if (text.length > longestAddress || text.includes("%") || !isIPv6(text)) return undefined;
+  if (text.length > maxAddress || text.includes("%") || !isIPv6(text)) return undefined;
   const [head = "", tail = ""] = text.split("::").map((half) => half.split(":").map(hexOfGroup).join(""));
   return { width: 128, bits: BigInt(`0x${head}${tail.padStart(32 - head.length, "0")}`) };
 }

@@ -1,17 +1,17 @@
 import { Refused } from "./errors.ts";
 
 /** Characters in an expression. */
-export const longestExpression = 100_000;
+export const maxExpression = 100_000;
 /** Levels of brackets, and of operators, calls and fields applied to one another. */
 export const deepestNesting = 250;
 /** Levels in a value. */
 export const deepestData = 1000;
 /** Steps in judging one object or filling one template. That runs on the main thread, where no timeout could end it. */
-export const mostSteps = 20_000_000;
+export const maxSteps = 20_000_000;
 /** Characters in a text that a function takes or makes. */
-export const longestText = 32_000_000;
+export const maxText = 32_000_000;
 /** Different questions to the cluster in one evaluation. */
-export const mostRequests = 1000;
+export const maxRequests = 1000;
 
 const charactersInStep = 32;
 
@@ -20,7 +20,7 @@ let stepsLeft = Infinity;
 
 export function withinLimits<T>(evaluate: () => T): T {
   const outer = stepsLeft;
-  stepsLeft = mostSteps;
+  stepsLeft = maxSteps;
   try {
     return evaluate();
   } catch (error) {
@@ -32,11 +32,10 @@ export function withinLimits<T>(evaluate: () => T): T {
 
 export function spend(steps: number): void {
   stepsLeft -= steps;
-  if (stepsLeft < 0) throw new Refused(`needs more than ${mostSteps.toLocaleString("en-US")} steps to evaluate`);
+  if (stepsLeft < 0) throw new Refused(`needs more than ${maxSteps.toLocaleString("en-US")} steps to evaluate`);
 }
 
 export function spendOnText(length: number): void {
-  if (length > longestText)
-    throw new Refused(`a text is longer than ${longestText.toLocaleString("en-US")} characters`);
+  if (length > maxText) throw new Refused(`a text is longer than ${maxText.toLocaleString("en-US")} characters`);
   spend(Math.ceil(length / charactersInStep));
 }

@@ -14,7 +14,7 @@ const decimalSuffixes = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const binarySuffixes = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const nano = -9;
 const largestBinary = 2n ** 63n - 1n;
-const mostDigits = 1000;
+const maxDigits = 1000;
 
 export const fitsInt64 = (value: bigint) => BigInt.asIntN(64, value) === value;
 const magnitude = (value: bigint) => (value < 0n ? -value : value);
@@ -27,8 +27,8 @@ export function parseQuantity(text: string): Quantity | undefined {
   const style = decimalSuffixes.includes(suffix) ? "decimal" : binarySuffixes.includes(suffix) ? "binary" : "exponent";
   const bits = style === "binary" ? binarySuffixes.indexOf(suffix) * 10 : 0;
   const power = style === "exponent" ? Number(suffix.slice(1)) : bits ? 0 : decimalSuffixes.indexOf(suffix) * 3 + nano;
-  if (text.length > mostDigits || Math.abs(power) > mostDigits) {
-    throw new Refused(`seatrial does not support quantities of more than ${mostDigits} digits`);
+  if (text.length > maxDigits || Math.abs(power) > maxDigits) {
+    throw new Refused(`seatrial does not support quantities of more than ${maxDigits} digits`);
   }
   const width = (whole.replace(/^0+/, "") || "0").length + fraction.length;
   const exponent = power - fraction.length;

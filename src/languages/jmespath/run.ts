@@ -5,7 +5,7 @@ import type { JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { messageOf } from "../../util/errors.ts";
 import { Refused } from "./errors.ts";
-import { mostRequests, withinLimits } from "./limits.ts";
+import { maxRequests, withinLimits } from "./limits.ts";
 import { Struct, type Value } from "./values.ts";
 
 /**
@@ -98,7 +98,7 @@ export class Run {
     const answer = answers.get(key);
     if (answer instanceof Refused) throw answer;
     if (answer !== undefined) return answer;
-    if (++this.#requests > mostRequests) throw new Refused(`needs more than ${mostRequests} requests to the cluster`);
+    if (++this.#requests > maxRequests) throw new Refused(`needs more than ${maxRequests} requests to the cluster`);
     throw new Suspended(async () => {
       answers.set(key, await fetch(access).catch((error) => new Refused(messageOf(error))));
     });

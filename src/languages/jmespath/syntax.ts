@@ -1,7 +1,7 @@
 // Text in, tree out. JMESPath libraries each group operators and projections in their own way, and that changes
 // results, so this parser follows Chainsaw's: `*` binds tighter than `/`, and commas between arguments are optional.
 import { Malformed } from "./errors.ts";
-import { deepestNesting, longestExpression } from "./limits.ts";
+import { deepestNesting, maxExpression } from "./limits.ts";
 import { type Token, tokenize } from "./tokens.ts";
 import type { Value } from "./values.ts";
 
@@ -52,8 +52,8 @@ const hints: Record<string, string> = {
 };
 
 export function parse(expression: string): Node {
-  if (expression.length > longestExpression) {
-    throw new Malformed(`longer than ${longestExpression.toLocaleString("en-US")} characters`, 0);
+  if (expression.length > maxExpression) {
+    throw new Malformed(`longer than ${maxExpression.toLocaleString("en-US")} characters`, 0);
   }
   return new Parser(tokenize(expression), expression.length).whole();
 }

@@ -44,13 +44,13 @@ export class ActionParser {
   }
 
   /** The rest of the action. Only `range` may set two variables. */
-  pipeline(mostVariables = 1): Pipeline {
-    const pipeline = this.#pipeline(mostVariables);
+  pipeline(maxVariables = 1): Pipeline {
+    const pipeline = this.#pipeline(maxVariables);
     this.expectEnd();
     return pipeline;
   }
 
-  #pipeline(mostVariables: number): Pipeline {
+  #pipeline(maxVariables: number): Pipeline {
     const pipeline: Pipeline = { variables: [], assigns: false, commands: [] };
     while (this.#peek()?.kind === "variable" && [":=", "=", ","].includes(this.#peek(1)?.text ?? "")) {
       const name = this.#next().text;
@@ -59,7 +59,7 @@ export class ActionParser {
       pipeline.assigns = mark === "=";
       this.#scope.declare(name);
       if (mark !== ",") break;
-      if (pipeline.variables.length >= mostVariables) throw new TemplateError("too many variables are declared here");
+      if (pipeline.variables.length >= maxVariables) throw new TemplateError("too many variables are declared here");
       if (this.#peek()?.kind !== "variable") throw new TemplateError("a second variable must follow the comma");
     }
     while (!this.#atEndOfPipeline()) {

@@ -1,5 +1,5 @@
 // Writes Events as a kubelet does: in order for each object, counting repeats, and giving up on one that is refused.
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { type Api, core } from "./api.ts";
 import { type ApiObject, timestamp, toJson } from "./objects.ts";
 
@@ -17,7 +17,7 @@ interface History {
   seen: Map<string, { name: string; count: number }>;
 }
 
-const patienceMs = 30_000;
+const timeoutMs = 30_000;
 
 export class Events {
   readonly #api: Api;
@@ -61,7 +61,7 @@ export class Events {
       await this.#api.createIfAbsent(query, event, signal);
     };
     history.written = history.written
-      .then(() => persist(patienceMs, this.#api.signal, write))
+      .then(() => retry(timeoutMs, this.#api.signal, write))
       .catch((error) => {
         if (!/being terminated|namespaces ".*" not found/.test(error?.message)) this.#api.complain("Event", error);
       });

@@ -3,7 +3,7 @@ import { Backoff, timerMs, withTimeout } from "../../util/time.ts";
 /** Brings one object nearer to how it should be. May give the time, as `Date.now()` has it, to look again. */
 export type Reconcile = (name: string, namespace: string, signal: AbortSignal) => Promise<number | undefined>;
 
-const mostAtOnce = 16;
+const maxAtOnce = 16;
 const attemptMs = 30_000;
 
 /** Reconciles each object that is added, never twice at once, and again after a failure. */
@@ -35,7 +35,7 @@ export class WorkQueue {
 
   #drain(): void {
     for (const key of this.#due) {
-      if (this.#busy.size >= mostAtOnce || this.#signal.aborted) return;
+      if (this.#busy.size >= maxAtOnce || this.#signal.aborted) return;
       if (!this.#busy.has(key)) void this.#work(key);
     }
   }

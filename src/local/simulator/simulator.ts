@@ -4,7 +4,7 @@ import { getString } from "../../data/json.ts";
 import { Client } from "../../kube/client.ts";
 import { Connection } from "../../kube/connection/connection.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { sharedController, unlessAborted } from "../../util/time.ts";
 import { Api, core } from "./api.ts";
 import { Events } from "./events.ts";
@@ -53,7 +53,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<() => v
 
 async function run(api: Api, options: SimulatorOptions): Promise<void> {
   const { client, signal } = api;
-  const [version] = await persist(setUpMs, signal, (limit) =>
+  const [version] = await retry(setUpMs, signal, (limit) =>
     Promise.all([
       client.send("GET", "/version", { signal: limit }),
       registerNodes(api, options.nodes, limit),

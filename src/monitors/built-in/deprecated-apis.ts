@@ -13,7 +13,7 @@ interface Reading {
 
 const answerMs = 10_000;
 // The metrics run to megabytes, and a shorter run would feel the reading.
-const shortestWorthReadingMs = 3000;
+const minWorthReadingMs = 3000;
 const warning = /(?:Warning|the server says): (\S+ \w+ is deprecated.*)/gm;
 // Kubernetes' own controllers use it.
 const usedByKubernetes = "v1 endpoints";
@@ -33,7 +33,7 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
     }).catch((error) =>
       hasStatus(error, 403) ? "this user may not read /metrics" : `cannot read /metrics: ${messageOf(error)}`,
     );
-  const isWorthReading = () => settings.isEnforced || context.now() - startedAt >= shortestWorthReadingMs;
+  const isWorthReading = () => settings.isEnforced || context.now() - startedAt >= minWorthReadingMs;
 
   const readBaseline = async () => {
     await scope.surveyed;

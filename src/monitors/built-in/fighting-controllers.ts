@@ -17,7 +17,7 @@ interface Contest {
 }
 
 const truceMs = 60_000;
-const mostFields = 50;
+const maxFields = 50;
 
 export function fightingControllers(context: BuiltInContext): BuiltIn {
   const objects = new Map<string, { about: Pick<Update, "subject" | "locator">; fields: Map<string, Contest> }>();
@@ -37,7 +37,7 @@ export function fightingControllers(context: BuiltInContext): BuiltIn {
     const { type, uid, subject, locator, at } = update;
     if (type === "deleted") forget(uid);
     if (type !== "changed") return;
-    const known = objects.get(uid) ?? { about: { subject, locator }, fields: new Recent<string, Contest>(mostFields) };
+    const known = objects.get(uid) ?? { about: { subject, locator }, fields: new Recent<string, Contest>(maxFields) };
     objects.set(uid, known);
     for (const { path, before, after, manager } of update.write.changes) {
       // A test that breaks a field to see it mended is no controller.

@@ -21,7 +21,7 @@ const moreKinds = [
 // An operator may still be at work on the run's last deletion.
 const settleMs = [0, 250, 500, 1250];
 const answerMs = 5000;
-const mostConfirmed = 100;
+const maxConfirmed = 100;
 // Even an empty namespace takes over 5 s to go.
 const slowNamespaceMs = 30_000;
 
@@ -108,7 +108,7 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
       for (const survivor of candidates) survivor.tie = tieOf(survivor, named, kept);
       const excused = ({ subject, bornAt, locator }: Survivor) => context.isExcused(subject, bornAt, locator);
       const tied = candidates.filter(({ tie }) => tie);
-      leaks = tied.sort((a, b) => Number(excused(a)) - Number(excused(b))).slice(0, mostConfirmed);
+      leaks = tied.sort((a, b) => Number(excused(a)) - Number(excused(b))).slice(0, maxConfirmed);
       for (const ms of settleMs) {
         if (ms > 0 && leaks.every(excused)) break;
         await sleep(ms);

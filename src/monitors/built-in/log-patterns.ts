@@ -7,7 +7,7 @@ import { type LogSource, PodLogs } from "../watching/pod-logs.ts";
 // What Go and controller-runtime print when an operator falls over, even if it gets up again.
 const alarm = /^panic: |^fatal error: |Observed a panic|leader election lost|^WARNING: DATA RACE/;
 const pollMs = 200;
-const mostMarked = 20;
+const maxMarked = 20;
 
 export function logPatterns(context: BuiltInContext): BuiltIn {
   const { host, settings, recorder } = context;
@@ -22,7 +22,7 @@ export function logPatterns(context: BuiltInContext): BuiltIn {
     const key = `${title} ${pattern} ${context.isExcused(`${title} logged ${shown}`, at, locator)}`;
     const { times = 0, first = shown } = matches.get(key) ?? {};
     matches.set(key, { times: times + 1, first });
-    if (times < mostMarked) {
+    if (times < maxMarked) {
       recorder.interval({
         lane,
         subject: row,

@@ -4,7 +4,7 @@ import { creatorOf } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";
 
 // Past this an object is in a loop, and one write a second tells as much as all would.
-const mostInBurst = 100;
+const maxInBurst = 100;
 const refillMs = 1000;
 
 /** Judges nothing: it puts each write on the timeline, with what it changed. */
@@ -37,8 +37,8 @@ export function objectChanges(context: BuiltInContext): BuiltIn {
       allowances.delete(uid);
       record(update, "Deleted", "deleted");
     } else if (type === "changed") {
-      const last = allowances.get(uid) ?? { left: mostInBurst, at, unrecorded: 0 };
-      const left = Math.min(mostInBurst, last.left + (at - last.at) / refillMs);
+      const last = allowances.get(uid) ?? { left: maxInBurst, at, unrecorded: 0 };
+      const left = Math.min(maxInBurst, last.left + (at - last.at) / refillMs);
       allowances.set(
         uid,
         left < 1 ? { left, at, unrecorded: last.unrecorded + 1 } : { left: left - 1, at, unrecorded: 0 },

@@ -6,7 +6,7 @@ import { containersOf, earlierStatus, podLocator, restartsOf } from "../watching
 import type { Update } from "../watching/watches.ts";
 
 const checks = { crashes: "containers do not crash repeatedly", memory: "no container runs out of memory" };
-const fewestWorthAWord = 2;
+const minWorthAWord = 2;
 
 export function restarts(context: BuiltInContext): BuiltIn {
   const { recorder, settings } = context;
@@ -45,7 +45,7 @@ export function restarts(context: BuiltInContext): BuiltIn {
     const times = (ofPod.get(name) ?? 0) + added;
     crashes.set(uid, ofPod.set(name, times));
     const isMinor = times <= settings.thresholds.restarts;
-    if (isMinor && times < fewestWorthAWord) return;
+    if (isMinor && times < minWorthAWord) return;
     const message = `${subject} crashed ${count(times, "time")}, last with ${how}`;
     recorder.finding({ check: checks.crashes, key, message, from: at, locator, isMinor });
   };

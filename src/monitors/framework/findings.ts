@@ -16,7 +16,7 @@ interface Entry extends Omit<Finding, "cases"> {
 }
 
 // For each standing of each check, so that those that do not count cannot crowd out one that does.
-const mostKept = 100;
+const maxKept = 100;
 
 export class Findings {
   readonly #monitor: string;
@@ -51,7 +51,7 @@ export class Findings {
     const standing = excused !== undefined ? "excused" : isMajor ? "major" : "minor";
     if (earlier?.standing !== standing) {
       const alike = [...this.#entries.values()].filter((one) => one.check === check && one.standing === standing);
-      if (alike.length >= mostKept) return void this.#overflowing.add(check);
+      if (alike.length >= maxKept) return void this.#overflowing.add(check);
     }
     // One that goes on is announced again for cases that have started since, as they overlap it too.
     const announcedAmid = this.#cases.attempts.length;

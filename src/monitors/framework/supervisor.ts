@@ -14,7 +14,7 @@ export type Phase = Exclude<keyof BuiltIn, "checks" | "whenDisruptive"> | "load"
 const defaultChecks = ["has no findings"];
 const hurriedMs = 5000;
 // Starting a thread is our work, which a short timeout for the monitor's own must not cut off.
-const shortestLoadMs = 30_000;
+const minLoadMs = 30_000;
 
 export class Supervisor {
   readonly name: string;
@@ -56,7 +56,7 @@ export class Supervisor {
     if (!this.isWorking && phase !== "cleanup") return undefined;
     this.#hasStarted ||= phase === "startCollection";
     const { settings, host } = this.#shared;
-    const ownMs = Math.max(settings.phaseTimeoutMs, phase === "load" ? shortestLoadMs : 0);
+    const ownMs = Math.max(settings.phaseTimeoutMs, phase === "load" ? minLoadMs : 0);
     const ms = Math.min(ownMs, host.signal.aborted ? hurriedMs : Infinity);
     const interrupt = host.signal.aborted || phase === "cleanup" ? undefined : host.signal;
     try {

@@ -16,7 +16,7 @@ export interface Target {
   startsDown?: boolean;
 }
 
-const mostHeldBack = 100;
+const maxHeldBack = 100;
 
 export class Budget implements SamplerListener {
   readonly target: Target;
@@ -47,7 +47,7 @@ export class Budget implements SamplerListener {
     const totalMs = this.#countedMs + (isExcused ? 0 : to - from);
     if (isExcused) this.#report(outage);
     else if (totalMs > budgetMs) for (const one of [...this.#heldBack.splice(0), outage]) this.#report(one);
-    else if (isOver && this.#heldBack.length < mostHeldBack) this.#heldBack.push(outage);
+    else if (isOver && this.#heldBack.length < maxHeldBack) this.#heldBack.push(outage);
     if (!isOver) return;
     this.#countedMs = totalMs;
     this.outages++;

@@ -16,7 +16,7 @@ export const connections = ["new", "reused"] as const;
 export type ConnectionUse = (typeof connections)[number];
 
 const limits = { connectMs: 10_000, pingMs: 10_000 };
-const longestBodySearched = 2 ** 20;
+const maxBodySearched = 2 ** 20;
 
 export function apiProbe(access: Access, credentials: Credentials, use: ConnectionUse, ended: AbortSignal): Probe {
   const path = `${pathPrefixOf(new URL(access.cluster.server))}/api/v1/namespaces/default`;
@@ -56,7 +56,7 @@ export function urlProbe(
     const request = get(url, { agent, signal, headers: { "user-agent": userAgent } }).on("error", () => {});
     const [reply] = (await once(request, "response")) as [IncomingMessage];
     let body = "";
-    for await (const chunk of reply.setEncoding("utf8")) if (body.length < longestBodySearched) body += chunk;
+    for await (const chunk of reply.setEncoding("utf8")) if (body.length < maxBodySearched) body += chunk;
     const status = reply.statusCode ?? 0;
     if (status < 200 || status > 399) throw new Error(`it answered ${status}`);
     if (contains !== undefined && !body.includes(contains)) throw new Error("its answer lacks the expected text");

@@ -26,7 +26,7 @@ interface Sample {
 }
 
 const inOutageMs = 50;
-const shortestTimeoutMs = 1500;
+const minTimeoutMs = 1500;
 const ownStallMs = 250;
 
 /**
@@ -69,7 +69,7 @@ export class Sampler {
 
   async #take(signal: AbortSignal): Promise<Sample | undefined> {
     const startedAt = now();
-    const timeoutMs = Math.max(shortestTimeoutMs, 4 * this.#usualMs);
+    const timeoutMs = Math.max(minTimeoutMs, 4 * this.#usualMs);
     try {
       await withTimeout(timeoutMs, signal, (limit) => unlessAborted(this.#probe(limit), limit));
       return { startedAt, endedAt: now() };

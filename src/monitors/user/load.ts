@@ -9,7 +9,7 @@ import { Channel, phases, sharedClock, type ThreadData, threadFile } from "./thr
 
 const batchSize = 500;
 // A thread that has stopped reading must not fill our memory with what waits for it.
-const mostUnread = 10_000;
+const maxUnread = 10_000;
 
 export async function loadModule(module: UserModule, context: BuiltInContext, released: AbortSignal): Promise<BuiltIn> {
   const { runId, stability, options, kubeconfig, recorder, cluster } = context;
@@ -31,7 +31,7 @@ export async function loadModule(module: UserModule, context: BuiltInContext, re
       request: (method: string, path: string, body?: Json): Promise<JsonMap> => cluster.request(method, path, body),
       watch: (kind: unknown, listener: number) =>
         cluster.watch(checked("kind", kind), ({ type, object, before, at }) => {
-          if (++unread > mostUnread) throw new Error("it does not keep up with its watch");
+          if (++unread > maxUnread) throw new Error("it does not keep up with its watch");
           channel.ask("update", listener, { type, object, before, at }).then(() => unread--, context.fail);
         }),
       resources: () => observed?.resources(),

@@ -21,7 +21,7 @@ export interface Write {
   manager?: string;
 }
 
-const mostChanges = 25;
+const maxChanges = 25;
 const bookkeeping = new Set([
   "resourceVersion",
   "generation",
@@ -73,7 +73,7 @@ function movedManager(before: JsonMap, after: JsonMap): string | undefined {
 }
 
 function compare(path: JsonPath, before: Json | undefined, after: Json | undefined, found: Difference[]): void {
-  if (before === after || found.length >= mostChanges) return;
+  if (before === after || found.length >= maxChanges) return;
   const [was, is] = [before ?? {}, after ?? {}];
   const keys = isMap(was) && isMap(is) ? new Set([...Object.keys(was), ...Object.keys(is)]) : undefined;
   if (keys?.size) {

@@ -12,8 +12,8 @@ interface Listeners {
   onGone(kind: Kind): void;
 }
 
-const mostOlderThanRun = 15;
-const mostInAll = 50;
+const maxOlderThanRun = 15;
+const maxInAll = 50;
 const discoveryLagMs = [0, 50, 200, 1000];
 
 export class CustomKinds {
@@ -43,7 +43,7 @@ export class CustomKinds {
     const createdAt = (crd: JsonMap) => getString(crd, "metadata", "creationTimestamp") ?? "";
     const choose = () => {
       const newest = this.#older.splice(0).sort((a, b) => createdAt(b).localeCompare(createdAt(a)));
-      for (const crd of newest.slice(0, mostOlderThanRun)) this.#track(this.#choose(nameOf(crd)));
+      for (const crd of newest.slice(0, maxOlderThanRun)) this.#track(this.#choose(nameOf(crd)));
     };
     this.#track(crds.synced().then(choose));
   }
@@ -55,7 +55,7 @@ export class CustomKinds {
     else if (type === "deleted") {
       this.#chosen.delete(name);
       if (kind && !this.#named.some((one) => isSameKind(one, kind))) this.#listeners.onGone(kind);
-    } else if (!kind && (this.#chosen.has(name) || this.#chosen.size < mostInAll)) this.#track(this.#choose(name));
+    } else if (!kind && (this.#chosen.has(name) || this.#chosen.size < maxInAll)) this.#track(this.#choose(name));
   }
 
   async settled(): Promise<void> {

@@ -32,8 +32,8 @@ interface Stream {
   tried: Promise<void>;
 }
 
-const mostInCollection = 2000;
-const shortestGapMs = 1000;
+const maxInCollection = 2000;
+const minGapMs = 1000;
 
 export class Feed {
   readonly kind: Kind;
@@ -69,7 +69,7 @@ export class Feed {
   get blindness(): string | undefined {
     if (this.refusal) return this.refusal;
     if (!this.#hasListed) return `the run ended before any ${this.kind.kind} could be observed`;
-    if (this.#blindMs < shortestGapMs) return undefined;
+    if (this.#blindMs < minGapMs) return undefined;
     return `no ${this.kind.kind} was observed for ${formatDuration(this.#blindMs)} of the run`;
   }
 
@@ -108,7 +108,7 @@ export class Feed {
     this.#isByNamespace = resource.namespaced && scope.breadth !== "small";
     if (this.#isByNamespace) return this.adjust();
     const size = scope.breadth === "large" ? await scope.sizeOf(collectionPath(resource)) : 0;
-    if ((size ?? 0) > mostInCollection) this.refusal = `the cluster has too many of ${resource.kind} to watch: ${size}`;
+    if ((size ?? 0) > maxInCollection) this.refusal = `the cluster has too many of ${resource.kind} to watch: ${size}`;
     else if (!this.#isStopped) this.#watch("");
   }
 

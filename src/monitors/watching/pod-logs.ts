@@ -15,11 +15,11 @@ export interface LogSource {
   locator: Record<string, string>;
 }
 
-const mostFollowed = 100;
-const longestLine = 16 * 1024;
-const mostBytes = 256 * 2 ** 20;
+const maxFollowed = 100;
+const maxLine = 16 * 1024;
+const maxBytes = 256 * 2 ** 20;
 const lastLinesMs = 50;
-const longestOpeningMs = 2000;
+const maxOpeningMs = 2000;
 const retryMs = 1000;
 
 export class PodLogs {
@@ -69,7 +69,7 @@ export class PodLogs {
   async finish(): Promise<void> {
     if (this.#context.settings.isEnforced && this.#following > 0) {
       const opened = Promise.allSettled(this.#opening);
-      await withTimeout(longestOpeningMs, undefined, (limit) => unlessAborted(opened, limit)).catch(() =>
+      await withTimeout(maxOpeningMs, undefined, (limit) => unlessAborted(opened, limit)).catch(() =>
         this.#context.doubt("a log did not open before the run ended"),
       );
       await sleep(lastLinesMs);
@@ -83,8 +83,8 @@ export class PodLogs {
 
   async #follow(source: LogSource, options: Record<string, string>): Promise<void> {
     const { signal } = this.#stopping;
-    if (this.#following >= mostFollowed) {
-      return this.#context.doubt(`only ${mostFollowed} logs are followed at once; name fewer namespaces`);
+    if (this.#following >= maxFollowed) {
+      return this.#context.doubt(`only ${maxFollowed} logs are followed at once; name fewer namespaces`);
     }
     this.#following++;
     try {
@@ -107,7 +107,7 @@ export class PodLogs {
 
   async #readOnce(source: LogSource, options: Record<string, string>): Promise<void> {
     const { namespace, pod, container = "" } = source.locator;
-    const query = new URLSearchParams({ container, limitBytes: String(mostBytes), ...options });
+    const query = new URLSearchParams({ container, limitBytes: String(maxBytes), ...options });
     const path = `/api/v1/namespaces/${namespace}/pods/${pod}/log?${query}`;
     const opening = this.#context.host.client.connection.stream({ method: "GET", path, signal: this.#stopping.signal });
     this.#opening.add(opening);
@@ -122,11 +122,10 @@ export class PodLogs {
     for await (const chunk of body.setEncoding("utf8")) {
       bytes += Buffer.byteLength(chunk);
       const lines = (unfinished + chunk).split("\n");
-      unfinished = (lines.pop() ?? "").slice(0, longestLine);
-      for (const line of lines) this.#onLine(source, line.slice(0, longestLine));
+      unfinished = (lines.pop() ?? "").slice(0, maxLine);
+      for (const line of lines) this.#onLine(source, line.slice(0, maxLine));
     }
     if (unfinished) this.#onLine(source, unfinished);
-    if (bytes >= mostBytes)
-      this.#context.doubt(`only ${mostBytes / 2 ** 20} MiB of the log of ${source.title} was read`);
+    if (bytes >= maxBytes) this.#context.doubt(`only ${maxBytes / 2 ** 20} MiB of the log of ${source.title} was read`);
   }
 }

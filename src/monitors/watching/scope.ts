@@ -11,11 +11,11 @@ type Owner = "this run" | "another run" | "nobody";
 
 const runLabel = "seatrial/run";
 const surveyMs = 10_000;
-const mostInSmallCluster = { namespaces: 200, pods: 1000 };
+const maxInSmallCluster = { namespaces: 200, pods: 1000 };
 // Watches run apart, so an object can arrive before the namespace that says whose it is.
 const namespaceLagMs = 5000;
 // Shorter names turn up in others by chance.
-const shortestTelling = 8;
+const minTelling = 8;
 
 export class Scope {
   /** Resolves once `breadth` is known. Never rejects. */
@@ -90,7 +90,7 @@ export class Scope {
   namespaceIn(text: string, owner: Owner): string | undefined {
     for (const [name, own] of this.#owners) {
       if (own !== owner || !text.includes(name)) continue;
-      const form = name.length < shortestTelling ? `"namespace":"${name}"` : `(?<![a-z0-9])${name}(?![a-z0-9])`;
+      const form = name.length < minTelling ? `"namespace":"${name}"` : `(?<![a-z0-9])${name}(?![a-z0-9])`;
       if (new RegExp(form).test(text)) return name;
     }
     return undefined;
@@ -112,7 +112,7 @@ export class Scope {
     this.startedAt = namespaces?.date || this.startedAt;
     this.#startVersion = namespaces?.version;
     if (namespaces?.size === undefined) return;
-    const isSmall = namespaces.size <= mostInSmallCluster.namespaces && (pods?.size ?? 0) <= mostInSmallCluster.pods;
+    const isSmall = namespaces.size <= maxInSmallCluster.namespaces && (pods?.size ?? 0) <= maxInSmallCluster.pods;
     this.breadth = isSmall ? "small" : "large";
   }
 

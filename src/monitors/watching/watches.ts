@@ -56,9 +56,9 @@ type Listener = (update: Update) => void;
 // Unless findings count, only these are watched from the first moment, so that a very short run pays for little.
 const urgentKinds = new Set(["Namespace", "Pod", "Event", "Deployment", "CustomResourceDefinition"]);
 const leisureMs = 300;
-const longestSyncMs = 10_000;
+const maxSyncMs = 10_000;
 const quietMs = 30;
-const longestCatchUpMs = 300;
+const maxCatchUpMs = 300;
 
 export class Watches {
   /** Resolves when work that is not urgent may begin, and never if the run ends first. */
@@ -136,12 +136,12 @@ export class Watches {
       .then(feeds)
       .then(() => this.#custom?.settled())
       .then(feeds);
-    await withTimeout(longestSyncMs, this.#host.signal, (limit) => unlessAborted(all, limit)).catch(() => {});
+    await withTimeout(maxSyncMs, this.#host.signal, (limit) => unlessAborted(all, limit)).catch(() => {});
   }
 
   /** Gives the run's last writes the time to arrive. */
   async catchUp(): Promise<void> {
-    const deadline = now() + longestCatchUpMs;
+    const deadline = now() + maxCatchUpMs;
     if (!this.#gap) await Promise.all([this.synced(), this.#scope.sizeOf("/api/v1/namespaces")]);
     do await sleep(quietMs);
     while (now() - this.#lastUpdateAt < quietMs && now() < deadline);

@@ -22,7 +22,7 @@ export interface Serving extends KeyAndCertificate {
 }
 
 const hookName = "canary.seatrial.invalid";
-const patienceMs = 30_000;
+const retryForMs = 30_000;
 
 /** Resolves once the API server has called this machine. `kind` is that of a webhook configuration. */
 export async function awaitCanary(kind: string, serving: Serving, context: OperatorContext, signal: AbortSignal) {
@@ -41,7 +41,7 @@ export async function awaitCanary(kind: string, serving: Serving, context: Opera
     const name = `0-seatrial-canary-${randomBytes(4).toString("hex")}`;
     const canary = configuration(kind, name, localClientConfig({ port, authority: serving.authority }, "/"));
     changes.note(queryFor(canary));
-    await apply(context.client, canary, { namespace: "", timeoutMs: patienceMs, signal });
+    await apply(context.client, canary, { namespace: "", timeoutMs: retryForMs, signal });
     await provoke(name, () => wasCalled, context, signal);
   } finally {
     await changes.undo();
@@ -68,7 +68,7 @@ async function provoke(name: string, wasCalled: () => boolean, { client }: Opera
   const body = { metadata: { name, labels: { [hookName]: name } }, value: 0 };
   let refusal = "";
   try {
-    await withTimeout(patienceMs, parent, async (signal) => {
+    await withTimeout(retryForMs, parent, async (signal) => {
       for (const backoff = new Backoff(5, 200); ; await sleep(backoff.next(), signal)) {
         refusal = await client.send("POST", path, { body, signal }).then(() => "", messageOf);
         if (wasCalled()) return;
@@ -82,6 +82,6 @@ async function provoke(name: string, wasCalled: () => boolean, { client }: Opera
   } catch (error) {
     if (parent.aborted || !(error instanceof TimeoutError)) throw error;
     const reason = refusal || "its admission plugins for webhooks may be turned off";
-    throw new UserError(`the API server called no new webhook in ${formatDuration(patienceMs)}: ${reason}`);
+    throw new UserError(`the API server called no new webhook in ${formatDuration(retryForMs)}: ${reason}`);
   }
 }

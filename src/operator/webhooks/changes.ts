@@ -2,7 +2,7 @@
 
 import { type JsonMap, stringifyJson } from "../../data/json.ts";
 import { formatQuery, type Query } from "../../data/objects.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { findOnPath } from "../../process/path.ts";
 import { undoIfAbandoned } from "../../process/reaper.ts";
 import { messageOf } from "../../util/errors.ts";
@@ -37,7 +37,7 @@ export class Changes {
     const changes = [...this.#pending.values()];
     this.#pending.clear();
     const undoing = changes.map(async ({ query, patch, callOff }) => {
-      await persist(undoMs, undefined, (signal) =>
+      await retry(undoMs, undefined, (signal) =>
         patch ? client.patch(query, patch, { signal }) : client.delete(query, {}, signal),
       ).catch((error) => warn(`${formatQuery(query)} may still call a webhook that has ended: ${messageOf(error)}`));
       callOff?.();

@@ -6,7 +6,7 @@ import { connect } from "node:tls";
 import { getKey, getList, isMap, type JsonMap } from "../../data/json.ts";
 import { formatObject, isCrd, kindOf, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import { apply } from "../../kube/apply.ts";
-import { persist } from "../../kube/retry.ts";
+import { retry } from "../../kube/retry.ts";
 import { loopback } from "../../local/ports.ts";
 import type { Controller, Webhooks } from "../../plan/controllers.ts";
 import { privateDirectory } from "../../process/reaper.ts";
@@ -172,11 +172,11 @@ export class ServedWebhooks {
     if (!crd) throw new UserError(`webhooks.convert names ${name}, but the cluster has no such CRD`);
     this.#changes.note(query, conversionRestoring(crd));
     const patch = { spec: { conversion: localConversion(crd, await this.#open(signal)) } };
-    await persist(requestMs, signal, (bounded) => this.#context.client.patch(query, patch, { signal: bounded }));
+    await retry(requestMs, signal, (bounded) => this.#context.client.patch(query, patch, { signal: bounded }));
     this.#converted.add(name);
   }
 
   #get(query: Query, signal: AbortSignal): Promise<JsonMap | undefined> {
-    return persist(requestMs, signal, (bounded) => this.#context.client.get(query, bounded));
+    return retry(requestMs, signal, (bounded) => this.#context.client.get(query, bounded));
   }
 }

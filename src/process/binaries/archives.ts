@@ -17,7 +17,7 @@ const megabytes = (bytes: number) => Math.round(bytes / 1e6);
 
 const checksumOf = ({ sha512, sha256 }: Release) => (sha512 ?? sha256)?.[platform];
 
-function usablePrograms(release: Release, version: string): ProgramName[] {
+function usableBinaries(release: Release, version: string): ProgramName[] {
   if (!checksumOf(release)) return [];
   return release.programs.filter(
     (name) => !catalog[name].isKubernetesServer || satisfiesVersion(release.version, version),
@@ -29,7 +29,7 @@ function chooseReleases({ names, version }: Order): Set<Release> {
   const preferred = [...releases.filter((release) => satisfiesVersion(release.version, minor)), ...releases];
   return new Set(
     names.map((name) => {
-      const release = preferred.find((candidate) => usablePrograms(candidate, version).includes(name));
+      const release = preferred.find((candidate) => usableBinaries(candidate, version).includes(name));
       if (release) return release;
       const known = releases.filter((other) => checksumOf(other) && other.programs.includes(name));
       const others =
@@ -72,7 +72,7 @@ export async function fetchFromReleases(order: Order): Promise<void> {
       continue;
     }
     await downloadChecked(release, file, order);
-    const wanted = usablePrograms(release, order.version).map((name) => `${release.folder}/${name}`);
+    const wanted = usableBinaries(release, order.version).map((name) => `${release.folder}/${name}`);
     await extract(
       { file, cwd: order.into, strip: release.folder.split("/").length, preserveOwner: false, strict: true },
       wanted,

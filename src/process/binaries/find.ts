@@ -66,7 +66,7 @@ async function findOwn(name: ProgramName, options: FindOptions): Promise<string 
 }
 
 /** The cache's copies, installed if need be. */
-export async function cachedPrograms<Name extends ProgramName>(
+export async function cachedBinaries<Name extends ProgramName>(
   names: readonly Name[],
   options: FindOptions = {},
 ): Promise<Record<Name, string>> {
@@ -87,7 +87,7 @@ export async function cachedPrograms<Name extends ProgramName>(
 }
 
 /** The path of each program: from the environment, kubebuilder's folder, PATH or the cache, installed if need be. */
-export async function findPrograms<Name extends ProgramName>(
+export async function findBinaries<Name extends ProgramName>(
   names: readonly Name[],
   options: FindOptions = {},
 ): Promise<Record<Name, string>> {
@@ -100,5 +100,5 @@ export async function findPrograms<Name extends ProgramName>(
   if (!kubernetesVersion && apiServer && missing.some((name) => catalog[name].isKubernetesServer)) {
     kubernetesVersion = (await versionOf("kube-apiserver", apiServer, options.signal))?.replace(/\.\d+$/, "");
   }
-  return { ...found, ...(await cachedPrograms(missing, { ...options, kubernetesVersion })) };
+  return { ...found, ...(await cachedBinaries(missing, { ...options, kubernetesVersion })) };
 }

@@ -12,7 +12,7 @@ export interface Choice {
 
 type ShardPart = Part & { shard: Shard };
 
-const mostNamed = 20;
+const maxNamed = 20;
 
 const isShard = (part: Part): part is ShardPart => part.shard !== undefined;
 const splitOf = ({ shard }: ShardPart) => `${count(shard.total, "case")}, split ${shard.split}`;
@@ -61,7 +61,7 @@ function missingShards(shards: ShardPart[]): string[] {
   const [of = 0] = sizes;
   const present = new Set(shards.map(({ shard }) => shard.index));
   const named: string[] = [];
-  for (let index = 1; index <= of && named.length < mostNamed; index++) {
+  for (let index = 1; index <= of && named.length < maxNamed; index++) {
     if (!present.has(index)) named.push(`shard ${index} of ${of} is missing`);
   }
   const others = of - present.size - named.length;
@@ -97,7 +97,7 @@ function disagreements(shards: ShardPart[], areAllThere: boolean): string[] {
   const faults: string[] = [];
   if (camps.size > 1) {
     const sides = [...camps.values()].map((labels) => listSome(labels, 2));
-    faults.push(`the shards disagreed on the split: ${sides.slice(0, mostNamed).join(" against ")}`);
+    faults.push(`the shards disagreed on the split: ${sides.slice(0, maxNamed).join(" against ")}`);
   }
   const repeated = [...runners.values()].filter((runner) => runner.shards.size > 1).map(({ name }) => name);
   if (repeated.length > 0)

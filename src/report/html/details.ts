@@ -13,8 +13,8 @@ import { formatLocator, TimelinePacker } from "./timeline.ts";
 type LogEntry = PageLog["entries"][number];
 
 // Characters of each case's log, and of all of them together.
-const longestLog = 1024 * 1024;
-const longestLogs = 64 * 1024 * 1024;
+const maxLog = 1024 * 1024;
+const maxLogs = 64 * 1024 * 1024;
 
 export class Details {
   readonly timeline = new TimelinePacker();
@@ -84,8 +84,7 @@ export class Details {
   }
 
   #log(id: number | undefined, entry: LogEntry): void {
-    if (!this.#logs.has(id))
-      this.#logs.set(id, new LogTail(Math.min(longestLog, longestLogs / (this.#run.cases.size + 1))));
+    if (!this.#logs.has(id)) this.#logs.set(id, new LogTail(Math.min(maxLog, maxLogs / (this.#run.cases.size + 1))));
     this.#logs.get(id)?.add(entry);
   }
 }

@@ -44,12 +44,12 @@ ${dataElement(run)}
 const isPlain = /^[\t\n -~]*$/;
 
 // A small report stays open to grep. A large one shrinks to a fifth, and opens no slower.
-const longestPlainData = 1_000_000;
+const maxPlainData = 1_000_000;
 
 function dataElement(run: PageRun): string {
   const json = serialized(run);
   // With no `<` left, no text can end the element that holds it.
-  return json.length > longestPlainData
+  return json.length > maxPlainData
     ? `<script id="run" type="application/gzip">${gzipSync(json, { level: 3 }).toString("base64")}</script>`
     : `<script id="run" type="application/json">${json.replaceAll("<", "\\u003c")}</script>`;
 }

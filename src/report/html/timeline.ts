@@ -9,8 +9,8 @@ export interface Entry extends Omit<Interval, "level" | "locator"> {
 }
 
 // Past the first, only warnings and errors are kept. A browser would take too long over more.
-const mostIntervals = 500_000;
-const mostWithProblems = 600_000;
+const maxIntervals = 500_000;
+const maxWithProblems = 600_000;
 
 const toneOf = { passed: "passed", failed: "error", skipped: "muted", interrupted: "warning" } as const;
 
@@ -31,7 +31,7 @@ export class TimelinePacker {
 
   add({ lane, subject, from, to, tone, message, reason, locator, owner = -1, changes = [] }: Entry): void {
     const { packed } = this;
-    if (packed.row.length >= (tone === "warning" || tone === "error" ? mostWithProblems : mostIntervals)) {
+    if (packed.row.length >= (tone === "warning" || tone === "error" ? maxWithProblems : maxIntervals)) {
       this.dropped++;
       return;
     }

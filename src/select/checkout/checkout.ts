@@ -9,9 +9,9 @@ import { append } from "../vectors.ts";
 import { type Facts, factsOf } from "./facts.ts";
 
 const largestSource = 2 ** 20;
-const mostFilesWalked = 50_000;
+const maxFilesWalked = 50_000;
 /** Fewer files than this are read as fast as a cache of them. */
-const fewestCached = 300;
+const minCached = 300;
 const isForeign = (path: string) => /(^|\/)(node_modules|vendor|site-packages|testdata)\//.test(path);
 
 export class Checkout {
@@ -36,7 +36,7 @@ export class Checkout {
     const files = new Map<string, undefined>();
     const folders = [""];
     for (const folder of folders) {
-      if (files.size + folders.length > mostFilesWalked) break;
+      if (files.size + folders.length > maxFilesWalked) break;
       for (const entry of attempt(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? []) {
         if (!entry.isDirectory()) files.set(folder + entry.name, undefined);
         else if (!entry.name.startsWith(".") && !isForeign(`${entry.name}/`)) folders.push(`${folder}${entry.name}/`);
@@ -73,7 +73,7 @@ export class Checkout {
     const paths = this.paths().filter((path) => languageOf(path) === language);
     const folder = join(this.root, stateDirectory, "cache");
     const file = join(folder, `${language}-${version}.json`);
-    const isCached = paths.length >= fewestCached;
+    const isCached = paths.length >= minCached;
     const cached = new Map<string, Facts>(isCached ? attempt(() => JSON.parse(readFileSync(file, "utf8"))) : []);
     const kept = new Map<string, Facts>();
     const sources = new Map<string, Facts>();

@@ -8,7 +8,7 @@ const day = 86_400_000;
 const churnWindows = [3 * day, 14 * day, 56 * day];
 const latestKept = 200;
 /** A sweeping change ties together files that have nothing in common. */
-const mostFilesRelated = 100;
+const maxFilesRelated = 100;
 
 interface Edit {
   time: number;
@@ -29,7 +29,7 @@ export class Edits {
 
   /** `tests` are those that the change edited. */
   learn(time: number, files: readonly ChangedFile[], tests: number[]): void {
-    if (files.length === 0 || files.length > mostFilesRelated) return;
+    if (files.length === 0 || files.length > maxFilesRelated) return;
     const paths = files.map(({ path }) => path).sort();
     // One change arrives many times: with each push, from each shard, and as a commit.
     const key = `${Math.floor(time / (7 * day))}\0${paths.join("\0")}`;

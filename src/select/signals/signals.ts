@@ -9,12 +9,12 @@ import { Likeness } from "./likeness.ts";
 import { linesOf, Nearness } from "./nearness.ts";
 import { Precedents } from "./precedents.ts";
 
-const mostFilesCompared = 300;
+const maxFilesCompared = 300;
 
 /** The files that stand for a change: all of them, or the most changed. */
 export function mainFiles(files: readonly ChangedFile[]): readonly ChangedFile[] {
-  if (files.length <= mostFilesCompared) return files;
-  return files.toSorted((a, b) => linesOf(b) - linesOf(a)).slice(0, mostFilesCompared);
+  if (files.length <= maxFilesCompared) return files;
+  return files.toSorted((a, b) => linesOf(b) - linesOf(a)).slice(0, maxFilesCompared);
 }
 
 export class Signals {

@@ -10,7 +10,7 @@ import {
   uidOf,
   versionOf,
 } from "../../data/objects.ts";
-import type { ObjectCheck, ProbeCheck } from "../../plan/checks.ts";
+import type { AsyncCheck, ObjectCheck } from "../../plan/checks.ts";
 import type { Source } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { count } from "../../util/words.ts";
@@ -49,11 +49,11 @@ export function reportsGeneration(query: Query, source: Source): ObjectCheck {
 }
 
 /** Reads the server each time, since a watch that had stalled would look quiet too. */
-export function staysQuiet(objects: JsonMap[], source: Source): ProbeCheck {
+export function staysQuiet(objects: JsonMap[], source: Source): AsyncCheck {
   const seen = objects.map((object) => ({ object, version: versionOf(object), writes: 0 }));
   let quietSince = performance.now();
   return {
-    type: "probe",
+    type: "async",
     source,
     isVolatile: true,
     async run(runtime) {

@@ -37,7 +37,7 @@ export function operatorCases(settings: Settings): CaseEntry[] {
     load: async (namespace): Promise<Case> => ({
       clusters: [undefined],
       // In a fixed namespace all would create the same object, so they take turns.
-      claims: [{ kind: builtinOperator, name: namespace }],
+      locks: [{ kind: builtinOperator, name: namespace }],
       steps: [
         { name: "0-create", assertions: 1, try: [...create, steps.ready()] },
         ...(check ? [{ name: `1-${name}`, assertions: 1, try: [check] }] : []),

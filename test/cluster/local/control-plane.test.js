@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync, statSync, writeFil
 import { dirname, join } from "node:path";
 import { afterEach, describe, expect, inject, onTestFinished, test, vi } from "vitest";
 import { startControlPlane } from "../../../src/local/control-plane.ts";
-import { findPrograms } from "../../../src/process/binaries/find.ts";
+import { findBinaries } from "../../../src/process/binaries/find.ts";
 import { run } from "../../../src/process/child.ts";
 import { serve } from "../../unit/download/serve.js";
 import { eventually, isAlive, processesWith, scratch, useHarness, writeScript } from "../../unit/process/support.js";
@@ -61,7 +61,7 @@ test("with the controller manager, pods get their service account", async () => 
 
 test("a cluster starts despite a taken port and foreign settings, is private, reports a death, and stops", async () => {
   const home = scratch();
-  const { "kube-apiserver": real } = await findPrograms(["kube-apiserver"]);
+  const { "kube-apiserver": real } = await findBinaries(["kube-apiserver"]);
   const taken = new URL((await serve(() => {})).url).port;
   // The first launch loses the race for its port.
   const unlucky = `[ -e ${home}/tried ] || { touch ${home}/tried; set -- "$@" --secure-port=${taken}; }`;

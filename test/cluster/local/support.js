@@ -7,7 +7,7 @@ import { test as base, expect, inject, vi } from "vitest";
 import { Client } from "../../../src/kube/client.ts";
 import { Connection } from "../../../src/kube/connection/connection.ts";
 import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
-import { persist } from "../../../src/kube/retry.ts";
+import { retry } from "../../../src/kube/retry.ts";
 import { run } from "../../../src/process/child.ts";
 
 const apiVersions = {
@@ -45,7 +45,7 @@ export class Space {
 
   create(kind, body) {
     const { apiVersion } = this.query(kind);
-    return persist(30_000, undefined, () => this.client.create(this.query(kind), { apiVersion, kind, ...body }));
+    return retry(30_000, undefined, () => this.client.create(this.query(kind), { apiVersion, kind, ...body }));
   }
 
   pod = (name, settings, spec) => this.create("Pod", template(settings, spec, { name }));

@@ -7,7 +7,7 @@ import { checkMonitors } from "../../../src/cli/monitors/settings.ts";
 import { Client } from "../../../src/kube/client.ts";
 import { Connection } from "../../../src/kube/connection/connection.ts";
 import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
-import { persist } from "../../../src/kube/retry.ts";
+import { retry } from "../../../src/kube/retry.ts";
 import { builtIns } from "../../../src/monitors/built-in/index.ts";
 import { Monitoring } from "../../../src/monitors/framework/lifecycle.ts";
 import { now } from "../../../src/util/clock.ts";
@@ -75,7 +75,7 @@ export class Lab {
   path = (plural, name = "", api = "/api/v1") => `${api}/namespaces/${this.namespace}/${plural}/${name}`;
 
   create(path, body, manager = "test") {
-    return persist(30_000, undefined, () => this.client.send("POST", `${path}?fieldManager=${manager}`, { body }));
+    return retry(30_000, undefined, () => this.client.send("POST", `${path}?fieldManager=${manager}`, { body }));
   }
 
   /** For what does not go with the namespace. */

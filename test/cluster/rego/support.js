@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { findPrograms } from "../../../src/process/binaries/find.ts";
+import { findBinaries } from "../../../src/process/binaries/find.ts";
 import { expectText, partOf } from "../../support/cases.js";
 import { Project } from "../../support/cli.js";
 
 // Installed before any test's clock starts.
-export const { opa } = await findPrograms(["opa"]);
+export const { opa } = await findBinaries(["opa"]);
 
 export const onBare = { cluster: "bare" };
 

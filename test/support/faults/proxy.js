@@ -92,14 +92,14 @@ const endToEnd = (headers) =>
   );
 
 // The least that a server allows is 100.
-const mostStreams = 90;
+const maxStreams = 90;
 
 /** HTTP/2, since a connection for each watch would cost more than all else that the proxy does. */
 function wayTo({ hostname, port, ca, cert, key }) {
   const streams = new Map();
   return {
     request(headers, body) {
-      let session = [...streams].find(([one, open]) => open < mostStreams && !one.closed && !one.destroyed)?.[0];
+      let session = [...streams].find(([one, open]) => open < maxStreams && !one.closed && !one.destroyed)?.[0];
       session ??= connect(`https://${hostname}:${port}`, { ca, cert, key }).on("error", () => {});
       const count = (change) => streams.set(session, (streams.get(session) ?? 0) + change);
       count(1);

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { answer, faults } from "./proxy.js";
 
 // Faults must pass, or a failure would be the right verdict.
-const mostInARow = 3;
+const maxInARow = 3;
 
 const random = (...words) => createHash("md5").update(words.join(" ")).digest().readUInt32BE() / 2 ** 32;
 const oneOf = (choices, roll) => choices[Math.floor(roll * choices.length)];
@@ -111,7 +111,7 @@ export function scheduleOf(seed, steady, kinds = kindsOf(seed)) {
     const roll = (...words) => random(seed, steady(exact), times, ...words);
     const kind = kinds.find((one) => {
       const [applies, share] = spoilers[one] ?? [];
-      return inARow < mostInARow && applies?.(request) && roll(one) < share * (0.4 + 0.6 * random(seed, one, "rate"));
+      return inARow < maxInARow && applies?.(request) && roll(one) < share * (0.4 + 0.6 * random(seed, one, "rate"));
     });
     asked.set(exact, { times: times + 1, inARow: kind ? inARow + 1 : 0 });
     if (!kind) return undefined;

@@ -15,15 +15,15 @@ async function limitsOf(check, result, timeoutMs = 0) {
 }
 
 test("a probe of what was read gets time to answer on a busy machine", async () => {
-  expect(await limitsOf({ type: "probe", source, isVolatile: false }, { problems: [] })).toEqual([5000]);
+  expect(await limitsOf({ type: "async", source, isVolatile: false }, { problems: [] })).toEqual([5000]);
 });
 
 test("what could come true meanwhile gets no such time", async () => {
-  expect(await limitsOf({ type: "probe", source, isVolatile: true }, { problems: [] })).toEqual([1000]);
+  expect(await limitsOf({ type: "async", source, isVolatile: true }, { problems: [] })).toEqual([1000]);
   expect(await limitsOf({ type: "command", command: { source } }, { problems: [] })).toEqual([1000]);
 });
 
 test("a probe that ran away gets it only once", async () => {
   const cutShort = { problems: [{ message: "still running" }], timedOut: true };
-  expect(await limitsOf({ type: "probe", source, isVolatile: false }, cutShort, 300)).toEqual([5000, 1000]);
+  expect(await limitsOf({ type: "async", source, isVolatile: false }, cutShort, 300)).toEqual([5000, 1000]);
 });

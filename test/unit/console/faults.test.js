@@ -17,7 +17,7 @@ describe.concurrent("faults", () => {
   test("a step waits for a server that is still starting", async ({ bench, expect, skip }) => {
     needs({ skip }, "busybox");
     const port = await freePort();
-    const running = bench.run(sections, { type: "telnet", host: "127.0.0.1", port }, {}, { isPatient: true });
+    const running = bench.run(sections, { type: "telnet", host: "127.0.0.1", port }, {}, { retriesConnecting: true });
     await sleep(300);
     bench.keep(await telnetd({ port }));
     expect((await running).exitCode).toBe(0);

@@ -18,7 +18,7 @@ function pack(project, paths, options) {
   const before = process.cwd();
   process.chdir(project.path("here"));
   try {
-    return packBundle({ paths, withheld: [], mostBytes: 100_000, warn: expect.unreachable, ...options });
+    return packBundle({ paths, withheld: [], maxBytes: 100_000, warn: expect.unreachable, ...options });
   } finally {
     process.chdir(before);
   }

@@ -26,7 +26,7 @@ async function crawlFrom({ api }, project, options = {}) {
   const github = new GitHub({
     url: api.url,
     token,
-    longestWaitMs: 600_000,
+    maxWaitMs: 600_000,
     say() {},
     wait: async (ms) => waits.push(ms),
   });

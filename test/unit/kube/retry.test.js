@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ApiError } from "../../../src/kube/errors.ts";
-import { persist } from "../../../src/kube/retry.ts";
+import { retry } from "../../../src/kube/retry.ts";
 
 const failingOnce = (status, message) =>
   vi.fn().mockRejectedValueOnce(new ApiError(status, { message })).mockResolvedValue("done");
@@ -12,7 +12,7 @@ test.for([
   [503, "shutting down"],
   [403, "error looking up service account n/default: not found"],
 ])("%i %s is tried again", async ([status, message]) => {
-  await expect(persist(20_000, undefined, failingOnce(status, message))).resolves.toBe("done");
+  await expect(retry(20_000, undefined, failingOnce(status, message))).resolves.toBe("done");
 });
 
 test.for([
@@ -22,7 +22,7 @@ test.for([
   [409, "the UID in the precondition (a) does not match the UID in record (b)"],
   [422, "invalid"],
 ])("%i %s is final", async ([status, message]) => {
-  await expect(persist(20_000, undefined, failingOnce(status, message))).rejects.toThrow(message);
+  await expect(retry(20_000, undefined, failingOnce(status, message))).rejects.toThrow(message);
 });
 
 test.for([
@@ -37,10 +37,10 @@ test.for([
     if (statuses.length > 0) throw new ApiError(statuses.shift(), { kind: "Status", message: "internal" });
     return "done";
   };
-  await expect(persist(20_000, undefined, attempt)).resolves.toBe("done");
+  await expect(retry(20_000, undefined, attempt)).resolves.toBe("done");
 });
 
 test("at the timeout the last refusal is given", async () => {
   const busy = () => Promise.reject(new ApiError(503, { message: "busy" }));
-  await expect(persist(50, undefined, busy)).rejects.toThrow("busy (tried for 50 ms)");
+  await expect(retry(50, undefined, busy)).rejects.toThrow("busy (tried for 50 ms)");
 });

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { startControlPlane } from "../../../src/local/control-plane.ts";
-import { guardian } from "../../../src/process/reaper.ts";
+import { reaper } from "../../../src/process/reaper.ts";
 import { eventually, linesOf, processesWith, scratch, writeScript } from "../process/support.js";
 
 let home;
@@ -14,7 +14,7 @@ function standIn(name, body) {
 
 beforeEach(() => {
   home = scratch();
-  guardian();
+  reaper();
   vi.stubEnv("STARTED_BY", home);
   for (const name of ["ETCD", "KUBE_APISERVER", "KUBECTL"]) standIn(name, "echo thinking; sleep 300");
 });
@@ -22,7 +22,7 @@ beforeEach(() => {
 afterEach(async () => {
   vi.unstubAllEnvs();
   await eventually(() => expect(processesWith("STARTED_BY", home)).toEqual([]));
-  expect(readdirSync(guardian().directory)).toEqual([]);
+  expect(readdirSync(reaper().directory)).toEqual([]);
 });
 
 test.each([

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { create } from "tar";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { installDirectory } from "../../../src/process/binaries/catalog.ts";
-import { findPrograms } from "../../../src/process/binaries/find.ts";
+import { findBinaries } from "../../../src/process/binaries/find.ts";
 import { releases } from "../../../src/process/binaries/releases.ts";
 import { findOnPath } from "../../../src/process/path.ts";
 import { serve, withoutProxies } from "../download/serve.js";
@@ -48,7 +48,7 @@ function standInConda(name, ending = "") {
 describe("finding", () => {
   test("prefers TEST_ASSET_*, then KUBEBUILDER_ASSETS, then PATH, then the cache", async () => {
     const expectNow = async (file) =>
-      expect(await findPrograms(["kube-apiserver"])).toEqual({ "kube-apiserver": file });
+      expect(await findBinaries(["kube-apiserver"])).toEqual({ "kube-apiserver": file });
     expect(cache().startsWith(join(home, "cache/seatrial/"))).toBe(true);
     await expectNow(program(join(cache(), "kube-apiserver")));
     await expectNow(program(join(home, "path/kube-apiserver")));
@@ -62,14 +62,14 @@ describe("finding", () => {
   test.each(["TEST_ASSET_ETCD", "KUBEBUILDER_ASSETS"])("%s that points at nothing is an error", async (variable) => {
     program(join(home, "path/etcd"));
     vi.stubEnv(variable, join(home, "absent"));
-    await expect(findPrograms(["etcd"])).rejects.toThrow(`${variable} is ${home}/absent, which is not`);
+    await expect(findBinaries(["etcd"])).rejects.toThrow(`${variable} is ${home}/absent, which is not`);
   });
 
   test("a server of another version than the one asked for is passed over, or refused if a variable names it", async () => {
     const onPath = program(join(home, "path/kube-apiserver"), "1.33.1");
     const cached = program(join(cache("1.3"), "kube-apiserver"), "1.3.0");
     const find = async (kubernetesVersion) =>
-      (await findPrograms(["kube-apiserver"], { kubernetesVersion }))["kube-apiserver"];
+      (await findBinaries(["kube-apiserver"], { kubernetesVersion }))["kube-apiserver"];
     for (const spelling of ["1.33", "v1.33.1", "1.33.x"]) expect(await find(spelling)).toBe(onPath);
     expect(await find("1.3")).toBe(cached);
     await expect(find("../latest")).rejects.toThrow("is not a Kubernetes version");
@@ -79,7 +79,7 @@ describe("finding", () => {
 
   test("offline installs nothing and says what to do", async () => {
     standInConda("micromamba");
-    await expect(findPrograms(["etcd"], { offline: true })).rejects.toThrow(
+    await expect(findBinaries(["etcd"], { offline: true })).rejects.toThrow(
       /cannot find etcd.*--offline.*TEST_ASSET_ETCD/,
     );
     expect(readdirSync(home)).toEqual(["path"]);
@@ -92,9 +92,9 @@ describe("installing with conda", () => {
   test.each(["micromamba", "mamba", "conda"])("%s is run once, on conda-forge alone", async (name) => {
     standInConda(name);
     const onProgress = vi.fn();
-    const found = await findPrograms(["etcd", "kube-apiserver"], { onProgress });
+    const found = await findBinaries(["etcd", "kube-apiserver"], { onProgress });
     expect(found).toEqual({ etcd: join(cache(), "etcd"), "kube-apiserver": join(cache(), "kube-apiserver") });
-    await findPrograms(["kube-controller-manager"]);
+    await findBinaries(["kube-controller-manager"]);
     expect(linesOf(join(home, "calls"))).toEqual([
       expect.stringMatching(
         `^${name} create .*--override-channels --channel conda-forge --prefix \\S+ etcd=3.4.16 kubernetes-server=1.34.3$`,
@@ -107,7 +107,7 @@ describe("installing with conda", () => {
   test("a controller manager is installed in the version of the API server that was found", async () => {
     standInConda("micromamba");
     const own = program(join(home, "path/kube-apiserver"), "1.31.2");
-    expect(await findPrograms(["kube-apiserver", "kube-controller-manager"])).toEqual({
+    expect(await findBinaries(["kube-apiserver", "kube-controller-manager"])).toEqual({
       "kube-apiserver": own,
       "kube-controller-manager": join(cache("1.31"), "kube-controller-manager"),
     });
@@ -116,7 +116,7 @@ describe("installing with conda", () => {
 
   test("installs at the same time all succeed", async () => {
     standInConda("micromamba", "sleep 0.1");
-    const found = await Promise.all([1, 2, 3, 4].map(() => findPrograms(["etcd"])));
+    const found = await Promise.all([1, 2, 3, 4].map(() => findBinaries(["etcd"])));
     expect(found).toEqual(Array(4).fill({ etcd: join(cache(), "etcd") }));
     expect(readdirSync(cache())).toEqual(["etcd", "kube-apiserver", "kube-controller-manager"]);
   });
@@ -127,7 +127,7 @@ describe("installing with conda", () => {
     ["chmod -x etcd", /what was fetched holds no etcd/],
   ])("a failure (%s) installs nothing", async (ending, message) => {
     standInConda("micromamba", ending);
-    await expect(findPrograms(["etcd"])).rejects.toThrow(message);
+    await expect(findBinaries(["etcd"])).rejects.toThrow(message);
     expect(readdirSync(cache())).toEqual([]);
   });
 
@@ -137,7 +137,7 @@ describe("installing with conda", () => {
   test("an abort leaves nothing", async () => {
     standInConda("micromamba", hang());
     const controller = new AbortController();
-    const finding = findPrograms(["etcd"], { signal: controller.signal });
+    const finding = findBinaries(["etcd"], { signal: controller.signal });
     await halfway();
     controller.abort(new Error("enough"));
     await expect(finding).rejects.toThrow(/^enough$/);
@@ -146,7 +146,7 @@ describe("installing with conda", () => {
 
   test("SIGKILL leaves nothing", async () => {
     standInConda("micromamba", hang());
-    const { child } = startHarness(`await api.findPrograms(["etcd"]);`);
+    const { child } = startHarness(`await api.findBinaries(["etcd"]);`);
     await halfway();
     expect(readdirSync(cache())).toEqual([expect.stringMatching(/^\.installing-/)]);
     child.kill("SIGKILL");
@@ -170,7 +170,7 @@ describe("installing from the makers' releases", () => {
     await publish("1.33.0", ["etcd", "kube-apiserver"]);
     await publish("1.34.1", ["etcd", "kube-apiserver"]);
     await publish("1.34.3", ["kube-controller-manager"]);
-    const found = await findPrograms(["etcd", "kube-apiserver", "kube-controller-manager"]);
+    const found = await findBinaries(["etcd", "kube-apiserver", "kube-controller-manager"]);
     const versions = Object.values(found).map((file) => /v([\d.]+)/.exec(readFileSync(file, "utf8"))[1]);
     expect(versions).toEqual(["1.34.1", "1.34.1", "1.34.3"]);
     expect(readdirSync(cache())).toEqual(["etcd", "kube-apiserver", "kube-controller-manager"]);
@@ -178,15 +178,15 @@ describe("installing from the makers' releases", () => {
 
   test("never installs a server of another version", async () => {
     await publish("1.34.1", ["etcd", "kube-apiserver"]);
-    await findPrograms(["etcd"], { kubernetesVersion: "1.29" });
-    await expect(findPrograms(["kube-apiserver"], { kubernetesVersion: "1.29" })).rejects.toThrow(
+    await findBinaries(["etcd"], { kubernetesVersion: "1.29" });
+    await expect(findBinaries(["kube-apiserver"], { kubernetesVersion: "1.29" })).rejects.toThrow(
       `no checksum for kube-apiserver 1.29 on ${platform}, only for 1.34.1`,
     );
   });
 
   test("refuses an archive whose checksum differs", async () => {
     await publish("1.34.1", ["etcd"], (bytes) => Buffer.concat([bytes, Buffer.alloc(1)]));
-    await expect(findPrograms(["etcd"])).rejects.toThrow("does not have the checksum that its makers published");
+    await expect(findBinaries(["etcd"])).rejects.toThrow("does not have the checksum that its makers published");
     expect(readdirSync(cache())).toEqual([]);
   });
 });

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { afterEach, expect, vi } from "vitest";
-import { findPrograms } from "../../../src/process/binaries/find.ts";
+import { findBinaries } from "../../../src/process/binaries/find.ts";
 import { releases } from "../../../src/process/binaries/releases.ts";
 import { test } from "../../support/cli.js";
 import { serve, withoutProxies } from "../download/serve.js";
@@ -24,8 +24,8 @@ test("opa is downloaded as one file, unless it differs from its checksum or the 
   const sha256 = { [platform]: createHash("sha256").update(program).digest("hex") };
   releases.push({ version: "1.17.0", programs: ["opa"], url: () => url, sha256 });
 
-  await expect(findPrograms(["opa"], { offline: true })).rejects.toThrow("cannot find opa, and --offline forbids");
-  await expect(findPrograms(["opa"])).rejects.toThrow("does not have the checksum");
+  await expect(findBinaries(["opa"], { offline: true })).rejects.toThrow("cannot find opa, and --offline forbids");
+  await expect(findBinaries(["opa"])).rejects.toThrow("does not have the checksum");
   served = program;
-  expect(readFileSync((await findPrograms(["opa"])).opa, "utf8")).toBe(program);
+  expect(readFileSync((await findBinaries(["opa"])).opa, "utf8")).toBe(program);
 });

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { volatileFunctions } from "../../../src/checks/rego/outline.ts";
 import { resultsOf } from "../../../src/checks/rego/results.ts";
-import { guardian } from "../../../src/process/reaper.ts";
+import { reaper } from "../../../src/process/reaper.ts";
 import { compile, moduleOf, opa } from "./support.js";
 
 async function resultsIn(program, module) {
@@ -198,8 +198,8 @@ test("after any series of changes the store holds exactly the last", async () =>
 
 test("opa listens only on a socket that no other user can reach, which goes when it stops", async () => {
   const program = await compile([moduleOf("error { false }")]);
-  const folders = () => readdirSync(guardian().directory).filter((name) => name.startsWith("opa-"));
-  const folder = join(guardian().directory, ...folders());
+  const folders = () => readdirSync(reaper().directory).filter((name) => name.startsWith("opa-"));
+  const folder = join(reaper().directory, ...folders());
   expect([statSync(folder).mode & 0o777, statSync(join(folder, "s")).mode & 0o777]).toEqual([0o700, 0o600]);
   await program.stop();
   expect(folders()).toEqual([]);

@@ -1,9 +1,9 @@
 import { onTestFinished } from "vitest";
 import { Program } from "../../../src/checks/rego/program.ts";
-import { findPrograms } from "../../../src/process/binaries/find.ts";
+import { findBinaries } from "../../../src/process/binaries/find.ts";
 import { Project } from "../../support/cli.js";
 
-export const { opa } = await findPrograms(["opa"]);
+export const { opa } = await findBinaries(["opa"]);
 
 export const moduleOf = (text, line = 1, file = "t.yaml") => ({ text, source: { file, line } });
 

@@ -68,7 +68,7 @@ export async function compileWrite(verb: Verb, part: Part<Fields<"patch">>, site
             subresource,
             dryRun,
             strictFields: true,
-            insists: verb === "apply",
+            retriesUntilTimeout: verb === "apply",
             judge: expected.length + wanted.length > 0 ? judge : undefined,
             cleanup: options.skipDelete
               ? "never"

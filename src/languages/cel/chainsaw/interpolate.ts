@@ -7,7 +7,7 @@ import { formatDuration, formatTimestamp, type Time } from "../functions/time.ts
 import { kindOf } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 
-const mostPlaces = 100;
+const maxPlaces = 100;
 const radixes: Record<string, number> = { b: 2, o: 8, d: 10, x: 16, X: 16 };
 
 const spelt = (number: number, finite: () => string) => (Number.isFinite(number) ? finite() : String(number));
@@ -51,7 +51,7 @@ function fillClauses(format: string, fill: (verb: string, places: number) => str
   spendOnText(format.length);
   return format.replace(/%%|%(?:(?:\.(\d+))?([sdfebxXo]))?/g, (clause, places = "6", verb) => {
     if (clause === "%%") return "%";
-    if (!verb || Number(places) > mostPlaces) throw new Error("format() has a clause that it does not know");
+    if (!verb || Number(places) > maxPlaces) throw new Error("format() has a clause that it does not know");
     return fill(verb, Number(places));
   });
 }

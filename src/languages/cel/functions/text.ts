@@ -9,7 +9,7 @@ const { BOOL, BYTES, INT, STRING } = CelScalar;
 // Matching passes over the text once, more slowly for a larger pattern.
 const instructionsInPass = 16;
 const stepsToCompile = 100;
-const mostPatternsKept = 256;
+const maxPatternsKept = 256;
 const patterns = new Map<string, RE2JS>();
 
 function compilePattern(pattern: string): RE2JS {
@@ -25,7 +25,7 @@ function compilePattern(pattern: string): RE2JS {
     throw new Error(`invalid regular expression${why}`);
   }
   spend(compiled.programSize());
-  if (patterns.size >= mostPatternsKept) patterns.clear();
+  if (patterns.size >= maxPatternsKept) patterns.clear();
   patterns.set(pattern, compiled);
   return compiled;
 }

@@ -160,7 +160,7 @@ function extensionFields(extensions: Extension[]): JsonMap {
   const usageBits = Array.from({ length: 9 }, (_, bit) => (((usage[bit >> 3] ?? 0) >> (7 - (bit & 7))) & 1) << bit);
   const purposes = inside(value("purposes")).map(identifierOf);
   const basic = value("basicConstraints");
-  const [longestPath] = tagged(inside(basic), tags.integer).map(integerOf);
+  const [maxPath] = tagged(inside(basic), tags.integer).map(integerOf);
   const access = (method: number) =>
     inside(value("authorityAccess"))
       .map(inside)
@@ -178,8 +178,8 @@ function extensionFields(extensions: Extension[]): JsonMap {
     UnknownExtKeyUsage: orNull(purposes.filter((id) => !keyPurposes.includes(id)).map(arcsOf)),
     BasicConstraintsValid: basic !== undefined,
     IsCA: tagged(inside(basic), tags.boolean).some(({ content }) => content[0]),
-    MaxPathLen: basic ? Number(longestPath ?? -1) : 0,
-    MaxPathLenZero: longestPath === 0n,
+    MaxPathLen: basic ? Number(maxPath ?? -1) : 0,
+    MaxPathLenZero: maxPath === 0n,
     SubjectKeyId: base64(value("subjectKey")?.content),
     AuthorityKeyId: base64(tagged(inside(value("authorityKey")), tags.keyId)[0]?.content),
     OCSPServer: orNull(tagged(access(1).flat(), tags.uri).map(textOf)),

@@ -8,7 +8,7 @@ import { wellFormed } from "../text.ts";
 import { scalarText } from "./conversions.ts";
 import { BadArgument, type Builtin, type Builtins, fn, volatile } from "./signature.ts";
 
-const mostPatternsKept = 256;
+const maxPatternsKept = 256;
 const instructionsInPass = 16;
 const patterns = new Map<string, RE2JS>();
 
@@ -27,7 +27,7 @@ function compile(pattern: string, text = ""): RE2JS {
       throw new BadArgument(`invalid regular expression${why}`);
     }
     spend(regex.programSize());
-    if (patterns.size >= mostPatternsKept) patterns.clear();
+    if (patterns.size >= maxPatternsKept) patterns.clear();
     patterns.set(pattern, regex);
   }
   spend(text.length * Math.ceil(regex.programSize() / instructionsInPass));
@@ -55,7 +55,7 @@ const replacing = (fill: (replacement: string, match: Match) => string) =>
 const piece =
   /\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{[^}]*\}|\\x..|\\.|\(\?:|\{\d+(?:,\d*)?\}\??|[*+?]\??|./gsu;
 const printable = Array.from({ length: 95 }, (_, i) => String.fromCharCode(32 + i));
-const mostRepeats = 4096;
+const maxRepeats = 4096;
 
 function pick<T>(choices: T[]): T | undefined {
   return choices[randomInt(Math.max(1, choices.length))];
@@ -83,7 +83,7 @@ function repeated(generate: (() => string) | undefined, quantifier: string): () 
   const bounds = { "*": "0,", "+": "1,", "?": "0,1" }[quantifier.charAt(0)] ?? quantifier.replace(/[{}?]/g, "");
   const [least = "", most = least] = bounds.split(",");
   return () => {
-    const length = randomInt(Number(least), Number(most || mostRepeats) + 1);
+    const length = randomInt(Number(least), Number(most || maxRepeats) + 1);
     spend(length);
     return Array.from({ length }, () => generate?.()).join("");
   };

@@ -7,7 +7,7 @@ import { type Functions, fn } from "./signature.ts";
 
 const blockSize = 16;
 const stepsPerKey = 100;
-const mostRsaKeys = 10;
+const maxRsaKeys = 10;
 
 const digest = (algorithm: string) =>
   fn(["string"], (bytes) => createHash(algorithm).update(toBuffer(bytes)).digest("hex"));
@@ -57,7 +57,7 @@ function privateKey(type: string): string {
   }
   if (type === "ed25519") return String(generateKeyPairSync(type).privateKey.export({ type: "pkcs8", format: "pem" }));
   if (type !== "rsa" && type !== "") throw unsupported(`the key type ${quote(type)}; use rsa, ecdsa or ed25519`);
-  spend(limits.steps / (mostRsaKeys + 1));
+  spend(limits.steps / (maxRsaKeys + 1));
   return String(
     generateKeyPairSync("rsa", { modulusLength: 4096 }).privateKey.export({ type: "pkcs1", format: "pem" }),
   );

@@ -5,7 +5,7 @@ import { TemplateError } from "../errors.ts";
 import { limits, spend } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
 
-const mostPasswords = 50;
+const maxPasswords = 50;
 const purpose = "com.lyndir.masterpassword";
 
 /** Three syllables, open (v) or closed (c), with a digit and a symbol after one of them. */
@@ -47,7 +47,7 @@ function scoped(name: string): Buffer {
 function derive(counter: number, type: string, password: string, user: string, site: string): string {
   const choices = shapes.get(type);
   if (!choices) throw new TemplateError(`the type ${quote(type)} is not one of ${[...shapes.keys()].join(", ")}`);
-  spend(limits.steps / (mostPasswords + 1));
+  spend(limits.steps / (maxPasswords + 1));
   const key = scryptSync(toBuffer(password), scoped(user), 64, { N: 32768, r: 8, p: 2, maxmem: 64 * 1024 * 1024 });
   const seed = createHmac("sha256", key).update(scoped(site)).update(bigEndian(counter)).digest();
   const pick = (options: ArrayLike<string>, i: number) => options[seed.readUInt8(i) % options.length] ?? "";

@@ -21,8 +21,8 @@ const boundPattern = new RegExp(
   `(?:^${space}*|(?<!^)(?:${space}*,${space}*|${space}+))(?:(!=|[<>]=?|=[<>]?|~>?|\\^)${space}*)?(${loose})(?:${space}+$)?`,
   "gy",
 );
-const longestConstraint = 512;
-const mostAlternatives = 32;
+const maxConstraint = 512;
+const maxAlternatives = 32;
 
 function readBound(operator: string, text: string): Bound {
   const [, core = "", prerelease = ""] = /^v?([^+-]+)(-[^+]+)?/.exec(text) ?? [];
@@ -35,11 +35,9 @@ function readBound(operator: string, text: string): Bound {
 
 /** Alternatives, each of which is bounds that must all hold. */
 function readConstraint(constraint: string): Bound[][] {
-  if (constraint.length > longestConstraint)
-    throw new TemplateError(`the constraint is over ${longestConstraint} bytes`);
+  if (constraint.length > maxConstraint) throw new TemplateError(`the constraint is over ${maxConstraint} bytes`);
   const alternatives = constraint.replace(hyphenRange, ">= $1, <= $2 ").split("||");
-  if (alternatives.length > mostAlternatives)
-    throw new TemplateError(`there are over ${mostAlternatives} alternatives`);
+  if (alternatives.length > maxAlternatives) throw new TemplateError(`there are over ${maxAlternatives} alternatives`);
   return alternatives.map((alternative) => {
     const bounds = [...alternative.matchAll(boundPattern)];
     if (alternative === "" || bounds.map(([text]) => text).join("") !== alternative) {

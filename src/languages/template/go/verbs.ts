@@ -67,8 +67,8 @@ export function formatInteger(value: bigint, directive: Directive): string | und
   if (precision === 0 && value === 0n) return pad("", directive, " ");
 
   const sign = signOf(value < 0n, directive);
-  const leastDigits = precision ?? (padsWithZeros(directive) ? width - sign.length : 0);
-  const digits = (value < 0n ? -value : value).toString(radix).padStart(leastDigits, "0");
+  const minDigits = precision ?? (padsWithZeros(directive) ? width - sign.length : 0);
+  const digits = (value < 0n ? -value : value).toString(radix).padStart(minDigits, "0");
   const basePrefix = { 2: "0b", 8: digits.startsWith("0") ? "" : "0", 16: "0x" }[radix] ?? "";
   const text = sign + (verb === "O" ? "0o" : "") + (flags.includes("#") ? basePrefix : "") + digits;
   return pad(verb === "X" ? text.toUpperCase() : text, directive, " ");

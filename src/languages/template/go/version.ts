@@ -10,7 +10,7 @@ export const identifiers = String.raw`[\dA-Za-z-]+(?:\.[\dA-Za-z-]+)*`;
 const versionPattern = new RegExp(
   String.raw`^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-(${identifiers}))?(?:\+(${identifiers}))?$`,
 );
-const longestVersion = 256;
+const maxVersion = 256;
 
 export class Version extends Struct {
   readonly numbers: readonly [bigint, bigint, bigint];
@@ -24,11 +24,11 @@ export class Version extends Struct {
     readonly type = "*semver.Version",
   ) {
     super();
-    const match = text.length <= longestVersion ? versionPattern.exec(text) : null;
+    const match = text.length <= maxVersion ? versionPattern.exec(text) : null;
     const [, major = 0, minor = 0, patch = 0, prerelease = "", metadata = ""] = match ?? [];
     this.numbers = [BigInt(major), BigInt(minor), BigInt(patch)];
     if (!match || this.numbers.some((number) => number > maxUint64) || /(^|\.)0\d+(\.|$)/.test(prerelease)) {
-      throw new TemplateError(`${quote(text.slice(0, longestVersion))} is not a semantic version`);
+      throw new TemplateError(`${quote(text.slice(0, maxVersion))} is not a semantic version`);
     }
     this.prerelease = prerelease;
     this.#metadata = metadata;

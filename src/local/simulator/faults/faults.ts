@@ -6,15 +6,15 @@ import { sleep } from "../../../util/time.ts";
 import { type Api, core } from "../api.ts";
 import { type ApiObject, type ContainerSpec, type Pod, typed } from "../objects.ts";
 import { type Rule, readRule, ruleLabel } from "./rules.ts";
-import { type Planted, readAnnotations, readImageTag, type Settings } from "./settings.ts";
+import { type Injected, readAnnotations, readImageTag, type Settings } from "./settings.ts";
 
 type RuleObject = ApiObject & { rule: Rule };
 
 export const ruleQuery = { ...core("ConfigMap"), labels: { [ruleLabel]: "true" } };
 
-export function settingsFor(pod: Pod, container: ContainerSpec, namespace: Planted, rules: Rule[]): Settings {
+export function settingsFor(pod: Pod, container: ContainerSpec, namespace: Injected, rules: Rule[]): Settings {
   const isMain = pod.spec.containers.some(({ name }) => name === container.name);
-  const from = ({ byContainer }: Planted, isPicked = isMain): Settings => ({
+  const from = ({ byContainer }: Injected, isPicked = isMain): Settings => ({
     ...(isPicked ? byContainer.get("") : {}),
     ...byContainer.get(container.name),
   });
@@ -28,7 +28,7 @@ export function settingsFor(pod: Pod, container: ContainerSpec, namespace: Plant
   );
 }
 
-export function problemsFor(pod: Pod, namespace: Planted, rules: Rule[]): string[] {
+export function problemsFor(pod: Pod, namespace: Injected, rules: Rule[]): string[] {
   const containers = [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
   const names = containers.map(({ name }) => name);
   const own = readAnnotations(pod.metadata.annotations, "pod");
@@ -86,7 +86,7 @@ export class Faults {
     }
   }
 
-  #around({ metadata }: Pod): [Planted, Rule[]] {
+  #around({ metadata }: Pod): [Injected, Rule[]] {
     const order = ({ metadata }: ApiObject) => `${metadata.name}/${metadata.namespace}`;
     const rules = this.#rules.list().sort((a, b) => (order(a) < order(b) ? -1 : 1));
     const { annotations } = this.#namespaces.get(metadata.namespace ?? "")?.metadata ?? {};

@@ -1,11 +1,11 @@
 // A ConfigMap that plants settings in the pods that it selects, for pods whose template a test does not write.
 import { messageOf } from "../../../util/errors.ts";
 import type { ContainerSpec, Metadata } from "../objects.ts";
-import { type Planted, readSettings } from "./settings.ts";
+import { type Injected, readSettings } from "./settings.ts";
 
 export const ruleLabel = "seatrial/fault-rule";
 
-export interface Rule extends Planted {
+export interface Rule extends Injected {
   /** Whether its problems concern this pod. */
   reaches(pod: Metadata): boolean;
   selects(pod: Metadata, container: ContainerSpec): boolean;

@@ -17,7 +17,7 @@ export interface Settings {
 }
 
 /** Settings by the name of their container. Those under "" are for each container that is not an init container. */
-export interface Planted {
+export interface Injected {
   byContainer: Map<string, Settings>;
   problems: string[];
 }
@@ -61,8 +61,8 @@ export function readSettings(
   entries: [string, string][],
   describe: (key: string) => string,
   otherKeys: string[] = [],
-): Planted {
-  const planted: Planted = { byContainer: new Map(), problems: [] };
+): Injected {
+  const planted: Injected = { byContainer: new Map(), problems: [] };
   for (const [key, text] of entries) {
     const [, name = "", container = ""] = /^([^.]*)\.?(.*)$/s.exec(key) ?? [];
     try {
@@ -78,7 +78,7 @@ export function readSettings(
 }
 
 /** Namespaces have other annotations of ours, so there only what looks like a setting is taken for one. */
-export function readAnnotations(annotations: Record<string, string> = {}, owner: "pod" | "namespace"): Planted {
+export function readAnnotations(annotations: Record<string, string> = {}, owner: "pod" | "namespace"): Injected {
   const entries = Object.entries(annotations)
     .filter(([key]) => key.startsWith(annotationPrefix))
     .map(([key, text]): [string, string] => [key.slice(annotationPrefix.length), text])
@@ -87,7 +87,7 @@ export function readAnnotations(annotations: Record<string, string> = {}, owner:
 }
 
 /** `nginx:seatrial-crash-loop`, `job:seatrial-exit-3`. */
-export function readImageTag(image: string): Planted {
+export function readImageTag(image: string): Injected {
   const tag = /:seatrial-([\w.-]*)(?:@|$)/.exec(image)?.[1];
   if (tag === undefined) return readSettings([], String);
   const entry: [string, string] = tag.startsWith("exit-") ? ["exit-code", tag.slice("exit-".length)] : ["fault", tag];

@@ -17,7 +17,7 @@ export interface Turn {
 
 // A kubelet waits 10 s and goes up to 5 min, which would outlast most tests.
 const firstBackOffMs = 2000;
-const longestBackOffMs = 30_000;
+const maxBackOffMs = 30_000;
 const pullErrorShownMs = 2000;
 
 const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
@@ -116,7 +116,7 @@ function replace(run: Run, status: ContainerStatus, turn: Turn): ContainerStatus
 function backOffOrStart(container: Container, status: ContainerStatus, turn: Turn): ContainerStatus {
   const { name, namespace, uid } = container.pod.metadata;
   // The first restart is at once.
-  const waitMs = Math.min(firstBackOffMs * 2 ** (status.restartCount - 1), longestBackOffMs);
+  const waitMs = Math.min(firstBackOffMs * 2 ** (status.restartCount - 1), maxBackOffMs);
   const dueAt = Date.parse(status.lastState.terminated?.finishedAt ?? "") + waitMs;
   const isHeld = status.restartCount > 0 && turn.now < dueAt && status.image === container.spec.image;
   if (!isHeld || turn.runtime.isRepaired(container)) return start(container, status, turn);

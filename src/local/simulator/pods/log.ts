@@ -5,7 +5,7 @@ export interface LogLine {
   text: string;
 }
 
-const mostLines = 100_000;
+const maxLines = 100_000;
 
 /** What one run of a container has printed. Emits "line" for each new one, and "end". */
 export class Log extends EventEmitter {
@@ -25,7 +25,7 @@ export class Log extends EventEmitter {
       this.lines.push(line);
       this.emit("line", line);
     }
-    this.lines.splice(0, Math.max(this.lines.length - mostLines, 0));
+    this.lines.splice(0, Math.max(this.lines.length - maxLines, 0));
   }
 
   end(): void {

@@ -24,7 +24,7 @@ type Context = CanvasRenderingContext2D;
 const barHeight = 16;
 const barTop = (lineHeight - barHeight) / 2;
 const narrowestBar = 4;
-const mostDiamonds = 60;
+const maxDiamonds = 60;
 const tickSteps = [
   1,
   2,
@@ -103,7 +103,7 @@ function drawItems(context: Context, { intervals, viewport, palette }: Scene, li
     const to = Math.min(left + (intervals.to(i) - start) / msPerPixel, width + 8);
     if (line.kind === "folded" || to - from < narrowestBar) {
       strip.add(from, to, tone);
-      if (from === to && line.kind !== "folded" && instants.length <= mostDiamonds) instants.push(i);
+      if (from === to && line.kind !== "folded" && instants.length <= maxDiamonds) instants.push(i);
     } else if (to > (paintedTo[tone] ?? 0) + 1) {
       paintedTo[tone] = to;
       context.fillStyle = colours[tone] ?? palette.info;
@@ -120,7 +120,7 @@ function drawItems(context: Context, { intervals, viewport, palette }: Scene, li
         );
     }
   }
-  const isSparse = instants.length > 0 && instants.length <= mostDiamonds;
+  const isSparse = instants.length > 0 && instants.length <= maxDiamonds;
   strip.paint(context, colours, y + (isSparse ? 7 : barTop + 1), isSparse ? lineHeight - 14 : barHeight - 2);
   if (!isSparse) return;
   context.strokeStyle = palette.card;

@@ -33,7 +33,7 @@ export interface Layout {
 const usualLanes = "shards cases findings disruption gaps steps controllers nodes console pods objects events".split(
   " ",
 );
-const mostLinesOfARow = 8;
+const maxLinesOfARow = 8;
 
 export function lanesOf({ packed }: Intervals): string[] {
   const present = new Set(packed.rows.map(({ lane }) => lane));
@@ -106,7 +106,7 @@ function withoutOverlaps(intervals: Intervals, items: number[]): number[][] {
     const [from, to] = [intervals.from(i), intervals.to(i)];
     // Times are rounded, so spans that only meet may seem to overlap a little.
     let line = to === from ? lines[0] : lines.find(({ freeAt }) => freeAt <= from + 0.25);
-    if (!line && lines.length < mostLinesOfARow) lines.push({ items: [], freeAt: -Infinity });
+    if (!line && lines.length < maxLinesOfARow) lines.push({ items: [], freeAt: -Infinity });
     line ??= lines.at(-1);
     line?.items.push(i);
     if (line && to > from) line.freeAt = Math.max(line.freeAt, to);

@@ -4,7 +4,7 @@ export const lineHeight = 22;
 export const axisHeight = 26;
 
 const rightMargin = 12;
-const shortestMs = 2;
+const minMs = 2;
 
 export class Viewport {
   from = 0;
@@ -17,10 +17,10 @@ export class Viewport {
   readonly #duration: number;
 
   constructor(duration: number, earliest: number, latest: number) {
-    this.#duration = Math.max(duration, shortestMs);
+    this.#duration = Math.max(duration, minMs);
     // Room for what happened at the very edge.
     this.earliest = earliest - this.#duration * 0.01;
-    this.latest = Math.max(latest, shortestMs) + this.#duration * 0.01;
+    this.latest = Math.max(latest, minMs) + this.#duration * 0.01;
     this.fit();
   }
 
@@ -58,7 +58,7 @@ export class Viewport {
   }
 
   show(from: number, to: number): void {
-    const length = Math.min(Math.max(to - from, shortestMs), this.latest - this.earliest);
+    const length = Math.min(Math.max(to - from, minMs), this.latest - this.earliest);
     this.from = Math.min(Math.max((from + to - length) / 2, this.earliest), this.latest - length);
     this.to = this.from + length;
   }
@@ -73,7 +73,7 @@ export class Viewport {
 
   /** A factor under 1 zooms in. The time `around` stays where it is. */
   zoom(factor: number, around = (this.from + this.to) / 2): void {
-    const allowed = Math.max(factor, shortestMs / (this.to - this.from));
+    const allowed = Math.max(factor, minMs / (this.to - this.from));
     this.show(around - (around - this.from) * allowed, around + (this.to - around) * allowed);
   }
 }

@@ -9,7 +9,7 @@ import { importSource } from "./source.js";
 import { bin, scratch } from "./support.js";
 
 const shards = 4;
-const { splitCases } = await importSource("src/distribute/split.ts");
+const { splitCases } = await importSource("src/runner/selection/split.ts");
 const { mergeRecords } = await importSource("src/record/merge.ts");
 const { durationOf } = await importSource("src/record/run-state.ts");
 

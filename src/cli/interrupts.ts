@@ -1,14 +1,6 @@
 // The first signal asks the run to stop and clean up. The second exits at once.
+import { Interrupted } from "../process/interrupted.ts";
 import { exitCodeForSignal } from "./exit.ts";
-
-export class Interrupted extends Error {
-  readonly signal: NodeJS.Signals;
-
-  constructor(signal: NodeJS.Signals) {
-    super(`interrupted by ${signal}`);
-    this.signal = signal;
-  }
-}
 
 // npm passes on a Ctrl-C that the terminal has already sent to its whole process group.
 const echoMs = 250;

@@ -17,25 +17,30 @@ import {
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { create, extract } from "tar";
 import { privateDirectory } from "../process/reaper.ts";
+import type { TestOrder } from "../runner/selection/test-order.ts";
 import { messageOf, reasonOf, UserError, type Warn } from "../util/errors.ts";
 import { stateDirectory } from "../util/state.ts";
 import { listSome } from "../util/words.ts";
-import type { TestOrder } from "./test-order.ts";
 
 export interface BundleOptions {
   /** Files and folders. */
   paths: string[];
   /** Files that must stay here even if they lie in one of those folders. */
   withheld: string[];
-  lineup?: TestOrder;
+  note?: Note;
   maxBytes: number;
   warn: Warn;
 }
 
-export interface Unpacked {
+/** What a pod is told beside the files. */
+interface Note {
+  order?: TestOrder;
+  config?: string;
+}
+
+export interface Unpacked extends Note {
   /** What stands for the working directory. */
   directory: string;
-  lineup?: TestOrder;
 }
 
 const noteFile = "bundle.json";
@@ -54,7 +59,10 @@ export function packBundle(options: BundleOptions): Buffer {
   const stage = privateDirectory("bundle");
   const inner = (path: string) => join(filesFolder, relative(root, path));
   const directory = inner(process.cwd());
-  writeFileSync(join(stage, noteFile), JSON.stringify({ directory, lineup: options.lineup }));
+  writeFileSync(
+    join(stage, noteFile),
+    JSON.stringify({ directory, lineup: options.note?.order, config: options.note?.config }),
+  );
   const paths = [...entries.keys()].sort();
   // Links come last, so that nothing is ever written through one.
   const isLink = (path: string) => Number(entries.get(path)?.isSymbolicLink());
@@ -74,10 +82,10 @@ export function unpackBundle(bytes: Buffer, folder: string): Unpacked {
     writeFileSync(file, bytes);
     // The archive is the submitter's own, and its links may lead upwards.
     extract({ file, cwd: folder, sync: true, strict: true, preserveOwner: false, preservePaths: true });
-    const note: Unpacked = JSON.parse(readFileSync(join(folder, noteFile), "utf8"));
+    const { lineup: order, ...note } = JSON.parse(readFileSync(join(folder, noteFile), "utf8"));
     const directory = join(folder, note.directory);
     mkdirSync(directory, { recursive: true });
-    return { ...note, directory };
+    return { ...note, order, directory };
   } catch (error) {
     throw new UserError(`cannot unpack the suite: ${messageOf(error)}`);
   }

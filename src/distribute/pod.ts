@@ -3,12 +3,11 @@ import type { JsonMap } from "../data/json.ts";
 import { sensitiveName } from "../record/secret-forms.ts";
 
 /** A suite, ready to run in a pod. */
-export interface Cargo {
+export interface Payload {
   image: string;
-  /** The arguments of `test`. */
-  words: string[];
-  /** More of them, which may hold a password. */
-  secretWords: string[];
+  args: string[];
+  /** Variables of ours that may hold a password. */
+  secrets: Record<string, string>;
   env: Record<string, string>;
   bundle: Buffer;
   /** The folder of the image to run from, if the bundle holds no files. */
@@ -21,8 +20,10 @@ export const podVariables = {
   /** A folder to write in. */
   work: "SEATRIAL_POD_WORK",
   directory: "SEATRIAL_POD_DIRECTORY",
-  /** A JSON list. */
-  secretWords: "SEATRIAL_POD_SECRET_WORDS",
+  /** The run's config, if it may hold a password. Otherwise it is in the bundle. */
+  config: "SEATRIAL_POD_CONFIG",
+  /** Arguments of `test` that may hold a password, as a JSON list. */
+  secretArgs: "SEATRIAL_POD_SECRET_WORDS",
   /** The names of the variables whose values must stay out of the record, with commas. */
   masked: "SEATRIAL_POD_MASKED",
   // The rest are only in a Job's pods.
@@ -32,6 +33,9 @@ export const podVariables = {
   job: "SEATRIAL_POD_JOB",
   jobUid: "SEATRIAL_POD_JOB_UID",
 } as const;
+
+/** Says that the pod was sent a config, in place of the arguments of `test`. An image too old for that refuses it. */
+export const configArgument = "--run-config";
 
 /** A part whose name ends in `.base64` is text. */
 export const bundlePart = (index: number) => `suite-${String(index).padStart(3, "0")}`;
@@ -46,12 +50,12 @@ const literally = (text: string) => text.replaceAll("$", () => "$$");
 export const variables = (values: Record<string, string>): JsonMap[] =>
   Object.entries(values).map(([name, value]) => ({ name, value: literally(value) }));
 
-export function containerFor({ image, words, env, directory }: Cargo, bundleFolder: string) {
+export function containerFor({ image, args, env, directory }: Payload, bundleFolder: string) {
   const masked = Object.keys(env).filter((name) => sensitiveName.test(name));
   return {
     image,
     command: ["seatrial", "in-pod", "--"],
-    args: words.map(literally),
+    args: args.map(literally),
     env: variables({
       HOME: workFolder,
       [podVariables.work]: workFolder,
@@ -61,10 +65,6 @@ export function containerFor({ image, words, env, directory }: Cargo, bundleFold
     }),
     volumeMounts: [{ name: workVolume.name, mountPath: workFolder }],
   };
-}
-
-export function ownVariables({ env, secretWords }: Cargo): Record<string, string> {
-  return secretWords.length > 0 ? { ...env, [podVariables.secretWords]: JSON.stringify(secretWords) } : env;
 }
 
 export function inParts(bytes: Buffer, size: number): Buffer[] {

@@ -1,4 +1,5 @@
 // How far a run has come, for someone who is not there to see it.
+import type { RunEvent } from "../record/events.ts";
 import { displayName, type RunState } from "../record/run-state.ts";
 
 export interface Progress {
@@ -63,3 +64,5 @@ export class Updates {
       });
   }
 }
+
+export const isProgress = ({ type }: RunEvent) => ["run-started", "cases-found", "case-finished"].includes(type);

@@ -83,7 +83,7 @@ class CaseRun {
       return { status: "skipped", reason: noSteps, mayRetry: false };
     } else {
       scope.cleanup = plan.cleanup;
-      scope.releases.push(await scope.run.clusters.watchSecrets(scope.namespace));
+      if (!plan.skipsSetup) scope.releases.push(await scope.run.clusters.watchSecrets(scope.namespace));
       await this.#test(plan);
       // What the case's log shows is printed for good once its cleanup starts.
       if (this.#status === "failed" || scope.run.options.verbose)
@@ -140,11 +140,12 @@ class CaseRun {
       return this.#phase(role, name, scope, withinLimit, step);
     };
     const { before = [] } = plan;
-    await phase("setup", "setup", async (inner) => {
+    const setUp = async (inner: Scope) => {
       for (const cluster of plan.clusters)
         await ensureNamespace({ ...inner, cluster }, plan.timeoutMs, this.#namespaceManifest);
       return { problems: [] };
-    });
+    };
+    if (!plan.skipsSetup) await phase("setup", "setup", setUp);
     if (this.#status === "passed" && before.length > 0)
       await phase("hook", "before", (inner) => runOperations(before, inner));
     if (this.#status === "failed") return;

@@ -11,7 +11,7 @@ export interface ScheduleOptions {
   repeat?: number;
   /** Starts no case after one has failed. */
   failFast?: boolean;
-  rerunCommand(entry: CaseEntry): string;
+
   /** Stops the run: no case starts, those running are cut short, and all clean up. */
   signal: AbortSignal;
 }
@@ -32,12 +32,12 @@ export class Scheduler {
   }
 
   async runAll(entries: CaseEntry[]): Promise<{ status: CaseStatus; reason?: string }[]> {
-    const { repeat = 1, rerunCommand } = this.#options;
+    const { repeat = 1 } = this.#options;
     const rounds = Array.from({ length: repeat }, (_, i) => (repeat > 1 ? i + 1 : undefined));
     const planned = rounds.flatMap((repetition) => entries.map((entry) => ({ entry, repetition, id: this.#nextId++ })));
     const cases = planned.map(({ entry, repetition, id }) => {
-      const { name, group, directory, isSerial } = entry;
-      return { id, name, repetition, group, directory, isSolitary: isSerial, rerun: rerunCommand(entry) };
+      const { name, group, directory, isSerial, rerun = "" } = entry;
+      return { id, name, repetition, group, directory, isSolitary: isSerial, rerun };
     });
     this.#hasFailure = false;
     this.#run.emit({ type: "cases-found", cases, parallel: this.#parallel });
@@ -49,7 +49,7 @@ export class Scheduler {
       this.#run.emit({ type: "case-finished", case: id, status, reason });
       results.push({ status, reason });
     };
-    // Rounds overlap, unless that would give a solitary case company.
+    // Repetitions run concurrently unless a case is serial.
     const stages = entries.some(({ isSerial }) => isSerial)
       ? rounds.map((round) => planned.filter(({ repetition }) => repetition === round))
       : [planned];

@@ -55,7 +55,7 @@ export async function runStep(step: Step, scope: Scope, options: StepOptions): P
     const tried = await runOperations(step.try, { ...scope, beginning: await readBeginning(step.absent ?? [], scope) });
     if (options.isLast || tried.endsCase) tried.problems.unshift(...(await audit(scope)));
     outcomes.push(tried);
-    if (tried.problems.length > 0) {
+    if (tried.problems.length > 0 && scope.namespace !== "") {
       explanation = await explainFailure(tried.problems, { ...scope, cluster: tried.cluster }, withEvents);
     }
     if (tried.problems.length > 0 || (hasFailed && step.catchesEarlier)) {

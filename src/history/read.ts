@@ -1,7 +1,10 @@
 // Reads the store. Results are packed by run, since a row for each would take seconds to read.
+
+import { existsSync } from "node:fs";
 import { isMap } from "../data/json.ts";
+import { UserError } from "../util/errors.ts";
 import { areTexts, files, json, listOf, number, optional, packed, select, sound, text, time } from "./columns.ts";
-import { type Database, reading } from "./database.ts";
+import { type Database, defaultHistoryFile, reading } from "./database.ts";
 import { type Batch, emptyHistory, type History, type Run, resultsOf, type Test } from "./model.ts";
 
 /** A file that does not exist is an empty history. */
@@ -87,4 +90,12 @@ function readRuns(database: Database, most: number, tests: number): Run[] {
       timed: packedKeys(timed),
       durations: new Float32Array(sound(durations, durations.byteLength === timed.byteLength)),
     }));
+}
+
+export function existingHistory(file = defaultHistoryFile): History {
+  if (existsSync(file)) return readHistory(file);
+  throw new UserError(
+    "there is no history here yet; run `seatrial test` or `seatrial history import`, or name one with --history",
+    { file },
+  );
 }

@@ -10,13 +10,7 @@ import { type HeldPort, holdFreePort } from "./held-port.ts";
 import { ControllerProcess } from "./process.ts";
 import { ServedWebhooks } from "./webhooks/served.ts";
 
-export type { OperatorContext };
-
-export function createOperators(controllers: Controller[], context: OperatorContext): LocalOperators {
-  return new LocalOperators(controllers, context);
-}
-
-class LocalOperators {
+export class LocalOperators {
   readonly #controllers: Controller[];
   readonly #context: OperatorContext;
   readonly #webhooks = new Map<Controller, ServedWebhooks>();

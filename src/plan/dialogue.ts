@@ -158,11 +158,30 @@ export type ConsoleTarget =
   | SshTarget
   | PodTarget;
 
+/** The person who follows a dialogue. */
+export interface DialogueTerminal {
+  onText?(text: string): void;
+  ask?(message: string, signal: AbortSignal): Promise<void>;
+}
+
+/** For a dialogue that is the whole run. Each of its phases is reported as a step. */
+export interface Standalone extends DialogueTerminal {
+  /** For a pod or a Secret that it names. */
+  access: { kubeconfig?: string; context?: string; as?: string; namespace?: string };
+  files: { log: string; asciicast?: string };
+  /** From loading it, for its log. */
+  warnings: [message: string, source?: Source][];
+  repeat(): string;
+  /** Hears overwatcher's status for the result. */
+  onExit?(exit: { code: number; signal: null }): void;
+}
+
 /** A step of a case. */
 export interface RunDialogue {
   type: "dialogue";
   /** It has a target. */
   dialogue: Dialogue;
+  standalone?: Standalone;
   /** Where local commands and programs run. */
   directory: string;
   source: Source;

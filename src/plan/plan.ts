@@ -11,8 +11,6 @@ import type { RunDialogue } from "./dialogue.ts";
 import type { Runtime } from "./runtime.ts";
 
 export interface Suite {
-  name: string;
-  parallel: number;
   /** Of `setup` and `finally`, in place of `default`. If they create it, it lasts until `cleanup`. */
   namespace?: string;
   cleanup?: CleanupRules;
@@ -36,17 +34,22 @@ export interface CaseEntry {
   skip?: string;
   /** Runs before the cases that are not, with no other beside it until its cleanup is over. */
   isSerial?: boolean;
+  /** The command that runs it again. */
+  rerun?: string;
   load(namespace: string, warn: Warn): Promise<Case>;
 }
 
 /** The reason for which a case without steps is skipped. A run that has only such cases fails. */
 export const noSteps = "it has no steps";
+export const allowEmpty = "pass --pass-with-no-tests to allow that";
 
 export interface Case {
   /** The clusters that need the namespace before the first step. `undefined` is the run's own. */
   clusters: (ClusterRef | undefined)[];
   /** For a namespace that only the run can decide, in place of the entry's name and of `clusters`. */
   place?(runtime: Runtime): Promise<{ manifest: JsonMap; clusters: Case["clusters"] }>;
+  /** It needs no namespace, so its record has no step for that. */
+  skipsSetup?: boolean;
   before?: Operation[];
   steps: Step[];
   /** Follows the steps and precedes the cleanup, also after a failure or an interrupt. */
@@ -215,6 +218,15 @@ export interface RunCommand extends Common {
   anyExit?: boolean;
 }
 
+/** A program that has the terminal to itself. */
+export interface RunForeground extends Common {
+  type: "foreground";
+  argv: string[];
+  /** It gets the run's kubeconfig in place of the user's. */
+  setsKubeconfig: boolean;
+  onExit?(exit: { code: number | null; signal: NodeJS.Signals | null }): void;
+}
+
 /** Waits until all checks hold together. Object checks are read before or after the commands as they are listed. */
 export interface Wait extends Common {
   type: "wait";
@@ -245,4 +257,5 @@ export interface EndCase extends Common {
   skip?: string;
 }
 
-export type Operation = EnsureNamespace | Apply | Delete | RunCommand | Wait | RunDialogue | Deferred | Group | EndCase;
+export type Operation =
+  EnsureNamespace | Apply | Delete | RunCommand | RunForeground | Wait | RunDialogue | Deferred | Group | EndCase;

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { isatty } from "node:tty";
-import { Interrupted } from "../cli/interrupts.ts";
 import { cannotStart, type Exit } from "./child.ts";
+import { Interrupted } from "./interrupted.ts";
 import { reaper, runMark } from "./reaper.ts";
 
 const graceMs = 30_000;

@@ -63,14 +63,20 @@ class Reaper {
     // Without the shell we still clear up on every exit that we live to see.
     this.#shell.on("error", () => {}).unref();
     (this.#shell.stdin as Socket).on("error", () => {}).unref();
-    process.once("exit", () => this.#clear());
+    process.once("exit", this.#clear);
   }
 
   tell(change: "+" | "-", group: number): void {
     this.#shell.stdin?.write(`${change} ${group}\n`);
   }
 
-  #clear(): void {
+  close(): void {
+    process.off("exit", this.#clear);
+    this.#clear();
+    this.#shell.stdin?.end();
+  }
+
+  readonly #clear = (): void => {
     killTrees([...this.groups], `${runMark}=`);
     // An undo may take long, and whoever exits with one pending wants to leave at once.
     if (this.undoFiles.size > 0) return;
@@ -80,7 +86,7 @@ class Reaper {
     } catch {
       // The shell tries again when we are gone.
     }
-  }
+  };
 }
 
 let current: Reaper | undefined;
@@ -88,6 +94,19 @@ let current: Reaper | undefined;
 export function reaper(): Reaper {
   current ??= new Reaper();
   return current;
+}
+
+let holders = 0;
+let isHoldersOwn = false;
+
+/** For the length of a run. A reaper that only runs needed is closed when the last of them ends. */
+export function holdReaper(): () => void {
+  if (holders++ === 0) isHoldersOwn = current === undefined;
+  return () => {
+    if (--holders > 0 || !isHoldersOwn || !current || current.groups.size + current.undoFiles.size > 0) return;
+    current.close();
+    current = undefined;
+  };
 }
 
 /** Kills the process group when the run ends. Returns the function that calls this off. */

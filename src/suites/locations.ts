@@ -14,16 +14,10 @@ export interface TestDir {
 export const builtinOperator = "builtin:operator";
 const builtinCluster = "builtin:cluster";
 
-// Cases are looked for more than once in a run, and each place is fetched only once.
-const fetched = new Map<string, Promise<TestDir>>();
+/** The others are URLs and the bundled suites. */
+export const isLocalPath = (path: string) => !/^(builtin:|[\w+.-]+:\/\/|[\w.-]+@[\w.-]+:)/.test(path);
 
-export function locateTestDir(given: string, signal?: AbortSignal, source?: Source): Promise<TestDir> {
-  const found = fetched.get(given) ?? locate(given, signal, source);
-  fetched.set(given, found);
-  return found;
-}
-
-async function locate(given: string, signal?: AbortSignal, source?: Source): Promise<TestDir> {
+export async function locateTestDir(given: string, signal?: AbortSignal, source?: Source): Promise<TestDir> {
   // The build puts the suites beside the code.
   if (given === builtinCluster)
     return { folder: fileURLToPath(new URL("suites/cluster", import.meta.url)), group: given };

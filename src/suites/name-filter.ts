@@ -1,3 +1,4 @@
+import type { CaseEntry } from "../plan/plan.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 
 /** `--test`: an unanchored regular expression in Go's syntax. */
@@ -13,6 +14,9 @@ export async function nameFilter(pattern: string): Promise<(name: string) => boo
   }
 }
 
-export function exactly(name: string): string {
-  return `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+export async function skipExcluded(entries: CaseEntry[], patterns: string[] = []): Promise<void> {
+  for (const pattern of patterns) {
+    const excludes = await nameFilter(pattern);
+    for (const entry of entries) if (excludes(entry.name)) entry.skip ??= `excluded by ${pattern}`;
+  }
 }

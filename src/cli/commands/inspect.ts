@@ -1,64 +1,58 @@
-// `lint` and `list`: load a suite as `test` would, and run none of it.
+// `lint`, `list` and `init`, which need no cluster.
+
 import { statSync } from "node:fs";
-import { newNamespaceName } from "../../engine/namespace-names.ts";
-import type { CaseEntry } from "../../plan/plan.ts";
+import { loadConfig } from "../../config/load.ts";
+import { Findings } from "../../lint/findings.ts";
+import { inspectSuite } from "../../lint/suite.ts";
 import { Screen } from "../../report/screen.ts";
-import { oneLine } from "../../report/text.ts";
-import { UserError } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
 import { exitCodes } from "../exit.ts";
-import { Findings } from "../findings.ts";
-import type { InspectFlags } from "../flags.ts";
-import { inspectFiles } from "../lint-files.ts";
-import { suitesFrom } from "../suites.ts";
+import type { Input } from "../flags/flag.ts";
+import type { lintGroups } from "../flags/groups.ts";
+import type { SuiteInput } from "../overrides.ts";
+import { overridesOf } from "../overrides.ts";
+import { printer } from "../printer.ts";
 
-async function inspect(directories: string[], flags: InspectFlags) {
+const codeOf = (findings: Findings) => (findings.all("error").length > 0 ? exitCodes.failed : exitCodes.passed);
+
+export async function lint(input: Input<typeof lintGroups>): Promise<number> {
+  const {
+    operands: paths,
+    documents,
+    cluster: { offline },
+  } = input;
   const findings = new Findings();
-  const suite = await (await suitesFrom(directories, flags, findings.warn)).load(findings);
-  const cases = [];
-  for (const entry of await suite.findCases()) {
-    const { name, group, directory } = entry;
-    cases.push({ name, group, directory, ...(await stepsOf(entry, findings)) });
-  }
-  return { cases, findings, code: findings.all("error").length > 0 ? exitCodes.failed : exitCodes.passed };
-}
-
-async function stepsOf({ name, namespace, load }: CaseEntry, findings: Findings) {
-  try {
-    const { steps } = await load(namespace.name ?? newNamespaceName(namespace.prefix, name), findings.warn);
-    return { steps: steps.map((step) => ({ name: step.name, assertions: step.assertions })) };
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    findings.add("error", error.message, error.source);
-    return { steps: [], error: { ...error.source, message: error.message } };
-  }
-}
-
-export async function lint(paths: string[], flags: InspectFlags): Promise<number> {
   const areFiles = paths.length > 0 && paths.every((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
-  const { cases, findings, code } = await (areFiles ? inspectFiles(paths, flags) : inspect(paths, flags));
-  const [errors, warnings] = [findings.all("error"), findings.all("warning")];
-  if (flags.json) {
-    console.log(JSON.stringify({ cases: cases.length, findings: findings.all() }, null, 2));
-  } else {
+  if (areFiles)
+    await (await import("../../lint/files.ts")).lintFiles(
+      paths,
+      { ...documents, offline, onProgress: printer.say },
+      findings,
+    );
+  const cases = areFiles ? paths : await inspectSuite(await loadConfig(overridesOf(input)), findings, printer.say);
+  if (input.own.json) console.log(JSON.stringify({ cases: cases.length, findings: findings.all() }, null, 2));
+  else {
     const screen = new Screen(process.stdout);
+    const [errors, warnings] = (["error", "warning"] as const).map((kind) => count(findings.all(kind).length, kind));
     findings.print(screen, findings.all());
-    screen.print([
-      `${count(cases.length, "case")}: ${count(errors.length, "error")}, ${count(warnings.length, "warning")}`,
-    ]);
+    screen.print([`${count(cases.length, "case")}: ${errors}, ${warnings}`]);
   }
-  return code;
+  return codeOf(findings);
 }
 
-export async function list(directories: string[], flags: InspectFlags): Promise<number> {
-  const { cases, findings, code } = await inspect(directories, flags);
-  if (flags.json) {
-    console.log(JSON.stringify(cases, null, 2));
-  } else {
-    const inOneFolder = cases.every(({ group }) => group === cases[0]?.group);
-    const labels = cases.map(({ name, group }) => (inOneFolder ? name : `${group.replace(/\/+$/, "")}/${name}`));
-    new Screen(process.stdout).print(labels.map(oneLine));
-  }
+export async function list(input: SuiteInput & { own: { json?: boolean } }): Promise<number> {
+  const findings = new Findings();
+  const cases = await inspectSuite(await loadConfig(overridesOf(input)), findings, printer.say);
+  const inOneFolder = cases.every(({ group }) => group === cases[0]?.group);
+  if (input.own.json) console.log(JSON.stringify(cases, null, 2));
+  else printer.print(cases.map(({ name, group }) => (inOneFolder ? name : `${group.replace(/\/+$/, "")}/${name}`)));
   findings.print(new Screen(process.stderr), findings.all("error"));
-  return code;
+  return codeOf(findings);
+}
+
+export async function init(directory: string, places: { crdDir?: string; samples?: string }): Promise<void> {
+  const findings = new Findings();
+  const lines = (await import("../../suites/init/init.ts")).init(directory, places, findings.warn);
+  findings.print(new Screen(process.stdout), findings.all());
+  printer.print(lines);
 }

@@ -1,5 +1,8 @@
 // Draws a run again from its record, even one that was killed, or from the records of its shards.
+
 import { existsSync } from "node:fs";
+import type { ReportOverrides } from "../../config/overrides.ts";
+import { reportOptions } from "../../config/reports.ts";
 import { mergeRecords } from "../../record/merge.ts";
 import type { Recorded } from "../../record/read.ts";
 import { RunState } from "../../record/run-state.ts";
@@ -11,11 +14,9 @@ import { TerminalReporter } from "../../report/terminal.ts";
 import { oneLine } from "../../report/text.ts";
 import { UserError } from "../../util/errors.ts";
 import { exitCodes } from "../exit.ts";
-import type { ReportFlags } from "../flags.ts";
-import { reportOptions } from "../report-options.ts";
 
 /** One record is only drawn, whatever its verdict. Several are a run whose verdict nobody has given yet. */
-export async function report(records: string[], flags: ReportFlags): Promise<number> {
+export async function report(records: string[], flags: ReportOverrides): Promise<number> {
   const paths = records.length > 0 ? records : existsSync(runsDirectory) ? keptRuns().slice(-1) : [];
   if (paths.length === 0) throw new UserError(`there is no record in ${runsDirectory}; name one`);
   const screen = new Screen(process.stdout);
@@ -27,7 +28,7 @@ export async function report(records: string[], flags: ReportFlags): Promise<num
   return failed ? exitCodes.failed : exitCodes.passed;
 }
 
-async function print(run: Recorded, screen: Screen, flags: ReportFlags): Promise<void> {
+async function print(run: Recorded, screen: Screen, flags: ReportOverrides): Promise<void> {
   const state = new RunState();
   const terminal = new TerminalReporter(state, screen, flags);
   for await (const event of run.events()) {

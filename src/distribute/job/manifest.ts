@@ -1,15 +1,6 @@
 // An Indexed Job that runs a suite, and all that it needs.
 import type { JsonMap } from "../../data/json.ts";
-import {
-  bundlePart,
-  type Cargo,
-  containerFor,
-  inParts,
-  ownVariables,
-  podVariables,
-  variables,
-  workVolume,
-} from "../pod.ts";
+import { bundlePart, containerFor, inParts, type Payload, podVariables, variables, workVolume } from "../pod.ts";
 
 export interface JobOptions {
   name: string;
@@ -35,7 +26,7 @@ const bundleFolder = "/seatrial/bundle";
 const rbac = "rbac.authorization.k8s.io";
 
 /** In the order in which to create them. */
-export function jobObjects(cargo: Cargo, options: JobOptions): JsonMap[] {
+export function jobObjects(payload: Payload, options: JobOptions): JsonMap[] {
   const { name, jobNamespace: namespace = name, shards = 1 } = options;
   const labels = { "app.kubernetes.io/name": "seatrial", "app.kubernetes.io/instance": name };
   const object = (apiVersion: string, kind: string, metadata: JsonMap, rest: JsonMap = {}) => ({
@@ -60,16 +51,16 @@ export function jobObjects(cargo: Cargo, options: JobOptions): JsonMap[] {
   ];
   const records = { name: `${name}-records`, namespace };
   const rules = [{ apiGroups: [""], resources: ["configmaps"], verbs: ["create", "patch"] }];
-  const secrets = Object.entries(ownVariables(cargo)).map(([key, value]) => [
+  const secrets = Object.entries({ ...payload.env, ...payload.secrets }).map(([key, value]) => [
     key,
     Buffer.from(value).toString("base64"),
   ]);
   const secret = secrets.length > 0 ? `${name}-env` : undefined;
-  const parts = inParts(cargo.bundle, partBytes).map((bytes, i) => {
+  const parts = inParts(payload.bundle, partBytes).map((bytes, i) => {
     const content = { immutable: true, binaryData: { [bundlePart(i)]: bytes.toString("base64") } };
     return { name: `${name}-${bundlePart(i)}`, content };
   });
-  const pod = podSpec(cargo, options, { account, secret, configMaps: parts.map((part) => part.name) });
+  const pod = podSpec(payload, options, { account, secret, configMaps: parts.map((part) => part.name) });
   return [
     ...(options.jobNamespace ? [] : [object("v1", "Namespace", { name })]),
     ...(options.serviceAccount ? [] : ownAccount),
@@ -104,9 +95,9 @@ interface Companions {
   configMaps: string[];
 }
 
-function podSpec(cargo: Cargo, { name, shards = 1, imagePullSecret }: JobOptions, companions: Companions): JsonMap {
+function podSpec(payload: Payload, { name, shards = 1, imagePullSecret }: JobOptions, companions: Companions): JsonMap {
   const { account, secret, configMaps } = companions;
-  const common = containerFor(cargo, bundleFolder);
+  const common = containerFor(payload, bundleFolder);
   const field = (variable: string, fieldPath: string) => ({ name: variable, valueFrom: { fieldRef: { fieldPath } } });
   const container = {
     name: containerName,

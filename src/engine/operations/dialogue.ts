@@ -1,10 +1,14 @@
 // Runs a console dialogue as a step of a case.
 
 import { basename, join, resolve } from "node:path";
+import { converse } from "../../console/converse.ts";
+import type { Observer } from "../../console/output/transcript.ts";
+import { ownCluster } from "../../console/own-cluster.ts";
 import { Failure } from "../../data/problem.ts";
 import { refusalText } from "../../data/simulated.ts";
 import { loadAccess } from "../../kube/connection/kubeconfig.ts";
-import type { RunDialogue } from "../../plan/dialogue.ts";
+import type { ConsoleTarget, Dialogue, RunDialogue, Standalone } from "../../plan/dialogue.ts";
+import type { Source } from "../../util/errors.ts";
 import { UserError } from "../../util/errors.ts";
 import { formatDuration, TimeoutError, withTimeout } from "../../util/time.ts";
 import { needsRealNodes } from "../real-nodes.ts";
@@ -12,15 +16,15 @@ import { clusterOf, log, type Scope, warn } from "../scope.ts";
 
 export async function runDialogue(operation: RunDialogue, scope: Scope): Promise<void> {
   const { dialogue, directory, source, timeoutMs } = operation;
-  const { clusters, options, secrets, emit } = scope.run;
+  const { clusters, options, secrets } = scope.run;
   const { target } = dialogue;
   if (!target) throw new UserError("the dialogue has no target", source);
-  const { converse } = await import("../../console/converse.ts");
+  if (operation.standalone) return runStandalone({ ...dialogue, target }, operation.standalone, scope);
   const { namespace } = scope;
   const kubeconfig = clusters.kubeconfig(scope.cluster);
   const stem = fileStem(operation, scope);
   const files = { log: `${stem}.log`, asciicast: `${stem}.cast` };
-  const subject = basename(source.file);
+
   const { problem, seed } = await withTimeout(timeoutMs, scope.signal, (signal) =>
     converse(
       { ...dialogue, target },
@@ -34,13 +38,7 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
           },
         },
         files,
-        observer: {
-          onLog: (text) => log(scope, text),
-          onWarning: (message, at) => warn(scope, message, at ?? source),
-          onSpan: (span) => emit({ type: "interval", case: scope.case, lane: "console", subject, ...span }),
-          onSecret: (value) => secrets.add(value),
-          hide: (text) => secrets.hideIn(text),
-        },
+        observer: { ...observerFor(scope, basename(source.file), source), hide: (text) => secrets.hideIn(text) },
         retriesConnecting: true,
         signal,
       },
@@ -54,6 +52,29 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
   if (problem?.message.includes(refusalText))
     throw new Failure(needsRealNodes(problem.message, problem.source ?? source));
   if (problem) throw new Failure(problem);
+}
+
+async function runStandalone(dialogue: Dialogue & { target: ConsoleTarget }, setting: Standalone, scope: Scope) {
+  const { case: id = 0, signal } = scope;
+  const { cluster, close } = ownCluster(setting.access);
+  const onPhase = (name: string) => {
+    scope.run.emit({ type: "step-finished", case: id, problems: [] });
+    scope.run.emit({ type: "step-started", case: id, role: "step", name, assertions: 0 });
+  };
+  const observer = { ...observerFor(scope, dialogue.name), onText: setting.onText, onPhase };
+  const surroundings = { directory: ".", env: {}, cluster };
+  const { problem, exitCode } = await converse(dialogue, { ...setting, surroundings, observer, signal }).finally(close);
+  setting.onExit?.({ code: exitCode, signal: null });
+  if (problem) throw new Failure(problem);
+}
+
+function observerFor(scope: Scope, subject: string, source?: Source): Observer {
+  return {
+    onLog: (text) => log(scope, text),
+    onWarning: (message, at) => warn(scope, message, at ?? source),
+    onSpan: (span) => scope.run.emit({ type: "interval", case: scope.case, lane: "console", subject, ...span }),
+    onSecret: (value) => scope.run.secrets.add(value),
+  };
 }
 
 /** Cases in different folders may share a name, so the case's number is part of it. */

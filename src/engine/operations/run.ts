@@ -95,6 +95,9 @@ async function perform(
     case "command":
       await runCommand(operation, scope);
       break;
+    case "foreground":
+      await (await import("./foreground.ts")).runForeground(operation, scope);
+      break;
     case "dialogue":
       await (await import("./dialogue.ts")).runDialogue(operation, scope);
       break;

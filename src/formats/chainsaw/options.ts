@@ -1,11 +1,13 @@
 // What a configuration hands down to a test, a step and an operation. All of it is known before the run.
+
 import { join } from "node:path";
 import type { Compiler } from "../../checks/tree/index.ts";
 import type { ClusterRef, Propagation } from "../../plan/plan.ts";
 import type { Source } from "../../util/errors.ts";
+import { withoutUndefined } from "../../util/fields.ts";
 import type { Part } from "./documents.ts";
 import type { ConfigFields } from "./schema.ts";
-import { type Settings, withoutUndefined } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 
 const defaultTimeouts = { apply: 5000, assert: 30_000, cleanup: 30_000, delete: 15_000, error: 30_000, exec: 5000 };
 

@@ -2,6 +2,7 @@
 
 import { getString, type JsonMap } from "../../data/json.ts";
 import { UserError } from "../../util/errors.ts";
+import { withoutUndefined } from "../../util/fields.ts";
 import { decode, fieldOf, firstVersion, given, itemsOf, type Part, readDocuments } from "./documents.ts";
 import { type ConfigFields, configurationV1, configurationV2, type OperationFields } from "./schema.ts";
 
@@ -27,9 +28,6 @@ export interface Settings extends Configuration {
 }
 
 const secondVersion = "chainsaw.kyverno.io/v1alpha2";
-
-export const withoutUndefined = <Fields extends object>(fields: Fields) =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<Fields>;
 
 export function readConfiguration(file: string | undefined, flags: ConfigFields): Configuration {
   const read = file === undefined ? { fields: {}, catch: [] } : readFile(file);

@@ -33,8 +33,6 @@ export async function loadSuite(settings: Settings, findFolders: () => Folder[],
       : [];
   });
   return {
-    name: "",
-    parallel: fields.parallel || 8,
     setup: fields.namespace ? [creation] : [],
     cleanup: {
       when: options.skipDelete ? "none" : settings.keepsFailures ? "success" : "all",

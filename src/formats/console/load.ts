@@ -31,8 +31,13 @@ export function isDialogueFile(file: string): boolean {
 }
 
 /** `overrides` beat the file's options. */
-export function loadDialogue(file: string, warn: Warn, overrides: Partial<DialogueOptions> = {}): Dialogue {
-  const root = readTree(file);
+export function loadDialogue(
+  file: string,
+  warn: Warn,
+  overrides: Partial<DialogueOptions> = {},
+  text?: string,
+): Dialogue {
+  const root = readTree(file, text);
   if (root?.kind !== "map") {
     throw new UserError("a dialogue must be a map, with keys such as markers and test", root?.source ?? { file });
   }

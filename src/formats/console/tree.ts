@@ -37,8 +37,8 @@ export type Node = (ScalarNode | MapNode | { kind: "list"; items: Node[]; source
 const maxCharacters = 1_000_000;
 const maxValues = 100_000;
 
-export function readTree(file: string): Node | undefined {
-  const text = normalize(readText(file));
+export function readTree(file: string, written = readText(file)): Node | undefined {
+  const text = normalize(written);
   if (text.length > maxCharacters) throw new UserError("a dialogue may have up to 1 million characters", { file });
   const parts = [...splitDocuments(text)].filter(({ separator, body }) => /^ *[^\s#%.]/m.test(separator + body));
   const [first, second] = parts;

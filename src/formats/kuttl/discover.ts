@@ -1,17 +1,13 @@
-// Finds the cases in a suite's test folders. Finding none is a failure, since it would pass without testing.
+// Finds the cases in a test folder.
 
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch/posix.js";
 import type { CaseEntry } from "../../plan/plan.ts";
-import { noSteps } from "../../plan/plan.ts";
-import type { TestDir } from "../../suites/locations.ts";
-import { builtinOperator, locateTestDir } from "../../suites/locations.ts";
-import { exactly, nameFilter } from "../../suites/name-filter.ts";
+import { allowEmpty, noSteps } from "../../plan/plan.ts";
 import { messageOf, type Source, UserError } from "../../util/errors.ts";
+import { exactly } from "../../util/regexp.ts";
 import { shellJoin } from "../../util/shell.ts";
-import { didYouMean } from "../../util/spelling.ts";
-import { listSome } from "../../util/words.ts";
 import { Mentions } from "../common/mentions.ts";
 import { parseStepName } from "../common/step-names.ts";
 import { loadCase } from "./case.ts";
@@ -21,85 +17,33 @@ import { isFolder, listFolder, type Reader } from "./documents.ts";
 import type { Settings } from "./settings.ts";
 import type { FileRules } from "./step-files.ts";
 
-const allowEmpty = "pass --pass-with-no-tests to allow that";
+/** `group` is the folder as the user named it, and `source` is where. */
+type Place = { folder: string; group: string; source?: Source };
 
-export async function findCases(settings: Settings, reader: Reader): Promise<CaseEntry[]> {
-  const { fields } = settings;
-  const isIgnored = ignoreRule(settings);
-  const entries: CaseEntry[] = [];
-  const seen = new Set<string>();
-  const caseFolders = new Set<string>();
-  for (const [i, given] of (fields.testDirs ?? []).entries()) {
-    if (seen.has(resolve(given))) continue;
-    seen.add(resolve(given));
-    const source = settings.at("testDirs", i);
-    if (given === builtinOperator) {
-      entries.push(...(await import("../../suites/builtin/operator.ts")).operatorCases(settings));
-      continue;
-    }
-    const { folder, group } = await locateTestDir(given, reader.signal, source);
-    requireFolder(folder, source);
-    const mentions = new Mentions(() => [
-      folder,
-      ...listFolder(folder)
-        .filter((entry) => entry.isDirectory())
-        .map(({ name }) => join(folder, name)),
-    ]);
-    const rules = { isIgnored, mentions, attachmentSuffixes: Object.keys(settings.attachments ?? {}) };
-    for (const { name, directory, isEmpty } of casesIn({ folder, group, source }, rules, caseFolders, settings)) {
-      entries.push({
-        name,
-        group,
-        directory,
-        namespace: { name: fields.namespace || undefined, prefix: "kuttl" },
-        skip: isEmpty ? noSteps : undefined,
-        load: (namespace, warn) =>
-          loadCase({ settings, directory, namespace, files: [], warn, signal: reader.signal }, rules),
-      });
-    }
-  }
-  return choose(entries, settings);
-}
-
-async function choose(entries: CaseEntry[], settings: Settings): Promise<CaseEntry[]> {
-  let chosen = settings.filter ? await matching(entries, settings.filter, settings) : entries;
-  if (settings.unit) chosen = await unitTests(chosen, settings);
-  for (const pattern of settings.fields.exclude ?? []) {
-    const excludes = await nameFilter(pattern);
-    for (const entry of chosen) if (excludes(entry.name)) entry.skip ??= `excluded by ${pattern}`;
-  }
-  if (chosen.every(({ skip }) => skip) && !settings.passWithNoTests) {
-    const isEmpty = chosen.every(({ skip }) => skip === noSteps);
-    const reason = isEmpty
-      ? "no case has a step, which is a file named like 00-install.yaml"
-      : "every case is excluded";
-    throw new UserError(`${reason}; ${allowEmpty}`);
-  }
-  return chosen;
-}
-
-async function unitTests(entries: CaseEntry[], settings: Settings): Promise<CaseEntry[]> {
-  const chosen = [];
-  for (const entry of entries) {
-    // One that does not load may be marked, so it stays, to fail.
-    const plan = await entry.load("unit", () => {}).catch(() => ({ isUnitTest: true }));
-    if (plan.isUnitTest) chosen.push(entry);
-  }
-  if (chosen.length > 0 || settings.passWithNoTests) return chosen;
-  throw new UserError(`no case has a TestStep with unitTest: true; ${allowEmpty}`);
-}
-
-async function matching(entries: CaseEntry[], filter: string, settings: Settings): Promise<CaseEntry[]> {
-  const matches = await nameFilter(filter);
-  const chosen = entries.filter(({ name }) => matches(name));
-  if (chosen.length > 0 || settings.passWithNoTests) return chosen;
-  const names = entries.map(({ name }) => name);
-  const hint = didYouMean(basename(filter.replace(/^\^|\$$/g, "")), names) || `; the cases are ${listSome(names)}`;
-  throw new UserError(`no case matches --test ${shellJoin([filter])}${hint}`);
+/** `seen` holds the real paths of the cases found so far. */
+export function findCases(place: Place, seen: Set<string>, settings: Settings, { signal }: Reader): CaseEntry[] {
+  const { folder, group, source } = place;
+  requireFolder(folder, source);
+  const mentions = new Mentions(() => [
+    folder,
+    ...listFolder(folder)
+      .filter((entry) => entry.isDirectory())
+      .map(({ name }) => join(folder, name)),
+  ]);
+  const attachmentSuffixes = Object.keys(settings.attachments ?? {});
+  const rules = { isIgnored: ignoreRule(settings), mentions, attachmentSuffixes };
+  return casesIn(place, rules, seen, settings).map(({ name, directory, isEmpty }) => ({
+    name,
+    group,
+    directory,
+    namespace: { name: settings.fields.namespace || undefined, prefix: "kuttl" },
+    skip: isEmpty ? noSteps : undefined,
+    load: (namespace, warn) => loadCase({ settings, directory, namespace, files: [], warn, signal }, rules),
+  }));
 }
 
 function casesIn(
-  { folder, group, source }: TestDir & { source?: Source },
+  { folder, group, source }: Place,
   rules: FileRules,
   seen: Set<string>,
   settings: Settings,

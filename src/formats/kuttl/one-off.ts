@@ -1,6 +1,6 @@
-// The commands `assert` and `errors`, as a suite of one step in a namespace that is left alone.
+// The commands `assert` and `errors`, as a case of one step in a namespace that is left alone.
 
-import type { Case, Suite } from "../../plan/plan.ts";
+import type { Case } from "../../plan/plan.ts";
 import { UserError } from "../../util/errors.ts";
 import { type Reader, readLocation } from "./documents.ts";
 import type { Settings } from "./settings.ts";
@@ -17,12 +17,12 @@ export interface OneOff {
 export async function loadOneOff(
   { role, locations, namespace, timeout }: OneOff,
   { warn, signal }: Reader,
-): Promise<Suite> {
+): Promise<Case> {
   const fields = { timeouts: { assert: Math.max(timeout, 0) } };
   const settings: Settings = {
     fields,
     at: () => undefined,
-    passWithNoTests: false,
+
     runLabels: new Map(),
     templateVars: {},
   };
@@ -33,13 +33,11 @@ export async function loadOneOff(
   }
   const wait = await toWait("NN", contents, reader);
   if (wait.checks.length === 0) throw new UserError("there is nothing to check: the files hold no objects");
-  const plan: Case = {
+  return {
     clusters: [],
     steps: [{ name: role, assertions: wait.checks.length, try: [wait] }],
     timeoutMs: wait.timeoutMs,
     cleanup: { when: "none", timeoutMs: 0 },
     showEvents: false,
   };
-  const entry = { name: role, group: role, directory: ".", namespace: { name: namespace, prefix: "" } };
-  return { name: "", parallel: 1, setup: [], findCases: async () => [{ ...entry, load: async () => plan }] };
 }

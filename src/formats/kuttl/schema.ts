@@ -1,5 +1,8 @@
 // The fields of kuttl's own kinds, and those that seatrial/v1 adds. As in Go, a null is a field left out.
+
 import * as z from "zod";
+import { builtInMonitors } from "../../monitors/built-in/index.ts";
+import { didYouMean, likelySpelling } from "../../util/spelling.ts";
 import {
   atLeast,
   duration,
@@ -13,8 +16,6 @@ import {
   texts,
   whole,
 } from "../common/schema-parts.ts";
-import { controller } from "./controllers.ts";
-import { expectedDisruption, monitors } from "./monitors.ts";
 
 const header = {
   apiVersion: text,
@@ -79,7 +80,7 @@ const collector = fields({
 
 const stepTimeouts = { apply: duration, command: duration, delete: duration, assert: duration };
 
-export const testSuite = fields({
+export const suiteShape = {
   ...header,
   testDirs: texts.describe("Folders whose folders are the cases, from the working directory"),
   crdDir: text.describe("CRDs to install first"),
@@ -87,36 +88,14 @@ export const testSuite = fields({
   manifestsDir: text.describe("One more folder of manifests"),
   commands: commands.describe("Run once, before the cases"),
   timeout: whole.describe("Seconds for each wait and command of a step; 30 by default, 300 if strict"),
-  parallel: whole.describe("How many cases run at once; 8 by default"),
   namespace: text.describe("One namespace for all cases"),
   skipDelete: flag.describe("Keeps what the cases create"),
   ignoreFiles: texts.describe("Patterns for files in a case that are not steps"),
   suppress: texts.describe("`events` leaves Kubernetes Events out of the log"),
-  startControlPlane: flag.describe("Starts etcd and the API server, with no controllers"),
-  controlPlaneArgs: texts.describe("Has no effect"),
-  attachControlPlaneOutput: flag,
-  startKIND: flag.describe("Starts a kind cluster"),
-  kindConfig: text,
-  kindContext: text,
-  kindNodeCache: flag,
-  kindContainers: texts,
-  skipClusterDelete: flag.describe("Leaves the started cluster running"),
-  artifactsDir: text.describe("Where reports go"),
-  reportFormat: text.describe("xml, json, html or tap; several with commas"),
-  reportName: text,
-  reportGranularity: text.describe("step or test"),
   strict: flag.describe("Waits for readiness, fails early, and rejects every unknown field"),
-  startKUDO: flag.describe("Runs KUDO's manager from PATH as a controller"),
-  controllers: z.array(controller).describe("Operators to run as local processes"),
-  local: ours(flag, "Runs on the local cluster, whose nodes are simulated"),
-  nodes: ours(atLeast(1), "How many nodes the local cluster has"),
-  kubernetesVersion: ours(text, "The version of the cluster that the run starts"),
   exclude: ours(texts, "Regular expressions for the names of cases to skip"),
   envLabels: ours(labels, "What `requires` compares its labels with"),
   templateVars: ours(partialObject, ".Vars in templates"),
-  retries: ours(atLeast(0), "How often a failed case is run again"),
-  failFast: ours(flag, "Starts no case after one has failed"),
-  maxTime: ours(duration, "The limit on the whole run"),
   delete: ours(z.enum(["all", "success", "none"]), "Which cases are cleaned up"),
   orderedCleanup: ours(flag, "Waits for each object to go before deleting the one created before it"),
   timeouts: ours(
@@ -124,12 +103,20 @@ export const testSuite = fields({
     "Limits that replace `timeout`",
   ),
   collectors: ours(z.array(collector), "Run after any failed step"),
-  monitors: ours(monitors, "What watches the cluster while the cases run"),
   hooks: ours(
     fields({ beforeAll: commands, afterAll: commands, beforeEach: commands, afterEach: commands }),
     "Commands around the suite and each case. The after hooks run even after a failure or an interrupt",
   ),
-});
+};
+
+// Any other name may be that of a user's monitor, which a step's file knows nothing of.
+const isMisspelt = (name: string) => !builtInMonitors.includes(name) && likelySpelling(name, builtInMonitors);
+
+const expectedDisruption = z.array(
+  text.refine((name) => !isMisspelt(name), {
+    error: ({ input }) => `there is no such monitor${didYouMean(String(input), builtInMonitors)}`,
+  }),
+);
 
 export const testStep = fields({
   ...header,
@@ -217,7 +204,7 @@ export const testFile = fields({
   }).describe("Keeps the file out of runs whose --test-run-labels do not match"),
 });
 
-export type SuiteFields = z.infer<typeof testSuite>;
+export type SuiteFields = z.infer<ReturnType<typeof fields<typeof suiteShape>>>;
 export type StepFields = z.infer<typeof testStep>;
 export type AssertFields = z.infer<typeof testAssert>;
 export type FileFields = z.infer<typeof testFile>;

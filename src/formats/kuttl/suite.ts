@@ -1,30 +1,26 @@
-// A kuttl suite as a plan: CRDs, manifests and commands first, then the cases.
+// What a TestSuite does around its cases: CRDs, manifests and commands first, and hooks last.
 import { join } from "node:path";
 import type { Manifest } from "../../checks/differences.ts";
 import { isCrd, kindOf, queryFor } from "../../data/objects.ts";
 import type { Operation, Suite } from "../../plan/plan.ts";
 import type { Source, Warn } from "../../util/errors.ts";
 import { toCommandOperations } from "./commands.ts";
-import { findCases } from "./discover.ts";
 import { isFolder, listFolder, type Reader, readManifests } from "./documents.ts";
 import { toApply } from "./objects.ts";
 import type { Settings } from "./settings.ts";
 import { timeoutFor } from "./timeouts.ts";
 
-export async function loadSuite(settings: Settings, reader: Reader): Promise<Suite> {
+export async function loadSetup(settings: Settings, reader: Reader): Promise<Omit<Suite, "findCases">> {
   const { fields } = settings;
   const commands = await suiteCommands(settings);
   const namespace = settings.isExtended ? fields.namespace || undefined : undefined;
   const creation: Operation = { type: "namespace", timeoutMs: timeoutFor("setupWrite", fields), onFailure: "stop" };
   const setup = [...(namespace ? [creation] : []), ...manifestOperations(settings, reader.warn), ...commands.setup];
   return {
-    name: fields.metadata?.name ?? "",
-    parallel: fields.parallel || 8,
     namespace,
     setup,
     finally: commands.finally,
     cleanup: { when: fields.delete ?? "all", timeoutMs: timeoutFor("cleanup", fields) },
-    findCases: () => findCases(settings, reader),
   };
 }
 

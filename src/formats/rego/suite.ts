@@ -1,7 +1,7 @@
 // Test documents as a suite: a case for each file, and a step for each fragment.
 import { basename, dirname } from "node:path";
 import { formatQuery, groupOf, queryFor } from "../../data/objects.ts";
-import type { Case, CaseEntry, Lock, Operation, Step, Suite } from "../../plan/plan.ts";
+import type { Case, CaseEntry, Lock, Operation, Step } from "../../plan/plan.ts";
 import type { Warn } from "../../util/errors.ts";
 import { type Part, readDocument } from "./document.ts";
 import { Execution, namespaceOf, type Settings } from "./execution.ts";
@@ -9,17 +9,14 @@ import { ObjectStep } from "./object-step.ts";
 
 const cleanupMs = 60_000;
 
-export function toSuite(files: readonly string[], settings: Settings, parallel: number): Suite {
-  const entries = files.map(
-    (file): CaseEntry => ({
-      name: basename(file),
-      group: dirname(file),
-      directory: dirname(file),
-      namespace: { name: "default", prefix: "" },
-      load: async (_namespace, warn) => loadCase(file, settings, warn),
-    }),
-  );
-  return { name: "", parallel, setup: [], findCases: async () => entries };
+export function toDocumentEntry(file: string, settings: Settings): CaseEntry {
+  return {
+    name: basename(file),
+    group: dirname(file),
+    directory: dirname(file),
+    namespace: { name: "default", prefix: "" },
+    load: async (_namespace, warn) => loadCase(file, settings, warn),
+  };
 }
 
 function loadCase(file: string, settings: Settings, warn: Warn): Case {

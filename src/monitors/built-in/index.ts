@@ -30,3 +30,5 @@ export const builtIns: Record<string, (context: BuiltInContext) => BuiltIn> = {
   "log-patterns": logPatterns,
   "object-changes": objectChanges,
 };
+
+export const builtInMonitors = Object.keys(builtIns);

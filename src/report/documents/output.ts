@@ -1,52 +1,54 @@
 // integration-tester's step-by-step output, drawn from the run's events, one document at a time.
+
 import { join } from "node:path";
 import { Writable } from "node:stream";
-import type { Session } from "../../cli/session.ts";
 import type { RunEvent, StepRole } from "../../record/events.ts";
-import { type CaseState, displayName, type RunState } from "../../record/run-state.ts";
+import { type CaseState, displayName, RunState } from "../../record/run-state.ts";
+import type { Reporter, RunView } from "../reporter.ts";
 import { Screen } from "../screen.ts";
 import { oneLine } from "../text.ts";
 import { TapWriter } from "./tap.ts";
 import { TreeWriter } from "./tree.ts";
 import type { StepWriter } from "./writer.ts";
 
-export const formats = ["tree", "tap", "summary"] as const;
-
 const fileOf = (state: CaseState) => join(state.group, displayName(state));
 
-export class StepOutput {
-  /** For the session's own screen: standard error, held back while a document is being drawn. */
-  readonly aside = Object.assign(
-    new Writable({
-      write(chunk, _encoding, done) {
-        process.stderr.write(chunk);
-        done();
-      },
-    }),
-    { isTTY: process.stderr.isTTY },
-  ) as NodeJS.WriteStream;
-  readonly #screen = new Screen(process.stdout);
+export class StepOutput implements Reporter {
+  /** For all other output. It is held back while a document is being drawn. */
+  readonly aside: NodeJS.WriteStream;
+  readonly #screen: Screen;
+  #run = new RunState();
   readonly #writer: StepWriter;
   /** The events not yet drawn, by case, in the order that the cases started. */
   readonly #waiting = new Map<number, RunEvent[]>();
   #isInDocument = false;
 
-  constructor(format: "tree" | "tap") {
+  constructor(format: "tree" | "tap", output: NodeJS.WriteStream, errors: NodeJS.WriteStream) {
+    const aside = new Writable({
+      write(chunk, _encoding, done) {
+        errors.write(chunk);
+        done();
+      },
+    });
+    this.aside = Object.assign(aside, { isTTY: errors.isTTY }) as NodeJS.WriteStream;
+    this.#screen = new Screen(output);
     this.#writer = format === "tap" ? new TapWriter() : new TreeWriter(this.#screen.colors);
   }
 
-  follow(session: Session): void {
-    session.listen((event) => {
-      if ("case" in event && event.case !== undefined) {
-        const events = this.#waiting.get(event.case) ?? [];
-        events.push(event);
-        this.#waiting.set(event.case, events);
-        this.#drawWhatIsNext(session.state);
-      } else if (event.type === "run-finished") {
-        this.#leaveDocument();
-        this.#screen.print(this.#writer.finish(session.state, tableOf(session.state)));
-      }
-    });
+  onStart({ state }: RunView): void {
+    this.#run = state;
+  }
+
+  onEvent(event: RunEvent): void {
+    if ("case" in event && event.case !== undefined) {
+      const events = this.#waiting.get(event.case) ?? [];
+      events.push(event);
+      this.#waiting.set(event.case, events);
+      this.#drawWhatIsNext(this.#run);
+    } else if (event.type === "run-finished") {
+      this.#leaveDocument();
+      this.#screen.print(this.#writer.finish(this.#run, tableOf(this.#run)));
+    }
   }
 
   #drawWhatIsNext(run: RunState): void {

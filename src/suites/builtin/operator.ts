@@ -1,11 +1,12 @@
 // builtin:operator: checks any operator, given one of its resources.
+
 import type { Manifest } from "../../checks/differences.ts";
 import { allGone } from "../../checks/gone.ts";
 import { isMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, isBuiltIn, kindOf, type Query, queryFor } from "../../data/objects.ts";
 import { readManifests } from "../../formats/kuttl/documents.ts";
 import { toApply } from "../../formats/kuttl/objects.ts";
-import type { Settings } from "../../formats/kuttl/settings.ts";
+import type { SuiteFields } from "../../formats/kuttl/schema.ts";
 import { timeoutFor } from "../../formats/kuttl/timeouts.ts";
 import type { Check } from "../../plan/checks.ts";
 import type { Case, CaseEntry, Operation } from "../../plan/plan.ts";
@@ -17,8 +18,7 @@ import { isMadeReady, isRestored, quietMs, reportsGeneration, staysQuiet } from 
 // Deleting any other kind could lose data, or its absence could be intended.
 const restorableKinds = ["Deployment", "StatefulSet", "DaemonSet", "Service", "ConfigMap"];
 
-export function operatorCases(settings: Settings): CaseEntry[] {
-  const { sample, fields } = settings;
+export function operatorCases(sample: string | undefined, fields: SuiteFields): CaseEntry[] {
   if (sample === undefined)
     throw new UserError(`${builtinOperator} needs one of the operator's resources: pass --sample FILE`);
   const manifests = readManifests(sample).map(withoutNamespace);

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test as base, expect, inject, vi } from "vitest";
-import { checkMonitors } from "../../../src/cli/monitors/settings.ts";
+import { checkMonitors } from "../../../src/config/monitors.ts";
 import { Client } from "../../../src/kube/client.ts";
 import { Connection } from "../../../src/kube/connection/connection.ts";
 import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";

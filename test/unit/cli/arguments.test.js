@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { appendList, groupArguments, labelSet, splitPairs, wholeNumber } from "../../../src/cli/arguments.ts";
 import { addOutputFlags, addRunFlags, addSuiteFlags } from "../../../src/cli/flags.ts";
-import { reportOptions } from "../../../src/cli/report-options.ts";
 import { rerunCommand } from "../../../src/cli/rerun.ts";
+import { reportOptions } from "../../../src/config/reports.ts";
 import { awkwardText, forAll } from "../../support/property.js";
 
 const command = new Command();

@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
-import { toControllers } from "../../../src/formats/kuttl/controllers.ts";
 import { readSettings } from "../../../src/formats/kuttl/settings.ts";
+import { toControllers } from "../../../src/operator/controllers.ts";
 import { test, v1 } from "../../support/cli.js";
 
 function read(project, suite) {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { splitCases } from "../../../src/distribute/split.ts";
+import { splitCases } from "../../../src/runner/selection/split.ts";
 import { forAll } from "../../support/property.js";
 
 const itemsOf = (durations) => durations.map((durationMs, i) => ({ id: `case-${i}`, durationMs }));

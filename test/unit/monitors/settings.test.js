@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { checkMonitors } from "../../../src/cli/monitors/settings.ts";
-import { monitorConfigOf } from "../../../src/cli/settings.ts";
-import { builtInMonitors, expectedDisruption } from "../../../src/formats/kuttl/monitors.ts";
+import { builtInMonitors, expectedDisruption } from "../../../src/config/monitor-schema.ts";
+import { checkMonitors } from "../../../src/config/monitors.ts";
+import { monitorConfigOf } from "../../../src/config/test-suite.ts";
 import { readSettings } from "../../../src/formats/kuttl/settings.ts";
 import { builtIns } from "../../../src/monitors/built-in/index.ts";
 import { test } from "../../support/cli.js";

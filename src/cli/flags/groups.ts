@@ -1,0 +1,74 @@
+// Which flags each command that runs tests takes.
+import { chainsaw, kube } from "./chainsaw.ts";
+import { some, text, toggle, value } from "./flag.ts";
+import { device, dialogue, dialogueFiles, documents } from "./formats.ts";
+import { job, naming, pods, submit } from "./pods.ts";
+import { access, cluster, monitors, monitorsWithDefault, output, run, selection, suite } from "./test.ts";
+import { atLeast, notBlank, wholeNumber } from "./values.ts";
+
+/** `lint`, `list` and `manifest` take all of these, so that one command line serves for them and for `test`. */
+export const suiteGroups = { suite, access, cluster, run, monitors, selection, output, chainsaw, kube };
+
+export const testGroups = { ...suiteGroups, submit, job, pods };
+
+export const manifestGroups = { ...suiteGroups, naming, pods };
+
+export const json = toggle("--json", "print JSON");
+
+export const lintGroups = {
+  own: { heading: "Options:", flags: { json } },
+  documents: some(documents, ["fixtures", "policies"]),
+  ...suiteGroups,
+};
+
+export const oneOffGroups = {
+  own: {
+    heading: "Options:",
+    flags: {
+      namespace: value("-n, --namespace <name>", "for objects that name none (default: default)", notBlank),
+      timeout: value("--timeout <seconds>", "how long to wait (default: 5)", wholeNumber),
+    },
+  },
+  access,
+  output,
+};
+
+export const runGroups = {
+  documents,
+  access,
+  cluster,
+  run: some(run, ["maxTimeMs", "retries", "repeat", "failFast"], {
+    parallel: value(
+      "--parallel <documents>",
+      "how many run at once, if they share no objects (default: 1)",
+      atLeast(1),
+    ),
+  }),
+  monitors,
+  selection: some(selection, ["history"]),
+  output,
+  steps: some(output, [], {
+    format: text("--format <format>", "tree, tap, or summary for a line a document (default: tree)"),
+  }),
+};
+
+export const consoleGroups = { device, dialogue, access, output, files: dialogueFiles };
+
+export const monitorGroups = {
+  suite: {
+    heading: "Options:",
+    flags: { file: text("--config <file>", "a TestSuite with a monitors field (default: seatrial.yaml)") },
+  },
+  access,
+  cluster: some(cluster, ["local", "nodes", "kubernetesVersion", "offline"]),
+  monitors: monitorsWithDefault("enforce"),
+  output,
+};
+
+export const collectGroups = {
+  job: some(submit, ["startTimeoutMs"], {
+    namespace: value("--job-namespace <name>", "the Job's namespace (default: its name)", notBlank),
+  }),
+  access,
+  output,
+};

@@ -1,0 +1,58 @@
+// Which cluster a run uses.
+
+import type { Warn } from "../util/errors.ts";
+import { UserError } from "../util/errors.ts";
+import type { AccessOverrides, KubeOverrides, Overrides } from "./overrides.ts";
+import type { ClusterConfig } from "./run-config.ts";
+import type { MergedSuite } from "./test-suite.ts";
+
+/** The fields have the overrides merged in. */
+export function clusterConfig({ fields, at }: MergedSuite, overrides: Overrides, warn: Warn): ClusterConfig {
+  const { cluster = {}, kube = {}, run, chainsaw } = overrides;
+  const { local, startControlPlane, startKIND, attachControlPlaneOutput: attachOutput } = fields;
+  if (cluster.controlPlaneConfig) warn("--control-plane-config has no effect, as in kuttl");
+  if (fields.controlPlaneArgs?.length) warn("controlPlaneArgs has no effect, as in kuttl", at("controlPlaneArgs"));
+  if (startControlPlane && startKIND)
+    throw new UserError("only one of --start-control-plane and --start-kind can be set", at("startKIND"));
+  if (local && (startControlPlane || startKIND))
+    throw new UserError("--local cannot be set with --start-control-plane, --start-kind or --unit", at("local"));
+  if (attachOutput && !startControlPlane && !local)
+    throw new UserError("--attach-control-plane-output needs --start-control-plane", at("attachControlPlaneOutput"));
+  const common = { ...accessOf(overrides.access ?? {}, kube, warn), writeKubeconfig: run?.writeKubeconfig };
+  if (chainsaw?.noCluster) return { ...common, type: "none", description: "no cluster" };
+  const type = startKIND ? "kind" : startControlPlane ? "control-plane" : local && "local";
+  if (!type) {
+    if (cluster.nodes === undefined && cluster.kubernetesVersion === undefined) return { ...common, type: "existing" };
+    throw new UserError("--nodes and --kubernetes-version are for a cluster that the run starts; add --local");
+  }
+  if (common.access.kubeconfig !== undefined || common.access.context !== undefined || common.kube) {
+    const flag = type === "local" ? "--local" : `--start-${type}`;
+    throw new UserError(`this run starts its own cluster; to use --kubeconfig or --context, pass ${flag}=false`);
+  }
+  const { nodes, kubernetesVersion, skipClusterDelete: keep } = fields;
+  if (startKIND && kubernetesVersion) warn("kind takes its Kubernetes version from its own config");
+  const kind = {
+    name: fields.kindContext || "kind",
+    config: fields.kindConfig || undefined,
+    containers: fields.kindContainers ?? [],
+    nodeCache: fields.kindNodeCache ?? false,
+    verbosity: cluster.kindVerbosity ?? 0,
+  };
+  return { ...common, type, keep, nodes, kubernetesVersion, attachOutput, kind };
+}
+
+function accessOf(access: AccessOverrides, overrides: KubeOverrides, warn: Warn) {
+  const {
+    cluster,
+    user,
+    requestTimeout,
+    namespace: _unused,
+    context = access.context,
+    as = access.as,
+    ...kube
+  } = overrides;
+  if (cluster !== undefined || user !== undefined)
+    throw new UserError("--kube-cluster and --kube-user are not supported; name a context with --kube-context");
+  if (requestTimeout) warn("--kube-request-timeout has no effect: each operation has its own timeout");
+  return { access: { ...access, context, as }, kube: Object.keys(kube).length > 0 ? kube : undefined };
+}

@@ -1,0 +1,39 @@
+import type { StartedCluster } from "../config/run-config.ts";
+import type { LocalCluster } from "../local/cluster.ts";
+import { UserError } from "../util/errors.ts";
+import type { Session } from "./session.ts";
+
+/** Gives nothing if the run uses the user's own cluster, or none. */
+export async function startCluster(session: Session): Promise<LocalCluster | undefined> {
+  const { cluster } = session.config;
+  if (cluster.type === "existing" || cluster.type === "none") return undefined;
+  const local = await start(cluster, session);
+  session.defer(async () => {
+    await local.stop();
+    if (local.howToStop && cluster.keep)
+      session.ui.tell(`the cluster is kept: KUBECONFIG=${local.kubeconfig}\nto remove it: ${local.howToStop}`);
+  });
+  return local;
+}
+
+async function start(cluster: StartedCluster, session: Session): Promise<LocalCluster> {
+  const { type, keep = false, nodes, kubernetesVersion } = cluster;
+  const { config, ui, signal } = session;
+  const common = { keep, onProgress: ui.tell, signal };
+  if (type === "kind") {
+    const { startKind } = await import("../local/kind.ts");
+    return startKind({ ...common, ...cluster.kind, artifactsDir: config.output.reports.directory });
+  }
+  const attach = (program: string, text: string) =>
+    session.emit({ type: "log", kind: "output", text: text.trimEnd().replace(/^/gm, `${program}: `) });
+  const options = {
+    ...common,
+    kubernetesVersion,
+    offline: config.offline,
+    onOutput: cluster.attachOutput ? attach : undefined,
+    onDeath: (message: string) => session.stop(new UserError(message)),
+  };
+  if (type === "control-plane") return (await import("../local/control-plane.ts")).startControlPlane(options);
+  const kept = await (await import("../local/kept.ts")).findKeptCluster(undefined, { nodes, kubernetesVersion });
+  return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, nodes });
+}

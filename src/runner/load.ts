@@ -1,0 +1,62 @@
+// Compiles a config's suite, controllers and monitors. It needs no cluster, so `lint` and `list` use it too.
+
+import type { Rerun } from "../config/overrides.ts";
+import type { RunConfig } from "../config/run-config.ts";
+import type { Reader } from "../formats/common/files.ts";
+import type { MonitorSettings } from "../monitors/framework/settings.ts";
+import type { Controller } from "../plan/controllers.ts";
+import type { Suite } from "../plan/plan.ts";
+import type { FindOptions } from "../process/binaries/find.ts";
+import type { Secrets } from "../record/secrets.ts";
+import type { RunOutcome, Ui } from "../report/reporter.ts";
+import { parseGitUrl } from "../suites/git-url.ts";
+import { loadSources } from "../suites/load.ts";
+import { displayUrl } from "../util/download.ts";
+import { shellJoin } from "../util/shell.ts";
+
+/** A run's Session is one. */
+export interface Loader extends Reader {
+  ui: Pick<Ui, "tell" | "dialogue">;
+  secrets?: Secrets;
+  exit?: RunOutcome["exit"];
+}
+
+export interface LoadedRun {
+  suite: Suite;
+  controllers: Controller[];
+  /** Missing if they are off. */
+  monitors?: MonitorSettings;
+}
+
+export async function loadRun(config: RunConfig, loader: Loader): Promise<LoadedRun> {
+  const { warn, signal, ui } = loader;
+  const controllers =
+    config.controllers && (await import("../operator/controllers.ts")).toControllers(config.controllers);
+  const monitors = config.monitors && (await (await import("../config/monitors.ts")).monitorSettings(config.monitors));
+  const suite = await loadSources(config.sources, {
+    warn,
+    signal,
+    addSecret: (value) => loader.secrets?.add(value),
+    rerun: (operands, ...more) => rerunCommand(config.rerun, operands, more),
+    findOpa: opaFinder({ offline: config.offline, signal, onProgress: ui.tell }),
+    terminal: ui.dialogue,
+    onExit(exit) {
+      loader.exit = exit;
+    },
+  });
+  return { suite, controllers: controllers ?? [], monitors };
+}
+
+/** Looks once, so that cases which load side by side share one install. */
+function opaFinder(options: FindOptions): () => Promise<string> {
+  let found: Promise<string> | undefined;
+  const find = async () => (await (await import("../process/binaries/find.ts")).findBinaries(["opa"], options)).opa;
+  return () => (found ??= find());
+}
+
+function rerunCommand({ command, options }: Rerun, operands: string[], more: string[]): string {
+  const safe = operands.map(
+    (word) => parseGitUrl(word)?.display ?? (word.includes("://") ? displayUrl(word) : word.replace(/^-/, "./-")),
+  );
+  return shellJoin([...command, ...safe, ...options, ...more]);
+}

@@ -1,0 +1,4 @@
+/** A regular expression that matches this text and no other. */
+export function exactly(name: string): string {
+  return `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+}

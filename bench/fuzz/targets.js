@@ -52,14 +52,15 @@ const expressions = (compiler, cases, folder, generate) => ({
 });
 
 const suite = (file, words, samples, besides = {}) => ({
-  modules: ["cli/suites"],
+  modules: ["config/load", "runner/load"],
   words,
   structure: "yaml",
   samples,
-  async run(text, { suitesFrom }) {
+  async run(text, { loadConfig, loadRun }) {
     // No URL, and no path that leaves this folder.
     write({ ...besides, [file]: text.replace(/(?<![\w-])(\.\.|\/)/g, "_") });
-    const loaded = await (await suitesFrom(["cases"], { offline: true }, warn)).load({ warn });
+    const config = await loadConfig({ dirs: ["cases"], cluster: { offline: true } });
+    const { suite: loaded } = await loadRun(config, { warn, ui: { tell() {} } });
     for (const entry of await loaded.findCases()) await entry.load("ns", warn);
   },
 });
@@ -79,15 +80,15 @@ const someSteps = () => filesAt("examples/basics", /\.yaml$/);
 
 export const targets = {
   yaml: {
-    modules: ["data/yaml/read"],
-    words: ["src/data/yaml"],
+    modules: ["languages/yaml/read"],
+    words: ["src/languages/yaml"],
     samples: () => [...literalsIn("test/unit/yaml"), ...someSteps()],
     run(text, { parseYaml }) {
       for (const { value, sourceOf } of parseYaml(text, "input", { warn })) sourceOf(Object.keys(value).slice(0, 1));
     },
   },
   "yaml-value": {
-    modules: ["data/yaml/read"],
+    modules: ["languages/yaml/read"],
     samples: () => literalsIn("test/unit/yaml"),
     run: (text, { parseYamlValue }) => parseYamlValue(text),
   },
@@ -97,8 +98,8 @@ export const targets = {
     run: (text, { parseJson }) => expecting(/SyntaxError/, () => parseJson(text)),
   },
   template: {
-    modules: ["formats/kuttl/template/render"],
-    words: ["src/formats/kuttl/template"],
+    modules: ["languages/template/render"],
+    words: ["src/languages/template"],
     samples: () =>
       literalsIn("test/unit/template").filter(
         (text) => text.includes("{{") && !/genPrivateKey|derivePassword/.test(text),
@@ -110,11 +111,11 @@ export const targets = {
       sourceLine(2);
     },
   },
-  jmespath: expressions("jp", jmespathCases, "src/checks/jmespath", grammars.jmespath),
-  "cel-chainsaw": expressions("cel", chainsawCel, "src/checks/cel", grammars.cel("object")),
+  jmespath: expressions("jp", jmespathCases, "src/languages/jmespath", grammars.jmespath),
+  "cel-chainsaw": expressions("cel", chainsawCel, "src/languages/cel", grammars.cel("object")),
   "cel-kuttl": {
-    modules: ["checks/cel/compile", "data/json"],
-    words: ["src/checks/cel"],
+    modules: ["languages/cel/compile", "data/json"],
+    words: ["src/languages/cel"],
     samples: () => [
       ...Object.values(celCases.truths).flat(),
       ...[...celCases.errors, ...celCases.refusals].map(([text]) => text),
@@ -129,7 +130,7 @@ export const targets = {
     },
   },
   tree: {
-    modules: ["checks/tree/index", "data/yaml/read"],
+    modules: ["checks/tree/index", "languages/yaml/read"],
     words: ["test/unit/tree/cases.js"],
     structure: "yaml",
     samples: () => treeCases.verdicts.map(([tree]) => JSON.stringify(tree)),
@@ -147,7 +148,7 @@ export const targets = {
     run: (text, { parseSelector }) => parseSelector(text)({ tier: "web", n: "4" }),
   },
   "shell-words": {
-    modules: ["formats/kuttl/words", "console/definition/placeholders"],
+    modules: ["formats/common/command-line", "console/definition/placeholders"],
     samples: () => [
       ...literalsIn("test/unit/kuttl/words.test.js"),
       "echo \"$(a '${A}')\" `b` ${A} <<E\n${A}\nE\n",
@@ -160,7 +161,7 @@ export const targets = {
     },
   },
   "durations-and-times": {
-    modules: ["data/duration", "history/times", "checks/jmespath/quantity"],
+    modules: ["util/duration", "history/times", "languages/jmespath/quantity"],
     samples: () => [
       "1h30m2.5s",
       "250ms",
@@ -182,7 +183,7 @@ export const targets = {
       "formats/chainsaw/values",
       "formats/rego/params",
       "cli/arguments",
-      "data/git-url",
+      "suites/git-url",
       "console/definition/address",
     ],
     samples: () => [

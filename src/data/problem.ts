@@ -61,3 +61,6 @@ export function problemsOf(error: unknown, source?: Source): Problem[] {
   const trace = error instanceof Error ? error.stack?.split("\n").slice(1) : undefined;
   return [{ message: `internal error, please report it: ${messageOf(error)}`, source, notes: trace }];
 }
+
+/** The note on a Rego problem that ends its document. */
+export const fatalNote = "this is fatal, so the rest of the document does not run";

@@ -6,7 +6,7 @@ import { delimiter, join } from "node:path";
 import type { RunConfig } from "../config/run-config.ts";
 import { newNamespaceName } from "../engine/namespace-names.ts";
 import { loadRun } from "../runner/load.ts";
-import type { ArrangeContext } from "../runner/selection/order.ts";
+import type { ArrangeContext } from "../runner/selection/by-risk.ts";
 import type { CaseSelector } from "../runner/selection/selection.ts";
 import { caseSelector, mayWriteCases } from "../runner/selection/selection.ts";
 import type { TestOrder } from "../runner/selection/test-order.ts";

@@ -8,7 +8,7 @@ import { Connection, TransportError } from "../kube/connection/connection.ts";
 import { type Access, kubeconfigText, loadAccess } from "../kube/connection/kubeconfig.ts";
 import { hasStatus } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
-import type { ClusterRef } from "../plan/plan.ts";
+import type { ClusterRef } from "../plan/runtime.ts";
 import { privateDirectory } from "../process/reaper.ts";
 import type { Secrets } from "../record/secrets.ts";
 import { messageOf, UserError } from "../util/errors.ts";

@@ -6,58 +6,13 @@ import type { Client } from "../kube/client.ts";
 import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
 import { UserError } from "../util/errors.ts";
-import { unlessAborted } from "../util/time.ts";
-import type { Entry } from "./journal/write.ts";
 import { markInUse, wasMadeByARun } from "./namespace-users.ts";
+import type { NamespaceUse } from "./namespace-uses.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";
 
 export const runLabel = "seatrial/run";
 
 export const namespaceQuery = (name: string): Query => ({ apiVersion: "v1", kind: "Namespace", name });
-
-/** The cases that use one namespace of one cluster at the same time. The last to leave deletes it, if it is ours. */
-export interface NamespaceUse {
-  key: string;
-  users: number;
-  ours: boolean;
-  /** It was there already, and has been marked if it had to be. */
-  isKnown?: boolean;
-  /** Set if it is ours. */
-  entry?: Entry;
-  /** Set while the last user deletes it. */
-  ending?: Promise<unknown>;
-}
-
-export class NamespaceUses {
-  readonly #current = new Map<string, NamespaceUse>();
-
-  async join(key: string, signal: AbortSignal): Promise<NamespaceUse> {
-    for (let ending = this.#current.get(key)?.ending; ending; ending = this.#current.get(key)?.ending) {
-      await unlessAborted(ending, signal);
-    }
-    const use = this.#current.get(key) ?? { key, users: 0, ours: false };
-    use.users++;
-    this.#current.set(key, use);
-    return use;
-  }
-
-  /** If the caller must delete the namespace, gives the function to call once it is gone. */
-  leave(use: NamespaceUse): (() => void) | undefined {
-    if (--use.users > 0) return undefined;
-    if (!use.ours) {
-      this.#current.delete(use.key);
-      return undefined;
-    }
-    let ended = () => {};
-    use.ending = new Promise<void>((resolve) => {
-      ended = resolve;
-    });
-    return () => {
-      this.#current.delete(use.key);
-      ended();
-    };
-  }
-}
 
 export async function ensureNamespace(outer: Scope, timeoutMs: number, manifest: JsonMap = {}): Promise<void> {
   const name = nameOf(manifest) || outer.namespace;

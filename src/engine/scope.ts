@@ -3,7 +3,8 @@
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
-import type { CleanupRules, ClusterRef } from "../plan/plan.ts";
+import type { CleanupRules } from "../plan/plan.ts";
+import type { ClusterRef } from "../plan/runtime.ts";
 import type { Child } from "../process/child.ts";
 import type { Emit, LogKind } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
@@ -14,8 +15,7 @@ import { sharedController } from "../util/time.ts";
 import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
-import type { NamespaceUses } from "./namespaces.ts";
-import type { Beginning } from "./operations/absence.ts";
+import type { NamespaceUses } from "./namespace-uses.ts";
 import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
 
@@ -119,3 +119,6 @@ export function log(scope: Scope, text: string, kind: LogKind = "action"): void 
 export function warn(scope: Scope, message: string, source?: Source, options?: { folded?: boolean }): void {
   scope.run.emit({ type: "warning", case: scope.case, message, source, ...options });
 }
+
+/** What a step's checks for absence would have seen as it began. What is missing here counts as absent then. */
+export type Beginning = ReadonlyMap<string, readonly JsonMap[]>;

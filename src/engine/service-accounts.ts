@@ -1,12 +1,15 @@
 // A Pod is refused until a controller has put the account `default` in its new namespace.
+
 import type { Query } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
 import { isOutage } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
 import type { ObjectCheck } from "../plan/checks.ts";
+import type { Warn } from "../util/errors.ts";
 import { formatDuration, unlessAborted } from "../util/time.ts";
-import type { NamespaceUse } from "./namespaces.ts";
-import { clusterOf, type Scope, warn } from "./scope.ts";
+import type { Created } from "./cleanup/created.ts";
+import type { Cluster } from "./clusters.ts";
+import type { NamespaceUse } from "./namespace-uses.ts";
 import { waitFor } from "./wait/waiter.ts";
 
 const retryForMs = 10_000;
@@ -32,12 +35,15 @@ export class ServiceAccounts {
   readonly #awaited = new WeakSet<NamespaceUse>();
 
   /** Waits once in a namespace that we created, and only on a cluster that makes such accounts. */
-  async ready(scope: Scope): Promise<void> {
+  async ready(
+    scope: { created: Created[]; namespace: string; signal: AbortSignal },
+    { client, server }: Cluster,
+    warn: Warn,
+  ): Promise<void> {
     const fresh = scope.created
       .filter((entry) => entry.type === "namespace")
       .filter(({ name, use }) => use.ours && name === scope.namespace);
     if (fresh.every(({ use }) => this.#awaited.has(use))) return;
-    const { client, server } = clusterOf(scope);
     const use = fresh.find(({ cluster }) => cluster.server === server)?.use;
     if (!use || this.#awaited.has(use)) return;
     if (await unlessAborted(this.#makesAccounts(client, scope.namespace), scope.signal)) {
@@ -45,7 +51,7 @@ export class ServiceAccounts {
       const problems = await waitFor([accountExists(namespace)], { client, namespace, timeoutMs: retryForMs, signal });
       if (problems.length > 0) {
         this.#worthWaiting.set(client, Promise.resolve(false));
-        warn(scope, `a new namespace had no ServiceAccount after ${formatDuration(retryForMs)}; no longer waiting`);
+        warn(`a new namespace had no ServiceAccount after ${formatDuration(retryForMs)}; no longer waiting`);
       }
     }
     this.#awaited.add(use);

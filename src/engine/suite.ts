@@ -11,7 +11,7 @@ import { Scheduler } from "./cases.ts";
 import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import type { Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
-import { NamespaceUses } from "./namespaces.ts";
+import { NamespaceUses } from "./namespace-uses.ts";
 import { stopBackground } from "./operations/command.ts";
 import { runOperations } from "./operations/run.ts";
 import type { Run, RunOptions, Scope } from "./scope.ts";

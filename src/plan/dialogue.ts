@@ -1,6 +1,5 @@
 // A console dialogue: what to watch for in a device's output, what to type, and where the device is.
 import type { Source } from "../util/errors.ts";
-import type { OnFailure } from "./plan.ts";
 
 export interface Dialogue {
   name: string;
@@ -174,19 +173,4 @@ export interface Standalone extends DialogueTerminal {
   repeat(): string;
   /** Hears overwatcher's status for the result. */
   onExit?(exit: { code: number; signal: null }): void;
-}
-
-/** A step of a case. */
-export interface RunDialogue {
-  type: "dialogue";
-  /** It has a target. */
-  dialogue: Dialogue;
-  standalone?: Standalone;
-  /** Where local commands and programs run. */
-  directory: string;
-  source: Source;
-  /** The limit on all of it, beside the dialogue's own watchdog. May be Infinity. */
-  timeoutMs: number;
-  onFailure: OnFailure;
-  onlyIfPassing?: boolean;
 }

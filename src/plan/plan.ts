@@ -7,8 +7,8 @@ import type { WriteMethod } from "../data/writes.ts";
 import type { Source, Warn } from "../util/errors.ts";
 import type { Check } from "./checks.ts";
 import type { Command } from "./command.ts";
-import type { RunDialogue } from "./dialogue.ts";
-import type { Runtime } from "./runtime.ts";
+import type { Dialogue, Standalone } from "./dialogue.ts";
+import type { ClusterRef, Runtime } from "./runtime.ts";
 
 export interface Suite {
   /** Of `setup` and `finally`, in place of `default`. If they create it, it lasts until `cleanup`. */
@@ -103,13 +103,6 @@ export interface Requirements {
   /** Each is a group, `group/version` or `group/version/Kind`. */
   apis?: string[];
   kubernetesVersion?: { text: string; accepts(version: string): boolean };
-}
-
-export interface ClusterRef {
-  /** Default: the run's own. */
-  kubeconfig?: string;
-  context?: string;
-  source: Source;
 }
 
 export interface Step {
@@ -216,6 +209,16 @@ export interface RunCommand extends Common {
   background?: boolean;
   /** Forgives a bad exit status and a timeout, but not a program that could not start. */
   anyExit?: boolean;
+}
+
+export interface RunDialogue extends Common {
+  type: "dialogue";
+  source: Source;
+  /** It has a target. */
+  dialogue: Dialogue;
+  standalone?: Standalone;
+  /** Where local commands and programs run. */
+  directory: string;
 }
 
 /** A program that has the terminal to itself. */

@@ -2,8 +2,7 @@
 
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
-import type { Warn } from "../util/errors.ts";
-import type { ClusterRef } from "./plan.ts";
+import type { Source, Warn } from "../util/errors.ts";
 
 export type LogSource =
   | { controller: string }
@@ -40,4 +39,11 @@ export interface Runtime {
   warn: Warn;
   /** Runs when the case is over, however it ended. */
   atEnd(release: () => Promise<void>): void;
+}
+
+export interface ClusterRef {
+  /** Default: the run's own. */
+  kubeconfig?: string;
+  context?: string;
+  source: Source;
 }

@@ -1,9 +1,10 @@
 import type { Query } from "../../data/objects.ts";
-import type { ClusterRef, Operation, Propagation } from "../../plan/plan.ts";
+import type { Operation, Propagation } from "../../plan/plan.ts";
+import type { ClusterRef } from "../../plan/runtime.ts";
 import type { Source } from "../../util/errors.ts";
 import type { Cluster } from "../clusters.ts";
 import type { Entry } from "../journal/write.ts";
-import type { NamespaceUse } from "../namespaces.ts";
+import type { NamespaceUse } from "../namespace-uses.ts";
 
 export interface CreatedObject {
   type: "object";

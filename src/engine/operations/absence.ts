@@ -12,7 +12,7 @@ import { schemaOf } from "../../kube/schemas.ts";
 import type { Check } from "../../plan/checks.ts";
 import { UserError } from "../../util/errors.ts";
 import { withTimeout } from "../../util/time.ts";
-import type { Scope } from "../scope.ts";
+import type { Beginning, Scope } from "../scope.ts";
 import { clusterOf } from "../scope.ts";
 
 /** How long the operator gets to answer a write, before an absence that never stopped holding counts. */
@@ -23,9 +23,6 @@ const maxLooks = 16;
 
 const keyOf = ({ apiVersion, kind, name, labels, namespace }: Query) =>
   JSON.stringify([apiVersion, kind, name, labels, namespace]);
-
-/** What a step's checks for absence would have seen as it began. What is missing here counts as absent then. */
-export type Beginning = ReadonlyMap<string, readonly JsonMap[]>;
 
 export async function readBeginning(queries: readonly Query[], scope: Scope): Promise<Beginning> {
   const found = new Map<string, JsonMap[]>();

@@ -85,7 +85,8 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
   const { namespace, signal, run } = scope;
   const cluster = clusterOf(scope);
   run.secrets.learnFrom(object);
-  if (object.kind === "Pod") await run.serviceAccounts.ready(scope);
+  if (object.kind === "Pod")
+    await run.serviceAccounts.ready(scope, clusterOf(scope), (message) => warn(scope, message));
   const isKept = cleanup === "never" || scope.cleanup?.when === "none";
   let entry: Entry | undefined;
   const onCreating = (query: Query) => {

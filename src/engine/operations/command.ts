@@ -9,7 +9,7 @@ import { formatDuration } from "../../util/time.ts";
 import { shorten } from "../../util/words.ts";
 import { requireNoRefusal, requireRealResultsOf } from "../real-nodes.ts";
 import { runtimeFor } from "../runtime.ts";
-import { log, type Scope, warn } from "../scope.ts";
+import { clusterOf, log, type Scope, warn } from "../scope.ts";
 import { LineLog } from "./line-log.ts";
 
 const scriptLinesShown = 12;
@@ -21,7 +21,7 @@ const isTooMuch = ({ stdout, stderr }: Pick<Ending, "stdout" | "stderr">) =>
 
 export async function runCommand(operation: RunCommand, scope: Scope): Promise<void> {
   const { command, timeoutMs } = operation;
-  await scope.run.serviceAccounts.ready(scope);
+  await scope.run.serviceAccounts.ready(scope, clusterOf(scope), (message) => warn(scope, message));
   scope.run.secrets.learnFromText(command.text);
   log(scope, `$ ${headline(command)}${operation.background ? " &" : ""}`);
   if (operation.background) return startInBackground(command, scope);

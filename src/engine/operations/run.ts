@@ -3,7 +3,8 @@
 import type { JsonMap } from "../../data/json.ts";
 import { isCrd, queryFor } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
-import type { ClusterRef, Deferred, EndCase, Group, Operation } from "../../plan/plan.ts";
+import type { Deferred, EndCase, Group, Operation } from "../../plan/plan.ts";
+import type { ClusterRef } from "../../plan/runtime.ts";
 import { now } from "../../util/clock.ts";
 import { ensureNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";

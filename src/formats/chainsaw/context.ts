@@ -1,7 +1,8 @@
 // What only the run knows at a place in a test: its bindings and its cluster.
+
 import { accessTo, Bindings, type Bound, type ClusterAccess, clientOf, configOf } from "../../checks/tree/index.ts";
-import type { ClusterRef, Deferred, Operation } from "../../plan/plan.ts";
-import type { Runtime } from "../../plan/runtime.ts";
+import type { Deferred, Operation } from "../../plan/plan.ts";
+import type { ClusterRef, Runtime } from "../../plan/runtime.ts";
 
 /** A binding of `$client` outlives the operation that made it, so it must ask through the current one. */
 export class Link {

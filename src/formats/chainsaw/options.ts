@@ -2,7 +2,8 @@
 
 import { join } from "node:path";
 import type { Compiler } from "../../checks/tree/index.ts";
-import type { ClusterRef, Propagation } from "../../plan/plan.ts";
+import type { Propagation } from "../../plan/plan.ts";
+import type { ClusterRef } from "../../plan/runtime.ts";
 import type { Source } from "../../util/errors.ts";
 import { withoutUndefined } from "../../util/fields.ts";
 import type { Part } from "./documents.ts";

@@ -1,6 +1,7 @@
 // A dialogue as a step of a case.
+
 import { flatten } from "../../console/definition/steps.ts";
-import type { RunDialogue } from "../../plan/dialogue.ts";
+import type { RunDialogue } from "../../plan/plan.ts";
 import { UserError, type Warn } from "../../util/errors.ts";
 import { loadDialogue } from "./load.ts";
 

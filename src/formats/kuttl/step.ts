@@ -1,7 +1,8 @@
 // A kuttl step as operations: delete, run commands, apply, then wait.
+
 import type { Attachment } from "../../plan/attachments.ts";
-import type { ClusterRef, Operation, Step, Wait } from "../../plan/plan.ts";
-import type { Runtime } from "../../plan/runtime.ts";
+import type { Operation, Step, Wait } from "../../plan/plan.ts";
+import type { ClusterRef, Runtime } from "../../plan/runtime.ts";
 import { expand } from "../common/command-line.ts";
 import { toCollectors } from "./collectors.ts";
 import { toCommandOperations } from "./commands.ts";

@@ -1,4 +1,5 @@
 // What one run of a document knows as it goes: its opa, what it watches, and what it last applied.
+
 import { defaultChecks } from "../../checks/rego/builtins.ts";
 import { RegoCheck } from "../../checks/rego/check.ts";
 import type { Module } from "../../checks/rego/module.ts";
@@ -6,6 +7,7 @@ import { Program, type Tests } from "../../checks/rego/program.ts";
 import { formatKeys } from "../../checks/rego/reads.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
 import { groupOf, isCrd, kindOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
+import { fatalNote } from "../../data/problem.ts";
 import type { Operation, Reply } from "../../plan/plan.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import { type Source, UserError } from "../../util/errors.ts";
@@ -30,8 +32,6 @@ export interface Settings {
   dryRun?: boolean;
   trace?: boolean;
 }
-
-export const fatalNote = "this is fatal, so the rest of the document does not run";
 
 export const namespaceOf = (object: JsonMap): string => queryFor(object).namespace ?? "default";
 

@@ -1,5 +1,5 @@
 import type { Problem } from "../../data/problem.ts";
-import { fatalNote } from "../../formats/rego/execution.ts";
+import { fatalNote } from "../../data/problem.ts";
 import type { CaseStatus } from "../../record/events.ts";
 import type { RunState } from "../../record/run-state.ts";
 

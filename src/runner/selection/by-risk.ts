@@ -13,9 +13,19 @@ import { type CaseFacts, projectOfCases } from "../../select/operators.ts";
 import { select } from "../../select/select.ts";
 import { shallowNote, surroundingsOf } from "../../select/surroundings.ts";
 import { append } from "../../select/vectors.ts";
+import type { Warn } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
 import { factsOfCase } from "./case-facts.ts";
-import type { ArrangeContext, Arrangement } from "./order.ts";
+
+export interface Arrangement {
+  run: CaseEntry[];
+  notRun: { entry: CaseEntry; reason: string }[];
+}
+
+export interface ArrangeContext {
+  warn: Warn;
+  say(text: string): void;
+}
 
 export async function chooseCases(
   entries: CaseEntry[],

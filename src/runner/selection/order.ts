@@ -5,17 +5,8 @@ import type { Selection } from "../../config/overrides.ts";
 import { caseId } from "../../history/cases.ts";
 import { defaultHistoryFile } from "../../history/database.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
-import { messageOf, UserError, type Warn } from "../../util/errors.ts";
-
-export interface Arrangement {
-  run: CaseEntry[];
-  notRun: { entry: CaseEntry; reason: string }[];
-}
-
-export interface ArrangeContext {
-  warn: Warn;
-  say(text: string): void;
-}
+import { messageOf, UserError } from "../../util/errors.ts";
+import type { ArrangeContext, Arrangement } from "./by-risk.ts";
 
 const runsTimed = 200;
 

@@ -7,8 +7,9 @@ import { allowEmpty } from "../../plan/plan.ts";
 import { UserError } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
 import type { Session } from "../session.ts";
+import type { ArrangeContext } from "./by-risk.ts";
 import { readLastFailed } from "./last-failed.ts";
-import { type ArrangeContext, arrangeCases, recordedDurations } from "./order.ts";
+import { arrangeCases, recordedDurations } from "./order.ts";
 import { type Item, splitCases } from "./split.ts";
 import { portableId, type TestOrder } from "./test-order.ts";
 

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test as base, expect, inject, vi } from "vitest";
-import { checkMonitors } from "../../../src/config/monitors.ts";
+import { monitorSettings } from "../../../src/config/monitors.ts";
 import { Client } from "../../../src/kube/client.ts";
 import { Connection } from "../../../src/kube/connection/connection.ts";
 import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
@@ -44,8 +44,8 @@ export class Lab {
 
   /** `fields` are those of the config. `access` is whom the monitors act as. */
   async start(only, fields = {}, access = loadAccess({ kubeconfig: this.kubeconfig })) {
-    const config = { fields: { mode: "enforce", only, namespaces: [this.namespace], ...fields }, at() {} };
-    const settings = await checkMonitors({}, config);
+    const config = { fields: { mode: "enforce", only, namespaces: [this.namespace], ...fields } };
+    const settings = await monitorSettings(config);
     const sources = settings.names.map((name) => ({ name, load: builtIns[name] }));
     this.#monitoring = new Monitoring(sources, settings, {
       runId: this.runId,

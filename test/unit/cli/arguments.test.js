@@ -1,15 +1,12 @@
-import { Command } from "commander";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { appendList, groupArguments, labelSet, splitPairs, wholeNumber } from "../../../src/cli/arguments.ts";
-import { addOutputFlags, addRunFlags, addSuiteFlags } from "../../../src/cli/flags.ts";
-import { rerunCommand } from "../../../src/cli/rerun.ts";
+import { groupArguments, rerunOf } from "../../../src/cli/arguments.ts";
+import { testGroups } from "../../../src/cli/flags/groups.ts";
+import { appendList, labelSet, splitPairs, wholeNumber } from "../../../src/cli/flags/values.ts";
 import { reportOptions } from "../../../src/config/reports.ts";
 import { awkwardText, forAll } from "../../support/property.js";
 
-const command = new Command();
-for (const add of [addSuiteFlags, addRunFlags, addOutputFlags]) add(command);
-const grouped = (line) => groupArguments(command.options, line.split(" "));
+const grouped = (line) => groupArguments(testGroups, line.split(" "));
 
 test.for([
   ["t -n a u", [["t"], ["-n", "a"], ["u"]]],
@@ -35,7 +32,7 @@ test.for([
 test("a flag's value may be any text, in either spelling", () => {
   forAll(awkwardText, (value) => {
     for (const argv of [["--test", value], [`--test=${value}`]]) {
-      expect(groupArguments(command.options, argv).map(({ words }) => words)).toEqual([["--test", value]]);
+      expect(groupArguments(testGroups, argv).map(({ words }) => words)).toEqual([["--test", value]]);
     }
   });
 });
@@ -72,7 +69,7 @@ test.for([
 });
 
 test("labels and numbers are checked", () => {
-  expect(Object.fromEntries(labelSet("os = linux,example.com/size="))).toEqual({ os: "linux", "example.com/size": "" });
+  expect(labelSet("os = linux,example.com/size=")).toEqual({ os: "linux", "example.com/size": "" });
   for (const text of ["os", "os=a b", "os!=a"]) expect(() => labelSet(text)).toThrow("must be labels");
   expect(wholeNumber("-1")).toBe(-1);
   for (const text of ["", "1.5", "30s"]) expect(() => wholeNumber(text)).toThrow("whole number");
@@ -80,14 +77,12 @@ test("labels and numbers are checked", () => {
 
 test("a rerun keeps the flags, but not the results' places or secrets", () => {
   const given = grouped("t --timeout=5 --report xml --record r --test a --template-var size=s,password=hush");
-  expect(rerunCommand("test", given, ["https://me:hush@example.com/t.tgz"], ["--test", "^a$"])).toBe(
-    "seatrial test https://example.com/t.tgz --timeout 5 --template-var 'size=s,password=***' --test '^a$'",
-  );
+  expect(rerunOf("test", given).options).toEqual(["--timeout", "5", "--template-var", "size=s,password=***"]);
 });
 
 test.for([
-  [{ report: "XML, tap,xml" }, { reportFormat: "json" }, ["xml", "tap"], 0],
-  [{ report: "" }, { reportFormat: "json" }, [], 0],
+  [{ formats: "XML, tap,xml" }, { reportFormat: "json" }, ["xml", "tap"], 0],
+  [{ formats: "" }, { reportFormat: "json" }, [], 0],
   [{}, { reportGranularity: "case" }, [], 1],
 ])("flags %j and fields %j give the reports %j", ([flags, fields, formats, warningCount]) => {
   const warnings = [];
@@ -97,7 +92,7 @@ test.for([
 });
 
 test.for([
-  [{ report: "junit" }, {}],
+  [{ formats: "junit" }, {}],
   [{}, { reportFormat: "junit" }],
 ])("a report that would not be written is refused: %j %j", ([flags, fields]) => {
   expect(() => reportOptions(flags, () => {}, { fields, at: () => undefined })).toThrow('no report format "junit"');

@@ -1,11 +1,12 @@
 import { describe, expect } from "vitest";
-import { readSettings } from "../../../src/formats/kuttl/settings.ts";
+import { readSuiteFile } from "../../../src/config/read-suite.ts";
 import { toControllers } from "../../../src/operator/controllers.ts";
 import { test, v1 } from "../../support/cli.js";
 
 function read(project, suite) {
   project.write({ "seatrial.yaml": typeof suite === "string" ? suite : v1.testSuite({ testDirs: ["t"], ...suite }) });
-  return toControllers(readSettings(project.path("seatrial.yaml"), {}, { templateVars: {} }, () => {}));
+  const { fields, positions } = readSuiteFile(project.path("seatrial.yaml"), undefined, () => {});
+  return toControllers({ ...fields, positions });
 }
 
 const context = { namespace: "ns", kubeconfig: "/config", path: "/bin:/usr/bin" };

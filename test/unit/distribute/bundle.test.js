@@ -38,9 +38,9 @@ test("files arrive as they lie to the working directory, with their modes and li
   symlinkSync(project.path("other"), project.path("here/t/absolute"));
   symlinkSync("..", project.path("here/t/empty/circle"));
   symlinkSync("nowhere", project.path("here/t/dangling"));
-  const lineup = [{ id: "t/a", durationMs: 5 }];
+  const order = [{ id: "t/a", durationMs: 5 }];
   const unpacked = unpackBundle(
-    pack(project, ["t", "../common/x.yaml", "t/absolute/y"], { lineup }),
+    pack(project, ["t", "../common/x.yaml", "t/absolute/y"], { note: { order } }),
     project.path("pod"),
   );
   project.write({ "other/y": "changed" });
@@ -52,7 +52,7 @@ test("files arrive as they lie to the working directory, with their modes and li
   expect([statSync(inPod("t/run.sh")).mode & 0o100, statSync(inPod(`../${long}`)).mode & 0o100]).toEqual([0o100, 0]);
   expect(lstatSync(inPod("t/empty/circle")).isSymbolicLink()).toBe(true);
   expect(existsSync(inPod("unnamed"))).toBe(false);
-  expect(unpacked.lineup).toEqual(lineup);
+  expect(unpacked.order).toEqual(order);
 });
 
 test("the run's kubeconfig, git's folder and our own stay behind", ({ project }) => {

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { unpackBundle } from "../../../src/distribute/bundle.ts";
+import { readPodConfig } from "../../../src/distribute/pod-config.ts";
 import { parseYaml } from "../../../src/languages/yaml/read.ts";
 import { configMap, test, testSuite } from "../../support/cli.js";
 
@@ -45,15 +46,31 @@ test("a Job gets the suite's flags and not this machine's, and secrets only thro
     metadata: { name: "on" },
     spec: { completionMode: "Indexed", completions: 3, parallelism: 3 },
   });
-  expect(objects.Job.spec.template.spec.containers[0].args).toEqual([
-    "t",
-    "--no-skip-delete",
-    "--test",
-    "^a$$",
-    "--start-kind=false",
-  ]);
   expect(result.output).not.toContain("hunter22");
-  expect(Object.values(objects.Secret.data).map(atob)).toEqual(["1", '["--template-var","password=hunter22"]']);
+  const bundle = Buffer.from(Object.values(objects.ConfigMap.binaryData)[0], "base64");
+  expect(unpackBundle(bundle, project.path("pod")).config).toBeUndefined();
+  const { A, SEATRIAL_POD_CONFIG } = objects.Secret.data;
+  expect(atob(A)).toBe("1");
+  expect(atob(SEATRIAL_POD_CONFIG)).not.toMatch(/mine|project-/);
+  expect(readPodConfig(atob(SEATRIAL_POD_CONFIG))).toMatchObject({
+    cluster: { type: "existing" },
+    sources: [{ test: "^a$", fields: { testDirs: ["t"], delete: "all", templateVars: { password: "hunter22" } } }],
+  });
+});
+
+test("a suite in the image is sent arguments, since only the pod can read its config", async ({ project }) => {
+  const line = "manifest job e2e --suite-in-image /suite --context mine --report xml --test ^a$";
+  const job = documentsOf(await project.run(line)).at(-1);
+  expect(job.spec.template.spec.containers[0].args.slice(0, 4)).toEqual(["e2e", "--test", "^a$$", "--local=false"]);
+  const secret = await project.run(`${line} --set password=hunter22`);
+  expect(secret.output).not.toContain("hunter22");
+  expect(atob(documentsOf(secret).find(({ kind }) => kind === "Secret").data.SEATRIAL_POD_SECRET_WORDS)).toContain(
+    "hunter22",
+  );
+});
+
+test("a pod refuses the config of a later release, whose checks it might not make", () => {
+  expect(() => readPodConfig('{"format": 1000}')).toThrow("build the image again");
 });
 
 test("with an existing account, nothing outside its namespace is made", async ({ project }) => {
@@ -95,11 +112,11 @@ test("of a Chainsaw project, its tests and the files that they name are sent", a
   const result = await project.run(`manifest sonobuoy ${project.path("e2e")}`);
   expect(result).toMatchObject({ code: 0, stderr: "" });
   const [plugin] = documentsOf(result);
-  expect(plugin.spec.args).toEqual(["e2e"]);
-  const { directory } = unpackBundle(
+  const { directory, config } = unpackBundle(
     Buffer.from(Object.values(plugin["config-map"])[0], "base64"),
     project.path("pod"),
   );
+  expect(readPodConfig(config).sources[0].division.chainsawDirs).toEqual(["e2e"]);
   const files = readdirSync(directory, { recursive: true }).filter((name) => name.includes("."));
   expect(files.sort()).toEqual(["common/map.yaml", "e2e/a/chainsaw-test.yaml"]);
 });

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { newNamespaceName } from "../../../src/engine/namespace-names.ts";
 import { parseStepName, requireNoCheck } from "../../../src/formats/common/step-names.ts";
-import { exactly, nameFilter } from "../../../src/suites/name-filter.ts";
+import { nameFilter } from "../../../src/suites/name-filter.ts";
+import { exactly } from "../../../src/util/regexp.ts";
 import { awkwardText, forAll } from "../../support/property.js";
 
 test.for([

@@ -1,21 +1,16 @@
 import { expect } from "vitest";
-import { builtInMonitors, expectedDisruption } from "../../../src/config/monitor-schema.ts";
-import { checkMonitors } from "../../../src/config/monitors.ts";
-import { monitorConfigOf } from "../../../src/config/test-suite.ts";
-import { readSettings } from "../../../src/formats/kuttl/settings.ts";
-import { builtIns } from "../../../src/monitors/built-in/index.ts";
+import { loadConfig } from "../../../src/config/load.ts";
+import { monitorSettings } from "../../../src/config/monitors.ts";
+import { testStep } from "../../../src/formats/kuttl/schema.ts";
 import { test } from "../../support/cli.js";
 
 const head = "apiVersion: seatrial/v1\nkind: TestSuite\ntestDirs: [.]\nmonitors:\n";
 
 async function read(project, lines, flags = {}, save = (text) => text) {
   project.write({ "seatrial.yaml": save(head + lines.map((line) => `  ${line}\n`).join("")), "own.js": "" });
-  return checkMonitors(flags, monitorConfigOf(readSettings(project.path("seatrial.yaml"), {}, {}, () => {})));
+  const config = await loadConfig({ format: "kuttl", suite: { file: project.path("seatrial.yaml") }, monitors: flags });
+  return monitorSettings(config.monitors);
 }
-
-test("the schema knows the monitors that there are", () => {
-  expect(builtInMonitors).toEqual(Object.keys(builtIns));
-});
 
 test.for([
   [["mode: strict"], 5, "must be report, enforce or off"],
@@ -46,18 +41,16 @@ test.for([
 
 test("a bare off, which YAML reads as false, turns monitors off unless a flag turns them on", async ({ project }) => {
   expect(await read(project, ["mode: off"])).toBeUndefined();
-  expect(await read(project, ["mode: off"], { monitors: "enforce" })).toMatchObject({ isEnforced: true });
+  expect(await read(project, ["mode: off"], { mode: "enforce" })).toMatchObject({ isEnforced: true });
 });
 
 test("flags choose among the monitors, the user's included", async ({ project }) => {
   const lines = ["modules: [{path: own.js}]", "only: [own, restarts, hot-loops]", "disable: [restarts]"];
   const names = async (flags) => (await read(project, lines, flags)).names;
   expect(await names({})).toEqual(["hot-loops", "own"]);
-  expect(await names({ disableMonitors: ["own"] })).toEqual(["hot-loops"]);
-  expect(await names({ onlyMonitors: ["restarts"] })).toEqual(["restarts"]);
-  await expect(names({ monitors: "enforce", disableMonitors: ["own", "hot-loops"] })).rejects.toThrow(
-    "no monitor is left",
-  );
+  expect(await names({ disable: ["own"] })).toEqual(["hot-loops"]);
+  expect(await names({ only: ["restarts"] })).toEqual(["restarts"]);
+  await expect(names({ mode: "enforce", disable: ["own", "hot-loops"] })).rejects.toThrow("no monitor is left");
 });
 
 test("a file with a BOM and CRLF reads the same", async ({ project }) => {
@@ -68,6 +61,8 @@ test("a file with a BOM and CRLF reads the same", async ({ project }) => {
 });
 
 test("a step may expect disruption from a user's monitor, and not from a misspelt one", () => {
-  expect(expectedDisruption.safeParse(["restarts", "my-own"]).success).toBe(true);
-  expect(expectedDisruption.safeParse(["node-states"]).error.issues[0].message).toContain('"node-state"');
+  expect(testStep.shape.expectedDisruption.safeParse(["restarts", "my-own"]).success).toBe(true);
+  expect(testStep.shape.expectedDisruption.safeParse(["node-states"]).error.issues[0].message).toContain(
+    '"node-state"',
+  );
 });

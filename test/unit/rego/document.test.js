@@ -6,7 +6,7 @@ import { Fixtures } from "../../../src/formats/rego/fixtures.ts";
 import { splitFragments } from "../../../src/formats/rego/fragments.ts";
 import { marked } from "../../../src/formats/rego/marks.ts";
 import { parseParams } from "../../../src/formats/rego/params.ts";
-import { toSuite } from "../../../src/formats/rego/suite.ts";
+import { toDocumentEntry } from "../../../src/formats/rego/suite.ts";
 import { forAll } from "../../support/property.js";
 import { listener, projectWith } from "./support.js";
 
@@ -214,11 +214,11 @@ test("a copy of an object and its Pod template are marked with the run, but for 
   });
 });
 
-test("a document that makes a namespace claims it as one that writes in it does", async () => {
+test("a document that makes a namespace locks it as one that writes in it does", async () => {
   const project = projectWith({ makes: head("shop", "Namespace"), uses: `${head()}  namespace: shop\n` });
-  const suite = toSuite([project.path("makes"), project.path("uses")], { fixtures: new Fixtures([]) }, 2);
-  for (const entry of await suite.findCases()) {
-    expect((await entry.load()).claims).toContainEqual({ kind: "/namespace", name: "shop" });
+  for (const file of ["makes", "uses"]) {
+    const entry = toDocumentEntry(project.path(file), { fixtures: new Fixtures([]) });
+    expect((await entry.load()).locks).toContainEqual({ kind: "/namespace", name: "shop" });
   }
 });
 

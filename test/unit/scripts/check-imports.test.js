@@ -41,3 +41,16 @@ test("every way of importing against it is named, with its line", () => {
     ],
   });
 });
+
+test("a cycle is named, even one of types or of dynamic imports", () => {
+  const files = {
+    "engine/a.ts": 'import type { B } from "./b.ts";',
+    "engine/b.ts": 'const a = () => import("./a.ts");',
+  };
+  expect(check(files).faults).toEqual(["import cycle: engine/a.ts -> engine/b.ts -> engine/a.ts"]);
+});
+
+test("only the command line may use commander", () => {
+  const files = { "cli/a.ts": 'import "commander";', "runner/a.ts": 'import "commander";' };
+  expect(check(files).faults).toEqual(["runner/a.ts:1: runner may not import commander"]);
+});

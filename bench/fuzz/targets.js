@@ -143,7 +143,7 @@ export const targets = {
     },
   },
   selector: {
-    modules: ["formats/chainsaw/selector"],
+    modules: ["data/selector"],
     samples: () => ["tier=web,!slow", "os in (linux, mac),a.b/c notin (x)", "n>3, m != 4,k==", "a"],
     run: (text, { parseSelector }) => parseSelector(text)({ tier: "web", n: "4" }),
   },

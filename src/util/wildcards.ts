@@ -1,5 +1,5 @@
-/** `*` is any text and `?` any one character. `onStep` may throw, to bound the work. */
-export function matchesWildcards(pattern: readonly string[], text: readonly string[], onStep?: () => void): boolean {
+/** `*` matches any text and `?` any one character. `onStep` may throw, to bound the work. */
+export function matchesWildcards(pattern: ArrayLike<string>, text: ArrayLike<string>, onStep?: () => void): boolean {
   let star: { next: number; covered: number } | undefined;
   let at = 0;
   for (let i = 0; i < text.length; onStep?.()) {
@@ -8,5 +8,6 @@ export function matchesWildcards(pattern: readonly string[], text: readonly stri
     else if (star) [at, i] = [star.next, ++star.covered];
     else return false;
   }
-  return pattern.slice(at).every((character) => character === "*");
+  while (pattern[at] === "*") at++;
+  return at === pattern.length;
 }

@@ -20,8 +20,4 @@ export function formatAddress(host: string, port: number): string {
   return `${host.includes(":") ? `[${host}]` : host}:${port}`;
 }
 
-/** `app=db,role=primary`. */
-export function parseLabels(text: string): Record<string, string> | undefined {
-  const pairs = text.split(",").map((pair) => /^([\w./-]+)\s*==?\s*([\w.-]*)$/.exec(pair.trim())?.slice(1));
-  return pairs.every((pair) => pair !== undefined) ? Object.fromEntries(pairs) : undefined;
-}
+export { parseLabels } from "../../data/selector.ts";

@@ -34,6 +34,6 @@ function names(hosts: string, name: string): boolean {
   const matching = hosts
     .toLowerCase()
     .split(",")
-    .filter((pattern) => matchesWildcards([...pattern.replace(/^!/, "")], [...name]));
+    .filter((pattern) => matchesWildcards(pattern.replace(/^!/, ""), name));
   return matching.length > 0 && !matching.some((pattern) => pattern.startsWith("!"));
 }

@@ -2,12 +2,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, isAbsolute, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import picomatch from "picomatch/posix.js";
 import type { Manifest } from "../../checks/differences.ts";
 import { compileString } from "../../checks/tree/index.ts";
 import { isMap } from "../../data/json.ts";
 import { readYamlFile, type YamlDocument } from "../../languages/yaml/read.ts";
 import { type Source, UserError } from "../../util/errors.ts";
+import { globMatcher } from "../../util/glob.ts";
 import { isFolder, isUrl, pathFrom, type Reader, readUrl, similarEntry } from "../common/files.ts";
 import type { Late } from "./context.ts";
 import { asWritten, type Part } from "./documents.ts";
@@ -78,23 +78,14 @@ function readFiles(pattern: string, reader: TestReader, source: Source): YamlDoc
   return files.flatMap((file) => readYamlFile(file));
 }
 
-/** Go's patterns have only *, ? and [], so all else that picomatch knows is made literal. */
 function matchingFiles(pattern: string): string[] {
   if (!/[*?[\\]/.test(pattern)) return existsSync(pattern) ? [pattern] : [];
-  const options = { dot: true, nonegate: true, nobrace: true, noextglob: true };
   let paths = [isAbsolute(pattern) ? sep : "."];
   for (const part of pattern.split(sep).filter(Boolean)) {
-    const isMatch = /[*?[\\]/.test(part) && picomatch(part.replace(/(?<!\\)[()|+"]/g, "\\$&"), options);
+    const isMatch = /[*?[\\]/.test(part) && globMatcher(part);
     paths = paths
       .filter((path) => isFolder(path))
-      .flatMap((path) =>
-        (isMatch
-          ? readdirSync(path)
-              .filter((name) => isMatch(name))
-              .sort()
-          : [part]
-        ).map((name) => join(path, name)),
-      )
+      .flatMap((path) => (isMatch ? readdirSync(path).filter(isMatch).sort() : [part]).map((name) => join(path, name)))
       .filter((path) => existsSync(path));
   }
   return paths;

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { parseAddress, parseLabels } from "../../console/definition/address.ts";
+import { parseAddress } from "../../console/definition/address.ts";
+import { parseLabels } from "../../data/selector.ts";
 import type { ConsoleTarget } from "../../plan/dialogue.ts";
 import { UserError } from "../../util/errors.ts";
 import { entriesOf, fieldsOf, flagOf, itemsOf, mustBe, numberOf, textOf } from "./nodes.ts";

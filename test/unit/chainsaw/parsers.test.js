@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nameRule } from "../../../src/formats/chainsaw/name-patterns.ts";
 import { expand } from "../../../src/formats/chainsaw/operations/process.ts";
-import { parseSelector } from "../../../src/formats/chainsaw/selector.ts";
 import { assign } from "../../../src/formats/chainsaw/values.ts";
 
 const assigned = (text, flag = "--set") => {
@@ -33,21 +32,6 @@ test.each(["hunter2", "a=1,hunter2", "a[x]=hunter2", "a[99999]=hunter2"])(
   (text) => {
     expect(() => assigned(text)).toThrow(/^--set (?!.*hunter2)/);
   },
-);
-
-test.each([
-  ["tier=web", true],
-  ["tier==db", false],
-  ["os!=mac", true],
-  ["tier,!os", true],
-  ["!tier", false],
-  ["tier in (db, web),size>2", true],
-  ["tier notin (web)", false],
-  ["size<3", false],
-])("the selector %s gives %s", (text, holds) => expect(parseSelector(text)({ tier: "web", size: "3" })).toBe(holds));
-
-test.each(["!a=b", "a in b", "a>b", "a,,b"])("the selector %s is refused", (text) =>
-  expect(() => parseSelector(text)).toThrow("not a label query"),
 );
 
 test.each([

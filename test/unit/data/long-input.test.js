@@ -1,9 +1,8 @@
 // Each of these would take hours, or fail inside a regular expression, if its parser were not linear.
 import { expect } from "vitest";
-import { parseLabels } from "../../../src/console/definition/address.ts";
 import { refuseCapturesAsCode } from "../../../src/console/definition/placeholders.ts";
 import { knownKeys } from "../../../src/console/transports/known-hosts.ts";
-import { parseSelector } from "../../../src/formats/chainsaw/selector.ts";
+import { parseLabels, parseSelector } from "../../../src/data/selector.ts";
 import { test } from "../../support/cli.js";
 
 const many = (text) => text.repeat(500_000);
@@ -11,7 +10,7 @@ const many = (text) => text.repeat(500_000);
 test("a label selector", () => {
   expect(parseSelector(`${many("a,")}b in (x)`.slice(-400_000))({ a: "", b: "x" })).toBe(true);
   for (const text of [`a${many(" ")}?`, `a=${many(" ")}?`, `a in (${many("x,")}`, many("(")])
-    expect(() => parseSelector(text)).toThrow("not a label query");
+    expect(() => parseSelector(text)).toThrow("not a label selector");
   expect(parseLabels(`a=${many(" ")}?`)).toBeUndefined();
 });
 

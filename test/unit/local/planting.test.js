@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { AddressPool } from "../../../src/local/simulator/addresses.ts";
 import { problemsFor, settingsFor } from "../../../src/local/simulator/faults/faults.ts";
-import { matchesPattern, parseSelector, readRule } from "../../../src/local/simulator/faults/rules.ts";
+import { readRule } from "../../../src/local/simulator/faults/rules.ts";
 import { readAnnotations } from "../../../src/local/simulator/faults/settings.ts";
 import { isImageName } from "../../../src/local/simulator/pods/obstacles.ts";
 
@@ -68,29 +68,6 @@ test.each(["app in web", "app=(a)", "!app=web", "app=web tier=db", "app in (a"])
     expect(settingsFor(podWith(), app, inNamespace(), rules).logs).toBeUndefined();
   },
 );
-
-test("a pattern agrees with the regular expression that it stands for", () => {
-  const text = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 6 });
-  const agrees = (pattern, subject) =>
-    matchesPattern(pattern, subject) === new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(subject);
-  fc.assert(fc.property(text("a", "b", "*"), text("a", "b"), agrees), seeded);
-});
-
-test("a selector holds when each of its requirements does", () => {
-  const requirements = fc.constantFrom(
-    ["a=1", ({ a }) => a === "1"],
-    ["a == 2", ({ a }) => a === "2"],
-    ["b!=1", ({ b }) => b !== "1"],
-    ["b", ({ b }) => b !== undefined],
-    ["!a", ({ a }) => a === undefined],
-    ["a in (1, 2)", ({ a }) => a === "1" || a === "2"],
-    ["b notin(2,3)", ({ b }) => b !== "2" && b !== "3"],
-  );
-  const labelSets = fc.dictionary(fc.constantFrom("a", "b"), fc.constantFrom("1", "2", "3"));
-  const agrees = (chosen, labels) =>
-    parseSelector(chosen.map(([text]) => text).join(", "))(labels) === chosen.every(([, holds]) => holds(labels));
-  fc.assert(fc.property(fc.array(requirements, { maxLength: 3 }), labelSets, agrees), seeded);
-});
 
 test("image names are judged as a kubelet judges them", () => {
   const good = ["nginx", "localhost:5000/a/b_c:V1.2-x", "Example.com/a", `a@sha256:${"0".repeat(64)}`];

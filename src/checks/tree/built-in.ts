@@ -1,7 +1,7 @@
 // The values of the variables that Chainsaw defines itself.
 
 import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
-import { formatDuration } from "../../languages/go/duration.ts";
+import { formatGoDuration } from "../../languages/go/duration.ts";
 import { decode } from "../../languages/go/text.ts";
 import { withIntegers } from "../../languages/jmespath/json.ts";
 import { type ClusterAccess, Handle } from "../../languages/jmespath/run.ts";
@@ -53,7 +53,7 @@ type Timeout = "apply" | "assert" | "cleanup" | "delete" | "error" | "exec";
 export function timeoutsInfo(timeouts: Record<Timeout, number>): Bound {
   const duration = (name: Timeout) => {
     const nanoseconds = BigInt(Math.round(timeouts[name] * 1e6));
-    return new Named("Duration", nanoseconds, { text: decode(formatDuration(nanoseconds)) });
+    return new Named("Duration", nanoseconds, { text: decode(formatGoDuration(nanoseconds)) });
   };
   const names = ["Apply", "Assert", "Cleanup", "Delete", "Error", "Exec"];
   const fields = names.map((name) => [name, duration(name.toLowerCase() as Timeout)]);

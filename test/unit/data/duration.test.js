@@ -9,13 +9,14 @@ test.for([
   ["1.5h", 5_400_000],
   [".5s", 500],
   ["2", 2000],
+  ["1.1", 1100],
   ["0", 0],
   ["1000µs", 1],
 ])("%s is %d ms", ([text, ms]) => {
   expect(parseDuration(text)).toBe(ms);
 });
 
-test.for(["", "s", ".", "1.2.3", "-1s", "1 s", "1d", "1m30", "1S"])("%j is no duration", (text) => {
+test.for(["", "s", ".", "1.2.3", "-1s", "+1s", "1 s", "1d", "1m30", "1S"])("%j is no duration", (text) => {
   expect(parseDuration(text)).toBeUndefined();
 });
 

@@ -1,9 +1,11 @@
 // Timestamps and durations. The library's read the machine's time zone, take `timestamp(1)` for a millisecond,
 // accept 30 February and write other text than Go does.
+
 import { CelScalar, celFunc, celMethod, objectType } from "@bufbuild/cel";
 import { create } from "@bufbuild/protobuf";
 import type { ReflectMessage } from "@bufbuild/protobuf/reflect";
 import { type Duration, DurationSchema, type Timestamp, TimestampSchema } from "@bufbuild/protobuf/wkt";
+import { hour, millisecond, minute, parseNanoseconds, second } from "../../../util/duration.ts";
 import { spend } from "../limits.ts";
 import { offsetInZone } from "./zones.ts";
 
@@ -13,10 +15,6 @@ const DURATION = objectType(DurationSchema);
 
 export type Time = ReflectMessage & { message: Timestamp | Duration };
 
-const millisecond = 1_000_000n;
-const second = 1000n * millisecond;
-const minute = 60n * second;
-const hour = 60n * minute;
 const dayInMs = 86_400_000;
 const firstSecond = -62_135_596_800n;
 const lastSecond = 253_402_300_799n;
@@ -71,28 +69,11 @@ export function formatTimestamp(timestamp: Time, offset = writtenOffsets.get(tim
   return `${clock}${fraction}${offset === 0 ? "Z" : `${offset < 0 ? "-" : "+"}${hoursAndMinutes}`}`;
 }
 
-const units = new Map(
-  Object.entries({ ns: 1n, us: 1000n, µs: 1000n, μs: 1000n, ms: millisecond, s: second, m: minute, h: hour }),
-);
-
-function parseDuration(text: string): Duration {
+function durationFromText(text: string): Duration {
   spend(text.length);
-  const unsigned = text.replace(/^[+-]/, "");
-  if (unsigned === "0") return durationOf(0n);
-  let nanos = 0n;
-  let lengthRead = 0;
-  for (const [part, whole = "", fraction = "", name = ""] of unsigned.matchAll(/(\d*)(?:\.(\d*))?([^\d.]+)/gy)) {
-    const unit = units.get(name);
-    if (!unit || whole + fraction === "") break;
-    // Go scales the fraction as a double, after dropping the digits that do not fit in 63 bits.
-    const digits = fraction.slice(0, 40).replace(/(?<=[1-9]\d{18})\d+/, "");
-    const kept = BigInt(digits) > 2n ** 63n ? digits.slice(0, -1) : digits;
-    const scale = [...kept].reduce((power) => power * 10, 1);
-    nanos += BigInt(whole) * unit + BigInt(Math.trunc(Number(kept) * (Number(unit) / scale)));
-    lengthRead += part.length;
-  }
-  if (lengthRead === 0 || lengthRead < unsigned.length) throw new Error('duration() needs a string such as "1h30m"');
-  return durationOf(text.startsWith("-") ? -nanos : nanos);
+  const nanos = parseNanoseconds(text);
+  if (nanos === undefined) throw new Error('duration() needs a string such as "1h30m"');
+  return durationOf(nanos);
 }
 
 /** Through a double, so that long durations round as in Go. */
@@ -123,7 +104,7 @@ const clockFields: Record<string, (clock: Date) => number> = {
 export const timeFunctions = [
   celFunc("timestamp", [STRING], TIMESTAMP, parseTimestamp),
   celFunc("timestamp", [INT], TIMESTAMP, (seconds) => timestampOf(seconds * second)),
-  celFunc("duration", [STRING], DURATION, parseDuration),
+  celFunc("duration", [STRING], DURATION, durationFromText),
   celFunc("duration", [INT], DURATION, () => {
     throw new Error("duration() does not apply to int");
   }),

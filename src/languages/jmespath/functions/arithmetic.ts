@@ -1,6 +1,8 @@
 // Arithmetic on numbers, and on quantities and durations written as text. Text that could be either, such as `5m`,
 // is a quantity.
-import { formatDuration, second } from "../../go/duration.ts";
+
+import { second } from "../../../util/duration.ts";
+import { formatGoDuration } from "../../go/duration.ts";
 import { decode } from "../../go/text.ts";
 import {
   addQuantities,
@@ -57,7 +59,7 @@ function apply(operation: Operation, leftValue: Value, rightValue: Value): Value
   const result = combine(operation, left, right);
   if (result === undefined) throw new BadArgument(`it does not apply to ${describe(left)} and ${describe(right)}`);
   if (typeof result === "number") return result;
-  return typeof result === "bigint" ? decode(formatDuration(BigInt.asIntN(64, result))) : formatQuantity(result);
+  return typeof result === "bigint" ? decode(formatGoDuration(BigInt.asIntN(64, result))) : formatQuantity(result);
 }
 
 function divisor<T extends number | bigint>(value: T): T {

@@ -1,6 +1,8 @@
 // Times are text in RFC 3339, and durations text such as `1h30m`.
+
+import { second } from "../../../util/duration.ts";
 import { clockAt, startOfDay } from "../../go/calendar.ts";
-import { formatDuration, parseDuration, second } from "../../go/duration.ts";
+import { formatGoDuration, parseGoDuration } from "../../go/duration.ts";
 import { GoFailure } from "../../go/errors.ts";
 import { formatLayout } from "../../go/layout.ts";
 import { maxInt64, minInt64, withinInt64 } from "../../go/parse-number.ts";
@@ -32,7 +34,7 @@ function quietly<T>(parse: () => T): T | undefined {
   }
 }
 
-export const readDuration = (text: string) => quietly(() => parseDuration(encode(text)));
+export const readDuration = (text: string) => quietly(() => parseGoDuration(encode(text)));
 
 function durationOf(text: string): bigint {
   const duration = readDuration(text);
@@ -60,7 +62,7 @@ const now = (run: Run) => BigInt(Number(run.draw(Date.now))) * 1_000_000n;
 
 function between(start: bigint, end: bigint): string {
   const span = end - start;
-  return decode(formatDuration(withinInt64(span) ?? (span > 0n ? maxInt64 : minInt64)));
+  return decode(formatGoDuration(withinInt64(span) ?? (span > 0n ? maxInt64 : minInt64)));
 }
 
 function shifted(text: string, by: (nanoseconds: bigint) => bigint): string {

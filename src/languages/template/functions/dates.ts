@@ -1,4 +1,5 @@
-import { formatDuration, hour, minute, parseDuration, second } from "../../go/duration.ts";
+import { hour, minute, second } from "../../../util/duration.ts";
+import { formatGoDuration, parseGoDuration } from "../../go/duration.ts";
 import { maxInt64, minInt64, parseClampedDecimal, withinInt64 } from "../../go/parse-number.ts";
 import { parseTime } from "../../go/parse-time.ts";
 import { findZone, utc } from "../../go/zones.ts";
@@ -33,7 +34,7 @@ function elapsed(time: Time): bigint {
 function ago(value: Value): string {
   const duration = elapsed(toTime(value));
   const half = duration < 0n ? -second / 2n : second / 2n;
-  return formatDuration(clamped(((duration + half) / second) * second));
+  return formatGoDuration(clamped(((duration + half) / second) * second));
 }
 
 const day = 24n * hour;
@@ -41,7 +42,7 @@ const coarseUnits = Object.entries({ y: 365n * day, mo: 30n * day, d: day, h: ho
 
 function roughDuration(value: Value): string {
   let duration = int64Of(value) ?? 0n;
-  if (typeof value === "string") duration = orElse(() => parseDuration(value), 0n);
+  if (typeof value === "string") duration = orElse(() => parseGoDuration(value), 0n);
   if (value instanceof Time) duration = elapsed(value);
   const length = duration < 0n ? -duration : duration;
   const found = coarseUnits.find(([, unit]) => length > unit);
@@ -49,8 +50,8 @@ function roughDuration(value: Value): string {
 }
 
 const dateInZone = fn(["string", "any", "string"], format);
-const dateModify = fn(["string", "time"], (change, time) => time.add(orElse(() => parseDuration(change), 0n)));
-const mustDateModify = fn(["string", "time"], (change, time) => time.add(parseDuration(change)));
+const dateModify = fn(["string", "time"], (change, time) => time.add(orElse(() => parseGoDuration(change), 0n)));
+const mustDateModify = fn(["string", "time"], (change, time) => time.add(parseGoDuration(change)));
 
 function toDate(layout: string, text: string): Time {
   const { seconds, nanosecond, zone } = parseTime(layout, text);
@@ -74,7 +75,7 @@ export const dates: Functions = {
   ago: fn(["any"], ago),
   duration: fn(["any"], (value) => {
     const seconds = typeof value === "string" ? parseClampedDecimal(value) : int64Of(value);
-    return formatDuration(BigInt.asIntN(64, (seconds ?? 0n) * second));
+    return formatGoDuration(BigInt.asIntN(64, (seconds ?? 0n) * second));
   }),
   durationRound: fn(["any"], roughDuration),
 };

@@ -1,5 +1,5 @@
+import { second } from "../../../util/duration.ts";
 import { clockAt, dayNames, monthNames, startOfDay } from "../../go/calendar.ts";
-import { second } from "../../go/duration.ts";
 import { formatLayout, type Moment } from "../../go/layout.ts";
 import { instantOf, localZone, utc, type Zone } from "../../go/zones.ts";
 import { GoFailure } from "../errors.ts";

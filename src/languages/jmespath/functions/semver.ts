@@ -1,41 +1,12 @@
 // Version ranges as Chainsaw reads them, which is not as npm or Helm do: strict versions, six comparisons, `x` for
 // the last parts, a space for "and" and `||` for "or".
+import { compareSemver, parseStrictSemver, type Semver } from "../../go/semver.ts";
 import { BadArgument, type Builtins, fn } from "./signature.ts";
 
-interface Version {
-  numbers: bigint[];
-  prerelease: (bigint | string)[];
-}
-type Test = (version: Version) => boolean;
+type Test = (version: Semver) => boolean;
 
-const zero: Version = { numbers: [0n, 0n, 0n], prerelease: [] };
-const versionPattern = /^(\d+\.\d+\.\d+)(?:-([\dA-Za-z.-]+))?(?:\+[\dA-Za-z-]+(?:\.[\dA-Za-z-]+)*)?$/;
+const zero: Semver = { numbers: [0n, 0n, 0n], prerelease: "", metadata: "" };
 const badRange = () => new BadArgument('the range is not of the form ">=1.2.0 <2.0.0 || 3.x"');
-
-function parseVersion(text: string): Version | undefined {
-  const [, core, prerelease] = versionPattern.exec(text) ?? [];
-  const parts = [...(core?.split(".") ?? [""]), ...(prerelease?.split(".") ?? [])];
-  if (parts.some((part) => /^(0\d+|\d{21,}|)$/.test(part))) return undefined;
-  const values = parts.map((part) => (/^\d+$/.test(part) ? BigInt(part) : part));
-  if (values.some((value) => typeof value === "bigint" && value >= 2n ** 64n)) return undefined;
-  return { numbers: values.slice(0, 3).map(BigInt), prerelease: values.slice(3) };
-}
-
-function compareParts(left: (bigint | string)[], right: (bigint | string)[]): number {
-  for (const [i, a] of left.entries()) {
-    const b = right[i];
-    if (b === undefined) return 1;
-    if (typeof a !== typeof b) return typeof a === "bigint" ? -1 : 1;
-    if (a !== b) return a < b ? -1 : 1;
-  }
-  return left.length - right.length;
-}
-
-function compareVersions(left: Version, right: Version): number {
-  const isRelease = ({ prerelease }: Version) => Number(prerelease.length === 0);
-  const byNumbers = compareParts(left.numbers, right.numbers);
-  return byNumbers || isRelease(left) - isRelease(right) || compareParts(left.prerelease, right.prerelease);
-}
 
 const orders = new Map<string, number[]>([
   ["", [0]],
@@ -50,9 +21,9 @@ const orders = new Map<string, number[]>([
 ]);
 
 function comparison(operator: string, text: string): Test {
-  const [allowed, bound] = [orders.get(operator), parseVersion(text)];
+  const [allowed, bound] = [orders.get(operator), parseStrictSemver(text)];
   if (!allowed || !bound) throw badRange();
-  return (version) => allowed.includes(Math.sign(compareVersions(version, bound)));
+  return (version) => allowed.includes(compareSemver(version, bound));
 }
 
 function testsOf(term: string): Test[] {
@@ -86,7 +57,7 @@ function parseRange(range: string): Test[][] {
 
 export const semver: Builtins = {
   semver_compare: fn(["string", "string"], function (text, range) {
-    const version = parseVersion(text);
+    const version = parseStrictSemver(text);
     if (!version) this.hint('semver_compare() takes what is not strictly a version, such as "v1.2.3", for 0.0.0');
     return parseRange(range).some((tests) => tests.every((test) => test(version ?? zero)));
   }),

@@ -1,8 +1,9 @@
 // Version constraints in Sprig's dialect, which differs from npm's in commas, `!=`, prereleases and `~0.0.0`.
 
+import { identifiers } from "../../go/semver.ts";
 import { quote } from "../../go/text.ts";
 import { TemplateError } from "../errors.ts";
-import { identifiers, Version } from "../go/version.ts";
+import { Version } from "../go/version.ts";
 import { type Functions, fn } from "./signature.ts";
 
 interface Bound {

@@ -1,15 +1,11 @@
 // A version as Sprig's `semver` gives it: the minor and patch numbers and a leading v are optional.
 
-import { maxUint64 } from "../../go/parse-number.ts";
+import { compareSemver, parseSemver } from "../../go/semver.ts";
 import { quote } from "../../go/text.ts";
 import { TemplateError } from "../errors.ts";
 import { type Functions, fn } from "../functions/signature.ts";
 import { Integer, Struct } from "./values.ts";
 
-export const identifiers = String.raw`[\dA-Za-z-]+(?:\.[\dA-Za-z-]+)*`;
-const versionPattern = new RegExp(
-  String.raw`^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-(${identifiers}))?(?:\+(${identifiers}))?$`,
-);
 const maxVersion = 256;
 
 export class Version extends Struct {
@@ -24,14 +20,11 @@ export class Version extends Struct {
     readonly type = "*semver.Version",
   ) {
     super();
-    const match = text.length <= maxVersion ? versionPattern.exec(text) : null;
-    const [, major = 0, minor = 0, patch = 0, prerelease = "", metadata = ""] = match ?? [];
-    this.numbers = [BigInt(major), BigInt(minor), BigInt(patch)];
-    if (!match || this.numbers.some((number) => number > maxUint64) || /(^|\.)0\d+(\.|$)/.test(prerelease)) {
-      throw new TemplateError(`${quote(text.slice(0, maxVersion))} is not a semantic version`);
-    }
-    this.prerelease = prerelease;
-    this.#metadata = metadata;
+    const parsed = text.length <= maxVersion ? parseSemver(text) : undefined;
+    if (!parsed) throw new TemplateError(`${quote(text.slice(0, maxVersion))} is not a semantic version`);
+    this.numbers = parsed.numbers;
+    this.prerelease = parsed.prerelease;
+    this.#metadata = parsed.metadata;
     this.#original = text;
   }
 
@@ -42,8 +35,7 @@ export class Version extends Struct {
   }
 
   compare(other: Version): number {
-    const byNumber = this.numbers.map((number, i) => order(number, other.numbers[i] ?? 0n)).find(Boolean);
-    return byNumber ?? comparePrereleases(this.prerelease, other.prerelease);
+    return compareSemver(this, other);
   }
 
   override methods(): Functions {
@@ -72,24 +64,4 @@ export class Version extends Struct {
       GreaterThanEqual: fn(["version"], (other) => this.compare(other) >= 0),
     };
   }
-}
-
-function order<T>(a: T, b: T): number {
-  return Number(a > b) - Number(a < b);
-}
-
-/** A release comes after its prereleases. Among those, numbers come before words, and fewer parts before more. */
-function comparePrereleases(a: string, b: string): number {
-  if (a === "" || b === "") return order(a === "", b === "");
-  const isWord = (part: string) => /\D/.test(part) || BigInt(part) > maxUint64;
-  const [ours, theirs] = [a.split("."), b.split(".")];
-  for (const [i, part] of ours.entries()) {
-    const other = theirs[i];
-    if (other === undefined) break;
-    if (part === other) continue;
-    return (
-      order(isWord(part), isWord(other)) || (isWord(part) ? order(part, other) : order(BigInt(part), BigInt(other)))
-    );
-  }
-  return order(ours.length, theirs.length);
 }

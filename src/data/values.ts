@@ -3,9 +3,9 @@ import { isMap, type Json, type JsonMap, type JsonPath } from "./json.ts";
 import { isSecret, type Query, queryFor } from "./objects.ts";
 
 const maxValue = 400;
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
+export const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 
-const hidden = "(secret, hidden)";
+export const hidden = "(secret, hidden)";
 
 export const absent = "(absent)";
 

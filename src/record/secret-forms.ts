@@ -1,5 +1,7 @@
 // The shapes in which a secret value turns up in other text.
+
 import { unescape as unescapeUrl } from "node:querystring";
+import { base64Forms, urlSafe } from "../data/masking.ts";
 
 export const sensitiveName = /pass|pwd|secret|token|key|credential|auth|\bpin\b/i;
 
@@ -31,16 +33,9 @@ export function quotedForms(value: string): string[] {
   return [json, go, JSON.stringify(json).slice(1, -1), value.replaceAll("'", "''")];
 }
 
-/** By itself, and as part of a longer text that was encoded, such as `user:password`. */
-export function base64Forms(bytes: Buffer): string[] {
+/** Also each line of a long one, because the base64 command wraps its output. */
+export function encodedForms(bytes: Buffer): string[] {
+  const lines = (form: string) => (form.length > 76 ? (form.match(/.{12,76}/g) ?? []) : []);
   const whole = bytes.toString("base64");
-  const inside = [0, 1, 2].map((offset) => {
-    const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");
-    // The characters at either end depend on the neighbours too.
-    return encoded.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
-  });
-  // The base64 program breaks its lines.
-  const wrapped = whole.length > 76 ? (whole.match(/.{12,76}/g) ?? []) : [];
-  const forms = [whole, ...inside.filter((form) => form.length >= 7), ...wrapped];
-  return [...forms, ...forms.map((form) => form.replaceAll("+", "-").replaceAll("/", "_"))];
+  return [...base64Forms(bytes, 7), ...lines(whole), ...lines(urlSafe(whole))];
 }

@@ -5,11 +5,11 @@ import { createHash } from "node:crypto";
 import { unescape as unescapeUrl } from "node:querystring";
 import type { JsonMap } from "../data/json.ts";
 import { getKey, isMap } from "../data/json.ts";
+import { mask } from "../data/masking.ts";
 import { isSecret, queryFor } from "../data/objects.ts";
-import { base64Forms, partsOf, quotedForms, sensitiveName } from "./secret-forms.ts";
+import { encodedForms, partsOf, quotedForms, sensitiveName } from "./secret-forms.ts";
 import { minLength, ValueIndex } from "./value-index.ts";
 
-const mask = "***";
 // These values also name objects, and masking them would garble every message about those. Their base64 is masked.
 const identifyingKey = /^(user(name)?|host(name)?|port|db-?(name)?|database|namespace|type|provider)$/i;
 const commonWord = /^(true|false|null|none|yes|no|on|off|https?|tcp|default|enabled?|disabled?|[01])$/i;
@@ -108,13 +108,13 @@ export class Secrets {
     const text = isUtf8(whole) ? bytes.toString().trim() : undefined;
     if (bytes.length === 0 || this.#learnt.has(key) || commonWord.test(text ?? "")) return;
     this.#learnt.add(key);
-    for (const form of base64Forms(bytes)) this.#addForm(form);
+    for (const form of encodedForms(bytes)) this.#addForm(form);
     if (isPublic || !text) return;
     for (const part of new Set([text, ...partsOf(text)])) {
       if (commonWord.test(part) || (part !== text && part.length < minLength)) continue;
       for (const form of [part, ...quotedForms(part)]) this.#addForm(form);
       // A part of a file is seldom encoded by itself, unless it is a password.
-      if (part.length <= 48) for (const form of base64Forms(Buffer.from(part))) this.#addForm(form);
+      if (part.length <= 48) for (const form of encodedForms(Buffer.from(part))) this.#addForm(form);
     }
   }
 

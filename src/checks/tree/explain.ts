@@ -1,7 +1,8 @@
 // Turns a tree's findings into problems: one for the fields of the object, and one for each expression involved.
+
 import { formatPath, isMap, type Json, type JsonPath } from "../../data/json.ts";
 import type { Difference, Problem } from "../../data/problem.ts";
-import { absent, formatValue } from "../../data/values.ts";
+import { absent, formatValue, hidden } from "../../data/values.ts";
 import { likelySpelling } from "../../util/spelling.ts";
 import { count } from "../../util/words.ts";
 import { describeMismatch } from "../differences.ts";
@@ -9,7 +10,7 @@ import type { Bound } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
 import type { SourceOf } from "./expression.ts";
 import type { Finding } from "./judge.ts";
-import { hidden, holdsSecret, Part, printable, show } from "./secrets.ts";
+import { holdsSecret, Part, printable, show } from "./secrets.ts";
 
 const maxFindingsShown = 20;
 

@@ -1,14 +1,12 @@
 // Showing values in a failure, without any that is or comes from a Secret's data.
 import type { Json } from "../../data/json.ts";
 import { isSecret } from "../../data/objects.ts";
-import { formatValue } from "../../data/values.ts";
+import { formatValue, hidden, lastApplied } from "../../data/values.ts";
 import { Handle } from "../../languages/jmespath/run.ts";
 import { wellFormed } from "../../languages/jmespath/text.ts";
 import { Named, Reference, Struct, type Value } from "../../languages/jmespath/values.ts";
 import type { Bound } from "./bindings.ts";
 
-export const hidden = "(secret, hidden)";
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 /** More than a failure prints. An expression can make a value far larger than any object. */
 const maxPartsShown = 2000;
 

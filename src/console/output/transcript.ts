@@ -1,10 +1,11 @@
 // All that a dialogue says of itself: the log file, the asciicast and its observer's share. Secrets stop here.
+import { mask } from "../../data/masking.ts";
 import { now } from "../../util/clock.ts";
 import type { Source } from "../../util/errors.ts";
 import { shorten } from "../../util/words.ts";
 import { asksForPassword } from "../definition/passwords.ts";
 import { quoted, visibleText } from "../text/escapes.ts";
-import { mask, maxCaptured, Redactor } from "../text/redactor.ts";
+import { maxCaptured, Redactor } from "../text/redactor.ts";
 import { castEvent, castHeader } from "./asciicast.ts";
 import { Backlog } from "./backlog.ts";
 import { OutputFile } from "./file.ts";

@@ -1,8 +1,8 @@
 // Keeps secrets out of what a dialogue writes, even one that a device encodes, shows in pieces, colours or wraps.
+import { mask } from "../../data/masking.ts";
 import { invisible, unfinishedEscape } from "./escapes.ts";
 import { formsOf, spellingsOf } from "./spellings.ts";
 
-export const mask = "***";
 /** A pattern may capture a new secret in every loop of an endless test. */
 export const maxCaptured = 256;
 const narrowestTerminal = 38;

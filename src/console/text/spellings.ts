@@ -1,4 +1,5 @@
 // The ways in which programs write a secret: encoded as a whole, or with some of its characters escaped.
+import { base64Forms, urlSafe } from "../../data/masking.ts";
 
 /** Shorter pieces of an encoding would turn up in any text by chance. */
 const minEncoded = 3;
@@ -9,14 +10,10 @@ export function formsOf(secret: string): string[] {
   const lines = secret.split(/[\r\n]+/).map((line) => line.trim());
   const bytes = Buffer.from(secret);
   if (lines.every((line) => line === "")) return [];
-  const base64 = [bytes.toString("base64"), Buffer.from(`${secret}\n`).toString("base64")];
-  // Inside longer text, as in user:password, it may start at any of three places in a group of bytes.
-  for (const lead of [0, 1, 2]) {
-    const encoded = Buffer.concat([Buffer.alloc(lead), bytes]).toString("base64");
-    base64.push(encoded.slice(Math.ceil((8 * lead) / 6), Math.floor((8 * (lead + bytes.length)) / 6)));
-  }
-  const forUrls = base64.map((text) => text.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", ""));
-  const encoded = [...base64, ...forUrls].filter(({ length }) => length >= minEncoded);
+  // `echo` adds a newline, and URLs drop the padding.
+  const echoed = Buffer.from(`${secret}\n`).toString("base64");
+  const unpadded = [bytes.toString("base64url"), urlSafe(echoed).replaceAll("=", "")];
+  const encoded = [...base64Forms(bytes, minEncoded), echoed, ...unpadded].filter(({ length }) => length >= minEncoded);
   const hex = bytes.length >= minEncoded ? [bytes.toString("hex"), bytes.toString("hex").toUpperCase()] : [];
   return [...new Set([...lines.filter(Boolean), ...encoded, ...hex].flatMap(inParts))];
 }

@@ -11,7 +11,7 @@ import {
   type JsonPath,
 } from "../../data/json.ts";
 import { managerOf } from "../../data/managers.ts";
-import { formatValue } from "../../data/values.ts";
+import { formatValue, lastApplied } from "../../data/values.ts";
 import type { Interval } from "../api.ts";
 
 export type Change = NonNullable<Interval["changes"]>[number];
@@ -22,12 +22,7 @@ export interface Write {
 }
 
 const maxChanges = 25;
-const bookkeeping = new Set([
-  "resourceVersion",
-  "generation",
-  "managedFields",
-  "kubectl.kubernetes.io/last-applied-configuration",
-]);
+const bookkeeping = new Set(["resourceVersion", "generation", "managedFields", lastApplied]);
 
 type Difference = [path: JsonPath, before: Json | undefined, after: Json | undefined];
 

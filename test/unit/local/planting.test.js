@@ -1,4 +1,3 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { AddressPool } from "../../../src/local/simulator/addresses.ts";
 import { problemsFor, settingsFor } from "../../../src/local/simulator/faults/faults.ts";
@@ -6,7 +5,6 @@ import { readRule } from "../../../src/local/simulator/faults/rules.ts";
 import { readAnnotations } from "../../../src/local/simulator/faults/settings.ts";
 import { isImageName } from "../../../src/local/simulator/pods/obstacles.ts";
 
-const seeded = { seed: 1, numRuns: 500 };
 const [setup, app] = [
   { name: "setup", image: "setup:1" },
   { name: "app", image: "app:seatrial-oom" },

@@ -1,16 +1,13 @@
 // Finds the parts of a partial object that no object of its kind can have, going by the kind's OpenAPI schema.
 
 import type { Json, JsonMap, JsonPath } from "../data/json.ts";
-import { formatPath, getKey, getList, getString, isMap } from "../data/json.ts";
+import { formatPath, getKey, getList, isMap } from "../data/json.ts";
 import { kindOf } from "../data/objects.ts";
+import { dereference, referenceOf, type Schema } from "../data/openapi.ts";
 import { didYouMean } from "../util/spelling.ts";
 import { listSome } from "../util/words.ts";
 
-export interface Schema {
-  root: JsonMap;
-  /** What `$ref` may name. */
-  definitions?: JsonMap;
-}
+export type { Schema };
 
 export interface SchemaFault {
   path: JsonPath;
@@ -40,16 +37,10 @@ function typeOf(value: Json): string {
 export function schemaFaults(written: JsonMap, { root, definitions }: Schema, isTree = false): SchemaFault[] {
   const faults: SchemaFault[] = [];
 
-  const resolve = (schema: Json | undefined): JsonMap | undefined => {
-    const reference = getString(schema, "$ref") ?? getString(schema, "allOf", 0, "$ref");
-    if (reference === undefined) return isMap(schema) ? schema : undefined;
-    const name = reference.slice(reference.lastIndexOf("/") + 1);
-    // It is accepted as a number too, but always read back as text.
-    return name.endsWith("resource.Quantity") ? { type: "string" } : resolve(getKey(definitions, name));
-  };
-
   const visit = (value: Json, given: Json | undefined, path: JsonPath): undefined => {
-    const schema = resolve(given);
+    // A quantity is accepted as a number too, but always read back as text.
+    const isQuantity = referenceOf(given)?.endsWith("resource.Quantity");
+    const schema: JsonMap | undefined = isQuantity ? { type: "string" } : dereference(given, definitions);
     const fault = (message: string) => void faults.push({ path, message: `${formatPath(path)} ${message}` });
     if (!schema || getKey(value, "$absent") !== undefined) return;
     if (isTree && (value === null || (typeof value === "string" && isTreeSyntax(value)))) return;

@@ -1,8 +1,10 @@
 // Fields that a rule reads, and that no object of the kind can have, by the cluster's OpenAPI schemas.
+
 import type { BadRead } from "../../checks/rego/check.ts";
 import { formatKeys, type Key } from "../../checks/rego/reads.ts";
-import { getKey, getList, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
+import { getKey, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
 import { groupOf, isBuiltIn, type Query } from "../../data/objects.ts";
+import { dereference, schemaIn } from "../../data/openapi.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { listSome } from "../../util/words.ts";
@@ -33,17 +35,13 @@ function has(value: Json | undefined, [key, ...rest]: Key[]): boolean {
   return has(Array.isArray(value) ? value[Number(key)] : getKey(value, key), rest);
 }
 
-export function lackIn(schemas: Json | undefined, { apiVersion, kind }: Kind, fields: Key[]): Lack | undefined {
-  const isOwn = (name: Json) =>
-    getString(name, "kind") === kind &&
-    [getString(name, "group"), getString(name, "version")].filter(Boolean).join("/") === apiVersion;
-  let schema = Object.values(isMap(schemas) ? schemas : {}).find((one) =>
-    getList(one, "x-kubernetes-group-version-kind").some(isOwn),
-  );
+function lackIn(document: Json | undefined, kind: Kind, fields: Key[]): Lack | undefined {
+  const { root, definitions } = schemaIn(document, kind) ?? {};
+  let schema: Json | undefined = root;
   for (const [at, key] of fields.entries()) {
-    const reference = getString(schema, "$ref") ?? getString(schema, "allOf", 0, "$ref");
-    if (reference) schema = getKey(schemas, reference.split("/").at(-1) ?? "");
-    const [type, properties] = [getString(schema, "type"), getKey(schema, "properties")];
+    schema = dereference(schema, definitions);
+    const type = getString(schema, "type");
+    const properties = getKey(schema, "properties");
     const own = isText(key) ? getKey(properties, key) : undefined;
     if (own) schema = own;
     else if (type === "array" && (!isText(key) || /^\d+$/.test(key))) schema = getKey(schema, "items");
@@ -66,7 +64,7 @@ async function lackOf(kind: Kind, fields: Key[], fetched: Set<string>, runtime: 
       .get(`/openapi/v3/${groupOf(apiVersion) ? "apis" : "api"}/${apiVersion}`)
       .catch(() => null);
     runtime.signal.throwIfAborted();
-    kept.set(id, getKey(getKey(reply, "components"), "schemas"));
+    kept.set(id, reply && { components: reply.components ?? null });
   }
   return lackIn(kept.get(id), kind, fields);
 }

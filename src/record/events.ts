@@ -66,6 +66,8 @@ export interface MonitorResult {
   monitor: string;
   /** The same in every run, so that results can be compared. */
   name: string;
+  /** States what went wrong, where `name` states what should hold. Only built-in checks have one. */
+  heading?: string;
   status: "passed" | "flaky" | "failed" | "skipped";
   /** Why it was skipped, or how it broke. */
   reason?: string;

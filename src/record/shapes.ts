@@ -84,6 +84,7 @@ const fields = {
     enforced: z.boolean().optional(),
     monitor: text,
     name: text,
+    heading: text.optional(),
     status: z.enum(["passed", "flaky", "failed", "skipped"]),
     reason: text.optional(),
     findings: z.array(z.object({ ...stretch, cases: z.array(whole), excused: text.optional() })),

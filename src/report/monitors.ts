@@ -62,7 +62,11 @@ function firstLines(lines: string[], most: number): string[] {
   return lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
 }
 
-const titleOfResult = ({ monitor, name }: MonitorResult): string => `${monitor}: ${name}`;
+/** A check's name says what should hold, so over its findings it would say the opposite of them. */
+export function headingOf({ name, heading, status, findings }: MonitorResult): string {
+  if (status === "failed") return heading ?? `the check "${name}" failed`;
+  return findings.length === 0 ? name : (heading ?? `the check "${name}" has ${count(findings.length, "finding")}`);
+}
 
 /** Each finding with its time and the cases that were running, the failed ones first. */
 export function resultText(result: MonitorResult, run: RunState, colors = noColors, most = Infinity): string[] {
@@ -87,7 +91,7 @@ export function monitorSummary(run: RunState, colors: Colors, verbose: boolean):
   const isEnforced = results.some(({ enforced }) => enforced);
   const bad = results.filter(({ status }) => status === "failed" || status === "flaky");
   const blocks = results.flatMap((result) => {
-    const title = oneLine(titleOfResult(result));
+    const title = oneLine(`${result.monitor}: ${headingOf(result)}`);
     if (!bad.includes(result) && !(verbose && result.findings.length > 0)) {
       return verbose && result.status === "skipped"
         ? [colors.dim(`SKIP  ${title}  ${oneLine(result.reason ?? "")}`)]

@@ -5,7 +5,10 @@ import { Budget, writeTotals } from "../sampling/budget.ts";
 import { apiProbe, type ConnectionUse, connections } from "../sampling/probes.ts";
 import { Sampler } from "../sampling/sampler.ts";
 
-const checkOf = (use: ConnectionUse) => `the API server stays up on ${use} connections`;
+const checkOf = (use: ConnectionUse) => ({
+  name: `the API server stays up on ${use} connections`,
+  heading: `the API server was down on ${use} connections`,
+});
 
 /** A dead listener and a severed connection are different faults, so each has a sampler. */
 export function apiDisruption(): BuiltIn {
@@ -22,7 +25,6 @@ export function apiDisruption(): BuiltIn {
         const target = {
           check: checkOf(use),
           backend: `kube-api-${use}-connections`,
-          complaint: `the API server was down on ${use} connections`,
           locator: { name: "kube-api", connection: use },
           budgetMs: settings.thresholds.disruption,
         };

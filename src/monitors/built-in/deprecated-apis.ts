@@ -72,7 +72,7 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
     });
 
   return {
-    checks: ["no deprecated API is used"],
+    checks: [{ name: "no deprecated API is used", heading: "a deprecated API was used" }],
     async startCollection() {
       context.listen(onEvent);
       const begin = () => {

@@ -22,9 +22,8 @@ export function endpointDisruption(context: BuiltInContext): BuiltIn {
     const { name, target } = endpoint;
     if ("service" in target) {
       const budget = add(endpoint, {
-        check: `${name} keeps a ready address`,
+        check: { name: `${name} keeps a ready address`, heading: `${name} was down` },
         backend: name,
-        complaint: `${name} was down`,
         locator: { name },
       });
       starts.push(() => followService(target, budget, context));
@@ -32,9 +31,8 @@ export function endpointDisruption(context: BuiltInContext): BuiltIn {
     }
     for (const use of connections) {
       const budget = add(endpoint, {
-        check: `${name} stays up on ${use} connections`,
+        check: { name: `${name} stays up on ${use} connections`, heading: `${name} was down on ${use} connections` },
         backend: `${name}-${use}-connections`,
-        complaint: `${name} was down on ${use} connections`,
         locator: { name, connection: use },
       });
       const sampler = new Sampler(urlProbe(target, use, signal), settings.sampleMs, budget);
@@ -79,7 +77,7 @@ function followService(target: { namespace: string; service: string }, budget: B
   const look = (isLast: boolean) => {
     if (context.watches.hasSight(sliceKind)) judge(context.now(), isLast);
     const blindness = isLast && subscription.blindness();
-    if (blindness) context.doubt(blindness, budget.target.check);
+    if (blindness) context.doubt(blindness, budget.target.check.name);
   };
   context.every(context.settings.sampleMs, () => look(false));
   context.signal.addEventListener("abort", () => look(true));

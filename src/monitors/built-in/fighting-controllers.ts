@@ -68,7 +68,7 @@ export function fightingControllers(context: BuiltInContext): BuiltIn {
   };
 
   return {
-    checks: ["no controllers fight over a field"],
+    checks: [{ name: "no controllers fight over a field", heading: "controllers fought over a field" }],
     startCollection: () => context.watch("objects", onObject),
     constructComputedIntervals() {
       for (const uid of objects.keys()) forget(uid);

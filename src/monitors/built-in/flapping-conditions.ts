@@ -45,7 +45,7 @@ export function flappingConditions(context: BuiltInContext): BuiltIn {
   };
 
   return {
-    checks: ["conditions do not flap"],
+    checks: [{ name: "conditions do not flap", heading: "a condition flapped" }],
     whenDisruptive: "observe",
     startCollection: () => context.watch("custom", onObject),
     constructComputedIntervals: (_, run) => spans.unfinished(run.to),

@@ -55,7 +55,7 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
   };
 
   return {
-    checks: ["no controller is in a hot loop"],
+    checks: [{ name: "no controller is in a hot loop", heading: "a controller was in a hot loop" }],
     startCollection: () => context.watch("objects", onObject),
     constructComputedIntervals() {
       for (const activity of activities.values()) endLoop(activity);

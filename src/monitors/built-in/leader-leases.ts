@@ -69,7 +69,7 @@ export function leaderLeases(context: BuiltInContext): BuiltIn {
   };
 
   return {
-    checks: ["no leader loses its lease"],
+    checks: [{ name: "no leader loses its lease", heading: "a lease lost its leader" }],
     whenDisruptive: "observe",
     startCollection() {
       context.watch(leaseKind, onLease);

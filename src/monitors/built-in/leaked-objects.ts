@@ -87,7 +87,7 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
   };
 
   return {
-    checks: ["the run leaves nothing behind"],
+    checks: [{ name: "the run leaves nothing behind", heading: "the run left objects behind" }],
     startCollection() {
       context.watch("objects", onObject);
       for (const kind of moreKinds) context.watch(kind, onObject, true);

@@ -50,7 +50,7 @@ export function logPatterns(context: BuiltInContext): BuiltIn {
 
   const pods = new PodLogs(context, onLine);
   return {
-    checks: ["no log has an alarming line"],
+    checks: [{ name: "no log has an alarming line", heading: "a log has an alarming line" }],
     startCollection() {
       context.watch(podKind, (update) => pods.onPod(update));
       if (!host.controllerLogsSince) return;

@@ -48,7 +48,7 @@ export function nodeState(context: BuiltInContext): BuiltIn {
   };
 
   return {
-    checks: ["nodes stay healthy"],
+    checks: [{ name: "nodes stay healthy", heading: "a node became unhealthy" }],
     whenDisruptive: "observe",
     startCollection: () => context.watch(nodeKind, onNode),
     constructComputedIntervals: (_, run) => spans.unfinished(run.to),

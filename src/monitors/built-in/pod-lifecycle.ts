@@ -61,7 +61,7 @@ export function podLifecycle(context: BuiltInContext): BuiltIn {
   };
 
   return {
-    checks: ["pods start"],
+    checks: [{ name: "pods start", heading: "a pod was slow to start, did not start or was evicted" }],
     whenDisruptive: "observe",
     startCollection() {
       context.watch(podKind, onPod);

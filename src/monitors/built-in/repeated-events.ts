@@ -31,7 +31,7 @@ export function repeatedEvents(context: BuiltInContext): BuiltIn {
   };
 
   return {
-    checks: ["no Event repeats pathologically"],
+    checks: [{ name: "no Event repeats pathologically", heading: "an Event repeated too often" }],
     whenDisruptive: "observe",
     startCollection: () => context.watch(eventKind, onEvent),
   };

@@ -5,7 +5,10 @@ import { podKind } from "../watching/kinds.ts";
 import { containersOf, earlierStatus, podLocator, restartsOf } from "../watching/pods.ts";
 import type { Update } from "../watching/watches.ts";
 
-const checks = { crashes: "containers do not crash repeatedly", memory: "no container runs out of memory" };
+const checks = {
+  crashes: { name: "containers do not crash repeatedly", heading: "a container crashed repeatedly" },
+  memory: { name: "no container runs out of memory", heading: "a container ran out of memory" },
+};
 const minWorthAWord = 2;
 
 export function restarts(context: BuiltInContext): BuiltIn {
@@ -24,7 +27,7 @@ export function restarts(context: BuiltInContext): BuiltIn {
     const [key, locator] = [`${uid} ${name}`, podLocator(update, name)];
     const subject = `the container ${name} of ${update.subject}`;
     if (isKilled || wasKilled) {
-      recorder.finding({ check: checks.memory, key, message: `${subject} was OOMKilled`, from: at, locator });
+      recorder.finding({ check: checks.memory.name, key, message: `${subject} was OOMKilled`, from: at, locator });
     }
     if (added <= 0) return;
     const exit = getPath(container, "lastState", "terminated");
@@ -47,7 +50,7 @@ export function restarts(context: BuiltInContext): BuiltIn {
     const isMinor = times <= settings.thresholds.restarts;
     if (isMinor && times < minWorthAWord) return;
     const message = `${subject} crashed ${count(times, "time")}, last with ${how}`;
-    recorder.finding({ check: checks.crashes, key, message, from: at, locator, isMinor });
+    recorder.finding({ check: checks.crashes.name, key, message, from: at, locator, isMinor });
   };
 
   return {

@@ -54,4 +54,13 @@ export interface BuiltInContext extends MonitorContext, Omit<Shared, "keepResour
   fail(error: unknown): void;
 }
 
-export type BuiltIn = Monitor<BuiltInContext>;
+export interface MonitorCheck {
+  /** What holds if it passes: `no controller is in a hot loop`. It is a JUnit case, so it must never change. */
+  name: string;
+  /** The heading over its findings: `a controller was in a hot loop`. Users' monitors have none. */
+  heading?: string;
+}
+
+export interface BuiltIn extends Omit<Monitor<BuiltInContext>, "checks"> {
+  checks?: MonitorCheck[];
+}

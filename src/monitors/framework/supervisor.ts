@@ -6,12 +6,12 @@ import { messageOf } from "../../util/errors.ts";
 import { formatDuration, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { Observation } from "../api.ts";
 import type { Subscription } from "../watching/watches.ts";
-import type { BuiltIn, BuiltInContext, Shared } from "./context.ts";
+import type { BuiltIn, BuiltInContext, MonitorCheck, Shared } from "./context.ts";
 import { Findings } from "./findings.ts";
 
 export type Phase = Exclude<keyof BuiltIn, "checks" | "whenDisruptive"> | "load";
 
-const defaultChecks = ["has no findings"];
+const defaultChecks = [{ name: "has no findings", heading: "it has findings" }];
 const hurriedMs = 5000;
 // Starting a thread is our work, which a short timeout for the monitor's own must not cut off.
 const minLoadMs = 30_000;
@@ -47,7 +47,7 @@ export class Supervisor {
     return this.#skipped === undefined && this.#fault === undefined;
   }
 
-  get #checks(): string[] {
+  get #checks(): MonitorCheck[] {
     return this.monitor.checks ?? defaultChecks;
   }
 
@@ -88,15 +88,19 @@ export class Supervisor {
     this.#isOver = true;
     const blindness = this.#needed.map((subscription) => subscription.blindness()).find(Boolean);
     const general = this.#skipped ?? (this.#fault && "the monitor broke") ?? blindness ?? this.#doubts.get("");
-    const verdicts = this.#checks.map((check) => this.#findings.verdict(check, general ?? this.#doubts.get(check)));
+    const verdicts = this.#checks.map(({ name, heading }) => ({
+      ...this.#findings.verdict(name, general ?? this.#doubts.get(name)),
+      heading,
+    }));
     const status = this.#fault ? "failed" : this.#skipped ? "skipped" : "passed";
     const reason = this.#fault ?? this.#skipped;
-    return [...verdicts, { monitor: this.name, name: "runs without error", status, reason, findings: [] }];
+    const own = { name: "runs without error", heading: "the monitor itself failed" };
+    return [...verdicts, { monitor: this.name, ...own, status, reason, findings: [] }];
   }
 
   #report(observation: Observation): void {
-    const { check = this.#checks[0] ?? "" } = observation;
-    if (this.#checks.includes(check)) this.#findings.add(check, observation);
+    const { check = this.#checks[0]?.name ?? "" } = observation;
+    if (this.#checks.some(({ name }) => name === check)) this.#findings.add(check, observation);
     else this.context.fail(new Error(`it reported a finding for "${check}", which is not among its checks`));
   }
 

@@ -2,15 +2,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration } from "../../util/time.ts";
-import type { BuiltInContext } from "../framework/context.ts";
+import type { BuiltInContext, MonitorCheck } from "../framework/context.ts";
 import type { Outage, SamplerListener } from "./sampler.ts";
 
 export interface Target {
-  check: string;
+  /** Its heading also starts the message of each finding. */
+  check: Required<MonitorCheck>;
   /** As OpenShift names a backend: `kube-api-new-connections`. */
   backend: string;
-  /** `the API server was down on new connections`. */
-  complaint: string;
   locator: Record<string, string>;
   budgetMs: number;
   startsDown?: boolean;
@@ -66,23 +65,30 @@ export class Budget implements SamplerListener {
 
   /** A target that never answered was down, however short the run. */
   conclude(): void {
-    const { check, complaint, locator } = this.target;
+    const { check, locator } = this.target;
     if (this.#hasAnswered) return;
-    if (!this.#firstFailure) return void this.#context.doubt("the run ended before the first sample", check);
+    if (!this.#firstFailure) return void this.#context.doubt("the run ended before the first sample", check.name);
     const { from, to, cause } = this.#firstFailure;
-    const message = `${complaint} for the whole run: ${cause}`;
-    this.#context.recorder.finding({ check, key: String(from), message, from, to, locator });
+    const message = `${check.heading} for the whole run: ${cause}`;
+    this.#context.recorder.finding({ check: check.name, key: String(from), message, from, to, locator });
   }
 
   #describe({ from, to, cause }: Outage): string {
-    const { complaint, budgetMs } = this.target;
-    return `${complaint} for ${formatDuration(to - from)} (the run's budget is ${formatDuration(budgetMs)}): ${cause}`;
+    const { check, budgetMs } = this.target;
+    return `${check.heading} for ${formatDuration(to - from)} (the run's budget is ${formatDuration(budgetMs)}): ${cause}`;
   }
 
   #report(outage: Outage): void {
     const { check, locator } = this.target;
     const { from, to } = outage;
-    this.#context.recorder.finding({ check, key: String(from), message: this.#describe(outage), from, to, locator });
+    this.#context.recorder.finding({
+      check: check.name,
+      key: String(from),
+      message: this.#describe(outage),
+      from,
+      to,
+      locator,
+    });
   }
 }
 

@@ -59,7 +59,7 @@ export async function loadModule(module: UserModule, context: BuiltInContext, re
     return channel.ask("phase", phase, { from: run.from, to: run.to });
   };
   return {
-    checks,
+    checks: checks?.map((name) => ({ name })),
     whenDisruptive,
     startCollection: () => channel.ask("phase", "startCollection"),
     collectData: async (_, run) => allChecked("interval", await look("collectData", run)),

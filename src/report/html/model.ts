@@ -89,7 +89,8 @@ export interface PageFinding {
 
 export interface PageMonitor {
   monitor: string;
-  name: string;
+  /** What the check found, or its name if it found nothing. */
+  heading: string;
   status: Exclude<Status, "interrupted">;
   enforced: boolean;
   reason?: string;

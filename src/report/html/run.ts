@@ -3,6 +3,7 @@
 import type { Recorded } from "../../record/read.ts";
 import { type CaseState, displayName, type RunState } from "../../record/run-state.ts";
 import { count } from "../../util/words.ts";
+import { headingOf } from "../monitors.ts";
 import { simulatedNotice } from "../problems.ts";
 import { pageCase, pageObjects, pageProblem, sinceStart } from "./cases.ts";
 import { Details } from "./details.ts";
@@ -51,13 +52,14 @@ function namer(cases: CaseState[]): (state: CaseState) => string {
 }
 
 function pageMonitors(run: RunState): PageMonitor[] {
-  return run.monitorResults.map(({ monitor, name, status, enforced, reason, findings }) => ({
-    ...{ monitor, name, status, enforced, reason },
-    findings: findings.map((finding) => ({
+  return run.monitorResults.map((result) => {
+    const { monitor, status, enforced, reason } = result;
+    const findings = result.findings.map((finding) => ({
       ...finding,
       from: sinceStart(run, finding.from),
       to: sinceStart(run, finding.to),
       locator: formatLocator(finding.locator),
-    })),
-  }));
+    }));
+    return { monitor, heading: headingOf(result), status, enforced, reason, findings };
+  });
 }

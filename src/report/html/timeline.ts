@@ -77,10 +77,19 @@ export class TimelinePacker {
   }
 
   addFindings(monitors: PageMonitor[]): void {
-    for (const { name, status, findings } of monitors) {
+    for (const { heading, status, findings } of monitors) {
       for (const { message, from, to, locator, excused } of findings) {
         const tone = excused ? "muted" : status === "failed" ? "error" : "warning";
-        this.add({ lane: "findings", subject: name, from, to, tone, message, locator, reason: excused && "excused" });
+        this.add({
+          lane: "findings",
+          subject: heading,
+          from,
+          to,
+          tone,
+          message,
+          locator,
+          reason: excused && "excused",
+        });
       }
     }
   }

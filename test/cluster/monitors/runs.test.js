@@ -47,7 +47,7 @@ test.concurrent("under enforce it fails the run and a case of its own, and a rep
   project.write({ ...suite({ mode: "enforce" }), ...nags() });
   const { code, output } = await project.run("test --report xml,tap --record r", local);
   expect(code).toBe(1);
-  expect(output).toMatch(/FAIL {2}monitor repeated-events: no Event repeats pathologically/);
+  expect(output).toMatch(/FAIL {2}monitor repeated-events: an Event repeated too often/);
   expect(output).toContain("1 passed, 0 failed, 1 monitor check failed");
   const { testsuites } = new XMLParser({ ignoreAttributes: false, attributeNamePrefix: "" }).parse(
     project.read("kuttl-report.xml"),

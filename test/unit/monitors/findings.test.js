@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { builtIns } from "../../../src/monitors/built-in/index.ts";
 import { CaseLog } from "../../../src/monitors/framework/cases.ts";
 import { Findings } from "../../../src/monitors/framework/findings.ts";
 import { RunState } from "../../../src/record/run-state.ts";
@@ -78,6 +79,31 @@ test("a healthy run says nothing of monitors unless they are enforced", () => {
     return monitorSummary(run, noColors, false);
   };
   expect([summary(false), summary(true)]).toEqual([[], ["monitors' checks: 1 passed"]]);
+});
+
+const seen = { message: "seen", from: 0, to: 0, cases: [] };
+
+test.for([
+  [{ status: "failed", heading: "it leaks" }, "WARN  monitor m: it leaks"],
+  [{ status: "flaky", heading: "it leaks" }, "WARN  monitor m: it leaks"],
+  [{ status: "failed" }, 'WARN  monitor m: the check "no leaks" failed'],
+  [{ status: "flaky" }, 'WARN  monitor m: the check "no leaks" has 1 finding'],
+  [{ status: "skipped", heading: "it leaks", findings: [], reason: "blind" }, "SKIP  m: no leaks  blind"],
+])("the heading of %j states the finding", ([result, heading]) => {
+  const run = new RunState();
+  run.apply({ type: "monitor-result", monitor: "m", name: "no leaks", findings: [seen], ...result, at: 1 });
+  expect(monitorSummary(run, noColors, true)[0]).toBe(heading);
+});
+
+test("every built-in check has a heading that does not deny its finding", () => {
+  const endpoints = [
+    { name: "shop", target: { url: new URL("http://127.0.0.1/") } },
+    { name: "hook", target: { namespace: "n", service: "s" } },
+  ];
+  const context = { settings: { thresholds: {}, endpoints }, now: () => 0, signal: new AbortController().signal };
+  const checks = Object.values(builtIns).flatMap((create) => create(context).checks);
+  expect(checks).toHaveLength(17);
+  for (const { heading } of checks) expect(heading).toMatch(/^(?!no |.*\b(nothing|stays?|keeps)\b)\w/);
 });
 
 test("text from the cluster stays text in the summary", () => {

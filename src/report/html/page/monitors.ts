@@ -39,7 +39,7 @@ export function findingList(run: PageRun, found: Found[]): HTMLElement {
         h(
           "div",
           "facts",
-          h("span", "", monitor.name),
+          h("span", "", `${monitor.monitor}: ${monitor.heading}`),
           h("span", "tag", standing),
           h("a", { href: linkAround(finding, { finding: number }) }, formatSpan(finding.from, finding.to)),
           running.length > 0 && [h("span", "", "during"), firstOf(running, 8, caseLink)],
@@ -54,12 +54,12 @@ export function findingList(run: PageRun, found: Found[]): HTMLElement {
 export const isBroken = ({ status, findings }: PageMonitor): boolean => status === "failed" && findings.length === 0;
 
 export function monitorRows(monitors: PageMonitor[]): HTMLElement {
-  const draw = ({ monitor, name, status, reason, findings }: PageMonitor) =>
+  const draw = ({ monitor, heading, status, reason, findings }: PageMonitor) =>
     h(
       "div",
       "item",
       mark(status),
-      h("div", "grow text", name, reason && h("div", "dim", reason)),
+      h("div", "grow text", heading, reason && h("div", "dim", reason)),
       h("span", "dim", findings.length > 0 ? count(findings.length, "finding") : monitor),
     );
   return h("div", "card list", worstFirst(monitors).map(draw));

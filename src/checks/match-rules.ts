@@ -1,7 +1,6 @@
 // The ways in which a suite may ask to match other than as kuttl does.
 
-import type { JsonMap } from "../data/json.ts";
-import { getKey, getList, isMap, type Json, type JsonPath } from "../data/json.ts";
+import { getKey, getList, isMap, type Json, type JsonMap, type JsonPath } from "../data/json.ts";
 import { UserError } from "../util/errors.ts";
 import type { Manifest } from "./differences.ts";
 import type { Exceptions } from "./subset.ts";

@@ -104,16 +104,7 @@ export function noneMatch(manifest: Manifest, rules: MatchRules = {}): ObjectChe
     judge: ([view = nothing]) => (matching(view).length > 0 ? otherwise : stale(view) ? "stale" : "holds"),
     explain: ([view = nothing]) => {
       const found = matching(view);
-      const outdated = found.length === 0 && stale(view);
-      if (outdated) return [outdated];
-      const verb = found.length === 1 ? "matches" : "match";
-      return [
-        {
-          message: `${listSome(found.map(formatObject))} ${verb} what must not exist`,
-          object: found[0] && queryFor(found[0]),
-          notes: found.filter(isTerminating).slice(0, 3).map(describeFinalizers),
-        },
-      ];
+      return [(found.length === 0 && stale(view)) || explainForbidden(found)];
     },
   };
 }
@@ -128,6 +119,14 @@ function withoutBlankIdentity(written: JsonMap): JsonMap {
     return { ...expected, metadata };
   const { namespace: _blank, ...named } = metadata;
   return { ...expected, metadata: named };
+}
+
+export function explainForbidden(found: readonly JsonMap[]): Problem {
+  return {
+    message: `${listSome(found.map(formatObject))} ${found.length === 1 ? "matches" : "match"} what must not exist`,
+    object: found[0] && queryFor(found[0]),
+    notes: found.filter(isTerminating).slice(0, 3).map(describeFinalizers),
+  };
 }
 
 export function explainMissing(query: Query, { nearby = [] }: View): Problem {

@@ -1,7 +1,6 @@
 // Finds the parts of a partial object that no object of its kind can have, going by the kind's OpenAPI schema.
 
-import type { Json, JsonMap, JsonPath } from "../data/json.ts";
-import { formatPath, getKey, getList, isMap } from "../data/json.ts";
+import { formatPath, getKey, getList, isMap, type Json, type JsonMap, type JsonPath } from "../data/json.ts";
 import { kindOf } from "../data/objects.ts";
 import { dereference, referenceOf, type Schema } from "../data/openapi.ts";
 import { didYouMean } from "../util/spelling.ts";

@@ -1,7 +1,6 @@
 // A status that was written for an earlier generation of its object is not the operator's answer to the latest write.
 
-import type { Json, JsonMap } from "../data/json.ts";
-import { getKey, getList, getPath, getString, stringifyJson } from "../data/json.ts";
+import { getKey, getList, getPath, getString, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
 import { formatObject, isTerminating, nameOf, queryFor } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
 import type { View } from "../plan/checks.ts";

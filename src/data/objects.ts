@@ -1,6 +1,6 @@
 // Naming Kubernetes objects, and reading the fields that all of them have.
 import { type Source, UserError } from "../util/errors.ts";
-import { getPath, getString, isMap, type Json, type JsonMap } from "./json.ts";
+import { getList, getPath, getString, isMap, type Json, type JsonMap } from "./json.ts";
 
 /** One object by name, or all of a kind that carry the labels. A cluster-scoped kind ignores the namespace. */
 export interface Query {
@@ -34,6 +34,18 @@ export function labelsOf(object: Json): Record<string, string> | undefined {
   const labels = getPath(object, "metadata", "labels");
   const usable = isMap(labels) && Object.values(labels).every((value) => typeof value === "string");
   return usable ? (labels as Record<string, string>) : undefined;
+}
+
+/** The condition of that type, if it has that status. */
+export function conditionOf(object: Json | undefined, type: string, status?: string): Json | undefined {
+  return getList(object, "status", "conditions").find(
+    (one) => getString(one, "type") === type && (status === undefined || getString(one, "status") === status),
+  );
+}
+
+/** Init containers first. */
+export function containerStatuses(pod: Json | undefined): Json[] {
+  return [...getList(pod, "status", "initContainerStatuses"), ...getList(pod, "status", "containerStatuses")];
 }
 
 /** The query that finds an object, or the candidates for a partial one that has no name. */

@@ -1,6 +1,6 @@
 // What git knows of a checkout. Paths start from its root.
 
-import { describeFailure, run } from "../process/child.ts";
+import { describeFailure, runForStdout } from "../process/child.ts";
 import { UserError } from "../util/errors.ts";
 import { stateDirectory } from "../util/state.ts";
 import { count } from "../util/words.ts";
@@ -13,16 +13,8 @@ const diffOptions = ["--no-renames", "--no-ext-diff", "--no-textconv", "--no-rel
 const isOurs = (path: string) => path.split("/").includes(stateDirectory);
 const fields = (output: string) => output.split("\0").filter((field) => field !== "");
 
-async function git(cwd: string, args: string[], signal?: AbortSignal) {
-  const parts: string[] = [];
-  const result = await run("git", args, {
-    cwd,
-    signal,
-    env: { GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" },
-    onOutput: (text, stream) => stream === "stdout" && parts.push(text),
-  });
-  return { ...result, stdout: parts.join("") };
-}
+const env = { GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
+const git = (cwd: string, args: string[], signal?: AbortSignal) => runForStdout("git", args, { cwd, signal, env });
 
 export class Repository {
   readonly root: string;

@@ -1,4 +1,5 @@
 // What a history says of each test: how long it takes, how often it fails, and whether it is flaky.
+import { append, mostFrequentFirst } from "../util/collections.ts";
 import type { History, Run, Test } from "./model.ts";
 
 export interface TestStats {
@@ -46,7 +47,7 @@ function flakeCounts({ tests, runs }: Results): Uint32Array {
   const byCommit = new Map<string, Run[]>();
   for (const run of runs) {
     for (const test of run.flaky) flakes[test] = (flakes[test] ?? 0) + 1;
-    if (run.commit && !run.dirty && !byCommit.get(run.commit)?.push(run)) byCommit.set(run.commit, [run]);
+    if (run.commit && !run.dirty) append(byCommit, run.commit, run);
   }
   for (const sameCode of byCommit.values()) {
     if (sameCode.length < 2 || sameCode.every(({ failed }) => failed.length === 0)) continue;
@@ -86,12 +87,6 @@ export function testStats(history: History): TestStats[] {
     }
     for (const [test, parts] of Object.entries(run.parts)) stats[Number(test)]?.parts.push(...parts);
   }
-  for (const one of stats) one.parts = mostOftenFirst(one.parts);
+  for (const one of stats) one.parts = mostFrequentFirst(one.parts);
   return stats;
-}
-
-function mostOftenFirst(names: readonly string[]): string[] {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1]).map(([name]) => name);
 }

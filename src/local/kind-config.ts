@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isMap, type JsonMap, stringifyJson } from "../data/json.ts";
 import { readYamlFile } from "../languages/yaml/read.ts";
-import { describeFailure, run } from "../process/child.ts";
+import { describeFailure, runForStdout } from "../process/child.ts";
 import { privateDirectory } from "../process/reaper.ts";
 import { UserError } from "../util/errors.ts";
 
@@ -40,19 +40,13 @@ export function readKindConfig(file: string): JsonMap {
 /** Creates the volume if it is new, and returns where the container engine keeps it. */
 async function volumePath(volume: string, signal: AbortSignal | undefined): Promise<string> {
   const engine = process.env.KIND_EXPERIMENTAL_PROVIDER || "docker";
-  let stdout = "";
-  for (const args of [
-    ["volume", "create", "--driver", "local", volume],
-    ["volume", "inspect", "--format", "{{.Mountpoint}}", volume],
-  ]) {
-    stdout = "";
-    const onOutput = (text: string, stream: string) => {
-      if (stream === "stdout") stdout += text;
-    };
-    const result = await run(engine, args, { onOutput, signal, timeoutMs: 60_000 });
-    if (result.code !== 0) throw new UserError(describeFailure(`${engine} volume ${args[1]}`, result));
-  }
-  return stdout.trim();
+  const ask = async (...args: string[]) => {
+    const result = await runForStdout(engine, ["volume", ...args, volume], { signal, timeoutMs: 60_000 });
+    if (result.code !== 0) throw new UserError(describeFailure(`${engine} volume ${args[0]}`, result));
+    return result.stdout.trim();
+  };
+  await ask("create", "--driver", "local");
+  return ask("inspect", "--format", "{{.Mountpoint}}");
 }
 
 async function withNodeCaches(config: JsonMap, { name, onProgress, signal }: KindConfigOptions): Promise<JsonMap> {

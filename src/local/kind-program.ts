@@ -1,6 +1,6 @@
 // The kind program's commands for one cluster, and whether that cluster is ours to delete.
 import { join, resolve } from "node:path";
-import { describeFailure, type RunOptions, run } from "../process/child.ts";
+import { describeFailure, type RunOptions, runForStdout } from "../process/child.ts";
 import { privateDirectory, undoIfAbandoned } from "../process/reaper.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 
@@ -32,14 +32,7 @@ export class KindProgram {
   }
 
   async exists(): Promise<boolean> {
-    let names = "";
-    await this.#run(["get", "clusters"], {
-      signal: this.#options.signal,
-      timeoutMs: minute,
-      onOutput(text, stream) {
-        if (stream === "stdout") names += text;
-      },
-    });
+    const names = await this.#run(["get", "clusters"], { signal: this.#options.signal, timeoutMs: minute });
     return names.split(/\s+/).includes(this.#options.name);
   }
 
@@ -100,10 +93,10 @@ export class KindProgram {
     return ["delete", "cluster", "--name", this.#options.name, "--kubeconfig", scratch];
   }
 
-  async #run(args: string[], options: RunOptions): Promise<void> {
+  async #run(args: string[], options: RunOptions): Promise<string> {
     const { verbosity, onProgress } = this.#options;
     let partial = "";
-    const result = await run(this.#program, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {
+    const result = await runForStdout(this.#program, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {
       ...options,
       onOutput(text, stream) {
         options.onOutput?.(text, stream);
@@ -113,7 +106,7 @@ export class KindProgram {
         for (const line of lines) if (line.trim()) onProgress?.(line);
       },
     });
-    if (result.code === 0) return;
+    if (result.code === 0) return result.stdout;
     // When verbose, kind follows the cause with a stack trace that would push it out of the message.
     const output = result.output.replace(/^Stack Trace:.*/ms, "");
     throw new UserError(describeFailure(`kind ${args[0]} ${args[1]}`, { ...result, output }));

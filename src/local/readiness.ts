@@ -1,9 +1,11 @@
 // When each program is of use. A probe rejects with what is still missing.
+
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
 import { getList, getString, type Json, parseJson } from "../data/json.ts";
+import { conditionOf } from "../data/objects.ts";
 import type { Access } from "./credentials.ts";
 
 const coreApi = "/api/v1/namespaces";
@@ -21,10 +23,7 @@ const trialPod = {
   spec: { containers: [{ name: "trial", image: "trial" }], terminationGracePeriodSeconds: 0 },
 };
 
-export function isReady(object: Json): boolean {
-  const conditions = getList(object, "status", "conditions");
-  return conditions.some((one) => getString(one, "type") === "Ready" && getString(one, "status") === "True");
-}
+export const isReady = (object: Json): boolean => conditionOf(object, "Ready", "True") !== undefined;
 
 export class Probes {
   readonly #server: string;

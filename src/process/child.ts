@@ -163,6 +163,21 @@ export async function run(program: string, args: readonly string[], options: Run
   }
 }
 
+/** Like `run`, and also collects all of standard output by itself. */
+export async function runForStdout(
+  program: string,
+  args: readonly string[],
+  options: RunOptions = {},
+): Promise<Finished & { stdout: string }> {
+  let stdout = "";
+  const onOutput: RunOptions["onOutput"] = (text, stream) => {
+    if (stream === "stdout") stdout += text;
+    options.onOutput?.(text, stream);
+  };
+  const result = await run(program, args, { ...options, onOutput });
+  return { ...result, stdout };
+}
+
 export function describeExit({ code, signal }: Exit): string {
   return signal ? `was killed by ${signal}` : `exited with status ${code}`;
 }

@@ -53,7 +53,6 @@ export class RunState {
   /** Missing while the run goes on, and from the record of one that was killed. */
   status?: RunStatus;
   problems: Problem[] = [];
-  warnings = 0;
   readonly monitorResults: (MonitorResult & { enforced: boolean })[] = [];
   readonly cases = new Map<number, CaseState>();
 
@@ -89,9 +88,6 @@ export class RunState {
         break;
       case "monitor-result":
         this.monitorResults.push(event);
-        break;
-      case "warning":
-        this.warnings++;
         break;
       case "run-finished":
         this.status = event.status;
@@ -172,6 +168,9 @@ export function failedSteps({ steps, earlierAttempts }: CaseState): StepState[] 
 export function displayName({ name, repetition }: FoundCase): string {
   return repetition === undefined ? name : `${name} #${repetition}`;
 }
+
+/** With its folder, which tells apart cases of the same name. */
+export const fullName = (found: FoundCase): string => `${found.group.replace(/\/+$/, "")}/${displayName(found)}`;
 
 /** How long the case took, without the cleanup that overlaps other cases. */
 export function durationOf(state: CaseState, now: number): number {

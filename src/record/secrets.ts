@@ -3,8 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { unescape as unescapeUrl } from "node:querystring";
-import type { JsonMap } from "../data/json.ts";
-import { getKey, isMap } from "../data/json.ts";
+import { getKey, isMap, type JsonMap } from "../data/json.ts";
 import { mask } from "../data/masking.ts";
 import { isSecret, queryFor } from "../data/objects.ts";
 import { encodedForms, partsOf, quotedForms, sensitiveName } from "./secret-forms.ts";

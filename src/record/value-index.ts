@@ -14,10 +14,6 @@ export class ValueIndex {
   readonly #lengths = new Map<number, Set<number>>();
   #isStart: Uint8Array | undefined;
 
-  get size(): number {
-    return this.#values.size;
-  }
-
   add(value: string): void {
     if (value.length < minLength || this.#values.has(value)) return;
     const hash = hashAt(value, 0);

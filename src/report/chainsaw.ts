@@ -1,5 +1,7 @@
 // Reports in the shapes that Chainsaw gives them. Unlike its own, they never show a failed test as passed.
+
 import { type CaseState, type RunState, type StepState, statusOf } from "../record/run-state.ts";
+import { groupBy } from "../util/collections.ts";
 import { element } from "./junit.ts";
 
 interface Timed {
@@ -112,11 +114,14 @@ function rowsOf(test: Test, unit: "step" | "operation"): Row[] {
 
 export function chainsawJunit(run: RunState, unit: "test" | "step" | "operation"): string {
   const tests = testsOf(run);
-  const byFolder = new Map<string, Row[]>();
-  for (const test of tests) byFolder.set(test.basePath, [...(byFolder.get(test.basePath) ?? []), test]);
+  const byFolder: Map<string, Row[]> = groupBy(tests, (test) => test.basePath);
   const suites =
     unit === "test"
-      ? [...byFolder].map(([name, rows]) => ({ attributes: { name }, properties: [], rows }))
+      ? [...byFolder].map(([name, rows]) => ({
+          attributes: { name },
+          properties: [],
+          rows,
+        }))
       : tests.map((test) => ({
           attributes: {
             name: test.name,

@@ -1,7 +1,9 @@
 // The run's intervals in the shape of OpenShift's e2e-events.json, for the tools that read those.
+
 import type { CaseStatus, Interval } from "../record/events.ts";
 import type { Recorded } from "../record/read.ts";
-import { displayName, type RunState, statusOf } from "../record/run-state.ts";
+import { fullName, type RunState, statusOf } from "../record/run-state.ts";
+import { capitalized } from "../util/words.ts";
 import { runFailure } from "./tree.ts";
 
 interface Item {
@@ -54,7 +56,7 @@ export function isSettledFinding({ lane, subject }: Interval, run: RunState): bo
 function* verdicts(run: RunState): Generator<Exported> {
   for (const state of run.cases.values()) {
     const [status, level] = statuses[statusOf(state)];
-    const subject = `${state.group.replace(/\/+$/, "")}/${displayName(state)}`;
+    const subject = fullName(state);
     const from = state.earlierAttempts[0]?.[0]?.startedAt ?? state.startedAt ?? state.finishedAt ?? run.now;
     const to = state.finishedAt ?? (state.startedAt === undefined ? from : undefined);
     const message = `e2e test finished As "${status}"`;
@@ -120,5 +122,4 @@ function itemOf({ lane, subject, from, to, level, message, reason = "", locator,
   };
 }
 
-const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 const wholeSeconds = (at: number) => new Date(at).toISOString().replace(/\.\d+Z$/, "Z");

@@ -1,5 +1,5 @@
 // TAP version 13, with a test point for each case.
-import { displayName, type RunState } from "../record/run-state.ts";
+import { fullName, type RunState } from "../record/run-state.ts";
 import { simulatedNotice } from "./problems.ts";
 import { oneLine, printable } from "./text.ts";
 import { monitorCases, runFailure, type TestCase, wholeCase } from "./tree.ts";
@@ -8,7 +8,7 @@ export function tapReport(run: RunState): string {
   const points: Pick<TestCase, "name" | "failure" | "flakyFailure" | "skipped">[] = [...run.cases.values()].map(
     (state) => ({
       ...wholeCase(state, "", run),
-      name: `${state.group.replace(/\/+$/, "")}/${displayName(state)}`,
+      name: fullName(state),
     }),
   );
   points.push(...monitorCases(run).map((point) => ({ ...point, name: `monitors/${point.name}` })));

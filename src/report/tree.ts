@@ -1,4 +1,5 @@
 // The run in the shape of kuttl's reports, which its XML and JSON share.
+
 import { basename } from "node:path";
 import {
   type CaseState,
@@ -9,6 +10,7 @@ import {
   type StepState,
   statusOf,
 } from "../record/run-state.ts";
+import { groupBy } from "../util/collections.ts";
 import { findingsOfCase, resultText } from "./monitors.ts";
 import { formatCause, formatSections, problemsInFull, simulatedNotice, titleOf } from "./problems.ts";
 import { noColors } from "./text.ts";
@@ -67,10 +69,7 @@ const byName = <T extends { name: string }>(items: T[]) =>
   items.toSorted((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
 
 export function reportTree(run: RunState, granularity: Granularity): TestSuites {
-  const groups = new Map<string, CaseState[]>();
-  for (const state of run.cases.values()) {
-    if (!groups.get(state.group)?.push(state)) groups.set(state.group, [state]);
-  }
+  const groups = groupBy(run.cases.values(), (state) => state.group);
   const suites = byName([...groups].map(([name, cases]) => groupSuite(name, cases, run, granularity)));
   const testcase = monitorCases(run);
   if (testcase.length > 0) {

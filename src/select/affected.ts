@@ -1,11 +1,12 @@
 // Which suites a change touches, in a repository of several operators. In doubt, a suite runs.
+
 import type { ChangedFile } from "../history/model.ts";
+import { append } from "../util/collections.ts";
 import type { Checkout } from "./checkout/checkout.ts";
 import { importGraph } from "./checkout/imports.ts";
 import { type CaseFacts, filesOfKinds, isEditedBy } from "./operators.ts";
 import { allLanguages, folderOf, isWithin, languageOf, nameOf, pathAndFolders } from "./paths.ts";
 import { nodesOf } from "./signals/dependencies.ts";
-import { append } from "./vectors.ts";
 
 const projectFiles = [
   "PROJECT",

@@ -1,11 +1,12 @@
 // Ties an operator's cases to its code, by the kinds and files that each case uses.
+
 import type { ChangedFile, History, Test } from "../history/model.ts";
+import { append } from "../util/collections.ts";
 import type { Checkout } from "./checkout/checkout.ts";
 import { importGraph } from "./checkout/imports.ts";
 import { allLanguages, isWithin, languageOf, nameOf, withoutExtension, wordsOf } from "./paths.ts";
 import { allCommits, joinUses, type Project, type Surroundings } from "./project.ts";
 import { nodesOf } from "./signals/dependencies.ts";
-import { append } from "./vectors.ts";
 
 export interface CaseFacts {
   id: string;

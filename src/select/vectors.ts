@@ -26,9 +26,7 @@ export function addScaled(target: Column, source: Column, factor: number): void 
   for (let i = 0; i < target.length; i++) target[i] = (target[i] as number) + (source[i] as number) * factor;
 }
 
-export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
-}
+export { append } from "../util/collections.ts";
 
 /** Numbers for names, from 0. */
 export class Numbering {

@@ -1,26 +1,25 @@
-import { getKey, getList, getPath, getString, type Json, type JsonMap } from "../../data/json.ts";
+import { getKey, getPath, getString, type Json, type JsonMap } from "../../data/json.ts";
+import { conditionOf, containerStatuses } from "../../data/objects.ts";
 import { count } from "../../util/words.ts";
-import { condition, failed, numberAt, pending, type Readiness, ready, reasonIn } from "./state.ts";
+import { failed, numberAt, pending, type Readiness, ready, reasonIn } from "./state.ts";
 
 const hopeless = /^(CrashLoopBackOff|InvalidImageName|ErrImageNeverPull)$/;
 
-export function containerStatuses(pod: JsonMap): Json[] {
-  return [...getList(pod, "status", "initContainerStatuses"), ...getList(pod, "status", "containerStatuses")];
-}
+export { containerStatuses };
 
 /** Unlike kstatus, which calls a pod that ended in failure current, this calls it failed. */
 export function podReadiness(pod: JsonMap): Readiness {
   const phase = getString(pod, "status", "phase");
-  if (phase === "Succeeded" || (phase === "Running" && condition(pod, "Ready", "True"))) return ready;
+  if (phase === "Succeeded" || (phase === "Running" && conditionOf(pod, "Ready", "True"))) return ready;
   const statuses = containerStatuses(pod);
   const troubles = statuses.flatMap((status) => describeContainer(status) ?? []);
   if (phase === "Failed") return failed(troubles[0] ?? (reasonIn(pod.status) || "it failed"));
   const looping = statuses.find((status) => getString(status, "state", "waiting", "reason")?.match(hopeless));
   if (looping) return failed(describeContainer(looping) ?? "");
-  const unscheduled = condition(pod, "PodScheduled", "False");
+  const unscheduled = conditionOf(pod, "PodScheduled", "False");
   if (unscheduled) return pending(reasonIn(unscheduled) || "not scheduled");
   if (!getString(pod, "spec", "nodeName")) return pending("not scheduled to any node");
-  return pending(troubles[0] ?? (reasonIn(condition(pod, "Ready")) || `its phase is ${phase ?? "not set"}`));
+  return pending(troubles[0] ?? (reasonIn(conditionOf(pod, "Ready")) || `its phase is ${phase ?? "not set"}`));
 }
 
 function describeContainer(status: Json): string | undefined {

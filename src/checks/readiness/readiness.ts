@@ -1,11 +1,20 @@
 // Whether an object has become what it asks to be: built-in kinds by kstatus's rules, others by their conditions.
 
 import { getString, isMap, type JsonMap } from "../../data/json.ts";
-import { formatQuery, groupOf, isBuiltIn, isTerminating, kindOf, type Query, queryFor } from "../../data/objects.ts";
+import {
+  conditionOf,
+  formatQuery,
+  groupOf,
+  isBuiltIn,
+  isTerminating,
+  kindOf,
+  type Query,
+  queryFor,
+} from "../../data/objects.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
 import type { Source } from "../../util/errors.ts";
 import { explainMissing } from "../match.ts";
-import { condition, describeCondition, failed, numberAt, pending, type Readiness, ready } from "./state.ts";
+import { describeCondition, failed, numberAt, pending, type Readiness, ready } from "./state.ts";
 import { builtInRules } from "./workloads.ts";
 
 /** `hasStatus` says that the kind has a status subresource, so that some controller is meant to write one. */
@@ -24,8 +33,8 @@ export function readinessOf(object: JsonMap, hasStatus = false): Readiness {
 
   const isUntouched = !isMap(object.status) || Object.keys(object.status).length === 0;
   if (hasStatus && isUntouched && !isBuiltIn(apiVersion)) return pending("no controller has written its status");
-  const [stalled, reconciling] = [condition(object, "Stalled", "True"), condition(object, "Reconciling", "True")];
-  const deciding = stalled ?? reconciling ?? condition(object, "Ready") ?? condition(object, "Available");
+  const [stalled, reconciling] = [conditionOf(object, "Stalled", "True"), conditionOf(object, "Reconciling", "True")];
+  const deciding = stalled ?? reconciling ?? conditionOf(object, "Ready") ?? conditionOf(object, "Available");
   if (!deciding) return ready;
   const outdated = behind(numberAt(deciding, "observedGeneration"));
   if (outdated) return outdated;

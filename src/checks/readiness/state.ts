@@ -1,4 +1,4 @@
-import { getList, getPath, getString, type Json, type JsonPath } from "../../data/json.ts";
+import { getPath, getString, type Json, type JsonPath } from "../../data/json.ts";
 
 export interface Readiness {
   /** `failed` will not become ready unless somebody changes the object. */
@@ -13,13 +13,6 @@ export const failed = (reason: string): Readiness => ({ state: "failed", reason 
 export function numberAt(object: Json, ...path: JsonPath): number | undefined {
   const value = getPath(object, ...path);
   return typeof value === "number" ? value : undefined;
-}
-
-/** The condition of that type, if it has that status. */
-export function condition(object: Json, type: string, status?: string): Json | undefined {
-  return getList(object, "status", "conditions").find(
-    (one) => getString(one, "type") === type && (status === undefined || getString(one, "status") === status),
-  );
 }
 
 /** `Reason: message`, of a condition or of a container's state. */

@@ -1,7 +1,9 @@
 // The built-in kinds that have rules of their own in kstatus, besides Pod.
+
 import { getKey, getString, type JsonMap } from "../../data/json.ts";
+import { conditionOf } from "../../data/objects.ts";
 import { podReadiness } from "./pod.ts";
-import { condition, describeCondition, failed, numberAt, pending, type Readiness, ready, reasonIn } from "./state.ts";
+import { describeCondition, failed, numberAt, pending, type Readiness, ready, reasonIn } from "./state.ts";
 
 /** Pending with the first of these status counters that is below the number wanted. */
 function reaching(object: JsonMap, wanted: number, counters: Record<string, string>): Readiness | undefined {
@@ -23,14 +25,14 @@ function unseen(object: JsonMap): Readiness | undefined {
 }
 
 function cannotCreate(object: JsonMap): Readiness | undefined {
-  const failure = condition(object, "ReplicaFailure", "True");
+  const failure = conditionOf(object, "ReplicaFailure", "True");
   return failure === undefined ? undefined : pending(reasonIn(failure));
 }
 
 const replicasOf = (object: JsonMap) => numberAt(object, "spec", "replicas") ?? 1;
 
 function deployment(object: JsonMap): Readiness {
-  const progress = condition(object, "Progressing");
+  const progress = conditionOf(object, "Progressing");
   if (getString(progress, "reason") === "ProgressDeadlineExceeded") return failed(reasonIn(progress));
   const wanted = replicasOf(object);
   const counters = {
@@ -44,7 +46,7 @@ function deployment(object: JsonMap): Readiness {
   if (unmet) return unmet;
   const hasDeadline = (numberAt(object, "spec", "progressDeadlineSeconds") ?? Infinity) < 2 ** 31 - 1;
   if (hasDeadline && getString(progress, "reason") !== "NewReplicaSetAvailable") return pending("its rollout goes on");
-  return condition(object, "Available", "True") ? ready : pending("it is not available");
+  return conditionOf(object, "Available", "True") ? ready : pending("it is not available");
 }
 
 function replicaSet(object: JsonMap): Readiness {
@@ -83,9 +85,9 @@ function daemonSet(object: JsonMap): Readiness {
 
 /** kstatus is content once a Job has started. A validation Job would then pass before it could fail. */
 function job(object: JsonMap): Readiness {
-  const failure = condition(object, "Failed", "True") ?? condition(object, "FailureTarget", "True");
+  const failure = conditionOf(object, "Failed", "True") ?? conditionOf(object, "FailureTarget", "True");
   if (failure) return failed(`it failed: ${reasonIn(failure)}`);
-  const isDone = condition(object, "Complete", "True") || getKey(object.spec, "suspend") === true;
+  const isDone = conditionOf(object, "Complete", "True") || getKey(object.spec, "suspend") === true;
   return isDone ? ready : pending("it has not completed");
 }
 
@@ -100,9 +102,9 @@ function service(object: JsonMap): Readiness {
 }
 
 function definition(object: JsonMap): Readiness {
-  const refused = condition(object, "NamesAccepted", "False");
+  const refused = conditionOf(object, "NamesAccepted", "False");
   if (refused) return failed(describeCondition(refused));
-  return condition(object, "Established", "True") ? ready : pending("it is not established");
+  return conditionOf(object, "Established", "True") ? ready : pending("it is not established");
 }
 
 /** By group and kind. */

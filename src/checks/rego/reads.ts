@@ -1,6 +1,7 @@
 // The paths of `data` and `input` that a rule may read, followed through variables, other rules and function calls.
 
 import { getKey, getList, getPath, getString, type Json } from "../../data/json.ts";
+import { groupBy } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import { mayReach, nodesIn, operatorOf, type Rule } from "./outline.ts";
 
@@ -67,7 +68,7 @@ export function readsOf(rule: Rule, all: readonly Rule[], known: Json = {}): Rea
 }
 
 class Reader {
-  readonly #rules = new Map<string, Rule[]>();
+  readonly #rules: Map<string, Rule[]>;
   readonly #known: Json;
   readonly #reads = new Map<string, Read>();
   readonly #results = new Map<string, Value>();
@@ -75,10 +76,7 @@ class Reader {
   #steps = 0;
 
   constructor(all: readonly Rule[], known: Json) {
-    for (const rule of all) {
-      const name = rule.path.join(".");
-      this.#rules.set(name, [...(this.#rules.get(name) ?? []), rule]);
-    }
+    this.#rules = groupBy(all, (rule) => rule.path.join("."));
     this.#known = known;
   }
 

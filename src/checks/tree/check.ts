@@ -1,13 +1,12 @@
 // A tree as something to wait for. One that calls the cluster or the clock is a probe; any other wakes on watches.
 
 import { getString, type JsonMap, stringifyJson } from "../../data/json.ts";
-import { formatObject, formatQuery, isTerminating, nameOf, type Query, queryFor } from "../../data/objects.ts";
+import { formatQuery, nameOf, type Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import type { Check, Verdict, View } from "../../plan/checks.ts";
 import type { Source } from "../../util/errors.ts";
 import { listSome } from "../../util/words.ts";
-import { describeFinalizers } from "../gone.ts";
-import { explainMissing } from "../match.ts";
+import { explainForbidden, explainMissing } from "../match.ts";
 import { staleness, staleProblem, statusTextOf } from "../stale.ts";
 import { accessTo } from "./access.ts";
 import type { Bindings } from "./bindings.ts";
@@ -132,12 +131,7 @@ function explain(candidates: Candidate[], judging: Judging, query: Query | undef
   const error = decisiveError(candidates, judging);
   if (error?.verdict === "error") return error.explain();
   const matching = withVerdict(candidates, "matches").flatMap(({ object }) => (object ? [object] : []));
-  if (judging.wanted === "none") {
-    if (!query) return [{ message: "this holds, and must not" }];
-    const message = `${listSome(matching.map(formatObject))} ${matching.length === 1 ? "matches" : "match"} what must not exist`;
-    const notes = matching.filter(isTerminating).slice(0, 3).map(describeFinalizers);
-    return [{ message, object: matching[0] && queryFor(matching[0]), notes }];
-  }
+  if (judging.wanted === "none") return [query ? explainForbidden(matching) : { message: "this holds, and must not" }];
   const what = query ? formatQuery(query) : "";
   if (query && candidates.length === 0) {
     return [query.name === undefined ? { message: `there is no ${what}` } : explainMissing(query, view)];

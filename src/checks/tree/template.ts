@@ -30,8 +30,6 @@ export interface StringTemplate extends Needs {
   constant?: string;
   /** The result must be text. */
   render(bindings: Bindings, access?: ClusterAccess): Promise<string>;
-  /** For the fields where null means that they are not given, such as `workDir`. */
-  renderOptional(bindings: Bindings, access?: ClusterAccess): Promise<string | undefined>;
 }
 
 interface Filling {
@@ -148,21 +146,14 @@ function notText(evaluation: Evaluation): Failure {
 export async function compileString(written: string, source: Source, compiler: Compiler): Promise<StringTemplate> {
   const compilation = new Compilation();
   const { text, language } = unwrap(written, compiler);
-  if (!language)
-    return { ...compilation.needs, constant: text, render: async () => text, renderOptional: async () => text };
+  if (!language) return { ...compilation.needs, constant: text, render: async () => text };
   const expression = await compilation.compile(text, language, () => source);
-  const evaluated = (bindings: Bindings, access?: ClusterAccess) =>
-    settle(access, expression.source, (run) => evaluate(expression, nothing, bindings, run));
-  const textOf = (evaluation: Evaluation) => {
-    if (typeof evaluation.value !== "string") throw notText(evaluation);
-    return evaluation.value;
-  };
   return {
     ...compilation.needs,
-    render: async (bindings, access) => textOf(await evaluated(bindings, access)),
-    async renderOptional(bindings, access) {
-      const evaluation = await evaluated(bindings, access);
-      return evaluation.value === null ? undefined : textOf(evaluation);
+    async render(bindings, access) {
+      const evaluation = await settle(access, expression.source, (run) => evaluate(expression, nothing, bindings, run));
+      if (typeof evaluation.value !== "string") throw notText(evaluation);
+      return evaluation.value;
     },
   };
 }

@@ -1,5 +1,7 @@
 // Keeps secrets out of what a dialogue writes, even one that a device encodes, shows in pieces, colours or wraps.
+
 import { mask } from "../../data/masking.ts";
+import { append, BoundedMap } from "../../util/collections.ts";
 import { invisible, unfinishedEscape } from "./escapes.ts";
 import { formsOf, spellingsOf } from "./spellings.ts";
 
@@ -23,7 +25,7 @@ const newStream = (): Stream => ({ shown: "", raw: "", openEscape: "" });
 
 export class Redactor {
   readonly #declared = new Map<string, Form[]>();
-  readonly #captured = new Map<string, Form[]>();
+  readonly #captured = new BoundedMap<string, Form[]>(maxCaptured);
   /** By the first character of each spelling. */
   #forms?: Map<string, Form[]>;
   readonly #device = newStream();
@@ -33,7 +35,6 @@ export class Redactor {
     if (this.#declared.has(secret) || (wasCaptured && this.#captured.has(secret))) return false;
     const forms = formsOf(secret).map((form) => [...form].map(spellingsOf));
     (wasCaptured ? this.#captured : this.#declared).set(secret, forms);
-    for (const oldest of this.#captured.keys()) if (this.#captured.size > maxCaptured) this.#captured.delete(oldest);
     this.#forms = undefined;
     return true;
   }
@@ -97,9 +98,7 @@ export class Redactor {
     if (this.#forms) return this.#forms;
     const index = new Map<string, Form[]>();
     for (const form of [...this.#declared.values(), ...this.#captured.values()].flat()) {
-      for (const first of new Set(form[0]?.map((spelling) => spelling.charAt(0)))) {
-        if (!index.get(first)?.push(form)) index.set(first, [form]);
-      }
+      for (const first of new Set(form[0]?.map((spelling) => spelling.charAt(0)))) append(index, first, form);
     }
     this.#forms = index;
     return index;

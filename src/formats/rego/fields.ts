@@ -6,6 +6,7 @@ import { getKey, getString, isMap, type Json, type JsonMap } from "../../data/js
 import { groupOf, isBuiltIn, type Query } from "../../data/objects.ts";
 import { dereference, schemaIn } from "../../data/openapi.ts";
 import type { Runtime } from "../../plan/runtime.ts";
+import { groupBy } from "../../util/collections.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { listSome } from "../../util/words.ts";
 import { isReplaced, isSkip, type RuleRead } from "./bad-reads.ts";
@@ -72,23 +73,15 @@ async function lackOf(kind: Kind, fields: Key[], fetched: Set<string>, runtime: 
 export async function unknownFields(reads: FieldRead[], runtime: Runtime): Promise<BadRead[]> {
   const fetched = new Set<string>();
   const found: BadRead[] = [];
-  const byFields = new Map<string, FieldRead[]>();
-  for (const one of reads.filter((read) => read.fields.length > 0 && read.kinds.length > 0 && !isReplaced(read))) {
-    const id = `${one.rule.name} ${formatKeys(["", ...one.fields])}`;
-    byFields.set(id, [...(byFields.get(id) ?? []), one]);
-  }
+  const checked = reads.filter((read) => read.fields.length > 0 && read.kinds.length > 0 && !isReplaced(read));
+  const byFields = groupBy(checked, ({ rule, fields }) => `${rule.name} ${formatKeys(["", ...fields])}`);
   // One line may be meant for several kinds, and needs only one of them to have the field.
   for (const group of byFields.values()) {
-    const [
-      {
-        rule,
-        fields,
-        kinds: [kind],
-      },
-    ] = group as [FieldRead];
+    const { rule, fields, kinds } = group[0] as FieldRead;
+    const [kind] = kinds;
     if (!kind || group.some(({ examples }) => examples.some((object) => has(object, fields)))) continue;
     const lacks = [];
-    for (const one of group.flatMap(({ kinds }) => kinds)) lacks.push(await lackOf(one, fields, fetched, runtime));
+    for (const one of group.flatMap((read) => read.kinds)) lacks.push(await lackOf(one, fields, fetched, runtime));
     const [lack] = lacks;
     if (!lack || lacks.includes(undefined)) continue;
     const key = String(fields[lack.at]);

@@ -1,6 +1,8 @@
 // GitHub's REST API, one request at a time, as its documentation asks.
+
 import { EnvHttpProxyAgent, request } from "undici";
 import type { Json } from "../../data/json.ts";
+import { mask } from "../../data/masking.ts";
 import { displayUrl } from "../../util/download.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { Backoff, formatDuration, sleep } from "../../util/time.ts";
@@ -134,7 +136,7 @@ export class GitHub {
   }
 
   #hidden(text: string): string {
-    return this.#options.token ? text.replaceAll(this.#options.token, "***") : text;
+    return this.#options.token ? text.replaceAll(this.#options.token, mask) : text;
   }
 
   async #follow(first: URL): Promise<Reply> {

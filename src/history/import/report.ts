@@ -1,4 +1,5 @@
 // A JUnit report as results.
+import { append } from "../../util/collections.ts";
 import { combineRepeats, fingerprint } from "../cases.ts";
 import { combineResults, type Outcome, type Result, type Test } from "../model.ts";
 import { parseTime } from "../times.ts";
@@ -62,7 +63,7 @@ function resultsIn(elements: readonly Element[]): Result[] {
 /** Each run of a seatrial or kuttl case that came to a verdict, with when it started. */
 function casesIn(elements: readonly Element[]): { result: Result; at: number }[] {
   const steps = new Map<XmlSuite | XmlCase, Element[]>();
-  for (const one of elements) if (one.whole && !steps.get(one.whole)?.push(one)) steps.set(one.whole, [one]);
+  for (const one of elements) if (one.whole) append(steps, one.whole, one);
   return [...steps].flatMap(([{ attributes }, own]) => {
     const finished = own.filter(({ element }) => !isCutShort(element));
     const [result] = resultsIn(finished);

@@ -1,13 +1,7 @@
-/** Characters in an expression, as in cel-go. */
-export const maxExpression = 100_000;
-/** Levels of brackets, and of operators, calls and fields applied to one another, as in cel-go. */
-export const deepestNesting = 250;
-/** Levels in a variable's value. */
-export const deepestData = 1000;
 /** Parts in a type such as `list(map(string, int))`, which each macro in a chain can double. */
 export const largestType = 1000;
 /** Steps in one evaluation. It runs on the main thread, where no timeout could end it. */
-export const maxSteps = 1_000_000;
+const maxSteps = 1_000_000;
 
 const charactersInStep = 16;
 const outOfSteps = `needs more than ${maxSteps.toLocaleString("en-US")} steps to evaluate`;

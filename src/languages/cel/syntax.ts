@@ -1,7 +1,8 @@
 // Text in, tree out. The library parses a copy in which each name is `n` and the number of its token. That keeps it
 // from misreading names or expanding macros that cel-go lacks, and leads from each node back to the text.
+
 import { parse } from "@bufbuild/cel";
-import { deepestNesting, maxExpression } from "./limits.ts";
+import { maxExpressionDepth, maxExpressionLength } from "../limits.ts";
 import type { Dialect } from "./signatures.ts";
 import { type Token, tokenize } from "./tokens.ts";
 import {
@@ -44,8 +45,11 @@ function respell({ kind, text }: Token, previous: Token | undefined): string {
 
 /** Any name that is neither a macro's own nor a type's comes out as a variable, declared or not. */
 export function parseExpression(text: string, variables: readonly string[], dialect: Dialect): Node {
-  if (text.length > maxExpression && [...text.slice(0, 2 * maxExpression + 2)].length > maxExpression) {
-    throw new Refusal(`longer than ${maxExpression.toLocaleString("en-US")} characters`, 0);
+  if (
+    text.length > maxExpressionLength &&
+    [...text.slice(0, 2 * maxExpressionLength + 2)].length > maxExpressionLength
+  ) {
+    throw new Refusal(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
   }
   return new Reader(tokenize(text, dialect.isExtended), variables, dialect).read();
 }
@@ -94,7 +98,7 @@ class Reader {
       const operand = this.#node(value.args[2]);
       return { kind: "call", name: optionalMark, isMethod: false, args: [operand], at: operand.at };
     }
-    if (this.#depth++ > deepestNesting) throw tooDeep(at);
+    if (this.#depth++ > maxExpressionDepth) throw tooDeep(at);
     const node = this.#convert(expr, at);
     this.#depth--;
     return node;

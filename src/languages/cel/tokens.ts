@@ -1,6 +1,6 @@
 // CEL's tokens, as cel-go reads them. The library's parser misreads some (`trueish`, `'\d'`, a comment on the last
 // line) and blames most syntax errors on the start of the expression, so the text is vetted here first.
-import { deepestNesting } from "./limits.ts";
+import { maxExpressionDepth } from "../limits.ts";
 import { Refusal, tooDeep } from "./tree.ts";
 
 export interface Token {
@@ -102,7 +102,7 @@ function vetOrder(tokens: Token[], end: number): void {
     } else if (text in closers) {
       fits = !afterValue || text === "[" || (text === "(" && previous?.kind === "name");
       open.push({ ...token, holdsItems: text !== "(" || afterValue });
-      if (open.length >= deepestNesting) throw tooDeep(at);
+      if (open.length >= maxExpressionDepth) throw tooDeep(at);
     } else if (/^[)\]}]$/.test(text)) {
       open.pop();
       fits = closers[inner] === text && (afterValue || isFirstItem || (previous?.text === "," && text !== ")"));

@@ -1,6 +1,7 @@
 // An expression as its author wrote it: macros are not expanded, and each node knows its place in the text.
+
 import type { parse } from "@bufbuild/cel";
-import { deepestNesting } from "./limits.ts";
+import { maxExpressionDepth } from "../limits.ts";
 
 /** The library's own tree, which its parser gives and its interpreter takes. */
 export type Expr = ReturnType<typeof parse>["expr"];
@@ -62,5 +63,5 @@ export class Refusal extends Error {
 }
 
 export function tooDeep(at: number): Refusal {
-  return new Refusal(`nested too deeply; the limit is ${deepestNesting} levels`, at);
+  return new Refusal(`nested too deeply; the limit is ${maxExpressionDepth} levels`, at);
 }

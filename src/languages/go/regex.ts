@@ -1,5 +1,5 @@
 // re2js matches as Go does, but iterates and substitutes as Java does, so those parts are done here, on Unicode text.
-import type { RE2JS } from "re2js";
+import { RE2JS, RE2JSSyntaxException } from "re2js";
 
 export interface Match {
   start: number;
@@ -40,3 +40,29 @@ export function expandGroups(replacement: string, match: Match, grow: (length: n
     return text;
   });
 }
+
+const maxCached = 256;
+
+/** Compiles through a cache, and charges `spend` for each miss. `invalid` makes the error for a bad pattern. */
+export function cachingCompiler(spend: (steps: number) => void, invalid: (message: string) => Error) {
+  const cache = new Map<string, RE2JS>();
+  return (pattern: string): RE2JS => {
+    let regex = cache.get(pattern);
+    if (regex) return regex;
+    spend(100 + pattern.length);
+    try {
+      regex = RE2JS.compile(pattern);
+    } catch (error) {
+      // The full message quotes the pattern, which may come from an object.
+      const why = error instanceof RE2JSSyntaxException ? `: ${error.getDescription()}` : "";
+      throw invalid(`invalid regular expression${why}`);
+    }
+    spend(regex.programSize());
+    if (cache.size >= maxCached) cache.clear();
+    cache.set(pattern, regex);
+    return regex;
+  };
+}
+
+/** Matching is one pass over the text, which is slower for a larger pattern. */
+export const matchingCost = (regex: RE2JS, text: string): number => text.length * Math.ceil(regex.programSize() / 16);

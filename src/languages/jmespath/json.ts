@@ -1,14 +1,16 @@
 // Values to and from JSON. Where a whole number came from decides whether it is an integer or a float.
+
 import { fromInteger, type Json, type JsonMap, setKey } from "../../data/json.ts";
+import { maxValueDepth } from "../limits.ts";
 import { EvaluationError, Refused } from "./errors.ts";
-import { deepestData, spend, spendOnText } from "./limits.ts";
+import { spend, spendOnText } from "./limits.ts";
 import { compareText, wellFormed } from "./text.ts";
 import { kindOf, Named, nilList, Reference, Struct, type Value } from "./values.ts";
 
 function convert(json: Json, scalar: (leaf: string | number) => Value, key = (name: string) => name, depth = 0): Value {
   if (typeof json === "string" || typeof json === "number") return scalar(json);
   if (typeof json !== "object" || json === null) return json;
-  if (depth >= deepestData) throw new Refused(`a value is nested more than ${deepestData} deep`);
+  if (depth >= maxValueDepth) throw new Refused(`a value is nested more than ${maxValueDepth} deep`);
   if (Array.isArray(json)) return json.map((item) => convert(item, scalar, key, depth + 1));
   return new Map(Object.entries(json).map(([name, item]) => [key(name), convert(item, scalar, key, depth + 1)]));
 }

@@ -1,15 +1,9 @@
 import { Refused } from "./errors.ts";
 
-/** Characters in an expression. */
-export const maxExpression = 100_000;
-/** Levels of brackets, and of operators, calls and fields applied to one another. */
-export const deepestNesting = 250;
-/** Levels in a value. */
-export const deepestData = 1000;
 /** Steps in judging one object or filling one template. That runs on the main thread, where no timeout could end it. */
-export const maxSteps = 20_000_000;
+const maxSteps = 20_000_000;
 /** Characters in a text that a function takes or makes. */
-export const maxText = 32_000_000;
+const maxText = 32_000_000;
 /** Different questions to the cluster in one evaluation. */
 export const maxRequests = 1000;
 

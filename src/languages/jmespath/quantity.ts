@@ -16,7 +16,7 @@ const nano = -9;
 const largestBinary = 2n ** 63n - 1n;
 const maxDigits = 1000;
 
-export const fitsInt64 = (value: bigint) => BigInt.asIntN(64, value) === value;
+const fitsInt64 = (value: bigint) => BigInt.asIntN(64, value) === value;
 const magnitude = (value: bigint) => (value < 0n ? -value : value);
 const tenTo = (power: number) => 10n ** BigInt(power);
 
@@ -97,7 +97,7 @@ export function divideQuantities(left: Quantity, right: Quantity): Quantity {
 }
 
 /** Go's `math.Pow10`, which multiplies two rounded powers. */
-export function powerOfTen(exponent: number): number {
+function powerOfTen(exponent: number): number {
   const size = Math.abs(exponent);
   const [coarse, fine] = [Number(`1e${Math.sign(exponent) * (size - (size % 32))}`), Number(`1e${size % 32}`)];
   return exponent < 0 ? coarse / fine : coarse * fine;

@@ -1,7 +1,7 @@
 // Text in, tree out. JMESPath libraries each group operators and projections in their own way, and that changes
 // results, so this parser follows Chainsaw's: `*` binds tighter than `/`, and commas between arguments are optional.
+import { maxExpressionDepth, maxExpressionLength } from "../limits.ts";
 import { Malformed } from "./errors.ts";
-import { deepestNesting, maxExpression } from "./limits.ts";
 import { type Token, tokenize } from "./tokens.ts";
 import type { Value } from "./values.ts";
 
@@ -52,8 +52,8 @@ const hints: Record<string, string> = {
 };
 
 export function parse(expression: string): Node {
-  if (expression.length > maxExpression) {
-    throw new Malformed(`longer than ${maxExpression.toLocaleString("en-US")} characters`, 0);
+  if (expression.length > maxExpressionLength) {
+    throw new Malformed(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
   }
   return new Parser(tokenize(expression), expression.length).whole();
 }
@@ -88,8 +88,8 @@ class Parser {
   }
 
   #descend(): void {
-    if (++this.#depth <= deepestNesting) return;
-    throw new Malformed(`nested too deeply; the limit is ${deepestNesting} levels`, this.#peek().at);
+    if (++this.#depth <= maxExpressionDepth) return;
+    throw new Malformed(`nested too deeply; the limit is ${maxExpressionDepth} levels`, this.#peek().at);
   }
 
   #operand(token: Token): Node {

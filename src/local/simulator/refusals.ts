@@ -1,8 +1,8 @@
 // Publishes the latest things that the simulated nodes were asked for and did not do.
 
-import type { Refusal } from "../../data/simulated.ts";
-import { refusalsQuery } from "../../data/simulated.ts";
+import { type Refusal, refusalsQuery } from "../../data/simulated.ts";
 import { apply } from "../../kube/apply.ts";
+import { BoundedMap } from "../../util/collections.ts";
 import type { Api } from "./api.ts";
 
 const maxKept = 200;
@@ -10,7 +10,7 @@ const writeMs = 5000;
 
 export class Refusals {
   readonly #api: Api;
-  readonly #latest = new Map<string, Refusal>();
+  readonly #latest = new BoundedMap<string, Refusal>(maxKept);
   #written: Promise<unknown> = Promise.resolve();
 
   constructor(api: Api) {
@@ -21,10 +21,7 @@ export class Refusals {
   async add(refusal: Omit<Refusal, "at">, uid?: string): Promise<void> {
     const key = JSON.stringify([refusal, uid]);
     if (uid && this.#latest.has(key)) return;
-    this.#latest.delete(key);
     this.#latest.set(key, { ...refusal, at: Date.now() });
-    const [oldest = ""] = this.#latest.keys();
-    if (this.#latest.size > maxKept) this.#latest.delete(oldest);
     this.#written = this.#written.then(() => this.#write()).catch((error) => this.#api.complain("refusals", error));
     await this.#written;
   }

@@ -1,6 +1,6 @@
+import { BoundedMap } from "../../util/collections.ts";
 import { count } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
-import { Recent } from "../framework/recent.ts";
 import { isHarness } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";
 
@@ -37,7 +37,10 @@ export function fightingControllers(context: BuiltInContext): BuiltIn {
     const { type, uid, subject, locator, at } = update;
     if (type === "deleted") forget(uid);
     if (type !== "changed") return;
-    const known = objects.get(uid) ?? { about: { subject, locator }, fields: new Recent<string, Contest>(maxFields) };
+    const known = objects.get(uid) ?? {
+      about: { subject, locator },
+      fields: new BoundedMap<string, Contest>(maxFields),
+    };
     objects.set(uid, known);
     for (const { path, before, after, manager } of update.write.changes) {
       // A test that breaks a field to see it mended is no controller.

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { BoundedMap, mostFrequentFirst } from "../../util/collections.ts";
 import { formatDuration } from "../../util/time.ts";
 import { listSome } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
-import { Recent } from "../framework/recent.ts";
 import { isHarness, isKubernetes } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";
 
@@ -18,7 +18,7 @@ const windowMs = 10_000;
 export function hotLoops(context: BuiltInContext): BuiltIn {
   const most = context.settings.thresholds.writes;
   const activities = new Map<string, Activity>();
-  const writesByManager = new Recent<string, number>(1000);
+  const writesByManager = new BoundedMap<string, number>(1000);
 
   const endLoop = (activity: Activity | undefined) => {
     if (!activity?.loop) return;
@@ -45,8 +45,8 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
     const latest = [...activity.latest.filter((write) => at - write.at <= windowMs), { at, manager, paths }];
     activities.set(uid, Object.assign(activity, { latest: latest.slice(-most - 1) }));
     if (latest.length <= most) return endLoop(activity);
-    const managers = listSome(commonestFirst(latest.map((write) => write.manager)), 3);
-    const fields = listSome(commonestFirst(latest.flatMap((write) => write.paths)), 3);
+    const managers = listSome(mostFrequentFirst(latest.map((write) => write.manager)), 3);
+    const fields = listSome(mostFrequentFirst(latest.flatMap((write) => write.paths)), 3);
     const { from = latest[0]?.at ?? at, writes = most } = activity.loop ?? {};
     activity.loop = { from, to: at, writes: writes + 1, managers, about: { subject, locator } };
     const pace = `${writes + 1} times in ${formatDuration(at - from)}`;
@@ -65,10 +65,4 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
       writeFileSync(join(directory, "writes-by-manager.json"), `${counts}\n`);
     },
   };
-}
-
-function commonestFirst(items: string[]): string[] {
-  const times = new Map<string, number>();
-  for (const item of items) times.set(item, (times.get(item) ?? 0) + 1);
-  return [...times].sort(([, a], [, b]) => b - a).map(([item]) => item);
 }

@@ -1,8 +1,8 @@
 import { getPath, getString } from "../../data/json.ts";
 import { isTerminating } from "../../data/objects.ts";
+import { BoundedMap } from "../../util/collections.ts";
 import { formatDuration } from "../../util/time.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
-import { Recent } from "../framework/recent.ts";
 import { Spans } from "../framework/spans.ts";
 import { leaseKind, podKind } from "../watching/kinds.ts";
 import type { Update } from "../watching/watches.ts";
@@ -21,7 +21,7 @@ export function leaderLeases(context: BuiltInContext): BuiltIn {
   const { recorder, settings, watches } = context;
   const spans = new Spans(recorder);
   const tenures = new Map<string, Tenure>();
-  const stoppedPods = new Recent<string, true>(1000);
+  const stoppedPods = new BoundedMap<string, true>(1000);
   let blindUntil = 0;
 
   // A holder is named after its pod, with or without a suffix. One whose pod was deleted has lost nothing.

@@ -1,6 +1,6 @@
 import { formatValue } from "../../data/values.ts";
+import { BoundedMap } from "../../util/collections.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
-import { Recent } from "../framework/recent.ts";
 import { podKind } from "../watching/kinds.ts";
 import { type LogSource, PodLogs } from "../watching/pod-logs.ts";
 
@@ -11,7 +11,7 @@ const maxMarked = 20;
 
 export function logPatterns(context: BuiltInContext): BuiltIn {
   const { host, settings, recorder } = context;
-  const matches = new Recent<string, { times: number; first: string }>(1000);
+  const matches = new BoundedMap<string, { times: number; first: string }>(1000);
   let polledAt = 0;
 
   const onLine = ({ title, lane, row, locator }: LogSource, line: string) => {

@@ -1,4 +1,5 @@
-import { getKey, getList, getPath, getString, type JsonMap } from "../../data/json.ts";
+import { getPath, getString, type JsonMap } from "../../data/json.ts";
+import { conditionOf } from "../../data/objects.ts";
 import type { Observation } from "../api.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { Spans } from "../framework/spans.ts";
@@ -60,13 +61,7 @@ export function nodeState(context: BuiltInContext): BuiltIn {
 }
 
 function faultsOf(node: JsonMap): string[] {
-  const conditions = getList(node, "status", "conditions");
-  const statusOf = (type: string) =>
-    getString(
-      conditions.find((one) => getKey(one, "type") === type),
-      "status",
-    );
-  const ready = statusOf("Ready");
+  const ready = getString(conditionOf(node, "Ready"), "status");
   const readiness = ready === "True" ? [] : [ready === "Unknown" ? "Unreachable" : "NotReady"];
-  return [...readiness, ...pressures.filter((type) => statusOf(type) === "True")];
+  return [...readiness, ...pressures.filter((type) => conditionOf(node, type, "True"))];
 }

@@ -1,10 +1,10 @@
-import { getKey, getList, getString, type Json, type JsonMap } from "../../data/json.ts";
-import { isTerminating } from "../../data/objects.ts";
+import { getKey, getString, type JsonMap } from "../../data/json.ts";
+import { conditionOf, containerStatuses, isTerminating } from "../../data/objects.ts";
 import { formatDuration } from "../../util/time.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { Spans } from "../framework/spans.ts";
 import { podKind } from "../watching/kinds.ts";
-import { containersOf, podLocator } from "../watching/pods.ts";
+import { podLocator } from "../watching/pods.ts";
 import type { Update } from "../watching/watches.ts";
 
 interface State {
@@ -78,21 +78,20 @@ export function podLifecycle(context: BuiltInContext): BuiltIn {
 
 function stateOf(pod: JsonMap): State {
   const { status } = pod;
-  const condition = (type: string): Json | undefined =>
-    getList(status, "conditions").find((one) => getKey(one, "type") === type);
   const phase = getString(status, "phase") ?? "Pending";
   if (getKey(status, "reason") === "Evicted") {
     return { reason: "Evicted", detail: getString(status, "message"), trouble: "now" };
   }
   if (isTerminating(pod)) return { reason: "Terminating" };
   if (phase === "Succeeded" || phase === "Failed") return { reason: phase };
-  const waits = containersOf(pod).flatMap((container) => getKey(getKey(container, "state"), "waiting") ?? []);
+  const waits = containerStatuses(pod).flatMap((container) => getKey(getKey(container, "state"), "waiting") ?? []);
   const stuck = waits.find((wait) => !onTheWay.has(getString(wait, "reason") || "ContainerCreating"));
   if (stuck) return { reason: getString(stuck, "reason") ?? "", detail: getString(stuck, "message"), trouble: "now" };
-  if (getKey(condition("Ready"), "status") === "True") return { reason: "Ready" };
+  if (conditionOf(pod, "Ready", "True")) return { reason: "Ready" };
   if (phase !== "Pending") return { reason: "NotReady" };
-  if (getKey(condition("PodScheduled"), "reason") === "Unschedulable") {
-    return { reason: "Unschedulable", detail: getString(condition("PodScheduled"), "message"), trouble: "if it lasts" };
+  const scheduled = conditionOf(pod, "PodScheduled");
+  if (getKey(scheduled, "reason") === "Unschedulable") {
+    return { reason: "Unschedulable", detail: getString(scheduled, "message"), trouble: "if it lasts" };
   }
   if (waits.some((wait) => getKey(wait, "reason") === "ContainerCreating")) {
     return { reason: "ContainerCreating", trouble: "if it lasts" };

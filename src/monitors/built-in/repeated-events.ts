@@ -1,13 +1,13 @@
 import { getPath, getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery } from "../../data/objects.ts";
+import { BoundedMap } from "../../util/collections.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
-import { Recent } from "../framework/recent.ts";
 import { eventKind } from "../watching/kinds.ts";
 import type { Update } from "../watching/watches.ts";
 
 export function repeatedEvents(context: BuiltInContext): BuiltIn {
   // By what is said and of what, since some recorders make a new Event each time.
-  const seen = new Recent<string, { times: number; from: number }>(2000);
+  const seen = new BoundedMap<string, { times: number; from: number }>(2000);
 
   const onEvent = ({ type, object, before, at, locator: { namespace } }: Update) => {
     const added = timesOf(object) - (before ? timesOf(before) : 0);

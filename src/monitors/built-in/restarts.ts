@@ -1,8 +1,9 @@
 import { getKey, getPath, getString, type Json } from "../../data/json.ts";
+import { containerStatuses } from "../../data/objects.ts";
 import { count } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { podKind } from "../watching/kinds.ts";
-import { containersOf, earlierStatus, podLocator, restartsOf } from "../watching/pods.ts";
+import { earlierStatus, podLocator, restartsOf } from "../watching/pods.ts";
 import type { Update } from "../watching/watches.ts";
 
 const checks = {
@@ -58,7 +59,8 @@ export function restarts(context: BuiltInContext): BuiltIn {
     startCollection: () =>
       context.watch(podKind, (update) => {
         if (update.type === "deleted") crashes.delete(update.uid);
-        else if (update.type !== "existing") for (const one of containersOf(update.object)) onContainer(update, one);
+        else if (update.type !== "existing")
+          for (const one of containerStatuses(update.object)) onContainer(update, one);
       }),
   };
 }

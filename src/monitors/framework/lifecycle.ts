@@ -1,4 +1,5 @@
 // Takes all monitors through their phases together: each leaves one phase before any enters the next.
+
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonMap } from "../../data/json.ts";
@@ -6,13 +7,13 @@ import { formatQuery, queryFor } from "../../data/objects.ts";
 import { withoutSecrets } from "../../data/values.ts";
 import type { Interval, MonitorResult } from "../../record/events.ts";
 import { now } from "../../util/clock.ts";
+import { BoundedMap } from "../../util/collections.ts";
 import { sharedController } from "../../util/time.ts";
 import type { ObservedRun } from "../api.ts";
 import { Scope } from "../watching/scope.ts";
 import { Watches } from "../watching/watches.ts";
 import { CaseLog } from "./cases.ts";
 import type { BuiltIn, BuiltInContext, Host } from "./context.ts";
-import { Recent } from "./recent.ts";
 import type { MonitorSettings } from "./settings.ts";
 import { type Phase, Supervisor } from "./supervisor.ts";
 
@@ -28,7 +29,7 @@ export class Monitoring {
   readonly #sources: Map<string, MonitorSource>;
   readonly #supervisors: Supervisor[];
   readonly #watches: Watches;
-  readonly #resources = new Recent<string, JsonMap>();
+  readonly #resources = new BoundedMap<string, JsonMap>();
   readonly #collecting = sharedController();
   readonly #released = sharedController();
   readonly #from = now();

@@ -1,6 +1,7 @@
 // Chooses which custom resources to watch, and in which version.
+
 import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
-import { groupOf, nameOf } from "../../data/objects.ts";
+import { conditionOf, groupOf, nameOf } from "../../data/objects.ts";
 import { sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import type { Host } from "../framework/context.ts";
@@ -88,12 +89,9 @@ const isSameKind = (a: Kind, b: Kind) => a.kind === b.kind && groupOf(a.apiVersi
 
 /** The stored version needs no conversion webhook. To watch a deprecated one would be to use a deprecated API. */
 function kindDefinedBy(crd: JsonMap | undefined): Kind | undefined {
-  const isEstablished = getList(crd, "status", "conditions").some(
-    (one) => getKey(one, "type") === "Established" && getKey(one, "status") === "True",
-  );
   const usable = getList(crd, "spec", "versions").filter((one) => getKey(one, "served") && !getKey(one, "deprecated"));
   const version = getString(usable.find((one) => getKey(one, "storage")) ?? usable[0], "name");
-  if (!isEstablished || !version) return undefined;
+  if (!conditionOf(crd, "Established", "True") || !version) return undefined;
   const kind = getString(crd, "spec", "names", "kind") ?? "";
   return { apiVersion: `${getString(crd, "spec", "group")}/${version}`, kind };
 }

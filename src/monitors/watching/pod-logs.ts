@@ -1,11 +1,12 @@
 // Follows the log of each container that runs during the run, since a case's pods are gone by its end.
 
 import { getPath, getString } from "../../data/json.ts";
+import { containerStatuses } from "../../data/objects.ts";
 import { ApiError, hasStatus } from "../../kube/errors.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sharedController, sleep, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { BuiltInContext } from "../framework/context.ts";
-import { containersOf, podLocator, restartsOf } from "./pods.ts";
+import { podLocator, restartsOf } from "./pods.ts";
 import type { Update } from "./watches.ts";
 
 export interface LogSource {
@@ -42,7 +43,7 @@ export class PodLogs {
     if (type === "deleted") return void this.#read.delete(uid);
     const isNamed = this.#context.settings.namespaces?.includes("kube-system");
     if (this.#isForbidden || (locator.namespace === "kube-system" && !isNamed)) return;
-    for (const container of containersOf(object)) {
+    for (const container of containerStatuses(object)) {
       const name = getString(container, "name") ?? "";
       const has = (...path: string[]) => getPath(container, ...path) !== undefined;
       const [run, isRunning] = [restartsOf(container), has("state", "running")];

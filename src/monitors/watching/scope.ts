@@ -1,10 +1,11 @@
 // Which part of the cluster is the run's business, and which objects are younger than the run.
+
 import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf, versionOf } from "../../data/objects.ts";
 import { parseOrNull } from "../../kube/errors.ts";
+import { BoundedMap } from "../../util/collections.ts";
 import { withTimeout } from "../../util/time.ts";
 import type { Host } from "../framework/context.ts";
-import { Recent } from "../framework/recent.ts";
 import { type MonitorSettings, namedNamespaces } from "../framework/settings.ts";
 
 type Owner = "this run" | "another run" | "nobody";
@@ -31,8 +32,8 @@ export class Scope {
   readonly #host: Host;
   readonly #signal: AbortSignal;
   readonly #isRestricted: boolean;
-  readonly #ofCases = new Recent<string, true>(20_000);
-  readonly #owners = new Recent<string, Owner>(20_000);
+  readonly #ofCases = new BoundedMap<string, true>(20_000);
+  readonly #owners = new BoundedMap<string, Owner>(20_000);
   readonly #waiting = new Map<string, (() => void)[]>();
   #startVersion: number | undefined;
 

@@ -1,4 +1,5 @@
 // Which records count, and whether they add up to a whole run.
+import { append } from "../../util/collections.ts";
 import { count, listSome } from "../../util/words.ts";
 import { isComplete, labelOf, type Part, type Shard } from "./parts.ts";
 
@@ -88,7 +89,7 @@ function disagreements(shards: ShardPart[], areAllThere: boolean): string[] {
   const runners = new Map<string, { name: string; shards: Set<ShardPart> }>();
   for (const part of shards) {
     const camp = `${part.shard.of} ${splitOf(part)}`;
-    camps.set(camp, [...(camps.get(camp) ?? []), `${labelOf(part)} (${splitOf(part)})`]);
+    append(camps, camp, `${labelOf(part)} (${splitOf(part)})`);
     for (const { group, name, directory } of part.state.cases.values()) {
       const key = JSON.stringify([group, name, directory]);
       runners.set(key, { name, shards: (runners.get(key)?.shards ?? new Set<ShardPart>()).add(part) });

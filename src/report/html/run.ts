@@ -1,7 +1,7 @@
 // A recorded run as the page shows it.
 
 import type { Recorded } from "../../record/read.ts";
-import { type CaseState, displayName, type RunState } from "../../record/run-state.ts";
+import { type CaseState, displayName, fullName, type RunState } from "../../record/run-state.ts";
 import { count } from "../../util/words.ts";
 import { headingOf } from "../monitors.ts";
 import { simulatedNotice } from "../problems.ts";
@@ -45,10 +45,7 @@ export async function pageRun({ state, events }: Recorded): Promise<PageRun> {
 function namer(cases: CaseState[]): (state: CaseState) => string {
   const groups = new Map<string, Set<string>>();
   for (const { name, group } of cases) groups.set(name, (groups.get(name) ?? new Set<string>()).add(group));
-  return (state) =>
-    groups.get(state.name)?.size === 1
-      ? displayName(state)
-      : `${state.group.replace(/\/+$/, "")}/${displayName(state)}`;
+  return (state) => (groups.get(state.name)?.size === 1 ? displayName(state) : fullName(state));
 }
 
 function pageMonitors(run: RunState): PageMonitor[] {

@@ -1,11 +1,12 @@
 // The project's files as they are now.
+
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../history/git.ts";
+import { append } from "../../util/collections.ts";
 import { stateDirectory } from "../../util/state.ts";
 import { version } from "../../util/version.ts";
 import { type Language, languageOf, nameOf } from "../paths.ts";
-import { append } from "../vectors.ts";
 import { type Facts, factsOf } from "./facts.ts";
 
 const largestSource = 2 ** 20;

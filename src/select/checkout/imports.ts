@@ -1,7 +1,8 @@
 // Which of the project's files each source file imports.
+
 import { posix } from "node:path";
+import { append } from "../../util/collections.ts";
 import { folderOf, isWithin, type Language, pathAndFolders } from "../paths.ts";
-import { append } from "../vectors.ts";
 import { attempt, type Checkout } from "./checkout.ts";
 import type { Facts } from "./facts.ts";
 

@@ -1,8 +1,10 @@
 // What earlier changes say: which files are busy, and which tests are edited together with which files.
+
 import type { ChangedFile } from "../../history/model.ts";
+import { append } from "../../util/collections.ts";
 import type { Features } from "../features.ts";
 import { folderOf } from "../paths.ts";
-import { add, append, type Column, compress } from "../vectors.ts";
+import { add, type Column, compress } from "../vectors.ts";
 
 const day = 86_400_000;
 const churnWindows = [3 * day, 14 * day, 56 * day];

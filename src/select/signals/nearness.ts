@@ -1,8 +1,10 @@
 // How near each test's path is to the changed paths. This needs no history.
+
 import type { ChangedFile, Test } from "../../history/model.ts";
+import { append } from "../../util/collections.ts";
 import type { Features } from "../features.ts";
 import { folderOf, languageOf, nameOf, pathAndFolders, withoutExtension, wordsOf } from "../paths.ts";
-import { add, append, raise } from "../vectors.ts";
+import { add, raise } from "../vectors.ts";
 import { Likeness } from "./likeness.ts";
 
 /** A test with no file has only its id, whose dots and colons then stand for folders. */

@@ -1,8 +1,10 @@
 // What failed before, when changes like this one were tested.
+
 import type { ChangedFile, Run } from "../../history/model.ts";
+import { append } from "../../util/collections.ts";
 import type { Features } from "../features.ts";
 import { folderOf } from "../paths.ts";
-import { add, append, type Column, compress } from "../vectors.ts";
+import { add, type Column, compress } from "../vectors.ts";
 import { failureWeight } from "./failures.ts";
 
 const latestKept = 200;

@@ -21,7 +21,8 @@ test("a record in format 1 opens whole", async () => {
   for await (const event of events()) read.push(event);
   expect(read).toHaveLength(record.trim().split("\n").length);
   expect(read.find(({ objects }) => objects).objects[0].metadata.generation).toBe(9007199254740993n);
-  expect(state).toMatchObject({ name: "shop", status: "failed", isSimulated: true, warnings: 1 });
+  expect(state).toMatchObject({ name: "shop", status: "failed", isSimulated: true });
+  expect(read.filter(({ type }) => type === "warning")).toHaveLength(1);
   expect(batchOfRun(state, {}, "/").runs[0].results).toEqual([
     { test: "tests/scale", outcome: "flaky", durationMs: 200 },
     { test: "tests/upgrade", outcome: "failed", durationMs: 1100 },

@@ -68,7 +68,6 @@ test("a string field loses its escape, and must give text", async () => {
   const compile = (text) => compileString(text, sourceOf(), "jp");
   expect((await compile("\\(a)\\")).constant).toBe("(a)");
   expect(await (await compile("(concat($name, '.yaml'))")).render(bound)).toBe("web.yaml");
-  expect(await (await compile("(missing)")).renderOptional(bound)).toBeUndefined();
   await expect((await compile("(missing)")).render(bound)).rejects.toThrow("not text");
 });
 

@@ -1,6 +1,5 @@
 import type { Manifest } from "../../../checks/differences.ts";
-import type { JsonPath } from "../../../data/json.ts";
-import { getPath, isMap, type JsonMap } from "../../../data/json.ts";
+import { getPath, isMap, type JsonMap, type JsonPath } from "../../../data/json.ts";
 import { formatObject, formatQuery, kindOf, labelsOf, nameOf, queryFor } from "../../../data/objects.ts";
 import type { Judge } from "../../../plan/plan.ts";
 import { UserError } from "../../../util/errors.ts";

@@ -1,39 +1,19 @@
 // Strings and bytes. Work that grows with their length counts towards the limit on steps.
+
 import { isUtf8 } from "node:buffer";
 import { CelScalar, celFunc, celMethod } from "@bufbuild/cel";
-import { RE2JS, RE2JSSyntaxException } from "re2js";
+import type { RE2JS } from "re2js";
+import { cachingCompiler, matchingCost } from "../../go/regex.ts";
 import { spend, spendOnText } from "../limits.ts";
 
 const { BOOL, BYTES, INT, STRING } = CelScalar;
 
-// Matching passes over the text once, more slowly for a larger pattern.
-const instructionsInPass = 16;
-const stepsToCompile = 100;
-const maxPatternsKept = 256;
-const patterns = new Map<string, RE2JS>();
-
-function compilePattern(pattern: string): RE2JS {
-  const kept = patterns.get(pattern);
-  if (kept) return kept;
-  spend(stepsToCompile + pattern.length);
-  let compiled: RE2JS;
-  try {
-    compiled = RE2JS.compile(pattern);
-  } catch (error) {
-    // The full message quotes the pattern, which may come from an object.
-    const why = error instanceof RE2JSSyntaxException ? `: ${error.getDescription()}` : "";
-    throw new Error(`invalid regular expression${why}`);
-  }
-  spend(compiled.programSize());
-  if (patterns.size >= maxPatternsKept) patterns.clear();
-  patterns.set(pattern, compiled);
-  return compiled;
-}
+const compilePattern = cachingCompiler(spend, (message) => new Error(message));
 
 /** Also pays for one pass over the text. */
 export function patternFor(text: string, pattern: string): RE2JS {
   const compiled = compilePattern(pattern);
-  spendOnText(pattern.length + text.length * Math.ceil(compiled.programSize() / instructionsInPass));
+  spendOnText(pattern.length + matchingCost(compiled, text));
   return compiled;
 }
 

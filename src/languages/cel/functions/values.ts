@@ -1,13 +1,14 @@
 // The library's values: ints are bigints, doubles are numbers, and the rest are its own classes.
+
 import { type CelValue, celList, celMap, celType } from "@bufbuild/cel";
 import type { Json } from "../../../data/json.ts";
-import { deepestData } from "../limits.ts";
+import { maxValueDepth } from "../../limits.ts";
 
 export function fromJson(value: Json, depth = 0): CelValue {
   // A whole number past this range is a bigint already, unless it is too large for an int.
   if (typeof value === "number") return Number.isSafeInteger(value) ? BigInt(value) : value;
   if (typeof value !== "object" || value === null) return value;
-  if (depth >= deepestData) throw new Error(`it is nested more than ${deepestData} deep`);
+  if (depth >= maxValueDepth) throw new Error(`it is nested more than ${maxValueDepth} deep`);
   if (Array.isArray(value)) return celList(value.map((item) => fromJson(item, depth + 1)));
   return celMap(new Map(Object.entries(value).map(([key, inner]) => [key, fromJson(inner, depth + 1)])));
 }

@@ -1,36 +1,21 @@
 // Functions that take an RE2 pattern.
+
 import { randomInt } from "node:crypto";
-import { RE2JS, RE2JSException, RE2JSSyntaxException } from "re2js";
-import { expandGroups, type Match, matchesOf } from "../../go/regex.ts";
+import type { RE2JS } from "re2js";
+import { cachingCompiler, expandGroups, type Match, matchesOf, matchingCost } from "../../go/regex.ts";
 import { Refused } from "../errors.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { wellFormed } from "../text.ts";
 import { scalarText } from "./conversions.ts";
 import { BadArgument, type Builtin, type Builtins, fn, volatile } from "./signature.ts";
 
-const maxPatternsKept = 256;
-const instructionsInPass = 16;
-const patterns = new Map<string, RE2JS>();
+const compilePattern = cachingCompiler(spend, (message) => new BadArgument(message));
 
 /** Also pays for one pass over the text. */
 function compile(pattern: string, text = ""): RE2JS {
-  let regex = patterns.get(pattern);
-  if (!regex) {
-    spend(100 + pattern.length);
-    if (wellFormed(pattern) !== pattern) throw new BadArgument("the regular expression is not UTF-8");
-    try {
-      regex = RE2JS.compile(pattern);
-    } catch (error) {
-      if (!(error instanceof RE2JSException)) throw error;
-      // The full message quotes the pattern, which may come from an object.
-      const why = error instanceof RE2JSSyntaxException ? `: ${error.getDescription()}` : "";
-      throw new BadArgument(`invalid regular expression${why}`);
-    }
-    spend(regex.programSize());
-    if (patterns.size >= maxPatternsKept) patterns.clear();
-    patterns.set(pattern, regex);
-  }
-  spend(text.length * Math.ceil(regex.programSize() / instructionsInPass));
+  if (wellFormed(pattern) !== pattern) throw new BadArgument("the regular expression is not UTF-8");
+  const regex = compilePattern(pattern);
+  spend(matchingCost(regex, text));
   return regex;
 }
 

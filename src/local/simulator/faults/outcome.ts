@@ -3,8 +3,7 @@
 import type { JsonMap } from "../../../data/json.ts";
 import type { Client } from "../../../kube/client.ts";
 import { core } from "../api.ts";
-import type { ApiObject, Pod } from "../objects.ts";
-import { typed } from "../objects.ts";
+import { type ApiObject, type Pod, typed } from "../objects.ts";
 import { ruleQuery, settingsFor } from "./faults.ts";
 import { readRule } from "./rules.ts";
 import { readAnnotations } from "./settings.ts";

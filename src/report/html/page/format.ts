@@ -23,4 +23,3 @@ export function formatSpan(from: number, to: number): string {
 
 export const formatUtc = (at: number): string => new Date(at).toISOString().replace("T", " ").replace("Z", " UTC");
 export const formatCount = (number: number): string => number.toLocaleString("en");
-export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

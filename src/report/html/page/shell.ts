@@ -1,8 +1,8 @@
 // What is around every view: the verdict, the tabs, the theme and the keys.
-import { count } from "../../../util/words.ts";
+import { capitalized, count } from "../../../util/words.ts";
 import type { PageRun } from "../model.ts";
 import { h } from "./dom.ts";
-import { capitalized, formatCount, formatLength, formatUtc } from "./format.ts";
+import { formatCount, formatLength, formatUtc } from "./format.ts";
 import { link } from "./route.ts";
 import { statuses } from "./widgets.ts";
 

@@ -1,6 +1,7 @@
 // Paints the lines that are in view. The work grows with the pixels and the visible intervals, not with the run.
+import { capitalized } from "../../../../util/words.ts";
 import { tones } from "../../model.ts";
-import { capitalized, formatOffset } from "../format.ts";
+import { formatOffset } from "../format.ts";
 import type { Intervals } from "./intervals.ts";
 import { firstReaching, type Line } from "./layout.ts";
 import type { Palette } from "./palette.ts";

@@ -1,4 +1,5 @@
 // Which intervals are shown, and on which line.
+import { groupBy } from "../../../../util/collections.ts";
 import type { PageCase } from "../../model.ts";
 import { type Intervals, warningTone } from "./intervals.ts";
 
@@ -87,13 +88,8 @@ function concerns(intervals: Intervals, i: number, one: PageCase | undefined): b
 
 /** In the order of their first intervals, with each case's together and those of no case last. */
 function bySubject(intervals: Intervals, items: number[]): [string, number[]][] {
-  const subjects = new Map<string, number[]>();
-  const owners = new Map<number, number>();
-  for (const i of items) {
-    const { subject } = intervals.row(i);
-    if (!subjects.get(subject)?.push(i)) subjects.set(subject, [i]);
-    if (!owners.has(intervals.owner(i))) owners.set(intervals.owner(i), owners.size);
-  }
+  const subjects = groupBy(items, (i) => intervals.row(i).subject);
+  const owners = new Map([...new Set(items.map((i) => intervals.owner(i)))].map((owner, rank) => [owner, rank]));
   const rank = ([first = 0]: number[]) =>
     intervals.owner(first) < 0 ? owners.size : (owners.get(intervals.owner(first)) ?? 0);
   return [...subjects].sort(([, a], [, b]) => rank(a) - rank(b));

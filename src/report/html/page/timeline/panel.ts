@@ -1,7 +1,8 @@
 // All that is known about one interval.
+import { capitalized } from "../../../../util/words.ts";
 import { type PageRun, tones } from "../../model.ts";
 import { type Child, firstOf, h } from "../dom.ts";
-import { capitalized, formatOffset, formatSpan, formatUtc } from "../format.ts";
+import { formatOffset, formatSpan, formatUtc } from "../format.ts";
 import { causeView, problemList, valueLine } from "../problems.ts";
 import { linkAround } from "../route.ts";
 import { caseLink, mark } from "../widgets.ts";

@@ -1,7 +1,8 @@
 // The controls above the timeline.
+import { capitalized } from "../../../../util/words.ts";
 import type { PageCase } from "../../model.ts";
 import { h } from "../dom.ts";
-import { capitalized, formatCount } from "../format.ts";
+import { formatCount } from "../format.ts";
 import type { Filter, Layout } from "./layout.ts";
 import { laneColour } from "./palette.ts";
 

@@ -26,8 +26,6 @@ export class BoundedOutput {
 export function quoteLastLines(output: string, count = 12): string {
   const lines = output.split(/\r?\n/).filter((line) => line.trim() !== "");
   if (lines.length === 0) return "";
-  return `. Its last output:${lines
-    .slice(-count)
-    .map((line) => `\n    ${line.slice(0, 500)}`)
-    .join("")}`;
+  const quoted = lines.slice(-count).map((line) => `\n    ${line.slice(0, 500)}`);
+  return `. Its last output:${quoted.join("")}`;
 }

@@ -12,6 +12,7 @@ interface Runner {
 
 const escaped = (text: string) =>
   text.replace(/\p{Cc}/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const idsOf = (tests: readonly Test[]) => tests.map(({ id }) => id);
 const lines = (texts: string[]) => texts.map(escaped).join("\n");
 /** Where a pattern cannot hold a character, a wildcard stands in: that may run more tests, never fewer. */
 const pattern = (id: string) => id.replace(/^-|[,!#%\p{Cc}]/gu, "*");
@@ -27,15 +28,8 @@ function goArguments(tests: readonly Test[]): string[] {
 }
 
 export const runners = {
-  json: {
-    format: (tests) =>
-      JSON.stringify(
-        tests.map(({ id }) => id),
-        undefined,
-        2,
-      ),
-  },
-  lines: { format: (tests) => lines(tests.map(({ id }) => id)) },
+  json: { format: (tests) => JSON.stringify(idsOf(tests), undefined, 2) },
+  lines: { format: (tests) => lines(idsOf(tests)) },
   scalatest: { language: "jvm", format: (tests) => lines(tests.map(({ id }) => `TestFailed Some(${id}) ${id} None`)) },
   maven: {
     language: "jvm",

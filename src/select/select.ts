@@ -76,11 +76,8 @@ export function select(project: Project, change: readonly ChangedFile[], options
   const picked = new Set(within());
   const chosen = order.filter((test) => picked.has(test));
 
-  const named = (some: number[]) =>
-    `${count(some.length, "flaky test")}: ${listSome(
-      some.map((test) => tests[test]?.id ?? ""),
-      3,
-    )}`;
+  const idOf = (test: number) => tests[test]?.id ?? "";
+  const named = (some: number[]) => `${count(some.length, "flaky test")}: ${listSome(some.map(idOf), 3)}`;
   const [apart, flaky] = [project.candidates.filter(isSetApart), chosen.filter((test) => isFlaky[test])];
   if (apart.length > 0) notes.push(`left out ${named(apart)}`);
   if (flaky.length > 0 && budget) notes.push(`the selection holds ${named(flaky)}`);
@@ -89,11 +86,9 @@ export function select(project: Project, change: readonly ChangedFile[], options
     chosen,
     notes,
     reasonsFor: (test) => [
-      ...(isEdited(test)
-        ? ["edited by this change, so always selected"]
-        : isNew(test)
-          ? ["new, so always selected"]
-          : []),
+      ...(isEdited(test) || isNew(test)
+        ? [`${isEdited(test) ? "edited by this change" : "new"}, so always selected`]
+        : []),
       ...explain(test, required.has(test)),
       ...(isFlaky[test] ? ["flaky"] : []),
     ],

@@ -1,8 +1,9 @@
 // Finding the expression in a string, and compiling it in its language.
 
 import type { JsonPath } from "../../data/json.ts";
+import { ExpressionSyntaxError } from "../../languages/errors.ts";
 import { compileJmesPath } from "../../languages/jmespath/compile.ts";
-import { EvaluationError, Malformed } from "../../languages/jmespath/errors.ts";
+import { EvaluationError } from "../../languages/jmespath/errors.ts";
 import type { Program } from "../../languages/jmespath/program.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 import { shorten } from "../../util/words.ts";
@@ -46,6 +47,11 @@ export class Compilation {
   #isConstant = true;
   #isVolatile = false;
 
+  constructor(
+    readonly sourceOf: SourceOf,
+    readonly compiler: Compiler,
+  ) {}
+
   get needs(): Needs {
     return { isConstant: this.#isConstant, isVolatile: this.#isVolatile, variables: this.#variables };
   }
@@ -57,8 +63,9 @@ export class Compilation {
         ? compileJmesPath(text)
         : (await import("../../languages/cel/chainsaw/compile.ts")).compile(text));
     } catch (error) {
-      if (!(error instanceof Malformed || error instanceof EvaluationError)) throw error;
-      const column = error instanceof Malformed ? `, column ${[...text.slice(0, error.at)].length + 1}` : "";
+      if (!(error instanceof ExpressionSyntaxError || error instanceof EvaluationError)) throw error;
+      const column =
+        error instanceof ExpressionSyntaxError ? `, column ${[...text.slice(0, error.at)].length + 1}` : "";
       const name = language === "jp" ? "JMESPath" : "CEL";
       throw new UserError(`${name} expression (${shorten(text, 200)})${column}: ${error.message}`, source());
     }

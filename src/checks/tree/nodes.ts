@@ -5,7 +5,7 @@ import { isMap, type Json, type JsonPath } from "../../data/json.ts";
 import { withIntegers } from "../../languages/jmespath/json.ts";
 import type { Value } from "../../languages/jmespath/values.ts";
 import { UserError } from "../../util/errors.ts";
-import { Compilation, type Compiler, type Expression, type SourceOf, unwrap } from "./expression.ts";
+import { Compilation, type Expression, unwrap } from "./expression.ts";
 
 /** `path` leads to it in the file, where it is `written`. */
 export type Node = { path: JsonPath; written: Json } & (
@@ -35,13 +35,6 @@ function splitMarks(written: string): { body: string; each?: string; binds?: str
 }
 
 export class NodeCompiler extends Compilation {
-  constructor(
-    readonly sourceOf: SourceOf,
-    readonly compiler: Compiler,
-  ) {
-    super();
-  }
-
   async node(written: Json, path: JsonPath = [], bound: string[] = []): Promise<Node> {
     if (Array.isArray(written)) {
       const items: Node[] = [];

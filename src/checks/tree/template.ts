@@ -58,13 +58,6 @@ async function settle<T>(access: ClusterAccess | undefined, source: () => Source
 }
 
 class TemplateCompiler extends Compilation {
-  constructor(
-    readonly sourceOf: SourceOf,
-    readonly compiler: Compiler,
-  ) {
-    super();
-  }
-
   async fill(written: Json, path: JsonPath): Promise<Fill> {
     if (typeof written === "object" && written !== null) return this.#container(written, path);
     const { text = "", language = undefined } = typeof written === "string" ? unwrap(written, this.compiler) : {};
@@ -144,7 +137,7 @@ function notText(evaluation: Evaluation): Failure {
 }
 
 export async function compileString(written: string, source: Source, compiler: Compiler): Promise<StringTemplate> {
-  const compilation = new Compilation();
+  const compilation = new Compilation(() => source, compiler);
   const { text, language } = unwrap(written, compiler);
   if (!language) return { ...compilation.needs, constant: text, render: async () => text };
   const expression = await compilation.compile(text, language, () => source);

@@ -14,13 +14,8 @@ export class Dice {
 
   /** From 0 up to, but never, 1. */
   fraction(): number {
-    return (
-      createHash("sha256")
-        .update(`${this.#prefix}${this.#draws++}`)
-        .digest()
-        .readUIntBE(0, 6) /
-      2 ** 48
-    );
+    const hash = createHash("sha256").update(`${this.#prefix}${this.#draws++}`);
+    return hash.digest().readUIntBE(0, 6) / 2 ** 48;
   }
 
   between(least: number, most: number): number {

@@ -39,12 +39,8 @@ export class Values {
           const fault = secret ? `has no key "${value.key}"` : "does not exist";
           throw new UserError(`the Secret ${query.namespace}/${value.name} ${fault}`, value.source);
         }
-        this.#set(
-          name,
-          Buffer.from(encoded, "base64")
-            .toString()
-            .replace(/\r?\n$/, ""),
-        );
+        const text = Buffer.from(encoded, "base64").toString();
+        this.#set(name, text.replace(/\r?\n$/, ""));
       }
     }
   }

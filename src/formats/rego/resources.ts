@@ -2,7 +2,7 @@
 
 import type { BadRead, Contents, Data } from "../../checks/rego/check.ts";
 import type { TestRule, Tests } from "../../checks/rego/program.ts";
-import { computed, each } from "../../checks/rego/reads.ts";
+import { computed, each, type Key } from "../../checks/rego/reads.ts";
 import type { Entry } from "../../checks/rego/store.ts";
 import { staleProblem } from "../../checks/stale.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
@@ -84,12 +84,8 @@ export class Resources implements Data {
   async #staleReads(runtime: Runtime): Promise<BadRead[]> {
     const found: BadRead[] = [];
     for (const place of this.#places) {
-      const {
-        rule,
-        plural,
-        namespace,
-        rest: [name],
-      } = place;
+      const { rule, plural, namespace } = place;
+      const [name] = place.rest;
       const text = this.#statusTextAt(place);
       for (const { query, objects } of text ? this.#watches.filter((watch) => watch.plural === plural) : []) {
         const own = objects.filter((object) => {
@@ -133,16 +129,12 @@ export class Resources implements Data {
     const { plurals } = catalog;
     const applied = reads.filter(({ read }) => isApplied(read, plurals));
     const others = reads.filter((one) => !applied.includes(one));
-    const isStrange = ({
-      read: {
-        keys: [, , first, second],
-      },
-    }: RuleRead) =>
+    const mayBeNamespace = ([, , first, second]: Key[]) =>
       isText(first) &&
       second !== versionsKey &&
       !catalog.namespaces.has(first) &&
       (!plurals.has(first) || (isText(second) && plurals.has(second)));
-    if (others.some(isStrange)) await catalog.discoverNamespaces(runtime);
+    if (others.some(({ read }) => mayBeNamespace(read.keys))) await catalog.discoverNamespaces(runtime);
     this.#places = others.map(({ rule, read }) => placeOf(rule, read, catalog, plurals));
     this.#watches = this.#watchesFor(this.#places.filter((place) => !isAboutServing(place)));
     this.#badReads = [

@@ -1,8 +1,10 @@
 // Refuses what cel-go's type checker refuses. The library has no checker, and without one `size(a) != "3"` or
 // `true || misspelt` would pass here and fail to load in kuttl.
+
 import { didYouMean } from "../../util/spelling.ts";
+import { ExpressionSyntaxError } from "../errors.ts";
 import { type Dialect, extensionFunctions, extensionPrefixes } from "./signatures.ts";
-import { macroNames, type Node, type NodeOf, operatorSymbol, Refusal, withoutMark } from "./tree.ts";
+import { macroNames, type Node, type NodeOf, operatorSymbol, withoutMark } from "./tree.ts";
 import { bool, dyn, Inference, moreGeneral, Type, TypeTooLarge } from "./types.ts";
 
 const macroForms = new Map([
@@ -33,7 +35,7 @@ class Checker {
     this.#typeOf(tree);
     // cel-go looks such a name up among the types, and fails.
     const read = this.#localsRead.find(({ type }) => this.#inference.lookUp(type).name === "type");
-    if (read) throw new Refusal(`"${read.name}" cannot hold a type; use "in" on the list`, read.at);
+    if (read) throw new ExpressionSyntaxError(`"${read.name}" cannot hold a type; use "in" on the list`, read.at);
     if (this.#dialect.isExtended) for (const siblings of this.#siblings) this.#needOneType(siblings);
   }
 
@@ -41,14 +43,17 @@ class Checker {
     const names = siblings.map(({ type }) => String(this.#inference.resolve(type)));
     const odd = names.findIndex((name) => name !== names[0]);
     if (odd < 0) return;
-    throw new Refusal(`a literal cannot mix ${names[0]} and ${names[odd]}; put each in dyn()`, siblings[odd]?.at ?? 0);
+    throw new ExpressionSyntaxError(
+      `a literal cannot mix ${names[0]} and ${names[odd]}; put each in dyn()`,
+      siblings[odd]?.at ?? 0,
+    );
   }
 
   #typeOf(node: Node): Type {
     try {
       return this.#infer(node);
     } catch (error) {
-      throw error instanceof TypeTooLarge ? new Refusal(error.message, node.at) : error;
+      throw error instanceof TypeTooLarge ? new ExpressionSyntaxError(error.message, node.at) : error;
     }
   }
 
@@ -57,7 +62,7 @@ class Checker {
       case "literal":
         return new Type(node.value.constantKind.case?.replace(/(64)?Value$/, "") ?? "null");
       case "variable":
-        if (!this.#variables.includes(node.name)) throw new Refusal(this.#undeclared(node.name), node.at);
+        if (!this.#variables.includes(node.name)) throw new ExpressionSyntaxError(this.#undeclared(node.name), node.at);
         return this.#dialect.variableTypes?.get(node.name) ?? dyn;
       case "local": {
         const type = this.#locals.findLast(({ name }) => name === node.name)?.type ?? dyn;
@@ -97,7 +102,7 @@ class Checker {
   #partsOf(type: Type, kinds: string[], complaint: string, at: number): readonly Type[] {
     if (kinds.includes(type.name)) return type.params;
     if (type.isOpen && this.#inference.fit([dyn], [type])) return [];
-    throw new Refusal(complaint, at);
+    throw new ExpressionSyntaxError(complaint, at);
   }
 
   #contentOf(node: Node, user: string): Type {
@@ -119,7 +124,7 @@ class Checker {
 
   #needBool(node: Node, type: Type, user: string): void {
     if (this.#inference.fit([type], [bool])) return;
-    throw new Refusal(`${user} needs a bool, not ${this.#inference.resolve(type)}`, node.at);
+    throw new ExpressionSyntaxError(`${user} needs a bool, not ${this.#inference.resolve(type)}`, node.at);
   }
 
   #macro(node: NodeOf<"macro">): Type {
@@ -149,7 +154,7 @@ class Checker {
       return bool;
     }
     const signatures = this.#dialect[this.#locals.length > 0 ? "functionsInMacros" : "functions"].get(name);
-    if (!signatures || this.#extensionPrefix(node)) throw new Refusal(this.#unknownFunction(node), at);
+    if (!signatures || this.#extensionPrefix(node)) throw new ExpressionSyntaxError(this.#unknownFunction(node), at);
     if (name === "format") this.#formatDepth++;
     const given = args.map((arg) => this.#typeOf(arg));
     if (name === "format") this.#formatDepth--;
@@ -162,12 +167,12 @@ class Checker {
     }
     if (!result) {
       const types = given.map((type) => String(this.#inference.resolve(type)));
-      throw new Refusal(noOverload(name, isMethod, types), at);
+      throw new ExpressionSyntaxError(noOverload(name, isMethod, types), at);
     }
     const key =
       name === "_[_]" && (args[1]?.kind === "literal" || args[1]?.kind === "type") ? given[1]?.name : undefined;
     if (key === "null" || key === "bytes" || key === "type")
-      throw new Refusal(`${key} cannot be a key or an index`, at);
+      throw new ExpressionSyntaxError(`${key} cannot be a key or an index`, at);
     return result;
   }
 

@@ -1,7 +1,9 @@
 // CEL as kuttl runs it: cel-go's standard library, over variables of any type.
+
 import { type CelInput, type CelResult, celEnv, celError, isCelError, isCelUint, plan } from "@bufbuild/cel";
 import { getKey, type Json, type JsonPath } from "../../data/json.ts";
 import { messageOf, type Source, UserError } from "../../util/errors.ts";
+import { ExpressionSyntaxError } from "../errors.ts";
 import { checkTypes } from "./check.ts";
 import { fromJson, kindOf } from "./functions/values.ts";
 import { reword, standardLibrary } from "./library.ts";
@@ -10,7 +12,7 @@ import { lower, variableName } from "./lower.ts";
 import { pathsRead, valueAt } from "./reads.ts";
 import { kuttlDialect } from "./signatures.ts";
 import { parseExpression } from "./syntax.ts";
-import { type Node, Refusal } from "./tree.ts";
+import type { Node } from "./tree.ts";
 
 export type CelVerdict = { holds: true } | { holds: false; reason: string };
 
@@ -38,7 +40,7 @@ export function compileCel(expression: string, variables: string[], source: Sour
     tree = parseExpression(expression, variables, kuttlDialect);
     checkTypes(tree, variables, kuttlDialect);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ExpressionSyntaxError)) throw error;
     throw new UserError(`CEL expression, ${describePlace(expression, error.at)}: ${error.message}`, source);
   }
   const run = plan(environment, lower(tree));

@@ -2,6 +2,7 @@
 // from misreading names or expanding macros that cel-go lacks, and leads from each node back to the text.
 
 import { parse } from "@bufbuild/cel";
+import { ExpressionSyntaxError } from "../errors.ts";
 import { maxExpressionDepth, maxExpressionLength } from "../limits.ts";
 import type { Dialect } from "./signatures.ts";
 import { type Token, tokenize } from "./tokens.ts";
@@ -13,7 +14,6 @@ import {
   type NodeOf,
   optionalMacroNames,
   optionalMark,
-  Refusal,
   tooDeep,
   withoutMark,
 } from "./tree.ts";
@@ -49,7 +49,7 @@ export function parseExpression(text: string, variables: readonly string[], dial
     text.length > maxExpressionLength &&
     [...text.slice(0, 2 * maxExpressionLength + 2)].length > maxExpressionLength
   ) {
-    throw new Refusal(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
+    throw new ExpressionSyntaxError(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
   }
   return new Reader(tokenize(text, dialect.isExtended), variables, dialect).read();
 }
@@ -82,7 +82,10 @@ class Reader {
     } catch (error) {
       if (error instanceof RangeError) throw tooDeep(0);
       const offset = (error as { location?: { start: { offset: number } } }).location?.start.offset;
-      throw new Refusal("the syntax is wrong from here on", this.#tokenAtOffset.get(offset ?? 0)?.at ?? 0);
+      throw new ExpressionSyntaxError(
+        "the syntax is wrong from here on",
+        this.#tokenAtOffset.get(offset ?? 0)?.at ?? 0,
+      );
     }
     this.#offsets = parsed.sourceInfo?.positions ?? {};
     return this.#node(parsed.expr);
@@ -110,7 +113,7 @@ class Reader {
     if (named) return named;
     switch (kind) {
       case "constExpr":
-        if (!isInRange(value)) throw new Refusal("this number is out of range", at);
+        if (!isInRange(value)) throw new ExpressionSyntaxError("this number is out of range", at);
         return { kind: "literal", value, at };
       case "selectExpr": {
         const { text: field, at, isOptional } = this.#name(value.field);
@@ -155,7 +158,8 @@ class Reader {
     if (root?.exprKind.case !== "identExpr") return undefined;
     const { text, at, afterDot } = this.#name(root.exprKind.value.name);
     const name = text + fields;
-    if (!afterDot && reservedWords.has(text)) throw new Refusal(`"${text}" is a reserved word in CEL`, at);
+    if (!afterDot && reservedWords.has(text))
+      throw new ExpressionSyntaxError(`"${text}" is a reserved word in CEL`, at);
     if (!afterDot && this.#locals.includes(text)) return fields ? undefined : { kind: "local", name, at };
     if (this.#variables.includes(name)) return { kind: "variable", name, at };
     if (typeNames.has(name)) return { kind: "type", name, at };
@@ -177,7 +181,7 @@ class Reader {
     if (name === "has" && !afterDot && args.length === 1) {
       const tested = this.#node(args[0]);
       if ((tested.kind === "select" && !tested.isOptional) || tested.kind === "has") return { ...tested, kind: "has" };
-      throw new Refusal('has() takes a field, as in has(a.b); for any other key, write "key" in a', at);
+      throw new ExpressionSyntaxError('has() takes a field, as in has(a.b); for any other key, write "key" in a', at);
     }
     const operands = [...(target ? [target] : []), ...args].map((operand) => this.#node(operand));
     return { kind: "call", name, isMethod: target !== undefined, args: operands, at };
@@ -186,7 +190,10 @@ class Reader {
   #macro(macro: NodeOf<"macro">, [first, ...rest]: Expr[]): Node {
     const local = first?.exprKind.case === "identExpr" ? this.#name(first.exprKind.value.name).text : undefined;
     if (local === undefined || local === "__result__" || reservedWords.has(local)) {
-      throw new Refusal(`${macro.name}() takes a name first, as in list.${macro.name}(item, ...)`, macro.at);
+      throw new ExpressionSyntaxError(
+        `${macro.name}() takes a name first, as in list.${macro.name}(item, ...)`,
+        macro.at,
+      );
     }
     this.#locals.push(local);
     const body = rest.map((part) => this.#node(part));

@@ -1,7 +1,8 @@
 // CEL's tokens, as cel-go reads them. The library's parser misreads some (`trueish`, `'\d'`, a comment on the last
 // line) and blames most syntax errors on the start of the expression, so the text is vetted here first.
+import { ExpressionSyntaxError } from "../errors.ts";
 import { maxExpressionDepth } from "../limits.ts";
-import { Refusal, tooDeep } from "./tree.ts";
+import { tooDeep } from "./tree.ts";
 
 export interface Token {
   kind: "literal" | "name" | "symbol";
@@ -44,7 +45,7 @@ export function tokenize(text: string, hasOptionals: boolean): Token[] {
   for (let at = 0; at < text.length; at = tokenPattern.lastIndex) {
     tokenPattern.lastIndex = at;
     const found = tokenPattern.exec(text);
-    if (!found?.groups) throw new Refusal(describeStray(text.codePointAt(at) ?? 0), at);
+    if (!found?.groups) throw new ExpressionSyntaxError(describeStray(text.codePointAt(at) ?? 0), at);
     const { blank, quoted, symbol, name } = found.groups;
     if (quoted) vetEscapes(quoted, at);
     const kind = name ? "name" : symbol ? "symbol" : "literal";
@@ -68,7 +69,7 @@ function describeStray(code: number): string {
 
 function vetEscapes(literal: string, at: number): void {
   for (const { 0: written, 1: unicode, 2: unknown, index } of literal.matchAll(escapePattern)) {
-    const refuse = (why: string) => new Refusal(why, at + index);
+    const refuse = (why: string) => new ExpressionSyntaxError(why, at + index);
     if (unknown) throw refuse(`unknown escape ${written}; double the backslash, or write a raw string: r"..."`);
     if (!unicode) continue;
     if (/^b/i.test(literal)) throw refuse(`bytes cannot hold the escape ${written}`);
@@ -79,7 +80,7 @@ function vetEscapes(literal: string, at: number): void {
 
 /** Checks that values and operators alternate, and that brackets, `?` and `:` pair up. */
 function vetOrder(tokens: Token[], end: number): void {
-  if (tokens.length === 0) throw new Refusal("the expression is empty", 0);
+  if (tokens.length === 0) throw new ExpressionSyntaxError("the expression is empty", 0);
   const open: (Token & { holdsItems: boolean })[] = [];
   let afterValue = false;
   for (const [i, token] of tokens.entries()) {
@@ -92,13 +93,16 @@ function vetOrder(tokens: Token[], end: number): void {
     let fits: boolean;
     const mayBeOptional = previous?.text === "." ? isField && endsValue(tokens[i - 2]) : inner !== "(";
     if (token.isOptional && (text === "?" || !mayBeOptional)) {
-      throw new Refusal('unexpected "?"', at - 1);
+      throw new ExpressionSyntaxError('unexpected "?"', at - 1);
     } else if (text === "?" && !afterValue && /^[.[{,]$/.test(previous?.text ?? "")) {
-      throw new Refusal(`"${previous?.text}?" is optional syntax, a CEL extension that kuttl suites cannot use`, at);
+      throw new ExpressionSyntaxError(
+        `"${previous?.text}?" is optional syntax, a CEL extension that kuttl suites cannot use`,
+        at,
+      );
     } else if (previous?.text === "." || kind !== "symbol") {
       fits = !afterValue && (previous?.text !== "." || kind === "name") && (isField || !text.startsWith("`"));
     } else if (text === "{" && previous?.kind === "name") {
-      throw new Refusal('unexpected "{": protobuf messages cannot be built here', at);
+      throw new ExpressionSyntaxError('unexpected "{": protobuf messages cannot be built here', at);
     } else if (text in closers) {
       fits = !afterValue || text === "[" || (text === "(" && previous?.kind === "name");
       open.push({ ...token, holdsItems: text !== "(" || afterValue });
@@ -117,12 +121,13 @@ function vetOrder(tokens: Token[], end: number): void {
     } else {
       fits = text === "!" ? !afterValue : afterValue || text === "-" || text === ".";
     }
-    if (!fits) throw new Refusal(`unexpected ${shown(token)}${wordHints.get(text.toLowerCase()) ?? ""}`, at);
+    if (!fits)
+      throw new ExpressionSyntaxError(`unexpected ${shown(token)}${wordHints.get(text.toLowerCase()) ?? ""}`, at);
     afterValue = endsValue(token);
   }
-  if (!afterValue) throw new Refusal("the expression ends too soon", end);
+  if (!afterValue) throw new ExpressionSyntaxError("the expression ends too soon", end);
   const left = open.at(-1);
-  if (left) throw new Refusal(`this "${left.text}" has no "${closers[left.text] ?? ":"}"`, left.at);
+  if (left) throw new ExpressionSyntaxError(`this "${left.text}" has no "${closers[left.text] ?? ":"}"`, left.at);
 }
 
 function endsValue(last: Token | undefined): boolean {

@@ -1,6 +1,7 @@
 // An expression as its author wrote it: macros are not expanded, and each node knows its place in the text.
 
 import type { parse } from "@bufbuild/cel";
+import { ExpressionSyntaxError } from "../errors.ts";
 import { maxExpressionDepth } from "../limits.ts";
 
 /** The library's own tree, which its parser gives and its interpreter takes. */
@@ -52,16 +53,6 @@ export function operatorSymbol(name: string): string | undefined {
   return /^\w+(\.\w+)?$/.test(name) ? undefined : name.replace(/[_@]/g, "");
 }
 
-/** Why an expression does not compile. */
-export class Refusal extends Error {
-  readonly at: number;
-
-  constructor(message: string, at: number) {
-    super(message);
-    this.at = at;
-  }
-}
-
-export function tooDeep(at: number): Refusal {
-  return new Refusal(`nested too deeply; the limit is ${maxExpressionDepth} levels`, at);
+export function tooDeep(at: number): ExpressionSyntaxError {
+  return new ExpressionSyntaxError(`nested too deeply; the limit is ${maxExpressionDepth} levels`, at);
 }

@@ -1,5 +1,4 @@
-// Go's %e, %f and %g for finite numbers without a sign. JavaScript's own toFixed rounds ties up, not to even,
-// and gives up at 1e21.
+// Go's %e, %f and %g. JavaScript's own toFixed rounds ties up, not to even, and gives up at 1e21.
 
 /** The number 0.DIGITS times ten to the power of `point`, with no zero at either end of the digits. */
 interface Digits {
@@ -55,11 +54,15 @@ function scientific({ digits, point }: Digits, places = 0): string {
   return `${withFraction(digits[0] ?? "0", digits.slice(1), places)}e${exponent}`;
 }
 
+function general(number: Digits, significant = 6): string {
+  return number.point < -3 || number.point > significant ? scientific(number) : plain(number);
+}
+
 export function formatMagnitude(magnitude: number, style: string, precision: number | undefined, spend: Spend): string {
   if (style === "g") {
-    const significant = precision === undefined ? undefined : Math.max(precision, 1);
-    const number = significant ? round(exactDigits(magnitude, spend), significant) : shortestDigits(magnitude);
-    return number.point < -3 || number.point > (significant ?? 6) ? scientific(number) : plain(number);
+    if (precision === undefined) return general(shortestDigits(magnitude));
+    const significant = Math.max(precision, 1);
+    return general(round(exactDigits(magnitude, spend), significant), significant);
   }
   const places = precision ?? 6;
   const exact = exactDigits(magnitude, spend);
@@ -67,3 +70,11 @@ export function formatMagnitude(magnitude: number, style: string, precision: num
     ? scientific(round(exact, places + 1), places)
     : plain(round(exact, exact.point + places), places);
 }
+
+export function withSign(value: number, format: (magnitude: number) => string): string {
+  if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf";
+  return (value < 0 || Object.is(value, -0) ? "-" : "") + format(Math.abs(value));
+}
+
+/** Go's `%g`. */
+export const formatShortest = (value: number): string => withSign(value, (size) => general(shortestDigits(size)));

@@ -1,7 +1,9 @@
 // JMESPath as Chainsaw runs it. docs/expressions.md describes the dialect.
+
 import { didYouMean } from "../../util/spelling.ts";
 import { count } from "../../util/words.ts";
-import { EvaluationError, Malformed } from "./errors.ts";
+import { ExpressionSyntaxError } from "../errors.ts";
+import { EvaluationError } from "./errors.ts";
 import { Evaluator } from "./evaluate.ts";
 import { arithmetic } from "./functions/arithmetic.ts";
 import { cluster } from "./functions/cluster.ts";
@@ -36,7 +38,7 @@ const heavyFunctions: (() => Promise<Builtins>)[] = [
   async () => (await import("./functions/certificates.ts")).certificates,
 ];
 
-/** Throws `Malformed`. */
+/** Throws `ExpressionSyntaxError`. */
 export async function compileJmesPath(expression: string): Promise<Program> {
   const tree = parse(expression);
   let isVolatile = false;
@@ -63,7 +65,7 @@ async function findFunction({ name, at }: NodeOf<"call">): Promise<Builtin> {
     for (const [key, builtin] of Object.entries(await load())) functions.set(key, builtin);
   }
   const builtin = functions.get(name);
-  if (!builtin) throw new Malformed(`unknown function "${name}"${didYouMean(name, functions.keys())}`, at);
+  if (!builtin) throw new ExpressionSyntaxError(`unknown function "${name}"${didYouMean(name, functions.keys())}`, at);
   return builtin;
 }
 
@@ -71,11 +73,11 @@ function checkArguments({ name, args, at }: NodeOf<"call">, { least, most, vet }
   if (args.length < least || args.length > most) {
     const wanted = least === most ? "" : most === Infinity ? "at least " : `${least} to `;
     const takes = wanted + count(most === Infinity ? least : most, "argument");
-    throw new Malformed(`${name}() takes ${takes}, not ${args.length}`, at);
+    throw new ExpressionSyntaxError(`${name}() takes ${takes}, not ${args.length}`, at);
   }
   try {
     withinLimits(() => vet?.(args.map((arg) => (arg.kind === "literal" ? arg.value : undefined))));
   } catch (error) {
-    throw error instanceof EvaluationError ? new Malformed(`${name}(): ${error.message}`, at) : error;
+    throw error instanceof EvaluationError ? new ExpressionSyntaxError(`${name}(): ${error.message}`, at) : error;
   }
 }

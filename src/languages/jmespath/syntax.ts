@@ -1,7 +1,7 @@
 // Text in, tree out. JMESPath libraries each group operators and projections in their own way, and that changes
 // results, so this parser follows Chainsaw's: `*` binds tighter than `/`, and commas between arguments are optional.
+import { ExpressionSyntaxError } from "../errors.ts";
 import { maxExpressionDepth, maxExpressionLength } from "../limits.ts";
-import { Malformed } from "./errors.ts";
 import { type Token, tokenize } from "./tokens.ts";
 import type { Value } from "./values.ts";
 
@@ -53,7 +53,7 @@ const hints: Record<string, string> = {
 
 export function parse(expression: string): Node {
   if (expression.length > maxExpressionLength) {
-    throw new Malformed(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
+    throw new ExpressionSyntaxError(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
   }
   return new Parser(tokenize(expression), expression.length).whole();
 }
@@ -89,7 +89,7 @@ class Parser {
 
   #descend(): void {
     if (++this.#depth <= maxExpressionDepth) return;
-    throw new Malformed(`nested too deeply; the limit is ${maxExpressionDepth} levels`, this.#peek().at);
+    throw new ExpressionSyntaxError(`nested too deeply; the limit is ${maxExpressionDepth} levels`, this.#peek().at);
   }
 
   #operand(token: Token): Node {
@@ -107,7 +107,7 @@ class Parser {
       case "name":
         return text === "let" && this.#peek().type === "variable" ? this.#let() : { kind: "field", name: text };
       case "quoted":
-        if (this.#peek().type === "(") throw new Malformed("a function's name takes no quotes", token.at);
+        if (this.#peek().type === "(") throw new ExpressionSyntaxError("a function's name takes no quotes", token.at);
         return { kind: "field", name: text };
       case "+":
       case "-":
@@ -185,7 +185,7 @@ class Parser {
   #bound(): number | undefined {
     if (this.#peek().type !== "number") return undefined;
     const { text, at } = this.#take();
-    if (Math.abs(Number(text)) > 2 ** 63) throw new Malformed("this number is out of range", at);
+    if (Math.abs(Number(text)) > 2 ** 63) throw new ExpressionSyntaxError("this number is out of range", at);
     return Number(text);
   }
 
@@ -264,10 +264,11 @@ class Parser {
   }
 }
 
-function unexpected({ type, text, at }: Token): Malformed {
-  if (type === "end") return new Malformed("the expression ends too soon", at);
-  if (type === "number") return new Malformed(`unexpected ${text}; a number goes in backticks, as \`${text}\``, at);
-  if (type === "literal" || type === "quoted") return new Malformed("unexpected literal", at);
+function unexpected({ type, text, at }: Token): ExpressionSyntaxError {
+  if (type === "end") return new ExpressionSyntaxError("the expression ends too soon", at);
+  if (type === "number")
+    return new ExpressionSyntaxError(`unexpected ${text}; a number goes in backticks, as \`${text}\``, at);
+  if (type === "literal" || type === "quoted") return new ExpressionSyntaxError("unexpected literal", at);
   const hint = Object.hasOwn(hints, text) ? hints[text] : "";
-  return new Malformed(`unexpected "${type === "variable" ? "$" : ""}${text}"${hint}`, at);
+  return new ExpressionSyntaxError(`unexpected "${type === "variable" ? "$" : ""}${text}"${hint}`, at);
 }

@@ -1,7 +1,7 @@
 // Go's strings are bytes. One that is not UTF-8, as base64_decode may give, is held with a lone surrogate for each
 // stray byte, so that different bytes stay different.
 import { isUtf8 } from "node:buffer";
-import { formatMagnitude, plain, shortestDigits } from "../go/format-float.ts";
+import { formatMagnitude, plain, shortestDigits, withSign } from "../go/format-float.ts";
 import { decode, isStrayByte, runes } from "../go/text.ts";
 import { spend } from "./limits.ts";
 
@@ -58,11 +58,6 @@ export function replace(text: string, old: string, fresh: string, most: number, 
   const replaced = most < 0 ? parts.length : Math.min(most + 1, parts.length);
   charge(text.length + replaced * fresh.length);
   return [parts.slice(0, replaced).join(fresh), ...parts.slice(replaced)].join(old);
-}
-
-function withSign(value: number, format: (magnitude: number) => string): string {
-  if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf";
-  return (value < 0 || Object.is(value, -0) ? "-" : "") + format(Math.abs(value));
 }
 
 /** By default Go's `%v`. */

@@ -1,4 +1,4 @@
-import { Malformed } from "./errors.ts";
+import { ExpressionSyntaxError } from "../errors.ts";
 import { readJson } from "./json.ts";
 import type { Value } from "./values.ts";
 
@@ -33,7 +33,7 @@ export function tokenize(expression: string): Token[] {
   for (let at = 0; at < expression.length; at = tokenPattern.lastIndex) {
     tokenPattern.lastIndex = at;
     const groups = tokenPattern.exec(expression)?.groups;
-    if (!groups) throw new Malformed(describeStray(expression.codePointAt(at) ?? 0), at);
+    if (!groups) throw new ExpressionSyntaxError(describeStray(expression.codePointAt(at) ?? 0), at);
     if (!groups.blank) tokens.push({ ...readToken(groups, at), at });
   }
   return tokens;
@@ -47,12 +47,13 @@ function readToken(groups: Record<string, string | undefined>, at: number): Omit
   if (raw) return { type: "literal", text: raw, value: raw.slice(1, -1).replace(/\\(['\\])/g, "$1") };
   if (quoted) {
     const text = readJson(quoted, { integers: false });
-    if (typeof text !== "string") throw new Malformed("a quoted name follows the rules of a JSON string", at);
+    if (typeof text !== "string")
+      throw new ExpressionSyntaxError("a quoted name follows the rules of a JSON string", at);
     return { type: "quoted", text };
   }
   if (json) {
     const value = readJson(json.slice(1, -1).replaceAll("\\`", "`"), { integers: false });
-    if (value === undefined) throw new Malformed("backticks hold JSON; write text as 'text'", at);
+    if (value === undefined) throw new ExpressionSyntaxError("backticks hold JSON; write text as 'text'", at);
     return { type: "literal", text: json, value };
   }
   return { type: synonyms[symbol] ?? symbol, text: symbol };

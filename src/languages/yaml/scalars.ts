@@ -1,5 +1,7 @@
 // What a scalar's text means to go-yaml. Kubernetes reads with its version 2; kuttl's variables use version 3.
+
 import { fromInteger } from "../../data/json.ts";
+import { formatShortest } from "../go/format-float.ts";
 import { toRfc3339 } from "./timestamps.ts";
 
 export type GoYaml = "v2" | "v3";
@@ -103,7 +105,5 @@ function formatFloat32(value: number): string {
   if (value === 0) return Object.is(value, -0) ? "-0" : "0";
   let precision = 1;
   while (Math.fround(Number(value.toPrecision(precision))) !== value) precision++;
-  const shortest = Number(value.toPrecision(precision));
-  if (Math.abs(shortest) >= 1e-4 && Math.abs(shortest) < 1e6) return String(shortest);
-  return shortest.toExponential().replace(/(?<=e[-+])\d$/, "0$&");
+  return formatShortest(Number(value.toPrecision(precision)));
 }

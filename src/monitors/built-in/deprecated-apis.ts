@@ -60,16 +60,7 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
   };
 
   const mark = (subject: string, message: string, at: number, locator: Record<string, string>) =>
-    recorder.interval({
-      lane: "events",
-      subject,
-      from: at,
-      to: at,
-      level: "warning",
-      reason: "DeprecatedAPI",
-      message,
-      locator,
-    });
+    context.mark(at, { lane: "events", subject, level: "warning", reason: "DeprecatedAPI", message, locator });
 
   return {
     checks: [{ name: "no deprecated API is used", heading: "a deprecated API was used" }],

@@ -23,16 +23,7 @@ export function logPatterns(context: BuiltInContext): BuiltIn {
     const { times = 0, first = shown } = matches.get(key) ?? {};
     matches.set(key, { times: times + 1, first });
     if (times < maxMarked) {
-      recorder.interval({
-        lane,
-        subject: row,
-        from: at,
-        to: at,
-        level: "error",
-        reason: "PodLog",
-        message: shown,
-        locator,
-      });
+      context.mark(at, { lane, subject: row, level: "error", reason: "PodLog", message: shown, locator });
     }
     const more = times > 0 ? `, and ${times} more like it` : "";
     recorder.finding({ key, message: `${title} logged ${first}${more}`, from: at, locator });

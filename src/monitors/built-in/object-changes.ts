@@ -14,17 +14,7 @@ export function objectChanges(context: BuiltInContext): BuiltIn {
   const record = (update: Update, reason: string, message: string) => {
     const { subject, at, locator, type } = update;
     const changes = type === "changed" ? update.write.changes : undefined;
-    context.recorder.interval({
-      lane: "objects",
-      subject,
-      from: at,
-      to: at,
-      level: "info",
-      reason,
-      message,
-      locator,
-      changes,
-    });
+    context.mark(at, { lane: "objects", subject, level: "info", reason, message, locator, changes });
   };
   const by = (manager: string | undefined) => (manager ? ` by ${manager}` : "");
 
@@ -45,13 +35,8 @@ export function objectChanges(context: BuiltInContext): BuiltIn {
       );
       if (left < 1) return;
       const { changes, manager } = update.write;
-      const what =
-        changes.length > 0
-          ? `${listSome(
-              changes.map(({ path }) => path),
-              3,
-            )} changed`
-          : "written";
+      const paths = changes.map(({ path }) => path);
+      const what = paths.length > 0 ? `${listSome(paths, 3)} changed` : "written";
       const gap = last.unrecorded > 0 ? `, after ${count(last.unrecorded, "write")} not recorded` : "";
       record(update, "Changed", `${what}${by(manager)}${gap}`);
     }

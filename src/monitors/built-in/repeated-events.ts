@@ -24,7 +24,7 @@ export function repeatedEvents(context: BuiltInContext): BuiltIn {
     const most = context.settings.thresholds.repeatedEvents;
     const level = times > most ? "error" : object.type === "Warning" ? "warning" : "info";
     const message = times > 1 ? `${text} (${times} times)` : text;
-    context.recorder.interval({ lane: "events", subject, from: at, to: at, level, reason, message, locator });
+    context.mark(at, { lane: "events", subject, level, reason, message, locator });
     if (times <= most) return;
     const complaint = `an Event about ${subject} came ${times} times, and ${most} are tolerated: ${text}`;
     context.recorder.finding({ key, message: complaint, from, to: at, locator });

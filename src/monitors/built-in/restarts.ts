@@ -34,11 +34,9 @@ export function restarts(context: BuiltInContext): BuiltIn {
     const exit = getPath(container, "lastState", "terminated");
     const code = getKey(exit, "exitCode");
     const how = exit ? `exit code ${code}, ${getString(exit, "reason") ?? "no reason"}` : "no exit code";
-    recorder.interval({
+    context.mark(at, {
       lane: "pods",
       subject: `${locator.namespace}/${locator.name}`,
-      from: at,
-      to: at,
       level: code === 0 ? "info" : "error",
       reason: "ContainerExit",
       message: `${name} restarted after ${how}`,

@@ -1,8 +1,9 @@
 // What the monitors of one run share, and what a built-in monitor gets beyond the public context.
+
 import type { JsonMap } from "../../data/json.ts";
 import type { Client } from "../../kube/client.ts";
 import type { Access } from "../../kube/connection/access.ts";
-import type { Emit, RunEvent } from "../../record/events.ts";
+import type { Emit, Interval, RunEvent } from "../../record/events.ts";
 import type { Kind, Monitor, MonitorContext } from "../api.ts";
 import type { Scope } from "../watching/scope.ts";
 import type { Selection, Update, Watches } from "../watching/watches.ts";
@@ -47,6 +48,8 @@ export interface BuiltInContext extends MonitorContext, Omit<Shared, "keepResour
   every(ms: number, work: () => void): void;
   /** For work that goes on beside the cases. If it rejects before they end, the monitor has broken. */
   background(work: Promise<unknown>): void;
+  /** Records an interval of no length. */
+  mark(at: number, interval: Omit<Interval, "from" | "to">): void;
   /** Says that something went unseen, so that a check without findings is skipped and not passed. */
   doubt(reason: string, check?: string): void;
   /** Whether an exception, a step or the stability would excuse a finding. */

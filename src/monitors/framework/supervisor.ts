@@ -172,6 +172,7 @@ export class Supervisor {
         signal.addEventListener("abort", () => clearInterval(timer));
       },
       background: (work) => void work.catch((error) => signal.aborted || fail(error)),
+      mark: (at, interval) => this.record({ ...interval, from: at, to: at }),
       doubt: (reason, check = "") => void this.#doubts.set(check, this.#doubts.get(check) ?? reason),
       isExcused: (message, at, locator) => this.#excuse({ message, from: at, to: at, locator }) !== undefined,
       fail,

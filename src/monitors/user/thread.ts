@@ -1,16 +1,12 @@
 // The inside of the thread in which a user's monitor runs. It is the thread's entry too, so it imports only Node.
 import { pathToFileURL } from "node:url";
 import { isMainThread, type MessagePort, parentPort, type Worker, workerData } from "node:worker_threads";
-import type { Interval, JsonMap, Monitor, MonitorContext, ObjectUpdate, ObservedRun, Stability } from "../api.ts";
+import type { Interval, Monitor, MonitorContext, ObjectUpdate, ObservedRun } from "../api.ts";
 
 export const threadFile = new URL(import.meta.url);
 
-export interface ThreadData {
+export interface ThreadData extends Pick<MonitorContext, "runId" | "stability" | "options" | "kubeconfig"> {
   monitorModule: string;
-  runId: string;
-  stability: Stability;
-  options: JsonMap;
-  kubeconfig: string;
   /** Added to `sharedClock`, it gives the run's clock. */
   clockOffset: number;
 }

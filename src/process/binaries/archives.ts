@@ -5,8 +5,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { download } from "../../util/download.ts";
 import { UserError } from "../../util/errors.ts";
-import { catalog, type ProgramName, satisfiesVersion } from "./catalog.ts";
-import type { Order } from "./order.ts";
+import { catalog, type Order, type ProgramName, satisfiesVersion } from "./catalog.ts";
 import { type Release, releases } from "./releases.ts";
 
 const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
@@ -31,14 +30,10 @@ function chooseReleases({ names, version }: Order): Set<Release> {
     names.map((name) => {
       const release = preferred.find((candidate) => usableBinaries(candidate, version).includes(name));
       if (release) return release;
-      const known = releases.filter((other) => checksumOf(other) && other.programs.includes(name));
-      const others =
-        known.length > 0
-          ? `, only for ${known
-              .map((other) => other.version)
-              .sort()
-              .join(", ")}`
-          : "";
+      const known = releases.flatMap((other) =>
+        checksumOf(other) && other.programs.includes(name) ? other.version : [],
+      );
+      const others = known.length > 0 ? `, only for ${known.sort().join(", ")}` : "";
       throw new UserError(`seatrial has no checksum for ${name} ${version} on ${platform}${others}`);
     }),
   );

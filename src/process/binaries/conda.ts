@@ -4,8 +4,7 @@ import { UserError } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { describeFailure, run } from "../child.ts";
 import { findOnPath, isExecutable } from "../path.ts";
-import { catalog, programNames } from "./catalog.ts";
-import type { Order } from "./order.ts";
+import { catalog, type Order, programNames } from "./catalog.ts";
 
 const timeoutMs = 20 * 60_000;
 const progressEveryMs = 10_000;

@@ -7,9 +7,15 @@ import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
 import { isExecutable } from "../path.ts";
 import { undoIfAbandoned } from "../reaper.ts";
 import { fetchFromReleases } from "./archives.ts";
-import { describePrograms, installDirectory, type ProgramName, programNames, versionOf } from "./catalog.ts";
+import {
+  describePrograms,
+  installDirectory,
+  type Order,
+  type ProgramName,
+  programNames,
+  versionOf,
+} from "./catalog.ts";
 import { fetchFromConda } from "./conda.ts";
-import type { Order } from "./order.ts";
 
 const sources: ((order: Order) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
 

@@ -1,7 +1,7 @@
 // CEL as Chainsaw runs it: over `object` and `bindings`, with cel-go's and Kubernetes' extensions.
 import { type CelInput, CelScalar, celEnv, celError, celMethod, isCelError, plan } from "@bufbuild/cel";
 import { messageOf } from "../../../util/errors.ts";
-import { EvaluationError, Malformed, Refused, UndefinedVariable } from "../../jmespath/errors.ts";
+import { EvaluationError, Refused, UndefinedVariable } from "../../jmespath/errors.ts";
 import { spend } from "../../jmespath/limits.ts";
 import { type Program, resolve, type Scope } from "../../jmespath/program.ts";
 import type { Value } from "../../jmespath/values.ts";
@@ -12,7 +12,7 @@ import { withinLimits } from "../limits.ts";
 import { lower, variableName } from "../lower.ts";
 import { constantKey, pathsRead, plainVariable } from "../reads.ts";
 import { parseExpression } from "../syntax.ts";
-import { type Node, Refusal } from "../tree.ts";
+import type { Node } from "../tree.ts";
 import { addressFunctions } from "./addresses.ts";
 import { chainsawDialect } from "./dialect.ts";
 import { formatFunctions } from "./formats.ts";
@@ -42,16 +42,11 @@ const extensions = [
 const replaced = new Set(extensions.map(({ id }) => id));
 const environment = celEnv({ funcs: [...standardLibrary.filter(({ id }) => !replaced.has(id)), ...extensions] });
 
-/** Throws `Malformed`. */
+/** Throws `ExpressionSyntaxError`. */
 export function compile(expression: string): Program {
-  let tree: Node;
-  try {
-    tree = parseExpression(expression, variables, chainsawDialect);
-    vetCalls(tree);
-    checkTypes(tree, variables, chainsawDialect);
-  } catch (error) {
-    throw error instanceof Refusal ? new Malformed(error.message, error.at) : error;
-  }
+  const tree = parseExpression(expression, variables, chainsawDialect);
+  vetCalls(tree);
+  checkTypes(tree, variables, chainsawDialect);
   const run = plan(environment, lower(tree));
   const paths = pathsRead(tree, variableOf);
   const readsObject = paths.some(({ variable }) => variable === "object");

@@ -1,10 +1,12 @@
 // Calls that can never succeed, though their types fit.
+
 import { messageOf } from "../../../util/errors.ts";
 import { count } from "../../../util/words.ts";
+import { ExpressionSyntaxError } from "../../errors.ts";
 import { patternFor } from "../functions/text.ts";
 import { withinLimits } from "../limits.ts";
 import { constantKey } from "../reads.ts";
-import { childrenOf, type Node, type NodeOf, Refusal, withoutMark } from "../tree.ts";
+import { childrenOf, type Node, type NodeOf, withoutMark } from "../tree.ts";
 import { countClauses } from "./interpolate.ts";
 
 /** Chainsaw declares these, but no authorizer to call them on. */
@@ -17,7 +19,7 @@ export function vetCalls(node: Node): void {
   try {
     if (node.kind === "call") withinLimits(() => vetCall(node));
   } catch (error) {
-    throw new Refusal(messageOf(error), node.at);
+    throw new ExpressionSyntaxError(messageOf(error), node.at);
   }
   childrenOf(node).forEach(vetCalls);
 }

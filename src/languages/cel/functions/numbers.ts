@@ -1,6 +1,9 @@
 // Numbers to and from text, as Go's strconv has them. The library uses JavaScript's rules, by which "" is 0 and
 // "abc" is NaN, and its errors quote the text.
+
 import { CelScalar, celFunc, celUint } from "@bufbuild/cel";
+import { formatShortest } from "../../go/format-float.ts";
+import { parseFloat64 } from "../../go/parse-number.ts";
 import { spendOnText } from "../limits.ts";
 
 const { BOOL, DOUBLE, INT, STRING, UINT } = CelScalar;
@@ -17,12 +20,9 @@ function parseInteger(text: string, type: "int" | "uint"): bigint {
 
 function parseDouble(text: string): number {
   spendOnText(text.length);
-  if (/^nan$/i.test(text)) return Number.NaN;
-  if (/^[+-]?inf(inity)?$/i.test(text)) return text.startsWith("-") ? -Infinity : Infinity;
   if (/^[+-]?0x/i.test(text)) throw new Error("double() cannot convert hexadecimal");
-  const digits = text.replace(/(?<=\d)_(?=\d)/g, "");
-  const value = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(digits) ? Number(digits) : Number.NaN;
-  if (!Number.isFinite(value)) throw new Error("double() cannot convert this string");
+  const value = parseFloat64(text);
+  if (value === undefined) throw new Error("double() cannot convert this string");
   return value;
 }
 
@@ -32,21 +32,12 @@ function parseBool(text: string): boolean {
   throw new Error("bool() cannot convert this string");
 }
 
-/** Go's `%g`. */
-function formatDouble(value: number): string {
-  if (Number.isNaN(value)) return "NaN";
-  if (!Number.isFinite(value)) return value > 0 ? "+Inf" : "-Inf";
-  if (value === 0) return Object.is(value, -0) ? "-0" : "0";
-  const size = Math.abs(value);
-  return size >= 1e-4 && size < 1e6 ? String(value) : value.toExponential().replace(/(?<=e[+-])\d$/, "0$&");
-}
-
 export const numberFunctions = [
   celFunc("int", [STRING], INT, (text) => parseInteger(text, "int")),
   celFunc("uint", [STRING], UINT, (text) => celUint(parseInteger(text, "uint"))),
   celFunc("double", [STRING], DOUBLE, parseDouble),
   celFunc("bool", [STRING], BOOL, parseBool),
-  celFunc("string", [DOUBLE], STRING, formatDouble),
+  celFunc("string", [DOUBLE], STRING, formatShortest),
   // The library holds a uint's quotient to an int's range, and lets this one remainder through.
   celFunc("_/_", [UINT, UINT], UINT, (left, right) => {
     if (right.value === 0n) throw new Error("uint divide by zero");

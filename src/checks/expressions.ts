@@ -10,7 +10,7 @@ import type { Source } from "../util/errors.ts";
 import { explainMissing } from "./match.ts";
 import { staleProblem } from "./stale.ts";
 
-export interface Variable {
+export interface CelVariable {
   name: string;
   query: Query;
   source: Source;
@@ -22,7 +22,7 @@ export interface Expression {
   source: Source;
 }
 
-export function expressionsHold(variables: Variable[], all: Expression[], any: Expression[]): ObjectCheck {
+export function expressionsHold(variables: CelVariable[], all: Expression[], any: Expression[]): ObjectCheck {
   const bind = (views: View[]): Record<string, JsonMap> =>
     Object.fromEntries(variables.map(({ name }, i) => [name, views[i]?.objects[0] ?? {}]));
   const texts = variables.map(({ name }) => {

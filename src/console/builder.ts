@@ -5,14 +5,14 @@ import type { ConsoleTarget, Device, Dialogue, DialogueOptions, Hook, Modifier }
 import { UserError } from "../util/errors.ts";
 import { didYouMean } from "../util/spelling.ts";
 import { keyboard } from "./ask.ts";
-import { converse, type Outcome } from "./converse.ts";
+import { converse, type DialogueOutcome } from "./converse.ts";
 import { advise } from "./definition/advice.ts";
-import { compile, type Draft, optionKeys, type Written } from "./definition/compile.ts";
+import { compileDialogue, type Draft, optionKeys, type Written } from "./definition/compile.ts";
 import { regExpMarker, textMarker } from "./definition/markers.ts";
-import type { Span } from "./output/transcript.ts";
+import type { StepSpan } from "./output/transcript.ts";
 import { ownCluster } from "./own-cluster.ts";
 
-export type { ConsoleTarget, Device, DialogueOptions, Modifier, Outcome as DialogueOutcome };
+export type { ConsoleTarget, Device, DialogueOptions, DialogueOutcome, Modifier };
 
 /** Text, a function, or a random group of them; a list in a group is kept together. */
 export type Item<Text extends string, Label extends string> =
@@ -38,7 +38,7 @@ export interface DialogueRunOptions {
   /** Default: they are only logged. */
   onWarning?(message: string): void;
   /** Gets each finished step with its times. */
-  onStep?(step: Span): void;
+  onStep?(step: StepSpan): void;
   /** Where local commands and programs run. Default: the working directory. */
   directory?: string;
   /** For a pod or a Secret. Default: as kubectl. */
@@ -50,7 +50,7 @@ export interface DialogueRunOptions {
 
 type BuilderOptions = Partial<Omit<DialogueOptions, "server" | "port">> & { strict?: boolean };
 
-type Listener = (outcome: Outcome) => unknown;
+type Listener = (outcome: DialogueOutcome) => unknown;
 
 /** Every method gives a new builder, so that one may be the base of several tests. */
 export class DialogueBuilder<Label extends string = never, Name extends string = never> {
@@ -137,11 +137,11 @@ export class DialogueBuilder<Label extends string = never, Name extends string =
 
   /** Checks the dialogue without running it. */
   build(): Dialogue {
-    return compile(this.#draft);
+    return compileDialogue(this.#draft);
   }
 
   /** Resolves with any verdict. Rejects only for a dialogue that is not valid, or with the signal's reason. */
-  async run(target: ConsoleTarget, options: DialogueRunOptions = {}): Promise<Outcome> {
+  async run(target: ConsoleTarget, options: DialogueRunOptions = {}): Promise<DialogueOutcome> {
     const { seed, log, asciicast, directory = ".", signal } = options;
     const built = (seed === undefined ? this : this.options({ seed: String(seed) })).build();
     const warnings: [string][] = [];

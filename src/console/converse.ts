@@ -6,16 +6,16 @@ import { now } from "../util/clock.ts";
 import { type Source, UserError } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
 import { adviseOnTarget } from "./definition/advice.ts";
-import { Context, passed, type Verdict } from "./machine/context.ts";
+import { DialogueContext, type DialogueVerdict, passed } from "./machine/context.ts";
 import { type Ask, Machine } from "./machine/machine.ts";
 import { newSeed } from "./machine/random.ts";
 import { logHeader } from "./output/header.ts";
 import type { Files, Observer } from "./output/transcript.ts";
 import { transportFor } from "./transports/choose.ts";
-import type { Surroundings, Transport } from "./transports/transport.ts";
+import type { DialogueEnvironment, Transport } from "./transports/transport.ts";
 
 export interface Setting {
-  surroundings: Surroundings;
+  surroundings: DialogueEnvironment;
   files?: Files;
   observer?: Observer;
   /** What loading warned of, for the log alone. */
@@ -30,19 +30,22 @@ export interface Setting {
   signal?: AbortSignal;
 }
 
-export interface Outcome extends Verdict {
+export interface DialogueOutcome extends DialogueVerdict {
   seed: string;
   counts: Record<string, number>;
   /** Captures and other values as they were at the end, without the secrets. */
   values: Record<string, string>;
 }
 
-const interrupted: Verdict = { result: "interrupted", exitCode: 130 };
+const interrupted: DialogueVerdict = { result: "interrupted", exitCode: 130 };
 
-export async function converse(dialogue: Dialogue & { target: ConsoleTarget }, setting: Setting): Promise<Outcome> {
+export async function converse(
+  dialogue: Dialogue & { target: ConsoleTarget },
+  setting: Setting,
+): Promise<DialogueOutcome> {
   const { signal } = setting;
   signal?.throwIfAborted();
-  const context = new Context(dialogue, dialogue.options.seed ?? newSeed(), setting.observer ?? {});
+  const context = new DialogueContext(dialogue, dialogue.options.seed ?? newSeed(), setting.observer ?? {});
   const { transcript } = context;
   const interrupt = () => context.end(interrupted);
   let machine: Machine | undefined;
@@ -57,7 +60,7 @@ export async function converse(dialogue: Dialogue & { target: ConsoleTarget }, s
   }
   signal?.removeEventListener("abort", interrupt);
   await machine?.close();
-  const verdict = context.verdict as Verdict;
+  const verdict = context.verdict as DialogueVerdict;
   const problem = verdict.problem && explain(verdict.problem, context, machine);
   if (problem) {
     for (const line of [problem.message, ...(problem.notes ?? [])]) context.log(line);
@@ -73,7 +76,7 @@ export async function converse(dialogue: Dialogue & { target: ConsoleTarget }, s
 }
 
 /** Starts the log even if there is no way to the device, so that no older log is taken for this run's. */
-async function prepare(context: Context, target: ConsoleTarget, setting: Setting): Promise<Transport> {
+async function prepare(context: DialogueContext, target: ConsoleTarget, setting: Setting): Promise<Transport> {
   const { dialogue, transcript, seed } = context;
   const { surroundings, files = {}, warnings = [] } = setting;
   let transport: Transport | undefined;
@@ -93,7 +96,7 @@ async function prepare(context: Context, target: ConsoleTarget, setting: Setting
   return transport;
 }
 
-function explain(problem: Problem, context: Context, machine: Machine | undefined): Problem {
+function explain(problem: Problem, context: DialogueContext, machine: Machine | undefined): Problem {
   const { transcript, dialogue, counts, seed } = context;
   const lines = transcript.lastLines();
   const notes = [...(problem.notes ?? [])];

@@ -1,9 +1,9 @@
 import type { AccessOptions } from "../kube/connection/kubeconfig.ts";
-import type { Surroundings } from "./transports/transport.ts";
+import type { DialogueEnvironment } from "./transports/transport.ts";
 
 /** For a dialogue outside any suite: the kubeconfig's cluster, reached only if the dialogue asks for it. */
 export function ownCluster(options: AccessOptions & { namespace?: string }) {
-  let reached: ReturnType<Surroundings["cluster"]> | undefined;
+  let reached: ReturnType<DialogueEnvironment["cluster"]> | undefined;
   const reach = async () => {
     const [{ loadAccess }, { Connection }, { Client }] = await Promise.all([
       import("../kube/connection/kubeconfig.ts"),

@@ -1,7 +1,7 @@
 // How seatrial's and kuttl's cases are named in a history, whichever way they arrive.
 import { createHash } from "node:crypto";
 import { pathFrom } from "./change.ts";
-import { combineResults, type Result } from "./model.ts";
+import { combineResults, type TestResult } from "./model.ts";
 
 /** The test folder as the user named it, then the case: reports hold no more than that. */
 export function caseId({ group, name }: { group: string; name: string }): string {
@@ -9,7 +9,7 @@ export function caseId({ group, name }: { group: string; name: string }): string
 }
 
 /** One result for a case that ran several times, with its mean time. It is flaky if it both passed and failed. */
-export function combineRepeats(results: readonly Result[]): Result[] {
+export function combineRepeats(results: readonly TestResult[]): TestResult[] {
   const times = new Map<string, number>();
   for (const { test } of results) times.set(test, (times.get(test) ?? 0) + 1);
   const passed = new Set(results.filter(({ outcome }) => outcome !== "failed").map(({ test }) => test));

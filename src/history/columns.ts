@@ -5,16 +5,16 @@ import { isMap } from "../data/json.ts";
 import { Damaged, type Database, rows } from "./database.ts";
 import type { ChangedFile } from "./model.ts";
 
-export interface Column<T> {
+export interface SqlColumn<T> {
   storedAs: "BLOB" | "REAL";
   /** Throws `Damaged`. */
   read(value: unknown): T;
 }
 
-type Row<Columns> = { [Name in keyof Columns]: Columns[Name] extends Column<infer T> ? T : never };
+type Row<Columns> = { [Name in keyof Columns]: Columns[Name] extends SqlColumn<infer T> ? T : never };
 
 /** `from` is a table, with any order and limit. */
-export function select<Columns extends Record<string, Column<unknown>>>(
+export function selectRows<Columns extends Record<string, SqlColumn<unknown>>>(
   database: Database,
   columns: Columns,
   from: string,
@@ -33,32 +33,32 @@ export function sound<T>(value: T, isSound: boolean): T {
   return value;
 }
 
-function refined<T, Refined>({ storedAs, read }: Column<T>, refine: (value: T) => Refined): Column<Refined> {
+function refined<T, Refined>({ storedAs, read }: SqlColumn<T>, refine: (value: T) => Refined): SqlColumn<Refined> {
   return { storedAs, read: (value) => refine(read(value)) };
 }
 
-export function optional<T>({ storedAs, read }: Column<T>): Column<T | undefined> {
+export function nullable<T>({ storedAs, read }: SqlColumn<T>): SqlColumn<T | undefined> {
   return { storedAs, read: (value) => (value === null ? undefined : read(value)) };
 }
 
-export const number: Column<number> = {
+export const numberColumn: SqlColumn<number> = {
   storedAs: "REAL",
   read: (value) => sound(value as number, Number.isFinite(value)),
 };
-export const time = refined(number, (ms) => sound(ms, Math.abs(ms) < 8e15));
+export const timeColumn = refined(numberColumn, (ms) => sound(ms, Math.abs(ms) < 8e15));
 
-const bytes: Column<Uint8Array> = {
+const bytes: SqlColumn<Uint8Array> = {
   storedAs: "BLOB",
   read: (value) => new Uint8Array(sound(value as Uint8Array, value !== null)),
 };
 
-export const text = refined(bytes, (value) => Buffer.from(sound(value, isUtf8(value)).buffer).toString());
+export const textColumn = refined(bytes, (value) => Buffer.from(sound(value, isUtf8(value)).buffer).toString());
 
 /** Numbers of four bytes each. */
 export const packed = refined(bytes, ({ buffer }) => sound(buffer, buffer.byteLength % 4 === 0));
 
-export function json<T>(fits: (value: unknown) => boolean): Column<T> {
-  return refined(text, (written) => {
+export function json<T>(fits: (value: unknown) => boolean): SqlColumn<T> {
+  return refined(textColumn, (written) => {
     try {
       const value = JSON.parse(written);
       return sound(value, fits(value));
@@ -71,4 +71,4 @@ export function json<T>(fits: (value: unknown) => boolean): Column<T> {
 export const listOf = (fits: (item: unknown) => boolean) => (value: unknown) =>
   Array.isArray(value) && value.every(fits);
 export const areTexts = listOf((item) => typeof item === "string");
-export const files = json<ChangedFile[]>(listOf((file) => isMap(file) && typeof file.path === "string"));
+export const filesColumn = json<ChangedFile[]>(listOf((file) => isMap(file) && typeof file.path === "string"));

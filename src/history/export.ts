@@ -3,15 +3,16 @@ import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, reasonOf, UserError } from "../util/errors.ts";
 import { exchangeFormat } from "./import/exchange.ts";
-import { type History, type Outcome, type Run, resultsOf } from "./model.ts";
+import { type History, type Run, type TestOutcome, toNewRun } from "./model.ts";
 
 const iso = (time: number) => new Date(time).toISOString();
 const seconds = (ms: number | undefined) => (ms === undefined ? undefined : Math.round(ms) / 1000);
 
 export function exportHistory({ tests, runs, commits, deps }: History, folder: string): void {
   const runLine = (run: Run) => {
-    const { id, time, commit, dirty, files, complete, results } = resultsOf(run, tests);
-    const having = (outcome: Outcome) => results.filter((result) => result.outcome === outcome).map(({ test }) => test);
+    const { id, time, commit, dirty, files, complete, results } = toNewRun(run, tests);
+    const having = (outcome: TestOutcome) =>
+      results.filter((result) => result.outcome === outcome).map(({ test }) => test);
     const timed = results.filter(({ durationMs }) => durationMs !== undefined);
     return {
       id,

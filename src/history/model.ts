@@ -23,11 +23,11 @@ export interface Test {
 }
 
 /** `flaky` failed and then passed on a retry. */
-export type Outcome = "passed" | "failed" | "flaky";
+export type TestOutcome = "passed" | "failed" | "flaky";
 
-export interface Result {
+export interface TestResult {
   test: string;
-  outcome: Outcome;
+  outcome: TestOutcome;
   durationMs?: number;
   /** The methods or subtests that failed or flaked. */
   parts?: string[];
@@ -45,7 +45,7 @@ export interface RunHeader {
 }
 
 export interface NewRun extends RunHeader {
-  results: Result[];
+  results: TestResult[];
   /** Whether the results name every test that ran. Otherwise all the others are taken to have passed. */
   complete: boolean;
 }
@@ -83,11 +83,11 @@ export interface History {
 
 export const emptyHistory = (): History => ({ tests: [], runs: [], commits: [], deps: new Map() });
 
-const severity: Record<Outcome, number> = { passed: 0, flaky: 1, failed: 2 };
+const severity: Record<TestOutcome, number> = { passed: 0, flaky: 1, failed: 2 };
 
 /** One result for each test: the worst outcome, and the sum of the times. */
-export function combineResults(results: Iterable<Result>): Result[] {
-  const byTest = new Map<string, Result>();
+export function combineResults(results: Iterable<TestResult>): TestResult[] {
+  const byTest = new Map<string, TestResult>();
   for (const result of results) {
     const sum = byTest.get(result.test);
     if (!sum) {
@@ -103,7 +103,7 @@ export function combineResults(results: Iterable<Result>): Result[] {
 }
 
 /** A stored run in the form that it was added in. Its results are unpacked on use, as all runs' would not fit in memory. */
-export function resultsOf(run: Run, tests: readonly Test[]): NewRun {
+export function toNewRun(run: Run, tests: readonly Test[]): NewRun {
   const { id, time, commit, dirty, files } = run;
   return {
     id,
@@ -118,9 +118,9 @@ export function resultsOf(run: Run, tests: readonly Test[]): NewRun {
   };
 }
 
-function unpack(run: Run, tests: readonly Test[]): Result[] {
-  const results = new Map<number, Result>();
-  const resultFor = (test: number): Result => {
+function unpack(run: Run, tests: readonly Test[]): TestResult[] {
+  const results = new Map<number, TestResult>();
+  const resultFor = (test: number): TestResult => {
     const result = results.get(test) ?? { test: tests[test]?.id ?? "", outcome: "passed", parts: run.parts[test] };
     results.set(test, result);
     return result;

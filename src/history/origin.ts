@@ -1,7 +1,7 @@
 // The commit and the change that a run has just tested.
 import { type ChangeFlags, namesChange, pathFrom, readChange } from "./change.ts";
 import { Repository } from "./git.ts";
-import type { Origin } from "./import/record.ts";
+import type { RunOrigin } from "./import/record.ts";
 
 /**
  * With no flag to name it, the change is what is not committed or, in a clean checkout such as CI's, the last commit.
@@ -11,7 +11,7 @@ export async function originOfRun(
   flags: ChangeFlags,
   folders: readonly string[],
   signal: AbortSignal,
-): Promise<Origin & { root: string }> {
+): Promise<RunOrigin & { root: string }> {
   const repository = await Repository.around(".", signal);
   const named = namesChange(flags) ? await readChange(flags, repository) : undefined;
   if (typeof repository === "string") return { root: process.cwd(), files: named };

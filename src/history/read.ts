@@ -3,9 +3,21 @@
 import { existsSync } from "node:fs";
 import { isMap } from "../data/json.ts";
 import { UserError } from "../util/errors.ts";
-import { areTexts, files, json, listOf, number, optional, packed, select, sound, text, time } from "./columns.ts";
+import {
+  areTexts,
+  filesColumn,
+  json,
+  listOf,
+  nullable,
+  numberColumn,
+  packed,
+  selectRows,
+  sound,
+  textColumn,
+  timeColumn,
+} from "./columns.ts";
 import { type Database, defaultHistoryFile, reading } from "./database.ts";
-import { type Batch, emptyHistory, type History, type Run, resultsOf, type Test } from "./model.ts";
+import { type Batch, emptyHistory, type History, type Run, type Test, toNewRun } from "./model.ts";
 
 /** A file that does not exist is an empty history. */
 export function readHistory(file: string): History {
@@ -26,20 +38,24 @@ export function readSources(file: string): Set<string> {
 export function readAsBatch(file: string): Batch {
   const batch = reading(file, (database) => {
     const history = wholeHistory(database);
-    return { ...history, runs: history.runs.map((run) => resultsOf(run, history.tests)), sources: sourcesIn(database) };
+    return { ...history, runs: history.runs.map((run) => toNewRun(run, history.tests)), sources: sourcesIn(database) };
   });
   return batch ?? {};
 }
 
 function sourcesIn(database: Database): string[] {
-  return select(database, { name: text }, "sources").map(({ name }) => name);
+  return selectRows(database, { name: textColumn }, "sources").map(({ name }) => name);
 }
 
 function wholeHistory(database: Database): History {
-  const deps = select(database, { id: text, uses: json<string[]>(areTexts) }, "deps ORDER BY id");
+  const deps = selectRows(database, { id: textColumn, uses: json<string[]>(areTexts) }, "deps ORDER BY id");
   return {
     ...testsAndRuns(database, -1),
-    commits: select(database, { id: text, time, files }, "commits ORDER BY time, id"),
+    commits: selectRows(
+      database,
+      { id: textColumn, time: timeColumn, files: filesColumn },
+      "commits ORDER BY time, id",
+    ),
     deps: new Map(deps.map(({ id, uses }) => [id, uses])),
   };
 }
@@ -50,8 +66,14 @@ function testsAndRuns(database: Database, maxRuns: number): Pick<History, "tests
 }
 
 export function readTests(database: Database): Test[] {
-  const columns = { key: number, id: text, path: optional(text), duration_ms: optional(number), listed_flaky: number };
-  return select(database, columns, "tests ORDER BY key").map((row, i) => ({
+  const columns = {
+    key: numberColumn,
+    id: textColumn,
+    path: nullable(textColumn),
+    duration_ms: nullable(numberColumn),
+    listed_flaky: numberColumn,
+  };
+  return selectRows(database, columns, "tests ORDER BY key").map((row, i) => ({
     id: sound(row.id, row.key === i),
     path: row.path,
     durationMs: row.duration_ms,
@@ -67,20 +89,20 @@ function readRuns(database: Database, most: number, tests: number): Run[] {
     return all;
   };
   const columns = {
-    time,
-    id: text,
-    commit_id: optional(text),
-    dirty: number,
-    files: optional(files),
+    time: timeColumn,
+    id: textColumn,
+    commit_id: nullable(textColumn),
+    dirty: numberColumn,
+    files: nullable(filesColumn),
     failed: keys,
     flaky: keys,
     parts: json<Run["parts"]>((value) => isMap(value) && Object.values(value).every(areTexts)),
-    ran: optional(packed),
-    timed: optional(packed),
-    durations: optional(packed),
+    ran: nullable(packed),
+    timed: nullable(packed),
+    durations: nullable(packed),
   };
   const nothing = new ArrayBuffer(0);
-  return select(database, columns, `runs ORDER BY time DESC, id DESC LIMIT ${most}`)
+  return selectRows(database, columns, `runs ORDER BY time DESC, id DESC LIMIT ${most}`)
     .reverse()
     .map(({ commit_id, dirty, ran, timed = nothing, durations = nothing, ...rest }) => ({
       ...rest,

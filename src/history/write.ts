@@ -1,6 +1,6 @@
 // Adds to the store. What is there already stays as it is, so adding the same twice changes nothing.
 import { type Database, type OpenOptions, writing } from "./database.ts";
-import type { Batch, NewRun, Outcome, Test } from "./model.ts";
+import type { Batch, NewRun, Test, TestOutcome } from "./model.ts";
 import { readTests } from "./read.ts";
 
 export interface Added {
@@ -63,7 +63,7 @@ class Writer {
 
   #addRun({ id, time, commit, dirty, files, results, complete }: NewRun): void {
     const keyed = results.map((result) => ({ ...result, key: this.#keyOf(result.test) }));
-    const keysOf = (outcome: Outcome) => keyed.filter((one) => one.outcome === outcome).map(({ key }) => key);
+    const keysOf = (outcome: TestOutcome) => keyed.filter((one) => one.outcome === outcome).map(({ key }) => key);
     const timed = keyed.filter(({ durationMs }) => durationMs !== undefined);
     const parts = keyed.flatMap(({ key, parts }) =>
       parts?.length ? [[key, [...new Set(parts)].slice(0, maxPartsKept)]] : [],

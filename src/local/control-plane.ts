@@ -4,8 +4,8 @@ import { type FindOptions, findBinaries, type ProgramName } from "../process/bin
 import { UserError } from "../util/errors.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { type ComponentOptions, Components } from "./components.ts";
-import { type Access, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
-import { apiServerFlags, controllerManagerFlags, etcdFlags, type Flags, files } from "./flags.ts";
+import { type AdminAccess, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
+import { apiServerFlags, clusterFiles, controllerManagerFlags, etcdFlags, type Flags } from "./flags.ts";
 import { loopback, onFreePort } from "./ports.ts";
 import { Probes } from "./readiness.ts";
 
@@ -42,7 +42,7 @@ async function kubectlDirectories(options: FindOptions): Promise<string[]> {
   }
 }
 
-async function probing<T>(access: Access, work: (probes: Probes) => Promise<T>): Promise<T> {
+async function probing<T>(access: AdminAccess, work: (probes: Probes) => Promise<T>): Promise<T> {
   const probes = new Probes(access);
   return work(probes).finally(() => probes.close());
 }
@@ -74,7 +74,7 @@ export async function startControlPlane(
   const launch = (name: ProgramName, flags: string[]) => components.launch(name, programs[name], flags);
   const launchControllers = () =>
     launch("kube-controller-manager", controllerManagerFlags(extension?.controllerManagerFlags));
-  const kubeconfig = join(components.folder.path, files.kubeconfig);
+  const kubeconfig = join(components.folder.path, clusterFiles.kubeconfig);
   const stop = () => {
     extension?.stop();
     return components.stop();

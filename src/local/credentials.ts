@@ -2,12 +2,12 @@
 import { generateKeyPairSync } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { files, serviceAddress } from "./flags.ts";
+import { clusterFiles, serviceAddress } from "./flags.ts";
 import type { Authority, KeyAndCertificate } from "./pki.ts";
 import { loopback } from "./ports.ts";
 
 /** All that a client needs to reach the API server. */
-export interface Access extends KeyAndCertificate {
+export interface AdminAccess extends KeyAndCertificate {
   server: string;
   authority: string;
 }
@@ -30,11 +30,14 @@ export async function writeServerCredentials(folder: string): Promise<Authority>
     "kubernetes.default.svc.cluster.local",
   ]);
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-  writePrivate(join(folder, files.authority), authority.certificate);
-  writePrivate(join(folder, files.authorityKey), authority.key);
-  writePrivate(join(folder, files.serving), serving.certificate);
-  writePrivate(join(folder, files.servingKey), serving.key);
-  writePrivate(join(folder, files.serviceAccountKey), privateKey.export({ type: "sec1", format: "pem" }).toString());
+  writePrivate(join(folder, clusterFiles.authority), authority.certificate);
+  writePrivate(join(folder, clusterFiles.authorityKey), authority.key);
+  writePrivate(join(folder, clusterFiles.serving), serving.certificate);
+  writePrivate(join(folder, clusterFiles.servingKey), serving.key);
+  writePrivate(
+    join(folder, clusterFiles.serviceAccountKey),
+    privateKey.export({ type: "sec1", format: "pem" }).toString(),
+  );
   return authority;
 }
 
@@ -44,23 +47,23 @@ export async function writeKubeletCredentials(folder: string): Promise<void> {
   const authority = await createAuthority("seatrial-kubelets");
   const serving = await authority.issueServer([loopback]);
   const client = await authority.issueClient("kube-apiserver", []);
-  writePrivate(join(folder, files.kubeletAuthority), authority.certificate);
-  writePrivate(join(folder, files.kubeletServing), serving.certificate);
-  writePrivate(join(folder, files.kubeletServingKey), serving.key);
-  writePrivate(join(folder, files.kubeletClient), client.certificate);
-  writePrivate(join(folder, files.kubeletClientKey), client.key);
+  writePrivate(join(folder, clusterFiles.kubeletAuthority), authority.certificate);
+  writePrivate(join(folder, clusterFiles.kubeletServing), serving.certificate);
+  writePrivate(join(folder, clusterFiles.kubeletServingKey), serving.key);
+  writePrivate(join(folder, clusterFiles.kubeletClient), client.certificate);
+  writePrivate(join(folder, clusterFiles.kubeletClientKey), client.key);
 }
 
 export function readKubeletKeys(folder: string): KeyAndCertificate & { authority: string } {
   const read = (file: string) => readFileSync(join(folder, file), "utf8");
   return {
-    authority: read(files.kubeletAuthority),
-    certificate: read(files.kubeletServing),
-    key: read(files.kubeletServingKey),
+    authority: read(clusterFiles.kubeletAuthority),
+    certificate: read(clusterFiles.kubeletServing),
+    key: read(clusterFiles.kubeletServingKey),
   };
 }
 
-export function writeKubeconfig(file: string, access: Access): void {
+export function writeKubeconfig(file: string, access: AdminAccess): void {
   const base64 = (pem: string) => Buffer.from(pem).toString("base64");
   // Block YAML, because scripts grep kubeconfigs for such lines as `server:`.
   writePrivate(

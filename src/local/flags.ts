@@ -1,7 +1,7 @@
 // How each program of the control plane is set up. Paths are relative to the cluster's folder, where all of them run.
 import { loopback } from "./ports.ts";
 
-export const files = {
+export const clusterFiles = {
   authority: "ca.crt",
   authorityKey: "ca.key",
   serving: "apiserver.crt",
@@ -51,13 +51,13 @@ export function apiServerFlags(port: number, hasControllers: boolean, more?: Fla
     // Without these it needs a default route, and refuses to publish a loopback endpoint.
     "advertise-address": loopback,
     "endpoint-reconciler-type": "none",
-    "tls-cert-file": files.serving,
-    "tls-private-key-file": files.servingKey,
-    "client-ca-file": files.authority,
+    "tls-cert-file": clusterFiles.serving,
+    "tls-private-key-file": clusterFiles.servingKey,
+    "client-ca-file": clusterFiles.authority,
     "authorization-mode": "RBAC",
     "service-account-issuer": `https://${loopback}:${port}/`,
-    "service-account-key-file": files.serviceAccountKey,
-    "service-account-signing-key-file": files.serviceAccountKey,
+    "service-account-key-file": clusterFiles.serviceAccountKey,
+    "service-account-signing-key-file": clusterFiles.serviceAccountKey,
     "service-cluster-ip-range": serviceRange,
     "allow-privileged": true,
     "enable-priority-and-fairness": false,
@@ -69,15 +69,15 @@ export function apiServerFlags(port: number, hasControllers: boolean, more?: Fla
 
 export function controllerManagerFlags(more?: Flags): string[] {
   return toArguments({
-    kubeconfig: files.kubeconfig,
+    kubeconfig: clusterFiles.kubeconfig,
     "leader-elect": false,
     "secure-port": 0,
     "kube-api-qps": 1000,
     "kube-api-burst": 2000,
-    "root-ca-file": files.authority,
-    "service-account-private-key-file": files.serviceAccountKey,
-    "cluster-signing-cert-file": files.authority,
-    "cluster-signing-key-file": files.authorityKey,
+    "root-ca-file": clusterFiles.authority,
+    "service-account-private-key-file": clusterFiles.serviceAccountKey,
+    "cluster-signing-cert-file": clusterFiles.authority,
+    "cluster-signing-key-file": clusterFiles.authorityKey,
     // The default is a system folder, which it would try to create.
     "flex-volume-plugin-dir": "flex-volumes",
     ...more,
@@ -86,9 +86,9 @@ export function controllerManagerFlags(more?: Flags): string[] {
 
 export const apiServerFlagsForNodes: Flags = {
   "service-cluster-ip-range": "10.0.0.0/16",
-  "kubelet-certificate-authority": files.kubeletAuthority,
-  "kubelet-client-certificate": files.kubeletClient,
-  "kubelet-client-key": files.kubeletClientKey,
+  "kubelet-certificate-authority": clusterFiles.kubeletAuthority,
+  "kubelet-client-certificate": clusterFiles.kubeletClient,
+  "kubelet-client-key": clusterFiles.kubeletClientKey,
 };
 
 export const controllerManagerFlagsForNodes: Flags = {
@@ -106,11 +106,11 @@ export const controllerManagerFlagsForNodes: Flags = {
 export const schedulerConfig = (minorVersion: number) => ({
   apiVersion: `kubescheduler.config.k8s.io/${minorVersion < 22 ? "v1beta1" : minorVersion < 25 ? "v1beta2" : "v1"}`,
   kind: "KubeSchedulerConfiguration",
-  clientConnection: { kubeconfig: files.kubeconfig, qps: 1000, burst: 2000 },
+  clientConnection: { kubeconfig: clusterFiles.kubeconfig, qps: 1000, burst: 2000 },
   leaderElection: { leaderElect: false },
   podMaxBackoffSeconds: 2,
 });
 
 export function schedulerFlags(): string[] {
-  return toArguments({ config: files.schedulerConfig, "secure-port": 0 });
+  return toArguments({ config: clusterFiles.schedulerConfig, "secure-port": 0 });
 }

@@ -16,7 +16,7 @@ import { parseOrNull } from "../kube/errors.ts";
 import type { ProcessIdentity } from "../process/identity.ts";
 import { codeOf, reasonOf, UserError } from "../util/errors.ts";
 
-export interface Program extends ProcessIdentity {
+export interface KeptProcess extends ProcessIdentity {
   name: string;
 }
 
@@ -25,7 +25,7 @@ export interface KeptRecord {
   /** Holds its data and logs. */
   folder: string;
   binDirectories: string[];
-  programs: Program[];
+  programs: KeptProcess[];
 }
 
 /** Raised only when an older release would misread cluster.json. */

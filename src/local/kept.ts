@@ -15,7 +15,7 @@ import { messageOf, UserError } from "../util/errors.ts";
 import { sleep, withTimeout } from "../util/time.ts";
 import { count } from "../util/words.ts";
 import type { LocalCluster } from "./cluster.ts";
-import { defaultName, type KeptRecord, KeptState, type Program } from "./kept-state.ts";
+import { defaultName, type KeptProcess, type KeptRecord, KeptState } from "./kept-state.ts";
 import { checkNodeCount, defaultNodes, startLocalCluster } from "./local-cluster.ts";
 import { withLock } from "./lock.ts";
 import { isReady } from "./readiness.ts";
@@ -109,7 +109,7 @@ function mismatch(status: KeptStatus, { nodes, kubernetesVersion }: Wanted): str
   return version && !satisfiesVersion(actual, version) ? `Kubernetes ${actual}, not ${version}` : undefined;
 }
 
-async function endPrograms(programs: Program[]): Promise<void> {
+async function endPrograms(programs: KeptProcess[]): Promise<void> {
   for (const { pid } of programs.filter(isAlive)) signalProcess(-pid, "SIGKILL");
   const deadline = performance.now() + answerMs;
   for (let left = programs.find(isAlive); left; left = programs.find(isAlive)) {

@@ -1,6 +1,6 @@
 // The kind program's commands for one cluster, and whether that cluster is ours to delete.
 import { join, resolve } from "node:path";
-import { describeFailure, type RunOptions, runForStdout } from "../process/child.ts";
+import { describeFailure, type ProcessOptions, runForStdout } from "../process/child.ts";
 import { privateDirectory, undoIfAbandoned } from "../process/reaper.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 
@@ -93,7 +93,7 @@ export class KindProgram {
     return ["delete", "cluster", "--name", this.#options.name, "--kubeconfig", scratch];
   }
 
-  async #run(args: string[], options: RunOptions): Promise<string> {
+  async #run(args: string[], options: ProcessOptions): Promise<string> {
     const { verbosity, onProgress } = this.#options;
     let partial = "";
     const result = await runForStdout(this.#program, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {

@@ -10,8 +10,8 @@ import { type ControlPlaneOptions, type Extension, startControlPlane } from "./c
 import { readKubeletKeys, writeKubeletCredentials } from "./credentials.ts";
 import {
   apiServerFlagsForNodes,
+  clusterFiles,
   controllerManagerFlagsForNodes,
-  files,
   schedulerConfig,
   schedulerFlags,
 } from "./flags.ts";
@@ -42,7 +42,7 @@ async function launchSimulator(components: Components, nodes: number, options: L
   const folder = components.folder.path;
   const { startSimulator } = await import("./simulator/simulator.ts");
   return startSimulator({
-    kubeconfig: join(folder, files.kubeconfig),
+    kubeconfig: join(folder, clusterFiles.kubeconfig),
     nodes,
     keys: readKubeletKeys(folder),
     runtime: options.runtime,
@@ -64,7 +64,7 @@ export async function startLocalCluster(options: LocalClusterOptions = {}): Prom
     controllerManagerFlags: controllerManagerFlagsForNodes,
     async prepare(folder) {
       const minorVersion = Number(options.kubernetesVersion?.split(".")[1] ?? Infinity);
-      writeFileSync(join(folder, files.schedulerConfig), JSON.stringify(schedulerConfig(minorVersion)));
+      writeFileSync(join(folder, clusterFiles.schedulerConfig), JSON.stringify(schedulerConfig(minorVersion)));
       await writeKubeletCredentials(folder);
     },
     async start(components, programs) {

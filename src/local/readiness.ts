@@ -6,7 +6,7 @@ import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
 import { getList, getString, type Json, parseJson } from "../data/json.ts";
 import { conditionOf } from "../data/objects.ts";
-import type { Access } from "./credentials.ts";
+import type { AdminAccess } from "./credentials.ts";
 
 const coreApi = "/api/v1/namespaces";
 const orphans = `${coreApi}/kube-system/configmaps`;
@@ -31,7 +31,7 @@ export class Probes {
   #madeOrphan = false;
   #madeTrialPod = false;
 
-  constructor({ server, authority, certificate, key }: Access) {
+  constructor({ server, authority, certificate, key }: AdminAccess) {
     this.#server = server;
     // Trusting only our own authority, we cannot mistake another run's server on this port for ours.
     this.#agent = new Agent({ ca: authority, cert: certificate, key, keepAlive: true });

@@ -129,7 +129,7 @@ export function cannotStart(name: string, error: unknown, cwd?: string): UserErr
   return new UserError(`cannot start ${name}: ${reasons[codeOf(error) ?? ""] ?? messageOf(error)}`);
 }
 
-export interface RunOptions extends StartOptions {
+export interface ProcessOptions extends StartOptions {
   timeoutMs?: number;
   signal?: AbortSignal;
   /** Also waits, within the timeout, for its children to close the output. Those that do not are left running. */
@@ -144,7 +144,7 @@ export interface Finished extends Exit {
 }
 
 /** Runs a program to its end. A timeout or the signal ends its whole tree; only the signal makes this reject. */
-export async function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<Finished> {
+export async function run(program: string, args: readonly string[], options: ProcessOptions = {}): Promise<Finished> {
   options.signal?.throwIfAborted();
   const child = await start(program, args, options);
   let ownExit: Exit | undefined;
@@ -167,10 +167,10 @@ export async function run(program: string, args: readonly string[], options: Run
 export async function runForStdout(
   program: string,
   args: readonly string[],
-  options: RunOptions = {},
+  options: ProcessOptions = {},
 ): Promise<Finished & { stdout: string }> {
   let stdout = "";
-  const onOutput: RunOptions["onOutput"] = (text, stream) => {
+  const onOutput: ProcessOptions["onOutput"] = (text, stream) => {
     if (stream === "stdout") stdout += text;
     options.onOutput?.(text, stream);
   };

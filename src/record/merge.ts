@@ -1,7 +1,7 @@
 // Several records as one run, which every report can then draw.
 
 import { mergedEvents } from "./merge/events.ts";
-import { findRecords, readParts } from "./merge/parts.ts";
+import { findRecords, readRecordParts } from "./merge/parts.ts";
 import { chooseParts } from "./merge/shards.ts";
 import type { Recorded } from "./read.ts";
 import { RunState } from "./run-state.ts";
@@ -19,7 +19,7 @@ export interface Merged extends Recorded {
  */
 export async function mergeRecords(paths: readonly string[]): Promise<Merged> {
   const files = findRecords(paths);
-  const { parts, empty } = await readParts(files);
+  const { parts, empty } = await readRecordParts(files);
   const [only] = parts;
   if (only && parts.length + empty.length === 1 && (only.shard?.of ?? 1) === 1)
     return { state: only.state, events: only.events, faults: [], records: 1 };

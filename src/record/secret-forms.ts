@@ -10,7 +10,7 @@ const assignment =
 const setting = /^(?:-\s+)?["']?([\w.-]+)["']?\s*(?::\s|:$|=(?!=*$))\s*(.*)$/;
 
 /** The secrets inside a value that is a file or a URL, each of which may be printed by itself. */
-export function partsOf(value: string): string[] {
+export function secretsWithin(value: string): string[] {
   const lines = value.includes("\n") ? value.split("\n").map((line) => line.trim()) : [];
   // Masking `enabled: true` or `kind: Config` everywhere would garble the output, and hide nothing.
   const telling = lines.filter((line) => {

@@ -6,7 +6,7 @@ import { unescape as unescapeUrl } from "node:querystring";
 import { getKey, isMap, type JsonMap } from "../data/json.ts";
 import { mask } from "../data/masking.ts";
 import { isSecret, queryFor } from "../data/objects.ts";
-import { encodedForms, partsOf, quotedForms, sensitiveName } from "./secret-forms.ts";
+import { encodedForms, quotedForms, secretsWithin, sensitiveName } from "./secret-forms.ts";
 import { minLength, ValueIndex } from "./value-index.ts";
 
 // These values also name objects, and masking them would garble every message about those. Their base64 is masked.
@@ -109,7 +109,7 @@ export class Secrets {
     this.#learnt.add(key);
     for (const form of encodedForms(bytes)) this.#addForm(form);
     if (isPublic || !text) return;
-    for (const part of new Set([text, ...partsOf(text)])) {
+    for (const part of new Set([text, ...secretsWithin(text)])) {
       if (commonWord.test(part) || (part !== text && part.length < minLength)) continue;
       for (const form of [part, ...quotedForms(part)]) this.#addForm(form);
       // A part of a file is seldom encoded by itself, unless it is a password.

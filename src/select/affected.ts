@@ -5,7 +5,7 @@ import { append } from "../util/collections.ts";
 import type { Checkout } from "./checkout/checkout.ts";
 import { importGraph } from "./checkout/imports.ts";
 import { type CaseFacts, filesOfKinds, isEditedBy } from "./operators.ts";
-import { allLanguages, folderOf, isWithin, languageOf, nameOf, pathAndFolders } from "./paths.ts";
+import { allLanguages, baseName, folderOf, isWithin, languageOf, pathAndFolders } from "./paths.ts";
 import { nodesOf } from "./signals/dependencies.ts";
 
 const projectFiles = [
@@ -107,7 +107,7 @@ class Operators {
       !isWithin(suite, folder) && !this.#suites.some((one) => isWithin(folder, one));
     const found = own
       ? [own]
-      : [...this.#folders].filter((folder) => names.has(plain(nameOf(folder))) && holdsCode(folder));
+      : [...this.#folders].filter((folder) => names.has(plain(baseName(folder))) && holdsCode(folder));
     this.#ofSuites.set(suite, found);
     return found;
   }
@@ -141,14 +141,14 @@ class Operators {
     return pathAndFolders(folderOf(path)).find(
       (folder) =>
         ["PROJECT", "operator.yaml"].some((name) => this.#checkout.has(`${folder}/${name}`)) ||
-        (nameOf(folderOf(folder)) === "operators" && !commonFolder.test(nameOf(folder))) ||
+        (baseName(folderOf(folder)) === "operators" && !commonFolder.test(baseName(folder))) ||
         this.#suites.some((suite) => isLike(folder, suite)),
     );
   }
 
   /** With no project file to go by: the nearest folder around a suite that has a name of its own, and more in it. */
   #folderOfItsOwn(suite: string): string | undefined {
-    const folder = pathAndFolders(suite).find((one) => !commonFolder.test(nameOf(one)));
+    const folder = pathAndFolders(suite).find((one) => !commonFolder.test(baseName(one)));
     if (folder === undefined || folder === suite || /^(tests?|e2e)\//.test(folder)) return undefined;
     return this.#checkout.paths().some((path) => isWithin(path, folder) && !isWithin(path, suite)) ? folder : undefined;
   }

@@ -4,7 +4,7 @@ import type { Run } from "../history/model.ts";
 import { UserError } from "../util/errors.ts";
 import { count } from "../util/words.ts";
 import { countOf, runsWeighedFor, shareFor } from "./confidence.ts";
-import { apfdOf, marginOf, mean, placesOf, type Scorecard, Tally } from "./metrics.ts";
+import { apfdOf, marginOf, mean, ranksOf, type Scorecard, Tally } from "./metrics.ts";
 import { type Evidence, Ranker } from "./ranker.ts";
 import type { Signals } from "./signals/signals.ts";
 
@@ -72,7 +72,7 @@ export function evaluate(evidence: Evidence, options: EvaluateOptions): Evaluati
     ours.add(run.failed.map(placeOf), size);
     for (const test of run.failed) (options.isFlaky[test] ? flaky : steady).push(apfdOf([placeOf(test)], size));
     for (const { scoresOf, tally } of others)
-      tally.add(placesOf(scoresOf(ranker.signals), candidates, run.failed), size);
+      tally.add(ranksOf(scoresOf(ranker.signals), candidates, run.failed), size);
 
     const { edited, neverRan } = ranker.signals.features;
     for (const { asked, caught, shares } of cuts) {

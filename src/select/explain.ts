@@ -2,7 +2,7 @@
 
 import type { ChangedFile } from "../history/model.ts";
 import { count } from "../util/words.ts";
-import { featureNames, features, type Group } from "./features.ts";
+import { type FeatureGroup, featureNames, features } from "./features.ts";
 import { mainFiles, type Signals } from "./signals/signals.ts";
 
 const maxReasons = 3;
@@ -10,7 +10,7 @@ const minLift = 0.05;
 
 export function explainer(signals: Signals, weights: Float64Array, change: readonly ChangedFile[]) {
   const { failures, nearness } = signals;
-  const wordings: Record<Group, (test: number) => string | undefined> = {
+  const wordings: Record<FeatureGroup, (test: number) => string | undefined> = {
     edited: () => undefined,
     new: () => undefined,
     path: (test) =>
@@ -33,8 +33,8 @@ export function explainer(signals: Signals, weights: Float64Array, change: reado
 
   return (test: number, hasOtherReason: boolean): string[] => {
     means ??= signals.columns.map((column) => column.reduce((a, b) => a + b, 0) / column.length);
-    const lifts = new Map<Group, number>();
-    const present = new Set<Group>();
+    const lifts = new Map<FeatureGroup, number>();
+    const present = new Set<FeatureGroup>();
     for (const [j, name] of featureNames.entries()) {
       const [value, { group }] = [signals.features[name][test] as number, features[name]];
       lifts.set(group, (lifts.get(group) ?? 0) + (weights[j] as number) * (value - (means[j] as number)));

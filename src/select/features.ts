@@ -7,10 +7,11 @@ interface Feature {
   /** About how much the feature differs between tests: the more it does, the firmer its first weight is held. */
   spread: number;
   /** The reason that it is told under. */
-  group: Group;
+  group: FeatureGroup;
 }
 
-export type Group = "edited" | "new" | "path" | "uses" | "coChange" | "edits" | "precedent" | "failures" | "alike";
+export type FeatureGroup =
+  "edited" | "new" | "path" | "uses" | "coChange" | "edits" | "precedent" | "failures" | "alike";
 
 export const features = {
   edited: { weight: 1, spread: 0.1, group: "edited" },

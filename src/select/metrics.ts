@@ -2,7 +2,7 @@
 import { countOf } from "./confidence.ts";
 
 /** A failed test has `above` tests scored higher, and `tied` scored the same, itself among them. */
-export interface Place {
+export interface Rank {
   above: number;
   tied: number;
 }
@@ -15,7 +15,7 @@ export interface Scorecard {
   failureRecall: number[];
 }
 
-export function placesOf(scores: ArrayLike<number>, candidates: Uint32Array, failed: readonly number[]): Place[] {
+export function ranksOf(scores: ArrayLike<number>, candidates: Uint32Array, failed: readonly number[]): Rank[] {
   const levels = [...new Set(failed.map((test) => scores[test] as number))].sort((a, b) => a - b);
   const levelsBelow = (score: number) => {
     let [low, high] = [0, levels.length];
@@ -41,7 +41,7 @@ export function placesOf(scores: ArrayLike<number>, candidates: Uint32Array, fai
   });
 }
 
-export function apfdOf(places: readonly Place[], tests: number): number {
+export function apfdOf(places: readonly Rank[], tests: number): number {
   const ranks = places.reduce((sum, { above, tied }) => sum + above + (tied + 1) / 2, 0);
   return 1 - ranks / places.length / tests + 1 / (2 * tests);
 }
@@ -54,7 +54,7 @@ export class Tally {
   readonly #recalled = new Array<number>(101).fill(0);
   #failures = 0;
 
-  add(places: readonly Place[], tests: number): void {
+  add(places: readonly Rank[], tests: number): void {
     this.apfds.push(apfdOf(places, tests));
     this.#failures += places.length;
     const best = places.reduce((a, b) => (b.above < a.above ? b : a));

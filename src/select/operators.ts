@@ -4,7 +4,7 @@ import type { ChangedFile, History, Test } from "../history/model.ts";
 import { append } from "../util/collections.ts";
 import type { Checkout } from "./checkout/checkout.ts";
 import { importGraph } from "./checkout/imports.ts";
-import { allLanguages, isWithin, languageOf, nameOf, withoutExtension, wordsOf } from "./paths.ts";
+import { allLanguages, baseName, isWithin, languageOf, withoutExtension, wordsOf } from "./paths.ts";
 import { allCommits, joinUses, type Project, type Surroundings } from "./project.ts";
 import { nodesOf } from "./signals/dependencies.ts";
 
@@ -36,7 +36,7 @@ export function filesOfKinds(checkout: Checkout): { defining: Map<string, string
         append(defining, kind.toLowerCase(), path);
       }
     }
-    const words = wordsOf(withoutExtension(nameOf(path)));
+    const words = wordsOf(withoutExtension(baseName(path)));
     if (languageOf(path)) append(named, words.filter((word) => !roles.test(word)).join(""), path);
   }
   for (const language of allLanguages) {

@@ -13,7 +13,7 @@ export const allLanguages: readonly Language[] = languages.map(([, language]) =>
 
 export const languageOf = (path: string): Language | undefined => languages.find(([ending]) => ending.test(path))?.[1];
 export const folderOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
-export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 export const withoutExtension = (path: string): string => path.replace(/(?<=[^/])\.[^./]*$/, "");
 export const isWithin = (path: string, folder: string): boolean =>
   folder === "" || path === folder || path.startsWith(`${folder}/`);

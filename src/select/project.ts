@@ -1,7 +1,7 @@
 // Joins what the history, git and the files know of a project's tests.
 import type { ChangedFile, Commit, History, Test } from "../history/model.ts";
 import type { Checkout } from "./checkout/checkout.ts";
-import { discover, type FoundTest, languageOfTest, locator, namedLike, testNamedBy } from "./checkout/discover.ts";
+import { type DiscoveredTest, discover, languageOfTest, locator, namedLike, testNamedBy } from "./checkout/discover.ts";
 import { importGraph } from "./checkout/imports.ts";
 import { allLanguages, type Language, languageOf } from "./paths.ts";
 import type { Evidence } from "./ranker.ts";
@@ -103,7 +103,7 @@ function unknownTests(
   languages: ReadonlySet<Language>,
   changed: ReadonlySet<string>,
   isFromGit: boolean,
-): FoundTest[] {
+): DiscoveredTest[] {
   const searched = new Set([...languages, ...[...changed].flatMap((path) => languageOf(path) ?? [])]);
   const found = checkout ? [...searched].flatMap((language) => discover(checkout, language)) : [];
   const knownPaths = new Set(known.map(({ path }) => path));

@@ -43,7 +43,7 @@ fatal_input_is_not_latest contains "the server's reply is not the object in data
 };
 
 // integration-tester's README says `results`, and its suites import `result`.
-export const builtins: Module[] = [
+export const builtinModules: Module[] = [
   builtin("result", constructors),
   builtin("results", constructors),
   ...Object.values(defaultChecks),

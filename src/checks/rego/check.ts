@@ -11,8 +11,8 @@ import { isAboutStaleness } from "../stale.ts";
 import { sourceOfKey, sourceOfName, startOf } from "./module.ts";
 import { OpaEnded } from "./opa.ts";
 import type { Program, TestRule, Tests } from "./program.ts";
-import { holdsFalse, resultsOf, severityOf } from "./results.ts";
-import type { Entry } from "./store.ts";
+import { holdsFalse, ruleResults, severityOf } from "./results.ts";
+import type { StoreEntry } from "./store.ts";
 import { aboutSubject } from "./subject.ts";
 
 /** A rule reads what is not in the store, so it could not fail. */
@@ -28,7 +28,7 @@ export interface BadRead {
 /** What the rules are judged on in one round. */
 export interface Contents {
   /** All that the store must hold. Rules that need the same get the same array. */
-  entriesFor(rule: TestRule): Entry[];
+  entriesFor(rule: TestRule): StoreEntry[];
   badReads: BadRead[];
   /** Those that take requests to find, and so are looked for only before a pass or a skip. */
   unknownFields(): Promise<BadRead[]>;
@@ -134,7 +134,7 @@ export class RegoCheck {
   }
 
   async #judgeRules(round: Round, contents: Contents, runtime: Runtime): Promise<void> {
-    let held: Entry[] | undefined;
+    let held: StoreEntry[] | undefined;
     const turnTo = async (rule: TestRule) => {
       const entries = contents.entriesFor(rule);
       if (entries !== held) await this.#program.store.hold(entries, runtime.signal);
@@ -177,7 +177,7 @@ export class RegoCheck {
       round.isHopeless ||= !isBuiltin;
       return;
     }
-    const results = resultsOf(rule, evaluation.value);
+    const results = ruleResults(rule, evaluation.value);
     if (results.length === 0 && !severityOf(rule.name) && !rule.isHelper) silent.set(rule, evaluation.value);
     const raised = `raised predicate "${rule.name}"`;
     let source: Source | undefined;

@@ -3,8 +3,8 @@ import { getKey, getList, getPath, isMap, type JsonMap } from "../../data/json.t
 import type { Problem } from "../../data/problem.ts";
 import { didYouMean, likelySpelling } from "../../util/spelling.ts";
 import { type Module, sourceOfKey, sourceOfName, startOf } from "./module.ts";
-import { callsAny, mayReach, type Rule, replacedIn, rulesFrom, volatileFunctions } from "./outline.ts";
-import { formatKeys, literalsOf, readsOf } from "./reads.ts";
+import { callsAny, mayReach, type RegoRule, replacedIn, rulesFrom, volatileFunctions } from "./outline.ts";
+import { formatKeys, literalsOf, ruleReads } from "./reads.ts";
 import { isTest, isTestName, severityOf, testPrefixes } from "./results.ts";
 
 const dataPaths = [
@@ -30,7 +30,7 @@ const checkWords = /^(err|fail(s|ures?)?|assert|expect|must|should|test|verify|e
 const messageMakers = new Set(["sprintf", "internal.template_string"]);
 
 /** `own` are the module's rules, and `all` those of every module. */
-export function mistakesIn(module: Module, own: readonly Rule[], all: readonly Rule[]): Problem[] {
+export function mistakesIn(module: Module, own: readonly RegoRule[], all: readonly RegoRule[]): Problem[] {
   const tests = own.filter(isTest);
   const reached = new Set(rulesFrom(tests, all));
   const problems = own.flatMap((rule) => {
@@ -52,22 +52,22 @@ export function mistakesIn(module: Module, own: readonly Rule[], all: readonly R
 }
 
 /** Whether other test rules build on it, so that it need not be a test by itself. */
-export function isHelper(rule: Rule, tests: readonly Rule[], all: readonly Rule[]): boolean {
+export function isHelper(rule: RegoRule, tests: readonly RegoRule[], all: readonly RegoRule[]): boolean {
   const others = tests.filter((other) => other !== rule);
   return rulesFrom(others, all).includes(rule);
 }
 
-const headsOf = ({ definitions }: Rule) => definitions.map((definition) => getKey(definition, "head"));
-const isBoolean = (rule: Rule) => headsOf(rule).every((head) => getPath(head, "value", "type") === "boolean");
-const isSet = (rule: Rule) => headsOf(rule).some((head) => getKey(head, "key"));
+const headsOf = ({ definitions }: RegoRule) => definitions.map((definition) => getKey(definition, "head"));
+const isBoolean = (rule: RegoRule) => headsOf(rule).every((head) => getPath(head, "value", "type") === "boolean");
+const isSet = (rule: RegoRule) => headsOf(rule).some((head) => getKey(head, "key"));
 
-function whyUnclear(rule: Rule, tests: readonly Rule[], all: readonly Rule[]): string | undefined {
+function whyUnclear(rule: RegoRule, tests: readonly RegoRule[], all: readonly RegoRule[]): string | undefined {
   const { name, isKeyed } = rule;
   if (!isTest(rule) || severityOf(name) || isKeyed || !isBoolean(rule) || isHelper(rule, tests, all)) return undefined;
   return `"${name}" is only true or false, which is neither Pass nor Error; add the rule: error if not ${name}`;
 }
 
-function whyNeverRun(rule: Rule, all: readonly Rule[]): string | undefined {
+function whyNeverRun(rule: RegoRule, all: readonly RegoRule[]): string | undefined {
   const { name, isFunction } = rule;
   if (isFunction) {
     return isTestName(name) ? `"${name}" takes arguments and no test rule calls it, so it is never run` : undefined;
@@ -86,11 +86,11 @@ function whyNeverRun(rule: Rule, all: readonly Rule[]): string | undefined {
 
 const isSentence = (head: unknown) => isMap(head) && / /.test(String(getPath(head, "key", "value")));
 
-const readsCluster = ({ references }: Rule) =>
+const readsCluster = ({ references }: RegoRule) =>
   references.some(([root, first]) => root === "input" || (root === "data" && first === "resources"));
 
 /** A constant may well be named `checksum` or `test_name`, so only a condition is held to the looser likenesses. */
-function testNameMeant({ name, definitions }: Rule, isCondition: boolean): string | undefined {
+function testNameMeant({ name, definitions }: RegoRule, isCondition: boolean): string | undefined {
   const [, first = "", rest = ""] = /^_*([A-Z]+(?![a-z])|[A-Za-z][a-z]*)_?(.*)$/.exec(name) ?? [];
   const word = first.toLowerCase();
   const join = (...parts: string[]) => parts.filter(Boolean).join("_");
@@ -107,9 +107,9 @@ function testNameMeant({ name, definitions }: Rule, isCondition: boolean): strin
 }
 
 /** Each message with the key that it is about. */
-function undefinedPathsIn(rule: Rule, module: Module, all: readonly Rule[]): [string, string][] {
+function undefinedPathsIn(rule: RegoRule, module: Module, all: readonly RegoRule[]): [string, string][] {
   const defined = [...dataPaths, ...all.map(({ path }) => path), ...replacedIn(rulesFrom([rule], all))];
-  return readsOf(rule, all).flatMap(({ keys }): [string, string][] => {
+  return ruleReads(rule, all).flatMap(({ keys }): [string, string][] => {
     const reference = literalsOf(keys);
     if (defined.some((path) => mayReach(reference, path))) return [];
     if (keys[0] === "input" && !module.hasInput) {

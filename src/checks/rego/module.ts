@@ -20,24 +20,24 @@ export function sourceAt({ source, isFolded }: Module, row: number): Source {
 }
 
 /** The text with its comments and strings blanked, line for line. */
-export function codeOf({ text }: Pick<Module, "text">): string {
+export function blankedCode({ text }: Pick<Module, "text">): string {
   return text.replace(/#.*|"(?:[^"\\\n]|\\.)*"|`[^`]*`/g, (found) => found.replace(/.+/g, " "));
 }
 
 /** The start of its package's path, if it has a package line. */
 export function packageOf(module: Module): string | undefined {
-  return /^\s*package\s+(\w+(?:\.\w+)*)/.exec(codeOf(module))?.[1];
+  return /^\s*package\s+(\w+(?:\.\w+)*)/.exec(blankedCode(module))?.[1];
 }
 
 /** Only a guess, which saves a second try. */
 export function likelySyntax(module: Module): 0 | 1 {
-  const code = codeOf(module);
+  const code = blankedCode(module);
   return !code.includes("future.keywords") && /\sif\b|\scontains\s+[^\s(]/.test(code) ? 1 : 0;
 }
 
 /** The first line that starts with the name, or else the first that holds it. opa does not give rules' places. */
 export function sourceOfName(module: Module, name: string): Source {
-  const lines = codeOf(module).split("\n");
+  const lines = blankedCode(module).split("\n");
   const word = name.replace(/\W/g, ".");
   const rows = [`^(default +)?${word}\\b`, `\\b${word}\\b`, "\\S"].map((pattern) => {
     const expression = new RegExp(pattern);

@@ -2,16 +2,16 @@
 import { getKey, getList, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
 
 /** A reference such as `data.resources[x].pods`. A part that only evaluation knows is missing. */
-export type Reference = (string | undefined)[];
+export type RegoRef = (string | undefined)[];
 
-export interface Rule {
+export interface RegoRule {
   name: string;
   /** From `data` to the name. */
   path: string[];
   isFunction: boolean;
   /** It builds an object key by key, as `error[key] := value` and `error.key := value` do. */
   isKeyed: boolean;
-  references: Reference[];
+  references: RegoRef[];
   /** Their syntax trees. */
   definitions: Json[];
 }
@@ -29,7 +29,7 @@ export const volatileFunctions = new Set([
   "uuid.rfc4122",
 ]);
 
-export function toReference(terms: Json[]): Reference {
+export function toReference(terms: Json[]): RegoRef {
   return terms.map((term, i) => (i === 0 || getKey(term, "type") === "string" ? getString(term, "value") : undefined));
 }
 
@@ -46,9 +46,9 @@ const valuesOfType = (tree: Json | undefined, type: string) =>
 export const operatorOf = (terms: Json[]): string => toReference(getList(terms[0], "value")).join(".");
 
 /** One for each name, however many definitions it has. */
-export function rulesIn(tree: Json | undefined): Rule[] {
+export function rulesIn(tree: Json | undefined): RegoRule[] {
   const packagePath = toReference(getList(tree, "package", "path")).map(String);
-  const rules = new Map<string, Rule>();
+  const rules = new Map<string, RegoRule>();
   for (const definition of getList(tree, "rules")) {
     const head = getKey(definition, "head");
     const name = getString(head, "ref", 0, "value") ?? "";
@@ -68,12 +68,12 @@ export function rulesIn(tree: Json | undefined): Rule[] {
 }
 
 /** Whether the reference may lead to the path, into it, or to something that holds it. */
-export function mayReach(reference: Reference, path: readonly string[]): boolean {
+export function mayReach(reference: RegoRef, path: readonly string[]): boolean {
   return path.every((part, i) => (reference[i] ?? part) === part);
 }
 
 /** These rules, and all that evaluating them may need. */
-export function rulesFrom(start: readonly Rule[], all: readonly Rule[]): Rule[] {
+export function rulesFrom(start: readonly RegoRule[], all: readonly RegoRule[]): RegoRule[] {
   const reached = new Set(start);
   for (const { references } of reached) {
     const intoData = references.filter(([root]) => root === "data");
@@ -82,14 +82,14 @@ export function rulesFrom(start: readonly Rule[], all: readonly Rule[]): Rule[] 
   return [...reached];
 }
 
-export const stringsIn = (rules: readonly Rule[]): Set<string> =>
+export const stringsIn = (rules: readonly RegoRule[]): Set<string> =>
   new Set(rules.flatMap(({ definitions }) => valuesOfType(definitions, "string").map(String)));
 
-export const callsAny = (rules: readonly Rule[], functions: ReadonlySet<string>): boolean =>
+export const callsAny = (rules: readonly RegoRule[], functions: ReadonlySet<string>): boolean =>
   rules.some(({ references }) => references.some((reference) => functions.has(reference.join("."))));
 
 /** The paths that `with` gives another value. */
-export function replacedIn(rules: readonly Rule[]): string[][] {
+export function replacedIn(rules: readonly RegoRule[]): string[][] {
   return [...nodesIn(rules.flatMap(({ definitions }) => definitions))]
     .flatMap((node) => getList(node, "with"))
     .map((modifier) => toReference(getList(modifier, "target", "value")).map(String))

@@ -5,18 +5,18 @@ import { getKey, getList, getPath, getString, type Json } from "../../data/json.
 import { Failure } from "../../data/problem.ts";
 import { privateDirectory } from "../../process/reaper.ts";
 import { type Source, UserError } from "../../util/errors.ts";
-import { builtins } from "./builtins.ts";
+import { builtinModules } from "./builtins.ts";
 import { Bundle, type CompileError } from "./bundle.ts";
 import { isHelper, mistakesIn } from "./mistakes.ts";
 import type { Module } from "./module.ts";
 import { Opa, OpaEnded } from "./opa.ts";
-import { callsAny, type Rule, replacedIn, rulesFrom, rulesIn, stringsIn, volatileFunctions } from "./outline.ts";
-import { type Read, readsOf } from "./reads.ts";
+import { callsAny, type RegoRule, replacedIn, rulesFrom, rulesIn, stringsIn, volatileFunctions } from "./outline.ts";
+import { type RegoRead, ruleReads } from "./reads.ts";
 import { isTest, severityOf } from "./results.ts";
 import { Store } from "./store.ts";
 import { type UndefinedQuery, undefinedQueries } from "./undefined.ts";
 
-export interface Sources {
+export interface RegoSources {
   /** The path of the opa program. */
   opa: string;
   /** May be imported, and are never run as tests. */
@@ -24,7 +24,7 @@ export interface Sources {
   checks: readonly Module[];
 }
 
-export interface TestRule extends Rule {
+export interface TestRule extends RegoRule {
   /** Other test rules build on it. */
   isHelper: boolean;
   /** Those of every rule that it needs. */
@@ -33,7 +33,7 @@ export interface TestRule extends Rule {
   replaced: string[][];
   undefinedQueries: UndefinedQuery[];
   /** `known` holds what is fixed before evaluation under `data` and `input`. */
-  reads(known?: Json): Read[];
+  reads(known?: Json): RegoRead[];
 }
 
 /** What a module tests, and what its verdict depends on. */
@@ -46,7 +46,7 @@ export interface Tests {
 
 const senders = new Set(["http.send"]);
 
-export type Evaluation = { trace: string[] } & (
+export type RuleEvaluation = { trace: string[] } & (
   | { value: Json | undefined }
   | { error: { message: string; source?: Source; isBuiltin: boolean } }
 );
@@ -55,7 +55,7 @@ export class Program {
   readonly store: Store;
   readonly #opa: Opa;
   readonly #bundle: Bundle;
-  readonly #rules = new Map<Module | undefined, Rule[]>();
+  readonly #rules = new Map<Module | undefined, RegoRule[]>();
   readonly #tests = new Map<Module, Tests>();
   readonly stop: () => Promise<void>;
 
@@ -67,9 +67,9 @@ export class Program {
   }
 
   /** Rejects with a Failure that has each mistake at its place in the user's files. */
-  static async start({ opa: path, policies = [], checks }: Sources, signal?: AbortSignal): Promise<Program> {
+  static async start({ opa: path, policies = [], checks }: RegoSources, signal?: AbortSignal): Promise<Program> {
     const directory = privateDirectory("opa");
-    const bundle = new Bundle(join(directory, "bundle"), [...builtins, ...policies, ...checks]);
+    const bundle = new Bundle(join(directory, "bundle"), [...builtinModules, ...policies, ...checks]);
     let opa: Opa | undefined;
     const stop = async () => {
       await opa?.stop();
@@ -89,7 +89,7 @@ export class Program {
   }
 
   /** Only looks for mistakes. */
-  static async vet(sources: Sources, signal?: AbortSignal): Promise<void> {
+  static async vet(sources: RegoSources, signal?: AbortSignal): Promise<void> {
     await (await Program.start(sources, signal)).stop();
   }
 
@@ -100,7 +100,12 @@ export class Program {
   }
 
   /** Each rule is a query of its own, as in integration-tester, so two that share a request send it twice. */
-  async evaluate(rule: Rule, input: Json | undefined, withTrace: boolean, signal?: AbortSignal): Promise<Evaluation> {
+  async evaluate(
+    rule: RegoRule,
+    input: Json | undefined,
+    withTrace: boolean,
+    signal?: AbortSignal,
+  ): Promise<RuleEvaluation> {
     // Without the first parameter a built-in that fails is merely undefined, and an error rule passes.
     const parameters = `strict-builtin-errors=true${withTrace ? "&explain=full&pretty=true" : ""}`;
     const path = `/v1/${rule.path.map(encodeURIComponent).join("/")}?${parameters}`;
@@ -132,20 +137,20 @@ export class Program {
     }
   }
 
-  #rulesOf(module: Module): Rule[] {
+  #rulesOf(module: Module): RegoRule[] {
     const found = this.#rules.get(module);
     if (!found) throw new UserError("opa did not load this Rego", module.source);
     return found;
   }
 
-  #allRules(): Rule[] {
+  #allRules(): RegoRule[] {
     return [...this.#rules.values()].flat();
   }
 
   #findTests(module: Module): Tests {
     const all = this.#allRules();
     const tests = this.#rulesOf(module).filter(isTest);
-    const isSkip = ({ name }: Rule) => Number(severityOf(name) === "Skip");
+    const isSkip = ({ name }: RegoRule) => Number(severityOf(name) === "Skip");
     const rules = tests.map((rule): TestRule => {
       const needs = rulesFrom([rule], all);
       return {
@@ -155,7 +160,7 @@ export class Program {
         replaced: replacedIn(needs),
         // They would send its requests again.
         undefinedQueries: isSkip(rule) || callsAny(needs, senders) ? [] : undefinedQueries(rule),
-        reads: (known) => readsOf(rule, all, known),
+        reads: (known) => ruleReads(rule, all, known),
       };
     });
     const isVolatile = callsAny(rulesFrom(tests, all), volatileFunctions);

@@ -3,7 +3,7 @@
 import { getKey, getList, getPath, getString, type Json } from "../../data/json.ts";
 import { groupBy } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
-import { mayReach, nodesIn, operatorOf, type Rule } from "./outline.ts";
+import { mayReach, nodesIn, operatorOf, type RegoRule } from "./outline.ts";
 
 /** A key that a loop takes from what is there. */
 export const each = Symbol("each");
@@ -11,7 +11,7 @@ export const each = Symbol("each");
 export const computed = Symbol("computed");
 export type Key = string | typeof each | typeof computed;
 
-export interface Read {
+export interface RegoRead {
   /** From `data` or `input`. */
   keys: Key[];
   /** Whether it is only given a name, asked whether it is there, compared by size, or otherwise needed for its value. */
@@ -25,7 +25,7 @@ export interface Read {
 }
 
 /** With `hasDefault` it comes from `object.get`, so giving it a name does not ask whether it is there. */
-type Path = { type: "path"; hasDefault?: boolean } & Pick<Read, "keys" | "isDirect" | "isOptional">;
+type Path = { type: "path"; hasDefault?: boolean } & Pick<RegoRead, "keys" | "isDirect" | "isOptional">;
 type Option =
   | Path
   | { type: "text"; text: string }
@@ -63,24 +63,24 @@ function idOf(option: Option): string {
 const distinct = (value: Value): Value => [...new Map(value.map((option) => [idOf(option), option])).values()];
 
 /** `known` holds what is fixed before evaluation under `data` and `input`, such as the params. */
-export function readsOf(rule: Rule, all: readonly Rule[], known: Json = {}): Read[] {
+export function ruleReads(rule: RegoRule, all: readonly RegoRule[], known: Json = {}): RegoRead[] {
   return new Reader(all, known).read(rule);
 }
 
 class Reader {
-  readonly #rules: Map<string, Rule[]>;
+  readonly #rules: Map<string, RegoRule[]>;
   readonly #known: Json;
-  readonly #reads = new Map<string, Read>();
+  readonly #reads = new Map<string, RegoRead>();
   readonly #results = new Map<string, Value>();
   readonly #used = new Set<string>();
   #steps = 0;
 
-  constructor(all: readonly Rule[], known: Json) {
+  constructor(all: readonly RegoRule[], known: Json) {
     this.#rules = groupBy(all, (rule) => rule.path.join("."));
     this.#known = known;
   }
 
-  read(rule: Rule): Read[] {
+  read(rule: RegoRule): RegoRead[] {
     const scope = { variables: new Map(), isInFunction: false, isOptional: false, isPositive: true };
     this.#use(this.#call(rule.path.join("."), [], scope), "value", scope);
     const reads = [...this.#reads.values()];
@@ -89,7 +89,7 @@ class Reader {
     return reads.filter(({ use, keys }) => use !== "named" || !passed.has(formatKeys(keys)));
   }
 
-  #use(value: Value, use: Read["use"], scope: Scope): void {
+  #use(value: Value, use: RegoRead["use"], scope: Scope): void {
     for (const option of value) {
       const id = `${idOf(option)} ${use} ${scope.isOptional} ${scope.isPositive}`;
       if (this.#used.has(id)) continue;

@@ -1,9 +1,9 @@
 // Which rules are tests, and what their values mean.
 import { getString, isMap, type Json, parseJson, stringifyJson } from "../../data/json.ts";
 import { type Severity, severities } from "./builtins.ts";
-import type { Rule } from "./outline.ts";
+import type { RegoRule } from "./outline.ts";
 
-export interface Result {
+export interface RuleResult {
   /** Missing for a `check` rule's value that does not say. */
   severity?: Severity;
   message: string;
@@ -22,7 +22,7 @@ const prefixOf = (name: string) => testPrefixes.find((prefix) => name === prefix
 
 export const isTestName = (name: string): boolean => prefixOf(name) !== undefined;
 
-export const isTest = ({ name, isFunction }: Rule): boolean => isTestName(name) && !isFunction;
+export const isTest = ({ name, isFunction }: RegoRule): boolean => isTestName(name) && !isFunction;
 
 export const severityOf = (name: string): Severity | undefined => severityByPrefix[prefixOf(name) ?? "check"];
 
@@ -31,7 +31,10 @@ export const holdsFalse = (value: Json | undefined): boolean =>
   value === false || (isMap(value) && Object.values(value).includes(false));
 
 /** `value` is missing if the rule is undefined. */
-export function resultsOf({ name, isKeyed }: Pick<Rule, "name" | "isKeyed">, value: Json | undefined): Result[] {
+export function ruleResults(
+  { name, isKeyed }: Pick<RegoRule, "name" | "isKeyed">,
+  value: Json | undefined,
+): RuleResult[] {
   return itemsOf(value, isKeyed).map((item) => toResult(item, severityOf(name)));
 }
 
@@ -55,7 +58,7 @@ function fromKey(key: string): Json {
 
 const statedSeverity = (item: Json) => severities.find((severity) => severity === getString(item, "result"));
 
-function toResult(item: Json, severity: Severity | undefined): Result {
+function toResult(item: Json, severity: Severity | undefined): RuleResult {
   if (typeof item === "boolean") return { severity, message: "" };
   if (typeof item === "string") return { severity, message: item };
   if (Array.isArray(item) && item.every((line) => typeof line === "string")) {

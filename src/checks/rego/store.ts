@@ -6,7 +6,7 @@ import { UserError } from "../../util/errors.ts";
 import type { Opa } from "./opa.ts";
 
 /** Without a value, an object that is there even if no other entry lies in it. */
-export type Entry = [path: string[], value?: Json];
+export type StoreEntry = [path: string[], value?: Json];
 
 type Tree = Map<string, Tree | Json>;
 
@@ -19,7 +19,7 @@ function isSame(a: Json, b: Json): boolean {
 
 const sameApi = (a: Json, b: Json) => getString(a, "apiVersion") === getString(b, "apiVersion");
 
-function toTree(entries: Iterable<Entry>): Tree {
+function toTree(entries: Iterable<StoreEntry>): Tree {
   const root: Tree = new Map();
   for (const [path, value] of entries) {
     let holder = root;
@@ -59,7 +59,7 @@ export class Store {
   }
 
   /** Makes these the store's only entries, in one transaction. Of two at one path, the later counts. */
-  async hold(entries: Iterable<Entry>, signal?: AbortSignal): Promise<void> {
+  async hold(entries: Iterable<StoreEntry>, signal?: AbortSignal): Promise<void> {
     const wanted = toTree(entries);
     const changes = [...changesBetween(this.#sent, wanted)];
     if (changes.length === 0) return;

@@ -1,7 +1,7 @@
 // A rule has no result if a value in it is undefined, which looks like a pass. So `x != 1`, `x < 1` and `not f(x)` all
 // "hold" where x is missing, and so does any rule whose message quotes x. These queries tell that from a real pass.
 import { getKey, getList, getString, isMap, type Json, stringifyJson } from "../../data/json.ts";
-import { nodesIn, operatorOf, type Rule, toReference } from "./outline.ts";
+import { nodesIn, operatorOf, type RegoRule, toReference } from "./outline.ts";
 import { printBody } from "./print.ts";
 
 export interface UndefinedQuery {
@@ -34,7 +34,7 @@ const isUserFunction = ({ operator }: Step) => operator.startsWith("data.");
 const isGenerated = ({ expression }: Step) => getKey(expression, "generated") === true;
 const referenceIn = ({ operands }: Step) => operands.find((term) => getKey(term, "type") === "ref");
 
-export function undefinedQueries({ definitions }: Rule): UndefinedQuery[] {
+export function undefinedQueries({ definitions }: RegoRule): UndefinedQuery[] {
   return definitions.flatMap((definition) => {
     if (getKey(definition, "else")) return [];
     const steps = stepsOf(getList(definition, "body"));

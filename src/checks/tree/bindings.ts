@@ -1,12 +1,12 @@
 // The `$variables` of a test. A value keeps the types that Chainsaw would give it, so it is not plain JSON.
 import type { Json } from "../../data/json.ts";
 import { withFloats, withIntegers } from "../../languages/jmespath/json.ts";
-import type { Scope } from "../../languages/jmespath/program.ts";
-import type { Value } from "../../languages/jmespath/values.ts";
+import type { VariableScope } from "../../languages/jmespath/program.ts";
+import type { JpValue } from "../../languages/jmespath/values.ts";
 
 /** A value for a variable: from `fromFile`, `fromCluster`, a template's `evaluate`, or built-in.ts. */
 export interface Bound {
-  readonly value: Value;
+  readonly value: JpValue;
   /** Whether it was computed from a Secret's data, so that no failure may show it. */
   readonly isSecret: boolean;
 }
@@ -18,7 +18,7 @@ export const fromFile = (json: Json): Bound => ({ value: withFloats(json), isSec
 export const fromCluster = (json: Json): Bound => ({ value: withIntegers(json), isSecret: false });
 
 /** Immutable. Names have no `$`. */
-export class Bindings implements Scope {
+export class Bindings implements VariableScope {
   static readonly empty = new Bindings();
 
   private constructor(private readonly newest?: { name: string; bound: Bound; older: Bindings }) {}
@@ -35,7 +35,7 @@ export class Bindings implements Scope {
     return link?.bound;
   }
 
-  lookUp(name: string): Value | undefined {
+  lookUp(name: string): JpValue | undefined {
     return this.get(name)?.value;
   }
 

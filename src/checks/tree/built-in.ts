@@ -2,13 +2,13 @@
 
 import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { formatGoDuration } from "../../languages/go/duration.ts";
-import { decode } from "../../languages/go/text.ts";
+import { decodeUtf8 } from "../../languages/go/text.ts";
 import { withIntegers } from "../../languages/jmespath/json.ts";
 import { type ClusterAccess, Handle } from "../../languages/jmespath/run.ts";
-import { goInt, Named, Struct, TypedMap, type Value } from "../../languages/jmespath/values.ts";
+import { goInt, JpStruct, type JpValue, Named, TypedMap } from "../../languages/jmespath/values.ts";
 import type { Bound } from "./bindings.ts";
 
-const open = (value: Value): Bound => ({ value, isSecret: false });
+const open = (value: JpValue): Bound => ({ value, isSecret: false });
 
 /** `$client`. Give it its cluster if a test may have several; otherwise it asks that of the evaluation. */
 export const clientOf = (access?: ClusterAccess): Bound => open(new Handle("client", access));
@@ -36,16 +36,16 @@ export function testInfo(id: number, scenarioId: number, metadata: JsonMap): Bou
   };
   const present = ["name", "generateName", "namespace", "labels", "annotations"].filter((key) => getKey(metadata, key));
   const members = Object.fromEntries(present.map((key) => [key, withIntegers(getKey(metadata, key) ?? null)]));
-  const Metadata = new Struct("ObjectMeta", fields, members);
-  return open(new Struct("TestInfo", { Id: goInt(id), ScenarioId: goInt(scenarioId), Metadata }));
+  const Metadata = new JpStruct("ObjectMeta", fields, members);
+  return open(new JpStruct("TestInfo", { Id: goInt(id), ScenarioId: goInt(scenarioId), Metadata }));
 }
 
 /** `$step`. */
-export const stepInfo = (id: number): Bound => open(new Struct("StepInfo", { Id: goInt(id) }));
+export const stepInfo = (id: number): Bound => open(new JpStruct("StepInfo", { Id: goInt(id) }));
 
 /** `$operation`. */
 export const operationInfo = (id: number, resourceId: number): Bound =>
-  open(new Struct("OperationInfo", { Id: goInt(id), ResourceId: goInt(resourceId) }));
+  open(new JpStruct("OperationInfo", { Id: goInt(id), ResourceId: goInt(resourceId) }));
 
 type Timeout = "apply" | "assert" | "cleanup" | "delete" | "error" | "exec";
 
@@ -53,9 +53,9 @@ type Timeout = "apply" | "assert" | "cleanup" | "delete" | "error" | "exec";
 export function timeoutsInfo(timeouts: Record<Timeout, number>): Bound {
   const duration = (name: Timeout) => {
     const nanoseconds = BigInt(Math.round(timeouts[name] * 1e6));
-    return new Named("Duration", nanoseconds, { text: decode(formatGoDuration(nanoseconds)) });
+    return new Named("Duration", nanoseconds, { text: decodeUtf8(formatGoDuration(nanoseconds)) });
   };
   const names = ["Apply", "Assert", "Cleanup", "Delete", "Error", "Exec"];
   const fields = names.map((name) => [name, duration(name.toLowerCase() as Timeout)]);
-  return open(new Struct("Timeouts", Object.fromEntries(fields)));
+  return open(new JpStruct("Timeouts", Object.fromEntries(fields)));
 }

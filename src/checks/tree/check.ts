@@ -10,8 +10,8 @@ import { explainForbidden, explainMissing } from "../match.ts";
 import { staleness, staleProblem, statusTextOf } from "../stale.ts";
 import { accessTo } from "./access.ts";
 import type { Bindings } from "./bindings.ts";
-import type { Target } from "./expectation.ts";
-import type { Outcome } from "./tree.ts";
+import type { AssertionTarget } from "./expectation.ts";
+import type { TreeResult } from "./tree.ts";
 
 export interface Judging {
   /** How many candidates must match. */
@@ -31,17 +31,17 @@ export interface Judging {
 /** Without an object, the tree was judged against null. */
 interface Candidate {
   object: JsonMap | null;
-  outcome: Outcome;
+  outcome: TreeResult;
 }
 
 const nothing: View = { objects: [] };
 
 const keyOf = (object: JsonMap) => `${getString(object, "metadata", "namespace") ?? ""}/${nameOf(object)}`;
 const inListOrder = (objects: readonly JsonMap[]) => objects.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-const withVerdict = (candidates: Candidate[], verdict: Outcome["verdict"]) =>
+const withVerdict = (candidates: Candidate[], verdict: TreeResult["verdict"]) =>
   candidates.filter(({ outcome }) => outcome.verdict === verdict);
 
-export function treeCheck({ query, tree, written }: Target, given: Judging): Check {
+export function treeCheck({ query, tree, written }: AssertionTarget, given: Judging): Check {
   const judging = query && query.name === undefined ? given : { ...given, all: undefined, count: undefined };
   const { bindings, source, wanted, all, count } = judging;
   const statusText = statusTextOf(written.value);
@@ -108,7 +108,7 @@ export function treeCheck({ query, tree, written }: Target, given: Judging): Che
 }
 
 /** Chainsaw stops at the first match, so an error in a later candidate does not count against it. */
-function decisiveError(candidates: Candidate[], { wanted, all, count }: Judging): Outcome | undefined {
+function decisiveError(candidates: Candidate[], { wanted, all, count }: Judging): TreeResult | undefined {
   const stopsAtMatch = wanted === "some" && !all && count === undefined;
   const first = candidates.find(({ outcome: { verdict } }) =>
     stopsAtMatch ? verdict !== "mismatch" : verdict === "error",

@@ -2,17 +2,17 @@
 import { formatPath } from "../../data/json.ts";
 import type { Problem } from "../../data/problem.ts";
 import { EvaluationError } from "../../languages/jmespath/errors.ts";
-import type { Read } from "../../languages/jmespath/program.ts";
-import type { Run } from "../../languages/jmespath/run.ts";
-import type { Value } from "../../languages/jmespath/values.ts";
+import type { ExpressionRead } from "../../languages/jmespath/program.ts";
+import type { JpSession } from "../../languages/jmespath/run.ts";
+import type { JpValue } from "../../languages/jmespath/values.ts";
 import type { Bindings, Bound } from "./bindings.ts";
 import { type Expression, quoteExpression } from "./expression.ts";
-import { holdsSecret, partOf, show } from "./secrets.ts";
+import { holdsSecret, partOf, showBound } from "./secrets.ts";
 
 const maxReadsShown = 10;
 
 export class Evaluation implements Bound {
-  readonly value: Value = null;
+  readonly value: JpValue = null;
   readonly error?: EvaluationError;
   readonly #hints: string[];
   readonly #fetchedSecret: boolean;
@@ -22,7 +22,7 @@ export class Evaluation implements Bound {
     readonly expression: Expression,
     readonly current: Bound,
     readonly bindings: Bindings,
-    run: Run,
+    run: JpSession,
   ) {
     const { secretsFetched } = run;
     run.hints = [];
@@ -53,15 +53,15 @@ export class Evaluation implements Bound {
       // The dialect has no bare null. It reads a field of that name, which gives the same.
       .filter((read) => this.#spell(read) !== "null")
       .slice(0, maxReadsShown)
-      .map((read) => `${this.#spell(read)} is ${show(this.#follow(read))}`);
+      .map((read) => `${this.#spell(read)} is ${showBound(this.#follow(read))}`);
     return { message: `${quoteExpression(text)} ${happened}`, source: source(), notes: [...reads, ...this.#hints] };
   }
 
-  #follow({ variable, path }: Read): Bound | undefined {
+  #follow({ variable, path }: ExpressionRead): Bound | undefined {
     return path.reduce(partOf, variable === undefined ? this.current : this.bindings.get(variable));
   }
 
-  #spell({ variable, path }: Read): string {
+  #spell({ variable, path }: ExpressionRead): string {
     const root = variable === undefined ? (this.expression.language === "cel" ? "object" : "") : `$${variable}`;
     const fields = formatPath(path);
     return root + (root && /^\w/.test(fields) ? "." : "") + fields || "@";

@@ -8,10 +8,10 @@ import { UserError } from "../../util/errors.ts";
 import type { Manifest } from "../differences.ts";
 import type { Bindings } from "./bindings.ts";
 import type { Compiler, Needs, SourceOf } from "./expression.ts";
-import { compileTemplate, merge } from "./template.ts";
+import { compileTemplate, mergeMaps } from "./template.ts";
 import { compileTree, type Tree } from "./tree.ts";
 
-export interface Target {
+export interface AssertionTarget {
   /** Without a namespace it looks in the case's. Undefined without an apiVersion or a kind: judge null instead. */
   query?: Query;
   tree: Tree;
@@ -21,9 +21,9 @@ export interface Target {
 
 export interface Expectation extends Needs {
   /** The target, if no expression decides it. */
-  constant?: Target;
+  constant?: AssertionTarget;
   /** Throws a Failure or a UserError. */
-  resolve(bindings: Bindings, access?: ClusterAccess): Promise<Target>;
+  resolve(bindings: Bindings, access?: ClusterAccess): Promise<AssertionTarget>;
 }
 
 /** `template: false` leaves the identity as it is written. */
@@ -46,7 +46,7 @@ export async function compileExpectation(
     ...needs,
     async resolve(bindings, access) {
       const filled = await targetOf(
-        merge(written, await identity.renderManifest(bindings, access)),
+        mergeMaps(written, await identity.renderManifest(bindings, access)),
         sourceOf,
         compiler,
       );
@@ -57,7 +57,7 @@ export async function compileExpectation(
 }
 
 /** No object can have such a label, so a check for absence would always pass. */
-function requireSelector({ query }: Target, sourceOf: SourceOf): void {
+function requireSelector({ query }: AssertionTarget, sourceOf: SourceOf): void {
   for (const [key, value] of Object.entries(query?.labels ?? {})) {
     requireLabel(key, value, sourceOf(["metadata", "labels", key]));
   }
@@ -78,14 +78,14 @@ function identityOf(written: JsonMap): JsonMap {
   return { ...kind, metadata: { ...textsOf(metadata, ["name", "namespace"]), ...labelled } };
 }
 
-async function targetOf(written: JsonMap, sourceOf: SourceOf, compiler: Compiler): Promise<Target> {
+async function targetOf(written: JsonMap, sourceOf: SourceOf, compiler: Compiler): Promise<AssertionTarget> {
   const query = queryFor(written);
   if (query.kind && !query.apiVersion) throw new UserError("this object has no apiVersion", sourceOf(["kind"]));
   if (!query.kind)
     return { tree: await compileTree(written, sourceOf, compiler), written: { value: written, sourceOf } };
   // A blank namespace means the case's, so any will do.
   const isBlank = query.namespace === undefined && getPath(written, "metadata", "namespace") !== undefined;
-  const placed = isBlank ? merge(written, { metadata: { namespace: {} } }) : written;
+  const placed = isBlank ? mergeMaps(written, { metadata: { namespace: {} } }) : written;
   // Go's client gives an object that it got by name the kind that it was asked for, in lower case too.
   const expected = query.name === undefined ? placed : { ...placed, kind: {} };
   return { query, tree: await compileTree(expected, sourceOf, compiler), written: { value: written, sourceOf } };

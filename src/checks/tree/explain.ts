@@ -9,12 +9,12 @@ import { describeMismatch } from "../differences.ts";
 import type { Bound } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
 import type { SourceOf } from "./expression.ts";
-import type { Finding } from "./judge.ts";
-import { holdsSecret, Part, printable, show } from "./secrets.ts";
+import type { TreeMismatch } from "./judge.ts";
+import { BoundChild, holdsSecret, showBound, toDisplayJson } from "./secrets.ts";
 
 const maxFindingsShown = 20;
 
-export function explainFindings(findings: Finding[], sourceOf: SourceOf, subject: string): Problem[] {
+export function explainFindings(findings: TreeMismatch[], sourceOf: SourceOf, subject: string): Problem[] {
   const problems: Problem[] = [];
   const byOrigin = new Map<Bound, Difference[]>();
   for (const finding of findings.slice(0, maxFindingsShown)) {
@@ -23,11 +23,11 @@ export function explainFindings(findings: Finding[], sourceOf: SourceOf, subject
       problems.push(evaluation.problem(`failed: ${evaluation.error.message}`));
       continue;
     }
-    const { origin, path } = locate(missing ? new Part(null, missing.container, missing.key) : actual);
+    const { origin, path } = locate(missing ? new BoundChild(null, missing.container, missing.key) : actual);
     if (evaluation) {
       const place = formatPath(path) || (origin instanceof Evaluation ? "its key" : "the value");
       const problem = evaluation.problem(
-        `gave ${actual?.isSecret ? hidden : show(evaluation)}, but ${place} is ${show(actual)}`,
+        `gave ${actual?.isSecret ? hidden : showBound(evaluation)}, but ${place} is ${showBound(actual)}`,
       );
       problems.push(withNote(problem, clash));
     } else if (origin instanceof Evaluation && path.length === 0) {
@@ -56,19 +56,19 @@ function withNote(problem: Problem, note: string | undefined): Problem {
 function locate(bound: Bound | undefined): { origin: Bound | undefined; path: JsonPath } {
   const path: (string | number)[] = [];
   let origin = bound;
-  for (; origin instanceof Part; origin = origin.container) path.unshift(origin.key);
+  for (; origin instanceof BoundChild; origin = origin.container) path.unshift(origin.key);
   return { origin, path };
 }
 
-function describe({ node, actual, missing, clash }: Finding, path: JsonPath, sourceOf: SourceOf): Difference {
-  const expected = node.kind === "literal" ? printable(node.value) : node.written;
-  const isSecret = missing ? new Part(null, missing.container, missing.key).isSecret : holdsSecret(actual);
+function describe({ node, actual, missing, clash }: TreeMismatch, path: JsonPath, sourceOf: SourceOf): Difference {
+  const expected = node.kind === "literal" ? toDisplayJson(node.value) : node.written;
+  const isSecret = missing ? new BoundChild(null, missing.container, missing.key).isSecret : holdsSecret(actual);
   const isAnything = isMap(expected) && Object.keys(expected).length === 0;
   const difference = {
     path,
     line: sourceOf(node.path).line,
     expected: isSecret ? hidden : isAnything ? "anything but null" : formatValue(expected),
-    actual: actual ? show(actual) : absent,
+    actual: actual ? showBound(actual) : absent,
   };
   if (missing) return { ...difference, hint: whyAbsent(missing.container, missing.key, expected) };
   if (clash || !actual || isSecret) return { ...difference, hint: clash };

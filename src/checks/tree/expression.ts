@@ -4,7 +4,7 @@ import type { JsonPath } from "../../data/json.ts";
 import { ExpressionSyntaxError } from "../../languages/errors.ts";
 import { compileJmesPath } from "../../languages/jmespath/compile.ts";
 import { EvaluationError } from "../../languages/jmespath/errors.ts";
-import type { Program } from "../../languages/jmespath/program.ts";
+import type { CompiledExpression } from "../../languages/jmespath/program.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 import { shorten } from "../../util/words.ts";
 
@@ -25,7 +25,7 @@ export interface Needs {
 export interface Expression {
   text: string;
   language: Compiler;
-  program: Program;
+  program: CompiledExpression;
   /** Finding a line can be slow, so it waits for a failure. */
   source(): Source;
 }
@@ -57,11 +57,11 @@ export class Compilation {
   }
 
   async compile(text: string, language: Compiler, source: () => Source, bound: string[] = []): Promise<Expression> {
-    let program: Program;
+    let program: CompiledExpression;
     try {
       program = await (language === "jp"
         ? compileJmesPath(text)
-        : (await import("../../languages/cel/chainsaw/compile.ts")).compile(text));
+        : (await import("../../languages/cel/chainsaw/compile.ts")).compileChainsawCel(text));
     } catch (error) {
       if (!(error instanceof ExpressionSyntaxError || error instanceof EvaluationError)) throw error;
       const column =

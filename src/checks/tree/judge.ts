@@ -1,15 +1,15 @@
 // Walks a tree over a value. It goes on after a mismatch, since an error anywhere outranks one.
 import { spend } from "../../languages/jmespath/limits.ts";
-import type { Run } from "../../languages/jmespath/run.ts";
-import { goInt, isIdentical, kindOf, Named, numberOf, type Value } from "../../languages/jmespath/values.ts";
+import type { JpSession } from "../../languages/jmespath/run.ts";
+import { describeJpType, goInt, isIdentical, type JpValue, Named, numberOf } from "../../languages/jmespath/values.ts";
 import type { Bindings, Bound } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
-import type { Entry, Node } from "./nodes.ts";
-import { Part } from "./secrets.ts";
+import type { TreeEntry, TreeNode } from "./nodes.ts";
+import { BoundChild } from "./secrets.ts";
 
 /** A place where the tree does not hold. */
-export interface Finding {
-  node: Node;
+export interface TreeMismatch {
+  node: TreeNode;
   /** Undefined if the field is absent; `missing` then says which. */
   actual?: Bound;
   missing?: { container: Bound; key: string };
@@ -19,16 +19,16 @@ export interface Finding {
   clash?: string;
 }
 
-export const isError = ({ clash, evaluation }: Finding) => clash !== undefined || evaluation?.error !== undefined;
+export const isError = ({ clash, evaluation }: TreeMismatch) => clash !== undefined || evaluation?.error !== undefined;
 
-export class Judge {
-  readonly findings: Finding[] = [];
+export class TreeMatcher {
+  readonly findings: TreeMismatch[] = [];
   /** The subtrees of each `~` that had no item to judge. */
-  readonly idle: Node[] = [];
+  readonly idle: TreeNode[] = [];
 
-  constructor(readonly run: Run) {}
+  constructor(readonly run: JpSession) {}
 
-  judge(node: Node, actual: Bound, bindings: Bindings): void {
+  judge(node: TreeNode, actual: Bound, bindings: Bindings): void {
     spend(1);
     const { value } = actual;
     if (node.kind === "literal") {
@@ -40,16 +40,17 @@ export class Judge {
       if (node.entries.length === 0) this.#note(value !== null, { node, actual });
       node.entries.reduce((scope, entry) => this.#entry(node, entry, actual, scope), bindings);
     } else if (!Array.isArray(value)) {
-      this.#note(value === null ? false : `a list cannot be compared with ${kindOf(value)}`, { node, actual });
+      this.#note(value === null ? false : `a list cannot be compared with ${describeJpType(value)}`, { node, actual });
     } else if (value.length !== node.items.length) {
       this.#note(false, { node, actual });
     } else {
-      for (const [i, item] of node.items.entries()) this.judge(item, new Part(value[i] ?? null, actual, i), bindings);
+      for (const [i, item] of node.items.entries())
+        this.judge(item, new BoundChild(value[i] ?? null, actual, i), bindings);
     }
   }
 
   /** Gives the bindings for the entries that follow. */
-  #entry(parent: Node, { key, each, binds, node }: Entry, container: Bound, outer: Bindings): Bindings {
+  #entry(parent: TreeNode, { key, each, binds, node }: TreeEntry, container: Bound, outer: Bindings): Bindings {
     const actual =
       typeof key === "string"
         ? this.#field(parent, node, container, key)
@@ -67,34 +68,34 @@ export class Judge {
       if (value.keys().next().done) this.idle.push(node);
       for (const [index, item] of value.entries()) {
         const position = { value: typeof index === "number" ? goInt(index) : index, isSecret: false };
-        this.judge(node, new Part(item, actual, index), each ? bindings.with(each, position) : bindings);
+        this.judge(node, new BoundChild(item, actual, index), each ? bindings.with(each, position) : bindings);
       }
     } else {
-      this.#note(`"~" needs a list or a map, not ${kindOf(value)}`, { node, actual });
+      this.#note(`"~" needs a list or a map, not ${describeJpType(value)}`, { node, actual });
     }
     return bindings;
   }
 
-  #field(parent: Node, node: Node, container: Bound, key: string): Bound | undefined {
+  #field(parent: TreeNode, node: TreeNode, container: Bound, key: string): Bound | undefined {
     const { value } = container;
     const found = value instanceof Map ? value.get(key) : undefined;
-    if (found !== undefined) return new Part(found, container, key);
+    if (found !== undefined) return new BoundChild(found, container, key);
     if (value === null || value instanceof Map) this.findings.push({ node, missing: { container, key } });
     else if (this.findings.at(-1)?.actual !== container) {
-      this.#note(`a key cannot be looked up in ${kindOf(value)}`, { node: parent, actual: container });
+      this.#note(`a key cannot be looked up in ${describeJpType(value)}`, { node: parent, actual: container });
     }
     return undefined;
   }
 
-  #note(result: boolean | string, finding: Finding): void {
+  #note(result: boolean | string, finding: TreeMismatch): void {
     if (result !== true) this.findings.push(result === false ? finding : { ...finding, clash: result });
   }
 }
 
 /** Maps as subsets, lists by position, and numbers of any type. Text says why the two cannot be compared. */
-function compare(expected: Value, actual: Value): boolean | string {
+function compare(expected: JpValue, actual: JpValue): boolean | string {
   spend(1);
-  const clash = () => `${kindOf(expected)} cannot be compared with ${kindOf(actual)}`;
+  const clash = () => `${describeJpType(expected)} cannot be compared with ${describeJpType(actual)}`;
   if (Array.isArray(expected)) {
     if (!Array.isArray(actual)) return clash();
     if (expected.length !== actual.length) return false;
@@ -110,7 +111,7 @@ function compare(expected: Value, actual: Value): boolean | string {
     return results.find((result) => typeof result === "string") ?? results.every(Boolean);
   }
   if (expected === null || actual === null) return expected === actual;
-  if (kindOf(expected) === kindOf(actual)) return isIdentical(expected, actual);
+  if (describeJpType(expected) === describeJpType(actual)) return isIdentical(expected, actual);
   const [a, b] = [expected, actual].map((value) => (value instanceof Named ? value.value : value));
   if (typeof a === "bigint" && typeof b === "bigint") return a === b;
   return numberOf(expected) === undefined || numberOf(actual) === undefined ? clash() : Number(a) === Number(b);

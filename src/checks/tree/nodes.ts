@@ -3,26 +3,26 @@
 
 import { isMap, type Json, type JsonPath } from "../../data/json.ts";
 import { withIntegers } from "../../languages/jmespath/json.ts";
-import type { Value } from "../../languages/jmespath/values.ts";
+import type { JpValue } from "../../languages/jmespath/values.ts";
 import { UserError } from "../../util/errors.ts";
 import { Compilation, type Expression, unwrap } from "./expression.ts";
 
 /** `path` leads to it in the file, where it is `written`. */
-export type Node = { path: JsonPath; written: Json } & (
-  | { kind: "literal"; value: Value }
+export type TreeNode = { path: JsonPath; written: Json } & (
+  | { kind: "literal"; value: JpValue }
   | { kind: "expression"; expression: Expression }
-  | { kind: "list"; items: Node[] }
-  | { kind: "map"; entries: Entry[] }
+  | { kind: "list"; items: TreeNode[] }
+  | { kind: "map"; entries: TreeEntry[] }
 );
 
-export interface Entry {
+export interface TreeEntry {
   /** A field's name, or an expression on the current value. */
   key: string | Expression;
   /** With `~`, the variable for the index or key, or "" for none. */
   each?: string;
   /** The variable after `->`. */
   binds?: string;
-  node: Node;
+  node: TreeNode;
 }
 
 function splitMarks(written: string): { body: string; each?: string; binds?: string } {
@@ -35,9 +35,9 @@ function splitMarks(written: string): { body: string; each?: string; binds?: str
 }
 
 export class NodeCompiler extends Compilation {
-  async node(written: Json, path: JsonPath = [], bound: string[] = []): Promise<Node> {
+  async node(written: Json, path: JsonPath = [], bound: string[] = []): Promise<TreeNode> {
     if (Array.isArray(written)) {
-      const items: Node[] = [];
+      const items: TreeNode[] = [];
       for (const [i, item] of written.entries()) items.push(await this.node(item, [...path, i], bound));
       return { kind: "list", items, path, written };
     }
@@ -56,8 +56,8 @@ export class NodeCompiler extends Compilation {
     return { kind: "expression", expression: value, path, written };
   }
 
-  async #entries(written: Record<string, Json>, parent: JsonPath, outer: string[]): Promise<Entry[]> {
-    const entries: Entry[] = [];
+  async #entries(written: Record<string, Json>, parent: JsonPath, outer: string[]): Promise<TreeEntry[]> {
+    const entries: TreeEntry[] = [];
     let bound = outer;
     for (const [name, value] of Object.entries(written)) {
       const path = [...parent, name];

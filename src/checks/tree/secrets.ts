@@ -4,13 +4,13 @@ import { isSecret } from "../../data/objects.ts";
 import { formatValue, hidden, lastApplied } from "../../data/values.ts";
 import { Handle } from "../../languages/jmespath/run.ts";
 import { wellFormed } from "../../languages/jmespath/text.ts";
-import { Named, Reference, Struct, type Value } from "../../languages/jmespath/values.ts";
+import { ExpressionRef, JpStruct, type JpValue, Named } from "../../languages/jmespath/values.ts";
 import type { Bound } from "./bindings.ts";
 
 /** More than a failure prints. An expression can make a value far larger than any object. */
 const maxPartsShown = 2000;
 
-function isSecretPart(container: Value, key: string | number): boolean {
+function isSecretPart(container: JpValue, key: string | number): boolean {
   if (!(container instanceof Map)) return false;
   const text = (name: string) => {
     const value = container.get(name);
@@ -26,12 +26,12 @@ function isSecretPart(container: Value, key: string | number): boolean {
 export function partOf(container: Bound | undefined, key: string | number): Bound | undefined {
   if (!container) return undefined;
   const value = childOf(container.value, key);
-  return value === undefined ? undefined : new Part(value, container, key);
+  return value === undefined ? undefined : new BoundChild(value, container, key);
 }
 
-export class Part implements Bound {
+export class BoundChild implements Bound {
   constructor(
-    readonly value: Value,
+    readonly value: JpValue,
     readonly container: Bound,
     readonly key: string | number,
   ) {}
@@ -41,9 +41,9 @@ export class Part implements Bound {
   }
 }
 
-function childOf(value: Value, key: string | number): Value | undefined {
+function childOf(value: JpValue, key: string | number): JpValue | undefined {
   if (typeof key === "number") return Array.isArray(value) ? value.at(key) : undefined;
-  if (value instanceof Struct && !(value instanceof Handle)) return value.field(key) ?? undefined;
+  if (value instanceof JpStruct && !(value instanceof Handle)) return value.field(key) ?? undefined;
   return value instanceof Map ? value.get(key) : undefined;
 }
 
@@ -61,20 +61,20 @@ export function holdsSecret(bound: Bound | undefined): boolean {
   return false;
 }
 
-export function show(bound: Bound | undefined): string {
-  return bound?.isSecret ? hidden : formatValue(bound && printable(bound.value, { left: maxPartsShown }));
+export function showBound(bound: Bound | undefined): string {
+  return bound?.isSecret ? hidden : formatValue(bound && toDisplayJson(bound.value, { left: maxPartsShown }));
 }
 
-export function printable(value: Value, budget = { left: maxPartsShown }): Json {
+export function toDisplayJson(value: JpValue, budget = { left: maxPartsShown }): Json {
   budget.left--;
   if (typeof value === "string") return wellFormed(value);
   if (typeof value !== "object" || value === null) return value;
   if (value instanceof Named) return value.value;
-  if (value instanceof Reference) return "&…";
+  if (value instanceof ExpressionRef) return "&…";
   const shown: [string | number, Json][] = [];
-  for (const [key, item] of value instanceof Struct ? Object.entries(value.fields) : value.entries()) {
+  for (const [key, item] of value instanceof JpStruct ? Object.entries(value.fields) : value.entries()) {
     if (budget.left <= 0) break;
-    shown.push([key, isSecretPart(value, key) ? hidden : printable(item, budget)]);
+    shown.push([key, isSecretPart(value, key) ? hidden : toDisplayJson(item, budget)]);
   }
   return Array.isArray(value) ? shown.map(([, item]) => item) : Object.fromEntries(shown);
 }

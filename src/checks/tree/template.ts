@@ -4,13 +4,13 @@ import { getKey, isMap, type Json, type JsonMap, type JsonPath, setKey } from ".
 import { Failure } from "../../data/problem.ts";
 import { EvaluationError } from "../../languages/jmespath/errors.ts";
 import { toJson } from "../../languages/jmespath/json.ts";
-import { type ClusterAccess, Run } from "../../languages/jmespath/run.ts";
-import { kindOf, Named, nilList, TypedMap, type Value } from "../../languages/jmespath/values.ts";
+import { type ClusterAccess, JpSession } from "../../languages/jmespath/run.ts";
+import { describeJpType, type JpValue, Named, nilList, TypedMap } from "../../languages/jmespath/values.ts";
 import type { Source } from "../../util/errors.ts";
 import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
 import { Compilation, type Compiler, type Expression, type Needs, type SourceOf, unwrap } from "./expression.ts";
-import { partOf, show } from "./secrets.ts";
+import { partOf, showBound } from "./secrets.ts";
 
 /** An expression's `@` is the part of `current` at the same path as the expression. Each method throws a Failure. */
 export interface Template extends Needs {
@@ -34,24 +34,28 @@ export interface StringTemplate extends Needs {
 
 interface Filling {
   bindings: Bindings;
-  run: Run;
+  run: JpSession;
   /** A binding's numbers are all floats. A manifest's must stay exact. */
   floats: boolean;
   evaluations: Evaluation[];
 }
-type Fill = (current: Bound, filling: Filling) => Value;
+type Fill = (current: Bound, filling: Filling) => JpValue;
 
 const nothing: Bound = { value: null, isSecret: false };
 
-function evaluate(expression: Expression, current: Bound, bindings: Bindings, run: Run): Evaluation {
+function evaluate(expression: Expression, current: Bound, bindings: Bindings, run: JpSession): Evaluation {
   const evaluation = new Evaluation(expression, current, bindings, run);
   if (evaluation.error) throw new Failure(evaluation.problem(`failed: ${evaluation.error.message}`));
   return evaluation;
 }
 
-async function settle<T>(access: ClusterAccess | undefined, source: () => Source, work: (run: Run) => T): Promise<T> {
+async function settle<T>(
+  access: ClusterAccess | undefined,
+  source: () => Source,
+  work: (run: JpSession) => T,
+): Promise<T> {
   try {
-    return await new Run(access).settle(work);
+    return await new JpSession(access).settle(work);
   } catch (error) {
     throw error instanceof EvaluationError ? new Failure({ message: error.message, source: source() }) : error;
   }
@@ -79,7 +83,7 @@ class TemplateCompiler extends Compilation {
     return (current, filling) => {
       const { value } = current;
       if (value !== null && (isList ? !Array.isArray(value) : parts.length > 0 && !(value instanceof Map))) {
-        const message = `${isList ? "a list" : "a map"} cannot be filled from ${kindOf(value)}; use one expression for all of it`;
+        const message = `${isList ? "a list" : "a map"} cannot be filled from ${describeJpType(value)}; use one expression for all of it`;
         throw new Failure({ message, source: this.sourceOf(path) });
       }
       const filled = parts.map(([key, fill]) => [String(key), fill(partOf(current, key) ?? nothing, filling)] as const);
@@ -89,11 +93,11 @@ class TemplateCompiler extends Compilation {
   }
 }
 
-export function merge(base: JsonMap, patch: JsonMap): JsonMap {
+export function mergeMaps(base: JsonMap, patch: JsonMap): JsonMap {
   const merged = { ...base };
   for (const [key, value] of Object.entries(patch)) {
     const old = getKey(base, key);
-    setKey(merged, key, isMap(old) && isMap(value) ? merge(old, value) : value);
+    setKey(merged, key, isMap(old) && isMap(value) ? mergeMaps(old, value) : value);
   }
   return merged;
 }
@@ -102,7 +106,7 @@ export async function compileTemplate(written: Json, sourceOf: SourceOf, compile
   const compilation = new TemplateCompiler(sourceOf, compiler);
   const fill = await compilation.fill(written, []);
   const source = () => sourceOf([]);
-  const filling = <T>(floats: boolean, finish: (value: Value, evaluations: Evaluation[]) => T) => {
+  const filling = <T>(floats: boolean, finish: (value: JpValue, evaluations: Evaluation[]) => T) => {
     return (bindings: Bindings, current: Json, access?: ClusterAccess) =>
       settle(access, source, (run) => {
         const evaluations: Evaluation[] = [];
@@ -120,20 +124,25 @@ export async function compileTemplate(written: Json, sourceOf: SourceOf, compile
     const text = value instanceof Named ? value.written.text : value;
     if (typeof text === "string") return text;
     if (typeof written === "string" && evaluation) throw notText(evaluation);
-    throw new Failure({ message: `this value must be text, not ${kindOf(value)}; put it in quotes`, source: source() });
+    throw new Failure({
+      message: `this value must be text, not ${describeJpType(value)}; put it in quotes`,
+      source: source(),
+    });
   });
   return {
     ...compilation.needs,
     evaluate: filling(true, (value, evaluations) => ({ value, isSecret: evaluations.some((one) => one.isSecret) })),
     render,
     renderManifest: (bindings, access) => renderMap(bindings, written, access),
-    renderOnto: async (bindings, current, access) => merge(current, await renderMap(bindings, current, access)),
+    renderOnto: async (bindings, current, access) => mergeMaps(current, await renderMap(bindings, current, access)),
     renderText: (bindings, access) => renderText(bindings, null, access),
   };
 }
 
 function notText(evaluation: Evaluation): Failure {
-  return new Failure(evaluation.problem(`gave ${show(evaluation)}, which is ${kindOf(evaluation.value)}, not text`));
+  return new Failure(
+    evaluation.problem(`gave ${showBound(evaluation)}, which is ${describeJpType(evaluation.value)}, not text`),
+  );
 }
 
 export async function compileString(written: string, source: Source, compiler: Compiler): Promise<StringTemplate> {

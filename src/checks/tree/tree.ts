@@ -4,16 +4,16 @@ import { isMap, type Json } from "../../data/json.ts";
 import { formatObject, kindOf, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import { EvaluationError, UndefinedVariable } from "../../languages/jmespath/errors.ts";
-import { type ClusterAccess, Run } from "../../languages/jmespath/run.ts";
+import { type ClusterAccess, JpSession } from "../../languages/jmespath/run.ts";
 import type { Source } from "../../util/errors.ts";
 import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
 import { explainFindings } from "./explain.ts";
 import type { Compiler, Needs, SourceOf } from "./expression.ts";
-import { type Finding, isError, Judge } from "./judge.ts";
+import { isError, TreeMatcher, type TreeMismatch } from "./judge.ts";
 import { NodeCompiler } from "./nodes.ts";
 
 /** `explain` describes this very evaluation, and costs nothing until it is called. */
-export type Outcome =
+export type TreeResult =
   | {
       verdict: "matches";
       /** A `~` that held only because it had no item. */
@@ -35,9 +35,9 @@ export type Outcome =
 
 export interface Tree extends Needs {
   /** `actual` is a live object, or null if there is none to judge. A call to the cluster is an error here. */
-  match(actual: Json, bindings: Bindings): Outcome;
+  match(actual: Json, bindings: Bindings): TreeResult;
   /** For a volatile tree. It asks each question once in each call. */
-  matchWith(actual: Json, bindings: Bindings, access?: ClusterAccess): Promise<Outcome>;
+  matchWith(actual: Json, bindings: Bindings, access?: ClusterAccess): Promise<TreeResult>;
 }
 
 // The waiter judges every object again when one of them changes.
@@ -53,14 +53,14 @@ function subjectOf(actual: Json): Bound {
 export async function compileTree(value: Json, sourceOf: SourceOf, compiler: Compiler): Promise<Tree> {
   const compilation = new NodeCompiler(sourceOf, compiler);
   const root = await compilation.node(value);
-  const judging = (actual: Json, bindings: Bindings) => (run: Run) => {
-    const judge = new Judge(run);
+  const judging = (actual: Json, bindings: Bindings) => (run: JpSession) => {
+    const judge = new TreeMatcher(run);
     judge.judge(root, subjectOf(actual), bindings);
     const [idle] = judge.idle;
     if (idle && judge.findings.length === 0) return { verdict: "matches" as const, idle: sourceOf(idle.path) };
     return outcomeOf(judge.findings, actual, sourceOf);
   };
-  const refusal = (error: unknown): Outcome => {
+  const refusal = (error: unknown): TreeResult => {
     if (!(error instanceof EvaluationError)) throw error;
     const message = `cannot judge this: ${error.message}`;
     return { verdict: "error", isPermanent: false, explain: () => [{ message, source: sourceOf([]) }] };
@@ -69,16 +69,16 @@ export async function compileTree(value: Json, sourceOf: SourceOf, compiler: Com
     ...compilation.needs,
     match(actual, bindings) {
       try {
-        return new Run().now(judging(actual, bindings));
+        return new JpSession().now(judging(actual, bindings));
       } catch (error) {
         return refusal(error);
       }
     },
-    matchWith: (actual, bindings, access) => new Run(access).settle(judging(actual, bindings)).catch(refusal),
+    matchWith: (actual, bindings, access) => new JpSession(access).settle(judging(actual, bindings)).catch(refusal),
   };
 }
 
-function outcomeOf(findings: Finding[], actual: Json, sourceOf: SourceOf): Outcome {
+function outcomeOf(findings: TreeMismatch[], actual: Json, sourceOf: SourceOf): TreeResult {
   if (findings.length === 0) return { verdict: "matches" };
   const errors = findings.filter(isError);
   const explain = () => {

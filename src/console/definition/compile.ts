@@ -51,7 +51,7 @@ export function withOptions<T extends Partial<DialogueOptions>>(options: T, chan
   return { ...options, ...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) };
 }
 
-export function compile(draft: Draft): Dialogue {
+export function compileDialogue(draft: Draft): Dialogue {
   const { name, source, info, markers, target } = draft;
   const labels = new Set(markers.map(({ label }) => label));
   const requireLabel = (label: string, role: string, at?: Source) => {

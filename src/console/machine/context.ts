@@ -7,18 +7,18 @@ import { type Observer, Transcript } from "../output/transcript.ts";
 import { Sightings } from "./sightings.ts";
 import { Values } from "./values.ts";
 
-export interface Verdict {
+export interface DialogueVerdict {
   /** `ok`, `failed`, `timeout`, or a test's own word. */
   result: string;
   exitCode: number;
   problem?: Problem;
 }
 
-export const passed: Verdict = { result: "ok", exitCode: 0 };
-export const failed = (problem: Problem): Verdict => ({ result: "failed", exitCode: 1, problem });
-export const timedOut = (problem: Problem): Verdict => ({ result: "timeout", exitCode: 2, problem });
+export const passed: DialogueVerdict = { result: "ok", exitCode: 0 };
+export const failedVerdict = (problem: Problem): DialogueVerdict => ({ result: "failed", exitCode: 1, problem });
+export const timedOut = (problem: Problem): DialogueVerdict => ({ result: "timeout", exitCode: 2, problem });
 
-export class Context {
+export class DialogueContext {
   readonly dialogue: Dialogue;
   readonly options: DialogueOptions;
   readonly seed: string;
@@ -38,7 +38,7 @@ export class Context {
   phase: "initconfig" | "test" = "initconfig";
   /** What the test is held up by. */
   awaiting?: { kind: "state" | "prompt" | "other"; description: string; source?: Problem["source"] };
-  verdict?: Verdict;
+  verdict?: DialogueVerdict;
   readonly #ending = sharedController();
   readonly #waiters = new Set<() => void>();
 
@@ -66,14 +66,14 @@ export class Context {
   }
 
   /** The first verdict stands. */
-  end(verdict: Verdict): void {
+  end(verdict: DialogueVerdict): void {
     this.verdict ??= verdict;
     this.#ending.abort();
     this.changed();
   }
 
   readonly fail = (error: unknown): void => {
-    if (!this.verdict) this.end(failed(problemsOf(error)[0] as Problem));
+    if (!this.verdict) this.end(failedVerdict(problemsOf(error)[0] as Problem));
   };
 
   /** Has everyone in `until` look again. */

@@ -4,12 +4,12 @@ import type { Modifier, Step } from "../../plan/dialogue.ts";
 import { describeExit, run } from "../../process/child.ts";
 import { formatDuration } from "../../util/time.ts";
 import { formatSteps } from "../definition/steps.ts";
-import type { Surroundings } from "../transports/transport.ts";
-import type { Context } from "./context.ts";
-import type { Link } from "./link.ts";
+import type { DialogueEnvironment } from "../transports/transport.ts";
+import type { DialogueContext } from "./context.ts";
+import type { DeviceLink } from "./link.ts";
 import type { Dice } from "./random.ts";
 
-export type Command = Step & { type: "command" };
+export type CommandStep = Step & { type: "command" };
 export type PlainStep = Exclude<Step, { groups: unknown }>;
 
 /** The test, or one trigger. */
@@ -19,12 +19,12 @@ export interface Actor {
 }
 
 export class Effects {
-  readonly #context: Context;
-  readonly #link: Link;
-  readonly #surroundings: Surroundings;
+  readonly #context: DialogueContext;
+  readonly #link: DeviceLink;
+  readonly #surroundings: DialogueEnvironment;
   #owesHangUp = false;
 
-  constructor(context: Context, link: Link, surroundings: Surroundings) {
+  constructor(context: DialogueContext, link: DeviceLink, surroundings: DialogueEnvironment) {
     this.#context = context;
     this.#link = link;
     this.#surroundings = surroundings;
@@ -43,12 +43,12 @@ export class Effects {
   }
 
   /** A command of one character gets no line ending, so that it can answer "y/n". */
-  type({ text, source }: Command, by: Actor["role"]) {
+  type({ text, source }: CommandStep, by: Actor["role"]) {
     const filled = this.#context.values.forDevice(text, source);
     return this.#link.send({ text: filled, enters: [...text].length !== 1, by });
   }
 
-  async runLocally({ text, source }: Command): Promise<void> {
+  async runLocally({ text, source }: CommandStep): Promise<void> {
     const context = this.#context;
     const { script, env } = context.values.forShell(text, source);
     const { directory, env: common } = this.#surroundings;

@@ -3,8 +3,8 @@ import { StringDecoder } from "node:string_decoder";
 import { now } from "../../util/clock.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { Backoff, formatDuration, TimeoutError, withTimeout } from "../../util/time.ts";
-import { type Channel, FinalError, type Transport } from "../transports/transport.ts";
-import { type Context, timedOut } from "./context.ts";
+import { type Channel, PermanentError, type Transport } from "../transports/transport.ts";
+import { type DialogueContext, timedOut } from "./context.ts";
 
 export interface Typing {
   text: string;
@@ -38,21 +38,21 @@ const telnetReconnectWaitMs = 30_000;
 const maxConnectMs = 300_000;
 const maxQueued = 50_000;
 
-export class Link {
+export class DeviceLink {
   readonly transport: Transport;
   /** Why the line is closed for good. */
   endedBecause?: string;
   /** While a dropped line has not come back. */
   outage?: { reason: string; isRepeat: boolean; lastError?: string };
   hasReceived = false;
-  readonly #context: Context;
+  readonly #context: DialogueContext;
   readonly #listener: LinkListener;
   /** A connection in the queue is one to hang up. */
   #queue: (Typing | Connection)[] = [];
   #connection?: Connection;
   #tasks: Promise<unknown>[] = [];
 
-  constructor(context: Context, transport: Transport, listener: LinkListener) {
+  constructor(context: DialogueContext, transport: Transport, listener: LinkListener) {
     this.#context = context;
     this.transport = transport;
     this.#listener = listener;
@@ -139,7 +139,7 @@ export class Link {
       try {
         return await this.#open(signal);
       } catch (error) {
-        if (!(error instanceof UserError) || error instanceof FinalError) throw error;
+        if (!(error instanceof UserError) || error instanceof PermanentError) throw error;
         onFailure(error);
         if (signal.aborted) throw error;
       }
@@ -222,7 +222,7 @@ export class Link {
   async #reconnect(reason: string, minWaitMs: number, isExpected: boolean): Promise<Connection> {
     const context = this.#context;
     const { kind } = this.transport;
-    const outage: Link["outage"] = { reason, isRepeat: this.outage !== undefined };
+    const outage: DeviceLink["outage"] = { reason, isRepeat: this.outage !== undefined };
     const from = now();
     this.outage = outage;
     context.changed();

@@ -6,9 +6,9 @@ import { now } from "../../util/clock.ts";
 import { messageOf, type Source, UserError } from "../../util/errors.ts";
 import { unlessAborted } from "../../util/time.ts";
 import { isModifier, waitsForPrompt } from "../definition/steps.ts";
-import type { Surroundings, Transport } from "../transports/transport.ts";
-import type { Context } from "./context.ts";
-import { type Actor, type Command, Effects } from "./effects.ts";
+import type { DialogueEnvironment, Transport } from "../transports/transport.ts";
+import type { DialogueContext } from "./context.ts";
+import { type Actor, type CommandStep, Effects } from "./effects.ts";
 import { Dice } from "./random.ts";
 import { Triggers } from "./triggers.ts";
 import { Waits } from "./waits.ts";
@@ -21,7 +21,7 @@ export type Ask = (message: string, signal: AbortSignal) => Promise<void>;
 export class Machine {
   /** When the step in progress began. */
   stepStartedAt = now();
-  readonly #context: Context;
+  readonly #context: DialogueContext;
   readonly #ask: Ask;
   readonly #actor: Actor;
   readonly #watcher: Watcher;
@@ -37,7 +37,7 @@ export class Machine {
   /** Waits that code has begun. One that it leaves behind would decide nothing. */
   #openWaits = 0;
 
-  constructor(context: Context, transport: Transport, surroundings: Surroundings, ask: Ask) {
+  constructor(context: DialogueContext, transport: Transport, surroundings: DialogueEnvironment, ask: Ask) {
     this.#context = context;
     this.#ask = ask;
     this.#actor = { role: "test", dice: new Dice(context.seed, "test") };
@@ -151,7 +151,7 @@ export class Machine {
     return this.#waits.forSleep(() => this.#effects.sleepAtRandom(this.#actor.dice), source);
   }
 
-  async #command(step: Command): Promise<void> {
+  async #command(step: CommandStep): Promise<void> {
     const context = this.#context;
     if (context.switches.local) {
       context.awaiting = { kind: "other", description: "the LOCAL command to end", source: step.source };
@@ -164,7 +164,7 @@ export class Machine {
     this.#watchdog.restart();
   }
 
-  #winsToss({ text }: Command): boolean {
+  #winsToss({ text }: CommandStep): boolean {
     const context = this.#context;
     const wins = this.#actor.dice.fraction() < context.options.randomChance;
     context.log(`Random coin toss showed ${wins ? "True" : "False"} for ${JSON.stringify(text)}`);

@@ -3,21 +3,25 @@
 import type { Hook } from "../../plan/dialogue.ts";
 import { UserError } from "../../util/errors.ts";
 import { isCritical } from "../definition/steps.ts";
-import type { Context } from "./context.ts";
+import type { DialogueContext } from "./context.ts";
 import type { Actor, Effects } from "./effects.ts";
 import { Dice } from "./random.ts";
 
 const maxRunning = 1000;
 
 export class Triggers {
-  readonly #context: Context;
+  readonly #context: DialogueContext;
   readonly #effects: Effects;
   readonly #call: (hook: Hook, actor: Actor) => Promise<void> | undefined;
   readonly #actors = new Map<string, Actor>();
   readonly #running = new Set<Promise<unknown>>();
   #sleeping = 0;
 
-  constructor(context: Context, effects: Effects, call: (hook: Hook, actor: Actor) => Promise<void> | undefined) {
+  constructor(
+    context: DialogueContext,
+    effects: Effects,
+    call: (hook: Hook, actor: Actor) => Promise<void> | undefined,
+  ) {
     this.#context = context;
     this.#effects = effects;
     this.#call = call;

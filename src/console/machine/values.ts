@@ -6,7 +6,7 @@ import { type Source, UserError } from "../../util/errors.ts";
 import { isHidden } from "../definition/passwords.ts";
 import { fillIn, namesIn, quoteVariables, refuseCapturesAsCode } from "../definition/placeholders.ts";
 import type { Transcript } from "../output/transcript.ts";
-import type { Surroundings } from "../transports/transport.ts";
+import type { DialogueEnvironment } from "../transports/transport.ts";
 
 export class Values {
   readonly current = new Map<string, string>();
@@ -20,7 +20,7 @@ export class Values {
   }
 
   /** Reads those that come from outside. A Secret is looked for in `namespace`, or else in the usual one. */
-  async load(surroundings: Surroundings, namespace: string | undefined, signal: AbortSignal): Promise<void> {
+  async load(surroundings: DialogueEnvironment, namespace: string | undefined, signal: AbortSignal): Promise<void> {
     // These come first, so that they are hidden even if another cannot be read.
     for (const [name, value] of this.#declared) {
       const text = value.from === "env" ? (surroundings.env[value.variable] ?? process.env[value.variable]) : undefined;

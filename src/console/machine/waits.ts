@@ -5,18 +5,18 @@ import { now } from "../../util/clock.ts";
 import type { Source } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { shorten } from "../../util/words.ts";
-import type { Context } from "./context.ts";
+import type { DialogueContext } from "./context.ts";
 import type { Typing } from "./link.ts";
 import type { Sighting } from "./sightings.ts";
 import type { Watchdog } from "./watchdog.ts";
 import type { Watcher } from "./watcher.ts";
 
 export class Waits {
-  readonly #context: Context;
+  readonly #context: DialogueContext;
   readonly #watcher: Watcher;
   readonly #watchdog: Watchdog;
 
-  constructor(context: Context, watcher: Watcher, watchdog: Watchdog) {
+  constructor(context: DialogueContext, watcher: Watcher, watchdog: Watchdog) {
     this.#context = context;
     this.#watcher = watcher;
     this.#watchdog = watchdog;

@@ -3,18 +3,18 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Problem } from "../../data/problem.ts";
 import { now } from "../../util/clock.ts";
 import { formatDuration, timerMs } from "../../util/time.ts";
-import { type Context, timedOut } from "./context.ts";
-import type { Link } from "./link.ts";
+import { type DialogueContext, timedOut } from "./context.ts";
+import type { DeviceLink } from "./link.ts";
 import type { Watcher } from "./watcher.ts";
 
 export class Watchdog {
-  readonly #context: Context;
+  readonly #context: DialogueContext;
   readonly #watcher: Watcher;
-  readonly #link: Link;
+  readonly #link: DeviceLink;
   #timer?: NodeJS.Timeout;
   #restartedAt = now();
 
-  constructor(context: Context, watcher: Watcher) {
+  constructor(context: DialogueContext, watcher: Watcher) {
     this.#context = context;
     this.#watcher = watcher;
     this.#link = watcher.link;

@@ -7,10 +7,10 @@ import { timerMs } from "../../util/time.ts";
 import { awaitedLabels, forbiddenLabels, toleratedLabels } from "../definition/labels.ts";
 import { everyStep } from "../definition/steps.ts";
 import type { Shown } from "../output/transcript.ts";
-import { type Judgement, type Match, Matcher } from "../text/matcher.ts";
+import { type Judgement, type MarkerMatch, Matcher } from "../text/matcher.ts";
 import type { Transport } from "../transports/transport.ts";
-import type { Context } from "./context.ts";
-import { Link, type LinkListener, type Typing } from "./link.ts";
+import type { DialogueContext } from "./context.ts";
+import { DeviceLink, type LinkListener, type Typing } from "./link.ts";
 import { maxSightings, type Sighting } from "./sightings.ts";
 
 export interface Reactions {
@@ -26,12 +26,12 @@ const lastSilenceMs = 1500;
 const maxLastSilences = 3;
 
 export class Watcher implements LinkListener {
-  readonly link: Link;
+  readonly link: DeviceLink;
   readonly tolerated: ReadonlySet<string>;
   readonly forbidden: ReadonlySet<string>;
   /** From the start of the test until its first command or state. */
   isBeforeTest = false;
-  readonly #context: Context;
+  readonly #context: DialogueContext;
   readonly #reactions: Reactions;
   readonly #matcher: Matcher;
   /** The labels that some step may wait for. */
@@ -48,12 +48,12 @@ export class Watcher implements LinkListener {
   #isTypingOver = false;
   #hasSeenPrompt = false;
 
-  constructor(context: Context, transport: Transport, reactions: Reactions) {
+  constructor(context: DialogueContext, transport: Transport, reactions: Reactions) {
     const { dialogue } = context;
     const { markers, prompts, target } = dialogue;
     this.#context = context;
     this.#reactions = reactions;
-    this.link = new Link(context, transport, this);
+    this.link = new DeviceLink(context, transport, this);
     this.#secretCapturers = markers.filter(({ pattern }) =>
       pattern?.names.some((name) => dialogue.values.get(name)?.secret),
     );
@@ -190,7 +190,7 @@ export class Watcher implements LinkListener {
     context.changed();
   }
 
-  #onMatch({ marker, captures }: Match, line: Shown, willBeTypedOver: boolean): void {
+  #onMatch({ marker, captures }: MarkerMatch, line: Shown, willBeTypedOver: boolean): void {
     const context = this.#context;
     const { label } = marker;
     context.transcript.log(`FOUND ${label} state in `, line);

@@ -10,7 +10,7 @@ import { castEvent, castHeader } from "./asciicast.ts";
 import { Backlog } from "./backlog.ts";
 import { OutputFile } from "./file.ts";
 
-export interface Span {
+export interface StepSpan {
   from: number;
   to: number;
   level: "info" | "warning" | "error";
@@ -24,7 +24,7 @@ export interface Observer {
   onLog?(text: string): void;
   onWarning?(message: string, source?: Source): void;
   /** For a timeline, up to a limit. */
-  onSpan?(span: Span): void;
+  onSpan?(span: StepSpan): void;
   onPhase?(name: "initconfig" | "test"): void;
   onSecret?(value: string): void;
   /** Hides secrets that the dialogue does not know of. */
@@ -50,7 +50,7 @@ const maxCapturesObserved = 1000;
 const maxOpenLine = 4 * maxLineKept;
 
 const asOneLine = (text: string) => visibleText(text).replace(/[\r\n]+/g, " ");
-const emptyBatch = () => ({ stamped: "", plain: "", cast: "", spans: [] as Span[] });
+const emptyBatch = () => ({ stamped: "", plain: "", cast: "", spans: [] as StepSpan[] });
 
 export class Transcript {
   readonly #observer: Observer;
@@ -161,7 +161,7 @@ export class Transcript {
   }
 
   /** A chapter of the asciicast, and a bar on the timeline. */
-  span(from: number, message: string, level: Span["level"] = "info"): void {
+  span(from: number, message: string, level: StepSpan["level"] = "info"): void {
     if (++this.#spans > maxSpans && level !== "error") return;
     this.#backlog.add(message.length, (at) => {
       const hidden = this.hide(message);

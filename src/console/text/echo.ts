@@ -10,7 +10,7 @@ export interface Echo {
 }
 
 /** A line from the device, as far as it has come. */
-export interface Line {
+export interface DeviceLine {
   text: string;
   isWhole: boolean;
   /** How long it was when we last typed, if we typed on this line. */
@@ -45,7 +45,7 @@ export class Echoes {
     this.#seen = [];
   }
 
-  find(line: Line): Echo | undefined {
+  find(line: DeviceLine): Echo | undefined {
     if (this.#awaited.length + this.#seen.length === 0) return undefined;
     return this.#findToEnd(line) ?? this.#findRedrawn(line) ?? this.#findCutShort(line);
   }
@@ -58,7 +58,7 @@ export class Echoes {
     }
   }
 
-  #findToEnd({ text, isWhole, typedAt, promptEndIn }: Line): Echo | undefined {
+  #findToEnd({ text, isWhole, typedAt, promptEndIn }: DeviceLine): Echo | undefined {
     for (const [i, command] of this.#candidates()) {
       const first = command.charAt(0);
       for (let start = text.indexOf(first); start !== -1; start = text.indexOf(first, start + 1)) {
@@ -79,7 +79,7 @@ export class Echoes {
   }
 
   /** After a prompt: a command that was echoed before, or the start of one that is drawn again for each key. */
-  #findRedrawn({ text, promptEndIn }: Line): Echo | undefined {
+  #findRedrawn({ text, promptEndIn }: DeviceLine): Echo | undefined {
     for (const command of [...this.#seen, ...[...this.#candidates()].map(([, awaited]) => awaited)]) {
       const first = command.charAt(0);
       for (let start = text.indexOf(first); start !== -1; start = text.indexOf(first, start + 1)) {
@@ -95,7 +95,7 @@ export class Echoes {
   }
 
   /** Where we typed, with the answer or a log message right behind it. The rest of it may come on a later line. */
-  #findCutShort({ text, isWhole, typedAt }: Line): Echo | undefined {
+  #findCutShort({ text, isWhole, typedAt }: DeviceLine): Echo | undefined {
     if (typedAt === undefined) return undefined;
     const typed = squeeze(text.slice(typedAt));
     for (const [i, command] of this.#candidates()) {

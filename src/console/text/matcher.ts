@@ -6,7 +6,7 @@ import { maxMarker } from "../definition/markers.ts";
 import { type Echo, Echoes, maxPrompt, squeeze } from "./echo.ts";
 import { visibleText } from "./escapes.ts";
 
-export interface Match {
+export interface MarkerMatch {
   marker: Marker;
   captures: Record<string, string>;
 }
@@ -17,7 +17,7 @@ export interface Judgement {
   /** The whole line so far, as it is shown. */
   text: string;
   endsLine: boolean;
-  matches: Match[];
+  matches: MarkerMatch[];
 }
 
 /** `quiet` is after the quiet time. `silent` is after so long that nothing more can be expected. */
@@ -150,7 +150,7 @@ export class Matcher {
     }
   }
 
-  #match(line: string, moment: Moment): Match[] {
+  #match(line: string, moment: Moment): MarkerMatch[] {
     const echo = this.#echoes.find({
       text: line,
       isWhole: moment === "whole",
@@ -159,7 +159,7 @@ export class Matcher {
     });
     // While our command is still being echoed, a pause or a prompt's text in it means nothing.
     const mayGrow = moment === "prompted" || moment === "quiet" || moment === "overflow";
-    const matches: Match[] = [];
+    const matches: MarkerMatch[] = [];
     for (const marker of this.markers) {
       const isPrompt = this.#isPrompt(marker);
       // The usual case, by far.

@@ -1,8 +1,8 @@
 import type { ConsoleTarget } from "../../plan/dialogue.ts";
-import type { Surroundings, Transport } from "./transport.ts";
+import type { DialogueEnvironment, Transport } from "./transport.ts";
 
 /** Loads only the transport that is asked for: some are native modules. */
-export async function transportFor(target: ConsoleTarget, surroundings: Surroundings): Promise<Transport> {
+export async function transportFor(target: ConsoleTarget, surroundings: DialogueEnvironment): Promise<Transport> {
   switch (target.type) {
     case "tcp":
     case "telnet":

@@ -9,7 +9,7 @@ export interface KnownKey {
   isRevoked: boolean;
 }
 
-export function fingerprint(key: Uint8Array): string {
+export function keyFingerprint(key: Uint8Array): string {
   return `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
 }
 

@@ -10,9 +10,12 @@ import type { PodTarget } from "../../plan/dialogue.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { TimeoutError, withTimeout } from "../../util/time.ts";
-import { FinalError, type Surroundings, type Transport, terminal } from "./transport.ts";
+import { type DialogueEnvironment, PermanentError, type Transport, terminal } from "./transport.ts";
 
-export function podTransport(target: PodTarget, cluster: Awaited<ReturnType<Surroundings["cluster"]>>): Transport {
+export function podTransport(
+  target: PodTarget,
+  cluster: Awaited<ReturnType<DialogueEnvironment["cluster"]>>,
+): Transport {
   const { name, labels, namespace = cluster.namespace, command } = target;
   const query = { apiVersion: "v1", kind: "Pod", name, labels, namespace };
   return {
@@ -23,12 +26,12 @@ export function podTransport(target: PodTarget, cluster: Awaited<ReturnType<Surr
       const spec = containerOf(pod, target.container);
       const container = getString(spec, "name") ?? "";
       if (!command && getPath(spec, "stdin") !== true) {
-        throw new FinalError(`the container ${container} takes no input; attaching needs stdin: true in its spec`);
+        throw new PermanentError(`the container ${container} takes no input; attaching needs stdin: true in its spec`);
       }
       const tty = command !== undefined || getPath(spec, "tty") === true;
       const request = { namespace, pod: nameOf(pod), container, command, terminal: tty ? terminal : undefined };
       const stream = await openStream(cluster.access, request, listener, signal).catch((error) => {
-        throw hasStatus(error, 401, 403) ? new FinalError(error.message) : error;
+        throw hasStatus(error, 401, 403) ? new PermanentError(error.message) : error;
       });
       return { ...stream, ending: tty ? "\r" : "\n" };
     },
@@ -42,7 +45,7 @@ function containerOf(pod: JsonMap, wanted: string | undefined): Json {
   const name = wanted ?? getString(pod, "metadata", "annotations", "kubectl.kubernetes.io/default-container");
   if (wanted !== undefined && !names.includes(wanted)) {
     const hint = didYouMean(wanted, names) || `; it has ${names.join(", ")}`;
-    throw new FinalError(`the pod ${nameOf(pod)} has no container "${wanted}"${hint}`);
+    throw new PermanentError(`the pod ${nameOf(pod)} has no container "${wanted}"${hint}`);
   }
   return all[names.indexOf(name ?? "")] ?? all[0] ?? null;
 }
@@ -76,7 +79,7 @@ async function awaitRunning(client: Client, query: Query, container: string | un
             try {
               if ("objects" in reading) consider(reading.objects);
               else if (isOutage(reading.error)) obstacle = messageOf(reading.error);
-              else reject(new FinalError(messageOf(reading.error)));
+              else reject(new PermanentError(messageOf(reading.error)));
             } catch (error) {
               reject(error);
             }

@@ -9,14 +9,14 @@ import { guardGroup, reaper, runMark } from "../../process/reaper.ts";
 import { killTrees } from "../../process/tree.ts";
 import { codeOf, messageOf, UserError } from "../../util/errors.ts";
 import { sleep } from "../../util/time.ts";
-import { type Surroundings, type Transport, terminal } from "./transport.ts";
+import { type DialogueEnvironment, type Transport, terminal } from "./transport.ts";
 
 const maxLastReads = 256;
 const fullTerminalMs = 10;
 
 let started = 0;
 
-export async function programTransport([name = "", ...args]: string[], place: Surroundings): Promise<Transport> {
+export async function programTransport([name = "", ...args]: string[], place: DialogueEnvironment): Promise<Transport> {
   const { spawn } = await import("@lydell/node-pty").catch((error) => {
     throw new UserError(`a local program needs the package @lydell/node-pty, which does not load: ${messageOf(error)}`);
   });

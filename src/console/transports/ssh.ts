@@ -9,9 +9,9 @@ import { shellJoin } from "../../util/shell.ts";
 import { readText } from "../../util/text.ts";
 import { unlessAborted } from "../../util/time.ts";
 import { formatAddress } from "../definition/address.ts";
-import { fingerprint, knownKeys } from "./known-hosts.ts";
+import { keyFingerprint, knownKeys } from "./known-hosts.ts";
 import { dial, networkReason } from "./tcp.ts";
-import { FinalError, type Transport, terminal, writeTo } from "./transport.ts";
+import { PermanentError, type Transport, terminal, writeTo } from "./transport.ts";
 
 const algorithmsByKeyType: Record<string, ServerHostKeyAlgorithm[]> = {
   "ssh-ed25519": ["ssh-ed25519"],
@@ -41,7 +41,7 @@ export function sshTransport(target: SshTarget): Transport {
           .on("ready", () => (command ? client.exec(shellJoin(command), { pty }, opened) : client.shell(pty, opened)))
           .on("error", (error) => {
             reason = networkReason(error);
-            if (distrust) reject(new FinalError(distrust));
+            if (distrust) reject(new PermanentError(distrust));
             // An agent that cannot be reached leaves the other ways to log in.
             else if (error.level === "agent") reason = "the server closed the connection";
             else if (error.level !== "client-authentication") reject(new UserError(reason));
@@ -98,7 +98,7 @@ function trustFor({ host, hostKey, knownHosts }: SshTarget, port: number) {
   return {
     algorithms: [...new Set(types.flatMap((type) => algorithmsByKeyType[type] ?? []))],
     objection(key: Buffer): string | undefined {
-      const shown = fingerprint(key);
+      const shown = keyFingerprint(key);
       if (hostKey) return hostKey === shown ? undefined : `its host key is ${shown}, not ${hostKey}`;
       const entries = known.filter((entry) => entry.key.equals(key));
       if (entries.some(({ isRevoked }) => isRevoked)) return `its host key, ${shown}, is revoked`;

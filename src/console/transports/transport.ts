@@ -31,7 +31,7 @@ export interface Channel {
 }
 
 /** What a dialogue's surroundings give to its transport and its local commands. */
-export interface Surroundings {
+export interface DialogueEnvironment {
   directory: string;
   /** Added to the environment of local programs. */
   env: Record<string, string>;
@@ -50,4 +50,4 @@ export function writeTo(
 }
 
 /** A failure to open that trying again cannot mend. */
-export class FinalError extends UserError {}
+export class PermanentError extends UserError {}

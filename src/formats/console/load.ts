@@ -1,19 +1,19 @@
 // overwatcher's test files, with our additions to them.
 import { basename, extname } from "node:path";
 import { advise } from "../../console/definition/advice.ts";
-import { compile, type Written, withOptions } from "../../console/definition/compile.ts";
+import { compileDialogue, type Written, withOptions } from "../../console/definition/compile.ts";
 import { patternMarker, textMarker } from "../../console/definition/markers.ts";
 import { everyStep, isModifier } from "../../console/definition/steps.ts";
 import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
 import { UserError, type Warn } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { readText } from "../../util/text.ts";
-import { entriesOf, itemsOf, printNode, textOf } from "./nodes.ts";
+import { asEntries, asItems, asText, printNode } from "./nodes.ts";
 import { checkSleepRange, readOptions } from "./options.ts";
 import { checkSections } from "./sections.ts";
 import { readTarget } from "./target.ts";
-import { type Node, readTree } from "./tree.ts";
-import { readValues } from "./values.ts";
+import { readTree, type YamlNode } from "./tree.ts";
+import { readDialogueValues } from "./values.ts";
 
 const revision = "20181012";
 const revisionKey = "overwatcher revision required";
@@ -43,35 +43,35 @@ export function loadDialogue(
   }
   const section = (name: string) => root.entries.get(name)?.value;
   checkSections(root);
-  const option = (name: string) => entriesOf(section("options"), "options").get(name)?.value;
+  const option = (name: string) => asEntries(section("options"), "options").get(name)?.value;
   const [name, target] = [option("name"), section("target")];
   const lists = (key: string) =>
     new Map(
-      [...entriesOf(section(key), key)].map(([label, entry]) => {
-        const value = readItems(itemsOf(entry.value, `"${label}"`), commandOf);
+      [...asEntries(section(key), key)].map(([label, entry]) => {
+        const value = readItems(asItems(entry.value, `"${label}"`), commandOf);
         return [label, { value, source: entry.key.source }];
       }),
     );
-  const sequence = (key: string) => readItems(itemsOf(section(key), key), (node) => textOf(node, "a step"));
+  const sequence = (key: string) => readItems(asItems(section(key), key), (node) => asText(node, "a step"));
   const markers = readMarkers(section("markers"), "markers", textMarker);
   const configMarkers = readMarkers(option("markers_cfg"), "markers_cfg", textMarker)
     .filter(({ text }) => !markers.some((marker) => marker.text === text))
     .map((marker) => ({ ...marker, configOnly: true }));
-  const questions = [...entriesOf(option("user_inp"), "user_inp")];
-  const dialogue = compile({
-    name: name ? textOf(name, "name") : basename(file, extname(file)),
+  const questions = [...asEntries(option("user_inp"), "user_inp")];
+  const dialogue = compileDialogue({
+    name: name ? asText(name, "name") : basename(file, extname(file)),
     source: { file },
     info: readInfo(section("info")),
     markers: [...configMarkers, ...markers, ...readMarkers(section("patterns"), "patterns", patternMarker)],
-    prompts: itemsOf(section("prompts"), "prompts").map((node) => ({
-      value: textOf(node, "a prompt"),
+    prompts: asItems(section("prompts"), "prompts").map((node) => ({
+      value: asText(node, "a prompt"),
       source: node.source,
     })),
     triggers: lists("triggers"),
     actions: lists("actions"),
     questions: new Map(questions.map(([label, { value }]) => [label, printNode(value)])),
     customModifiers: new Map(),
-    values: readValues(section("values"), section("secrets")),
+    values: readDialogueValues(section("values"), section("secrets")),
     config: sequence("initconfig"),
     test: sequence("test"),
     options: withOptions(readOptions(section("options"), warn), overrides),
@@ -86,16 +86,16 @@ export function loadDialogue(
   return dialogue;
 }
 
-function readMarkers(node: Node | undefined, name: string, make: typeof textMarker) {
-  return [...entriesOf(node, name)].map(([text, { key, value }]) =>
-    make(textOf(value, `the label of ${JSON.stringify(text)}`), text, key.source),
+function readMarkers(node: YamlNode | undefined, name: string, make: typeof textMarker) {
+  return [...asEntries(node, name)].map(([text, { key, value }]) =>
+    make(asText(value, `the label of ${JSON.stringify(text)}`), text, key.source),
   );
 }
 
 /** Versions are listed newest first, and only that one is logged. A key may repeat, since no check is lost. */
-function readInfo(node: Node | undefined): Map<string, string> {
+function readInfo(node: YamlNode | undefined): Map<string, string> {
   return new Map(
-    [...(node?.kind === "map" ? node.entries : entriesOf(node, "info"))].map(([key, { value }]) => {
+    [...(node?.kind === "map" ? node.entries : asEntries(node, "info"))].map(([key, { value }]) => {
       const shown = key === "version" && value.kind === "list" ? value.items[0] : value;
       return [key, shown ? printNode(shown) : ""];
     }),
@@ -111,7 +111,7 @@ function checkHeader(info: Map<string, string>, source: Dialogue["source"], warn
   }
 }
 
-function readItems(nodes: Node[], read: (node: Node) => string): Written[] {
+function readItems(nodes: YamlNode[], read: (node: YamlNode) => string): Written[] {
   return nodes.map((node) => {
     const { source } = node;
     if (node.kind === "scalar") return { text: read(node), source };
@@ -122,13 +122,13 @@ function readItems(nodes: Node[], read: (node: Node) => string): Written[] {
       const hint = didYouMean(type ?? "", ["shuffle", "choose"]) || '; quote text that holds ": " or braces';
       throw new UserError(`a map here must be {shuffle: […]} or {choose: […]}${hint}`, source);
     }
-    const groups = itemsOf(entry?.value, type).map((one) => readItems(one.kind === "list" ? one.items : [one], read));
+    const groups = asItems(entry?.value, type).map((one) => readItems(one.kind === "list" ? one.items : [one], read));
     return { type, groups, source };
   });
 }
 
 /** As written: `yes` is not True, nor `010` 8. */
-function commandOf(node: Node): string {
+function commandOf(node: YamlNode): string {
   if (node.kind === "scalar" && node.text === "" && node.value === null) {
     throw new UserError(
       'this command is empty; write "" for a bare Enter, and quote text that starts with "#"',

@@ -1,19 +1,19 @@
 // Takes a node as the kind of value that its place needs, or says what is wrong with it.
 import { UserError } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
-import type { MapNode, Node } from "./tree.ts";
+import type { MapNode, YamlNode } from "./tree.ts";
 
-export function isEmpty(node: Node | undefined): boolean {
+export function isEmpty(node: YamlNode | undefined): boolean {
   if (node?.kind === "scalar") return node.value === null;
   return node === undefined || (node.kind === "list" ? node.items.length : node.entries.size) === 0;
 }
 
-export function mustBe(node: Node, name: string, kind: string): UserError {
+export function mustBe(node: YamlNode, name: string, kind: string): UserError {
   const found = node.kind !== "scalar" ? `a ${node.kind}` : node.value === null ? "empty" : JSON.stringify(node.text);
   return new UserError(`${name} must be ${kind}, not ${found}`, node.source);
 }
 
-export function entriesOf(node: Node | undefined, name: string): MapNode["entries"] {
+export function asEntries(node: YamlNode | undefined, name: string): MapNode["entries"] {
   if (node?.kind === "map") {
     refuseRepeats(node);
     return node.entries;
@@ -31,7 +31,7 @@ export function refuseRepeats({ repeats }: MapNode, matters = (_key: string) => 
   }
 }
 
-export function itemsOf(node: Node | undefined, name: string): Node[] {
+export function asItems(node: YamlNode | undefined, name: string): YamlNode[] {
   if (node?.kind === "list") return node.items;
   if (!node || isEmpty(node)) return [];
   // The text may be a password.
@@ -39,26 +39,30 @@ export function itemsOf(node: Node | undefined, name: string): Node[] {
 }
 
 /** As written. */
-export function textOf(node: Node, name: string): string {
+export function asText(node: YamlNode, name: string): string {
   if (node.kind !== "scalar" || node.text === "") throw mustBe(node, name, "text");
   return node.text;
 }
 
-export function flagOf(node: Node, name: string): boolean {
+export function asFlag(node: YamlNode, name: string): boolean {
   if (node.kind !== "scalar" || typeof node.value !== "boolean") throw mustBe(node, name, "true or false");
   return node.value;
 }
 
-export function numberOf(node: Node, name: string, kind: string, fits: (number: number) => boolean): number {
+export function asNumber(node: YamlNode, name: string, kind: string, fits: (number: number) => boolean): number {
   const value = node.kind === "scalar" ? node.value : undefined;
   if ((typeof value === "number" || typeof value === "bigint") && fits(Number(value))) return Number(value);
   throw mustBe(node, name, kind);
 }
 
 /** Refuses other keys. */
-export function fieldsOf<Key extends string>(node: Node, name: string, keys: readonly Key[]): { [K in Key]?: Node } {
-  const fields: { [K in Key]?: Node } = {};
-  for (const [text, { key, value }] of entriesOf(node, name)) {
+export function asFields<Key extends string>(
+  node: YamlNode,
+  name: string,
+  keys: readonly Key[],
+): { [K in Key]?: YamlNode } {
+  const fields: { [K in Key]?: YamlNode } = {};
+  for (const [text, { key, value }] of asEntries(node, name)) {
     const known = keys.find((one) => one === text);
     if (known) fields[known] = value;
     else {
@@ -69,7 +73,7 @@ export function fieldsOf<Key extends string>(node: Node, name: string, keys: rea
   return fields;
 }
 
-export function printNode(node: Node): string {
+export function printNode(node: YamlNode): string {
   if (node.kind === "scalar") return node.text;
   if (node.kind === "list") return `[${node.items.map(printNode).join(", ")}]`;
   return `{${[...node.entries].map(([key, { value }]) => `${key}: ${printNode(value)}`).join(", ")}}`;

@@ -3,24 +3,24 @@ import type { DialogueOptions } from "../../plan/dialogue.ts";
 import { parseDuration } from "../../util/duration.ts";
 import { UserError, type Warn } from "../../util/errors.ts";
 import { likelySpelling } from "../../util/spelling.ts";
-import { entriesOf, flagOf, numberOf, textOf } from "./nodes.ts";
-import type { Node } from "./tree.ts";
+import { asEntries, asFlag, asNumber, asText } from "./nodes.ts";
+import type { YamlNode } from "./tree.ts";
 
-function duration(node: Node, name: string): number {
+function duration(node: YamlNode, name: string): number {
   const ms = node.kind === "scalar" && typeof node.value === "string" ? parseDuration(node.value) : undefined;
   const kind = "a number of seconds, or a duration such as 250ms";
-  return ms ?? 1000 * numberOf(node, name, kind, (seconds) => seconds >= 0 && Number.isFinite(seconds));
+  return ms ?? 1000 * asNumber(node, name, kind, (seconds) => seconds >= 0 && Number.isFinite(seconds));
 }
 
-const wholeNumber = (node: Node, name: string, least: number) =>
-  numberOf(node, name, `a whole number from ${least}`, (number) => Number.isInteger(number) && number >= least);
+const wholeNumber = (node: YamlNode, name: string, least: number) =>
+  asNumber(node, name, `a whole number from ${least}`, (number) => Number.isInteger(number) && number >= least);
 
-const readers: Record<string, (node: Node, name: string) => Partial<DialogueOptions>> = {
+const readers: Record<string, (node: YamlNode, name: string) => Partial<DialogueOptions>> = {
   timeout: (node, name) => ({ timeoutMs: duration(node, name) || Infinity }),
   test_max_timeouts: (node, name) => ({ retries: wholeNumber(node, name, 0) }),
-  strictStates: (node, name) => ({ strictStates: flagOf(node, name) }),
+  strictStates: (node, name) => ({ strictStates: asFlag(node, name) }),
   // `loops` is read after it, and so bounds it.
-  infiniteTest: (node, name) => ({ loops: flagOf(node, name) ? Infinity : 1 }),
+  infiniteTest: (node, name) => ({ loops: asFlag(node, name) ? Infinity : 1 }),
   loops: (node, name) => ({ loops: wholeNumber(node, name, 1) }),
   sleep_min: (node, name) => ({ sleepMinMs: duration(node, name) }),
   sleep_max: (node, name) => ({ sleepMaxMs: duration(node, name) }),
@@ -30,12 +30,12 @@ const readers: Record<string, (node: Node, name: string) => Partial<DialogueOpti
   quietTime: (node, name) => ({ quietMs: duration(node, name) }),
   wakeTime: (node, name) => ({ wakeMs: duration(node, name) }),
   charDelay: (node, name) => ({ characterDelayMs: duration(node, name) }),
-  randomChance: (node, name) => ({ randomChance: numberOf(node, name, "from 0 to 1", (p) => p >= 0 && p <= 1) }),
-  reconnect: (node, name) => ({ reconnect: flagOf(node, name) }),
+  randomChance: (node, name) => ({ randomChance: asNumber(node, name, "from 0 to 1", (p) => p >= 0 && p <= 1) }),
+  reconnect: (node, name) => ({ reconnect: asFlag(node, name) }),
   strict: () => ({}),
-  seed: (node, name) => ({ seed: textOf(node, name) }),
-  server: (node, name) => ({ server: textOf(node, name) }),
-  port: (node, name) => ({ port: numberOf(node, name, "a port from 1 to 65535", isPort) }),
+  seed: (node, name) => ({ seed: asText(node, name) }),
+  server: (node, name) => ({ server: asText(node, name) }),
+  port: (node, name) => ({ port: asNumber(node, name, "a port from 1 to 65535", isPort) }),
 };
 
 /** Options that are parts of the dialogue, and read with the rest of it. */
@@ -61,8 +61,8 @@ function optionMeant(name: string): string | undefined {
   return likelySpelling(name, optionNames) ?? synonyms.find(([words]) => words.test(bare))?.[1];
 }
 
-export function readOptions(node: Node | undefined, warn: Warn): Partial<DialogueOptions> {
-  const entries = entriesOf(node, "options");
+export function readOptions(node: YamlNode | undefined, warn: Warn): Partial<DialogueOptions> {
+  const entries = asEntries(node, "options");
   for (const [name, { key, value }] of entries) {
     if (optionNames.includes(name)) continue;
     const [fault, meant] = [`there is no option "${name}"`, optionMeant(name)];
@@ -78,9 +78,9 @@ export function readOptions(node: Node | undefined, warn: Warn): Partial<Dialogu
   return options;
 }
 
-export function checkSleepRange({ sleepMinMs, sleepMaxMs }: DialogueOptions, node: Node | undefined): void {
+export function checkSleepRange({ sleepMinMs, sleepMaxMs }: DialogueOptions, node: YamlNode | undefined): void {
   if (sleepMinMs <= sleepMaxMs) return;
-  const entries = entriesOf(node, "options");
+  const entries = asEntries(node, "options");
   const { source } = (entries.get("sleep_max") ?? entries.get("sleep_min"))?.key ?? {};
   throw new UserError(`sleep_min, ${sleepMinMs / 1000} s, is more than sleep_max, ${sleepMaxMs / 1000} s`, source);
 }

@@ -14,7 +14,7 @@ const float =
 // Python refuses to read longer integers.
 const maxDigits = 4300;
 
-export function resolvePlain(text: string): PythonValue {
+export function resolvePythonScalar(text: string): PythonValue {
   const word = words.get(text);
   if (word !== undefined) return word;
   if (text.length > maxDigits) return text;

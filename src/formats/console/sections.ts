@@ -3,7 +3,7 @@ import { UserError } from "../../util/errors.ts";
 import { likelySpelling } from "../../util/spelling.ts";
 import { isEmpty, refuseRepeats } from "./nodes.ts";
 import { optionNames } from "./options.ts";
-import type { Entry, MapNode, Node } from "./tree.ts";
+import type { MapNode, YamlEntry, YamlNode } from "./tree.ts";
 
 const overwatchers = ["info", "markers", "prompts", "triggers", "actions", "initconfig", "test", "options"];
 const sections = [...overwatchers, "patterns", "values", "secrets", "target"];
@@ -21,7 +21,7 @@ const synonyms: [RegExp, string][] = [
 export function checkSections(root: MapNode): void {
   refuseRepeats(root, (key) => sections.includes(key));
   const stepNames = new Set([...keysOf(root, "actions"), ...textsOf(root, "markers", "patterns")]);
-  let above: Entry | undefined;
+  let above: YamlEntry | undefined;
   for (const [name, entry] of root.entries) {
     const { key, value } = entry;
     const isSection = sections.includes(name);
@@ -34,8 +34,8 @@ export function checkSections(root: MapNode): void {
 }
 
 function mendFor(
-  { key, value }: Entry,
-  above: Entry | undefined,
+  { key, value }: YamlEntry,
+  above: YamlEntry | undefined,
   root: MapNode,
   stepNames: Set<string>,
 ): string | undefined {
@@ -44,7 +44,7 @@ function mendFor(
   if (meant) return root.entries.has(meant) ? `move what it holds to "${meant}"` : `did you mean "${meant}"?`;
   if (likelySpelling(key.text, optionNames)) return 'move it under "options"';
   if (above && hasSlippedOut(value, above)) return `indent it under "${above.key.text}", or move a note under "info"`;
-  const isStep = (node: Node) => node.kind === "scalar" && stepNames.has(node.text);
+  const isStep = (node: YamlNode) => node.kind === "scalar" && stepNames.has(node.text);
   if (value.kind === "list" && value.items.some(isStep)) return 'move its steps to "test"';
   const inner =
     value.kind === "map" ? [...value.entries].find(([name, one]) => holdsSection(name, one.value)) : undefined;
@@ -52,14 +52,14 @@ function mendFor(
 }
 
 /** Whether the value has the shape of an entry of the indented section above it. */
-function hasSlippedOut(value: Node, { key, value: section }: Entry): boolean {
+function hasSlippedOut(value: YamlNode, { key, value: section }: YamlEntry): boolean {
   if (section.source.line === key.source.line && !(section.kind === "scalar" && isEmpty(section))) return false;
   if (["markers", "patterns", "secrets"].includes(key.text) && value.kind === "scalar") return !/\s/.test(value.text);
   return key.text === "triggers" && value.kind === "list";
 }
 
 /** A section that is indented too far becomes an entry of the one above it. */
-function refuseNestedSections(parent: string, node: Node, root: MapNode): void {
+function refuseNestedSections(parent: string, node: YamlNode, root: MapNode): void {
   if (node.kind !== "map" || !["info", "actions", "options"].includes(parent)) return;
   for (const [name, { key, value }] of node.entries) {
     if (!holdsSection(name, value) || value.isAliased || name === "info") continue;
@@ -69,16 +69,16 @@ function refuseNestedSections(parent: string, node: Node, root: MapNode): void {
   }
 }
 
-const holdsSection = (name: string, value: Node) =>
+const holdsSection = (name: string, value: YamlNode) =>
   sections.includes(name) && value.kind !== "scalar" && !isEmpty(value);
 
-function childrenOf(node: Node | undefined): Node[] {
+function childrenOf(node: YamlNode | undefined): YamlNode[] {
   if (node?.kind === "map") return [...node.entries.values()].map(({ value }) => value);
   return node?.kind === "list" ? node.items : [];
 }
 
-const isAnchorHome = (node: Node): boolean => !!node.isAliased || childrenOf(node).some(isAnchorHome);
-const textsIn = (node: Node | undefined): string[] =>
+const isAnchorHome = (node: YamlNode): boolean => !!node.isAliased || childrenOf(node).some(isAnchorHome);
+const textsIn = (node: YamlNode | undefined): string[] =>
   node?.kind === "scalar" ? [node.text] : childrenOf(node).flatMap(textsIn);
 const textsOf = (root: MapNode, ...names: string[]) => names.flatMap((name) => textsIn(root.entries.get(name)?.value));
 const isStepOf = (root: MapNode, name: string) => textsOf(root, "initconfig", "test").includes(name);

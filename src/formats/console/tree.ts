@@ -1,13 +1,13 @@
 // A file's YAML document as a tree that keeps the order of keys, each scalar's spelling, and every line.
 import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from "js-yaml";
-import type { Context } from "../../languages/yaml/context.ts";
+import type { YamlContext } from "../../languages/yaml/context.ts";
 import { Usage } from "../../languages/yaml/limits.ts";
 import { lineFinder } from "../../languages/yaml/lines.ts";
 import { normalize, splitDocuments } from "../../languages/yaml/split.ts";
 import { parseSyntax } from "../../languages/yaml/syntax.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 import { readText } from "../../util/text.ts";
-import { type PythonValue, resolvePlain } from "./python.ts";
+import { type PythonValue, resolvePythonScalar } from "./python.ts";
 
 export interface ScalarNode {
   kind: "scalar";
@@ -16,20 +16,20 @@ export interface ScalarNode {
   source: Source;
 }
 
-export interface Entry {
+export interface YamlEntry {
   key: ScalarNode;
-  value: Node;
+  value: YamlNode;
 }
 
 export interface MapNode {
   kind: "map";
-  entries: Map<string, Entry>;
+  entries: Map<string, YamlEntry>;
   /** Entries with one key, of which `entries` has the later. */
-  repeats: [Entry, Entry][];
+  repeats: [YamlEntry, YamlEntry][];
   source: Source;
 }
 
-export type Node = (ScalarNode | MapNode | { kind: "list"; items: Node[]; source: Source }) & {
+export type YamlNode = (ScalarNode | MapNode | { kind: "list"; items: YamlNode[]; source: Source }) & {
   /** Whether an alias uses it elsewhere. */
   isAliased?: boolean;
 };
@@ -37,7 +37,7 @@ export type Node = (ScalarNode | MapNode | { kind: "list"; items: Node[]; source
 const maxCharacters = 1_000_000;
 const maxValues = 100_000;
 
-export function readTree(file: string, written = readText(file)): Node | undefined {
+export function readTree(file: string, written = readText(file)): YamlNode | undefined {
   const text = normalize(written);
   if (text.length > maxCharacters) throw new UserError("a dialogue may have up to 1 million characters", { file });
   const parts = [...splitDocuments(text)].filter(({ separator, body }) => /^ *[^\s#%.]/m.test(separator + body));
@@ -48,7 +48,7 @@ export function readTree(file: string, written = readText(file)): Node | undefin
     throw new UserError('a dialogue is one document, so what follows would not be read; remove this "---"', at);
   }
   const at = (line: number) => ({ file, line: first.firstLine + line });
-  const context: Context = {
+  const context: YamlContext = {
     usage: new Usage(),
     lineName: (line) => `line ${at(line).line}`,
     error: (message, line) => new UserError(message, at(line)),
@@ -67,7 +67,7 @@ class Reader {
   readonly #events: Event[];
   readonly #at: (line: number) => Source;
   readonly #lineAt: (offset: number) => number;
-  readonly #anchors = new Map<string, { node: Node; size: number }>();
+  readonly #anchors = new Map<string, { node: YamlNode; size: number }>();
   /** The first event opens the document. */
   #next = 1;
   /** An empty scalar has no offset of its own. */
@@ -81,7 +81,7 @@ class Reader {
     this.#lineAt = lineFinder(text);
   }
 
-  read(): Node {
+  read(): YamlNode {
     const event = this.#events[this.#next++] as Exclude<
       Event,
       { type: typeof EVENT_ID.POP | typeof EVENT_ID.DOCUMENT }
@@ -103,7 +103,7 @@ class Reader {
     if (tag !== undefined && !/^!!(str|int|float|bool|null|seq|map)$/.test(tag)) {
       throw new UserError(`the tag ${tag} means nothing here; quote text that starts with "!"`, source);
     }
-    let node: Node;
+    let node: YamlNode;
     if (event.type === EVENT_ID.SCALAR) {
       const text = getScalarValue(this.#text, event);
       const isText = tag === undefined ? event.style !== SCALAR_STYLE.PLAIN : tag === "!!str";
@@ -112,7 +112,7 @@ class Reader {
         const at = this.#at(this.#lineAt(event.valueStart + item.length));
         throw new UserError("this item is indented too far, so it would be joined to the line above; line it up", at);
       }
-      node = { kind: "scalar", text, value: isText ? text : resolvePlain(text), source };
+      node = { kind: "scalar", text, value: isText ? text : resolvePythonScalar(text), source };
     } else if (event.type === EVENT_ID.MAPPING) node = this.#readMap(source);
     else {
       node = { kind: "list", items: [], source };

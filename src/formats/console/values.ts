@@ -1,10 +1,10 @@
 import type { Value } from "../../plan/dialogue.ts";
 import { UserError } from "../../util/errors.ts";
-import { entriesOf, fieldsOf, flagOf, textOf } from "./nodes.ts";
-import type { Node } from "./tree.ts";
+import { asEntries, asFields, asFlag, asText } from "./nodes.ts";
+import type { YamlNode } from "./tree.ts";
 
 /** `secrets` may also be a plain list of texts to hide, which lets an old file keep its commands as they are. */
-export function readValues(values: Node | undefined, secrets: Node | undefined): Map<string, Value> {
+export function readDialogueValues(values: YamlNode | undefined, secrets: YamlNode | undefined): Map<string, Value> {
   const all = new Map<string, Value>();
   const listed = secrets?.kind === "list" ? secrets.items : undefined;
   for (const [i, item] of listed?.entries() ?? []) all.set(`#${i + 1}`, readValue(item, "a secret", true));
@@ -12,7 +12,7 @@ export function readValues(values: Node | undefined, secrets: Node | undefined):
   for (const [section, node] of Object.entries(sections)) {
     // The usual complaint would quote the secret.
     if (node?.kind === "scalar" && node.value !== null) throw new UserError(`${section} must be a map`, node.source);
-    for (const [name, { key, value }] of entriesOf(node, section)) {
+    for (const [name, { key, value }] of asEntries(node, section)) {
       if (!/^[A-Za-z_]\w*$/.test(name)) {
         throw new UserError(`a value's name must be fit for a variable, unlike "${name}"`, key.source);
       }
@@ -23,15 +23,15 @@ export function readValues(values: Node | undefined, secrets: Node | undefined):
   return all;
 }
 
-function readValue(node: Node, name: string, isSecret: boolean): Value {
+function readValue(node: YamlNode, name: string, isSecret: boolean): Value {
   const common = { secret: isSecret, source: node.source };
-  if (node.kind !== "map") return { from: "text", text: textOf(node, name), ...common };
-  const { env, secret, key, capture } = fieldsOf(node, name, ["env", "secret", "key", "capture"]);
+  if (node.kind !== "map") return { from: "text", text: asText(node, name), ...common };
+  const { env, secret, key, capture } = asFields(node, name, ["env", "secret", "key", "capture"]);
   const { size } = node.entries;
-  if (env && size === 1) return { from: "env", variable: textOf(env, "env"), ...common };
-  if (capture && size === 1 && flagOf(capture, "capture")) return { from: "capture", ...common };
+  if (env && size === 1) return { from: "env", variable: asText(env, "env"), ...common };
+  if (capture && size === 1 && asFlag(capture, "capture")) return { from: "capture", ...common };
   if (secret && key && size === 2) {
-    return { from: "kubernetes", name: textOf(secret, "secret"), key: textOf(key, "key"), ...common, secret: true };
+    return { from: "kubernetes", name: asText(secret, "secret"), key: asText(key, "key"), ...common, secret: true };
   }
   const forms = "text, {env: VARIABLE}, {secret: NAME, key: KEY} or {capture: true}";
   throw new UserError(`${name} must be ${forms}`, node.source);

@@ -2,22 +2,22 @@
 import type { BadRead } from "../../checks/rego/check.ts";
 import { mayReach } from "../../checks/rego/outline.ts";
 import type { TestRule } from "../../checks/rego/program.ts";
-import { each, formatKeys, literalsOf, type Read } from "../../checks/rego/reads.ts";
+import { each, formatKeys, literalsOf, type RegoRead } from "../../checks/rego/reads.ts";
 import { severityOf } from "../../checks/rego/results.ts";
 import { getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { listSome } from "../../util/words.ts";
 import { type Catalog, isSlip } from "./catalog.ts";
-import { isAboutServing, isText, type Place, versionsKey } from "./places.ts";
+import { isAboutServing, isText, type ResourcePath, versionsKey } from "./places.ts";
 
 export interface RuleRead {
   rule: TestRule;
-  read: Read;
+  read: RegoRead;
 }
 
-export interface Context {
+export interface ReadContext {
   catalog: Catalog;
-  places: Place[];
+  places: ResourcePath[];
   /** The namespace of a kuttl case. */
   home?: string;
   brokenApis: readonly string[];
@@ -31,9 +31,9 @@ export const isReplaced = ({ rule, read }: RuleRead): boolean =>
   rule.replaced.some((path) => mayReach(literalsOf(read.keys), path));
 
 /** A function may look up a namespace on a branch that is not taken, and then go no further. */
-const isLeftOff = ({ read }: Place) => !read.isDirect && read.use === "named" && read.keys.length <= 4;
+const isLeftOff = ({ read }: ResourcePath) => !read.isDirect && read.use === "named" && read.keys.length <= 4;
 
-export function badPlaces(context: Context): BadRead[] {
+export function badPlaces(context: ReadContext): BadRead[] {
   const plurals = context.catalog.plurals;
   return context.places.flatMap((place) => {
     const { rule, plural } = place;
@@ -45,7 +45,7 @@ export function badPlaces(context: Context): BadRead[] {
   });
 }
 
-function unserved(place: Place, key: string, { catalog, places, brokenApis }: Context): Finding | undefined {
+function unserved(place: ResourcePath, key: string, { catalog, places, brokenApis }: ReadContext): Finding | undefined {
   const meant = catalog.meantBy(key);
   if (meant) return { key, message: `the cluster has no resource "${key}"; did you mean "${meant}"?` };
   if (isAboutServing(place)) return undefined;
@@ -63,7 +63,7 @@ function unserved(place: Place, key: string, { catalog, places, brokenApis }: Co
   return { key, message, mayChange: true };
 }
 
-function badScope(place: Place, key: string, { catalog, places, home }: Context): Finding | undefined {
+function badScope(place: ResourcePath, key: string, { catalog, places, home }: ReadContext): Finding | undefined {
   const kinds = catalog.kindsOf(key);
   if (isAboutServing(place)) return undefined;
   if (kinds.length === 0) return { key, message: `${key} cannot be listed, so Rego never sees any` };
@@ -82,7 +82,7 @@ function badScope(place: Place, key: string, { catalog, places, home }: Context)
   return { key, message: `data.resources.${key} is not the case's namespace; read ${own}, or else ${other}` };
 }
 
-function badNamespace({ namespace: key, plural }: Place, { catalog, home }: Context): Finding | undefined {
+function badNamespace({ namespace: key, plural }: ResourcePath, { catalog, home }: ReadContext): Finding | undefined {
   if (!isText(key) || catalog.namespaces.has(key)) return undefined;
   const apiWords = catalog.kindsOf(String(plural)).flatMap(({ apiVersion }) => apiVersion.split("/"));
   if (apiWords.includes(key)) {
@@ -99,12 +99,12 @@ function badNamespace({ namespace: key, plural }: Place, { catalog, home }: Cont
   return meant ? { key, message: `there is no namespace "${key}"; did you mean "${meant}"?` } : undefined;
 }
 
-function badName(place: Place, { places }: Context): Finding | undefined {
+function badName(place: ResourcePath, { places }: ReadContext): Finding | undefined {
   const { rule, plural, namespace, read } = place;
   const [key] = place.rest;
   const path = formatKeys(read.keys.slice(0, namespace === undefined ? 3 : 4));
   if (key === undefined && namespace === undefined && read.use === "value") {
-    const isVersioned = (other: Place) =>
+    const isVersioned = (other: ResourcePath) =>
       other.rule === rule && other.rest[0] === versionsKey && [plural, each].includes(other.plural);
     const message = `this rule would count "${versionsKey}" among ${path}; read that key in a rule of its own`;
     return places.some(isVersioned) ? { key: String(plural), message } : undefined;

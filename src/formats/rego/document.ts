@@ -1,7 +1,7 @@
 // A test document as a list of things to do. All of it is read before any is done.
 import { randomBytes, randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { codeOf, type Module, packageOf, startOf } from "../../checks/rego/module.ts";
+import { blankedCode, type Module, packageOf, startOf } from "../../checks/rego/module.ts";
 import { getKey, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
@@ -71,7 +71,7 @@ export function readParts(file: string, fixtures: Fixtures, warn: Warn): { parts
 
 /** Gives nothing for imports alone. */
 function toRegoPart(fragment: Fragment): RegoPart | undefined {
-  if (/^(\s*import [\w. ]+\n)+$/.test(`${codeOf(fragment).trim()}\n`)) return undefined;
+  if (/^(\s*import [\w. ]+\n)+$/.test(`${blankedCode(fragment).trim()}\n`)) return undefined;
   return { type: "rego", check: toModule(fragment), source: sourceOf(fragment), lines: fragment.lines };
 }
 

@@ -1,5 +1,5 @@
 // A file cut at its `---` lines, into Kubernetes objects and Rego.
-import { codeOf, type Module } from "../../checks/rego/module.ts";
+import { blankedCode, type Module } from "../../checks/rego/module.ts";
 import { getString, isMap, type JsonMap, type JsonPath } from "../../data/json.ts";
 import type { ReplaceAnchored } from "../../languages/yaml/context.ts";
 import { parseYaml } from "../../languages/yaml/read.ts";
@@ -73,7 +73,7 @@ function lacksSeparator({ file, firstLine }: Fragment, index: number, what: stri
 
 export function toModule(fragment: Fragment): Module {
   const { text, file, firstLine } = fragment;
-  const object = codeOf(fragment)
+  const object = blankedCode(fragment)
     .split("\n")
     .findIndex((line) => /^(apiVersion|kind):\s/.test(line));
   if (object !== -1 && holdsTestRule(text)) throw lacksSeparator(fragment, object, "an object");

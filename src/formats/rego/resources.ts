@@ -3,7 +3,7 @@
 import type { BadRead, Contents, Data } from "../../checks/rego/check.ts";
 import type { TestRule, Tests } from "../../checks/rego/program.ts";
 import { computed, each, type Key } from "../../checks/rego/reads.ts";
-import type { Entry } from "../../checks/rego/store.ts";
+import type { StoreEntry } from "../../checks/rego/store.ts";
 import { staleProblem } from "../../checks/stale.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
 import { everyNamespace, nameOf, type Query, queryFor } from "../../data/objects.ts";
@@ -12,7 +12,15 @@ import type { Runtime, ServedKind } from "../../plan/runtime.ts";
 import { badApplied, badParams, badPlaces, isSkip, paramsAsNumbers, type RuleRead } from "./bad-reads.ts";
 import type { Catalog } from "./catalog.ts";
 import { type FieldRead, unknownFields } from "./fields.ts";
-import { isAboutServing, isApplied, isText, type Place, placeOf, readsResources, versionsKey } from "./places.ts";
+import {
+  isAboutServing,
+  isApplied,
+  isText,
+  type ResourcePath,
+  readsResources,
+  toResourcePath,
+  versionsKey,
+} from "./places.ts";
 
 export interface Given {
   params: JsonMap;
@@ -38,7 +46,7 @@ export class Resources implements Data {
   readonly #reads: RuleRead[];
   readonly #catalog: Catalog;
   readonly #given: Given;
-  #places: Place[] = [];
+  #places: ResourcePath[] = [];
   #watches: Watch[] = [];
   #badReads: BadRead[] = [];
 
@@ -66,7 +74,7 @@ export class Resources implements Data {
   }
 
   get isAbsence(): boolean {
-    const isAwaited = ({ read, rest }: Place) => !read.isPositive && isText(rest[0]);
+    const isAwaited = ({ read, rest }: ResourcePath) => !read.isPositive && isText(rest[0]);
     return this.#places.some((place) => !isSkip(place.rule) && !isAboutServing(place) && !isAwaited(place));
   }
 
@@ -74,7 +82,7 @@ export class Resources implements Data {
     return this.#places.map((place) => this.#statusTextAt(place)).join("\n");
   }
 
-  #statusTextAt({ rule, rest: [, field] }: Place): string {
+  #statusTextAt({ rule, rest: [, field] }: ResourcePath): string {
     if (field !== "status" || isSkip(rule)) return "";
     const keys = this.#reads.filter((one) => one.rule === rule).flatMap(({ read }) => read.keys.filter(isText));
     return [...keys, ...rule.strings].join(" ");
@@ -135,7 +143,7 @@ export class Resources implements Data {
       !catalog.namespaces.has(first) &&
       (!plurals.has(first) || (isText(second) && plurals.has(second)));
     if (others.some(({ read }) => mayBeNamespace(read.keys))) await catalog.discoverNamespaces(runtime);
-    this.#places = others.map(({ rule, read }) => placeOf(rule, read, catalog, plurals));
+    this.#places = others.map(({ rule, read }) => toResourcePath(rule, read, catalog, plurals));
     this.#watches = this.#watchesFor(this.#places.filter((place) => !isAboutServing(place)));
     this.#badReads = [
       ...badPlaces({ catalog, places: this.#places, home, brokenApis: runtime.brokenApis() }),
@@ -146,7 +154,7 @@ export class Resources implements Data {
     ];
   }
 
-  #pluralsAt({ plural, rule }: Place): string[] {
+  #pluralsAt({ plural, rule }: ResourcePath): string[] {
     const catalog = this.#catalog;
     if (isText(plural)) return [plural];
     const canWatch = (one: string) => catalog.kindsOf(one).some(({ verbs }) => verbs.includes("watch"));
@@ -157,7 +165,7 @@ export class Resources implements Data {
   }
 
   /** Only what these places can see, so that no other change wakes the check, and no other right is needed. */
-  #watchesFor(places: Place[]): Watch[] {
+  #watchesFor(places: ResourcePath[]): Watch[] {
     const wanted = new Map<string, Set<string>>();
     for (const place of places) {
       const { namespace = "default" } = place;
@@ -186,10 +194,10 @@ export class Resources implements Data {
     return found(`this rule names no resource that the cluster has, so it sees no objects; ${advice}`);
   }
 
-  #entries(): Entry[] {
+  #entries(): StoreEntry[] {
     const { params, last } = this.#given;
     const under = (...path: string[]) => ["resources", ...path];
-    const entries: Entry[] = [[["test", "params"], params], [under()]];
+    const entries: StoreEntry[] = [[["test", "params"], params], [under()]];
     for (const plural of this.#catalog.plurals)
       if (this.#catalog.versionsOf(plural).length > 0) entries.push([under(plural)]);
     // So that a count of nothing is 0, and not undefined. A rule that asks whether it is there means "has it any".
@@ -218,13 +226,13 @@ export class Resources implements Data {
     const own = this.#places.filter(
       (place) => !isAboutServing(place) && (place.plural === plural || !isText(place.plural)),
     );
-    const isLoop = (place: Place) => place.namespace === each && place.plural === plural;
-    const isNamed = ({ namespace }: Place) => namespace === "default" || namespace === computed;
+    const isLoop = (place: ResourcePath) => place.namespace === each && place.plural === plural;
+    const isNamed = ({ namespace }: ResourcePath) => namespace === "default" || namespace === computed;
     return own.some(isNamed) || (own.some(isLoop) && !own.some(({ namespace }) => namespace === undefined));
   }
 
   /** They lie among the objects, so only a rule that asks for them gets them. */
-  #versionsFor(rule: TestRule): Entry[] {
+  #versionsFor(rule: TestRule): StoreEntry[] {
     const asked = this.#places.filter((place) => place.rule === rule && place.rest[0] === versionsKey);
     return [...new Set(asked.flatMap(({ plural }) => (isText(plural) ? [plural] : [...this.#catalog.plurals])))]
       .map((plural): [string[], JsonMap[]] => [["resources", plural, versionsKey], this.#catalog.versionsOf(plural)])

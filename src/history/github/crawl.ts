@@ -4,9 +4,16 @@ import { getKey, getList, getPath, getString, type Json } from "../../data/json.
 import { UserError, type Warn } from "../../util/errors.ts";
 import { decodeText } from "../../util/text.ts";
 import { NotJUnitError } from "../import/junit.ts";
-import { type Report, readReport } from "../import/report.ts";
+import { type JunitResults, readReport } from "../import/report.ts";
 import { unzip } from "../import/zip.ts";
-import { type Batch, type ChangedFile, combineResults, type Outcome, type Result, type Test } from "../model.ts";
+import {
+  type Batch,
+  type ChangedFile,
+  combineResults,
+  type Test,
+  type TestOutcome,
+  type TestResult,
+} from "../model.ts";
 import { readRecent, readSources } from "../read.ts";
 import { parseTime } from "../times.ts";
 import { addToHistory } from "../write.ts";
@@ -96,12 +103,12 @@ class RunReader {
     for (const test of tests) this.#knownIds.add(test.id);
     const needsLogs = attemptOf(run) > 1 || (isFailure(run) && !reported.some(({ outcome }) => outcome === "failed"));
     const logged = needsLogs ? await this.#logged(run) : [];
-    const fromLogs = logged.map(({ test, outcome }): Result => ({ test: test.id, outcome }));
+    const fromLogs = logged.map(({ test, outcome }): TestResult => ({ test: test.id, outcome }));
     // An artifact of an earlier attempt may still be there, with a failure that the last attempt did not have.
     const flaked = new Set(fromLogs.filter(({ outcome }) => outcome === "flaky").map(({ test }) => test));
     const wasRetried = (test: string) => attemptOf(run) > 1 && (!isFailure(run) || flaked.has(test));
     const settled = reported.map(
-      (one): Result => (one.outcome === "failed" && wasRetried(one.test) ? { ...one, outcome: "flaky" } : one),
+      (one): TestResult => (one.outcome === "failed" && wasRetried(one.test) ? { ...one, outcome: "flaky" } : one),
     );
     const results = combineResults([...settled, ...fromLogs]);
     if (isFailure(run) && !results.some(({ outcome }) => outcome === "failed")) return {};
@@ -120,9 +127,9 @@ class RunReader {
     return items;
   }
 
-  async #reports(run: Json): Promise<Report[]> {
+  async #reports(run: Json): Promise<JunitResults[]> {
     const isWanted = picomatch(this.#options.artifacts ?? "**", { dot: true });
-    const reports: Report[] = [];
+    const reports: JunitResults[] = [];
     for (const artifact of (await this.#all(`actions/runs/${idOf(run)}/artifacts?per_page=100`, "artifacts")) ?? []) {
       const name = getString(artifact, "name") ?? "";
       if (getKey(artifact, "expired") === true || !isWanted(name)) continue;
@@ -159,9 +166,9 @@ class RunReader {
   }
 
   /** A failure in a job that passed when it was run again is a flake. */
-  async #logged(run: Json): Promise<{ test: Test; outcome: Outcome }[]> {
+  async #logged(run: Json): Promise<{ test: Test; outcome: TestOutcome }[]> {
     const jobs = (await this.#all(`actions/runs/${idOf(run)}/jobs?filter=all&per_page=100`, "jobs")) ?? [];
-    const logged: { test: Test; outcome: Outcome }[] = [];
+    const logged: { test: Test; outcome: TestOutcome }[] = [];
     for (const job of jobs.filter(isFailure)) {
       const isRetry = (other: Json) =>
         getString(other, "name") === getString(job, "name") && attemptOf(other) > attemptOf(job);

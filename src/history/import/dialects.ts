@@ -4,7 +4,7 @@ import { caseId } from "../cases.ts";
 import { pathFrom } from "../change.ts";
 import type { XmlCase, XmlSuite } from "./junit.ts";
 
-export interface Identity {
+export interface TestIdentity {
   id: string;
   path?: string;
   /** The method, subtest or step. */
@@ -24,7 +24,7 @@ interface Names {
   file?: string;
 }
 
-type Dialect = (names: Names, element: XmlCase) => Identity | undefined;
+type Dialect = (names: Names, element: XmlCase) => TestIdentity | undefined;
 
 const scriptFile = /\.[cm]?[jt]sx?$/;
 const className = /^(?:[\p{L}_][\p{L}\d_]*\.)*\p{Lu}[\p{L}\d_$]*$/u;
@@ -103,7 +103,7 @@ const titled: Dialect = ({ classname, name }, { suite }) => {
   return title && title !== "undefined" ? { id: title, part: name } : { id: name.trim() };
 };
 
-export function identify(element: XmlCase, root: string): Identity {
+export function identify(element: XmlCase, root: string): TestIdentity {
   const { attributes, suite } = element;
   const { classname = "", name = "" } = attributes;
   let file = attributes.file;

@@ -8,7 +8,7 @@ import { codeOf, reasonOf, type Source, UserError, type Warn } from "../../util/
 import { decodeText, readText } from "../../util/text.ts";
 import { count, listSome } from "../../util/words.ts";
 import { cleanPath } from "../change.ts";
-import { type Batch, combineResults, type NewRun, type Outcome, type Result } from "../model.ts";
+import { type Batch, combineResults, type NewRun, type TestOutcome, type TestResult } from "../model.ts";
 import { parseTime, timeAdvice } from "../times.ts";
 
 /** Raised only when an older reader would misread a folder. One without the file is in format 1. */
@@ -125,8 +125,8 @@ function checkFormat(file: string): void {
   );
 }
 
-function resultsIn({ failed, flaky = [], passed, durations = {} }: Line<"runs">): Result[] {
-  const having = (outcome: Outcome, tests: string[]) => tests.map((test) => ({ test, outcome }));
+function resultsIn({ failed, flaky = [], passed, durations = {} }: Line<"runs">): TestResult[] {
+  const having = (outcome: TestOutcome, tests: string[]) => tests.map((test) => ({ test, outcome }));
   const timed = Object.entries(durations).map(([test, seconds]) => ({
     test,
     outcome: "passed" as const,

@@ -9,13 +9,13 @@ import { type Batch, combineResults } from "../model.ts";
 import { readAsBatch } from "../read.ts";
 import { isExchangeFolder, readExchange } from "./exchange.ts";
 import { NotJUnitError } from "./junit.ts";
-import { batchOfRun, type Origin, readRunRecord } from "./record.ts";
-import { earliest, type Report, readReport } from "./report.ts";
+import { batchOfRun, type RunOrigin, readRunRecord } from "./record.ts";
+import { earliest, type JunitResults, readReport } from "./report.ts";
 import { filesUnder, isFolder, orNamed } from "./walk.ts";
 
 export interface ImportOptions {
   root: string;
-  origin: Origin;
+  origin: RunOrigin;
   at?: number;
   /** For reports that do not say when they ran. */
   commitTime?: number;
@@ -26,7 +26,7 @@ export interface ImportOptions {
   warn: Warn;
 }
 
-interface ReportFile extends Report {
+interface ReportFile extends JunitResults {
   source: string;
   modified: number;
 }

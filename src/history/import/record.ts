@@ -6,7 +6,7 @@ import { caseId, combineRepeats, fingerprint } from "../cases.ts";
 import { pathFrom } from "../change.ts";
 import type { Batch, RunHeader } from "../model.ts";
 
-export type Origin = Pick<RunHeader, "commit" | "dirty" | "files">;
+export type RunOrigin = Pick<RunHeader, "commit" | "dirty" | "files">;
 
 export async function readRunRecord(path: string): Promise<RunState> {
   const run = new RunState();
@@ -15,7 +15,7 @@ export async function readRunRecord(path: string): Promise<RunState> {
 }
 
 /** Skipped and interrupted cases have no verdict, so they are left out, and so is a run with only those. */
-export function batchOfRun(run: RunState, origin: Origin, root: string): Batch {
+export function batchOfRun(run: RunState, origin: RunOrigin, root: string): Batch {
   const judged = [...run.cases.values()].flatMap((state) => {
     const status = statusOf(state);
     const outcome = (["passed", "failed", "flaky"] as const).find((known) => known === status);

@@ -1,24 +1,24 @@
 // A JUnit report as results.
 import { append } from "../../util/collections.ts";
 import { combineRepeats, fingerprint } from "../cases.ts";
-import { combineResults, type Outcome, type Result, type Test } from "../model.ts";
+import { combineResults, type Test, type TestOutcome, type TestResult } from "../model.ts";
 import { parseTime } from "../times.ts";
-import { type Identity, identify, isChainsaws } from "./dialects.ts";
+import { identify, isChainsaws, type TestIdentity } from "./dialects.ts";
 import { parseJUnit, type XmlCase, type XmlSuite } from "./junit.ts";
 
-export interface Report {
+export interface JunitResults {
   /** The skipped ones too. */
   tests: Test[];
-  results: Result[];
+  results: TestResult[];
   /** Its earliest timestamp. */
   time?: number;
   /** If seatrial wrote it, what the run's record is known by. */
   fingerprint?: string;
 }
 
-type Element = Identity & { element: XmlCase };
+type Element = TestIdentity & { element: XmlCase };
 
-export function readReport(text: string, file: string, root: string): Report {
+export function readReport(text: string, file: string, root: string): JunitResults {
   const elements = parseJUnit(text, file)
     .filter((element) => !isVerdictOnRun(element))
     .map((element) => ({ element, ...identify(element, root) }));
@@ -46,8 +46,8 @@ function isVerdictOnRun(element: XmlCase): boolean {
   return group === "seatrial" && classname === "seatrial" && name === "the run";
 }
 
-function resultsIn(elements: readonly Element[]): Result[] {
-  const tries = new Map<string, Result>();
+function resultsIn(elements: readonly Element[]): TestResult[] {
+  const tries = new Map<string, TestResult>();
   for (const [i, { element, id, part, repeatsRetries, isTimedAbove }] of elements.entries()) {
     const { classname, name, time } = element.attributes;
     let outcome = outcomeOf(element);
@@ -61,7 +61,7 @@ function resultsIn(elements: readonly Element[]): Result[] {
 }
 
 /** Each run of a seatrial or kuttl case that came to a verdict, with when it started. */
-function casesIn(elements: readonly Element[]): { result: Result; at: number }[] {
+function casesIn(elements: readonly Element[]): { result: TestResult; at: number }[] {
   const steps = new Map<XmlSuite | XmlCase, Element[]>();
   for (const one of elements) if (one.whole) append(steps, one.whole, one);
   return [...steps].flatMap(([{ attributes }, own]) => {
@@ -79,7 +79,7 @@ export function earliest(times: readonly (number | undefined)[]): number | undef
   return known.length > 0 ? known.reduce((a, b) => Math.min(a, b)) : undefined;
 }
 
-function outcomeOf({ marks, attributes }: XmlCase): Outcome | undefined {
+function outcomeOf({ marks, attributes }: XmlCase): TestOutcome | undefined {
   // node:test writes a failing `todo` as both skipped and failed.
   if (marks.get("skipped")?.type === "todo") return undefined;
   if (["failure", "error", "rerunFailure", "rerunError"].some((mark) => marks.has(mark))) return "failed";

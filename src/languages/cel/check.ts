@@ -4,7 +4,7 @@
 import { didYouMean } from "../../util/spelling.ts";
 import { ExpressionSyntaxError } from "../errors.ts";
 import { type Dialect, extensionFunctions, extensionPrefixes } from "./signatures.ts";
-import { macroNames, type Node, type NodeOf, operatorSymbol, withoutMark } from "./tree.ts";
+import { type CelNode, type CelNodeOf, macroNames, operatorSymbol, withoutMark } from "./tree.ts";
 import { bool, dyn, Inference, moreGeneral, Type, TypeTooLarge } from "./types.ts";
 
 const macroForms = new Map([
@@ -12,7 +12,7 @@ const macroForms = new Map([
   ...macroNames.map((name): [string, string] => [name, `list.${name}(item, ...)`]),
 ]);
 
-export function checkTypes(tree: Node, variables: readonly string[], dialect: Dialect): void {
+export function checkTypes(tree: CelNode, variables: readonly string[], dialect: Dialect): void {
   new Checker(variables, dialect).check(tree);
 }
 
@@ -31,7 +31,7 @@ class Checker {
     this.#variables = variables;
   }
 
-  check(tree: Node): void {
+  check(tree: CelNode): void {
     this.#typeOf(tree);
     // cel-go looks such a name up among the types, and fails.
     const read = this.#localsRead.find(({ type }) => this.#inference.lookUp(type).name === "type");
@@ -49,7 +49,7 @@ class Checker {
     );
   }
 
-  #typeOf(node: Node): Type {
+  #typeOf(node: CelNode): Type {
     try {
       return this.#infer(node);
     } catch (error) {
@@ -57,7 +57,7 @@ class Checker {
     }
   }
 
-  #infer(node: Node): Type {
+  #infer(node: CelNode): Type {
     switch (node.kind) {
       case "literal":
         return new Type(node.value.constantKind.case?.replace(/(64)?Value$/, "") ?? "null");
@@ -105,12 +105,12 @@ class Checker {
     throw new ExpressionSyntaxError(complaint, at);
   }
 
-  #contentOf(node: Node, user: string): Type {
+  #contentOf(node: CelNode, user: string): Type {
     const type = this.#inference.resolve(this.#typeOf(node));
     return this.#partsOf(type, ["optional"], `${user} needs an optional, not ${type}`, node.at)[0] ?? dyn;
   }
 
-  #common(nodes: [node: Node, isOptional: boolean][]): Type {
+  #common(nodes: [node: CelNode, isOptional: boolean][]): Type {
     let common: Type | undefined;
     const siblings: { type: Type; at: number }[] = [];
     if (this.#formatDepth === 0) this.#siblings.push(siblings);
@@ -122,12 +122,12 @@ class Checker {
     return common ?? Type.unknown();
   }
 
-  #needBool(node: Node, type: Type, user: string): void {
+  #needBool(node: CelNode, type: Type, user: string): void {
     if (this.#inference.fit([type], [bool])) return;
     throw new ExpressionSyntaxError(`${user} needs a bool, not ${this.#inference.resolve(type)}`, node.at);
   }
 
-  #macro(node: NodeOf<"macro">): Type {
+  #macro(node: CelNodeOf<"macro">): Type {
     const { name, range, local, predicate, transform } = node;
     if (transform && (name === "optMap" || name === "optFlatMap")) {
       this.#locals.push({ name: local, type: this.#contentOf(range, `${name}()`) });
@@ -146,7 +146,7 @@ class Checker {
     return name === "map" || name === "filter" ? this.#inference.resolve(new Type("list", kept)) : bool;
   }
 
-  #call(node: NodeOf<"call">): Type {
+  #call(node: CelNodeOf<"call">): Type {
     const { name, isMethod, args, at } = node;
     if (name === "_&&_" || name === "_||_") {
       const operands = args.map((arg) => [arg, this.#typeOf(arg)] as const);
@@ -185,12 +185,12 @@ class Checker {
   }
 
   /** `math.` in `math.abs(n)`, unless `math` is a variable. */
-  #extensionPrefix({ isMethod, args: [receiver] }: NodeOf<"call">): string {
+  #extensionPrefix({ isMethod, args: [receiver] }: CelNodeOf<"call">): string {
     if (!isMethod || receiver?.kind !== "variable" || this.#variables.includes(receiver.name)) return "";
     return extensionPrefixes.has(receiver.name) ? `${receiver.name}.` : "";
   }
 
-  #unknownFunction(node: NodeOf<"call">): string {
+  #unknownFunction(node: CelNodeOf<"call">): string {
     const { name } = node;
     const prefix = this.#extensionPrefix(node);
     if (prefix || extensionFunctions.has(name)) return `${prefix}${name}() ${this.#dialect.lacks}`;

@@ -5,14 +5,14 @@ import { getKey, type Json, type JsonPath } from "../../data/json.ts";
 import { messageOf, type Source, UserError } from "../../util/errors.ts";
 import { ExpressionSyntaxError } from "../errors.ts";
 import { checkTypes } from "./check.ts";
-import { fromJson, kindOf } from "./functions/values.ts";
+import { celFromJson, describeCelType } from "./functions/values.ts";
 import { reword, standardLibrary } from "./library.ts";
 import { withinLimits } from "./limits.ts";
 import { lower, variableName } from "./lower.ts";
 import { pathsRead, valueAt } from "./reads.ts";
 import { kuttlDialect } from "./signatures.ts";
 import { parseExpression } from "./syntax.ts";
-import type { Node } from "./tree.ts";
+import type { CelNode } from "./tree.ts";
 
 export type CelVerdict = { holds: true } | { holds: false; reason: string };
 
@@ -35,7 +35,7 @@ export interface CelProgram {
 const environment = celEnv({ funcs: standardLibrary });
 
 export function compileCel(expression: string, variables: string[], source: Source): CelProgram {
-  let tree: Node;
+  let tree: CelNode;
   try {
     tree = parseExpression(expression, variables, kuttlDialect);
     checkTypes(tree, variables, kuttlDialect);
@@ -62,7 +62,7 @@ function bind(name: string, bindings: Record<string, Json>): CelResult {
   const value = getKey(bindings, name);
   if (value === undefined) return celError(`${name} has no value`);
   try {
-    return fromJson(value);
+    return celFromJson(value);
   } catch (error) {
     return celError(`cannot read ${name}: ${messageOf(error)}`);
   }
@@ -79,6 +79,6 @@ function verdictOf(result: CelResult): CelVerdict {
   if (result === false) return { holds: false, reason: "is false" };
   if (isCelError(result)) return { holds: false, reason: reword(result.message) };
   const value = isCelUint(result) ? result.value : result;
-  const shown = typeof value === "number" || typeof value === "bigint" ? value : kindOf(value);
+  const shown = typeof value === "number" || typeof value === "bigint" ? value : describeCelType(value);
   return { holds: false, reason: `gave ${shown}, not a boolean` };
 }

@@ -1,13 +1,13 @@
 // Our tree as the library's interpreter should run it. Fields, indexes, maps and the lists that macros build become
 // calls to the `@` functions in collections.ts, because the library's own differ from cel-go's.
-import { type Constant, childrenOf, type Expr, type Node, type NodeOf, withoutMark } from "./tree.ts";
+import { type CelConstant, type CelNode, type CelNodeOf, childNodes, type Expr, withoutMark } from "./tree.ts";
 
 /** Variables and locals get marked names, so that none collides with the other, or with a type's. */
 export const variableName = (name: string) => `$${name}`;
 const localName = (name: string) => `#${name}`;
 
 const expr = (exprKind: Expr["exprKind"]): Expr => ({ $typeName: "cel.expr.Expr", id: 0n, exprKind });
-const constant = (constantKind: Constant["constantKind"]) =>
+const constant = (constantKind: CelConstant["constantKind"]) =>
   expr({ case: "constExpr", value: { $typeName: "cel.expr.Constant", constantKind } });
 const boolean = (value: boolean) => constant({ case: "boolValue", value });
 const integer = (value: number) => constant({ case: "int64Value", value: BigInt(value) });
@@ -22,7 +22,7 @@ const call = (name: string, ...args: Expr[]) => method(name, undefined, args);
 const accuVar = "@result";
 const soFar = ident(accuVar);
 
-export function lower(node: Node): Expr {
+export function lower(node: CelNode): Expr {
   switch (node.kind) {
     case "literal":
       return constant(node.value.constantKind);
@@ -59,7 +59,7 @@ export function lower(node: Node): Expr {
   }
 }
 
-function asOptional(value: Node, perhapsMarked: Node): Expr {
+function asOptional(value: CelNode, perhapsMarked: CelNode): Expr {
   return withoutMark(perhapsMarked) ? lower(value) : call("optional.of", lower(value));
 }
 
@@ -76,11 +76,11 @@ function lowerAlternative(name: string, args: Expr[]): Expr {
   return loop(list(args.slice(0, 1)), "@first", boolean(false), boolean(true), step);
 }
 
-function sizeOf(node: Node | undefined): number {
-  return node ? childrenOf(node).reduce((sum, child) => sum + sizeOf(child), 1) : 0;
+function sizeOf(node: CelNode | undefined): number {
+  return node ? childNodes(node).reduce((sum, child) => sum + sizeOf(child), 1) : 0;
 }
 
-function lowerMacro({ name, range, local, predicate, transform }: NodeOf<"macro">): Expr {
+function lowerMacro({ name, range, local, predicate, transform }: CelNodeOf<"macro">): Expr {
   const holds = predicate ? lower(predicate) : boolean(true);
   const fold = (start: Expr, goesOn: Expr, step: Expr, result?: Expr) => {
     const items = call("@range", lower(range), integer(sizeOf(predicate) + sizeOf(transform)));

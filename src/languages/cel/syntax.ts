@@ -5,16 +5,16 @@ import { parse } from "@bufbuild/cel";
 import { ExpressionSyntaxError } from "../errors.ts";
 import { maxExpressionDepth, maxExpressionLength } from "../limits.ts";
 import type { Dialect } from "./signatures.ts";
-import { type Token, tokenize } from "./tokens.ts";
+import { type CelToken, tokenizeCel } from "./tokens.ts";
 import {
-  type Constant,
+  type CelConstant,
+  type CelNode,
+  type CelNodeOf,
   type Expr,
   macroNames,
-  type Node,
-  type NodeOf,
   optionalMacroNames,
   optionalMark,
-  tooDeep,
+  tooDeepAt,
   withoutMark,
 } from "./tree.ts";
 
@@ -34,7 +34,7 @@ const group = "group";
 const marked = "marked";
 
 /** A token as the library reads it rightly. Blanks are left out, because it refuses some, as in `size( )`. */
-function respell({ kind, text }: Token, previous: Token | undefined): string {
+function respell({ kind, text }: CelToken, previous: CelToken | undefined): string {
   if (text === "in") return " in ";
   if (text === "(" && (previous?.text === "!" || previous?.text === "-")) return `${group}(`;
   if (kind !== "literal" || !/^b/i.test(text)) return text;
@@ -44,32 +44,32 @@ function respell({ kind, text }: Token, previous: Token | undefined): string {
 }
 
 /** Any name that is neither a macro's own nor a type's comes out as a variable, declared or not. */
-export function parseExpression(text: string, variables: readonly string[], dialect: Dialect): Node {
+export function parseExpression(text: string, variables: readonly string[], dialect: Dialect): CelNode {
   if (
     text.length > maxExpressionLength &&
     [...text.slice(0, 2 * maxExpressionLength + 2)].length > maxExpressionLength
   ) {
     throw new ExpressionSyntaxError(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
   }
-  return new Reader(tokenize(text, dialect.isExtended), variables, dialect).read();
+  return new Reader(tokenizeCel(text, dialect.isExtended), variables, dialect).read();
 }
 
 class Reader {
-  readonly #tokens: Token[];
+  readonly #tokens: CelToken[];
   readonly #variables: readonly string[];
   readonly #dialect: Dialect;
-  readonly #tokenAtOffset = new Map<number, Token>();
+  readonly #tokenAtOffset = new Map<number, CelToken>();
   readonly #locals: string[] = [];
   #offsets: Record<string, number> = {};
   #depth = 0;
 
-  constructor(tokens: Token[], variables: readonly string[], dialect: Dialect) {
+  constructor(tokens: CelToken[], variables: readonly string[], dialect: Dialect) {
     this.#dialect = dialect;
     this.#tokens = tokens;
     this.#variables = variables;
   }
 
-  read(): Node {
+  read(): CelNode {
     let copy = "";
     for (const [i, token] of this.#tokens.entries()) {
       if (token.isOptional && this.#tokens[i - 1]?.text !== ".") copy += `${marked}?0:`;
@@ -80,7 +80,7 @@ class Reader {
     try {
       parsed = parse(copy);
     } catch (error) {
-      if (error instanceof RangeError) throw tooDeep(0);
+      if (error instanceof RangeError) throw tooDeepAt(0);
       const offset = (error as { location?: { start: { offset: number } } }).location?.start.offset;
       throw new ExpressionSyntaxError(
         "the syntax is wrong from here on",
@@ -91,7 +91,7 @@ class Reader {
     return this.#node(parsed.expr);
   }
 
-  #node(expr: Expr | undefined): Node {
+  #node(expr: Expr | undefined): CelNode {
     if (!expr) throw new Error("the CEL parser left out an operand");
     const { case: kind, value } = expr.exprKind;
     if (kind === "callExpr" && value.function === group) return this.#node(value.args[0]);
@@ -101,13 +101,13 @@ class Reader {
       const operand = this.#node(value.args[2]);
       return { kind: "call", name: optionalMark, isMethod: false, args: [operand], at: operand.at };
     }
-    if (this.#depth++ > maxExpressionDepth) throw tooDeep(at);
+    if (this.#depth++ > maxExpressionDepth) throw tooDeepAt(at);
     const node = this.#convert(expr, at);
     this.#depth--;
     return node;
   }
 
-  #convert(expr: Expr, at: number): Node {
+  #convert(expr: Expr, at: number): CelNode {
     const { case: kind, value } = expr.exprKind;
     const named = this.#named(expr);
     if (named) return named;
@@ -122,7 +122,7 @@ class Reader {
       case "listExpr":
         return { kind: "list", items: value.elements.map((item) => this.#node(item)), at };
       case "structExpr": {
-        const entries = value.entries.map((entry): [Node, Node] => [
+        const entries = value.entries.map((entry): [CelNode, CelNode] => [
           this.#node(entry.keyKind.case === "mapKey" ? entry.keyKind.value : undefined),
           this.#node(entry.value),
         ]);
@@ -149,7 +149,7 @@ class Reader {
   }
 
   /** A bare name, or a dotted one such as `google.protobuf.Duration` that is declared as a whole. */
-  #named(expr: Expr): Node | undefined {
+  #named(expr: Expr): CelNode | undefined {
     let root: Expr | undefined = expr;
     let fields = "";
     for (; root?.exprKind.case === "selectExpr"; root = root.exprKind.value.operand) {
@@ -166,7 +166,7 @@ class Reader {
     return fields ? undefined : { kind: "variable", name, at };
   }
 
-  #call(standIn: string, target: Expr | undefined, args: Expr[]): Node {
+  #call(standIn: string, target: Expr | undefined, args: Expr[]): CelNode {
     const { text: name, at, afterDot } = this.#name(standIn);
     const prefix = target?.exprKind.case === "identExpr" ? this.#name(target.exprKind.value.name).text : "";
     if (prefix && this.#dialect.functions.has(`${prefix}.${name}`)) {
@@ -187,7 +187,7 @@ class Reader {
     return { kind: "call", name, isMethod: target !== undefined, args: operands, at };
   }
 
-  #macro(macro: NodeOf<"macro">, [first, ...rest]: Expr[]): Node {
+  #macro(macro: CelNodeOf<"macro">, [first, ...rest]: Expr[]): CelNode {
     const local = first?.exprKind.case === "identExpr" ? this.#name(first.exprKind.value.name).text : undefined;
     if (local === undefined || local === "__result__" || reservedWords.has(local)) {
       throw new ExpressionSyntaxError(
@@ -203,7 +203,7 @@ class Reader {
   }
 }
 
-function isInRange({ constantKind: { case: kind, value } }: Constant): boolean {
+function isInRange({ constantKind: { case: kind, value } }: CelConstant): boolean {
   if (kind === "int64Value") return BigInt.asIntN(64, value) === value;
   if (kind === "uint64Value") return BigInt.asUintN(64, value) === value;
   return kind !== "doubleValue" || Number.isFinite(value);

@@ -2,9 +2,9 @@
 // line) and blames most syntax errors on the start of the expression, so the text is vetted here first.
 import { ExpressionSyntaxError } from "../errors.ts";
 import { maxExpressionDepth } from "../limits.ts";
-import { tooDeep } from "./tree.ts";
+import { tooDeepAt } from "./tree.ts";
 
-export interface Token {
+export interface CelToken {
   kind: "literal" | "name" | "symbol";
   text: string;
   at: number;
@@ -39,8 +39,8 @@ const wordHints = new Map([
   ["or", '; did you mean "||"?'],
 ]);
 
-export function tokenize(text: string, hasOptionals: boolean): Token[] {
-  const tokens: Token[] = [];
+export function tokenizeCel(text: string, hasOptionals: boolean): CelToken[] {
+  const tokens: CelToken[] = [];
   let isOptional = false;
   for (let at = 0; at < text.length; at = tokenPattern.lastIndex) {
     tokenPattern.lastIndex = at;
@@ -79,9 +79,9 @@ function vetEscapes(literal: string, at: number): void {
 }
 
 /** Checks that values and operators alternate, and that brackets, `?` and `:` pair up. */
-function vetOrder(tokens: Token[], end: number): void {
+function vetOrder(tokens: CelToken[], end: number): void {
   if (tokens.length === 0) throw new ExpressionSyntaxError("the expression is empty", 0);
-  const open: (Token & { holdsItems: boolean })[] = [];
+  const open: (CelToken & { holdsItems: boolean })[] = [];
   let afterValue = false;
   for (const [i, token] of tokens.entries()) {
     const { kind, text, at } = token;
@@ -106,7 +106,7 @@ function vetOrder(tokens: Token[], end: number): void {
     } else if (text in closers) {
       fits = !afterValue || text === "[" || (text === "(" && previous?.kind === "name");
       open.push({ ...token, holdsItems: text !== "(" || afterValue });
-      if (open.length >= maxExpressionDepth) throw tooDeep(at);
+      if (open.length >= maxExpressionDepth) throw tooDeepAt(at);
     } else if (/^[)\]}]$/.test(text)) {
       open.pop();
       fits = closers[inner] === text && (afterValue || isFirstItem || (previous?.text === "," && text !== ")"));
@@ -130,10 +130,10 @@ function vetOrder(tokens: Token[], end: number): void {
   if (left) throw new ExpressionSyntaxError(`this "${left.text}" has no "${closers[left.text] ?? ":"}"`, left.at);
 }
 
-function endsValue(last: Token | undefined): boolean {
+function endsValue(last: CelToken | undefined): boolean {
   return last !== undefined && (last.kind !== "symbol" || /^[)\]}]$/.test(last.text));
 }
 
-function shown({ text }: Token): string {
+function shown({ text }: CelToken): string {
   return /['"]/.test(text) ? "string" : `"${text}"`;
 }

@@ -6,32 +6,32 @@ import { maxExpressionDepth } from "../limits.ts";
 
 /** The library's own tree, which its parser gives and its interpreter takes. */
 export type Expr = ReturnType<typeof parse>["expr"];
-export type Constant = Extract<Expr["exprKind"], { case: "constExpr" }>["value"];
+export type CelConstant = Extract<Expr["exprKind"], { case: "constExpr" }>["value"];
 
 export const macroNames = ["all", "exists", "exists_one", "filter", "map"] as const;
 export const optionalMacroNames = ["optMap", "optFlatMap"] as const;
 export type MacroName = (typeof macroNames | typeof optionalMacroNames)[number];
 
 /** `at` is an offset in the text. Operators are calls, under CEL's names for them: `_+_`, `!_`, `_[_]`, `@in`. */
-export type Node = { at: number } & (
-  | { kind: "literal"; value: Constant }
+export type CelNode = { at: number } & (
+  | { kind: "literal"; value: CelConstant }
   | { kind: "variable" | "local" | "type"; name: string }
-  | { kind: "select" | "has"; operand: Node; field: string; isOptional?: boolean }
-  | { kind: "call"; name: string; isMethod: boolean; args: Node[] }
-  | { kind: "list"; items: Node[] }
-  | { kind: "map"; entries: [key: Node, value: Node][] }
-  | { kind: "macro"; name: MacroName; range: Node; local: string; predicate?: Node; transform?: Node }
+  | { kind: "select" | "has"; operand: CelNode; field: string; isOptional?: boolean }
+  | { kind: "call"; name: string; isMethod: boolean; args: CelNode[] }
+  | { kind: "list"; items: CelNode[] }
+  | { kind: "map"; entries: [key: CelNode, value: CelNode][] }
+  | { kind: "macro"; name: MacroName; range: CelNode; local: string; predicate?: CelNode; transform?: CelNode }
 );
-export type NodeOf<Kind extends Node["kind"]> = Node & { kind: Kind };
+export type CelNodeOf<Kind extends CelNode["kind"]> = CelNode & { kind: Kind };
 
 /** The call that stands for the `?` before an item of a list or a key of a map. */
 export const optionalMark = "@?";
 
-export function withoutMark(node: Node): Node | undefined {
+export function withoutMark(node: CelNode): CelNode | undefined {
   return node.kind === "call" && node.name === optionalMark ? node.args[0] : undefined;
 }
 
-export function childrenOf(node: Node): Node[] {
+export function childNodes(node: CelNode): CelNode[] {
   switch (node.kind) {
     case "select":
     case "has":
@@ -53,6 +53,6 @@ export function operatorSymbol(name: string): string | undefined {
   return /^\w+(\.\w+)?$/.test(name) ? undefined : name.replace(/[_@]/g, "");
 }
 
-export function tooDeep(at: number): ExpressionSyntaxError {
+export function tooDeepAt(at: number): ExpressionSyntaxError {
   return new ExpressionSyntaxError(`nested too deeply; the limit is ${maxExpressionDepth} levels`, at);
 }

@@ -2,12 +2,12 @@
 import { hour, minute, parseNanoseconds, second } from "../../util/duration.ts";
 import { GoFailure } from "./errors.ts";
 import { withinInt64 } from "./parse-number.ts";
-import { decode, encode, quote } from "./text.ts";
+import { decodeUtf8, encodeUtf8, quote } from "./text.ts";
 
-const microseconds = encode("\u00b5s");
+const microseconds = encodeUtf8("\u00b5s");
 
 export function parseGoDuration(text: string): bigint {
-  const duration = withinInt64(parseNanoseconds(decode(text)));
+  const duration = withinInt64(parseNanoseconds(decodeUtf8(text)));
   if (duration !== undefined) return duration;
   throw new GoFailure(`${quote(text)} is not a duration; the units are ns, us, ms, s, m and h`);
 }

@@ -36,7 +36,7 @@ export interface ParsedTime {
 }
 
 /** A time that names no zone is in `home`, which is the local zone unless it is given. */
-export function parseTime(layout: string, text: string, home?: Zone): ParsedTime {
+export function parseGoTime(layout: string, text: string, home?: Zone): ParsedTime {
   return new TimeReader(layout, text).read(home);
 }
 

@@ -1,7 +1,7 @@
 // re2js matches as Go does, but iterates and substitutes as Java does, so those parts are done here, on Unicode text.
 import { RE2JS, RE2JSSyntaxException } from "re2js";
 
-export interface Match {
+export interface RegexMatch {
   start: number;
   end: number;
   /** The text of a group, by number or name. */
@@ -9,7 +9,12 @@ export interface Match {
 }
 
 /** A match's groups can be read until the next one is asked for. A negative `most` means all. */
-export function* matchesOf(regex: RE2JS, text: string, spend: (steps: number) => void, most = -1): Iterable<Match> {
+export function* matchesOf(
+  regex: RE2JS,
+  text: string,
+  spend: (steps: number) => void,
+  most = -1,
+): Iterable<RegexMatch> {
   const matcher = regex.matcher(text);
   const names = regex.namedGroups();
   const group = (name: string) => {
@@ -33,7 +38,7 @@ export function* matchesOf(regex: RE2JS, text: string, spend: (steps: number) =>
 const groupReference = /\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu;
 
 /** Fills in `$1` and `${name}`. `grow` hears the length of each. */
-export function expandGroups(replacement: string, match: Match, grow: (length: number) => void): string {
+export function expandGroups(replacement: string, match: RegexMatch, grow: (length: number) => void): string {
   return replacement.replace(groupReference, (reference, braced, bare) => {
     const text = reference === "$$" ? "$" : match.group(braced ?? bare);
     grow(text.length);

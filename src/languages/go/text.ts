@@ -17,12 +17,12 @@ export function toBuffer(bytes: string): Buffer {
   return Buffer.from(bytes, "latin1");
 }
 
-export function encode(text: string): string {
+export function encodeUtf8(text: string): string {
   return nonAscii.test(text) ? Buffer.from(text).toString("latin1") : text;
 }
 
 /** Each byte that is not UTF-8 becomes one U+FFFD, as in Go. */
-export function decode(bytes: string): string {
+export function decodeUtf8(bytes: string): string {
   if (!nonAscii.test(bytes)) return bytes;
   const valid = isValid(bytes) ? bytes : escapeRunes(bytes, (rune) => (isStrayByte(rune) ? "\xef\xbf\xbd" : rune));
   return toBuffer(valid).toString();
@@ -47,15 +47,15 @@ export function escapeRunes(bytes: string, rewrite: (rune: string) => string): s
 }
 
 export function codePoint(rune: string): number {
-  return decode(rune).codePointAt(0) ?? 0;
+  return decodeUtf8(rune).codePointAt(0) ?? 0;
 }
 
 export function fromCodePoint(code: bigint): string {
-  return encode(code >= 0n && code <= 0x10ffffn ? String.fromCodePoint(Number(code)) : "\ufffd");
+  return encodeUtf8(code >= 0n && code <= 0x10ffffn ? String.fromCodePoint(Number(code)) : "\ufffd");
 }
 
 export function isPrintable(rune: string): boolean {
-  const character = decode(rune);
+  const character = decodeUtf8(rune);
   return /[\p{L}\p{M}\p{N}\p{P}\p{S} ]/u.test(character) && !isNewerThanGo(character);
 }
 
@@ -65,7 +65,7 @@ export function hex(code: number, width: number): string {
 
 export function trimRunes(bytes: string, unwanted: (character: string) => boolean): string {
   const all = runes(bytes);
-  const wanted = (rune: string) => !unwanted(decode(rune));
+  const wanted = (rune: string) => !unwanted(decodeUtf8(rune));
   const first = all.findIndex(wanted);
   return first < 0 ? "" : all.slice(first, all.findLastIndex(wanted) + 1).join("");
 }

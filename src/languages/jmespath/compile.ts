@@ -15,9 +15,9 @@ import type { Builtin, Builtins } from "./functions/signature.ts";
 import { strings } from "./functions/strings.ts";
 import { time } from "./functions/time.ts";
 import { withinLimits } from "./limits.ts";
-import type { Program } from "./program.ts";
-import { partsOf, readsOf } from "./reads.ts";
-import { type Node, type NodeOf, parse } from "./syntax.ts";
+import type { CompiledExpression } from "./program.ts";
+import { expressionReads, subexpressionsOf } from "./reads.ts";
+import { type JpNode, type JpNodeOf, parseJmesPath } from "./syntax.ts";
 
 const functions = new Map(
   Object.entries({
@@ -39,8 +39,8 @@ const heavyFunctions: (() => Promise<Builtins>)[] = [
 ];
 
 /** Throws `ExpressionSyntaxError`. */
-export async function compileJmesPath(expression: string): Promise<Program> {
-  const tree = parse(expression);
+export async function compileJmesPath(expression: string): Promise<CompiledExpression> {
+  const tree = parseJmesPath(expression);
   let isVolatile = false;
   for (const node of callsIn(tree)) {
     const builtin = await findFunction(node);
@@ -48,18 +48,18 @@ export async function compileJmesPath(expression: string): Promise<Program> {
     isVolatile ||= builtin.isVolatile ?? false;
   }
   return {
-    reads: readsOf(tree),
+    reads: expressionReads(tree),
     isVolatile,
     evaluate: (current, scope, run) => new Evaluator(functions, scope, run).evaluate(tree, current),
   };
 }
 
-function callsIn(node: Node): NodeOf<"call">[] {
-  const inner = partsOf(node).flatMap(([part]) => callsIn(part));
+function callsIn(node: JpNode): JpNodeOf<"call">[] {
+  const inner = subexpressionsOf(node).flatMap(([part]) => callsIn(part));
   return node.kind === "call" ? [node, ...inner] : inner;
 }
 
-async function findFunction({ name, at }: NodeOf<"call">): Promise<Builtin> {
+async function findFunction({ name, at }: JpNodeOf<"call">): Promise<Builtin> {
   for (const load of heavyFunctions) {
     if (functions.has(name)) break;
     for (const [key, builtin] of Object.entries(await load())) functions.set(key, builtin);
@@ -69,7 +69,7 @@ async function findFunction({ name, at }: NodeOf<"call">): Promise<Builtin> {
   return builtin;
 }
 
-function checkArguments({ name, args, at }: NodeOf<"call">, { least, most, vet }: Builtin): void {
+function checkArguments({ name, args, at }: JpNodeOf<"call">, { least, most, vet }: Builtin): void {
   if (args.length < least || args.length > most) {
     const wanted = least === most ? "" : most === Infinity ? "at least " : `${least} to `;
     const takes = wanted + count(most === Infinity ? least : most, "argument");

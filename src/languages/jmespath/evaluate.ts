@@ -2,13 +2,13 @@
 import { EvaluationError, Refused } from "./errors.ts";
 import { type Builtin, call } from "./functions/signature.ts";
 import { spend } from "./limits.ts";
-import { resolve, type Scope } from "./program.ts";
-import type { Run } from "./run.ts";
-import type { Items, Node, NodeOf } from "./syntax.ts";
+import { resolve, type VariableScope } from "./program.ts";
+import type { JpSession } from "./run.ts";
+import type { Items, JpNode, JpNodeOf } from "./syntax.ts";
 import { charactersOf } from "./text.ts";
-import { isIdentical, isPlainMap, isTruthy, Named, numberOf, Reference, Struct, type Value } from "./values.ts";
+import { ExpressionRef, isIdentical, isPlainMap, isTruthy, JpStruct, type JpValue, Named, numberOf } from "./values.ts";
 
-const numeric: Record<string, (left: number, right: number) => Value> = {
+const numeric: Record<string, (left: number, right: number) => JpValue> = {
   "<": (left, right) => left < right,
   "<=": (left, right) => left <= right,
   ">": (left, right) => left > right,
@@ -22,19 +22,19 @@ const numeric: Record<string, (left: number, right: number) => Value> = {
   "%": (left, right) => left % right,
 };
 
-export function fieldOf(value: Value, name: string): Value {
+export function readField(value: JpValue, name: string): JpValue {
   if (value instanceof Map) return value.get(name) ?? null;
-  return value instanceof Struct ? value.field(name) : null;
+  return value instanceof JpStruct ? value.field(name) : null;
 }
 
 export class Evaluator {
   constructor(
     readonly functions: ReadonlyMap<string, Builtin>,
-    readonly scope: Scope,
-    readonly run: Run,
+    readonly scope: VariableScope,
+    readonly run: JpSession,
   ) {}
 
-  evaluate(node: Node, current: Value): Value {
+  evaluate(node: JpNode, current: JpValue): JpValue {
     spend(1);
     switch (node.kind) {
       case "current":
@@ -42,7 +42,7 @@ export class Evaluator {
       case "literal":
         return node.value;
       case "field":
-        return fieldOf(current, node.name);
+        return readField(current, node.name);
       case "variable":
         return resolve(this.scope, node.name);
       case "index": {
@@ -61,7 +61,7 @@ export class Evaluator {
         return this.#entries(node.entries, current);
       case "let": {
         const locals = this.#entries(node.entries, current);
-        const scope: Scope = {
+        const scope: VariableScope = {
           lookUp: (name) => (locals.has(name) ? locals.get(name) : this.scope.lookUp(name)),
           names: () => [...locals.keys(), ...this.scope.names()],
         };
@@ -76,19 +76,19 @@ export class Evaluator {
     }
   }
 
-  #entries(entries: [string, Node][], current: Value): Map<string, Value> {
+  #entries(entries: [string, JpNode][], current: JpValue): Map<string, JpValue> {
     return new Map(entries.map(([key, value]) => [key, this.evaluate(value, current)]));
   }
 
-  #unary({ operator, operand }: NodeOf<"unary">, current: Value): Value {
-    if (operator === "&") return new Reference((item) => this.evaluate(operand, item));
+  #unary({ operator, operand }: JpNodeOf<"unary">, current: JpValue): JpValue {
+    if (operator === "&") return new ExpressionRef((item) => this.evaluate(operand, item));
     const value = this.evaluate(operand, current);
     if (operator === "!") return !isTruthy(value);
     const number = numberOf(value);
     return number === undefined ? null : operator === "-" ? -number : number;
   }
 
-  #binary(node: NodeOf<"binary">, current: Value): Value {
+  #binary(node: JpNodeOf<"binary">, current: JpValue): JpValue {
     const { operator } = node;
     const left = this.evaluate(node.left, current);
     if (operator === ".") return left === null ? null : this.evaluate(node.right, left);
@@ -96,14 +96,14 @@ export class Evaluator {
     if (operator === "||") return isTruthy(left) ? left : this.evaluate(node.right, current);
     if (operator === "&&") return isTruthy(left) ? this.evaluate(node.right, current) : left;
     const right = this.evaluate(node.right, current);
-    if (operator === "==" || operator === "!=") return equals(left, right, this.run) === (operator === "==");
+    if (operator === "==" || operator === "!=") return jpEquals(left, right, this.run) === (operator === "==");
     const [a, b] = [numberOf(left), numberOf(right)];
     if (a !== undefined && b !== undefined) return numeric[operator]?.(a, b) ?? null;
     if (typeof left === "string" || typeof right === "string") this.run.hint(`"${operator}" gives null for text`);
     return null;
   }
 
-  #project({ left, items, right }: NodeOf<"projection">, current: Value): Value {
+  #project({ left, items, right }: JpNodeOf<"projection">, current: JpValue): JpValue {
     const isStrict = items.from === "list" || items.from === "slice";
     const source = isStrict ? this.evaluate(left, current) : this.#leniently(left, current);
     if (items.from === "slice" && typeof source === "string") {
@@ -111,7 +111,7 @@ export class Evaluator {
     }
     const all = itemsOf(source, items);
     if (!all) return null;
-    const results: Value[] = [];
+    const results: JpValue[] = [];
     for (const item of all) {
       if (items.from === "filter" && !isTruthy(this.evaluate(items.condition, item))) continue;
       const result = this.evaluate(right, item);
@@ -120,7 +120,7 @@ export class Evaluator {
     return results;
   }
 
-  #leniently(node: Node, current: Value): Value {
+  #leniently(node: JpNode, current: JpValue): JpValue {
     try {
       return this.evaluate(node, current);
     } catch (error) {
@@ -131,7 +131,7 @@ export class Evaluator {
   }
 }
 
-export function equals(left: Value, right: Value, run: Run): boolean {
+export function jpEquals(left: JpValue, right: JpValue, run: JpSession): boolean {
   if (isIdentical(left, right)) return true;
   const number = numberOf(left);
   if (number !== undefined && number === numberOf(right)) {
@@ -142,14 +142,14 @@ export function equals(left: Value, right: Value, run: Run): boolean {
   return false;
 }
 
-function itemsOf(source: Value, items: Items): Iterable<Value> | undefined {
+function itemsOf(source: JpValue, items: Items): Iterable<JpValue> | undefined {
   if (items.from === "values") return isPlainMap(source) ? source.values() : undefined;
   if (!Array.isArray(source)) return undefined;
   if (items.from === "slice") return slice(source, items.bounds);
   return items.from === "flattened" ? flatten(source) : source;
 }
 
-function* flatten(list: Value[]): Iterable<Value> {
+function* flatten(list: JpValue[]): Iterable<JpValue> {
   for (const item of list) {
     spend(1);
     yield* Array.isArray(item) ? item : [item];

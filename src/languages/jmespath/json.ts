@@ -4,10 +4,15 @@ import { fromInteger, type Json, type JsonMap, setKey } from "../../data/json.ts
 import { maxValueDepth } from "../limits.ts";
 import { EvaluationError, Refused } from "./errors.ts";
 import { spend, spendOnText } from "./limits.ts";
-import { compareText, wellFormed } from "./text.ts";
-import { kindOf, Named, nilList, Reference, Struct, type Value } from "./values.ts";
+import { compareUtf8, wellFormed } from "./text.ts";
+import { describeJpType, ExpressionRef, JpStruct, type JpValue, Named, nilList } from "./values.ts";
 
-function convert(json: Json, scalar: (leaf: string | number) => Value, key = (name: string) => name, depth = 0): Value {
+function convert(
+  json: Json,
+  scalar: (leaf: string | number) => JpValue,
+  key = (name: string) => name,
+  depth = 0,
+): JpValue {
   if (typeof json === "string" || typeof json === "number") return scalar(json);
   if (typeof json !== "object" || json === null) return json;
   if (depth >= maxValueDepth) throw new Refused(`a value is nested more than ${maxValueDepth} deep`);
@@ -18,15 +23,15 @@ function convert(json: Json, scalar: (leaf: string | number) => Value, key = (na
 const wholeAsInteger = (leaf: string | number) => (Number.isSafeInteger(leaf) ? BigInt(leaf) : leaf);
 
 /** Whole numbers are integers, as in a live object. */
-export const withIntegers = (json: Json): Value => convert(json, wholeAsInteger);
+export const withIntegers = (json: Json): JpValue => convert(json, wholeAsInteger);
 
 /** Every `number` is a float, as in a values file. */
-export const withFloats = (json: Json): Value => convert(json, (leaf) => leaf);
+export const withFloats = (json: Json): JpValue => convert(json, (leaf) => leaf);
 
 const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** With `integers`, a number written without a point or an exponent is one. Undefined if the text is not JSON. */
-export function readJson(text: string, { integers }: { integers: boolean }): Value | undefined {
+export function readJpJson(text: string, { integers }: { integers: boolean }): JpValue | undefined {
   try {
     JSON.parse(text);
   } catch {
@@ -48,37 +53,37 @@ export function readJson(text: string, { integers }: { integers: boolean }): Val
   return inRange ? value : undefined;
 }
 
-function unwritable(value: Value): EvaluationError {
-  return new EvaluationError(`JSON cannot hold ${typeof value === "number" ? value : kindOf(value)}`);
+function unwritable(value: JpValue): EvaluationError {
+  return new EvaluationError(`JSON cannot hold ${typeof value === "number" ? value : describeJpType(value)}`);
 }
 
-export function toJson(value: Value): Json {
+export function toJson(value: JpValue): Json {
   spend(1);
   if (typeof value === "string") return wellFormed(value);
   if (typeof value === "bigint") return fromInteger(value);
-  if (value instanceof Reference || (typeof value === "number" && !Number.isFinite(value))) throw unwritable(value);
+  if (value instanceof ExpressionRef || (typeof value === "number" && !Number.isFinite(value))) throw unwritable(value);
   if (typeof value !== "object" || value === null) return value;
   if (value instanceof Named) return toJson(value.written.json ?? value.value);
   if (Array.isArray(value)) return value.map(toJson);
   const map: JsonMap = {};
-  for (const [key, item] of value instanceof Struct ? Object.entries(value.members) : value) {
+  for (const [key, item] of value instanceof JpStruct ? Object.entries(value.members) : value) {
     setKey(map, wellFormed(key), toJson(item));
   }
   return map;
 }
 
 /** As Go writes it: keys in order, and `<`, `>` and `&` escaped. */
-export function writeJson(value: Value): string {
+export function writeJpJson(value: JpValue): string {
   spend(1);
   if (typeof value === "string") return writeString(value);
-  if (value instanceof Reference || (typeof value === "number" && !Number.isFinite(value))) throw unwritable(value);
+  if (value instanceof ExpressionRef || (typeof value === "number" && !Number.isFinite(value))) throw unwritable(value);
   if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
-  if (value instanceof Named) return writeJson(value.written.json ?? value.value);
-  if (Array.isArray(value)) return value === nilList ? "null" : `[${value.map(writeJson).join(",")}]`;
+  if (value instanceof Named) return writeJpJson(value.written.json ?? value.value);
+  if (Array.isArray(value)) return value === nilList ? "null" : `[${value.map(writeJpJson).join(",")}]`;
   if (value instanceof Map && "type" in value && value.type === "written") throw unwritable(value);
   const members =
-    value instanceof Struct ? Object.entries(value.members) : [...value].sort(([a], [b]) => compareText(a, b));
-  return `{${members.map(([key, item]) => `${writeString(key)}:${writeJson(item)}`).join(",")}}`;
+    value instanceof JpStruct ? Object.entries(value.members) : [...value].sort(([a], [b]) => compareUtf8(a, b));
+  return `{${members.map(([key, item]) => `${writeString(key)}:${writeJpJson(item)}`).join(",")}}`;
 }
 
 function writeString(text: string): string {

@@ -2,32 +2,32 @@
 import type { JsonPath } from "../../data/json.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { UndefinedVariable } from "./errors.ts";
-import type { Run } from "./run.ts";
-import type { Value } from "./values.ts";
+import type { JpSession } from "./run.ts";
+import type { JpValue } from "./values.ts";
 
 /** Variables, by their names without the `$`. */
-export interface Scope {
-  lookUp(name: string): Value | undefined;
+export interface VariableScope {
+  lookUp(name: string): JpValue | undefined;
   names(): string[];
 }
 
 /** A run of constant fields and indexes, from a variable or else from the current value. */
-export interface Read {
+export interface ExpressionRead {
   variable?: string;
   path: JsonPath;
 }
 
-export interface Program {
+export interface CompiledExpression {
   /** The longest of each, in the order written. */
-  reads: Read[];
+  reads: ExpressionRead[];
   /** Whether it reads a variable whose name it computes. */
   readsAnyVariable?: boolean;
   /** Whether it calls the cluster, the clock or `random`. */
   isVolatile: boolean;
-  evaluate(current: Value, scope: Scope, run: Run): Value;
+  evaluate(current: JpValue, scope: VariableScope, run: JpSession): JpValue;
 }
 
-export function resolve(scope: Scope, name: string): Value {
+export function resolve(scope: VariableScope, name: string): JpValue {
   const value = scope.lookUp(name);
   if (value === undefined) throw new UndefinedVariable(`$${name} is not defined${didYouMean(name, scope.names())}`);
   return value;

@@ -1,10 +1,10 @@
 // What an expression reads from outside itself.
-import type { Read } from "./program.ts";
-import type { Node } from "./syntax.ts";
+import type { ExpressionRead } from "./program.ts";
+import type { JpNode } from "./syntax.ts";
 
 /** The parts of a node, and whether each is evaluated on the same current value as the node. */
-export function partsOf(node: Node): [part: Node, sharesCurrent: boolean][] {
-  const sharing = (nodes: Node[]) => nodes.map((part): [Node, boolean] => [part, true]);
+export function subexpressionsOf(node: JpNode): [part: JpNode, sharesCurrent: boolean][] {
+  const sharing = (nodes: JpNode[]) => nodes.map((part): [JpNode, boolean] => [part, true]);
   switch (node.kind) {
     case "index":
       return [[node.left, true]];
@@ -14,7 +14,7 @@ export function partsOf(node: Node): [part: Node, sharesCurrent: boolean][] {
       return [...sharing([node.left]), [node.right, node.operator !== "." && node.operator !== "|"]];
     case "projection": {
       const inner = node.items.from === "filter" ? [node.items.condition, node.right] : [node.right];
-      return [[node.left, true], ...inner.map((part): [Node, boolean] => [part, false])];
+      return [[node.left, true], ...inner.map((part): [JpNode, boolean] => [part, false])];
     }
     case "list":
       return sharing(node.items);
@@ -29,16 +29,16 @@ export function partsOf(node: Node): [part: Node, sharesCurrent: boolean][] {
   }
 }
 
-export function readsOf(tree: Node): Read[] {
-  const found = new Map<string, Read>();
-  const visit = (node: Node, isOnInput: boolean, locals: string[]) => {
+export function expressionReads(tree: JpNode): ExpressionRead[] {
+  const found = new Map<string, ExpressionRead>();
+  const visit = (node: JpNode, isOnInput: boolean, locals: string[]) => {
     const read = constantPath(node);
     if (read) {
       const isOutside = read.variable === undefined ? isOnInput : !locals.includes(read.variable);
       if (isOutside) found.set(JSON.stringify([read.variable, read.path]), read);
       return;
     }
-    for (const [part, sharesCurrent] of partsOf(node)) {
+    for (const [part, sharesCurrent] of subexpressionsOf(node)) {
       const bound = node.kind === "let" && part === node.body ? node.entries.map(([name]) => name) : [];
       visit(part, isOnInput && sharesCurrent, bound.length > 0 ? [...locals, ...bound] : locals);
     }
@@ -47,7 +47,7 @@ export function readsOf(tree: Node): Read[] {
   return [...found.values()];
 }
 
-function constantPath(node: Node): Read | undefined {
+function constantPath(node: JpNode): ExpressionRead | undefined {
   if (node.kind === "current") return { path: [] };
   if (node.kind === "field") return { path: [node.name] };
   if (node.kind === "variable") return { variable: node.name, path: [] };

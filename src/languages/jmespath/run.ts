@@ -6,7 +6,7 @@ import type { Query } from "../../data/objects.ts";
 import { messageOf } from "../../util/errors.ts";
 import { Refused } from "./errors.ts";
 import { maxRequests, withinLimits } from "./limits.ts";
-import { Struct, type Value } from "./values.ts";
+import { JpStruct, type JpValue } from "./values.ts";
 
 /**
  * The cluster, for the x_k8s_* functions. A query without a namespace means none, or all: never the case's.
@@ -23,16 +23,16 @@ export interface ClusterAccess {
 }
 
 /** `$client` or `$config`. Without a cluster of its own, it stands for that of the evaluation. */
-export class Handle extends Struct {
+export class Handle extends JpStruct {
   constructor(
     type: "client" | "config",
     readonly access?: ClusterAccess,
-    fields: Record<string, Value> = {},
+    fields: Record<string, JpValue> = {},
   ) {
     super(type, fields);
   }
 
-  override field(name: string): Value {
+  override field(name: string): JpValue {
     const value = super.field(name);
     if (value === null) throw new Refused(`seatrial does not support $${this.type}.${name}`);
     return value;
@@ -43,14 +43,14 @@ class Suspended {
   constructor(readonly resume: () => Promise<void>) {}
 }
 
-export class Run {
+export class JpSession {
   /** Quirks of the dialect that came into play, to show beside a failure. */
   hints: string[] = [];
   /** How often a Secret has been fetched. */
   secretsFetched = 0;
   readonly #access: ClusterAccess | undefined;
-  readonly #answers = new Map<ClusterAccess, Map<string, Value | Refused>>();
-  readonly #drawn: Value[] = [];
+  readonly #answers = new Map<ClusterAccess, Map<string, JpValue | Refused>>();
+  readonly #drawn: JpValue[] = [];
   #draws = 0;
   #requests = 0;
   #canWait = false;
@@ -60,14 +60,14 @@ export class Run {
   }
 
   /** Evaluates once. A call to the cluster is an error. */
-  now<T>(evaluate: (run: Run) => T): T {
+  now<T>(evaluate: (run: JpSession) => T): T {
     this.hints = [];
     this.#draws = 0;
     return withinLimits(() => evaluate(this));
   }
 
   /** Evaluates as often as it takes to have each answer. */
-  async settle<T>(evaluate: (run: Run) => T): Promise<T> {
+  async settle<T>(evaluate: (run: JpSession) => T): Promise<T> {
     this.#canWait = true;
     for (;;) {
       try {
@@ -84,15 +84,15 @@ export class Run {
   }
 
   /** A reading of the clock or of chance, which stays the same when the evaluation starts again. */
-  draw(read: () => Value): Value {
+  draw(read: () => JpValue): JpValue {
     this.#drawn[this.#draws] ??= read();
     return this.#drawn[this.#draws++] ?? null;
   }
 
-  ask(handle: Handle, question: string[], fetch: (access: ClusterAccess) => Promise<Value>): Value {
+  ask(handle: Handle, question: string[], fetch: (access: ClusterAccess) => Promise<JpValue>): JpValue {
     const access = handle.access ?? this.#access;
     if (!access || !this.#canWait) throw new Refused("there is no cluster to ask here");
-    const answers = this.#answers.get(access) ?? new Map<string, Value | Refused>();
+    const answers = this.#answers.get(access) ?? new Map<string, JpValue | Refused>();
     this.#answers.set(access, answers);
     const key = JSON.stringify(question);
     const answer = answers.get(key);

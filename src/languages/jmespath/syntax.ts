@@ -2,28 +2,28 @@
 // results, so this parser follows Chainsaw's: `*` binds tighter than `/`, and commas between arguments are optional.
 import { ExpressionSyntaxError } from "../errors.ts";
 import { maxExpressionDepth, maxExpressionLength } from "../limits.ts";
-import { type Token, tokenize } from "./tokens.ts";
-import type { Value } from "./values.ts";
+import { type JpToken, tokenizeJmesPath } from "./tokens.ts";
+import type { JpValue } from "./values.ts";
 
 /** Where a projection gets its items: `[*]`, `[]`, `.*`, `[?condition]` or `[start:stop:step]`. */
 export type Items =
   | { from: "list" | "flattened" | "values" }
-  | { from: "filter"; condition: Node }
+  | { from: "filter"; condition: JpNode }
   | { from: "slice"; bounds: (number | undefined)[] };
 
-export type Node =
+export type JpNode =
   | { kind: "current" }
-  | { kind: "literal"; value: Value }
+  | { kind: "literal"; value: JpValue }
   | { kind: "field" | "variable"; name: string }
-  | { kind: "index"; left: Node; index: number }
-  | { kind: "binary"; operator: string; left: Node; right: Node }
-  | { kind: "unary"; operator: string; operand: Node }
-  | { kind: "projection"; left: Node; items: Items; right: Node }
-  | { kind: "list"; items: Node[] }
-  | { kind: "map"; entries: [string, Node][] }
-  | { kind: "let"; entries: [string, Node][]; body: Node }
-  | { kind: "call"; name: string; args: Node[]; at: number };
-export type NodeOf<Kind extends Node["kind"]> = Node & { kind: Kind };
+  | { kind: "index"; left: JpNode; index: number }
+  | { kind: "binary"; operator: string; left: JpNode; right: JpNode }
+  | { kind: "unary"; operator: string; operand: JpNode }
+  | { kind: "projection"; left: JpNode; items: Items; right: JpNode }
+  | { kind: "list"; items: JpNode[] }
+  | { kind: "map"; entries: [string, JpNode][] }
+  | { kind: "let"; entries: [string, JpNode][]; body: JpNode }
+  | { kind: "call"; name: string; args: JpNode[]; at: number };
+export type JpNodeOf<Kind extends JpNode["kind"]> = JpNode & { kind: Kind };
 
 const tightness = new Map(
   Object.entries({
@@ -44,38 +44,38 @@ const tightness = new Map(
   }).flatMap(([symbols, power]) => symbols.split(" ").map((symbol) => [symbol, power] as const)),
 );
 const powerOf = (type: string) => tightness.get(type) ?? 0;
-const current: Node = { kind: "current" };
+const current: JpNode = { kind: "current" };
 const hints: Record<string, string> = {
   "=": '; did you mean "=="?',
   and: '; did you mean "&&"?',
   or: '; did you mean "||"?',
 };
 
-export function parse(expression: string): Node {
+export function parseJmesPath(expression: string): JpNode {
   if (expression.length > maxExpressionLength) {
     throw new ExpressionSyntaxError(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
   }
-  return new Parser(tokenize(expression), expression.length).whole();
+  return new Parser(tokenizeJmesPath(expression), expression.length).whole();
 }
 
 class Parser {
-  readonly #tokens: Token[];
-  readonly #end: Token;
+  readonly #tokens: JpToken[];
+  readonly #end: JpToken;
   #position = 0;
   #depth = 0;
 
-  constructor(tokens: Token[], length: number) {
+  constructor(tokens: JpToken[], length: number) {
     this.#tokens = tokens;
     this.#end = { type: "end", text: "", at: length };
   }
 
-  whole(): Node {
+  whole(): JpNode {
     const node = this.#expression(0);
     this.#expect("end");
     return node;
   }
 
-  #expression(looserThan: number): Node {
+  #expression(looserThan: number): JpNode {
     const depth = this.#depth;
     this.#descend();
     let node = this.#operand(this.#take());
@@ -92,7 +92,7 @@ class Parser {
     throw new ExpressionSyntaxError(`nested too deeply; the limit is ${maxExpressionDepth} levels`, this.#peek().at);
   }
 
-  #operand(token: Token): Node {
+  #operand(token: JpToken): JpNode {
     const { type, text, value = null } = token;
     switch (type) {
       case "literal":
@@ -136,7 +136,7 @@ class Parser {
     }
   }
 
-  #extend(left: Node, token: Token): Node {
+  #extend(left: JpNode, token: JpToken): JpNode {
     const { type } = token;
     switch (type) {
       case ".":
@@ -168,7 +168,7 @@ class Parser {
     }
   }
 
-  #subscript(left: Node): Node {
+  #subscript(left: JpNode): JpNode {
     if (this.#accept("*")) {
       this.#expect("]");
       return this.#projection(left, { from: "list" }, "*");
@@ -190,7 +190,7 @@ class Parser {
   }
 
   /** What follows applies to each item, up to an operator no tighter than `asTightAs`. */
-  #projection(left: Node, items: Items, asTightAs: string): Node {
+  #projection(left: JpNode, items: Items, asTightAs: string): JpNode {
     const next = this.#peek();
     let right = current;
     if (next.type === "[" || next.type === "[?") right = this.#expression(powerOf(asTightAs));
@@ -199,22 +199,22 @@ class Parser {
     return { kind: "projection", left, items, right };
   }
 
-  #afterDot(power: number): Node {
+  #afterDot(power: number): JpNode {
     if (this.#accept("[")) return this.#list();
     if (this.#accept("{")) return this.#map();
     if (!["name", "quoted", "*"].includes(this.#peek().type)) throw unexpected(this.#peek());
     return this.#expression(power);
   }
 
-  #list(): Node {
+  #list(): JpNode {
     const items = [this.#expression(0)];
     while (this.#accept(",")) items.push(this.#expression(0));
     this.#expect("]");
     return { kind: "list", items };
   }
 
-  #map(): Node {
-    const entries: [string, Node][] = [];
+  #map(): JpNode {
+    const entries: [string, JpNode][] = [];
     do {
       const { text } = this.#peek().type === "quoted" ? this.#take() : this.#expect("name");
       this.#expect(":");
@@ -223,10 +223,10 @@ class Parser {
     return { kind: "map", entries };
   }
 
-  #let(): Node {
+  #let(): JpNode {
     const entries = this.#series(
       () => this.#peek().text === "in" && this.#accept("name"),
-      (): [string, Node] => {
+      (): [string, JpNode] => {
         const { text } = this.#expect("variable");
         this.#expect("=");
         return [text, this.#expression(0)];
@@ -244,11 +244,11 @@ class Parser {
     return items;
   }
 
-  #peek(ahead = 0): Token {
+  #peek(ahead = 0): JpToken {
     return this.#tokens[this.#position + ahead] ?? this.#end;
   }
 
-  #take(): Token {
+  #take(): JpToken {
     return this.#tokens[this.#position++] ?? this.#end;
   }
 
@@ -258,13 +258,13 @@ class Parser {
     return isNext;
   }
 
-  #expect(type: string): Token {
+  #expect(type: string): JpToken {
     if (this.#peek().type !== type) throw unexpected(this.#peek());
     return this.#take();
   }
 }
 
-function unexpected({ type, text, at }: Token): ExpressionSyntaxError {
+function unexpected({ type, text, at }: JpToken): ExpressionSyntaxError {
   if (type === "end") return new ExpressionSyntaxError("the expression ends too soon", at);
   if (type === "number")
     return new ExpressionSyntaxError(`unexpected ${text}; a number goes in backticks, as \`${text}\``, at);

@@ -2,7 +2,7 @@
 // stray byte, so that different bytes stay different.
 import { isUtf8 } from "node:buffer";
 import { formatMagnitude, plain, shortestDigits, withSign } from "../go/format-float.ts";
-import { decode, isStrayByte, runes } from "../go/text.ts";
+import { decodeUtf8, isStrayByte, runes } from "../go/text.ts";
 import { spend } from "./limits.ts";
 
 const loneSurrogate = /\p{Surrogate}/gu;
@@ -11,7 +11,7 @@ const strayBase = 0xdc00;
 export function fromBytes(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   const held = (rune: string) =>
-    isStrayByte(rune) ? String.fromCharCode(strayBase + rune.charCodeAt(0)) : decode(rune);
+    isStrayByte(rune) ? String.fromCharCode(strayBase + rune.charCodeAt(0)) : decodeUtf8(rune);
   return runes(bytes.toString("latin1")).map(held).join("");
 }
 
@@ -30,7 +30,7 @@ export function charactersOf(text: string): string[] {
 }
 
 /** In the order of their bytes. JavaScript's own would put an emoji before U+FFFD. */
-export function compareText(left: string, right: string): number {
+export function compareUtf8(left: string, right: string): number {
   if (/[\ud800-\udfff]/.test(left + right)) return Buffer.compare(toBytes(left), toBytes(right));
   return left < right ? -1 : Number(left > right);
 }

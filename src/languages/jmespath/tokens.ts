@@ -1,13 +1,13 @@
 import { ExpressionSyntaxError } from "../errors.ts";
-import { readJson } from "./json.ts";
-import type { Value } from "./values.ts";
+import { readJpJson } from "./json.ts";
+import type { JpValue } from "./values.ts";
 
-export interface Token {
+export interface JpToken {
   /** A symbol is its own type. */
   type: string;
   /** A name without its quotes or its `$`, or a number's digits. */
   text: string;
-  value?: Value;
+  value?: JpValue;
   at: number;
 }
 
@@ -28,8 +28,8 @@ const tokenPattern = new RegExp(
 );
 const synonyms: Record<string, string> = { "−": "-", "÷": "/" };
 
-export function tokenize(expression: string): Token[] {
-  const tokens: Token[] = [];
+export function tokenizeJmesPath(expression: string): JpToken[] {
+  const tokens: JpToken[] = [];
   for (let at = 0; at < expression.length; at = tokenPattern.lastIndex) {
     tokenPattern.lastIndex = at;
     const groups = tokenPattern.exec(expression)?.groups;
@@ -39,20 +39,20 @@ export function tokenize(expression: string): Token[] {
   return tokens;
 }
 
-function readToken(groups: Record<string, string | undefined>, at: number): Omit<Token, "at"> {
+function readToken(groups: Record<string, string | undefined>, at: number): Omit<JpToken, "at"> {
   const { name, variable, number, quoted, raw, json, symbol = "" } = groups;
   if (name) return { type: "name", text: name };
   if (variable) return { type: "variable", text: variable.slice(1) };
   if (number) return { type: "number", text: number };
   if (raw) return { type: "literal", text: raw, value: raw.slice(1, -1).replace(/\\(['\\])/g, "$1") };
   if (quoted) {
-    const text = readJson(quoted, { integers: false });
+    const text = readJpJson(quoted, { integers: false });
     if (typeof text !== "string")
       throw new ExpressionSyntaxError("a quoted name follows the rules of a JSON string", at);
     return { type: "quoted", text };
   }
   if (json) {
-    const value = readJson(json.slice(1, -1).replaceAll("\\`", "`"), { integers: false });
+    const value = readJpJson(json.slice(1, -1).replaceAll("\\`", "`"), { integers: false });
     if (value === undefined) throw new ExpressionSyntaxError("backticks hold JSON; write text as 'text'", at);
     return { type: "literal", text: json, value };
   }

@@ -2,8 +2,9 @@
 // accepts: a `number` is a float64, a `bigint` is an int64, and the classes here stand for the rest.
 import { spend, spendOnText } from "./limits.ts";
 
-export type Value = null | boolean | string | number | bigint | Value[] | ValueMap | Named | Struct | Reference;
-export type ValueMap = Map<string, Value>;
+export type JpValue =
+  null | boolean | string | number | bigint | JpValue[] | ValueMap | Named | JpStruct | ExpressionRef;
+export type ValueMap = Map<string, JpValue>;
 
 /** A scalar of a type of its own, such as a metric's label. It equals no literal. */
 export class Named {
@@ -11,7 +12,7 @@ export class Named {
     readonly type: string,
     readonly value: string | number | bigint,
     /** How Go writes it, where the type has a say. */
-    readonly written: { text?: string; json?: Value } = {},
+    readonly written: { text?: string; json?: JpValue } = {},
   ) {}
 }
 
@@ -19,64 +20,64 @@ export class Named {
 export const goInt = (value: number) => new Named("int", BigInt(value));
 
 /** A map whose fields can be read, but which is no `object` to a function. */
-export class TypedMap extends Map<string, Value> {
+export class TypedMap extends Map<string, JpValue> {
   constructor(
     readonly type: "written" | "labels" | "metric",
-    entries: Iterable<readonly [string, Value]>,
+    entries: Iterable<readonly [string, JpValue]>,
   ) {
     super(entries);
   }
 }
 
 /** Only an expression can read its fields, whose names start with a capital that may be left out. */
-export class Struct {
+export class JpStruct {
   constructor(
     readonly type: string,
-    readonly fields: Readonly<Record<string, Value>>,
+    readonly fields: Readonly<Record<string, JpValue>>,
     /** Its members in JSON, in order. */
-    readonly members: Readonly<Record<string, Value>> = fields,
+    readonly members: Readonly<Record<string, JpValue>> = fields,
   ) {}
 
-  field(name: string): Value {
+  field(name: string): JpValue {
     const key = name.charAt(0).toUpperCase() + name.slice(1);
     return Object.hasOwn(this.fields, key) ? (this.fields[key] ?? null) : null;
   }
 }
 
 /** `&expression`. */
-export class Reference {
-  constructor(readonly apply: (current: Value) => Value) {}
+export class ExpressionRef {
+  constructor(readonly apply: (current: JpValue) => JpValue) {}
 }
 
-const typedLists = new WeakSet<Value[]>();
+const typedLists = new WeakSet<JpValue[]>();
 
 /** Marks a list, such as the result of `items`, that equals no other kind of list and that few functions take. */
-export function typedList(items: Value[]): Value[] {
+export function typedList(items: JpValue[]): JpValue[] {
   typedLists.add(items);
   return items;
 }
 
 /** What `[]` becomes in a binding: it equals only itself, and its JSON is `null`. */
-export const nilList: Value[] = [];
+export const nilList: JpValue[] = [];
 
-export const isPlainList = (value: Value): value is Value[] => Array.isArray(value) && !typedLists.has(value);
-export const isPlainMap = (value: Value): value is ValueMap => value instanceof Map && !(value instanceof TypedMap);
+export const isPlainList = (value: JpValue): value is JpValue[] => Array.isArray(value) && !typedLists.has(value);
+export const isPlainMap = (value: JpValue): value is ValueMap => value instanceof Map && !(value instanceof TypedMap);
 const mapType = (map: ValueMap) => (map instanceof TypedMap ? map.type : "plain");
 
-export function isTruthy(value: Value): boolean {
+export function isTruthy(value: JpValue): boolean {
   if (Array.isArray(value)) return value.length > 0;
   if (value instanceof Map) return value.size > 0;
   return value !== null && value !== false && value !== "";
 }
 
 /** A number of any type, as ordering and arithmetic take it. */
-export function numberOf(value: Value): number | undefined {
+export function numberOf(value: JpValue): number | undefined {
   const plain = value instanceof Named ? value.value : value;
   return typeof plain === "number" || typeof plain === "bigint" ? Number(plain) : undefined;
 }
 
 /** Go's deep equality: the types must agree too. */
-export function isIdentical(left: Value, right: Value | undefined): boolean {
+export function isIdentical(left: JpValue, right: JpValue | undefined): boolean {
   spend(1);
   if (typeof left === "string") spendOnText(left.length);
   if (Array.isArray(left) && Array.isArray(right)) {
@@ -88,20 +89,20 @@ export function isIdentical(left: Value, right: Value | undefined): boolean {
     return [...left].every(([key, item]) => isIdentical(item, right.get(key)));
   }
   if (left instanceof Named && right instanceof Named) return left.type === right.type && left.value === right.value;
-  if (left instanceof Struct && right instanceof Struct && left.type === right.type) {
+  if (left instanceof JpStruct && right instanceof JpStruct && left.type === right.type) {
     return Object.entries(left.fields).every(([key, item]) => isIdentical(item, right.fields[key]));
   }
-  return left === right && !(left instanceof Reference);
+  return left === right && !(left instanceof ExpressionRef);
 }
 
 const mapKinds = { plain: "an object", written: "a map written in a binding", labels: "labels", metric: "labels" };
 
 /** All that a message may say of a value that could be a secret. */
-export function kindOf(value: Value): string {
+export function describeJpType(value: JpValue): string {
   if (value === null) return "null";
   if (Array.isArray(value)) return isPlainList(value) ? "a list" : "a typed list";
   if (value instanceof Map) return mapKinds[mapType(value)];
-  if (value instanceof Named || value instanceof Struct) return `a Go ${value.type}`;
-  if (value instanceof Reference) return "an &expression";
+  if (value instanceof Named || value instanceof JpStruct) return `a Go ${value.type}`;
+  if (value instanceof ExpressionRef) return "an &expression";
   return typeof value === "bigint" ? "an integer" : `a ${typeof value}`;
 }

@@ -3,23 +3,23 @@
 import { quote } from "../go/text.ts";
 import { TemplateError } from "./errors.ts";
 import { checkFunctionName } from "./functions/index.ts";
-import type { Action, Token } from "./lexer.ts";
+import type { TemplateAction, TemplateToken } from "./lexer.ts";
 import { checkDepth } from "./limits.ts";
 import { readCharacter, readNumber, readString } from "./literals.ts";
-import type { Scope } from "./scope.ts";
-import type { Command, Operand, Pipeline, Term } from "./syntax.ts";
+import type { TemplateScope } from "./scope.ts";
+import type { Operand, Pipeline, TemplateCommand, Term } from "./syntax.ts";
 
 const keywords = new Set(["block", "break", "continue", "define", "else", "end", "if", "range", "template", "with"]);
 
 export class ActionParser {
   /** The line of the token last read. */
   line: number;
-  readonly #tokens: Token[];
-  readonly #scope: Scope;
+  readonly #tokens: TemplateToken[];
+  readonly #scope: TemplateScope;
   #depth: number;
   #at = 0;
 
-  constructor({ tokens, line }: Action, scope: Scope, depth: number) {
+  constructor({ tokens, line }: TemplateAction, scope: TemplateScope, depth: number) {
     this.line = line;
     this.#tokens = tokens;
     this.#scope = scope;
@@ -78,8 +78,8 @@ export class ActionParser {
     return this.atEnd || this.#peek()?.text === ")";
   }
 
-  #command(): Command {
-    const command: Command = [this.#operand()];
+  #command(): TemplateCommand {
+    const command: TemplateCommand = [this.#operand()];
     while (!this.#atEndOfPipeline() && this.#peek()?.text !== "|") {
       if (!this.#peek()?.afterSpace) throw unexpected(this.#next());
       command.push(this.#operand());
@@ -98,7 +98,7 @@ export class ActionParser {
     return operand;
   }
 
-  #term(token: Token): Term {
+  #term(token: TemplateToken): Term {
     const { kind, text } = token;
     if (kind === "field") return { kind: "dot" };
     if (kind === "number") return readNumber(text);
@@ -125,11 +125,11 @@ export class ActionParser {
     return { kind: "group", pipeline };
   }
 
-  #peek(ahead = 0): Token | undefined {
+  #peek(ahead = 0): TemplateToken | undefined {
     return this.#tokens[this.#at + ahead];
   }
 
-  #next(): Token {
+  #next(): TemplateToken {
     const token = this.#tokens[this.#at++];
     if (!token) throw new TemplateError("unexpected }}");
     this.line = token.line;
@@ -137,7 +137,7 @@ export class ActionParser {
   }
 }
 
-function isField(token: Token | undefined): boolean {
+function isField(token: TemplateToken | undefined): boolean {
   return token?.kind === "field" && token.text !== ".";
 }
 
@@ -146,6 +146,6 @@ function isBare({ term, fields }: Operand): boolean {
   return fields.length === 0 && ["constant", "nil", "dot"].includes(term.kind);
 }
 
-function unexpected({ kind, text }: Token): TemplateError {
+function unexpected({ kind, text }: TemplateToken): TemplateError {
   return new TemplateError(`unexpected ${kind === "string" || kind === "character" ? kind : quote(text)}`);
 }

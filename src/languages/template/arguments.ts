@@ -1,8 +1,8 @@
 // Go's rules for what may be passed to a parameter. Only constants are ever converted.
 import { TemplateError } from "./errors.ts";
 import type { Parameter } from "./functions/signature.ts";
-import { anyType, Dict, typeOf, type Value } from "./go/values.ts";
-import type { Constant } from "./syntax.ts";
+import { anyType, Dict, type GoValue, typeOf } from "./go/values.ts";
+import type { NumberConstant } from "./syntax.ts";
 
 const goTypes: Partial<Record<Parameter, string>> = {
   exactInt: "int",
@@ -12,12 +12,12 @@ const goTypes: Partial<Record<Parameter, string>> = {
   version: "*semver.Version",
 };
 
-export function constantValue({ value }: Constant): Value {
+export function constantValue({ value }: NumberConstant): GoValue {
   if (value === undefined) throw new TemplateError("this number is too large for an int");
   return value;
 }
 
-export function passConstant(constant: Constant, parameter: Parameter, place: string): Value {
+export function passConstant(constant: NumberConstant, parameter: Parameter, place: string): GoValue {
   const { asInteger, asFloat } = constant;
   if (asInteger !== undefined) {
     if (parameter === "int") return Number(asInteger);
@@ -29,7 +29,7 @@ export function passConstant(constant: Constant, parameter: Parameter, place: st
 }
 
 /** `place` names the argument in a message. */
-export function passValue(value: Value | undefined, parameter: Parameter, place: string): Value {
+export function passValue(value: GoValue | undefined, parameter: Parameter, place: string): GoValue {
   if (parameter === "any") return value ?? null;
   if (parameter === "dict" && value === undefined) return new Dict([], anyType, true);
   const wanted = goTypes[parameter] ?? parameter;

@@ -4,27 +4,30 @@ import { constantValue, passConstant, passValue } from "./arguments.ts";
 import { locate, TemplateError } from "./errors.ts";
 import { findFunction } from "./functions/index.ts";
 import { fn, type Parameter, type TemplateFunction } from "./functions/signature.ts";
-import { Dict, Integer, isTrue, lengthOf, Struct, typeOf, type Value } from "./go/values.ts";
+import { Dict, GoStruct, type GoValue, Integer, isTrue, lengthOf, typeOf } from "./go/values.ts";
 import { checkBytes, checkDepth, spend, spendInBulk } from "./limits.ts";
-import type { Scope } from "./scope.ts";
+import type { TemplateScope } from "./scope.ts";
 import type { Operand, Pipeline, Term } from "./syntax.ts";
 
-export interface Context {
-  dot: Value | undefined;
-  scope: Scope;
+export interface TemplateContext {
+  dot: GoValue | undefined;
+  scope: TemplateScope;
   depth: number;
 }
 
 /** What follows a command's first operand, then the value piped in, if any. */
-type Argument = Operand | { piped: Value | undefined };
+type Argument = Operand | { piped: GoValue | undefined };
 
-export function deeper(context: Context, dot: Value | undefined): Context {
+export function deeper(context: TemplateContext, dot: GoValue | undefined): TemplateContext {
   checkDepth(context.depth + 1);
   return { dot, scope: context.scope, depth: context.depth + 1 };
 }
 
-export function evaluate({ commands, variables, assigns }: Pipeline, context: Context): Value | undefined {
-  let value: Value | undefined;
+export function evaluatePipeline(
+  { commands, variables, assigns }: Pipeline,
+  context: TemplateContext,
+): GoValue | undefined {
+  let value: GoValue | undefined;
   for (const [i, [head, ...rest]] of commands.entries()) {
     // A stored nil leaves a command as "no value".
     value = evaluateOperand(head, i === 0 ? rest : [...rest, { piped: value }], context) ?? undefined;
@@ -36,7 +39,11 @@ export function evaluate({ commands, variables, assigns }: Pipeline, context: Co
   return value;
 }
 
-function evaluateOperand({ term, fields, line }: Operand, args: Argument[], context: Context): Value | undefined {
+function evaluateOperand(
+  { term, fields, line }: Operand,
+  args: Argument[],
+  context: TemplateContext,
+): GoValue | undefined {
   try {
     spend(1 + fields.length);
     let value = evaluateTerm(term, fields.length === 0 ? args : [], context);
@@ -49,7 +56,7 @@ function evaluateOperand({ term, fields, line }: Operand, args: Argument[], cont
   }
 }
 
-function evaluateTerm(term: Term, args: Argument[], context: Context): Value | undefined {
+function evaluateTerm(term: Term, args: Argument[], context: TemplateContext): GoValue | undefined {
   if (term.kind === "function") return call(term.name, findFunction(term.name), args, context);
   if (args.length > 0) throw new TemplateError("only a function can take arguments");
   switch (term.kind) {
@@ -60,40 +67,45 @@ function evaluateTerm(term: Term, args: Argument[], context: Context): Value | u
     case "variable":
       return context.scope.find(term.name).value;
     case "group":
-      return evaluate(term.pipeline, deeper(context, context.dot));
+      return evaluatePipeline(term.pipeline, deeper(context, context.dot));
     case "nil":
       throw new TemplateError("nil can only be an argument");
   }
 }
 
-function readField(owner: Value | undefined, name: string, args: Argument[], context: Context): Value | undefined {
+function readField(
+  owner: GoValue | undefined,
+  name: string,
+  args: Argument[],
+  context: TemplateContext,
+): GoValue | undefined {
   if (owner === undefined) return undefined;
   if (owner === null) throw new TemplateError(`cannot read .${name} of nil`);
-  if (owner instanceof Dict || (owner instanceof Struct && owner.fields.has(name))) {
+  if (owner instanceof Dict || (owner instanceof GoStruct && owner.fields.has(name))) {
     if (args.length > 0) throw new TemplateError(`.${name} is not a function, so it takes no arguments`);
     return (owner instanceof Dict ? owner.entries : owner.fields).get(name);
   }
   const methods = methodsOf(owner);
   const method = Object.hasOwn(methods, name) ? methods[name] : undefined;
   if (method) return call(name, method, args, context);
-  const known = [...(owner instanceof Struct ? owner.fields.keys() : []), ...Object.keys(methods)];
+  const known = [...(owner instanceof GoStruct ? owner.fields.keys() : []), ...Object.keys(methods)];
   const hint = didYouMean(name, known) || (known.length > 0 ? `; seatrial supports ${known.join(", ")}` : "");
   throw new TemplateError(`cannot read .${name} of a value of type ${typeOf(owner)}${hint}`);
 }
 
-function methodsOf(owner: Value): Record<string, TemplateFunction> {
-  if (owner instanceof Struct) return owner.methods();
+function methodsOf(owner: GoValue): Record<string, TemplateFunction> {
+  if (owner instanceof GoStruct) return owner.methods();
   const name = owner instanceof Integer ? owner.name : undefined;
   return name === undefined ? {} : { String: fn([], () => name) };
 }
 
-function call(name: string, callee: TemplateFunction, args: Argument[], context: Context): Value {
+function call(name: string, callee: TemplateFunction, args: Argument[], context: TemplateContext): GoValue {
   const { parameters, rest, stopsAt } = callee;
   if (args.length < parameters.length || (!rest && args.length > parameters.length)) {
     const wanted = `${rest ? "at least " : ""}${parameters.length} argument${parameters.length === 1 ? "" : "s"}`;
     throw new TemplateError(`${name} takes ${wanted}, not ${args.length}`);
   }
-  const values: Value[] = [];
+  const values: GoValue[] = [];
   for (const [i, argument] of args.entries()) {
     const value = pass(argument, parameters[i] ?? rest ?? "any", `argument ${i + 1} of ${name}`, context);
     values.push(value);
@@ -112,7 +124,7 @@ function call(name: string, callee: TemplateFunction, args: Argument[], context:
   }
 }
 
-function pass(argument: Argument, parameter: Parameter, place: string, context: Context): Value {
+function pass(argument: Argument, parameter: Parameter, place: string, context: TemplateContext): GoValue {
   if ("piped" in argument) return passValue(argument.piped, parameter, place);
   if (argument.term.kind === "constant") return passConstant(argument.term, parameter, place);
   const value = argument.term.kind === "nil" ? undefined : evaluateOperand(argument, [], context);

@@ -3,20 +3,20 @@
 import { didYouMean } from "../../util/spelling.ts";
 import { quote } from "../go/text.ts";
 import { locate, TemplateError } from "./errors.ts";
-import { type Context, deeper, evaluate } from "./expressions.ts";
+import { deeper, evaluatePipeline, type TemplateContext } from "./expressions.ts";
 import { show } from "./go/print.ts";
-import { Dict, Integer, integerOf, isTrue, List, typeOf, type Value } from "./go/values.ts";
+import { Dict, type GoValue, Integer, integerOf, isTrue, List, typeOf } from "./go/values.ts";
 import { checkIterations, spend } from "./limits.ts";
 import { Output, type Rendered } from "./output.ts";
 import type { Templates } from "./parser.ts";
-import { Scope } from "./scope.ts";
-import type { Branch, Include, Jump, Loop, Node } from "./syntax.ts";
+import { TemplateScope } from "./scope.ts";
+import type { Branch, Include, Jump, Loop, TemplateNode } from "./syntax.ts";
 
 type Flow = Jump["kind"] | undefined;
 
-export function interpret(templates: Templates, name: string, data: Value): Rendered {
+export function interpret(templates: Templates, name: string, data: GoValue): Rendered {
   const interpreter = new Interpreter(templates);
-  interpreter.walk(templates.get(name) ?? [], { dot: data, scope: new Scope(data), depth: 0 });
+  interpreter.walk(templates.get(name) ?? [], { dot: data, scope: new TemplateScope(data), depth: 0 });
   return interpreter.output.finish();
 }
 
@@ -29,7 +29,7 @@ class Interpreter {
     this.#templates = templates;
   }
 
-  walk(nodes: Node[], context: Context): Flow {
+  walk(nodes: TemplateNode[], context: TemplateContext): Flow {
     for (const node of nodes) {
       try {
         spend(1);
@@ -42,13 +42,13 @@ class Interpreter {
     return undefined;
   }
 
-  #run(node: Node, context: Context): Flow {
+  #run(node: TemplateNode, context: TemplateContext): Flow {
     switch (node.kind) {
       case "text":
         this.output.write(node.text, node.line, "text");
         return undefined;
       case "print": {
-        const value = evaluate(node.pipeline, context);
+        const value = evaluatePipeline(node.pipeline, context);
         if (node.pipeline.variables.length === 0) this.output.write(show(value ?? "<no value>"), node.line, "value");
         return undefined;
       }
@@ -63,17 +63,17 @@ class Interpreter {
     }
   }
 
-  #branch({ cases, movesDot, otherwise }: Branch, context: Context): Flow {
+  #branch({ cases, movesDot, otherwise }: Branch, context: TemplateContext): Flow {
     for (const { pipeline, body } of cases) {
-      const value = evaluate(pipeline, context);
+      const value = evaluatePipeline(pipeline, context);
       if (isTrue(value)) return this.walk(body, deeper(context, movesDot ? value : context.dot));
     }
     return this.walk(otherwise, deeper(context, context.dot));
   }
 
-  #loop({ pipeline, body, otherwise }: Loop, context: Context): Flow {
+  #loop({ pipeline, body, otherwise }: Loop, context: TemplateContext): Flow {
     const { scope } = context;
-    const source = evaluate(pipeline, context) ?? null;
+    const source = evaluatePipeline(pipeline, context) ?? null;
     const variables = pipeline.variables.map((name) => scope.find(name));
     if (variables.length > 1 && integerOf(source) !== undefined) {
       throw new TemplateError("a range over an integer sets one variable, not two");
@@ -90,17 +90,17 @@ class Interpreter {
     return this.walk(otherwise, deeper(context, context.dot)) === "continue" ? "continue" : undefined;
   }
 
-  #include({ name, pipeline }: Include, context: Context): Flow {
+  #include({ name, pipeline }: Include, context: TemplateContext): Flow {
     const nodes = this.#templates.get(name);
     if (!nodes) {
       throw new TemplateError(`the template ${quote(name)} is not defined${didYouMean(name, this.#templates.keys())}`);
     }
-    const dot = pipeline && evaluate(pipeline, context);
-    return this.walk(nodes, { ...deeper(context, dot), scope: new Scope(dot) });
+    const dot = pipeline && evaluatePipeline(pipeline, context);
+    return this.walk(nodes, { ...deeper(context, dot), scope: new TemplateScope(dot) });
   }
 }
 
-function* entriesOf(source: Value): Iterable<[Value, Value]> {
+function* entriesOf(source: GoValue): Iterable<[GoValue, GoValue]> {
   const count = integerOf(source);
   if (source instanceof Dict) {
     yield* source.sorted();

@@ -1,10 +1,10 @@
 // Cuts a template into text and actions, and each action into tokens. Comments and trim marks end here.
 
-import { encode, quote } from "../go/text.ts";
+import { encodeUtf8, quote } from "../go/text.ts";
 import { locate, TemplateError } from "./errors.ts";
 import { spend } from "./limits.ts";
 
-export interface Token {
+export interface TemplateToken {
   kind: "word" | "field" | "variable" | "number" | "string" | "character" | "mark";
   /** As typed, in bytes. */
   text: string;
@@ -18,16 +18,16 @@ export interface Text {
   line: number;
 }
 
-export interface Action {
+export interface TemplateAction {
   kind: "action";
-  tokens: Token[];
+  tokens: TemplateToken[];
   line: number;
 }
 
 const stepsPerToken = 4;
 const name = String.raw`[\p{L}\p{Nd}_]`;
 const unsigned = String.raw`(?:0[xX][\da-fA-F_]*(?:\.[\da-fA-F_]*)?(?:[pP][+-]?[\d_]*)?|0[oObB][\d_]*|[\d_]*(?:\.[\d_]*)?(?:[eE][+-]?[\d_]*)?)`;
-const tokenPatterns: [Token["kind"], RegExp][] = [
+const tokenPatterns: [TemplateToken["kind"], RegExp][] = [
   ["number", new RegExp(String.raw`(?=[\d+-]|\.\d)[+-]?${unsigned}(?:[+-]${unsigned})?${name}*`, "uy")],
   ["field", new RegExp(String.raw`\.${name}*`, "uy")],
   ["variable", new RegExp(String.raw`\$${name}*`, "uy")],
@@ -42,7 +42,7 @@ const closing = /(?:[ \t\r\n]-)?\}\}/y;
 const closingAfterSpaces = /[ \t\r\n]+-\}\}|[ \t\r\n]*\}\}/y;
 const endOfName = /[ \t\r\n.,|:()]|\}\}|$/y;
 
-export function lex(source: string): (Text | Action)[] {
+export function lex(source: string): (Text | TemplateAction)[] {
   const lexer = new Lexer(source);
   try {
     return lexer.pieces();
@@ -66,8 +66,8 @@ class Lexer {
     this.#source = source;
   }
 
-  pieces(): (Text | Action)[] {
-    const pieces: (Text | Action)[] = [];
+  pieces(): (Text | TemplateAction)[] {
+    const pieces: (Text | TemplateAction)[] = [];
     while (this.#at < this.#source.length) {
       const textLine = this.line;
       const next = this.#source.indexOf("{{", this.#at);
@@ -75,7 +75,7 @@ class Lexer {
       const actionLine = this.line;
       const trims = this.#take(opening)?.includes("-");
       const text = trims ? whole.replace(/(?<![ \t\r\n])[ \t\r\n]+$/, "") : whole;
-      if (text !== "") pieces.push({ kind: "text", text: encode(text), line: textLine });
+      if (text !== "") pieces.push({ kind: "text", text: encodeUtf8(text), line: textLine });
       if (next < 0) break;
       if (this.#source.startsWith("/*", this.#at)) this.#comment();
       else pieces.push({ kind: "action", tokens: this.#tokens(actionLine), line: actionLine });
@@ -90,8 +90,8 @@ class Lexer {
     if (!this.#close(closing)) throw new TemplateError('a comment must end in "*/}}" or "*/ -}}"', this.line);
   }
 
-  #tokens(actionLine: number): Token[] {
-    const tokens: Token[] = [];
+  #tokens(actionLine: number): TemplateToken[] {
+    const tokens: TemplateToken[] = [];
     while (!this.#close(closingAfterSpaces)) {
       const afterSpace = this.#take(spaces) !== undefined;
       if (this.#at >= this.#source.length) throw new TemplateError("this {{ has no closing }}", actionLine);
@@ -100,7 +100,7 @@ class Lexer {
     return tokens;
   }
 
-  #token(afterSpace: boolean, actionLine: number): Token {
+  #token(afterSpace: boolean, actionLine: number): TemplateToken {
     const line = this.line;
     spend(stepsPerToken);
     for (const [kind, pattern] of tokenPatterns) {
@@ -110,9 +110,9 @@ class Lexer {
       if (isName && this.#peek(endOfName) === undefined) {
         const isKey = kind === "field" && /[-/]/.test(this.#character());
         const hint = isKey ? '; read such a key with index, as in: index .Vars "my-key"' : "";
-        throw new TemplateError(`unexpected ${quote(this.#character())} after ${encode(text)}${hint}`, line);
+        throw new TemplateError(`unexpected ${quote(this.#character())} after ${encodeUtf8(text)}${hint}`, line);
       }
-      return { kind, text: encode(text), line, afterSpace };
+      return { kind, text: encodeUtf8(text), line, afterSpace };
     }
     if (/["'`]/.test(this.#character())) throw new TemplateError(`this ${this.#character()} is never closed`, line);
     throw new TemplateError(`unexpected ${quote(this.#character())} in the {{ that opens on line ${actionLine}`, line);
@@ -125,7 +125,7 @@ class Lexer {
   }
 
   #character(): string {
-    return encode(this.#peek(/./suy) ?? "");
+    return encodeUtf8(this.#peek(/./suy) ?? "");
   }
 
   #peek(pattern: RegExp): string | undefined {

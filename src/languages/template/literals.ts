@@ -2,7 +2,7 @@ import { maxUint64, parseFloat64, parseIntegerLiteral, withinInt64 } from "../go
 import { codePoint, controlLetters, fromCodePoint, quote, runes } from "../go/text.ts";
 import { TemplateError } from "./errors.ts";
 import { Complex } from "./go/values.ts";
-import type { Constant } from "./syntax.ts";
+import type { NumberConstant } from "./syntax.ts";
 
 const escapes = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[0-3][0-7]{2}|.)/gs;
 
@@ -27,7 +27,7 @@ function readEscape(sequence: string, mark: string): string {
   throw new TemplateError(`\\${shown} is not a valid escape; double the backslash, or quote with backticks`);
 }
 
-export function readCharacter(literal: string): Constant {
+export function readCharacter(literal: string): NumberConstant {
   const bytes = readString(literal);
   if (runes(literal.slice(1, -1).replace(escapes, "?")).length !== 1) {
     throw new TemplateError("single quotes hold one character; a string takes double quotes");
@@ -36,13 +36,13 @@ export function readCharacter(literal: string): Constant {
   return { kind: "constant", value: BigInt(code), asInteger: BigInt(code), asFloat: code };
 }
 
-export function readNumber(literal: string): Constant {
+export function readNumber(literal: string): NumberConstant {
   const constant = literal.endsWith("i") ? readComplex(literal) : (readInteger(literal) ?? readFloat(literal));
   if (!constant) throw new TemplateError(`${quote(literal.slice(0, 80))} is not a valid number`);
   return constant;
 }
 
-function readInteger(literal: string): Constant | undefined {
+function readInteger(literal: string): NumberConstant | undefined {
   const integer = parseIntegerLiteral(literal);
   if (integer === undefined) return undefined;
   const asInteger = withinInt64(integer);
@@ -52,12 +52,12 @@ function readInteger(literal: string): Constant | undefined {
   return { kind: "constant", value: /^[+-].*e/i.test(literal) ? asFloat : asInteger, asInteger, asFloat };
 }
 
-function readFloat(literal: string): Constant | undefined {
+function readFloat(literal: string): NumberConstant | undefined {
   const value = /[.ep]/i.test(literal) ? finiteFloat(literal) : undefined;
   return value === undefined ? undefined : { ...realUses(value), value };
 }
 
-function readComplex(literal: string): Constant | undefined {
+function readComplex(literal: string): NumberConstant | undefined {
   const [, first = "0", second = literal.slice(0, -1)] = /^(.+?)(?<![eEpP])([+-].*)$/.exec(literal.slice(0, -1)) ?? [];
   const [real, imaginary] = [finiteFloat(first), finiteFloat(second)];
   if (real === undefined || imaginary === undefined) return undefined;
@@ -69,6 +69,6 @@ function finiteFloat(text: string): number | undefined {
   return Number.isFinite(value) ? value : undefined;
 }
 
-function realUses(asFloat: number): Constant {
+function realUses(asFloat: number): NumberConstant {
   return { kind: "constant", asFloat, asInteger: Number.isInteger(asFloat) ? withinInt64(BigInt(asFloat)) : undefined };
 }

@@ -1,4 +1,4 @@
-import { decode, isValid } from "../go/text.ts";
+import { decodeUtf8, isValid } from "../go/text.ts";
 import { TemplateError } from "./errors.ts";
 import { countNewlines } from "./lexer.ts";
 import { checkBytes } from "./limits.ts";
@@ -34,6 +34,6 @@ export class Output {
       const broken = this.#bytes.split("\n").findIndex((line) => !isValid(line)) + 1;
       throw new TemplateError("the output is not UTF-8: it has binary data or a cut character", sourceLine(broken));
     }
-    return { text: decode(this.#bytes), sourceLine };
+    return { text: decodeUtf8(this.#bytes), sourceLine };
   }
 }

@@ -3,15 +3,15 @@
 import { quote, trimSpace } from "../go/text.ts";
 import { ActionParser } from "./action-parser.ts";
 import { locate, TemplateError } from "./errors.ts";
-import { type Action, lex, type Text } from "./lexer.ts";
+import { lex, type TemplateAction, type Text } from "./lexer.ts";
 import { checkDepth } from "./limits.ts";
-import { Scope } from "./scope.ts";
-import type { Branch, Include, Loop, Node } from "./syntax.ts";
+import { TemplateScope } from "./scope.ts";
+import type { Branch, Include, Loop, TemplateNode } from "./syntax.ts";
 
-export type Templates = Map<string, Node[]>;
+export type Templates = Map<string, TemplateNode[]>;
 
 /** The file's own text is the template called `name`. */
-export function parse(source: string, name: string): Templates {
+export function parseTemplate(source: string, name: string): Templates {
   return new Parser(lex(source)).file(name);
 }
 
@@ -22,19 +22,19 @@ interface Opening {
 
 /** Nodes up to an `else` or `end`, and that action with its keyword already read. */
 interface Section {
-  nodes: Node[];
+  nodes: TemplateNode[];
   ending?: { keyword: string; action: ActionParser };
 }
 
 class Parser {
-  readonly #pieces: Iterator<Text | Action>;
+  readonly #pieces: Iterator<Text | TemplateAction>;
   readonly #templates: Templates = new Map();
-  #scope = new Scope();
+  #scope = new TemplateScope();
   #loops = 0;
   #depth = 0;
   #action: ActionParser | undefined;
 
-  constructor(pieces: (Text | Action)[]) {
+  constructor(pieces: (Text | TemplateAction)[]) {
     this.#pieces = pieces.values();
   }
 
@@ -50,7 +50,7 @@ class Parser {
   }
 
   #section(): Section {
-    const nodes: Node[] = [];
+    const nodes: TemplateNode[] = [];
     for (let next = this.#pieces.next(); !next.done; next = this.#pieces.next()) {
       const piece = next.value;
       if (piece.kind === "text") {
@@ -69,7 +69,7 @@ class Parser {
     return { nodes };
   }
 
-  #control(action: ActionParser, opening: Opening): Node {
+  #control(action: ActionParser, opening: Opening): TemplateNode {
     const { keyword, line } = opening;
     if (keyword === "break" || keyword === "continue") {
       action.expectEnd();
@@ -121,13 +121,13 @@ class Parser {
 
   #namedBody(name: string, opening: Opening): void {
     const [scope, loops] = [this.#scope, this.#loops];
-    [this.#scope, this.#loops] = [new Scope(), 0];
+    [this.#scope, this.#loops] = [new TemplateScope(), 0];
     this.#define(name, this.#lastBody(opening), opening.line);
     [this.#scope, this.#loops] = [scope, loops];
   }
 
   /** A blank definition gives way to any other. */
-  #define(name: string, nodes: Node[], line: number): void {
+  #define(name: string, nodes: TemplateNode[], line: number): void {
     const earlier = this.#templates.get(name);
     if (!earlier || isBlank(earlier)) this.#templates.set(name, nodes);
     else if (!isBlank(nodes)) throw new TemplateError(`the template ${quote(name)} is defined twice`, line);
@@ -141,13 +141,13 @@ class Parser {
     return { nodes, ending };
   }
 
-  #lastBody(opening: Opening): Node[] {
+  #lastBody(opening: Opening): TemplateNode[] {
     const { nodes, ending } = this.#body(opening);
     if (ending.keyword === "end") return nodes;
     throw new TemplateError(`expected the {{end}} of the {{${opening.keyword}}} on line ${opening.line}, not {{else}}`);
   }
 }
 
-function isBlank(nodes: Node[]): boolean {
+function isBlank(nodes: TemplateNode[]): boolean {
   return nodes.every((node) => node.kind === "text" && trimSpace(node.text) === "");
 }

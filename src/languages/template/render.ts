@@ -2,14 +2,14 @@
 import { basename } from "node:path";
 import type { JsonMap } from "../../data/json.ts";
 import { UserError } from "../../util/errors.ts";
-import { decode, encode } from "../go/text.ts";
+import { decodeUtf8, encodeUtf8 } from "../go/text.ts";
 import { TemplateError } from "./errors.ts";
 import { fromJson } from "./go/json.ts";
 import { Environment } from "./go/values.ts";
 import { interpret } from "./interpreter.ts";
 import { checkBytes, resetSteps } from "./limits.ts";
 import type { Rendered } from "./output.ts";
-import { parse } from "./parser.ts";
+import { parseTemplate } from "./parser.ts";
 
 export type { Rendered };
 
@@ -18,15 +18,15 @@ export function renderTemplate(source: string, file: string, data: { Namespace: 
   try {
     resetSteps();
     checkBytes(Buffer.byteLength(source));
-    const name = encode(basename(file));
+    const name = encodeUtf8(basename(file));
     const fields = new Map([
-      ["Namespace", encode(data.Namespace)],
+      ["Namespace", encodeUtf8(data.Namespace)],
       ["Vars", fromJson(data.Vars)],
     ]);
     // YAML ignores a byte order mark; left in, it would tie the first line of output to line 1.
-    return interpret(parse(source.replace(/^\ufeff/, ""), name), name, new Environment(fields));
+    return interpret(parseTemplate(source.replace(/^\ufeff/, ""), name), name, new Environment(fields));
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
-    throw new UserError(decode(error.message), { file, line: error.line ?? 1 });
+    throw new UserError(decodeUtf8(error.message), { file, line: error.line ?? 1 });
   }
 }

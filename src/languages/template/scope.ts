@@ -1,28 +1,28 @@
 import { didYouMean } from "../../util/spelling.ts";
 import { TemplateError } from "./errors.ts";
-import type { Value } from "./go/values.ts";
+import type { GoValue } from "./go/values.ts";
 
-export interface Variable {
-  value: Value | undefined;
+export interface TemplateVariable {
+  value: GoValue | undefined;
 }
 
 /** The variables of one template. A later declaration hides an earlier one until its block ends. */
-export class Scope {
-  readonly #visible = new Map<string, Variable>();
-  readonly #hidden: [string, Variable | undefined][] = [];
+export class TemplateScope {
+  readonly #visible = new Map<string, TemplateVariable>();
+  readonly #hidden: [string, TemplateVariable | undefined][] = [];
 
-  constructor(root?: Value) {
+  constructor(root?: GoValue) {
     this.declare("$", root);
   }
 
-  declare(name: string, value?: Value): Variable {
+  declare(name: string, value?: GoValue): TemplateVariable {
     const variable = { value };
     this.#hidden.push([name, this.#visible.get(name)]);
     this.#visible.set(name, variable);
     return variable;
   }
 
-  find(name: string): Variable {
+  find(name: string): TemplateVariable {
     const variable = this.#visible.get(name);
     if (variable) return variable;
     const others = [...this.#visible.keys()].filter((other) => other !== "$");

@@ -1,7 +1,7 @@
-import type { Value } from "./go/values.ts";
+import type { GoValue } from "./go/values.ts";
 import type { Text } from "./lexer.ts";
 
-export type Node = Text | Print | Branch | Loop | Jump | Include;
+export type TemplateNode = Text | Print | Branch | Loop | Jump | Include;
 
 export interface Print {
   kind: "print";
@@ -12,17 +12,17 @@ export interface Print {
 export interface Branch {
   kind: "branch";
   /** The `if` or `with`, then each `else if` or `else with`. */
-  cases: { pipeline: Pipeline; body: Node[] }[];
+  cases: { pipeline: Pipeline; body: TemplateNode[] }[];
   movesDot: boolean;
-  otherwise: Node[];
+  otherwise: TemplateNode[];
   line: number;
 }
 
 export interface Loop {
   kind: "range";
   pipeline: Pipeline;
-  body: Node[];
-  otherwise: Node[];
+  body: TemplateNode[];
+  otherwise: TemplateNode[];
   line: number;
 }
 
@@ -42,10 +42,10 @@ export interface Pipeline {
   variables: string[];
   /** `=` as opposed to `:=`. */
   assigns: boolean;
-  commands: Command[];
+  commands: TemplateCommand[];
 }
 
-export type Command = [Operand, ...Operand[]];
+export type TemplateCommand = [Operand, ...Operand[]];
 
 /** A term and the chain of fields after it: `.Vars.a` is the dot with two fields. */
 export interface Operand {
@@ -55,16 +55,16 @@ export interface Operand {
 }
 
 export type Term =
-  | Constant
+  | NumberConstant
   | { kind: "dot" | "nil" }
   | { kind: "variable" | "function"; name: string }
   | { kind: "group"; pipeline: Pipeline };
 
 /** A number has no type until it is used: `2.0` is a float64 by itself, yet suits a parameter of type int. */
-export interface Constant {
+export interface NumberConstant {
   kind: "constant";
   /** Absent for an integer too large for an int. */
-  value?: Value;
+  value?: GoValue;
   asInteger?: bigint;
   asFloat?: number;
 }

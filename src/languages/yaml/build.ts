@@ -13,7 +13,7 @@ import {
   type SequenceEvent,
 } from "js-yaml";
 import { getKey, isMap, type Json, type JsonMap, type JsonPath, setKey } from "../../data/json.ts";
-import type { Context } from "./context.ts";
+import type { YamlContext } from "./context.ts";
 import {
   maxAliasCharacters,
   maxAliasValues,
@@ -24,7 +24,7 @@ import {
   tooManyValues,
 } from "./limits.ts";
 import { lineFinder } from "./lines.ts";
-import { offsetOf, type Place } from "./places.ts";
+import { offsetOf, type YamlPosition } from "./places.ts";
 import { type GoYaml, resolvePlain, resolveTagged, type Scalar, toJsonNumber, toKeyName } from "./scalars.ts";
 import type { Syntax } from "./syntax.ts";
 
@@ -33,7 +33,7 @@ export interface Built {
   lineOf(path: JsonPath): number;
 }
 
-export function build({ text, events }: Syntax, version: GoYaml, context: Context): Built {
+export function build({ text, events }: Syntax, version: GoYaml, context: YamlContext): Built {
   if (events.length === 0) return { value: null, lineOf: () => 0 };
   const lineAt = lineFinder(text);
   const { value, offset, inner } = new Builder(text, events, version, context, lineAt).readValue(0);
@@ -41,13 +41,13 @@ export function build({ text, events }: Syntax, version: GoYaml, context: Contex
 }
 
 // A function of its own, so that the result keeps no event alive.
-function locator(root: Place, lineAt: (offset: number) => number): Built["lineOf"] {
+function locator(root: YamlPosition, lineAt: (offset: number) => number): Built["lineOf"] {
   return (path) => lineAt(offsetOf(root, path));
 }
 
 type NodeEvent = ScalarEvent | MappingEvent | SequenceEvent | AliasEvent;
 
-interface Node extends Place {
+interface Node extends YamlPosition {
   value: Json;
 }
 
@@ -68,7 +68,7 @@ class Builder {
     private readonly text: string,
     private readonly events: Event[],
     private readonly version: GoYaml,
-    private readonly context: Context,
+    private readonly context: YamlContext,
     private readonly lineAt: (offset: number) => number,
   ) {}
 
@@ -94,7 +94,7 @@ class Builder {
 
   private readList(event: SequenceEvent, depth: number): Node {
     const value: Json[] = [];
-    const inner: Place[] = [];
+    const inner: YamlPosition[] = [];
     while (!this.takeEnd()) {
       if (value.length > 0 && event.style === COLLECTION_STYLE.BLOCK) this.reachEmptyItem();
       const item = this.readValue(depth);
@@ -106,7 +106,7 @@ class Builder {
 
   private readMap(event: MappingEvent, depth: number): Node {
     const value: JsonMap = {};
-    const inner = new Map<string, Place>();
+    const inner = new Map<string, YamlPosition>();
     // Only keys written in this map can be duplicates. Until a merge, those are all of them.
     let written = inner;
     while (!this.takeEnd()) {
@@ -132,12 +132,17 @@ class Builder {
     return { value, offset: event.start, inner };
   }
 
-  private merge(from: Node, into: JsonMap, places: Map<string, Place>, written: Map<string, Place>): void {
+  private merge(
+    from: Node,
+    into: JsonMap,
+    places: Map<string, YamlPosition>,
+    written: Map<string, YamlPosition>,
+  ): void {
     const sources = Array.isArray(from.value) ? (from.inner as Node[]) : [from];
     for (const source of sources.toReversed()) {
       if (!isMap(source.value))
         throw this.error('"<<" merges a map or a list of maps, and this is neither', from.offset);
-      for (const [key, place] of source.inner as Map<string, Place>) {
+      for (const [key, place] of source.inner as Map<string, YamlPosition>) {
         // Version 2 lets a merge replace the keys written above it.
         if (this.version === "v3" && written.has(key)) continue;
         setKey(into, key, source.value[key] as Json);

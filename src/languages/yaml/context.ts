@@ -4,7 +4,7 @@ import type { Usage } from "./limits.ts";
 export type ReplaceAnchored = (offset: number) => string | undefined;
 
 /** What the stages of reading one document share. Lines count from 0 at the document's start. */
-export interface Context {
+export interface YamlContext {
   usage: Usage;
   error(message: string, line: number): Error;
   /** Names a line in a message, as the user's file counts it. */

@@ -4,7 +4,7 @@ import type { Json, JsonPath } from "../../data/json.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 import { readText } from "../../util/text.ts";
 import { type Built, build } from "./build.ts";
-import type { Context, ReplaceAnchored } from "./context.ts";
+import type { ReplaceAnchored, YamlContext } from "./context.ts";
 import { tryJson } from "./json-shortcut.ts";
 import {
   maxDocumentCharacters,
@@ -69,7 +69,7 @@ export function parseYaml(text: string, file: string, options: YamlOptions = {})
 
 /** A value as kuttl reads a `--template-var`: `yes` is text, a date becomes a timestamp, every number is a double. */
 export function parseYamlValue(text: string): Json {
-  const context: Context = {
+  const context: YamlContext = {
     usage: new Usage(),
     error: (message) => new UserError(message),
     lineName: (line) => `line ${line + 1}`,
@@ -83,7 +83,7 @@ export function parseYamlValue(text: string): Json {
   return build(parseSyntax(normalize(text), context), "v3", context).value;
 }
 
-function readDocument(text: string, context: Context): Built & { isJson?: boolean } {
+function readDocument(text: string, context: YamlContext): Built & { isJson?: boolean } {
   if (++context.usage.documents > maxDocuments) throw context.error(tooManyDocuments, 0);
   if (text.length > maxDocumentCharacters) throw context.error(tooLong, 0);
   const value = tryJson(text, context.usage);
@@ -99,11 +99,11 @@ function readDocument(text: string, context: Context): Built & { isJson?: boolea
   return { value, lineOf, isJson: true };
 }
 
-function readAsYaml(text: string, context: Context): Built {
+function readAsYaml(text: string, context: YamlContext): Built {
   return build(parseSyntax(text, context), "v2", context);
 }
 
-function fileContext(usage: Usage, at: (line: number) => Source, { lenient, uniqueKeys }: YamlOptions): Context {
+function fileContext(usage: Usage, at: (line: number) => Source, { lenient, uniqueKeys }: YamlOptions): YamlContext {
   const refuse = (message: string, line: number) => {
     if (!lenient) throw new UserError(message, at(line));
   };

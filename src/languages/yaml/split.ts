@@ -1,7 +1,7 @@
 // Kubernetes cuts a file into documents before it parses anything, so a `---` line ends even a quoted string.
 import { lineAt, lineEnd } from "./lines.ts";
 
-export interface Part {
+export interface DocumentText {
   /** What follows `---` on the part's first line. */
   separator: string;
   /** Starts on `firstLine`, which is left empty if it held the separator. */
@@ -17,7 +17,7 @@ export function normalize(text: string): string {
   return lines.endsWith("\n") ? lines : `${lines}\n`;
 }
 
-export function* splitDocuments(text: string): Generator<Part> {
+export function* splitDocuments(text: string): Generator<DocumentText> {
   let firstLine = 1;
   for (let start = 0; start < text.length; ) {
     const end = text.indexOf("\n---", start) + 1 || text.length;

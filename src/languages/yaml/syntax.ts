@@ -1,6 +1,6 @@
 // From one document's text to the parser's events, accepting what go-yaml accepts.
 import { EVENT_ID, type Event, parseEvents, YAMLException } from "js-yaml";
-import type { Context } from "./context.ts";
+import type { YamlContext } from "./context.ts";
 import { explain, isUnclosed } from "./explain.ts";
 import { maxDepth, maxReparsedCharacters, retryCost, tooManyRepairs } from "./limits.ts";
 import { lineAt, startsLine } from "./lines.ts";
@@ -13,7 +13,7 @@ export interface Syntax {
   events: Event[];
 }
 
-export function parseSyntax(text: string, context: Context): Syntax {
+export function parseSyntax(text: string, context: YamlContext): Syntax {
   return new Retrier(cutAtEndMarker(text, context), context).parse();
 }
 
@@ -25,7 +25,7 @@ class Retrier {
 
   constructor(
     private text: string,
-    private readonly context: Context,
+    private readonly context: YamlContext,
   ) {}
 
   parse(): Syntax {
@@ -109,7 +109,7 @@ function attempt(text: string): Event[] | Stop {
 }
 
 /** go-yaml reads nothing after a `...` line. */
-function cutAtEndMarker(text: string, context: Context): string {
+function cutAtEndMarker(text: string, context: YamlContext): string {
   const marker = text.search(/\n\.\.\.\s/);
   if (marker === -1) return text;
   const rest = text.slice(marker + 4).split("\n");

@@ -5,7 +5,7 @@ import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { Informer, type InformerOptions } from "../../kube/informer.ts";
 import { messageOf } from "../../util/errors.ts";
-import { type ApiObject, toJson, typed } from "./objects.ts";
+import { type ApiObject, plainJson, typed } from "./objects.ts";
 import { type Reconcile, WorkQueue } from "./queue.ts";
 
 export const core = (kind: string, name?: string, namespace?: string): Query => ({
@@ -67,18 +67,18 @@ export class Api {
 
   async createIfAbsent(query: Query, body: object, signal: AbortSignal): Promise<void> {
     const { apiVersion, kind } = query;
-    await this.client.create(query, toJson({ apiVersion, kind, ...body }), signal).catch(unlessConflict);
+    await this.client.create(query, plainJson({ apiVersion, kind, ...body }), signal).catch(unlessConflict);
   }
 
   /** Writes only if the object is still as it was seen, and says whether it did. Lists are replaced whole. */
   async writeStatus(seen: ApiObject, status: object, signal: AbortSignal): Promise<boolean> {
-    const body = toJson({ metadata: { resourceVersion: seen.metadata.resourceVersion }, status });
+    const body = plainJson({ metadata: { resourceVersion: seen.metadata.resourceVersion }, status });
     return !!(await this.client.patch(queryOf(seen), body, { subresource: "status", signal }).catch(unlessConflict));
   }
 
   /** Spares another object that has taken the name. */
   async delete(seen: ApiObject, options: { gracePeriodSeconds?: number }, signal: AbortSignal): Promise<void> {
-    const body = toJson({ ...options, preconditions: { uid: seen.metadata.uid } });
+    const body = plainJson({ ...options, preconditions: { uid: seen.metadata.uid } });
     await this.client.delete(queryOf(seen), body, signal).catch(unlessConflict);
   }
 }

@@ -1,7 +1,7 @@
 // Writes Events as a kubelet does: in order for each object, counting repeats, and giving up on one that is refused.
 import { retry } from "../../kube/retry.ts";
 import { type Api, core } from "./api.ts";
-import { type ApiObject, timestamp, toJson } from "./objects.ts";
+import { type ApiObject, plainJson, timestamp } from "./objects.ts";
 
 export interface Note {
   type: "Normal" | "Warning";
@@ -57,7 +57,7 @@ export class Events {
       reportingInstance: host,
     };
     const write = async (signal: AbortSignal) => {
-      if (earlier && (await this.#api.client.patch(query, toJson(repeat), { signal }))) return;
+      if (earlier && (await this.#api.client.patch(query, plainJson(repeat), { signal }))) return;
       await this.#api.createIfAbsent(query, event, signal);
     };
     history.written = history.written

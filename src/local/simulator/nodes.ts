@@ -6,7 +6,7 @@ import { loopback } from "../ports.ts";
 import { type Api, core } from "./api.ts";
 import type { Events } from "./events.ts";
 import { readNodeFault } from "./faults/settings.ts";
-import { type Condition, type Node, timestamp, toJson, withConditions } from "./objects.ts";
+import { type Condition, type Node, plainJson, timestamp, withConditions } from "./objects.ts";
 
 export interface NodeFacts {
   kubeletPort: number;
@@ -59,8 +59,8 @@ export function runNodes(api: Api, events: Events, facts: NodeFacts, onTurn: (no
     for (const message of readNodeFault(node.metadata.annotations).problems) {
       events.record(node, name, { type: "Warning", reason: "InvalidFault", message, once: true });
     }
-    const status = toJson(statusOf(node, facts));
-    const isCurrent = Object.entries(status).every(([key, value]) => holds(toJson(node.status ?? {})[key], value));
+    const status = plainJson(statusOf(node, facts));
+    const isCurrent = Object.entries(status).every(([key, value]) => holds(plainJson(node.status ?? {})[key], value));
     if (!isCurrent) await api.writeStatus(node, status, signal);
     return undefined;
   });

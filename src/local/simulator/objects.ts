@@ -29,7 +29,7 @@ export interface Condition {
   lastHeartbeatTime?: string;
 }
 
-export interface Reference {
+export interface KeyReference {
   name?: string;
   key?: string;
   items?: { key: string }[];
@@ -47,17 +47,17 @@ export interface ContainerSpec {
   restartPolicy?: string;
   resources?: JsonMap;
   securityContext?: SecurityContext;
-  env?: { valueFrom?: { configMapKeyRef?: Reference; secretKeyRef?: Reference } }[];
-  envFrom?: { configMapRef?: Reference; secretRef?: Reference }[];
+  env?: { valueFrom?: { configMapKeyRef?: KeyReference; secretKeyRef?: KeyReference } }[];
+  envFrom?: { configMapRef?: KeyReference; secretRef?: KeyReference }[];
   volumeMounts?: { name: string }[];
   volumeDevices?: { name: string }[];
 }
 
 export interface Volume {
   name: string;
-  configMap?: Reference;
-  secret?: Reference & { secretName?: string };
-  projected?: { sources?: { configMap?: Reference; secret?: Reference }[] };
+  configMap?: KeyReference;
+  secret?: KeyReference & { secretName?: string };
+  projected?: { sources?: { configMap?: KeyReference; secret?: KeyReference }[] };
   persistentVolumeClaim?: { claimName: string };
 }
 
@@ -141,7 +141,7 @@ export function typed<T extends ApiObject>(object: JsonMap): T {
 }
 
 /** Drops the fields that are undefined. */
-export function toJson(value: object): JsonMap {
+export function plainJson(value: object): JsonMap {
   return JSON.parse(JSON.stringify(value));
 }
 

@@ -15,7 +15,7 @@ import { isDown, registerNodes, runNodes } from "./nodes.ts";
 import { type Pod, typed } from "./objects.ts";
 import { type EndpointKeys, serveEndpoint } from "./pods/endpoint.ts";
 import { Kubelet } from "./pods/kubelet.ts";
-import type { Runtime } from "./pods/runtime.ts";
+import type { ContainerRuntime } from "./pods/runtime.ts";
 import { SimulatedRuntime } from "./pods/simulated-runtime.ts";
 import { Refusals } from "./refusals.ts";
 import { createDefaultClass, runVolumes } from "./volumes.ts";
@@ -26,7 +26,7 @@ export interface SimulatorOptions {
   keys: EndpointKeys;
   log(line: string): void;
   /** Makes what stands for containers. `wake` has a pod looked at again. Default: nothing runs. */
-  runtime?(wake: (pod: Pod) => void): Runtime;
+  runtime?(wake: (pod: Pod) => void): ContainerRuntime;
   /** Aborts the start only. */
   signal?: AbortSignal;
 }

@@ -1,7 +1,7 @@
 import { Credentials } from "../../kube/connection/credentials.ts";
 import { unlessAborted } from "../../util/time.ts";
 import type { BuiltIn } from "../framework/context.ts";
-import { Budget, writeTotals } from "../sampling/budget.ts";
+import { DisruptionBudget, writeTotals } from "../sampling/budget.ts";
 import { apiProbe, type ConnectionUse, connections } from "../sampling/probes.ts";
 import { Sampler } from "../sampling/sampler.ts";
 
@@ -12,7 +12,7 @@ const checkOf = (use: ConnectionUse) => ({
 
 /** A dead listener and a severed connection are different faults, so each has a sampler. */
 export function apiDisruption(): BuiltIn {
-  const budgets: Budget[] = [];
+  const budgets: DisruptionBudget[] = [];
   return {
     checks: connections.map(checkOf),
     whenDisruptive: "observe",
@@ -28,7 +28,7 @@ export function apiDisruption(): BuiltIn {
           locator: { name: "kube-api", connection: use },
           budgetMs: settings.thresholds.disruption,
         };
-        const budget = new Budget(target, context);
+        const budget = new DisruptionBudget(target, context);
         const sampler = new Sampler(apiProbe(host.access, credentials, use, signal), settings.sampleMs, budget);
         budgets.push(budget);
         context.background(unlessAborted(ready, signal).then(() => sampler.run(signal)));

@@ -1,7 +1,7 @@
 import { getList, getPath, getString } from "../../data/json.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import type { Endpoint } from "../framework/settings.ts";
-import { Budget, type Target, writeTotals } from "../sampling/budget.ts";
+import { DisruptionBudget, type DisruptionTarget, writeTotals } from "../sampling/budget.ts";
 import { connections, urlProbe } from "../sampling/probes.ts";
 import { Sampler } from "../sampling/sampler.ts";
 
@@ -10,11 +10,11 @@ const sliceKind = { apiVersion: "discovery.k8s.io/v1", kind: "EndpointSlice" };
 /** The URLs and Services that the config names. */
 export function endpointDisruption(context: BuiltInContext): BuiltIn {
   const { settings, signal } = context;
-  const budgets: Budget[] = [];
+  const budgets: DisruptionBudget[] = [];
   const starts: (() => unknown)[] = [];
-  const add = (endpoint: Endpoint, target: Omit<Target, "budgetMs">) => {
+  const add = (endpoint: Endpoint, target: Omit<DisruptionTarget, "budgetMs">) => {
     const { budgetMs = settings.thresholds.disruption, startsDown } = endpoint;
-    const budget = new Budget({ ...target, budgetMs, startsDown }, context);
+    const budget = new DisruptionBudget({ ...target, budgetMs, startsDown }, context);
     budgets.push(budget);
     return budget;
   };
@@ -53,7 +53,11 @@ export function endpointDisruption(context: BuiltInContext): BuiltIn {
   };
 }
 
-function followService(target: { namespace: string; service: string }, budget: Budget, context: BuiltInContext): void {
+function followService(
+  target: { namespace: string; service: string },
+  budget: DisruptionBudget,
+  context: BuiltInContext,
+): void {
   const cause = `the Service ${target.namespace}/${target.service} has no ready address`;
   const readySlices = new Set<string>();
   let downSince: number | undefined;

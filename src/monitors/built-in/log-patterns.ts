@@ -2,7 +2,7 @@ import { formatValue } from "../../data/values.ts";
 import { BoundedMap } from "../../util/collections.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { podKind } from "../watching/kinds.ts";
-import { type LogSource, PodLogs } from "../watching/pod-logs.ts";
+import { type LogOrigin, PodLogs } from "../watching/pod-logs.ts";
 
 // What Go and controller-runtime print when an operator falls over, even if it gets up again.
 const alarm = /^panic: |^fatal error: |Observed a panic|leader election lost|^WARNING: DATA RACE/;
@@ -14,7 +14,7 @@ export function logPatterns(context: BuiltInContext): BuiltIn {
   const matches = new BoundedMap<string, { times: number; first: string }>(1000);
   let polledAt = 0;
 
-  const onLine = ({ title, lane, row, locator }: LogSource, line: string) => {
+  const onLine = ({ title, lane, row, locator }: LogOrigin, line: string) => {
     const pattern = alarm.exec(line)?.[0] ?? settings.logPatterns.find((one) => one.matches(line))?.text;
     if (pattern === undefined) return;
     const [at, shown] = [context.now(), formatValue(line.trim())];

@@ -5,8 +5,8 @@ import type { Client } from "../../kube/client.ts";
 import type { Access } from "../../kube/connection/access.ts";
 import type { Emit, Interval, RunEvent } from "../../record/events.ts";
 import type { Kind, Monitor, MonitorContext } from "../api.ts";
-import type { Scope } from "../watching/scope.ts";
-import type { Selection, Update, Watches } from "../watching/watches.ts";
+import type { WatchScope } from "../watching/scope.ts";
+import type { KindSelection, Update, Watches } from "../watching/watches.ts";
 import type { CaseLog } from "./cases.ts";
 import type { MonitorSettings } from "./settings.ts";
 
@@ -34,7 +34,7 @@ export interface Shared {
   host: Host;
   settings: MonitorSettings;
   cases: CaseLog;
-  scope: Scope;
+  scope: WatchScope;
   watches: Watches;
   /** Aborts when the last case has ended. */
   signal: AbortSignal;
@@ -43,7 +43,7 @@ export interface Shared {
 
 export interface BuiltInContext extends MonitorContext, Omit<Shared, "keepResource"> {
   /** The monitor's checks pass only if these kinds were in sight, unless `isOptional`. */
-  watch(selection: Selection | Kind, listener: (update: Update) => void, isOptional?: boolean): void;
+  watch(selection: KindSelection | Kind, listener: (update: Update) => void, isOptional?: boolean): void;
   listen(listener: (event: RunEvent) => void): void;
   every(ms: number, work: () => void): void;
   /** For work that goes on beside the cases. If it rejects before they end, the monitor has broken. */

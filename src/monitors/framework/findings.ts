@@ -18,7 +18,7 @@ interface Entry extends Omit<Finding, "cases"> {
 // For each standing of each check, so that those that do not count cannot crowd out one that does.
 const maxKept = 100;
 
-export class Findings {
+export class FindingLog {
   readonly #monitor: string;
   readonly #cases: CaseLog;
   readonly #excuse: (finding: Omit<Finding, "cases">) => string | undefined;

@@ -10,7 +10,7 @@ import { now } from "../../util/clock.ts";
 import { BoundedMap } from "../../util/collections.ts";
 import { sharedController } from "../../util/time.ts";
 import type { ObservedRun } from "../api.ts";
-import { Scope } from "../watching/scope.ts";
+import { WatchScope } from "../watching/scope.ts";
 import { Watches } from "../watching/watches.ts";
 import { CaseLog } from "./cases.ts";
 import type { BuiltIn, BuiltInContext, Host } from "./context.ts";
@@ -37,7 +37,7 @@ export class Monitoring {
   constructor(sources: MonitorSource[], settings: MonitorSettings, host: Host) {
     const { signal } = this.#collecting;
     const cases = new CaseLog();
-    const scope = new Scope(host, settings, signal);
+    const scope = new WatchScope(host, settings, signal);
     this.#host = host;
     this.#settings = settings;
     this.#sources = new Map(sources.map((source) => [source.name, source]));

@@ -1,10 +1,10 @@
 import type { Interval, Recorder } from "../api.ts";
 
-export type Span = Omit<Interval, "to">;
+export type OpenSpan = Omit<Interval, "to">;
 
 /** The state that each of several things is in. A state becomes an interval as soon as it ends. */
 export class Spans {
-  readonly #open = new Map<string, Span>();
+  readonly #open = new Map<string, OpenSpan>();
   readonly #recorder: Recorder;
 
   constructor(recorder: Recorder) {
@@ -12,7 +12,7 @@ export class Spans {
   }
 
   /** Says whether the state is a new one, going by its `reason`. */
-  enter(key: string, span: Span): boolean {
+  enter(key: string, span: OpenSpan): boolean {
     const current = this.#open.get(key);
     if (current && current.reason === span.reason) return false;
     this.leave(key, span.from);

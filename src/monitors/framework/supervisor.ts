@@ -7,7 +7,7 @@ import { formatDuration, TimeoutError, unlessAborted, withTimeout } from "../../
 import type { Observation } from "../api.ts";
 import type { Subscription } from "../watching/watches.ts";
 import type { BuiltIn, BuiltInContext, MonitorCheck, Shared } from "./context.ts";
-import { Findings } from "./findings.ts";
+import { FindingLog } from "./findings.ts";
 
 export type Phase = Exclude<keyof BuiltIn, "checks" | "whenDisruptive"> | "load";
 
@@ -21,7 +21,7 @@ export class Supervisor {
   readonly context: BuiltInContext;
   monitor: BuiltIn = {};
   readonly #shared: Shared;
-  readonly #findings: Findings;
+  readonly #findings: FindingLog;
   readonly #needed: Subscription[] = [];
   /** By check, or by "" for all. */
   readonly #doubts = new Map<string, string>();
@@ -34,7 +34,7 @@ export class Supervisor {
   constructor(name: string, shared: Shared) {
     this.name = name;
     this.#shared = shared;
-    this.#findings = new Findings(
+    this.#findings = new FindingLog(
       name,
       shared.cases,
       (finding) => this.#excuse(finding),

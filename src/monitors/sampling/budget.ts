@@ -5,7 +5,7 @@ import { formatDuration } from "../../util/time.ts";
 import type { BuiltInContext, MonitorCheck } from "../framework/context.ts";
 import type { Outage, SamplerListener } from "./sampler.ts";
 
-export interface Target {
+export interface DisruptionTarget {
   /** Its heading also starts the message of each finding. */
   check: Required<MonitorCheck>;
   /** As OpenShift names a backend: `kube-api-new-connections`. */
@@ -17,8 +17,8 @@ export interface Target {
 
 const maxHeldBack = 100;
 
-export class Budget implements SamplerListener {
-  readonly target: Target;
+export class DisruptionBudget implements SamplerListener {
+  readonly target: DisruptionTarget;
   outages = 0;
   downMs = 0;
   readonly #context: BuiltInContext;
@@ -28,7 +28,7 @@ export class Budget implements SamplerListener {
   #hasAnswered = false;
   #firstFailure: Outage | undefined;
 
-  constructor(target: Target, context: BuiltInContext) {
+  constructor(target: DisruptionTarget, context: BuiltInContext) {
     this.target = target;
     this.#context = context;
   }
@@ -92,7 +92,7 @@ export class Budget implements SamplerListener {
   }
 }
 
-export function writeTotals(budgets: Budget[], directory: string): void {
+export function writeTotals(budgets: DisruptionBudget[], directory: string): void {
   const totals = budgets.map(({ target, outages, downMs }) => [
     target.backend,
     { outages, downMs: Math.round(downMs) },

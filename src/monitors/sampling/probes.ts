@@ -10,7 +10,7 @@ import type { Credentials } from "../../kube/connection/credentials.ts";
 import { Dialer } from "../../kube/connection/dialer.ts";
 import { Exchange } from "../../kube/connection/exchange.ts";
 import { Pool } from "../../kube/connection/pool.ts";
-import type { Probe } from "./sampler.ts";
+import type { AvailabilityProbe } from "./sampler.ts";
 
 export const connections = ["new", "reused"] as const;
 export type ConnectionUse = (typeof connections)[number];
@@ -18,7 +18,12 @@ export type ConnectionUse = (typeof connections)[number];
 const limits = { connectMs: 10_000, pingMs: 10_000 };
 const maxBodySearched = 2 ** 20;
 
-export function apiProbe(access: Access, credentials: Credentials, use: ConnectionUse, ended: AbortSignal): Probe {
+export function apiProbe(
+  access: Access,
+  credentials: Credentials,
+  use: ConnectionUse,
+  ended: AbortSignal,
+): AvailabilityProbe {
   const path = `${pathPrefixOf(new URL(access.cluster.server))}/api/v1/namespaces/default`;
   let route: { certificate?: string; dialer: Dialer; kept: Pool } | undefined;
   ended.addEventListener("abort", () => route?.kept.retire());
@@ -48,7 +53,7 @@ export function urlProbe(
   { url, contains, insecure }: { url: URL; contains?: string; insecure?: boolean },
   use: ConnectionUse,
   ended: AbortSignal,
-): Probe {
+): AvailabilityProbe {
   const { Agent, get } = url.protocol === "https:" ? https : http;
   const agent = new Agent({ keepAlive: use === "reused", rejectUnauthorized: !insecure });
   ended.addEventListener("abort", () => agent.destroy());

@@ -4,7 +4,7 @@ import { messageOf } from "../../util/errors.ts";
 import { sleep, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
 
 /** Resolves if the target is up. */
-export type Probe = (signal: AbortSignal) => Promise<void>;
+export type AvailabilityProbe = (signal: AbortSignal) => Promise<void>;
 
 export interface Outage {
   from: number;
@@ -34,14 +34,14 @@ const ownStallMs = 250;
  * An edge lies halfway between the samples on its two sides, so it is off by at most half a beat.
  */
 export class Sampler {
-  readonly #probe: Probe;
+  readonly #probe: AvailabilityProbe;
   readonly #beatMs: number;
   readonly #listener: SamplerListener;
   #previous: Sample | undefined;
   #outage: Outage | undefined;
   #usualMs = 0;
 
-  constructor(probe: Probe, beatMs: number, listener: SamplerListener) {
+  constructor(probe: AvailabilityProbe, beatMs: number, listener: SamplerListener) {
     this.#probe = probe;
     this.#beatMs = beatMs;
     this.#listener = listener;

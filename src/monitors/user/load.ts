@@ -5,7 +5,7 @@ import type { Interval, Json, JsonMap, ObservedRun } from "../api.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import type { UserModule } from "../framework/settings.ts";
 import { allChecked, checked } from "./shapes.ts";
-import { Channel, phases, sharedClock, type ThreadData, threadFile } from "./thread.ts";
+import { phases, RpcChannel, sharedClock, type ThreadData, threadFile } from "./thread.ts";
 
 const batchSize = 500;
 // A thread that has stopped reading must not fill our memory with what waits for it.
@@ -20,7 +20,7 @@ export async function loadModule(module: UserModule, context: BuiltInContext, re
   let observed: ObservedRun | undefined;
   let unread = 0;
 
-  const channel: Channel = new Channel(
+  const channel: RpcChannel = new RpcChannel(
     worker,
     {
       fail: context.fail,

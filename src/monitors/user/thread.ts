@@ -19,7 +19,7 @@ type Message =
   | { answers: number; value?: unknown; error?: { message: string; status?: number } };
 
 /** Lets either side call the other. */
-export class Channel {
+export class RpcChannel {
   readonly #port: MessagePort | Worker;
   readonly #waiting = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   #lastId = 0;
@@ -101,7 +101,7 @@ function serve(port: MessagePort, { monitorModule, clockOffset, ...facts }: Thre
     },
   });
 
-  const channel: Channel = new Channel(
+  const channel: RpcChannel = new RpcChannel(
     port,
     {
       async load() {

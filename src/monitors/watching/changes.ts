@@ -14,10 +14,10 @@ import { managerOf } from "../../data/managers.ts";
 import { formatValue, lastApplied } from "../../data/values.ts";
 import type { Interval } from "../api.ts";
 
-export type Change = NonNullable<Interval["changes"]>[number];
+export type FieldChange = NonNullable<Interval["changes"]>[number];
 
 export interface Write {
-  changes: Change[];
+  changes: FieldChange[];
   manager?: string;
 }
 

@@ -12,11 +12,11 @@ import { messageOf } from "../../util/errors.ts";
 import { Backoff, formatDuration, sharedController, sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import { WatchClient } from "./client.ts";
-import type { Scope } from "./scope.ts";
+import type { WatchScope } from "./scope.ts";
 
 export interface FeedOptions {
   client: Client;
-  scope: Scope;
+  scope: WatchScope;
   /** Those that get a watch of their own if one cannot serve them all. */
   namespaces: ReadonlySet<string>;
   signal: AbortSignal;

@@ -24,4 +24,4 @@ export const objectKinds: Kind[] = [
 ];
 
 /** The same for all versions of a kind. */
-export const keyOf = ({ apiVersion, kind }: Kind): string => `${kind}.${groupOf(apiVersion)}`;
+export const groupKindOf = ({ apiVersion, kind }: Kind): string => `${kind}.${groupOf(apiVersion)}`;

@@ -9,7 +9,7 @@ import type { BuiltInContext } from "../framework/context.ts";
 import { podLocator, restartsOf } from "./pods.ts";
 import type { Update } from "./watches.ts";
 
-export interface LogSource {
+export interface LogOrigin {
   title: string;
   lane: string;
   row: string;
@@ -25,7 +25,7 @@ const retryMs = 1000;
 
 export class PodLogs {
   readonly #context: BuiltInContext;
-  readonly #onLine: (source: LogSource, line: string) => void;
+  readonly #onLine: (source: LogOrigin, line: string) => void;
   readonly #stopping = sharedController();
   /** By pod, then by container: the restart count of the latest run that has been read. */
   readonly #read = new Map<string, Map<string, number>>();
@@ -33,7 +33,7 @@ export class PodLogs {
   #following = 0;
   #isForbidden = false;
 
-  constructor(context: BuiltInContext, onLine: (source: LogSource, line: string) => void) {
+  constructor(context: BuiltInContext, onLine: (source: LogOrigin, line: string) => void) {
     this.#context = context;
     this.#onLine = onLine;
   }
@@ -82,7 +82,7 @@ export class PodLogs {
     this.#stopping.abort();
   }
 
-  async #follow(source: LogSource, options: Record<string, string>): Promise<void> {
+  async #follow(source: LogOrigin, options: Record<string, string>): Promise<void> {
     const { signal } = this.#stopping;
     if (this.#following >= maxFollowed) {
       return this.#context.doubt(`only ${maxFollowed} logs are followed at once; name fewer namespaces`);
@@ -106,7 +106,7 @@ export class PodLogs {
     }
   }
 
-  async #readOnce(source: LogSource, options: Record<string, string>): Promise<void> {
+  async #readOnce(source: LogOrigin, options: Record<string, string>): Promise<void> {
     const { namespace, pod, container = "" } = source.locator;
     const query = new URLSearchParams({ container, limitBytes: String(maxBytes), ...options });
     const path = `/api/v1/namespaces/${namespace}/pods/${pod}/log?${query}`;

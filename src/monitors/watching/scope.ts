@@ -18,7 +18,7 @@ const namespaceLagMs = 5000;
 // Shorter names turn up in others by chance.
 const minTelling = 8;
 
-export class Scope {
+export class WatchScope {
   /** Resolves once `breadth` is known. Never rejects. */
   readonly surveyed: Promise<void>;
   /** `small`: a kind has one watch for all namespaces. Otherwise each namespace of ours has its own. */

@@ -11,11 +11,11 @@ import type { MonitorSettings } from "../framework/settings.ts";
 import { type Write, writeBetween } from "./changes.ts";
 import { CustomKinds } from "./custom-kinds.ts";
 import { Feed } from "./feed.ts";
-import { crdKind, keyOf, namespaceKind, objectKinds } from "./kinds.ts";
-import type { Scope } from "./scope.ts";
+import { crdKind, groupKindOf, namespaceKind, objectKinds } from "./kinds.ts";
+import type { WatchScope } from "./scope.ts";
 
 /** `custom` is the custom resources and the kinds that the config names. `objects` adds the common built-in kinds. */
-export type Selection = "objects" | "custom";
+export type KindSelection = "objects" | "custom";
 
 export interface Subscription {
   /** Why the lack of a finding proves nothing, if so. */
@@ -64,7 +64,7 @@ export class Watches {
   /** Resolves when work that is not urgent may begin, and never if the run ends first. */
   readonly atLeisure: Promise<void>;
   readonly #host: Host;
-  readonly #scope: Scope;
+  readonly #scope: WatchScope;
   readonly #signal: AbortSignal;
   readonly #settings: MonitorSettings;
   readonly #feeds = new Map<string, { feed: Feed; listeners: Listener[] }>();
@@ -75,7 +75,7 @@ export class Watches {
   #gap: { from: number; message: string } | undefined;
   #lastUpdateAt = 0;
 
-  constructor(host: Host, settings: MonitorSettings, scope: Scope, signal: AbortSignal) {
+  constructor(host: Host, settings: MonitorSettings, scope: WatchScope, signal: AbortSignal) {
     this.#host = host;
     this.#scope = scope;
     this.#signal = signal;
@@ -89,7 +89,7 @@ export class Watches {
     void scope.surveyed.then(() => scope.breadth === "confined" || signal.aborted || this.#feed(namespaceKind));
   }
 
-  subscribe(selection: Selection | Kind, listener: Listener): Subscription {
+  subscribe(selection: KindSelection | Kind, listener: Listener): Subscription {
     if (typeof selection !== "string") {
       const feed = this.#listen(selection, listener);
       return { blindness: () => feed.blindness };
@@ -98,7 +98,7 @@ export class Watches {
     const custom = this.#listenToCustom(listener);
     return {
       blindness: () => {
-        const all = [...feeds, ...custom.kinds.flatMap((kind) => this.#feeds.get(keyOf(kind))?.feed ?? [])];
+        const all = [...feeds, ...custom.kinds.flatMap((kind) => this.#feeds.get(groupKindOf(kind))?.feed ?? [])];
         // What the user may not see is outside the run's scope, as long as something is inside it.
         const allowed = all.filter((feed) => !feed.refusal);
         if (allowed.length > 0) return allowed.map((feed) => feed.blindness).find(Boolean);
@@ -109,7 +109,7 @@ export class Watches {
 
   /** Whether what is known of the kind is up to date. */
   hasSight(kind: Kind): boolean {
-    return this.#feeds.get(keyOf(kind))?.feed.hasSight ?? false;
+    return this.#feeds.get(groupKindOf(kind))?.feed.hasSight ?? false;
   }
 
   /** A case has started in the namespace. */
@@ -163,8 +163,8 @@ export class Watches {
           for (const one of this.#customListeners) this.#listen(kind, one, true);
         },
         onGone: (kind) => {
-          this.#feeds.get(keyOf(kind))?.feed.stop();
-          this.#feeds.delete(keyOf(kind));
+          this.#feeds.get(groupKindOf(kind))?.feed.stop();
+          this.#feeds.delete(groupKindOf(kind));
         },
       });
       this.#custom = custom;
@@ -175,7 +175,7 @@ export class Watches {
   }
 
   #feed(kind: Kind, isUrgent = urgentKinds.has(kind.kind)) {
-    const known = this.#feeds.get(keyOf(kind));
+    const known = this.#feeds.get(groupKindOf(kind));
     if (known) return known;
     const listeners: Listener[] = [];
     const feed = new Feed(kind, isUrgent ? Promise.resolve() : this.atLeisure, {
@@ -190,7 +190,7 @@ export class Watches {
       },
       onSight: (error) => this.#noteSight(error),
     });
-    this.#feeds.set(keyOf(kind), { feed, listeners });
+    this.#feeds.set(groupKindOf(kind), { feed, listeners });
     return { feed, listeners };
   }
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { download } from "../../util/download.ts";
 import { UserError } from "../../util/errors.ts";
-import { catalog, type Order, type ProgramName, satisfiesVersion } from "./catalog.ts";
+import { catalog, type InstallRequest, type ProgramName, satisfiesVersion } from "./catalog.ts";
 import { type Release, releases } from "./releases.ts";
 
 const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
@@ -23,7 +23,7 @@ function usableBinaries(release: Release, version: string): ProgramName[] {
   );
 }
 
-function chooseReleases({ names, version }: Order): Set<Release> {
+function chooseReleases({ names, version }: InstallRequest): Set<Release> {
   const minor = version.split(".", 2).join(".");
   const preferred = [...releases.filter((release) => satisfiesVersion(release.version, minor)), ...releases];
   return new Set(
@@ -39,7 +39,7 @@ function chooseReleases({ names, version }: Order): Set<Release> {
   );
 }
 
-async function downloadChecked(release: Release, file: string, { onProgress, signal }: Order): Promise<void> {
+async function downloadChecked(release: Release, file: string, { onProgress, signal }: InstallRequest): Promise<void> {
   const url = release.url(platform);
   onProgress?.(`Downloading ${url}`);
   let reported = performance.now();
@@ -56,7 +56,7 @@ async function downloadChecked(release: Release, file: string, { onProgress, sig
   }
 }
 
-export async function fetchFromReleases(order: Order): Promise<void> {
+export async function fetchFromReleases(order: InstallRequest): Promise<void> {
   const { extract } = await import("tar");
   const file = join(order.into, "archive.tar.gz");
   for (const release of chooseReleases(order)) {

@@ -54,7 +54,11 @@ export function satisfiesVersion(actual: string, wanted: string): boolean {
 }
 
 /** The version that a program states, or nothing if it does not run here. */
-export async function versionOf(name: ProgramName, file: string, signal?: AbortSignal): Promise<string | undefined> {
+export async function binaryVersion(
+  name: ProgramName,
+  file: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
   const { code, output } = await run(file, catalog[name].versionArgs, { timeoutMs: 60_000, signal });
   return code === 0 ? /\d+\.\d+\.\d+/.exec(output)?.[0] : undefined;
 }
@@ -70,7 +74,7 @@ export function installDirectory(kubernetesVersion: string): string {
 }
 
 /** What a source of programs is asked for. */
-export interface Order {
+export interface InstallRequest {
   names: ProgramName[];
   /** Of Kubernetes: `1.34` or `1.34.3`. */
   version: string;

@@ -4,7 +4,7 @@ import { UserError } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { describeFailure, run } from "../child.ts";
 import { findOnPath, isExecutable } from "../path.ts";
-import { catalog, type Order, programNames } from "./catalog.ts";
+import { catalog, type InstallRequest, programNames } from "./catalog.ts";
 
 const timeoutMs = 20 * 60_000;
 const progressEveryMs = 10_000;
@@ -16,7 +16,7 @@ function findConda(): string | undefined {
   return candidates.find((file) => file && isExecutable(file));
 }
 
-export async function fetchFromConda({ names, version, into, onProgress, signal }: Order): Promise<void> {
+export async function fetchFromConda({ names, version, into, onProgress, signal }: InstallRequest): Promise<void> {
   const conda = findConda();
   if (!conda) throw new UserError("there is no micromamba, mamba or conda on PATH");
   const packages = [...new Set(names.map((name) => catalog[name].conda(version)))];

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../../util/errors.ts";
 import { findOnPath, isExecutable } from "../path.ts";
 import {
+  binaryVersion,
   catalog,
   defaultKubernetesVersion,
   describePrograms,
@@ -10,7 +11,6 @@ import {
   type ProgramName,
   parseKubernetesVersion,
   satisfiesVersion,
-  versionOf,
 } from "./catalog.ts";
 
 export type { ProgramName };
@@ -53,7 +53,7 @@ function chosenByVariable(name: ProgramName): { file: string; variable: string }
 async function findOwn(name: ProgramName, options: FindOptions): Promise<string | undefined> {
   const wanted = catalog[name].isKubernetesServer ? options.kubernetesVersion : undefined;
   const fits = async (file: string) =>
-    !wanted || satisfiesVersion((await versionOf(name, file, options.signal)) ?? "", wanted);
+    !wanted || satisfiesVersion((await binaryVersion(name, file, options.signal)) ?? "", wanted);
   const chosen = chosenByVariable(name);
   if (chosen) {
     if (await fits(chosen.file)) return chosen.file;
@@ -98,7 +98,7 @@ export async function findBinaries<Name extends ProgramName>(
   // Controllers newer than their API server wait for ever on APIs that it lacks.
   const apiServer = found["kube-apiserver"];
   if (!kubernetesVersion && apiServer && missing.some((name) => catalog[name].isKubernetesServer)) {
-    kubernetesVersion = (await versionOf("kube-apiserver", apiServer, options.signal))?.replace(/\.\d+$/, "");
+    kubernetesVersion = (await binaryVersion("kube-apiserver", apiServer, options.signal))?.replace(/\.\d+$/, "");
   }
   return { ...found, ...(await cachedBinaries(missing, { ...options, kubernetesVersion })) };
 }

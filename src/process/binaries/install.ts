@@ -8,23 +8,23 @@ import { isExecutable } from "../path.ts";
 import { undoIfAbandoned } from "../reaper.ts";
 import { fetchFromReleases } from "./archives.ts";
 import {
+  binaryVersion,
   describePrograms,
+  type InstallRequest,
   installDirectory,
-  type Order,
   type ProgramName,
   programNames,
-  versionOf,
 } from "./catalog.ts";
 import { fetchFromConda } from "./conda.ts";
 
-const sources: ((order: Order) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
+const sources: ((order: InstallRequest) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
 
-async function publish({ names, into, signal }: Order, directory: string): Promise<void> {
+async function publish({ names, into, signal }: InstallRequest, directory: string): Promise<void> {
   // What came along unasked is kept too: it would cost the same download again.
   const fetched = programNames.filter((name) => names.includes(name) || isExecutable(join(into, name)));
   for (const name of fetched) {
     if (!isExecutable(join(into, name))) throw new UserError(`what was fetched holds no ${name}`);
-    if (!(await versionOf(name, join(into, name), signal))) {
+    if (!(await binaryVersion(name, join(into, name), signal))) {
       throw new UserError(`the ${name} that was fetched does not run on this machine`);
     }
   }
@@ -53,7 +53,7 @@ async function inStaging(directory: string, work: (staging: string) => Promise<v
 export async function install(
   names: ProgramName[],
   version: string,
-  { onProgress, signal }: Pick<Order, "onProgress" | "signal">,
+  { onProgress, signal }: Pick<InstallRequest, "onProgress" | "signal">,
 ): Promise<void> {
   const directory = installDirectory(version);
   const failures: string[] = [];

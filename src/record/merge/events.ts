@@ -4,13 +4,13 @@ import type { Problem } from "../../data/problem.ts";
 import { listSome } from "../../util/words.ts";
 import { type EventBody, type FoundCase, type RunEvent, recordFormat } from "../events.ts";
 import { statusOf } from "../run-state.ts";
-import { isComplete, labelOf, type Part } from "./parts.ts";
+import { isComplete, labelOf, type RecordPart } from "./parts.ts";
 import type { Choice } from "./shards.ts";
 
 type MonitorEvent = Extract<EventBody, { type: "monitor-result" }>;
 
 /** A record, with the id that each of its cases has in the merged run. */
-type Numbered = Part & { ids: Map<number, number> };
+type Numbered = RecordPart & { ids: Map<number, number> };
 
 const saidOnce = new Set(
   "run-started cluster-chosen cluster-simulated shard cases-found monitor-result run-finished".split(" "),
@@ -99,7 +99,7 @@ function monitorResults(parts: Numbered[]): MonitorEvent[] {
   return [...results.values()];
 }
 
-function verdict(parts: Part[], faults: string[]): EventBody {
+function verdict(parts: RecordPart[], faults: string[]): EventBody {
   const problems: Problem[] = [
     ...faults.map((message) => ({ message })),
     ...parts.flatMap((part) =>

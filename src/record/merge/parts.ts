@@ -7,20 +7,20 @@ import { EmptyRecord, type Recorded, readRecord } from "../read.ts";
 import { RunState } from "../run-state.ts";
 import { eventsFile } from "../write.ts";
 
-export type Shard = NonNullable<RunState["shard"]>;
+export type ShardInfo = NonNullable<RunState["shard"]>;
 
-export interface Part extends Recorded {
+export interface RecordPart extends Recorded {
   path: string;
-  shard?: Shard;
+  shard?: ShardInfo;
   found: FoundCase[];
   /** How many cases it ran at a time. */
   parallel: number;
 }
 
 /** An interrupted run has said that it stopped, but it has not run its cases. */
-export const isComplete = ({ state }: Part): boolean => state.status === "passed" || state.status === "failed";
+export const isComplete = ({ state }: RecordPart): boolean => state.status === "passed" || state.status === "failed";
 
-export const labelOf = ({ shard, path }: Part): string => (shard ? `shard ${shard.index} of ${shard.of}` : path);
+export const labelOf = ({ shard, path }: RecordPart): string => (shard ? `shard ${shard.index} of ${shard.of}` : path);
 
 export function findRecords(paths: readonly string[]): string[] {
   const files = paths.flatMap((path) => {
@@ -50,8 +50,8 @@ function recordsIn(folder: string): string[] {
 }
 
 /** Oldest first. Of copies of one record, keeps the longest. */
-export async function readParts(files: readonly string[]): Promise<{ parts: Part[]; empty: string[] }> {
-  const runs = new Map<string, Part & { length: number }>();
+export async function readRecordParts(files: readonly string[]): Promise<{ parts: RecordPart[]; empty: string[] }> {
+  const runs = new Map<string, RecordPart & { length: number }>();
   const empty: string[] = [];
   for (const file of files) {
     try {
@@ -66,7 +66,7 @@ export async function readParts(files: readonly string[]): Promise<{ parts: Part
   return { parts: [...runs.values()].sort((a, b) => a.state.startedAt - b.state.startedAt), empty };
 }
 
-async function readPart(path: string): Promise<Part & { length: number }> {
+async function readPart(path: string): Promise<RecordPart & { length: number }> {
   const state = new RunState();
   let found: FoundCase[] = [];
   let [length, parallel] = [0, 0];

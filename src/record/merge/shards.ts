@@ -1,26 +1,26 @@
 // Which records count, and whether they add up to a whole run.
 import { append } from "../../util/collections.ts";
 import { count, listSome } from "../../util/words.ts";
-import { isComplete, labelOf, type Part, type Shard } from "./parts.ts";
+import { isComplete, labelOf, type RecordPart, type ShardInfo } from "./parts.ts";
 
 export interface Choice {
   /** Shards in their order, and then the other records. */
-  counted: Part[];
+  counted: RecordPart[];
   faults: string[];
   /** About the records that were left out. */
   warnings: string[];
 }
 
-type ShardPart = Part & { shard: Shard };
+type ShardPart = RecordPart & { shard: ShardInfo };
 
 const maxNamed = 20;
 
-const isShard = (part: Part): part is ShardPart => part.shard !== undefined;
+const isShard = (part: RecordPart): part is ShardPart => part.shard !== undefined;
 const splitOf = ({ shard }: ShardPart) => `${count(shard.total, "case")}, split ${shard.split}`;
 const agree = (a: ShardPart, b: ShardPart) => a.shard.of === b.shard.of && splitOf(a) === splitOf(b);
 
 /** `parts` are oldest first, and `empty` names the records that have no event at all. */
-export function chooseParts(parts: Part[], empty: string[]): Choice {
+export function chooseParts(parts: RecordPart[], empty: string[]): Choice {
   const attempts = parts.filter(isShard);
   const shards = attempts
     .filter((part) => !attempts.some((other) => replaces(other, part, attempts)))
@@ -28,7 +28,7 @@ export function chooseParts(parts: Part[], empty: string[]): Choice {
   const missing = missingShards(shards);
   const areAllThere = shards.length > 0 && missing.length === 0 && shards.every(isComplete);
   // A pod can die before it says which shard it is. If a shard is lacking, that record may tell why.
-  const diedEarly = (part: Part) =>
+  const diedEarly = (part: RecordPart) =>
     areAllThere &&
     !isComplete(part) &&
     part.state.cases.size === 0 &&
@@ -69,13 +69,13 @@ function missingShards(shards: ShardPart[]): string[] {
   return others > 0 ? [...named, `so ${others === 1 ? "is" : "are"} ${count(others, "other shard")}`] : named;
 }
 
-function incompleteness(part: Part): string {
+function incompleteness(part: RecordPart): string {
   const { status } = part.state;
   const why = status === "interrupted" ? "was interrupted" : status ? "ended with an error" : "did not finish";
   return `${labelOf(part)} is incomplete: its run ${why}`;
 }
 
-function omission(part: Part): string {
+function omission(part: RecordPart): string {
   if (!part.shard) return `${part.path} is not counted: its run ended before it began a shard`;
   const failed = part.state.withStatus("failed").map(({ name }) => name);
   const outcome = failed.length > 0 ? `, where ${listSome(failed)} failed,` : "";

@@ -97,7 +97,7 @@ export interface PageMonitor {
   findings: PageFinding[];
 }
 
-export interface Share {
+export interface TimeShare {
   label: string;
   kind: "preparing" | "testing" | "failing" | "retrying" | "hooks" | "cleaning" | "idle";
   ms: number;
@@ -105,9 +105,9 @@ export interface Share {
 
 export interface TimeSpent {
   /** Adds up to the run's duration. */
-  clock: Share[];
+  clock: TimeShare[];
   /** Summed over the cases, so more than the duration if they ran side by side. */
-  cases: Share[];
+  cases: TimeShare[];
 }
 
 /** In rising order: where two meet on one pixel, the later is drawn. */

@@ -1,5 +1,5 @@
 // Where a run's time went.
-import type { PageCase, Share, TimeSpent } from "./model.ts";
+import type { PageCase, TimeShare, TimeSpent } from "./model.ts";
 
 type Span = { from: number; to: number };
 
@@ -35,7 +35,7 @@ export function timeSpent(cases: PageCase[], duration: number): TimeSpent {
   };
 }
 
-const present = (shares: Share[]) => shares.filter(({ ms }) => ms >= 0.5);
+const present = (shares: TimeShare[]) => shares.filter(({ ms }) => ms >= 0.5);
 const summed = (spans: Span[]) => spans.reduce((total, { from, to }) => total + to - from, 0);
 
 /** How long at least one of them was going on. */

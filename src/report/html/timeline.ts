@@ -2,7 +2,7 @@
 import type { Interval } from "../../record/events.ts";
 import { type PackedTimeline, type PageCase, type PageMonitor, type PageStep, type Tone, tones } from "./model.ts";
 
-export interface Entry extends Omit<Interval, "level" | "locator"> {
+export interface TimelineEntry extends Omit<Interval, "level" | "locator"> {
   tone: Tone;
   locator?: string;
   owner?: number;
@@ -29,7 +29,7 @@ export class TimelinePacker {
   readonly #texts = new Map([["", 0]]);
   readonly #rows = new Map<string, number>();
 
-  add({ lane, subject, from, to, tone, message, reason, locator, owner = -1, changes = [] }: Entry): void {
+  add({ lane, subject, from, to, tone, message, reason, locator, owner = -1, changes = [] }: TimelineEntry): void {
     const { packed } = this;
     if (packed.row.length >= (tone === "warning" || tone === "error" ? maxWithProblems : maxIntervals)) {
       this.dropped++;
@@ -103,7 +103,7 @@ export class TimelinePacker {
   };
 }
 
-function stepEntry({ title, role, status, from, to }: PageStep): Omit<Entry, "subject"> {
+function stepEntry({ title, role, status, from, to }: PageStep): Omit<TimelineEntry, "subject"> {
   const tone = status === "passed" && role !== "step" ? "muted" : toneOf[status];
   return { lane: "steps", from, to, tone, message: title, reason: status };
 }

@@ -6,7 +6,7 @@ import type { Repository } from "../../history/git.ts";
 import { append } from "../../util/collections.ts";
 import { stateDirectory } from "../../util/state.ts";
 import { version } from "../../util/version.ts";
-import { type Language, languageOf, nameOf } from "../paths.ts";
+import { baseName, type Language, languageOf } from "../paths.ts";
 import { type Facts, factsOf } from "./facts.ts";
 
 const largestSource = 2 ** 20;
@@ -25,7 +25,7 @@ export class Checkout {
   constructor(root: string, files: Map<string, string | undefined>) {
     this.root = root;
     this.#files = files;
-    for (const path of files.keys()) if (!isForeign(path)) append(this.#byName, nameOf(path), path);
+    for (const path of files.keys()) if (!isForeign(path)) append(this.#byName, baseName(path), path);
   }
 
   static async of(repository: Repository): Promise<Checkout> {
@@ -56,7 +56,7 @@ export class Checkout {
 
   /** The files whose paths end in these names. */
   endingIn(tail: string): string[] {
-    return (this.#byName.get(nameOf(tail)) ?? []).filter((path) => path === tail || path.endsWith(`/${tail}`));
+    return (this.#byName.get(baseName(tail)) ?? []).filter((path) => path === tail || path.endsWith(`/${tail}`));
   }
 
   /** Nothing for a file that is too large to be written by hand, or cannot be read. */

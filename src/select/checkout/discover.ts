@@ -5,7 +5,7 @@ import { classOf, folderOf, isWithin, type Language, languageOf, pathAndFolders,
 import type { Checkout } from "./checkout.ts";
 import { goModules } from "./imports.ts";
 
-export type FoundTest = Test & { path: string };
+export type DiscoveredTest = Test & { path: string };
 
 const testFiles: Record<Language, RegExp> = {
   script: /\.(test|spec)\.[cm]?[jt]sx?$/,
@@ -15,7 +15,7 @@ const testFiles: Record<Language, RegExp> = {
 };
 const testClass = /(^|\.)Test[A-Z]\w*$|(Test|Tests|TestCase|Suite|Spec|IT)$/;
 
-export function discover(checkout: Checkout, language: Language): FoundTest[] {
+export function discover(checkout: Checkout, language: Language): DiscoveredTest[] {
   if (language === "script" || language === "python") {
     return checkout.paths().flatMap((path) => (testFiles[language].test(path) ? { id: path, path } : []));
   }
@@ -32,7 +32,7 @@ export function discover(checkout: Checkout, language: Language): FoundTest[] {
 }
 
 /** The test that a path would hold, for when the file is not at hand. */
-export function testNamedBy(path: string): FoundTest | undefined {
+export function testNamedBy(path: string): DiscoveredTest | undefined {
   const language = languageOf(path);
   if (!language || language === "go" || !testFiles[language].test(path)) return undefined;
   if (language !== "jvm") return { id: path, path };
@@ -41,7 +41,7 @@ export function testNamedBy(path: string): FoundTest | undefined {
 }
 
 /** Names a test file as the history names others like it: by a dotted module, or from a folder below the root. */
-export function namedLike(test: FoundTest, known: readonly Test[]): FoundTest {
+export function namedLike(test: DiscoveredTest, known: readonly Test[]): DiscoveredTest {
   if (test.id !== test.path) return test;
   const dotted = (path: string) => withoutExtension(path).replaceAll("/", ".");
   const alike = known.filter(({ path }) => path && languageOf(path) === languageOf(test.path));

@@ -3,13 +3,13 @@
 import type { ChangedFile, Test } from "../../history/model.ts";
 import { append } from "../../util/collections.ts";
 import type { Features } from "../features.ts";
-import { folderOf, languageOf, nameOf, pathAndFolders, withoutExtension, wordsOf } from "../paths.ts";
+import { baseName, folderOf, languageOf, pathAndFolders, withoutExtension, wordsOf } from "../paths.ts";
 import { add, raise } from "../vectors.ts";
 import { Likeness } from "./likeness.ts";
 
 /** A test with no file has only its id, whose dots and colons then stand for folders. */
 const placeOf = ({ id, path }: Test) => (path ? withoutExtension(path) : id.replace(/[.:]+/g, "/"));
-const kindOf = (path: string) => languageOf(path) ?? nameOf(path).split(".").slice(1).at(-1);
+const kindOf = (path: string) => languageOf(path) ?? baseName(path).split(".").slice(1).at(-1);
 
 const moduleDepth = 3;
 const topsOf = (folder: string) => pathAndFolders(folder).slice(-moduleDepth);
@@ -20,7 +20,7 @@ interface Folder {
   tests: number[];
 }
 
-export const linesOf = ({ additions = 0, deletions = 0 }: ChangedFile): number => additions + deletions;
+export const changedLines = ({ additions = 0, deletions = 0 }: ChangedFile): number => additions + deletions;
 
 export class Nearness {
   readonly byPath: Likeness;
@@ -50,7 +50,7 @@ export class Nearness {
     // Several Go tests share a file, and only their ids tell them apart.
     const ownWords = tests.map(({ id, path }) => (path?.endsWith(".go") ? wordsOf(id.split(".").at(-1) ?? "") : []));
     this.byPath = new Likeness(places.map((place, i) => [...wordsOf(place), ...(ownWords[i] ?? [])]));
-    this.#byName = new Likeness(places.map((place, i) => [...wordsOf(nameOf(place)), ...(ownWords[i] ?? [])]));
+    this.#byName = new Likeness(places.map((place, i) => [...wordsOf(baseName(place)), ...(ownWords[i] ?? [])]));
   }
 
   /** The changed file whose path is most like the test's. */
@@ -78,13 +78,13 @@ export class Nearness {
   /** `churn` is from 0 to 1, for each file. */
   measure(files: readonly ChangedFile[], churn: readonly number[], into: Features): void {
     const { similarName, sameLanguage } = into;
-    const sizes = files.map((file) => Math.log(2 + linesOf(file)));
+    const sizes = files.map((file) => Math.log(2 + changedLines(file)));
     const totalSize = sizes.reduce((sum, size) => sum + size, 0);
     for (const [n, { path }] of files.entries()) {
       const place = withoutExtension(path);
       const share = (sizes[n] ?? 0) / totalSize;
       this.#compare(wordsOf(place), share, churn[n] ?? 0, into);
-      const { tests, cosines } = this.#byName.cosines(wordsOf(nameOf(place)));
+      const { tests, cosines } = this.#byName.cosines(wordsOf(baseName(place)));
       for (let i = 0; i < tests.length; i++) raise(similarName, tests[i] as number, cosines[i] as number);
     }
     for (const kind of new Set(files.map(({ path }) => kindOf(path)))) {

@@ -6,7 +6,7 @@ import { Dependencies, type Uses } from "./dependencies.ts";
 import { Edits } from "./edits.ts";
 import { Failures } from "./failures.ts";
 import { Likeness } from "./likeness.ts";
-import { linesOf, Nearness } from "./nearness.ts";
+import { changedLines, Nearness } from "./nearness.ts";
 import { Precedents } from "./precedents.ts";
 
 const maxFilesCompared = 300;
@@ -14,7 +14,7 @@ const maxFilesCompared = 300;
 /** The files that stand for a change: all of them, or the most changed. */
 export function mainFiles(files: readonly ChangedFile[]): readonly ChangedFile[] {
   if (files.length <= maxFilesCompared) return files;
-  return files.toSorted((a, b) => linesOf(b) - linesOf(a)).slice(0, maxFilesCompared);
+  return files.toSorted((a, b) => changedLines(b) - changedLines(a)).slice(0, maxFilesCompared);
 }
 
 export class Signals {
@@ -81,6 +81,6 @@ function spread(likeness: Likeness, values: Column, into: Column, gain: number):
 
 /** About 0 for a change of 5 files and 100 lines, and -1 for none. */
 function sizeOf(files: readonly ChangedFile[]): number {
-  const lines = files.reduce((sum, file) => sum + (linesOf(file) || 20), 0);
+  const lines = files.reduce((sum, file) => sum + (changedLines(file) || 20), 0);
   return Math.log(1 + files.length) / 4 + Math.log(1 + lines) / 8 - 1;
 }

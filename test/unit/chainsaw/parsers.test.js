@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nameRule } from "../../../src/formats/chainsaw/name-patterns.ts";
-import { expand } from "../../../src/formats/chainsaw/operations/process.ts";
+import { expandEnv } from "../../../src/formats/chainsaw/operations/process.ts";
 import { assign } from "../../../src/formats/chainsaw/values.ts";
 
 const assigned = (text, flag = "--set") => {
@@ -47,4 +47,4 @@ test.each([
 });
 
 test("an unset variable stays in an argument", () =>
-  expect(expand("$A $$A $B $constructor $", { A: "a" })).toBe("a $A $B $constructor $"));
+  expect(expandEnv("$A $$A $B $constructor $", { A: "a" })).toBe("a $A $B $constructor $"));

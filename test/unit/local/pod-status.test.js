@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { timestamp, toJson } from "../../../src/local/simulator/objects.ts";
+import { plainJson, timestamp } from "../../../src/local/simulator/objects.ts";
 import { SimulatedRuntime } from "../../../src/local/simulator/pods/simulated-runtime.ts";
 import { isOver, nextStatus } from "../../../src/local/simulator/pods/status.ts";
 
@@ -33,7 +33,7 @@ class Bench {
     for (let looks = 0; looks < 2000; looks++) {
       const obstacles = { mounts: [], configs: new Map() };
       const turn = { now: this.now, runtime: this.runtime, obstacles, notes: [], wakeTimes: [] };
-      const status = toJson(nextStatus(this.pod, turn, () => "10.244.0.2"));
+      const status = plainJson(nextStatus(this.pod, turn, () => "10.244.0.2"));
       if (!isDeepStrictEqual(status, this.pod.status)) {
         this.pod = { ...this.pod, status };
         this.history.push(status);

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { builtIns } from "../../../src/monitors/built-in/index.ts";
 import { CaseLog } from "../../../src/monitors/framework/cases.ts";
-import { Findings } from "../../../src/monitors/framework/findings.ts";
+import { FindingLog } from "../../../src/monitors/framework/findings.ts";
 import { RunState } from "../../../src/record/run-state.ts";
 import { EarlyFindings, monitorSummary } from "../../../src/report/monitors.ts";
 import { noColors } from "../../../src/report/text.ts";
 import { awkwardText, forAll } from "../../support/property.js";
 
 const findingsWith = ({ excuse = () => undefined, cases = new CaseLog(), announce = () => {} } = {}) =>
-  new Findings("m", cases, excuse, announce);
+  new FindingLog("m", cases, excuse, announce);
 
 function casesOf(...events) {
   const cases = new CaseLog();

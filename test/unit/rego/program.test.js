@@ -5,7 +5,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { volatileFunctions } from "../../../src/checks/rego/outline.ts";
-import { resultsOf } from "../../../src/checks/rego/results.ts";
+import { ruleResults } from "../../../src/checks/rego/results.ts";
 import { reaper } from "../../../src/process/reaper.ts";
 import { compile, moduleOf, opa } from "./support.js";
 
@@ -14,7 +14,7 @@ async function resultsIn(program, module) {
   for (const rule of program.testsOf(module).rules) {
     const { value, error } = await program.evaluate(rule, undefined, false);
     expect(error).toBeUndefined();
-    results.push(...resultsOf(rule, value).map(({ severity, message }) => `${severity}: ${message}`));
+    results.push(...ruleResults(rule, value).map(({ severity, message }) => `${severity}: ${message}`));
   }
   return results;
 }

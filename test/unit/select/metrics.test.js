@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parseBudget } from "../../../src/select/budget.ts";
 import { shareFor } from "../../../src/select/confidence.ts";
 import { solve } from "../../../src/select/learner.ts";
-import { placesOf, Tally } from "../../../src/select/metrics.ts";
+import { ranksOf, Tally } from "../../../src/select/metrics.ts";
 
 const orders = (items) =>
   items.length < 2 ? [items] : items.flatMap((item, i) => orders(items.toSpliced(i, 1)).map((rest) => [item, ...rest]));
@@ -16,7 +16,7 @@ test("ties score as the mean over every way to break them", () => {
   );
   const agrees = ([scores, failed]) => {
     const tally = new Tally();
-    tally.add(placesOf(scores, Uint32Array.from(scores.keys()), failed), 5);
+    tally.add(ranksOf(scores, Uint32Array.from(scores.keys()), failed), 5);
     const { apfd, runsCaught, failureRecall } = tally.scorecard();
     const ranks = orders([...scores.keys()])
       .filter((order) => order.every((one, i) => i === 0 || scores[order[i - 1]] >= scores[one]))

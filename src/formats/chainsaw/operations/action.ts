@@ -9,13 +9,13 @@ import type { Context, Late } from "../context.ts";
 import type { Options } from "../options.ts";
 import type { TestReader } from "../resources.ts";
 
-export interface Action {
+export interface ObjectAction {
   source: Source;
   /** `keep` takes outputs, for the rest of the step. */
   build(context: Context, keep: (outputs: [string, Bound][]) => void): Promise<Operation[]>;
 }
 
-export type Actions = Late<Action[]>;
+export type ObjectActions = Late<ObjectAction[]>;
 
 /** What compiling an operation needs besides its fields. */
 export interface Site extends TestReader {

@@ -6,12 +6,16 @@ import { requireMatchable } from "../../common/matchable.ts";
 import { fieldOf, given, type Part } from "../documents.ts";
 import { compileResources } from "../resources.ts";
 import type { Action as Fields } from "../schema.ts";
-import type { Action, Actions, Site } from "./action.ts";
+import type { ObjectAction, ObjectActions, Site } from "./action.ts";
 
-export function compileAssertion(verb: "assert" | "error", part: Part<Fields<"assert">>, site: Site): Promise<Actions> {
+export function compileAssertion(
+  verb: "assert" | "error",
+  part: Part<Fields<"assert">>,
+  site: Site,
+): Promise<ObjectActions> {
   const { options } = site;
   const inline = given(fieldOf(part, "resource"));
-  return compileResources(fieldOf(part, "file"), inline, options, site, async (manifest): Promise<Action> => {
+  return compileResources(fieldOf(part, "file"), inline, options, site, async (manifest): Promise<ObjectAction> => {
     const { value, sourceOf } = manifest;
     const source = sourceOf([]);
     const expectation = await compileExpectation(value, sourceOf, options.compiler, options);

@@ -7,11 +7,11 @@ import { withoutUndefined } from "../../../util/fields.ts";
 import { fieldOf, given, itemsOf, type Part } from "../documents.ts";
 import { compileResources } from "../resources.ts";
 import type { Action as Fields } from "../schema.ts";
-import type { Action, Actions, Site } from "./action.ts";
+import type { ObjectAction, ObjectActions, Site } from "./action.ts";
 import { compileExpect } from "./expect.ts";
 import { compileManifest } from "./manifest.ts";
 
-export async function compileDelete(part: Part<Fields<"delete">>, site: Site): Promise<Actions> {
+export async function compileDelete(part: Part<Fields<"delete">>, site: Site): Promise<ObjectActions> {
   const { options } = site;
   const expect = await compileExpect(itemsOf(fieldOf(part, "expect")), options.compiler);
   const ref = given(fieldOf(part, "ref"));
@@ -20,7 +20,7 @@ export async function compileDelete(part: Part<Fields<"delete">>, site: Site): P
     ref && asObject(ref),
     options,
     site,
-    async (manifest): Promise<Action> => {
+    async (manifest): Promise<ObjectAction> => {
       const source = manifest.sourceOf([]);
       requireNarrow(manifest);
       const fill = await compileManifest(manifest, site);

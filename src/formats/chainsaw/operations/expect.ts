@@ -10,13 +10,13 @@ import { compileCheck, matches } from "../bindings.ts";
 import { Context } from "../context.ts";
 import { fieldOf, type Part } from "../documents.ts";
 import type { ExpectFields } from "../schema.ts";
-import type { Action, Actions } from "./action.ts";
+import type { ObjectAction, ObjectActions } from "./action.ts";
 
 export interface Expect {
   /** Gives nothing if no entry applies to the object. */
   judge(context: Context, object: JsonMap, error: string | undefined): Promise<Problem[] | undefined>;
   /** Has the last of an operation's actions fail if some entry applied to none of their objects. */
-  requireJudged(actions: Actions): Actions;
+  requireJudged(actions: ObjectActions): ObjectActions;
 }
 
 export async function compileExpect(parts: Part<ExpectFields>[], compiler: Compiler): Promise<Expect> {
@@ -62,7 +62,7 @@ export async function compileExpect(parts: Part<ExpectFields>[], compiler: Compi
     for (const entry of entries) unjudged.add(entry);
     const last = actions.at(-1);
     if (!last || entries.length === 0) return actions;
-    const build: Action["build"] = async (inner, keep) => [
+    const build: ObjectAction["build"] = async (inner, keep) => [
       ...(await last.build(inner, keep)),
       inner.link.defer(last.source, requireAll),
     ];

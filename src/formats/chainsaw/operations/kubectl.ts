@@ -7,8 +7,8 @@ import { compileText } from "../bindings.ts";
 import type { Context, Late } from "../context.ts";
 import { fieldOf, given, type Part } from "../documents.ts";
 import type { Action as Fields } from "../schema.ts";
-import type { Actions, Site } from "./action.ts";
-import { toCommand } from "./process.ts";
+import type { ObjectActions, Site } from "./action.ts";
+import { toPlanCommand } from "./process.ts";
 
 // kubectl itself gives up at the timeout, and says more than a killed one does.
 const waitGraceMs = 30_000;
@@ -43,7 +43,12 @@ async function compileTexts(part: Part<Partial<Texts>>, { options }: Site): Prom
 
 type Arguments = (texts: Texts, context: Context) => Promise<string[]>;
 
-async function kubectl(part: Part<Partial<Texts>>, site: Site, argumentsOf: Arguments, graceMs = 0): Promise<Actions> {
+async function kubectl(
+  part: Part<Partial<Texts>>,
+  site: Site,
+  argumentsOf: Arguments,
+  graceMs = 0,
+): Promise<ObjectActions> {
   const { timeouts, directory = "." } = site.options;
   const source = part.at();
   const textsOf = await compileTexts(part, site);
@@ -52,7 +57,7 @@ async function kubectl(part: Part<Partial<Texts>>, site: Site, argumentsOf: Argu
       source,
       async build(context) {
         const argv = ["kubectl", ...(await argumentsOf(await textsOf(context), context))];
-        const command = toCommand({ text: shellJoin(argv), argv, expands: true }, {}, directory, source);
+        const command = toPlanCommand({ text: shellJoin(argv), argv, expands: true }, {}, directory, source);
         return [{ type: "command", source, command, timeoutMs: timeouts.exec + graceMs, onFailure: "stop" }];
       },
     },
@@ -73,18 +78,18 @@ const chosen = ({ name, selector }: Texts, otherwise: string[] = []) =>
   name ? [name] : selector ? ["-l", selector] : otherwise;
 const formatted = ({ format }: Texts) => (format ? ["-o", format] : []);
 
-export function compileGet(part: Part<Fields<"get">>, site: Site): Promise<Actions> {
+export function compileGet(part: Part<Fields<"get">>, site: Site): Promise<ObjectActions> {
   return kubectl(part, site, async (texts, context) => {
     const { resource, scope } = await resourceOf(texts, context);
     return ["get", resource, ...chosen(texts), ...scope, ...formatted(texts)];
   });
 }
 
-export function compileEvents({ fields, at }: Part<Fields<"events">>, site: Site): Promise<Actions> {
+export function compileEvents({ fields, at }: Part<Fields<"events">>, site: Site): Promise<ObjectActions> {
   return compileGet({ fields: { ...fields, apiVersion: "v1", kind: "Event" }, at }, site);
 }
 
-export function compileDescribe(part: Part<Fields<"describe">>, site: Site): Promise<Actions> {
+export function compileDescribe(part: Part<Fields<"describe">>, site: Site): Promise<ObjectActions> {
   const { showEvents } = part.fields;
   return kubectl(part, site, async (texts, context) => {
     const { resource, scope } = await resourceOf(texts, context);
@@ -98,7 +103,7 @@ export function compileDescribe(part: Part<Fields<"describe">>, site: Site): Pro
   });
 }
 
-export function compilePodLogs(part: Part<Fields<"podLogs">>, site: Site): Promise<Actions> {
+export function compilePodLogs(part: Part<Fields<"podLogs">>, site: Site): Promise<ObjectActions> {
   const { tail, name, selector } = part.fields;
   const unnamed = "podLogs needs a name or a selector";
   if (!name && !selector && site.mayNotRun) site.warn(`${unnamed}, so it fails if it runs`, part.at());
@@ -111,7 +116,7 @@ export function compilePodLogs(part: Part<Fields<"podLogs">>, site: Site): Promi
   });
 }
 
-export function compileProxy(part: Part<Fields<"proxy">>, site: Site): Promise<Actions> {
+export function compileProxy(part: Part<Fields<"proxy">>, site: Site): Promise<ObjectActions> {
   if (part.fields.outputs?.length)
     site.warn("the outputs of a proxy are never set, as in Chainsaw", part.at("outputs"));
   return kubectl(part, site, async (texts, context) => {
@@ -122,7 +127,7 @@ export function compileProxy(part: Part<Fields<"proxy">>, site: Site): Promise<A
   });
 }
 
-export async function compileWait(part: Part<Fields<"wait">>, site: Site): Promise<Actions> {
+export async function compileWait(part: Part<Fields<"wait">>, site: Site): Promise<ObjectActions> {
   const conditionOf = await compileCondition(fieldOf(part, "for"), site);
   const argumentsOf: Arguments = async (texts, context) => {
     const { resource, scope } = await resourceOf(texts, context);

@@ -8,7 +8,7 @@ import type { Context, Link } from "../context.ts";
 import type { Part } from "../documents.ts";
 import { inherit, type Overrides, type TimeoutName } from "../options.ts";
 import { type ActionName, actionNames, type Action as Fields, type OperationFields } from "../schema.ts";
-import type { Actions, Site } from "./action.ts";
+import type { ObjectActions, Site } from "./action.ts";
 import { compileAssertion } from "./assert.ts";
 import { compileDelete } from "./delete.ts";
 import { compileDescribe, compileEvents, compileGet, compilePodLogs, compileProxy, compileWait } from "./kubectl.ts";
@@ -21,7 +21,9 @@ export interface StepState {
   context?: Context;
 }
 
-type Compilers = { [Name in ActionName]: [TimeoutName, (part: Part<Fields<Name>>, site: Site) => Promise<Actions>] };
+type Compilers = {
+  [Name in ActionName]: [TimeoutName, (part: Part<Fields<Name>>, site: Site) => Promise<ObjectActions>];
+};
 
 const compilers: Compilers = {
   apply: ["apply", (part, site) => compileWrite("apply", part, site)],
@@ -42,7 +44,7 @@ const compilers: Compilers = {
   proxy: ["exec", compileProxy],
 };
 
-async function compileSleep({ fields: { duration }, at }: Part<Fields<"sleep">>): Promise<Actions> {
+async function compileSleep({ fields: { duration }, at }: Part<Fields<"sleep">>): Promise<ObjectActions> {
   const build = async ({ runtime }: Context) => {
     runtime.log(`sleeping for ${formatDuration(duration)}`);
     await sleep(duration, runtime.signal);

@@ -12,9 +12,9 @@ import { usualPrograms } from "../../common/shell-syntax.ts";
 import { compileCheck, compileEnv, compileOutputs } from "../bindings.ts";
 import { fieldOf, itemsOf, type Part } from "../documents.ts";
 import type { Action as Fields } from "../schema.ts";
-import type { Action, Actions, Site } from "./action.ts";
+import type { ObjectAction, ObjectActions, Site } from "./action.ts";
 
-export interface Program {
+export interface Invocation {
   /** What is shown of it. */
   text: string;
   argv: string[];
@@ -22,7 +22,7 @@ export interface Program {
   expands: boolean;
 }
 
-export function compileCommand(part: Part<Fields<"command">>, site: Site): Promise<Actions> {
+export function compileCommand(part: Part<Fields<"command">>, site: Site): Promise<ObjectActions> {
   const argv = [part.fields.entrypoint, ...(part.fields.args ?? [])];
   const follows = new RegExp(`^(${usualPrograms})(\\s|$)`);
   const operator = argv.findIndex((word, i) => i > 0 && /^(\|\|?|&&)$/.test(word) && follows.test(argv[i + 1] ?? ""));
@@ -33,7 +33,7 @@ export function compileCommand(part: Part<Fields<"command">>, site: Site): Promi
   return compileProcess(part, { text: shellJoin(argv), argv, expands: true }, site);
 }
 
-export function compileScript(part: Part<Fields<"script">>, site: Site): Promise<Actions> {
+export function compileScript(part: Part<Fields<"script">>, site: Site): Promise<ObjectActions> {
   const { content = "", shell = "sh", shellArgs = [] } = part.fields;
   if (content.trim() === "") site.warn("this script is empty, so it always passes", part.at());
   const argv = [shell, ...(shellArgs.length > 0 ? shellArgs : ["-c"]), content];
@@ -42,9 +42,9 @@ export function compileScript(part: Part<Fields<"script">>, site: Site): Promise
 
 async function compileProcess(
   part: Part<Omit<Fields<"command">, "entrypoint">>,
-  program: Program,
+  program: Invocation,
   site: Site,
-): Promise<Actions> {
+): Promise<ObjectActions> {
   const { compiler, timeouts, directory = "." } = site.options;
   const { workDir = ".", skipLogOutput = false, skipCommandOutput } = part.fields;
   const source = part.at();
@@ -54,7 +54,7 @@ async function compileProcess(
   const shown = skipCommandOutput ? { ...program, text: "(not shown)" } : program;
   const printed = (text: string) => ({ ...fromFile(text), isSecret: skipLogOutput });
   site.programs.push(program.argv.join(" "));
-  const build: Action["build"] = async (outer, keep) => {
+  const build: ObjectAction["build"] = async (outer, keep) => {
     const review: Command["review"] = async (ending) => {
       const error = errorOf(ending, program);
       if (!check && error !== null) return undefined;
@@ -77,7 +77,7 @@ async function compileProcess(
       return [];
     };
     const command = {
-      ...toCommand(shown, await envOf(outer), pathFrom(directory, workDir), source),
+      ...toPlanCommand(shown, await envOf(outer), pathFrom(directory, workDir), source),
       quiet: skipLogOutput,
       review: check || part.fields.outputs?.length ? review : undefined,
     };
@@ -86,8 +86,8 @@ async function compileProcess(
   return async () => [{ source, build }];
 }
 
-export function toCommand(
-  { text, argv, expands }: Program,
+export function toPlanCommand(
+  { text, argv, expands }: Invocation,
   given: Record<string, string>,
   directory: string,
   source: Source,
@@ -106,7 +106,7 @@ export function toCommand(
       if (!program) throw new UserError(`cannot start ${name}: no such program on PATH`);
       return {
         program,
-        argv: [name, ...(expands ? args.map((word) => expand(word, { ...process.env, ...own })) : args)],
+        argv: [name, ...(expands ? args.map((word) => expandEnv(word, { ...process.env, ...own })) : args)],
         env: { PATH: path, PWD: resolve(directory), ...own, ...(kubeconfig && { KUBECONFIG: kubeconfig }) },
       };
     },
@@ -114,7 +114,7 @@ export function toCommand(
 }
 
 /** As Go's os.Expand, except that an unset variable stays, without its braces. */
-export function expand(text: string, env: Record<string, string | undefined>): string {
+export function expandEnv(text: string, env: Record<string, string | undefined>): string {
   return text.replace(/\$(?:\{([^}]*)\}|\{|([*#$@!?0-9-]|\w+))/g, (_whole, braced?: string, bare?: string) => {
     const name = braced ?? bare ?? "";
     if (name === "" || name === "$") return name;
@@ -143,7 +143,7 @@ const signalNames: Record<string, string> = {
 };
 
 /** In Go's words, since suites compare `$error` with them. */
-function errorOf({ code, signal, notStarted }: Ending, { argv: [name = ""] }: Program): string | null {
+function errorOf({ code, signal, notStarted }: Ending, { argv: [name = ""] }: Invocation): string | null {
   if (name === "") return "exec: no command";
   if (notStarted?.endsWith("on PATH")) return `exec: ${JSON.stringify(name)}: executable file not found in $PATH`;
   if (notStarted)

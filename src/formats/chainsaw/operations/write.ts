@@ -10,7 +10,7 @@ import { fieldOf, given, itemsOf, type Part } from "../documents.ts";
 import { cleanupTimeoutOf } from "../options.ts";
 import { compileResources } from "../resources.ts";
 import type { Action as Fields } from "../schema.ts";
-import type { Action, Actions, Site } from "./action.ts";
+import type { ObjectAction, ObjectActions, Site } from "./action.ts";
 import { compileExpect } from "./expect.ts";
 import { compileManifest } from "./manifest.ts";
 
@@ -25,7 +25,7 @@ const podSpecs = new Map([
 
 type Verb = keyof typeof methods;
 
-export async function compileWrite(verb: Verb, part: Part<Fields<"patch">>, site: Site): Promise<Actions> {
+export async function compileWrite(verb: Verb, part: Part<Fields<"patch">>, site: Site): Promise<ObjectActions> {
   const { options } = site;
   const { dryRun, subresource, expect: expected = [], outputs: wanted = [] } = part.fields;
   const expect = await compileExpect(itemsOf(fieldOf(part, "expect")), options.compiler);
@@ -36,7 +36,7 @@ export async function compileWrite(verb: Verb, part: Part<Fields<"patch">>, site
     inline,
     options,
     site,
-    async (manifest): Promise<Action> => {
+    async (manifest): Promise<ObjectAction> => {
       const source = manifest.sourceOf([]);
       const requireName = (object: JsonMap) => {
         if (!nameOf(object)) throw new UserError("metadata.name is missing", manifest.sourceOf(["metadata", "name"]));

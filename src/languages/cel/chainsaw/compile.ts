@@ -3,8 +3,8 @@ import { type CelInput, CelScalar, celEnv, celError, celMethod, isCelError, plan
 import { messageOf } from "../../../util/errors.ts";
 import { EvaluationError, Refused, UndefinedVariable } from "../../jmespath/errors.ts";
 import { spend } from "../../jmespath/limits.ts";
-import { type Program, resolve, type Scope } from "../../jmespath/program.ts";
-import type { Value } from "../../jmespath/values.ts";
+import { type CompiledExpression, resolve, type VariableScope } from "../../jmespath/program.ts";
+import type { JpValue } from "../../jmespath/values.ts";
 import { checkTypes } from "../check.ts";
 import { opaqueType } from "../functions/opaque.ts";
 import { reword, standardLibrary } from "../library.ts";
@@ -12,7 +12,7 @@ import { withinLimits } from "../limits.ts";
 import { lower, variableName } from "../lower.ts";
 import { constantKey, pathsRead, plainVariable } from "../reads.ts";
 import { parseExpression } from "../syntax.ts";
-import type { Node } from "../tree.ts";
+import type { CelNode } from "../tree.ts";
 import { addressFunctions } from "./addresses.ts";
 import { chainsawDialect } from "./dialect.ts";
 import { formatFunctions } from "./formats.ts";
@@ -25,7 +25,7 @@ import { fromCel, toCel } from "./values.ts";
 import { vetCalls } from "./vet.ts";
 
 const variables = ["object", "bindings"];
-const bindings = opaqueType<Scope>("bindings", Object.is);
+const bindings = opaqueType<VariableScope>("bindings", Object.is);
 
 const extensions = [
   ...addressFunctions,
@@ -43,7 +43,7 @@ const replaced = new Set(extensions.map(({ id }) => id));
 const environment = celEnv({ funcs: [...standardLibrary.filter(({ id }) => !replaced.has(id)), ...extensions] });
 
 /** Throws `ExpressionSyntaxError`. */
-export function compile(expression: string): Program {
+export function compileChainsawCel(expression: string): CompiledExpression {
   const tree = parseExpression(expression, variables, chainsawDialect);
   vetCalls(tree);
   checkTypes(tree, variables, chainsawDialect);
@@ -71,7 +71,7 @@ export function compile(expression: string): Program {
 }
 
 /** An error here counts only if the expression needs the value. */
-function objectOf(current: Value) {
+function objectOf(current: JpValue) {
   try {
     return toCel(current);
   } catch (error) {
@@ -80,7 +80,7 @@ function objectOf(current: Value) {
 }
 
 /** `$name` for `bindings.resolve("name")`. */
-function variableOf(node: Node): string | undefined {
+function variableOf(node: CelNode): string | undefined {
   const [receiver, argument] = node.kind === "call" && node.name === "resolve" ? node.args : [];
   const name = receiver && plainVariable(receiver) === "bindings" ? constantKey(argument) : undefined;
   return typeof name === "string" ? `$${name}` : plainVariable(node);

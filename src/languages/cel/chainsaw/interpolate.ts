@@ -1,10 +1,10 @@
 // `"%s has %d".format([name, count])`.
 import { type CelList, type CelValue, isCelList, isCelMap, isCelType, isCelUint } from "@bufbuild/cel";
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
-import { compareText, formatFloat, formatPlainFloat, fromBytes, toBytes } from "../../jmespath/text.ts";
+import { compareUtf8, formatFloat, formatPlainFloat, fromBytes, toBytes } from "../../jmespath/text.ts";
 import { Opaque } from "../functions/opaque.ts";
-import { formatDuration, formatTimestamp, type Time } from "../functions/time.ts";
-import { kindOf } from "../functions/values.ts";
+import { type CelTime, formatCelDuration, formatTimestamp } from "../functions/time.ts";
+import { describeCelType } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 
 const maxPlaces = 100;
@@ -24,12 +24,13 @@ function asText(value: CelValue): string {
   if (isCelMap(value)) {
     const pairs = [...value].map(([key, item]) => [asText(key), asText(item)] as const);
     return `{${pairs
-      .sort(([a], [b]) => compareText(a, b))
+      .sort(([a], [b]) => compareUtf8(a, b))
       .map((pair) => pair.join(": "))
       .join(", ")}}`;
   }
-  if (!isReflectMessage(value) || value.message instanceof Opaque) throw new Error(`%s cannot format ${kindOf(value)}`);
-  return value.desc.name === "Duration" ? formatDuration(value as Time) : formatTimestamp(value as Time, 0);
+  if (!isReflectMessage(value) || value.message instanceof Opaque)
+    throw new Error(`%s cannot format ${describeCelType(value)}`);
+  return value.desc.name === "Duration" ? formatCelDuration(value as CelTime) : formatTimestamp(value as CelTime, 0);
 }
 
 function formatClause(verb: string, places: number, given: CelValue): string {
@@ -42,7 +43,7 @@ function formatClause(verb: string, places: number, given: CelValue): string {
   const bytes = typeof value === "string" ? toBytes(value) : value instanceof Uint8Array ? Buffer.from(value) : null;
   const digits =
     typeof value === "bigint" ? value.toString(radixes[verb]) : radixes[verb] === 16 && bytes?.toString("hex");
-  if (typeof digits !== "string") throw new Error(`%${verb} cannot format ${kindOf(given)}`);
+  if (typeof digits !== "string") throw new Error(`%${verb} cannot format ${describeCelType(given)}`);
   spendOnText(digits.length);
   return verb === "X" ? digits.toUpperCase() : digits;
 }

@@ -1,11 +1,11 @@
 // cel-go's sets, and Kubernetes' functions on lists.
 import { type CelList, CelScalar, type CelValue, celFunc, celType, celUint, isCelUint, listType } from "@bufbuild/cel";
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
-import { compareText } from "../../jmespath/text.ts";
+import { compareUtf8 } from "../../jmespath/text.ts";
 import { equals } from "../functions/comparisons.ts";
 import { Opaque } from "../functions/opaque.ts";
-import { durationOf, nanosOf, type Time } from "../functions/time.ts";
-import { kindOf } from "../functions/values.ts";
+import { type CelTime, nanosOf, toCelDuration } from "../functions/time.ts";
+import { describeCelType } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { method } from "./method.ts";
 
@@ -20,8 +20,9 @@ function rankOf(value: CelValue): { family: string; key: string | number | bigin
   if (typeof value === "string") return { family: "string", key: value };
   if (typeof value === "boolean") return { family: "bool", key: Number(value) };
   if (value instanceof Uint8Array) return { family: "bytes", key: Buffer.from(value).toString("latin1") };
-  if (!isReflectMessage(value) || value.message instanceof Opaque) throw new Error(`${kindOf(value)} has no order`);
-  return { family: value.desc.name, key: nanosOf(value as Time) };
+  if (!isReflectMessage(value) || value.message instanceof Opaque)
+    throw new Error(`${describeCelType(value)} has no order`);
+  return { family: value.desc.name, key: nanosOf(value as CelTime) };
 }
 
 /** Kubernetes takes two values that cannot be compared to be in order. */
@@ -29,7 +30,7 @@ function isAfter(left: CelValue, right: CelValue): boolean {
   const [a, b] = [rankOf(left), rankOf(right)];
   if (a.family !== b.family) return false;
   if (typeof a.key === "string") spendOnText(a.key.length);
-  if (typeof a.key === "string" && typeof b.key === "string") return compareText(a.key, b.key) > 0;
+  if (typeof a.key === "string" && typeof b.key === "string") return compareUtf8(a.key, b.key) > 0;
   return typeof a.key === typeof b.key ? a.key > b.key : Number(a.key) > Number(b.key);
 }
 
@@ -47,7 +48,7 @@ function sum(list: CelList): CelValue {
   for (const item of list) {
     const { family, key } = rankOf(item);
     if (celType(item).name !== type || typeof key === "string" || (family !== "number" && family !== "Duration")) {
-      throw new Error(`sum() needs numbers of one type or durations, not ${kindOf(item)}`);
+      throw new Error(`sum() needs numbers of one type or durations, not ${describeCelType(item)}`);
     }
     if (typeof key === "number") fractional += key;
     else whole += key;
@@ -55,7 +56,7 @@ function sum(list: CelList): CelValue {
       throw new Error("sum() overflows");
   }
   if (type === "double") return fractional;
-  return type === "int" ? whole : type === "uint" ? celUint(whole) : (durationOf(whole) as unknown as CelValue);
+  return type === "int" ? whole : type === "uint" ? celUint(whole) : (toCelDuration(whole) as unknown as CelValue);
 }
 
 const has = (list: CelList, wanted: CelValue) => [...list].some((item) => equals(wanted, item));

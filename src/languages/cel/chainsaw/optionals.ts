@@ -15,8 +15,8 @@ import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { buildMap, find, read } from "../functions/collections.ts";
 import { equals } from "../functions/comparisons.ts";
 import { Opaque, opaqueType } from "../functions/opaque.ts";
-import { nanosOf, type Time } from "../functions/time.ts";
-import { kindOf } from "../functions/values.ts";
+import { type CelTime, nanosOf } from "../functions/time.ts";
+import { describeCelType } from "../functions/values.ts";
 import { spend } from "../limits.ts";
 
 const { BOOL, DYN, STRING } = CelScalar;
@@ -28,7 +28,8 @@ export const optional = opaqueType<CelValue | undefined>("optional_type", (left,
 );
 
 function findInside(container: CelValue, key: CelValue): CelValue | undefined {
-  if (typeof key === "object" && !isCelUint(key)) throw new Error(`${kindOf(key)} cannot be a key or an index`);
+  if (typeof key === "object" && !isCelUint(key))
+    throw new Error(`${describeCelType(key)} cannot be a key or an index`);
   const inner = optional.holds(container) ? optional.unwrap(container) : container;
   return inner === undefined ? undefined : find(inner, key);
 }
@@ -40,7 +41,7 @@ function isZero(value: CelValue): boolean {
   if (isCelList(value) || isCelMap(value)) return value.size === 0;
   if (value instanceof Uint8Array) return value.length === 0;
   if (isReflectMessage(value) && !(value.message instanceof Opaque)) {
-    return nanosOf(value as Time) === (value.desc.name === "Timestamp" ? firstTimestamp : 0n);
+    return nanosOf(value as CelTime) === (value.desc.name === "Timestamp" ? firstTimestamp : 0n);
   }
   return !Number.isNaN(value) && !(isCelUint(value) ? value.value : value);
 }

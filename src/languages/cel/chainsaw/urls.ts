@@ -1,6 +1,6 @@
 import { CelScalar, celFunc } from "@bufbuild/cel";
 import { GoError } from "../../go/errors.ts";
-import { cut, decode, encode } from "../../go/text.ts";
+import { cut, decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { escapedPathOf, formatUrl, parseUrl, type Url, unescapePart } from "../../go/url.ts";
 import { opaqueType } from "../functions/opaque.ts";
 import { giveUp, spend } from "../limits.ts";
@@ -25,7 +25,7 @@ function attempt<T>(parse: () => T): T | undefined {
 export function isRequestUrl(text: string): boolean {
   spend(text.length);
   const absolute = text.startsWith("/") ? `s:/x${text}` : text;
-  return text === "*" || !!attempt(() => parseUrl(encode(absolute.replaceAll("#", "^"))))?.scheme;
+  return text === "*" || !!attempt(() => parseUrl(encodeUtf8(absolute.replaceAll("#", "^"))))?.scheme;
 }
 
 function hostAndPort({ host }: Url): [string, string] {
@@ -38,7 +38,7 @@ function queryOf({ query }: Url): Map<string, string[]> {
   const values = new Map<string, string[]>();
   for (const pair of query.split("&").filter((part) => part !== "" && !part.includes(";"))) {
     const parts = cut(pair.replaceAll("+", " "), "=");
-    const [key, value] = attempt(() => parts.map((part) => decode(unescapePart(part ?? "")))) ?? [];
+    const [key, value] = attempt(() => parts.map((part) => decodeUtf8(unescapePart(part ?? "")))) ?? [];
     if (key === undefined || value === undefined) continue;
     values.set(key, values.get(key) ?? []);
     values.get(key)?.push(value);
@@ -57,10 +57,10 @@ const parts: Record<string, (url: Url) => string> = {
 export const urlFunctions = [
   celFunc("isURL", [STRING], BOOL, isRequestUrl),
   celFunc("url", [STRING], DYN, (text) => {
-    const url = isRequestUrl(text) ? attempt(() => parseUrl(encode(text))) : undefined;
+    const url = isRequestUrl(text) ? attempt(() => parseUrl(encodeUtf8(text))) : undefined;
     if (!url) throw new Error("url() needs an absolute URL or a path");
     return wrap(url);
   }),
-  ...Object.entries(parts).map(([name, part]) => method(name, [type], (url) => decode(part(unwrap(url))))),
+  ...Object.entries(parts).map(([name, part]) => method(name, [type], (url) => decodeUtf8(part(unwrap(url))))),
   method("getQuery", [type], (url) => queryOf(unwrap(url))),
 ];

@@ -2,20 +2,20 @@
 import { type CelValue, celList, celMap, isCelList, isCelMap, isCelUint } from "@bufbuild/cel";
 import { EvaluationError } from "../../jmespath/errors.ts";
 import { spend } from "../../jmespath/limits.ts";
-import { Named, type Value, kindOf as valueKind } from "../../jmespath/values.ts";
-import { kindOf } from "../functions/values.ts";
+import { describeJpType, type JpValue, Named } from "../../jmespath/values.ts";
+import { describeCelType } from "../functions/values.ts";
 import { optional } from "./optionals.ts";
 
 // A list or map crosses once, and comes back as itself.
 const converted = new WeakMap<object, CelValue>();
-const originals = new WeakMap<object, Value>();
+const originals = new WeakMap<object, JpValue>();
 
-export function toCel(value: Value): CelValue {
+export function toCel(value: JpValue): CelValue {
   if (typeof value !== "object" || value === null) return value;
   if (value instanceof Named) return value.value;
   const known = converted.get(value);
   if (known !== undefined) return known;
-  if (!Array.isArray(value) && !(value instanceof Map)) throw new Error(`CEL cannot read ${valueKind(value)}`);
+  if (!Array.isArray(value) && !(value instanceof Map)) throw new Error(`CEL cannot read ${describeJpType(value)}`);
   const result = Array.isArray(value)
     ? celList(value.map(toCel))
     : celMap(new Map([...value].map(([key, item]) => [key, toCel(item)])));
@@ -24,7 +24,7 @@ export function toCel(value: Value): CelValue {
   return result;
 }
 
-export function fromCel(value: CelValue): Value {
+export function fromCel(value: CelValue): JpValue {
   spend(1);
   if (typeof value !== "object" || value === null) return value;
   const original = originals.get(value);
@@ -32,10 +32,11 @@ export function fromCel(value: CelValue): Value {
   if (isCelUint(value)) return new Named("uint64", value.value);
   if (isCelList(value)) return [...value].map(fromCel);
   if (optional.holds(value)) return fromCel(optional.unwrap(value) ?? null);
-  if (!isCelMap(value)) throw new EvaluationError(`it gave ${kindOf(value)}, which has no form in JSON; convert it`);
+  if (!isCelMap(value))
+    throw new EvaluationError(`it gave ${describeCelType(value)}, which has no form in JSON; convert it`);
   return new Map(
     [...value].map(([key, item]) => {
-      if (typeof key !== "string") throw new EvaluationError(`it gave a map with ${kindOf(key)} for a key`);
+      if (typeof key !== "string") throw new EvaluationError(`it gave a map with ${describeCelType(key)} for a key`);
       return [key, fromCel(item)];
     }),
   );

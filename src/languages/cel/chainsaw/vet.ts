@@ -6,7 +6,7 @@ import { ExpressionSyntaxError } from "../../errors.ts";
 import { patternFor } from "../functions/text.ts";
 import { withinLimits } from "../limits.ts";
 import { constantKey } from "../reads.ts";
-import { childrenOf, type Node, type NodeOf, withoutMark } from "../tree.ts";
+import { type CelNode, type CelNodeOf, childNodes, withoutMark } from "../tree.ts";
 import { countClauses } from "./interpolate.ts";
 
 /** Chainsaw declares these, but no authorizer to call them on. */
@@ -15,16 +15,16 @@ const authorizationFunctions: ReadonlySet<string> = new Set(
    fieldSelector labelSelector`.split(/\s+/),
 );
 
-export function vetCalls(node: Node): void {
+export function vetCalls(node: CelNode): void {
   try {
     if (node.kind === "call") withinLimits(() => vetCall(node));
   } catch (error) {
     throw new ExpressionSyntaxError(messageOf(error), node.at);
   }
-  childrenOf(node).forEach(vetCalls);
+  childNodes(node).forEach(vetCalls);
 }
 
-function vetCall({ name, args }: NodeOf<"call">): void {
+function vetCall({ name, args }: CelNodeOf<"call">): void {
   if (authorizationFunctions.has(name)) {
     throw new Error(`seatrial does not support ${name}(), of Kubernetes' authorization library`);
   }

@@ -3,7 +3,7 @@ import { CelScalar, type CelValue, celFunc, isCelList, isCelMap, isCelType, isCe
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { spend, spendOnText } from "../limits.ts";
 import { Opaque } from "./opaque.ts";
-import { nanosOf, type Time } from "./time.ts";
+import { type CelTime, nanosOf } from "./time.ts";
 
 const { BOOL, BYTES, DYN, STRING } = CelScalar;
 
@@ -38,7 +38,7 @@ export function equals(left: CelValue, right: CelValue | undefined): boolean {
   if (isReflectMessage(left) && isReflectMessage(right)) {
     if (left.desc.typeName !== right.desc.typeName) return false;
     if (left.message instanceof Opaque) return left.message.equals(right.message);
-    return nanosOf(left as Time) === nanosOf(right as Time);
+    return nanosOf(left as CelTime) === nanosOf(right as CelTime);
   }
   return left === right;
 }

@@ -13,13 +13,13 @@ const { INT, STRING } = CelScalar;
 const TIMESTAMP = objectType(TimestampSchema);
 const DURATION = objectType(DurationSchema);
 
-export type Time = ReflectMessage & { message: Timestamp | Duration };
+export type CelTime = ReflectMessage & { message: Timestamp | Duration };
 
 const dayInMs = 86_400_000;
 const firstSecond = -62_135_596_800n;
 const lastSecond = 253_402_300_799n;
 
-export function nanosOf({ message }: Time): bigint {
+export function nanosOf({ message }: CelTime): bigint {
   return message.seconds * second + BigInt(message.nanos);
 }
 
@@ -35,13 +35,13 @@ function timestampOf(sinceEpoch: bigint, offset = 0): Timestamp {
   return timestamp;
 }
 
-export function durationOf(nanos: bigint): Duration {
+export function toCelDuration(nanos: bigint): Duration {
   if (BigInt.asIntN(64, nanos) !== nanos) throw new Error("duration out of range");
   return create(DurationSchema, { seconds: nanos / second, nanos: Number(nanos % second) });
 }
 
-const negated = (duration: Time) => durationOf(-nanosOf(duration));
-const shifted = (timestamp: Time, nanos: bigint) =>
+const negated = (duration: CelTime) => toCelDuration(-nanosOf(duration));
+const shifted = (timestamp: CelTime, nanos: bigint) =>
   timestampOf(nanosOf(timestamp) + nanos, writtenOffsets.get(timestamp.message));
 
 const rfc3339 = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
@@ -58,11 +58,11 @@ function parseTimestamp(text: string): Timestamp {
 }
 
 /** A date whose UTC fields are what a clock at this offset shows. */
-function clockAt({ message }: Time, offset: number): Date {
+function clockAt({ message }: CelTime, offset: number): Date {
   return new Date((Number(message.seconds) + offset) * 1000 + Math.floor(message.nanos / 1e6));
 }
 
-export function formatTimestamp(timestamp: Time, offset = writtenOffsets.get(timestamp.message) ?? 0): string {
+export function formatTimestamp(timestamp: CelTime, offset = writtenOffsets.get(timestamp.message) ?? 0): string {
   const clock = clockAt(timestamp, offset).toISOString().slice(0, -5).replace(/^\+0/, "");
   const fraction = `.${String(timestamp.message.nanos).padStart(9, "0")}`.replace(/\.?0*$/, "");
   const hoursAndMinutes = new Date(Math.abs(offset) * 1000).toISOString().slice(11, 16);
@@ -73,16 +73,16 @@ function durationFromText(text: string): Duration {
   spend(text.length);
   const nanos = parseNanoseconds(text);
   if (nanos === undefined) throw new Error('duration() needs a string such as "1h30m"');
-  return durationOf(nanos);
+  return toCelDuration(nanos);
 }
 
 /** Through a double, so that long durations round as in Go. */
-function inUnits(duration: Time, unit: bigint): number {
+function inUnits(duration: CelTime, unit: bigint): number {
   const nanos = nanosOf(duration);
   return Number(nanos / unit) + Number(nanos % unit) / Number(unit);
 }
 
-export function formatDuration(duration: Time): string {
+export function formatCelDuration(duration: CelTime): string {
   const seconds = inUnits(duration, second);
   const plain = String(seconds);
   return `${plain.includes("e") ? seconds.toFixed(9).replace(/0+$/, "") : plain}s`;
@@ -109,7 +109,7 @@ export const timeFunctions = [
     throw new Error("duration() does not apply to int");
   }),
   celFunc("string", [TIMESTAMP], STRING, formatTimestamp),
-  celFunc("string", [DURATION], STRING, formatDuration),
+  celFunc("string", [DURATION], STRING, formatCelDuration),
   celFunc("int", [DURATION], INT, nanosOf),
   celFunc("-_", [DURATION], DURATION, negated),
   celFunc("_+_", [TIMESTAMP, DURATION], TIMESTAMP, (timestamp, duration) => shifted(timestamp, nanosOf(duration))),
@@ -120,8 +120,8 @@ export const timeFunctions = [
   }),
   celFunc("_-_", [TIMESTAMP, TIMESTAMP], DURATION, (left, right) => {
     // Go takes the whole seconds first, so they must fit by themselves.
-    const { seconds } = durationOf((left.message.seconds - right.message.seconds) * second);
-    return durationOf(seconds * second + BigInt(left.message.nanos - right.message.nanos));
+    const { seconds } = toCelDuration((left.message.seconds - right.message.seconds) * second);
+    return toCelDuration(seconds * second + BigInt(left.message.nanos - right.message.nanos));
   }),
   ...Object.entries(clockFields).flatMap(([name, field]) => [
     celMethod(name, TIMESTAMP, [], INT, function () {

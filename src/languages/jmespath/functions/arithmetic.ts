@@ -3,7 +3,7 @@
 
 import { second } from "../../../util/duration.ts";
 import { formatGoDuration } from "../../go/duration.ts";
-import { decode } from "../../go/text.ts";
+import { decodeUtf8 } from "../../go/text.ts";
 import {
   addQuantities,
   approximate,
@@ -15,8 +15,8 @@ import {
   type Quantity,
 } from "../quantity.ts";
 import { formatFloat } from "../text.ts";
-import { kindOf, Named, type Value } from "../values.ts";
-import { BadArgument, type Builtins, fn, toInt64, wholeNumber } from "./signature.ts";
+import { describeJpType, type JpValue, Named } from "../values.ts";
+import { BadArgument, type Builtins, fn, requireInteger, toInt64 } from "./signature.ts";
 import { readDuration } from "./time.ts";
 
 /** A duration is a bigint of nanoseconds. */
@@ -30,14 +30,14 @@ interface Operation {
   scaleDuration?(duration: bigint, by: number): Operand;
 }
 
-function operandOf(given: Value): Operand {
+function operandOf(given: JpValue): Operand {
   const value = given instanceof Named ? given.value : given;
   const operand = typeof value === "string" ? (parseQuantity(value) ?? readDuration(value)) : undefined;
   if (operand !== undefined) return operand;
   if (typeof value === "number") return value;
   const advice = typeof value === "bigint" ? "; use to_number()" : "";
   throw new BadArgument(
-    `${typeof value === "string" ? "the text" : kindOf(value)} is no number, quantity or duration${advice}`,
+    `${typeof value === "string" ? "the text" : describeJpType(value)} is no number, quantity or duration${advice}`,
   );
 }
 
@@ -54,12 +54,12 @@ function combine(operation: Operation, left: Operand, right: Operand): Operand |
   return operation === multiply && typeof left === "number" ? combine(operation, right, left) : undefined;
 }
 
-function apply(operation: Operation, leftValue: Value, rightValue: Value): Value {
+function apply(operation: Operation, leftValue: JpValue, rightValue: JpValue): JpValue {
   const [left, right] = [operandOf(leftValue), operandOf(rightValue)];
   const result = combine(operation, left, right);
   if (result === undefined) throw new BadArgument(`it does not apply to ${describe(left)} and ${describe(right)}`);
   if (typeof result === "number") return result;
-  return typeof result === "bigint" ? decode(formatGoDuration(BigInt.asIntN(64, result))) : formatQuantity(result);
+  return typeof result === "bigint" ? decodeUtf8(formatGoDuration(BigInt.asIntN(64, result))) : formatQuantity(result);
 }
 
 function divisor<T extends number | bigint>(value: T): T {
@@ -106,7 +106,7 @@ const modulo: Operation = {
 };
 
 function round(number: number, places: number): number {
-  if (wholeNumber(places, "the number of places") < 0) throw new BadArgument("the number of places is negative");
+  if (requireInteger(places, "the number of places") < 0) throw new BadArgument("the number of places is negative");
   const scale = Number(`1e${Math.min(places, 400)}`);
   return (Math.sign(number) * Math.round(Math.abs(number * scale))) / scale;
 }

@@ -1,13 +1,23 @@
 // x509_decode: a certificate or a request, with the fields of Go's crypto/x509 as its JSON has them.
 
 import { fromInteger, type Json, type JsonMap } from "../../../data/json.ts";
-import { decode, encode } from "../../go/text.ts";
+import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { escapedPathOf, parseUrl } from "../../go/url.ts";
-import { formatAddress, isMappedIPv4 } from "../address.ts";
+import { formatIpAddress, isMappedIPv4 } from "../address.ts";
 import { Refused } from "../errors.ts";
 import { withIntegers } from "../json.ts";
 import { spend } from "../limits.ts";
-import { type Element, elementsOf, identifierOf, inside, integerOf, malformed, needed, textOf, timeOf } from "./der.ts";
+import {
+  derIdentifier,
+  derInteger,
+  derText,
+  derTime,
+  type Element,
+  elementsOf,
+  inside,
+  malformed,
+  needed,
+} from "./der.ts";
 import { BadArgument, type Builtins, fn } from "./signature.ts";
 
 interface Extension {
@@ -72,7 +82,7 @@ function nameOf(name: Element | undefined): JsonMap {
   const pairs = inside(name)
     .flatMap(inside)
     .map(inside)
-    .map(([id, value]) => [identifierOf(id), textOf(value)] as const);
+    .map(([id, value]) => [derIdentifier(id), derText(value)] as const);
   const all = (arc: number) => pairs.filter(([id]) => id === `2.5.4.${arc}`).map(([, value]) => value);
   const lists = {
     Country: 6,
@@ -96,7 +106,7 @@ function extensionsOf(list: Element | undefined): Extension[] {
   return inside(list)
     .map(inside)
     .map((parts) => ({
-      id: identifierOf(parts[0]),
+      id: derIdentifier(parts[0]),
       isCritical: tagged(parts, tags.boolean).some(({ content }) => content[0]),
       bytes: needed(parts.at(-1)).content,
     }));
@@ -109,18 +119,18 @@ function extensionValue(extensions: Extension[], id: string): Element | undefine
 function addressOf({ content }: Element): string {
   if (content.length !== 4 && content.length !== 16) throw malformed();
   const address = { width: content.length === 4 ? 32 : 128, bits: BigInt(`0x${content.toString("hex")}`) } as const;
-  return formatAddress(isMappedIPv4(address) ? { width: 32, bits: address.bits & 0xffffffffn } : address);
+  return formatIpAddress(isMappedIPv4(address) ? { width: 32, bits: address.bits & 0xffffffffn } : address);
 }
 
 function uriOf(element: Element): JsonMap {
-  const url = parseUrl(encode(textOf(element)));
+  const url = parseUrl(encodeUtf8(derText(element)));
   if (url.userinfo || url.fragment || escapedPathOf(url) !== url.path)
     throw unsupported("URIs with a user, a fragment or escapes");
   const parts = { Scheme: url.scheme, Opaque: url.opaque, Host: url.host, Path: url.path, RawQuery: url.query };
   return {
-    ...Object.fromEntries(Object.entries(parts).map(([field, bytes]) => [field, decode(bytes)])),
+    ...Object.fromEntries(Object.entries(parts).map(([field, bytes]) => [field, decodeUtf8(bytes)])),
     ...{ User: null, Fragment: "", RawPath: "", RawFragment: "", ForceQuery: false },
-    OmitHost: url.host === "" && /^[^:]+:\/(?!\/)/.test(textOf(element)),
+    OmitHost: url.host === "" && /^[^:]+:\/(?!\/)/.test(derText(element)),
   };
 }
 
@@ -128,9 +138,9 @@ function uriOf(element: Element): JsonMap {
 function commonFields(whole: Element, subject: Element | undefined, key: Element | undefined, extensions: Extension[]) {
   const [, algorithm, signature] = inside(whole);
   const [keyAlgorithm, keyBits] = inside(key);
-  if (identifierOf(inside(keyAlgorithm)[0]) !== `${rsa}1`) throw new BadArgument("Chainsaw decodes only RSA keys");
+  if (derIdentifier(inside(keyAlgorithm)[0]) !== `${rsa}1`) throw new BadArgument("Chainsaw decodes only RSA keys");
   const [modulus, exponent] = inside(elementsOf(needed(keyBits).content.subarray(1))[0]);
-  const SignatureAlgorithm = signatureAlgorithms[identifierOf(inside(algorithm)[0])];
+  const SignatureAlgorithm = signatureAlgorithms[derIdentifier(inside(algorithm)[0])];
   if (SignatureAlgorithm === undefined) throw unsupported("this signature algorithm");
   const names = inside(extensionValue(extensions, ids.alternativeNames));
   return {
@@ -140,14 +150,14 @@ function commonFields(whole: Element, subject: Element | undefined, key: Element
     Signature: base64(needed(signature).content.subarray(1)),
     SignatureAlgorithm,
     PublicKeyAlgorithm: 1,
-    PublicKey: { N: String(integerOf(modulus)), E: Number(integerOf(exponent)) },
+    PublicKey: { N: String(derInteger(modulus)), E: Number(derInteger(exponent)) },
     Subject: nameOf(subject),
     Extensions: orNull(
       extensions.map(({ id, isCritical, bytes }) => ({ Id: arcsOf(id), Critical: isCritical, Value: base64(bytes) })),
     ),
     ExtraExtensions: null,
-    DNSNames: orNull(tagged(names, tags.dns).map(textOf)),
-    EmailAddresses: orNull(tagged(names, tags.email).map(textOf)),
+    DNSNames: orNull(tagged(names, tags.dns).map(derText)),
+    EmailAddresses: orNull(tagged(names, tags.email).map(derText)),
     IPAddresses: orNull(tagged(names, tags.ip).map(addressOf)),
     URIs: orNull(tagged(names, tags.uri).map(uriOf)),
   };
@@ -158,18 +168,18 @@ function extensionFields(extensions: Extension[]): JsonMap {
   const value = (name: keyof typeof ids) => extensionValue(extensions, ids[name]);
   const usage = value("keyUsage")?.content.subarray(1) ?? [];
   const usageBits = Array.from({ length: 9 }, (_, bit) => (((usage[bit >> 3] ?? 0) >> (7 - (bit & 7))) & 1) << bit);
-  const purposes = inside(value("purposes")).map(identifierOf);
+  const purposes = inside(value("purposes")).map(derIdentifier);
   const basic = value("basicConstraints");
-  const [maxPath] = tagged(inside(basic), tags.integer).map(integerOf);
+  const [maxPath] = tagged(inside(basic), tags.integer).map(derInteger);
   const access = (method: number) =>
     inside(value("authorityAccess"))
       .map(inside)
-      .filter(([id]) => identifierOf(id) === `1.3.6.1.5.5.7.48.${method}`);
+      .filter(([id]) => derIdentifier(id) === `1.3.6.1.5.5.7.48.${method}`);
   const points = [1, 2].reduce(
     (found) => tagged(found, tags.first).flatMap(inside),
     inside(value("revocationLists")).flatMap(inside),
   );
-  const policies = inside(value("policies")).map((policy) => identifierOf(inside(policy)[0]));
+  const policies = inside(value("policies")).map((policy) => derIdentifier(inside(policy)[0]));
   const unhandled = extensions.filter(({ id, isCritical }) => isCritical && !Object.values(ids).includes(id));
   return {
     KeyUsage: usageBits.reduce((all, bit) => all | bit),
@@ -182,9 +192,9 @@ function extensionFields(extensions: Extension[]): JsonMap {
     MaxPathLenZero: maxPath === 0n,
     SubjectKeyId: base64(value("subjectKey")?.content),
     AuthorityKeyId: base64(tagged(inside(value("authorityKey")), tags.keyId)[0]?.content),
-    OCSPServer: orNull(tagged(access(1).flat(), tags.uri).map(textOf)),
-    IssuingCertificateURL: orNull(tagged(access(2).flat(), tags.uri).map(textOf)),
-    CRLDistributionPoints: orNull(tagged(points, tags.uri).map(textOf)),
+    OCSPServer: orNull(tagged(access(1).flat(), tags.uri).map(derText)),
+    IssuingCertificateURL: orNull(tagged(access(2).flat(), tags.uri).map(derText)),
+    CRLDistributionPoints: orNull(tagged(points, tags.uri).map(derText)),
     PolicyIdentifiers: orNull(policies.map(arcsOf)),
     Policies: orNull(policies),
     PermittedDNSDomainsCritical: false,
@@ -197,7 +207,7 @@ function extensionFields(extensions: Extension[]): JsonMap {
 function certificateOf(whole: Element): JsonMap {
   const signed = needed(inside(whole)[0]);
   const parts = inside(signed);
-  const version = parts[0]?.tag === tags.first ? integerOf(inside(parts.shift())[0]) : 0n;
+  const version = parts[0]?.tag === tags.first ? derInteger(inside(parts.shift())[0]) : 0n;
   const [serial, , issuer, validity, subject, key] = parts;
   const extensions = extensionsOf(inside(tagged(parts, tags.extensions)[0])[0]);
   return {
@@ -206,10 +216,10 @@ function certificateOf(whole: Element): JsonMap {
     RawTBSCertificate: base64(signed.raw),
     RawIssuer: base64(issuer?.raw),
     Version: Number(version) + 1,
-    SerialNumber: fromInteger(integerOf(serial)),
+    SerialNumber: fromInteger(derInteger(serial)),
     Issuer: nameOf(issuer),
-    NotBefore: timeOf(inside(validity)[0]),
-    NotAfter: timeOf(inside(validity)[1]),
+    NotBefore: derTime(inside(validity)[0]),
+    NotAfter: derTime(inside(validity)[1]),
   };
 }
 
@@ -219,7 +229,7 @@ function requestOf(whole: Element): JsonMap {
   const wantsExtensions = "1.2.840.113549.1.9.14";
   const asked = inside(attributes)
     .map(inside)
-    .find(([id]) => identifierOf(id) === wantsExtensions);
+    .find(([id]) => derIdentifier(id) === wantsExtensions);
   const extensions = extensionsOf(inside(asked?.[1])[0]);
   // Go reads each extension as a type and a value, and for a critical one that value is the flag.
   const pairs = extensions.map(({ id, isCritical, bytes }) => ({
@@ -229,7 +239,7 @@ function requestOf(whole: Element): JsonMap {
   return {
     ...commonFields(whole, subject, key, extensions),
     RawTBSCertificateRequest: base64(signed.raw),
-    Version: Number(integerOf(version)),
+    Version: Number(derInteger(version)),
     Attributes: asked ? [{ Type: arcsOf(wantsExtensions), Value: [pairs] }] : null,
   };
 }

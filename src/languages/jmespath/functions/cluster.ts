@@ -2,19 +2,26 @@
 import { getString } from "../../../data/json.ts";
 import { isSecret } from "../../../data/objects.ts";
 import { withIntegers } from "../json.ts";
-import { Handle, type Run } from "../run.ts";
-import { kindOf, Struct, type Value } from "../values.ts";
+import { Handle, type JpSession } from "../run.ts";
+import { describeJpType, JpStruct, type JpValue } from "../values.ts";
 import { BadArgument, type Builtins, fn, volatile } from "./signature.ts";
 
 const versionFields = `major minor emulationMajor emulationMinor minCompatibilityMajor minCompatibilityMinor
   gitVersion gitCommit gitTreeState buildDate goVersion compiler platform`.split(/\s+/);
 
-function handleOf(value: Value, type: string): Handle {
+function handleOf(value: JpValue, type: string): Handle {
   if (value instanceof Handle && value.type === type) return value;
-  throw new BadArgument(`the first argument must be $${type}, not ${kindOf(value)}`);
+  throw new BadArgument(`the first argument must be $${type}, not ${describeJpType(value)}`);
 }
 
-function find(run: Run, client: Value, apiVersion: string, kind: string, namespace: string, name: string): Value {
+function find(
+  run: JpSession,
+  client: JpValue,
+  apiVersion: string,
+  kind: string,
+  namespace: string,
+  name: string,
+): JpValue {
   if (name === "") throw new BadArgument("the name is empty");
   return run.ask(handleOf(client, "client"), ["get", apiVersion, kind, namespace, name], async (access) =>
     withIntegers((await access.get({ apiVersion, kind, namespace: namespace || undefined, name })) ?? null),
@@ -63,7 +70,7 @@ export const cluster: Builtins = {
         const members = versionFields.map((name) => [name, getString(version, name) ?? ""] as const);
         const fields = members.map(([name, value]) => [name.charAt(0).toUpperCase() + name.slice(1), value]);
         const written = members.filter(([name, value]) => value || !/^(emulation|minCompat)/.test(name));
-        return new Struct("version.Info", Object.fromEntries(fields), Object.fromEntries(written));
+        return new JpStruct("version.Info", Object.fromEntries(fields), Object.fromEntries(written));
       });
     }),
   ),

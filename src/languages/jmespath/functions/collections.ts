@@ -1,32 +1,32 @@
 // Functions on lists and objects.
-import { equals } from "../evaluate.ts";
+import { jpEquals } from "../evaluate.ts";
 import { spend, spendOnText } from "../limits.ts";
-import { charactersOf, compareText } from "../text.ts";
-import { isPlainList, kindOf, type Reference, typedList, type Value, type ValueMap } from "../values.ts";
+import { charactersOf, compareUtf8 } from "../text.ts";
+import { describeJpType, type ExpressionRef, isPlainList, type JpValue, typedList, type ValueMap } from "../values.ts";
 import { scalarText } from "./conversions.ts";
-import { BadArgument, type Builtins, fn, toInt64, variadic, wholeNumber } from "./signature.ts";
+import { BadArgument, type Builtins, fn, requireInteger, toInt64, variadic } from "./signature.ts";
 
 type Key = string | number;
 
 function compareKeys(left: Key, right: Key): number {
   if (typeof left === "number" || typeof right === "number") return left < right ? -1 : Number(left > right);
   spendOnText(left.length + right.length);
-  return compareText(left, right);
+  return compareUtf8(left, right);
 }
 
 /** A single item is never asked for its key. */
-function keyed(items: Value[], by: Reference): { item: Value; key: Key }[] {
+function keyed(items: JpValue[], by: ExpressionRef): { item: JpValue; key: Key }[] {
   if (items.length < 2) return items.map((item) => ({ item, key: 0 }));
   const keys = items.map(by.apply);
   return items.map((item, i) => {
     const key = keys[i] ?? null;
     if ((typeof key === "string" || typeof key === "number") && typeof key === typeof keys[0]) return { item, key };
     const advice = typeof key === "bigint" ? "; use to_number()" : "";
-    throw new BadArgument(`the keys must be all strings or all numbers, and one is ${kindOf(key)}${advice}`);
+    throw new BadArgument(`the keys must be all strings or all numbers, and one is ${describeJpType(key)}${advice}`);
   });
 }
 
-function extreme(entries: { item: Value; key: Key }[], direction: 1 | -1): Value {
+function extreme(entries: { item: JpValue; key: Key }[], direction: 1 | -1): JpValue {
   if (entries.length === 0) return null;
   return entries.reduce((best, entry) => (compareKeys(entry.key, best.key) === direction ? entry : best)).item;
 }
@@ -34,11 +34,11 @@ function extreme(entries: { item: Value; key: Key }[], direction: 1 | -1): Value
 const ownKeys = (items: Key[]) => items.map((key) => ({ item: key, key }));
 const nanFirst = (left: Key, right: Key) => Number(Number.isNaN(right)) - Number(Number.isNaN(left));
 
-function groupBy(items: Value[], by: Reference): Value {
-  const groups = new Map<string, Value[]>();
+function groupBy(items: JpValue[], by: ExpressionRef): JpValue {
+  const groups = new Map<string, JpValue[]>();
   for (const item of items) {
     const key = by.apply(item);
-    if (typeof key !== "string") throw new BadArgument(`a key must be a string, not ${kindOf(key)}`);
+    if (typeof key !== "string") throw new BadArgument(`a key must be a string, not ${describeJpType(key)}`);
     const group = groups.get(key) ?? [];
     group.push(item);
     groups.set(key, group);
@@ -46,31 +46,32 @@ function groupBy(items: Value[], by: Reference): Value {
   return items.length === 0 ? null : groups;
 }
 
-function pairOf(item: Value): [string, Value] {
+function pairOf(item: JpValue): [string, JpValue] {
   const [key, value, extra] = isPlainList(item) ? item : [];
   if (typeof key === "string" && value !== undefined && extra === undefined) return [key, value];
   throw new BadArgument("each item must be a pair of a string and a value");
 }
 
-function lookup(container: ValueMap | Value[], key: Key): Value {
+function lookup(container: ValueMap | JpValue[], key: Key): JpValue {
   if (container instanceof Map && typeof key === "string") return container.get(key) ?? null;
   if (Array.isArray(container) && typeof key === "number") {
-    if (wholeNumber(key, "the index") !== key) throw new BadArgument("the index is out of range");
+    if (requireInteger(key, "the index") !== key) throw new BadArgument("the index is out of range");
     return container[key] ?? null;
   }
-  throw new BadArgument(`${kindOf(key)} is no key of ${kindOf(container)}`);
+  throw new BadArgument(`${describeJpType(key)} is no key of ${describeJpType(container)}`);
 }
 
-function items(container: ValueMap | Value[], keyName: string, valueName: string): Value {
+function items(container: ValueMap | JpValue[], keyName: string, valueName: string): JpValue {
   const entries = [...container.entries()].sort(([a], [b]) => compareKeys(a, b));
-  return typedList(entries.map(([key, value]) => new Map<string, Value>().set(keyName, key).set(valueName, value)));
+  return typedList(entries.map(([key, value]) => new Map<string, JpValue>().set(keyName, key).set(valueName, value)));
 }
 
 function labelMatch(wanted: ValueMap, labels: ValueMap): boolean {
   return [...wanted].every(([key, value]) => {
     const other = labels.get(key);
-    if (other === undefined || kindOf(other) !== kindOf(value)) return false;
-    if (typeof value === "object" && value !== null) throw new BadArgument(`a label cannot be ${kindOf(value)}`);
+    if (other === undefined || describeJpType(other) !== describeJpType(value)) return false;
+    if (typeof value === "object" && value !== null)
+      throw new BadArgument(`a label cannot be ${describeJpType(value)}`);
     return other === value;
   });
 }
@@ -82,7 +83,7 @@ export const collections: Builtins = {
   }),
   contains: fn(["list|string", "any"], function (whole, part) {
     if (typeof whole === "string") return typeof part === "string" && whole.includes(part);
-    return whole.some((item) => equals(item, part, this));
+    return whole.some((item) => jpEquals(item, part, this));
   }),
   reverse: fn(["list|string"], (value) =>
     typeof value === "string" ? charactersOf(value).reverse().join("") : value.toReversed(),

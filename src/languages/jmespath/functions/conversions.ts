@@ -3,46 +3,46 @@ import { UserError } from "../../../util/errors.ts";
 import { lowerText } from "../../go/letter-case.ts";
 import { parseFloat64 } from "../../go/parse-number.ts";
 import { parseYaml } from "../../yaml/read.ts";
-import { readJson, withIntegers, writeJson } from "../json.ts";
+import { readJpJson, withIntegers, writeJpJson } from "../json.ts";
 import { spend } from "../limits.ts";
 import { formatPlainFloat, fromBytes, toBytes } from "../text.ts";
-import { isPlainList, isPlainMap, kindOf, Named, numberOf, type Value } from "../values.ts";
+import { describeJpType, isPlainList, isPlainMap, type JpValue, Named, numberOf } from "../values.ts";
 import { BadArgument, type Builtins, fn } from "./signature.ts";
 
 /** A scalar where a function wants text. Chainsaw rounds a number to 32 bits first. */
-export function scalarText(value: Value): string {
+export function scalarText(value: JpValue): string {
   if (typeof value === "string" || typeof value === "boolean") return String(value);
   if (value instanceof Named && value.type === "int") return String(value.value);
-  if (typeof value !== "number") throw new BadArgument(`${kindOf(value)} cannot stand for text`);
+  if (typeof value !== "number") throw new BadArgument(`${describeJpType(value)} cannot stand for text`);
   const single = Math.fround(value);
   const roundings = Array.from({ length: 9 }, (_, i) => Number(single.toPrecision(i + 1)));
   return formatPlainFloat(roundings.find((rounded) => Object.is(Math.fround(rounded), single)) ?? single);
 }
 
-function typeName(value: Value): string {
+function typeName(value: JpValue): string {
   if (value === null) return "null";
   if (isPlainList(value)) return "array";
   if (isPlainMap(value)) return "object";
   if (typeof value !== "object" && typeof value !== "bigint") return typeof value;
-  throw new BadArgument(`${kindOf(value)} has no JMESPath type`);
+  throw new BadArgument(`${describeJpType(value)} has no JMESPath type`);
 }
 
-function toNumber(value: Value): Value {
+function toNumber(value: JpValue): JpValue {
   if (typeof value === "string") return parseFloat64(value) ?? null;
   if (value === null || typeof value === "boolean" || isPlainList(value) || isPlainMap(value)) return null;
   const number = numberOf(value);
-  if (number === undefined) throw new BadArgument(`${kindOf(value)} cannot become a number`);
+  if (number === undefined) throw new BadArgument(`${describeJpType(value)} cannot become a number`);
   return number;
 }
 
 const parseJson = fn(["string"], (text) => {
   spend(text.length / 4);
-  const value = readJson(text, { integers: true });
+  const value = readJpJson(text, { integers: true });
   if (value === undefined) throw new BadArgument("the text is not JSON");
   return value;
 });
 
-function readYaml(text: string): Value {
+function readYaml(text: string): JpValue {
   spend(text.length / 2);
   try {
     return withIntegers(parseYaml(text, "", { lenient: true })[0]?.value ?? null);
@@ -62,7 +62,7 @@ export const conversions: Builtins = {
   type: fn(["any"], typeName),
   to_array: fn(["any"], (value) => (isPlainList(value) ? value : [value])),
   to_number: fn(["any"], toNumber),
-  to_string: fn(["any"], (value) => (typeof value === "string" ? value : writeJson(value))),
+  to_string: fn(["any"], (value) => (typeof value === "string" ? value : writeJpJson(value))),
   to_boolean: fn(["string"], (text) => {
     const word = lowerText(text);
     if (word !== "true" && word !== "false") throw new BadArgument('the text is neither "true" nor "false"');

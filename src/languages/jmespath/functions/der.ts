@@ -32,10 +32,10 @@ export function needed(element: Element | undefined): Element {
   return element;
 }
 
-export const integerOf = (element: Element | undefined) => BigInt(`0x0${needed(element).content.toString("hex")}`);
+export const derInteger = (element: Element | undefined) => BigInt(`0x0${needed(element).content.toString("hex")}`);
 
 /** Such as `2.5.4.3`. */
-export function identifierOf(element: Element | undefined): string {
+export function derIdentifier(element: Element | undefined): string {
   const arcs: number[] = [];
   let arc = 0;
   for (const byte of needed(element).content) {
@@ -48,7 +48,7 @@ export function identifierOf(element: Element | undefined): string {
   return arcs.join(".");
 }
 
-export function textOf(element: Element | undefined): string {
+export function derText(element: Element | undefined): string {
   const { tag, content } = needed(element);
   const [t61String, bmpString] = [20, 30];
   if (tag === bmpString) return new TextDecoder("utf-16be").decode(content);
@@ -56,8 +56,8 @@ export function textOf(element: Element | undefined): string {
 }
 
 /** In RFC 3339. */
-export function timeOf(element: Element | undefined): string {
-  const [, century, year, rest] = /^(\d\d)?(\d\d)(\d{10})Z$/.exec(textOf(element)) ?? [];
+export function derTime(element: Element | undefined): string {
+  const [, century, year, rest] = /^(\d\d)?(\d\d)(\d{10})Z$/.exec(derText(element)) ?? [];
   if (!rest) throw malformed();
   return (
     (century ?? (Number(year) < 50 ? "20" : "19")) + year + rest.replace(/(..)(..)(..)(..)(..)/, "-$1-$2T$3:$4:$5Z")

@@ -3,8 +3,8 @@
 import { parseFloat64, withinInt64 } from "../../go/parse-number.ts";
 import { Refused } from "../errors.ts";
 import { spend } from "../limits.ts";
-import { compareText, formatFloat, formatPlainFloat } from "../text.ts";
-import { Named, Struct, TypedMap, typedList, type Value } from "../values.ts";
+import { compareUtf8, formatFloat, formatPlainFloat } from "../text.ts";
+import { JpStruct, type JpValue, Named, TypedMap, typedList } from "../values.ts";
 import { BadArgument, type Builtins, fn } from "./signature.ts";
 
 type Labels = [name: string, value: string][];
@@ -36,7 +36,7 @@ const commentLine = new RegExp(`^#[ \\t]*(HELP|TYPE)[ \\t]+(${metricName})?([ \\
 const labelPair = /[ \t]*([A-Za-z_]\w*|"[A-Za-z_]\w*")[ \t]*=[ \t]*"((?:[^"\\]|\\["\\n])*)"[ \t]*(?:,|(?=\}))/gy;
 const sampleStart = new RegExp(`^(${metricName})[ \\t]*(\\{?)`);
 const types = /^(counter|gauge|summary|untyped|(gauge_?)?histogram)$/;
-const byName = (labels: Labels) => labels.toSorted(([a], [b]) => compareText(a, b));
+const byName = (labels: Labels) => labels.toSorted(([a], [b]) => compareUtf8(a, b));
 const stepLabel = ({ type = "" }: Family) => (type === "summary" ? "quantile" : type.endsWith("histogram") ? "le" : "");
 
 class MetricsReader {
@@ -152,13 +152,13 @@ function compareSamples(left: Sample, right: Sample): number {
   if (left.labels.length !== right.labels.length) return left.labels.length - right.labels.length;
   for (const [i, [name, value]] of left.labels.entries()) {
     const [otherName = "", otherValue = ""] = right.labels[i] ?? [];
-    const order = compareText(otherName, name) || compareText(value, otherValue);
+    const order = compareUtf8(otherName, name) || compareUtf8(value, otherValue);
     if (order !== 0) return order;
   }
   return Number(left.milliseconds - right.milliseconds);
 }
 
-function structOf({ labels, value, milliseconds }: Sample): Struct {
+function structOf({ labels, value, milliseconds }: Sample): JpStruct {
   const metric = new TypedMap(
     "metric",
     labels.map(([name, text]) => [name, new Named("LabelValue", text)]),
@@ -169,11 +169,11 @@ function structOf({ labels, value, milliseconds }: Sample): Struct {
     Value: new Named("SampleValue", value, { text, json: text }),
     Timestamp: new Named("Time", milliseconds, { text: formatPlainFloat(seconds), json: seconds }),
   };
-  return new Struct("Sample", fields, { metric, value: [seconds, text] });
+  return new JpStruct("Sample", fields, { metric, value: [seconds, text] });
 }
 
 export const metrics: Builtins = {
-  x_metrics_decode: fn(["string"], (text): Value => {
+  x_metrics_decode: fn(["string"], (text): JpValue => {
     spend(text.length / 2);
     const samples = new MetricsReader(BigInt(Date.now())).read(text);
     const sorted = samples.map((sample) => ({ ...sample, labels: byName(sample.labels) })).sort(compareSamples);

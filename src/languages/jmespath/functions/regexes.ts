@@ -2,7 +2,7 @@
 
 import { randomInt } from "node:crypto";
 import type { RE2JS } from "re2js";
-import { cachingCompiler, expandGroups, type Match, matchesOf, matchingCost } from "../../go/regex.ts";
+import { cachingCompiler, expandGroups, matchesOf, matchingCost, type RegexMatch } from "../../go/regex.ts";
 import { Refused } from "../errors.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { wellFormed } from "../text.ts";
@@ -24,7 +24,7 @@ const vetted = (builtin: Builtin): Builtin => ({
   vet: ([pattern]) => typeof pattern === "string" && compile(pattern),
 });
 
-const replacing = (fill: (replacement: string, match: Match) => string) =>
+const replacing = (fill: (replacement: string, match: RegexMatch) => string) =>
   fn(["string", "string|number", "string|number"], (pattern, subject, written) => {
     const [text, replacement] = [scalarText(subject), scalarText(written)];
     let result = "";

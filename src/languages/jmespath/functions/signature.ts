@@ -2,25 +2,34 @@
 import { GoError } from "../../go/errors.ts";
 import { EvaluationError, Refused } from "../errors.ts";
 import { spend, spendOnText } from "../limits.ts";
-import type { Run } from "../run.ts";
-import { isPlainList, isPlainMap, kindOf, Named, Reference, TypedMap, type Value, type ValueMap } from "../values.ts";
+import type { JpSession } from "../run.ts";
+import {
+  describeJpType,
+  ExpressionRef,
+  isPlainList,
+  isPlainMap,
+  type JpValue,
+  Named,
+  TypedMap,
+  type ValueMap,
+} from "../values.ts";
 
 interface Types {
-  any: Value;
+  any: JpValue;
   string: string;
   number: number;
-  list: Value[];
+  list: JpValue[];
   /** Not a typed list. */
-  plainList: Value[];
+  plainList: JpValue[];
   strings: string[];
   numbers: number[];
   object: ValueMap;
-  reference: Reference;
+  reference: ExpressionRef;
 }
 
-const listOf = (type: string) => (value: Value) => isPlainList(value) && value.every((item) => typeof item === type);
+const listOf = (type: string) => (value: JpValue) => isPlainList(value) && value.every((item) => typeof item === type);
 
-const types: Record<keyof Types, [description: string, accepts: (value: Value) => boolean]> = {
+const types: Record<keyof Types, [description: string, accepts: (value: JpValue) => boolean]> = {
   any: ["anything", () => true],
   string: ["a string", (value) => typeof value === "string"],
   number: ["a number", (value) => typeof value === "number"],
@@ -29,7 +38,7 @@ const types: Record<keyof Types, [description: string, accepts: (value: Value) =
   strings: ["a list of strings", listOf("string")],
   numbers: ["a list of numbers", listOf("number")],
   object: ["an object", isPlainMap],
-  reference: ["an &expression", (value) => value instanceof Reference],
+  reference: ["an &expression", (value) => value instanceof ExpressionRef],
 };
 
 /** `string|list` takes either, and `number?` may be left out. */
@@ -47,14 +56,14 @@ export interface Builtin {
   most: number;
   isVolatile?: boolean;
   /** Gets the arguments that are literals, when the expression is compiled. */
-  vet?(literals: (Value | undefined)[]): void;
-  body(this: Run, ...args: Value[]): Value;
+  vet?(literals: (JpValue | undefined)[]): void;
+  body(this: JpSession, ...args: JpValue[]): JpValue;
 }
 export type Builtins = Record<string, Builtin>;
 
 export function fn<const Written extends readonly string[]>(
   written: Written,
-  body: (this: Run, ...args: { -readonly [I in keyof Written]: Argument<Written[I]> }) => Value,
+  body: (this: JpSession, ...args: { -readonly [I in keyof Written]: Argument<Written[I]> }) => JpValue,
 ): Builtin {
   return {
     parameters: written.map((parameter) => parameter.replace("?", "").split("|") as (keyof Types)[]),
@@ -64,8 +73,8 @@ export function fn<const Written extends readonly string[]>(
   };
 }
 
-export function variadic<Type extends keyof Types>(type: Type, least: number, body: (args: Types[Type][]) => Value) {
-  const spread = (...args: Value[]) => body(args as Types[Type][]);
+export function variadic<Type extends keyof Types>(type: Type, least: number, body: (args: Types[Type][]) => JpValue) {
+  const spread = (...args: JpValue[]) => body(args as Types[Type][]);
   return { parameters: [[type]], least, most: Infinity, body: spread } satisfies Builtin;
 }
 
@@ -74,7 +83,7 @@ export const volatile = (builtin: Builtin): Builtin => ({ ...builtin, isVolatile
 /** Thrown by a function's body, which need not know its own name. */
 export class BadArgument extends EvaluationError {}
 
-export function call(name: string, { parameters, body }: Builtin, args: Value[], run: Run): Value {
+export function call(name: string, { parameters, body }: Builtin, args: JpValue[], run: JpSession): JpValue {
   for (const [i, arg] of args.entries()) {
     spendOnSize(arg);
     const allowed = (parameters[i] ?? parameters.at(-1) ?? []).map((type) => types[type]);
@@ -94,21 +103,21 @@ export function call(name: string, { parameters, body }: Builtin, args: Value[],
 }
 
 /** Most functions make one quick pass over what they take and give. */
-function spendOnSize(value: Value): void {
+function spendOnSize(value: JpValue): void {
   if (typeof value === "string") spendOnText(value.length);
   else if (Array.isArray(value)) spend(value.length / 8);
   else spend(value instanceof Map ? value.size : 0);
 }
 
-function describeMisfit(value: Value, wanted: string): string {
+function describeMisfit(value: JpValue, wanted: string): string {
   if (isPlainList(value) && wanted.includes("list of")) {
-    const kinds = [...new Set(value.map(kindOf))].slice(0, 3).join(" and ");
+    const kinds = [...new Set(value.map(describeJpType))].slice(0, 3).join(" and ");
     return `a list with ${kinds}${value.some((item) => typeof item === "bigint") ? "; use to_number()" : ""}`;
   }
   const plain = value instanceof Named ? value.value : value;
-  if (typeof plain === "bigint" && wanted.includes("number")) return `${kindOf(value)}; use to_number()`;
-  if (value instanceof Named && typeof plain === "string") return `${kindOf(value)}; use as_string()`;
-  return value instanceof TypedMap && value.type !== "written" ? "a typed map of labels" : kindOf(value);
+  if (typeof plain === "bigint" && wanted.includes("number")) return `${describeJpType(value)}; use to_number()`;
+  if (value instanceof Named && typeof plain === "string") return `${describeJpType(value)}; use as_string()`;
+  return value instanceof TypedMap && value.type !== "written" ? "a typed map of labels" : describeJpType(value);
 }
 
 /** Go's conversion of a float, which gives the least int64 for whatever does not fit. */
@@ -116,7 +125,7 @@ export function toInt64(number: number): bigint {
   return Math.abs(number) < 2 ** 63 ? BigInt(Math.trunc(number)) : -(2n ** 63n);
 }
 
-export function wholeNumber(number: number, what: string): number {
+export function requireInteger(number: number, what: string): number {
   if (Math.floor(number) !== number) throw new BadArgument(`${what} is not a whole number`);
   return Number(toInt64(number));
 }

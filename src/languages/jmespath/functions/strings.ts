@@ -3,17 +3,17 @@ import { posix } from "node:path";
 import { matchesWildcards as matchesCharacters } from "../../../util/wildcards.ts";
 import { lowerText, upperText } from "../../go/letter-case.ts";
 import { spend, spendOnText } from "../limits.ts";
-import { charactersOf, compareText, isSpace, replace, split, toBytes, trimWhere, wellFormed } from "../text.ts";
+import { charactersOf, compareUtf8, isSpace, replace, split, toBytes, trimWhere, wellFormed } from "../text.ts";
 import { goInt } from "../values.ts";
 import { scalarText } from "./conversions.ts";
-import { BadArgument, type Builtins, fn, toInt64, wholeNumber } from "./signature.ts";
+import { BadArgument, type Builtins, fn, requireInteger, toInt64 } from "./signature.ts";
 
 const find = (method: "indexOf" | "lastIndexOf") =>
   fn(["string", "string", "number?", "number?"], (text, part, start = 0, end) => {
     if (text === "" || part === "") return null;
     const bytes = toBytes(text);
-    const from = Math.max(0, wholeNumber(start, "the start"));
-    const to = Math.min(bytes.length, wholeNumber(end ?? bytes.length, "the end"));
+    const from = Math.max(0, requireInteger(start, "the start"));
+    const to = Math.min(bytes.length, requireInteger(end ?? bytes.length, "the end"));
     if (from > to) throw new BadArgument("the start is past the end");
     const offset = bytes.subarray(from, to)[method](toBytes(part));
     return offset < 0 ? null : from + offset;
@@ -21,7 +21,7 @@ const find = (method: "indexOf" | "lastIndexOf") =>
 
 const pad = (join: (text: string, padding: string) => string) =>
   fn(["string", "number", "string?"], (text, width, filler = " ") => {
-    if (wholeNumber(width, "the width") < 0) throw new BadArgument("the width is negative");
+    if (requireInteger(width, "the width") < 0) throw new BadArgument("the width is negative");
     if (toBytes(filler).length > 1) throw new BadArgument("the padding must be one ASCII character");
     spendOnText(width);
     return join(text, filler.repeat(Math.max(0, width - toBytes(text).length)));
@@ -62,7 +62,7 @@ export const strings: Builtins = {
   upper,
   to_lower: lower,
   to_upper: upper,
-  compare: fn(["string", "string"], (left, right) => goInt(compareText(left, right))),
+  compare: fn(["string", "string"], (left, right) => goInt(compareUtf8(left, right))),
   equal_fold: fn(["string", "string"], (left, right) => folded(left) === folded(right)),
   pad_left: pad((text, padding) => padding + text),
   pad_right: pad((text, padding) => text + padding),

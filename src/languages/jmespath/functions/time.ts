@@ -6,11 +6,11 @@ import { formatGoDuration, parseGoDuration } from "../../go/duration.ts";
 import { GoFailure } from "../../go/errors.ts";
 import { formatLayout } from "../../go/layout.ts";
 import { maxInt64, minInt64, withinInt64 } from "../../go/parse-number.ts";
-import { parseTime } from "../../go/parse-time.ts";
-import { decode, encode } from "../../go/text.ts";
+import { parseGoTime } from "../../go/parse-time.ts";
+import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { localZone, utc, type Zone } from "../../go/zones.ts";
 import { spend } from "../limits.ts";
-import type { Run } from "../run.ts";
+import type { JpSession } from "../run.ts";
 import { BadArgument, type Builtins, fn, volatile } from "./signature.ts";
 
 interface Time {
@@ -34,7 +34,7 @@ function quietly<T>(parse: () => T): T | undefined {
   }
 }
 
-export const readDuration = (text: string) => quietly(() => parseGoDuration(encode(text)));
+export const readDuration = (text: string) => quietly(() => parseGoDuration(encodeUtf8(text)));
 
 function durationOf(text: string): bigint {
   const duration = readDuration(text);
@@ -43,7 +43,7 @@ function durationOf(text: string): bigint {
 }
 
 function timeOf(text: string, layout = rfc3339): Time {
-  const time = quietly(() => parseTime(encode(layout), encode(text), utc));
+  const time = quietly(() => parseGoTime(encodeUtf8(layout), encodeUtf8(text), utc));
   if (!time) throw new BadArgument(`the text is not a time in ${layout === rfc3339 ? "RFC 3339" : "that layout"}`);
   return { nanoseconds: BigInt(time.seconds) * second + BigInt(time.nanosecond), zone: time.zone };
 }
@@ -58,11 +58,11 @@ function momentOf({ nanoseconds, zone }: Time) {
 
 const format = (time: Time) => formatLayout(rfc3339, momentOf(time));
 const instant = (text: string) => timeOf(text).nanoseconds;
-const now = (run: Run) => BigInt(Number(run.draw(Date.now))) * 1_000_000n;
+const now = (run: JpSession) => BigInt(Number(run.draw(Date.now))) * 1_000_000n;
 
 function between(start: bigint, end: bigint): string {
   const span = end - start;
-  return decode(formatGoDuration(withinInt64(span) ?? (span > 0n ? maxInt64 : minInt64)));
+  return decodeUtf8(formatGoDuration(withinInt64(span) ?? (span > 0n ? maxInt64 : minInt64)));
 }
 
 function shifted(text: string, by: (nanoseconds: bigint) => bigint): string {

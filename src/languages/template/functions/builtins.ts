@@ -1,15 +1,15 @@
 // text/template's own functions, apart from comparisons. Sprig replaces its `slice`.
 
-import { codePoint, encode, escapeRunes, hex, isPrintable } from "../../go/text.ts";
+import { codePoint, encodeUtf8, escapeRunes, hex, isPrintable } from "../../go/text.ts";
 import { escapeQuery } from "../../go/url.ts";
 import { TemplateError } from "../errors.ts";
 import { show, showAll } from "../go/print.ts";
 import { sprintf } from "../go/printf.ts";
-import { anyType, Dict, Integer, integerOf, isTrue, List, lengthOf, typeOf, type Value } from "../go/values.ts";
+import { anyType, Dict, type GoValue, Integer, integerOf, isTrue, List, lengthOf, typeOf } from "../go/values.ts";
 import { joinWithin } from "../limits.ts";
 import { constantTime, type Functions, fn, variadic } from "./signature.ts";
 
-function element(owner: Value, key: Value): Value {
+function element(owner: GoValue, key: GoValue): GoValue {
   if (owner instanceof Dict) {
     if (typeof key !== "string") throw new TemplateError(`a key must be a string, not ${typeOf(key)}`);
     return owner.entries.get(key) ?? (owner.itemType === anyType ? null : "");
@@ -23,7 +23,7 @@ function element(owner: Value, key: Value): Value {
 }
 
 const htmlEntities: Record<string, string> = {
-  "\0": encode("\ufffd"),
+  "\0": encodeUtf8("\ufffd"),
   '"': "&#34;",
   "'": "&#39;",
   "&": "&amp;",

@@ -1,5 +1,5 @@
 import { lowerCharacter, lowerText, titleCharacter, upperCharacter, upperText } from "../../go/letter-case.ts";
-import { decode, encode } from "../../go/text.ts";
+import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { isNewerThanGo } from "../../go/unicode-age.ts";
 import { unsupported } from "../errors.ts";
 import { spend } from "../limits.ts";
@@ -66,7 +66,7 @@ function swapCase(text: string): string {
   });
 }
 
-const onText = (change: (text: string) => string) => fn(["string"], (bytes) => encode(change(decode(bytes))));
+const onText = (change: (text: string) => string) => fn(["string"], (bytes) => encodeUtf8(change(decodeUtf8(bytes))));
 
 export const casing: Functions = {
   upper: onText(upperText),

@@ -9,11 +9,11 @@ import {
 } from "../../go/parse-number.ts";
 import { unsupported } from "../errors.ts";
 import { show } from "../go/print.ts";
-import { int64, integerOf, List, type Value } from "../go/values.ts";
+import { type GoValue, int64, integerOf, List } from "../go/values.ts";
 import { checkBytes, spendInBulk } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
 
-export function toInteger(value: Value): bigint {
+export function toInteger(value: GoValue): bigint {
   if (typeof value === "string") return withinInt64(parseIntegerLiteral(value.replace(/\.0+\.*$/, ""))) ?? 0n;
   if (typeof value !== "number") return BigInt.asIntN(64, integerOf(value) ?? (value === true ? 1n : 0n));
   const whole = Number.isFinite(value) ? withinInt64(BigInt(Math.trunc(value))) : undefined;
@@ -21,13 +21,13 @@ export function toInteger(value: Value): bigint {
   return whole;
 }
 
-export function toFloat(value: Value): number {
+export function toFloat(value: GoValue): number {
   if (typeof value === "string") return parseFloat64(value) ?? 0;
   return typeof value === "number" ? value : Number(integerOf(value) ?? value === true);
 }
 
 /** A list's items, or the value alone, as text and without nils. */
-export function toStrings(value: Value): string[] {
+export function toStrings(value: GoValue): string[] {
   let total = 0;
   return (value instanceof List ? value.items : [value])
     .filter((item) => item !== null)
@@ -40,7 +40,7 @@ export function toStrings(value: Value): string[] {
     });
 }
 
-export function isStringList(value: Value): value is List {
+export function isStringList(value: GoValue): value is List {
   return value instanceof List && value.itemType === "string";
 }
 

@@ -1,25 +1,25 @@
 import { hour, minute, second } from "../../../util/duration.ts";
 import { formatGoDuration, parseGoDuration } from "../../go/duration.ts";
 import { maxInt64, minInt64, parseClampedDecimal, withinInt64 } from "../../go/parse-number.ts";
-import { parseTime } from "../../go/parse-time.ts";
+import { parseGoTime } from "../../go/parse-time.ts";
 import { findZone, utc } from "../../go/zones.ts";
 import { orElse } from "../errors.ts";
-import { Time } from "../go/time.ts";
-import { Integer, type Value } from "../go/values.ts";
+import { GoTime } from "../go/time.ts";
+import { type GoValue, Integer } from "../go/values.ts";
 import { type Functions, fn } from "./signature.ts";
 
-function int64Of(value: Value): bigint | undefined {
+function int64Of(value: GoValue): bigint | undefined {
   return value instanceof Integer && value.type === "int64" ? value.value : undefined;
 }
 
 /** An int or int64 is seconds since 1970. To Sprig anything else is now, even a float64 from `.Vars`. */
-function toTime(value: Value): Time {
-  if (value instanceof Time) return value;
+function toTime(value: GoValue): GoTime {
+  if (value instanceof GoTime) return value;
   const seconds = typeof value === "bigint" ? value : int64Of(value);
-  return seconds === undefined ? Time.now() : new Time(seconds * second, utc);
+  return seconds === undefined ? GoTime.now() : new GoTime(seconds * second, utc);
 }
 
-function format(layout: string, value: Value, zone: string): string {
+function format(layout: string, value: GoValue, zone: string): string {
   return toTime(value).in(findZone(zone)).format(layout);
 }
 
@@ -27,11 +27,11 @@ function clamped(duration: bigint): bigint {
   return withinInt64(duration) ?? (duration < 0n ? minInt64 : maxInt64);
 }
 
-function elapsed(time: Time): bigint {
-  return clamped(Time.now().since(time));
+function elapsed(time: GoTime): bigint {
+  return clamped(GoTime.now().since(time));
 }
 
-function ago(value: Value): string {
+function ago(value: GoValue): string {
   const duration = elapsed(toTime(value));
   const half = duration < 0n ? -second / 2n : second / 2n;
   return formatGoDuration(clamped(((duration + half) / second) * second));
@@ -40,10 +40,10 @@ function ago(value: Value): string {
 const day = 24n * hour;
 const coarseUnits = Object.entries({ y: 365n * day, mo: 30n * day, d: day, h: hour, m: minute, s: second });
 
-function roughDuration(value: Value): string {
+function roughDuration(value: GoValue): string {
   let duration = int64Of(value) ?? 0n;
   if (typeof value === "string") duration = orElse(() => parseGoDuration(value), 0n);
-  if (value instanceof Time) duration = elapsed(value);
+  if (value instanceof GoTime) duration = elapsed(value);
   const length = duration < 0n ? -duration : duration;
   const found = coarseUnits.find(([, unit]) => length > unit);
   return found ? `${length / found[1]}${found[0]}` : "0s";
@@ -53,13 +53,13 @@ const dateInZone = fn(["string", "any", "string"], format);
 const dateModify = fn(["string", "time"], (change, time) => time.add(orElse(() => parseGoDuration(change), 0n)));
 const mustDateModify = fn(["string", "time"], (change, time) => time.add(parseGoDuration(change)));
 
-function toDate(layout: string, text: string): Time {
-  const { seconds, nanosecond, zone } = parseTime(layout, text);
-  return Time.at(seconds, nanosecond, zone);
+function toDate(layout: string, text: string): GoTime {
+  const { seconds, nanosecond, zone } = parseGoTime(layout, text);
+  return GoTime.at(seconds, nanosecond, zone);
 }
 
 export const dates: Functions = {
-  now: fn([], () => Time.now()),
+  now: fn([], () => GoTime.now()),
   date: fn(["string", "any"], (layout, value) => format(layout, value, "Local")),
   dateInZone,
   date_in_zone: dateInZone,
@@ -69,7 +69,7 @@ export const dates: Functions = {
   date_modify: dateModify,
   mustDateModify,
   must_date_modify: mustDateModify,
-  toDate: fn(["string", "string"], (layout, text) => orElse(() => toDate(layout, text), Time.zero)),
+  toDate: fn(["string", "string"], (layout, text) => orElse(() => toDate(layout, text), GoTime.zero)),
   mustToDate: fn(["string", "string"], toDate),
   unixEpoch: fn(["time"], (time) => String(time.count(second))),
   ago: fn(["any"], ago),

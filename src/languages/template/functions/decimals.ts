@@ -2,7 +2,7 @@
 
 import { shortestDigits } from "../../go/format-float.ts";
 import { TemplateError } from "../errors.ts";
-import type { Value } from "../go/values.ts";
+import type { GoValue } from "../go/values.ts";
 import { spend } from "../limits.ts";
 import { toFloat } from "./conversions.ts";
 import { type Functions, fn, variadic } from "./signature.ts";
@@ -17,7 +17,7 @@ type Operation = (a: Decimal, b: Decimal) => Decimal;
 
 const quotientPlaces = 16;
 
-function toDecimal(value: Value): Decimal {
+function toDecimal(value: GoValue): Decimal {
   const float = toFloat(value);
   if (!Number.isFinite(float)) throw new TemplateError("the number is not finite");
   const { digits, point } = shortestDigits(Math.abs(float));
@@ -43,7 +43,7 @@ const divide: Operation = (a, b) => {
   return { units: halves / 2n + (halves % 2n), exponent: -quotientPlaces };
 };
 
-function fold(operate: Operation, first: Value, others: Value[]): number {
+function fold(operate: Operation, first: GoValue, others: GoValue[]): number {
   // The numbers can grow with each operand.
   spend(others.length ** 2);
   const { units, exponent } = others.map(toDecimal).reduce(operate, toDecimal(first));

@@ -1,11 +1,11 @@
 import { TemplateError, unsupported } from "../errors.ts";
 import { show } from "../go/print.ts";
-import { Time } from "../go/time.ts";
-import { anyType, Complex, Dict, Environment, isTrue, List, Struct, typeOf, type Value } from "../go/values.ts";
+import { GoTime } from "../go/time.ts";
+import { anyType, Complex, Dict, Environment, GoStruct, type GoValue, isTrue, List, typeOf } from "../go/values.ts";
 import { visit } from "../limits.ts";
 import { constantTime, type Functions, fn, variadic, withMustForms } from "./signature.ts";
 
-function fromPairs(values: Value[]): Dict {
+function fromPairs(values: GoValue[]): Dict {
   const dict = new Dict();
   for (let i = 0; i < values.length; i += 2) {
     const [key = null, item = ""] = values.slice(i, i + 2);
@@ -15,7 +15,7 @@ function fromPairs(values: Value[]): Dict {
 }
 
 /** `dig key... fallback dict` */
-function dig(values: Value[]): Value {
+function dig(values: GoValue[]): GoValue {
   const keys = values.slice(0, -2);
   const [fallback = null, root = null] = values.slice(-2);
   if (!keys.every((key) => typeof key === "string")) throw new TemplateError("every key must be a string");
@@ -36,7 +36,7 @@ function mergeInto(target: Dict, source: Dict, overwrites: boolean, depth: numbe
   for (const [key, incoming] of [...source.entries]) {
     visit(depth);
     const present = target.entries.get(key) ?? null;
-    const isStructured = (value: Value) => value instanceof Struct || value instanceof Dict;
+    const isStructured = (value: GoValue) => value instanceof GoStruct || value instanceof Dict;
     if (
       present instanceof Dict &&
       incoming instanceof Dict &&
@@ -60,15 +60,15 @@ const merging = (overwrites: boolean) =>
     return target;
   });
 
-function deepCopy(value: Value, depth: number): Value {
+function deepCopy(value: GoValue, depth: number): GoValue {
   visit(depth);
-  const copy = (item: Value) => deepCopy(item, depth + 1);
-  const copyAll = (entries: ReadonlyMap<string, Value>) =>
+  const copy = (item: GoValue) => deepCopy(item, depth + 1);
+  const copyAll = (entries: ReadonlyMap<string, GoValue>) =>
     new Map(Array.from(entries, ([key, item]) => [key, copy(item)]));
   if (value instanceof List) return new List(value.items.map(copy), value.itemType, value.isNil);
   if (value instanceof Dict) return new Dict(copyAll(value.entries), value.itemType, value.isNil);
   if (value instanceof Environment) return new Environment(copyAll(value.fields));
-  if (value instanceof Struct && !(value instanceof Time)) throw unsupported(`copying a ${value.type}`);
+  if (value instanceof GoStruct && !(value instanceof GoTime)) throw unsupported(`copying a ${value.type}`);
   return value;
 }
 

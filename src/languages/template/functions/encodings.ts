@@ -1,6 +1,6 @@
 import { toBuffer } from "../../go/text.ts";
 import { orElse, TemplateError } from "../errors.ts";
-import { type JsonStyle, readJson, writeJson } from "../go/json.ts";
+import { type JsonStyle, readGoJson, writeGoJson } from "../go/json.ts";
 import { type Functions, fn } from "./signature.ts";
 
 const base32Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
@@ -38,8 +38,8 @@ function decodeBase32(text: string): string {
   return Buffer.from([...regroup(digits, 5, 8, false)]).toString("latin1");
 }
 
-const strictJson = (style: JsonStyle) => fn(["any"], (value) => writeJson(value, style));
-const lenientJson = (style: JsonStyle) => fn(["any"], (value) => orElse(() => writeJson(value, style), ""));
+const strictJson = (style: JsonStyle) => fn(["any"], (value) => writeGoJson(value, style));
+const lenientJson = (style: JsonStyle) => fn(["any"], (value) => orElse(() => writeGoJson(value, style), ""));
 
 export const encodings: Functions = {
   b64enc: fn(["string"], (bytes) => toBuffer(bytes).toString("base64")),
@@ -52,6 +52,6 @@ export const encodings: Functions = {
   mustToPrettyJson: strictJson({ indented: true }),
   toRawJson: strictJson({ raw: true }),
   mustToRawJson: strictJson({ raw: true }),
-  fromJson: fn(["string"], (text) => orElse(() => readJson(text), null)),
-  mustFromJson: fn(["string"], readJson),
+  fromJson: fn(["string"], (text) => orElse(() => readGoJson(text), null)),
+  mustFromJson: fn(["string"], readGoJson),
 };

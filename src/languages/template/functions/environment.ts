@@ -1,10 +1,10 @@
-import { decode, encode } from "../../go/text.ts";
+import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { checkBytes } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
 
 function variable(bytes: string): string {
-  const name = decode(bytes);
-  return Object.hasOwn(process.env, name) && !/[\0=]/.test(name) ? encode(process.env[name] ?? "") : "";
+  const name = decodeUtf8(bytes);
+  return Object.hasOwn(process.env, name) && !/[\0=]/.test(name) ? encodeUtf8(process.env[name] ?? "") : "";
 }
 
 /** As in a shell, `$1` and `$?` are names too. A `${` that is never closed is dropped. */

@@ -1,22 +1,22 @@
 import { TemplateError, unsupported } from "../errors.ts";
 import { show } from "../go/print.ts";
-import { anyType, deepEqual, isTrue, List, typeOf, type Value } from "../go/values.ts";
+import { anyType, deepEqual, type GoValue, isTrue, List, typeOf } from "../go/values.ts";
 import { checkItems, spend } from "../limits.ts";
 import { isStringList, toInteger, toStrings } from "./conversions.ts";
 import { constantTime, type Functions, fn, variadic, withMustForms } from "./signature.ts";
 
-function asList(value: Value): List {
+function asList(value: GoValue): List {
   if (value instanceof List) return value;
   throw new TemplateError(`expected a list, not ${typeOf(value)}`);
 }
 
-function includes(items: Value[], wanted: Value): boolean {
+function includes(items: GoValue[], wanted: GoValue): boolean {
   return items.some((item) => deepEqual(item, wanted));
 }
 
-function unique(items: Value[]): Value[] {
-  const scalars = new Set<Value>();
-  const others: Value[] = [];
+function unique(items: GoValue[]): GoValue[] {
+  const scalars = new Set<GoValue>();
+  const others: GoValue[] = [];
   return items.filter((item) => {
     const isScalar = typeof item !== "object" && !Number.isNaN(item);
     if (isScalar ? scalars.has(item) : includes(others, item)) return false;
@@ -26,7 +26,7 @@ function unique(items: Value[]): Value[] {
   });
 }
 
-function slice(value: Value, bounds: Value[]): Value {
+function slice(value: GoValue, bounds: GoValue[]): GoValue {
   const list = asList(value);
   const { length } = list.items;
   if (length === 0) return null;
@@ -41,7 +41,7 @@ function slice(value: Value, bounds: Value[]): Value {
   return part;
 }
 
-function chunk(size: number, value: Value): List {
+function chunk(size: number, value: GoValue): List {
   const { items } = asList(value);
   if (size < 1) throw new TemplateError("the size must be at least 1");
   const length = Math.ceil(items.length / size);
@@ -53,7 +53,7 @@ function chunk(size: number, value: Value): List {
 }
 
 /** Sprig sorts a list of type []string in place, which the variable that holds it then shows. */
-function sortAlpha(value: Value): List {
+function sortAlpha(value: GoValue): List {
   const sorted = value instanceof List ? toStrings(value).sort() : [show(value)];
   spend(sorted.length);
   if (!isStringList(value)) return new List(sorted, "string");
@@ -64,14 +64,14 @@ function sortAlpha(value: Value): List {
   return value;
 }
 
-function concat(values: Value[]): List {
+function concat(values: GoValue[]): List {
   const parts = values.map((value) => asList(value).items);
   const length = parts.reduce((sum, part) => sum + part.length, 0);
   checkItems(length);
   return length === 0 ? List.nil() : new List(parts.flat());
 }
 
-const rearranging = (change: (items: Value[]) => Value[]) =>
+const rearranging = (change: (items: GoValue[]) => GoValue[]) =>
   fn(["any"], (list) => new List(change(asList(list).items)));
 
 const shortening = (start: number, end?: number) =>

@@ -2,14 +2,14 @@
 
 import { withinInt64 } from "../../go/parse-number.ts";
 import { TemplateError, unsupported } from "../errors.ts";
-import { int64, List, type Value } from "../go/values.ts";
+import { type GoValue, int64, List } from "../go/values.ts";
 import { checkItems } from "../limits.ts";
 import { toFloat, toInteger } from "./conversions.ts";
 import { type Functions, fn, variadic } from "./signature.ts";
 
 type Operation = (a: bigint, b: bigint) => bigint;
 
-function fold(operate: Operation, first: Value, others: Value[]): Value {
+function fold(operate: Operation, first: GoValue, others: GoValue[]): GoValue {
   return int64(
     others.reduce<bigint>((sum, next) => BigInt.asIntN(64, operate(sum, toInteger(next))), toInteger(first)),
   );
@@ -30,7 +30,7 @@ const floatExtreme = (pick: (a: number, b: number) => number, winner: number) =>
     return numbers.includes(winner) ? winner : numbers.reduce((a, b) => pick(a, b));
   });
 
-function round(value: Value, places: number, [threshold = 0.5]: number[]): number {
+function round(value: GoValue, places: number, [threshold = 0.5]: number[]): number {
   // Greater powers of ten are not exact, and Go and JavaScript round them differently.
   if (Math.abs(places) > 22) throw unsupported("more than 22 places");
   const power = Number(`1e${Math.abs(places)}`);

@@ -1,6 +1,6 @@
 import { posix, sep } from "node:path";
 import { unsupported } from "../errors.ts";
-import type { Value } from "../go/values.ts";
+import type { GoValue } from "../go/values.ts";
 import { type Functions, fn } from "./signature.ts";
 
 function clean(path: string): string {
@@ -20,7 +20,7 @@ function ext(path: string): string {
   return dot > path.lastIndexOf("/") ? path.slice(dot) : "";
 }
 
-const native = (operate: (path: string) => Value) =>
+const native = (operate: (path: string) => GoValue) =>
   fn(["string"], (path) => {
     if (sep !== "/") throw unsupported("Windows paths");
     return operate(path);

@@ -1,6 +1,6 @@
 import { randomBytes, randomInt, randomUUID } from "node:crypto";
 import { withinInt64 } from "../../go/parse-number.ts";
-import { decode, encode } from "../../go/text.ts";
+import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { TemplateError } from "../errors.ts";
 import { checkBytes, spend } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
@@ -18,8 +18,8 @@ function drawing(allowed: RegExp) {
 
 function shuffle(bytes: string): string {
   spend(bytes.length);
-  const ranked = Array.from(decode(bytes), (character) => ({ character, rank: Math.random() }));
-  return encode(
+  const ranked = Array.from(decodeUtf8(bytes), (character) => ({ character, rank: Math.random() }));
+  return encodeUtf8(
     ranked
       .sort((a, b) => a.rank - b.rank)
       .map(({ character }) => character)

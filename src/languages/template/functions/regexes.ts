@@ -1,6 +1,6 @@
 import { RE2JS, RE2JSException } from "re2js";
-import { expandGroups, type Match, matchesOf } from "../../go/regex.ts";
-import { decode, encode, isValid, quote } from "../../go/text.ts";
+import { expandGroups, matchesOf, type RegexMatch } from "../../go/regex.ts";
+import { decodeUtf8, encodeUtf8, isValid, quote } from "../../go/text.ts";
 import { isNewerThanGo } from "../../go/unicode-age.ts";
 import { TemplateError, unsupported } from "../errors.ts";
 import { List } from "../go/values.ts";
@@ -11,7 +11,7 @@ const usesUnicodeTables = /\\[pP]|\(\?[msU]*i/;
 
 function asText(bytes: string): string {
   if (!isValid(bytes)) throw unsupported("text that is not UTF-8 here");
-  return decode(bytes);
+  return decodeUtf8(bytes);
 }
 
 function compile(pattern: string): RE2JS {
@@ -22,13 +22,13 @@ function compile(pattern: string): RE2JS {
     return regex;
   } catch (error) {
     if (!(error instanceof RE2JSException)) throw error;
-    throw new TemplateError(`the pattern is not valid RE2: ${quote(encode(error.message))}`);
+    throw new TemplateError(`the pattern is not valid RE2: ${quote(encodeUtf8(error.message))}`);
   }
 }
 
-function* matches(pattern: string, text: string, most = -1): Iterable<Match> {
+function* matches(pattern: string, text: string, most = -1): Iterable<RegexMatch> {
   const regex = compile(pattern);
-  if (usesUnicodeTables.test(pattern) && isNewerThanGo(decode(pattern) + text)) {
+  if (usesUnicodeTables.test(pattern) && isNewerThanGo(decodeUtf8(pattern) + text)) {
     throw unsupported("\\p or (?i) on characters newer than Unicode 15.0");
   }
   spendInBulk(text.length * regex.programSize());
@@ -37,10 +37,10 @@ function* matches(pattern: string, text: string, most = -1): Iterable<Match> {
 
 function findAll(pattern: string, bytes: string, most: number): string[] {
   const text = asText(bytes);
-  return Array.from(matches(pattern, text, most), ({ start, end }) => encode(text.slice(start, end)));
+  return Array.from(matches(pattern, text, most), ({ start, end }) => encodeUtf8(text.slice(start, end)));
 }
 
-function replaceAll(pattern: string, bytes: string, replacement: (match: Match) => string): string {
+function replaceAll(pattern: string, bytes: string, replacement: (match: RegexMatch) => string): string {
   const text = asText(bytes);
   let result = "";
   let copied = 0;
@@ -49,10 +49,10 @@ function replaceAll(pattern: string, bytes: string, replacement: (match: Match) 
     checkBytes(result.length);
     copied = match.end;
   }
-  return encode(result + text.slice(copied));
+  return encodeUtf8(result + text.slice(copied));
 }
 
-function expand(replacement: string, match: Match): string {
+function expand(replacement: string, match: RegexMatch): string {
   spendInBulk(replacement.length);
   let length = 0;
   return expandGroups(replacement, match, (added) => {
@@ -75,7 +75,7 @@ function split(pattern: string, bytes: string, most: number): List {
     last = cut;
   }
   if (last.start < text.length) parts.push(text.slice(last.end));
-  return new List(parts.map(encode), "string");
+  return new List(parts.map(encodeUtf8), "string");
 }
 
 export const regexes: Functions = {

@@ -1,10 +1,10 @@
 // How a template function declares its Go parameters. The caller checks arguments against them.
-import type { Time } from "../go/time.ts";
-import type { Dict, Value } from "../go/values.ts";
+import type { GoTime } from "../go/time.ts";
+import type { Dict, GoValue } from "../go/values.ts";
 import type { Version } from "../go/version.ts";
 
 interface ParameterTypes {
-  any: Value;
+  any: GoValue;
   string: string;
   bool: boolean;
   float64: number;
@@ -14,7 +14,7 @@ interface ParameterTypes {
   uint32: number;
   duration: bigint;
   dict: Dict;
-  time: Time;
+  time: GoTime;
   version: Version;
 }
 
@@ -29,14 +29,14 @@ export interface TemplateFunction {
   stopsAt?: boolean;
   /** Its work does not grow with its arguments, so their size is not charged to the limit on steps. */
   isConstantTime?: boolean;
-  run(values: Value[]): Value;
+  run(values: GoValue[]): GoValue;
 }
 
 export type Functions = Record<string, TemplateFunction>;
 
 export function fn<const P extends readonly Parameter[]>(
   parameters: P,
-  run: (...values: Arguments<P>) => Value,
+  run: (...values: Arguments<P>) => GoValue,
 ): TemplateFunction {
   return { parameters, run: (values) => run(...(values as Arguments<P>)) };
 }
@@ -45,7 +45,7 @@ export function fn<const P extends readonly Parameter[]>(
 export function variadic<const P extends readonly Parameter[], R extends Parameter>(
   parameters: P,
   rest: R,
-  run: (...values: [...Arguments<P>, ParameterTypes[R][]]) => Value,
+  run: (...values: [...Arguments<P>, ParameterTypes[R][]]) => GoValue,
 ): TemplateFunction {
   const fixed = parameters.length;
   return {

@@ -1,9 +1,9 @@
 // Sprig's string functions. Lengths and positions count bytes.
 
-import { decode, encode, quote, runes, trimRunes, trimSpace } from "../../go/text.ts";
+import { decodeUtf8, encodeUtf8, quote, runes, trimRunes, trimSpace } from "../../go/text.ts";
 import { TemplateError, unsupported } from "../errors.ts";
 import { show } from "../go/print.ts";
-import { Dict, List, type Value } from "../go/values.ts";
+import { Dict, type GoValue, List } from "../go/values.ts";
 import { checkBytes, checkItems, joinWithin } from "../limits.ts";
 import { toStrings } from "./conversions.ts";
 import { type Functions, fn, variadic } from "./signature.ts";
@@ -83,12 +83,12 @@ const latin1Spaces = /[\t-\r \x85\xa0]+/;
 
 const eachPresent = (write: (text: string) => string) =>
   variadic([], "any", (values) => {
-    const present: Value[] = values.filter((value) => value !== null);
+    const present: GoValue[] = values.filter((value) => value !== null);
     return joinWithin(present, " ", (value) => write(show(value)));
   });
 
 const trimAll = fn(["string", "string"], (unwanted, text) => {
-  const characters = new Set(decode(unwanted));
+  const characters = new Set(decodeUtf8(unwanted));
   return trimRunes(text, (character) => characters.has(character));
 });
 
@@ -109,8 +109,8 @@ export const strings: Functions = {
   trunc: fn(["int", "string"], (count, text) => (count < 0 ? text.slice(count) : text.slice(0, count))),
   abbrev: fn(["int", "string"], (width, text) => abbreviate(0, width, text)),
   abbrevboth: fn(["int", "int", "string"], abbreviate),
-  nospace: fn(["string"], (text) => (latin1Spaces.test(text) ? encode(text.split(latin1Spaces).join("")) : text)),
-  initials: fn(["string"], (text) => encode(joinWithin(text.split(latin1Spaces), "", (word) => word.charAt(0)))),
+  nospace: fn(["string"], (text) => (latin1Spaces.test(text) ? encodeUtf8(text.split(latin1Spaces).join("")) : text)),
+  initials: fn(["string"], (text) => encodeUtf8(joinWithin(text.split(latin1Spaces), "", (word) => word.charAt(0)))),
   wrap: fn(["int", "string"], (columns, text) => wrap(text, columns, "\n", false)),
   wrapWith: fn(["int", "string", "string"], (columns, newline, text) => wrap(text, columns, newline, true)),
   quote: eachPresent(quote),

@@ -1,25 +1,26 @@
 // JSON as Go reads and writes it: every number read is a float64, and keys are written in order.
 
 import { isMap, type Json } from "../../../data/json.ts";
-import { codePoint, decode, encode, escapeRunes, hex, isStrayByte } from "../../go/text.ts";
+import { codePoint, decodeUtf8, encodeUtf8, escapeRunes, hex, isStrayByte } from "../../go/text.ts";
 import { GoFailure, TemplateError } from "../errors.ts";
 import { joinWithin, visit } from "../limits.ts";
 import { show } from "./print.ts";
-import { Complex, Dict, Integer, List, Struct, type Value } from "./values.ts";
+import { Complex, Dict, GoStruct, type GoValue, Integer, List } from "./values.ts";
 
-export function fromJson(json: Json, depth = 0): Value {
+export function fromJson(json: Json, depth = 0): GoValue {
   visit(depth);
   if (Array.isArray(json)) return new List(json.map((item) => fromJson(item, depth + 1)));
-  if (isMap(json)) return new Dict(Object.entries(json).map(([key, item]) => [encode(key), fromJson(item, depth + 1)]));
-  if (typeof json === "string") return encode(json);
+  if (isMap(json))
+    return new Dict(Object.entries(json).map(([key, item]) => [encodeUtf8(key), fromJson(item, depth + 1)]));
+  if (typeof json === "string") return encodeUtf8(json);
   if (typeof json === "number" && !Number.isFinite(json)) throw new TemplateError("a number is out of JSON's range");
   return typeof json === "bigint" ? Number(json) : json;
 }
 
-export function readJson(bytes: string): Value {
+export function readGoJson(bytes: string): GoValue {
   let json: Json;
   try {
-    json = JSON.parse(decode(bytes));
+    json = JSON.parse(decodeUtf8(bytes));
   } catch {
     // The parser's message quotes the text, which may be a secret.
     throw new GoFailure("the text is not JSON");
@@ -33,7 +34,7 @@ export interface JsonStyle {
   raw?: boolean;
 }
 
-export function writeJson(value: Value, style: JsonStyle, depth = 0): string {
+export function writeGoJson(value: GoValue, style: JsonStyle, depth = 0): string {
   visit(depth);
   if (typeof value === "string") return writeString(value, style);
   if (value instanceof Complex || (typeof value === "number" && !Number.isFinite(value))) {
@@ -42,14 +43,14 @@ export function writeJson(value: Value, style: JsonStyle, depth = 0): string {
   if (value === null || typeof value !== "object") return Object.is(value, -0) ? "-0" : String(value);
   if (value instanceof Integer) return String(value.value);
 
-  const inner = (item: Value) => writeJson(item, style, depth + 1);
+  const inner = (item: GoValue) => writeGoJson(item, style, depth + 1);
   const newline = (level: number) => (style.indented ? `\n${"  ".repeat(level)}` : "");
   const enclose = <T>(open: string, items: T[], write: (item: T) => string, close: string) => {
     const body = joinWithin(items, ",", (item) => newline(depth + 1) + write(item));
     return open + (body && body + newline(depth)) + close;
   };
-  const member = ([key, item]: [string, Value]) => `${inner(key)}:${style.indented ? " " : ""}${inner(item)}`;
-  if (value instanceof Struct) {
+  const member = ([key, item]: [string, GoValue]) => `${inner(key)}:${style.indented ? " " : ""}${inner(item)}`;
+  if (value instanceof GoStruct) {
     const text = value.jsonText();
     return text === undefined ? enclose("{", [...value.fields], member, "}") : inner(text);
   }

@@ -1,10 +1,10 @@
 // Reads a printf format. Like Go, it writes most mistakes into the result, as in `%!d(MISSING)`.
 
-import { decode, encode } from "../../go/text.ts";
+import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { unsupported } from "../errors.ts";
 import { checkBytes, joinWithin } from "../limits.ts";
-import { formatValue, show } from "./print.ts";
-import { integerOf, typeOf, type Value } from "./values.ts";
+import { printfValue, show } from "./print.ts";
+import { type GoValue, integerOf, typeOf } from "./values.ts";
 import type { Directive } from "./verbs.ts";
 
 const position = String.raw`(?:\[(\d{1,6})\])?`;
@@ -15,7 +15,7 @@ const directivePattern = new RegExp(
 );
 const largestSize = 1_000_000;
 
-export function sprintf(format: string, values: readonly Value[]): string {
+export function sprintf(format: string, values: readonly GoValue[]): string {
   let next = 0;
   let reordered = false;
   let written = 0;
@@ -37,7 +37,7 @@ export function sprintf(format: string, values: readonly Value[]): string {
   function expand(parts: (string | undefined)[]): string {
     const [flags = "", widthPlace, widthStar, width, dot, precisionPlace, precisionStar, precision, place] = parts;
     const verb = parts[9] ?? "";
-    if (verb === "[" || (place !== undefined && /[\d.*]/.test(verb)) || encode(decode(verb)) !== verb) {
+    if (verb === "[" || (place !== undefined && /[\d.*]/.test(verb)) || encodeUtf8(decodeUtf8(verb)) !== verb) {
       throw unsupported("a malformed verb or [index] in a format");
     }
     if (Number(width) > largestSize || Number(precision) > largestSize) {
@@ -67,7 +67,7 @@ export function sprintf(format: string, values: readonly Value[]): string {
     if (verb === "%") return `${complaints}%`;
     if (!placesExist) return `${complaints}%!${verb}(BADINDEX)`;
     if (next >= values.length) return `${complaints}%!${verb}(MISSING)`;
-    return complaints + formatValue(values[next++] ?? null, verb === "v" ? asDefaultVerb(directive) : directive);
+    return complaints + printfValue(values[next++] ?? null, verb === "v" ? asDefaultVerb(directive) : directive);
   }
 
   const text = format.replace(directivePattern, (_whole, ...parts) => {
@@ -77,7 +77,7 @@ export function sprintf(format: string, values: readonly Value[]): string {
     return piece;
   });
   if (reordered || next >= values.length) return text;
-  const describe = (value: Value) => (value === null ? "<nil>" : `${typeOf(value)}=${show(value)}`);
+  const describe = (value: GoValue) => (value === null ? "<nil>" : `${typeOf(value)}=${show(value)}`);
   return `${text}%!(EXTRA ${joinWithin(values.slice(next), ", ", describe)})`;
 }
 

@@ -4,10 +4,10 @@ import { formatLayout, type Moment } from "../../go/layout.ts";
 import { instantOf, localZone, utc, type Zone } from "../../go/zones.ts";
 import { GoFailure } from "../errors.ts";
 import { type Functions, fn } from "../functions/signature.ts";
-import { Integer, int64, Struct } from "./values.ts";
+import { GoStruct, Integer, int64 } from "./values.ts";
 
-export class Time extends Struct {
-  static readonly zero = Time.at(startOfDay(1, 1, 1), 0, utc);
+export class GoTime extends GoStruct {
+  static readonly zero = GoTime.at(startOfDay(1, 1, 1), 0, utc);
   readonly type = "time.Time";
 
   /** `nanoseconds` count from 1970. A time from `now` also has the process's uptime, which Go prints. */
@@ -19,14 +19,14 @@ export class Time extends Struct {
     super();
   }
 
-  static at(seconds: number, nanosecond: number, zone: Zone): Time {
-    return new Time(BigInt(seconds) * second + BigInt(nanosecond), zone);
+  static at(seconds: number, nanosecond: number, zone: Zone): GoTime {
+    return new GoTime(BigInt(seconds) * second + BigInt(nanosecond), zone);
   }
 
-  static now(): Time {
+  static now(): GoTime {
     const uptime = BigInt(Math.round(performance.now() * 1e6));
     // Date stops at milliseconds. Finer digits keep two readings apart, for tests that make names from them.
-    return new Time(BigInt(Date.now()) * 1_000_000n + (uptime % 1_000_000n), localZone(), uptime);
+    return new GoTime(BigInt(Date.now()) * 1_000_000n + (uptime % 1_000_000n), localZone(), uptime);
   }
 
   /** Whole units since 1970, rounded down. */
@@ -34,12 +34,12 @@ export class Time extends Struct {
     return this.nanoseconds / unit - (this.nanoseconds % unit < 0n ? 1n : 0n);
   }
 
-  add(duration: bigint): Time {
-    return new Time(this.nanoseconds + duration, this.zone, this.uptime && this.uptime + duration);
+  add(duration: bigint): GoTime {
+    return new GoTime(this.nanoseconds + duration, this.zone, this.uptime && this.uptime + duration);
   }
 
-  in(zone: Zone): Time {
-    return new Time(this.nanoseconds, zone);
+  in(zone: Zone): GoTime {
+    return new GoTime(this.nanoseconds, zone);
   }
 
   format(layout: string): string {
@@ -85,9 +85,9 @@ export class Time extends Struct {
       AddDate: fn(["int", "int", "int"], (years, months, days) => {
         const midnight = startOfDay(moment.year + years, month + months, moment.day + days);
         const wall = midnight + moment.hour * 3600 + moment.minute * 60 + moment.second;
-        return Time.at(instantOf(wall, this.zone), moment.nanosecond, this.zone);
+        return GoTime.at(instantOf(wall, this.zone), moment.nanosecond, this.zone);
       }),
-      IsZero: fn([], () => this.nanoseconds === Time.zero.nanoseconds),
+      IsZero: fn([], () => this.nanoseconds === GoTime.zero.nanoseconds),
       Before: fn(["time"], (other) => this.since(other) < 0n),
       After: fn(["time"], (other) => this.since(other) > 0n),
       Equal: fn(["time"], (other) => this.since(other) === 0n),
@@ -95,7 +95,7 @@ export class Time extends Struct {
   }
 
   /** Two readings of `now` compare by uptime, which never runs backwards. */
-  since(other: Time): bigint {
+  since(other: GoTime): bigint {
     return this.uptime && other.uptime ? this.uptime - other.uptime : this.nanoseconds - other.nanoseconds;
   }
 

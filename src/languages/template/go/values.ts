@@ -4,7 +4,7 @@ import { unsupported } from "../errors.ts";
 import type { TemplateFunction } from "../functions/signature.ts";
 import { checkItems, spendInBulk, visit } from "../limits.ts";
 
-export type Value = null | boolean | bigint | number | string | Integer | Complex | List | Dict | Struct;
+export type GoValue = null | boolean | bigint | number | string | Integer | Complex | List | Dict | GoStruct;
 
 export const anyType = "interface {}";
 
@@ -37,7 +37,7 @@ export class List {
   sharesItems = false;
 
   constructor(
-    readonly items: Value[],
+    readonly items: GoValue[],
     readonly itemType: string = anyType,
     readonly isNil = false,
   ) {
@@ -54,10 +54,10 @@ export class List {
 }
 
 export class Dict {
-  readonly entries: Map<string, Value>;
+  readonly entries: Map<string, GoValue>;
 
   constructor(
-    entries: Iterable<readonly [string, Value]> = [],
+    entries: Iterable<readonly [string, GoValue]> = [],
     readonly itemType: string = anyType,
     readonly isNil = false,
   ) {
@@ -68,16 +68,16 @@ export class Dict {
     return `map[string]${this.itemType}`;
   }
 
-  sorted(): [string, Value][] {
+  sorted(): [string, GoValue][] {
     spendInBulk(this.entries.size * Math.log2(this.entries.size + 1));
     return [...this.entries].sort(([a], [b]) => (a < b ? -1 : 1));
   }
 }
 
 /** A struct, or a pointer to one. It has either public fields or a text form of its own. */
-export abstract class Struct {
+export abstract class GoStruct {
   abstract readonly type: string;
-  readonly fields: ReadonlyMap<string, Value> = new Map();
+  readonly fields: ReadonlyMap<string, GoValue> = new Map();
 
   methods(): Record<string, TemplateFunction> {
     return {};
@@ -93,15 +93,15 @@ export abstract class Struct {
 }
 
 /** The value that `.` starts as. */
-export class Environment extends Struct {
+export class Environment extends GoStruct {
   readonly type = "template.Env";
 
-  constructor(override readonly fields: ReadonlyMap<string, Value>) {
+  constructor(override readonly fields: ReadonlyMap<string, GoValue>) {
     super();
   }
 }
 
-export function typeOf(value: Value): string {
+export function typeOf(value: GoValue): string {
   if (value === null) return "<nil>";
   if (typeof value === "object") return value.type;
   if (typeof value === "string") return "string";
@@ -109,38 +109,38 @@ export function typeOf(value: Value): string {
   return typeof value === "bigint" ? "int" : "float64";
 }
 
-export function kindOf(value: Value): string {
+export function goKindOf(value: GoValue): string {
   if (value === null) return "invalid";
   if (value instanceof List) return "slice";
   if (value instanceof Dict) return "map";
-  if (value instanceof Struct) return value.type.startsWith("*") ? "ptr" : "struct";
+  if (value instanceof GoStruct) return value.type.startsWith("*") ? "ptr" : "struct";
   return value instanceof Integer && value.name !== undefined ? "int" : typeOf(value);
 }
 
-export function integerOf(value: Value): bigint | undefined {
+export function integerOf(value: GoValue): bigint | undefined {
   if (value instanceof Integer) return value.value;
   return typeof value === "bigint" ? value : undefined;
 }
 
-export function lengthOf(value: Value): number | undefined {
+export function lengthOf(value: GoValue): number | undefined {
   if (value instanceof List) return value.items.length;
   if (value instanceof Dict) return value.entries.size;
   return typeof value === "string" ? value.length : undefined;
 }
 
-export function isTrue(value: Value | undefined): boolean {
+export function isTrue(value: GoValue | undefined): boolean {
   if (value === null || value === undefined || value === false) return false;
   if (value instanceof Complex) return value.real !== 0 || value.imaginary !== 0;
   return value !== 0 && integerOf(value) !== 0n && lengthOf(value) !== 0;
 }
 
 /** Equal in type and content: the `int` 1 is neither the `int64` nor the `float64`. */
-export function deepEqual(a: Value, b: Value, depth = 0): boolean {
+export function deepEqual(a: GoValue, b: GoValue, depth = 0): boolean {
   visit(depth);
   if (typeof a === "string" && typeof b === "string" && a.length === b.length) spendInBulk(a.length);
   if (a === b) return true;
   if (typeOf(a) !== typeOf(b) || lengthOf(a) !== lengthOf(b)) return false;
-  const same = (x: Value, y: Value | undefined) => y !== undefined && deepEqual(x, y, depth + 1);
+  const same = (x: GoValue, y: GoValue | undefined) => y !== undefined && deepEqual(x, y, depth + 1);
   if (a instanceof List && b instanceof List) {
     return a.isNil === b.isNil && a.items.every((item, i) => same(item, b.items[i]));
   }
@@ -148,6 +148,6 @@ export function deepEqual(a: Value, b: Value, depth = 0): boolean {
     return a.isNil === b.isNil && [...a.entries].every(([key, item]) => same(item, b.entries.get(key)));
   }
   if (a instanceof Complex && b instanceof Complex) return a.real === b.real && a.imaginary === b.imaginary;
-  if (a instanceof Struct) throw unsupported(`comparing two values of type ${a.type}`);
+  if (a instanceof GoStruct) throw unsupported(`comparing two values of type ${a.type}`);
   return a instanceof Integer && a.value === integerOf(b);
 }

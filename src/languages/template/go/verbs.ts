@@ -36,7 +36,7 @@ export function truncate(text: string, { precision }: Directive): string {
   return precision === undefined ? text : runes(text).slice(0, precision).join("");
 }
 
-export function formatString(text: string, directive: Directive): string | undefined {
+export function printfString(text: string, directive: Directive): string | undefined {
   const { verb, flags, goSyntax } = directive;
   spendInBulk(text.length);
   if (verb === "x" || verb === "X") return pad(hexBytes(text, directive), directive);
@@ -57,7 +57,7 @@ function hexBytes(text: string, { verb, flags, precision }: Directive): string {
 
 const radixes = new Map(Object.entries({ v: 10, d: 10, b: 2, o: 8, O: 8, x: 16, X: 16 }));
 
-export function formatInteger(value: bigint, directive: Directive): string | undefined {
+export function printfInteger(value: bigint, directive: Directive): string | undefined {
   const { verb, flags, width = 0, precision } = directive;
   if (verb === "c") return pad(fromCodePoint(value), directive);
   if (verb === "q") return pad(quote(fromCodePoint(value), { mark: "'", asciiOnly: flags.includes("+") }), directive);
@@ -81,7 +81,7 @@ function unicodeName(value: bigint, { flags, precision = 0 }: Directive): string
   return flags.includes("#") && isCharacter && isPrintable(rune) ? `${name} '${rune}'` : name;
 }
 
-export function formatFloat(value: number, directive: Directive): string | undefined {
+export function printfFloat(value: number, directive: Directive): string | undefined {
   const { verb, flags, width = 0, precision } = directive;
   if (!/^[vbeEfFgGxX]$/.test(verb)) return undefined;
   if (/[bxX]/.test(verb)) throw unsupported(`%${verb} for a float64`);

@@ -4,11 +4,11 @@ import { compareSemver, parseSemver } from "../../go/semver.ts";
 import { quote } from "../../go/text.ts";
 import { TemplateError } from "../errors.ts";
 import { type Functions, fn } from "../functions/signature.ts";
-import { Integer, Struct } from "./values.ts";
+import { GoStruct, Integer } from "./values.ts";
 
 const maxVersion = 256;
 
-export class Version extends Struct {
+export class Version extends GoStruct {
   readonly numbers: readonly [bigint, bigint, bigint];
   readonly prerelease: string;
   readonly #metadata: string;

@@ -5,16 +5,21 @@ import { didYouMean } from "../../../util/spelling.ts";
 import { sleep } from "../../../util/time.ts";
 import { type Api, core } from "../api.ts";
 import { type ApiObject, type ContainerSpec, type Pod, typed } from "../objects.ts";
-import { type Rule, readRule, ruleLabel } from "./rules.ts";
-import { type Injected, readAnnotations, readImageTag, type Settings } from "./settings.ts";
+import { type FaultRule, readRule, ruleLabel } from "./rules.ts";
+import { type FaultSettings, type Injected, readAnnotations, readImageTag } from "./settings.ts";
 
-type RuleObject = ApiObject & { rule: Rule };
+type RuleObject = ApiObject & { rule: FaultRule };
 
 export const ruleQuery = { ...core("ConfigMap"), labels: { [ruleLabel]: "true" } };
 
-export function settingsFor(pod: Pod, container: ContainerSpec, namespace: Injected, rules: Rule[]): Settings {
+export function settingsFor(
+  pod: Pod,
+  container: ContainerSpec,
+  namespace: Injected,
+  rules: FaultRule[],
+): FaultSettings {
   const isMain = pod.spec.containers.some(({ name }) => name === container.name);
-  const from = ({ byContainer }: Injected, isPicked = isMain): Settings => ({
+  const from = ({ byContainer }: Injected, isPicked = isMain): FaultSettings => ({
     ...(isPicked ? byContainer.get("") : {}),
     ...byContainer.get(container.name),
   });
@@ -28,7 +33,7 @@ export function settingsFor(pod: Pod, container: ContainerSpec, namespace: Injec
   );
 }
 
-export function problemsFor(pod: Pod, namespace: Injected, rules: Rule[]): string[] {
+export function problemsFor(pod: Pod, namespace: Injected, rules: FaultRule[]): string[] {
   const containers = [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
   const names = containers.map(({ name }) => name);
   const own = readAnnotations(pod.metadata.annotations, "pod");
@@ -62,7 +67,7 @@ export class Faults {
     });
   }
 
-  settings(pod: Pod, container: ContainerSpec): Settings {
+  settings(pod: Pod, container: ContainerSpec): FaultSettings {
     return settingsFor(pod, container, ...this.#around(pod));
   }
 
@@ -86,7 +91,7 @@ export class Faults {
     }
   }
 
-  #around({ metadata }: Pod): [Injected, Rule[]] {
+  #around({ metadata }: Pod): [Injected, FaultRule[]] {
     const order = ({ metadata }: ApiObject) => `${metadata.name}/${metadata.namespace}`;
     const rules = this.#rules.list().sort((a, b) => (order(a) < order(b) ? -1 : 1));
     const { annotations } = this.#namespaces.get(metadata.namespace ?? "")?.metadata ?? {};

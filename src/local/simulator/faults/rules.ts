@@ -3,11 +3,11 @@ import { parseSelector } from "../../../data/selector.ts";
 import { messageOf } from "../../../util/errors.ts";
 import { matchesWildcards } from "../../../util/wildcards.ts";
 import type { ContainerSpec, Metadata } from "../objects.ts";
-import { type Injected, readSettings } from "./settings.ts";
+import { type Injected, readFaultSettings } from "./settings.ts";
 
 export const ruleLabel = "seatrial/fault-rule";
 
-export interface Rule extends Injected {
+export interface FaultRule extends Injected {
   /** Whether its problems concern this pod. */
   reaches(pod: Metadata): boolean;
   selects(pod: Metadata, container: ContainerSpec): boolean;
@@ -17,10 +17,10 @@ export interface Rule extends Injected {
 
 const matchKeys = ["namespace", "pod", "selector", "container", "image"];
 
-export function readRule({ name, namespace }: Metadata, data: Record<string, string>): Rule {
+export function readRule({ name, namespace }: Metadata, data: Record<string, string>): FaultRule {
   const title = `the rule ${namespace}/${name}`;
   const entries = Object.entries(data).filter(([key]) => !matchKeys.includes(key));
-  const planted = readSettings(entries, (key) => `${key} of ${title}`, matchKeys);
+  const planted = readFaultSettings(entries, (key) => `${key} of ${title}`, matchKeys);
   let hasLabels: (labels: Record<string, string>) => boolean = () => false;
   try {
     hasLabels = parseSelector(data.selector ?? "");

@@ -6,7 +6,7 @@ import { shorten } from "../../../util/words.ts";
 const faults = ["image-pull", "crash-loop", "oom", "never-ready", "none"] as const;
 
 /** Times are in milliseconds. */
-export interface Settings {
+export interface FaultSettings {
   fault?: (typeof faults)[number];
   "exit-code"?: number;
   "start-delay"?: number;
@@ -18,7 +18,7 @@ export interface Settings {
 
 /** Settings by the name of their container. Those under "" are for each container that is not an init container. */
 export interface Injected {
-  byContainer: Map<string, Settings>;
+  byContainer: Map<string, FaultSettings>;
   problems: string[];
 }
 
@@ -44,7 +44,7 @@ function exitCode(text: string): number {
   return Number(text);
 }
 
-const readers: { [Name in keyof Required<Settings>]: (text: string) => Settings[Name] } = {
+const readers: { [Name in keyof Required<FaultSettings>]: (text: string) => FaultSettings[Name] } = {
   fault: (text) => oneOf(faults, text),
   "exit-code": exitCode,
   "start-delay": duration,
@@ -57,7 +57,7 @@ const readers: { [Name in keyof Required<Settings>]: (text: string) => Settings[
 const names = Object.keys(readers);
 
 /** Reads keys of the form `SETTING` or `SETTING.CONTAINER`. `describe` names a key for a message. */
-export function readSettings(
+export function readFaultSettings(
   entries: [string, string][],
   describe: (key: string) => string,
   otherKeys: string[] = [],
@@ -68,7 +68,7 @@ export function readSettings(
     try {
       if (!names.includes(name))
         throw new Error(`there is no such setting${didYouMean(name, [...names, ...otherKeys])}`);
-      const value = readers[name as keyof Settings](text);
+      const value = readers[name as keyof FaultSettings](text);
       planted.byContainer.set(container, { ...planted.byContainer.get(container), [name]: value });
     } catch (error) {
       planted.problems.push(`${describe(key)} is ignored: ${(error as Error).message}`);
@@ -83,15 +83,15 @@ export function readAnnotations(annotations: Record<string, string> = {}, owner:
     .filter(([key]) => key.startsWith(annotationPrefix))
     .map(([key, text]): [string, string] => [key.slice(annotationPrefix.length), text])
     .filter(([key]) => owner === "pod" || likelySpelling(key.replace(/\..*/, ""), names));
-  return readSettings(entries, (key) => `the ${owner}'s annotation ${annotationPrefix}${key}`);
+  return readFaultSettings(entries, (key) => `the ${owner}'s annotation ${annotationPrefix}${key}`);
 }
 
 /** `nginx:seatrial-crash-loop`, `job:seatrial-exit-3`. */
 export function readImageTag(image: string): Injected {
   const tag = /:seatrial-([\w.-]*)(?:@|$)/.exec(image)?.[1];
-  if (tag === undefined) return readSettings([], String);
+  if (tag === undefined) return readFaultSettings([], String);
   const entry: [string, string] = tag.startsWith("exit-") ? ["exit-code", tag.slice("exit-".length)] : ["fault", tag];
-  return readSettings([entry], () => `the tag of the image ${image}`);
+  return readFaultSettings([entry], () => `the tag of the image ${image}`);
 }
 
 export function readNodeFault(annotations: Record<string, string> = {}): { isDown: boolean; problems: string[] } {

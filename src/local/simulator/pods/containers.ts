@@ -3,12 +3,12 @@ import { createHash } from "node:crypto";
 import type { Note } from "../events.ts";
 import { type ContainerStatus, type Terminated, timestamp } from "../objects.ts";
 import { isImageName, type Obstacles } from "./obstacles.ts";
-import type { Container, Run, RunState, Runtime } from "./runtime.ts";
+import type { Container, ContainerRun, ContainerRunState, ContainerRuntime } from "./runtime.ts";
 
 /** One look at a pod: what it goes by, and what it gathers. */
 export interface Turn {
   now: number;
-  runtime: Runtime;
+  runtime: ContainerRuntime;
   obstacles: Obstacles;
   notes: Note[];
   /** When something is due to change by itself. */
@@ -27,7 +27,7 @@ export function newStatus({ spec: { name, image } }: Container, reason: string):
   return { name, image, imageID: "", ready: false, started: false, restartCount: 0, state, lastState: {} };
 }
 
-export function runOf(container: Container, attempt: number, startedAt = ""): Run {
+export function runOf(container: Container, attempt: number, startedAt = ""): ContainerRun {
   return { ...container, attempt, startedAt: Date.parse(startedAt) || 0 };
 }
 
@@ -45,7 +45,7 @@ function note(turn: Turn, { role, spec }: Container, rest: Note): void {
 function ended(
   container: Container,
   status: ContainerStatus,
-  exit: RunState["exit"] & {},
+  exit: ContainerRunState["exit"] & {},
   turn: Turn,
 ): ContainerStatus {
   const { containerID, state } = status;
@@ -105,7 +105,7 @@ export function advanceContainer(container: Container, status: ContainerStatus, 
 }
 
 /** A new image restarts the container whatever the restart policy. */
-function replace(run: Run, status: ContainerStatus, turn: Turn): ContainerStatus {
+function replace(run: ContainerRun, status: ContainerStatus, turn: Turn): ContainerStatus {
   const { exit } = turn.runtime.stop(run, turn.now);
   if (!exit) return status;
   const message = `Container ${status.name} definition changed, will be restarted`;

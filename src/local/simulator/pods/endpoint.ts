@@ -11,7 +11,7 @@ import type { ContainerStatus, Pod } from "../objects.ts";
 import type { Refusals } from "../refusals.ts";
 import { runOf } from "./containers.ts";
 import type { Log, LogLine } from "./log.ts";
-import type { Runtime } from "./runtime.ts";
+import type { ContainerRuntime } from "./runtime.ts";
 import { membersOf } from "./status.ts";
 
 /** In PEM. The authority has signed for one client alone, the API server. */
@@ -23,7 +23,7 @@ export interface EndpointKeys {
 
 export interface EndpointOptions {
   keys: EndpointKeys;
-  runtime: Pick<Runtime, "log">;
+  runtime: Pick<ContainerRuntime, "log">;
   refusals: Refusals;
   /** Rejects with the reason if the pod's node cannot answer. */
   findPod(name: string, namespace: string): Promise<Pod | undefined>;

@@ -7,12 +7,12 @@ import { type Api, core } from "../api.ts";
 import type { Events } from "../events.ts";
 import type { Faults } from "../faults/faults.ts";
 import { isDown } from "../nodes.ts";
-import { type Claim, type Node, type Pod, type PodStatus, toJson } from "../objects.ts";
+import { type Claim, type Node, type Pod, type PodStatus, plainJson } from "../objects.ts";
 import type { WorkQueue } from "../queue.ts";
 import type { Refusals } from "../refusals.ts";
 import type { Turn } from "./containers.ts";
 import { findObstacles, type Obstacles } from "./obstacles.ts";
-import type { Runtime } from "./runtime.ts";
+import type { ContainerRuntime } from "./runtime.ts";
 import { watchKeys } from "./sources.ts";
 import { isOver, membersOf, nextStatus, statusOnLostNode } from "./status.ts";
 
@@ -21,7 +21,7 @@ export interface KubeletParts {
   events: Events;
   faults: Faults;
   refusals: Refusals;
-  runtime: Runtime;
+  runtime: ContainerRuntime;
   nodes: Informer<Node>;
   claims: Informer<Claim>;
 }
@@ -124,6 +124,6 @@ export class Kubelet {
 
   /** Says whether the pod now has this status. */
   async #write(pod: Pod, status: PodStatus, signal: AbortSignal): Promise<boolean> {
-    return isDeepStrictEqual(toJson(status), pod.status) || this.#parts.api.writeStatus(pod, status, signal);
+    return isDeepStrictEqual(plainJson(status), pod.status) || this.#parts.api.writeStatus(pod, status, signal);
   }
 }

@@ -1,7 +1,7 @@
 // What keeps a kubelet from starting a pod's containers, whatever their images hold.
-import type { ContainerSpec, Pod, Reference, Volume } from "../objects.ts";
+import type { ContainerSpec, KeyReference, Pod, Volume } from "../objects.ts";
 
-export interface Sources {
+export interface MountSources {
   /** Nothing if there is no such object. `wanted` are the keys that the caller will look for. */
   keysOf(kind: "ConfigMap" | "Secret", name: string, wanted: string[]): Promise<string[] | undefined>;
   isClaimBound(name: string): Promise<boolean>;
@@ -14,9 +14,9 @@ export interface Obstacles {
   configs: Map<string, string>;
 }
 
-type Need = [kind: "ConfigMap" | "Secret", reference: Reference | undefined];
+type Need = [kind: "ConfigMap" | "Secret", reference: KeyReference | undefined];
 
-async function firstLack(needs: Need[], pod: Pod, sources: Sources): Promise<string | undefined> {
+async function firstLack(needs: Need[], pod: Pod, sources: MountSources): Promise<string | undefined> {
   for (const [kind, reference] of needs) {
     if (!reference?.name || reference.optional) continue;
     const { name, key, items = [] } = reference;
@@ -33,7 +33,7 @@ async function firstLack(needs: Need[], pod: Pod, sources: Sources): Promise<str
   return undefined;
 }
 
-async function mountObstacle(volume: Volume, pod: Pod, sources: Sources): Promise<string | undefined> {
+async function mountObstacle(volume: Volume, pod: Pod, sources: MountSources): Promise<string | undefined> {
   const claim = volume.persistentVolumeClaim?.claimName;
   if (claim && !(await sources.isClaimBound(claim))) return `PVC ${pod.metadata.namespace}/${claim} is not bound`;
   const own = {
@@ -47,7 +47,7 @@ async function mountObstacle(volume: Volume, pod: Pod, sources: Sources): Promis
   return firstLack(needs, pod, sources);
 }
 
-async function configObstacle(container: ContainerSpec, pod: Pod, sources: Sources): Promise<string | undefined> {
+async function configObstacle(container: ContainerSpec, pod: Pod, sources: MountSources): Promise<string | undefined> {
   const { envFrom = [], env = [], securityContext } = container;
   const { runAsNonRoot, runAsUser } = { ...pod.spec.securityContext, ...securityContext };
   if (runAsNonRoot && runAsUser === 0) return "container's runAsUser breaks non-root policy";
@@ -61,7 +61,7 @@ async function configObstacle(container: ContainerSpec, pod: Pod, sources: Sourc
   return firstLack(needs, pod, sources);
 }
 
-export async function findObstacles(pod: Pod, sources: Sources): Promise<Obstacles> {
+export async function findObstacles(pod: Pod, sources: MountSources): Promise<Obstacles> {
   const obstacles: Obstacles = { mounts: [], configs: new Map() };
   const containers = [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
   // A kubelet skips a volume that no container uses, and mounts the others once, before the pod has an address.

@@ -10,13 +10,13 @@ export interface Container {
 }
 
 /** One life of a container, from a start that the pod's status already shows. */
-export interface Run extends Container {
+export interface ContainerRun extends Container {
   /** Its restart count. */
   attempt: number;
   startedAt: number;
 }
 
-export interface RunState {
+export interface ContainerRunState {
   exit?: { exitCode: number; reason: string; message?: string };
   started?: boolean;
   ready?: boolean;
@@ -27,16 +27,16 @@ export interface RunState {
 }
 
 /** Any method may be called again with the same run. A runtime that cannot foresee a change wakes the pod itself. */
-export interface Runtime {
+export interface ContainerRuntime {
   /** Why the image cannot be had, if it cannot. */
   pull(container: Container): string | undefined;
   /** Starts the run if it is new. */
-  inspect(run: Run): RunState;
+  inspect(run: ContainerRun): ContainerRunState;
   /** Asks the run to end, and ends it by force at `deadline`. */
-  stop(run: Run, deadline: number): RunState;
+  stop(run: ContainerRun, deadline: number): ContainerRunState;
   /** Whether what ended the container is known to be gone, so that it need not wait out its back-off. */
   isRepaired(container: Container): boolean;
-  log(run: Run): Log;
+  log(run: ContainerRun): Log;
   /** The pod is gone. */
   remove(pod: Pod): void;
 }

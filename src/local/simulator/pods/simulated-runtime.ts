@@ -1,8 +1,8 @@
 // Containers that run nothing. Each does at once what a sound one would, unless a test has planted otherwise.
-import type { Settings } from "../faults/settings.ts";
+import type { FaultSettings } from "../faults/settings.ts";
 import type { ContainerSpec, Pod } from "../objects.ts";
 import { Log } from "./log.ts";
-import type { Container, Run, RunState, Runtime } from "./runtime.ts";
+import type { Container, ContainerRun, ContainerRunState, ContainerRuntime } from "./runtime.ts";
 
 interface Life {
   /** Finer than the status's whole seconds. */
@@ -23,7 +23,7 @@ function isTask({ pod, role }: Container): boolean {
 }
 
 /** Nothing for a container that keeps running. */
-function exitCodeOf(container: Container, settings: Settings): number | undefined {
+function exitCodeOf(container: Container, settings: FaultSettings): number | undefined {
   const { fault, "exit-code": planted } = settings;
   // An exit code of 0 does not make a crash a success.
   if (fault === "oom") return planted || killed;
@@ -33,12 +33,12 @@ function exitCodeOf(container: Container, settings: Settings): number | undefine
   );
 }
 
-export class SimulatedRuntime implements Runtime {
-  readonly #settings: (pod: Pod, container: ContainerSpec) => Settings;
+export class SimulatedRuntime implements ContainerRuntime {
+  readonly #settings: (pod: Pod, container: ContainerSpec) => FaultSettings;
   readonly #now: () => number;
   readonly #lives = new Map<string, Map<string, Life>>();
 
-  constructor(settings: (pod: Pod, container: ContainerSpec) => Settings, now = Date.now) {
+  constructor(settings: (pod: Pod, container: ContainerSpec) => FaultSettings, now = Date.now) {
     this.#settings = settings;
     this.#now = now;
   }
@@ -47,7 +47,7 @@ export class SimulatedRuntime implements Runtime {
     return this.#settings(pod, spec).fault === "image-pull" ? "not found (a planted fault)" : undefined;
   }
 
-  inspect(run: Run): RunState {
+  inspect(run: ContainerRun): ContainerRunState {
     const settings = this.#settings(run.pod, run.spec);
     const life = this.#lifeOf(run, settings);
     const upAt = life.since + (settings["start-delay"] ?? 0);
@@ -61,7 +61,7 @@ export class SimulatedRuntime implements Runtime {
     return { started: true, ready, complaint: ready ? undefined : "a planted fault", changesAt: endsAt };
   }
 
-  stop(run: Run, deadline: number): RunState {
+  stop(run: ContainerRun, deadline: number): ContainerRunState {
     const settings = this.#settings(run.pod, run.spec);
     const life = this.#lifeOf(run, settings);
     life.stoppingSince ??= this.#now();
@@ -78,7 +78,7 @@ export class SimulatedRuntime implements Runtime {
     return exitCode === undefined || (exitCode === 0 && isTask(container));
   }
 
-  log(run: Run): Log {
+  log(run: ContainerRun): Log {
     return this.#lifeOf(run, this.#settings(run.pod, run.spec)).log;
   }
 
@@ -87,12 +87,17 @@ export class SimulatedRuntime implements Runtime {
     this.#lives.delete(uid);
   }
 
-  #end(life: Life, exitCode: number, settings: Settings, reason = exitCode === 0 ? "Completed" : "Error"): RunState {
+  #end(
+    life: Life,
+    exitCode: number,
+    settings: FaultSettings,
+    reason = exitCode === 0 ? "Completed" : "Error",
+  ): ContainerRunState {
     life.log.end();
     return { exit: { exitCode, reason, message: settings["termination-message"] || undefined } };
   }
 
-  #lifeOf({ pod, spec, attempt, startedAt }: Run, { logs }: Settings): Life {
+  #lifeOf({ pod, spec, attempt, startedAt }: ContainerRun, { logs }: FaultSettings): Life {
     const lives = this.#lives.get(pod.metadata.uid) ?? new Map<string, Life>();
     this.#lives.set(pod.metadata.uid, lives);
     let life = lives.get(`${spec.name}/${attempt}`);

@@ -1,11 +1,11 @@
 // One case in full, beside the list of them all.
 import { count } from "../../../util/words.ts";
 import type { PageCase, PageRun, PageStep } from "../model.ts";
-import { type Child, disclosure, fill, firstOf, h, section } from "./dom.ts";
+import { type DomChild, disclosure, fill, firstOf, h, section } from "./dom.ts";
 import { formatLength } from "./format.ts";
 import { findingList, findingsOf } from "./monitors.ts";
 import { block, failureView } from "./problems.ts";
-import { link, linkAround, numberIn, type View } from "./route.ts";
+import { link, linkAround, numberIn, type PageView } from "./route.ts";
 import { matching } from "./summary.ts";
 import type { Intervals } from "./timeline/intervals.ts";
 import { intervalList } from "./timeline/panel.ts";
@@ -14,7 +14,7 @@ import { barOf, command, logView, mark, track, warningList } from "./widgets.ts"
 // Kept while the reader goes from case to case.
 let query = "";
 
-export function casesView(run: PageRun, intervals: Intervals, parameters: URLSearchParams): View {
+export function casesView(run: PageRun, intervals: Intervals, parameters: URLSearchParams): PageView {
   const id = numberIn(parameters, "case");
   const chosen = id === undefined ? matching(run.cases, "")[0] : run.cases.find((one) => one.id === id);
   const isChosen = (one: PageCase) => one === chosen;
@@ -60,7 +60,7 @@ export function casesView(run: PageRun, intervals: Intervals, parameters: URLSea
   };
 }
 
-function caseView(run: PageRun, intervals: Intervals, one: PageCase, linkedStep: number | undefined): Child {
+function caseView(run: PageRun, intervals: Intervals, one: PageCase, linkedStep: number | undefined): DomChild {
   const found = findingsOf(run).filter(({ finding }) => finding.cases.includes(one.id));
   const warnings = run.warnings.filter((warning) => warning.case === one.id);
   const linked = one.attempts.flat()[linkedStep ?? -1];

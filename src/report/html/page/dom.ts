@@ -1,6 +1,6 @@
 // Elements are built from nodes and never parsed from markup, so no text of a cluster's can become any.
 
-export type Child = Node | string | false | undefined | readonly Child[];
+export type DomChild = Node | string | false | undefined | readonly DomChild[];
 
 type Attributes = Record<string, string | number | boolean | undefined | (() => void)>;
 
@@ -8,7 +8,7 @@ type Attributes = Record<string, string | number | boolean | undefined | (() => 
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: string | Attributes = "",
-  ...children: Child[]
+  ...children: DomChild[]
 ): HTMLElementTagNameMap[Tag] {
   const element = document.createElement(tag);
   const all = typeof attributes === "string" ? { class: attributes || undefined } : attributes;
@@ -20,29 +20,29 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-function append(parent: Element, child: Child): void {
+function append(parent: Element, child: DomChild): void {
   if (typeof child === "string" || child instanceof Node) parent.append(child);
   else if (child) for (const one of child) append(parent, one);
 }
 
-export function fill(parent: Element, ...children: Child[]): void {
+export function fill(parent: Element, ...children: DomChild[]): void {
   parent.replaceChildren();
   append(parent, children);
 }
 
-export function section(title: Child, ...children: Child[]): HTMLElement {
+export function section(title: DomChild, ...children: DomChild[]): HTMLElement {
   return h("section", "", h("h2", "", title), children);
 }
 
 /** Its content is built when it first opens. */
-export function disclosure(summary: Child, content: () => Child, isOpen = false): HTMLDetailsElement {
+export function disclosure(summary: DomChild, content: () => DomChild, isOpen = false): HTMLDetailsElement {
   const body = h("div", "disclosed", isOpen && content());
   const toggle = () => body.hasChildNodes() || fill(body, content());
   return h("details", { open: isOpen, toggle }, h("summary", "", summary), body);
 }
 
 /** Draws the first few of a list that may be very long, and more on request. */
-export function firstOf<T>(items: readonly T[], most: number, draw: (item: T) => Child): Child {
+export function firstOf<T>(items: readonly T[], most: number, draw: (item: T) => DomChild): DomChild {
   const rest = items.slice(most);
   const showMore = () => {
     const holder = h("div", "", firstOf(rest, Math.max(most, 200), draw));

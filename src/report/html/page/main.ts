@@ -2,7 +2,7 @@
 import type { PageRun } from "../model.ts";
 import { casesView } from "./cases.ts";
 import { fill, h, isShortcut } from "./dom.ts";
-import { currentRoute, link, type View } from "./route.ts";
+import { currentRoute, link, type PageView } from "./route.ts";
 import { banner, helpDialog, toggleTheme, viewNames } from "./shell.ts";
 import { summaryView } from "./summary.ts";
 import { Intervals } from "./timeline/intervals.ts";
@@ -21,7 +21,7 @@ function start(run: PageRun): void {
   const help = helpDialog();
   const header = banner(run, () => help.showModal());
   const main = h("main", { tabindex: -1 });
-  let view: View | undefined;
+  let view: PageView | undefined;
 
   function show(): void {
     const route = currentRoute();

@@ -1,12 +1,12 @@
 // What the monitors found.
 import { count } from "../../../util/words.ts";
 import type { PageFinding, PageMonitor, PageRun } from "../model.ts";
-import { type Child, disclosure, firstOf, h } from "./dom.ts";
+import { type DomChild, disclosure, firstOf, h } from "./dom.ts";
 import { formatSpan } from "./format.ts";
 import { linkAround } from "./route.ts";
 import { caseLink, mark, statuses, worstFirst } from "./widgets.ts";
 
-export interface Found {
+export interface ListedFinding {
   monitor: PageMonitor;
   finding: PageFinding;
   /** Its place among all the run's findings, which is its place in their lane too. */
@@ -14,16 +14,16 @@ export interface Found {
 }
 
 /** Those that count come first. */
-export function findingsOf(run: PageRun): Found[] {
+export function findingsOf(run: PageRun): ListedFinding[] {
   return run.monitors
     .flatMap((monitor) => monitor.findings.map((finding) => ({ monitor, finding })))
     .map((found, number) => ({ ...found, number }))
     .sort((a, b) => Number(!!a.finding.excused) - Number(!!b.finding.excused));
 }
 
-export function findingList(run: PageRun, found: Found[]): HTMLElement {
+export function findingList(run: PageRun, found: ListedFinding[]): HTMLElement {
   const cases = new Map(run.cases.map((one) => [one.id, one]));
-  const draw = ({ monitor, finding, number }: Found) => {
+  const draw = ({ monitor, finding, number }: ListedFinding) => {
     const running = finding.cases.flatMap((id) => cases.get(id) ?? []);
     const status = finding.excused ? "skipped" : monitor.status === "failed" ? "failed" : "flaky";
     const standing = finding.excused ? "excused" : monitor.enforced ? "enforced" : "not enforced";
@@ -65,7 +65,7 @@ export function monitorRows(monitors: PageMonitor[]): HTMLElement {
   return h("div", "card list", worstFirst(monitors).map(draw));
 }
 
-export function monitorList(monitors: PageMonitor[]): Child {
+export function monitorList(monitors: PageMonitor[]): DomChild {
   const tally = statuses.flatMap((status) => {
     const number = monitors.filter((one) => one.status === status).length;
     return number > 0 ? `${number} ${status}` : [];

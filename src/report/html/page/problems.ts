@@ -1,9 +1,9 @@
 // Why something failed.
 import type { PageField, PageProblem, PageStep } from "../model.ts";
-import { type Child, disclosure, firstOf, h } from "./dom.ts";
+import { type DomChild, disclosure, firstOf, h } from "./dom.ts";
 import { formatLength } from "./format.ts";
 
-export function problemList(problems: PageProblem[], most = 20): Child {
+export function problemList(problems: PageProblem[], most = 20): DomChild {
   return firstOf(problems, most, ({ message, source, fields, notes, output }) =>
     h(
       "div",
@@ -16,12 +16,12 @@ export function problemList(problems: PageProblem[], most = 20): Child {
   );
 }
 
-export function causeView(cause: string | undefined): Child {
+export function causeView(cause: string | undefined): DomChild {
   return cause && h("div", "cause", h("b", "", "Cause"), h("span", "text", cause));
 }
 
 /** The cause first, then what was checked, then what the cluster showed. */
-export function failureView({ cause, problems, evidence }: PageStep): Child {
+export function failureView({ cause, problems, evidence }: PageStep): DomChild {
   return [
     causeView(cause),
     problemList(problems),

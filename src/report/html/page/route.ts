@@ -24,7 +24,7 @@ export function numberIn(parameters: URLSearchParams, name: string): number | un
   return Number.isFinite(number) ? number : undefined;
 }
 
-export interface View {
+export interface PageView {
   element: HTMLElement;
   /** Called once the element is in the document. */
   shown?(): void;

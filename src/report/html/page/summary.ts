@@ -1,14 +1,14 @@
 // The first view: what failed, what the monitors found, where the time went, and then everything else.
 import type { PageCase, PageRun } from "../model.ts";
-import { type Child, disclosure, fill, firstOf, h, section } from "./dom.ts";
+import { type DomChild, disclosure, fill, firstOf, h, section } from "./dom.ts";
 import { formatLength } from "./format.ts";
-import { type Found, findingList, findingsOf, isBroken, monitorList, monitorRows } from "./monitors.ts";
+import { findingList, findingsOf, isBroken, type ListedFinding, monitorList, monitorRows } from "./monitors.ts";
 import { causeView, problemList } from "./problems.ts";
-import { link, linkAround, type View } from "./route.ts";
+import { link, linkAround, type PageView } from "./route.ts";
 import { timeSpentView } from "./time-spent.ts";
 import { barOf, caseLink, command, failedSteps, logView, mark, track, warningList, worstFirst } from "./widgets.ts";
 
-export function summaryView(run: PageRun): View {
+export function summaryView(run: PageRun): PageView {
   const found = findingsOf(run);
   const broken = run.monitors.filter(isBroken);
   const cards = (title: string, status: PageCase["status"]) => {
@@ -49,7 +49,7 @@ export function summaryView(run: PageRun): View {
   return { element };
 }
 
-function failureCard(one: PageCase, found: Found[]): HTMLElement {
+function failureCard(one: PageCase, found: ListedFinding[]): HTMLElement {
   const failed = failedSteps(one);
   const step = failed[0] ?? one.attempts.at(-1)?.at(-1);
   const overlapping = found.filter(({ finding }) => finding.cases.includes(one.id) && !finding.excused).length;
@@ -81,7 +81,7 @@ export const matching = (cases: PageCase[], query: string): PageCase[] =>
   );
 
 function caseTable(run: PageRun): HTMLElement {
-  const row = ({ id, name, status, reason, attempts, span, duration }: PageCase): Child =>
+  const row = ({ id, name, status, reason, attempts, span, duration }: PageCase): DomChild =>
     h(
       "a",
       { class: "item timed", href: link("cases", { case: id }) },

@@ -1,6 +1,6 @@
 // Where the run's time went.
-import type { PageRun, Share } from "../model.ts";
-import { type Child, h } from "./dom.ts";
+import type { PageRun, TimeShare } from "../model.ts";
+import { type DomChild, h } from "./dom.ts";
 import { formatLength } from "./format.ts";
 import { link } from "./route.ts";
 import { barOf, track } from "./widgets.ts";
@@ -31,7 +31,7 @@ export function timeSpentView({ time, cases }: PageRun): HTMLElement {
   );
 }
 
-function breakdown(title: string, shares: Share[]): Child {
+function breakdown(title: string, shares: TimeShare[]): DomChild {
   if (shares.length === 0) return [];
   const total = shares.reduce((sum, { ms }) => sum + ms, 0);
   const parts = shares.map(({ label, ms, kind }) => {

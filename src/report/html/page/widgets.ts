@@ -1,6 +1,6 @@
 // Small things that several views show.
 import type { PageCase, PageLog, PageStep, PageWarning, Status } from "../model.ts";
-import { type Child, firstOf, h } from "./dom.ts";
+import { type DomChild, firstOf, h } from "./dom.ts";
 import { formatCount, formatOffset } from "./format.ts";
 import { link } from "./route.ts";
 
@@ -58,7 +58,10 @@ export function command(text: string): HTMLElement {
   return h("div", "command", h("span", "dim", "Rerun"), code, button);
 }
 
-export function warningList(warnings: PageWarning[], about: (warning: PageWarning) => Child = () => []): HTMLElement {
+export function warningList(
+  warnings: PageWarning[],
+  about: (warning: PageWarning) => DomChild = () => [],
+): HTMLElement {
   const draw = (warning: PageWarning) =>
     h(
       "div",

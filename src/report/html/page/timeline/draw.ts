@@ -3,14 +3,14 @@ import { capitalized } from "../../../../util/words.ts";
 import { tones } from "../../model.ts";
 import { formatOffset } from "../format.ts";
 import type { Intervals } from "./intervals.ts";
-import { firstReaching, type Line } from "./layout.ts";
+import { firstReaching, type TimelineLine } from "./layout.ts";
 import type { Palette } from "./palette.ts";
 import { Strip } from "./strip.ts";
 import { axisHeight, lineHeight, type Viewport } from "./viewport.ts";
 
 export interface Scene {
   intervals: Intervals;
-  lines: Line[];
+  lines: TimelineLine[];
   viewport: Viewport;
   palette: Palette;
   selected?: { item: number; line: number };
@@ -77,7 +77,7 @@ export function draw(context: Context, scene: Scene): void {
   if (top && !isHeading(top.line)) context.fillText(capitalized(top.line.lane), 12, axisHeight / 2, left - 20);
 }
 
-export const isHeading = ({ kind }: Line): boolean => kind === "heading" || kind === "folded";
+export const isHeading = ({ kind }: TimelineLine): boolean => kind === "heading" || kind === "folded";
 
 function ticksOf(viewport: Viewport): { x: number; label: string }[] {
   const least = viewport.msPerPixel * 80;
@@ -89,7 +89,7 @@ function ticksOf(viewport: Viewport): { x: number; label: string }[] {
   return ticks;
 }
 
-function drawItems(context: Context, { intervals, viewport, palette }: Scene, line: Line, y: number): void {
+function drawItems(context: Context, { intervals, viewport, palette }: Scene, line: TimelineLine, y: number): void {
   const colours = palette.of(line.lane);
   const { left, width, from: start, msPerPixel } = viewport;
   const end = viewport.timeAt(width);
@@ -175,7 +175,7 @@ function drawSelection(context: Context, { intervals, viewport, palette, selecte
   context.stroke();
 }
 
-function drawLabel(context: Context, { viewport, palette }: Scene, line: Line, y: number): void {
+function drawLabel(context: Context, { viewport, palette }: Scene, line: TimelineLine, y: number): void {
   if (line.kind === "continued") return;
   const middle = y + lineHeight / 2;
   context.font = `${isHeading(line) ? 600 : 400} 12px ${palette.font}`;

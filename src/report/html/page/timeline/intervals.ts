@@ -3,7 +3,7 @@ import { type PackedTimeline, tones } from "../../model.ts";
 
 export const warningTone = tones.indexOf("warning");
 
-export interface Change {
+export interface PageChange {
   path: string;
   before: string;
   after: string;
@@ -53,7 +53,7 @@ export class Intervals {
     return namespace ? this.row(i).subject.replace(`${namespace}/`, "") : this.row(i).subject;
   }
 
-  changes(i: number): Change[] {
+  changes(i: number): PageChange[] {
     const texts = (this.packed.changes[i] ?? []).map((index) => this.packed.texts[index] ?? "");
     return Array.from({ length: texts.length / 4 }, (_, n) => {
       const [path = "", before = "", after = "", manager = ""] = texts.slice(4 * n, 4 * n + 4);

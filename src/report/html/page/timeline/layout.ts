@@ -11,7 +11,7 @@ export interface Filter {
   folded: Set<string>;
 }
 
-export interface Line {
+export interface TimelineLine {
   lane: string;
   label: string;
   /** A lane's heading holds all of the lane's intervals when it is folded. */
@@ -23,7 +23,7 @@ export interface Line {
 }
 
 export interface Layout {
-  lines: Line[];
+  lines: TimelineLine[];
   /** Earliest first. */
   shown: number[];
   /** How many intervals of each lane pass the filter, hidden lanes too. */
@@ -54,9 +54,9 @@ export function layOut(intervals: Intervals, filter: Filter, cases: PageCase[] =
   );
   const byLane = new Map(lanesOf(intervals).map((lane): [string, number[]] => [lane, []]));
   for (const i of passing) byLane.get(intervals.row(i).lane)?.push(i);
-  const lines = [...byLane].flatMap(([lane, items]): Line[] => {
+  const lines = [...byLane].flatMap(([lane, items]): TimelineLine[] => {
     if (items.length === 0 || filter.hidden.has(lane)) return [];
-    const line = (label: string, kind: Line["kind"], held: number[]): Line => {
+    const line = (label: string, kind: TimelineLine["kind"], held: number[]): TimelineLine => {
       let latest = -Infinity;
       const reach = held.map((i) => {
         latest = Math.max(latest, intervals.to(i));
@@ -111,7 +111,7 @@ function withoutOverlaps(intervals: Intervals, items: number[]): number[][] {
 }
 
 /** The place in a line of the first item that ends at `time` or later. */
-export function firstReaching({ reach }: Line, time: number): number {
+export function firstReaching({ reach }: TimelineLine, time: number): number {
   let [low, high] = [0, reach.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -122,7 +122,7 @@ export function firstReaching({ reach }: Line, time: number): number {
 }
 
 /** The item at `time`, or else the nearest within `slack`. A small one wins over the span that it lies on. */
-export function itemAt(intervals: Intervals, line: Line, time: number, slack: number): number | undefined {
+export function itemAt(intervals: Intervals, line: TimelineLine, time: number, slack: number): number | undefined {
   let [best, least]: [number | undefined, number] = [undefined, Infinity];
   for (let n = firstReaching(line, time - slack); n < line.items.length; n++) {
     const i = line.items[n] ?? 0;

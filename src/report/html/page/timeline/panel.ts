@@ -1,14 +1,14 @@
 // All that is known about one interval.
 import { capitalized } from "../../../../util/words.ts";
 import { type PageRun, tones } from "../../model.ts";
-import { type Child, firstOf, h } from "../dom.ts";
+import { type DomChild, firstOf, h } from "../dom.ts";
 import { formatOffset, formatSpan, formatUtc } from "../format.ts";
 import { causeView, problemList, valueLine } from "../problems.ts";
 import { linkAround } from "../route.ts";
 import { caseLink, mark } from "../widgets.ts";
-import type { Change, Intervals } from "./intervals.ts";
+import type { Intervals, PageChange } from "./intervals.ts";
 
-export function brief(intervals: Intervals, i: number): Child {
+export function brief(intervals: Intervals, i: number): DomChild {
   const paths = intervals.changes(i).map(({ path }) => path);
   return [
     h("b", "", intervals.row(i).subject),
@@ -18,7 +18,7 @@ export function brief(intervals: Intervals, i: number): Child {
   ];
 }
 
-export function details(run: PageRun, intervals: Intervals, i: number, select: (i: number) => void): Child {
+export function details(run: PageRun, intervals: Intervals, i: number, select: (i: number) => void): DomChild {
   const [from, to, { lane, subject }] = [intervals.from(i), intervals.to(i), intervals.row(i)];
   const [reason, locator, changes] = [intervals.text("reason", i), intervals.text("locator", i), intervals.changes(i)];
   const owner = run.cases.find(({ id }) => id === intervals.owner(i));
@@ -57,7 +57,7 @@ export function details(run: PageRun, intervals: Intervals, i: number, select: (
   ];
 }
 
-function changeView({ path, before, after, manager }: Change): HTMLElement {
+function changeView({ path, before, after, manager }: PageChange): HTMLElement {
   return h(
     "div",
     "field change",

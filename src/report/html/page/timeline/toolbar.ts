@@ -6,7 +6,7 @@ import { formatCount } from "../format.ts";
 import type { Filter, Layout } from "./layout.ts";
 import { laneColour } from "./palette.ts";
 
-export interface Actions {
+export interface ToolbarActions {
   filtered(): void;
   caseChosen(): void;
   zoom(factor: number): void;
@@ -24,7 +24,7 @@ export class Toolbar {
   readonly #problems: HTMLElement;
 
   /** The controls change `filter` in place. */
-  constructor(filter: Filter, lanes: string[], cases: PageCase[], actions: Actions) {
+  constructor(filter: Filter, lanes: string[], cases: PageCase[], actions: ToolbarActions) {
     const changing = (change: () => void) => () => {
       change();
       actions.filtered();

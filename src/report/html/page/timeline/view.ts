@@ -1,7 +1,7 @@
 // The timeline: holds the filter, the viewport and the selection, and redraws when one of them changes.
 import type { PageRun } from "../../model.ts";
 import { fill, h } from "../dom.ts";
-import { numberIn, type View } from "../route.ts";
+import { numberIn, type PageView } from "../route.ts";
 import { addressOf, filterIn, selectionIn } from "./address.ts";
 import { draw, isHeading } from "./draw.ts";
 import { listen, type Point } from "./gestures.ts";
@@ -18,7 +18,7 @@ const description =
   "Timeline. Arrow keys select an interval, plus and minus zoom, and the question mark lists all keys.";
 const addressDelayMs = 150;
 
-export class TimelineView implements View {
+export class TimelineView implements PageView {
   readonly element: HTMLElement;
   readonly #run: PageRun;
   readonly #intervals: Intervals;

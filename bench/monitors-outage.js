@@ -22,16 +22,16 @@ const faults = {
   "connections cut and refused": () => [proxy.refuse(), proxy.cut()],
   "server frozen": proxy.freeze,
 };
-const planted = [];
-for (const [name, plant] of Object.entries(faults)) {
+const injected = [];
+for (const [name, inject] of Object.entries(faults)) {
   for (let i = 0; i < times; i++) {
     // So that outages begin at different moments of the sampler's beat.
     await sleep(2000 + (300 * i) / times);
     const from = Date.now();
-    plant();
+    inject();
     await sleep(2000);
     proxy.restore();
-    planted.push({ name, from, to: Date.now() });
+    injected.push({ name, from, to: Date.now() });
   }
 }
 await sleep(1000);
@@ -43,7 +43,7 @@ const outages = eventsOf(join(scratch, "record")).filter(({ lane }) => lane === 
 let worst = 0;
 for (const name of Object.keys(faults)) {
   for (const connection of ["new", "reused"]) {
-    const errors = planted
+    const errors = injected
       .filter((one) => one.name === name)
       .map(({ from, to }) => {
         const seen = outages.filter((one) => one.locator.connection === connection && one.from < to && from < one.to);

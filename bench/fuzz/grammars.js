@@ -48,9 +48,7 @@ const quoted = texts.map((text) => JSON.stringify(text));
 
 const pipeline = grammar(
   () =>
-    keysIn("src/formats/kuttl/template/functions").filter(
-      (name) => name !== "genPrivateKey" && name !== "derivePassword",
-    ),
+    keysIn("src/languages/template/functions").filter((name) => name !== "genPrivateKey" && name !== "derivePassword"),
   [
     numbers,
     quoted,
@@ -75,7 +73,7 @@ export const template = (random) =>
   ])();
 
 export const jmespath = grammar(
-  () => keysIn("src/checks/jmespath/functions"),
+  () => keysIn("src/languages/jmespath/functions"),
   [
     numbers.map((one) => `\`${one}\``),
     texts.map((one) => `'${one}'`),
@@ -94,7 +92,7 @@ export const jmespath = grammar(
 
 export const cel = (object) =>
   grammar(
-    () => [...keysIn("src/checks/cel"), ...literalsIn("src/checks/cel")],
+    () => [...keysIn("src/languages/cel"), ...literalsIn("src/languages/cel")],
     [
       numbers,
       quoted,

@@ -49,7 +49,7 @@ export async function buildInstrumented(modules, scratch) {
   symlinkSync(here("../node_modules"), join(scratch, "node_modules"));
   await Rolldown.build({
     input: Object.fromEntries(
-      ["data/errors", "data/problem", ...modules].map((path) => [path, here(`../src/${path}.ts`)]),
+      ["util/errors", "data/problem", ...modules].map((path) => [path, here(`../src/${path}.ts`)]),
     ),
     platform: "node",
     external: (id) => !isAbsolute(id) && !/^(\.|\0|virtual:)/.test(id),

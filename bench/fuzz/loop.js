@@ -25,7 +25,7 @@ Socket.prototype.connect = () => {
 
 const target = targets[name];
 const load = (path) => import(join(modules, `${path}.mjs`));
-const [{ UserError }, { Failure }] = await Promise.all(["data/errors", "data/problem"].map(load));
+const [{ UserError }, { Failure }] = await Promise.all(["util/errors", "data/problem"].map(load));
 const code = Object.assign({}, ...(await Promise.all(target.modules.map(load))));
 const random = new Random(seed);
 const corpus = await target.samples(code);

@@ -175,7 +175,7 @@ export const targets = {
     ],
     run(text, { parseDuration, parseTime, parseQuantity, formatQuantity }) {
       if ([parseDuration(text), parseTime(text)].some(Number.isNaN)) throw new Error("it gives NaN");
-      expecting(/Refused|EvaluationError/, () => parseQuantity(text) && formatQuantity(parseQuantity(text)));
+      expecting(/FatalError|EvaluationError/, () => parseQuantity(text) && formatQuantity(parseQuantity(text)));
     },
   },
   "flag-values": {
@@ -185,6 +185,7 @@ export const targets = {
       "cli/arguments",
       "suites/git-url",
       "console/definition/address",
+      "data/selector",
     ],
     samples: () => [
       "a.b[0].c=1,d={x,y},e=\\,",

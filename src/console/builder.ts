@@ -7,7 +7,7 @@ import { didYouMean } from "../util/spelling.ts";
 import { keyboard } from "./ask.ts";
 import { converse, type DialogueOutcome } from "./converse.ts";
 import { advise } from "./definition/advice.ts";
-import { compileDialogue, type Draft, optionKeys, type Written } from "./definition/compile.ts";
+import { compileDialogue, type Draft, optionKeys, type StepSpec } from "./definition/compile.ts";
 import { regExpMarker, textMarker } from "./definition/markers.ts";
 import type { StepSpan } from "./output/transcript.ts";
 import { ownCluster } from "./own-cluster.ts";
@@ -150,8 +150,8 @@ export class DialogueBuilder<Label extends string = never, Name extends string =
     const { cluster, close } = ownCluster(options);
     const person = keyboard(console.error);
     const observer = { onText: options.onLog, onWarning: options.onWarning, onSpan: options.onStep };
-    const setting = { surroundings: { directory, env: {}, cluster }, files: { log, asciicast }, observer, warnings };
-    const outcome = await converse({ ...built, target }, { ...setting, ask: person.ask, signal }).finally(() => {
+    const setup = { surroundings: { directory, env: {}, cluster }, files: { log, asciicast }, observer, warnings };
+    const outcome = await converse({ ...built, target }, { ...setup, ask: person.ask, signal }).finally(() => {
       person.close();
       return close();
     });
@@ -191,7 +191,7 @@ export function dialogue(name: string): DialogueBuilder {
   });
 }
 
-function written<Label extends string>(items: readonly Item<string, Label>[]): Written[] {
+function written<Label extends string>(items: readonly Item<string, Label>[]): StepSpec[] {
   return items.map((item) => {
     if (typeof item === "string") return { text: item };
     if (typeof item === "function") return { run: item };

@@ -14,7 +14,7 @@ import type { Files, Observer } from "./output/transcript.ts";
 import { transportFor } from "./transports/choose.ts";
 import type { DialogueEnvironment, Transport } from "./transports/transport.ts";
 
-export interface Setting {
+export interface DialogueSetup {
   surroundings: DialogueEnvironment;
   files?: Files;
   observer?: Observer;
@@ -41,19 +41,19 @@ const interrupted: DialogueVerdict = { result: "interrupted", exitCode: 130 };
 
 export async function converse(
   dialogue: Dialogue & { target: ConsoleTarget },
-  setting: Setting,
+  setup: DialogueSetup,
 ): Promise<DialogueOutcome> {
-  const { signal } = setting;
+  const { signal } = setup;
   signal?.throwIfAborted();
-  const context = new DialogueContext(dialogue, dialogue.options.seed ?? newSeed(), setting.observer ?? {});
+  const context = new DialogueContext(dialogue, dialogue.options.seed ?? newSeed(), setup.observer ?? {});
   const { transcript } = context;
   const interrupt = () => context.end(interrupted);
   let machine: Machine | undefined;
   signal?.addEventListener("abort", interrupt);
   try {
-    const transport = await prepare(context, dialogue.target, setting);
-    machine = new Machine(context, transport, setting.surroundings, setting.ask ?? refuseToAsk);
-    await machine.run(setting.retriesConnecting ?? false);
+    const transport = await prepare(context, dialogue.target, setup);
+    machine = new Machine(context, transport, setup.surroundings, setup.ask ?? refuseToAsk);
+    await machine.run(setup.retriesConnecting ?? false);
     context.end(passed);
   } catch (error) {
     context.fail(error);
@@ -76,9 +76,9 @@ export async function converse(
 }
 
 /** Starts the log even if there is no way to the device, so that no older log is taken for this run's. */
-async function prepare(context: DialogueContext, target: ConsoleTarget, setting: Setting): Promise<Transport> {
+async function prepare(context: DialogueContext, target: ConsoleTarget, setup: DialogueSetup): Promise<Transport> {
   const { dialogue, transcript, seed } = context;
-  const { surroundings, files = {}, warnings = [] } = setting;
+  const { surroundings, files = {}, warnings = [] } = setup;
   let transport: Transport | undefined;
   try {
     const password = target.type === "ssh" && target.passwordEnv ? process.env[target.passwordEnv] : undefined;
@@ -86,8 +86,8 @@ async function prepare(context: DialogueContext, target: ConsoleTarget, setting:
     await context.values.load(surroundings, target.type === "pod" ? target.namespace : undefined, context.signal);
     transport = await transportFor(target, surroundings);
   } finally {
-    const circumstances = { target: transport?.description ?? target.type, seed, repeat: setting.repeat?.(seed) };
-    transcript.open(files, dialogue.name, logHeader(dialogue, circumstances));
+    const details = { target: transport?.description ?? target.type, seed, repeat: setup.repeat?.(seed) };
+    transcript.open(files, dialogue.name, logHeader(dialogue, details));
   }
   context.log(`SEED: ${seed}`);
   for (const [message, source] of warnings)

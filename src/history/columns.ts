@@ -2,7 +2,7 @@
 // UTF-8, so text crosses as bytes.
 import { isUtf8 } from "node:buffer";
 import { isMap } from "../data/json.ts";
-import { Damaged, type Database, rows } from "./database.ts";
+import { CorruptError, type Database, rows } from "./database.ts";
 import type { ChangedFile } from "./model.ts";
 
 export interface SqlColumn<T> {
@@ -28,8 +28,8 @@ export function selectRows<Columns extends Record<string, SqlColumn<unknown>>>(
   });
 }
 
-export function sound<T>(value: T, isSound: boolean): T {
-  if (!isSound) throw new Damaged();
+export function verified<T>(value: T, isValid: boolean): T {
+  if (!isValid) throw new CorruptError();
   return value;
 }
 
@@ -43,27 +43,27 @@ export function nullable<T>({ storedAs, read }: SqlColumn<T>): SqlColumn<T | und
 
 export const numberColumn: SqlColumn<number> = {
   storedAs: "REAL",
-  read: (value) => sound(value as number, Number.isFinite(value)),
+  read: (value) => verified(value as number, Number.isFinite(value)),
 };
-export const timeColumn = refined(numberColumn, (ms) => sound(ms, Math.abs(ms) < 8e15));
+export const timeColumn = refined(numberColumn, (ms) => verified(ms, Math.abs(ms) < 8e15));
 
 const bytes: SqlColumn<Uint8Array> = {
   storedAs: "BLOB",
-  read: (value) => new Uint8Array(sound(value as Uint8Array, value !== null)),
+  read: (value) => new Uint8Array(verified(value as Uint8Array, value !== null)),
 };
 
-export const textColumn = refined(bytes, (value) => Buffer.from(sound(value, isUtf8(value)).buffer).toString());
+export const textColumn = refined(bytes, (value) => Buffer.from(verified(value, isUtf8(value)).buffer).toString());
 
 /** Numbers of four bytes each. */
-export const packed = refined(bytes, ({ buffer }) => sound(buffer, buffer.byteLength % 4 === 0));
+export const packed = refined(bytes, ({ buffer }) => verified(buffer, buffer.byteLength % 4 === 0));
 
 export function json<T>(fits: (value: unknown) => boolean): SqlColumn<T> {
   return refined(textColumn, (written) => {
     try {
       const value = JSON.parse(written);
-      return sound(value, fits(value));
+      return verified(value, fits(value));
     } catch {
-      throw new Damaged();
+      throw new CorruptError();
     }
   });
 }

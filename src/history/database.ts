@@ -13,7 +13,7 @@ export type Database = Libsql.Database;
 export const defaultHistoryFile = join(stateDirectory, "history.db");
 
 /** What is stored is not what seatrial wrote. */
-export class Damaged extends Error {}
+export class CorruptError extends Error {}
 
 export interface OpenOptions {
   /** How long to wait for another writer. Default: a minute. */
@@ -75,7 +75,7 @@ function connected<T>(file: string, { patienceMs = 60_000 }: OpenOptions, work: 
     database.exec(`PRAGMA busy_timeout = ${patienceMs}`);
     return work(database);
   } catch (error) {
-    if (database && !(error instanceof Damaged) && !codeOf(error)?.startsWith("SQLITE_")) throw error;
+    if (database && !(error instanceof CorruptError) && !codeOf(error)?.startsWith("SQLITE_")) throw error;
     throw new UserError(database ? explain(error) : "cannot open this history file; check its permissions", { file });
   } finally {
     // Closing alone would keep the lock until the last statement is collected.
@@ -99,7 +99,7 @@ function explain(error: unknown): string {
   const code = codeOf(error) ?? "";
   if (code.startsWith("SQLITE_NOTADB")) return notOurs;
   if (code.startsWith("SQLITE_BUSY")) return "another process keeps this history locked; try again when it has ended";
-  if (code.startsWith("SQLITE_CORRUPT") || error instanceof Damaged)
+  if (code.startsWith("SQLITE_CORRUPT") || error instanceof CorruptError)
     return "this history is damaged; restore it, or remove it and import again";
   return `cannot use this history: ${messageOf(error)}`;
 }

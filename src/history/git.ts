@@ -122,9 +122,9 @@ export class Repository {
   }
 
   /** The latest commits that are no merges, oldest first, without their line counts, which are slow to get. */
-  async log(most: number): Promise<Commit[]> {
+  async log(max: number): Promise<Commit[]> {
     const options = ["--no-merges", "--no-show-signature", "--format=%x01%H %ct %P", "--name-only", ...diffOptions];
-    const output = (await this.#lookUp("log", `-${most}`, ...options, "HEAD", "--")) ?? "";
+    const output = (await this.#lookUp("log", `-${max}`, ...options, "HEAD", "--")) ?? "";
     const commits = output.split("\x01").flatMap((entry) => {
       const [header = "", ...paths] = fields(entry.replace("\0\n", "\0"));
       const [id, seconds, parent] = header.split(" ");

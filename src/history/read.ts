@@ -12,9 +12,9 @@ import {
   numberColumn,
   packed,
   selectRows,
-  sound,
   textColumn,
   timeColumn,
+  verified,
 } from "./columns.ts";
 import { type Database, defaultHistoryFile, reading } from "./database.ts";
 import { type Batch, emptyHistory, type History, type Run, type Test, toNewRun } from "./model.ts";
@@ -74,18 +74,18 @@ export function readTests(database: Database): Test[] {
     listed_flaky: numberColumn,
   };
   return selectRows(database, columns, "tests ORDER BY key").map((row, i) => ({
-    id: sound(row.id, row.key === i),
+    id: verified(row.id, row.key === i),
     path: row.path,
     durationMs: row.duration_ms,
     listedFlaky: row.listed_flaky === 1,
   }));
 }
 
-function readRuns(database: Database, most: number, tests: number): Run[] {
+function readRuns(database: Database, max: number, tests: number): Run[] {
   const keys = json<number[]>(listOf((key) => Number.isInteger(key) && Number(key) >= 0 && Number(key) < tests));
   const packedKeys = (bytes: ArrayBufferLike) => {
     const all = new Uint32Array(bytes);
-    for (let i = 0; i < all.length; i++) sound(all, (all[i] as number) < tests);
+    for (let i = 0; i < all.length; i++) verified(all, (all[i] as number) < tests);
     return all;
   };
   const columns = {
@@ -102,7 +102,7 @@ function readRuns(database: Database, most: number, tests: number): Run[] {
     durations: nullable(packed),
   };
   const nothing = new ArrayBuffer(0);
-  return selectRows(database, columns, `runs ORDER BY time DESC, id DESC LIMIT ${most}`)
+  return selectRows(database, columns, `runs ORDER BY time DESC, id DESC LIMIT ${max}`)
     .reverse()
     .map(({ commit_id, dirty, ran, timed = nothing, durations = nothing, ...rest }) => ({
       ...rest,
@@ -110,7 +110,7 @@ function readRuns(database: Database, most: number, tests: number): Run[] {
       dirty: dirty === 1,
       ran: ran && packedKeys(ran),
       timed: packedKeys(timed),
-      durations: new Float32Array(sound(durations, durations.byteLength === timed.byteLength)),
+      durations: new Float32Array(verified(durations, durations.byteLength === timed.byteLength)),
     }));
 }
 

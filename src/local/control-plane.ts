@@ -1,6 +1,6 @@
 // A real etcd and API server, and if asked the controller manager, on this machine.
 import { dirname, join } from "node:path";
-import { type FindOptions, findBinaries, type ProgramName } from "../process/binaries/find.ts";
+import { type BinaryName, type FindOptions, findBinaries } from "../process/binaries/find.ts";
 import { UserError } from "../util/errors.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { type ComponentOptions, Components } from "./components.ts";
@@ -18,13 +18,13 @@ export interface ControlPlaneOptions extends FindOptions, ComponentOptions {
 
 /** What makes a control plane into a whole cluster. */
 export interface Extension {
-  programs: ProgramName[];
+  binaries: BinaryName[];
   apiServerFlags: Flags;
   controllerManagerFlags: Flags;
   /** Before the API server starts. */
   prepare(folder: string): Promise<void>;
   /** Once the API server is ready, while the controller manager starts. */
-  start(components: Components, programs: Record<ProgramName, string>): Promise<void>;
+  start(components: Components, binaries: Record<BinaryName, string>): Promise<void>;
   /** Once the controller manager is ready. */
   waitUntilReady(components: Components, probes: Probes): Promise<void>;
   describe(version: string, server: string): string;
@@ -51,7 +51,11 @@ async function probing<T>(access: AdminAccess, work: (probes: Probes) => Promise
 const restartTimeoutMs = 20_000;
 
 /** The garbage collector looks for new kinds when it starts, and then only every 30 s, which no flag changes. */
-async function noticeCustomKinds(components: Components, probes: Probes, launch: () => Promise<void>): Promise<void> {
+async function restartGarbageCollector(
+  components: Components,
+  probes: Probes,
+  launch: () => Promise<void>,
+): Promise<void> {
   if (!(await probes.hasCustomKinds())) return;
   await components.end("kube-controller-manager");
   await launch();
@@ -66,12 +70,12 @@ export async function startControlPlane(
   extension?: Extension,
 ): Promise<LocalCluster> {
   const hasControllers = options.controllerManager ?? false;
-  const names: ProgramName[] = ["etcd", "kube-apiserver"];
+  const names: BinaryName[] = ["etcd", "kube-apiserver"];
   if (hasControllers) names.push("kube-controller-manager");
-  const programs = await findBinaries([...names, ...(extension?.programs ?? [])], options);
+  const binaries = await findBinaries([...names, ...(extension?.binaries ?? [])], options);
   const binDirectories = await kubectlDirectories(options);
   const components = new Components(options);
-  const launch = (name: ProgramName, flags: string[]) => components.launch(name, programs[name], flags);
+  const launch = (name: BinaryName, flags: string[]) => components.launch(name, binaries[name], flags);
   const launchControllers = () =>
     launch("kube-controller-manager", controllerManagerFlags(extension?.controllerManagerFlags));
   const kubeconfig = join(components.folder.path, clusterFiles.kubeconfig);
@@ -94,7 +98,7 @@ export async function startControlPlane(
         const version = await probes.version(options.signal);
         if (hasControllers) {
           await launchControllers();
-          await extension?.start(components, programs);
+          await extension?.start(components, binaries);
           await components.waitFor("kube-controller-manager", (signal) => probes.controllers(signal));
         }
         await extension?.waitUntilReady(components, probes);
@@ -106,7 +110,7 @@ export async function startControlPlane(
     const cluster = { kubeconfig, description, binDirectories };
     if (options.keep)
       return { ...cluster, processes: components.processes, howToStop: components.release(), stop: async () => {} };
-    const notice = () => probing(access, (probes) => noticeCustomKinds(components, probes, launchControllers));
+    const notice = () => probing(access, (probes) => restartGarbageCollector(components, probes, launchControllers));
     return { ...cluster, noticeCustomKinds: hasControllers ? notice : undefined, stop };
   } catch (error) {
     await stop();

@@ -87,8 +87,8 @@ export class KeptState {
     }
     const programs = getList(record, "programs");
     // Ids of 1 and below would signal far more than one program.
-    const isSound = programs.every((one) => Number(getKey(one, "pid")) > 1 && getString(one, "birth") !== undefined);
-    return isMap(record) && programs.length > 0 && isSound ? (record as unknown as KeptRecord) : undefined;
+    const isValid = programs.every((one) => Number(getKey(one, "pid")) > 1 && getString(one, "birth") !== undefined);
+    return isMap(record) && programs.length > 0 && isValid ? (record as unknown as KeptRecord) : undefined;
   }
 
   write(record: KeptRecord, kubeconfig: string): void {

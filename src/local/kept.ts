@@ -109,7 +109,7 @@ function mismatch(status: KeptStatus, { nodes, kubernetesVersion }: Wanted): str
   return version && !satisfiesVersion(actual, version) ? `Kubernetes ${actual}, not ${version}` : undefined;
 }
 
-async function endPrograms(programs: KeptProcess[]): Promise<void> {
+async function killProcesses(programs: KeptProcess[]): Promise<void> {
   for (const { pid } of programs.filter(isAlive)) signalProcess(-pid, "SIGKILL");
   const deadline = performance.now() + answerMs;
   for (let left = programs.find(isAlive); left; left = programs.find(isAlive)) {
@@ -140,7 +140,7 @@ export async function bringUp(options: KeepOptions): Promise<LocalCluster> {
       throw new UserError(`the cluster ${state.name} ${trouble}. Remove it first with: ${downCommand(state.name)}`);
     }
     if (old) onProgress?.(`Replacing the cluster ${state.name} with an empty one: ${status.problems.join("; ")}`);
-    await endPrograms(old?.programs ?? []);
+    await killProcesses(old?.programs ?? []);
     state.clear();
     const cluster = await startLocalCluster({ ...options, keep: true, keepIn: state.directory });
     const programs = Object.entries(cluster.processes ?? {}).map(([name, pid]) => ({
@@ -153,7 +153,7 @@ export async function bringUp(options: KeepOptions): Promise<LocalCluster> {
     try {
       state.write(record, kubeconfig);
     } catch (error) {
-      await endPrograms(programs);
+      await killProcesses(programs);
       state.clear();
       throw new UserError(`cannot record the cluster in ${state.directory}: ${messageOf(error)}`);
     }
@@ -167,7 +167,7 @@ export async function bringDown(options: KeepOptions): Promise<boolean> {
   if (!existsSync(state.directory)) return false;
   return locked(state, options, async () => {
     const record = state.read();
-    await endPrograms(record?.programs ?? []);
+    await killProcesses(record?.programs ?? []);
     state.clear();
     return record !== undefined;
   });

@@ -7,10 +7,10 @@ import { messageOf, UserError } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { makeClusterFolder } from "./folder.ts";
+import { KindCli, type KindCliOptions } from "./kind-cli.ts";
 import { type KindConfigOptions, prepareKindConfig, readKindConfig } from "./kind-config.ts";
-import { KindProgram, type KindProgramOptions } from "./kind-program.ts";
 
-export interface KindOptions extends KindConfigOptions, KindProgramOptions {
+export interface KindOptions extends KindConfigOptions, KindCliOptions {
   /** Images to load into every node. */
   containers: string[];
   keep: boolean;
@@ -22,14 +22,14 @@ export async function startKind(options: KindOptions): Promise<LocalCluster> {
     throw new UserError(`${JSON.stringify(name)} cannot name a kind cluster: use lower-case letters, digits, . and -`);
   }
   const ownConfig = options.config ? readKindConfig(options.config) : {};
-  const program = findOnPath("kind");
-  if (!program) {
+  const binary = findOnPath("kind");
+  if (!binary) {
     throw new UserError(
       "--start-kind needs the kind program on PATH: see https://kind.sigs.k8s.io. " +
         "--start-control-plane needs neither kind nor a container engine.",
     );
   }
-  const kind = new KindProgram(program, options);
+  const kind = new KindCli(binary, options);
   if (await kind.exists()) {
     throw new UserError(
       `a kind cluster named ${name} already exists. Choose another name with --kind-context, ` +

@@ -59,7 +59,7 @@ export async function startLocalCluster(options: LocalClusterOptions = {}): Prom
   checkNodeCount(nodes);
   let stopSimulator: (() => void) | undefined;
   const extension: Extension = {
-    programs: ["kube-scheduler"],
+    binaries: ["kube-scheduler"],
     apiServerFlags: apiServerFlagsForNodes,
     controllerManagerFlags: controllerManagerFlagsForNodes,
     async prepare(folder) {
@@ -67,8 +67,8 @@ export async function startLocalCluster(options: LocalClusterOptions = {}): Prom
       writeFileSync(join(folder, clusterFiles.schedulerConfig), JSON.stringify(schedulerConfig(minorVersion)));
       await writeKubeletCredentials(folder);
     },
-    async start(components, programs) {
-      await components.launch("kube-scheduler", programs["kube-scheduler"], schedulerFlags());
+    async start(components, binaries) {
+      await components.launch("kube-scheduler", binaries["kube-scheduler"], schedulerFlags());
       stopSimulator = await launchSimulator(components, nodes, options);
     },
     async waitUntilReady(components, probes) {

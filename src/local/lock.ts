@@ -12,7 +12,7 @@ export interface LockOptions {
   signal?: AbortSignal;
 }
 
-function findRival(folder: string, own: string): number | undefined {
+function findOtherHolder(folder: string, own: string): number | undefined {
   for (const file of readdirSync(folder)) {
     const [, pid, birth] = /^lock_(\d+)_(.+)_\w+$/.exec(file) ?? [];
     if (file === own || birth === undefined) continue;
@@ -27,10 +27,10 @@ export async function withLock<T>(folder: string, options: LockOptions, work: ()
   for (let attempt = 1; ; attempt++) {
     writeFileSync(join(folder, ticket), "");
     try {
-      const rival = findRival(folder, ticket);
-      if (rival === undefined) return await work();
+      const holder = findOtherHolder(folder, ticket);
+      if (holder === undefined) return await work();
       // The first meeting may be with another that also steps back.
-      if (attempt === 3) options.onWait?.(rival);
+      if (attempt === 3) options.onWait?.(holder);
     } finally {
       rmSync(join(folder, ticket), { force: true });
     }

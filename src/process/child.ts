@@ -7,7 +7,7 @@ import { codeOf, messageOf, UserError } from "../util/errors.ts";
 import { TimeoutError, unlessAborted, withTimeout } from "../util/time.ts";
 import { BoundedOutput, quoteLastLines } from "./output.ts";
 import { openPipe } from "./pipes.ts";
-import { guardGroup, reaper, runMark } from "./reaper.ts";
+import { killGroupOnExit, reaper, runMark } from "./reaper.ts";
 import { killTrees, signalProcess } from "./tree.ts";
 
 export interface StartOptions {
@@ -39,14 +39,14 @@ export class Child {
   /** Both streams have ended, which its own children may delay. */
   readonly closed: Promise<unknown>;
   readonly #mark: string;
-  readonly #unguard: () => void;
+  readonly #cancelKill: () => void;
   #groupIsOver = false;
   #groupCheck?: NodeJS.Timeout;
 
   constructor(process: ChildProcess, pid: number, mark: string, streams: Socket[], onOutput: StartOptions["onOutput"]) {
     this.pid = pid;
     this.#mark = mark;
-    this.#unguard = guardGroup(pid);
+    this.#cancelKill = killGroupOnExit(pid);
     this.closed = Promise.all(
       streams.map((stream, i) => {
         stream.setEncoding("utf8").on("data", (text: string) => {
@@ -88,7 +88,7 @@ export class Child {
   #forgetGroup(): void {
     this.#groupIsOver = true;
     clearInterval(this.#groupCheck);
-    this.#unguard();
+    this.#cancelKill();
   }
 }
 

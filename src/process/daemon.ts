@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { cannotStart, type Exit } from "./child.ts";
-import { guardGroup, reaper, runMark } from "./reaper.ts";
+import { killGroupOnExit, reaper, runMark } from "./reaper.ts";
 import { signalProcess } from "./tree.ts";
 
 export interface DaemonOptions {
@@ -45,21 +45,21 @@ export class Daemon {
   readonly pid: number;
   readonly exited: Promise<Exit & { output: string }>;
   readonly #process: ChildProcess;
-  readonly #unguard: () => void;
+  readonly #cancelKill: () => void;
   /** The end of its log. */
   lastOutput: () => string;
 
   constructor(process: ChildProcess, pid: number, log: number, onOutput: DaemonOptions["onOutput"]) {
     this.pid = pid;
     this.#process = process;
-    this.#unguard = guardGroup(pid);
+    this.#cancelKill = killGroupOnExit(pid);
     this.lastOutput = () => readFrom(log, Math.max(fstatSync(log).size - tailBytes, 0)).toString();
     const stopFollowing = onOutput && follow(log, onOutput);
     this.exited = new Promise((resolve) => {
       process.once("exit", (code, signal) => {
         // The program may have been a wrapper script.
         signalProcess(-pid, "SIGKILL");
-        this.#unguard();
+        this.#cancelKill();
         stopFollowing?.();
         const output = this.lastOutput();
         this.lastOutput = () => output;
@@ -76,7 +76,7 @@ export class Daemon {
 
   /** Lets it outlive the run. */
   release(): void {
-    this.#unguard();
+    this.#cancelKill();
     this.#process.unref();
   }
 }

@@ -9,14 +9,14 @@ export interface ProcessIdentity {
   birth: string;
 }
 
-function birthOnLinux(pid: number): string | undefined {
+function startTimeOnLinux(pid: number): string | undefined {
   const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
   const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   const boot = readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
   return state === "Z" ? undefined : `${boot}-${fields[18]}`;
 }
 
-function birthFromPs(pid: number): string | undefined {
+function startTimeFromPs(pid: number): string | undefined {
   const env = { LC_ALL: "C", TZ: "UTC" };
   const line = execFileSync("/bin/ps", ["-o", "state=,lstart=", "-p", String(pid)], { encoding: "utf8", env });
   const [state = "Z", ...start] = line.trim().split(/[\s:]+/);
@@ -26,7 +26,7 @@ function birthFromPs(pid: number): string | undefined {
 /** Nothing if there is no such process. */
 export function birthOf(pid: number): string | undefined {
   try {
-    return process.platform === "linux" ? birthOnLinux(pid) : birthFromPs(pid);
+    return process.platform === "linux" ? startTimeOnLinux(pid) : startTimeFromPs(pid);
   } catch {
     return undefined;
   }

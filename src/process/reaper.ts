@@ -110,7 +110,7 @@ export function holdReaper(): () => void {
 }
 
 /** Kills the process group when the run ends. Returns the function that calls this off. */
-export function guardGroup(group: number): () => void {
+export function killGroupOnExit(group: number): () => void {
   const { groups } = reaper();
   groups.add(group);
   reaper().tell("+", group);

@@ -13,7 +13,7 @@ const setting = /^(?:-\s+)?["']?([\w.-]+)["']?\s*(?::\s|:$|=(?!=*$))\s*(.*)$/;
 export function secretsWithin(value: string): string[] {
   const lines = value.includes("\n") ? value.split("\n").map((line) => line.trim()) : [];
   // Masking `enabled: true` or `kind: Config` everywhere would garble the output, and hide nothing.
-  const telling = lines.filter((line) => {
+  const distinctive = lines.filter((line) => {
     const [, key = "", rest] = setting.exec(line) ?? [];
     return rest === undefined
       ? line.length >= 8 && !line.startsWith("-----")
@@ -23,7 +23,7 @@ export function secretsWithin(value: string): string[] {
     /(pass(word|wd|phrase)?|pwd|secret|token|key|auth)$/i.test(key) ? (values.find(Boolean) ?? []) : [],
   );
   const inUrls = [...value.matchAll(/:\/\/[^\s:@/]*:([^\s@/]+)@/g)].map(([, password = ""]) => unescapeUrl(password));
-  return [...telling, ...assigned, ...inUrls];
+  return [...distinctive, ...assigned, ...inUrls];
 }
 
 /** As JSON, Go and YAML quote it. */

@@ -72,8 +72,8 @@ function logText(state: CaseState, log: LogEntry[], { colors, verbose }: CaseSty
     state.steps.flatMap((step) => step.explanation?.sections ?? []).flatMap(({ lines }) => lines),
   );
   const rest = log.filter(({ kind }) => kind !== "event").flatMap((entry) => entryText(entry, colors));
-  const section = (title: string, lines: string[], most: number) =>
-    lines.length === 0 ? [] : [colors.dim(title), ...indent(lastLines(lines, verbose ? Infinity : most)), ""];
+  const section = (title: string, lines: string[], max: number) =>
+    lines.length === 0 ? [] : [colors.dim(title), ...indent(lastLines(lines, verbose ? Infinity : max)), ""];
   const cut = state.droppedLogEntries > 0 ? ["… its start is in the record"] : [];
   const tellsSomething = log.some(({ kind }) => kind === "action" || kind === "output");
   return [

@@ -6,13 +6,13 @@ import { formatDuration } from "../util/time.ts";
 import { count, listSome } from "../util/words.ts";
 import { type Colors, indent, noColors, oneLine } from "./text.ts";
 
-type Sighting = Pick<Finding, "message" | "from" | "to" | "locator" | "excused"> & { monitor: string };
+type SeenFinding = Pick<Finding, "message" | "from" | "to" | "locator" | "excused"> & { monitor: string };
 
 const maxShown = 10;
 
 /** The findings that are known while the run goes on, each as it was last announced. */
 export class EarlyFindings {
-  readonly #seen = new Map<string, Sighting>();
+  readonly #seen = new Map<string, SeenFinding>();
 
   onEvent(event: RunEvent): void {
     if (event.type !== "interval" || event.lane !== "findings") return;
@@ -31,7 +31,7 @@ export class EarlyFindings {
   /** For a run that was killed before its monitors gave their verdicts. */
   unjudged(run: RunState, colors: Colors): string[] {
     if (run.monitorResults.length > 0 || this.#seen.size === 0) return [];
-    const lines = [...this.#seen.values()].map((one) => sightingLine(one, run, colors));
+    const lines = [...this.#seen.values()].map((one) => findingLine(one, run, colors));
     return [colors.dim("monitors had found:"), ...indent(lines), ""];
   }
 }
@@ -44,22 +44,22 @@ export function findingsOfCase(state: CaseState, run: RunState): string[] {
   return overlapSection(overlapping, state, run, noColors, Infinity);
 }
 
-function overlapSection(found: Sighting[], state: CaseState, run: RunState, colors: Colors, most: number): string[] {
+function overlapSection(found: SeenFinding[], state: CaseState, run: RunState, colors: Colors, max: number): string[] {
   if (found.length === 0) return [];
-  const isOwn = ({ locator }: Sighting) => Number(locator?.namespace === state.namespace);
-  const lines = found.toSorted((a, b) => isOwn(b) - isOwn(a)).map((one) => sightingLine(one, run, colors));
-  return [colors.dim("monitors found, while it ran:"), ...indent(firstLines(lines, most)), ""];
+  const isOwn = ({ locator }: SeenFinding) => Number(locator?.namespace === state.namespace);
+  const lines = found.toSorted((a, b) => isOwn(b) - isOwn(a)).map((one) => findingLine(one, run, colors));
+  return [colors.dim("monitors found, while it ran:"), ...indent(firstLines(lines, max)), ""];
 }
 
-function sightingLine({ monitor, message, from, excused }: Sighting, run: RunState, colors: Colors): string {
+function findingLine({ monitor, message, from, excused }: SeenFinding, run: RunState, colors: Colors): string {
   const aside = `at ${sinceStart(from, run)}${excused === undefined ? "" : `, excused${excused && `: ${excused}`}`}`;
   return `${oneLine(monitor)}: ${oneLine(message)}  ${colors.dim(oneLine(aside))}`;
 }
 
 const sinceStart = (at: number, run: RunState) => formatDuration(Math.max(at - run.startedAt, 0));
 
-function firstLines(lines: string[], most: number): string[] {
-  return lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
+function firstLines(lines: string[], max: number): string[] {
+  return lines.length > max ? [...lines.slice(0, max), `… and ${lines.length - max} more`] : lines;
 }
 
 /** A check's name says what should hold, so over its findings it would say the opposite of them. */
@@ -69,19 +69,19 @@ export function headingOf({ name, heading, status, findings }: MonitorResult): s
 }
 
 /** Each finding with its time and the cases that were running, the failed ones first. */
-export function resultText(result: MonitorResult, run: RunState, colors = noColors, most = Infinity): string[] {
+export function resultText(result: MonitorResult, run: RunState, colors = noColors, max = Infinity): string[] {
   const findings = result.findings.toSorted((a, b) => Number(!!a.excused) - Number(!!b.excused));
-  const lines = findings.slice(0, most).flatMap(({ message, from, to, cases, excused }) => {
+  const lines = findings.slice(0, max).flatMap(({ message, from, to, cases, excused }) => {
     const states = cases.flatMap((id) => run.cases.get(id) ?? []);
     const failed = states.filter(({ status }) => status === "failed");
     const names = [...new Set([...states.slice(0, 1), ...failed, ...states])].map(displayName);
     const when =
       to - from < 1 ? `at ${sinceStart(from, run)}` : `from ${sinceStart(from, run)} to ${sinceStart(to, run)}`;
     const during =
-      names.length > 0 ? `while ${listSome(names, Number.isFinite(most) ? 5 : Infinity)} ran` : "while no case ran";
+      names.length > 0 ? `while ${listSome(names, Number.isFinite(max) ? 5 : Infinity)} ran` : "while no case ran";
     return [oneLine(message), colors.dim(oneLine(`  ${when}, ${during}${excused ? `; excused: ${excused}` : ""}`))];
   });
-  const more = findings.length > most ? [`… and ${findings.length - most} more, which --verbose shows`] : [];
+  const more = findings.length > max ? [`… and ${findings.length - max} more, which --verbose shows`] : [];
   return [...lines, ...more, ...(result.reason ? [oneLine(result.reason)] : [])];
 }
 

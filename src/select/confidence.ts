@@ -8,14 +8,14 @@ export function runsNeededFor(confidence: number): number {
 }
 
 /** Only the latest count, since a ranker improves as it learns: enough of them that two may be missed. */
-export function runsWeighedFor(confidence: number): number {
+export function runsCountedFor(confidence: number): number {
   return Math.max(3 * runsNeededFor(confidence) + 2, 59);
 }
 
 /** The share of the tests to run, or nothing if the history is too short to tell. */
 export function shareFor(confidence: number, firstFailures: readonly number[]): number | undefined {
   if (firstFailures.length < runsNeededFor(confidence)) return undefined;
-  const latest = firstFailures.slice(-runsWeighedFor(confidence)).sort((a, b) => a - b);
+  const latest = firstFailures.slice(-runsCountedFor(confidence)).sort((a, b) => a - b);
   return latest[Math.ceil((latest.length + 1) * confidence - 1e-9) - 1];
 }
 

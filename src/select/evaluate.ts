@@ -3,9 +3,9 @@
 import type { Run } from "../history/model.ts";
 import { UserError } from "../util/errors.ts";
 import { count } from "../util/words.ts";
-import { countOf, runsWeighedFor, shareFor } from "./confidence.ts";
+import { countOf, runsCountedFor, shareFor } from "./confidence.ts";
 import { apfdOf, marginOf, mean, ranksOf, type Scorecard, Tally } from "./metrics.ts";
-import { type Evidence, Ranker } from "./ranker.ts";
+import { Ranker, type RankerInput } from "./ranker.ts";
 import type { Signals } from "./signals/signals.ts";
 
 export interface EvaluateOptions {
@@ -45,15 +45,15 @@ const baselines: Record<string, (signals: Signals) => ArrayLike<number>> = {
   random: ({ features }) => new Uint8Array(features.edited.length),
 };
 
-export function evaluate(evidence: Evidence, options: EvaluateOptions): Evaluation {
-  const { runs, tests } = evidence;
+export function evaluate(input: RankerInput, options: EvaluateOptions): Evaluation {
+  const { runs, tests } = input;
   const from = Math.floor(runs.length * (1 - options.holdout) + 1e-9);
   const scored = runs.slice(from).filter(({ failed }) => failed.length > 0);
   if (scored.length === 0) {
     const latest = `the latest ${runs.length - from} of its ${count(runs.length, "run")}`;
     throw new UserError(`too little history to evaluate: no test failed in ${latest}; import more, or raise --holdout`);
   }
-  const ranker = new Ranker(evidence);
+  const ranker = new Ranker(input);
   const ours = new Tally();
   const others = Object.entries(baselines).map(([name, scoresOf]) => ({ name, scoresOf, tally: new Tally() }));
   const cuts = options.confidences.map((asked) => ({ asked, caught: [] as number[], shares: [] as number[] }));
@@ -61,7 +61,7 @@ export function evaluate(evidence: Evidence, options: EvaluateOptions): Evaluati
 
   for (const { run, scores, candidates } of ranker.replay(
     from,
-    Math.max(...options.confidences.filter((one) => one < 1).map(runsWeighedFor), 0),
+    Math.max(...options.confidences.filter((one) => one < 1).map(runsCountedFor), 0),
   )) {
     const size = candidates.length;
     const order = ranker.order(scores, candidates);

@@ -9,12 +9,12 @@ const maxReasons = 3;
 const minLift = 0.05;
 
 export function explainer(signals: Signals, weights: Float64Array, change: readonly ChangedFile[]) {
-  const { failures, nearness } = signals;
+  const { failures, paths } = signals;
   const wordings: Record<FeatureGroup, (test: number) => string | undefined> = {
     edited: () => undefined,
     new: () => undefined,
     path: (test) =>
-      signals.features.edited[test] ? undefined : `its path is like ${nearness.nearest(test, mainFiles(change))}`,
+      signals.features.edited[test] ? undefined : `its path is like ${paths.nearest(test, mainFiles(change))}`,
     uses: (test) => {
       const steps = Math.round(1 / (signals.features.dependsOnChange[test] as number));
       return steps === 1 ? "it uses changed code directly" : `it uses changed code, ${steps} steps away`;

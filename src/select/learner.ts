@@ -1,11 +1,11 @@
 // A linear scorer that learns one run at a time. Its loss is logistic over pairs of a failed and a passed test,
 // a smooth stand-in for APFD. It keeps the curvature of all earlier runs' losses and takes one Newton step for each
 // new run, so it needs no stored examples and no refitting.
-import type { Lesson } from "./lesson.ts";
+import type { TrainingExample } from "./training-example.ts";
 import { add, addScaled, scaleInto } from "./vectors.ts";
 
 /** What is kept of earlier runs at each new one, so that the weights follow a project as it changes. */
-const memory = 0.995;
+const decay = 0.995;
 
 export function dot(weights: Float64Array, row: Float64Array): number {
   let sum = 0;
@@ -14,7 +14,7 @@ export function dot(weights: Float64Array, row: Float64Array): number {
 }
 
 /** The share of a run's pairs of a failed and a passed test that these weights put in the right order. */
-export function pairsInOrder(weights: Float64Array, { failed, passed, shares }: Lesson): number {
+export function pairsInOrder(weights: Float64Array, { failed, passed, shares }: TrainingExample): number {
   const failedScores = failed.map((row) => dot(weights, row));
   let right = 0;
   for (let p = 0; p < passed.length; p++) {
@@ -26,26 +26,26 @@ export function pairsInOrder(weights: Float64Array, { failed, passed, shares }: 
 
 export class Learner {
   readonly weights: Float64Array;
-  readonly #firmness: readonly number[];
+  readonly #penalties: readonly number[];
   /** The lower triangle of a square matrix. */
   readonly #curvature: Float64Array;
 
   /** The firmer a weight, the more it takes to move it. One that is infinitely firm never moves. */
-  constructor(weights: readonly number[], firmness: readonly number[]) {
+  constructor(weights: readonly number[], penalties: readonly number[]) {
     this.weights = Float64Array.from(weights);
-    this.#firmness = firmness;
+    this.#penalties = penalties;
     this.#curvature = new Float64Array(weights.length ** 2);
   }
 
-  learn({ failed, passed, shares }: Lesson): void {
-    if (this.#firmness.every((firm) => firm === Infinity)) return;
+  learn({ failed, passed, shares }: TrainingExample): void {
+    if (this.#penalties.every((penalty) => penalty === Infinity)) return;
     const size = this.weights.length;
     const passedScores = passed.map((row) => dot(this.weights, row));
     const slope = new Float64Array(size);
     // The sum over pairs of c(x - y)(x - y)' is taken apart, so that it costs a product for each row and not each pair.
     const pulls = new Float64Array(passed.length);
     const curves = new Float64Array(passed.length);
-    scaleInto(this.#curvature, this.#curvature, memory);
+    scaleInto(this.#curvature, this.#curvature, decay);
     for (const own of failed) {
       const score = dot(this.weights, own);
       const others = new Float64Array(size);
@@ -71,7 +71,7 @@ export class Learner {
       addScaled(slope, row, -(pulls[p] as number));
       this.#addProduct(row, row, curves[p] as number);
     }
-    const step = solve(this.#curvature, this.#firmness, slope);
+    const step = solve(this.#curvature, this.#penalties, slope);
     // Damped, since one surprising run lies far outside the range where the loss is like a parabola.
     addScaled(this.weights, step, 1 / (1 + dot(step, slope)));
   }
@@ -81,7 +81,7 @@ export class Learner {
     const curvature = this.#curvature;
     for (let i = 0; i < size; i++) {
       const scaled = factor * (left[i] as number);
-      if (scaled === 0 || this.#firmness[i] === Infinity) continue;
+      if (scaled === 0 || this.#penalties[i] === Infinity) continue;
       for (let j = 0; j <= i; j++) add(curvature, i * size + j, scaled * (right[j] as number));
     }
   }

@@ -46,7 +46,7 @@ export function apfdOf(places: readonly Rank[], tests: number): number {
   return 1 - ranks / places.length / tests + 1 / (2 * tests);
 }
 
-const clamp = (value: number, most: number) => Math.min(Math.max(value, 0), most);
+const clamp = (value: number, max: number) => Math.min(Math.max(value, 0), max);
 
 export class Tally {
   readonly apfds: number[] = [];

@@ -4,7 +4,7 @@ import type { Checkout } from "./checkout/checkout.ts";
 import { type DiscoveredTest, discover, languageOfTest, locator, namedLike, testNamedBy } from "./checkout/discover.ts";
 import { importGraph } from "./checkout/imports.ts";
 import { allLanguages, type Language, languageOf } from "./paths.ts";
-import type { Evidence } from "./ranker.ts";
+import type { RankerInput } from "./ranker.ts";
 import type { Uses } from "./signals/dependencies.ts";
 
 export interface Surroundings {
@@ -13,7 +13,7 @@ export interface Surroundings {
   commits: readonly Commit[];
 }
 
-export interface Project extends Evidence {
+export interface Project extends RankerInput {
   /** The tests that can be run now. */
   candidates: number[];
   /** Those that must run, whatever their rank, besides the edited ones that the ranker finds. */
@@ -50,18 +50,18 @@ function locateAll(tests: readonly Test[], checkout: Checkout | undefined) {
 }
 
 /** For a replay. Today's imports are left out, since they would tell a run of its future. */
-export function pastOf(history: History, { checkout, commits }: Surroundings): Evidence {
+export function pastOf(history: History, { checkout, commits }: Surroundings): RankerInput {
   const { tests } = locateAll(history.tests, checkout);
   return { tests, runs: history.runs, commits: allCommits(history.commits, commits), uses: history.deps };
 }
 
 export function projectOf(
   history: History,
-  surroundings: Surroundings,
+  repository: Surroundings,
   change: readonly ChangedFile[],
   isFromGit: boolean,
 ): Project {
-  const { checkout, commits } = surroundings;
+  const { checkout, commits } = repository;
   const { tests: known, places } = locateAll(history.tests, checkout);
   // Only the languages whose tests are both here and in the history: the others are some other job's to run.
   const languages = new Set(known.length === 0 ? allLanguages : places.flatMap((path) => languageOf(path ?? "") ?? []));

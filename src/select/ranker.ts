@@ -1,13 +1,13 @@
 // Walks a history in time order. It ranks each failing run before it learns from it, so that it knows how it does.
 import { type ChangedFile, type Commit, compareText, type Run, type Test } from "../history/model.ts";
-import { runsWeighedFor } from "./confidence.ts";
-import { type Lesson, lessonOf } from "./lesson.ts";
-import { Panel } from "./panel.ts";
+import { runsCountedFor } from "./confidence.ts";
+import { Ensemble } from "./ensemble.ts";
 import type { Uses } from "./signals/dependencies.ts";
 import { Signals } from "./signals/signals.ts";
+import { type TrainingExample, toTrainingExample } from "./training-example.ts";
 import { addScaled, type Column } from "./vectors.ts";
 
-export interface Evidence {
+export interface RankerInput {
   tests: readonly Test[];
   /** Oldest first, as are the commits. */
   runs: readonly Run[];
@@ -30,28 +30,28 @@ export interface RankedRun extends Scoring {
 }
 
 /** The weights learn from this many failing runs, which bounds the work. Every run still counts in the features. */
-function runsLearntFrom(tests: number): number {
+function trainingRunsFor(tests: number): number {
   return Math.min(Math.max(Math.round(75_000 / tests), 40), 600);
 }
 
 /** A share is rounded up to whole tests, so this much of the failed test is enough to take it in. */
-const aLittle = 0.001;
+const epsilon = 0.001;
 
 export class Ranker {
   readonly signals: Signals;
   /** For each failing run so far, the share of its tests that had to run for the first to fail. */
   readonly firstFailures: number[] = [];
-  readonly #evidence: Evidence;
-  readonly #panel = new Panel();
+  readonly #input: RankerInput;
+  readonly #ensemble = new Ensemble();
   /** Ties go by id, so that the order does not depend on how the history was put together. */
   readonly #all: Uint32Array;
   readonly #placeById: Uint32Array;
   #nextCommit = 0;
 
-  constructor(evidence: Evidence) {
-    const { tests } = evidence;
-    this.#evidence = evidence;
-    this.signals = new Signals(tests, evidence.uses);
+  constructor(input: RankerInput) {
+    const { tests } = input;
+    this.#input = input;
+    this.signals = new Signals(tests, input.uses);
     this.#all = Uint32Array.from([...tests.keys()].sort((a, b) => compareText(tests[a]?.id ?? "", tests[b]?.id ?? "")));
     this.#placeById = new Uint32Array(tests.length);
     for (const [place, test] of this.#all.entries()) this.#placeById[test] = place;
@@ -61,29 +61,29 @@ export class Ranker {
    * Learns the whole history, and yields each failing run from the place `from` on, as ranked by what came strictly
    * before it. Until the next is asked for, the signals are those of that run.
    */
-  *replay(from: number, minTaught = 0): Generator<RankedRun> {
-    const { runs, tests } = this.#evidence;
+  *replay(from: number, minTrainingRuns = 0): Generator<RankedRun> {
+    const { runs, tests } = this.#input;
     const earlierFailing = [...runs.keys()].filter((i) => i < from && runs[i]?.failed.length);
-    const firstTaught = earlierFailing.at(-Math.max(runsLearntFrom(tests.length), minTaught)) ?? 0;
+    const firstTrained = earlierFailing.at(-Math.max(trainingRunsFor(tests.length), minTrainingRuns)) ?? 0;
     for (let start = 0, end = 0; start < runs.length; start = end) {
       const { time } = runs[start] as Run;
       while (runs[end]?.time === time) end++;
       this.#learnCommitsBefore(time);
-      const lessons: { lesson: Lesson; changeIsKnown: boolean; firstFailure: number }[] = [];
-      for (let index = Math.max(start, firstTaught); index < end; index++) {
+      const examples: { example: TrainingExample; changeIsKnown: boolean; firstFailure: number }[] = [];
+      for (let index = Math.max(start, firstTrained); index < end; index++) {
         const run = runs[index] as Run;
         if (run.failed.length === 0) continue;
         const scoring = this.#score(run.files ?? [], time);
         const candidates = this.#candidatesOf(run);
         if (index >= from) yield { ...scoring, run, index, candidates };
-        lessons.push({
-          lesson: lessonOf(this.signals.columns, scoring.scores, candidates, run.failed, index),
+        examples.push({
+          example: toTrainingExample(this.signals.columns, scoring.scores, candidates, run.failed, index),
           changeIsKnown: Boolean(run.files?.length),
-          firstFailure: (this.#aboveFirstFailure(scoring.scores, candidates, run.failed) + aLittle) / candidates.length,
+          firstFailure: (this.#aboveFirstFailure(scoring.scores, candidates, run.failed) + epsilon) / candidates.length,
         });
       }
-      for (const { lesson, changeIsKnown, firstFailure } of lessons) {
-        this.#panel.learn(lesson, changeIsKnown);
+      for (const { example, changeIsKnown, firstFailure } of examples) {
+        this.#ensemble.learn(example, changeIsKnown);
         this.firstFailures.push(firstFailure);
       }
       for (const run of runs.slice(start, end)) this.signals.learnRun(run);
@@ -92,7 +92,7 @@ export class Ranker {
 
   /** Learns the whole history, and scores a change that comes after it. */
   predict(files: readonly ChangedFile[], now: number, confidence?: number): Scoring {
-    this.replay(Infinity, confidence === undefined || confidence === 1 ? 0 : runsWeighedFor(confidence)).next();
+    this.replay(Infinity, confidence === undefined || confidence === 1 ? 0 : runsCountedFor(confidence)).next();
     this.#learnCommitsBefore(Infinity);
     return this.#score(files, now);
   }
@@ -123,14 +123,14 @@ export class Ranker {
 
   #score(files: readonly ChangedFile[], time: number): Scoring {
     this.signals.measure(files, time);
-    const weights = this.#panel.weights(files.length > 0);
+    const weights = this.#ensemble.weights(files.length > 0);
     const scores = new Float64Array(this.#all.length);
     for (const [j, column] of this.signals.columns.entries()) addScaled(scores, column, weights[j] as number);
     return { scores, weights };
   }
 
   #learnCommitsBefore(time: number): void {
-    const { commits } = this.#evidence;
+    const { commits } = this.#input;
     while ((commits[this.#nextCommit]?.time ?? Infinity) < time) {
       this.signals.learnCommit(commits[this.#nextCommit++] as Commit);
     }

@@ -42,8 +42,8 @@ export function select(project: Project, change: readonly ChangedFile[], options
   const isNew = (test: number) => neverRan[test] === 1 || project.newTests.has(test);
   const required = new Set(project.candidates.filter((test) => isEdited(test) || isNew(test)));
   const isFlaky = flakyTests(project);
-  const isSetApart = (test: number) => options.excludeFlaky === true && isFlaky[test] && !required.has(test);
-  const order = ranker.order(scoring.scores, project.candidates).filter((test) => !isSetApart(test));
+  const isExcluded = (test: number) => options.excludeFlaky === true && isFlaky[test] && !required.has(test);
+  const order = ranker.order(scoring.scores, project.candidates).filter((test) => !isExcluded(test));
 
   const notes: string[] = [];
   const failingRuns = runs.filter(({ failed }) => failed.length > 0).length;
@@ -54,10 +54,10 @@ export function select(project: Project, change: readonly ChangedFile[], options
   if (change.length === 0)
     notes.push("no file has changed, so the change plays no part; name one with --since, --num-commits or --changed");
 
-  const firstOf = (most: number) => {
-    if (required.size > most)
-      notes.push(`${required.size} tests are new or edited, so they exceed the budget of ${most}`);
-    return [...required, ...order.filter((test) => !required.has(test)).slice(0, Math.max(most - required.size, 0))];
+  const firstOf = (max: number) => {
+    if (required.size > max)
+      notes.push(`${required.size} tests are new or edited, so they exceed the budget of ${max}`);
+    return [...required, ...order.filter((test) => !required.has(test)).slice(0, Math.max(max - required.size, 0))];
   };
   const within = (): number[] => {
     switch (budget?.type) {
@@ -78,8 +78,8 @@ export function select(project: Project, change: readonly ChangedFile[], options
 
   const idOf = (test: number) => tests[test]?.id ?? "";
   const named = (some: number[]) => `${count(some.length, "flaky test")}: ${listSome(some.map(idOf), 3)}`;
-  const [apart, flaky] = [project.candidates.filter(isSetApart), chosen.filter((test) => isFlaky[test])];
-  if (apart.length > 0) notes.push(`left out ${named(apart)}`);
+  const [excluded, flaky] = [project.candidates.filter(isExcluded), chosen.filter((test) => isFlaky[test])];
+  if (excluded.length > 0) notes.push(`left out ${named(excluded)}`);
   if (flaky.length > 0 && budget) notes.push(`the selection holds ${named(flaky)}`);
   const explain = explainer(ranker.signals, scoring.weights, change);
   return {

@@ -6,8 +6,8 @@ export function add(column: Column, i: number, amount: number): void {
   column[i] = (column[i] as number) + amount;
 }
 
-export function raise(column: Column, i: number, least: number): void {
-  if (least > (column[i] as number)) column[i] = least;
+export function raise(column: Column, i: number, min: number): void {
+  if (min > (column[i] as number)) column[i] = min;
 }
 
 /** Turns counts into `ln(1 + gain × count)`, in place. */

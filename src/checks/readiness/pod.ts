@@ -3,7 +3,7 @@ import { conditionOf, containerStatuses } from "../../data/objects.ts";
 import { count } from "../../util/words.ts";
 import { failed, numberAt, pending, type Readiness, ready, reasonIn } from "./state.ts";
 
-const hopeless = /^(CrashLoopBackOff|InvalidImageName|ErrImageNeverPull)$/;
+const permanentFailure = /^(CrashLoopBackOff|InvalidImageName|ErrImageNeverPull)$/;
 
 export { containerStatuses };
 
@@ -14,7 +14,7 @@ export function podReadiness(pod: JsonMap): Readiness {
   const statuses = containerStatuses(pod);
   const troubles = statuses.flatMap((status) => describeContainer(status) ?? []);
   if (phase === "Failed") return failed(troubles[0] ?? (reasonIn(pod.status) || "it failed"));
-  const looping = statuses.find((status) => getString(status, "state", "waiting", "reason")?.match(hopeless));
+  const looping = statuses.find((status) => getString(status, "state", "waiting", "reason")?.match(permanentFailure));
   if (looping) return failed(describeContainer(looping) ?? "");
   const unscheduled = conditionOf(pod, "PodScheduled", "False");
   if (unscheduled) return pending(reasonIn(unscheduled) || "not scheduled");

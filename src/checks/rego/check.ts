@@ -9,7 +9,7 @@ import type { Source } from "../../util/errors.ts";
 import { TimeoutError } from "../../util/time.ts";
 import { isAboutStaleness } from "../stale.ts";
 import { sourceOfKey, sourceOfName, startOf } from "./module.ts";
-import { OpaEnded } from "./opa.ts";
+import { OpaExitError } from "./opa.ts";
 import type { Program, TestRule, Tests } from "./program.ts";
 import { holdsFalse, ruleResults, severityOf } from "./results.ts";
 import type { StoreEntry } from "./store.ts";
@@ -26,7 +26,7 @@ export interface BadRead {
 }
 
 /** What the rules are judged on in one round. */
-export interface Contents {
+export interface StoreContents {
   /** All that the store must hold. Rules that need the same get the same array. */
   entriesFor(rule: TestRule): StoreEntry[];
   badReads: BadRead[];
@@ -34,7 +34,7 @@ export interface Contents {
   unknownFields(): Promise<BadRead[]>;
 }
 
-export interface Data {
+export interface RegoData {
   queries: Query[];
   /** It may change while no query's answer does. */
   isVolatile: boolean;
@@ -43,16 +43,16 @@ export interface Data {
   /** The words in which its rules speak of a status. */
   statusText: string;
   /** Gets the answers to the queries. */
-  load(views: View[], runtime: Runtime): Promise<Contents>;
+  load(views: View[], runtime: Runtime): Promise<StoreContents>;
 }
 
 export interface RegoCheckOptions {
-  data: Data;
+  data: RegoData;
   input?: Json;
   /** Where failures are reported, in place of the rule's own line. */
   source?: Source;
   /** The objects that a failure may be about. */
-  suspects(views: View[]): readonly JsonMap[];
+  candidates(views: View[]): readonly JsonMap[];
   /** Added to each failure that is fatal. */
   fatalNote?: string;
   trace?: boolean;
@@ -64,7 +64,7 @@ interface Round {
   skip?: string;
   isFatal?: boolean;
   /** No later round could do better. */
-  isHopeless?: boolean;
+  isPermanent?: boolean;
 }
 
 const maxMessage = 16_000;
@@ -75,7 +75,7 @@ const unstatedNote =
 export class RegoCheck {
   /** The latest evaluation, or as much of it as was done. */
   last: Round = { problems: [] };
-  readonly probe: AsyncCheck;
+  readonly asyncCheck: AsyncCheck;
   readonly #program: Program;
   readonly #tests: Tests;
   readonly #options: RegoCheckOptions;
@@ -88,7 +88,7 @@ export class RegoCheck {
     const { data, source = startOf(tests.module) } = options;
     const { queries } = data;
     const isVolatile = tests.isVolatile || data.isVolatile;
-    this.probe = {
+    this.asyncCheck = {
       type: "async",
       source,
       queries,
@@ -98,10 +98,10 @@ export class RegoCheck {
       unservedIsEmpty: true,
       run: async (runtime, views) => {
         this.last = await this.#judge(runtime, views);
-        const { problems, skip, isHopeless } = this.last;
+        const { problems, skip, isPermanent } = this.last;
         return {
-          problems: aboutSubject(problems, options.suspects(views)),
-          isFinal: isHopeless || (!isVolatile && queries.length === 0),
+          problems: aboutSubject(problems, options.candidates(views)),
+          isFinal: isPermanent || (!isVolatile && queries.length === 0),
           isSkipped: skip !== undefined,
           isStale: problems.length > 0 && problems.every(({ message }) => isAboutStaleness(message)),
         };
@@ -121,19 +121,19 @@ export class RegoCheck {
         const message = `the rule "${rule.name}" was still running at the timeout, and was stopped`;
         throw new TimeoutError(message, { cause: new Failure({ message, source: this.#sourceOf(rule) }) });
       }
-      if (!(error instanceof OpaEnded)) throw error;
+      if (!(error instanceof OpaExitError)) throw error;
       this.#fail(round, { message: error.message, source: rule && this.#sourceOf(rule) }, true);
-      round.isHopeless = true;
+      round.isPermanent = true;
     }
     const hidden = round.problems.splice(maxProblems).length;
-    if (hidden > 0) round.problems.push({ message: `and ${hidden} more results`, source: this.probe.source });
+    if (hidden > 0) round.problems.push({ message: `and ${hidden} more results`, source: this.asyncCheck.source });
     if (round.skip === undefined || round.problems.length === 0) return round;
     const note = `it also skips (${round.skip}); to skip before the other rules are judged, put the skip rule ahead by itself`;
     const problems = round.problems.map((one, i) => (i > 0 ? one : { ...one, notes: [note, ...(one.notes ?? [])] }));
-    return { problems, isFatal: true, isHopeless: true };
+    return { problems, isFatal: true, isPermanent: true };
   }
 
-  async #judgeRules(round: Round, contents: Contents, runtime: Runtime): Promise<void> {
+  async #judgeRules(round: Round, contents: StoreContents, runtime: Runtime): Promise<void> {
     let held: StoreEntry[] | undefined;
     const turnTo = async (rule: TestRule) => {
       const entries = contents.entriesFor(rule);
@@ -145,7 +145,7 @@ export class RegoCheck {
     for (const rule of this.#tests.rules) {
       await turnTo(rule);
       await this.#judgeRule(rule, round, silent, runtime);
-      if (round.isHopeless) return;
+      if (round.isPermanent) return;
     }
     this.#refuse(contents.badReads, round);
     if (round.skip === undefined && contents.badReads.length === 0) {
@@ -174,7 +174,7 @@ export class RegoCheck {
       else if (source) problem.message += ` (at ${source.file}:${source.line})`;
       // A built-in fails on what it meets, such as a port that is not open yet. The rest are mistakes in the rule.
       this.#fail(round, problem, !isBuiltin);
-      round.isHopeless ||= !isBuiltin;
+      round.isPermanent ||= !isBuiltin;
       return;
     }
     const results = ruleResults(rule, evaluation.value);
@@ -225,7 +225,7 @@ export class RegoCheck {
     if (distinct.length > 0) Object.assign(round, { problems: [], skip: undefined, isFatal: false });
     for (const { rule, key, message, isFinal } of distinct) {
       this.#fail(round, { message, source: this.#sourceOf(rule, key) }, true);
-      round.isHopeless ||= isFinal;
+      round.isPermanent ||= isFinal;
     }
   }
 

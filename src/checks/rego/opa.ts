@@ -16,7 +16,7 @@ const memoryCheckMs = 500;
 const maxGibibytes = 2;
 
 /** It ended, so nothing more can be judged. */
-export class OpaEnded extends UserError {
+export class OpaExitError extends UserError {
   readonly output: string;
 
   constructor(message: string, output = "") {
@@ -29,7 +29,7 @@ export class Opa {
   readonly #child: Child;
   readonly #socketPath: string;
   readonly #agent = new Agent({ keepAlive: true });
-  #ended: OpaEnded | undefined;
+  #ended: OpaExitError | undefined;
 
   private constructor(child: Child, socketPath: string) {
     this.#child = child;
@@ -99,12 +99,12 @@ export class Opa {
     const metrics = await this.#exchange("GET", "/metrics").catch(() => undefined);
     const bytes = Number(/^go_memstats_heap_inuse_bytes (\S+)/m.exec(metrics?.text ?? "")?.[1]);
     if (!(bytes > maxGibibytes * 2 ** 30)) return;
-    this.#ended ??= new OpaEnded(`opa was stopped, since it took more than the limit of ${maxGibibytes} GiB`);
+    this.#ended ??= new OpaExitError(`opa was stopped, since it took more than the limit of ${maxGibibytes} GiB`);
     await this.stop();
   }
 
   #noteExit(exit: Exit): void {
     const output = this.#child.output.toString();
-    this.#ended ??= new OpaEnded(describeFailure("opa", { ...exit, output }), output);
+    this.#ended ??= new OpaExitError(describeFailure("opa", { ...exit, output }), output);
   }
 }

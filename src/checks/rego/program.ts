@@ -9,7 +9,7 @@ import { builtinModules } from "./builtins.ts";
 import { Bundle, type CompileError } from "./bundle.ts";
 import { isHelper, mistakesIn } from "./mistakes.ts";
 import type { Module } from "./module.ts";
-import { Opa, OpaEnded } from "./opa.ts";
+import { Opa, OpaExitError } from "./opa.ts";
 import { callsAny, type RegoRule, replacedIn, rulesFrom, rulesIn, stringsIn, volatileFunctions } from "./outline.ts";
 import { type RegoRead, ruleReads } from "./reads.ts";
 import { isTest, severityOf } from "./results.ts";
@@ -176,7 +176,7 @@ async function startInEitherSyntax(path: string, directory: string, bundle: Bund
     try {
       return await Opa.start(path, directory, bundle.directory, signal);
     } catch (error) {
-      const errors = error instanceof OpaEnded ? bundle.errorsIn(error.output) : [];
+      const errors = error instanceof OpaExitError ? bundle.errorsIn(error.output) : [];
       if (errors.length === 0) throw error;
       const untried = errors.filter(({ module, isSyntax }) => isSyntax && !firstErrors.has(module));
       for (const one of untried) {

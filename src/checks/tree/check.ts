@@ -46,16 +46,16 @@ export function treeCheck({ query, tree, written }: AssertionTarget, given: Judg
   const { bindings, source, wanted, all, count } = judging;
   const statusText = statusTextOf(written.value);
   const claims = { statusText, isAbsence: wanted === "none" || count === 0 };
-  const minded = wanted === "none" && judging.allowsStale?.(written.value) ? "" : statusText;
+  const checkedStatus = wanted === "none" && judging.allowsStale?.(written.value) ? "" : statusText;
   // A tree that counts the items has said what it thinks of none.
   const allowsNoItems = /\b(length|size)\s*\(/.test(stringifyJson(written.value));
 
   /** Why candidates that match, or fail to, prove nothing yet. */
-  const doubt = (candidates: Candidate[], view: View): { verdict: Verdict; problem: Problem } | undefined => {
+  const inconclusive = (candidates: Candidate[], view: View): { verdict: Verdict; problem: Problem } | undefined => {
     const matching = withVerdict(candidates, "matches");
     const isEach = wanted === "none" || all || count !== undefined;
     const objects = (isEach ? candidates : matching).flatMap(({ object }) => (object ? [object] : []));
-    const stale = staleProblem(objects, view, minded, isEach ? "any" : "all");
+    const stale = staleProblem(objects, view, checkedStatus, isEach ? "any" : "all");
     if (stale) return { verdict: "stale", problem: stale };
     const idle = matching.map(({ outcome }) => (outcome.verdict === "matches" ? outcome.idle : undefined));
     if (wanted === "none" || allowsNoItems || !idle[0] || !idle.every(Boolean)) return undefined;
@@ -63,14 +63,16 @@ export function treeCheck({ query, tree, written }: AssertionTarget, given: Judg
     return { verdict: "pending", problem: { message, source: idle[0] } };
   };
   const current = (candidates: Candidate[], view: View) =>
-    wanted === "none" ? candidates.filter(({ object }) => !object || !staleness(object, view, minded)) : candidates;
+    wanted === "none"
+      ? candidates.filter(({ object }) => !object || !staleness(object, view, checkedStatus))
+      : candidates;
   const verdictOf = (candidates: Candidate[], view: View): Verdict => {
     const verdict = decide(current(candidates, view), judging);
-    return verdict === "holds" ? (doubt(candidates, view)?.verdict ?? verdict) : verdict;
+    return verdict === "holds" ? (inconclusive(candidates, view)?.verdict ?? verdict) : verdict;
   };
   const problemsOf = (candidates: Candidate[], view: View): Problem[] => {
-    const doubted = decide(current(candidates, view), judging) === "holds" && doubt(candidates, view);
-    return doubted ? [doubted.problem] : explain(candidates, judging, query, view);
+    const pending = decide(current(candidates, view), judging) === "holds" && inconclusive(candidates, view);
+    return pending ? [pending.problem] : explain(candidates, judging, query, view);
   };
 
   if (query && !tree.isVolatile) {

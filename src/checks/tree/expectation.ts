@@ -7,7 +7,7 @@ import type { ClusterAccess } from "../../languages/jmespath/run.ts";
 import { UserError } from "../../util/errors.ts";
 import type { Manifest } from "../differences.ts";
 import type { Bindings } from "./bindings.ts";
-import type { Compiler, Needs, SourceOf } from "./expression.ts";
+import type { Compiler, ExpressionUsage, SourceOf } from "./expression.ts";
 import { compileTemplate, mergeMaps } from "./template.ts";
 import { compileTree, type Tree } from "./tree.ts";
 
@@ -19,7 +19,7 @@ export interface AssertionTarget {
   written: Manifest;
 }
 
-export interface Expectation extends Needs {
+export interface Expectation extends ExpressionUsage {
   /** The target, if no expression decides it. */
   constant?: AssertionTarget;
   /** Throws a Failure or a UserError. */
@@ -35,15 +35,15 @@ export async function compileExpectation(
 ): Promise<Expectation> {
   const target = await targetOf(written, sourceOf, compiler);
   const { isConstant, isVolatile, variables } = target.tree;
-  const needs = { isConstant, isVolatile, variables };
+  const usage = { isConstant, isVolatile, variables };
   const identity =
     template && target.query ? await compileTemplate(identityOf(written), sourceOf, compiler) : undefined;
   if (!identity || identity.isConstant) {
     requireSelector(target, sourceOf);
-    return { ...needs, constant: target, resolve: async () => target };
+    return { ...usage, constant: target, resolve: async () => target };
   }
   return {
-    ...needs,
+    ...usage,
     async resolve(bindings, access) {
       const filled = await targetOf(
         mergeMaps(written, await identity.renderManifest(bindings, access)),

@@ -18,7 +18,7 @@ export function explainFindings(findings: TreeMismatch[], sourceOf: SourceOf, su
   const problems: Problem[] = [];
   const byOrigin = new Map<Bound, Difference[]>();
   for (const finding of findings.slice(0, maxFindingsShown)) {
-    const { evaluation, actual, missing, clash } = finding;
+    const { evaluation, actual, missing, typeError } = finding;
     if (evaluation?.error) {
       problems.push(evaluation.problem(`failed: ${evaluation.error.message}`));
       continue;
@@ -29,7 +29,7 @@ export function explainFindings(findings: TreeMismatch[], sourceOf: SourceOf, su
       const problem = evaluation.problem(
         `gave ${actual?.isSecret ? hidden : showBound(evaluation)}, but ${place} is ${showBound(actual)}`,
       );
-      problems.push(withNote(problem, clash));
+      problems.push(withNote(problem, typeError));
     } else if (origin instanceof Evaluation && path.length === 0) {
       const { expected, actual: gave, hint } = describe(finding, path, sourceOf);
       problems.push(withNote(origin.problem(`gave ${gave}; expected ${expected}`), hint));
@@ -60,7 +60,7 @@ function locate(bound: Bound | undefined): { origin: Bound | undefined; path: Js
   return { origin, path };
 }
 
-function describe({ node, actual, missing, clash }: TreeMismatch, path: JsonPath, sourceOf: SourceOf): Difference {
+function describe({ node, actual, missing, typeError }: TreeMismatch, path: JsonPath, sourceOf: SourceOf): Difference {
   const expected = node.kind === "literal" ? toDisplayJson(node.value) : node.written;
   const isSecret = missing ? new BoundChild(null, missing.container, missing.key).isSecret : holdsSecret(actual);
   const isAnything = isMap(expected) && Object.keys(expected).length === 0;
@@ -71,7 +71,7 @@ function describe({ node, actual, missing, clash }: TreeMismatch, path: JsonPath
     actual: actual ? showBound(actual) : absent,
   };
   if (missing) return { ...difference, hint: whyAbsent(missing.container, missing.key, expected) };
-  if (clash || !actual || isSecret) return { ...difference, hint: clash };
+  if (typeError || !actual || isSecret) return { ...difference, hint: typeError };
   const { value } = actual;
   if (typeof expected === "string" && typeof value === "string") {
     return describeMismatch({ path, written: node.path, expected, actual: value }, { value: {}, sourceOf }, {});

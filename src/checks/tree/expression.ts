@@ -13,7 +13,7 @@ export type Compiler = "jp" | "cel";
 export type SourceOf = (path: JsonPath) => Source;
 
 /** What a compiled thing depends on. */
-export interface Needs {
+export interface ExpressionUsage {
   /** It has no expression. */
   isConstant: boolean;
   /** It calls the cluster, the clock or `random`, so its result can change while its inputs do not. */
@@ -52,7 +52,7 @@ export class Compilation {
     readonly compiler: Compiler,
   ) {}
 
-  get needs(): Needs {
+  get usage(): ExpressionUsage {
     return { isConstant: this.#isConstant, isVolatile: this.#isVolatile, variables: this.#variables };
   }
 

@@ -19,6 +19,6 @@ export { Bindings, type Bound, fromCluster, fromFile } from "./bindings.ts";
 export { clientOf, configOf, operationInfo, stepInfo, testInfo, timeoutsInfo } from "./built-in.ts";
 export { type Judging, treeCheck } from "./check.ts";
 export { type AssertionTarget, compileExpectation, type Expectation } from "./expectation.ts";
-export type { Compiler, Needs, SourceOf } from "./expression.ts";
+export type { Compiler, ExpressionUsage, SourceOf } from "./expression.ts";
 export { compileString, compileTemplate, type StringTemplate, type Template } from "./template.ts";
 export { compileTree, type Tree, type TreeResult } from "./tree.ts";

@@ -16,10 +16,11 @@ export interface TreeMismatch {
   /** The node's own expression, or the one that failed. */
   evaluation?: Evaluation;
   /** Why the two cannot be compared. That is an error, not a mismatch. */
-  clash?: string;
+  typeError?: string;
 }
 
-export const isError = ({ clash, evaluation }: TreeMismatch) => clash !== undefined || evaluation?.error !== undefined;
+export const isError = ({ typeError, evaluation }: TreeMismatch) =>
+  typeError !== undefined || evaluation?.error !== undefined;
 
 export class TreeMatcher {
   readonly findings: TreeMismatch[] = [];
@@ -88,16 +89,16 @@ export class TreeMatcher {
   }
 
   #note(result: boolean | string, finding: TreeMismatch): void {
-    if (result !== true) this.findings.push(result === false ? finding : { ...finding, clash: result });
+    if (result !== true) this.findings.push(result === false ? finding : { ...finding, typeError: result });
   }
 }
 
 /** Maps as subsets, lists by position, and numbers of any type. Text says why the two cannot be compared. */
 function compare(expected: JpValue, actual: JpValue): boolean | string {
   spend(1);
-  const clash = () => `${describeJpType(expected)} cannot be compared with ${describeJpType(actual)}`;
+  const typeError = () => `${describeJpType(expected)} cannot be compared with ${describeJpType(actual)}`;
   if (Array.isArray(expected)) {
-    if (!Array.isArray(actual)) return clash();
+    if (!Array.isArray(actual)) return typeError();
     if (expected.length !== actual.length) return false;
     for (const [i, item] of expected.entries()) {
       const result = compare(item, actual[i] ?? null);
@@ -106,7 +107,7 @@ function compare(expected: JpValue, actual: JpValue): boolean | string {
     return true;
   }
   if (expected instanceof Map) {
-    if (!(actual instanceof Map)) return clash();
+    if (!(actual instanceof Map)) return typeError();
     const results = [...expected].map(([key, item]) => actual.has(key) && compare(item, actual.get(key) ?? null));
     return results.find((result) => typeof result === "string") ?? results.every(Boolean);
   }
@@ -114,5 +115,5 @@ function compare(expected: JpValue, actual: JpValue): boolean | string {
   if (describeJpType(expected) === describeJpType(actual)) return isIdentical(expected, actual);
   const [a, b] = [expected, actual].map((value) => (value instanceof Named ? value.value : value));
   if (typeof a === "bigint" && typeof b === "bigint") return a === b;
-  return numberOf(expected) === undefined || numberOf(actual) === undefined ? clash() : Number(a) === Number(b);
+  return numberOf(expected) === undefined || numberOf(actual) === undefined ? typeError() : Number(a) === Number(b);
 }

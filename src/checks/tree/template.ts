@@ -9,11 +9,18 @@ import { describeJpType, type JpValue, Named, nilList, TypedMap } from "../../la
 import type { Source } from "../../util/errors.ts";
 import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
-import { Compilation, type Compiler, type Expression, type Needs, type SourceOf, unwrap } from "./expression.ts";
+import {
+  Compilation,
+  type Compiler,
+  type Expression,
+  type ExpressionUsage,
+  type SourceOf,
+  unwrap,
+} from "./expression.ts";
 import { partOf, showBound } from "./secrets.ts";
 
 /** An expression's `@` is the part of `current` at the same path as the expression. Each method throws a Failure. */
-export interface Template extends Needs {
+export interface Template extends ExpressionUsage {
   /** A binding's value, where `current` is null, or an output's. */
   evaluate(bindings: Bindings, current: Json, access?: ClusterAccess): Promise<Bound>;
   render(bindings: Bindings, current: Json, access?: ClusterAccess): Promise<Json>;
@@ -25,7 +32,7 @@ export interface Template extends Needs {
   renderText(bindings: Bindings, access?: ClusterAccess): Promise<string>;
 }
 
-export interface StringTemplate extends Needs {
+export interface StringTemplate extends ExpressionUsage {
   /** The text, if it is no expression. An escape has lost its backslashes. */
   constant?: string;
   /** The result must be text. */
@@ -130,7 +137,7 @@ export async function compileTemplate(written: Json, sourceOf: SourceOf, compile
     });
   });
   return {
-    ...compilation.needs,
+    ...compilation.usage,
     evaluate: filling(true, (value, evaluations) => ({ value, isSecret: evaluations.some((one) => one.isSecret) })),
     render,
     renderManifest: (bindings, access) => renderMap(bindings, written, access),
@@ -148,10 +155,10 @@ function notText(evaluation: Evaluation): Failure {
 export async function compileString(written: string, source: Source, compiler: Compiler): Promise<StringTemplate> {
   const compilation = new Compilation(() => source, compiler);
   const { text, language } = unwrap(written, compiler);
-  if (!language) return { ...compilation.needs, constant: text, render: async () => text };
+  if (!language) return { ...compilation.usage, constant: text, render: async () => text };
   const expression = await compilation.compile(text, language, () => source);
   return {
-    ...compilation.needs,
+    ...compilation.usage,
     async render(bindings, access) {
       const evaluation = await settle(access, expression.source, (run) => evaluate(expression, nothing, bindings, run));
       if (typeof evaluation.value !== "string") throw notText(evaluation);

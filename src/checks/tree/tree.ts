@@ -8,7 +8,7 @@ import { type ClusterAccess, JpSession } from "../../languages/jmespath/run.ts";
 import type { Source } from "../../util/errors.ts";
 import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
 import { explainFindings } from "./explain.ts";
-import type { Compiler, Needs, SourceOf } from "./expression.ts";
+import type { Compiler, ExpressionUsage, SourceOf } from "./expression.ts";
 import { isError, TreeMatcher, type TreeMismatch } from "./judge.ts";
 import { NodeCompiler } from "./nodes.ts";
 
@@ -33,7 +33,7 @@ export type TreeResult =
       explain(): Problem[];
     };
 
-export interface Tree extends Needs {
+export interface Tree extends ExpressionUsage {
   /** `actual` is a live object, or null if there is none to judge. A call to the cluster is an error here. */
   match(actual: Json, bindings: Bindings): TreeResult;
   /** For a volatile tree. It asks each question once in each call. */
@@ -66,7 +66,7 @@ export async function compileTree(value: Json, sourceOf: SourceOf, compiler: Com
     return { verdict: "error", isPermanent: false, explain: () => [{ message, source: sourceOf([]) }] };
   };
   return {
-    ...compilation.needs,
+    ...compilation.usage,
     match(actual, bindings) {
       try {
         return new JpSession().now(judging(actual, bindings));

@@ -7,26 +7,26 @@ import { refuseMistakes } from "./mistakes.ts";
 import { refuseCapturesAsCode } from "./placeholders.ts";
 import { asModifier, flatten, isModifier, modifiers } from "./steps.ts";
 
-export type Written = { source?: Source } & (
+export type StepSpec = { source?: Source } & (
   | { text: string }
   | { run: Hook }
-  | { type: "shuffle" | "choose"; groups: Written[][] }
+  | { type: "shuffle" | "choose"; groups: StepSpec[][] }
 );
 
-export interface Placed<T> {
+export interface Located<T> {
   value: T;
   source?: Source;
 }
 
 export interface Draft extends Pick<Dialogue, "name" | "source" | "info" | "markers" | "values" | "target"> {
-  prompts: Placed<string>[];
-  triggers: Map<string, Placed<Written[]>>;
-  actions: Map<string, Placed<Written[]>>;
+  prompts: Located<string>[];
+  triggers: Map<string, Located<StepSpec[]>>;
+  actions: Map<string, Located<StepSpec[]>>;
   /** Messages for the person at the keyboard, by the name of their step. */
   questions: Map<string, string>;
   customModifiers: Map<string, Hook>;
-  config: Written[];
-  test: Written[];
+  config: StepSpec[];
+  test: StepSpec[];
   options: Partial<DialogueOptions>;
 }
 
@@ -83,7 +83,7 @@ export function compileDialogue(draft: Draft): Dialogue {
   return dialogue;
 }
 
-function resolve(list: Written[], meaningOf: (text: string, source?: Source) => Step): Step[] {
+function resolve(list: StepSpec[], meaningOf: (text: string, source?: Source) => Step): Step[] {
   return list.map((written): Step => {
     const { source } = written;
     if ("text" in written) return { ...meaningOf(written.text, source), source };

@@ -19,8 +19,8 @@ export function refuseMistakes(dialogue: Dialogue): void {
   for (const command of commands) {
     const meant = modifierMeant(command.text);
     if (meant) {
-      const mend = `did you mean ${meant}? To type it, put a space after it`;
-      throw new UserError(`${command.text} is no modifier; ${mend}`, command.source);
+      const fix = `did you mean ${meant}? To type it, put a space after it`;
+      throw new UserError(`${command.text} is no modifier; ${fix}`, command.source);
     }
     checkPlaceholders(command, dialogue, shellVariables);
   }
@@ -37,8 +37,8 @@ function refuseEmptyTest({ config, test, actions, source }: Dialogue): void {
   );
   if (steps.some((step) => step.type !== "modifier" || step.name === "SLEEP_RANDOM")) return;
   const fault = test.length === 0 ? "the test has no steps" : "the test types nothing and waits for nothing";
-  const mend = config.length > 0 ? 'move the steps that check from "initconfig" to "test"' : 'list them under "test"';
-  throw new UserError(`${fault}; ${mend}`, test[0]?.source ?? config[0]?.source ?? (source && { ...source, line: 1 }));
+  const fix = config.length > 0 ? 'move the steps that check from "initconfig" to "test"' : 'list them under "test"';
+  throw new UserError(`${fault}; ${fix}`, test[0]?.source ?? config[0]?.source ?? (source && { ...source, line: 1 }));
 }
 
 const looksLikePattern =
@@ -92,8 +92,8 @@ function refuseStepsAsCommands({ actions }: Dialogue, forbidden: Set<string>, us
     for (const [i, { text, source }] of commandsOf(name).entries()) {
       const kind = unused.has(text) ? "an action" : i > 0 && forbidden.has(text) ? "a state" : undefined;
       if (!kind) continue;
-      const mend = `list it under "test", after "${name}", or give that another name`;
-      throw new UserError(`"${text}" would be typed at the device, though it names ${kind}; ${mend}`, source);
+      const fix = `list it under "test", after "${name}", or give that another name`;
+      throw new UserError(`"${text}" would be typed at the device, though it names ${kind}; ${fix}`, source);
     }
   }
 }

@@ -4,7 +4,7 @@ import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
 import { sharedController, sleep, timerMs } from "../../util/time.ts";
 import { writtenPasswords } from "../definition/passwords.ts";
 import { type Observer, Transcript } from "../output/transcript.ts";
-import { Sightings } from "./sightings.ts";
+import { SeenStates } from "./seen-states.ts";
 import { Values } from "./values.ts";
 
 export interface DialogueVerdict {
@@ -24,7 +24,7 @@ export class DialogueContext {
   readonly seed: string;
   readonly transcript: Transcript;
   readonly values: Values;
-  readonly sightings = new Sightings();
+  readonly seenStates = new SeenStates();
   readonly counts: Map<string, number>;
   readonly switches = {
     /** Who asked for states to be ignored. */

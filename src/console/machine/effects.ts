@@ -7,7 +7,7 @@ import { formatSteps } from "../definition/steps.ts";
 import type { DialogueEnvironment } from "../transports/transport.ts";
 import type { DialogueContext } from "./context.ts";
 import type { DeviceLink } from "./link.ts";
-import type { Dice } from "./random.ts";
+import type { Random } from "./random.ts";
 
 export type CommandStep = Step & { type: "command" };
 export type PlainStep = Exclude<Step, { groups: unknown }>;
@@ -15,30 +15,30 @@ export type PlainStep = Exclude<Step, { groups: unknown }>;
 /** The test, or one trigger. */
 export interface Actor {
   role: "test" | "trigger";
-  dice: Dice;
+  random: Random;
 }
 
 export class Effects {
   readonly #context: DialogueContext;
   readonly #link: DeviceLink;
-  readonly #surroundings: DialogueEnvironment;
-  #owesHangUp = false;
+  readonly #environment: DialogueEnvironment;
+  #isHangUpPending = false;
 
-  constructor(context: DialogueContext, link: DeviceLink, surroundings: DialogueEnvironment) {
+  constructor(context: DialogueContext, link: DeviceLink, environment: DialogueEnvironment) {
     this.#context = context;
     this.#link = link;
-    this.#surroundings = surroundings;
+    this.#environment = environment;
   }
 
   /** The steps, with each random group decided. */
-  draw(steps: readonly Step[], dice: Dice): PlainStep[] {
+  draw(steps: readonly Step[], random: Random): PlainStep[] {
     return steps.flatMap((step) => {
       if (!("groups" in step)) return step;
       const { length } = step.groups;
-      const indexes = step.type === "shuffle" ? dice.order(length) : [dice.between(0, length - 1)];
+      const indexes = step.type === "shuffle" ? random.order(length) : [random.between(0, length - 1)];
       const drawn = indexes.flatMap((index) => step.groups[index] ?? []);
       this.#context.log(`RANDOM ${step.type === "shuffle" ? "ORDER" : "CHOICE"}: ${formatSteps(drawn)}`);
-      return this.draw(drawn, dice);
+      return this.draw(drawn, random);
     });
   }
 
@@ -51,7 +51,7 @@ export class Effects {
   async runLocally({ text, source }: CommandStep): Promise<void> {
     const context = this.#context;
     const { script, env } = context.values.forShell(text, source);
-    const { directory, env: common } = this.#surroundings;
+    const { directory, env: common } = this.#environment;
     const options = { cwd: directory, env: { ...common, ...env }, signal: context.signal };
     const result = await run("/bin/sh", ["-c", script], options);
     context.transcript.logOutput("LOCAL ", result.output);
@@ -61,11 +61,11 @@ export class Effects {
     throw new Failure({ message: `the LOCAL command ${describeExit(result)}`, source, notes });
   }
 
-  async sleepAtRandom(dice: Dice): Promise<void> {
+  async sleepAtRandom(random: Random): Promise<void> {
     const context = this.#context;
     const { sleepMinMs, sleepMaxMs } = context.options;
     const unit = sleepMinMs % 1000 === 0 && sleepMaxMs % 1000 === 0 ? 1000 : 1;
-    const ms = dice.between(Math.round(sleepMinMs / unit), Math.round(sleepMaxMs / unit)) * unit;
+    const ms = random.between(Math.round(sleepMinMs / unit), Math.round(sleepMaxMs / unit)) * unit;
     context.log(`SLEEPING for ${ms / 1000} seconds`);
     await context.sleep(ms);
     context.log(`WAKE UP after ${formatDuration(ms)}`);
@@ -101,9 +101,9 @@ export class Effects {
   }
 
   /** Call at the end of each action, trigger or modifier step. */
-  settleUp(): void {
-    if (this.#owesHangUp) this.#link.hangUp();
-    this.#owesHangUp = false;
+  finishStep(): void {
+    if (this.#isHangUpPending) this.#link.hangUp();
+    this.#isHangUpPending = false;
   }
 
   logCounts(): void {
@@ -111,11 +111,11 @@ export class Effects {
   }
 
   #ignoreStates(owner: string, role: Actor["role"]): void {
-    const { switches, sightings } = this.#context;
+    const { switches, seenStates } = this.#context;
     if (switches.ignoring) return;
     this.#context.log("IGNORING STATES");
     switches.ignoring = role;
-    if (role === "trigger") sightings.makeOptional(({ label }) => label === owner);
-    this.#owesHangUp = this.#link.transport.kind === "telnet";
+    if (role === "trigger") seenStates.makeOptional(({ label }) => label === owner);
+    this.#isHangUpPending = this.#link.transport.kind === "telnet";
   }
 }

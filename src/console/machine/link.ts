@@ -6,7 +6,7 @@ import { Backoff, formatDuration, TimeoutError, withTimeout } from "../../util/t
 import { type Channel, PermanentError, type Transport } from "../transports/transport.ts";
 import { type DialogueContext, timedOut } from "./context.ts";
 
-export interface Typing {
+export interface DeviceInput {
   text: string;
   /** Whether a line ending follows. */
   enters: boolean;
@@ -16,8 +16,8 @@ export interface Typing {
 
 export interface LinkListener {
   onText(text: string): void;
-  onTyping(typing: Typing): void;
-  onSent(typing: Typing): void;
+  onTyping(input: DeviceInput): void;
+  onSent(input: DeviceInput): void;
   /** Judge what has arrived: no more may come for a while, or ever. */
   onPause(isClosed: boolean): void;
 }
@@ -48,7 +48,7 @@ export class DeviceLink {
   readonly #context: DialogueContext;
   readonly #listener: LinkListener;
   /** A connection in the queue is one to hang up. */
-  #queue: (Typing | Connection)[] = [];
+  #queue: (DeviceInput | Connection)[] = [];
   #connection?: Connection;
   #tasks: Promise<unknown>[] = [];
 
@@ -71,8 +71,8 @@ export class DeviceLink {
   }
 
   /** The first command of the test that is yet to be typed. */
-  get unsent(): Typing | undefined {
-    return this.#queue.find((entry): entry is Typing => "text" in entry && entry.by === "test");
+  get unsent(): DeviceInput | undefined {
+    return this.#queue.find((entry): entry is DeviceInput => "text" in entry && entry.by === "test");
   }
 
   /** With `retriesConnecting`, a failure is retried until the timeout. */
@@ -94,14 +94,14 @@ export class DeviceLink {
     this.#tasks = [this.#stayConnected(first), this.#typeAll()].map((task) => task.catch(context.fail));
   }
 
-  send(typing: Typing): Typing {
-    this.#context.transcript.willType(typing.text);
-    if (this.#queue.push(typing) > maxQueued) {
+  send(input: DeviceInput): DeviceInput {
+    this.#context.transcript.willType(input.text);
+    if (this.#queue.push(input) > maxQueued) {
       throw new UserError(`commands come faster than the device takes them: over ${maxQueued} are waiting`);
     }
-    if (typing.by === "trigger") this.endGreeting();
+    if (input.by === "trigger") this.endGreeting();
     this.#context.changed();
-    return typing;
+    return input;
   }
 
   /** After what is already queued. */
@@ -281,26 +281,26 @@ export class DeviceLink {
   }
 
   /** Gives false if the line broke, so that the command is typed again on the next. */
-  async #type(typing: Typing, connection: Connection): Promise<boolean> {
+  async #type(input: DeviceInput, connection: Connection): Promise<boolean> {
     const context = this.#context;
     const { characterDelayMs, largeCommand } = context.options;
-    const ending = typing.enters ? connection.channel.ending : "";
-    const characters = [...typing.text];
+    const ending = input.enters ? connection.channel.ending : "";
+    const characters = [...input.text];
     const half = Math.max(Math.floor(characters.length / 2) - 1, 1);
-    let pieces = [typing.text + ending];
+    let pieces = [input.text + ending];
     if (characterDelayMs > 0) pieces = [...characters, ending].filter(Boolean);
     else if (characters.length > largeCommand) {
       pieces = [characters.slice(0, half).join(""), characters.slice(half).join("") + ending];
     }
-    if (typing.by === "test" || typing.by === "trigger") connection.isUsed = true;
-    this.#listener.onTyping(typing);
-    context.transcript.sent(typing.text + ending);
+    if (input.by === "test" || input.by === "trigger") connection.isUsed = true;
+    this.#listener.onTyping(input);
+    context.transcript.sent(input.text + ending);
     for (const [i, piece] of pieces.entries()) {
       if (i > 0 || characterDelayMs > 0) await context.sleep(characterDelayMs || betweenHalvesMs);
       if (!(await this.#write(piece, connection))) return false;
     }
-    typing.isSent = true;
-    this.#listener.onSent(typing);
+    input.isSent = true;
+    this.#listener.onSent(input);
     return true;
   }
 

@@ -9,7 +9,7 @@ import { isModifier, waitsForPrompt } from "../definition/steps.ts";
 import type { DialogueEnvironment, Transport } from "../transports/transport.ts";
 import type { DialogueContext } from "./context.ts";
 import { type Actor, type CommandStep, Effects } from "./effects.ts";
-import { Dice } from "./random.ts";
+import { Random } from "./random.ts";
 import { Triggers } from "./triggers.ts";
 import { Waits } from "./waits.ts";
 import { Watchdog } from "./watchdog.ts";
@@ -37,16 +37,16 @@ export class Machine {
   /** Waits that code has begun. One that it leaves behind would decide nothing. */
   #openWaits = 0;
 
-  constructor(context: DialogueContext, transport: Transport, surroundings: DialogueEnvironment, ask: Ask) {
+  constructor(context: DialogueContext, transport: Transport, environment: DialogueEnvironment, ask: Ask) {
     this.#context = context;
     this.#ask = ask;
-    this.#actor = { role: "test", dice: new Dice(context.seed, "test") };
+    this.#actor = { role: "test", random: new Random(context.seed, "test") };
     this.#watcher = new Watcher(context, transport, {
       beforeState: (label) => this.#triggers.runCritical(label),
       afterState: (label) => this.#triggers.run(label),
     });
     this.#watchdog = new Watchdog(context, this.#watcher);
-    this.#effects = new Effects(context, this.#watcher.link, surroundings);
+    this.#effects = new Effects(context, this.#watcher.link, environment);
     this.#triggers = new Triggers(context, this.#effects, (hook, actor) => this.#call(hook, actor));
     this.#waits = new Waits(context, this.#watcher, this.#watchdog);
   }
@@ -85,7 +85,7 @@ export class Machine {
       // A loop that never waits must still let the line and signals be heard.
       await nextTurn();
     }
-    await this.#windDown();
+    await this.#finish();
   }
 
   /** Call once there is a verdict. */
@@ -99,7 +99,7 @@ export class Machine {
 
   async #walk(sequence: readonly Step[]): Promise<void> {
     const context = this.#context;
-    const steps = this.#effects.draw(sequence, this.#actor.dice);
+    const steps = this.#effects.draw(sequence, this.#actor.random);
     for (const [i, step] of steps.entries()) {
       context.signal.throwIfAborted();
       this.stepStartedAt = now();
@@ -115,7 +115,7 @@ export class Machine {
         if (step.name === "SLEEP_RANDOM") await this.#sleep(step.source);
         else this.#effects.apply(step.name, step.name, "test");
       }
-      this.#effects.settleUp();
+      this.#effects.finishStep();
       if (step.type !== "command") context.transcript.span(this.stepStartedAt, `${step.type} ${step.name}`);
     }
   }
@@ -134,7 +134,7 @@ export class Machine {
     const written = context.dialogue.actions.get(name) ?? [];
     // Without its commands, one of which may turn out to be a password.
     context.log(`RUNNING ACTIONS: ${name}`);
-    for (const step of this.#effects.draw(written, this.#actor.dice)) {
+    for (const step of this.#effects.draw(written, this.#actor.random)) {
       context.signal.throwIfAborted();
       if (step.type === "command") {
         if (!switches.random || this.#winsToss(step)) await this.#command(step);
@@ -148,7 +148,7 @@ export class Machine {
   }
 
   #sleep(source?: Source): Promise<void> {
-    return this.#waits.forSleep(() => this.#effects.sleepAtRandom(this.#actor.dice), source);
+    return this.#waits.forSleep(() => this.#effects.sleepAtRandom(this.#actor.random), source);
   }
 
   async #command(step: CommandStep): Promise<void> {
@@ -166,14 +166,14 @@ export class Machine {
 
   #winsToss({ text }: CommandStep): boolean {
     const context = this.#context;
-    const wins = this.#actor.dice.fraction() < context.options.randomChance;
+    const wins = this.#actor.random.fraction() < context.options.randomChance;
     context.log(`Random coin toss showed ${wins ? "True" : "False"} for ${JSON.stringify(text)}`);
     this.#hasSkipped ||= !wins;
     return wins;
   }
 
   /** Lets the last commands out and the device's last words in, and judges those. */
-  async #windDown(): Promise<void> {
+  async #finish(): Promise<void> {
     const [context, watcher, waits] = [this.#context, this.#watcher, this.#waits];
     if (this.#unwatched) {
       const { name, source } = this.#unwatched;
@@ -187,7 +187,7 @@ export class Machine {
       waits.judgeLeftovers(() => true);
       // A test may stop in the midst of a boot, so from here on the states that it knows from elsewhere may come.
       if (watcher.forbidden.size === 0 || context.switches.ignoring) return;
-      await watcher.hearOut(() => waits.leftover(this.#isForbidden) !== undefined);
+      await watcher.drainOutput(() => waits.leftover(this.#isForbidden) !== undefined);
     });
     await waits.forSending(() => this.#triggers.isBusy);
     waits.judgeLeftovers(this.#isForbidden);
@@ -218,7 +218,7 @@ export class Machine {
     }
   }
 
-  #deviceFor({ role, dice }: Actor): Device {
+  #deviceFor({ role, random }: Actor): Device {
     const context = this.#context;
     const send = (text: string) => this.#watcher.link.send({ text, enters: true, by: role });
     const waiting = (work: () => Promise<void>) => {
@@ -244,7 +244,7 @@ export class Machine {
         }),
       sleep: (ms) => (role === "test" ? this.#watchdog.pauseFor(() => context.sleep(ms)) : context.sleep(ms)),
       log: (text) => context.log(text),
-      random: (least, most) => dice.between(least, most),
+      random: (min, max) => random.between(min, max),
       finish: (result, exitCode) => {
         try {
           if (exitCode === 0 && context.phase === "test") this.#waits.judgeLeftovers(this.#isForbidden);

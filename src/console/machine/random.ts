@@ -4,7 +4,7 @@ import { createHash, randomInt } from "node:crypto";
 
 export const newSeed = () => String(randomInt(1e9));
 
-export class Dice {
+export class Random {
   readonly #prefix: string;
   #draws = 0;
 
@@ -18,8 +18,8 @@ export class Dice {
     return hash.digest().readUIntBE(0, 6) / 2 ** 48;
   }
 
-  between(least: number, most: number): number {
-    return least + Math.floor(this.fraction() * (most - least + 1));
+  between(min: number, max: number): number {
+    return min + Math.floor(this.fraction() * (max - min + 1));
   }
 
   /** The numbers below `count`, in a random order. */

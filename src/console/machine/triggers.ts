@@ -5,7 +5,7 @@ import { UserError } from "../../util/errors.ts";
 import { isCritical } from "../definition/steps.ts";
 import type { DialogueContext } from "./context.ts";
 import type { Actor, Effects } from "./effects.ts";
-import { Dice } from "./random.ts";
+import { Random } from "./random.ts";
 
 const maxRunning = 1000;
 
@@ -63,10 +63,10 @@ export class Triggers {
     await Promise.all(this.#running);
   }
 
-  async #sleep(dice: Dice): Promise<void> {
+  async #sleep(random: Random): Promise<void> {
     this.#sleeping++;
     this.#context.changed();
-    await this.#effects.sleepAtRandom(dice);
+    await this.#effects.sleepAtRandom(random);
     this.#sleeping--;
   }
 
@@ -74,22 +74,22 @@ export class Triggers {
   *#work(label: string): Generator<Promise<void>> {
     const { dialogue, seed } = this.#context;
     const effects = this.#effects;
-    const actor = this.#actors.get(label) ?? { role: "trigger", dice: new Dice(seed, `trigger ${label}`) };
+    const actor = this.#actors.get(label) ?? { role: "trigger", random: new Random(seed, `trigger ${label}`) };
     this.#actors.set(label, actor);
     const steps = dialogue.triggers.get(label)?.filter((step) => !isCritical(step)) ?? [];
     let isLocal = false;
-    for (const step of effects.draw(steps, actor.dice)) {
+    for (const step of effects.draw(steps, actor.random)) {
       if (step.type === "command" && isLocal) yield effects.runLocally(step);
       else if (step.type === "command") effects.type(step, "trigger");
       else if (step.type === "call") {
         const pending = this.#call(step.run, actor);
         if (pending) yield pending;
       } else if (step.type !== "modifier") continue;
-      else if (step.name === "SLEEP_RANDOM") yield this.#sleep(actor.dice);
+      else if (step.name === "SLEEP_RANDOM") yield this.#sleep(actor.random);
       else if (step.name === "LOCAL") isLocal = true;
       // A trigger has no prompt waits, and those of the next action are not its to drop.
       else if (step.name !== "NOPRWAIT") effects.apply(step.name, label, "trigger");
     }
-    effects.settleUp();
+    effects.finishStep();
   }
 }

@@ -20,10 +20,10 @@ export class Values {
   }
 
   /** Reads those that come from outside. A Secret is looked for in `namespace`, or else in the usual one. */
-  async load(surroundings: DialogueEnvironment, namespace: string | undefined, signal: AbortSignal): Promise<void> {
+  async load(environment: DialogueEnvironment, namespace: string | undefined, signal: AbortSignal): Promise<void> {
     // These come first, so that they are hidden even if another cannot be read.
     for (const [name, value] of this.#declared) {
-      const text = value.from === "env" ? (surroundings.env[value.variable] ?? process.env[value.variable]) : undefined;
+      const text = value.from === "env" ? (environment.env[value.variable] ?? process.env[value.variable]) : undefined;
       if (text !== undefined) this.#set(name, text);
     }
     for (const [name, value] of this.#declared) {
@@ -31,7 +31,7 @@ export class Values {
         throw new UserError(`the variable ${value.variable} is not set`, value.source);
       }
       if (value.from === "kubernetes") {
-        const cluster = await surroundings.cluster();
+        const cluster = await environment.cluster();
         const query = { apiVersion: "v1", kind: "Secret", name: value.name, namespace: namespace ?? cluster.namespace };
         const secret = await cluster.client.get(query, signal);
         const encoded = secret && getString(secret, "data", value.key);

@@ -6,8 +6,8 @@ import type { Source } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { shorten } from "../../util/words.ts";
 import type { DialogueContext } from "./context.ts";
-import type { Typing } from "./link.ts";
-import type { Sighting } from "./sightings.ts";
+import type { DeviceInput } from "./link.ts";
+import type { SeenState } from "./seen-states.ts";
 import type { Watchdog } from "./watchdog.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -29,8 +29,8 @@ export class Waits {
     context.log(`Looking for: ${label}`);
     context.awaiting = { kind: "state", description: `the state ${label} (${this.#spell([label])})`, source };
     for (;;) {
-      await this.#until(() => context.sightings.all.length > 0);
-      for (let seen = context.sightings.next(); seen; seen = context.sightings.next()) {
+      await this.#until(() => context.seenStates.all.length > 0);
+      for (let seen = context.seenStates.next(); seen; seen = context.seenStates.next()) {
         if (!this.#satisfies(seen, label, isLastState, source)) continue;
         context.log(`MOVED TO STATE= ${label}`);
         // Later lines may have captured other values since.
@@ -43,22 +43,22 @@ export class Waits {
   }
 
   /** `written` is the command as the test has it. */
-  async forPrompt(typing: Typing, written: string, source?: Source): Promise<void> {
+  async forPrompt(input: DeviceInput, written: string, source?: Source): Promise<void> {
     const context = this.#context;
-    const { switches, sightings, options, dialogue } = context;
+    const { switches, seenStates, options, dialogue } = context;
     const command = JSON.stringify(shorten(context.transcript.hide(written), 200));
     if (!switches.promptWait) {
       context.awaiting = { kind: "other", description: `the device to take ${command}`, source };
-      await this.#until(() => typing.isSent === true || switches.ignoring !== undefined);
+      await this.#until(() => input.isSent === true || switches.ignoring !== undefined);
       await context.sleep(options.noPromptWaitMs);
     } else {
       const description = `a prompt (${this.#spell([...dialogue.prompts])}) after ${command}`;
       const from = now();
       context.log(`Waiting for prompt for elem ${written}`);
       context.awaiting = { kind: "prompt", description, source };
-      await this.#until(() => switches.ignoring !== undefined || (typing.isSent === true && sightings.hasPrompt));
+      await this.#until(() => switches.ignoring !== undefined || (input.isSent === true && seenStates.hasPrompt));
       if (switches.ignoring === undefined) {
-        context.values.capture(sightings.takePrompt()?.captures);
+        context.values.capture(seenStates.takePrompt()?.captures);
         context.log("Found prompt!");
       }
       if (switches.timing) context.log(`Command ${command} took ${formatDuration(now() - from)}`);
@@ -86,9 +86,9 @@ export class Waits {
   }
 
   /** The first state of these that has been seen, and that no step has taken or may pass over. */
-  leftover(applies: (label: string) => boolean): Sighting | undefined {
+  leftover(applies: (label: string) => boolean): SeenState | undefined {
     const { tolerated } = this.#watcher;
-    return this.#context.sightings.all.find(
+    return this.#context.seenStates.all.find(
       (one) => !one.isOptional && !tolerated.has(one.label) && applies(one.label),
     );
   }
@@ -101,7 +101,7 @@ export class Waits {
     throw new Failure({ message, source, notes: [`seen in: ${left.line()}`] });
   }
 
-  #satisfies(seen: Sighting, wanted: string, isLastState: boolean, source?: Source): boolean {
+  #satisfies(seen: SeenState, wanted: string, isLastState: boolean, source?: Source): boolean {
     const context = this.#context;
     const isConfig = context.phase === "initconfig";
     if (seen.label === wanted) {

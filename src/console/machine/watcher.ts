@@ -6,12 +6,12 @@ import { UserError } from "../../util/errors.ts";
 import { timerMs } from "../../util/time.ts";
 import { awaitedLabels, forbiddenLabels, toleratedLabels } from "../definition/labels.ts";
 import { everyStep } from "../definition/steps.ts";
-import type { Shown } from "../output/transcript.ts";
+import type { LazyLine } from "../output/transcript.ts";
 import { type Judgement, type MarkerMatch, Matcher } from "../text/matcher.ts";
 import type { Transport } from "../transports/transport.ts";
 import type { DialogueContext } from "./context.ts";
-import { DeviceLink, type LinkListener, type Typing } from "./link.ts";
-import { maxSightings, type Sighting } from "./sightings.ts";
+import { type DeviceInput, DeviceLink, type LinkListener } from "./link.ts";
+import { maxSeenStates, type SeenState } from "./seen-states.ts";
 
 export interface Reactions {
   /** Before the state is queued, and after. */
@@ -44,7 +44,7 @@ export class Watcher implements LinkListener {
   #isAtRest = false;
   /** Whether we last typed at a device that had not asked, so that the next prompt may not be the last. */
   #isTypedAhead = true;
-  #lastTyping?: Typing;
+  #lastInput?: DeviceInput;
   #isTypingOver = false;
   #hasSeenPrompt = false;
 
@@ -76,12 +76,12 @@ export class Watcher implements LinkListener {
 
   /** A banner, or what initconfig left, answers no command of the test. */
   beforeCommand(): void {
-    if (this.isBeforeTest) this.#context.sightings.makeStale(() => true);
+    if (this.isBeforeTest) this.#context.seenStates.makeStale(() => true);
     this.isBeforeTest = false;
   }
 
   /** Takes in the device's last words, until the line is silent or closed, or `isOver`. */
-  async hearOut(isOver: () => boolean): Promise<void> {
+  async drainOutput(isOver: () => boolean): Promise<void> {
     const context = this.#context;
     const silenceMs = Math.max(lastSilenceMs, context.options.quietMs);
     const deadline = now() + maxLastSilences * silenceMs;
@@ -117,23 +117,23 @@ export class Watcher implements LinkListener {
     this.#hasSeenPrompt = this.#isAtRest = false;
   }
 
-  onTyping(typing: Typing): void {
-    const { sightings } = this.#context;
-    if (typing.by === "test" || typing.by === "trigger") {
+  onTyping(input: DeviceInput): void {
+    const { seenStates } = this.#context;
+    if (input.by === "test" || input.by === "trigger") {
       this.#isTypingOver = true;
       this.#matcher.settleIfPrompted();
       this.#isTypingOver = false;
     }
-    if (typing.by === "test") {
+    if (input.by === "test") {
       this.beforeCommand();
-      sightings.makeOptional(({ isPrompt }) => isPrompt);
-      sightings.makeStale(({ isPrompt }) => isPrompt);
+      seenStates.makeOptional(({ isPrompt }) => isPrompt);
+      seenStates.makeStale(({ isPrompt }) => isPrompt);
     }
-    this.#isTypedAhead = !this.#isAtRest || /[\r\n]/.test(typing.text);
+    this.#isTypedAhead = !this.#isAtRest || /[\r\n]/.test(input.text);
     this.#isAtRest = false;
-    this.#lastTyping = typing;
-    this.#matcher.typed(typing.text);
-    this.#matcher.allowsRepeatedPrompt = typing.by === "wake";
+    this.#lastInput = input;
+    this.#matcher.typed(input.text);
+    this.#matcher.allowsRepeatedPrompt = input.by === "wake";
   }
 
   onSent(): void {
@@ -144,8 +144,8 @@ export class Watcher implements LinkListener {
   /** A prompt that a command of ours is waiting for needs no quiet time. */
   #lookForAnswer(): void {
     const { link } = this;
-    const isAnswerDue = this.#context.awaiting?.kind === "prompt" && this.#lastTyping?.isSent && !this.#isTypedAhead;
-    const isWoken = this.#lastTyping?.by === "wake";
+    const isAnswerDue = this.#context.awaiting?.kind === "prompt" && this.#lastInput?.isSent && !this.#isTypedAhead;
+    const isWoken = this.#lastInput?.by === "wake";
     if (link.isGreeting ? !link.isIdle && !isWoken : isAnswerDue) this.#matcher.settleIfPrompted();
   }
 
@@ -190,7 +190,7 @@ export class Watcher implements LinkListener {
     context.changed();
   }
 
-  #onMatch({ marker, captures }: MarkerMatch, line: Shown, willBeTypedOver: boolean): void {
+  #onMatch({ marker, captures }: MarkerMatch, line: LazyLine, willBeTypedOver: boolean): void {
     const context = this.#context;
     const { label } = marker;
     context.transcript.log(`FOUND ${label} state in `, line);
@@ -203,22 +203,22 @@ export class Watcher implements LinkListener {
   }
 
   /** Leaves out what could change no verdict, so that a flood of markers takes no memory. */
-  #enqueue(sighting: Sighting): void {
+  #enqueue(seen: SeenState): void {
     const context = this.#context;
-    const { sightings, phase, awaiting } = context;
-    const { label } = sighting;
+    const { seenStates, phase, awaiting } = context;
+    const { label } = seen;
     if (!this.isAwaited(label)) {
       const isHarmless = this.tolerated.has(label);
       if (isHarmless && awaiting?.kind === "state") context.log(`STATE ${label} unexpected, but welcomed`);
-      const isKnown = (one: Sighting) => one.label === label && !one.isOptional;
-      if (isHarmless || (phase === "test" && sightings.all.some(isKnown))) return;
+      const isKnown = (one: SeenState) => one.label === label && !one.isOptional;
+      if (isHarmless || (phase === "test" && seenStates.all.some(isKnown))) return;
     }
-    if (sightings.add(sighting)) return;
+    if (seenStates.add(seen)) return;
     // The oldest are the first to go, where losing one cannot make the test pass.
-    const spare = sightings.all.find((one) => one.isOptional || (this.tolerated.has(one.label) && !one.isPrompt));
-    if (!spare) throw new UserError(`over ${maxSightings} states have been seen that no step has taken`);
-    const doomed = new Set(sightings.all.filter((one) => one.label === spare.label).slice(0, maxSightings / 10));
-    sightings.discard((one) => doomed.has(one) && (one.isOptional || this.tolerated.has(one.label)));
-    sightings.add(sighting);
+    const spare = seenStates.all.find((one) => one.isOptional || (this.tolerated.has(one.label) && !one.isPrompt));
+    if (!spare) throw new UserError(`over ${maxSeenStates} states have been seen that no step has taken`);
+    const doomed = new Set(seenStates.all.filter((one) => one.label === spare.label).slice(0, maxSeenStates / 10));
+    seenStates.discard((one) => doomed.has(one) && (one.isOptional || this.tolerated.has(one.label)));
+    seenStates.add(seen);
   }
 }

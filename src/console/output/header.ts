@@ -4,7 +4,7 @@ import type { Dialogue, Step, Value } from "../../plan/dialogue.ts";
 import { version } from "../../util/version.ts";
 import { everyStep, formatSteps } from "../definition/steps.ts";
 
-export interface Circumstances {
+export interface RunDetails {
   target: string;
   seed: string;
   /** The shell command that makes the same decisions again. */
@@ -22,7 +22,7 @@ function formatValue(value: Value): string {
   return value.secret ? "***" : JSON.stringify(value.text);
 }
 
-export function logHeader(dialogue: Dialogue, { target, seed, repeat }: Circumstances): string {
+export function logHeader(dialogue: Dialogue, { target, seed, repeat }: RunDetails): string {
   const markers = (configOnly: boolean) =>
     dialogue.markers
       .filter((marker) => !!marker.configOnly === configOnly)

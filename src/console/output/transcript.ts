@@ -37,7 +37,7 @@ export interface Files {
 }
 
 /** A line from the device, fit to show. Asking for it writes out all that has been held back. */
-export type Shown = () => string;
+export type LazyLine = () => string;
 
 const linesKept = 12;
 const maxLineKept = 400;
@@ -113,7 +113,7 @@ export class Transcript {
     return this.#observer.hide?.(hidden) ?? hidden;
   }
 
-  log(text: string, line?: Shown): void {
+  log(text: string, line?: LazyLine): void {
     this.#backlog.add(text.length, (at) => this.#append(at, asOneLine(this.hide(text)) + asOneLine(line?.() ?? "")));
   }
 
@@ -136,7 +136,7 @@ export class Transcript {
   };
 
   /** Gives the line so far. */
-  received(raw: string, endsLine: boolean): Shown {
+  received(raw: string, endsLine: boolean): LazyLine {
     const isInPieces = this.#rawLine !== "" || raw.includes("\x1b");
     this.#rawLine = (this.#rawLine + raw).slice(-maxOpenLine - raw.length);
     if (isInPieces) this.#learnFromObserver(visibleText(this.#rawLine));

@@ -23,10 +23,10 @@ export const maxPrompt = 256;
 const maxCompared = 32;
 const maxRemembered = 10_000;
 // An echo that stops short on a line of fewer characters than this was not wrapped.
-const narrowestTerminal = 38;
+const minTerminalWidth = 38;
 
 /** Terminals add white space of their own when they wrap. */
-export const squeeze = (text: string) => text.replace(/[\s\p{Cc}]/gu, "");
+export const stripSpace = (text: string) => text.replace(/[\s\p{Cc}]/gu, "");
 
 export class Echoes {
   /** What is yet to be echoed, oldest first. */
@@ -35,7 +35,7 @@ export class Echoes {
   #seen: string[] = [];
 
   expect(command: string): void {
-    for (const line of command.split(/[\r\n]/).map(squeeze)) if (line !== "") this.#awaited.push(line);
+    for (const line of command.split(/[\r\n]/).map(stripSpace)) if (line !== "") this.#awaited.push(line);
     if (this.#awaited.length > 2 * maxRemembered) this.#awaited = this.#awaited.slice(-maxRemembered);
   }
 
@@ -66,9 +66,9 @@ export class Echoes {
         if (/\w/.test(before)) continue;
         const { length, end } = echoed(text, start, command);
         if (end < text.length) continue;
-        const mayContinue = before.trim() === "" && (!isWhole || (text.length >= narrowestTerminal && length > 4));
+        const mayContinue = before.trim() === "" && (!isWhole || (text.length >= minTerminalWidth && length > 4));
         if (length < command.length && !mayContinue) continue;
-        if (isWhole) this.#cross(i, command, length);
+        if (isWhole) this.#markEchoed(i, command, length);
         const lead = text.slice(0, start);
         const isAt = (at?: number) => at !== undefined && at <= start && lead.slice(at).trim() === "";
         const isRedrawn = /\r./.test(text) && promptEndIn(text) !== undefined;
@@ -97,7 +97,7 @@ export class Echoes {
   /** Where we typed, with the answer or a log message right behind it. The rest of it may come on a later line. */
   #findCutShort({ text, isWhole, typedAt }: DeviceLine): Echo | undefined {
     if (typedAt === undefined) return undefined;
-    const typed = squeeze(text.slice(typedAt));
+    const typed = stripSpace(text.slice(typedAt));
     for (const [i, command] of this.#candidates()) {
       const length = typed.includes(command) ? command.length : echoed(text, typedAt, command).length;
       if (length < Math.min(command.length, 2)) continue;
@@ -107,7 +107,7 @@ export class Echoes {
     return undefined;
   }
 
-  #cross(index: number, command: string, length: number): void {
+  #markEchoed(index: number, command: string, length: number): void {
     this.#awaited.splice(0, index + 1, ...(length < command.length ? [command.slice(length)] : []));
     this.#seen = [...this.#seen, command].slice(-maxCompared);
   }

@@ -7,7 +7,7 @@ const sequences = [
   String.raw`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]`,
 ];
 
-const widestGap = 16;
+const maxGap = 16;
 
 export const invisible = new RegExp(sequences.join("|"), "g");
 
@@ -22,7 +22,7 @@ export function visibleText(raw: string): string {
   return raw.replace(invisible, (sequence) => {
     // A cursor that moves right leaves a gap, which some programs draw in place of spaces.
     const [, columns] = /^.\[(\d{0,3})C$/.exec(sequence) ?? [];
-    return columns === undefined ? "" : " ".repeat(Math.min(Number(columns) || 1, widestGap));
+    return columns === undefined ? "" : " ".repeat(Math.min(Number(columns) || 1, maxGap));
   });
 }
 

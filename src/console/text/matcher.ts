@@ -3,7 +3,7 @@
 
 import type { Found, Marker } from "../../plan/dialogue.ts";
 import { maxMarker } from "../definition/markers.ts";
-import { type Echo, Echoes, maxPrompt, squeeze } from "./echo.ts";
+import { type Echo, Echoes, maxPrompt, stripSpace } from "./echo.ts";
 import { visibleText } from "./escapes.ts";
 
 export interface MarkerMatch {
@@ -189,7 +189,7 @@ export class Matcher {
     if (start !== undefined && found.end > start + (marker.pattern ? 1 : 0)) return isSure || found.start >= start;
     // An earlier drawing of the line, or an echo that other text follows.
     const isInTyping = found.start >= this.#visibleOffset(this.#typedAt ?? 0) && (isSure || start === undefined);
-    return isInTyping && !this.#isPrompt(marker) && command.includes(squeeze(line.slice(found.start, found.end)));
+    return isInTyping && !this.#isPrompt(marker) && command.includes(stripSpace(line.slice(found.start, found.end)));
   }
 
   #visibleOffset(rawOffset: number): number {

@@ -7,7 +7,7 @@ import { formsOf, spellingsOf } from "./spellings.ts";
 
 /** A pattern may capture a new secret in every loop of an endless test. */
 export const maxCaptured = 256;
-const narrowestTerminal = 38;
+const minTerminalWidth = 38;
 const minBeforeBreak = 3;
 const skipped = new RegExp(String.raw`${invisible.source}| ?\r|\n|\ufffd`, "g");
 
@@ -46,7 +46,7 @@ export class Redactor {
 
   /** For the device's output, piece by piece. An end that could be the start of a secret is hidden too. */
   hideNext(raw: string, endsLine: boolean): string {
-    return this.#hide(raw, this.#device, !endsLine ? 1 : raw.length >= narrowestTerminal ? minBeforeBreak : Infinity);
+    return this.#hide(raw, this.#device, !endsLine ? 1 : raw.length >= minTerminalWidth ? minBeforeBreak : Infinity);
   }
 
   /** `minAtEnd` is how much of a secret's start is hidden at the text's end. */

@@ -2,7 +2,7 @@ import type { ConsoleTarget } from "../../plan/dialogue.ts";
 import type { DialogueEnvironment, Transport } from "./transport.ts";
 
 /** Loads only the transport that is asked for: some are native modules. */
-export async function transportFor(target: ConsoleTarget, surroundings: DialogueEnvironment): Promise<Transport> {
+export async function transportFor(target: ConsoleTarget, environment: DialogueEnvironment): Promise<Transport> {
   switch (target.type) {
     case "tcp":
     case "telnet":
@@ -12,8 +12,8 @@ export async function transportFor(target: ConsoleTarget, surroundings: Dialogue
     case "ssh":
       return (await import("./ssh.ts")).sshTransport(target);
     case "program":
-      return (await import("./program.ts")).programTransport(target.command, surroundings);
+      return (await import("./program.ts")).programTransport(target.command, environment);
     case "pod":
-      return (await import("./pod.ts")).podTransport(target, await surroundings.cluster());
+      return (await import("./pod.ts")).podTransport(target, await environment.cluster());
   }
 }

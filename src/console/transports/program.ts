@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { describeExit } from "../../process/child.ts";
 import { findOnPath, isExecutable } from "../../process/path.ts";
-import { guardGroup, reaper, runMark } from "../../process/reaper.ts";
+import { killGroupOnExit, reaper, runMark } from "../../process/reaper.ts";
 import { killTrees } from "../../process/tree.ts";
 import { codeOf, messageOf, UserError } from "../../util/errors.ts";
 import { sleep } from "../../util/time.ts";
@@ -38,7 +38,7 @@ export async function programTransport([name = "", ...args]: string[], place: Di
         cwd: place.directory,
         env: { ...process.env, ...place.env, [runMark]: mark },
       });
-      const unguard = guardGroup(child.pid);
+      const unguard = killGroupOnExit(child.pid);
       let hasExited = false;
       child.onData((bytes) => onData(bytes as unknown as Buffer));
       drainBeforeClosing(child as unknown as Internals, onData);

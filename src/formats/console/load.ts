@@ -1,7 +1,7 @@
 // overwatcher's test files, with our additions to them.
 import { basename, extname } from "node:path";
 import { advise } from "../../console/definition/advice.ts";
-import { compileDialogue, type Written, withOptions } from "../../console/definition/compile.ts";
+import { compileDialogue, type StepSpec, withOptions } from "../../console/definition/compile.ts";
 import { patternMarker, textMarker } from "../../console/definition/markers.ts";
 import { everyStep, isModifier } from "../../console/definition/steps.ts";
 import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
@@ -111,7 +111,7 @@ function checkHeader(info: Map<string, string>, source: Dialogue["source"], warn
   }
 }
 
-function readItems(nodes: YamlNode[], read: (node: YamlNode) => string): Written[] {
+function readItems(nodes: YamlNode[], read: (node: YamlNode) => string): StepSpec[] {
   return nodes.map((node) => {
     const { source } = node;
     if (node.kind === "scalar") return { text: read(node), source };

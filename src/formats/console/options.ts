@@ -12,8 +12,8 @@ function duration(node: YamlNode, name: string): number {
   return ms ?? 1000 * asNumber(node, name, kind, (seconds) => seconds >= 0 && Number.isFinite(seconds));
 }
 
-const wholeNumber = (node: YamlNode, name: string, least: number) =>
-  asNumber(node, name, `a whole number from ${least}`, (number) => Number.isInteger(number) && number >= least);
+const wholeNumber = (node: YamlNode, name: string, min: number) =>
+  asNumber(node, name, `a whole number from ${min}`, (number) => Number.isInteger(number) && number >= min);
 
 const readers: Record<string, (node: YamlNode, name: string) => Partial<DialogueOptions>> = {
   timeout: (node, name) => ({ timeoutMs: duration(node, name) || Infinity }),

@@ -25,9 +25,9 @@ export function checkSections(root: MapNode): void {
   for (const [name, entry] of root.entries) {
     const { key, value } = entry;
     const isSection = sections.includes(name);
-    const mend =
+    const fix =
       isSection || noteKey.test(name) || isAnchorHome(value) ? undefined : mendFor(entry, above, root, stepNames);
-    if (mend) throw new UserError(`a dialogue has no section "${name}"; ${mend}`, key.source);
+    if (fix) throw new UserError(`a dialogue has no section "${name}"; ${fix}`, key.source);
     if (isSection) refuseNestedSections(name, value, root);
     above = entry;
   }

@@ -39,14 +39,14 @@ export async function toAttachment(file: string, opa: string, { signal }: Attach
       const data = await Resources.of(
         tests,
         new Catalog([namespace]),
-        { params: { namespace }, home: namespace },
+        { params: { namespace }, caseNamespace: namespace },
         runtime,
       );
       check = new RegoCheck(program, tests, {
         data,
-        suspects: () => data.objects.filter((object) => getString(object, "metadata", "namespace") === namespace),
+        candidates: () => data.objects.filter((object) => getString(object, "metadata", "namespace") === namespace),
       });
-      return [check.probe];
+      return [check.asyncCheck];
     },
     operations: [{ ...common, type: "deferred", build: conclude }],
   };

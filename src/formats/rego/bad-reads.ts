@@ -7,8 +7,8 @@ import { severityOf } from "../../checks/rego/results.ts";
 import { getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { listSome } from "../../util/words.ts";
-import { type Catalog, isSlip } from "./catalog.ts";
-import { isAboutServing, isText, type ResourcePath, versionsKey } from "./places.ts";
+import { type Catalog, isTypo } from "./catalog.ts";
+import { isAboutServing, isText, type ResourcePath, versionsKey } from "./resource-paths.ts";
 
 export interface RuleRead {
   rule: TestRule;
@@ -19,7 +19,7 @@ export interface ReadContext {
   catalog: Catalog;
   places: ResourcePath[];
   /** The namespace of a kuttl case. */
-  home?: string;
+  caseNamespace?: string;
   brokenApis: readonly string[];
 }
 
@@ -33,7 +33,7 @@ export const isReplaced = ({ rule, read }: RuleRead): boolean =>
 /** A function may look up a namespace on a branch that is not taken, and then go no further. */
 const isLeftOff = ({ read }: ResourcePath) => !read.isDirect && read.use === "named" && read.keys.length <= 4;
 
-export function badPlaces(context: ReadContext): BadRead[] {
+export function badPaths(context: ReadContext): BadRead[] {
   const plurals = context.catalog.plurals;
   return context.places.flatMap((place) => {
     const { rule, plural } = place;
@@ -63,7 +63,11 @@ function unserved(place: ResourcePath, key: string, { catalog, places, brokenApi
   return { key, message, mayChange: true };
 }
 
-function badScope(place: ResourcePath, key: string, { catalog, places, home }: ReadContext): Finding | undefined {
+function badScope(
+  place: ResourcePath,
+  key: string,
+  { catalog, places, caseNamespace }: ReadContext,
+): Finding | undefined {
   const kinds = catalog.kindsOf(key);
   if (isAboutServing(place)) return undefined;
   if (kinds.length === 0) return { key, message: `${key} cannot be listed, so Rego never sees any` };
@@ -76,13 +80,16 @@ function badScope(place: ResourcePath, key: string, { catalog, places, home }: R
   if (hasNamespace && kinds.every(({ namespaced }) => !namespaced)) {
     return { key, message: `${key} are in no namespace; read data.resources.${key}` };
   }
-  if (hasNamespace || (home ?? "default") === "default" || kinds.some(({ namespaced }) => !namespaced))
+  if (hasNamespace || (caseNamespace ?? "default") === "default" || kinds.some(({ namespaced }) => !namespaced))
     return undefined;
   const [own, other] = [`data.resources[data.test.params.namespace].${key}`, `data.resources["default"].${key}`];
   return { key, message: `data.resources.${key} is not the case's namespace; read ${own}, or else ${other}` };
 }
 
-function badNamespace({ namespace: key, plural }: ResourcePath, { catalog, home }: ReadContext): Finding | undefined {
+function badNamespace(
+  { namespace: key, plural }: ResourcePath,
+  { catalog, caseNamespace }: ReadContext,
+): Finding | undefined {
   if (!isText(key) || catalog.namespaces.has(key)) return undefined;
   const apiWords = catalog.kindsOf(String(plural)).flatMap(({ apiVersion }) => apiVersion.split("/"));
   if (apiWords.includes(key)) {
@@ -90,12 +97,14 @@ function badNamespace({ namespace: key, plural }: ResourcePath, { catalog, home 
   }
   if (!/^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(key)) {
     const hint =
-      home && key.includes("$") ? "; the case's is data.test.params.namespace" : didYouMean(key, catalog.namespaces);
+      caseNamespace && key.includes("$")
+        ? "; the case's is data.test.params.namespace"
+        : didYouMean(key, catalog.namespaces);
     return { key, message: `"${key}" cannot be the name of a namespace${hint}` };
   }
   // `tenant-a` and `tenant-b` are two namespaces, of which one may rightly be missing.
   const stem = (name: string) => name.replace(/\d+|\b[a-z]\b/g, "");
-  const meant = [...catalog.namespaces].find((name) => isSlip(key, name) && stem(name) !== stem(key));
+  const meant = [...catalog.namespaces].find((name) => isTypo(key, name) && stem(name) !== stem(key));
   return meant ? { key, message: `there is no namespace "${key}"; did you mean "${meant}"?` } : undefined;
 }
 
@@ -117,8 +126,8 @@ function badName(place: ResourcePath, { places }: ReadContext): Finding | undefi
     };
   }
   if (!key.includes("/") || !read.isDirect) return undefined;
-  const [home = "", name = ""] = key.split("/");
-  return { key, message: `no name has a slash; read ${formatKeys(["data.resources", home, plural, name])}` };
+  const [caseNamespace = "", name = ""] = key.split("/");
+  return { key, message: `no name has a slash; read ${formatKeys(["data.resources", caseNamespace, plural, name])}` };
 }
 
 /** `reads` are those of `data.resources.applied`. */

@@ -7,7 +7,7 @@ import type { Runtime, ServedKind } from "../../plan/runtime.ts";
 const keyOf = ({ apiVersion, plural }: ServedKind) => `${groupOf(apiVersion)}/${plural}`;
 
 /** One wrong, missing, extra or swapped letter, in a word so long that another real one is unlikely to be this near. */
-export function isSlip(typed: string, meant: string): boolean {
+export function isTypo(typed: string, meant: string): boolean {
   const edits = distance(typed, meant);
   const isSwap = edits === 2 && [...typed].sort().join("") === [...meant].sort().join("");
   return meant.length >= 7 && (edits === 1 || isSwap);
@@ -92,7 +92,7 @@ export class Catalog {
     const word = typed.toLowerCase().replace(/\..*|[_-]/g, "");
     const isMeant = ({ kind, plural }: ServedKind) =>
       [plural, kind.toLowerCase(), `${kind.toLowerCase()}s`].includes(word) ||
-      [word, `${word}s`].some((one) => isSlip(one, plural));
+      [word, `${word}s`].some((one) => isTypo(one, plural));
     return this.#served.find(isMeant)?.plural;
   }
 }

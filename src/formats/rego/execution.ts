@@ -99,20 +99,20 @@ export class Execution {
     const data = await Resources.of(tests, this.#catalog, { params, last: this.#last, input }, runtime);
     const check = new RegoCheck(this.#program, tests, {
       data,
-      suspects: () => (source ? [] : this.#ownObjects(data.objects)),
+      candidates: () => (source ? [] : this.#ownObjects(data.objects)),
       input,
       source,
       fatalNote,
       trace: this.settings.trace,
     });
-    const common = { source: check.probe.source, timeoutMs: this.settings.checkTimeoutMs };
+    const common = { source: check.asyncCheck.source, timeoutMs: this.settings.checkTimeoutMs };
     const conclude = async (): Promise<Operation[]> => {
       const { skip, isFatal, problems } = check.last;
       if (skip === undefined && problems.length === 0) this.#requireTest(module);
       return skip !== undefined || isFatal ? [{ ...common, type: "end-case", skip, onFailure: "stop" }] : [];
     };
     return [
-      { ...common, type: "wait", checks: [check.probe], collectors: [], onFailure: "continue" },
+      { ...common, type: "wait", checks: [check.asyncCheck], collectors: [], onFailure: "continue" },
       { ...common, type: "deferred", build: conclude, onFailure: "stop" },
     ];
   }

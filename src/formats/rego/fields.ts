@@ -10,7 +10,7 @@ import { groupBy } from "../../util/collections.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { listSome } from "../../util/words.ts";
 import { isReplaced, isSkip, type RuleRead } from "./bad-reads.ts";
-import { isText } from "./places.ts";
+import { isText } from "./resource-paths.ts";
 
 type Kind = Pick<Query, "apiVersion" | "kind">;
 
@@ -22,7 +22,7 @@ export interface FieldRead extends RuleRead {
   fields: Key[];
 }
 
-interface Lack {
+interface MissingField {
   at: number;
   known: string[];
 }
@@ -36,7 +36,7 @@ function has(value: Json | undefined, [key, ...rest]: Key[]): boolean {
   return has(Array.isArray(value) ? value[Number(key)] : getKey(value, key), rest);
 }
 
-function lackIn(document: Json | undefined, kind: Kind, fields: Key[]): Lack | undefined {
+function missingIn(document: Json | undefined, kind: Kind, fields: Key[]): MissingField | undefined {
   const { root, definitions } = schemaIn(document, kind) ?? {};
   let schema: Json | undefined = root;
   for (const [at, key] of fields.entries()) {
@@ -55,10 +55,15 @@ function lackIn(document: Json | undefined, kind: Kind, fields: Key[]): Lack | u
 }
 
 /** Without a schema, as from a server before Kubernetes 1.24, every field may exist. */
-async function lackOf(kind: Kind, fields: Key[], fetched: Set<string>, runtime: Runtime): Promise<Lack | undefined> {
+async function findMissing(
+  kind: Kind,
+  fields: Key[],
+  fetched: Set<string>,
+  runtime: Runtime,
+): Promise<MissingField | undefined> {
   const { apiVersion } = kind;
   const id = `${runtime.server()} ${apiVersion}`;
-  if (kept.get(id) && !lackIn(kept.get(id), kind, fields)) return undefined;
+  if (kept.get(id) && !missingIn(kept.get(id), kind, fields)) return undefined;
   if (!fetched.has(id)) {
     fetched.add(id);
     const reply = await runtime
@@ -67,7 +72,7 @@ async function lackOf(kind: Kind, fields: Key[], fetched: Set<string>, runtime: 
     runtime.signal.throwIfAborted();
     kept.set(id, reply && { components: reply.components ?? null });
   }
-  return lackIn(kept.get(id), kind, fields);
+  return missingIn(kept.get(id), kind, fields);
 }
 
 export async function unknownFields(reads: FieldRead[], runtime: Runtime): Promise<BadRead[]> {
@@ -80,16 +85,18 @@ export async function unknownFields(reads: FieldRead[], runtime: Runtime): Promi
     const { rule, fields, kinds } = group[0] as FieldRead;
     const [kind] = kinds;
     if (!kind || group.some(({ examples }) => examples.some((object) => has(object, fields)))) continue;
-    const lacks = [];
-    for (const one of group.flatMap((read) => read.kinds)) lacks.push(await lackOf(one, fields, fetched, runtime));
-    const [lack] = lacks;
-    if (!lack || lacks.includes(undefined)) continue;
-    const key = String(fields[lack.at]);
-    const hint = didYouMean(key, lack.known);
+    const results = [];
+    for (const one of group.flatMap((read) => read.kinds))
+      results.push(await findMissing(one, fields, fetched, runtime));
+    const [missing] = results;
+    if (!missing || results.includes(undefined)) continue;
+    const key = String(fields[missing.at]);
+    const hint = didYouMean(key, missing.known);
     // A function may serve other kinds too, and a skip may ask for a field of a later version.
     if (!hint && (isSkip(rule) || !group.some(({ read }) => read.isDirect))) continue;
-    const path = formatKeys(["", ...fields.slice(0, lack.at + 1)]).replace(/^\./, "");
-    const others = lack.known.length > 0 ? `; there are ${listSome(lack.known, 12)}` : "; what holds it has no fields";
+    const path = formatKeys(["", ...fields.slice(0, missing.at + 1)]).replace(/^\./, "");
+    const others =
+      missing.known.length > 0 ? `; there are ${listSome(missing.known, 12)}` : "; what holds it has no fields";
     // A CRD's schema is published a moment after it changes.
     found.push({
       rule,

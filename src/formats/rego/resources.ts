@@ -1,6 +1,6 @@
 // The data of one check: the objects that its rules may read, each at its path under `data.resources`.
 
-import type { BadRead, Contents, Data } from "../../checks/rego/check.ts";
+import type { BadRead, RegoData, StoreContents } from "../../checks/rego/check.ts";
 import type { TestRule, Tests } from "../../checks/rego/program.ts";
 import { computed, each, type Key } from "../../checks/rego/reads.ts";
 import type { StoreEntry } from "../../checks/rego/store.ts";
@@ -9,7 +9,7 @@ import { getString, type JsonMap } from "../../data/json.ts";
 import { everyNamespace, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { View } from "../../plan/checks.ts";
 import type { Runtime, ServedKind } from "../../plan/runtime.ts";
-import { badApplied, badParams, badPlaces, isSkip, paramsAsNumbers, type RuleRead } from "./bad-reads.ts";
+import { badApplied, badParams, badPaths, isSkip, paramsAsNumbers, type RuleRead } from "./bad-reads.ts";
 import type { Catalog } from "./catalog.ts";
 import { type FieldRead, unknownFields } from "./fields.ts";
 import {
@@ -20,12 +20,12 @@ import {
   readsResources,
   toResourcePath,
   versionsKey,
-} from "./places.ts";
+} from "./resource-paths.ts";
 
-export interface Given {
+export interface CheckInputs {
   params: JsonMap;
   /** The namespace of a kuttl case. */
-  home?: string;
+  caseNamespace?: string;
   /** What a document last applied. */
   last?: JsonMap;
   input?: JsonMap;
@@ -39,25 +39,25 @@ interface Watch {
 
 const idOf = ({ apiVersion, kind, namespace }: Query) => `${apiVersion} ${kind} ${namespace}`;
 
-export class Resources implements Data {
+export class Resources implements RegoData {
   queries: Query[] = [];
   /** A resource that it names is not served, and no watch would tell if that changed. */
   isVolatile = false;
   readonly #reads: RuleRead[];
   readonly #catalog: Catalog;
-  readonly #given: Given;
+  readonly #given: CheckInputs;
   #places: ResourcePath[] = [];
   #watches: Watch[] = [];
   #badReads: BadRead[] = [];
 
-  private constructor({ rules }: Tests, catalog: Catalog, given: Given) {
+  private constructor({ rules }: Tests, catalog: Catalog, given: CheckInputs) {
     const known = { data: { test: { params: given.params } }, input: given.input ?? null };
     this.#reads = rules.flatMap((rule) => rule.reads(known).map((read) => ({ rule, read })));
     this.#catalog = catalog;
     this.#given = given;
   }
 
-  static async of(tests: Tests, catalog: Catalog, given: Given, runtime: Runtime): Promise<Resources> {
+  static async of(tests: Tests, catalog: Catalog, given: CheckInputs, runtime: Runtime): Promise<Resources> {
     const resources = new Resources(tests, catalog, given);
     await resources.#resolve(runtime);
     resources.queries = resources.#watches.map(({ query }) => query);
@@ -102,7 +102,7 @@ export class Resources implements Data {
             !where ||
             (isText(namespace) || namespace === undefined
               ? where === (namespace ?? "default")
-              : where === this.#given.home);
+              : where === this.#given.caseNamespace);
           return isThere && (!isText(name) || nameOf(object) === name);
         });
         const stale = staleProblem(own, { objects }, text, "any");
@@ -113,7 +113,7 @@ export class Resources implements Data {
     return found;
   }
 
-  async load(views: View[], runtime: Runtime): Promise<Contents> {
+  async load(views: View[], runtime: Runtime): Promise<StoreContents> {
     if (this.isVolatile) await this.#resolve(runtime);
     const answers = new Map(this.queries.map((query, i) => [idOf(query), views[i]?.objects]));
     for (const watch of this.#watches)
@@ -130,7 +130,7 @@ export class Resources implements Data {
   }
 
   async #resolve(runtime: Runtime): Promise<void> {
-    const [catalog, { params, home, last }] = [this.#catalog, this.#given];
+    const [catalog, { params, caseNamespace, last }] = [this.#catalog, this.#given];
     const reads = this.#reads.filter(({ read }) => readsResources(read));
     if (reads.some(({ read: { keys } }) => keys[2] !== "applied" || keys[3] !== "last"))
       await catalog.discover(runtime);
@@ -146,10 +146,10 @@ export class Resources implements Data {
     this.#places = others.map(({ rule, read }) => toResourcePath(rule, read, catalog, plurals));
     this.#watches = this.#watchesFor(this.#places.filter((place) => !isAboutServing(place)));
     this.#badReads = [
-      ...badPlaces({ catalog, places: this.#places, home, brokenApis: runtime.brokenApis() }),
+      ...badPaths({ catalog, places: this.#places, caseNamespace, brokenApis: runtime.brokenApis() }),
       ...this.#blindLoops(),
       ...badApplied(applied, last),
-      ...badParams(this.#reads, params, home === undefined),
+      ...badParams(this.#reads, params, caseNamespace === undefined),
       ...paramsAsNumbers(this.#reads, params),
     ];
   }
@@ -190,7 +190,7 @@ export class Resources implements Data {
     const misspelt = catalog.listed.find((one) => !catalog.plurals.has(one) && catalog.meantBy(one));
     if (misspelt) return found(`--watch ${misspelt} is no resource; did you mean "${catalog.meantBy(misspelt)}"?`);
     if (this.#pluralsAt(loop).some((plural) => catalog.plurals.has(plural))) return [];
-    const advice = this.#given.home ? "name one, such as pods" : "name one, such as pods, or pass --watch";
+    const advice = this.#given.caseNamespace ? "name one, such as pods" : "name one, such as pods, or pass --watch";
     return found(`this rule names no resource that the cluster has, so it sees no objects; ${advice}`);
   }
 

@@ -27,7 +27,7 @@ interface Reply {
   url: URL;
 }
 
-export const largestDownload = 256 * 2 ** 20;
+export const maxDownloadBytes = 256 * 2 ** 20;
 const maxRedirects = 10;
 const maxFaults = 3;
 const maxLimitedTries = 8;
@@ -175,7 +175,7 @@ async function collect(body: AsyncIterable<Buffer>): Promise<Buffer | undefined>
   let size = 0;
   for await (const chunk of body) {
     size += chunk.length;
-    if (size > largestDownload) return undefined;
+    if (size > maxDownloadBytes) return undefined;
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

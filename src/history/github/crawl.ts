@@ -17,7 +17,7 @@ import {
 import { readRecent, readSources } from "../read.ts";
 import { parseTime } from "../times.ts";
 import { addToHistory } from "../write.ts";
-import { type GitHub, largestDownload } from "./api.ts";
+import { type GitHub, maxDownloadBytes } from "./api.ts";
 import { failuresInLog } from "./logs.ts";
 
 export interface CrawlOptions {
@@ -134,8 +134,10 @@ class RunReader {
       const name = getString(artifact, "name") ?? "";
       if (getKey(artifact, "expired") === true || !isWanted(name)) continue;
       const place = `artifact ${name} of run ${idOf(run)}`;
-      if (Number(getKey(artifact, "size_in_bytes")) > largestDownload) {
-        this.#options.warn(`skipped: it is larger than the limit of ${largestDownload / 2 ** 20} MiB`, { file: place });
+      if (Number(getKey(artifact, "size_in_bytes")) > maxDownloadBytes) {
+        this.#options.warn(`skipped: it is larger than the limit of ${maxDownloadBytes / 2 ** 20} MiB`, {
+          file: place,
+        });
         continue;
       }
       const zip = await this.#github.bytes(`${this.#repository}/actions/artifacts/${idOf(artifact)}/zip`);

@@ -48,8 +48,8 @@ const chainsaw: Dialect = ({ name, suiteName }, element) => {
   const inPackage = element.suite?.attributes.package;
   const [folder, test] = inPackage === undefined ? [suiteName, name] : [inPackage, suiteName];
   // As the loader has it: a folder named after its test is said once. A scenario follows the name in brackets.
-  const isNamesake = posix.basename(folder) === test.replace(/(\[.*\])?(#\d+)?$/, "");
-  const id = caseId({ group: isNamesake ? posix.dirname(folder) : folder, name: test });
+  const isNamedAfterTest = posix.basename(folder) === test.replace(/(\[.*\])?(#\d+)?$/, "");
+  const id = caseId({ group: isNamedAfterTest ? posix.dirname(folder) : folder, name: test });
   return { id, path: pathFrom(process.cwd(), folder), part: inPackage === undefined ? undefined : name };
 };
 

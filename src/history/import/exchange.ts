@@ -14,7 +14,7 @@ import { parseTime, timeAdvice } from "../times.ts";
 /** Raised only when an older reader would misread a folder. One without the file is in format 1. */
 export const exchangeFormat = { number: 1, file: "format.json" };
 
-const largestMebibytes = 1024;
+const maxMebibytes = 1024;
 const maxLines = 2_000_000;
 
 const optional = <T extends z.ZodType>(type: T) => type.nullish().transform((value) => value ?? undefined);
@@ -179,8 +179,8 @@ function parseLine<T>(text: string, type: z.ZodType<T>, source: Source): T {
 }
 
 function readBytes(file: string): Buffer {
-  const maxOutputLength = largestMebibytes * 2 ** 20;
-  const tooLarge = `it holds more than the limit of ${largestMebibytes} MiB`;
+  const maxOutputLength = maxMebibytes * 2 ** 20;
+  const tooLarge = `it holds more than the limit of ${maxMebibytes} MiB`;
   try {
     if (statSync(file).size > maxOutputLength) throw new Error(tooLarge);
     const bytes = readFileSync(file);

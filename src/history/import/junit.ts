@@ -21,7 +21,7 @@ export interface XmlCase {
 
 export class NotJUnitError extends UserError {}
 
-const deepestNesting = 100;
+const maxDepth = 100;
 
 export function parseJUnit(text: string, file: string): XmlCase[] {
   const parser = new SaxesParser({ position: true, xmlns: false });
@@ -41,8 +41,8 @@ export function parseJUnit(text: string, file: string): XmlCase[] {
     if (parent === undefined && name !== "testsuites" && name !== "testsuite") {
       throw new NotJUnitError(`this is not a JUnit report: it starts with <${name}>, not <testsuites>`, here());
     }
-    if (open.push(name) > deepestNesting) {
-      throw new UserError(`this report is nested deeper than the limit of ${deepestNesting} elements`, here());
+    if (open.push(name) > maxDepth) {
+      throw new UserError(`this report is nested deeper than the limit of ${maxDepth} elements`, here());
     }
     if (parent === undefined) reportName = attributes.name;
     if (name === "testsuite") suite = { attributes, parent: suite, properties: new Set() };

@@ -1,7 +1,7 @@
 import { unzipSync } from "fflate";
 import { messageOf, UserError } from "../../util/errors.ts";
 
-const largestMebibytes = 512;
+const maxMebibytes = 512;
 
 /** The wanted entries of an archive, in memory. Nothing is written, so their names can do no harm. */
 export function unzip(bytes: Uint8Array, file: string, isWanted: (name: string) => boolean): [string, Uint8Array][] {
@@ -9,8 +9,7 @@ export function unzip(bytes: Uint8Array, file: string, isWanted: (name: string) 
   const filter = ({ name, originalSize }: { name: string; originalSize: number }) => {
     if (!isWanted(name)) return false;
     total += originalSize;
-    if (total > largestMebibytes * 2 ** 20)
-      throw new Error(`it unpacks to more than the limit of ${largestMebibytes} MiB`);
+    if (total > maxMebibytes * 2 ** 20) throw new Error(`it unpacks to more than the limit of ${maxMebibytes} MiB`);
     return true;
   };
   try {

@@ -1,5 +1,5 @@
 /** Parts in a type such as `list(map(string, int))`, which each macro in a chain can double. */
-export const largestType = 1000;
+export const maxTypeSize = 1000;
 /** Steps in one evaluation. It runs on the main thread, where no timeout could end it. */
 const maxSteps = 1_000_000;
 

@@ -55,7 +55,7 @@ export function tokenizeCel(text: string, hasOptionals: boolean): CelToken[] {
     if (!marksNext) tokens.push({ kind, text: found[0].replace(/\r\n?/g, "\n"), at, isOptional });
     isOptional = marksNext;
   }
-  vetOrder(tokens, text.trimEnd().length);
+  validateOrder(tokens, text.trimEnd().length);
   return tokens;
 }
 
@@ -79,7 +79,7 @@ function vetEscapes(literal: string, at: number): void {
 }
 
 /** Checks that values and operators alternate, and that brackets, `?` and `:` pair up. */
-function vetOrder(tokens: CelToken[], end: number): void {
+function validateOrder(tokens: CelToken[], end: number): void {
   if (tokens.length === 0) throw new ExpressionSyntaxError("the expression is empty", 0);
   const open: (CelToken & { holdsItems: boolean })[] = [];
   let afterValue = false;

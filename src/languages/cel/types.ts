@@ -1,6 +1,6 @@
 // Static types, and when one may stand for another. `dyn` fits everything; an unknown, such as the type of the items
 // in `[]`, becomes what it is first used as.
-import { largestType } from "./limits.ts";
+import { maxTypeSize } from "./limits.ts";
 
 export class TypeTooLarge extends Error {}
 
@@ -13,7 +13,7 @@ export class Type {
     this.name = name;
     this.params = params;
     this.#size = params.reduce((sum, param) => sum + param.#size, 1);
-    if (this.#size > largestType) throw new TypeTooLarge(`this value's type has more than ${largestType} parts`);
+    if (this.#size > maxTypeSize) throw new TypeTooLarge(`this value's type has more than ${maxTypeSize} parts`);
   }
 
   /** Unknowns are told apart by identity. */

@@ -78,9 +78,9 @@ class TimeReader {
   #element(element: string, following: string): void {
     const rule = numeric[element];
     if (rule) {
-      const [field, spelling, least, greatest] = rule;
+      const [field, spelling, min, greatest] = rule;
       const value = Number(this.#take(spelling));
-      if (value < least || value > greatest) throw this.#mismatch();
+      if (value < min || value > greatest) throw this.#mismatch();
       this.#fields[field] = value;
       // Seconds may have a fraction that the layout does not show.
       if (field === "second" && !/^[.,]/.test(following)) this.#fraction(/^(?:[.,]\d+)?/);

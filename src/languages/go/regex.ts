@@ -9,12 +9,7 @@ export interface RegexMatch {
 }
 
 /** A match's groups can be read until the next one is asked for. A negative `most` means all. */
-export function* matchesOf(
-  regex: RE2JS,
-  text: string,
-  spend: (steps: number) => void,
-  most = -1,
-): Iterable<RegexMatch> {
+export function* matchesOf(regex: RE2JS, text: string, spend: (steps: number) => void, max = -1): Iterable<RegexMatch> {
   const matcher = regex.matcher(text);
   const names = regex.namedGroups();
   const group = (name: string) => {
@@ -22,7 +17,7 @@ export function* matchesOf(
     return number === undefined || number > regex.groupCount() ? "" : (matcher.group(number) ?? "");
   };
   let previousEnd = -1;
-  for (let from = 0, found = 0; found !== most && from <= text.length && matcher.find(from); ) {
+  for (let from = 0, found = 0; found !== max && from <= text.length && matcher.find(from); ) {
     spend(1);
     const [start, end] = [matcher.start(), matcher.end()];
     // An empty match right after another match does not count.

@@ -69,14 +69,14 @@ async function findFunction({ name, at }: JpNodeOf<"call">): Promise<Builtin> {
   return builtin;
 }
 
-function checkArguments({ name, args, at }: JpNodeOf<"call">, { least, most, vet }: Builtin): void {
-  if (args.length < least || args.length > most) {
-    const wanted = least === most ? "" : most === Infinity ? "at least " : `${least} to `;
-    const takes = wanted + count(most === Infinity ? least : most, "argument");
+function checkArguments({ name, args, at }: JpNodeOf<"call">, { min, max, validate }: Builtin): void {
+  if (args.length < min || args.length > max) {
+    const wanted = min === max ? "" : max === Infinity ? "at least " : `${min} to `;
+    const takes = wanted + count(max === Infinity ? min : max, "argument");
     throw new ExpressionSyntaxError(`${name}() takes ${takes}, not ${args.length}`, at);
   }
   try {
-    withinLimits(() => vet?.(args.map((arg) => (arg.kind === "literal" ? arg.value : undefined))));
+    withinLimits(() => validate?.(args.map((arg) => (arg.kind === "literal" ? arg.value : undefined))));
   } catch (error) {
     throw error instanceof EvaluationError ? new ExpressionSyntaxError(`${name}(): ${error.message}`, at) : error;
   }

@@ -4,4 +4,4 @@ export class EvaluationError extends Error {}
 export class UndefinedVariable extends EvaluationError {}
 
 /** A limit of ours, or a cluster that would not answer. The dialect turns some errors into null, but never these. */
-export class Refused extends EvaluationError {}
+export class FatalError extends EvaluationError {}

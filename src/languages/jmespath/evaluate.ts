@@ -1,5 +1,5 @@
 // JMESPath with Chainsaw's meaning.
-import { EvaluationError, Refused } from "./errors.ts";
+import { EvaluationError, FatalError } from "./errors.ts";
 import { type Builtin, call } from "./functions/signature.ts";
 import { spend } from "./limits.ts";
 import { resolve, type VariableScope } from "./program.ts";
@@ -124,7 +124,7 @@ export class Evaluator {
     try {
       return this.evaluate(node, current);
     } catch (error) {
-      if (!(error instanceof EvaluationError) || error instanceof Refused) throw error;
+      if (!(error instanceof EvaluationError) || error instanceof FatalError) throw error;
       if (this.run.hints.length < 5) this.run.hint(`an error before a projection counts as null: ${error.message}`);
       return null;
     }

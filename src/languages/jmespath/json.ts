@@ -2,7 +2,7 @@
 
 import { fromInteger, type Json, type JsonMap, setKey } from "../../data/json.ts";
 import { maxValueDepth } from "../limits.ts";
-import { EvaluationError, Refused } from "./errors.ts";
+import { EvaluationError, FatalError } from "./errors.ts";
 import { spend, spendOnText } from "./limits.ts";
 import { compareUtf8, wellFormed } from "./text.ts";
 import { describeJpType, ExpressionRef, JpStruct, type JpValue, Named, nilList } from "./values.ts";
@@ -15,7 +15,7 @@ function convert(
 ): JpValue {
   if (typeof json === "string" || typeof json === "number") return scalar(json);
   if (typeof json !== "object" || json === null) return json;
-  if (depth >= maxValueDepth) throw new Refused(`a value is nested more than ${maxValueDepth} deep`);
+  if (depth >= maxValueDepth) throw new FatalError(`a value is nested more than ${maxValueDepth} deep`);
   if (Array.isArray(json)) return json.map((item) => convert(item, scalar, key, depth + 1));
   return new Map(Object.entries(json).map(([name, item]) => [key(name), convert(item, scalar, key, depth + 1)]));
 }

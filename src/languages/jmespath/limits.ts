@@ -1,4 +1,4 @@
-import { Refused } from "./errors.ts";
+import { FatalError } from "./errors.ts";
 
 /** Steps in judging one object or filling one template. That runs on the main thread, where no timeout could end it. */
 const maxSteps = 20_000_000;
@@ -18,7 +18,7 @@ export function withinLimits<T>(evaluate: () => T): T {
   try {
     return evaluate();
   } catch (error) {
-    throw error instanceof RangeError ? new Refused("a value is too large or too deeply nested") : error;
+    throw error instanceof RangeError ? new FatalError("a value is too large or too deeply nested") : error;
   } finally {
     stepsLeft = outer;
   }
@@ -26,10 +26,10 @@ export function withinLimits<T>(evaluate: () => T): T {
 
 export function spend(steps: number): void {
   stepsLeft -= steps;
-  if (stepsLeft < 0) throw new Refused(`needs more than ${maxSteps.toLocaleString("en-US")} steps to evaluate`);
+  if (stepsLeft < 0) throw new FatalError(`needs more than ${maxSteps.toLocaleString("en-US")} steps to evaluate`);
 }
 
 export function spendOnText(length: number): void {
-  if (length > maxText) throw new Refused(`a text is longer than ${maxText.toLocaleString("en-US")} characters`);
+  if (length > maxText) throw new FatalError(`a text is longer than ${maxText.toLocaleString("en-US")} characters`);
   spend(Math.ceil(length / charactersInStep));
 }

@@ -1,5 +1,5 @@
 // Kubernetes' quantities, such as `100m` and `1.5Gi`.
-import { Refused } from "./errors.ts";
+import { FatalError } from "./errors.ts";
 
 /** `digits` times ten to the power of `exponent`. How a value is split between the two shows in some results. */
 export interface Quantity {
@@ -28,7 +28,7 @@ export function parseQuantity(text: string): Quantity | undefined {
   const bits = style === "binary" ? binarySuffixes.indexOf(suffix) * 10 : 0;
   const power = style === "exponent" ? Number(suffix.slice(1)) : bits ? 0 : decimalSuffixes.indexOf(suffix) * 3 + nano;
   if (text.length > maxDigits || Math.abs(power) > maxDigits) {
-    throw new Refused(`seatrial does not support quantities of more than ${maxDigits} digits`);
+    throw new FatalError(`seatrial does not support quantities of more than ${maxDigits} digits`);
   }
   const width = (whole.replace(/^0+/, "") || "0").length + fraction.length;
   const exponent = power - fraction.length;

@@ -4,7 +4,7 @@
 import type { JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { messageOf } from "../../util/errors.ts";
-import { Refused } from "./errors.ts";
+import { FatalError } from "./errors.ts";
 import { maxRequests, withinLimits } from "./limits.ts";
 import { JpStruct, type JpValue } from "./values.ts";
 
@@ -34,7 +34,7 @@ export class Handle extends JpStruct {
 
   override field(name: string): JpValue {
     const value = super.field(name);
-    if (value === null) throw new Refused(`seatrial does not support $${this.type}.${name}`);
+    if (value === null) throw new FatalError(`seatrial does not support $${this.type}.${name}`);
     return value;
   }
 }
@@ -49,7 +49,7 @@ export class JpSession {
   /** How often a Secret has been fetched. */
   secretsFetched = 0;
   readonly #access: ClusterAccess | undefined;
-  readonly #answers = new Map<ClusterAccess, Map<string, JpValue | Refused>>();
+  readonly #answers = new Map<ClusterAccess, Map<string, JpValue | FatalError>>();
   readonly #drawn: JpValue[] = [];
   #draws = 0;
   #requests = 0;
@@ -91,16 +91,16 @@ export class JpSession {
 
   ask(handle: Handle, question: string[], fetch: (access: ClusterAccess) => Promise<JpValue>): JpValue {
     const access = handle.access ?? this.#access;
-    if (!access || !this.#canWait) throw new Refused("there is no cluster to ask here");
-    const answers = this.#answers.get(access) ?? new Map<string, JpValue | Refused>();
+    if (!access || !this.#canWait) throw new FatalError("there is no cluster to ask here");
+    const answers = this.#answers.get(access) ?? new Map<string, JpValue | FatalError>();
     this.#answers.set(access, answers);
     const key = JSON.stringify(question);
     const answer = answers.get(key);
-    if (answer instanceof Refused) throw answer;
+    if (answer instanceof FatalError) throw answer;
     if (answer !== undefined) return answer;
-    if (++this.#requests > maxRequests) throw new Refused(`needs more than ${maxRequests} requests to the cluster`);
+    if (++this.#requests > maxRequests) throw new FatalError(`needs more than ${maxRequests} requests to the cluster`);
     throw new Suspended(async () => {
-      answers.set(key, await fetch(access).catch((error) => new Refused(messageOf(error))));
+      answers.set(key, await fetch(access).catch((error) => new FatalError(messageOf(error))));
     });
   }
 }

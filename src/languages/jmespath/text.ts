@@ -52,10 +52,10 @@ export function split(text: string, separator: string): string[] {
 }
 
 /** Go's `strings.Replace`: a negative `most` means all. `charge` hears the length of the result before it is made. */
-export function replace(text: string, old: string, fresh: string, most: number, charge: (length: number) => void) {
+export function replace(text: string, old: string, fresh: string, max: number, charge: (length: number) => void) {
   spend(old === "" ? text.length : 0);
   const parts = old === "" ? ["", ...text, ""] : text.split(old);
-  const replaced = most < 0 ? parts.length : Math.min(most + 1, parts.length);
+  const replaced = max < 0 ? parts.length : Math.min(max + 1, parts.length);
   charge(text.length + replaced * fresh.length);
   return [parts.slice(0, replaced).join(fresh), ...parts.slice(replaced)].join(old);
 }

@@ -24,7 +24,7 @@ import {
   tooManyValues,
 } from "./limits.ts";
 import { lineFinder } from "./lines.ts";
-import { offsetOf, type YamlPosition } from "./places.ts";
+import { offsetOf, type YamlPosition } from "./positions.ts";
 import { type GoYaml, resolvePlain, resolveTagged, type Scalar, toJsonNumber, toKeyName } from "./scalars.ts";
 import type { Syntax } from "./syntax.ts";
 

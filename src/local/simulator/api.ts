@@ -32,7 +32,7 @@ export class Api {
   readonly client: Client;
   readonly signal: AbortSignal;
   readonly #log: (line: string) => void;
-  readonly #lastComplaints = new Map<string, string>();
+  readonly #lastErrors = new Map<string, string>();
   readonly #syncs: Promise<void>[] = [];
 
   constructor(client: Client, signal: AbortSignal, log: (line: string) => void) {
@@ -42,15 +42,15 @@ export class Api {
   }
 
   /** Says nothing of a repeat, or an outage would fill the disk. */
-  complain(topic: string, error: unknown, key?: string): void {
+  logError(topic: string, error: unknown, key?: string): void {
     const message = messageOf(error);
-    if (this.signal.aborted || this.#lastComplaints.get(topic) === message) return;
-    this.#lastComplaints.set(topic, message);
+    if (this.signal.aborted || this.#lastErrors.get(topic) === message) return;
+    this.#lastErrors.set(topic, message);
     this.#log(`${new Date().toISOString()} ${topic}${key ? ` ${key}` : ""}: ${message}`);
   }
 
   inform<T extends ApiObject>(query: Query, options: Omit<InformerOptions<T>, "signal"> = {}): Informer<T> {
-    const onError = (error: unknown) => this.complain(`watching ${query.kind}`, error);
+    const onError = (error: unknown) => this.logError(`watching ${query.kind}`, error);
     const informer = new Informer<T>(this.client, query, { keep: typed, ...options, onError, signal: this.signal });
     this.#syncs.push(informer.synced);
     return informer;
@@ -62,7 +62,7 @@ export class Api {
   }
 
   queue(kind: string, reconcile: Reconcile): WorkQueue {
-    return new WorkQueue(reconcile, (key, error) => this.complain(kind, error, key), this.signal);
+    return new WorkQueue(reconcile, (key, error) => this.logError(kind, error, key), this.signal);
   }
 
   async createIfAbsent(query: Query, body: object, signal: AbortSignal): Promise<void> {

@@ -3,7 +3,7 @@ import { retry } from "../../kube/retry.ts";
 import { type Api, core } from "./api.ts";
 import { type ApiObject, plainJson, timestamp } from "./objects.ts";
 
-export interface Note {
+export interface KubeletEvent {
   type: "Normal" | "Warning";
   reason: string;
   message: string;
@@ -28,7 +28,7 @@ export class Events {
     this.#api = api;
   }
 
-  record(object: ApiObject, host: string, { once, ...note }: Note): void {
+  record(object: ApiObject, host: string, { once, ...note }: KubeletEvent): void {
     const { apiVersion, kind } = object;
     const { uid, name, namespace } = object.metadata;
     const history: History = this.#histories.get(uid) ?? { written: Promise.resolve(), seen: new Map() };
@@ -63,7 +63,7 @@ export class Events {
     history.written = history.written
       .then(() => retry(timeoutMs, this.#api.signal, write))
       .catch((error) => {
-        if (!/being terminated|namespaces ".*" not found/.test(error?.message)) this.#api.complain("Event", error);
+        if (!/being terminated|namespaces ".*" not found/.test(error?.message)) this.#api.logError("Event", error);
       });
   }
 

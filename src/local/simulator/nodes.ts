@@ -52,7 +52,12 @@ export async function registerNodes(api: Api, count: number, signal: AbortSignal
 }
 
 /** `onTurn` hears of a node that has come, gone down or come back. */
-export function runNodes(api: Api, events: Events, facts: NodeFacts, onTurn: (node: Node) => void): Informer<Node> {
+export function runNodes(
+  api: Api,
+  events: Events,
+  facts: NodeFacts,
+  onAvailability: (node: Node) => void,
+): Informer<Node> {
   const statuses = api.queue("Node", async (name, _, signal) => {
     const node = nodes.get(name);
     if (!node) return undefined;
@@ -77,7 +82,7 @@ export function runNodes(api: Api, events: Events, facts: NodeFacts, onTurn: (no
         statuses.add(node.metadata);
         if (before && isDown(before) === isDown(node)) return;
         leases.add(node.metadata);
-        onTurn(node);
+        onAvailability(node);
       },
       onDelete: (node) => events.forget(node),
     },

@@ -123,7 +123,7 @@ export interface Node extends ApiObject {
   status?: { conditions?: Condition[]; capacity?: JsonMap; allocatable?: JsonMap };
 }
 
-export interface Claim extends ApiObject {
+export interface VolumeClaim extends ApiObject {
   spec: {
     accessModes?: string[];
     storageClassName?: string;

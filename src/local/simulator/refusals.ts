@@ -22,7 +22,7 @@ export class Refusals {
     const key = JSON.stringify([refusal, uid]);
     if (uid && this.#latest.has(key)) return;
     this.#latest.set(key, { ...refusal, at: Date.now() });
-    this.#written = this.#written.then(() => this.#write()).catch((error) => this.#api.complain("refusals", error));
+    this.#written = this.#written.then(() => this.#write()).catch((error) => this.#api.logError("refusals", error));
     await this.#written;
   }
 

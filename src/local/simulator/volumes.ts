@@ -1,7 +1,7 @@
 // A provisioner of volumes that hold nothing. The real controller binds and releases them.
 import type { Informer } from "../../kube/informer.ts";
 import { type Api, core } from "./api.ts";
-import type { ApiObject, Claim } from "./objects.ts";
+import type { ApiObject, VolumeClaim } from "./objects.ts";
 
 interface StorageClass extends ApiObject {
   provisioner: string;
@@ -30,7 +30,7 @@ export function createDefaultClass(api: Api, signal: AbortSignal): Promise<void>
   return api.createIfAbsent(storageClasses, standard, signal);
 }
 
-export function runVolumes(api: Api, onClaim: (claim: Claim) => void): Informer<Claim> {
+export function runVolumes(api: Api, onClaim: (claim: VolumeClaim) => void): Informer<VolumeClaim> {
   const claimQueue = api.queue("PersistentVolumeClaim", async (name, namespace, signal) => {
     const claim = claims.get(name, namespace);
     if (!claim || claim.metadata.deletionTimestamp) return undefined;
@@ -44,7 +44,7 @@ export function runVolumes(api: Api, onClaim: (claim: Claim) => void): Informer<
     if (isSpent) await api.delete(volume, {}, signal);
     return undefined;
   });
-  const claims: Informer<Claim> = api.inform<Claim>(core("PersistentVolumeClaim"), {
+  const claims: Informer<VolumeClaim> = api.inform<VolumeClaim>(core("PersistentVolumeClaim"), {
     onChange(claim) {
       claimQueue.add(claim.metadata);
       onClaim(claim);
@@ -56,7 +56,7 @@ export function runVolumes(api: Api, onClaim: (claim: Claim) => void): Informer<
   return claims;
 }
 
-async function provision(api: Api, { metadata, spec }: Claim, signal: AbortSignal): Promise<void> {
+async function provision(api: Api, { metadata, spec }: VolumeClaim, signal: AbortSignal): Promise<void> {
   const { name, namespace, uid, annotations } = metadata;
   const provisioner = annotations?.["volume.kubernetes.io/storage-provisioner"] ?? "";
   if (!provisioners.includes(provisioner)) return;
@@ -80,7 +80,7 @@ async function provision(api: Api, { metadata, spec }: Claim, signal: AbortSigna
   await api.createIfAbsent(core("PersistentVolume"), volume, signal);
 }
 
-async function expand(api: Api, claim: Claim, signal: AbortSignal): Promise<void> {
+async function expand(api: Api, claim: VolumeClaim, signal: AbortSignal): Promise<void> {
   const { volumeName, resources } = claim.spec;
   const capacity = { storage: resources.requests.storage };
   // A volume made for this claim began at its size, and the server lets a bound claim only grow.

@@ -20,7 +20,7 @@ export function apiDisruption(): BuiltIn {
       const { host, settings, watches, signal } = context;
       const credentials = new Credentials(host.access, { signal });
       // A slow credential plugin is no outage.
-      const ready = watches.atLeisure.then(() => credentials.current());
+      const ready = watches.deferredStart.then(() => credentials.current());
       for (const use of connections) {
         const target = {
           check: checkOf(use),

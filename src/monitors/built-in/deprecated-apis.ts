@@ -37,7 +37,7 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
 
   const readBaseline = async () => {
     await scope.surveyed;
-    if (scope.breadth === "large" && !settings.isEnforced)
+    if (scope.clusterSize === "large" && !settings.isEnforced)
       return "a large cluster's metrics are read only under enforce";
     return host.isOwnCluster ? { used: new Map(), process: undefined } : read();
   };
@@ -71,16 +71,18 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
         return baseline;
       };
       if (settings.isEnforced) await begin();
-      else context.background(context.watches.atLeisure.then(begin));
+      else context.background(context.watches.deferredStart.then(begin));
     },
     async collectData(_, run) {
       const before = latest || isWorthReading() ? await baseline : undefined;
       if (typeof before !== "object")
-        return context.doubt(before ?? "the run was too short to be worth reading /metrics");
+        return context.inconclusive(before ?? "the run was too short to be worth reading /metrics");
       const after = await (latest ?? read());
-      if (typeof after === "string") return context.doubt(after);
+      if (typeof after === "string") return context.inconclusive(after);
       if (before.process && before.process !== after.process) {
-        return context.doubt("the API server was restarted, or is one of several, so its metrics cannot be compared");
+        return context.inconclusive(
+          "the API server was restarted, or is one of several, so its metrics cannot be compared",
+        );
       }
       for (const [api, removal] of after.used) {
         const [name = "", resource = ""] = api.split(" ");
@@ -88,7 +90,7 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
         const message = `something used the deprecated API ${api}${removal && `, which Kubernetes ${removal} removes`}`;
         const locator = { name, resource };
         mark(name, message, run.to, locator);
-        if (scope.hasCompany) context.doubt(`${message}, but another run shared the cluster`);
+        if (scope.isClusterShared) context.inconclusive(`${message}, but another run shared the cluster`);
         else recorder.finding({ message, from: run.from, to: run.to, locator });
       }
     },

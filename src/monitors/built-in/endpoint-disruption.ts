@@ -79,9 +79,9 @@ function followService(
     judge(at);
   });
   const look = (isLast: boolean) => {
-    if (context.watches.hasSight(sliceKind)) judge(context.now(), isLast);
-    const blindness = isLast && subscription.blindness();
-    if (blindness) context.doubt(blindness, budget.target.check.name);
+    if (context.watches.isInSync(sliceKind)) judge(context.now(), isLast);
+    const gap = isLast && subscription.gapReason();
+    if (gap) context.inconclusive(gap, budget.target.check.name);
   };
   context.every(context.settings.sampleMs, () => look(false));
   context.signal.addEventListener("abort", () => look(true));

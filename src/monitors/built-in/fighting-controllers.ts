@@ -5,31 +5,31 @@ import { isHarness } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";
 
 /** One field, as two managers take it from each other. */
-interface Contest {
+interface Conflict {
   holder: string;
   rival?: string;
   /** How often it has changed hands between the two. */
-  turns: number;
+  handovers: number;
   from: number;
   at: number;
   /** Once it is a finding. */
   message?: string;
 }
 
-const truceMs = 60_000;
+const conflictExpiryMs = 60_000;
 const maxFields = 50;
 
 export function fightingControllers(context: BuiltInContext): BuiltIn {
-  const objects = new Map<string, { about: Pick<Update, "subject" | "locator">; fields: Map<string, Contest> }>();
+  const objects = new Map<string, { about: Pick<Update, "subject" | "locator">; fields: Map<string, Conflict> }>();
 
-  const draw = ({ locator }: Pick<Update, "locator">, { holder, rival, from, at, message }: Contest) => {
+  const draw = ({ locator }: Pick<Update, "locator">, { holder, rival, from, at, message }: Conflict) => {
     if (!message) return;
     const where = { lane: "controllers", subject: [holder, rival].sort().join(" and "), locator };
     context.recorder.interval({ ...where, from, to: at, level: "error", reason: "Fight", message });
   };
   const forget = (uid: string) => {
     const known = objects.get(uid);
-    if (known) for (const contest of known.fields.values()) draw(known.about, contest);
+    if (known) for (const conflict of known.fields.values()) draw(known.about, conflict);
     objects.delete(uid);
   };
 
@@ -39,27 +39,27 @@ export function fightingControllers(context: BuiltInContext): BuiltIn {
     if (type !== "changed") return;
     const known = objects.get(uid) ?? {
       about: { subject, locator },
-      fields: new BoundedMap<string, Contest>(maxFields),
+      fields: new BoundedMap<string, Conflict>(maxFields),
     };
     objects.set(uid, known);
     for (const { path, before, after, manager } of update.write.changes) {
       // A test that breaks a field to see it mended is no controller.
       if (!manager || isHarness(manager)) continue;
       const last = known.fields.get(path);
-      const isRecent = last && at - last.at <= truceMs;
+      const isRecent = last && at - last.at <= conflictExpiryMs;
       if (isRecent && last.holder === manager) continue;
       const goesOn = isRecent && (last.rival ?? manager) === manager;
       if (last && !goesOn) draw(known.about, last);
-      const contest: Contest = goesOn
-        ? { holder: manager, rival: last.holder, turns: last.turns + 1, from: last.from, at }
-        : { holder: manager, turns: 1, from: at, at };
-      known.fields.set(path, contest);
-      const roundTrips = Math.floor(contest.turns / 2);
+      const conflict: Conflict = goesOn
+        ? { holder: manager, rival: last.holder, handovers: last.handovers + 1, from: last.from, at }
+        : { holder: manager, handovers: 1, from: at, at };
+      known.fields.set(path, conflict);
+      const roundTrips = Math.floor(conflict.handovers / 2);
       if (roundTrips <= context.settings.thresholds.roundTrips) continue;
-      const sides = [`${manager} sets ${after}`, `${contest.rival} sets ${before}`].sort().join(", and ");
-      const managers = [manager, contest.rival].sort().join(" and ");
-      contest.message = `${managers} fight over ${path} of ${subject}, with ${count(roundTrips, "round trip")}: ${sides}`;
-      const { from, message } = contest;
+      const sides = [`${manager} sets ${after}`, `${conflict.rival} sets ${before}`].sort().join(", and ");
+      const managers = [manager, conflict.rival].sort().join(" and ");
+      conflict.message = `${managers} fight over ${path} of ${subject}, with ${count(roundTrips, "round trip")}: ${sides}`;
+      const { from, message } = conflict;
       context.recorder.finding({
         key: `${uid} ${path} ${from}`,
         message,

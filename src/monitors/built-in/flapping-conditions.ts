@@ -11,7 +11,7 @@ export function flappingConditions(context: BuiltInContext): BuiltIn {
   const spans = new Spans(context.recorder);
   /** By object, then by type of condition: when it last flipped. */
   const flips = new Map<string, Map<string, number[]>>();
-  const most = context.settings.thresholds.conditionFlips;
+  const max = context.settings.thresholds.conditionFlips;
 
   const onObject = ({ type: change, object, before, uid, subject, locator, at }: Update) => {
     const conditions = conditionsOf(change === "deleted" ? undefined : object);
@@ -22,20 +22,20 @@ export function flappingConditions(context: BuiltInContext): BuiltIn {
     }
     if (change === "deleted") return void flips.delete(uid);
     // A condition may follow each change of the spec without flapping.
-    const isAskedAnew = before && !isDeepStrictEqual(wishesOf(before), wishesOf(object));
+    const hasSpecChanged = before && !isDeepStrictEqual(specOf(before), specOf(object));
     for (const [type, { status, why }] of conditions) {
       const where = { lane: "objects", subject: `${subject} ${type}`, locator: { ...locator, condition: type } };
       const message = `${type}=${status}${why && `: ${why}`}`;
       spans.enter(`${uid} ${type}`, { ...where, from: at, level: "info", reason: `${type}=${status}`, message });
-      const times = isAskedAnew ? [] : (ofObject.get(type) ?? []).filter((time) => at - time <= windowMs);
+      const times = hasSpecChanged ? [] : (ofObject.get(type) ?? []).filter((time) => at - time <= windowMs);
       const hasFlipped = earlier.has(type) && earlier.get(type)?.status !== status;
       if (hasFlipped) times.push(at);
       ofObject.set(type, times);
-      if (!hasFlipped || times.length <= most) continue;
+      if (!hasFlipped || times.length <= max) continue;
       const [from = at] = times;
       context.recorder.finding({
         key: `${uid} ${type}`,
-        message: `${type} of ${subject} flipped ${times.length} times in ${formatDuration(at - from)}, and ${most} a minute are tolerated`,
+        message: `${type} of ${subject} flipped ${times.length} times in ${formatDuration(at - from)}, and ${max} a minute are tolerated`,
         from,
         to: at,
         locator: where.locator,
@@ -62,6 +62,6 @@ function conditionsOf(object: JsonMap | undefined): Map<string, { status: string
 }
 
 /** Not `generation`: without a status subresource, a write to the status raises that too. */
-function wishesOf({ metadata: _metadata, status: _status, ...rest }: JsonMap): JsonMap {
+function specOf({ metadata: _metadata, status: _status, ...rest }: JsonMap): JsonMap {
   return rest;
 }

@@ -16,7 +16,7 @@ interface Activity {
 const windowMs = 10_000;
 
 export function hotLoops(context: BuiltInContext): BuiltIn {
-  const most = context.settings.thresholds.writes;
+  const max = context.settings.thresholds.writes;
   const activities = new Map<string, Activity>();
   const writesByManager = new BoundedMap<string, number>(1000);
 
@@ -43,14 +43,14 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
     if (isHarness(manager) || (isKubernetes(manager) && paths.every((path) => path.startsWith("status.")))) return;
     const activity = activities.get(uid) ?? { latest: [] };
     const latest = [...activity.latest.filter((write) => at - write.at <= windowMs), { at, manager, paths }];
-    activities.set(uid, Object.assign(activity, { latest: latest.slice(-most - 1) }));
-    if (latest.length <= most) return endLoop(activity);
+    activities.set(uid, Object.assign(activity, { latest: latest.slice(-max - 1) }));
+    if (latest.length <= max) return endLoop(activity);
     const managers = listSome(mostFrequentFirst(latest.map((write) => write.manager)), 3);
     const fields = listSome(mostFrequentFirst(latest.flatMap((write) => write.paths)), 3);
-    const { from = latest[0]?.at ?? at, writes = most } = activity.loop ?? {};
+    const { from = latest[0]?.at ?? at, writes = max } = activity.loop ?? {};
     activity.loop = { from, to: at, writes: writes + 1, managers, about: { subject, locator } };
     const pace = `${writes + 1} times in ${formatDuration(at - from)}`;
-    const message = `${managers} wrote ${subject} ${pace}, and ${most} in 10 s are tolerated${fields && `; it changes ${fields}`}`;
+    const message = `${managers} wrote ${subject} ${pace}, and ${max} in 10 s are tolerated${fields && `; it changes ${fields}`}`;
     context.recorder.finding({ key: `${uid} ${from}`, message, from, to: at, locator });
   };
 

@@ -7,7 +7,7 @@ import { Spans } from "../framework/spans.ts";
 import { leaseKind, podKind } from "../watching/kinds.ts";
 import type { Update } from "../watching/watches.ts";
 
-interface Tenure extends Pick<Update, "subject" | "locator"> {
+interface LeaseState extends Pick<Update, "subject" | "locator"> {
   /** Empty once it is released. */
   holder: string;
   since: number;
@@ -20,44 +20,44 @@ interface Tenure extends Pick<Update, "subject" | "locator"> {
 export function leaderLeases(context: BuiltInContext): BuiltIn {
   const { recorder, settings, watches } = context;
   const spans = new Spans(recorder);
-  const tenures = new Map<string, Tenure>();
+  const leases = new Map<string, LeaseState>();
   const stoppedPods = new BoundedMap<string, true>(1000);
-  let blindUntil = 0;
+  let lastGapAt = 0;
 
   // A holder is named after its pod, with or without a suffix. One whose pod was deleted has lost nothing.
-  const wasStopped = ({ holder }: Tenure) => stoppedPods.has(holder.replace(/_.*/s, ""));
-  const report = ({ subject, locator, since }: Tenure, what: string, from: number, to: number) =>
+  const wasStopped = ({ holder }: LeaseState) => stoppedPods.has(holder.replace(/_.*/s, ""));
+  const report = ({ subject, locator, since }: LeaseState, what: string, from: number, to: number) =>
     recorder.finding({ key: `${subject} ${since}`, message: `${subject}: ${what}`, from, to, locator });
-  const draw = (uid: string, { subject, locator }: Tenure, from: number, holder: string) => {
+  const draw = (uid: string, { subject, locator }: LeaseState, from: number, holder: string) => {
     const [level, message] = holder ? (["info", `held by ${holder}`] as const) : (["warning", "no leader"] as const);
     spans.enter(uid, { lane: "controllers", subject, locator, from, level, message, reason: message });
   };
 
-  const checkExpiry = (uid: string, tenure: Tenure, at: number) => {
-    const { holder, renewedAt, durationMs } = tenure;
-    const expiry = Math.max(renewedAt ?? Infinity, blindUntil) + durationMs;
+  const checkExpiry = (uid: string, lease: LeaseState, at: number) => {
+    const { holder, renewedAt, durationMs } = lease;
+    const expiry = Math.max(renewedAt ?? Infinity, lastGapAt) + durationMs;
     if (!holder || at <= expiry) return;
-    tenure.hasExpired = true;
-    draw(uid, tenure, expiry, "");
-    if (!wasStopped(tenure))
-      report(tenure, `${holder} did not renew it in ${formatDuration(durationMs)}, and lost it`, expiry, at);
+    lease.hasExpired = true;
+    draw(uid, lease, expiry, "");
+    if (!wasStopped(lease))
+      report(lease, `${holder} did not renew it in ${formatDuration(durationMs)}, and lost it`, expiry, at);
   };
 
   const onLease = ({ type, object, uid, subject, locator, at }: Update) => {
     // Each API server has one of these, and it elects nobody.
     if (getString(object, "metadata", "labels", "apiserver.kubernetes.io/identity")) return;
-    const last = tenures.get(uid);
+    const last = leases.get(uid);
     if (last) checkExpiry(uid, last, at);
     if (type === "deleted") {
       spans.leave(uid, at);
-      return void tenures.delete(uid);
+      return void leases.delete(uid);
     }
     const holder = getString(object, "spec", "holderIdentity") ?? "";
     const durationMs = Number(getPath(object, "spec", "leaseDurationSeconds") ?? Infinity) * 1000;
     const since = last?.holder === holder && !last.hasExpired ? last.since : at;
-    const tenure = { subject, locator, holder, since, durationMs, renewedAt: type === "existing" ? undefined : at };
-    tenures.set(uid, tenure);
-    draw(uid, tenure, at, holder);
+    const lease = { subject, locator, holder, since, durationMs, renewedAt: type === "existing" ? undefined : at };
+    leases.set(uid, lease);
+    draw(uid, lease, at, holder);
     if (last?.renewedAt === undefined || !holder || holder === last.holder) return;
     if (last.holder === "") {
       const gapMs = at - last.since;
@@ -79,8 +79,8 @@ export function leaderLeases(context: BuiltInContext): BuiltIn {
       context.watch(podKind, onPod, true);
       context.every(250, () => {
         // A renewal that we could not see is not a missed one.
-        if (!watches.hasSight(leaseKind)) blindUntil = context.now();
-        for (const [uid, tenure] of tenures) checkExpiry(uid, tenure, context.now());
+        if (!watches.isInSync(leaseKind)) lastGapAt = context.now();
+        for (const [uid, lease] of leases) checkExpiry(uid, lease, context.now());
       });
     },
     constructComputedIntervals: (_, run) => spans.unfinished(run.to),

@@ -7,11 +7,11 @@ import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { creatorOf, isHarness, isKubernetes, managersOf } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";
 
-interface Survivor extends Pick<Update, "subject" | "locator"> {
+interface Leftover extends Pick<Update, "subject" | "locator"> {
   object: JsonMap;
-  bornAt: number;
+  createdAt: number;
   /** What shows that it is the run's. */
-  tie?: string;
+  evidence?: string;
 }
 
 const moreKinds = [
@@ -27,19 +27,19 @@ const slowNamespaceMs = 30_000;
 
 export function leakedObjects(context: BuiltInContext): BuiltIn {
   const { scope, cases, settings, host } = context;
-  const survivors = new Map<string, Survivor>();
+  const leftovers = new Map<string, Leftover>();
   /** Those that wrote to what a test applied: the operators under test. */
   const operators = new Set<string>();
-  let leaks: Survivor[] = [];
+  let leaks: Leftover[] = [];
 
   const onObject = ({ type, object, uid, subject, locator, at }: Update) => {
     const managers = locator.namespace && scope.isOfCase(locator.namespace) ? managersOf(object) : [];
     // Others use kubectl too.
     if (managers.some(isHarness)) for (const one of managers) if (!/^(kubectl|seatrial$)/.test(one)) operators.add(one);
-    const known = survivors.get(uid);
-    if (type === "deleted" || goesWithAnother(object, locator)) survivors.delete(uid);
+    const known = leftovers.get(uid);
+    if (type === "deleted" || goesWithAnother(object, locator)) leftovers.delete(uid);
     else if (known) known.object = object;
-    else if (type === "created") survivors.set(uid, { object, subject, locator, bornAt: at });
+    else if (type === "created") leftovers.set(uid, { object, subject, locator, createdAt: at });
   };
 
   /** What has an owner, or lies in a namespace that the run made, lasts as long as that does. */
@@ -52,7 +52,7 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
 
   const keptNamespaces = () => new Set(cases.attempts.flatMap((one) => (one.isCleanedUp ? [] : one.namespace || [])));
 
-  const tieOf = ({ object, locator }: Survivor, named: Set<string>, kept: Set<string>): string | undefined => {
+  const evidenceOf = ({ object, locator }: Leftover, named: Set<string>, kept: Set<string>): string | undefined => {
     const text = stringifyJson(object);
     const namespace = scope.namespaceIn(text, "this run");
     if (namespace) return kept.has(namespace) ? undefined : `it names the namespace ${namespace}`;
@@ -61,7 +61,7 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
     if (scope.isOfCase(locator.namespace ?? "") && operators.has(creatorOf(object) ?? "")) {
       return "the operator under test created it";
     }
-    return settings.isExclusive && !scope.hasCompany ? "it appeared during the run" : undefined;
+    return settings.isExclusive && !scope.isClusterShared ? "it appeared during the run" : undefined;
   };
 
   /** kubectl prints `clusterrole.rbac.authorization.k8s.io/viewer created`. */
@@ -75,15 +75,16 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
     return names;
   };
 
-  const stillThere = async (survivor: Survivor): Promise<Survivor[]> => {
-    const read = (signal: AbortSignal) => host.client.get(queryFor(survivor.object), signal);
+  const stillThere = async (leftover: Leftover): Promise<Leftover[]> => {
+    const read = (signal: AbortSignal) => host.client.get(queryFor(leftover.object), signal);
     const object = await withTimeout(answerMs, undefined, read).catch((error) => {
-      if (!(error instanceof UnservedKindError)) context.doubt(`it is not known whether ${survivor.subject} is gone`);
+      if (!(error instanceof UnservedKindError))
+        context.inconclusive(`it is not known whether ${leftover.subject} is gone`);
     });
-    if (!object || uidOf(object) !== uidOf(survivor.object)) return [];
+    if (!object || uidOf(object) !== uidOf(leftover.object)) return [];
     const sinceMs = Date.now() - Date.parse(getString(object, "metadata", "deletionTimestamp") ?? "");
     const isOnItsWay = isTerminating(object) && finalizersOf(object).length === 0 && sinceMs < slowNamespaceMs;
-    return isOnItsWay ? [] : [{ ...survivor, object }];
+    return isOnItsWay ? [] : [{ ...leftover, object }];
   };
 
   return {
@@ -99,22 +100,24 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
         return [];
       }
       // What is in a namespace that appeared goes with that.
-      const appeared = new Set([...survivors.values()].map(({ locator }) => `${locator.kind} ${locator.name}`));
-      const candidates = [...survivors.values()].filter(
+      const appeared = new Set([...leftovers.values()].map(({ locator }) => `${locator.kind} ${locator.name}`));
+      const candidates = [...leftovers.values()].filter(
         ({ locator }) => !appeared.has(`Namespace ${locator.namespace}`),
       );
       if (candidates.length === 0) return [];
       const named = await namesCreatedByCommands();
-      for (const survivor of candidates) survivor.tie = tieOf(survivor, named, kept);
-      const excused = ({ subject, bornAt, locator }: Survivor) => context.isExcused(subject, bornAt, locator);
-      const tied = candidates.filter(({ tie }) => tie);
-      leaks = tied.sort((a, b) => Number(excused(a)) - Number(excused(b))).slice(0, maxConfirmed);
+      for (const leftover of candidates) leftover.evidence = evidenceOf(leftover, named, kept);
+      const excused = ({ subject, createdAt, locator }: Leftover) => context.isExcused(subject, createdAt, locator);
+      const ours = candidates.filter(({ evidence }) => evidence);
+      leaks = ours.sort((a, b) => Number(excused(a)) - Number(excused(b))).slice(0, maxConfirmed);
       for (const ms of settleMs) {
         if (ms > 0 && leaks.every(excused)) break;
         await sleep(ms);
         leaks = (await Promise.all(leaks.map(stillThere))).flat();
       }
-      return [...leaks, ...candidates.filter(({ tie }) => !tie)].map((survivor) => intervalOf(survivor, run.to));
+      return [...leaks, ...candidates.filter(({ evidence }) => !evidence)].map((leftover) =>
+        intervalOf(leftover, run.to),
+      );
     },
     evaluate: () => leaks.map(findingOf),
   };
@@ -126,17 +129,21 @@ function finalizersOf(object: JsonMap): string[] {
   return all.filter((name) => !/^(foregroundDeletion|orphan)$|(^|\.)(kubernetes|k8s)\.io(\/|$)/.test(name));
 }
 
-function findingOf({ object, subject, locator, bornAt, tie }: Survivor): Observation {
+function findingOf({ object, subject, locator, createdAt, evidence }: Leftover): Observation {
   const creator = creatorOf(object);
   const held = finalizersOf(object).join(", ");
   const state = isTerminating(object) ? `is stuck in deletion${held && ` on the finalizer ${held}`}` : "is left behind";
-  return { message: `${subject}${creator ? `, made by ${creator},` : ""} ${state}: ${tie}`, from: bornAt, locator };
+  return {
+    message: `${subject}${creator ? `, made by ${creator},` : ""} ${state}: ${evidence}`,
+    from: createdAt,
+    locator,
+  };
 }
 
-function intervalOf({ subject, locator, bornAt, tie }: Survivor, to: number): Interval {
-  const where = { lane: "objects", subject, locator, from: bornAt, to };
-  return tie
-    ? { ...where, level: "error", reason: "Leaked", message: `left behind: ${tie}` }
+function intervalOf({ subject, locator, createdAt, evidence }: Leftover, to: number): Interval {
+  const where = { lane: "objects", subject, locator, from: createdAt, to };
+  return evidence
+    ? { ...where, level: "error", reason: "Leaked", message: `left behind: ${evidence}` }
     : {
         ...where,
         level: "info",

@@ -33,7 +33,7 @@ export function logPatterns(context: BuiltInContext): BuiltIn {
     const logs = host.controllerLogsSince?.(polledAt) ?? [];
     polledAt = context.now();
     for (const { name, lines, isWhole } of logs) {
-      if (!isWhole) context.doubt(`the controller ${name} printed faster than its log is read`);
+      if (!isWhole) context.inconclusive(`the controller ${name} printed faster than its log is read`);
       const source = { title: `the controller ${name}`, lane: "controllers", row: name, locator: { name } };
       for (const line of lines) onLine(source, line);
     }

@@ -55,7 +55,7 @@ export function nodeState(context: BuiltInContext): BuiltIn {
     constructComputedIntervals: (_, run) => spans.unfinished(run.to),
     evaluate(_, run) {
       for (const uid of ongoing.keys()) extend(uid, run.to);
-      if (!hasNodes) context.doubt("the cluster has no nodes");
+      if (!hasNodes) context.inconclusive("the cluster has no nodes");
     },
   };
 }

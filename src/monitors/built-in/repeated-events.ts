@@ -21,13 +21,13 @@ export function repeatedEvents(context: BuiltInContext): BuiltIn {
     const { times: earlier = 0, from = at } = seen.get(key) ?? {};
     const times = earlier + added;
     seen.set(key, { times, from });
-    const most = context.settings.thresholds.repeatedEvents;
-    const level = times > most ? "error" : object.type === "Warning" ? "warning" : "info";
+    const max = context.settings.thresholds.repeatedEvents;
+    const level = times > max ? "error" : object.type === "Warning" ? "warning" : "info";
     const message = times > 1 ? `${text} (${times} times)` : text;
     context.mark(at, { lane: "events", subject, level, reason, message, locator });
-    if (times <= most) return;
-    const complaint = `an Event about ${subject} came ${times} times, and ${most} are tolerated: ${text}`;
-    context.recorder.finding({ key, message: complaint, from, to: at, locator });
+    if (times <= max) return;
+    const summary = `an Event about ${subject} came ${times} times, and ${max} are tolerated: ${text}`;
+    context.recorder.finding({ key, message: summary, from, to: at, locator });
   };
 
   return {

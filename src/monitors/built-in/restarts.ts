@@ -10,7 +10,7 @@ const checks = {
   crashes: { name: "containers do not crash repeatedly", heading: "a container crashed repeatedly" },
   memory: { name: "no container runs out of memory", heading: "a container ran out of memory" },
 };
-const minWorthAWord = 2;
+const minCrashesReported = 2;
 
 export function restarts(context: BuiltInContext): BuiltIn {
   const { recorder, settings } = context;
@@ -47,7 +47,7 @@ export function restarts(context: BuiltInContext): BuiltIn {
     const times = (ofPod.get(name) ?? 0) + added;
     crashes.set(uid, ofPod.set(name, times));
     const isMinor = times <= settings.thresholds.restarts;
-    if (isMinor && times < minWorthAWord) return;
+    if (isMinor && times < minCrashesReported) return;
     const message = `${subject} crashed ${count(times, "time")}, last with ${how}`;
     recorder.finding({ check: checks.crashes.name, key, message, from: at, locator, isMinor });
   };

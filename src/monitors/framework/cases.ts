@@ -18,7 +18,7 @@ interface Expectation {
 }
 
 // Damage shows a moment after the command that does it, and that may be the last thing in its step.
-const aftermathMs = 2000;
+const graceMs = 2000;
 
 export class CaseLog {
   readonly attempts: Attempt[] = [];
@@ -66,7 +66,7 @@ export class CaseLog {
     const reaches = ({ attempt }: Expectation) =>
       attempt.namespace === namespace || !this.attempts.some((other) => other.namespace === namespace);
     return this.#expectations.find(
-      (one) => one.monitors.includes(monitor) && one.from <= at && at <= one.to + aftermathMs && reaches(one),
+      (one) => one.monitors.includes(monitor) && one.from <= at && at <= one.to + graceMs && reaches(one),
     )?.step;
   }
 

@@ -11,7 +11,7 @@ import type { CaseLog } from "./cases.ts";
 import type { MonitorSettings } from "./settings.ts";
 
 /** The run that is monitored. */
-export interface Host {
+export interface MonitorHost {
   runId: string;
   client: Client;
   access: Access;
@@ -30,8 +30,8 @@ export interface Host {
   controllerLogsSince?(at: number): { name: string; lines: string[]; isWhole: boolean }[];
 }
 
-export interface Shared {
-  host: Host;
+export interface SharedServices {
+  host: MonitorHost;
   settings: MonitorSettings;
   cases: CaseLog;
   scope: WatchScope;
@@ -41,7 +41,7 @@ export interface Shared {
   keepResource(object: JsonMap): void;
 }
 
-export interface BuiltInContext extends MonitorContext, Omit<Shared, "keepResource"> {
+export interface BuiltInContext extends MonitorContext, Omit<SharedServices, "keepResource"> {
   /** The monitor's checks pass only if these kinds were in sight, unless `isOptional`. */
   watch(selection: KindSelection | Kind, listener: (update: Update) => void, isOptional?: boolean): void;
   listen(listener: (event: RunEvent) => void): void;
@@ -51,7 +51,7 @@ export interface BuiltInContext extends MonitorContext, Omit<Shared, "keepResour
   /** Records an interval of no length. */
   mark(at: number, interval: Omit<Interval, "from" | "to">): void;
   /** Says that something went unseen, so that a check without findings is skipped and not passed. */
-  doubt(reason: string, check?: string): void;
+  inconclusive(reason: string, check?: string): void;
   /** Whether an exception, a step or the stability would excuse a finding. */
   isExcused(message: string, at: number, locator: Record<string, string>): boolean;
   fail(error: unknown): void;

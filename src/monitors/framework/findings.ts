@@ -6,13 +6,13 @@ import { count } from "../../util/words.ts";
 import type { Observation } from "../api.ts";
 import type { CaseLog } from "./cases.ts";
 
-type Standing = "major" | "minor" | "excused";
+type Severity = "major" | "minor" | "excused";
 
 interface Entry extends Omit<Finding, "cases"> {
   check: string;
-  standing: Standing;
+  severity: Severity;
   /** How many cases had started when it was last announced. */
-  announcedAmid: number;
+  announcedAtCase: number;
 }
 
 // For each standing of each check, so that those that do not count cannot crowd out one that does.
@@ -47,26 +47,35 @@ export class FindingLog {
     const key = `${excused !== undefined} ${name}`;
     const earlier = this.#entries.get(key);
     const from = earlier?.from ?? start;
-    const isMajor = !isMinor || earlier?.standing === "major";
-    const standing = excused !== undefined ? "excused" : isMajor ? "major" : "minor";
-    if (earlier?.standing !== standing) {
-      const alike = [...this.#entries.values()].filter((one) => one.check === check && one.standing === standing);
+    const isMajor = !isMinor || earlier?.severity === "major";
+    const severity = excused !== undefined ? "excused" : isMajor ? "major" : "minor";
+    if (earlier?.severity !== severity) {
+      const alike = [...this.#entries.values()].filter((one) => one.check === check && one.severity === severity);
       if (alike.length >= maxKept) return void this.#overflowing.add(check);
     }
     // One that goes on is announced again for cases that have started since, as they overlap it too.
-    const announcedAmid = this.#cases.attempts.length;
-    if (earlier?.standing !== standing || earlier.announcedAmid !== announcedAmid) {
-      const level = ({ major: "error", minor: "warning", excused: "info" } as const)[standing];
+    const announcedAtCase = this.#cases.attempts.length;
+    if (earlier?.severity !== severity || earlier.announcedAtCase !== announcedAtCase) {
+      const level = ({ major: "error", minor: "warning", excused: "info" } as const)[severity];
       this.#announce({ lane: "findings", subject: this.#monitor, from, to, level, message, locator });
     }
-    this.#entries.set(key, { check, standing, announcedAmid, message, from, to: Math.max(from, to), locator, excused });
+    this.#entries.set(key, {
+      check,
+      severity,
+      announcedAtCase,
+      message,
+      from,
+      to: Math.max(from, to),
+      locator,
+      excused,
+    });
   }
 
   /** `doubt` says why the lack of a finding would prove nothing. */
-  verdict(check: string, doubt: string | undefined): MonitorResult {
+  verdict(check: string, inconclusive: string | undefined): MonitorResult {
     const entries = [...this.#entries.values()].filter((one) => one.check === check).sort((a, b) => a.from - b.from);
-    const has = (standing: Standing) => entries.some((one) => one.standing === standing);
-    const status = has("major") ? "failed" : has("minor") ? "flaky" : doubt ? "skipped" : "passed";
+    const has = (severity: Severity) => entries.some((one) => one.severity === severity);
+    const status = has("major") ? "failed" : has("minor") ? "flaky" : inconclusive ? "skipped" : "passed";
     const overflow = this.#overflowing.has(check)
       ? `there are more than the ${count(entries.length, "finding")} listed`
       : undefined;
@@ -74,7 +83,7 @@ export class FindingLog {
       monitor: this.#monitor,
       name: check,
       status,
-      reason: status === "skipped" ? doubt : overflow,
+      reason: status === "skipped" ? inconclusive : overflow,
       findings: entries.map(({ message, from, to, locator, excused }) => {
         return { message, from, to, locator, cases: this.#cases.during(from, to, locator?.namespace), excused };
       }),

@@ -13,7 +13,7 @@ import type { ObservedRun } from "../api.ts";
 import { WatchScope } from "../watching/scope.ts";
 import { Watches } from "../watching/watches.ts";
 import { CaseLog } from "./cases.ts";
-import type { BuiltIn, BuiltInContext, Host } from "./context.ts";
+import type { BuiltIn, BuiltInContext, MonitorHost } from "./context.ts";
 import type { MonitorSettings } from "./settings.ts";
 import { type Phase, Supervisor } from "./supervisor.ts";
 
@@ -24,7 +24,7 @@ export interface MonitorSource {
 }
 
 export class Monitoring {
-  readonly #host: Host;
+  readonly #host: MonitorHost;
   readonly #settings: MonitorSettings;
   readonly #sources: Map<string, MonitorSource>;
   readonly #supervisors: Supervisor[];
@@ -34,7 +34,7 @@ export class Monitoring {
   readonly #released = sharedController();
   readonly #from = now();
 
-  constructor(sources: MonitorSource[], settings: MonitorSettings, host: Host) {
+  constructor(sources: MonitorSource[], settings: MonitorSettings, host: MonitorHost) {
     const { signal } = this.#collecting;
     const cases = new CaseLog();
     const scope = new WatchScope(host, settings, signal);
@@ -82,7 +82,7 @@ export class Monitoring {
     if (!signal.aborted) await this.#gather("collectData", run);
     await this.#gather("constructComputedIntervals", run);
     await this.#all("evaluate", async (monitor, { context }) => {
-      if (signal.aborted) context.doubt("the run was cut short");
+      if (signal.aborted) context.inconclusive("the run was cut short");
       for (const observation of (await monitor.evaluate?.(context, run)) ?? []) context.recorder.finding(observation);
     });
     await this.cleanUp();

@@ -6,13 +6,13 @@ import { messageOf } from "../../util/errors.ts";
 import { formatDuration, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { Observation } from "../api.ts";
 import type { Subscription } from "../watching/watches.ts";
-import type { BuiltIn, BuiltInContext, MonitorCheck, Shared } from "./context.ts";
+import type { BuiltIn, BuiltInContext, MonitorCheck, SharedServices } from "./context.ts";
 import { FindingLog } from "./findings.ts";
 
 export type Phase = Exclude<keyof BuiltIn, "checks" | "whenDisruptive"> | "load";
 
 const defaultChecks = [{ name: "has no findings", heading: "it has findings" }];
-const hurriedMs = 5000;
+const afterInterruptMs = 5000;
 // Starting a thread is our work, which a short timeout for the monitor's own must not cut off.
 const minLoadMs = 30_000;
 
@@ -20,18 +20,18 @@ export class Supervisor {
   readonly name: string;
   readonly context: BuiltInContext;
   monitor: BuiltIn = {};
-  readonly #shared: Shared;
+  readonly #shared: SharedServices;
   readonly #findings: FindingLog;
   readonly #needed: Subscription[] = [];
   /** By check, or by "" for all. */
-  readonly #doubts = new Map<string, string>();
+  readonly #inconclusive = new Map<string, string>();
   #skipped: string | undefined;
   #fault: string | undefined;
   #hasStarted = false;
   #cleaning: Promise<unknown> = Promise.resolve();
   #isOver = false;
 
-  constructor(name: string, shared: Shared) {
+  constructor(name: string, shared: SharedServices) {
     this.name = name;
     this.#shared = shared;
     this.#findings = new FindingLog(
@@ -57,7 +57,7 @@ export class Supervisor {
     this.#hasStarted ||= phase === "startCollection";
     const { settings, host } = this.#shared;
     const ownMs = Math.max(settings.phaseTimeoutMs, phase === "load" ? minLoadMs : 0);
-    const ms = Math.min(ownMs, host.signal.aborted ? hurriedMs : Infinity);
+    const ms = Math.min(ownMs, host.signal.aborted ? afterInterruptMs : Infinity);
     const interrupt = host.signal.aborted || phase === "cleanup" ? undefined : host.signal;
     try {
       return await withTimeout(ms, interrupt, async (limit) =>
@@ -86,10 +86,10 @@ export class Supervisor {
   /** Nothing that the monitor says after this is heard. */
   conclude(): MonitorResult[] {
     this.#isOver = true;
-    const blindness = this.#needed.map((subscription) => subscription.blindness()).find(Boolean);
-    const general = this.#skipped ?? (this.#fault && "the monitor broke") ?? blindness ?? this.#doubts.get("");
+    const gap = this.#needed.map((subscription) => subscription.gapReason()).find(Boolean);
+    const general = this.#skipped ?? (this.#fault && "the monitor broke") ?? gap ?? this.#inconclusive.get("");
     const verdicts = this.#checks.map(({ name, heading }) => ({
-      ...this.#findings.verdict(name, general ?? this.#doubts.get(name)),
+      ...this.#findings.verdict(name, general ?? this.#inconclusive.get(name)),
       heading,
     }));
     const status = this.#fault ? "failed" : this.#skipped ? "skipped" : "passed";
@@ -173,7 +173,7 @@ export class Supervisor {
       },
       background: (work) => void work.catch((error) => signal.aborted || fail(error)),
       mark: (at, interval) => this.record({ ...interval, from: at, to: at }),
-      doubt: (reason, check = "") => void this.#doubts.set(check, this.#doubts.get(check) ?? reason),
+      inconclusive: (reason, check = "") => void this.#inconclusive.set(check, this.#inconclusive.get(check) ?? reason),
       isExcused: (message, at, locator) => this.#excuse({ message, from: at, to: at, locator }) !== undefined,
       fail,
     };

@@ -67,7 +67,8 @@ export class DisruptionBudget implements SamplerListener {
   conclude(): void {
     const { check, locator } = this.target;
     if (this.#hasAnswered) return;
-    if (!this.#firstFailure) return void this.#context.doubt("the run ended before the first sample", check.name);
+    if (!this.#firstFailure)
+      return void this.#context.inconclusive("the run ended before the first sample", check.name);
     const { from, to, cause } = this.#firstFailure;
     const message = `${check.heading} for the whole run: ${cause}`;
     this.#context.recorder.finding({ check: check.name, key: String(from), message, from, to, locator });

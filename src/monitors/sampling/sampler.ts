@@ -35,15 +35,15 @@ const ownStallMs = 250;
  */
 export class Sampler {
   readonly #probe: AvailabilityProbe;
-  readonly #beatMs: number;
+  readonly #intervalMs: number;
   readonly #listener: SamplerListener;
   #previous: Sample | undefined;
   #outage: Outage | undefined;
   #usualMs = 0;
 
-  constructor(probe: AvailabilityProbe, beatMs: number, listener: SamplerListener) {
+  constructor(probe: AvailabilityProbe, intervalMs: number, listener: SamplerListener) {
     this.#probe = probe;
-    this.#beatMs = beatMs;
+    this.#intervalMs = intervalMs;
     this.#listener = listener;
   }
 
@@ -61,9 +61,9 @@ export class Sampler {
         const taken = await sample;
         if (taken && !signal.aborted) this.#read(taken);
       });
-      await sleep(Math.min(inOutageMs, this.#beatMs), signal);
+      await sleep(Math.min(inOutageMs, this.#intervalMs), signal);
       // A target that hangs has requests waiting already, and more would only slow its return.
-      if (!this.#outage || this.#previous?.hasTimedOut) await sleep(startedAt + this.#beatMs - now(), signal);
+      if (!this.#outage || this.#previous?.hasTimedOut) await sleep(startedAt + this.#intervalMs - now(), signal);
     }
   }
 
@@ -83,7 +83,7 @@ export class Sampler {
 
   #read(sample: Sample): void {
     const { startedAt, endedAt, failure } = sample;
-    const edge = startedAt - Math.min(startedAt - (this.#previous?.startedAt ?? startedAt), this.#beatMs) / 2;
+    const edge = startedAt - Math.min(startedAt - (this.#previous?.startedAt ?? startedAt), this.#intervalMs) / 2;
     const wasFrozen = this.#previous?.hasTimedOut;
     this.#previous = sample;
     if (failure !== undefined) {

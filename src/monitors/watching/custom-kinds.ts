@@ -4,7 +4,7 @@ import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
 import { conditionOf, groupOf, nameOf } from "../../data/objects.ts";
 import { sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
-import type { Host } from "../framework/context.ts";
+import type { MonitorHost } from "../framework/context.ts";
 import type { Feed } from "./feed.ts";
 import { crdKind } from "./kinds.ts";
 
@@ -18,7 +18,7 @@ const maxInAll = 50;
 const discoveryLagMs = [0, 50, 200, 1000];
 
 export class CustomKinds {
-  readonly #host: Host;
+  readonly #host: MonitorHost;
   readonly #signal: AbortSignal;
   readonly #named: Kind[];
   readonly #listeners: Listeners;
@@ -28,7 +28,7 @@ export class CustomKinds {
   readonly #pending = new Set<Promise<unknown>>();
 
   /** `named` are watched whatever else is. */
-  constructor(host: Host, signal: AbortSignal, named: Kind[], listeners: Listeners) {
+  constructor(host: MonitorHost, signal: AbortSignal, named: Kind[], listeners: Listeners) {
     this.#host = host;
     this.#signal = signal;
     this.#named = named;

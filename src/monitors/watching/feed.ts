@@ -22,7 +22,7 @@ export interface FeedOptions {
   signal: AbortSignal;
   onUpdate(update: ObjectUpdate): void;
   /** The feed has lost sight of the cluster, or regained it. */
-  onSight(error?: unknown): void;
+  onConnectionChange(error?: unknown): void;
 }
 
 interface Stream {
@@ -47,8 +47,8 @@ export class Feed {
   #isNamespaced = false;
   #hasListed = false;
   #isStopped = false;
-  #blindSince: number | undefined;
-  #blindMs = 0;
+  #disconnectedAt: number | undefined;
+  #disconnectedMs = 0;
 
   constructor(kind: Kind, start: Promise<unknown>, options: FeedOptions) {
     this.kind = kind;
@@ -57,20 +57,20 @@ export class Feed {
     this.#opened = start.then(() => this.#open()).catch(() => {});
   }
 
-  get isBlind(): boolean {
-    return this.#blindSince !== undefined;
+  get isDisconnected(): boolean {
+    return this.#disconnectedAt !== undefined;
   }
 
-  get hasSight(): boolean {
-    return this.#hasListed && !this.isBlind && !this.refusal;
+  get isInSync(): boolean {
+    return this.#hasListed && !this.isDisconnected && !this.refusal;
   }
 
   /** Why the lack of a finding about this kind proves nothing, if so. */
-  get blindness(): string | undefined {
+  get gapReason(): string | undefined {
     if (this.refusal) return this.refusal;
     if (!this.#hasListed) return `the run ended before any ${this.kind.kind} could be observed`;
-    if (this.#blindMs < minGapMs) return undefined;
-    return `no ${this.kind.kind} was observed for ${formatDuration(this.#blindMs)} of the run`;
+    if (this.#disconnectedMs < minGapMs) return undefined;
+    return `no ${this.kind.kind} was observed for ${formatDuration(this.#disconnectedMs)} of the run`;
   }
 
   async synced(): Promise<void> {
@@ -82,7 +82,7 @@ export class Feed {
   /** Tells a late listener of what there is. */
   replay(onUpdate: FeedOptions["onUpdate"]): void {
     for (const { informer } of this.#streams.values()) {
-      for (const object of informer.list()) this.#tell(this.#firstSight(object), onUpdate);
+      for (const object of informer.list()) this.#deliver(this.#initialUpdate(object), onUpdate);
     }
   }
 
@@ -105,9 +105,9 @@ export class Feed {
     const [resource] = await Promise.all([this.#find(), scope.surveyed]);
     if (!resource || this.#isStopped) return;
     this.#isNamespaced = resource.namespaced;
-    this.#isByNamespace = resource.namespaced && scope.breadth !== "small";
+    this.#isByNamespace = resource.namespaced && scope.clusterSize !== "small";
     if (this.#isByNamespace) return this.adjust();
-    const size = scope.breadth === "large" ? await scope.sizeOf(collectionPath(resource)) : 0;
+    const size = scope.clusterSize === "large" ? await scope.sizeOf(collectionPath(resource)) : 0;
     if ((size ?? 0) > maxInCollection) this.refusal = `the cluster has too many of ${resource.kind} to watch: ${size}`;
     else if (!this.#isStopped) this.#watch("");
   }
@@ -148,10 +148,10 @@ export class Feed {
         signal: stop.signal,
         keep: (object) => Object.assign(object, this.kind),
         onChange: (object, before) => {
-          if (before) this.#tell({ type: "changed", object, before, at: now() });
-          else this.#tell(hasListed ? { type: "created", object, at: now() } : this.#firstSight(object));
+          if (before) this.#deliver({ type: "changed", object, before, at: now() });
+          else this.#deliver(hasListed ? { type: "created", object, at: now() } : this.#initialUpdate(object));
         },
-        onDelete: (object) => this.#tell({ type: "deleted", object, at: now() }),
+        onDelete: (object) => this.#deliver({ type: "deleted", object, at: now() }),
         onError: (error) => {
           this.#onError(namespace, error);
           onTried();
@@ -190,17 +190,17 @@ export class Feed {
   #setFailing(namespace: string, error: unknown): void {
     if (error === undefined) this.#failing.delete(namespace);
     else if (!this.#isStopped) this.#failing.add(namespace);
-    if (this.#failing.size > 0 === this.isBlind) return;
-    this.#blindMs += now() - (this.#blindSince ?? now());
-    this.#blindSince = this.isBlind ? undefined : now();
-    this.#options.onSight(error);
+    if (this.#failing.size > 0 === this.isDisconnected) return;
+    this.#disconnectedMs += now() - (this.#disconnectedAt ?? now());
+    this.#disconnectedAt = this.isDisconnected ? undefined : now();
+    this.#options.onConnectionChange(error);
   }
 
-  #firstSight(object: JsonMap): ObjectUpdate {
+  #initialUpdate(object: JsonMap): ObjectUpdate {
     return { type: this.#options.scope.isNew(object) ? "created" : "existing", object, at: now() };
   }
 
-  #tell(update: ObjectUpdate, onUpdate = this.#options.onUpdate): void {
+  #deliver(update: ObjectUpdate, onUpdate = this.#options.onUpdate): void {
     const { scope } = this.#options;
     const { type, object } = update;
     const isNamespace = this.kind.kind === "Namespace" && this.kind.apiVersion === "v1";

@@ -71,7 +71,7 @@ export class PodLogs {
     if (this.#context.settings.isEnforced && this.#following > 0) {
       const opened = Promise.allSettled(this.#opening);
       await withTimeout(maxOpeningMs, undefined, (limit) => unlessAborted(opened, limit)).catch(() =>
-        this.#context.doubt("a log did not open before the run ended"),
+        this.#context.inconclusive("a log did not open before the run ended"),
       );
       await sleep(lastLinesMs);
     }
@@ -85,7 +85,7 @@ export class PodLogs {
   async #follow(source: LogOrigin, options: Record<string, string>): Promise<void> {
     const { signal } = this.#stopping;
     if (this.#following >= maxFollowed) {
-      return this.#context.doubt(`only ${maxFollowed} logs are followed at once; name fewer namespaces`);
+      return this.#context.inconclusive(`only ${maxFollowed} logs are followed at once; name fewer namespaces`);
     }
     this.#following++;
     try {
@@ -100,7 +100,7 @@ export class PodLogs {
       // The pod has gone, or its container is between two runs.
       if (signal.aborted || hasStatus(error, 400, 404) || !this.#read.has(source.locator.uid ?? "")) return;
       const why = `cannot read the log of ${source.title}: ${messageOf(error)}`;
-      this.#context.doubt(this.#isForbidden ? "this user may not read pods' logs" : why);
+      this.#context.inconclusive(this.#isForbidden ? "this user may not read pods' logs" : why);
     } finally {
       this.#following--;
     }
@@ -127,6 +127,7 @@ export class PodLogs {
       for (const line of lines) this.#onLine(source, line.slice(0, maxLine));
     }
     if (unfinished) this.#onLine(source, unfinished);
-    if (bytes >= maxBytes) this.#context.doubt(`only ${maxBytes / 2 ** 20} MiB of the log of ${source.title} was read`);
+    if (bytes >= maxBytes)
+      this.#context.inconclusive(`only ${maxBytes / 2 ** 20} MiB of the log of ${source.title} was read`);
   }
 }

@@ -5,7 +5,7 @@ import { nameOf, versionOf } from "../../data/objects.ts";
 import { parseOrNull } from "../../kube/errors.ts";
 import { BoundedMap } from "../../util/collections.ts";
 import { withTimeout } from "../../util/time.ts";
-import type { Host } from "../framework/context.ts";
+import type { MonitorHost } from "../framework/context.ts";
 import { type MonitorSettings, namedNamespaces } from "../framework/settings.ts";
 
 type Owner = "this run" | "another run" | "nobody";
@@ -16,20 +16,20 @@ const maxInSmallCluster = { namespaces: 200, pods: 1000 };
 // Watches run apart, so an object can arrive before the namespace that says whose it is.
 const namespaceLagMs = 5000;
 // Shorter names turn up in others by chance.
-const minTelling = 8;
+const minUniqueLength = 8;
 
 export class WatchScope {
   /** Resolves once `breadth` is known. Never rejects. */
   readonly surveyed: Promise<void>;
   /** `small`: a kind has one watch for all namespaces. Otherwise each namespace of ours has its own. */
-  breadth: "small" | "large" | "confined" = "confined";
+  clusterSize: "small" | "large" | "confined" = "confined";
   /** By the server's clock, which is the one in objects. */
   startedAt = Date.now();
   /** Whether another run of seatrial has made or removed a namespace during this one. */
-  hasCompany = false;
+  isClusterShared = false;
   /** Watched besides the cases' own, however large the cluster. */
   readonly named: string[];
-  readonly #host: Host;
+  readonly #host: MonitorHost;
   readonly #signal: AbortSignal;
   readonly #isRestricted: boolean;
   readonly #ofCases = new BoundedMap<string, true>(20_000);
@@ -37,7 +37,7 @@ export class WatchScope {
   readonly #waiting = new Map<string, (() => void)[]>();
   #startVersion: number | undefined;
 
-  constructor(host: Host, settings: MonitorSettings, signal: AbortSignal) {
+  constructor(host: MonitorHost, settings: MonitorSettings, signal: AbortSignal) {
     this.#host = host;
     this.#signal = signal;
     this.#isRestricted = settings.namespaces !== undefined;
@@ -64,7 +64,7 @@ export class WatchScope {
     const name = nameOf(object);
     const run = getString(object, "metadata", "labels", runLabel);
     const owner = run === undefined ? "nobody" : run === this.#host.runId ? "this run" : "another run";
-    this.hasCompany ||= owner === "another run" && hasChanged;
+    this.isClusterShared ||= owner === "another run" && hasChanged;
     this.#owners.set(name, owner);
     const held = this.#waiting.get(name) ?? [];
     this.#waiting.delete(name);
@@ -74,7 +74,7 @@ export class WatchScope {
   /** Calls `deliver` if the namespace is watched: at once, or as soon as that is known. */
   ifWatched(namespace: string, deliver: () => void): void {
     if (this.#ofCases.has(namespace) || this.named.includes(namespace)) deliver();
-    else if (this.#isRestricted || this.breadth !== "small" || namespace === "kube-node-lease") return;
+    else if (this.#isRestricted || this.clusterSize !== "small" || namespace === "kube-node-lease") return;
     else if (!this.#owners.has(namespace)) this.#hold(namespace, deliver);
     else if (this.#owners.get(namespace) !== "another run") deliver();
   }
@@ -91,7 +91,7 @@ export class WatchScope {
   namespaceIn(text: string, owner: Owner): string | undefined {
     for (const [name, own] of this.#owners) {
       if (own !== owner || !text.includes(name)) continue;
-      const form = name.length < minTelling ? `"namespace":"${name}"` : `(?<![a-z0-9])${name}(?![a-z0-9])`;
+      const form = name.length < minUniqueLength ? `"namespace":"${name}"` : `(?<![a-z0-9])${name}(?![a-z0-9])`;
       if (new RegExp(form).test(text)) return name;
     }
     return undefined;
@@ -99,7 +99,7 @@ export class WatchScope {
 
   /** How many objects a collection holds, for the price of one. Nothing if the server does not say. */
   async sizeOf(path: string): Promise<number | undefined> {
-    return (await this.#glance(path))?.size;
+    return (await this.#listOne(path))?.size;
   }
 
   #hold(namespace: string, deliver: () => void): void {
@@ -109,15 +109,15 @@ export class WatchScope {
   }
 
   async #survey(): Promise<void> {
-    const [namespaces, pods] = await Promise.all([this.#glance("/api/v1/namespaces"), this.#glance("/api/v1/pods")]);
+    const [namespaces, pods] = await Promise.all([this.#listOne("/api/v1/namespaces"), this.#listOne("/api/v1/pods")]);
     this.startedAt = namespaces?.date || this.startedAt;
     this.#startVersion = namespaces?.version;
     if (namespaces?.size === undefined) return;
     const isSmall = namespaces.size <= maxInSmallCluster.namespaces && (pods?.size ?? 0) <= maxInSmallCluster.pods;
-    this.breadth = isSmall ? "small" : "large";
+    this.clusterSize = isSmall ? "small" : "large";
   }
 
-  async #glance(path: string): Promise<{ size?: number; version?: number; date: number } | undefined> {
+  async #listOne(path: string): Promise<{ size?: number; version?: number; date: number } | undefined> {
     const reply = await withTimeout(surveyMs, this.#signal, (signal) =>
       this.#host.client.connection.request({ method: "GET", path: `${path}?limit=1`, signal, onWarning: () => {} }),
     ).catch(() => undefined);

@@ -6,7 +6,7 @@ import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sleep, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
-import type { Host } from "../framework/context.ts";
+import type { MonitorHost } from "../framework/context.ts";
 import type { MonitorSettings } from "../framework/settings.ts";
 import { type Write, writeBetween } from "./changes.ts";
 import { CustomKinds } from "./custom-kinds.ts";
@@ -19,7 +19,7 @@ export type KindSelection = "objects" | "custom";
 
 export interface Subscription {
   /** Why the lack of a finding proves nothing, if so. */
-  blindness(): string | undefined;
+  gapReason(): string | undefined;
 }
 
 /** An update, with what several monitors would each work out from it. */
@@ -55,15 +55,15 @@ type Listener = (update: Update) => void;
 
 // Unless findings count, only these are watched from the first moment, so that a very short run pays for little.
 const urgentKinds = new Set(["Namespace", "Pod", "Event", "Deployment", "CustomResourceDefinition"]);
-const leisureMs = 300;
+const deferMs = 300;
 const maxSyncMs = 10_000;
 const quietMs = 30;
 const maxCatchUpMs = 300;
 
 export class Watches {
   /** Resolves when work that is not urgent may begin, and never if the run ends first. */
-  readonly atLeisure: Promise<void>;
-  readonly #host: Host;
+  readonly deferredStart: Promise<void>;
+  readonly #host: MonitorHost;
   readonly #scope: WatchScope;
   readonly #signal: AbortSignal;
   readonly #settings: MonitorSettings;
@@ -71,45 +71,45 @@ export class Watches {
   readonly #namespaces: Set<string>;
   readonly #customListeners: Listener[] = [];
   #custom: CustomKinds | undefined;
-  #hurry = () => {};
+  #startNow = () => {};
   #gap: { from: number; message: string } | undefined;
   #lastUpdateAt = 0;
 
-  constructor(host: Host, settings: MonitorSettings, scope: WatchScope, signal: AbortSignal) {
+  constructor(host: MonitorHost, settings: MonitorSettings, scope: WatchScope, signal: AbortSignal) {
     this.#host = host;
     this.#scope = scope;
     this.#signal = signal;
     this.#settings = settings;
     this.#namespaces = new Set(scope.named);
-    this.atLeisure = new Promise((resolve) => {
-      this.#hurry = resolve;
-      sleep(settings.isEnforced ? 0 : leisureMs, signal).then(resolve, () => {});
+    this.deferredStart = new Promise((resolve) => {
+      this.#startNow = resolve;
+      sleep(settings.isEnforced ? 0 : deferMs, signal).then(resolve, () => {});
     });
     // The scope learns from it whose each namespace is.
-    void scope.surveyed.then(() => scope.breadth === "confined" || signal.aborted || this.#feed(namespaceKind));
+    void scope.surveyed.then(() => scope.clusterSize === "confined" || signal.aborted || this.#feed(namespaceKind));
   }
 
   subscribe(selection: KindSelection | Kind, listener: Listener): Subscription {
     if (typeof selection !== "string") {
       const feed = this.#listen(selection, listener);
-      return { blindness: () => feed.blindness };
+      return { gapReason: () => feed.gapReason };
     }
     const feeds = selection === "objects" ? objectKinds.map((kind) => this.#listen(kind, listener)) : [];
     const custom = this.#listenToCustom(listener);
     return {
-      blindness: () => {
+      gapReason: () => {
         const all = [...feeds, ...custom.kinds.flatMap((kind) => this.#feeds.get(groupKindOf(kind))?.feed ?? [])];
         // What the user may not see is outside the run's scope, as long as something is inside it.
         const allowed = all.filter((feed) => !feed.refusal);
-        if (allowed.length > 0) return allowed.map((feed) => feed.blindness).find(Boolean);
-        return all[0]?.refusal ?? this.#feed(crdKind).feed.blindness ?? "the cluster has no custom resources";
+        if (allowed.length > 0) return allowed.map((feed) => feed.gapReason).find(Boolean);
+        return all[0]?.refusal ?? this.#feed(crdKind).feed.gapReason ?? "the cluster has no custom resources";
       },
     };
   }
 
   /** Whether what is known of the kind is up to date. */
-  hasSight(kind: Kind): boolean {
-    return this.#feeds.get(groupKindOf(kind))?.feed.hasSight ?? false;
+  isInSync(kind: Kind): boolean {
+    return this.#feeds.get(groupKindOf(kind))?.feed.isInSync ?? false;
   }
 
   /** A case has started in the namespace. */
@@ -130,7 +130,7 @@ export class Watches {
 
   /** Resolves once every watch has listed or failed to, or after a limit. */
   async synced(): Promise<void> {
-    this.#hurry();
+    this.#startNow();
     const feeds = () => Promise.all([...this.#feeds.values()].map(({ feed }) => feed.synced()));
     const all = this.#scope.surveyed
       .then(feeds)
@@ -178,7 +178,7 @@ export class Watches {
     const known = this.#feeds.get(groupKindOf(kind));
     if (known) return known;
     const listeners: Listener[] = [];
-    const feed = new Feed(kind, isUrgent ? Promise.resolve() : this.atLeisure, {
+    const feed = new Feed(kind, isUrgent ? Promise.resolve() : this.deferredStart, {
       client: this.#host.client,
       scope: this.#scope,
       namespaces: this.#namespaces,
@@ -188,15 +188,15 @@ export class Watches {
         this.#lastUpdateAt = update.at;
         if (!this.#signal.aborted) for (const listener of listeners) listener(update);
       },
-      onSight: (error) => this.#noteSight(error),
+      onConnectionChange: (error) => this.#noteConnection(error),
     });
     this.#feeds.set(groupKindOf(kind), { feed, listeners });
     return { feed, listeners };
   }
 
-  #noteSight(error: unknown): void {
+  #noteConnection(error: unknown): void {
     if (error !== undefined) this.#gap ??= { from: now(), message: `not observed: ${messageOf(error)}` };
-    if (!this.#gap || [...this.#feeds.values()].some(({ feed }) => feed.isBlind)) return;
+    if (!this.#gap || [...this.#feeds.values()].some(({ feed }) => feed.isDisconnected)) return;
     const where = { lane: "gaps", subject: "watches", level: "warning", reason: "NotObserved" } as const;
     this.#host.emit({ type: "interval", ...where, ...this.#gap, to: now() });
     this.#gap = undefined;

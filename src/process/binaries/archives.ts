@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { download } from "../../util/download.ts";
 import { UserError } from "../../util/errors.ts";
-import { catalog, type InstallRequest, type ProgramName, satisfiesVersion } from "./catalog.ts";
+import { type BinaryName, catalog, type InstallRequest, satisfiesVersion } from "./catalog.ts";
 import { type Release, releases } from "./releases.ts";
 
 const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
@@ -16,9 +16,9 @@ const megabytes = (bytes: number) => Math.round(bytes / 1e6);
 
 const checksumOf = ({ sha512, sha256 }: Release) => (sha512 ?? sha256)?.[platform];
 
-function usableBinaries(release: Release, version: string): ProgramName[] {
+function usableBinaries(release: Release, version: string): BinaryName[] {
   if (!checksumOf(release)) return [];
-  return release.programs.filter(
+  return release.binaries.filter(
     (name) => !catalog[name].isKubernetesServer || satisfiesVersion(release.version, version),
   );
 }
@@ -31,7 +31,7 @@ function chooseReleases({ names, version }: InstallRequest): Set<Release> {
       const release = preferred.find((candidate) => usableBinaries(candidate, version).includes(name));
       if (release) return release;
       const known = releases.flatMap((other) =>
-        checksumOf(other) && other.programs.includes(name) ? other.version : [],
+        checksumOf(other) && other.binaries.includes(name) ? other.version : [],
       );
       const others = known.length > 0 ? `, only for ${known.sort().join(", ")}` : "";
       throw new UserError(`seatrial has no checksum for ${name} ${version} on ${platform}${others}`);
@@ -56,20 +56,20 @@ async function downloadChecked(release: Release, file: string, { onProgress, sig
   }
 }
 
-export async function fetchFromReleases(order: InstallRequest): Promise<void> {
+export async function fetchFromReleases(request: InstallRequest): Promise<void> {
   const { extract } = await import("tar");
-  const file = join(order.into, "archive.tar.gz");
-  for (const release of chooseReleases(order)) {
+  const file = join(request.into, "archive.tar.gz");
+  for (const release of chooseReleases(request)) {
     if (release.folder === undefined) {
-      const program = join(order.into, ...release.programs);
-      await downloadChecked(release, program, order);
-      await chmod(program, 0o755);
+      const binary = join(request.into, ...release.binaries);
+      await downloadChecked(release, binary, request);
+      await chmod(binary, 0o755);
       continue;
     }
-    await downloadChecked(release, file, order);
-    const wanted = usableBinaries(release, order.version).map((name) => `${release.folder}/${name}`);
+    await downloadChecked(release, file, request);
+    const wanted = usableBinaries(release, request.version).map((name) => `${release.folder}/${name}`);
     await extract(
-      { file, cwd: order.into, strip: release.folder.split("/").length, preserveOwner: false, strict: true },
+      { file, cwd: request.into, strip: release.folder.split("/").length, preserveOwner: false, strict: true },
       wanted,
     );
     await rm(file);

@@ -4,7 +4,7 @@ import { isAbsolute, join } from "node:path";
 import { UserError } from "../../util/errors.ts";
 import { run } from "../child.ts";
 
-interface Program {
+interface Binary {
   /** Its conda-forge package, as a match spec. */
   conda(kubernetesVersion: string): string;
   /** Arguments that make it print its version and exit. */
@@ -16,26 +16,26 @@ interface Program {
 export const defaultKubernetesVersion = "1.34";
 export const opaVersion = "1.17.0";
 
-const triedPatch = (version: string) => (version === defaultKubernetesVersion ? "1.34.3" : version);
+const testedPatch = (version: string) => (version === defaultKubernetesVersion ? "1.34.3" : version);
 
-const kubernetesServer: Program = {
-  conda: (version) => `kubernetes-server=${triedPatch(version)}`,
+const kubernetesServer: Binary = {
+  conda: (version) => `kubernetes-server=${testedPatch(version)}`,
   versionArgs: ["--version"],
   isKubernetesServer: true,
 };
 
-const programs = {
+const binaries = {
   etcd: { conda: () => "etcd=3.4.16", versionArgs: ["--version"] },
   "kube-apiserver": kubernetesServer,
   "kube-controller-manager": kubernetesServer,
   "kube-scheduler": kubernetesServer,
-  kubectl: { conda: (version) => `kubernetes-client=${triedPatch(version)}`, versionArgs: ["version", "--client"] },
+  kubectl: { conda: (version) => `kubernetes-client=${testedPatch(version)}`, versionArgs: ["version", "--client"] },
   opa: { conda: () => `opa=${opaVersion}`, versionArgs: ["version"] },
-} satisfies Record<string, Program>;
+} satisfies Record<string, Binary>;
 
-export type ProgramName = keyof typeof programs;
-export const catalog: Record<ProgramName, Program> = programs;
-export const programNames = Object.keys(programs) as ProgramName[];
+export type BinaryName = keyof typeof binaries;
+export const catalog: Record<BinaryName, Binary> = binaries;
+export const binaryNames = Object.keys(binaries) as BinaryName[];
 
 /** `1.34` or `1.34.3`, from those or `v1.34.3` or `1.34.x`. */
 export function parseKubernetesVersion(text: string): string {
@@ -45,7 +45,7 @@ export function parseKubernetesVersion(text: string): string {
 }
 
 /** `etcd, kubectl for Kubernetes 1.34`. opa is the same for any Kubernetes. */
-export function describePrograms(names: readonly ProgramName[], kubernetesVersion: string): string {
+export function describeBinaries(names: readonly BinaryName[], kubernetesVersion: string): string {
   return names.every((name) => name === "opa") ? "opa" : `${names.join(", ")} for Kubernetes ${kubernetesVersion}`;
 }
 
@@ -54,11 +54,7 @@ export function satisfiesVersion(actual: string, wanted: string): boolean {
 }
 
 /** The version that a program states, or nothing if it does not run here. */
-export async function binaryVersion(
-  name: ProgramName,
-  file: string,
-  signal?: AbortSignal,
-): Promise<string | undefined> {
+export async function binaryVersion(name: BinaryName, file: string, signal?: AbortSignal): Promise<string | undefined> {
   const { code, output } = await run(file, catalog[name].versionArgs, { timeoutMs: 60_000, signal });
   return code === 0 ? /\d+\.\d+\.\d+/.exec(output)?.[0] : undefined;
 }
@@ -75,7 +71,7 @@ export function installDirectory(kubernetesVersion: string): string {
 
 /** What a source of programs is asked for. */
 export interface InstallRequest {
-  names: ProgramName[];
+  names: BinaryName[];
   /** Of Kubernetes: `1.34` or `1.34.3`. */
   version: string;
   /** An empty folder. Each program goes here under its own name; all else in it is thrown away. */

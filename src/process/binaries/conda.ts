@@ -4,7 +4,7 @@ import { UserError } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { describeFailure, run } from "../child.ts";
 import { findOnPath, isExecutable } from "../path.ts";
-import { catalog, type InstallRequest, programNames } from "./catalog.ts";
+import { binaryNames, catalog, type InstallRequest } from "./catalog.ts";
 
 const timeoutMs = 20 * 60_000;
 const progressEveryMs = 10_000;
@@ -37,7 +37,7 @@ export async function fetchFromConda({ names, version, into, onProgress, signal 
     signal,
   }).finally(() => clearInterval(ticker));
   if (result.code !== 0) throw new UserError(describeFailure(basename(conda), result));
-  for (const name of programNames) {
+  for (const name of binaryNames) {
     const file = join(prefix, "bin", name);
     // A copy, because conda may have made a link.
     if (isExecutable(file)) await copyFile(file, join(into, name));

@@ -3,17 +3,17 @@ import { join, resolve } from "node:path";
 import { UserError } from "../../util/errors.ts";
 import { findOnPath, isExecutable } from "../path.ts";
 import {
+  type BinaryName,
   binaryVersion,
   catalog,
   defaultKubernetesVersion,
-  describePrograms,
+  describeBinaries,
   installDirectory,
-  type ProgramName,
   parseKubernetesVersion,
   satisfiesVersion,
 } from "./catalog.ts";
 
-export type { ProgramName };
+export type { BinaryName };
 
 export interface FindOptions {
   /** Forbids installing. */
@@ -26,12 +26,12 @@ export interface FindOptions {
 
 const kubebuilderDirectory = "/usr/local/kubebuilder/bin";
 
-function variableFor(name: ProgramName): string {
+function variableFor(name: BinaryName): string {
   return `TEST_ASSET_${name.toUpperCase().replaceAll("-", "_")}`;
 }
 
 /** The file that the user's environment names, and the variable that names it. */
-function chosenByVariable(name: ProgramName): { file: string; variable: string } | undefined {
+function chosenByVariable(name: BinaryName): { file: string; variable: string } | undefined {
   const variable = variableFor(name);
   const value = process.env[variable];
   if (value) {
@@ -50,7 +50,7 @@ function chosenByVariable(name: ProgramName): { file: string; variable: string }
 }
 
 /** Looks everywhere but in the cache. */
-async function findOwn(name: ProgramName, options: FindOptions): Promise<string | undefined> {
+async function findOwn(name: BinaryName, options: FindOptions): Promise<string | undefined> {
   const wanted = catalog[name].isKubernetesServer ? options.kubernetesVersion : undefined;
   const fits = async (file: string) =>
     !wanted || satisfiesVersion((await binaryVersion(name, file, options.signal)) ?? "", wanted);
@@ -66,7 +66,7 @@ async function findOwn(name: ProgramName, options: FindOptions): Promise<string 
 }
 
 /** The cache's copies, installed if need be. */
-export async function cachedBinaries<Name extends ProgramName>(
+export async function cachedBinaries<Name extends BinaryName>(
   names: readonly Name[],
   options: FindOptions = {},
 ): Promise<Record<Name, string>> {
@@ -76,7 +76,7 @@ export async function cachedBinaries<Name extends ProgramName>(
   if (missing.length > 0) {
     if (options.offline) {
       throw new UserError(
-        `cannot find ${describePrograms(missing, version)}, and --offline forbids installing. Run once ` +
+        `cannot find ${describeBinaries(missing, version)}, and --offline forbids installing. Run once ` +
           `without --offline, or point PATH, KUBEBUILDER_ASSETS or ${missing.map(variableFor).join(", ")} at your own.`,
       );
     }
@@ -87,12 +87,12 @@ export async function cachedBinaries<Name extends ProgramName>(
 }
 
 /** The path of each program: from the environment, kubebuilder's folder, PATH or the cache, installed if need be. */
-export async function findBinaries<Name extends ProgramName>(
+export async function findBinaries<Name extends BinaryName>(
   names: readonly Name[],
   options: FindOptions = {},
 ): Promise<Record<Name, string>> {
   let kubernetesVersion = options.kubernetesVersion ? parseKubernetesVersion(options.kubernetesVersion) : undefined;
-  const found: Partial<Record<ProgramName, string>> = {};
+  const found: Partial<Record<BinaryName, string>> = {};
   for (const name of names) found[name] = await findOwn(name, { ...options, kubernetesVersion });
   const missing = names.filter((name) => !found[name]);
   // Controllers newer than their API server wait for ever on APIs that it lacks.

@@ -8,20 +8,20 @@ import { isExecutable } from "../path.ts";
 import { undoIfAbandoned } from "../reaper.ts";
 import { fetchFromReleases } from "./archives.ts";
 import {
+  type BinaryName,
+  binaryNames,
   binaryVersion,
-  describePrograms,
+  describeBinaries,
   type InstallRequest,
   installDirectory,
-  type ProgramName,
-  programNames,
 } from "./catalog.ts";
 import { fetchFromConda } from "./conda.ts";
 
-const sources: ((order: InstallRequest) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
+const sources: ((request: InstallRequest) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
 
 async function publish({ names, into, signal }: InstallRequest, directory: string): Promise<void> {
   // What came along unasked is kept too: it would cost the same download again.
-  const fetched = programNames.filter((name) => names.includes(name) || isExecutable(join(into, name)));
+  const fetched = binaryNames.filter((name) => names.includes(name) || isExecutable(join(into, name)));
   for (const name of fetched) {
     if (!isExecutable(join(into, name))) throw new UserError(`what was fetched holds no ${name}`);
     if (!(await binaryVersion(name, join(into, name), signal))) {
@@ -51,7 +51,7 @@ async function inStaging(directory: string, work: (staging: string) => Promise<v
 }
 
 export async function install(
-  names: ProgramName[],
+  names: BinaryName[],
   version: string,
   { onProgress, signal }: Pick<InstallRequest, "onProgress" | "signal">,
 ): Promise<void> {
@@ -60,10 +60,10 @@ export async function install(
   for (const fetch of sources) {
     let installed = false;
     await inStaging(directory, async (into) => {
-      const order = { names, version, into, onProgress, signal };
+      const request = { names, version, into, onProgress, signal };
       try {
-        await fetch(order);
-        await publish(order, directory);
+        await fetch(request);
+        await publish(request, directory);
         installed = true;
       } catch (error) {
         signal?.throwIfAborted();
@@ -75,7 +75,7 @@ export async function install(
   }
   throw new UserError(
     [
-      `cannot install ${describePrograms(names, version)}:`,
+      `cannot install ${describeBinaries(names, version)}:`,
       ...failures.map((failure) => `- ${failure}`),
       "To use programs of your own, put them on PATH or in the folder that KUBEBUILDER_ASSETS names.",
     ].join("\n"),

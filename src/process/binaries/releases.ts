@@ -1,12 +1,12 @@
 // The makers' archives that we download where there is no conda, in order of preference.
-import { opaVersion, type ProgramName } from "./catalog.ts";
+import { type BinaryName, opaVersion } from "./catalog.ts";
 
 export interface Release {
   /** Of Kubernetes, or else of its one program. */
   version: string;
   /** The folder in the archive that holds the programs. Without it, the download is the one program itself. */
   folder?: string;
-  programs: ProgramName[];
+  binaries: BinaryName[];
   url(platform: string): string;
   /** By platform, named as Go names them. */
   sha512?: Record<string, string>;
@@ -20,7 +20,7 @@ function envtest(version: string, sha512: Release["sha512"]): Release {
   return {
     version,
     folder: "controller-tools/envtest",
-    programs: ["etcd", "kube-apiserver", "kubectl"],
+    binaries: ["etcd", "kube-apiserver", "kubectl"],
     url: (platform) => `${base}/envtest-v${version}/envtest-v${version}-${platform}.tar.gz`,
     sha512,
   };
@@ -31,7 +31,7 @@ function kubernetesServer(version: string, sha512: Release["sha512"]): Release {
   return {
     version,
     folder: "kubernetes/server/bin",
-    programs: ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"],
+    binaries: ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"],
     url: (platform) => `https://dl.k8s.io/v${version}/kubernetes-server-${platform}.tar.gz`,
     sha512,
   };
@@ -96,7 +96,7 @@ export const releases: Release[] = [
   }),
   {
     version: opaVersion,
-    programs: ["opa"],
+    binaries: ["opa"],
     url: (platform) => {
       const file = `opa_${platform.replace("-", "_")}${platform === "linux-amd64" ? "_static" : ""}`;
       return `https://github.com/open-policy-agent/opa/releases/download/v${opaVersion}/${file}`;

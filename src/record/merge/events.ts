@@ -12,7 +12,7 @@ type MonitorEvent = Extract<EventBody, { type: "monitor-result" }>;
 /** A record, with the id that each of its cases has in the merged run. */
 type Numbered = RecordPart & { ids: Map<number, number> };
 
-const saidOnce = new Set(
+const oncePerRun = new Set(
   "run-started cluster-chosen cluster-simulated shard cases-found monitor-result run-finished".split(" "),
 );
 
@@ -49,7 +49,7 @@ function* opening(parts: Numbered[], warnings: string[]): Generator<EventBody> {
 async function* ownEvents(part: Numbered): AsyncGenerator<RunEvent> {
   const { state, ids } = part;
   for await (const event of part.events()) {
-    if (saidOnce.has(event.type)) continue;
+    if (oncePerRun.has(event.type)) continue;
     // By the field and not the type, for the events of later releases too.
     yield "case" in event && event.case !== undefined ? { ...event, case: ids.get(event.case) ?? -1 } : event;
   }
@@ -82,7 +82,7 @@ async function* inTimeOrder(streams: AsyncGenerator<RunEvent>[]): AsyncGenerator
   }
 }
 
-const gravity = ["skipped", "passed", "flaky", "failed"];
+const severityOrder = ["skipped", "passed", "flaky", "failed"];
 
 /** Every shard runs the same monitors. Each result is given once, with the worst status and all the findings. */
 function monitorResults(parts: Numbered[]): MonitorEvent[] {
@@ -91,7 +91,8 @@ function monitorResults(parts: Numbered[]): MonitorEvent[] {
     for (const result of state.monitorResults) {
       const key = JSON.stringify([result.monitor, result.name, result.enforced]);
       const known = results.get(key);
-      const worst = known && gravity.indexOf(known.status) >= gravity.indexOf(result.status) ? known : result;
+      const worst =
+        known && severityOrder.indexOf(known.status) >= severityOrder.indexOf(result.status) ? known : result;
       const own = result.findings.map((one) => ({ ...one, cases: one.cases.flatMap((id) => ids.get(id) ?? []) }));
       results.set(key, { ...worst, type: "monitor-result", findings: [...(known?.findings ?? []), ...own] });
     }

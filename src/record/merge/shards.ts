@@ -85,25 +85,25 @@ function omission(part: RecordPart): string {
 function disagreements(shards: ShardPart[], areAllThere: boolean): string[] {
   const [first] = shards;
   if (!first) return [];
-  const camps = new Map<string, string[]>();
+  const splits = new Map<string, string[]>();
   const runners = new Map<string, { name: string; shards: Set<ShardPart> }>();
   for (const part of shards) {
-    const camp = `${part.shard.of} ${splitOf(part)}`;
-    append(camps, camp, `${labelOf(part)} (${splitOf(part)})`);
+    const splitKey = `${part.shard.of} ${splitOf(part)}`;
+    append(splits, splitKey, `${labelOf(part)} (${splitOf(part)})`);
     for (const { group, name, directory } of part.state.cases.values()) {
       const key = JSON.stringify([group, name, directory]);
       runners.set(key, { name, shards: (runners.get(key)?.shards ?? new Set<ShardPart>()).add(part) });
     }
   }
   const faults: string[] = [];
-  if (camps.size > 1) {
-    const sides = [...camps.values()].map((labels) => listSome(labels, 2));
+  if (splits.size > 1) {
+    const sides = [...splits.values()].map((labels) => listSome(labels, 2));
     faults.push(`the shards disagreed on the split: ${sides.slice(0, maxNamed).join(" against ")}`);
   }
   const repeated = [...runners.values()].filter((runner) => runner.shards.size > 1).map(({ name }) => name);
   if (repeated.length > 0)
     faults.push(`the shards disagreed on the split: more than one of them ran ${listSome(repeated)}`);
-  if (areAllThere && camps.size === 1 && runners.size !== first.shard.total)
+  if (areAllThere && splits.size === 1 && runners.size !== first.shard.total)
     faults.push(`the shards ran ${count(runners.size, "case")}, and their split has ${first.shard.total}`);
   return faults;
 }

@@ -7,9 +7,9 @@ import { append } from "../../util/collections.ts";
 import { stateDirectory } from "../../util/state.ts";
 import { version } from "../../util/version.ts";
 import { baseName, type Language, languageOf } from "../paths.ts";
-import { type Facts, factsOf } from "./facts.ts";
+import { factsOf, type SourceFacts } from "./facts.ts";
 
-const largestSource = 2 ** 20;
+const maxSourceBytes = 2 ** 20;
 const maxFilesWalked = 50_000;
 /** Fewer files than this are read as fast as a cache of them. */
 const minCached = 300;
@@ -20,7 +20,7 @@ export class Checkout {
   /** With git's id for each one's content, where it has one. */
   readonly #files: Map<string, string | undefined>;
   readonly #byName = new Map<string, string[]>();
-  readonly #sources = new Map<Language, Map<string, Facts>>();
+  readonly #sources = new Map<Language, Map<string, SourceFacts>>();
 
   constructor(root: string, files: Map<string, string | undefined>) {
     this.root = root;
@@ -64,20 +64,20 @@ export class Checkout {
     return textOf(join(this.root, path));
   }
 
-  sources(language: Language): Map<string, Facts> {
+  sources(language: Language): Map<string, SourceFacts> {
     const sources = this.#sources.get(language) ?? this.#scan(language);
     this.#sources.set(language, sources);
     return sources;
   }
 
-  #scan(language: Language): Map<string, Facts> {
+  #scan(language: Language): Map<string, SourceFacts> {
     const paths = this.paths().filter((path) => languageOf(path) === language);
     const folder = join(this.root, stateDirectory, "cache");
     const file = join(folder, `${language}-${version}.json`);
     const isCached = paths.length >= minCached;
-    const cached = new Map<string, Facts>(isCached ? attempt(() => JSON.parse(readFileSync(file, "utf8"))) : []);
-    const kept = new Map<string, Facts>();
-    const sources = new Map<string, Facts>();
+    const cached = new Map<string, SourceFacts>(isCached ? attempt(() => JSON.parse(readFileSync(file, "utf8"))) : []);
+    const kept = new Map<string, SourceFacts>();
+    const sources = new Map<string, SourceFacts>();
     for (const path of paths) {
       const blob = this.#files.get(path);
       const facts = cached.get(blob ?? "") ?? factsOf(this.text(path), language);
@@ -99,7 +99,7 @@ export class Checkout {
 export function textOf(file: string): string {
   const isPlain = () => {
     const stats = statSync(file);
-    return stats.isFile() && stats.size <= largestSource;
+    return stats.isFile() && stats.size <= maxSourceBytes;
   };
   return attempt(() => (isPlain() ? new TextDecoder().decode(readFileSync(file)) : "")) ?? "";
 }

@@ -2,7 +2,7 @@
 // wrong guess only moves a test in the ranking.
 import type { Language } from "../paths.ts";
 
-export interface Facts {
+export interface SourceFacts {
   /** As written. For the JVM, the packages whose classes it can name. */
   imports: string[];
   /** Its types, which for the JVM include their package. */
@@ -18,7 +18,7 @@ const found = (text: string, pattern: RegExp) => [
 ];
 const none = { imports: [], declares: [], mentions: [], tests: [] };
 
-const readers: Record<Language, (text: string) => Facts> = {
+const readers: Record<Language, (text: string) => SourceFacts> = {
   script: (text) => ({
     ...none,
     imports: found(
@@ -67,6 +67,6 @@ const readers: Record<Language, (text: string) => Facts> = {
   },
 };
 
-export function factsOf(text: string, language: Language): Facts {
+export function factsOf(text: string, language: Language): SourceFacts {
   return readers[language](text);
 }

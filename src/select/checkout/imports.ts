@@ -4,9 +4,9 @@ import { posix } from "node:path";
 import { append } from "../../util/collections.ts";
 import { folderOf, isWithin, type Language, pathAndFolders } from "../paths.ts";
 import { attempt, type Checkout } from "./checkout.ts";
-import type { Facts } from "./facts.ts";
+import type { SourceFacts } from "./facts.ts";
 
-type Resolver = (checkout: Checkout) => (path: string, facts: Facts) => string[];
+type Resolver = (checkout: Checkout) => (path: string, facts: SourceFacts) => string[];
 
 const within = (folder: string, rest: string) => posix.join(folder || ".", rest).replace(/^\.$|\/$/, "");
 

@@ -9,7 +9,7 @@ const day = 86_400_000;
 export const failureWeight = (run: Pick<Run, "failed">): number => run.failed.length ** -0.5;
 
 /** Sums that fade by half over a stated distance, each brought up to date only when it is read or added to. */
-class Fading {
+class DecayingSums {
   readonly #sums: Column;
   readonly #times: Column;
   readonly #rate: number;
@@ -47,10 +47,10 @@ export class Failures {
   #hasRuns = false;
   readonly #lastRuns: Column;
   readonly #streaks: Column;
-  readonly #byDays: Fading;
-  readonly #byFewRuns: Fading;
-  readonly #byManyRuns: Fading;
-  readonly #bySomeRuns: Fading;
+  readonly #byDays: DecayingSums;
+  readonly #byFewRuns: DecayingSums;
+  readonly #byManyRuns: DecayingSums;
+  readonly #bySomeRuns: DecayingSums;
   /** How often it went from passing to failing. */
   readonly #onsets: Column;
   readonly #lasting: Lasting;
@@ -65,10 +65,10 @@ export class Failures {
     this.#streaks = column();
     this.#onsets = column();
     this.#lasting = { failures: column(), failureCount: column(), failureOnsets: column() };
-    this.#byDays = new Fading(size, 14 * day);
-    this.#byFewRuns = new Fading(size, 3);
-    this.#bySomeRuns = new Fading(size, 10);
-    this.#byManyRuns = new Fading(size, 25);
+    this.#byDays = new DecayingSums(size, 14 * day);
+    this.#byFewRuns = new DecayingSums(size, 3);
+    this.#bySomeRuns = new DecayingSums(size, 10);
+    this.#byManyRuns = new DecayingSums(size, 25);
   }
 
   runsOf(test: number): number {

@@ -5,9 +5,9 @@ import { type Column, compress, scaleInto } from "../vectors.ts";
 import { Dependencies, type Uses } from "./dependencies.ts";
 import { Edits } from "./edits.ts";
 import { Failures } from "./failures.ts";
-import { Likeness } from "./likeness.ts";
-import { changedLines, Nearness } from "./nearness.ts";
-import { Precedents } from "./precedents.ts";
+import { PastFailures } from "./past-failures.ts";
+import { changedLines, PathSimilarity } from "./path-similarity.ts";
+import { TagSimilarity } from "./tag-similarity.ts";
 
 const maxFilesCompared = 300;
 
@@ -18,36 +18,36 @@ export function mainFiles(files: readonly ChangedFile[]): readonly ChangedFile[]
 }
 
 export class Signals {
-  readonly nearness: Nearness;
+  readonly paths: PathSimilarity;
   readonly failures: Failures;
   /** The latest measurement, which the next one overwrites. */
   readonly features: Features;
   /** The same, in the order of `featureNames`. */
   readonly columns: Column[];
   readonly #dependencies: Dependencies;
-  readonly #byUse: Likeness;
+  readonly #byUse: TagSimilarity;
   readonly #edits: Edits;
-  readonly #precedents = new Precedents();
+  readonly #pastFailures = new PastFailures();
 
   constructor(tests: readonly Test[], uses: Uses) {
-    this.nearness = new Nearness(tests);
+    this.paths = new PathSimilarity(tests);
     this.failures = new Failures(tests.length);
     this.#dependencies = new Dependencies(tests, uses);
-    this.#byUse = new Likeness(this.#dependencies.usedByTests);
+    this.#byUse = new TagSimilarity(this.#dependencies.usedByTests);
     this.#edits = new Edits(tests.length);
     this.columns = featureNames.map(() => new Float64Array(tests.length));
     this.features = Object.fromEntries(featureNames.map((name, i) => [name, this.columns[i]])) as Features;
   }
 
   learnCommit({ time, files }: Pick<Commit, "time" | "files">): void {
-    this.#edits.learn(time, files, [...this.nearness.edited(files)]);
+    this.#edits.learn(time, files, [...this.paths.edited(files)]);
   }
 
   learnRun(run: Run): void {
     const { time, files = [] } = run;
 
     this.failures.learn(run);
-    this.#precedents.learn(run, mainFiles(files));
+    this.#pastFailures.learn(run, mainFiles(files));
     this.learnCommit({ time, files });
   }
 
@@ -57,25 +57,25 @@ export class Signals {
     const files = mainFiles(changed);
     this.failures.measure(time, into);
     this.#edits.measure(files, into);
-    spread(this.nearness.byPath, into.failures, into.alikeFailed, 10);
+    spread(this.paths.byPath, into.failures, into.alikeFailed, 10);
     this.failures.markUnseen(into.neverRan);
     if (files.length === 0) return;
 
     const churn = files.map(({ path }) => this.#edits.churnOf(path, time));
-    for (const test of this.nearness.edited(changed)) into.edited[test] = 1;
-    this.nearness.measure(files, churn, into);
+    for (const test of this.paths.edited(changed)) into.edited[test] = 1;
+    this.paths.measure(files, churn, into);
     this.#dependencies.measure(changed, into);
-    this.#precedents.measure(files, into);
-    spread(this.nearness.byPath, into.edited, into.alikeEdited, 100);
-    spread(this.nearness.byPath, into.failedWithFolders, into.alikeFailedWith, 20);
+    this.#pastFailures.measure(files, into);
+    spread(this.paths.byPath, into.edited, into.alikeEdited, 100);
+    spread(this.paths.byPath, into.failedWithFolders, into.alikeFailedWith, 20);
     spread(this.#byUse, into.failedWithFolders, into.usersFailedWith, 20);
     scaleInto(into.failuresBySize, into.failures, sizeOf(files));
     scaleInto(into.failuresByChurn, into.failures, Math.max(...churn) - 0.5);
   }
 }
 
-function spread(likeness: Likeness, values: Column, into: Column, gain: number): void {
-  likeness.spread(values, into);
+function spread(similarity: TagSimilarity, values: Column, into: Column, gain: number): void {
+  similarity.spread(values, into);
   compress(into, gain);
 }
 

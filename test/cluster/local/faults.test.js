@@ -48,7 +48,7 @@ test.concurrent("a rule stalls a rollout to one image, until it is deleted", asy
   await space.until("Deployment", "web", { status: { replicas: 1, updatedReplicas: 1, readyReplicas: 1 } });
 });
 
-test.concurrent("an image's tag plants a fault, and a new image heals it", async ({ space }) => {
+test.concurrent("an image's tag injects a fault, and a new image heals it", async ({ space }) => {
   await space.create("Job", job("j", {}, {}, { containers: [container("app", { image: "app:seatrial-exit-7" })] }));
   await space.pod("p", {}, { containers: [container("app", { image: "app:seatrial-crash-loop" })] });
   await space.untilWaiting("p", "CrashLoopBackOff");

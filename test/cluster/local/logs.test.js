@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
 import { container, eventually, test } from "./support.js";
 
-test.concurrent("kubectl logs gives the planted lines, or says that nothing ran", async ({ space }) => {
+test.concurrent("kubectl logs gives the injected lines, or says that nothing ran", async ({ space }) => {
   await space.pod("p", { "logs.app": "one\r\ntwo\r\nthrée" }, { containers: [container("app"), container("other")] });
   await space.untilReady("p");
   expect(await space.kubectl("logs p -c app")).toEqual({ code: 0, output: "one\ntwo\nthrée\n" });

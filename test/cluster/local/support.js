@@ -41,7 +41,7 @@ export class Space {
   delete = (kind, name, options) => this.client.delete(this.query(kind, name), options);
   patch = (kind, name, body, options) =>
     this.client.patch(this.query(kind, name), body, { strategy: "strategic-merge", ...options });
-  annotate = (kind, name, settings) => this.patch(kind, name, { metadata: { annotations: planted(settings) } });
+  annotate = (kind, name, settings) => this.patch(kind, name, { metadata: { annotations: injected(settings) } });
 
   create(kind, body) {
     const { apiVersion } = this.query(kind);
@@ -88,13 +88,13 @@ export class Space {
   close = () => this.client.connection.close();
 }
 
-export const planted = (settings = {}) =>
+export const injected = (settings = {}) =>
   Object.fromEntries(Object.entries(settings).map(([key, value]) => [`seatrial/${key}`, value]));
 
 export const container = (name, more) => ({ name, image: "example.com/app:1", ...more });
 
 export const template = (settings, spec, metadata) => ({
-  metadata: { annotations: planted(settings), ...metadata },
+  metadata: { annotations: injected(settings), ...metadata },
   spec: { containers: [container("app")], ...spec },
 });
 

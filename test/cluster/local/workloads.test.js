@@ -69,7 +69,7 @@ test.concurrent("a DaemonSet runs on each node", async ({ space }) => {
   await space.until("DaemonSet", "agent", { status: { numberReady: 3, desiredNumberScheduled: 3 } });
 });
 
-test.concurrent("a Job completes, with its sidecar stopped, unless an exit code is planted", async ({ space }) => {
+test.concurrent("a Job completes, with its sidecar stopped, unless an exit code is injected", async ({ space }) => {
   await space.create("Job", job("good", {}, {}, { initContainers: [container("proxy", { restartPolicy: "Always" })] }));
   await space.create("Job", job("bad", { "exit-code": "3", "termination-message": "no database" }));
   await space.untilCondition("Job", "good", { type: "Complete", status: "True" });

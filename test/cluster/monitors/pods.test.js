@@ -1,10 +1,10 @@
 import { expect } from "vitest";
 import { eventually, messagesOf, test } from "./support.js";
 
-const pod = (name, planted = {}, spec = {}) => ({
+const pod = (name, injected = {}, spec = {}) => ({
   metadata: {
     name,
-    annotations: Object.fromEntries(Object.entries(planted).map(([key, value]) => [`seatrial/${key}`, value])),
+    annotations: Object.fromEntries(Object.entries(injected).map(([key, value]) => [`seatrial/${key}`, value])),
   },
   spec: { containers: [{ name: "app", image: "app:1" }], ...spec },
 });
@@ -56,7 +56,7 @@ test.concurrent("a pod that no node takes fails once it has waited too long", as
   ]);
 });
 
-test.concurrent("a planted crash loop and a planted OOM kill are found, with the crash's last words", async ({
+test.concurrent("an injected crash loop and an injected OOM kill are found, with the crash's last words", async ({
   lab,
 }) => {
   await lab.start(["restarts", "log-patterns"], { thresholds: { restarts: 0 } });

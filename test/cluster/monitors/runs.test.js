@@ -5,7 +5,7 @@ import { apiOf, unique } from "../../support/api.js";
 import { configMap, script, test, testAssert, v1 } from "../../support/cli.js";
 
 const local = { cluster: "local" };
-// Only the cases' own namespaces, since other tests plant faults in this cluster too.
+// Only the cases' own namespaces, since other tests inject faults in this cluster too.
 const suite = (monitors, more) => ({
   "seatrial.yaml": v1.testSuite({
     testDirs: ["tests"],

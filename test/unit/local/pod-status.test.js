@@ -32,12 +32,12 @@ class Bench {
     const end = this.now + seconds * 1000;
     for (let looks = 0; looks < 2000; looks++) {
       const obstacles = { mounts: [], configs: new Map() };
-      const turn = { now: this.now, runtime: this.runtime, obstacles, notes: [], wakeTimes: [] };
-      const status = plainJson(nextStatus(this.pod, turn, () => "10.244.0.2"));
+      const sync = { now: this.now, runtime: this.runtime, obstacles, events: [], wakeTimes: [] };
+      const status = plainJson(nextStatus(this.pod, sync, () => "10.244.0.2"));
       if (!isDeepStrictEqual(status, this.pod.status)) {
         this.pod = { ...this.pod, status };
         this.history.push(status);
-      } else if (Math.min(...turn.wakeTimes) <= end) this.now = Math.min(...turn.wakeTimes);
+      } else if (Math.min(...sync.wakeTimes) <= end) this.now = Math.min(...sync.wakeTimes);
       else {
         this.now = end;
         return status;
@@ -117,7 +117,7 @@ test("an image that cannot be parsed, or pulled, keeps the pod pending", () => {
   expect([states(bench.run(2)), bench.pod.status.phase]).toEqual(["InvalidImageName ImagePullBackOff", "Pending"]);
 });
 
-test("whatever is planted, a pod settles, keeps the API server's rules, and ends when it is deleted", () => {
+test("whatever is injected, a pod settles, keeps the API server's rules, and ends when it is deleted", () => {
   const time = fc.constantFrom(0, 700, 5000, Infinity);
   const fault = fc.constantFrom("image-pull", "crash-loop", "oom", "never-ready", "none");
   const one = fc.record(

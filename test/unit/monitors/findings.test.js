@@ -25,7 +25,7 @@ test("excused findings, however many, do not crowd out one that counts", () => {
   expect([status, kept.length, reason]).toEqual(["failed", 101, "there are more than the 101 findings listed"]);
 });
 
-test("doubt keeps a check from passing, and not from failing", () => {
+test("an inconclusive check cannot pass, and can still fail", () => {
   const findings = findingsWith();
   expect(findings.verdict("c", "blind")).toMatchObject({ status: "skipped", reason: "blind" });
   findings.add("c", { message: "seen" });

@@ -22,7 +22,7 @@ test("opa is downloaded as one file, unless it differs from its checksum or the 
   const { url } = await serve((_, response) => response.end(served));
   const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
   const sha256 = { [platform]: createHash("sha256").update(program).digest("hex") };
-  releases.push({ version: "1.17.0", programs: ["opa"], url: () => url, sha256 });
+  releases.push({ version: "1.17.0", binaries: ["opa"], url: () => url, sha256 });
 
   await expect(findBinaries(["opa"], { offline: true })).rejects.toThrow("cannot find opa, and --offline forbids");
   await expect(findBinaries(["opa"])).rejects.toThrow("does not have the checksum");

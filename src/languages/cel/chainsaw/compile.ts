@@ -1,7 +1,7 @@
 // CEL as Chainsaw runs it: over `object` and `bindings`, with cel-go's and Kubernetes' extensions.
 import { type CelInput, CelScalar, celEnv, celError, celMethod, isCelError, plan } from "@bufbuild/cel";
 import { messageOf } from "../../../util/errors.ts";
-import { EvaluationError, Refused, UndefinedVariable } from "../../jmespath/errors.ts";
+import { EvaluationError, FatalError, UndefinedVariable } from "../../jmespath/errors.ts";
 import { spend } from "../../jmespath/limits.ts";
 import { type CompiledExpression, resolve, type VariableScope } from "../../jmespath/program.ts";
 import type { JpValue } from "../../jmespath/values.ts";
@@ -21,8 +21,8 @@ import { optionalFunctions } from "./optionals.ts";
 import { quantityFunctions } from "./quantities.ts";
 import { stringFunctions } from "./strings.ts";
 import { urlFunctions } from "./urls.ts";
+import { validateCalls } from "./validate.ts";
 import { fromCel, toCel } from "./values.ts";
-import { vetCalls } from "./vet.ts";
 
 const variables = ["object", "bindings"];
 const bindings = opaqueType<VariableScope>("bindings", Object.is);
@@ -45,7 +45,7 @@ const environment = celEnv({ funcs: [...standardLibrary.filter(({ id }) => !repl
 /** Throws `ExpressionSyntaxError`. */
 export function compileChainsawCel(expression: string): CompiledExpression {
   const tree = parseExpression(expression, variables, chainsawDialect);
-  vetCalls(tree);
+  validateCalls(tree);
   checkTypes(tree, variables, chainsawDialect);
   const run = plan(environment, lower(tree));
   const paths = pathsRead(tree, variableOf);
@@ -62,7 +62,7 @@ export function compileChainsawCel(expression: string): CompiledExpression {
         [variableName("bindings")]: bindings.wrap(scope),
       };
       const { result, fatal, steps } = withinLimits(() => run(values as Record<string, CelInput>));
-      if (fatal) throw new Refused(fatal);
+      if (fatal) throw new FatalError(fatal);
       spend(steps);
       if (!isCelError(result)) return fromCel(result);
       throw result.cause instanceof UndefinedVariable ? result.cause : new EvaluationError(reword(result.message));

@@ -40,11 +40,11 @@ function search(direction: "indexOf" | "lastIndexOf", text: string, part: string
   return BigInt(found < 0 ? found : [...text.slice(0, found)].length);
 }
 
-function splitInto(text: string, separator: string, most = -1n): string[] {
+function splitInto(text: string, separator: string, max = -1n): string[] {
   const parts = split(paidFor(text), separator);
   spend(parts.length);
-  if (most < 0n || most >= parts.length) return parts;
-  return most === 0n ? [] : [...parts.slice(0, Number(most) - 1), parts.slice(Number(most) - 1).join(separator)];
+  if (max < 0n || max >= parts.length) return parts;
+  return max === 0n ? [] : [...parts.slice(0, Number(max) - 1), parts.slice(Number(max) - 1).join(separator)];
 }
 
 function join(list: CelList, separator = ""): string {
@@ -56,11 +56,11 @@ function join(list: CelList, separator = ""): string {
   return parts.join(separator);
 }
 
-const replaceSome = (text: string, old: string, fresh: string, most = -1n) =>
-  replace(text, old, fresh, Number(most), spendOnText);
+const replaceSome = (text: string, old: string, fresh: string, max = -1n) =>
+  replace(text, old, fresh, Number(max), spendOnText);
 
-function findAll(text: string, pattern: string, most = -1n): string[] {
-  return Array.from(matchesOf(patternFor(text, pattern), text, spend, Number(most)), (at) =>
+function findAll(text: string, pattern: string, max = -1n): string[] {
+  return Array.from(matchesOf(patternFor(text, pattern), text, spend, Number(max)), (at) =>
     text.slice(at.start, at.end),
   );
 }

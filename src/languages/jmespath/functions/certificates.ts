@@ -4,7 +4,7 @@ import { fromInteger, type Json, type JsonMap } from "../../../data/json.ts";
 import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { escapedPathOf, parseUrl } from "../../go/url.ts";
 import { formatIpAddress, isMappedIPv4 } from "../address.ts";
-import { Refused } from "../errors.ts";
+import { FatalError } from "../errors.ts";
 import { withIntegers } from "../json.ts";
 import { spend } from "../limits.ts";
 import {
@@ -76,7 +76,7 @@ const base64 = (bytes: Buffer | undefined) => bytes?.toString("base64") ?? null;
 const orNull = (list: Json[]) => (list.length > 0 ? list : null);
 const arcsOf = (id: string) => id.split(".").map(Number);
 const tagged = (elements: Element[], tag: number) => elements.filter((element) => element.tag === tag);
-const unsupported = (what: string) => new Refused(`x509_decode() here does not support ${what}`);
+const unsupported = (what: string) => new FatalError(`x509_decode() here does not support ${what}`);
 
 function nameOf(name: Element | undefined): JsonMap {
   const pairs = inside(name)

@@ -1,7 +1,7 @@
 // Prometheus' text format, read into the samples that Chainsaw gives. It regroups histograms and summaries: each
 // gets a sum and a count, a histogram gets a last bucket, and `le` and `quantile` are written anew.
 import { parseFloat64, withinInt64 } from "../../go/parse-number.ts";
-import { Refused } from "../errors.ts";
+import { FatalError } from "../errors.ts";
 import { spend } from "../limits.ts";
 import { compareUtf8, formatFloat, formatPlainFloat } from "../text.ts";
 import { JpStruct, type JpValue, Named, TypedMap, typedList } from "../values.ts";
@@ -84,7 +84,7 @@ class MetricsReader {
   }
 
   #sample(line: string): void {
-    if (/^["{]/.test(line)) throw new Refused("x_metrics_decode() here does not support a metric's name in quotes");
+    if (/^["{]/.test(line)) throw new FatalError("x_metrics_decode() here does not support a metric's name in quotes");
     const [start = "", name, brace] = sampleStart.exec(line) ?? [];
     const pairs = brace ? [...line.slice(start.length).matchAll(labelPair)] : [];
     const rest = line.slice(pairs.reduce((length, [pair]) => length + pair.length, start.length));

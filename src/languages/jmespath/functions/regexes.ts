@@ -3,7 +3,7 @@
 import { randomInt } from "node:crypto";
 import type { RE2JS } from "re2js";
 import { cachingCompiler, expandGroups, matchesOf, matchingCost, type RegexMatch } from "../../go/regex.ts";
-import { Refused } from "../errors.ts";
+import { FatalError } from "../errors.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { wellFormed } from "../text.ts";
 import { scalarText } from "./conversions.ts";
@@ -19,9 +19,9 @@ function compile(pattern: string, text = ""): RE2JS {
   return regex;
 }
 
-const vetted = (builtin: Builtin): Builtin => ({
+const validated = (builtin: Builtin): Builtin => ({
   ...builtin,
-  vet: ([pattern]) => typeof pattern === "string" && compile(pattern),
+  validate: ([pattern]) => typeof pattern === "string" && compile(pattern),
 });
 
 const replacing = (fill: (replacement: string, match: RegexMatch) => string) =>
@@ -66,9 +66,9 @@ function oneCharacter(pattern: string): () => string {
 
 function repeated(generate: (() => string) | undefined, quantifier: string): () => string {
   const bounds = { "*": "0,", "+": "1,", "?": "0,1" }[quantifier.charAt(0)] ?? quantifier.replace(/[{}?]/g, "");
-  const [least = "", most = least] = bounds.split(",");
+  const [min = "", max = min] = bounds.split(",");
   return () => {
-    const length = randomInt(Number(least), Number(most || maxRepeats) + 1);
+    const length = randomInt(Number(min), Number(max || maxRepeats) + 1);
     spend(length);
     return Array.from({ length }, () => generate?.()).join("");
   };
@@ -79,19 +79,19 @@ function randomText(pattern: string): string {
   const regex = compile(pattern);
   const text = generator([...(pattern.match(piece) ?? [])].reverse())();
   if (regex.matches(text)) return text;
-  throw new Refused("random() here supports only literals, classes of printable ASCII, groups and repeats");
+  throw new FatalError("random() here supports only literals, classes of printable ASCII, groups and repeats");
 }
 
 export const regexes: Builtins = {
-  regex_match: vetted(
+  regex_match: validated(
     fn(["string", "string|number"], (pattern, subject) => {
       const text = scalarText(subject);
       return compile(pattern, text).test(text);
     }),
   ),
-  regex_replace_all: vetted(replacing((replacement, match) => expandGroups(replacement, match, spendOnText))),
-  regex_replace_all_literal: vetted(replacing((replacement) => replacement)),
-  random: vetted(
+  regex_replace_all: validated(replacing((replacement, match) => expandGroups(replacement, match, spendOnText))),
+  regex_replace_all_literal: validated(replacing((replacement) => replacement)),
+  random: validated(
     volatile(
       fn(["string"], function (pattern) {
         return this.draw(() => randomText(pattern));

@@ -1,6 +1,6 @@
 // How a function declares its parameters, and the check of its arguments.
 import { GoError } from "../../go/errors.ts";
-import { EvaluationError, Refused } from "../errors.ts";
+import { EvaluationError, FatalError } from "../errors.ts";
 import { spend, spendOnText } from "../limits.ts";
 import type { JpSession } from "../run.ts";
 import {
@@ -52,11 +52,11 @@ type Argument<Written> = Written extends `${infer Required}?`
 
 export interface Builtin {
   parameters: (keyof Types)[][];
-  least: number;
-  most: number;
+  min: number;
+  max: number;
   isVolatile?: boolean;
   /** Gets the arguments that are literals, when the expression is compiled. */
-  vet?(literals: (JpValue | undefined)[]): void;
+  validate?(literals: (JpValue | undefined)[]): void;
   body(this: JpSession, ...args: JpValue[]): JpValue;
 }
 export type Builtins = Record<string, Builtin>;
@@ -67,15 +67,15 @@ export function fn<const Written extends readonly string[]>(
 ): Builtin {
   return {
     parameters: written.map((parameter) => parameter.replace("?", "").split("|") as (keyof Types)[]),
-    least: written.filter((parameter) => !parameter.endsWith("?")).length,
-    most: written.length,
+    min: written.filter((parameter) => !parameter.endsWith("?")).length,
+    max: written.length,
     body: body as Builtin["body"],
   };
 }
 
-export function variadic<Type extends keyof Types>(type: Type, least: number, body: (args: Types[Type][]) => JpValue) {
+export function variadic<Type extends keyof Types>(type: Type, min: number, body: (args: Types[Type][]) => JpValue) {
   const spread = (...args: JpValue[]) => body(args as Types[Type][]);
-  return { parameters: [[type]], least, most: Infinity, body: spread } satisfies Builtin;
+  return { parameters: [[type]], min, max: Infinity, body: spread } satisfies Builtin;
 }
 
 export const volatile = (builtin: Builtin): Builtin => ({ ...builtin, isVolatile: true });
@@ -97,7 +97,7 @@ export function call(name: string, { parameters, body }: Builtin, args: JpValue[
     spendOnSize(result);
     return result;
   } catch (error) {
-    if (error instanceof GoError) throw new Refused(`${name}(): ${error.message}`);
+    if (error instanceof GoError) throw new FatalError(`${name}(): ${error.message}`);
     throw error instanceof BadArgument ? new EvaluationError(`${name}(): ${error.message}`) : error;
   }
 }

@@ -66,8 +66,8 @@ export const strings: Builtins = {
   equal_fold: fn(["string", "string"], (left, right) => folded(left) === folded(right)),
   pad_left: pad((text, padding) => padding + text),
   pad_right: pad((text, padding) => text + padding),
-  replace: fn(["string", "string", "string", "number"], (text, old, fresh, most) =>
-    replace(text, old, fresh, Number(toInt64(most)), spendOnText),
+  replace: fn(["string", "string", "string", "number"], (text, old, fresh, max) =>
+    replace(text, old, fresh, Number(toInt64(max)), spendOnText),
   ),
   replace_all: fn(["string", "string", "string"], (text, old, fresh) => replace(text, old, fresh, -1, spendOnText)),
   trim: fn(["string", "string"], (text, unwanted) => trimWhere(text, "both", among(unwanted))),

@@ -37,10 +37,10 @@ export const random: Functions = {
     checkBytes(count);
     return randomBytes(count).toString("base64");
   }),
-  randInt: fn(["exactInt", "exactInt"], (least, bound) => {
-    const span = withinInt64(bound - least) ?? 0n;
+  randInt: fn(["exactInt", "exactInt"], (min, bound) => {
+    const span = withinInt64(bound - min) ?? 0n;
     if (span <= 0n) throw new TemplateError("the second number must be above the first, by less than 2^63");
-    return least + (BigInt(`0x${randomBytes(16).toString("hex")}`) % span);
+    return min + (BigInt(`0x${randomBytes(16).toString("hex")}`) % span);
   }),
   shuffle: fn(["string"], shuffle),
   uuidv4: fn([], () => randomUUID()),

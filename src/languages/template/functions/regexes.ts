@@ -26,18 +26,18 @@ function compile(pattern: string): RE2JS {
   }
 }
 
-function* matches(pattern: string, text: string, most = -1): Iterable<RegexMatch> {
+function* matches(pattern: string, text: string, max = -1): Iterable<RegexMatch> {
   const regex = compile(pattern);
   if (usesUnicodeTables.test(pattern) && isNewerThanGo(decodeUtf8(pattern) + text)) {
     throw unsupported("\\p or (?i) on characters newer than Unicode 15.0");
   }
   spendInBulk(text.length * regex.programSize());
-  yield* matchesOf(regex, text, spend, most);
+  yield* matchesOf(regex, text, spend, max);
 }
 
-function findAll(pattern: string, bytes: string, most: number): string[] {
+function findAll(pattern: string, bytes: string, max: number): string[] {
   const text = asText(bytes);
-  return Array.from(matches(pattern, text, most), ({ start, end }) => encodeUtf8(text.slice(start, end)));
+  return Array.from(matches(pattern, text, max), ({ start, end }) => encodeUtf8(text.slice(start, end)));
 }
 
 function replaceAll(pattern: string, bytes: string, replacement: (match: RegexMatch) => string): string {
@@ -61,15 +61,15 @@ function expand(replacement: string, match: RegexMatch): string {
   });
 }
 
-function split(pattern: string, bytes: string, most: number): List {
+function split(pattern: string, bytes: string, max: number): List {
   const text = asText(bytes);
-  const cuts = Array.from(matches(pattern, text, most), ({ start, end }) => ({ start, end }));
-  if (most === 0) return List.nil("string");
+  const cuts = Array.from(matches(pattern, text, max), ({ start, end }) => ({ start, end }));
+  if (max === 0) return List.nil("string");
   if (text === "") return new List(pattern === "" ? [] : [""], "string");
   const parts: string[] = [];
   let last = { start: 0, end: 0 };
   for (const cut of cuts) {
-    if (parts.length === most - 1) break;
+    if (parts.length === max - 1) break;
     // An empty match at either end of the text makes no empty part.
     if (cut.end > 0) parts.push(text.slice(last.end, cut.start));
     last = cut;
@@ -83,8 +83,8 @@ export const regexes: Functions = {
   ...withMustForms({
     regexMatch: fn(["string", "string"], (pattern, text) => findAll(pattern, text, 1).length > 0),
     regexFind: fn(["string", "string"], (pattern, text) => findAll(pattern, text, 1)[0] ?? ""),
-    regexFindAll: fn(["string", "string", "int"], (pattern, text, most) => {
-      const found = findAll(pattern, text, most);
+    regexFindAll: fn(["string", "string", "int"], (pattern, text, max) => {
+      const found = findAll(pattern, text, max);
       return new List(found, "string", found.length === 0);
     }),
     regexReplaceAll: fn(["string", "string", "string"], (pattern, text, bytes) => {

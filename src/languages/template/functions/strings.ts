@@ -24,11 +24,11 @@ function indent(width: number, text: string): string {
 }
 
 /** With `most` above zero, the last part is all that remains. */
-function split(separator: string, text: string, most = -1): string[] {
-  if (most === 0) return [];
+function split(separator: string, text: string, max = -1): string[] {
+  if (max === 0) return [];
   const parts = separator === "" ? runes(text) : text.split(separator);
-  if (most < 0 || parts.length <= most) return parts;
-  return [...parts.slice(0, most - 1), parts.slice(most - 1).join(separator)];
+  if (max < 0 || parts.length <= max) return parts;
+  return [...parts.slice(0, max - 1), parts.slice(max - 1).join(separator)];
 }
 
 function numbered(parts: string[]): Dict {
@@ -124,6 +124,6 @@ export const strings: Functions = {
   plural: fn(["string", "string", "int"], (one, many, count) => (count === 1 ? one : many)),
   join: fn(["string", "any"], (separator, list) => join(toStrings(list), separator)),
   split: fn(["string", "string"], (separator, text) => numbered(split(separator, text))),
-  splitn: fn(["string", "int", "string"], (separator, most, text) => numbered(split(separator, text, most))),
+  splitn: fn(["string", "int", "string"], (separator, max, text) => numbered(split(separator, text, max))),
   splitList: fn(["string", "string"], (separator, text) => new List(split(separator, text), "string")),
 };

@@ -20,25 +20,25 @@ const matchKeys = ["namespace", "pod", "selector", "container", "image"];
 export function readRule({ name, namespace }: Metadata, data: Record<string, string>): FaultRule {
   const title = `the rule ${namespace}/${name}`;
   const entries = Object.entries(data).filter(([key]) => !matchKeys.includes(key));
-  const planted = readFaultSettings(entries, (key) => `${key} of ${title}`, matchKeys);
+  const injected = readFaultSettings(entries, (key) => `${key} of ${title}`, matchKeys);
   let hasLabels: (labels: Record<string, string>) => boolean = () => false;
   try {
     hasLabels = parseSelector(data.selector ?? "");
   } catch (error) {
-    planted.problems.push(`selector of ${title} is ignored: ${messageOf(error)}`);
+    injected.problems.push(`selector of ${title} is ignored: ${messageOf(error)}`);
   }
-  if (entries.length === 0) planted.problems.push(`${title} plants nothing: give it a setting, such as fault`);
+  if (entries.length === 0) injected.problems.push(`${title} plants nothing: give it a setting, such as fault`);
   // With a misspelt `selector`, say, it would otherwise hit every pod.
-  const isSound = planted.problems.length === 0;
+  const isValid = injected.problems.length === 0;
   const fits = (key: string, text: string, fallback = "*") => matchesWildcards((data[key] ?? fallback).trim(), text);
   const reaches = (pod: Metadata) => fits("namespace", pod.namespace ?? "", namespace ?? "");
   return {
-    byContainer: planted.byContainer,
-    problems: planted.problems.map((problem) => problem.replace(" is ignored:", " is wrong, so the rule is ignored:")),
+    byContainer: injected.byContainer,
+    problems: injected.problems.map((problem) => problem.replace(" is ignored:", " is wrong, so the rule is ignored:")),
     picksContainers: "container" in data || "image" in data,
     reaches,
     selects: (pod, container) =>
-      isSound &&
+      isValid &&
       reaches(pod) &&
       fits("pod", pod.name) &&
       hasLabels(pod.labels ?? {}) &&

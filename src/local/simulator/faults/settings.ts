@@ -62,19 +62,19 @@ export function readFaultSettings(
   describe: (key: string) => string,
   otherKeys: string[] = [],
 ): Injected {
-  const planted: Injected = { byContainer: new Map(), problems: [] };
+  const injected: Injected = { byContainer: new Map(), problems: [] };
   for (const [key, text] of entries) {
     const [, name = "", container = ""] = /^([^.]*)\.?(.*)$/s.exec(key) ?? [];
     try {
       if (!names.includes(name))
         throw new Error(`there is no such setting${didYouMean(name, [...names, ...otherKeys])}`);
       const value = readers[name as keyof FaultSettings](text);
-      planted.byContainer.set(container, { ...planted.byContainer.get(container), [name]: value });
+      injected.byContainer.set(container, { ...injected.byContainer.get(container), [name]: value });
     } catch (error) {
-      planted.problems.push(`${describe(key)} is ignored: ${(error as Error).message}`);
+      injected.problems.push(`${describe(key)} is ignored: ${(error as Error).message}`);
     }
   }
-  return planted;
+  return injected;
 }
 
 /** Namespaces have other annotations of ours, so there only what looks like a setting is taken for one. */

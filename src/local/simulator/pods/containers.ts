@@ -1,16 +1,16 @@
 // A kubelet's rules for one container: from its status as it stands, the next.
 import { createHash } from "node:crypto";
-import type { Note } from "../events.ts";
+import type { KubeletEvent } from "../events.ts";
 import { type ContainerStatus, type Terminated, timestamp } from "../objects.ts";
 import { isImageName, type Obstacles } from "./obstacles.ts";
 import type { Container, ContainerRun, ContainerRunState, ContainerRuntime } from "./runtime.ts";
 
 /** One look at a pod: what it goes by, and what it gathers. */
-export interface Turn {
+export interface PodSync {
   now: number;
   runtime: ContainerRuntime;
   obstacles: Obstacles;
-  notes: Note[];
+  events: KubeletEvent[];
   /** When something is due to change by itself. */
   wakeTimes: number[];
 }
@@ -38,18 +38,18 @@ export function isFinished({ pod, spec, role }: Container, { state }: ContainerS
   return policy === "Never" || (state.terminated.exitCode === 0 && (policy === "OnFailure" || role === "init"));
 }
 
-function note(turn: Turn, { role, spec }: Container, rest: Note): void {
-  turn.notes.push({ ...rest, fieldPath: `spec.${role === "main" ? "containers" : "initContainers"}{${spec.name}}` });
+function recordEvent(sync: PodSync, { role, spec }: Container, rest: KubeletEvent): void {
+  sync.events.push({ ...rest, fieldPath: `spec.${role === "main" ? "containers" : "initContainers"}{${spec.name}}` });
 }
 
 function ended(
   container: Container,
   status: ContainerStatus,
   exit: ContainerRunState["exit"] & {},
-  turn: Turn,
+  sync: PodSync,
 ): ContainerStatus {
   const { containerID, state } = status;
-  const terminated = { ...exit, startedAt: state.running?.startedAt, finishedAt: timestamp(turn.now), containerID };
+  const terminated = { ...exit, startedAt: state.running?.startedAt, finishedAt: timestamp(sync.now), containerID };
   return { ...status, state: { terminated }, started: false, ready: container.role === "init" && exit.exitCode === 0 };
 }
 
@@ -66,7 +66,7 @@ export function stopContainer(
   container: Container,
   status: ContainerStatus,
   deadline: number,
-  turn: Turn,
+  sync: PodSync,
 ): ContainerStatus {
   const { running, terminated } = status.state;
   if (terminated) return status;
@@ -78,82 +78,82 @@ export function stopContainer(
     };
     return { ...status, state: { terminated: status.lastState.terminated ?? unknown } };
   }
-  note(turn, container, {
+  recordEvent(sync, container, {
     type: "Normal",
     reason: "Killing",
     message: `Stopping container ${status.name}`,
     once: true,
   });
-  const { exit, changesAt } = turn.runtime.stop(runOf(container, status.restartCount, running.startedAt), deadline);
-  if (changesAt) turn.wakeTimes.push(changesAt);
-  return exit ? ended(container, status, exit, turn) : status;
+  const { exit, changesAt } = sync.runtime.stop(runOf(container, status.restartCount, running.startedAt), deadline);
+  if (changesAt) sync.wakeTimes.push(changesAt);
+  return exit ? ended(container, status, exit, sync) : status;
 }
 
-export function advanceContainer(container: Container, status: ContainerStatus, turn: Turn): ContainerStatus {
+export function advanceContainer(container: Container, status: ContainerStatus, sync: PodSync): ContainerStatus {
   const { running } = status.state;
-  if (!running) return isFinished(container, status) ? status : backOffOrStart(container, afterExit(status), turn);
+  if (!running) return isFinished(container, status) ? status : backOffOrStart(container, afterExit(status), sync);
   const run = runOf(container, status.restartCount, running.startedAt);
-  if (status.image !== container.spec.image) return replace(run, status, turn);
-  const { exit, started = false, ready = false, complaint, changesAt } = turn.runtime.inspect(run);
-  if (exit) return ended(container, status, exit, turn);
-  if (changesAt) turn.wakeTimes.push(changesAt);
-  if (complaint && container.role !== "init") {
-    const message = `Readiness probe failed: ${complaint}`;
-    note(turn, container, { type: "Warning", reason: "Unhealthy", message, once: true });
+  if (status.image !== container.spec.image) return replace(run, status, sync);
+  const { exit, started = false, ready = false, probeFailure, changesAt } = sync.runtime.inspect(run);
+  if (exit) return ended(container, status, exit, sync);
+  if (changesAt) sync.wakeTimes.push(changesAt);
+  if (probeFailure && container.role !== "init") {
+    const message = `Readiness probe failed: ${probeFailure}`;
+    recordEvent(sync, container, { type: "Warning", reason: "Unhealthy", message, once: true });
   }
   return { ...status, started, ready: ready && container.role !== "init", resources: container.spec.resources };
 }
 
 /** A new image restarts the container whatever the restart policy. */
-function replace(run: ContainerRun, status: ContainerStatus, turn: Turn): ContainerStatus {
-  const { exit } = turn.runtime.stop(run, turn.now);
+function replace(run: ContainerRun, status: ContainerStatus, sync: PodSync): ContainerStatus {
+  const { exit } = sync.runtime.stop(run, sync.now);
   if (!exit) return status;
   const message = `Container ${status.name} definition changed, will be restarted`;
-  note(turn, run, { type: "Normal", reason: "Killing", message });
-  return start(run, afterExit(ended(run, status, exit, turn)), turn);
+  recordEvent(sync, run, { type: "Normal", reason: "Killing", message });
+  return start(run, afterExit(ended(run, status, exit, sync)), sync);
 }
 
-function backOffOrStart(container: Container, status: ContainerStatus, turn: Turn): ContainerStatus {
+function backOffOrStart(container: Container, status: ContainerStatus, sync: PodSync): ContainerStatus {
   const { name, namespace, uid } = container.pod.metadata;
   // The first restart is at once.
   const waitMs = Math.min(firstBackOffMs * 2 ** (status.restartCount - 1), maxBackOffMs);
   const dueAt = Date.parse(status.lastState.terminated?.finishedAt ?? "") + waitMs;
-  const isHeld = status.restartCount > 0 && turn.now < dueAt && status.image === container.spec.image;
-  if (!isHeld || turn.runtime.isRepaired(container)) return start(container, status, turn);
-  turn.wakeTimes.push(dueAt);
+  const isHeld = status.restartCount > 0 && sync.now < dueAt && status.image === container.spec.image;
+  if (!isHeld || sync.runtime.isRepaired(container)) return start(container, status, sync);
+  sync.wakeTimes.push(dueAt);
   const where = `${name}_${namespace}(${uid})`;
   if (!status.state.waiting) {
     const message = `Back-off restarting failed container ${status.name} in pod ${where}`;
-    note(turn, container, { type: "Warning", reason: "BackOff", message });
+    recordEvent(sync, container, { type: "Warning", reason: "BackOff", message });
   }
   const message = `back-off ${waitMs / 1000}s restarting failed container=${status.name} pod=${where}`;
   return waiting(status, "CrashLoopBackOff", message);
 }
 
-function start(container: Container, old: ContainerStatus, turn: Turn): ContainerStatus {
+function start(container: Container, old: ContainerStatus, sync: PodSync): ContainerStatus {
   const { pod, spec } = container;
   const { name, image, resources } = spec;
   const status = old.lastState.terminated ? old : { ...old, image };
   const warn = (reason: string, message: string) =>
-    note(turn, container, { type: "Warning", reason, message, once: true });
+    recordEvent(sync, container, { type: "Warning", reason, message, once: true });
   if (!isImageName(image)) {
     const message = `Failed to apply default image tag "${image}": couldn't parse image name "${image}": invalid reference format`;
     warn("InspectFailed", message);
     warn("Failed", "Error: InvalidImageName");
     return waiting(status, "InvalidImageName", message);
   }
-  const pullError = turn.runtime.pull(container);
+  const pullError = sync.runtime.pull(container);
   if (pullError) {
     warn("Failed", `Failed to pull image "${image}": ${pullError}`);
     warn("Failed", "Error: ErrImagePull");
-    return failToPull(container, status, pullError, turn);
+    return failToPull(container, status, pullError, sync);
   }
-  const lack = turn.obstacles.configs.get(name);
-  if (lack) {
-    warn("Failed", `Error: ${lack}`);
-    return waiting(status, "CreateContainerConfigError", lack);
+  const missing = sync.obstacles.configs.get(name);
+  if (missing) {
+    warn("Failed", `Error: ${missing}`);
+    return waiting(status, "CreateContainerConfigError", missing);
   }
-  const tell = (reason: string, message: string) => note(turn, container, { type: "Normal", reason, message });
+  const tell = (reason: string, message: string) => recordEvent(sync, container, { type: "Normal", reason, message });
   tell("Pulled", `Container image "${image}" already present on machine`);
   tell("Created", `Created container: ${name}`);
   tell("Started", `Started container ${name}`);
@@ -165,21 +165,21 @@ function start(container: Container, old: ContainerStatus, turn: Turn): Containe
     containerID: `simulated://${sha256(`${pod.metadata.uid}/${name}/${restartCount}`)}`,
     restartCount,
     resources,
-    state: { running: { startedAt: timestamp(turn.now) } },
+    state: { running: { startedAt: timestamp(sync.now) } },
   };
 }
 
 /** ErrImagePull for a moment, then ImagePullBackOff for good. */
-function failToPull(container: Container, status: ContainerStatus, error: string, turn: Turn): ContainerStatus {
+function failToPull(container: Container, status: ContainerStatus, error: string, sync: PodSync): ContainerStatus {
   const reason = status.state.waiting?.reason;
   const since = status.lastState.terminated?.finishedAt ?? container.pod.status.startTime;
   const backOffAt = Date.parse(since ?? "") + pullErrorShownMs;
-  if (reason !== "ImagePullBackOff" && (reason !== "ErrImagePull" || turn.now < backOffAt)) {
-    turn.wakeTimes.push(backOffAt || turn.now);
+  if (reason !== "ImagePullBackOff" && (reason !== "ErrImagePull" || sync.now < backOffAt)) {
+    sync.wakeTimes.push(backOffAt || sync.now);
     return waiting(status, "ErrImagePull", error);
   }
   const message = `Back-off pulling image "${container.spec.image}"`;
-  note(turn, container, { type: "Normal", reason: "BackOff", message, once: true });
-  note(turn, container, { type: "Warning", reason: "Failed", message: "Error: ImagePullBackOff", once: true });
+  recordEvent(sync, container, { type: "Normal", reason: "BackOff", message, once: true });
+  recordEvent(sync, container, { type: "Warning", reason: "Failed", message: "Error: ImagePullBackOff", once: true });
   return waiting(status, "ImagePullBackOff", message);
 }

@@ -12,7 +12,7 @@ import type { Refusals } from "../refusals.ts";
 import { runOf } from "./containers.ts";
 import type { Log, LogLine } from "./log.ts";
 import type { ContainerRuntime } from "./runtime.ts";
-import { membersOf } from "./status.ts";
+import { containersOf } from "./status.ts";
 
 /** In PEM. The authority has signed for one client alone, the API server. */
 export interface EndpointKeys {
@@ -58,7 +58,7 @@ async function answer(request: IncomingMessage, response: ServerResponse, option
     return;
   }
   const pod = await options.findPod(name, namespace);
-  const member = pod && membersOf(pod).find(({ spec }) => spec.name === container);
+  const member = pod && containersOf(pod).find(({ spec }) => spec.name === container);
   if (!member) throw new Error(`container "${container}" in pod "${name}" is not available`);
   const { attempt, startedAt } = chooseRun(member.status, query.get("previous") === "true", name);
   const isLive = !!member.status.state.running && attempt === member.status.restartCount;

@@ -7,14 +7,14 @@ import { type Api, core } from "../api.ts";
 import type { Events } from "../events.ts";
 import type { Faults } from "../faults/faults.ts";
 import { isDown } from "../nodes.ts";
-import { type Claim, type Node, type Pod, type PodStatus, plainJson } from "../objects.ts";
+import { type Node, type Pod, type PodStatus, plainJson, type VolumeClaim } from "../objects.ts";
 import type { WorkQueue } from "../queue.ts";
 import type { Refusals } from "../refusals.ts";
-import type { Turn } from "./containers.ts";
+import type { PodSync } from "./containers.ts";
 import { findObstacles, type Obstacles } from "./obstacles.ts";
 import type { ContainerRuntime } from "./runtime.ts";
 import { watchKeys } from "./sources.ts";
-import { isOver, membersOf, nextStatus, statusOnLostNode } from "./status.ts";
+import { containersOf, isOver, nextStatus, statusOnLostNode } from "./status.ts";
 
 export interface KubeletParts {
   api: Api;
@@ -23,12 +23,12 @@ export interface KubeletParts {
   refusals: Refusals;
   runtime: ContainerRuntime;
   nodes: Informer<Node>;
-  claims: Informer<Claim>;
+  claims: Informer<VolumeClaim>;
 }
 
 const hasContainerToStart = (pod: Pod) =>
   !isOver(pod.status) &&
-  membersOf(pod).some(({ spec, status }) => !status.state.running || status.image !== spec.image);
+  containersOf(pod).some(({ spec, status }) => !status.state.running || status.image !== spec.image);
 
 export class Kubelet {
   readonly #parts: KubeletParts;
@@ -95,16 +95,16 @@ export class Kubelet {
     const obstacles = await this.#findObstacles(pod, signal);
     // Whatever changed or deleted the pod meanwhile has its own turn.
     if (this.#pods?.get(name, namespace) !== pod) return undefined;
-    const turn: Turn = { now: Date.now(), runtime, obstacles, notes: [], wakeTimes: [] };
+    const sync: PodSync = { now: Date.now(), runtime, obstacles, events: [], wakeTimes: [] };
     for (const message of faults.problems(pod)) {
-      turn.notes.push({ type: "Warning", reason: "InvalidFault", message, once: true });
+      sync.events.push({ type: "Warning", reason: "InvalidFault", message, once: true });
       await this.#parts.refusals.add({ namespace, pod: name, what: "fault", message }, pod.metadata.uid);
     }
-    const status = nextStatus(pod, turn, () => this.#addresses.addressOf(pod.metadata.uid));
+    const status = nextStatus(pod, sync, () => this.#addresses.addressOf(pod.metadata.uid));
     if (!(await this.#write(pod, status, signal))) return undefined;
-    for (const note of turn.notes) events.record(pod, node.metadata.name, note);
+    for (const note of sync.events) events.record(pod, node.metadata.name, note);
     if (this.#pods?.get(name, namespace)?.metadata.uid !== pod.metadata.uid) events.forget(pod);
-    return Math.min(...turn.wakeTimes);
+    return Math.min(...sync.wakeTimes);
   }
 
   async #findObstacles(pod: Pod, signal: AbortSignal): Promise<Obstacles> {
@@ -114,10 +114,10 @@ export class Kubelet {
     return findObstacles(pod, {
       keysOf: (kind, name, wanted) => this.#keysOf(kind, name, namespace, wanted, signal),
       async isClaimBound(name) {
-        const isBound = (claim?: Claim) => claim?.status?.phase === "Bound";
+        const isBound = (claim?: VolumeClaim) => claim?.status?.phase === "Bound";
         if (isBound(claims.get(name, namespace))) return true;
         const { objects } = await api.client.list(core("PersistentVolumeClaim", name, namespace), signal);
-        return isBound(objects[0] as Claim | undefined);
+        return isBound(objects[0] as VolumeClaim | undefined);
       },
     });
   }

@@ -16,7 +16,7 @@ export interface Obstacles {
 
 type Need = [kind: "ConfigMap" | "Secret", reference: KeyReference | undefined];
 
-async function firstLack(needs: Need[], pod: Pod, sources: MountSources): Promise<string | undefined> {
+async function firstMissing(needs: Need[], pod: Pod, sources: MountSources): Promise<string | undefined> {
   for (const [kind, reference] of needs) {
     if (!reference?.name || reference.optional) continue;
     const { name, key, items = [] } = reference;
@@ -44,7 +44,7 @@ async function mountObstacle(volume: Volume, pod: Pod, sources: MountSources): P
     ["ConfigMap", configMap],
     ["Secret", secret],
   ]);
-  return firstLack(needs, pod, sources);
+  return firstMissing(needs, pod, sources);
 }
 
 async function configObstacle(container: ContainerSpec, pod: Pod, sources: MountSources): Promise<string | undefined> {
@@ -58,7 +58,7 @@ async function configObstacle(container: ContainerSpec, pod: Pod, sources: Mount
     ["ConfigMap", configMap],
     ["Secret", secret],
   ]);
-  return firstLack(needs, pod, sources);
+  return firstMissing(needs, pod, sources);
 }
 
 export async function findObstacles(pod: Pod, sources: MountSources): Promise<Obstacles> {
@@ -67,12 +67,12 @@ export async function findObstacles(pod: Pod, sources: MountSources): Promise<Ob
   // A kubelet skips a volume that no container uses, and mounts the others once, before the pod has an address.
   const uses = containers.flatMap(({ volumeMounts = [], volumeDevices = [] }) => [...volumeMounts, ...volumeDevices]);
   for (const volume of pod.status.podIP ? [] : (pod.spec.volumes ?? [])) {
-    const lack = uses.some(({ name }) => name === volume.name) && (await mountObstacle(volume, pod, sources));
-    if (lack) obstacles.mounts.push(`MountVolume.SetUp failed for volume "${volume.name}" : ${lack}`);
+    const missing = uses.some(({ name }) => name === volume.name) && (await mountObstacle(volume, pod, sources));
+    if (missing) obstacles.mounts.push(`MountVolume.SetUp failed for volume "${volume.name}" : ${missing}`);
   }
   for (const container of containers) {
-    const lack = await configObstacle(container, pod, sources);
-    if (lack) obstacles.configs.set(container.name, lack);
+    const missing = await configObstacle(container, pod, sources);
+    if (missing) obstacles.configs.set(container.name, missing);
   }
   return obstacles;
 }

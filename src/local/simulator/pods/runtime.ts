@@ -21,7 +21,7 @@ export interface ContainerRunState {
   started?: boolean;
   ready?: boolean;
   /** Why its readiness probe fails. */
-  complaint?: string;
+  probeFailure?: string;
   /** When to ask again, as `Date.now()` has it. */
   changesAt?: number;
 }

@@ -4,7 +4,7 @@ import type { ContainerSpec, Pod } from "../objects.ts";
 import { Log } from "./log.ts";
 import type { Container, ContainerRun, ContainerRunState, ContainerRuntime } from "./runtime.ts";
 
-interface Life {
+interface Instance {
   /** Finer than the status's whole seconds. */
   since: number;
   stoppingSince?: number;
@@ -24,19 +24,19 @@ function isTask({ pod, role }: Container): boolean {
 
 /** Nothing for a container that keeps running. */
 function exitCodeOf(container: Container, settings: FaultSettings): number | undefined {
-  const { fault, "exit-code": planted } = settings;
+  const { fault, "exit-code": injected } = settings;
   // An exit code of 0 does not make a crash a success.
-  if (fault === "oom") return planted || killed;
-  if (fault === "crash-loop") return planted || 1;
+  if (fault === "oom") return injected || killed;
+  if (fault === "crash-loop") return injected || 1;
   return (
-    planted ?? (settings["run-time"] !== undefined || (isTask(container) && fault !== "never-ready") ? 0 : undefined)
+    injected ?? (settings["run-time"] !== undefined || (isTask(container) && fault !== "never-ready") ? 0 : undefined)
   );
 }
 
 export class SimulatedRuntime implements ContainerRuntime {
   readonly #settings: (pod: Pod, container: ContainerSpec) => FaultSettings;
   readonly #now: () => number;
-  readonly #lives = new Map<string, Map<string, Life>>();
+  readonly #instances = new Map<string, Map<string, Instance>>();
 
   constructor(settings: (pod: Pod, container: ContainerSpec) => FaultSettings, now = Date.now) {
     this.#settings = settings;
@@ -49,27 +49,27 @@ export class SimulatedRuntime implements ContainerRuntime {
 
   inspect(run: ContainerRun): ContainerRunState {
     const settings = this.#settings(run.pod, run.spec);
-    const life = this.#lifeOf(run, settings);
-    const upAt = life.since + (settings["start-delay"] ?? 0);
+    const instance = this.#instanceOf(run, settings);
+    const upAt = instance.since + (settings["start-delay"] ?? 0);
     if (this.#now() < upAt) return { changesAt: upAt };
     const exitCode = exitCodeOf(run, settings);
     const endsAt = exitCode === undefined ? Infinity : upAt + (settings["run-time"] ?? 0);
     if (exitCode !== undefined && this.#now() >= endsAt) {
-      return this.#end(life, exitCode, settings, settings.fault === "oom" ? "OOMKilled" : undefined);
+      return this.#end(instance, exitCode, settings, settings.fault === "oom" ? "OOMKilled" : undefined);
     }
     const ready = settings.fault !== "never-ready";
-    return { started: true, ready, complaint: ready ? undefined : "a planted fault", changesAt: endsAt };
+    return { started: true, ready, probeFailure: ready ? undefined : "a planted fault", changesAt: endsAt };
   }
 
   stop(run: ContainerRun, deadline: number): ContainerRunState {
     const settings = this.#settings(run.pod, run.spec);
-    const life = this.#lifeOf(run, settings);
-    life.stoppingSince ??= this.#now();
-    const endsAt = life.stoppingSince + (settings["stop-delay"] ?? 0);
+    const instance = this.#instanceOf(run, settings);
+    instance.stoppingSince ??= this.#now();
+    const endsAt = instance.stoppingSince + (settings["stop-delay"] ?? 0);
     // Work that was cut short must not count as done.
     const isCutShort = isTask(run) || (run.role === "main" && run.pod.spec.restartPolicy !== "Always");
-    if (this.#now() >= endsAt) return this.#end(life, isCutShort ? terminated : 0, settings);
-    if (this.#now() >= deadline) return this.#end(life, killed, settings);
+    if (this.#now() >= endsAt) return this.#end(instance, isCutShort ? terminated : 0, settings);
+    if (this.#now() >= deadline) return this.#end(instance, killed, settings);
     return { changesAt: Math.min(endsAt, deadline) };
   }
 
@@ -79,39 +79,39 @@ export class SimulatedRuntime implements ContainerRuntime {
   }
 
   log(run: ContainerRun): Log {
-    return this.#lifeOf(run, this.#settings(run.pod, run.spec)).log;
+    return this.#instanceOf(run, this.#settings(run.pod, run.spec)).log;
   }
 
   remove({ metadata: { uid } }: Pod): void {
-    for (const { log } of this.#lives.get(uid)?.values() ?? []) log.end();
-    this.#lives.delete(uid);
+    for (const { log } of this.#instances.get(uid)?.values() ?? []) log.end();
+    this.#instances.delete(uid);
   }
 
   #end(
-    life: Life,
+    instance: Instance,
     exitCode: number,
     settings: FaultSettings,
     reason = exitCode === 0 ? "Completed" : "Error",
   ): ContainerRunState {
-    life.log.end();
+    instance.log.end();
     return { exit: { exitCode, reason, message: settings["termination-message"] || undefined } };
   }
 
-  #lifeOf({ pod, spec, attempt, startedAt }: ContainerRun, { logs }: FaultSettings): Life {
-    const lives = this.#lives.get(pod.metadata.uid) ?? new Map<string, Life>();
-    this.#lives.set(pod.metadata.uid, lives);
-    let life = lives.get(`${spec.name}/${attempt}`);
-    if (!life) {
-      life = { since: Math.min(this.#now(), startedAt + 1000), log: new Log() };
-      lives.set(`${spec.name}/${attempt}`, life).delete(`${spec.name}/${attempt - 2}`);
+  #instanceOf({ pod, spec, attempt, startedAt }: ContainerRun, { logs }: FaultSettings): Instance {
+    const instances = this.#instances.get(pod.metadata.uid) ?? new Map<string, Instance>();
+    this.#instances.set(pod.metadata.uid, instances);
+    let instance = instances.get(`${spec.name}/${attempt}`);
+    if (!instance) {
+      instance = { since: Math.min(this.#now(), startedAt + 1000), log: new Log() };
+      instances.set(`${spec.name}/${attempt}`, instance).delete(`${spec.name}/${attempt - 2}`);
       if (logs === undefined)
-        life.log.append(`seatrial: the node is simulated, so ${spec.image} did not run`, life.since);
+        instance.log.append(`seatrial: the node is simulated, so ${spec.image} did not run`, instance.since);
     }
     // Text that only adds lines to what was planted before prints only those.
     const text = logs ? logs.replace(/\r\n/g, "\n").replace(/\n?$/, "\n") : "";
-    const printed = life.printed ?? "";
-    life.log.append(text.startsWith(printed) ? text.slice(printed.length) : text, this.#now());
-    life.printed = text;
-    return life;
+    const printed = instance.printed ?? "";
+    instance.log.append(text.startsWith(printed) ? text.slice(printed.length) : text, this.#now());
+    instance.printed = text;
+    return instance;
   }
 }

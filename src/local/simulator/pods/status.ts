@@ -9,17 +9,17 @@ import {
   timestamp,
   withConditions,
 } from "../objects.ts";
-import { advanceContainer, isFinished, newStatus, stopContainer, type Turn } from "./containers.ts";
+import { advanceContainer, isFinished, newStatus, type PodSync, stopContainer } from "./containers.ts";
 import type { Container } from "./runtime.ts";
 
-interface Member extends Container {
+interface PodContainer extends Container {
   status: ContainerStatus;
 }
 
 export const isOver = ({ phase }: PodStatus): boolean => phase === "Succeeded" || phase === "Failed";
 
 /** Its containers in the order in which they start. */
-export function membersOf(pod: Pod): Member[] {
+export function containersOf(pod: Pod): PodContainer[] {
   const { initContainers = [], containers } = pod.spec;
   const statuses = [...(pod.status.initContainerStatuses ?? []), ...(pod.status.containerStatuses ?? [])];
   const all: Container[] = [
@@ -35,41 +35,41 @@ export function membersOf(pod: Pod): Member[] {
   }));
 }
 
-const isMain = ({ role }: Member) => role === "main";
-const hasSucceeded = ({ status }: Member) => status.state.terminated?.exitCode === 0;
-const hasRun = ({ status }: Member) => !status.state.waiting || !!status.lastState.terminated;
-const letsNextStart = (member: Member) => (member.role === "init" ? hasSucceeded(member) : member.status.started);
+const isMain = ({ role }: PodContainer) => role === "main";
+const hasSucceeded = ({ status }: PodContainer) => status.state.terminated?.exitCode === 0;
+const hasRun = ({ status }: PodContainer) => !status.state.waiting || !!status.lastState.terminated;
+const letsNextStart = (member: PodContainer) => (member.role === "init" ? hasSucceeded(member) : member.status.started);
 
 /** Sidecars end last. */
-function stopAll(members: Member[], deadline: number, turn: Turn, sparesUnstarted: boolean): void {
+function stopAll(members: PodContainer[], deadline: number, sync: PodSync, sparesUnstarted: boolean): void {
   for (const group of [
     members.filter(({ role }) => role !== "sidecar"),
     members.filter(({ role }) => role === "sidecar"),
   ]) {
     for (const member of group) {
-      if (hasRun(member) || !sparesUnstarted) member.status = stopContainer(member, member.status, deadline, turn);
+      if (hasRun(member) || !sparesUnstarted) member.status = stopContainer(member, member.status, deadline, sync);
     }
     if (group.some(({ status }) => status.state.running)) return;
   }
 }
 
-function advanceAll(members: Member[], turn: Turn): void {
+function advanceAll(members: PodContainer[], sync: PodSync): void {
   let isOpen = true;
   for (const member of members) {
     // A sidecar that restarts holds up nothing that has already begun.
-    if (isOpen || hasRun(member)) member.status = advanceContainer(member, member.status, turn);
+    if (isOpen || hasRun(member)) member.status = advanceContainer(member, member.status, sync);
     if (!isMain(member)) isOpen &&= letsNextStart(member);
   }
 }
 
 /** `address` is asked for only once the pod's volumes are mounted. */
-export function nextStatus(pod: Pod, turn: Turn, address: () => string): PodStatus {
+export function nextStatus(pod: Pod, sync: PodSync, address: () => string): PodStatus {
   if (isOver(pod.status)) return pod.status;
   const { deletionTimestamp, generation } = pod.metadata;
   const { activeDeadlineSeconds = Infinity, terminationGracePeriodSeconds = 30 } = pod.spec;
-  const members = membersOf(pod);
+  const members = containersOf(pod);
   const mains = members.filter(isMain);
-  const startTime = pod.status.startTime ?? timestamp(turn.now);
+  const startTime = pod.status.startTime ?? timestamp(sync.now);
   const status: PodStatus = {
     ...pod.status,
     observedGeneration: generation,
@@ -83,22 +83,22 @@ export function nextStatus(pod: Pod, turn: Turn, address: () => string): PodStat
     (one) => one.role === "init" && isFinished(one, one.status) && !hasSucceeded(one),
   );
   const isDone = hasFailedToInit || mains.every((main) => isFinished(main, main.status));
-  const hasExpired = !isDone && !deletionTimestamp && turn.now >= expiresAt;
+  const hasExpired = !isDone && !deletionTimestamp && sync.now >= expiresAt;
   const isEnding = isDone || hasExpired || !!deletionTimestamp;
   if (isEnding) {
     const exits = members.map((one) => Date.parse(one.status.state.terminated?.finishedAt ?? "") || 0);
     const graceEndsAt = (hasExpired ? expiresAt : Math.max(...exits)) + terminationGracePeriodSeconds * 1000;
-    stopAll(members, deletionTimestamp ? Date.parse(deletionTimestamp) : graceEndsAt, turn, hasFailedToInit);
-  } else if (turn.obstacles.mounts.length > 0) {
-    for (const message of turn.obstacles.mounts)
-      turn.notes.push({ type: "Warning", reason: "FailedMount", message, once: true });
+    stopAll(members, deletionTimestamp ? Date.parse(deletionTimestamp) : graceEndsAt, sync, hasFailedToInit);
+  } else if (sync.obstacles.mounts.length > 0) {
+    for (const message of sync.obstacles.mounts)
+      sync.events.push({ type: "Warning", reason: "FailedMount", message, once: true });
   } else {
     status.podIP ??= address();
     status.podIPs ??= [{ ip: status.podIP }];
-    advanceAll(members, turn);
+    advanceAll(members, sync);
   }
 
-  if (!isEnding) turn.wakeTimes.push(expiresAt);
+  if (!isEnding) sync.wakeTimes.push(expiresAt);
   if (!isEnding) status.phase = mains.every(hasRun) ? "Running" : "Pending";
   else if (!members.some((one) => one.status.state.running)) {
     status.phase = !hasExpired && mains.every(hasSucceeded) ? "Succeeded" : "Failed";
@@ -108,21 +108,25 @@ export function nextStatus(pod: Pod, turn: Turn, address: () => string): PodStat
         message: "Pod was active on the node longer than the specified deadline",
       };
       Object.assign(status, expiry);
-      turn.notes.push({ type: "Normal", ...expiry });
+      sync.events.push({ type: "Normal", ...expiry });
     }
   }
   const inits = members.filter((member) => !isMain(member));
   return {
     ...status,
-    conditions: withConditions(pod.status.conditions, conditionsOf(pod, status, members), turn.now),
+    conditions: withConditions(pod.status.conditions, conditionsOf(pod, status, members), sync.now),
     initContainerStatuses: inits.length > 0 ? inits.map((one) => one.status) : undefined,
     containerStatuses: mains.map((one) => one.status),
   };
 }
 
-function conditionsOf(pod: Pod, status: PodStatus, members: Member[]): Condition[] {
-  const condition = (type: string, lack?: Partial<Condition>) => ({ type, status: lack ? "False" : "True", ...lack });
-  const naming = (reason: string, what: string, some: Member[]) =>
+function conditionsOf(pod: Pod, status: PodStatus, members: PodContainer[]): Condition[] {
+  const condition = (type: string, missing?: Partial<Condition>) => ({
+    type,
+    status: missing ? "False" : "True",
+    ...missing,
+  });
+  const naming = (reason: string, what: string, some: PodContainer[]) =>
     some.length > 0
       ? { reason, message: `containers with ${what} status: [${some.map(({ spec }) => spec.name).join(" ")}]` }
       : undefined;

@@ -42,16 +42,16 @@ export function disclosure(summary: DomChild, content: () => DomChild, isOpen = 
 }
 
 /** Draws the first few of a list that may be very long, and more on request. */
-export function firstOf<T>(items: readonly T[], most: number, draw: (item: T) => DomChild): DomChild {
-  const rest = items.slice(most);
+export function firstOf<T>(items: readonly T[], max: number, draw: (item: T) => DomChild): DomChild {
+  const rest = items.slice(max);
   const showMore = () => {
-    const holder = h("div", "", firstOf(rest, Math.max(most, 200), draw));
+    const holder = h("div", "", firstOf(rest, Math.max(max, 200), draw));
     const first = holder.querySelector<HTMLElement>("a, summary, button");
     button.replaceWith(...holder.childNodes);
     first?.focus({ preventScroll: true });
   };
   const button = h("button", { class: "more", click: showMore }, `Show more (${rest.length.toLocaleString("en")})`);
-  return [items.slice(0, most).map(draw), rest.length > 0 && button];
+  return [items.slice(0, max).map(draw), rest.length > 0 && button];
 }
 
 /** Keys pressed in a field, or with a modifier, belong to the browser. */

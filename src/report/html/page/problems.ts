@@ -3,8 +3,8 @@ import type { PageField, PageProblem, PageStep } from "../model.ts";
 import { type DomChild, disclosure, firstOf, h } from "./dom.ts";
 import { formatLength } from "./format.ts";
 
-export function problemList(problems: PageProblem[], most = 20): DomChild {
-  return firstOf(problems, most, ({ message, source, fields, notes, output }) =>
+export function problemList(problems: PageProblem[], max = 20): DomChild {
+  return firstOf(problems, max, ({ message, source, fields, notes, output }) =>
     h(
       "div",
       "problem",

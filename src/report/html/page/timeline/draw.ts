@@ -80,8 +80,8 @@ export function draw(context: Context, scene: Scene): void {
 export const isHeading = ({ kind }: TimelineLine): boolean => kind === "heading" || kind === "folded";
 
 function ticksOf(viewport: Viewport): { x: number; label: string }[] {
-  const least = viewport.msPerPixel * 80;
-  const step = tickSteps.find((ms) => ms >= least) ?? Math.ceil(least / 3_600_000) * 3_600_000;
+  const min = viewport.msPerPixel * 80;
+  const step = tickSteps.find((ms) => ms >= min) ?? Math.ceil(min / 3_600_000) * 3_600_000;
   const digits = step >= 1000 ? 0 : step >= 100 ? 1 : step >= 10 ? 2 : 3;
   const ticks = [];
   for (let time = Math.ceil(viewport.from / step) * step; time <= viewport.to; time += step)

@@ -123,15 +123,15 @@ export function firstReaching({ reach }: TimelineLine, time: number): number {
 
 /** The item at `time`, or else the nearest within `slack`. A small one wins over the span that it lies on. */
 export function itemAt(intervals: Intervals, line: TimelineLine, time: number, slack: number): number | undefined {
-  let [best, least]: [number | undefined, number] = [undefined, Infinity];
+  let [best, min]: [number | undefined, number] = [undefined, Infinity];
   for (let n = firstReaching(line, time - slack); n < line.items.length; n++) {
     const i = line.items[n] ?? 0;
     const [from, to] = [intervals.from(i), intervals.to(i)];
     if (from > time + slack) break;
     const distance = Math.max(from - time, time - to, 0);
     const cost = distance + (to - from > slack && Number.isFinite(slack) ? slack : 0);
-    const isBetter = cost < least || (cost === least && intervals.tone(i) > intervals.tone(best ?? i));
-    if (distance <= slack && isBetter) [best, least] = [i, cost];
+    const isBetter = cost < min || (cost === min && intervals.tone(i) > intervals.tone(best ?? i));
+    if (distance <= slack && isBetter) [best, min] = [i, cost];
   }
   return best;
 }

@@ -4,7 +4,7 @@ import { describeFailure, type ProcessOptions, runForStdout } from "../process/c
 import { privateDirectory, undoIfAbandoned } from "../process/reaper.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 
-export interface KindProgramOptions {
+export interface KindCliOptions {
   name: string;
   /** As kuttl's: 0 hides kind's output, and N shows kind's level N - 1. */
   verbosity: number;
@@ -20,14 +20,14 @@ const minute = 60_000;
 const makingNodes = /Preparing nodes/;
 const nameWasTaken = /already exist for a cluster with the name|name .* is already (in use|used)/;
 
-export class KindProgram {
-  readonly #program: string;
-  readonly #options: KindProgramOptions;
+export class KindCli {
+  readonly #binary: string;
+  readonly #options: KindCliOptions;
   /** Set while there are nodes that we made. */
   #disown?: () => void;
 
-  constructor(program: string, options: KindProgramOptions) {
-    this.#program = program;
+  constructor(binary: string, options: KindCliOptions) {
+    this.#binary = binary;
     this.#options = options;
   }
 
@@ -84,7 +84,7 @@ export class KindProgram {
   }
 
   #own(): void {
-    this.#disown ??= undoIfAbandoned([this.#program, ...this.#deleteArgs()]);
+    this.#disown ??= undoIfAbandoned([this.#binary, ...this.#deleteArgs()]);
   }
 
   // Without --kubeconfig, kind would edit the user's.
@@ -96,7 +96,7 @@ export class KindProgram {
   async #run(args: string[], options: ProcessOptions): Promise<string> {
     const { verbosity, onProgress } = this.#options;
     let partial = "";
-    const result = await runForStdout(this.#program, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {
+    const result = await runForStdout(this.#binary, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {
       ...options,
       onOutput(text, stream) {
         options.onOutput?.(text, stream);

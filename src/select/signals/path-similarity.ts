@@ -5,7 +5,7 @@ import { append } from "../../util/collections.ts";
 import type { Features } from "../features.ts";
 import { baseName, folderOf, languageOf, pathAndFolders, withoutExtension, wordsOf } from "../paths.ts";
 import { add, raise } from "../vectors.ts";
-import { Likeness } from "./likeness.ts";
+import { TagSimilarity } from "./tag-similarity.ts";
 
 /** A test with no file has only its id, whose dots and colons then stand for folders. */
 const placeOf = ({ id, path }: Test) => (path ? withoutExtension(path) : id.replace(/[.:]+/g, "/"));
@@ -22,9 +22,9 @@ interface Folder {
 
 export const changedLines = ({ additions = 0, deletions = 0 }: ChangedFile): number => additions + deletions;
 
-export class Nearness {
-  readonly byPath: Likeness;
-  readonly #byName: Likeness;
+export class PathSimilarity {
+  readonly byPath: TagSimilarity;
+  readonly #byName: TagSimilarity;
   readonly #testsAt = new Map<string, number[]>();
   readonly #around = new Map<string, number[]>();
   readonly #folders: Folder[] = [];
@@ -49,8 +49,8 @@ export class Nearness {
     }
     // Several Go tests share a file, and only their ids tell them apart.
     const ownWords = tests.map(({ id, path }) => (path?.endsWith(".go") ? wordsOf(id.split(".").at(-1) ?? "") : []));
-    this.byPath = new Likeness(places.map((place, i) => [...wordsOf(place), ...(ownWords[i] ?? [])]));
-    this.#byName = new Likeness(places.map((place, i) => [...wordsOf(baseName(place)), ...(ownWords[i] ?? [])]));
+    this.byPath = new TagSimilarity(places.map((place, i) => [...wordsOf(place), ...(ownWords[i] ?? [])]));
+    this.#byName = new TagSimilarity(places.map((place, i) => [...wordsOf(baseName(place)), ...(ownWords[i] ?? [])]));
   }
 
   /** The changed file whose path is most like the test's. */

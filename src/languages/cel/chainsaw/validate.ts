@@ -15,13 +15,13 @@ const authorizationFunctions: ReadonlySet<string> = new Set(
    fieldSelector labelSelector`.split(/\s+/),
 );
 
-export function vetCalls(node: CelNode): void {
+export function validateCalls(node: CelNode): void {
   try {
     if (node.kind === "call") withinLimits(() => vetCall(node));
   } catch (error) {
     throw new ExpressionSyntaxError(messageOf(error), node.at);
   }
-  childNodes(node).forEach(vetCalls);
+  childNodes(node).forEach(validateCalls);
 }
 
 function vetCall({ name, args }: CelNodeOf<"call">): void {

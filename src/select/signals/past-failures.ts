@@ -51,7 +51,7 @@ class Index {
   }
 }
 
-export class Precedents {
+export class PastFailures {
   readonly #byFile = new Index((path) => path);
   readonly #byFolder = new Index(folderOf);
 

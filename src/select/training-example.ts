@@ -1,7 +1,7 @@
 // What one failing run teaches: its failed tests, and a sample that stands for the tests that passed.
 import type { Column } from "./vectors.ts";
 
-export interface Lesson {
+export interface TrainingExample {
   /** Each test's features. */
   failed: Float64Array[];
   passed: Float64Array[];
@@ -14,13 +14,13 @@ const sampledByScore = 60;
 const sampledEvenly = 60;
 
 /** The sample takes nearly all the passed tests that scored high, since those are the ones to learn from. */
-export function lessonOf(
+export function toTrainingExample(
   columns: readonly Column[],
   scores: Column,
   candidates: Uint32Array,
   failed: readonly number[],
   seed: number,
-): Lesson {
+): TrainingExample {
   // One buffer for all rows, since making many small ones takes longer than learning from them.
   const cells = new Float64Array(columns.length * (maxFailed + sampledByScore + sampledEvenly + 2));
   let used = 0;

@@ -1,7 +1,7 @@
 // Tests are alike when they share rare tags: words of their paths, or things that they use.
 import { add, type Column, Numbering } from "../vectors.ts";
 
-export class Likeness {
+export class TagSimilarity {
   readonly #tags = new Numbering();
   /** Each test's tags, one test after another, and where each test's end. */
   readonly #tagsOfTests: Uint32Array;

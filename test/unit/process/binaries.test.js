@@ -162,7 +162,7 @@ describe("installing from the makers' releases", () => {
     const bytes = readFileSync(join(cwd, "archive"));
     const { url } = await serve((_, response) => response.end(alter(bytes)));
     const sha512 = { [platform]: createHash("sha512").update(bytes).digest("hex") };
-    releases.push({ version, folder: "maker/bin", programs, url: () => url, sha512 });
+    releases.push({ version, folder: "maker/bin", binaries: programs, url: () => url, sha512 });
   }
 
   test("takes each program from an archive that has it, also when conda fails", async () => {

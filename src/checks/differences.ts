@@ -1,4 +1,4 @@
-// Turns mismatches into what a person needs in order to see the cause.
+// Turns mismatches into differences and hints for the user.
 
 import { getKey, getPath, isMap, type Json, type JsonMap, type JsonPath } from "../data/json.ts";
 import { queryFor } from "../data/objects.ts";

@@ -1,4 +1,4 @@
-// The ways in which a suite may ask to match other than as kuttl does.
+// Options that change kuttl's matching.
 
 import { getKey, getList, isMap, type Json, type JsonMap, type JsonPath } from "../data/json.ts";
 import { UserError } from "../util/errors.ts";
@@ -44,7 +44,7 @@ export function exceptionsIn(
     }
   };
   if (unordered || matchers) visit(value, []);
-  // A forbidden condition is forbidden whichever others stand beside it.
+  // A forbidden condition matches anywhere in the list of conditions.
   const conditions = getList(value, "status", "conditions");
   if (isForbidden && conditions.length > 0) found.unordered.add(conditions);
   return found;

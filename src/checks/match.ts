@@ -109,7 +109,7 @@ export function noneMatch(manifest: Manifest, rules: MatchRules = {}): ObjectChe
   };
 }
 
-/** The query settles these: a blank namespace means the case's, and a kind may be in lower case. */
+/** Drops what the query already decides: a blank namespace means the case's, and a kind may be in lower case. */
 function withoutBlankIdentity(written: JsonMap): JsonMap {
   const { kind, metadata, ...rest } = written;
   const isLowerCase = typeof kind === "string" && kind === kind.toLowerCase();

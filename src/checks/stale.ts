@@ -1,4 +1,4 @@
-// A status that was written for an earlier generation of its object is not the operator's answer to the latest write.
+// Detects a stale status: one that was written for an earlier generation of its object.
 
 import { getKey, getList, getPath, getString, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
 import { formatObject, isTerminating, nameOf, queryFor } from "../data/objects.ts";
@@ -11,7 +11,7 @@ export function statusTextOf(written: JsonMap): string {
   return about.length > 0 ? stringifyJson(Object.fromEntries(about)) : "";
 }
 
-/** Then the check says for itself which generation it wants. */
+/** A check that mentions observedGeneration handles staleness itself. */
 export const namesGeneration = (text: string): boolean => text.includes("observedGeneration");
 
 /** Why the parts of the object's status that `text` speaks of are out of date, if they are. */

@@ -32,7 +32,7 @@ function wantsOnlyAbsence(expected: Json, exceptions: Exceptions): boolean {
   );
 }
 
-/** The indexes of the expected items that are left over by the best pairing. Taking first fits would miss some. */
+/** The indexes of the expected items that a maximum matching leaves unmatched. A greedy one could miss a solution. */
 function unmatchedItems(expected: Json[], actual: Json[], exceptions: Exceptions): number[] {
   const fits = expected.map((item) => [...actual.keys()].filter((j) => isSubset(item, actual[j], exceptions)));
   const holders = new Map<number, number>();

@@ -13,13 +13,13 @@ export interface TextExpectation {
   notContains?: OneOrMore;
   matches?: OneOrMore;
   notMatches?: OneOrMore;
-  /** Whatever space surrounds it. */
+  /** Ignores leading and trailing white space. */
   equals?: string;
   /** Of the text read as JSON or YAML. */
   subset?: unknown;
 }
 
-/** Gives each way in which a text falls short, worded to follow its name. */
+/** Returns each way in which a text fails, as a phrase that follows the text's name. */
 export type TextJudge = (text: string) => string[];
 
 /** In Go's syntax and linear time. `^` and `$` match at each line. */

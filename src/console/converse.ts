@@ -75,7 +75,7 @@ export async function converse(
   return { ...verdict, problem, seed: context.seed, counts, values: Object.fromEntries(values) };
 }
 
-/** Starts the log even if there is no way to the device, so that no older log is taken for this run's. */
+/** Opens the log even if the device cannot be reached, so that an older log is not mistaken for this run's. */
 async function prepare(context: DialogueContext, target: ConsoleTarget, setup: DialogueSetup): Promise<Transport> {
   const { dialogue, transcript, seed } = context;
   const { surroundings, files = {}, warnings = [] } = setup;

@@ -43,7 +43,7 @@ export function getList(value: Json | undefined, ...path: JsonPath): Json[] {
   return Array.isArray(found) ? found : [];
 }
 
-/** The path of the first part, at any depth, that passes the test. */
+/** The path of the first value, at any depth, that passes the test. */
 export function findInJson(
   value: Json,
   test: (part: Json, path: JsonPath) => boolean,
@@ -58,7 +58,7 @@ export function findInJson(
   return undefined;
 }
 
-/** The one form of an integer. Past 64 bits Kubernetes falls back to a double, and so do we. */
+/** A number if that is exact, and otherwise a bigint. Past 64 bits Kubernetes uses a double, and so do we. */
 export function fromInteger(value: bigint): number | bigint {
   const approximate = Number(value);
   return Number.isSafeInteger(approximate) || BigInt.asIntN(64, value) !== value ? approximate : value;

@@ -11,7 +11,7 @@ import {
   parseJson,
 } from "./json.ts";
 
-/** Of several, the one that names it most exactly, and then the latest. Nobody owns a field that is absent. */
+/** The manager that owns the field most specifically, and then the latest. An absent field has none. */
 export function managerOf(object: JsonMap, path: JsonPath): string | undefined {
   if (getPath(object, ...path) === undefined) return undefined;
   const owners = getList(object, "metadata", "managedFields")
@@ -25,7 +25,7 @@ export function managerOf(object: JsonMap, path: JsonPath): string | undefined {
   return getString(owners.at(-1)?.entry, "manager");
 }
 
-/** How much of the path the fields name before they end, or 0 if they go elsewhere. What is owned whole ends early. */
+/** How many keys of the path the field set covers, or 0 if it lacks the path. An atomic field ends it early. */
 function ownedDepth(fields: Json | undefined, object: JsonMap, path: JsonPath): number {
   let owned = fields;
   for (const [depth, key] of path.entries()) {

@@ -11,7 +11,7 @@ export interface Query {
   labels?: Record<string, string>;
 }
 
-/** As the namespace of a query without a name. It is not `*`, which a test may write and which names no namespace. */
+/** Makes a query list all namespaces. It is not `*`, because a test may write that by mistake. */
 export const everyNamespace = "every namespace";
 
 export const kindOf = (object: Json): string => getString(object, "kind") ?? "";
@@ -29,7 +29,7 @@ export function isBuiltIn(apiVersion: string): boolean {
   return /^[^.]*$|\.k8s\.io$/.test(groupOf(apiVersion));
 }
 
-/** Nothing if any value is not text, which is how Kubernetes' own accessor answers. */
+/** Undefined if any value is not a string, as with Kubernetes' own accessor. */
 export function labelsOf(object: Json): Record<string, string> | undefined {
   const labels = getPath(object, "metadata", "labels");
   const usable = isMap(labels) && Object.values(labels).every((value) => typeof value === "string");
@@ -89,7 +89,7 @@ export function formatQuery({ kind, name, namespace, labels }: Query): string {
   return `${kind}${selector ? ` with ${selector}` : ""}${namespace ? ` in ${namespace}` : ""}`;
 }
 
-/** `Pod web-1`: for an object whose namespace goes without saying. */
+/** `Pod web-1`, without the namespace. */
 export function formatObject(object: Json): string {
   return `${kindOf(object)} ${nameOf(object)}`;
 }

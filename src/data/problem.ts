@@ -42,7 +42,7 @@ export interface Problem {
   output?: string;
 }
 
-/** Thrown by work that has more to say than one message. */
+/** An error that carries structured problems. */
 export class Failure extends Error {
   readonly problems: Problem[];
 

@@ -1,7 +1,7 @@
 /** On every simulated Node, with the value "true". No container runs on such a node. */
 export const simulatedLabel = "seatrial/simulated";
 
-/** The simulator lists its latest refusals here, so that a script cannot hide one. No test or monitor looks there. */
+/** The simulator lists its latest refusals here, so that a script cannot hide one. Monitors ignore this namespace. */
 export const refusalsQuery = {
   apiVersion: "v1",
   kind: "ConfigMap",
@@ -9,7 +9,7 @@ export const refusalsQuery = {
   name: "seatrial-refusals",
 };
 
-/** Something that was asked of a simulated node, and not done. */
+/** A request that a simulated node could not serve. */
 export interface Refusal {
   /** In milliseconds since 1970. The simulator runs on the same machine as the tests. */
   at: number;

@@ -29,7 +29,7 @@ export function formatField(kind: Pick<Query, "apiVersion" | "kind">, path: Json
   return value !== undefined && isSecretField(kind, path) ? hidden : formatValue(value);
 }
 
-/** An object fit to be stored: without a Secret's values, and without the bulk of its managedFields. */
+/** A copy that is safe to store: without a Secret's values, and without managedFields. */
 export function withoutSecrets(object: JsonMap): JsonMap {
   const { managedFields: _bulk, ...metadata } = isMap(object.metadata) ? object.metadata : {};
   if (!isSecret(queryFor(object))) return { ...object, metadata };

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { pathFrom } from "./change.ts";
 import { combineResults, type TestResult } from "./model.ts";
 
-/** The test folder as the user named it, then the case: reports hold no more than that. */
+/** The test folder as the user named it, then the case. Reports hold nothing more specific. */
 export function caseId({ group, name }: { group: string; name: string }): string {
   return /^\w+:\/\//.test(group) ? `${group}/${name}` : pathFrom(process.cwd(), `${group || "."}/${name}`);
 }

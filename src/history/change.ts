@@ -19,13 +19,13 @@ export function cleanPath(path: string): string {
   return /\\|\/\/|(^|\/)\.\.?(\/|$)/.test(path) ? posix.normalize(path.replaceAll("\\", "/")) : path;
 }
 
-/** From the root if it is inside it, and otherwise as it is. */
+/** The path relative to the root if it is inside it, and otherwise unchanged. */
 export function pathFrom(root: string, path: string): string {
   const inner = isAbsolute(path) ? cleanPath(relative(root, path)) || "." : undefined;
   return inner === undefined || /^\.\.(\/|$)/.test(inner) ? cleanPath(path) : inner;
 }
 
-/** All but a list of files also count what is not committed yet. `repository` may be the reason that there is none. */
+/** Uncommitted changes count too, except with --changed. `repository` may be the reason that there is none. */
 export async function readChange(flags: ChangeFlags, repository: Repository | string): Promise<ChangedFile[]> {
   const root = typeof repository === "string" ? process.cwd() : repository.root;
   if (flags.changed !== undefined) return readChangedFiles(flags.changed, root);
@@ -56,7 +56,7 @@ export function readChangedFiles(file: string, root: string): ChangedFile[] {
   return [...new Set(paths.map((path) => pathFrom(root, unquoted(path))))].map((path) => ({ path }));
 }
 
-/** Counts, a status, JSON, or paths side by side. Taken for one path, such a line would select none of its tests. */
+/** Whether the line is numstat, status, JSON or several paths. Read as one path, it would select no tests. */
 function isOtherListing(line: string, root: string): boolean {
   if (/^(\["|\[$|[-\d]+\t|(\?\?|[ADMR]{1,2}) )/.test(line)) return !existsSync(resolve(root, line));
   const words = line.split(/[ ,]+/);
@@ -66,7 +66,7 @@ function isOtherListing(line: string, root: string): boolean {
 
 let input: string | undefined;
 
-/** Kept, since a run reads its change both to select and to remember itself. */
+/** Cached, because a run reads its change twice: to select tests, and to add itself to the history. */
 function readInputOnce(): string {
   input ??= readStandardInput();
   return input;

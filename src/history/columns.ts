@@ -7,7 +7,7 @@ import type { ChangedFile } from "./model.ts";
 
 export interface SqlColumn<T> {
   storedAs: "BLOB" | "REAL";
-  /** Throws `Damaged`. */
+  /** Throws `CorruptError`. */
   read(value: unknown): T;
 }
 

@@ -64,7 +64,7 @@ export class Repository {
     throw new UserError(`git knows no commit ${JSON.stringify(ref)}; ${advice}`);
   }
 
-  /** Where HEAD's line of work left that of the ref. */
+  /** The merge base of HEAD and the ref. */
   async forkPoint(ref: string, head = "HEAD"): Promise<string> {
     const base = await this.#lookUp("merge-base", await this.resolve(ref), head);
     if (base) return base;
@@ -72,7 +72,7 @@ export class Repository {
     throw new UserError(`${head} and ${JSON.stringify(ref)} have no commit in common${advice}`);
   }
 
-  /** What came before the latest commits of a ref, which may be nothing at all. */
+  /** The commit before the last `commits` of a ref, or the empty tree. */
   async before(commits: number, ref = "HEAD"): Promise<string> {
     const base = await this.find(`${ref}~${commits}`);
     if (base) return base;
@@ -102,7 +102,7 @@ export class Repository {
     return fields(await this.#ask("ls-files", "-z", "--others", "--exclude-standard")).filter((path) => !isOurs(path));
   }
 
-  /** Every file that is there and not ignored, with its blob's id if it is as git has it. */
+  /** Every file that exists and is not ignored, with its blob id if it is unmodified. */
   async files(): Promise<Map<string, string | undefined>> {
     const listing = ["ls-files", "-z", "-t", "--stage", "--modified", "--deleted", "--others", "--exclude-standard"];
     const files = new Map<string, string | undefined>();
@@ -121,7 +121,7 @@ export class Repository {
     return 1000 * Number(await this.#ask("log", "-1", "--no-show-signature", "--format=%ct", commit, "--"));
   }
 
-  /** The latest commits that are no merges, oldest first, without their line counts, which are slow to get. */
+  /** The latest non-merge commits, oldest first, without line counts, which are slow to get. */
   async log(max: number): Promise<Commit[]> {
     const options = ["--no-merges", "--no-show-signature", "--format=%x01%H %ct %P", "--name-only", ...diffOptions];
     const output = (await this.#lookUp("log", `-${max}`, ...options, "HEAD", "--")) ?? "";

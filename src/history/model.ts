@@ -61,7 +61,7 @@ export interface Batch {
   sources?: string[];
 }
 
-/** A stored run. Its numbers are places in `History.tests`. */
+/** A stored run. Its numbers are indexes into `History.tests`. */
 export interface Run extends RunHeader {
   failed: number[];
   flaky: number[];

@@ -14,7 +14,7 @@ export interface LocalCluster {
   isKept?: true;
   /** Only for a cluster that is kept: a shell command that removes it. */
   howToStop?: string;
-  /** Only for a cluster that ends with the run: has its garbage collector watch the custom kinds there are by now. */
+  /** Only for a cluster that ends with the run: makes its garbage collector pick up newly installed CRDs. */
   noticeCustomKinds?(): Promise<void>;
   /** Removes the cluster, unless it is kept. May be called more than once. */
   stop(): Promise<void>;

@@ -1,4 +1,4 @@
-// The programs of one control plane: launching each, waiting for it, noticing its death, and ending them all.
+// The processes of one control plane: starts each, waits for it, notices if it dies, and stops them all.
 import { join } from "node:path";
 import { describeFailure } from "../process/child.ts";
 import { type Daemon, startDaemon } from "../process/daemon.ts";
@@ -30,7 +30,7 @@ function environment(): NodeJS.ProcessEnv {
 
 export class Components {
   readonly folder: ClusterFolder;
-  /** Hears of a program that ends when we did not end it. */
+  /** Called if a process exits unexpectedly. */
   onDeath?: (message: string) => void;
   readonly #options: ComponentOptions;
   readonly #running = new Map<string, Daemon>();
@@ -64,7 +64,7 @@ export class Components {
     });
   }
 
-  /** Ends a program, which is then no death. */
+  /** Stops a process without calling `onDeath`. */
   async end(name: string): Promise<void> {
     const daemon = this.#running.get(name);
     this.#running.delete(name);
@@ -77,7 +77,7 @@ export class Components {
     const deadline = performance.now() + readyTimeoutMs;
     let obstacle = "it does not answer";
     while (performance.now() < deadline) {
-      // A stranger on the port may accept a connection and never answer.
+      // Another process on the port may accept a connection and never answer.
       const isReady = await withTimeout(2000, signal, probe).then(
         () => true,
         (error) => {
@@ -107,7 +107,7 @@ export class Components {
     return `${kill}; ${shellJoin(["rm", "-rf", this.folder.path])}`;
   }
 
-  /** Nothing in them is worth a graceful end, which takes an API server with open watches up to a minute. */
+  /** Kills them outright: nothing needs saving, and an API server with open watches takes up to a minute to stop. */
   stop(): Promise<void> {
     this.#stopped ??= Promise.all([...this.#running.values()].map((daemon) => daemon.kill())).then(() =>
       this.folder.remove(),

@@ -16,7 +16,7 @@ export interface ControlPlaneOptions extends FindOptions, ComponentOptions {
   onDeath?(message: string): void;
 }
 
-/** What makes a control plane into a whole cluster. */
+/** Adds the scheduler and nodes to a control plane. */
 export interface Extension {
   binaries: BinaryName[];
   apiServerFlags: Flags;

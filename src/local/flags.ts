@@ -37,7 +37,7 @@ export function etcdFlags(): string[] {
     "advertise-client-urls": etcdUrl,
     "listen-peer-urls": etcdPeerUrl,
     "unsafe-no-fsync": true,
-    // A lone member still waits out one election before it serves.
+    // A single member still waits for one election before it serves.
     "heartbeat-interval": 10,
     "election-timeout": 50,
   });
@@ -95,14 +95,14 @@ export const controllerManagerFlagsForNodes: Flags = {
   // Cases run side by side, and each ends by deleting a namespace.
   "concurrent-namespace-syncs": 50,
   "concurrent-gc-syncs": 50,
-  // A claim that misses its volume at first waits for this.
+  // A claim that is not bound at the first attempt waits for this.
   "pvclaimbinder-sync-period": "2s",
   // So that a node that goes down is tainted within a second or two.
   "node-monitor-period": "1s",
   "node-eviction-rate": 100,
 };
 
-/** In a file, as its flags for these are deprecated or missing. */
+/** These settings need a file, because their flags are deprecated or missing. */
 export const schedulerConfig = (minorVersion: number) => ({
   apiVersion: `kubescheduler.config.k8s.io/${minorVersion < 22 ? "v1beta1" : minorVersion < 25 ? "v1beta2" : "v1"}`,
   kind: "KubeSchedulerConfiguration",

@@ -68,7 +68,7 @@ export class KeptState {
     }
   }
 
-  /** A record that a crash has cut short counts as none, as its programs ended in that crash. */
+  /** A truncated record counts as none, because the crash that truncated it also ended the processes. */
   read(): KeptRecord | undefined {
     let text: string;
     try {

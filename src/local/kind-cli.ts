@@ -1,4 +1,4 @@
-// The kind program's commands for one cluster, and whether that cluster is ours to delete.
+// Runs the kind CLI for one cluster, and tracks whether that cluster is ours to delete.
 import { join, resolve } from "node:path";
 import { describeFailure, type ProcessOptions, runForStdout } from "../process/child.ts";
 import { privateDirectory, undoIfAbandoned } from "../process/reaper.ts";

@@ -69,7 +69,7 @@ export async function prepareKindConfig(own: JsonMap, options: KindConfigOptions
   // The user's own file where it will do, so that kind's complaints have its line numbers.
   const isCurrent = own.kind === header.kind && own.apiVersion === header.apiVersion;
   if (!options.nodeCache && (!options.config || isCurrent)) return options.config && resolve(options.config);
-  // kuttl takes any apiVersion or none; the kind program takes one.
+  // kuttl accepts any apiVersion or none, and the kind CLI only this one.
   const config = { ...(options.nodeCache ? await withNodeCaches(own, options) : own), ...header };
   const file = join(privateDirectory("kind-config"), "config.json");
   writeFileSync(file, stringifyJson(config));

@@ -1,5 +1,5 @@
-// A lock among processes that a killed holder cannot leave stuck. Each contender puts down a ticket that names it, and
-// holds the lock if it then finds no other living contender's. So no one ever has to break another's lock.
+// A lock between processes that cannot go stale. Each contender writes a ticket file with its pid, and holds the lock
+// if no other live process has a ticket.
 import { randomBytes } from "node:crypto";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -29,7 +29,7 @@ export async function withLock<T>(folder: string, options: LockOptions, work: ()
     try {
       const holder = findOtherHolder(folder, ticket);
       if (holder === undefined) return await work();
-      // The first meeting may be with another that also steps back.
+      // The first attempts may collide with another contender that also backs off.
       if (attempt === 3) options.onWait?.(holder);
     } finally {
       rmSync(join(folder, ticket), { force: true });

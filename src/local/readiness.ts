@@ -1,4 +1,4 @@
-// When each program is of use. A probe rejects with what is still missing.
+// Readiness probes for the control plane. A probe rejects with what is still missing.
 
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
@@ -44,7 +44,7 @@ export class Probes {
 
   /** The controller manager's own health check passes before its controllers have synced, so this looks at their work. */
   async controllers(signal: AbortSignal): Promise<void> {
-    // 409 follows an attempt that we gave up on and the server did not.
+    // 409 means that an earlier attempt timed out here, but succeeded on the server.
     if (!this.#madeOrphan) await this.#expect([201, 409], orphans, signal, orphan);
     this.#madeOrphan = true;
     await this.#expect(200, `${coreApi}/default/serviceaccounts/default`, signal);
@@ -57,7 +57,7 @@ export class Probes {
     }
   }
 
-  /** A node is of use once the controller manager has lifted the taint that it is born with. */
+  /** A node is usable once the controller manager has removed its initial not-ready taint. */
   async nodes(count: number, signal: AbortSignal): Promise<void> {
     const nodes = getList(parseJson(await this.#expect(200, "/api/v1/nodes", signal)), "items");
     const usable = nodes.filter((node) => isReady(node) && getList(node, "spec", "taints").length === 0);

@@ -14,7 +14,7 @@ type Awaitable<T> = T | Promise<T>;
  * outlasts the timeout, fails the monitor's own case; of its later phases only `cleanup` is then called.
  */
 export interface Monitor<Context = MonitorContext> {
-  /** Its verdicts, each a JUnit case, so they must be the same in every run. Default: one, "has no findings". */
+  /** Its checks. Each is a JUnit case, so the names must be the same in every run. Default: "has no findings". */
   checks?: string[];
   /** Under `--stability disruptive`: `judge` as ever (default), `observe` with all findings excused, or `skip`. */
   whenDisruptive?: "judge" | "observe" | "skip";
@@ -54,8 +54,8 @@ export interface MonitoredCluster {
   /** One request with a JSON answer. A refusal rejects with an error that has the HTTP `status`. PATCH merges. */
   request(method: string, path: string, body?: Json): Promise<JsonMap>;
   /**
-   * Tells of each object of a kind in the watched namespaces, and of each change, until the last case ends. Resolves
-   * once those that exist have been told of. If the kind cannot be watched, the monitor is skipped with the reason.
+   * Calls the listener for each object of a kind in the watched namespaces, and for each change, until the last case
+   * ends. Resolves after the initial list. If the kind cannot be watched, the monitor is skipped with the reason.
    */
   watch(kind: Kind, listener: (update: ObjectUpdate) => void): Promise<void>;
 }
@@ -66,7 +66,7 @@ export interface Kind {
 }
 
 export interface ObjectUpdate {
-  /** `existing` is the first sight of an object that is older than the run. */
+  /** `existing` is the first update for an object that is older than the run. */
   type: "existing" | "created" | "changed" | "deleted";
   object: JsonMap;
   before?: JsonMap;

@@ -84,7 +84,7 @@ export class Child {
     return this.exited;
   }
 
-  // The system may give an empty group's id to a stranger.
+  // Once the group is empty, the system may reuse its id for an unrelated process.
   #forgetGroup(): void {
     this.#groupIsOver = true;
     clearInterval(this.#groupCheck);
@@ -94,7 +94,7 @@ export class Child {
 
 export async function start(program: string, args: readonly string[], options: StartOptions = {}): Promise<Child> {
   const id = `${++started}.`;
-  // First, so that there is no moment with a child and no reaper.
+  // The reaper starts first, so that no child ever runs without it.
   reaper();
   const [out, err] = [openPipe(), openPipe()];
   try {

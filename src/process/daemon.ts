@@ -12,7 +12,7 @@ export interface DaemonOptions {
   /** Its whole environment. */
   env: NodeJS.ProcessEnv;
   logFile: string;
-  /** Needed for `release`. */
+  /** It may keep running after the run. `release` needs this. */
   mayOutlive?: boolean;
   onOutput?(text: string): void;
 }

@@ -7,7 +7,7 @@ import { reaper, runMark } from "./reaper.ts";
 
 const graceMs = 30_000;
 
-/** Unlike our other children it shares our process group and stdio, since only so can it use the terminal. */
+/** Unlike our other children it shares our process group and stdio, so that it can use the terminal. */
 export async function runInForeground(words: string[], env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<Exit> {
   const [program = "", ...args] = words;
   reaper();

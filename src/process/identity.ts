@@ -1,4 +1,4 @@
-// Telling a process from a later one that has its id.
+// Tells a process apart from a later one that reuses its pid.
 import { execFileSync } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
@@ -32,7 +32,7 @@ export function birthOf(pid: number): string | undefined {
   }
 }
 
-/** Where a pid has its meaning. Containers may share a host name, and still not see each other's processes. */
+/** Identifies the host and pid namespace. Containers may share a host name and not see each other's processes. */
 export function thisHost(): string {
   try {
     return `${hostname()} ${readlinkSync("/proc/self/ns/pid")}`;

@@ -25,7 +25,7 @@ function makeBatch(): void {
   if (!isUnavailable) unused.push(...files);
 }
 
-/** Nothing where Node's own pipes will do, or will have to. */
+/** Undefined where Node's own pipes must be used: off Linux, or if mkfifo fails. */
 export function openPipe(): Pipe | undefined {
   if (unused.length === 0 && !isUnavailable) makeBatch();
   const file = unused.pop();

@@ -60,7 +60,7 @@ class Reaper {
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });
-    // Without the shell we still clear up on every exit that we live to see.
+    // If the shell cannot start, we still clean up on every exit but SIGKILL.
     this.#shell.on("error", () => {}).unref();
     (this.#shell.stdin as Socket).on("error", () => {}).unref();
     process.once("exit", this.#clear);
@@ -78,7 +78,7 @@ class Reaper {
 
   readonly #clear = (): void => {
     killTrees([...this.groups], `${runMark}=`);
-    // An undo may take long, and whoever exits with one pending wants to leave at once.
+    // Undo commands may be slow, so they are left to the shell and we exit at once.
     if (this.undoFiles.size > 0) return;
     try {
       rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 });
@@ -124,7 +124,7 @@ export function privateDirectory(name: string): string {
   return mkdtempSync(join(reaper().directory, `${name}-`));
 }
 
-/** Runs a command if the run ends before the returned function is called: for what is neither a child nor private. */
+/** Runs a cleanup command if the run ends before the returned function is called. */
 export function undoIfAbandoned(command: string[]): () => void {
   const { directory, undoFiles } = reaper();
   const file = join(directory, `undo-${randomBytes(4).toString("hex")}`);

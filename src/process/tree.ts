@@ -1,7 +1,7 @@
 // Finds and kills whole process trees. A process group alone is not enough: `timeout`, `setsid` and daemons leave it.
 import { readdirSync, readFileSync } from "node:fs";
 
-/** In the environment of a reaper. That of a run inside our run is spared, to clear up after its own. */
+/** Set in a reaper's environment. A nested run's reaper is not killed, so that it can clean up after that run. */
 export const reaperMark = "SEATRIAL_GUARDIAN";
 
 interface Process {

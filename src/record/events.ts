@@ -1,4 +1,4 @@
-// Everything a run has to say. Reports are drawn from these alone, live or from a stored record.
+// The events of a run. Reports are made from these alone, live or from a stored record.
 
 import type { JsonMap } from "../data/json.ts";
 import type { Explanation, Problem } from "../data/problem.ts";
@@ -49,7 +49,7 @@ export interface Interval {
   changes?: { path: string; before: string; after: string; manager?: string }[];
 }
 
-/** Something that a monitor holds against the run. */
+/** A problem that a monitor found. */
 export interface Finding {
   message: string;
   from: number;
@@ -61,7 +61,7 @@ export interface Finding {
   excused?: string;
 }
 
-/** One verdict of a monitor, or the outcome of one phase of its life. */
+/** The result of one of a monitor's checks, or whether the monitor itself ran without error. */
 export interface MonitorResult {
   monitor: string;
   /** The same in every run, so that results can be compared. */

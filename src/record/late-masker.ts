@@ -6,7 +6,7 @@ import type { RunState } from "./run-state.ts";
 import type { Secrets } from "./secrets.ts";
 import type { RecordWriter } from "./write.ts";
 
-// So that masking takes at most a twentieth of a run's time, and a killed run's record is masked all but its end.
+// Masking takes at most a twentieth of a run's time, and still runs often in case the run is killed.
 const pauseFactor = 20;
 const minPauseMs = 1000;
 
@@ -34,7 +34,7 @@ export class LateMasker {
     for (const result of this.#state.monitorResults) Object.assign(result, this.#secrets.hideInFields(result));
   }
 
-  /** Unless it is due, only now and then. */
+  /** Rate-limited unless `isDue`. */
   maskRecord(record: RecordWriter, isDue: boolean): void {
     const startedAt = performance.now();
     if (this.#recordVersion === this.#secrets.version || (!isDue && startedAt < this.#nextRewriteAt)) return;

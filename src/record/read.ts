@@ -6,7 +6,7 @@ import { type RunEvent, recordFormat } from "./events.ts";
 import type { RunState } from "./run-state.ts";
 import { eventsFile } from "./write.ts";
 
-/** A run as reports see it: folded, and whole for those that need each event. */
+/** A run as reports see it: its folded state, and its events. */
 export interface Recorded {
   state: RunState;
   events(): AsyncIterable<RunEvent>;

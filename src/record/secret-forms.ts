@@ -1,4 +1,4 @@
-// The shapes in which a secret value turns up in other text.
+// The forms in which a secret value appears in other text.
 
 import { unescape as unescapeUrl } from "node:querystring";
 import { base64Forms, urlSafe } from "../data/masking.ts";

@@ -14,7 +14,7 @@ const identifyingKey = /^(user(name)?|host(name)?|port|db-?(name)?|database|name
 const commonWord = /^(true|false|null|none|yes|no|on|off|https?|tcp|default|enabled?|disabled?|[01])$/i;
 // Of a larger value, only the start is looked for.
 const maxValueBytes = 64 * 1024;
-// What is a credential by its very shape: a signed token, as from `kubectl create token`, and a private key.
+// Credentials that are recognised by their format: a JWT, as from `kubectl create token`, and a private key.
 const credentialShape =
   /\beyJ[\w-]{8,4096}\.eyJ[\w-]{8,}\.[\w-]{8,}|(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s)[A-Za-z0-9+/=\s]{32,}(?=\s-----END|$)/g;
 
@@ -43,7 +43,7 @@ export class Secrets {
 
   /** Takes any object, and notes its values if it is a Secret. */
   learnFrom(object: JsonMap): void {
-    // Helm keeps a compressed release in one, which shows nothing.
+    // Helm stores a compressed release in a Secret, which reveals nothing readable.
     if (!isSecret(queryFor(object)) || object.type === "helm.sh/release.v1") return;
     for (const field of ["data", "stringData"]) {
       const entries = getKey(object, field);

@@ -115,7 +115,7 @@ function requireOwn(directory: string): void {
   if (foreign) throw new Error(`${foreign} there is no part of an earlier record; name another folder`);
 }
 
-// Only objects can hold 64-bit integers, which take the slower way.
+// Only objects can hold 64-bit integers, which need the slower serialiser.
 function serialize(event: RunEvent): string {
   return "objects" in event ? stringifyJson(event) : JSON.stringify(event);
 }

@@ -21,7 +21,7 @@ const ownTypes = ["apply", "assert", "create", "delete", "error", "patch", "scri
 
 const errorOf = (parts: { error?: string }[]) => parts.flatMap(({ error }) => error ?? []).join("; ") || undefined;
 
-/** What fails outside any operation gets a step of its own, with one operation. */
+/** A failure outside any operation is reported as a step with one operation. */
 function failedStep(name: string, error: string, at: number): Step {
   const timed = { startedAt: at, finishedAt: at, error };
   return { name, ...timed, operations: [{ name: "internal", ...timed }] };

@@ -18,7 +18,7 @@ export class EarlyFindings {
     if (event.type !== "interval" || event.lane !== "findings") return;
     const { subject, message, from, to, locator, level } = event;
     const excused = level === "info" ? "" : undefined;
-    // One that comes again has the same start, and perhaps higher counts in its text.
+    // A repeated announcement has the same start, but its text may have higher counts.
     const key = JSON.stringify([subject, from, locator, message.replace(/[\d.]+( m?s)?/g, "")]);
     this.#seen.set(key, { monitor: subject, message, from, to, locator, excused });
   }
@@ -85,7 +85,7 @@ export function resultText(result: MonitorResult, run: RunState, colors = noColo
   return [...lines, ...more, ...(result.reason ? [oneLine(result.reason)] : [])];
 }
 
-/** Empty for a healthy run, but for one line where findings would have counted. */
+/** Empty for a healthy run, apart from one line if monitors are enforced. */
 export function monitorSummary(run: RunState, colors: Colors, verbose: boolean): string[] {
   const results = run.monitorResults;
   const isEnforced = results.some(({ enforced }) => enforced);

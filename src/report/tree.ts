@@ -96,7 +96,7 @@ export function runSuiteOf(run: RunState, failure: Failure): TestSuite {
   return { ...tally(testcase), ...head, name: "seatrial", testcase };
 }
 
-/** Only results that count are cases. */
+/** Monitor results are test cases only when they are enforced. */
 export function monitorCases(run: RunState): TestCase[] {
   return run.monitorResults
     .filter(({ enforced }) => enforced)
@@ -169,7 +169,7 @@ function caseSuite(state: CaseState, run: RunState): TestSuite {
   const { now } = run;
   const whole = wholeCase(state, state.name, run);
   const testcase = state.steps
-    // kuttl's reports have no such entry, so it is there only when it has something to say.
+    // kuttl's reports have no cleanup entry, so it is added only if the cleanup failed.
     .filter((step) => step.role !== "cleanup" || step.problems.length > 0)
     .map((step): TestCase => {
       const isBad = step.problems.length > 0 || step.finishedAt === undefined;

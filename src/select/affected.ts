@@ -1,4 +1,4 @@
-// Which suites a change touches, in a repository of several operators. In doubt, a suite runs.
+// Which suites a change affects, in a repository of several operators. If that is unclear, the suite runs.
 
 import type { ChangedFile } from "../history/model.ts";
 import { append } from "../util/collections.ts";
@@ -49,7 +49,7 @@ export function affectedCases(
     const reasonFor = (facts: CaseFacts, own: string[]) => {
       const suite = folderOf(facts.directory);
       if (isEditedBy(facts, [file])) return `it uses ${path}`;
-      // A folder that several operators share is no one's suite, so there a case's edit is that case's alone.
+      // In a folder that several operators share, an edit to one case affects only that case.
       if (suite === inSuite && !prose.test(path) && (!inCase || operators.ofSuite(suite).length > 0))
         return `${path} is in its suite`;
       if (!isCode) return undefined;
@@ -91,7 +91,7 @@ class Operators {
     return projects.findLast(holdsOneSuiteAtMost) ?? projects[0];
   }
 
-  /** The operator that it lies in, or else those that it is named for. */
+  /** The operator whose folder holds the suite, or else those that the suite is named after. */
   ofSuite(suite: string): string[] {
     const known = this.#ofSuites.get(suite);
     if (known) return known;
@@ -112,12 +112,12 @@ class Operators {
     return found;
   }
 
-  /** Its suite's, and those whose kinds it uses. None if it may depend on anything. */
+  /** The operators of its suite, and those whose kinds it uses. Empty if it may depend on anything. */
   ofCase({ directory, kinds }: CaseFacts): string[] {
     const placed = this.ofSuite(folderOf(directory));
     const definitions = kinds.flatMap((kind) => this.#defining.get(kind.toLowerCase()) ?? []);
     const homes = definitions.map((path) => this.#projectOf(path) ?? this.#homeOf(path));
-    // The kind is the root's own.
+    // The kind is defined by the project at the root.
     if (placed.length === 0 && homes.includes(undefined)) return [];
     const definers = definitions.map((path, i) => homes[i] ?? folderOf(path));
 
@@ -129,7 +129,7 @@ class Operators {
     return this.#suites.flatMap((suite) => this.ofSuite(suite)).find(holds) ?? this.#untestedOperatorOf(path);
   }
 
-  /** An operator whose suite is not among these: it says that it is one, or is laid out like one beside it. */
+  /** An operator without a suite in this run. It has a project file, or the same layout as an operator beside it. */
   #untestedOperatorOf(path: string): string | undefined {
     const isLike = (folder: string, suite: string) =>
       this.ofSuite(suite).some(
@@ -146,7 +146,7 @@ class Operators {
     );
   }
 
-  /** With no project file to go by: the nearest folder around a suite that has a name of its own, and more in it. */
+  /** Without a project file: the nearest folder around the suite that has a specific name and holds other files. */
   #folderOfItsOwn(suite: string): string | undefined {
     const folder = pathAndFolders(suite).find((one) => !commonFolder.test(baseName(one)));
     if (folder === undefined || folder === suite || /^(tests?|e2e)\//.test(folder)) return undefined;

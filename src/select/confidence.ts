@@ -7,7 +7,7 @@ export function runsNeededFor(confidence: number): number {
   return Math.max(Math.ceil(confidence / (1 - confidence) - 1e-9), 10);
 }
 
-/** Only the latest count, since a ranker improves as it learns: enough of them that two may be missed. */
+/** Only the latest runs count, because a ranker improves as it learns. There are enough of them to allow two misses. */
 export function runsCountedFor(confidence: number): number {
   return Math.max(3 * runsNeededFor(confidence) + 2, 59);
 }

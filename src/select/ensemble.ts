@@ -1,19 +1,19 @@
-// Several scorers, blended by how well each has lately ranked runs that it had not yet seen. Projects differ: in
-// some a failure follows from the change, in others from the last run, in others from nothing but chance.
+// An ensemble of scorers, weighted by how well each has ranked recent runs before training on them. Projects differ:
+// failures may follow from the change, from the last run, or from chance.
 import { type FeatureName, featureNames, features } from "./features.ts";
 import { Learner, pairsInOrder } from "./learner.ts";
 import type { TrainingExample } from "./training-example.ts";
 import { addScaled } from "./vectors.ts";
 
-/** How fast the say goes to whoever ranks better, and what is kept of their standing at each run. */
+/** How fast weight moves to the better scorer, and how much of each score is kept at each run. */
 const learningRate = 10;
 const decay = 0.99;
 
 interface Member {
   learner: Learner;
-  /** Logarithms of its say before any run, for a change that is known and for one that is not. */
+  /** The logarithm of its initial weight, for when the change is known and when it is not. */
   prior: { known: number; unknown: number };
-  /** Its fading sum of APFDs, likewise. */
+  /** Its decaying sum of APFDs, for the same two cases. */
   score: { known: number; unknown: number };
 }
 
@@ -36,7 +36,7 @@ const frozen = () => Infinity;
 
 export class Ensemble {
   readonly #members = [
-    // Most histories are too short to learn thirty weights from, so the first is slow to leave the usual ones.
+    // Most histories are too short to learn thirty weights from, so the first scorer stays close to the defaults.
     member(defaultWeight, () => 300, 0, -1),
     member(defaultWeight, () => 5, -2, -2),
     member(
@@ -53,7 +53,7 @@ export class Ensemble {
   weights(changeIsKnown: boolean): Float64Array {
     const kind = changeIsKnown ? "known" : "unknown";
     const logs = this.#members.map(({ prior, score }) => prior[kind] + learningRate * score[kind]);
-    // Even the last keeps a whisper, which orders the tests that the leader cannot tell apart.
+    // Every scorer keeps a tiny weight, which breaks the best scorer's ties.
     const votes = logs.map((log) => Math.exp(log - Math.max(...logs)) + 1e-6);
     const total = votes.reduce((a, b) => a + b);
     const blend = new Float64Array(featureNames.length);

@@ -2,11 +2,11 @@
 import type { Column } from "./vectors.ts";
 
 interface Feature {
-  /** Before any learning. A history moves it. */
+  /** The initial weight, which training changes. */
   weight: number;
-  /** About how much the feature differs between tests: the more it does, the firmer its first weight is held. */
+  /** Roughly the feature's standard deviation. A larger one regularises its weight more strongly. */
   spread: number;
-  /** The reason that it is told under. */
+  /** The reason that an explanation lists it under. */
   group: FeatureGroup;
 }
 
@@ -50,7 +50,7 @@ export const features = {
   recency: { weight: 0.6, spread: 0.12, group: "failures" },
   stillFailing: { weight: 0.3, spread: 0.05, group: "failures" },
   streak: { weight: 0, spread: 0.1, group: "failures" },
-  // A change's size and churn are the same for all tests, so they can only say how much something else counts.
+  // A change's size and churn are the same for all tests, so they only scale another feature.
   failuresBySize: { weight: 0.2, spread: 0.1, group: "failures" },
   failuresByChurn: { weight: 0.1, spread: 0.1, group: "failures" },
 } satisfies Record<string, Feature>;

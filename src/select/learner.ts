@@ -4,7 +4,7 @@
 import type { TrainingExample } from "./training-example.ts";
 import { add, addScaled, scaleInto } from "./vectors.ts";
 
-/** What is kept of earlier runs at each new one, so that the weights follow a project as it changes. */
+/** Earlier runs decay by this factor at each new one, so that the weights follow a project as it changes. */
 const decay = 0.995;
 
 export function dot(weights: Float64Array, row: Float64Array): number {
@@ -30,7 +30,7 @@ export class Learner {
   /** The lower triangle of a square matrix. */
   readonly #curvature: Float64Array;
 
-  /** The firmer a weight, the more it takes to move it. One that is infinitely firm never moves. */
+  /** `penalties` regularise the weights. A weight with an infinite penalty never changes. */
   constructor(weights: readonly number[], penalties: readonly number[]) {
     this.weights = Float64Array.from(weights);
     this.#penalties = penalties;

@@ -1,4 +1,4 @@
-// What a path says by itself.
+// Helpers for paths within a repository.
 
 export type Language = "jvm" | "python" | "go" | "script";
 

@@ -49,7 +49,7 @@ function locateAll(tests: readonly Test[], checkout: Checkout | undefined) {
   return { places, tests: tests.map((test, i) => ({ ...test, path: places[i] ?? test.path })) };
 }
 
-/** For a replay. Today's imports are left out, since they would tell a run of its future. */
+/** For a replay. Today's imports are left out, because they would leak the future into earlier runs. */
 export function pastOf(history: History, { checkout, commits }: Surroundings): RankerInput {
   const { tests } = locateAll(history.tests, checkout);
   return { tests, runs: history.runs, commits: allCommits(history.commits, commits), uses: history.deps };
@@ -63,7 +63,7 @@ export function projectOf(
 ): Project {
   const { checkout, commits } = repository;
   const { tests: known, places } = locateAll(history.tests, checkout);
-  // Only the languages whose tests are both here and in the history: the others are some other job's to run.
+  // Only languages that have tests both here and in the history. Other tests are run by some other CI job.
   const languages = new Set(known.length === 0 ? allLanguages : places.flatMap((path) => languageOf(path ?? "") ?? []));
   const changed = new Set(change.map(({ path }) => path));
   const unknown = unknownTests(known, checkout, languages, changed, isFromGit);

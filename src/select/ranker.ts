@@ -1,4 +1,4 @@
-// Walks a history in time order. It ranks each failing run before it learns from it, so that it knows how it does.
+// Walks a history in time order. It ranks each failing run before training on it, which measures its accuracy.
 import { type ChangedFile, type Commit, compareText, type Run, type Test } from "../history/model.ts";
 import { runsCountedFor } from "./confidence.ts";
 import { Ensemble } from "./ensemble.ts";
@@ -34,7 +34,7 @@ function trainingRunsFor(tests: number): number {
   return Math.min(Math.max(Math.round(75_000 / tests), 40), 600);
 }
 
-/** A share is rounded up to whole tests, so this much of the failed test is enough to take it in. */
+/** A share is rounded up to whole tests, so adding this includes the failed test. */
 const epsilon = 0.001;
 
 export class Ranker {

@@ -34,7 +34,7 @@ export function select(project: Project, change: readonly ChangedFile[], options
   const { tests, runs, commits } = project;
   const { budget } = options;
   const ranker = new Ranker(project);
-  // The history's own present, so that the answer is the same tomorrow.
+  // The time of the latest run, and not the clock, so that the result is repeatable.
   const now = runs.at(-1)?.time ?? commits.at(-1)?.time ?? 0;
   const scoring = ranker.predict(change, now, budget?.type === "confidence" ? budget.confidence : undefined);
   const { edited, neverRan } = ranker.signals.features;

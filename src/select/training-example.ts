@@ -1,4 +1,4 @@
-// What one failing run teaches: its failed tests, and a sample that stands for the tests that passed.
+// A training example from one failing run: its failed tests, and a weighted sample of the tests that passed.
 import type { Column } from "./vectors.ts";
 
 export interface TrainingExample {
@@ -42,7 +42,7 @@ export function toTrainingExample(
 
   const passed: Float64Array[] = [];
   const weights: number[] = [];
-  // As the candidates are, so that the lesson does not depend on the order of a report.
+  // In the candidates' order, so that the example does not depend on the order of a report.
   const failedInOrder: number[] = [];
   // Systematic sampling, from a start that the golden ratio moves on with each run.
   let due = (seed * 0.618_033_988_75) % 1;

@@ -4,7 +4,7 @@ export interface Source {
   line?: number;
 }
 
-/** A failure that is not a bug of ours. Its message is all the user needs, so it never earns a stack trace. */
+/** An expected failure. Its message is all that the user needs, so it is shown without a stack trace. */
 export class UserError extends Error {
   readonly source?: Source;
 

@@ -1,4 +1,4 @@
-/** Lets a number of holders in at a time, in the order that they asked, except that an urgent one goes first. */
+/** A first-in, first-out semaphore. Urgent callers go to the front. */
 export class Semaphore {
   #free: number;
   readonly #waiting: (() => void)[] = [];

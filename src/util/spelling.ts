@@ -8,7 +8,7 @@ export function likelySpelling(typed: string, known: Iterable<string>): string |
   for (const word of known) {
     if (Math.abs(word.length - typed.length) > tolerance) continue;
     const candidate = word.toLowerCase();
-    // Two swapped letters are one slip, though they are two edits.
+    // Two swapped letters count as one typo, though they are two edits.
     const swapped = [...lower].sort().join("") === [...candidate].sort().join("");
     const edits = distance(lower, candidate) - (swapped && lower !== candidate ? 1 : 0);
     if (edits <= tolerance && (!best || edits < best.edits)) best = { word, edits };

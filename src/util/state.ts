@@ -1,2 +1,2 @@
-/** Where we keep what outlasts a run, inside the working directory. */
+/** Holds records, history and caches, inside the working directory. */
 export const stateDirectory = ".seatrial";

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 
-// Node fires a longer timer at once.
+// Node fires a timer at once if its delay is longer than this.
 const maxTimerMs = 2 ** 31 - 1;
 
 export function timerMs(ms: number): number {
@@ -75,7 +75,7 @@ export async function withTimeout<T>(
 
 const workEnded = new Error("no longer needed");
 
-/** Waits for work that others share, and so must go on when this caller gives up. */
+/** Rejects when the signal aborts, without cancelling the work, which others may be waiting for. */
 export function unlessAborted<T>(shared: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return shared;
   return new Promise((resolve, reject) => {

@@ -1,4 +1,4 @@
-// Whether an object has become what it asks to be: built-in kinds by kstatus's rules, others by their conditions.
+// Whether an object is ready: built-in kinds by kstatus's rules, others by their conditions.
 
 import { getString, isMap, type JsonMap } from "../../data/json.ts";
 import {

@@ -83,7 +83,7 @@ function daemonSet(object: JsonMap): Readiness {
   );
 }
 
-/** kstatus is content once a Job has started. A validation Job would then pass before it could fail. */
+/** kstatus calls a Job ready once it has started. A validation Job would then pass before it could fail. */
 function job(object: JsonMap): Readiness {
   const failure = conditionOf(object, "Failed", "True") ?? conditionOf(object, "FailureTarget", "True");
   if (failure) return failed(`it failed: ${reasonIn(failure)}`);

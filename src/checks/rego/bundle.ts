@@ -30,7 +30,7 @@ export class Bundle {
     this.#modules.forEach((module, i) => {
       const own = packageOf(module);
       const name = own ?? `seatrial.check${i}`;
-      // On the same line, so that opa's rows stay those of the text.
+      // On the same line, so that opa's line numbers match the text's.
       writeFileSync(join(this.directory, fileName(i)), own ? module.text : `package ${name} ${module.text}`);
       packages.add(name.replaceAll(".", "/"));
       module.syntax ??= likelySyntax(module);
@@ -52,7 +52,7 @@ export class Bundle {
     return module && sourceAt(module, row);
   }
 
-  /** Puts the user's files in place of ours. */
+  /** Replaces the bundle's file names and lines with the user's. */
   translate(text: string): string {
     return text
       .replaceAll(`${this.directory}/`, "")
@@ -82,7 +82,7 @@ export class Bundle {
               .trim()
               .split(/(?<!\s)\s*\n\t/);
       const problem = { message: `${start}: ${this.translate(message)}`, source: sourceAt(module, row), notes };
-      // What follows a module's first syntax error is mostly its echo.
+      // Later syntax errors in a module mostly follow from the first.
       const key = isSyntax ? `${path}` : `${path} ${row} ${message}`;
       if (!errors.has(key)) errors.set(key, { module, row, isSyntax, problem });
     }

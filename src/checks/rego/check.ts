@@ -30,17 +30,17 @@ export interface StoreContents {
   /** All that the store must hold. Rules that need the same get the same array. */
   entriesFor(rule: TestRule): StoreEntry[];
   badReads: BadRead[];
-  /** Those that take requests to find, and so are looked for only before a pass or a skip. */
+  /** Bad reads that take API requests to find, so they are looked for only before a pass or a skip. */
   unknownFields(): Promise<BadRead[]>;
 }
 
 export interface RegoData {
   queries: Query[];
-  /** It may change while no query's answer does. */
+  /** The data may change without any watch event. */
   isVolatile: boolean;
-  /** A pass may say that something is absent, as it does unless each object that is read is named and must be there. */
+  /** Whether a pass could mean that something is absent. False only if each object read is named and required. */
   isAbsence: boolean;
-  /** The words in which its rules speak of a status. */
+  /** The keys and strings of the rules that read a status. */
   statusText: string;
   /** Gets the answers to the queries. */
   load(views: View[], runtime: Runtime): Promise<StoreContents>;
@@ -63,7 +63,7 @@ interface Round {
   /** The reason, if a rule skips the rest of the test. */
   skip?: string;
   isFatal?: boolean;
-  /** No later round could do better. */
+  /** No later evaluation could pass. */
   isPermanent?: boolean;
 }
 
@@ -172,7 +172,8 @@ export class RegoCheck {
       const problem = { message: `cannot evaluate "${rule.name}": ${bounded(message)}`, source: own };
       if (source?.file === own.file) problem.source = source;
       else if (source) problem.message += ` (at ${source.file}:${source.line})`;
-      // A built-in fails on what it meets, such as a port that is not open yet. The rest are mistakes in the rule.
+      // A built-in's error may be temporary, such as a port that is not open yet. Other errors are mistakes in the
+      // rule.
       this.#fail(round, problem, !isBuiltin);
       round.isPermanent ||= !isBuiltin;
       return;
@@ -190,7 +191,7 @@ export class RegoCheck {
     }
   }
 
-  /** A `check` rule that can only object is content when it is silent. One that can pass has to. */
+  /** A `check` rule with no result passes if it can only give errors, and fails if it could have given Pass. */
   #judgeSilence(rule: TestRule, value: Json | undefined, round: Round): void {
     const { name, strings } = rule;
     const source = this.#sourceOf(rule);
@@ -217,11 +218,11 @@ export class RegoCheck {
     }
   }
 
-  /** A skip is there to keep the other rules from what the cluster lacks, so then only its own reads count. */
+  /** A skip rule protects the other rules from what the cluster lacks, so when it fires only its own reads count. */
   #refuse(badReads: BadRead[], round: Round): void {
     const counted = badReads.filter(({ rule }) => round.skip === undefined || severityOf(rule.name) === "Skip");
     const distinct = [...new Map(counted.map((one) => [one.message, one])).values()];
-    // What the rules made of data that is not there would only distract.
+    // Results that were computed from missing data would only mislead.
     if (distinct.length > 0) Object.assign(round, { problems: [], skip: undefined, isFatal: false });
     for (const { rule, key, message, isFinal } of distinct) {
       this.#fail(round, { message, source: this.#sourceOf(rule, key) }, true);

@@ -14,7 +14,7 @@ const dataPaths = [
 
 const leaves = (...names: string[]) => Object.fromEntries(names.map((name) => [name, true]));
 
-/** The keys of a `$check`'s input. What lies below `true` is not fixed. */
+/** The keys of a `$check`'s input. Anything may be below a key that is `true`. */
 const inputKeys: JsonMap = {
   error: {
     ...leaves("kind", "apiVersion", "metadata", "status", "message", "reason", "code"),
@@ -89,13 +89,13 @@ const isSentence = (head: unknown) => isMap(head) && / /.test(String(getPath(hea
 const readsCluster = ({ references }: RegoRule) =>
   references.some(([root, first]) => root === "input" || (root === "data" && first === "resources"));
 
-/** A constant may well be named `checksum` or `test_name`, so only a condition is held to the looser likenesses. */
+/** A constant may be named `checksum` or `test_name`, so the looser matches apply only to conditions. */
 function testNameMeant({ name, definitions }: RegoRule, isCondition: boolean): string | undefined {
   const [, first = "", rest = ""] = /^_*([A-Z]+(?![a-z])|[A-Za-z][a-z]*)_?(.*)$/.exec(name) ?? [];
   const word = first.toLowerCase();
   const join = (...parts: string[]) => parts.filter(Boolean).join("_");
   const close = namesElsewhere.test(word) ? "error" : likelySpelling(word, testPrefixes);
-  // `total` is as near to `fatal` as `errrs` is to `error`.
+  // `total` is as close to `fatal` as `errrs` is to `error`, so a constant must also share the first letter.
   if (close && (isCondition || close[0] === word[0] || namesElsewhere.test(word))) return join(close, rest);
   if (!isCondition) return undefined;
   if (checkWords.test(word)) return join("error", rest);

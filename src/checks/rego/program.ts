@@ -88,7 +88,7 @@ export class Program {
     }
   }
 
-  /** Only looks for mistakes. */
+  /** Compiles the modules only to report their mistakes. */
   static async vet(sources: RegoSources, signal?: AbortSignal): Promise<void> {
     await (await Program.start(sources, signal)).stop();
   }
@@ -158,7 +158,7 @@ export class Program {
         isHelper: isHelper(rule, tests, all),
         strings: stringsIn(needs),
         replaced: replacedIn(needs),
-        // They would send its requests again.
+        // These queries would repeat any network requests that the rule makes.
         undefinedQueries: isSkip(rule) || callsAny(needs, senders) ? [] : undefinedQueries(rule),
         reads: (known) => ruleReads(rule, all, known),
       };

@@ -84,7 +84,7 @@ class Reader {
     const scope = { variables: new Map(), isInFunction: false, isOptional: false, isPositive: true };
     this.#use(this.#call(rule.path.join("."), [], scope), "value", scope);
     const reads = [...this.#reads.values()];
-    // What is only a step on the way to something else is not read for itself.
+    // A path that only leads to a longer one does not count as a read.
     const passed = new Set(reads.flatMap(({ keys }) => keys.map((_, i) => formatKeys(keys.slice(0, i)))));
     return reads.filter(({ use, keys }) => use !== "named" || !passed.has(formatKeys(keys)));
   }
@@ -191,7 +191,7 @@ class Reader {
     for (const value of args) this.#use(value, "value", scope);
     if (/^[lg]te?$/.test(operator)) this.#use([...first, ...second], "ordered", scope);
     if (operator !== "split") return unknown;
-    // Policies take "namespace/name" apart with it.
+    // Policies use `split` to take "namespace/name" apart.
     const [separator, ...others] = this.#keys(second, scope);
     return this.#keys(first, scope).flatMap((whole) =>
       typeof whole === "string" && typeof separator === "string" && others.length === 0
@@ -246,7 +246,7 @@ class Reader {
       if (this.#isUnbound(term, scope)) scope.variables.set(String(value), unknown);
       return scope.variables.get(String(value)) ?? unknown;
     }
-    // Whatever else holds references needs their values.
+    // Any other term needs the values of the references in it.
     for (const node of nodesIn(value ?? getKey(term, "body")))
       if (node.type === "ref") this.#use(inner(node), "value", scope);
     return unknown;

@@ -43,7 +43,7 @@ function* changesBetween(old: Tree, wanted: Tree, pointer = ""): Generator<Json>
     const before = old.get(key);
     if (before !== undefined && !(before instanceof Map || node instanceof Map) && isSame(before, node)) continue;
     const path = `${pointer}/${escaped(key)}`;
-    // What was empty travels whole, since opa's time grows with the square of a transaction's writes.
+    // A subtree that was empty is sent in one write, because opa's time is quadratic in a transaction's writes.
     if (before instanceof Map && node instanceof Map && (before.size > 0 || node.size === 0)) {
       yield* changesBetween(before, node, path);
     } else yield { op: "add", path, value: toJson(node) };

@@ -44,14 +44,14 @@ export function undefinedQueries({ definitions }: RegoRule): UndefinedQuery[] {
     const queries = rest.flatMap((subject) => {
       const others = rest.filter((step) => step !== subject);
       const operands = neededOperands(subject);
-      // A variable of the user's own that picks a part of something, as `owner := pod.metadata.owner` does, is a filter.
+      // A user's variable that selects a field, as `owner := pod.metadata.owner` does, is a deliberate filter.
       const isOperand = (step: Step) =>
         operands.some((term) => nameOf(term) === step.output) ||
         isPlumbing(step) ||
         getString(referenceIn(step), "value", 0, "value") === "data";
       return toQuery(others, feeding(variablesIn(operands), others, isOperand), false);
     });
-    // Without another condition, that the message is defined is the condition.
+    // If the rule has no other condition, an undefined message is how it means to pass.
     const isFormatted = message.some(({ operator }) => formatters.includes(operator));
     return isFormatted && rest.some((step) => step.isCondition)
       ? [...queries, ...toQuery(steps, message, true)]
@@ -59,7 +59,7 @@ export function undefinedQueries({ definitions }: RegoRule): UndefinedQuery[] {
   });
 }
 
-/** The operands that would have made the expression true, had they been there with no value. */
+/** The operands that would make the expression true if they were present with a zero value. */
 function neededOperands({ expression, operator, operands, output }: Step): Json[] {
   if (getKey(expression, "negated")) return operands;
   if (output) return [];

@@ -1,4 +1,4 @@
-// A tree as something to wait for. One that calls the cluster or the clock is a probe; any other wakes on watches.
+// Makes a check from a tree. One that calls the cluster or the clock is polled; any other wakes on watch events.
 
 import { getString, type JsonMap, stringifyJson } from "../../data/json.ts";
 import { formatQuery, nameOf, type Query } from "../../data/objects.ts";
@@ -47,10 +47,10 @@ export function treeCheck({ query, tree, written }: AssertionTarget, given: Judg
   const statusText = statusTextOf(written.value);
   const claims = { statusText, isAbsence: wanted === "none" || count === 0 };
   const checkedStatus = wanted === "none" && judging.allowsStale?.(written.value) ? "" : statusText;
-  // A tree that counts the items has said what it thinks of none.
+  // A tree that tests a list's length handles the empty list itself.
   const allowsNoItems = /\b(length|size)\s*\(/.test(stringifyJson(written.value));
 
-  /** Why candidates that match, or fail to, prove nothing yet. */
+  /** Why the result is not final yet: a status is stale, or a `~` had no items. */
   const inconclusive = (candidates: Candidate[], view: View): { verdict: Verdict; problem: Problem } | undefined => {
     const matching = withVerdict(candidates, "matches");
     const isEach = wanted === "none" || all || count !== undefined;

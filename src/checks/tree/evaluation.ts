@@ -36,7 +36,7 @@ export class Evaluation implements Bound {
     this.#fetchedSecret = run.secretsFetched > secretsFetched;
   }
 
-  /** Whatever is computed from a secret is one, unless it is a mere yes or no. */
+  /** A value that is computed from a secret is secret too, unless it is a boolean or null. */
   get isSecret(): boolean {
     if (typeof this.value === "boolean" || this.value === null) return false;
     const { reads, readsAnyVariable } = this.expression.program;
@@ -45,7 +45,7 @@ export class Evaluation implements Bound {
     return this.#isSecret;
   }
 
-  /** `happened` goes on from the expression's text. */
+  /** `happened` follows the expression's text in the message. */
   problem(happened: string): Problem {
     const { text, program, source } = this.expression;
     const reads = program.reads

@@ -28,7 +28,7 @@ export type TreeResult =
   | {
       /** Neither a match nor a mismatch, so it satisfies no check, positive or negative. */
       verdict: "error";
-      /** No change in the cluster can mend it: a variable is not defined. */
+      /** No change in the cluster can fix it: a variable is not defined. */
       isPermanent: boolean;
       explain(): Problem[];
     };

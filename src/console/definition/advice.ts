@@ -1,4 +1,4 @@
-// Warnings about a dialogue that makes all its checks, and may still fail for a reason of its own.
+// Warnings about a dialogue that is valid, but likely to fail.
 
 import type { ConsoleTarget, Dialogue } from "../../plan/dialogue.ts";
 import type { Warn } from "../../util/errors.ts";
@@ -18,7 +18,7 @@ export function advise(dialogue: Dialogue, warn: Warn): void {
   }
 }
 
-/** What can be said only once the target is known. */
+/** Warnings that depend on the target. */
 export function adviseOnTarget(dialogue: Dialogue, { type }: ConsoleTarget, warn: Warn): void {
   if (/^(true|yes|on)$/i.test(dialogue.info.get("serial only") ?? "") && type !== "tcp" && type !== "serial") {
     warn(`this test is marked "serial only", and its target is not a serial line`, dialogue.source);

@@ -1,4 +1,4 @@
-// From a dialogue as written, in a file or in code, to one whose names all mean something.
+// Resolves the names in a dialogue that was written in a file or in code.
 
 import type { Dialogue, DialogueOptions, Hook, Step, Value } from "../../plan/dialogue.ts";
 import { type Source, UserError } from "../../util/errors.ts";

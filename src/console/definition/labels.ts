@@ -1,4 +1,4 @@
-// What it means for a state to come when no step waits for it.
+// Classifies labels by what happens when their state is seen and no step is waiting for it.
 import type { Dialogue } from "../../plan/dialogue.ts";
 import { everyStep, flatten, isModifier } from "./steps.ts";
 

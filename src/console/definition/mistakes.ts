@@ -1,4 +1,4 @@
-// Refuses a dialogue whose names all mean something, and which could still pass without a check that it seems to make.
+// Refuses a dialogue that compiles, but could pass without making a check that it seems to make.
 import { distance } from "fastest-levenshtein";
 import type { Dialogue, Marker, Modifier, Step } from "../../plan/dialogue.ts";
 import { UserError } from "../../util/errors.ts";
@@ -47,7 +47,7 @@ const looksLikePattern =
 function checkMarker({ label, text, pattern, source }: Marker, { values }: Dialogue, forbidden: Set<string>): void {
   const name = namesIn(text).find((one) => values.has(one));
   if (name) throw new UserError(`\${${name}} is filled in only in commands; write its text in the marker`, source);
-  // A marker that is awaited in vain fails the test, but one that is forbidden in vain tells nobody.
+  // An awaited marker that never matches fails the test. A forbidden one that never matches would go unnoticed.
   if (pattern || !forbidden.has(label) || !looksLikePattern.test(text)) return;
   throw new UserError(
     `the marker for "${label}" looks like a regular expression, and markers are plain text; move it to "patterns"`,

@@ -1,4 +1,4 @@
-// Secrets that a dialogue does not declare, and that its own words give away.
+// Finds passwords that a dialogue does not declare as secrets, from its prompts and names.
 import type { Dialogue, Step, Value } from "../../plan/dialogue.ts";
 import { namesIn } from "./placeholders.ts";
 import { flatten, isModifier } from "./steps.ts";

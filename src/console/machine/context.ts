@@ -36,7 +36,7 @@ export class DialogueContext {
     timing: false,
   };
   phase: "initconfig" | "test" = "initconfig";
-  /** What the test is held up by. */
+  /** What the test is waiting for. */
   awaiting?: { kind: "state" | "prompt" | "other"; description: string; source?: Problem["source"] };
   verdict?: DialogueVerdict;
   readonly #ending = sharedController();
@@ -76,7 +76,7 @@ export class DialogueContext {
     if (!this.verdict) this.end(failedVerdict(problemsOf(error)[0] as Problem));
   };
 
-  /** Has everyone in `until` look again. */
+  /** Makes every pending `until` test its condition again. */
   changed(): void {
     for (const wake of this.#waiters) wake();
   }

@@ -18,7 +18,7 @@ export interface LinkListener {
   onText(text: string): void;
   onTyping(input: DeviceInput): void;
   onSent(input: DeviceInput): void;
-  /** Judge what has arrived: no more may come for a while, or ever. */
+  /** Match what has arrived, because no more may come for a while, or ever. */
   onPause(isClosed: boolean): void;
 }
 
@@ -47,7 +47,7 @@ export class DeviceLink {
   hasReceived = false;
   readonly #context: DialogueContext;
   readonly #listener: LinkListener;
-  /** A connection in the queue is one to hang up. */
+  /** A connection in the queue means: hang it up. */
   #queue: (DeviceInput | Connection)[] = [];
   #connection?: Connection;
   #tasks: Promise<unknown>[] = [];
@@ -151,7 +151,7 @@ export class DeviceLink {
     const context = this.#context;
     const decoder = new StringDecoder();
     const state: Omit<Connection, "channel"> = { isGreeting: true };
-    // Some transports speak before `open` has returned.
+    // Some transports deliver data before `open` has returned.
     let early: string[] | undefined = [];
     const receive = (text: string) => {
       if (text === "" || context.verdict) return;

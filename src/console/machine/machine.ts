@@ -32,9 +32,9 @@ export class Machine {
   #hasSkipped = false;
   /** Whether a step of its own, rather than an action or a trigger, has asked for states to be ignored. */
   #isIgnoringAsked = false;
-  /** An action that ran unwatched only because of an earlier one, while nothing has been heard from the device since. */
+  /** An action that ran while states were still ignored because of an earlier one, with no wait since. */
   #unwatched?: Step & { type: "action" };
-  /** Waits that code has begun. One that it leaves behind would decide nothing. */
+  /** Waits that a hook has started. One that it does not await would check nothing. */
   #openWaits = 0;
 
   constructor(context: DialogueContext, transport: Transport, environment: DialogueEnvironment, ask: Ask) {
@@ -82,7 +82,7 @@ export class Machine {
       counts.set("test_loop", loop).set("test_timeouts", options.retries);
       transcript.release();
       context.log(`GOT TO LOOP..... ${loop}`);
-      // A loop that never waits must still let the line and signals be heard.
+      // Yields, so that input and signals are handled even in a loop that never waits.
       await nextTurn();
     }
     await this.#finish();
@@ -172,7 +172,7 @@ export class Machine {
     return wins;
   }
 
-  /** Lets the last commands out and the device's last words in, and judges those. */
+  /** Sends the last commands, reads the device's remaining output, and checks it. */
   async #finish(): Promise<void> {
     const [context, watcher, waits] = [this.#context, this.#watcher, this.#waits];
     if (this.#unwatched) {
@@ -185,7 +185,7 @@ export class Machine {
       await context.until(() => !watcher.link.isUp, context.options.quietMs);
       watcher.onPause(false);
       waits.judgeLeftovers(() => true);
-      // A test may stop in the midst of a boot, so from here on the states that it knows from elsewhere may come.
+      // A test may end during a boot, so from here on only forbidden states fail it.
       if (watcher.forbidden.size === 0 || context.switches.ignoring) return;
       await watcher.drainOutput(() => waits.leftover(this.#isForbidden) !== undefined);
     });
@@ -225,7 +225,7 @@ export class Machine {
       if (role === "trigger") throw new UserError("a trigger may send, but only the test may wait for the device");
       this.#openWaits++;
       const wait = work().then(() => void this.#openWaits--);
-      // The code that began it may have gone on without it, or swallow its failure.
+      // The hook may not await it, or may swallow its failure.
       wait.catch(context.fail);
       return wait;
     };

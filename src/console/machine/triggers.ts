@@ -1,4 +1,4 @@
-// Runs a label's trigger. One that has to wait goes on by itself, and matching does not wait for it.
+// Runs a label's trigger. One that has to wait continues in the background, while matching goes on.
 
 import type { Hook } from "../../plan/dialogue.ts";
 import { UserError } from "../../util/errors.ts";
@@ -87,7 +87,7 @@ export class Triggers {
       } else if (step.type !== "modifier") continue;
       else if (step.name === "SLEEP_RANDOM") yield this.#sleep(actor.random);
       else if (step.name === "LOCAL") isLocal = true;
-      // A trigger has no prompt waits, and those of the next action are not its to drop.
+      // NOPRWAIT is ignored here: a trigger never waits for prompts, and must not affect the next action.
       else if (step.name !== "NOPRWAIT") effects.apply(step.name, label, "trigger");
     }
     effects.finishStep();

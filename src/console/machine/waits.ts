@@ -77,7 +77,7 @@ export class Waits {
     await context.until(() => !isBusy() && (link.isIdle || !link.isUp));
   }
 
-  /** No marker can be seen on a line that has dropped, so a sleep that the line does not outlast fails. */
+  /** Fails if the line drops during the sleep, because no marker could have been seen after that. */
   async forSleep(sleep: () => Promise<void>, source?: Source): Promise<void> {
     const { link } = this.#watcher;
     const wasUp = link.isUp;
@@ -85,7 +85,7 @@ export class Waits {
     if (wasUp && this.#hasEnded()) throw this.#ending("slept", source);
   }
 
-  /** The first state of these that has been seen, and that no step has taken or may pass over. */
+  /** The first seen state that `applies`, that no step has consumed, and that is not tolerated. */
   leftover(applies: (label: string) => boolean): SeenState | undefined {
     const { tolerated } = this.#watcher;
     return this.#context.seenStates.all.find(

@@ -1,4 +1,4 @@
-// One timer for the whole dialogue. It may expire a few times in a loop; on a serial line each is met with an Enter.
+// One timer for the whole dialogue. It may expire a few times in a loop; on a serial line each expiry sends an Enter.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Problem } from "../../data/problem.ts";
 import { now } from "../../util/clock.ts";

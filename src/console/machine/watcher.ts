@@ -19,9 +19,9 @@ export interface Reactions {
   afterState(label: string): void;
 }
 
-/** overwatcher's quiet time. What it would have seen only after this long, we too treat with doubt until then. */
+/** overwatcher's quiet time. Text that overwatcher would match only after this silence waits as long here. */
 const longSilenceMs = 1000;
-/** The silence that ends a test with a forbidden marker, and how many times as long a talkative device is heard. */
+/** A test with a forbidden marker ends after this much silence, or after three times as long if output continues. */
 const lastSilenceMs = 1500;
 const maxLastSilences = 3;
 
@@ -80,7 +80,7 @@ export class Watcher implements LinkListener {
     this.isBeforeTest = false;
   }
 
-  /** Takes in the device's last words, until the line is silent or closed, or `isOver`. */
+  /** Reads the remaining output, until the line is silent or closed, or `isOver`. */
   async drainOutput(isOver: () => boolean): Promise<void> {
     const context = this.#context;
     const silenceMs = Math.max(lastSilenceMs, context.options.quietMs);
@@ -214,7 +214,7 @@ export class Watcher implements LinkListener {
       if (isHarmless || (phase === "test" && seenStates.all.some(isKnown))) return;
     }
     if (seenStates.add(seen)) return;
-    // The oldest are the first to go, where losing one cannot make the test pass.
+    // Drops the oldest states, but only those whose loss cannot make the test pass.
     const spare = seenStates.all.find((one) => one.isOptional || (this.tolerated.has(one.label) && !one.isPrompt));
     if (!spare) throw new UserError(`over ${maxSeenStates} states have been seen that no step has taken`);
     const doomed = new Set(seenStates.all.filter((one) => one.label === spare.label).slice(0, maxSeenStates / 10));

@@ -1,4 +1,4 @@
-// Output that waits its turn, since it may hold a secret that is not known yet.
+// Output that is held back, because it may hold a secret that is not known yet.
 import { now } from "../../util/clock.ts";
 
 const maxHeld = 16 * 2 ** 20;

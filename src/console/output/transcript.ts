@@ -1,4 +1,4 @@
-// All that a dialogue says of itself: the log file, the asciicast and its observer's share. Secrets stop here.
+// Writes a dialogue's output to the log file, the asciicast and the observer. Secrets are masked here.
 import { mask } from "../../data/masking.ts";
 import { now } from "../../util/clock.ts";
 import type { Source } from "../../util/errors.ts";
@@ -20,7 +20,7 @@ export interface StepSpan {
 export interface Observer {
   /** Whole lines, as the log file has them. */
   onText?(text: string): void;
-  /** The same lines without their times, up to a limit. */
+  /** The same lines without their timestamps, up to a limit. */
   onLog?(text: string): void;
   onWarning?(message: string, source?: Source): void;
   /** For a timeline, up to a limit. */
@@ -207,7 +207,7 @@ export class Transcript {
     return line;
   }
 
-  /** Makes what the observer would hide our own secret, so that it is hidden in pieces too. */
+  /** Adds the observer's secrets to ours, so that they are masked even when split across reads. */
   #learnFromObserver(text: string): void {
     const hidden = this.#observer.hide?.(text) ?? text;
     if (hidden === text) return;

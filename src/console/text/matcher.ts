@@ -183,7 +183,7 @@ export class Matcher {
     return matches;
   }
 
-  /** In doubt, text counts against the test: it fires a forbidden marker, and no other. */
+  /** Text that may or may not be an echo fires forbidden markers, and no others. */
   #isEchoed(marker: Marker, found: Found, line: string, { command, start, isSure }: Echo): boolean {
     if (!isSure && this.#options.forbidden.has(marker.label)) return false;
     if (start !== undefined && found.end > start + (marker.pattern ? 1 : 0)) return isSure || found.start >= start;

@@ -127,7 +127,7 @@ function loginsFor({ identity, passwordEnv }: SshTarget, username: string): AnyA
       throw new UserError(`cannot use the key: ${reason}`, { file });
     }
   }
-  // With a key it is the passphrase, which is not the server's to see.
+  // With a key, the password is its passphrase, and must not be sent to the server.
   if (password === undefined || identity) return logins;
   return [
     ...logins,

@@ -19,7 +19,7 @@ const reasons: Record<string, string> = {
 export const networkReason = (error: unknown) => reasons[codeOf(error) ?? ""] ?? messageOf(error);
 
 export async function dial(host: string, port: number, signal: AbortSignal): Promise<Socket> {
-  // Whoever takes the socket sees its errors; one that comes in between must not crash the process.
+  // The caller handles the socket's errors. This keeps one that comes earlier from crashing the process.
   const socket = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 15_000 });
   socket.on("error", () => {});
   try {

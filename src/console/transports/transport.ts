@@ -30,7 +30,7 @@ export interface Channel {
   close(): void | Promise<void>;
 }
 
-/** What a dialogue's surroundings give to its transport and its local commands. */
+/** What a dialogue's transport and local commands run with. */
 export interface DialogueEnvironment {
   directory: string;
   /** Added to the environment of local programs. */
@@ -49,5 +49,5 @@ export function writeTo(
   return new Promise((resolve, reject) => void stream.write(bytes, (error) => (error ? reject(error) : resolve())));
 }
 
-/** A failure to open that trying again cannot mend. */
+/** A failure to connect that a retry cannot fix. */
 export class PermanentError extends UserError {}

@@ -1,4 +1,4 @@
-// Takes a node as the kind of value that its place needs, or says what is wrong with it.
+// Reads a YAML node as the expected type, or says what is wrong with it.
 import { UserError } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import type { MapNode, YamlNode } from "./tree.ts";

@@ -19,7 +19,7 @@ const readers: Record<string, (node: YamlNode, name: string) => Partial<Dialogue
   timeout: (node, name) => ({ timeoutMs: duration(node, name) || Infinity }),
   test_max_timeouts: (node, name) => ({ retries: wholeNumber(node, name, 0) }),
   strictStates: (node, name) => ({ strictStates: asFlag(node, name) }),
-  // `loops` is read after it, and so bounds it.
+  // `loops` is read later, so it overrides this.
   infiniteTest: (node, name) => ({ loops: asFlag(node, name) ? Infinity : 1 }),
   loops: (node, name) => ({ loops: wholeNumber(node, name, 1) }),
   sleep_min: (node, name) => ({ sleepMinMs: duration(node, name) }),

@@ -63,7 +63,7 @@ function refuseNestedSections(parent: string, node: YamlNode, root: MapNode): vo
   if (node.kind !== "map" || !["info", "actions", "options"].includes(parent)) return;
   for (const [name, { key, value }] of node.entries) {
     if (!holdsSection(name, value) || value.isAliased || name === "info") continue;
-    // These two may well have an action or a note of that name.
+    // Sections other than `options` may have an action or a note of that name.
     if (parent !== "options" && (root.entries.has(name) || isStepOf(root, name))) continue;
     throw new UserError(`the section "${name}" is inside "${parent}"; move it to the top level`, key.source);
   }

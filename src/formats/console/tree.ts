@@ -52,7 +52,7 @@ export function readTree(file: string, written = readText(file)): YamlNode | und
     usage: new Usage(),
     lineName: (line) => `line ${at(line).line}`,
     error: (message, line) => new UserError(message, at(line)),
-    // The reader keeps them, since only some matter.
+    // The tree keeps repeated keys, because only some are errors.
     onDuplicateKey() {},
     onIgnoredText(line) {
       throw new UserError("invalid YAML: this line is past the end of its document; check its indentation", at(line));

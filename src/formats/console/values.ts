@@ -10,7 +10,7 @@ export function readDialogueValues(values: YamlNode | undefined, secrets: YamlNo
   for (const [i, item] of listed?.entries() ?? []) all.set(`#${i + 1}`, readValue(item, "a secret", true));
   const sections = { values, secrets: listed ? undefined : secrets };
   for (const [section, node] of Object.entries(sections)) {
-    // The usual complaint would quote the secret.
+    // The usual error message would quote the secret.
     if (node?.kind === "scalar" && node.value !== null) throw new UserError(`${section} must be a map`, node.source);
     for (const [name, { key, value }] of asEntries(node, section)) {
       if (!/^[A-Za-z_]\w*$/.test(name)) {

@@ -52,7 +52,7 @@ export async function toAttachment(file: string, opa: string, { signal }: Attach
   };
 }
 
-/** A case fails to load with one error. */
+/** Joins the problems, because loading a case reports a single error. */
 function asUserError({ problems }: Failure): UserError {
   const lines = problems.flatMap(({ message, source, notes = [] }, i) => [
     i > 0 && source ? `${formatSource(source)}: ${message}` : message,

@@ -30,7 +30,7 @@ export const isSkip = (rule: TestRule): boolean => severityOf(rule.name) === "Sk
 export const isReplaced = ({ rule, read }: RuleRead): boolean =>
   rule.replaced.some((path) => mayReach(literalsOf(read.keys), path));
 
-/** A function may look up a namespace on a branch that is not taken, and then go no further. */
+/** A function may look up a namespace on a branch that is not taken, so an unfinished path is ignored. */
 const isLeftOff = ({ read }: ResourcePath) => !read.isDirect && read.use === "named" && read.keys.length <= 4;
 
 export function badPaths(context: ReadContext): BadRead[] {

@@ -31,7 +31,7 @@ export class Catalog {
     return new Set([...this.#served, ...this.#written.values()].map(({ plural }) => plural));
   }
 
-  /** What a rule sees that names no resource. */
+  /** The plurals that are watched for a rule that names no resource. */
   get watched(): string[] {
     return [...this.listed, ...[...this.#written.values()].map(({ plural }) => plural)];
   }
@@ -41,7 +41,7 @@ export class Catalog {
     for (const { plural } of this.#served) this.#everServed.add(plural);
   }
 
-  /** They only sharpen messages, so a user who may not list them does without. */
+  /** Namespaces only improve messages, so a refusal to list them is ignored. */
   async discoverNamespaces(runtime: Runtime): Promise<void> {
     const found = await runtime.read({ apiVersion: "v1", kind: "Namespace" }).catch(() => []);
     for (const namespace of found) this.namespaces.add(nameOf(namespace));
@@ -86,7 +86,7 @@ export class Catalog {
     return kinds.filter(({ verbs }) => verbs.includes(verb));
   }
 
-  /** The plural of which this can only be a wrong spelling. `routes` is as near to `roles` as many a mistake is. */
+  /** The plural that this is certainly a misspelling of. Edit distance would confuse `routes` with `roles`. */
   meantBy(typed: string): string | undefined {
     if (this.wasServed(typed)) return undefined;
     const word = typed.toLowerCase().replace(/\..*|[_-]/g, "");

@@ -122,7 +122,7 @@ export class Execution {
     return this.#started;
   }
 
-  /** A document may do no more than skip. If it did not, it would pass. */
+  /** Refuses a document that has only skip rules, which would pass whenever it does not skip. */
   #requireTest(justPassed: Module): void {
     const { parts } = this.document;
     if (parts.at(-1)?.check !== justPassed) return;
@@ -140,7 +140,7 @@ export class Execution {
   }
 }
 
-/** After a refusal `latest` is what the document wrote, of which any check holds. One that reads nothing accepts all. */
+/** Whether the check reads something, but not `input.error`. After a refusal it would test only what was sent. */
 function overlooksRefusal({ rules, isVolatile }: Tests): boolean {
   const paths = rules.flatMap((rule) => rule.reads()).map(({ keys }) => formatKeys(keys.slice(0, 2)));
   return (isVolatile || paths.length > 0) && !paths.some((path) => ["input", "input[_]", "input.error"].includes(path));

@@ -15,7 +15,7 @@ import { isText } from "./resource-paths.ts";
 type Kind = Pick<Query, "apiVersion" | "kind">;
 
 export interface FieldRead extends RuleRead {
-  /** Those that the object may be of. */
+  /** The kinds that the object may have. */
   kinds: Kind[];
   /** Some objects of these kinds. */
   examples: readonly JsonMap[];
@@ -27,7 +27,7 @@ interface MissingField {
   known: string[];
 }
 
-/** By server and API version. A CRD may change, so what is kept can only show that a field exists. */
+/** By server and API version. A CRD may change, so the cache is trusted only when it says that a field exists. */
 const kept = new Map<string, Json | undefined>();
 
 function has(value: Json | undefined, [key, ...rest]: Key[]): boolean {

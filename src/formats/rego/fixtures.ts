@@ -1,4 +1,4 @@
-// Objects that documents apply by name, if they like under another.
+// Objects that documents apply by name, optionally under another name.
 import { isDeepStrictEqual } from "node:util";
 import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
@@ -9,8 +9,6 @@ import { type Fragment, holdsTestRule, readFragments, readObject, sourceOf, type
 import { specialKeys } from "./keys.ts";
 
 const keyOf = ({ apiVersion, kind, namespace, name }: Query) => JSON.stringify([apiVersion, kind, namespace, name]);
-
-// What there was to say was said when the file was loaded.
 
 interface Fixture {
   query: Query;
@@ -24,7 +22,7 @@ interface Fixture {
 export class Fixtures {
   readonly #all = new Map<string, Fixture>();
 
-  /** A later path overrides an earlier one. Within one, only the order of the files' names would decide. */
+  /** A later path overrides an earlier one. A duplicate within one path is an error. */
   constructor(paths: readonly string[], warn: Warn) {
     for (const path of paths) {
       for (const fragment of filesAt([path], "fixtures").flatMap(readFragments)) this.#add(fragment, path, warn);

@@ -27,7 +27,7 @@ const maxFragments = 5000;
 const isSeparator = (line: string) => /^---\s*(#.*)?$/.test(line);
 const isContent = (line: string) => /^\s*[^\s#]/.test(line);
 
-// Rego starts with a name that no colon follows, unless as `:=`. So a mistake is told in the language that was meant.
+// Rego starts with a name that no colon follows, except in `:=`. Errors are then reported in the intended language.
 const startsLikeRego = (line: string) => /^\s*[A-Za-z_]/.test(line) && !/^\s*[\w./-]+\s*:(?!=)/.test(line);
 
 const testRule = /^\s*(skip|error|fatal|check)\w*\s*(\[|\{|:?=|if\b|contains\b)/m;

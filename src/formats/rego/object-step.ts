@@ -65,7 +65,8 @@ export class ObjectStep {
       // what the kind requires. A $check may be waiting for just that refusal.
       if (existing?.some((one) => !isTerminating(one)))
         return [write(object, part.check ? "strategic" : "strategic-patch")];
-      // Only a creation carries the marks, also if somebody else makes the object after we looked.
+      // Only a creation adds the run's label and annotation. If somebody else creates the object first, we patch it
+      // instead.
       const create = write(marked(object, this.#execution.document.runId), "create");
       const wasTaken = () => getString(reply.error?.status, "reason") === "AlreadyExists";
       const patch = this.#later(async () => (wasTaken() ? [write(object, "strategic")] : []));
@@ -74,7 +75,7 @@ export class ObjectStep {
     return [prepare, check];
   }
 
-  /** Gives nothing if we cannot look. The write that follows will tell what is wrong, if anything is. */
+  /** Undefined if the read fails. The write that follows then reports any real error. */
   async #look(query: Query, runtime: Runtime): Promise<JsonMap[] | undefined> {
     return (await runtime.served(query)) && runtime.read(query).catch(() => undefined);
   }

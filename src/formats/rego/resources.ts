@@ -181,7 +181,7 @@ export class Resources implements RegoData {
     );
   }
 
-  /** A loop over resources sees those that are watched, which must be those that were meant. */
+  /** A loop over resources sees only the watched ones, so it is refused if none is watched or --watch has a typo. */
   #blindLoops(): BadRead[] {
     const catalog = this.#catalog;
     const loop = this.#places.find((place) => place.plural === each && !isAboutServing(place));
@@ -200,7 +200,7 @@ export class Resources implements RegoData {
     const entries: StoreEntry[] = [[["test", "params"], params], [under()]];
     for (const plural of this.#catalog.plurals)
       if (this.#catalog.versionsOf(plural).length > 0) entries.push([under(plural)]);
-    // So that a count of nothing is 0, and not undefined. A rule that asks whether it is there means "has it any".
+    // Empty parents make `count` give 0, and not undefined. They are left out where a rule tests for their existence.
     const isTested = (...path: string[]) =>
       this.#places.some(
         ({ read: { use, keys } }) => use === "tested" && keys.slice(2).map(String).join("/") === path.join("/"),
@@ -221,7 +221,7 @@ export class Resources implements RegoData {
     return last ? [...entries, [under("applied", "last"), last]] : entries;
   }
 
-  /** Whether `default` is also where any other namespace is. A check that adds it to a loop itself would count it twice. */
+  /** Whether objects in `default` also appear under that namespace. A check that adds them would count them twice. */
   #namesDefault(plural: string): boolean {
     const own = this.#places.filter(
       (place) => !isAboutServing(place) && (place.plural === plural || !isText(place.plural)),
@@ -231,7 +231,7 @@ export class Resources implements RegoData {
     return own.some(isNamed) || (own.some(isLoop) && !own.some(({ namespace }) => namespace === undefined));
   }
 
-  /** They lie among the objects, so only a rule that asks for them gets them. */
+  /** The versions key sits among the objects, so only a rule that reads it gets it. */
   #versionsFor(rule: TestRule): StoreEntry[] {
     const asked = this.#places.filter((place) => place.rule === rule && place.rest[0] === versionsKey);
     return [...new Set(asked.flatMap(({ plural }) => (isText(plural) ? [plural] : [...this.#catalog.plurals])))]

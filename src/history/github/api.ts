@@ -22,7 +22,7 @@ type Headers = Record<string, string | string[] | undefined>;
 interface Reply {
   status: number;
   headers: Headers;
-  /** Missing if it was past the limit. */
+  /** Missing if it was over the size limit. */
   body?: Buffer;
   url: URL;
 }
@@ -69,7 +69,7 @@ export class GitHub {
     }
   }
 
-  /** Nothing if it is gone, or past the limit. */
+  /** Undefined if it does not exist, or is over the size limit. */
   async bytes(path: string): Promise<Buffer | undefined> {
     return (await this.#get(new URL(path, this.#base)))?.body;
   }

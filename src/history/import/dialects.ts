@@ -47,7 +47,7 @@ const chainsaw: Dialect = ({ name, suiteName }, element) => {
   if (!isChainsaws(element)) return undefined;
   const inPackage = element.suite?.attributes.package;
   const [folder, test] = inPackage === undefined ? [suiteName, name] : [inPackage, suiteName];
-  // As the loader has it: a folder named after its test is said once. A scenario follows the name in brackets.
+  // As in the loader, a folder that is named after its test is not repeated. A scenario follows the name in brackets.
   const isNamedAfterTest = posix.basename(folder) === test.replace(/(\[.*\])?(#\d+)?$/, "");
   const id = caseId({ group: isNamedAfterTest ? posix.dirname(folder) : folder, name: test });
   return { id, path: pathFrom(process.cwd(), folder), part: inPackage === undefined ? undefined : name };

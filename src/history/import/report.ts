@@ -12,7 +12,7 @@ export interface JunitResults {
   results: TestResult[];
   /** Its earliest timestamp. */
   time?: number;
-  /** If seatrial wrote it, what the run's record is known by. */
+  /** If seatrial wrote the report, this matches the fingerprint of the run's record. */
   fingerprint?: string;
 }
 

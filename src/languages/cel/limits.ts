@@ -6,7 +6,7 @@ const maxSteps = 1_000_000;
 const charactersInStep = 16;
 const outOfSteps = `needs more than ${maxSteps.toLocaleString("en-US")} steps to evaluate`;
 
-// Evaluation is synchronous, so these serve every program.
+// Evaluation is synchronous, so all programs can share these.
 let stepsLeft = maxSteps;
 let fatalReason: string | undefined;
 

@@ -15,7 +15,7 @@ export interface Dialect {
   isExtended: boolean;
   /** The variables that are not `dyn`. */
   variableTypes?: ReadonlyMap<string, Type>;
-  /** Ends the sentence that names a function of an extension that it lacks. */
+  /** Ends the error message for a function of an extension that this dialect lacks. */
   lacks: string;
 }
 

@@ -30,10 +30,10 @@ const typeNames = new Set([
 /** A call that stands for parentheses. The library would take `!(!x)` for `x`, even where `x` is a string. */
 const group = "group";
 
-/** `marked ? 0 : x` stands for `?x`, since that takes in the whole of `x`. */
+/** `?x` is parsed as `marked ? 0 : x`, because a conditional's last operand covers all of `x`. */
 const marked = "marked";
 
-/** A token as the library reads it rightly. Blanks are left out, because it refuses some, as in `size( )`. */
+/** Respells a token so that the library parses it. Blanks are dropped, because it refuses some, as in `size( )`. */
 function respell({ kind, text }: CelToken, previous: CelToken | undefined): string {
   if (text === "in") return " in ";
   if (text === "(" && (previous?.text === "!" || previous?.text === "-")) return `${group}(`;

@@ -64,7 +64,7 @@ export class Inference {
   readonly #known = new Map<Type, Type>();
   #undo: (() => void)[] = [];
 
-  /** Whether each given type fits the wanted one. Only a full fit teaches anything. */
+  /** Whether each given type fits the wanted one. Unknowns are bound only if all do. */
   fit(given: readonly Type[], wanted: readonly Type[]): boolean {
     this.#undo = [];
     if (pairwise(given, wanted, (a, b) => this.#fits(a, b))) return true;

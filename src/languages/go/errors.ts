@@ -1,6 +1,6 @@
 // This folder does what parts of Go's standard library do, for the formats whose own tools are written in Go.
 
-/** Why work stopped. The message is a byte string, like all text in this folder (see text.ts). */
+/** An error from Go-compatible code. The message is a byte string, like all text in this folder (see text.ts). */
 export class GoError extends Error {
   /** In the template, once that is known. */
   line: number | undefined;

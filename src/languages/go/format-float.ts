@@ -6,7 +6,7 @@ interface Digits {
   point: number;
 }
 
-/** Hears of slow work before it is done. */
+/** Charges the caller's step limit before slow work is done. */
 type Spend = (steps: number) => void;
 
 const zero: Digits = { digits: "", point: 1 };

@@ -16,7 +16,7 @@ function withoutUnderscores(text: string): string | undefined {
 }
 
 function signed(sign: string | undefined, prefix: string, digits: string): bigint {
-  // Cutting spares reading megabytes of digits; what is left is still far out of range.
+  // Truncating avoids parsing megabytes of digits; what is left is still far out of range.
   const magnitude = BigInt(`${prefix}0${digits.replace(/^0+/, "").slice(0, 70)}`);
   return sign === "-" ? -magnitude : magnitude;
 }

@@ -8,7 +8,7 @@ export interface RegexMatch {
   group(name: string): string;
 }
 
-/** A match's groups can be read until the next one is asked for. A negative `most` means all. */
+/** A match's groups can be read until the next one is asked for. A negative `max` means all. */
 export function* matchesOf(regex: RE2JS, text: string, spend: (steps: number) => void, max = -1): Iterable<RegexMatch> {
   const matcher = regex.matcher(text);
   const names = regex.namedGroups();
@@ -32,7 +32,7 @@ export function* matchesOf(regex: RE2JS, text: string, spend: (steps: number) =>
 
 const groupReference = /\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu;
 
-/** Fills in `$1` and `${name}`. `grow` hears the length of each. */
+/** Fills in `$1` and `${name}`. `grow` is called with the length of each. */
 export function expandGroups(replacement: string, match: RegexMatch, grow: (length: number) => void): string {
   return replacement.replace(groupReference, (reference, braced, bare) => {
     const text = reference === "$$" ? "$" : match.group(braced ?? bare);

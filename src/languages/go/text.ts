@@ -1,5 +1,5 @@
-// Go's strings are bytes: `len`, `trunc` and `lt` all see UTF-8. So this folder holds them as byte
-// strings, one character for each byte, and become Unicode text only where a function works on characters.
+// Go's strings are bytes: `len`, `trunc` and `lt` all see UTF-8. So this folder holds byte strings, one character for
+// each byte, and decodes them only where a function works on characters.
 import { isUtf8 } from "node:buffer";
 import { isNewerThanGo } from "./unicode-age.ts";
 

@@ -9,7 +9,7 @@ export const maxRequests = 1000;
 
 const charactersInStep = 32;
 
-// Evaluation is synchronous, so this serves every program.
+// Evaluation is synchronous, so all programs can share this.
 let stepsLeft = Infinity;
 
 export function withinLimits<T>(evaluate: () => T): T {

@@ -66,7 +66,7 @@ export class JpSession {
     return withinLimits(() => evaluate(this));
   }
 
-  /** Evaluates as often as it takes to have each answer. */
+  /** Restarts the evaluation until every request to the cluster has its answer. */
   async settle<T>(evaluate: (run: JpSession) => T): Promise<T> {
     this.#canWait = true;
     for (;;) {
@@ -83,7 +83,7 @@ export class JpSession {
     if (!this.hints.includes(text)) this.hints.push(text);
   }
 
-  /** A reading of the clock or of chance, which stays the same when the evaluation starts again. */
+  /** A clock reading or random value, which stays the same when the evaluation restarts. */
   draw(read: () => JpValue): JpValue {
     this.#drawn[this.#draws] ??= read();
     return this.#drawn[this.#draws++] ?? null;

@@ -51,7 +51,7 @@ export function split(text: string, separator: string): string[] {
   return separator === "" ? [...text] : text.split(separator);
 }
 
-/** Go's `strings.Replace`: a negative `most` means all. `charge` hears the length of the result before it is made. */
+/** Go's `strings.Replace`: a negative `max` means all. `charge` gets the result's length before it is built. */
 export function replace(text: string, old: string, fresh: string, max: number, charge: (length: number) => void) {
   spend(old === "" ? text.length : 0);
   const parts = old === "" ? ["", ...text, ""] : text.split(old);

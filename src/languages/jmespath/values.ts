@@ -11,7 +11,7 @@ export class Named {
   constructor(
     readonly type: string,
     readonly value: string | number | bigint,
-    /** How Go writes it, where the type has a say. */
+    /** Its text and JSON in Go, if the type defines its own. */
     readonly written: { text?: string; json?: JpValue } = {},
   ) {}
 }
@@ -97,7 +97,7 @@ export function isIdentical(left: JpValue, right: JpValue | undefined): boolean 
 
 const mapKinds = { plain: "an object", written: "a map written in a binding", labels: "labels", metric: "labels" };
 
-/** All that a message may say of a value that could be a secret. */
+/** Its type alone, because the value could be a secret. */
 export function describeJpType(value: JpValue): string {
   if (value === null) return "null";
   if (Array.isArray(value)) return isPlainList(value) ? "a list" : "a typed list";

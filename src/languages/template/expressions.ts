@@ -29,7 +29,7 @@ export function evaluatePipeline(
 ): GoValue | undefined {
   let value: GoValue | undefined;
   for (const [i, [head, ...rest]] of commands.entries()) {
-    // A stored nil leaves a command as "no value".
+    // A command whose value is a stored nil gives "no value".
     value = evaluateOperand(head, i === 0 ? rest : [...rest, { piped: value }], context) ?? undefined;
   }
   for (const name of variables) {

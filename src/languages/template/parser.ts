@@ -126,7 +126,7 @@ class Parser {
     [this.#scope, this.#loops] = [scope, loops];
   }
 
-  /** A blank definition gives way to any other. */
+  /** A blank definition is replaced by any other. */
   #define(name: string, nodes: TemplateNode[], line: number): void {
     const earlier = this.#templates.get(name);
     if (!earlier || isBlank(earlier)) this.#templates.set(name, nodes);

@@ -40,7 +40,7 @@ export function build({ text, events }: Syntax, version: GoYaml, context: YamlCo
   return { value, lineOf: locator({ offset, inner }, lineAt) };
 }
 
-// A function of its own, so that the result keeps no event alive.
+// A separate function, so that the closure does not keep the parser's events in memory.
 function locator(root: YamlPosition, lineAt: (offset: number) => number): Built["lineOf"] {
   return (path) => lineAt(offsetOf(root, path));
 }

@@ -1,4 +1,4 @@
-// The parser's reasons, put so that a person can act on them. No message quotes the line: it may hold a secret.
+// Rewrites the parser's errors so that a person can act on them. No message quotes the line: it may hold a secret.
 import { tooDeep } from "./limits.ts";
 import { lineEnd, lineStart } from "./lines.ts";
 import type { Stop } from "./repair.ts";

@@ -25,7 +25,7 @@ export const tooManyRepairs =
   "the file is over the limit for forms that YAML 1.2 forbids; indent the lines inside brackets and quotes " +
   "deeper than their key, with spaces, and put a space before each comment";
 
-/** What a file has used so far. Its documents share it, so that splitting a file gains nothing. */
+/** How much of its limits a file has used. Its documents share them, so splitting a file gains nothing. */
 export class Usage {
   documents = 0;
   values = 0;

@@ -55,7 +55,7 @@ export function parseYaml(text: string, file: string, options: YamlOptions = {})
     }
     const { value, lineOf, isJson } = readDocument(body, { ...fileContext(usage, at, options), replaceAnchored });
     const sourceOf = (path: JsonPath) => at(lineOf(path));
-    // To find a line in JSON is to parse it again, and most lines are never shown.
+    // Finding a line means parsing the JSON again as YAML, so that is done only on demand.
     const onDemand = (path: JsonPath) => ({
       file,
       get line() {
@@ -92,7 +92,7 @@ function readDocument(text: string, context: YamlContext): Built & { isJson?: bo
   let located: Built | undefined;
   const lineOf = (path: JsonPath) => {
     if (path.length === 0 || !text.trim().includes("\n")) return lineAt(text, text.indexOf("{"));
-    // The file has loaded by now, so its totals must not fail a lookup.
+    // A fresh `Usage`, so that the file's limits cannot fail a lookup after it has loaded.
     located ??= readAsYaml(text, { ...context, usage: new Usage() });
     return located.lineOf(path);
   };

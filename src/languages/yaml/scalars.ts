@@ -86,7 +86,7 @@ export function resolveTagged(text: string, tag: string, version: GoYaml): Scala
   }
 }
 
-/** A finite number after its trip through JSON text, where a whole float loses its point and becomes an integer. */
+/** A finite number after a round trip through JSON, where a whole float becomes an integer. */
 export function toJsonNumber(value: bigint | number, version: GoYaml): bigint | number {
   if (version === "v3") return Number(value);
   if (typeof value === "bigint") return fromInteger(value);

@@ -2,7 +2,7 @@ import { dump } from "js-yaml";
 import { isMap, type Json, stringifyJson } from "../../data/json.ts";
 import { parseYaml } from "./read.ts";
 
-/** A document that Kubernetes reads back as the same value. Where YAML would not be, it is JSON. */
+/** A document that Kubernetes reads back as the same value. It falls back to JSON where YAML would not round-trip. */
 export function writeYaml(value: Json): string {
   const json = stringifyJson(value);
   const yaml = dump(JSON.parse(json), { lineWidth: -1 });

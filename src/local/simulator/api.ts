@@ -41,7 +41,7 @@ export class Api {
     this.#log = log;
   }
 
-  /** Says nothing of a repeat, or an outage would fill the disk. */
+  /** Skips repeated messages, or an outage would fill the disk. */
   logError(topic: string, error: unknown, key?: string): void {
     const message = messageOf(error);
     if (this.signal.aborted || this.#lastErrors.get(topic) === message) return;
@@ -76,7 +76,7 @@ export class Api {
     return !!(await this.client.patch(queryOf(seen), body, { subresource: "status", signal }).catch(unlessConflict));
   }
 
-  /** Spares another object that has taken the name. */
+  /** The UID precondition protects a newer object of the same name. */
   async delete(seen: ApiObject, options: { gracePeriodSeconds?: number }, signal: AbortSignal): Promise<void> {
     const body = plainJson({ ...options, preconditions: { uid: seen.metadata.uid } });
     await this.client.delete(queryOf(seen), body, signal).catch(unlessConflict);

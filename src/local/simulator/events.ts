@@ -8,7 +8,7 @@ export interface KubeletEvent {
   reason: string;
   message: string;
   fieldPath?: string;
-  /** For a state that lasts, and so is noticed many times. */
+  /** Writes it only once, for a lasting state that each sync notices again. */
   once?: boolean;
 }
 

@@ -1,5 +1,6 @@
-// Halves the time that a namespace with pods takes to go. Its controller begins 5 s after the deletion, and if pods
-// outlive its first request, as those on a node always do, comes back only 5 s later. So ours are deleted just before.
+// Halves the time that deleting a namespace with pods takes. The namespace controller starts 5 s after the deletion,
+// and retries 5 s later if pods remain. So we delete the pods just before it starts, but no sooner, because finalizers
+// and operators rely on the pods still running in those seconds.
 import { isDeepStrictEqual } from "node:util";
 import type { Informer } from "../../kube/informer.ts";
 import { type Api, core } from "./api.ts";

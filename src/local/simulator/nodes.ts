@@ -51,7 +51,7 @@ export async function registerNodes(api: Api, count: number, signal: AbortSignal
   await Promise.all(Array.from({ length: count }, register));
 }
 
-/** `onTurn` hears of a node that has come, gone down or come back. */
+/** `onAvailability` is called when a node is added, goes down or comes back. */
 export function runNodes(
   api: Api,
   events: Events,

@@ -134,7 +134,7 @@ export interface VolumeClaim extends ApiObject {
   status?: { phase?: string; capacity?: { storage?: string } };
 }
 
-/** An object as the server sent it, less the bulk that nothing here reads. */
+/** An object as the server sent it, without managedFields. */
 export function typed<T extends ApiObject>(object: JsonMap): T {
   const { managedFields: _, ...metadata } = object.metadata as JsonMap;
   return { ...object, metadata } as unknown as T;

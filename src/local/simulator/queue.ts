@@ -1,6 +1,6 @@
 import { Backoff, timerMs, withTimeout } from "../../util/time.ts";
 
-/** Brings one object nearer to how it should be. May give the time, as `Date.now()` has it, to look again. */
+/** Reconciles one object. May return the time, as in `Date.now()`, at which to requeue it. */
 export type Reconcile = (name: string, namespace: string, signal: AbortSignal) => Promise<number | undefined>;
 
 const maxAtOnce = 16;

@@ -1,4 +1,4 @@
-// Publishes the latest things that the simulated nodes were asked for and did not do.
+// Publishes the latest requests that the simulated nodes could not serve.
 
 import { type Refusal, refusalsQuery } from "../../data/simulated.ts";
 import { apply } from "../../kube/apply.ts";

@@ -25,7 +25,7 @@ export interface SimulatorOptions {
   nodes: number;
   keys: EndpointKeys;
   log(line: string): void;
-  /** Makes what stands for containers. `wake` has a pod looked at again. Default: nothing runs. */
+  /** Creates the container runtime. `wake` requeues a pod. Default: a simulated one, in which nothing runs. */
   runtime?(wake: (pod: Pod) => void): ContainerRuntime;
   /** Aborts the start only. */
   signal?: AbortSignal;

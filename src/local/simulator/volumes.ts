@@ -19,7 +19,7 @@ const driver = "simulated.seatrial";
 const provisioners = [driver, "rancher.io/local-path", "k8s.io/minikube-hostpath"];
 const storageClasses = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
 
-/** Named and bound as kind's is. */
+/** It has the same name and binding mode as kind's. */
 export function createDefaultClass(api: Api, signal: AbortSignal): Promise<void> {
   const standard = {
     metadata: { name: "standard", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },

@@ -10,7 +10,7 @@ const checkOf = (use: ConnectionUse) => ({
   heading: `the API server was down on ${use} connections`,
 });
 
-/** A dead listener and a severed connection are different faults, so each has a sampler. */
+/** New and reused connections fail for different reasons, so each has a sampler. */
 export function apiDisruption(): BuiltIn {
   const budgets: DisruptionBudget[] = [];
   return {

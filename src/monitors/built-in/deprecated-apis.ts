@@ -4,7 +4,7 @@ import { messageOf } from "../../util/errors.ts";
 import { withTimeout } from "../../util/time.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 
-/** The server's metric is a latch: it says that an API was used since the server started, and not by whom. */
+/** The server's metric says only that an API was used since the server started, and not by whom. */
 interface Reading {
   /** `example.com/v1beta1 widgets`, with the release that removes it, if that is known. */
   used: Map<string, string>;
@@ -12,7 +12,7 @@ interface Reading {
 }
 
 const answerMs = 10_000;
-// The metrics run to megabytes, and a shorter run would feel the reading.
+// The metrics are megabytes long, so reading them would slow a shorter run noticeably.
 const minWorthReadingMs = 3000;
 const warning = /(?:Warning|the server says): (\S+ \w+ is deprecated.*)/gm;
 // Kubernetes' own controllers use it.
@@ -44,7 +44,7 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
 
   const onEvent = (event: RunEvent) => {
     if (event.type === "case-started") latest = undefined;
-    // Namespaces take seconds to go, in which the reading costs nothing.
+    // Deleting the namespaces takes seconds, so reading the metrics meanwhile adds no time.
     const isWindingDown = event.type === "step-started" && event.role === "cleanup" && cases.areAllEnding;
     if (isWindingDown && !settings.isEnforced)
       latest = baseline?.then((one) => (typeof one === "string" ? one : read()));

@@ -72,7 +72,7 @@ function followService(
   const subscription = context.watches.subscribe(sliceKind, ({ type, object, uid, locator, at }) => {
     const service = getString(object, "metadata", "labels", "kubernetes.io/service-name");
     if (service !== target.service || locator.namespace !== target.namespace) return;
-    // An address that does not say is ready.
+    // An endpoint without a ready condition counts as ready.
     const isReady = getList(object, "endpoints").some((one) => getPath(one, "conditions", "ready") !== false);
     if (isReady && type !== "deleted") readySlices.add(uid);
     else readySlices.delete(uid);

@@ -4,15 +4,15 @@ import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { isHarness } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";
 
-/** One field, as two managers take it from each other. */
+/** A field that two managers keep overwriting. */
 interface Conflict {
   holder: string;
   rival?: string;
-  /** How often it has changed hands between the two. */
+  /** How often the field's owner has changed between the two. */
   handovers: number;
   from: number;
   at: number;
-  /** Once it is a finding. */
+  /** Set once it has been reported. */
   message?: string;
 }
 
@@ -43,7 +43,7 @@ export function fightingControllers(context: BuiltInContext): BuiltIn {
     };
     objects.set(uid, known);
     for (const { path, before, after, manager } of update.write.changes) {
-      // A test that breaks a field to see it mended is no controller.
+      // A test may change a field to see the operator restore it, so the test's own writes do not count.
       if (!manager || isHarness(manager)) continue;
       const last = known.fields.get(path);
       const isRecent = last && at - last.at <= conflictExpiryMs;

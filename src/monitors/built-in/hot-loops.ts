@@ -39,7 +39,7 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
     const { changes, manager = "an unknown writer" } = update.write;
     const paths = changes.map(({ path }) => path);
     writesByManager.set(manager, (writesByManager.get(manager) ?? 0) + 1);
-    // A large rollout has Kubernetes count its pods into a status as fast as they come.
+    // During a large rollout, Kubernetes' own controllers update a status for each pod.
     if (isHarness(manager) || (isKubernetes(manager) && paths.every((path) => path.startsWith("status.")))) return;
     const activity = activities.get(uid) ?? { latest: [] };
     const latest = [...activity.latest.filter((write) => at - write.at <= windowMs), { at, manager, paths }];

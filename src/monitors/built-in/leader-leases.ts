@@ -24,7 +24,7 @@ export function leaderLeases(context: BuiltInContext): BuiltIn {
   const stoppedPods = new BoundedMap<string, true>(1000);
   let lastGapAt = 0;
 
-  // A holder is named after its pod, with or without a suffix. One whose pod was deleted has lost nothing.
+  // A holder is named after its pod, with or without a suffix. Losing the lease is expected if that pod was deleted.
   const wasStopped = ({ holder }: LeaseState) => stoppedPods.has(holder.replace(/_.*/s, ""));
   const report = ({ subject, locator, since }: LeaseState, what: string, from: number, to: number) =>
     recorder.finding({ key: `${subject} ${since}`, message: `${subject}: ${what}`, from, to, locator });
@@ -44,7 +44,7 @@ export function leaderLeases(context: BuiltInContext): BuiltIn {
   };
 
   const onLease = ({ type, object, uid, subject, locator, at }: Update) => {
-    // Each API server has one of these, and it elects nobody.
+    // Each API server has an identity lease, which is not for leader election.
     if (getString(object, "metadata", "labels", "apiserver.kubernetes.io/identity")) return;
     const last = leases.get(uid);
     if (last) checkExpiry(uid, last, at);
@@ -78,7 +78,7 @@ export function leaderLeases(context: BuiltInContext): BuiltIn {
       };
       context.watch(podKind, onPod, true);
       context.every(250, () => {
-        // A renewal that we could not see is not a missed one.
+        // A renewal may have happened while the watch was down.
         if (!watches.isInSync(leaseKind)) lastGapAt = context.now();
         for (const [uid, lease] of leases) checkExpiry(uid, lease, context.now());
       });

@@ -10,7 +10,7 @@ import type { Update } from "../watching/watches.ts";
 interface Leftover extends Pick<Update, "subject" | "locator"> {
   object: JsonMap;
   createdAt: number;
-  /** What shows that it is the run's. */
+  /** Why we think that the run created it. */
   evidence?: string;
 }
 
@@ -28,13 +28,13 @@ const slowNamespaceMs = 30_000;
 export function leakedObjects(context: BuiltInContext): BuiltIn {
   const { scope, cases, settings, host } = context;
   const leftovers = new Map<string, Leftover>();
-  /** Those that wrote to what a test applied: the operators under test. */
+  /** The managers that wrote to an object that a test applied. They are taken for the operators under test. */
   const operators = new Set<string>();
   let leaks: Leftover[] = [];
 
   const onObject = ({ type, object, uid, subject, locator, at }: Update) => {
     const managers = locator.namespace && scope.isOfCase(locator.namespace) ? managersOf(object) : [];
-    // Others use kubectl too.
+    // kubectl does not identify an operator, since anybody may use it.
     if (managers.some(isHarness)) for (const one of managers) if (!/^(kubectl|seatrial$)/.test(one)) operators.add(one);
     const known = leftovers.get(uid);
     if (type === "deleted" || goesWithAnother(object, locator)) leftovers.delete(uid);
@@ -42,7 +42,7 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
     else if (type === "created") leftovers.set(uid, { object, subject, locator, createdAt: at });
   };
 
-  /** What has an owner, or lies in a namespace that the run made, lasts as long as that does. */
+  /** An object with an owner, or in a namespace that the run made, is deleted with that owner or namespace. */
   const goesWithAnother = (object: JsonMap, { kind, name, namespace }: Update["locator"]) =>
     getList(object, "metadata", "ownerReferences").length > 0 ||
     (kind === "Namespace" ? scope.ownerOf(name) === "this run" : scope.ownerOf(namespace ?? "") === "this run") ||
@@ -99,7 +99,7 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
         context.skip("the run keeps what its cases create");
         return [];
       }
-      // What is in a namespace that appeared goes with that.
+      // If a namespace is left behind, it is reported once, without its contents.
       const appeared = new Set([...leftovers.values()].map(({ locator }) => `${locator.kind} ${locator.name}`));
       const candidates = [...leftovers.values()].filter(
         ({ locator }) => !appeared.has(`Namespace ${locator.namespace}`),

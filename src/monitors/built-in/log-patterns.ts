@@ -4,7 +4,7 @@ import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { podKind } from "../watching/kinds.ts";
 import { type LogOrigin, PodLogs } from "../watching/pod-logs.ts";
 
-// What Go and controller-runtime print when an operator falls over, even if it gets up again.
+// What Go and controller-runtime print when an operator crashes, even if it recovers.
 const alarm = /^panic: |^fatal error: |Observed a panic|leader election lost|^WARNING: DATA RACE/;
 const pollMs = 200;
 const maxMarked = 20;
@@ -18,7 +18,7 @@ export function logPatterns(context: BuiltInContext): BuiltIn {
     const pattern = alarm.exec(line)?.[0] ?? settings.logPatterns.find((one) => one.matches(line))?.text;
     if (pattern === undefined) return;
     const [at, shown] = [context.now(), formatValue(line.trim())];
-    // An excused line must not stand for a later one that is not.
+    // Excused lines are counted separately, so that they cannot hide a later line that is not excused.
     const key = `${title} ${pattern} ${context.isExcused(`${title} logged ${shown}`, at, locator)}`;
     const { times = 0, first = shown } = matches.get(key) ?? {};
     matches.set(key, { times: times + 1, first });

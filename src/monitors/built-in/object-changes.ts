@@ -3,11 +3,11 @@ import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { creatorOf } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";
 
-// Past this an object is in a loop, and one write a second tells as much as all would.
+// An object with more writes than this is in a loop, so only one write a second is recorded.
 const maxInBurst = 100;
 const refillMs = 1000;
 
-/** Judges nothing: it puts each write on the timeline, with what it changed. */
+/** Has no checks. It puts each write on the timeline, with what it changed. */
 export function objectChanges(context: BuiltInContext): BuiltIn {
   const allowances = new Map<string, { left: number; at: number; unrecorded: number }>();
 

@@ -10,7 +10,7 @@ import type { Update } from "../watching/watches.ts";
 interface State {
   reason: string;
   detail?: string;
-  /** `now`: worth a word however soon it passes. `if it lasts`: a normal stage on the way. */
+  /** `now` is reported however brief it is. `if it lasts` is normal unless it takes too long. */
   trouble?: "now" | "if it lasts";
 }
 
@@ -52,7 +52,7 @@ export function podLifecycle(context: BuiltInContext): BuiltIn {
       judge(earlier, at, type === "deleted" || state.reason === "Terminating");
       troubles.delete(uid);
     } else if (state.trouble && isNewState && type !== "existing") {
-      // A pull that fails goes to and fro between two reasons, and is one wait.
+      // A failing pull alternates between two reasons, which count as one wait.
       const trouble = { about: { uid, subject, locator }, state, from: earlier?.from ?? at };
       if (state.reason === "Evicted") return judge({ ...trouble, from: at }, at, true);
       troubles.set(uid, trouble);
@@ -96,7 +96,7 @@ function stateOf(pod: JsonMap): State {
   if (waits.some((wait) => getKey(wait, "reason") === "ContainerCreating")) {
     return { reason: "ContainerCreating", trouble: "if it lasts" };
   }
-  // No trouble: a bare control plane has nobody to move a pod on.
+  // Not reported: a bare control plane has no scheduler or kubelet, so its pods stay pending.
   return {
     reason: waits.length > 0 ? "PodInitializing" : getString(pod, "spec", "nodeName") ? "Scheduled" : "Pending",
   };

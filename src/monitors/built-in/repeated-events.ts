@@ -6,7 +6,7 @@ import { eventKind } from "../watching/kinds.ts";
 import type { Update } from "../watching/watches.ts";
 
 export function repeatedEvents(context: BuiltInContext): BuiltIn {
-  // By what is said and of what, since some recorders make a new Event each time.
+  // Keyed by object and message, because some recorders create a new Event each time.
   const seen = new BoundedMap<string, { times: number; from: number }>(2000);
 
   const onEvent = ({ type, object, before, at, locator: { namespace } }: Update) => {
@@ -37,7 +37,7 @@ export function repeatedEvents(context: BuiltInContext): BuiltIn {
   };
 }
 
-/** One that was written through events.k8s.io has only the first of these. */
+/** An Event that was written through events.k8s.io has only `series.count`. */
 function timesOf(event: JsonMap): number {
   return Math.max(Number(getPath(event, "series", "count") ?? 0), Number(event.count ?? 0), 1);
 }

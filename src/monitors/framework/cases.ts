@@ -17,7 +17,7 @@ interface Expectation {
   to: number;
 }
 
-// Damage shows a moment after the command that does it, and that may be the last thing in its step.
+// A disruption may show just after the step that caused it has ended.
 const graceMs = 2000;
 
 export class CaseLog {
@@ -54,14 +54,14 @@ export class CaseLog {
     return [...this.#running.values()].some((attempt) => attempt.namespace === namespace);
   }
 
-  /** Those that ran in the namespace come first. */
+  /** The cases that ran during the interval, with those in the namespace first. */
   during(from: number, to: number, namespace?: string): number[] {
     const attempts = this.attempts.filter((attempt) => attempt.from <= to && from <= attempt.to);
     const own = attempts.filter((attempt) => attempt.namespace === namespace);
     return [...new Set([...own, ...attempts].map(({ id }) => id))];
   }
 
-  /** The step that declared the damage, if one did. It cannot speak for another case's namespace. */
+  /** The step whose `expectedDisruption` covers this, if any. It does not cover another case's namespace. */
   stepExpecting(monitor: string, at: number, namespace?: string): string | undefined {
     const reaches = ({ attempt }: Expectation) =>
       attempt.namespace === namespace || !this.attempts.some((other) => other.namespace === namespace);

@@ -16,9 +16,9 @@ export interface MonitorHost {
   client: Client;
   access: Access;
   kubeconfig(): string;
-  /** The run started the cluster, so all that was ever done to it is the run's doing. */
+  /** The run started the cluster, so nobody else has used it. */
   isOwnCluster: boolean;
-  /** Watched where the whole cluster cannot be, by a run whose cases name no namespace. */
+  /** The namespace to watch if the whole cluster cannot be, and no case names one. */
   homeNamespace?: string;
   /** Aborts on an interrupt. */
   signal: AbortSignal;
@@ -42,15 +42,15 @@ export interface SharedServices {
 }
 
 export interface BuiltInContext extends MonitorContext, Omit<SharedServices, "keepResource"> {
-  /** The monitor's checks pass only if these kinds were in sight, unless `isOptional`. */
+  /** Unless `isOptional`, the monitor's checks pass only if these kinds could be watched throughout. */
   watch(selection: KindSelection | Kind, listener: (update: Update) => void, isOptional?: boolean): void;
   listen(listener: (event: RunEvent) => void): void;
   every(ms: number, work: () => void): void;
-  /** For work that goes on beside the cases. If it rejects before they end, the monitor has broken. */
+  /** For work that runs alongside the cases. If it rejects before they end, the monitor fails. */
   background(work: Promise<unknown>): void;
   /** Records an interval of no length. */
   mark(at: number, interval: Omit<Interval, "from" | "to">): void;
-  /** Says that something went unseen, so that a check without findings is skipped and not passed. */
+  /** Says that something could not be observed, so that a check without findings is skipped and not passed. */
   inconclusive(reason: string, check?: string): void;
   /** Whether an exception, a step or the stability would excuse a finding. */
   isExcused(message: string, at: number, locator: Record<string, string>): boolean;

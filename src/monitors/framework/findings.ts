@@ -15,7 +15,7 @@ interface Entry extends Omit<Finding, "cases"> {
   announcedAtCase: number;
 }
 
-// For each standing of each check, so that those that do not count cannot crowd out one that does.
+// For each severity of each check, so that excused findings cannot crowd out one that counts.
 const maxKept = 100;
 
 export class FindingLog {
@@ -42,7 +42,7 @@ export class FindingLog {
   add(check: string, observation: Observation): void {
     const { message, locator, isMinor, from: start = now(), to = start } = observation;
     const name = `${check} ${observation.key ?? `#${this.#unnamed++}`}`;
-    // What goes on after its excuse has run out is a finding of its own.
+    // A finding that continues after its excuse has expired is kept as a separate finding.
     const excused = this.#excuse({ message, locator, from: start, to });
     const key = `${excused !== undefined} ${name}`;
     const earlier = this.#entries.get(key);
@@ -53,7 +53,7 @@ export class FindingLog {
       const alike = [...this.#entries.values()].filter((one) => one.check === check && one.severity === severity);
       if (alike.length >= maxKept) return void this.#overflowing.add(check);
     }
-    // One that goes on is announced again for cases that have started since, as they overlap it too.
+    // An ongoing finding is announced again for cases that have started since, because it overlaps them too.
     const announcedAtCase = this.#cases.attempts.length;
     if (earlier?.severity !== severity || earlier.announcedAtCase !== announcedAtCase) {
       const level = ({ major: "error", minor: "warning", excused: "info" } as const)[severity];
@@ -71,7 +71,7 @@ export class FindingLog {
     });
   }
 
-  /** `doubt` says why the lack of a finding would prove nothing. */
+  /** `inconclusive` says why the check cannot pass even without findings. */
   verdict(check: string, inconclusive: string | undefined): MonitorResult {
     const entries = [...this.#entries.values()].filter((one) => one.check === check).sort((a, b) => a.from - b.from);
     const has = (severity: Severity) => entries.some((one) => one.severity === severity);

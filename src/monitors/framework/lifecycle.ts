@@ -106,7 +106,7 @@ export class Monitoring {
     return Promise.all(this.#supervisors.map((one) => one.phase(phase, (monitor) => work(monitor, one))));
   }
 
-  /** What a phase gives is recorded only past its barrier, where no other monitor of the same phase can see it. */
+  /** Intervals are recorded after all monitors have left the phase, so that none sees another's early. */
   async #gather(phase: "collectData" | "constructComputedIntervals", run: ObservedRun): Promise<void> {
     const given = await this.#all(phase, async (monitor, { context }) => (await monitor[phase]?.(context, run)) ?? []);
     for (const [i, supervisor] of this.#supervisors.entries()) {

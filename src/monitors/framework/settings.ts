@@ -48,7 +48,7 @@ export function namedNamespaces({ namespaces = [], endpoints }: MonitorSettings)
 }
 
 export interface MonitorSettings {
-  /** Enforced monitors take the time to see the run from its first moment to its last. */
+  /** If set, the run waits for the watches at its start and its end. */
   isEnforced: boolean;
   stability: Stability;
   /** The monitors to run. */

@@ -2,7 +2,7 @@ import type { Interval, Recorder } from "../api.ts";
 
 export type OpenSpan = Omit<Interval, "to">;
 
-/** The state that each of several things is in. A state becomes an interval as soon as it ends. */
+/** Tracks the current state of each key, and records a state as an interval when it ends. */
 export class Spans {
   readonly #open = new Map<string, OpenSpan>();
   readonly #recorder: Recorder;
@@ -11,7 +11,7 @@ export class Spans {
     this.#recorder = recorder;
   }
 
-  /** Says whether the state is a new one, going by its `reason`. */
+  /** Returns whether the state has changed, judging by its `reason`. */
   enter(key: string, span: OpenSpan): boolean {
     const current = this.#open.get(key);
     if (current && current.reason === span.reason) return false;
@@ -26,7 +26,7 @@ export class Spans {
     this.#open.delete(key);
   }
 
-  /** Those that lasted to the end. */
+  /** The states that are still open, as intervals up to `end`. */
   unfinished(end: number): Interval[] {
     return [...this.#open.values()].map((span) => ({ ...span, to: Math.max(end, span.from) }));
   }

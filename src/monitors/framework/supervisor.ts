@@ -1,4 +1,4 @@
-// One monitor's life. Whatever it does wrong ends here, as the failure of its own case.
+// Runs one monitor. Its errors and timeouts fail its own check, and nothing else.
 
 import type { Finding, Interval, MonitorResult } from "../../record/events.ts";
 import { now } from "../../util/clock.ts";
@@ -13,7 +13,7 @@ export type Phase = Exclude<keyof BuiltIn, "checks" | "whenDisruptive"> | "load"
 
 const defaultChecks = [{ name: "has no findings", heading: "it has findings" }];
 const afterInterruptMs = 5000;
-// Starting a thread is our work, which a short timeout for the monitor's own must not cut off.
+// Starting a worker thread may take longer than a short phase timeout.
 const minLoadMs = 30_000;
 
 export class Supervisor {
@@ -51,7 +51,7 @@ export class Supervisor {
     return this.monitor.checks ?? defaultChecks;
   }
 
-  /** Never rejects, and gives nothing if the monitor is out of the run. */
+  /** Never rejects. Returns undefined if the monitor was skipped or has failed. */
   async phase<T>(phase: Phase, work: (monitor: BuiltIn) => T | Promise<T>): Promise<T | undefined> {
     if (!this.isWorking && phase !== "cleanup") return undefined;
     this.#hasStarted ||= phase === "startCollection";
@@ -72,7 +72,7 @@ export class Supervisor {
     }
   }
 
-  /** Calls that overlap take turns. */
+  /** Overlapping calls run one after another. */
   cleanUp(): Promise<unknown> {
     if (!this.#hasStarted) return this.#cleaning;
     this.#cleaning = this.#cleaning.then(() => this.phase("cleanup", (monitor) => monitor.cleanup?.(this.context)));
@@ -83,7 +83,7 @@ export class Supervisor {
     if (!this.#isOver) this.#shared.host.emit({ type: "interval", ...interval });
   }
 
-  /** Nothing that the monitor says after this is heard. */
+  /** Whatever the monitor reports after this is ignored. */
   conclude(): MonitorResult[] {
     this.#isOver = true;
     const gap = this.#needed.map((subscription) => subscription.gapReason()).find(Boolean);

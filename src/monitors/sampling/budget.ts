@@ -1,4 +1,4 @@
-// Adds up a target's outages, and holds them against the run once they pass its budget.
+// Adds up a target's outages, and reports them once they exceed its budget.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration } from "../../util/time.ts";
@@ -22,7 +22,7 @@ export class DisruptionBudget implements SamplerListener {
   outages = 0;
   downMs = 0;
   readonly #context: BuiltInContext;
-  /** Those that count, until they are too much together. */
+  /** Outages that are not excused, and are reported only once their total exceeds the budget. */
   readonly #heldBack: Outage[] = [];
   #countedMs = 0;
   #hasAnswered = false;

@@ -1,4 +1,4 @@
-// One request that says whether a target is up, on a connection that is either new or kept. None is tried twice.
+// One request that tests whether a target is up, on a new or a reused connection. It is never retried.
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";

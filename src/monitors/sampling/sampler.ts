@@ -1,4 +1,4 @@
-// Asks a target again and again, and tells the stretches in which it did not answer.
+// Probes a target at a fixed interval, and reports its outages.
 import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sleep, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
@@ -14,7 +14,7 @@ export interface Outage {
 
 export interface SamplerListener {
   onAnswer(): void;
-  /** Comes again as the outage grows, and last with `isOver`. */
+  /** Called repeatedly during an outage, and last with `isOver`. */
   onOutage(outage: Outage, isOver: boolean): void;
 }
 
@@ -30,8 +30,8 @@ const minTimeoutMs = 1500;
 const ownStallMs = 250;
 
 /**
- * A request starts at each beat whether or not the last has ended, and results are read in the order they started.
- * An edge lies halfway between the samples on its two sides, so it is off by at most half a beat.
+ * A request starts at each interval even if the last is still running, and results are read in the order they started.
+ * An outage starts and ends halfway between two samples, so it is off by at most half an interval.
  */
 export class Sampler {
   readonly #probe: AvailabilityProbe;
@@ -62,7 +62,7 @@ export class Sampler {
         if (taken && !signal.aborted) this.#read(taken);
       });
       await sleep(Math.min(inOutageMs, this.#intervalMs), signal);
-      // A target that hangs has requests waiting already, and more would only slow its return.
+      // A hung target already has requests waiting, and more would slow its recovery.
       if (!this.#outage || this.#previous?.hasTimedOut) await sleep(startedAt + this.#intervalMs - now(), signal);
     }
   }
@@ -75,7 +75,7 @@ export class Sampler {
       return { startedAt, endedAt: now() };
     } catch (error) {
       const hasTimedOut = error instanceof TimeoutError;
-      // A timer that fires late means that we were the ones who stood still.
+      // If the timer fired late, this process was stalled, and the sample says nothing about the target.
       if (hasTimedOut && now() - startedAt > timeoutMs + ownStallMs) return undefined;
       return { startedAt, endedAt: now(), failure: messageOf(error), hasTimedOut };
     }

@@ -8,7 +8,7 @@ import { allChecked, checked } from "./shapes.ts";
 import { phases, RpcChannel, sharedClock, type ThreadData, threadFile } from "./thread.ts";
 
 const batchSize = 500;
-// A thread that has stopped reading must not fill our memory with what waits for it.
+// Bounds the memory that queued updates take if the thread stops reading.
 const maxUnread = 10_000;
 
 export async function loadModule(module: UserModule, context: BuiltInContext, released: AbortSignal): Promise<BuiltIn> {

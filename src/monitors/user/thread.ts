@@ -82,7 +82,7 @@ function serve(port: MessagePort, { monitorModule, clockOffset, ...facts }: Thre
   const collecting = new AbortController();
   const listeners: ((update: ObjectUpdate) => void)[] = [];
   let monitor: Monitor = {};
-  // The thread lives on, so that the monitor can still clean up. Work that its signal cancelled is no fault.
+  // The thread keeps running, so that the monitor can clean up. An abort by its own signal is not an error.
   const fail = (error: unknown) => {
     if (!collecting.signal.aborted || Object(error).name !== "AbortError") channel.tell("fail", String(error));
   };

@@ -29,7 +29,7 @@ type Difference = [path: JsonPath, before: Json | undefined, after: Json | undef
 export function writeBetween(before: JsonMap, after: JsonMap): Write {
   const differences: Difference[] = [];
   compare([], before, after, differences);
-  // Nobody owns a field that is gone, and one that several own says little. The entry that moved names the writer.
+  // The managedFields entry whose time changed identifies the writer best: a field may have no owner, or several.
   const moved = movedManager(before, after);
   const owners = differences.map(([path]) => moved ?? managerOf(after, path));
   const manager = moved ?? owners.find(Boolean);
@@ -42,7 +42,7 @@ export function writeBetween(before: JsonMap, after: JsonMap): Write {
   return { changes, manager };
 }
 
-/** Of those that own anything, the one that wrote first. */
+/** The manager with the earliest entry in managedFields. */
 export function creatorOf(object: JsonMap): string | undefined {
   const entries = entriesOf(object).filter((entry) => !getKey(entry, "subresource"));
   return getString(entries.sort((a, b) => timeOf(a).localeCompare(timeOf(b)))[0], "manager");

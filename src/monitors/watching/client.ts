@@ -4,7 +4,7 @@ import type { Discovery } from "../../kube/discovery.ts";
 
 const metadataAs = (kind: string) => `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
 
-/** For one informer: the run's own connection and discovery, with word of each watch that opens. */
+/** A client for one informer. It shares the run's connection and discovery, and reports each watch that opens. */
 export class WatchClient extends Client {
   override readonly discovery: Discovery;
 

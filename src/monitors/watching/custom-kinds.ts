@@ -27,7 +27,7 @@ export class CustomKinds {
   readonly #older: JsonMap[] = [];
   readonly #pending = new Set<Promise<unknown>>();
 
-  /** `named` are watched whatever else is. */
+  /** The `named` kinds are always watched. */
   constructor(host: MonitorHost, signal: AbortSignal, named: Kind[], listeners: Listeners) {
     this.#host = host;
     this.#signal = signal;
@@ -39,7 +39,7 @@ export class CustomKinds {
     return [...this.#named, ...[...this.#chosen.values()].flatMap((kind) => kind ?? [])];
   }
 
-  /** Of the CRDs that were there, takes the newest: a suite has just installed its operator's, or did so lately. */
+  /** Picks the newest of the existing CRDs, which most likely belong to the operator under test. */
   follow(crds: Feed): void {
     const createdAt = (crd: JsonMap) => getString(crd, "metadata", "creationTimestamp") ?? "";
     const choose = () => {

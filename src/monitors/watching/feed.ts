@@ -17,11 +17,11 @@ import type { WatchScope } from "./scope.ts";
 export interface FeedOptions {
   client: Client;
   scope: WatchScope;
-  /** Those that get a watch of their own if one cannot serve them all. */
+  /** The namespaces to watch one by one if a cluster-wide watch is not possible. */
   namespaces: ReadonlySet<string>;
   signal: AbortSignal;
   onUpdate(update: ObjectUpdate): void;
-  /** The feed has lost sight of the cluster, or regained it. */
+  /** Called with an error when the feed disconnects, and without one when it reconnects. */
   onConnectionChange(error?: unknown): void;
 }
 
@@ -65,7 +65,7 @@ export class Feed {
     return this.#hasListed && !this.isDisconnected && !this.refusal;
   }
 
-  /** Why the lack of a finding about this kind proves nothing, if so. */
+  /** Why this kind was not fully observed, if it was not. */
   get gapReason(): string | undefined {
     if (this.refusal) return this.refusal;
     if (!this.#hasListed) return `the run ended before any ${this.kind.kind} could be observed`;
@@ -75,11 +75,11 @@ export class Feed {
 
   async synced(): Promise<void> {
     await this.#opened;
-    // A refusal of the whole cluster's watch opens others.
+    // Twice, because a forbidden cluster-wide watch is replaced by one for each namespace.
     for (let round = 0; round < 2; round++) await Promise.all([...this.#streams.values()].map(({ tried }) => tried));
   }
 
-  /** Tells a late listener of what there is. */
+  /** Sends the current objects to a listener that subscribed late. */
   replay(onUpdate: FeedOptions["onUpdate"]): void {
     for (const { informer } of this.#streams.values()) {
       for (const object of informer.list()) this.#deliver(this.#initialUpdate(object), onUpdate);
@@ -167,7 +167,7 @@ export class Feed {
   }
 
   #onError(namespace: string, error: unknown): void {
-    // A kind that has gone has no objects to miss.
+    // A kind that is no longer served has no objects, so this is not a gap.
     if (error instanceof UnservedKindError || hasStatus(error, 404)) return;
     if (!hasStatus(error, 403, 405)) return void this.#setFailing(namespace, error);
     this.#streams.get(namespace)?.stop.abort();

@@ -60,13 +60,13 @@ export class PodLogs {
         locator: podLocator(update, name),
       };
       const since = type === "existing" ? this.#context.scope.startedAt : undefined;
-      // A run so short that we never saw it is likely the one that crashed.
+      // If we missed a run of the container, it probably crashed, so its log is read too.
       if (type !== "existing" && run - lastRead > 1) void this.#follow(source, { previous: "true" });
       void this.#follow(source, { follow: "true", ...(since && { sinceTime: new Date(since).toISOString() }) });
     }
   }
 
-  /** Only findings that count are worth a wait for the last lines. */
+  /** Waits for the last lines only when monitors are enforced. */
   async finish(): Promise<void> {
     if (this.#context.settings.isEnforced && this.#following > 0) {
       const opened = Promise.allSettled(this.#opening);

@@ -1,4 +1,4 @@
-// Which part of the cluster is the run's business, and which objects are younger than the run.
+// Decides which namespaces are watched, and which objects were created during the run.
 
 import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf, versionOf } from "../../data/objects.ts";
@@ -13,13 +13,13 @@ type Owner = "this run" | "another run" | "nobody";
 const runLabel = "seatrial/run";
 const surveyMs = 10_000;
 const maxInSmallCluster = { namespaces: 200, pods: 1000 };
-// Watches run apart, so an object can arrive before the namespace that says whose it is.
+// Watches are independent, so an object can arrive before its namespace, whose label names the owner.
 const namespaceLagMs = 5000;
-// Shorter names turn up in others by chance.
+// A shorter name could occur inside another by chance.
 const minUniqueLength = 8;
 
 export class WatchScope {
-  /** Resolves once `breadth` is known. Never rejects. */
+  /** Resolves once `clusterSize` is known. Never rejects. */
   readonly surveyed: Promise<void>;
   /** `small`: a kind has one watch for all namespaces. Otherwise each namespace of ours has its own. */
   clusterSize: "small" | "large" | "confined" = "confined";
@@ -79,10 +79,10 @@ export class WatchScope {
     else if (this.#owners.get(namespace) !== "another run") deliver();
   }
 
-  /** Goes by the server's own marks, so that it holds however late the object's watch began. */
+  /** Uses the creation time and resourceVersion, so that it is right however late the watch began. */
   isNew(object: JsonMap): boolean {
     const createdAt = Date.parse(getString(object, "metadata", "creationTimestamp") ?? "");
-    // Both times are cut to whole seconds. Within those, versions tell; they are numbers wherever etcd is behind.
+    // Both times are in whole seconds, so close ones are compared by resourceVersion, which etcd makes a number.
     if (Math.abs(createdAt - this.startedAt) > 1000) return createdAt > this.startedAt;
     return !(Number(versionOf(object)) <= (this.#startVersion ?? Number.NaN));
   }
@@ -97,7 +97,7 @@ export class WatchScope {
     return undefined;
   }
 
-  /** How many objects a collection holds, for the price of one. Nothing if the server does not say. */
+  /** The size of a collection, from a list with limit=1. Undefined if the server does not say. */
   async sizeOf(path: string): Promise<number | undefined> {
     return (await this.#listOne(path))?.size;
   }

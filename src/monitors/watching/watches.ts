@@ -18,11 +18,11 @@ import type { WatchScope } from "./scope.ts";
 export type KindSelection = "objects" | "custom";
 
 export interface Subscription {
-  /** Why the lack of a finding proves nothing, if so. */
+  /** Why the kinds were not fully observed, if they were not. */
   gapReason(): string | undefined;
 }
 
-/** An update, with what several monitors would each work out from it. */
+/** An update with derived values, which are computed once for all monitors. */
 export class Update implements ObjectUpdate {
   readonly type: ObjectUpdate["type"];
   readonly object: JsonMap;
@@ -53,7 +53,7 @@ export class Update implements ObjectUpdate {
 
 type Listener = (update: Update) => void;
 
-// Unless findings count, only these are watched from the first moment, so that a very short run pays for little.
+// Unless monitors are enforced, only these are watched from the start, which keeps very short runs fast.
 const urgentKinds = new Set(["Namespace", "Pod", "Event", "Deployment", "CustomResourceDefinition"]);
 const deferMs = 300;
 const maxSyncMs = 10_000;
@@ -85,7 +85,7 @@ export class Watches {
       this.#startNow = resolve;
       sleep(settings.isEnforced ? 0 : deferMs, signal).then(resolve, () => {});
     });
-    // The scope learns from it whose each namespace is.
+    // The scope needs this feed to know which run owns each namespace.
     void scope.surveyed.then(() => scope.clusterSize === "confined" || signal.aborted || this.#feed(namespaceKind));
   }
 
@@ -99,7 +99,7 @@ export class Watches {
     return {
       gapReason: () => {
         const all = [...feeds, ...custom.kinds.flatMap((kind) => this.#feeds.get(groupKindOf(kind))?.feed ?? [])];
-        // What the user may not see is outside the run's scope, as long as something is inside it.
+        // Kinds that the user may not watch are ignored, as long as some other kind can be watched.
         const allowed = all.filter((feed) => !feed.refusal);
         if (allowed.length > 0) return allowed.map((feed) => feed.gapReason).find(Boolean);
         return all[0]?.refusal ?? this.#feed(crdKind).feed.gapReason ?? "the cluster has no custom resources";
@@ -121,7 +121,7 @@ export class Watches {
 
   leaveUnless(isInUse: (namespace: string) => boolean): void {
     for (const namespace of this.#namespaces) {
-      // One that outlives its case may hold what the case left behind.
+      // A namespace that outlives its case stays watched, because it may hold leaked objects.
       const isOver = this.#scope.ownerOf(namespace) === "this run" && !isInUse(namespace);
       if (isOver && !this.#scope.named.includes(namespace)) this.#namespaces.delete(namespace);
     }

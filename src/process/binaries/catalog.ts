@@ -1,4 +1,4 @@
-// The programs that we can find and install, and where installed ones live.
+// The binaries that we can find and install, and where installed ones live.
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { UserError } from "../../util/errors.ts";
@@ -53,7 +53,7 @@ export function satisfiesVersion(actual: string, wanted: string): boolean {
   return `${actual}.`.startsWith(`${wanted}.`);
 }
 
-/** The version that a program states, or nothing if it does not run here. */
+/** The version that a binary prints, or undefined if it does not run here. */
 export async function binaryVersion(name: BinaryName, file: string, signal?: AbortSignal): Promise<string | undefined> {
   const { code, output } = await run(file, catalog[name].versionArgs, { timeoutMs: 60_000, signal });
   return code === 0 ? /\d+\.\d+\.\d+/.exec(output)?.[0] : undefined;
@@ -69,12 +69,12 @@ export function installDirectory(kubernetesVersion: string): string {
   return join(cacheDirectory(), `kubernetes-${kubernetesVersion}-${process.platform}-${process.arch}`);
 }
 
-/** What a source of programs is asked for. */
+/** The binaries that an installer must fetch. */
 export interface InstallRequest {
   names: BinaryName[];
-  /** Of Kubernetes: `1.34` or `1.34.3`. */
+  /** The Kubernetes version: `1.34` or `1.34.3`. */
   version: string;
-  /** An empty folder. Each program goes here under its own name; all else in it is thrown away. */
+  /** An empty folder. Each binary goes here under its own name; other files are thrown away. */
   into: string;
   onProgress?(text: string): void;
   signal?: AbortSignal;

@@ -27,8 +27,8 @@ export async function fetchFromConda({ names, version, into, onProgress, signal 
     () => onProgress?.(`Still installing after ${formatDuration(performance.now() - started)}`),
     progressEveryMs,
   );
-  // The programs are self-contained, so they need neither their dependencies nor the environment.
-  // No --quiet: it also silences micromamba's errors.
+  // The binaries are self-contained, so they need neither their dependencies nor the environment. No --quiet: it also
+  // silences micromamba's errors.
   const flags = ["--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"];
   const result = await run(conda, ["create", ...flags, "--prefix", prefix, ...packages], {
     // With a package cache each, installs share nothing, and an interrupted one cannot spoil the user's.

@@ -49,7 +49,7 @@ function chosenByVariable(name: BinaryName): { file: string; variable: string } 
   return isExecutable(file) ? { file, variable: "KUBEBUILDER_ASSETS" } : undefined;
 }
 
-/** Looks everywhere but in the cache. */
+/** Looks for the user's own binary, everywhere but in the cache. */
 async function findOwn(name: BinaryName, options: FindOptions): Promise<string | undefined> {
   const wanted = catalog[name].isKubernetesServer ? options.kubernetesVersion : undefined;
   const fits = async (file: string) =>
@@ -86,7 +86,7 @@ export async function cachedBinaries<Name extends BinaryName>(
   return Object.fromEntries(names.map((name) => [name, join(directory, name)])) as Record<Name, string>;
 }
 
-/** The path of each program: from the environment, kubebuilder's folder, PATH or the cache, installed if need be. */
+/** The path of each binary: from the environment, kubebuilder's folder, PATH or the cache, installed if need be. */
 export async function findBinaries<Name extends BinaryName>(
   names: readonly Name[],
   options: FindOptions = {},

@@ -1,5 +1,5 @@
-// Installs into the cache. A program is fetched into a staging folder, tried, and only then renamed into place,
-// so that neither a concurrent install nor an interrupted one can leave half a file under its name.
+// Installs into the cache. A binary is fetched into a staging folder, run once, and only then renamed into place, so
+// that a concurrent or interrupted install cannot leave a partial file.
 import { mkdirSync, mkdtempSync, renameSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
@@ -20,7 +20,7 @@ import { fetchFromConda } from "./conda.ts";
 const sources: ((request: InstallRequest) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
 
 async function publish({ names, into, signal }: InstallRequest, directory: string): Promise<void> {
-  // What came along unasked is kept too: it would cost the same download again.
+  // Other binaries in the same download are kept too, to save downloading it again.
   const fetched = binaryNames.filter((name) => names.includes(name) || isExecutable(join(into, name)));
   for (const name of fetched) {
     if (!isExecutable(join(into, name))) throw new UserError(`what was fetched holds no ${name}`);

@@ -1,16 +1,16 @@
-// The makers' archives that we download where there is no conda, in order of preference.
+// The official archives that we download where there is no conda, in order of preference.
 import { type BinaryName, opaVersion } from "./catalog.ts";
 
 export interface Release {
-  /** Of Kubernetes, or else of its one program. */
+  /** The Kubernetes version, or that of its single binary. */
   version: string;
-  /** The folder in the archive that holds the programs. Without it, the download is the one program itself. */
+  /** The folder in the archive that holds the binaries. Without it, the download is the binary itself. */
   folder?: string;
   binaries: BinaryName[];
   url(platform: string): string;
   /** By platform, named as Go names them. */
   sha512?: Record<string, string>;
-  /** For makers that publish no SHA-512. */
+  /** For projects that publish no SHA-512. */
   sha256?: Record<string, string>;
 }
 

@@ -50,7 +50,7 @@ async function* ownEvents(part: Numbered): AsyncGenerator<RunEvent> {
   const { state, ids } = part;
   for await (const event of part.events()) {
     if (oncePerRun.has(event.type)) continue;
-    // By the field and not the type, for the events of later releases too.
+    // Tested by field and not by type, so that events of later releases are renumbered too.
     yield "case" in event && event.case !== undefined ? { ...event, case: ids.get(event.case) ?? -1 } : event;
   }
   const at = state.now;

@@ -1,4 +1,4 @@
-// Finding the records to merge, and reading each once to learn what it holds.
+// Finds the records to merge, and reads each once to learn what it holds.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
@@ -17,7 +17,7 @@ export interface RecordPart extends Recorded {
   parallel: number;
 }
 
-/** An interrupted run has said that it stopped, but it has not run its cases. */
+/** An interrupted run has a final event, but is not complete. */
 export const isComplete = ({ state }: RecordPart): boolean => state.status === "passed" || state.status === "failed";
 
 export const labelOf = ({ shard, path }: RecordPart): string => (shard ? `shard ${shard.index} of ${shard.of}` : path);

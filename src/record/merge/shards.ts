@@ -27,7 +27,7 @@ export function chooseParts(parts: RecordPart[], empty: string[]): Choice {
     .sort((a, b) => a.shard.index - b.shard.index);
   const missing = missingShards(shards);
   const areAllThere = shards.length > 0 && missing.length === 0 && shards.every(isComplete);
-  // A pod can die before it says which shard it is. If a shard is lacking, that record may tell why.
+  // A pod can die before it records its shard. Such a record counts only if a shard is missing, to explain why.
   const diedEarly = (part: RecordPart) =>
     areAllThere &&
     !isComplete(part) &&
@@ -48,7 +48,7 @@ export function chooseParts(parts: RecordPart[], empty: string[]): Choice {
   };
 }
 
-/** A verdict gives way only to a later one on the same cases: otherwise one suite's pass could hide another's failure. */
+/** Only a later result for the same cases replaces a result. Otherwise a pass could hide another suite's failure. */
 function replaces(other: ShardPart, part: ShardPart, oldestFirst: ShardPart[]): boolean {
   if (other === part || other.shard.index !== part.shard.index || other.shard.of !== part.shard.of) return false;
   const isLater = oldestFirst.indexOf(other) > oldestFirst.indexOf(part);
@@ -57,7 +57,7 @@ function replaces(other: ShardPart, part: ShardPart, oldestFirst: ShardPart[]): 
 
 function missingShards(shards: ShardPart[]): string[] {
   const sizes = new Set(shards.map(({ shard }) => shard.of));
-  // Among shards that differ on how many there are, nobody can say which are missing.
+  // If the shards disagree on their number, we cannot tell which are missing.
   if (sizes.size !== 1) return [];
   const [of = 0] = sizes;
   const present = new Set(shards.map(({ shard }) => shard.index));

@@ -1,4 +1,4 @@
-// What the page shows of a run that its folded state does not keep: intervals, logs, objects and warnings.
+// Collects what the page needs and the folded state drops: intervals, logs, objects and warnings.
 
 import type { JsonMap } from "../../data/json.ts";
 import type { Interval, RunEvent } from "../../record/events.ts";
@@ -89,7 +89,7 @@ export class Details {
   }
 }
 
-/** A pod's way up and down is faint, so that the time when it served stands out. */
+/** A pod's start-up and shutdown are muted, so that the time when it was ready stands out. */
 function toneOf({ lane, level, reason }: Interval): Tone {
   if (level === "error" || level === "warning") return level;
   return lane === "pods" && reason !== undefined && reason !== "Ready" ? "muted" : "info";

@@ -43,7 +43,7 @@ ${dataElement(run)}
 
 const isPlain = /^[\t\n -~]*$/;
 
-// A small report stays open to grep. A large one shrinks to a fifth, and opens no slower.
+// A small report stays plain text, for grep. A large one is gzipped to a fifth, and opens no slower.
 const maxPlainData = 1_000_000;
 
 function dataElement(run: PageRun): string {
@@ -65,7 +65,7 @@ function serialized({ timeline, ...rest }: PageRun): string {
   return JSON.stringify(run);
 }
 
-/** What is left where scripts may not run, as among the artifacts that Jenkins serves. */
+/** The fallback for where scripts are blocked, as in the artifacts that Jenkins serves. */
 function plainSummary({ status, cases, problems, notices }: PageRun): string {
   const failures = cases.flatMap(({ status, name, attempts }) => {
     const step = attempts.flat().findLast((one) => one.problems.length > 0);

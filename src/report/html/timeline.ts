@@ -8,7 +8,7 @@ export interface TimelineEntry extends Omit<Interval, "level" | "locator"> {
   owner?: number;
 }
 
-// Past the first, only warnings and errors are kept. A browser would take too long over more.
+// Past the first limit only warnings and errors are kept. More would make the browser slow.
 const maxIntervals = 500_000;
 const maxWithProblems = 600_000;
 

@@ -104,7 +104,7 @@ export function textOf(file: string): string {
   return attempt(() => (isPlain() ? new TextDecoder().decode(readFileSync(file)) : "")) ?? "";
 }
 
-/** The checkout only sharpens a ranking, so what cannot be read or written is done without. */
+/** The checkout only improves a ranking, so errors in reading or writing it are ignored. */
 export function attempt<T>(work: () => T): T | undefined {
   try {
     return work();

@@ -1,5 +1,5 @@
-// What a source file says of itself, found by patterns. A parser for five languages would cost seconds, and a
-// wrong guess only moves a test in the ranking.
+// A source file's imports and declarations, found by regular expressions. Parsing five languages would take seconds,
+// and a wrong guess only moves a test in the ranking.
 import type { Language } from "../paths.ts";
 
 export interface SourceFacts {

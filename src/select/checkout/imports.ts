@@ -89,7 +89,7 @@ const jvm: Resolver = (checkout) => {
       append(byName, name.slice(dot + 1), { inPackage: name.slice(0, Math.max(dot, 0)), file });
     }
   }
-  // By the names that it mentions, since neither its own package nor a wildcard's classes are imported one by one.
+  // Resolved by the names that it mentions, because classes of its own package or of a wildcard have no import each.
   return (_, { imports, mentions }) => {
     const visible = new Set(imports);
     const files: string[] = [];

@@ -46,7 +46,7 @@ export class Dependencies {
     if (changed.size === 0) return;
     const direct = new Float64Array(this.#nodes.size);
     for (const node of changed) {
-      // Using what few others use says more than using what all do.
+      // A dependency that few tests have is a stronger signal than one that all have.
       const users = this.#users[node] ?? [];
       const amount = users.length ** -0.5;
       for (let i = 0; i < users.length; i++) add(direct, users[i] as number, amount);

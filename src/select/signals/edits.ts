@@ -1,4 +1,4 @@
-// What earlier changes say: which files are busy, and which tests are edited together with which files.
+// Signals from earlier changes: which files change often, and which tests are edited together with which files.
 
 import type { ChangedFile } from "../../history/model.ts";
 import { append } from "../../util/collections.ts";
@@ -9,7 +9,7 @@ import { add, type Column, compress } from "../vectors.ts";
 const day = 86_400_000;
 const churnWindows = [3 * day, 14 * day, 56 * day];
 const latestKept = 200;
-/** A sweeping change ties together files that have nothing in common. */
+/** A larger change would relate files that have nothing in common. */
 const maxFilesRelated = 100;
 
 interface Edit {

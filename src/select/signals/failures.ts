@@ -8,7 +8,7 @@ const day = 86_400_000;
 /** Each failure of a run in which many tests fail says little of that test. */
 export const failureWeight = (run: Pick<Run, "failed">): number => run.failed.length ** -0.5;
 
-/** Sums that fade by half over a stated distance, each brought up to date only when it is read or added to. */
+/** Sums that decay with a half-life. Each is updated only when it is read or added to. */
 class DecayingSums {
   readonly #sums: Column;
   readonly #times: Column;
@@ -41,7 +41,7 @@ export class Failures {
   /** The tests that have ever failed, which are the only ones with anything to measure. */
   readonly #failed: number[] = [];
   readonly #weights: Column;
-  /** Each test's own clock counts the runs that it was in, so that a shard or a selection does not age the rest. */
+  /** Each test's age counts only the runs that it was in, so that a shard or a selection does not age other tests. */
   readonly #completeRuns: Column;
   #otherRuns = 0;
   #hasRuns = false;

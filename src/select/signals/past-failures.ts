@@ -1,4 +1,4 @@
-// What failed before, when changes like this one were tested.
+// Which tests failed when similar changes were tested.
 
 import type { ChangedFile, Run } from "../../history/model.ts";
 import { append } from "../../util/collections.ts";

@@ -45,7 +45,7 @@ export class TagSimilarity {
   }
 
   #weightFor(holders: number): number {
-    // A little more than nothing for a tag that all share, so that a suite of one test still has a length.
+    // Just above zero for a tag that all tests share, so that the vector of a lone test is not zero.
     return Math.log((this.#ends.length + 1.1) / (holders + 1));
   }
 

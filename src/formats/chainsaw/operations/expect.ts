@@ -15,7 +15,7 @@ import type { ObjectAction, ObjectActions } from "./action.ts";
 export interface Expect {
   /** Gives nothing if no entry applies to the object. */
   judge(context: Context, object: JsonMap, error: string | undefined): Promise<Problem[] | undefined>;
-  /** Has the last of an operation's actions fail if some entry applied to none of their objects. */
+  /** Makes an operation's last action fail if some `expect` entry applied to none of its objects. */
   requireJudged(actions: ObjectActions): ObjectActions;
 }
 

@@ -10,7 +10,7 @@ import type { Action as Fields } from "../schema.ts";
 import type { ObjectActions, Site } from "./action.ts";
 import { toPlanCommand } from "./process.ts";
 
-// kubectl itself gives up at the timeout, and says more than a killed one does.
+// Lets kubectl time out by itself, because its message is more useful than being killed.
 const waitGraceMs = 30_000;
 
 const textFields = [

@@ -65,7 +65,7 @@ async function compileProcess(
       const outcome = await check?.matchWith(null, context.bindings, context.access);
       if (outcome && outcome.verdict !== "matches") return outcome.explain();
       if (error !== null && !check?.variables.has("error")) {
-        // A check that found something in the output has judged the failure. One that holds of no output has not.
+        // A check that would also pass on empty output has not tested the failure, so the command's error stands.
         const silent = context.with("stdout", printed("")).with("stderr", printed(""));
         const isBlind = (await check?.matchWith(null, silent.bindings, silent.access))?.verdict === "matches";
         if (isBlind) {

@@ -84,7 +84,7 @@ export async function compileWrite(verb: Verb, part: Part<Fields<"patch">>, site
   return expect.requireJudged(actions);
 }
 
-/** No `expect` forgives this. */
+/** This fails the operation whatever its `expect` says. */
 async function requirePresence(verb: Verb, object: JsonMap, { runtime }: Context): Promise<void> {
   const query = queryFor(object);
   const exists = (await runtime.read(query)).length > 0;

@@ -12,7 +12,7 @@ import { method } from "./method.ts";
 const { BOOL, DYN } = CelScalar;
 const LIST = listType(DYN);
 
-/** Values of one family have an order among themselves. */
+/** Only values of the same family can be ordered. */
 function rankOf(value: CelValue): { family: string; key: string | number | bigint } {
   spend(1);
   if (isCelUint(value)) return { family: "number", key: value.value };

@@ -9,7 +9,7 @@ import { constantKey } from "../reads.ts";
 import { type CelNode, type CelNodeOf, childNodes, withoutMark } from "../tree.ts";
 import { countClauses } from "./interpolate.ts";
 
-/** Chainsaw declares these, but no authorizer to call them on. */
+/** Chainsaw declares these, but provides no authorizer to call them on. */
 const authorizationFunctions: ReadonlySet<string> = new Set(
   `path group serviceAccount resource subresource namespace name check errored error allowed reason
    fieldSelector labelSelector`.split(/\s+/),

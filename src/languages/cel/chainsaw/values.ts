@@ -6,7 +6,7 @@ import { describeJpType, type JpValue, Named } from "../../jmespath/values.ts";
 import { describeCelType } from "../functions/values.ts";
 import { optional } from "./optionals.ts";
 
-// A list or map crosses once, and comes back as itself.
+// A list or map is converted once, and converting it back gives the original.
 const converted = new WeakMap<object, CelValue>();
 const originals = new WeakMap<object, JpValue>();
 

@@ -38,7 +38,7 @@ export const numberFunctions = [
   celFunc("double", [STRING], DOUBLE, parseDouble),
   celFunc("bool", [STRING], BOOL, parseBool),
   celFunc("string", [DOUBLE], STRING, formatShortest),
-  // The library holds a uint's quotient to an int's range, and lets this one remainder through.
+  // The library limits a uint quotient to an int's range, and misses the overflow of the least int modulo -1.
   celFunc("_/_", [UINT, UINT], UINT, (left, right) => {
     if (right.value === 0n) throw new Error("uint divide by zero");
     return celUint(left.value / right.value);

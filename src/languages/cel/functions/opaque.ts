@@ -1,4 +1,4 @@
-// Values of the extensions' own types. The library has no such thing, so each passes for an empty protobuf message.
+// Values of the extensions' own types. The library has no opaque values, so each poses as an empty protobuf message.
 import { type CelValue, objectType } from "@bufbuild/cel";
 import type { DescMessage } from "@bufbuild/protobuf";
 import { isReflectMessage, reflect } from "@bufbuild/protobuf/reflect";

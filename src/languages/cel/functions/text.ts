@@ -10,7 +10,7 @@ const { BOOL, BYTES, INT, STRING } = CelScalar;
 
 const compilePattern = cachingCompiler(spend, (message) => new Error(message));
 
-/** Also pays for one pass over the text. */
+/** Also charges the step limit for one pass over the text. */
 export function patternFor(text: string, pattern: string): RE2JS {
   const compiled = compilePattern(pattern);
   spendOnText(pattern.length + matchingCost(compiled, text));

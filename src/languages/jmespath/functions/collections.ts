@@ -14,7 +14,7 @@ function compareKeys(left: Key, right: Key): number {
   return compareUtf8(left, right);
 }
 
-/** A single item is never asked for its key. */
+/** The key is not evaluated for a list of one item. */
 function keyed(items: JpValue[], by: ExpressionRef): { item: JpValue; key: Key }[] {
   if (items.length < 2) return items.map((item) => ({ item, key: 0 }));
   const keys = items.map(by.apply);

@@ -11,7 +11,7 @@ import { BadArgument, type Builtin, type Builtins, fn, volatile } from "./signat
 
 const compilePattern = cachingCompiler(spend, (message) => new BadArgument(message));
 
-/** Also pays for one pass over the text. */
+/** Also charges the step limit for one pass over the text. */
 function compile(pattern: string, text = ""): RE2JS {
   if (wellFormed(pattern) !== pattern) throw new BadArgument("the regular expression is not UTF-8");
   const regex = compilePattern(pattern);

@@ -23,7 +23,7 @@ function indent(width: number, text: string): string {
   return margin + join(text.split("\n"), `\n${margin}`);
 }
 
-/** With `most` above zero, the last part is all that remains. */
+/** With `max` above zero, the last part is all that remains. */
 function split(separator: string, text: string, max = -1): string[] {
   if (max === 0) return [];
   const parts = separator === "" ? runes(text) : text.split(separator);

@@ -1,4 +1,4 @@
-// Gathers what is planted for a container: by its image's tag, its namespace, the rules and its pod, the last winning.
+// Merges the faults injected into a container by its image tag, its namespace, the rules and its pod. The last wins.
 import { versionOf } from "../../../data/objects.ts";
 import type { Informer } from "../../../kube/informer.ts";
 import { didYouMean } from "../../../util/spelling.ts";
@@ -75,7 +75,7 @@ export class Faults {
     return problemsFor(pod, ...this.#around(pod));
   }
 
-  /** Watches run apart, so a pod can arrive before a fault that was planted first. A Job would then succeed for good. */
+  /** Watches are independent, so a pod can arrive before an earlier fault. A Job would then wrongly succeed. */
   async catchUp(namespace: string, signal: AbortSignal): Promise<void> {
     const { client } = this.#api;
     for (;;) {

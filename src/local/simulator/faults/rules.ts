@@ -1,4 +1,4 @@
-// A ConfigMap that plants settings in the pods that it selects, for pods whose template a test does not write.
+// A ConfigMap that injects faults into the pods that it selects, for pods whose template a test does not write.
 import { parseSelector } from "../../../data/selector.ts";
 import { messageOf } from "../../../util/errors.ts";
 import { matchesWildcards } from "../../../util/wildcards.ts";

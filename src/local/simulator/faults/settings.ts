@@ -1,4 +1,4 @@
-// What a test can plant in a container or a node, and how it is spelt.
+// The faults that a test can inject into a container or a node, and their syntax.
 import { parseDuration } from "../../../util/duration.ts";
 import { didYouMean, likelySpelling } from "../../../util/spelling.ts";
 import { shorten } from "../../../util/words.ts";
@@ -77,7 +77,7 @@ export function readFaultSettings(
   return injected;
 }
 
-/** Namespaces have other annotations of ours, so there only what looks like a setting is taken for one. */
+/** Namespaces have other seatrial annotations, so there only keys that resemble a setting are read. */
 export function readAnnotations(annotations: Record<string, string> = {}, owner: "pod" | "namespace"): Injected {
   const entries = Object.entries(annotations)
     .filter(([key]) => key.startsWith(annotationPrefix))

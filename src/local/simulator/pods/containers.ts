@@ -1,11 +1,11 @@
-// A kubelet's rules for one container: from its status as it stands, the next.
+// A kubelet's rules for one container: computes its next status from its current one.
 import { createHash } from "node:crypto";
 import type { KubeletEvent } from "../events.ts";
 import { type ContainerStatus, type Terminated, timestamp } from "../objects.ts";
 import { isImageName, type Obstacles } from "./obstacles.ts";
 import type { Container, ContainerRun, ContainerRunState, ContainerRuntime } from "./runtime.ts";
 
-/** One look at a pod: what it goes by, and what it gathers. */
+/** One sync of a pod: its inputs, and the Events and wake-up times that it produces. */
 export interface PodSync {
   now: number;
   runtime: ContainerRuntime;

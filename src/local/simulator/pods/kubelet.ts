@@ -93,7 +93,7 @@ export class Kubelet {
 
     if (!pod.status.startTime) await faults.catchUp(namespace, signal);
     const obstacles = await this.#findObstacles(pod, signal);
-    // Whatever changed or deleted the pod meanwhile has its own turn.
+    // If the pod changed or was deleted meanwhile, that has queued another sync.
     if (this.#pods?.get(name, namespace) !== pod) return undefined;
     const sync: PodSync = { now: Date.now(), runtime, obstacles, events: [], wakeTimes: [] };
     for (const message of faults.problems(pod)) {

@@ -1,4 +1,4 @@
-// The seam between the kubelet's rules and whatever stands for containers.
+// The interface between the kubelet's rules and a container runtime.
 import type { ContainerSpec, Pod } from "../objects.ts";
 import type { Log } from "./log.ts";
 
@@ -9,7 +9,7 @@ export interface Container {
   role: "init" | "sidecar" | "main";
 }
 
-/** One life of a container, from a start that the pod's status already shows. */
+/** One run of a container, whose start the pod's status already shows. */
 export interface ContainerRun extends Container {
   /** Its restart count. */
   attempt: number;

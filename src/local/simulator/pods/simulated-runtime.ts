@@ -1,4 +1,4 @@
-// Containers that run nothing. Each does at once what a sound one would, unless a test has planted otherwise.
+// Containers that run nothing. Each behaves at once as a healthy one would, unless a test has injected a fault.
 import type { FaultSettings } from "../faults/settings.ts";
 import type { ContainerSpec, Pod } from "../objects.ts";
 import { Log } from "./log.ts";
@@ -9,7 +9,7 @@ interface Instance {
   since: number;
   stoppingSince?: number;
   log: Log;
-  /** The planted text that the log already has. */
+  /** The injected text that the log already has. */
   printed?: string;
 }
 
@@ -107,7 +107,7 @@ export class SimulatedRuntime implements ContainerRuntime {
       if (logs === undefined)
         instance.log.append(`seatrial: the node is simulated, so ${spec.image} did not run`, instance.since);
     }
-    // Text that only adds lines to what was planted before prints only those.
+    // If the new text extends the injected text so far, only the added lines are printed.
     const text = logs ? logs.replace(/\r\n/g, "\n").replace(/\n?$/, "\n") : "";
     const printed = instance.printed ?? "";
     instance.log.append(text.startsWith(printed) ? text.slice(printed.length) : text, this.#now());

@@ -28,7 +28,7 @@ export function watchKeys(api: Api, onNamespaceChange: (namespace?: string) => v
     if (known && wanted.every((key) => known.includes(key))) return known;
     // Not every reference is validated, and such a name cannot be asked for.
     if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return undefined;
-    // The watch may be behind, and a lack that never was must not show in a pod's status.
+    // The watch may be behind, so the server is asked before the pod's status reports a missing key.
     const object = await api.client.get(core(kind, name, namespace), signal);
     return object && keep(object).keys;
   };

@@ -1,5 +1,5 @@
-// A kubelet's rules for a whole pod: from its status as it stands, the next. One step is taken at a time, and the
-// write of that step brings the next look.
+// A kubelet's rules for a whole pod: computes its next status. It takes one step at a time, and writing that step
+// triggers the next sync.
 import { loopback } from "../../ports.ts";
 import {
   type Condition,

@@ -1,4 +1,4 @@
-// Elements are built from nodes and never parsed from markup, so no text of a cluster's can become any.
+// Elements are built from nodes and never parsed from markup, so text from a cluster cannot inject HTML.
 
 export type DomChild = Node | string | false | undefined | readonly DomChild[];
 

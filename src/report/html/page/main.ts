@@ -33,7 +33,7 @@ function start(run: PageRun): void {
       tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
     fill(main, view.element);
     main.scrollTop = 0;
-    // So that the keys which scroll have something to act on.
+    // Focus makes the scrolling keys work.
     main.focus({ preventScroll: true });
     view.shown?.();
   }

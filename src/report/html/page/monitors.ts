@@ -13,7 +13,7 @@ export interface ListedFinding {
   number: number;
 }
 
-/** Those that count come first. */
+/** Excused findings come last. */
 export function findingsOf(run: PageRun): ListedFinding[] {
   return run.monitors
     .flatMap((monitor) => monitor.findings.map((finding) => ({ monitor, finding })))
@@ -50,7 +50,7 @@ export function findingList(run: PageRun, found: ListedFinding[]): HTMLElement {
   return h("div", "card list", firstOf(found, 8, draw));
 }
 
-/** One that broke has no finding to show for it. */
+/** The monitor itself failed, so it has no findings. */
 export const isBroken = ({ status, findings }: PageMonitor): boolean => status === "failed" && findings.length === 0;
 
 export function monitorRows(monitors: PageMonitor[]): HTMLElement {

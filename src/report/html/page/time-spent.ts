@@ -10,7 +10,7 @@ const slowestShown = 8;
 export function timeSpentView({ time, cases }: PageRun): HTMLElement {
   const slowest = cases
     .flatMap((owner) => owner.attempts.flat().map((step, index) => ({ owner, step, index, ms: step.to - step.from })))
-    // The API server takes seconds over any namespace, so cleanups would crowd out the steps.
+    // Deleting a namespace always takes seconds, so cleanups would crowd out the steps.
     .filter(({ step }) => step.role !== "cleanup")
     .sort((a, b) => b.ms - a.ms)
     .slice(0, slowestShown);

@@ -45,7 +45,7 @@ export const barOf = ({ from, to, status, role }: PageStep) => ({
 export function command(text: string): HTMLElement {
   const code = h("code", "", text);
   const copy = async () => {
-    // Selected first: a page served over plain HTTP has no clipboard, and then the user copies it.
+    // The text is selected first, so that the user can copy it where there is no clipboard API, as over plain HTTP.
     getSelection()?.selectAllChildren(code);
     try {
       await navigator.clipboard.writeText(text);

@@ -17,7 +17,7 @@ export interface Responses {
   range(times?: [number, number]): void;
 }
 
-// A hand shakes this much during a click.
+// Pixels that the pointer may move during a click.
 const clickSlack = 4;
 
 export function listen(canvas: HTMLCanvasElement, viewport: Viewport, respond: Responses): void {

@@ -79,7 +79,7 @@ export function layOut(intervals: Intervals, filter: Filter, cases: PageCase[] =
   };
 }
 
-/** What is the case's own, and what is nobody's and happened while it ran. */
+/** The case's own intervals, and those of no case that overlap it. */
 function concerns(intervals: Intervals, i: number, one: PageCase | undefined): boolean {
   if (!one) return true;
   if (intervals.owner(i) >= 0) return intervals.owner(i) === one.id;

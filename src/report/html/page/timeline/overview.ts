@@ -32,7 +32,7 @@ export class Overview {
   }
 
   paint(intervals: Intervals, shown: number[], palette: Palette): void {
-    // Above the part of the canvas that has the same times, when all of the run is in view.
+    // Lines the band up with the timeline's plot area.
     this.#band.style.margin = `0 ${this.element.clientWidth - this.#viewport.right}px 0 ${this.#viewport.left}px`;
     const width = this.#band.clientWidth;
     const context = prepare(this.#canvas, width, height);

@@ -1,4 +1,4 @@
-// Any number of intervals as one row of pixels, each with the gravest tone that touches it.
+// Any number of intervals as one row of pixels, each with the most severe tone that touches it.
 import { tones } from "../../model.ts";
 
 export class Strip {

@@ -52,7 +52,7 @@ export function staleProblem(
     message: `the status of ${formatObject(object)} is stale: ${reasons[first]}`,
     object: queryFor(object),
     fields: [["status", "observedGeneration"]],
-    notes: ["no controller has answered its latest change; to accept a stale status, assert its observedGeneration"],
+    notes: ["no controller has reconciled its latest change; to accept a stale status, assert its observedGeneration"],
   };
 }
 

@@ -81,7 +81,7 @@ export class KeptState {
     const format = getKey(record, "format");
     if (typeof format === "number" && format > keptFormat) {
       throw new UserError(
-        `a later seatrial keeps this cluster, in format ${format}, and this one reads up to format ${keptFormat}; upgrade seatrial`,
+        `a newer seatrial created this cluster, in format ${format}, and this one reads up to format ${keptFormat}; upgrade seatrial`,
         { file: this.#recordFile },
       );
     }

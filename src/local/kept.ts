@@ -58,7 +58,13 @@ async function askServer(kubeconfig: string): Promise<[JsonMap, JsonMap[]]> {
 async function examine({ name, kubeconfig }: KeptState, record: KeptRecord | undefined): Promise<KeptStatus> {
   const programs = (record?.programs ?? []).map((one) => ({ name: one.name, pid: one.pid, running: isAlive(one) }));
   if (!record || !programs.some(({ running }) => running)) {
-    return { name, state: "down", problems: record ? ["its programs have all ended"] : [], programs: [], nodes: [] };
+    return {
+      name,
+      state: "down",
+      problems: record ? ["all of its processes have exited"] : [],
+      programs: [],
+      nodes: [],
+    };
   }
   const problems = programs.filter(({ running }) => !running).map((one) => `${one.name} has ended`);
   const { description, folder: logs } = record;

@@ -112,7 +112,7 @@ function requireOwn(directory: string): void {
   if (/^\{"at":[\d.]+,"type":"run-started"/.test(first)) return;
   const isOurs = (name: string) => /^(events\.jsonl|controller-.*\.log|monitors|pods)$/.test(name);
   const foreign = readdirSync(directory).find((name) => isOurs(name) && statSync(join(directory, name)).size > 0);
-  if (foreign) throw new Error(`${foreign} there is no part of an earlier record; name another folder`);
+  if (foreign) throw new Error(`${foreign} there is not from an earlier record; name another folder`);
 }
 
 // Only objects can hold 64-bit integers, which need the slower serialiser.

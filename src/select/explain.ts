@@ -46,6 +46,6 @@ export function explainer(signals: Signals, weights: Float64Array, change: reado
       .flatMap(([group]) => wordings[group](test) ?? []);
     return reasons.length > 0 || hasOtherReason
       ? reasons.slice(0, maxReasons)
-      : ["nothing points to it; it comes next in order"];
+      : ["no signal favours it; it is next in the ranking"];
   };
 }

@@ -45,7 +45,8 @@ function deployment(object: JsonMap): Readiness {
     unseen(object) ?? cannotCreate(object) ?? reaching(object, wanted, counters) ?? withoutSurplus(object, wanted);
   if (unmet) return unmet;
   const hasDeadline = (numberAt(object, "spec", "progressDeadlineSeconds") ?? Infinity) < 2 ** 31 - 1;
-  if (hasDeadline && getString(progress, "reason") !== "NewReplicaSetAvailable") return pending("its rollout goes on");
+  if (hasDeadline && getString(progress, "reason") !== "NewReplicaSetAvailable")
+    return pending("its rollout is in progress");
   return conditionOf(object, "Available", "True") ? ready : pending("it is not available");
 }
 
@@ -67,7 +68,8 @@ function statefulSet(object: JsonMap): Readiness {
   if (partition !== undefined) return reaching(object, wanted - partition, { updatedReplicas: "updated" }) ?? ready;
   const isCurrent = getString(object, "status", "currentRevision") === getString(object, "status", "updateRevision");
   return (
-    reaching(object, wanted, { currentReplicas: "current" }) ?? (isCurrent ? ready : pending("its rollout goes on"))
+    reaching(object, wanted, { currentReplicas: "current" }) ??
+    (isCurrent ? ready : pending("its rollout is in progress"))
   );
 }
 

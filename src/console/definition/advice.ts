@@ -9,7 +9,7 @@ export function advise(dialogue: Dialogue, warn: Warn): void {
   for (const step of everyStep(dialogue)) {
     // A device may well have a command such as MOUNT.
     if (step.type !== "command" || !/^[A-Z]{5,}$/.test(step.text) || !likelySpelling(step.text, ["COUNT"])) continue;
-    warn(`${step.text} is no modifier, so it is sent as a command; did you mean COUNT?`, step.source);
+    warn(`${step.text} is not a modifier, so it is sent as a command; did you mean COUNT?`, step.source);
   }
   for (const [name, steps] of dialogue.actions) {
     if (dialogue.prompts.size === 0 && waitsForPrompt(steps)) {

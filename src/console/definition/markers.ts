@@ -63,7 +63,7 @@ function obstacleIn(pattern: string): string | undefined {
     .replace(/(?:\\[nr]|[\w .])[?*]|[$^]\|(?:\\[nr])+|(?:\\[nr])+\|[$^]/g, "");
   if (/\\n|\\r\$?$/.test(outline)) return `its line break: ${oneLineOnly}, and end it with $`;
   const anchor = /\$(?=[\w {])|(?<=[\w ])\^/.exec(outline)?.[0];
-  return anchor && `text on the far side of ${anchor}; for the character itself, write \\${anchor}`;
+  return anchor && `text ${anchor === "$" ? "after" : "before"} ${anchor}; for the character itself, write \\${anchor}`;
 }
 
 function withPattern(marker: Marker, names: string[], find: NonNullable<Marker["pattern"]>["find"]): Marker {
@@ -73,6 +73,7 @@ function withPattern(marker: Marker, names: string[], find: NonNullable<Marker["
     throw new UserError(`the pattern for "${marker.label}" matches empty text, so any line would do`, marker.source);
   }
   const unusable = names.find((name) => !/^[A-Za-z_]\w*$/.test(name));
-  if (unusable) throw new UserError(`a capture's name must be fit for a variable, unlike "${unusable}"`, marker.source);
+  if (unusable)
+    throw new UserError(`a capture's name must be a valid variable name, unlike "${unusable}"`, marker.source);
   return { ...marker, pattern: { names, find } };
 }

@@ -20,7 +20,7 @@ export function refuseMistakes(dialogue: Dialogue): void {
     const meant = modifierMeant(command.text);
     if (meant) {
       const fix = `did you mean ${meant}? To type it, put a space after it`;
-      throw new UserError(`${command.text} is no modifier; ${fix}`, command.source);
+      throw new UserError(`${command.text} is not a modifier; ${fix}`, command.source);
     }
     checkPlaceholders(command, dialogue, shellVariables);
   }

@@ -88,6 +88,6 @@ async function awaitRunning(client: Client, query: Query, container: string | un
       });
     });
   } catch (error) {
-    throw error instanceof TimeoutError ? new UserError(`no pod came to run in time: ${obstacle}`) : error;
+    throw error instanceof TimeoutError ? new UserError(`no pod was running in time: ${obstacle}`) : error;
   }
 }

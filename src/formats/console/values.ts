@@ -14,7 +14,7 @@ export function readDialogueValues(values: YamlNode | undefined, secrets: YamlNo
     if (node?.kind === "scalar" && node.value !== null) throw new UserError(`${section} must be a map`, node.source);
     for (const [name, { key, value }] of asEntries(node, section)) {
       if (!/^[A-Za-z_]\w*$/.test(name)) {
-        throw new UserError(`a value's name must be fit for a variable, unlike "${name}"`, key.source);
+        throw new UserError(`a value's name must be a valid variable name, unlike "${name}"`, key.source);
       }
       if (all.has(name)) throw new UserError(`"${name}" names both a value and a secret`, key.source);
       all.set(name, readValue(value, name, section === "secrets"));

@@ -127,7 +127,10 @@ function badName(place: ResourcePath, { places }: ReadContext): Finding | undefi
   }
   if (!key.includes("/") || !read.isDirect) return undefined;
   const [caseNamespace = "", name = ""] = key.split("/");
-  return { key, message: `no name has a slash; read ${formatKeys(["data.resources", caseNamespace, plural, name])}` };
+  return {
+    key,
+    message: `a name cannot contain a slash; read ${formatKeys(["data.resources", caseNamespace, plural, name])}`,
+  };
 }
 
 /** `reads` are those of `data.resources.applied`. */

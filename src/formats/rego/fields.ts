@@ -96,7 +96,7 @@ export async function unknownFields(reads: FieldRead[], runtime: Runtime): Promi
     if (!hint && (isSkip(rule) || !group.some(({ read }) => read.isDirect))) continue;
     const path = formatKeys(["", ...fields.slice(0, missing.at + 1)]).replace(/^\./, "");
     const others =
-      missing.known.length > 0 ? `; there are ${listSome(missing.known, 12)}` : "; what holds it has no fields";
+      missing.known.length > 0 ? `; there are ${listSome(missing.known, 12)}` : "; its parent has no fields";
     // A CRD's schema is published a moment after it changes.
     found.push({
       rule,

@@ -33,7 +33,7 @@ export class Fixtures {
     if (fragment.isRego && holdsTestRule(fragment.text)) {
       throw new UserError("Rego among the fixtures is never run; move it to a document", sourceOf(fragment));
     }
-    if (fragment.isRego) warn("this is not a Kubernetes object, so it is no fixture", sourceOf(fragment));
+    if (fragment.isRego) warn("this is not a Kubernetes object, so it is not a fixture", sourceOf(fragment));
     const written = !fragment.isRego && readObject(fragment);
     if (!written) return;
     const { value, at } = written;

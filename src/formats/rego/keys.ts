@@ -30,7 +30,7 @@ export function checkSpecialKeys({ value, at }: WrittenObject, warn: Warn): void
     } else if (byName && (byValue || getKey(inner, "fixture") !== undefined)) {
       throw new UserError(`"${key}" would be sent as a field; did you mean "${byName}"?`, at(key));
     } else if (/[\s[{]/.test(key)) {
-      throw new UserError('this line is no field of the object; if it is Rego, put "---" above it', at(key));
+      throw new UserError('this line is not a field of the object; if it is Rego, put "---" above it', at(key));
     }
     const nested = nestedSpecialKey(inner, [key]);
     if (nested)

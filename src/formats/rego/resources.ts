@@ -188,7 +188,7 @@ export class Resources implements RegoData {
     if (!loop) return [];
     const found = (message: string) => [{ rule: loop.rule, key: "resources", message, isFinal: true }];
     const misspelt = catalog.listed.find((one) => !catalog.plurals.has(one) && catalog.meantBy(one));
-    if (misspelt) return found(`--watch ${misspelt} is no resource; did you mean "${catalog.meantBy(misspelt)}"?`);
+    if (misspelt) return found(`--watch ${misspelt} is not a resource; did you mean "${catalog.meantBy(misspelt)}"?`);
     if (this.#pluralsAt(loop).some((plural) => catalog.plurals.has(plural))) return [];
     const advice = this.#given.caseNamespace ? "name one, such as pods" : "name one, such as pods, or pass --watch";
     return found(`this rule names no resource that the cluster has, so it sees no objects; ${advice}`);

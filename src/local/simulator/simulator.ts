@@ -68,7 +68,7 @@ async function run(api: Api, options: SimulatorOptions): Promise<void> {
     const object = await client.get(core("Pod", name, namespace), signal);
     const pod = object && typed<Pod>(object);
     const node = nodes.get(pod?.spec.nodeName ?? "");
-    if (node && isDown(node)) throw new Error(`the node ${node.metadata.name} is down (a planted fault)`);
+    if (node && isDown(node)) throw new Error(`the node ${node.metadata.name} is down (an injected fault)`);
     return node && pod;
   };
   const refusals = new Refusals(api);

@@ -75,8 +75,7 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
     },
     async collectData(_, run) {
       const before = latest || isWorthReading() ? await baseline : undefined;
-      if (typeof before !== "object")
-        return context.inconclusive(before ?? "the run was too short to be worth reading /metrics");
+      if (typeof before !== "object") return context.inconclusive(before ?? "/metrics is not read in so short a run");
       const after = await (latest ?? read());
       if (typeof after === "string") return context.inconclusive(after);
       if (before.process && before.process !== after.process) {

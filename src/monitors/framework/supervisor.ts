@@ -87,7 +87,7 @@ export class Supervisor {
   conclude(): MonitorResult[] {
     this.#isOver = true;
     const gap = this.#needed.map((subscription) => subscription.gapReason()).find(Boolean);
-    const general = this.#skipped ?? (this.#fault && "the monitor broke") ?? gap ?? this.#inconclusive.get("");
+    const general = this.#skipped ?? (this.#fault && "the monitor itself failed") ?? gap ?? this.#inconclusive.get("");
     const verdicts = this.#checks.map(({ name, heading }) => ({
       ...this.#findings.verdict(name, general ?? this.#inconclusive.get(name)),
       heading,

@@ -52,7 +52,7 @@ async function downloadChecked(release: Release, file: string, { onProgress, sig
   const hash = createHash(release.sha512 ? "sha512" : "sha256");
   await pipeline(createReadStream(file), hash, { signal });
   if (hash.digest("hex") !== checksumOf(release)) {
-    throw new UserError(`${url} does not have the checksum that its makers published`);
+    throw new UserError(`${url} does not match its published checksum`);
   }
 }
 

@@ -23,9 +23,9 @@ async function publish({ names, into, signal }: InstallRequest, directory: strin
   // Other binaries in the same download are kept too, to save downloading it again.
   const fetched = binaryNames.filter((name) => names.includes(name) || isExecutable(join(into, name)));
   for (const name of fetched) {
-    if (!isExecutable(join(into, name))) throw new UserError(`what was fetched holds no ${name}`);
+    if (!isExecutable(join(into, name))) throw new UserError(`the download does not contain ${name}`);
     if (!(await binaryVersion(name, join(into, name), signal))) {
-      throw new UserError(`the ${name} that was fetched does not run on this machine`);
+      throw new UserError(`the ${name} that was downloaded does not run on this machine`);
     }
   }
   for (const name of fetched) {
@@ -77,7 +77,7 @@ export async function install(
     [
       `cannot install ${describeBinaries(names, version)}:`,
       ...failures.map((failure) => `- ${failure}`),
-      "To use programs of your own, put them on PATH or in the folder that KUBEBUILDER_ASSETS names.",
+      "To use your own binaries, put them on PATH or in the folder that KUBEBUILDER_ASSETS names.",
     ].join("\n"),
   );
 }

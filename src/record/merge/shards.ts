@@ -66,7 +66,7 @@ function missingShards(shards: ShardPart[]): string[] {
     if (!present.has(index)) named.push(`shard ${index} of ${of} is missing`);
   }
   const others = of - present.size - named.length;
-  return others > 0 ? [...named, `so ${others === 1 ? "is" : "are"} ${count(others, "other shard")}`] : named;
+  return others > 0 ? [...named, `${count(others, "other shard")} ${others === 1 ? "is" : "are"} missing too`] : named;
 }
 
 function incompleteness(part: RecordPart): string {

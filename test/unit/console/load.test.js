@@ -122,7 +122,7 @@ describe("a file", () => {
     [more("...\ntest: [missing]"), /^17: .*past the end of its document/],
     [["[ver]", "\n    - ver\n      - commit"], /^13: this item is indented too far/],
     [["[ver]", "\n    - ver\n    - #commit"], /this command is empty/],
-    [["[ver]", "[NOPRWAT, ver]"], /^11: NOPRWAT is no modifier; did you mean NOPRWAIT/],
+    [["[ver]", "[NOPRWAT, ver]"], /^11: NOPRWAT is not a modifier; did you mean NOPRWAIT/],
     [["[ver]", "[LOCL, ver]"], /^11: .*did you mean LOCAL/],
     [["[ver]", "[watch_states, ver]"], /^11: .*did you mean WATCH_STATES/],
     [["[ver]", "[ver, missing]"], /^11: "missing" would be typed at the device, though it names a state/],
@@ -167,7 +167,7 @@ describe("a file", () => {
     [["  overwatcher revision required: 20181012\n", ""], /^1: info has no "overwatcher revision required"/],
     [['  version: ["2, b", "1, a"]\n', ""], /^1: info has no version/],
     [options("colour: red"), /^16: there is no option "colour", so it is ignored/],
-    [["[ver]", "[CUONT, ver]"], /^11: CUONT is no modifier/],
+    [["[ver]", "[CUONT, ver]"], /^11: CUONT is not a modifier/],
     [["prompts: [shell]", "prompts: []"], /^11: the action "check" waits for a prompt/],
   ])("with %j earns a warning", ([[before, after], message], { bench }) => {
     expect(bench.load(clean.replace(before, after)).warnings).toEqual([expect.stringMatching(message)]);

@@ -83,7 +83,7 @@ test("the summary has failures first, and leads to all that a case recorded", as
   const page = await open(html);
   await shownIn(page, ".banner").toMatch(/^Failed suite 1 failed 1 flaky 1 passed 1 finding .* nodes were simulated/);
   await shownIn(page, "main h2").toBe(
-    "Failures Findings Monitors that broke Flaky Warnings Where the time went All cases Monitors The suite's log",
+    "Failures Findings Monitors that failed to run Flaky Warnings Where the time went All cases Monitors The suite's log",
   );
   await shownIn(page, "article.failed").toMatch(
     /Cause the image is missing .*status.replicas 00-assert.yaml:6 expected 2 actual 0 hint is it scaled down\? \+5 ms 1 \+700 ms 0 by autoscaler a note what it printed .*--test broken/,

@@ -40,7 +40,7 @@ test("down ends the cluster's programs, and spares a stranger that has taken one
 test("after a reboot the cluster is down, whoever has its ids", async () => {
   const stranger = sleeper("etcd");
   record([{ ...stranger, birth: stranger.birth.replace(/^\w+/, "another") }]);
-  expect(await keptClusterStatus()).toMatchObject({ state: "down", problems: ["its programs have all ended"] });
+  expect(await keptClusterStatus()).toMatchObject({ state: "down", problems: ["all of its processes have exited"] });
   await bringDown({});
   expect(isAlive(stranger.pid)).toBe(true);
 });

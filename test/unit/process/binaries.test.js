@@ -123,8 +123,8 @@ describe("installing with conda", () => {
 
   test.each([
     ["echo nothing provides it; exit 1", /micromamba exited with status 1.*nothing provides it/s],
-    ["echo 'exit 1' > etcd", /the etcd that was fetched does not run on this machine/],
-    ["chmod -x etcd", /what was fetched holds no etcd/],
+    ["echo 'exit 1' > etcd", /the etcd that was downloaded does not run on this machine/],
+    ["chmod -x etcd", /the download does not contain etcd/],
   ])("a failure (%s) installs nothing", async (ending, message) => {
     standInConda("micromamba", ending);
     await expect(findBinaries(["etcd"])).rejects.toThrow(message);
@@ -186,7 +186,7 @@ describe("installing from the makers' releases", () => {
 
   test("refuses an archive whose checksum differs", async () => {
     await publish("1.34.1", ["etcd"], (bytes) => Buffer.concat([bytes, Buffer.alloc(1)]));
-    await expect(findBinaries(["etcd"])).rejects.toThrow("does not have the checksum that its makers published");
+    await expect(findBinaries(["etcd"])).rejects.toThrow("does not match its published checksum");
     expect(readdirSync(cache())).toEqual([]);
   });
 });

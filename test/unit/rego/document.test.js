@@ -88,7 +88,7 @@ describe("fragments", () => {
     [`${head()}...\ndata: {}\n`, "6: another fragment starts here"],
     [`${head()}error contains "a: b" if true\n`, '5: Rego starts here; put "---" above'],
     [`${head()}$check: |\n  x := 1\nerror { true }\n`, "7: Rego starts here"],
-    [`${head()}x := {"a": 1}\n`, "5: this line is no field of the object"],
+    [`${head()}x := {"a": 1}\n`, "5: this line is not a field of the object"],
     [`error { true }\n${head()}`, '2: an object starts here; put "---" above'],
     [`${nameless}metadata:\n  name: ""\n`, "5: metadata.name is blank"],
     [`${nameless}metadata:\n  name:\n`, "5: metadata.name is blank"],

@@ -25,7 +25,7 @@ test("opa is downloaded as one file, unless it differs from its checksum or the 
   releases.push({ version: "1.17.0", binaries: ["opa"], url: () => url, sha256 });
 
   await expect(findBinaries(["opa"], { offline: true })).rejects.toThrow("cannot find opa, and --offline forbids");
-  await expect(findBinaries(["opa"])).rejects.toThrow("does not have the checksum");
+  await expect(findBinaries(["opa"])).rejects.toThrow("does not match its published checksum");
   served = program;
   expect(readFileSync((await findBinaries(["opa"])).opa, "utf8")).toBe(program);
 });

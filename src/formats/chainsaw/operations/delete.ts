@@ -78,9 +78,9 @@ function requireNarrow({ value, sourceOf }: Manifest): void {
   if ("labels" in metadata) refuse("the labels are empty", ["metadata", "labels"]);
   if (value.metadata === null) refuse("metadata is empty", ["metadata"]);
   const inMetadata = Object.keys(metadata).find((key) => key !== "namespace");
-  if (inMetadata) refuse(`metadata.${inMetadata} chooses no object`, ["metadata", inMetadata]);
+  if (inMetadata) refuse(`metadata.${inMetadata} selects no object`, ["metadata", inMetadata]);
   const atTop = Object.keys(value).find((key) => !["apiVersion", "kind", "metadata"].includes(key));
-  if (atTop) refuse(`${atTop} chooses no object`, [atTop]);
+  if (atTop) refuse(`${atTop} selects no object`, [atTop]);
 }
 
 function asObject({ fields, at }: Part<NonNullable<Fields<"delete">["ref"]>>): Part<JsonMap> {

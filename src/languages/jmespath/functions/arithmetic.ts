@@ -37,7 +37,7 @@ function operandOf(given: JpValue): Operand {
   if (typeof value === "number") return value;
   const advice = typeof value === "bigint" ? "; use to_number()" : "";
   throw new BadArgument(
-    `${typeof value === "string" ? "the text" : describeJpType(value)} is no number, quantity or duration${advice}`,
+    `${typeof value === "string" ? "the text" : describeJpType(value)} is not a number, quantity or duration${advice}`,
   );
 }
 

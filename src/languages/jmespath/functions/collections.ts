@@ -58,7 +58,7 @@ function lookup(container: ValueMap | JpValue[], key: Key): JpValue {
     if (requireInteger(key, "the index") !== key) throw new BadArgument("the index is out of range");
     return container[key] ?? null;
   }
-  throw new BadArgument(`${describeJpType(key)} is no key of ${describeJpType(container)}`);
+  throw new BadArgument(`${describeJpType(key)} is not a key of ${describeJpType(container)}`);
 }
 
 function items(container: ValueMap | JpValue[], keyName: string, valueName: string): JpValue {

@@ -27,7 +27,7 @@ export function readRule({ name, namespace }: Metadata, data: Record<string, str
   } catch (error) {
     injected.problems.push(`selector of ${title} is ignored: ${messageOf(error)}`);
   }
-  if (entries.length === 0) injected.problems.push(`${title} plants nothing: give it a setting, such as fault`);
+  if (entries.length === 0) injected.problems.push(`${title} injects nothing: give it a setting, such as fault`);
   // With a misspelt `selector`, say, it would otherwise hit every pod.
   const isValid = injected.problems.length === 0;
   const fits = (key: string, text: string, fallback = "*") => matchesWildcards((data[key] ?? fallback).trim(), text);

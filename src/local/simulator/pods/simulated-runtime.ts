@@ -44,7 +44,7 @@ export class SimulatedRuntime implements ContainerRuntime {
   }
 
   pull({ pod, spec }: Container): string | undefined {
-    return this.#settings(pod, spec).fault === "image-pull" ? "not found (a planted fault)" : undefined;
+    return this.#settings(pod, spec).fault === "image-pull" ? "not found (an injected fault)" : undefined;
   }
 
   inspect(run: ContainerRun): ContainerRunState {
@@ -58,7 +58,7 @@ export class SimulatedRuntime implements ContainerRuntime {
       return this.#end(instance, exitCode, settings, settings.fault === "oom" ? "OOMKilled" : undefined);
     }
     const ready = settings.fault !== "never-ready";
-    return { started: true, ready, probeFailure: ready ? undefined : "a planted fault", changesAt: endsAt };
+    return { started: true, ready, probeFailure: ready ? undefined : "an injected fault", changesAt: endsAt };
   }
 
   stop(run: ContainerRun, deadline: number): ContainerRunState {

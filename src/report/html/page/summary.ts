@@ -30,7 +30,7 @@ export function summaryView(run: PageRun): PageView {
     cards("Failures", "failed"),
     cards("Did not finish", "interrupted"),
     found.length > 0 && section("Findings", findingList(run, found)),
-    broken.length > 0 && section("Monitors that broke", monitorRows(broken)),
+    broken.length > 0 && section("Monitors that failed to run", monitorRows(broken)),
     cards("Flaky", "flaky"),
     run.warnings.length > 0 && section("Warnings", warningList(run.warnings, owner)),
     run.time.clock.length > 0 && section("Where the time went", timeSpentView(run)),

@@ -37,28 +37,28 @@ function refined<T, Refined>({ storedAs, read }: SqlColumn<T>, refine: (value: T
   return { storedAs, read: (value) => refine(read(value)) };
 }
 
-export function nullable<T>({ storedAs, read }: SqlColumn<T>): SqlColumn<T | undefined> {
+function nullable<T>({ storedAs, read }: SqlColumn<T>): SqlColumn<T | undefined> {
   return { storedAs, read: (value) => (value === null ? undefined : read(value)) };
 }
 
-export const numberColumn: SqlColumn<number> = {
+const number: SqlColumn<number> = {
   storedAs: "REAL",
   read: (value) => verified(value as number, Number.isFinite(value)),
 };
-export const timeColumn = refined(numberColumn, (ms) => verified(ms, Math.abs(ms) < 8e15));
+const time = refined(number, (ms) => verified(ms, Math.abs(ms) < 8e15));
 
 const bytes: SqlColumn<Uint8Array> = {
   storedAs: "BLOB",
   read: (value) => new Uint8Array(verified(value as Uint8Array, value !== null)),
 };
 
-export const textColumn = refined(bytes, (value) => Buffer.from(verified(value, isUtf8(value)).buffer).toString());
+const text = refined(bytes, (value) => Buffer.from(verified(value, isUtf8(value)).buffer).toString());
 
 /** Numbers of four bytes each. */
-export const packed = refined(bytes, ({ buffer }) => verified(buffer, buffer.byteLength % 4 === 0));
+const packed = refined(bytes, ({ buffer }) => verified(buffer, buffer.byteLength % 4 === 0));
 
-export function json<T>(fits: (value: unknown) => boolean): SqlColumn<T> {
-  return refined(textColumn, (written) => {
+function json<T>(fits: (value: unknown) => boolean): SqlColumn<T> {
+  return refined(text, (written) => {
     try {
       const value = JSON.parse(written);
       return verified(value, fits(value));
@@ -71,4 +71,7 @@ export function json<T>(fits: (value: unknown) => boolean): SqlColumn<T> {
 export const listOf = (fits: (item: unknown) => boolean) => (value: unknown) =>
   Array.isArray(value) && value.every(fits);
 export const areTexts = listOf((item) => typeof item === "string");
-export const filesColumn = json<ChangedFile[]>(listOf((file) => isMap(file) && typeof file.path === "string"));
+const files = json<ChangedFile[]>(listOf((file) => isMap(file) && typeof file.path === "string"));
+
+/** The types of column. */
+export const column = { files, json, nullable, number, packed, text, time };

@@ -3,21 +3,11 @@
 import { existsSync } from "node:fs";
 import { isMap } from "../data/json.ts";
 import { UserError } from "../util/errors.ts";
-import {
-  areTexts,
-  filesColumn,
-  json,
-  listOf,
-  nullable,
-  numberColumn,
-  packed,
-  selectRows,
-  textColumn,
-  timeColumn,
-  verified,
-} from "./columns.ts";
+import { areTexts, column, listOf, selectRows, verified } from "./columns.ts";
 import { type Database, defaultHistoryFile, reading } from "./database.ts";
 import { type Batch, emptyHistory, type History, type Run, type Test, toNewRun } from "./model.ts";
+
+const { files, json, nullable, number, packed, text, time } = column;
 
 /** A file that does not exist is an empty history. */
 export function readHistory(file: string): History {
@@ -44,18 +34,14 @@ export function readAsBatch(file: string): Batch {
 }
 
 function sourcesIn(database: Database): string[] {
-  return selectRows(database, { name: textColumn }, "sources").map(({ name }) => name);
+  return selectRows(database, { name: text }, "sources").map(({ name }) => name);
 }
 
 function wholeHistory(database: Database): History {
-  const deps = selectRows(database, { id: textColumn, uses: json<string[]>(areTexts) }, "deps ORDER BY id");
+  const deps = selectRows(database, { id: text, uses: json<string[]>(areTexts) }, "deps ORDER BY id");
   return {
     ...testsAndRuns(database, -1),
-    commits: selectRows(
-      database,
-      { id: textColumn, time: timeColumn, files: filesColumn },
-      "commits ORDER BY time, id",
-    ),
+    commits: selectRows(database, { id: text, time, files }, "commits ORDER BY time, id"),
     deps: new Map(deps.map(({ id, uses }) => [id, uses])),
   };
 }
@@ -67,11 +53,11 @@ function testsAndRuns(database: Database, maxRuns: number): Pick<History, "tests
 
 export function readTests(database: Database): Test[] {
   const columns = {
-    key: numberColumn,
-    id: textColumn,
-    path: nullable(textColumn),
-    duration_ms: nullable(numberColumn),
-    listed_flaky: numberColumn,
+    key: number,
+    id: text,
+    path: nullable(text),
+    duration_ms: nullable(number),
+    listed_flaky: number,
   };
   return selectRows(database, columns, "tests ORDER BY key").map((row, i) => ({
     id: verified(row.id, row.key === i),
@@ -89,11 +75,11 @@ function readRuns(database: Database, max: number, tests: number): Run[] {
     return all;
   };
   const columns = {
-    time: timeColumn,
-    id: textColumn,
-    commit_id: nullable(textColumn),
-    dirty: numberColumn,
-    files: nullable(filesColumn),
+    time,
+    id: text,
+    commit_id: nullable(text),
+    dirty: number,
+    files: nullable(files),
     failed: keys,
     flaky: keys,
     parts: json<Run["parts"]>((value) => isMap(value) && Object.values(value).every(areTexts)),

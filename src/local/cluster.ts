@@ -8,7 +8,7 @@ export interface LocalCluster {
   binDirectories: string[];
   /** Its nodes are simulated, so no container runs in it. */
   simulated?: true;
-  /** Only for a control plane that is kept: the process id of each of its programs. */
+  /** Only for a control plane that is kept: the pid of each component. */
   processes?: Record<string, number>;
   /** It was there before this run, and others may be using it. */
   isKept?: true;

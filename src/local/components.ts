@@ -98,7 +98,7 @@ export class Components {
     return Object.fromEntries([...this.#running].map(([name, { pid }]) => [name, pid]));
   }
 
-  /** Lets the programs and their folder outlive the run. Returns a shell command that removes them. */
+  /** Lets the processes and their folder outlive the run. Returns a shell command that removes them. */
   release(): string {
     const daemons = [...this.#running.values()];
     for (const daemon of daemons) daemon.release();

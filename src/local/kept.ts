@@ -27,7 +27,7 @@ export interface KeptStatus {
   problems: string[];
   description?: string;
   kubeconfig?: string;
-  /** The folder of its programs' logs. */
+  /** The folder of its logs. */
   logs?: string;
   kubernetesVersion?: string;
   programs: { name: string; pid: number; running: boolean }[];

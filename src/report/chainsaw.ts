@@ -117,11 +117,7 @@ export function chainsawJunit(run: RunState, unit: "test" | "step" | "operation"
   const byFolder: Map<string, Row[]> = groupBy(tests, (test) => test.basePath);
   const suites =
     unit === "test"
-      ? [...byFolder].map(([name, rows]) => ({
-          attributes: { name },
-          properties: [],
-          rows,
-        }))
+      ? [...byFolder].map(([name, rows]) => ({ attributes: { name }, properties: [], rows }))
       : tests.map((test) => ({
           attributes: {
             name: test.name,

@@ -6,10 +6,7 @@ import { monitorCases, runFailure, type TestCase, wholeCase } from "./tree.ts";
 
 export function tapReport(run: RunState): string {
   const points: Pick<TestCase, "name" | "failure" | "flakyFailure" | "skipped">[] = [...run.cases.values()].map(
-    (state) => ({
-      ...wholeCase(state, "", run),
-      name: fullName(state),
-    }),
+    (state) => ({ ...wholeCase(state, "", run), name: fullName(state) }),
   );
   points.push(...monitorCases(run).map((point) => ({ ...point, name: `monitors/${point.name}` })));
   const failure = runFailure(run);

@@ -37,7 +37,7 @@ export class Opa {
     void child.exited.then((exit) => this.#noteExit(exit));
   }
 
-  /** `directory` is private, and `bundle` holds the modules. If they do not compile, this rejects with `OpaEnded`. */
+  /** `directory` is private, and `bundle` holds the modules. If they do not compile, this rejects with `OpaExitError`. */
   static async start(program: string, directory: string, bundle: string, signal?: AbortSignal): Promise<Opa> {
     const socketPath = join(directory, "s");
     if (Buffer.byteLength(socketPath) > maxSocketPath) {

@@ -1,7 +1,7 @@
 // Walks a tree over a value. It goes on after a mismatch, since an error anywhere outranks one.
 import { spend } from "../../languages/jmespath/limits.ts";
 import type { JpSession } from "../../languages/jmespath/run.ts";
-import { describeJpType, goInt, isIdentical, type JpValue, Named, numberOf } from "../../languages/jmespath/values.ts";
+import { goInt, isIdentical, type JpValue, jpTypeOf, Named, numberOf } from "../../languages/jmespath/values.ts";
 import type { Bindings, Bound } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
 import type { TreeEntry, TreeNode } from "./nodes.ts";
@@ -41,7 +41,7 @@ export class TreeMatcher {
       if (node.entries.length === 0) this.#note(value !== null, { node, actual });
       node.entries.reduce((scope, entry) => this.#entry(node, entry, actual, scope), bindings);
     } else if (!Array.isArray(value)) {
-      this.#note(value === null ? false : `a list cannot be compared with ${describeJpType(value)}`, { node, actual });
+      this.#note(value === null ? false : `a list cannot be compared with ${jpTypeOf(value)}`, { node, actual });
     } else if (value.length !== node.items.length) {
       this.#note(false, { node, actual });
     } else {
@@ -72,7 +72,7 @@ export class TreeMatcher {
         this.judge(node, new BoundChild(item, actual, index), each ? bindings.with(each, position) : bindings);
       }
     } else {
-      this.#note(`"~" needs a list or a map, not ${describeJpType(value)}`, { node, actual });
+      this.#note(`"~" needs a list or a map, not ${jpTypeOf(value)}`, { node, actual });
     }
     return bindings;
   }
@@ -83,7 +83,7 @@ export class TreeMatcher {
     if (found !== undefined) return new BoundChild(found, container, key);
     if (value === null || value instanceof Map) this.findings.push({ node, missing: { container, key } });
     else if (this.findings.at(-1)?.actual !== container) {
-      this.#note(`a key cannot be looked up in ${describeJpType(value)}`, { node: parent, actual: container });
+      this.#note(`a key cannot be looked up in ${jpTypeOf(value)}`, { node: parent, actual: container });
     }
     return undefined;
   }
@@ -96,7 +96,7 @@ export class TreeMatcher {
 /** Maps as subsets, lists by position, and numbers of any type. Text says why the two cannot be compared. */
 function compare(expected: JpValue, actual: JpValue): boolean | string {
   spend(1);
-  const typeError = () => `${describeJpType(expected)} cannot be compared with ${describeJpType(actual)}`;
+  const typeError = () => `${jpTypeOf(expected)} cannot be compared with ${jpTypeOf(actual)}`;
   if (Array.isArray(expected)) {
     if (!Array.isArray(actual)) return typeError();
     if (expected.length !== actual.length) return false;
@@ -112,7 +112,7 @@ function compare(expected: JpValue, actual: JpValue): boolean | string {
     return results.find((result) => typeof result === "string") ?? results.every(Boolean);
   }
   if (expected === null || actual === null) return expected === actual;
-  if (describeJpType(expected) === describeJpType(actual)) return isIdentical(expected, actual);
+  if (jpTypeOf(expected) === jpTypeOf(actual)) return isIdentical(expected, actual);
   const [a, b] = [expected, actual].map((value) => (value instanceof Named ? value.value : value));
   if (typeof a === "bigint" && typeof b === "bigint") return a === b;
   return numberOf(expected) === undefined || numberOf(actual) === undefined ? typeError() : Number(a) === Number(b);

@@ -5,7 +5,7 @@ import { Failure } from "../../data/problem.ts";
 import { EvaluationError } from "../../languages/jmespath/errors.ts";
 import { toJson } from "../../languages/jmespath/json.ts";
 import { type ClusterAccess, JpSession } from "../../languages/jmespath/run.ts";
-import { describeJpType, type JpValue, Named, nilList, TypedMap } from "../../languages/jmespath/values.ts";
+import { type JpValue, jpTypeOf, Named, nilList, TypedMap } from "../../languages/jmespath/values.ts";
 import type { Source } from "../../util/errors.ts";
 import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
 import { Evaluation } from "./evaluation.ts";
@@ -90,7 +90,7 @@ class TemplateCompiler extends Compilation {
     return (current, filling) => {
       const { value } = current;
       if (value !== null && (isList ? !Array.isArray(value) : parts.length > 0 && !(value instanceof Map))) {
-        const message = `${isList ? "a list" : "a map"} cannot be filled from ${describeJpType(value)}; use one expression for all of it`;
+        const message = `${isList ? "a list" : "a map"} cannot be filled from ${jpTypeOf(value)}; use one expression for all of it`;
         throw new Failure({ message, source: this.sourceOf(path) });
       }
       const filled = parts.map(([key, fill]) => [String(key), fill(partOf(current, key) ?? nothing, filling)] as const);
@@ -132,7 +132,7 @@ export async function compileTemplate(written: Json, sourceOf: SourceOf, compile
     if (typeof text === "string") return text;
     if (typeof written === "string" && evaluation) throw notText(evaluation);
     throw new Failure({
-      message: `this value must be text, not ${describeJpType(value)}; put it in quotes`,
+      message: `this value must be text, not ${jpTypeOf(value)}; put it in quotes`,
       source: source(),
     });
   });
@@ -148,7 +148,7 @@ export async function compileTemplate(written: Json, sourceOf: SourceOf, compile
 
 function notText(evaluation: Evaluation): Failure {
   return new Failure(
-    evaluation.problem(`gave ${showBound(evaluation)}, which is ${describeJpType(evaluation.value)}, not text`),
+    evaluation.problem(`gave ${showBound(evaluation)}, which is ${jpTypeOf(evaluation.value)}, not text`),
   );
 }
 

@@ -26,14 +26,14 @@ export function checkSections(root: MapNode): void {
     const { key, value } = entry;
     const isSection = sections.includes(name);
     const fix =
-      isSection || noteKey.test(name) || isAnchorHome(value) ? undefined : mendFor(entry, above, root, stepNames);
+      isSection || noteKey.test(name) || isAnchorHome(value) ? undefined : fixFor(entry, above, root, stepNames);
     if (fix) throw new UserError(`a dialogue has no section "${name}"; ${fix}`, key.source);
     if (isSection) refuseNestedSections(name, value, root);
     above = entry;
   }
 }
 
-function mendFor(
+function fixFor(
   { key, value }: YamlEntry,
   above: YamlEntry | undefined,
   root: MapNode,

@@ -126,11 +126,9 @@ function badName(place: ResourcePath, { places }: ReadContext): Finding | undefi
     };
   }
   if (!key.includes("/") || !read.isDirect) return undefined;
-  const [caseNamespace = "", name = ""] = key.split("/");
-  return {
-    key,
-    message: `a name cannot contain a slash; read ${formatKeys(["data.resources", caseNamespace, plural, name])}`,
-  };
+  const [prefix = "", name = ""] = key.split("/");
+  const meant = formatKeys(["data.resources", prefix, plural, name]);
+  return { key, message: `a name cannot contain a slash; read ${meant}` };
 }
 
 /** `reads` are those of `data.resources.applied`. */

@@ -49,10 +49,7 @@ export function splitFragments(text: string, file: string): Fragment[] {
     if (first === -1) continue;
     const firstLine = start + 1;
     if (fragments.length === maxFragments) {
-      throw new UserError(`the file holds more than the limit of ${maxFragments} fragments`, {
-        file,
-        line: firstLine,
-      });
+      throw new UserError(`the file holds more than the limit of ${maxFragments} fragments`, { file, line: firstLine });
     }
     fragments.push({
       text: `${own.join("\n")}${end < lines.length ? "\n" : ""}`,

@@ -135,9 +135,8 @@ class RunReader {
       if (getKey(artifact, "expired") === true || !isWanted(name)) continue;
       const place = `artifact ${name} of run ${idOf(run)}`;
       if (Number(getKey(artifact, "size_in_bytes")) > maxDownloadBytes) {
-        this.#options.warn(`skipped: it is larger than the limit of ${maxDownloadBytes / 2 ** 20} MiB`, {
-          file: place,
-        });
+        const limit = `${maxDownloadBytes / 2 ** 20} MiB`;
+        this.#options.warn(`skipped: it is larger than the limit of ${limit}`, { file: place });
         continue;
       }
       const zip = await this.#github.bytes(`${this.#repository}/actions/artifacts/${idOf(artifact)}/zip`);

@@ -5,7 +5,7 @@ import { getKey, type Json, type JsonPath } from "../../data/json.ts";
 import { messageOf, type Source, UserError } from "../../util/errors.ts";
 import { ExpressionSyntaxError } from "../errors.ts";
 import { checkTypes } from "./check.ts";
-import { celFromJson, describeCelType } from "./functions/values.ts";
+import { celFromJson, celTypeOf } from "./functions/values.ts";
 import { reword, standardLibrary } from "./library.ts";
 import { withinLimits } from "./limits.ts";
 import { lower, variableName } from "./lower.ts";
@@ -79,6 +79,6 @@ function verdictOf(result: CelResult): CelVerdict {
   if (result === false) return { holds: false, reason: "is false" };
   if (isCelError(result)) return { holds: false, reason: reword(result.message) };
   const value = isCelUint(result) ? result.value : result;
-  const shown = typeof value === "number" || typeof value === "bigint" ? value : describeCelType(value);
+  const shown = typeof value === "number" || typeof value === "bigint" ? value : celTypeOf(value);
   return { holds: false, reason: `gave ${shown}, not a boolean` };
 }

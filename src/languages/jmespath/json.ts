@@ -5,7 +5,7 @@ import { maxValueDepth } from "../limits.ts";
 import { EvaluationError, FatalError } from "./errors.ts";
 import { spend, spendOnText } from "./limits.ts";
 import { compareUtf8, wellFormed } from "./text.ts";
-import { describeJpType, ExpressionRef, JpStruct, type JpValue, Named, nilList } from "./values.ts";
+import { ExpressionRef, JpStruct, type JpValue, jpTypeOf, Named, nilList } from "./values.ts";
 
 function convert(
   json: Json,
@@ -54,7 +54,7 @@ export function readJpJson(text: string, { integers }: { integers: boolean }): J
 }
 
 function unwritable(value: JpValue): EvaluationError {
-  return new EvaluationError(`JSON cannot hold ${typeof value === "number" ? value : describeJpType(value)}`);
+  return new EvaluationError(`JSON cannot hold ${typeof value === "number" ? value : jpTypeOf(value)}`);
 }
 
 export function toJson(value: JpValue): Json {

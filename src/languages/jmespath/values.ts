@@ -98,7 +98,7 @@ export function isIdentical(left: JpValue, right: JpValue | undefined): boolean 
 const mapKinds = { plain: "an object", written: "a map written in a binding", labels: "labels", metric: "labels" };
 
 /** Its type alone, because the value could be a secret. */
-export function describeJpType(value: JpValue): string {
+export function jpTypeOf(value: JpValue): string {
   if (value === null) return "null";
   if (Array.isArray(value)) return isPlainList(value) ? "a list" : "a typed list";
   if (value instanceof Map) return mapKinds[mapType(value)];

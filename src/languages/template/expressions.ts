@@ -9,25 +9,25 @@ import { checkBytes, checkDepth, spend, spendInBulk } from "./limits.ts";
 import type { TemplateScope } from "./scope.ts";
 import type { Operand, Pipeline, Term } from "./syntax.ts";
 
+/** Undefined is Go's "no value". */
+type MaybeValue = GoValue | undefined;
+
 export interface TemplateContext {
-  dot: GoValue | undefined;
+  dot: MaybeValue;
   scope: TemplateScope;
   depth: number;
 }
 
 /** What follows a command's first operand, then the value piped in, if any. */
-type Argument = Operand | { piped: GoValue | undefined };
+type Argument = Operand | { piped: MaybeValue };
 
-export function deeper(context: TemplateContext, dot: GoValue | undefined): TemplateContext {
+export function deeper(context: TemplateContext, dot: MaybeValue): TemplateContext {
   checkDepth(context.depth + 1);
   return { dot, scope: context.scope, depth: context.depth + 1 };
 }
 
-export function evaluatePipeline(
-  { commands, variables, assigns }: Pipeline,
-  context: TemplateContext,
-): GoValue | undefined {
-  let value: GoValue | undefined;
+export function evaluatePipeline({ commands, variables, assigns }: Pipeline, context: TemplateContext): MaybeValue {
+  let value: MaybeValue;
   for (const [i, [head, ...rest]] of commands.entries()) {
     // A command whose value is a stored nil gives "no value".
     value = evaluateOperand(head, i === 0 ? rest : [...rest, { piped: value }], context) ?? undefined;
@@ -39,11 +39,7 @@ export function evaluatePipeline(
   return value;
 }
 
-function evaluateOperand(
-  { term, fields, line }: Operand,
-  args: Argument[],
-  context: TemplateContext,
-): GoValue | undefined {
+function evaluateOperand({ term, fields, line }: Operand, args: Argument[], context: TemplateContext): MaybeValue {
   try {
     spend(1 + fields.length);
     let value = evaluateTerm(term, fields.length === 0 ? args : [], context);
@@ -56,7 +52,7 @@ function evaluateOperand(
   }
 }
 
-function evaluateTerm(term: Term, args: Argument[], context: TemplateContext): GoValue | undefined {
+function evaluateTerm(term: Term, args: Argument[], context: TemplateContext): MaybeValue {
   if (term.kind === "function") return call(term.name, findFunction(term.name), args, context);
   if (args.length > 0) throw new TemplateError("only a function can take arguments");
   switch (term.kind) {
@@ -73,12 +69,7 @@ function evaluateTerm(term: Term, args: Argument[], context: TemplateContext): G
   }
 }
 
-function readField(
-  owner: GoValue | undefined,
-  name: string,
-  args: Argument[],
-  context: TemplateContext,
-): GoValue | undefined {
+function readField(owner: MaybeValue, name: string, args: Argument[], context: TemplateContext): MaybeValue {
   if (owner === undefined) return undefined;
   if (owner === null) throw new TemplateError(`cannot read .${name} of nil`);
   if (owner instanceof Dict || (owner instanceof GoStruct && owner.fields.has(name))) {

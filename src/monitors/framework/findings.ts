@@ -59,16 +59,8 @@ export class FindingLog {
       const level = ({ major: "error", minor: "warning", excused: "info" } as const)[severity];
       this.#announce({ lane: "findings", subject: this.#monitor, from, to, level, message, locator });
     }
-    this.#entries.set(key, {
-      check,
-      severity,
-      announcedAtCase,
-      message,
-      from,
-      to: Math.max(from, to),
-      locator,
-      excused,
-    });
+    const finding = { message, from, to: Math.max(from, to), locator, excused };
+    this.#entries.set(key, { ...finding, check, severity, announcedAtCase });
   }
 
   /** `inconclusive` says why the check cannot pass even without findings. */

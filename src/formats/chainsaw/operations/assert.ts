@@ -31,11 +31,7 @@ export function compileAssertion(
       async build({ bindings, access }) {
         const target = await expectation.resolve(bindings, access);
         if (verb === "error") requireMatchable(target.written, true);
-        const check = treeCheck(target, {
-          wanted: verb === "assert" ? "some" : "none",
-          bindings,
-          source,
-        });
+        const check = treeCheck(target, { wanted: verb === "assert" ? "some" : "none", bindings, source });
         return [
           {
             type: "wait",

@@ -4,7 +4,7 @@ import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { compareUtf8, formatFloat, formatPlainFloat, fromBytes, toBytes } from "../../jmespath/text.ts";
 import { Opaque } from "../functions/opaque.ts";
 import { type CelTime, formatCelDuration, formatTimestamp } from "../functions/time.ts";
-import { describeCelType } from "../functions/values.ts";
+import { celTypeOf } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 
 const maxPlaces = 100;
@@ -29,7 +29,7 @@ function asText(value: CelValue): string {
       .join(", ")}}`;
   }
   if (!isReflectMessage(value) || value.message instanceof Opaque)
-    throw new Error(`%s cannot format ${describeCelType(value)}`);
+    throw new Error(`%s cannot format ${celTypeOf(value)}`);
   return value.desc.name === "Duration" ? formatCelDuration(value as CelTime) : formatTimestamp(value as CelTime, 0);
 }
 
@@ -43,7 +43,7 @@ function formatClause(verb: string, places: number, given: CelValue): string {
   const bytes = typeof value === "string" ? toBytes(value) : value instanceof Uint8Array ? Buffer.from(value) : null;
   const digits =
     typeof value === "bigint" ? value.toString(radixes[verb]) : radixes[verb] === 16 && bytes?.toString("hex");
-  if (typeof digits !== "string") throw new Error(`%${verb} cannot format ${describeCelType(given)}`);
+  if (typeof digits !== "string") throw new Error(`%${verb} cannot format ${celTypeOf(given)}`);
   spendOnText(digits.length);
   return verb === "X" ? digits.toUpperCase() : digits;
 }

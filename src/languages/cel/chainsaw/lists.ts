@@ -5,7 +5,7 @@ import { compareUtf8 } from "../../jmespath/text.ts";
 import { equals } from "../functions/comparisons.ts";
 import { Opaque } from "../functions/opaque.ts";
 import { type CelTime, nanosOf, toCelDuration } from "../functions/time.ts";
-import { describeCelType } from "../functions/values.ts";
+import { celTypeOf } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { method } from "./method.ts";
 
@@ -20,8 +20,7 @@ function rankOf(value: CelValue): { family: string; key: string | number | bigin
   if (typeof value === "string") return { family: "string", key: value };
   if (typeof value === "boolean") return { family: "bool", key: Number(value) };
   if (value instanceof Uint8Array) return { family: "bytes", key: Buffer.from(value).toString("latin1") };
-  if (!isReflectMessage(value) || value.message instanceof Opaque)
-    throw new Error(`${describeCelType(value)} has no order`);
+  if (!isReflectMessage(value) || value.message instanceof Opaque) throw new Error(`${celTypeOf(value)} has no order`);
   return { family: value.desc.name, key: nanosOf(value as CelTime) };
 }
 
@@ -48,7 +47,7 @@ function sum(list: CelList): CelValue {
   for (const item of list) {
     const { family, key } = rankOf(item);
     if (celType(item).name !== type || typeof key === "string" || (family !== "number" && family !== "Duration")) {
-      throw new Error(`sum() needs numbers of one type or durations, not ${describeCelType(item)}`);
+      throw new Error(`sum() needs numbers of one type or durations, not ${celTypeOf(item)}`);
     }
     if (typeof key === "number") fractional += key;
     else whole += key;

@@ -16,7 +16,7 @@ import { buildMap, find, read } from "../functions/collections.ts";
 import { equals } from "../functions/comparisons.ts";
 import { Opaque, opaqueType } from "../functions/opaque.ts";
 import { type CelTime, nanosOf } from "../functions/time.ts";
-import { describeCelType } from "../functions/values.ts";
+import { celTypeOf } from "../functions/values.ts";
 import { spend } from "../limits.ts";
 
 const { BOOL, DYN, STRING } = CelScalar;
@@ -28,8 +28,7 @@ export const optional = opaqueType<CelValue | undefined>("optional_type", (left,
 );
 
 function findInside(container: CelValue, key: CelValue): CelValue | undefined {
-  if (typeof key === "object" && !isCelUint(key))
-    throw new Error(`${describeCelType(key)} cannot be a key or an index`);
+  if (typeof key === "object" && !isCelUint(key)) throw new Error(`${celTypeOf(key)} cannot be a key or an index`);
   const inner = optional.holds(container) ? optional.unwrap(container) : container;
   return inner === undefined ? undefined : find(inner, key);
 }

@@ -3,7 +3,7 @@ import { type CelList, CelScalar, celFunc, listType } from "@bufbuild/cel";
 import { matchesOf } from "../../go/regex.ts";
 import { isSpace, replace, split, trimWhere } from "../../jmespath/text.ts";
 import { patternFor } from "../functions/text.ts";
-import { describeCelType } from "../functions/values.ts";
+import { celTypeOf } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { interpolate } from "./interpolate.ts";
 import { method } from "./method.ts";
@@ -49,7 +49,7 @@ function splitInto(text: string, separator: string, max = -1n): string[] {
 
 function join(list: CelList, separator = ""): string {
   const parts = [...list].map((part) => {
-    if (typeof part !== "string") throw new Error(`join() needs strings, not ${describeCelType(part)}`);
+    if (typeof part !== "string") throw new Error(`join() needs strings, not ${celTypeOf(part)}`);
     spendOnText(16 + part.length + separator.length);
     return part;
   });

@@ -2,8 +2,8 @@
 import { type CelValue, celList, celMap, isCelList, isCelMap, isCelUint } from "@bufbuild/cel";
 import { EvaluationError } from "../../jmespath/errors.ts";
 import { spend } from "../../jmespath/limits.ts";
-import { describeJpType, type JpValue, Named } from "../../jmespath/values.ts";
-import { describeCelType } from "../functions/values.ts";
+import { type JpValue, jpTypeOf, Named } from "../../jmespath/values.ts";
+import { celTypeOf } from "../functions/values.ts";
 import { optional } from "./optionals.ts";
 
 // A list or map is converted once, and converting it back gives the original.
@@ -15,7 +15,7 @@ export function toCel(value: JpValue): CelValue {
   if (value instanceof Named) return value.value;
   const known = converted.get(value);
   if (known !== undefined) return known;
-  if (!Array.isArray(value) && !(value instanceof Map)) throw new Error(`CEL cannot read ${describeJpType(value)}`);
+  if (!Array.isArray(value) && !(value instanceof Map)) throw new Error(`CEL cannot read ${jpTypeOf(value)}`);
   const result = Array.isArray(value)
     ? celList(value.map(toCel))
     : celMap(new Map([...value].map(([key, item]) => [key, toCel(item)])));
@@ -32,11 +32,10 @@ export function fromCel(value: CelValue): JpValue {
   if (isCelUint(value)) return new Named("uint64", value.value);
   if (isCelList(value)) return [...value].map(fromCel);
   if (optional.holds(value)) return fromCel(optional.unwrap(value) ?? null);
-  if (!isCelMap(value))
-    throw new EvaluationError(`it gave ${describeCelType(value)}, which has no form in JSON; convert it`);
+  if (!isCelMap(value)) throw new EvaluationError(`it gave ${celTypeOf(value)}, which has no form in JSON; convert it`);
   return new Map(
     [...value].map(([key, item]) => {
-      if (typeof key !== "string") throw new EvaluationError(`it gave a map with ${describeCelType(key)} for a key`);
+      if (typeof key !== "string") throw new EvaluationError(`it gave a map with ${celTypeOf(key)} for a key`);
       return [key, fromCel(item)];
     }),
   );

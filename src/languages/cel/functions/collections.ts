@@ -14,7 +14,7 @@ import {
 } from "@bufbuild/cel";
 import { giveUp, spend } from "../limits.ts";
 import { equals } from "./comparisons.ts";
-import { describeCelType } from "./values.ts";
+import { celTypeOf } from "./values.ts";
 
 const { BOOL, DYN, INT, STRING } = CelScalar;
 const LIST = listType(DYN);
@@ -41,7 +41,7 @@ export function find(container: CelValue, key: CelValue): CelValue | undefined {
   if (!isCelList(container)) return undefined;
   const index = plain(key);
   if (typeof index === "bigint" || Number.isInteger(index)) return container.get(Number(index));
-  throw new Error(`a list's index is a whole number, not ${describeCelType(key)}`);
+  throw new Error(`a list's index is a whole number, not ${celTypeOf(key)}`);
 }
 
 /** A key that the expression spells out can be named. A computed one could be a secret. */
@@ -49,10 +49,9 @@ export function read(container: CelValue, key: CelValue, isWritten: boolean): Ce
   const found = find(container, key);
   if (found !== undefined) return found;
   const value = plain(key);
-  const shown =
-    typeof value === "object" || (typeof value === "string" && !isWritten) ? `(${describeCelType(key)})` : value;
+  const shown = typeof value === "object" || (typeof value === "string" && !isWritten) ? `(${celTypeOf(key)})` : value;
   if (isCelList(container)) throw new Error(`no index ${shown} in a list of ${container.size}`);
-  throw new Error(`no such key: ${shown}${isCelMap(container) ? "" : ` (in ${describeCelType(container)})`}`);
+  throw new Error(`no such key: ${shown}${isCelMap(container) ? "" : ` (in ${celTypeOf(container)})`}`);
 }
 
 function contains(value: CelValue, container: CelValue): boolean {
@@ -60,7 +59,7 @@ function contains(value: CelValue, container: CelValue): boolean {
     refuseBytes(value);
     return find(container, value) !== undefined;
   }
-  if (!isCelList(container)) throw new Error(`"in" needs a list or a map, not ${describeCelType(container)}`);
+  if (!isCelList(container)) throw new Error(`"in" needs a list or a map, not ${celTypeOf(container)}`);
   for (const item of container) if (equals(value, item)) return true;
   return false;
 }
@@ -72,7 +71,7 @@ export function buildMap(pairs: CelList): CelValue {
   for (const pair of pairs) {
     const [key = null, value = null] = pair as CelList;
     refuseBytes(key);
-    if (!isKey(key)) throw new Error(`a map's key cannot be ${describeCelType(key)}`);
+    if (!isKey(key)) throw new Error(`a map's key cannot be ${celTypeOf(key)}`);
     const first = firstKeys.get(plain(key)) ?? key;
     if (typeof first !== typeof key) throw new Error("a map cannot have one number as both an int and a uint key");
     firstKeys.set(plain(key), first);
@@ -97,8 +96,7 @@ export const collectionFunctions = [
   celFunc("@contains", [DYN, DYN], BOOL, contains),
   celFunc("@map", [LIST], DYN, buildMap),
   celFunc("@range", [DYN, INT], DYN, (range, stepsPerItem) => {
-    if (!isCelList(range) && !isCelMap(range))
-      throw new Error(`cannot go through the items of ${describeCelType(range)}`);
+    if (!isCelList(range) && !isCelMap(range)) throw new Error(`cannot go through the items of ${celTypeOf(range)}`);
     spend(range.size * Number(stepsPerItem));
     return range;
   }),

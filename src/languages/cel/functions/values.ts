@@ -14,7 +14,7 @@ export function celFromJson(value: Json, depth = 0): CelValue {
 }
 
 /** `a string`, `an int`, `null`: all that a message may say of a value that could be a secret. */
-export function describeCelType(value: CelValue): string {
+export function celTypeOf(value: CelValue): string {
   if (value === null) return "null";
   const name = celType(value).name.replace("google.protobuf.", "").toLowerCase();
   return name === "bytes" ? name : `${name === "int" ? "an" : "a"} ${name}`;

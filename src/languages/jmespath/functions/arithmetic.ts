@@ -15,7 +15,7 @@ import {
   type Quantity,
 } from "../quantity.ts";
 import { formatFloat } from "../text.ts";
-import { describeJpType, type JpValue, Named } from "../values.ts";
+import { type JpValue, jpTypeOf, Named } from "../values.ts";
 import { BadArgument, type Builtins, fn, requireInteger, toInt64 } from "./signature.ts";
 import { readDuration } from "./time.ts";
 
@@ -37,7 +37,7 @@ function operandOf(given: JpValue): Operand {
   if (typeof value === "number") return value;
   const advice = typeof value === "bigint" ? "; use to_number()" : "";
   throw new BadArgument(
-    `${typeof value === "string" ? "the text" : describeJpType(value)} is not a number, quantity or duration${advice}`,
+    `${typeof value === "string" ? "the text" : jpTypeOf(value)} is not a number, quantity or duration${advice}`,
   );
 }
 

@@ -3,7 +3,7 @@ import { getString } from "../../../data/json.ts";
 import { isSecret } from "../../../data/objects.ts";
 import { withIntegers } from "../json.ts";
 import { Handle, type JpSession } from "../run.ts";
-import { describeJpType, JpStruct, type JpValue } from "../values.ts";
+import { JpStruct, type JpValue, jpTypeOf } from "../values.ts";
 import { BadArgument, type Builtins, fn, volatile } from "./signature.ts";
 
 const versionFields = `major minor emulationMajor emulationMinor minCompatibilityMajor minCompatibilityMinor
@@ -11,7 +11,7 @@ const versionFields = `major minor emulationMajor emulationMinor minCompatibilit
 
 function handleOf(value: JpValue, type: string): Handle {
   if (value instanceof Handle && value.type === type) return value;
-  throw new BadArgument(`the first argument must be $${type}, not ${describeJpType(value)}`);
+  throw new BadArgument(`the first argument must be $${type}, not ${jpTypeOf(value)}`);
 }
 
 function find(

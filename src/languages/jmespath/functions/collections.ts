@@ -2,7 +2,7 @@
 import { jpEquals } from "../evaluate.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { charactersOf, compareUtf8 } from "../text.ts";
-import { describeJpType, type ExpressionRef, isPlainList, type JpValue, typedList, type ValueMap } from "../values.ts";
+import { type ExpressionRef, isPlainList, type JpValue, jpTypeOf, typedList, type ValueMap } from "../values.ts";
 import { scalarText } from "./conversions.ts";
 import { BadArgument, type Builtins, fn, requireInteger, toInt64, variadic } from "./signature.ts";
 
@@ -22,7 +22,7 @@ function keyed(items: JpValue[], by: ExpressionRef): { item: JpValue; key: Key }
     const key = keys[i] ?? null;
     if ((typeof key === "string" || typeof key === "number") && typeof key === typeof keys[0]) return { item, key };
     const advice = typeof key === "bigint" ? "; use to_number()" : "";
-    throw new BadArgument(`the keys must be all strings or all numbers, and one is ${describeJpType(key)}${advice}`);
+    throw new BadArgument(`the keys must be all strings or all numbers, and one is ${jpTypeOf(key)}${advice}`);
   });
 }
 
@@ -38,7 +38,7 @@ function groupBy(items: JpValue[], by: ExpressionRef): JpValue {
   const groups = new Map<string, JpValue[]>();
   for (const item of items) {
     const key = by.apply(item);
-    if (typeof key !== "string") throw new BadArgument(`a key must be a string, not ${describeJpType(key)}`);
+    if (typeof key !== "string") throw new BadArgument(`a key must be a string, not ${jpTypeOf(key)}`);
     const group = groups.get(key) ?? [];
     group.push(item);
     groups.set(key, group);
@@ -58,7 +58,7 @@ function lookup(container: ValueMap | JpValue[], key: Key): JpValue {
     if (requireInteger(key, "the index") !== key) throw new BadArgument("the index is out of range");
     return container[key] ?? null;
   }
-  throw new BadArgument(`${describeJpType(key)} is not a key of ${describeJpType(container)}`);
+  throw new BadArgument(`${jpTypeOf(key)} is not a key of ${jpTypeOf(container)}`);
 }
 
 function items(container: ValueMap | JpValue[], keyName: string, valueName: string): JpValue {
@@ -69,9 +69,8 @@ function items(container: ValueMap | JpValue[], keyName: string, valueName: stri
 function labelMatch(wanted: ValueMap, labels: ValueMap): boolean {
   return [...wanted].every(([key, value]) => {
     const other = labels.get(key);
-    if (other === undefined || describeJpType(other) !== describeJpType(value)) return false;
-    if (typeof value === "object" && value !== null)
-      throw new BadArgument(`a label cannot be ${describeJpType(value)}`);
+    if (other === undefined || jpTypeOf(other) !== jpTypeOf(value)) return false;
+    if (typeof value === "object" && value !== null) throw new BadArgument(`a label cannot be ${jpTypeOf(value)}`);
     return other === value;
   });
 }

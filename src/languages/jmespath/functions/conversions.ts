@@ -6,14 +6,14 @@ import { parseYaml } from "../../yaml/read.ts";
 import { readJpJson, withIntegers, writeJpJson } from "../json.ts";
 import { spend } from "../limits.ts";
 import { formatPlainFloat, fromBytes, toBytes } from "../text.ts";
-import { describeJpType, isPlainList, isPlainMap, type JpValue, Named, numberOf } from "../values.ts";
+import { isPlainList, isPlainMap, type JpValue, jpTypeOf, Named, numberOf } from "../values.ts";
 import { BadArgument, type Builtins, fn } from "./signature.ts";
 
 /** A scalar where a function wants text. Chainsaw rounds a number to 32 bits first. */
 export function scalarText(value: JpValue): string {
   if (typeof value === "string" || typeof value === "boolean") return String(value);
   if (value instanceof Named && value.type === "int") return String(value.value);
-  if (typeof value !== "number") throw new BadArgument(`${describeJpType(value)} cannot stand for text`);
+  if (typeof value !== "number") throw new BadArgument(`${jpTypeOf(value)} cannot stand for text`);
   const single = Math.fround(value);
   const roundings = Array.from({ length: 9 }, (_, i) => Number(single.toPrecision(i + 1)));
   return formatPlainFloat(roundings.find((rounded) => Object.is(Math.fround(rounded), single)) ?? single);
@@ -24,14 +24,14 @@ function typeName(value: JpValue): string {
   if (isPlainList(value)) return "array";
   if (isPlainMap(value)) return "object";
   if (typeof value !== "object" && typeof value !== "bigint") return typeof value;
-  throw new BadArgument(`${describeJpType(value)} has no JMESPath type`);
+  throw new BadArgument(`${jpTypeOf(value)} has no JMESPath type`);
 }
 
 function toNumber(value: JpValue): JpValue {
   if (typeof value === "string") return parseFloat64(value) ?? null;
   if (value === null || typeof value === "boolean" || isPlainList(value) || isPlainMap(value)) return null;
   const number = numberOf(value);
-  if (number === undefined) throw new BadArgument(`${describeJpType(value)} cannot become a number`);
+  if (number === undefined) throw new BadArgument(`${jpTypeOf(value)} cannot become a number`);
   return number;
 }
 

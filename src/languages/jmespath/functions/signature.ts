@@ -4,11 +4,11 @@ import { EvaluationError, FatalError } from "../errors.ts";
 import { spend, spendOnText } from "../limits.ts";
 import type { JpSession } from "../run.ts";
 import {
-  describeJpType,
   ExpressionRef,
   isPlainList,
   isPlainMap,
   type JpValue,
+  jpTypeOf,
   Named,
   TypedMap,
   type ValueMap,
@@ -111,13 +111,13 @@ function spendOnSize(value: JpValue): void {
 
 function describeMisfit(value: JpValue, wanted: string): string {
   if (isPlainList(value) && wanted.includes("list of")) {
-    const kinds = [...new Set(value.map(describeJpType))].slice(0, 3).join(" and ");
+    const kinds = [...new Set(value.map(jpTypeOf))].slice(0, 3).join(" and ");
     return `a list with ${kinds}${value.some((item) => typeof item === "bigint") ? "; use to_number()" : ""}`;
   }
   const plain = value instanceof Named ? value.value : value;
-  if (typeof plain === "bigint" && wanted.includes("number")) return `${describeJpType(value)}; use to_number()`;
-  if (value instanceof Named && typeof plain === "string") return `${describeJpType(value)}; use as_string()`;
-  return value instanceof TypedMap && value.type !== "written" ? "a typed map of labels" : describeJpType(value);
+  if (typeof plain === "bigint" && wanted.includes("number")) return `${jpTypeOf(value)}; use to_number()`;
+  if (value instanceof Named && typeof plain === "string") return `${jpTypeOf(value)}; use as_string()`;
+  return value instanceof TypedMap && value.type !== "written" ? "a typed map of labels" : jpTypeOf(value);
 }
 
 /** Go's conversion of a float, which gives the least int64 for whatever does not fit. */

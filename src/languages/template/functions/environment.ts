@@ -21,7 +21,4 @@ function expand(text: string): string {
   return closed + text.slice(closedEnd).replace(/\$(?:\{()|([*#$@!?\d-]|\w+))/g, substitute);
 }
 
-export const environment: Functions = {
-  env: fn(["string"], variable),
-  expandenv: fn(["string"], expand),
-};
+export const environment: Functions = { env: fn(["string"], variable), expandenv: fn(["string"], expand) };

@@ -54,6 +54,4 @@ function derive(counter: number, type: string, password: string, user: string, s
   return Array.from(pick(choices, 0), (kind, i) => pick(classes[kind] ?? "", i + 1)).join("");
 }
 
-export const passwords: Functions = {
-  derivePassword: fn(["uint32", "string", "string", "string", "string"], derive),
-};
+export const passwords: Functions = { derivePassword: fn(["uint32", "string", "string", "string", "string"], derive) };

@@ -17,15 +17,11 @@ const env = { GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
 const git = (cwd: string, args: string[], signal?: AbortSignal) => runForStdout("git", args, { cwd, signal, env });
 
 export class Repository {
-  readonly root: string;
-  readonly isShallow: boolean;
-  readonly #signal?: AbortSignal;
-
-  private constructor(root: string, isShallow: boolean, signal?: AbortSignal) {
-    this.root = root;
-    this.isShallow = isShallow;
-    this.#signal = signal;
-  }
+  private constructor(
+    readonly root: string,
+    readonly isShallow: boolean,
+    private readonly signal?: AbortSignal,
+  ) {}
 
   /** The checkout around a folder or, where there is none, why not. */
   static async around(folder: string, signal?: AbortSignal): Promise<Repository | string> {
@@ -41,13 +37,13 @@ export class Repository {
   }
 
   async #ask(...args: string[]): Promise<string> {
-    const result = await git(this.root, args, this.#signal);
+    const result = await git(this.root, args, this.signal);
     if (result.code !== 0) throw new UserError(describeFailure(`git ${args[0]}`, result));
     return result.stdout;
   }
 
   async #lookUp(...args: string[]): Promise<string | undefined> {
-    const { code, stdout } = await git(this.root, args, this.#signal);
+    const { code, stdout } = await git(this.root, args, this.signal);
     return code === 0 ? stdout.trim() : undefined;
   }
 

@@ -52,13 +52,7 @@ function testsAndRuns(database: Database, maxRuns: number): Pick<History, "tests
 }
 
 export function readTests(database: Database): Test[] {
-  const columns = {
-    key: number,
-    id: text,
-    path: nullable(text),
-    duration_ms: nullable(number),
-    listed_flaky: number,
-  };
+  const columns = { key: number, id: text, path: nullable(text), duration_ms: nullable(number), listed_flaky: number };
   return selectRows(database, columns, "tests ORDER BY key").map((row, i) => ({
     id: verified(row.id, row.key === i),
     path: row.path,

@@ -21,23 +21,21 @@ const makingNodes = /Preparing nodes/;
 const nameWasTaken = /already exist for a cluster with the name|name .* is already (in use|used)/;
 
 export class KindCli {
-  readonly #binary: string;
-  readonly #options: KindCliOptions;
   /** Set while there are nodes that we made. */
   #disown?: () => void;
 
-  constructor(binary: string, options: KindCliOptions) {
-    this.#binary = binary;
-    this.#options = options;
-  }
+  constructor(
+    private readonly binary: string,
+    private readonly options: KindCliOptions,
+  ) {}
 
   async exists(): Promise<boolean> {
-    const names = await this.#run(["get", "clusters"], { signal: this.#options.signal, timeoutMs: minute });
-    return names.split(/\s+/).includes(this.#options.name);
+    const names = await this.#run(["get", "clusters"], { signal: this.options.signal, timeoutMs: minute });
+    return names.split(/\s+/).includes(this.options.name);
   }
 
   async create(kubeconfig: string, config: string | undefined): Promise<void> {
-    const { name, signal } = this.#options;
+    const { name, signal } = this.options;
     const args = ["create", "cluster", "--name", name, "--kubeconfig", kubeconfig, "--retain"];
     let recent = "";
     let wasTaken = false;
@@ -54,7 +52,7 @@ export class KindCli {
   }
 
   async load(image: string): Promise<void> {
-    const { name, signal } = this.#options;
+    const { name, signal } = this.options;
     await this.#run(["load", "docker-image", "--name", name, "--", image], { signal });
   }
 
@@ -63,7 +61,7 @@ export class KindCli {
   }
 
   async exportLogs(): Promise<void> {
-    const { name, artifactsDir, onProgress } = this.#options;
+    const { name, artifactsDir, onProgress } = this.options;
     const directory = resolve(artifactsDir, `kind-logs-${Math.floor(Date.now() / 1000)}`);
     onProgress?.(`Saving the cluster's logs in ${directory}`);
     await this.#run(["export", "logs", "--name", name, directory], { timeoutMs: 2 * minute }).catch((error) =>
@@ -84,19 +82,19 @@ export class KindCli {
   }
 
   #own(): void {
-    this.#disown ??= undoIfAbandoned([this.#binary, ...this.#deleteArgs()]);
+    this.#disown ??= undoIfAbandoned([this.binary, ...this.#deleteArgs()]);
   }
 
   // Without --kubeconfig, kind would edit the user's.
   #deleteArgs(): string[] {
     const scratch = join(privateDirectory("kind-delete"), "kubeconfig");
-    return ["delete", "cluster", "--name", this.#options.name, "--kubeconfig", scratch];
+    return ["delete", "cluster", "--name", this.options.name, "--kubeconfig", scratch];
   }
 
   async #run(args: string[], options: ProcessOptions): Promise<string> {
-    const { verbosity, onProgress } = this.#options;
+    const { verbosity, onProgress } = this.options;
     let partial = "";
-    const result = await runForStdout(this.#binary, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {
+    const result = await runForStdout(this.binary, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {
       ...options,
       onOutput(text, stream) {
         options.onOutput?.(text, stream);

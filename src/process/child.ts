@@ -32,20 +32,22 @@ const groupCheckMs = 1000;
 let started = 0;
 
 export class Child {
-  readonly pid: number;
   /** Both streams, in the order they arrived. */
   readonly output = new BoundedOutput();
   readonly exited: Promise<Exit>;
   /** Both streams have ended, which its own children may delay. */
   readonly closed: Promise<unknown>;
-  readonly #mark: string;
   readonly #cancelKill: () => void;
   #groupIsOver = false;
   #groupCheck?: NodeJS.Timeout;
 
-  constructor(process: ChildProcess, pid: number, mark: string, streams: Socket[], onOutput: StartOptions["onOutput"]) {
-    this.pid = pid;
-    this.#mark = mark;
+  constructor(
+    process: ChildProcess,
+    readonly pid: number,
+    private readonly mark: string,
+    streams: Socket[],
+    onOutput: StartOptions["onOutput"],
+  ) {
     this.#cancelKill = killGroupOnExit(pid);
     this.closed = Promise.all(
       streams.map((stream, i) => {
@@ -79,7 +81,7 @@ export class Child {
       signalProcess(-this.pid, "SIGTERM");
       await withTimeout(graceMs, undefined, (signal) => unlessAborted(this.exited, signal)).catch(() => {});
     }
-    killTrees(this.#groupIsOver ? [] : [this.pid], this.#mark);
+    killTrees(this.#groupIsOver ? [] : [this.pid], this.mark);
     this.#forgetGroup();
     return this.exited;
   }

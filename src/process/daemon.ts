@@ -42,16 +42,17 @@ function follow(log: number, onOutput: (text: string) => void): () => void {
 }
 
 export class Daemon {
-  readonly pid: number;
   readonly exited: Promise<Exit & { output: string }>;
-  readonly #process: ChildProcess;
   readonly #cancelKill: () => void;
   /** The end of its log. */
   lastOutput: () => string;
 
-  constructor(process: ChildProcess, pid: number, log: number, onOutput: DaemonOptions["onOutput"]) {
-    this.pid = pid;
-    this.#process = process;
+  constructor(
+    private readonly process: ChildProcess,
+    readonly pid: number,
+    log: number,
+    onOutput: DaemonOptions["onOutput"],
+  ) {
     this.#cancelKill = killGroupOnExit(pid);
     this.lastOutput = () => readFrom(log, Math.max(fstatSync(log).size - tailBytes, 0)).toString();
     const stopFollowing = onOutput && follow(log, onOutput);
@@ -70,14 +71,14 @@ export class Daemon {
   }
 
   async kill(): Promise<void> {
-    if (this.#process.exitCode === null && this.#process.signalCode === null) signalProcess(-this.pid, "SIGKILL");
+    if (this.process.exitCode === null && this.process.signalCode === null) signalProcess(-this.pid, "SIGKILL");
     await this.exited;
   }
 
   /** Lets it outlive the run. */
   release(): void {
     this.#cancelKill();
-    this.#process.unref();
+    this.process.unref();
   }
 }
 

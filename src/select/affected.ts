@@ -66,17 +66,16 @@ export function affectedCases(
 
 /** An operator is a folder below the root. */
 class Operators {
-  readonly #checkout: Checkout;
-  readonly #suites: string[];
   readonly #folders: Set<string>;
   readonly #projects: Set<string>;
   readonly #defining: Map<string, string[]>;
   readonly #ofSuites = new Map<string, string[]>();
   readonly #users = new Map<string, string[]>();
 
-  constructor(checkout: Checkout, suites: string[]) {
-    this.#checkout = checkout;
-    this.#suites = suites;
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly suites: string[],
+  ) {
     this.#folders = new Set(checkout.paths().flatMap((path) => pathAndFolders(folderOf(path))));
     this.#projects = new Set(projectFiles.flatMap((name) => checkout.endingIn(name)).map(folderOf));
     this.#defining = filesOfKinds(checkout).defining;
@@ -86,7 +85,7 @@ class Operators {
 
   /** The outermost project that holds a path, since an operator's API or chart may be a project of its own. */
   #projectOf(path: string): string | undefined {
-    const holdsOneSuiteAtMost = (folder: string) => this.#suites.filter((suite) => isWithin(suite, folder)).length <= 1;
+    const holdsOneSuiteAtMost = (folder: string) => this.suites.filter((suite) => isWithin(suite, folder)).length <= 1;
     const projects = pathAndFolders(path).filter((folder) => this.#projects.has(folder));
     return projects.findLast(holdsOneSuiteAtMost) ?? projects[0];
   }
@@ -103,8 +102,7 @@ class Operators {
         .filter((name) => !commonFolder.test(name))
         .map(plain),
     );
-    const holdsCode = (folder: string) =>
-      !isWithin(suite, folder) && !this.#suites.some((one) => isWithin(folder, one));
+    const holdsCode = (folder: string) => !isWithin(suite, folder) && !this.suites.some((one) => isWithin(folder, one));
     const found = own
       ? [own]
       : [...this.#folders].filter((folder) => names.has(plain(baseName(folder))) && holdsCode(folder));
@@ -126,7 +124,7 @@ class Operators {
 
   #homeOf(path: string): string | undefined {
     const holds = (folder: string) => isWithin(path, folder);
-    return this.#suites.flatMap((suite) => this.ofSuite(suite)).find(holds) ?? this.#untestedOperatorOf(path);
+    return this.suites.flatMap((suite) => this.ofSuite(suite)).find(holds) ?? this.#untestedOperatorOf(path);
   }
 
   /** An operator without a suite in this run. It has a project file, or the same layout as an operator beside it. */
@@ -140,9 +138,9 @@ class Operators {
       );
     return pathAndFolders(folderOf(path)).find(
       (folder) =>
-        ["PROJECT", "operator.yaml"].some((name) => this.#checkout.has(`${folder}/${name}`)) ||
+        ["PROJECT", "operator.yaml"].some((name) => this.checkout.has(`${folder}/${name}`)) ||
         (baseName(folderOf(folder)) === "operators" && !commonFolder.test(baseName(folder))) ||
-        this.#suites.some((suite) => isLike(folder, suite)),
+        this.suites.some((suite) => isLike(folder, suite)),
     );
   }
 
@@ -150,7 +148,7 @@ class Operators {
   #folderOfItsOwn(suite: string): string | undefined {
     const folder = pathAndFolders(suite).find((one) => !commonFolder.test(baseName(one)));
     if (folder === undefined || folder === suite || /^(tests?|e2e)\//.test(folder)) return undefined;
-    return this.#checkout.paths().some((path) => isWithin(path, folder) && !isWithin(path, suite)) ? folder : undefined;
+    return this.checkout.paths().some((path) => isWithin(path, folder) && !isWithin(path, suite)) ? folder : undefined;
   }
 
   /** The operators that hold the file or import it. Nothing if it could matter to any. */

@@ -16,17 +16,14 @@ export function mostFrequentFirst<Item>(items: Iterable<Item>): Item[] {
 
 /** Drops the entry that was set longest ago when it is full, so that a long run's memory stays flat. */
 export class BoundedMap<Key, Value> extends Map<Key, Value> {
-  readonly #maxSize: number;
-
-  constructor(maxSize = 5000) {
+  constructor(private readonly maxSize = 5000) {
     super();
-    this.#maxSize = maxSize;
   }
 
   override set(key: Key, value: Value): this {
     this.delete(key);
     super.set(key, value);
-    if (this.size > this.#maxSize) this.delete(this.keys().next().value as Key);
+    if (this.size > this.maxSize) this.delete(this.keys().next().value as Key);
     return this;
   }
 }

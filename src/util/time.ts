@@ -19,24 +19,23 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 
 /** Delays that start short and double, for what cannot be watched. */
 export class Backoff {
-  readonly #firstMs: number;
-  readonly #maxMs: number;
   #nextMs: number;
 
-  constructor(firstMs: number, maxMs: number) {
-    this.#firstMs = firstMs;
-    this.#maxMs = maxMs;
+  constructor(
+    private readonly firstMs: number,
+    private readonly maxMs: number,
+  ) {
     this.#nextMs = firstMs;
   }
 
   next(): number {
     const ms = this.#nextMs;
-    this.#nextMs = Math.min(ms * 2, this.#maxMs);
+    this.#nextMs = Math.min(ms * 2, this.maxMs);
     return ms;
   }
 
   reset(): void {
-    this.#nextMs = this.#firstMs;
+    this.#nextMs = this.firstMs;
   }
 }
 

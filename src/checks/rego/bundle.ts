@@ -15,19 +15,16 @@ export interface CompileError {
 const fileName = (index: number) => `module-${index}.rego`;
 
 export class Bundle {
-  readonly directory: string;
-  readonly #modules: readonly Module[];
-
-  constructor(directory: string, modules: readonly Module[]) {
-    this.directory = directory;
-    this.#modules = modules;
-  }
+  constructor(
+    readonly directory: string,
+    private readonly modules: readonly Module[],
+  ) {}
 
   write(): void {
     mkdirSync(this.directory, { recursive: true });
     const packages = new Set<string>();
     const versions: Record<string, number> = {};
-    this.#modules.forEach((module, i) => {
+    this.modules.forEach((module, i) => {
       const own = packageOf(module);
       const name = own ?? `seatrial.check${i}`;
       // On the same line, so that opa's line numbers match the text's.
@@ -44,7 +41,7 @@ export class Bundle {
 
   /** By the path that opa knows it under. */
   moduleAt(path: string | undefined): Module | undefined {
-    return this.#modules[Number(/module-(\d+)\.rego$/.exec(path ?? "")?.[1])];
+    return this.modules[Number(/module-(\d+)\.rego$/.exec(path ?? "")?.[1])];
   }
 
   sourceOf(path: string | undefined, row: number): Source | undefined {

@@ -76,15 +76,13 @@ export class RegoCheck {
   /** The latest evaluation, or as much of it as was done. */
   last: Round = { problems: [] };
   readonly asyncCheck: AsyncCheck;
-  readonly #program: Program;
-  readonly #tests: Tests;
-  readonly #options: RegoCheckOptions;
   #running: TestRule | undefined;
 
-  constructor(program: Program, tests: Tests, options: RegoCheckOptions) {
-    this.#program = program;
-    this.#tests = tests;
-    this.#options = options;
+  constructor(
+    private readonly program: Program,
+    private readonly tests: Tests,
+    private readonly options: RegoCheckOptions,
+  ) {
     const { data, source = startOf(tests.module) } = options;
     const { queries } = data;
     const isVolatile = tests.isVolatile || data.isVolatile;
@@ -113,7 +111,7 @@ export class RegoCheck {
     const round: Round = { problems: [] };
     this.#running = undefined;
     try {
-      await this.#judgeRules(round, await this.#options.data.load(views, runtime), runtime);
+      await this.#judgeRules(round, await this.options.data.load(views, runtime), runtime);
     } catch (error) {
       const rule = this.#running as TestRule | undefined;
       if (error instanceof TimeoutError && rule) {
@@ -137,12 +135,12 @@ export class RegoCheck {
     let held: StoreEntry[] | undefined;
     const turnTo = async (rule: TestRule) => {
       const entries = contents.entriesFor(rule);
-      if (entries !== held) await this.#program.store.hold(entries, runtime.signal);
+      if (entries !== held) await this.program.store.hold(entries, runtime.signal);
       held = entries;
       this.#running = rule;
     };
     const silent = new Map<TestRule, Json | undefined>();
-    for (const rule of this.#tests.rules) {
+    for (const rule of this.tests.rules) {
       await turnTo(rule);
       await this.#judgeRule(rule, round, silent, runtime);
       if (round.isPermanent) return;
@@ -155,7 +153,7 @@ export class RegoCheck {
     this.#running = undefined;
     this.#refuse(await contents.unknownFields(), round);
     if (round.problems.length > 0 || round.skip !== undefined) return;
-    for (const rule of this.#tests.rules.filter(({ undefinedQueries }) => undefinedQueries.length > 0)) {
+    for (const rule of this.tests.rules.filter(({ undefinedQueries }) => undefinedQueries.length > 0)) {
       await turnTo(rule);
       await this.#findUndefined(rule, round, runtime);
     }
@@ -163,8 +161,8 @@ export class RegoCheck {
 
   /** `silent` gets the value of each `check` rule that may have been meant to say more. */
   async #judgeRule(rule: TestRule, round: Round, silent: Map<TestRule, Json | undefined>, runtime: Runtime) {
-    const { input, trace = false } = this.#options;
-    const evaluation = await this.#program.evaluate(rule, input, trace, runtime.signal);
+    const { input, trace = false } = this.options;
+    const evaluation = await this.program.evaluate(rule, input, trace, runtime.signal);
     runtime.log(evaluation.trace.join("\n"));
     if ("error" in evaluation) {
       const { message, source, isBuiltin } = evaluation.error;
@@ -205,7 +203,7 @@ export class RegoCheck {
 
   async #findUndefined(rule: TestRule, round: Round, runtime: Runtime): Promise<void> {
     for (const query of rule.undefinedQueries) {
-      if (!(await this.#program.findsUndefined(query, this.#options.input, runtime.signal))) continue;
+      if (!(await this.program.findsUndefined(query, this.options.input, runtime.signal))) continue;
       const { references, isMessage } = query;
       const names = references.map((keys) => keys.join(".").replace(/^data\.seatrial\.check\d+\./, "")).join(" or ");
       const what = isMessage ? "holds, but has no message" : "cannot be judged";
@@ -231,15 +229,15 @@ export class RegoCheck {
   }
 
   #fail(round: Round, problem: Problem, isFatal: boolean): void {
-    const { fatalNote } = this.#options;
+    const { fatalNote } = this.options;
     const isFirstFatal = isFatal && fatalNote && !round.isFatal;
     round.problems.push(isFirstFatal ? { ...problem, notes: [...(problem.notes ?? []), fatalNote] } : problem);
     round.isFatal ||= isFatal;
   }
 
   #sourceOf({ name }: TestRule, key?: string): Source {
-    const { module } = this.#tests;
-    return this.#options.source ?? (key ? sourceOfKey(module, key, name) : sourceOfName(module, name));
+    const { module } = this.tests;
+    return this.options.source ?? (key ? sourceOfKey(module, key, name) : sourceOfName(module, name));
   }
 }
 

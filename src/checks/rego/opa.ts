@@ -17,23 +17,22 @@ const maxGibibytes = 2;
 
 /** It ended, so nothing more can be judged. */
 export class OpaExitError extends UserError {
-  readonly output: string;
-
-  constructor(message: string, output = "") {
+  constructor(
+    message: string,
+    readonly output = "",
+  ) {
     super(message);
-    this.output = output;
   }
 }
 
 export class Opa {
-  readonly #child: Child;
-  readonly #socketPath: string;
   readonly #agent = new Agent({ keepAlive: true });
   #ended: OpaExitError | undefined;
 
-  private constructor(child: Child, socketPath: string) {
-    this.#child = child;
-    this.#socketPath = socketPath;
+  private constructor(
+    private readonly child: Child,
+    private readonly socketPath: string,
+  ) {
     void child.exited.then((exit) => this.#noteExit(exit));
   }
 
@@ -65,7 +64,7 @@ export class Opa {
     } catch (error) {
       signal?.throwIfAborted();
       // The socket closes a moment before we hear of the exit.
-      await Promise.race([this.#child.exited, sleep(memoryCheckMs, signal)]);
+      await Promise.race([this.child.exited, sleep(memoryCheckMs, signal)]);
       throw this.#ended ?? new UserError(`cannot talk to opa: ${messageOf(error)}`);
     } finally {
       clearInterval(memoryCheck);
@@ -74,7 +73,7 @@ export class Opa {
 
   async stop(): Promise<void> {
     this.#agent.destroy();
-    await this.#child.stop();
+    await this.child.stop();
   }
 
   async #untilReady(signal: AbortSignal): Promise<void> {
@@ -88,7 +87,7 @@ export class Opa {
   }
 
   async #exchange(method: string, path: string, body?: Json, signal?: AbortSignal) {
-    const sent = request({ socketPath: this.#socketPath, agent: this.#agent, method, path, signal });
+    const sent = request({ socketPath: this.socketPath, agent: this.#agent, method, path, signal });
     sent.on("error", () => {}).end(body === undefined ? undefined : stringifyJson(body));
     const [reply] = (await once(sent, "response")) as [IncomingMessage];
     return { status: reply.statusCode, text: await text(reply) };
@@ -104,7 +103,7 @@ export class Opa {
   }
 
   #noteExit(exit: Exit): void {
-    const output = this.#child.output.toString();
+    const output = this.child.output.toString();
     this.#ended ??= new OpaExitError(describeFailure("opa", { ...exit, output }), output);
   }
 }

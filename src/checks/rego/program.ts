@@ -53,17 +53,15 @@ export type RuleEvaluation = { trace: string[] } & (
 
 export class Program {
   readonly store: Store;
-  readonly #opa: Opa;
-  readonly #bundle: Bundle;
   readonly #rules = new Map<Module | undefined, RegoRule[]>();
   readonly #tests = new Map<Module, Tests>();
-  readonly stop: () => Promise<void>;
 
-  private constructor(opa: Opa, bundle: Bundle, stop: () => Promise<void>) {
-    this.#opa = opa;
-    this.#bundle = bundle;
+  private constructor(
+    private readonly opa: Opa,
+    private readonly bundle: Bundle,
+    readonly stop: () => Promise<void>,
+  ) {
     this.store = new Store(opa);
-    this.stop = stop;
   }
 
   /** Rejects with a Failure that has each mistake at its place in the user's files. */
@@ -109,16 +107,16 @@ export class Program {
     // Without the first parameter a built-in that fails is merely undefined, and an error rule passes.
     const parameters = `strict-builtin-errors=true${withTrace ? "&explain=full&pretty=true" : ""}`;
     const path = `/v1/${rule.path.map(encodeURIComponent).join("/")}?${parameters}`;
-    const { status, value } = await this.#opa.send("POST", path, input === undefined ? {} : { input }, signal);
-    const trace = getList(value, "explanation").map((line) => this.#bundle.translate(String(line)));
+    const { status, value } = await this.opa.send("POST", path, input === undefined ? {} : { input }, signal);
+    const trace = getList(value, "explanation").map((line) => this.bundle.translate(String(line)));
     if (status === 200) return { trace, value: getKey(value, "result") };
     const error = getPath(value, "errors", 0) ?? value;
     const row = Number(getPath(error, "location", "row"));
     return {
       trace,
       error: {
-        message: this.#bundle.translate(getString(error, "message") ?? `opa answered ${status}`),
-        source: this.#bundle.sourceOf(getString(error, "location", "file"), row),
+        message: this.bundle.translate(getString(error, "message") ?? `opa answered ${status}`),
+        source: this.bundle.sourceOf(getString(error, "location", "file"), row),
         isBuiltin: getString(error, "code") === "eval_builtin_error",
       },
     };
@@ -126,14 +124,14 @@ export class Program {
 
   /** Whether the value is undefined where the rule's other conditions hold. The rule itself has been judged. */
   async findsUndefined({ text }: UndefinedQuery, input: Json | undefined, signal?: AbortSignal): Promise<boolean> {
-    const { value } = await this.#opa.send("POST", "/v1/query", { query: text, ...(input && { input }) }, signal);
+    const { value } = await this.opa.send("POST", "/v1/query", { query: text, ...(input && { input }) }, signal);
     return Number(getPath(value, "result", 0, "found")) > 0;
   }
 
   async #readTrees(signal?: AbortSignal): Promise<void> {
-    const { value } = await this.#opa.send("GET", "/v1/policies", undefined, signal);
+    const { value } = await this.opa.send("GET", "/v1/policies", undefined, signal);
     for (const policy of getList(value, "result")) {
-      this.#rules.set(this.#bundle.moduleAt(getString(policy, "id")), rulesIn(getKey(policy, "ast")));
+      this.#rules.set(this.bundle.moduleAt(getString(policy, "id")), rulesIn(getKey(policy, "ast")));
     }
   }
 

@@ -51,12 +51,9 @@ function* changesBetween(old: Tree, wanted: Tree, pointer = ""): Generator<Json>
 }
 
 export class Store {
-  readonly #opa: Opa;
   #sent: Tree = new Map();
 
-  constructor(opa: Opa) {
-    this.#opa = opa;
-  }
+  constructor(private readonly opa: Opa) {}
 
   /** Makes these the store's only entries, in one transaction. Of two at one path, the later counts. */
   async hold(entries: Iterable<StoreEntry>, signal?: AbortSignal): Promise<void> {
@@ -65,7 +62,7 @@ export class Store {
     if (changes.length === 0) return;
     // If this fails we cannot tell what arrived, so the next call starts afresh.
     this.#sent = new Map();
-    const { status, value } = await this.#opa.send("PATCH", "/v1/data", changes, signal);
+    const { status, value } = await this.opa.send("PATCH", "/v1/data", changes, signal);
     if (status !== 204) throw new UserError(`opa refused the data: ${getString(value, "message") ?? status}`);
     this.#sent = wanted;
   }

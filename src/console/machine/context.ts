@@ -19,9 +19,7 @@ export const failedVerdict = (problem: Problem): DialogueVerdict => ({ result: "
 export const timedOut = (problem: Problem): DialogueVerdict => ({ result: "timeout", exitCode: 2, problem });
 
 export class DialogueContext {
-  readonly dialogue: Dialogue;
   readonly options: DialogueOptions;
-  readonly seed: string;
   readonly transcript: Transcript;
   readonly values: Values;
   readonly seenStates = new SeenStates();
@@ -42,10 +40,12 @@ export class DialogueContext {
   readonly #ending = sharedController();
   readonly #waiters = new Set<() => void>();
 
-  constructor(dialogue: Dialogue, seed: string, observer: Observer) {
-    this.dialogue = dialogue;
+  constructor(
+    readonly dialogue: Dialogue,
+    readonly seed: string,
+    observer: Observer,
+  ) {
     this.options = dialogue.options;
-    this.seed = seed;
     const capturesSecrets = [...dialogue.values.values()].some(({ from, secret }) => secret && from === "capture");
     this.transcript = new Transcript(observer, this.fail, capturesSecrets);
     for (const password of writtenPasswords(dialogue)) this.transcript.addSecret(password);

@@ -19,16 +19,13 @@ export interface Actor {
 }
 
 export class Effects {
-  readonly #context: DialogueContext;
-  readonly #link: DeviceLink;
-  readonly #environment: DialogueEnvironment;
   #isHangUpPending = false;
 
-  constructor(context: DialogueContext, link: DeviceLink, environment: DialogueEnvironment) {
-    this.#context = context;
-    this.#link = link;
-    this.#environment = environment;
-  }
+  constructor(
+    private readonly context: DialogueContext,
+    private readonly link: DeviceLink,
+    private readonly environment: DialogueEnvironment,
+  ) {}
 
   /** The steps, with each random group decided. */
   draw(steps: readonly Step[], random: Random): PlainStep[] {
@@ -37,21 +34,21 @@ export class Effects {
       const { length } = step.groups;
       const indexes = step.type === "shuffle" ? random.order(length) : [random.between(0, length - 1)];
       const drawn = indexes.flatMap((index) => step.groups[index] ?? []);
-      this.#context.log(`RANDOM ${step.type === "shuffle" ? "ORDER" : "CHOICE"}: ${formatSteps(drawn)}`);
+      this.context.log(`RANDOM ${step.type === "shuffle" ? "ORDER" : "CHOICE"}: ${formatSteps(drawn)}`);
       return this.draw(drawn, random);
     });
   }
 
   /** A command of one character gets no line ending, so that it can answer "y/n". */
   type({ text, source }: CommandStep, by: Actor["role"]) {
-    const filled = this.#context.values.forDevice(text, source);
-    return this.#link.send({ text: filled, enters: [...text].length !== 1, by });
+    const filled = this.context.values.forDevice(text, source);
+    return this.link.send({ text: filled, enters: [...text].length !== 1, by });
   }
 
   async runLocally({ text, source }: CommandStep): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const { script, env } = context.values.forShell(text, source);
-    const { directory, env: common } = this.#environment;
+    const { directory, env: common } = this.environment;
     const options = { cwd: directory, env: { ...common, ...env }, signal: context.signal };
     const result = await run("/bin/sh", ["-c", script], options);
     context.transcript.logOutput("LOCAL ", result.output);
@@ -62,7 +59,7 @@ export class Effects {
   }
 
   async sleepAtRandom(random: Random): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const { sleepMinMs, sleepMaxMs } = context.options;
     const unit = sleepMinMs % 1000 === 0 && sleepMaxMs % 1000 === 0 ? 1000 : 1;
     const ms = random.between(Math.round(sleepMinMs / unit), Math.round(sleepMaxMs / unit)) * unit;
@@ -73,7 +70,7 @@ export class Effects {
 
   /** `owner` is the action or label that COUNT counts under. */
   apply(modifier: Exclude<Modifier, "SLEEP_RANDOM">, owner: string, role: Actor["role"]): void {
-    const context = this.#context;
+    const context = this.context;
     const { switches } = context;
     const set = <Name extends keyof typeof switches>(name: Name, value: (typeof switches)[Name], message: string) => {
       if (switches[name] !== value) context.log(message);
@@ -102,20 +99,20 @@ export class Effects {
 
   /** Call at the end of each action, trigger or modifier step. */
   finishStep(): void {
-    if (this.#isHangUpPending) this.#link.hangUp();
+    if (this.#isHangUpPending) this.link.hangUp();
     this.#isHangUpPending = false;
   }
 
   logCounts(): void {
-    for (const [name, count] of this.#context.counts) this.#context.log(`COUNT FOR ${name} is ${count}`);
+    for (const [name, count] of this.context.counts) this.context.log(`COUNT FOR ${name} is ${count}`);
   }
 
   #ignoreStates(owner: string, role: Actor["role"]): void {
-    const { switches, seenStates } = this.#context;
+    const { switches, seenStates } = this.context;
     if (switches.ignoring) return;
-    this.#context.log("IGNORING STATES");
+    this.context.log("IGNORING STATES");
     switches.ignoring = role;
     if (role === "trigger") seenStates.makeOptional(({ label }) => label === owner);
-    this.#isHangUpPending = this.#link.transport.kind === "telnet";
+    this.#isHangUpPending = this.link.transport.kind === "telnet";
   }
 }

@@ -39,24 +39,21 @@ const maxConnectMs = 300_000;
 const maxQueued = 50_000;
 
 export class DeviceLink {
-  readonly transport: Transport;
   /** Why the line is closed for good. */
   endedBecause?: string;
   /** While a dropped line has not come back. */
   outage?: { reason: string; isRepeat: boolean; lastError?: string };
   hasReceived = false;
-  readonly #context: DialogueContext;
-  readonly #listener: LinkListener;
   /** A connection in the queue means: hang it up. */
   #queue: (DeviceInput | Connection)[] = [];
   #connection?: Connection;
   #tasks: Promise<unknown>[] = [];
 
-  constructor(context: DialogueContext, transport: Transport, listener: LinkListener) {
-    this.#context = context;
-    this.transport = transport;
-    this.#listener = listener;
-  }
+  constructor(
+    private readonly context: DialogueContext,
+    readonly transport: Transport,
+    private readonly listener: LinkListener,
+  ) {}
 
   get isUp(): boolean {
     return this.#connection !== undefined && this.#connection.closedBecause === undefined;
@@ -77,7 +74,7 @@ export class DeviceLink {
 
   /** With `retriesConnecting`, a failure is retried until the timeout. */
   async connect(retriesConnecting: boolean): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const limitMs = Number.isFinite(context.options.timeoutMs) ? context.options.timeoutMs : maxConnectMs;
     let lastError: unknown;
     // A short timeout is meant for the device, and a login may well take longer.
@@ -95,19 +92,19 @@ export class DeviceLink {
   }
 
   send(input: DeviceInput): DeviceInput {
-    this.#context.transcript.willType(input.text);
+    this.context.transcript.willType(input.text);
     if (this.#queue.push(input) > maxQueued) {
       throw new UserError(`commands come faster than the device takes them: over ${maxQueued} are waiting`);
     }
     if (input.by === "trigger") this.endGreeting();
-    this.#context.changed();
+    this.context.changed();
     return input;
   }
 
   /** After what is already queued. */
   hangUp(): void {
     if (this.#connection && this.isUp) this.#queue.push(this.#connection);
-    this.#context.changed();
+    this.context.changed();
   }
 
   noteUse(): void {
@@ -116,7 +113,7 @@ export class DeviceLink {
 
   endGreeting(): void {
     if (this.#connection) this.#connection.isGreeting = false;
-    this.#context.changed();
+    this.context.changed();
   }
 
   /** Call once there is a verdict. */
@@ -143,12 +140,12 @@ export class DeviceLink {
         onFailure(error);
         if (signal.aborted) throw error;
       }
-      await this.#context.sleep(backoff.next());
+      await this.context.sleep(backoff.next());
     }
   }
 
   async #open(signal: AbortSignal): Promise<Connection> {
-    const context = this.#context;
+    const context = this.context;
     const decoder = new StringDecoder();
     const state: Omit<Connection, "channel"> = { isGreeting: true };
     // Some transports deliver data before `open` has returned.
@@ -157,7 +154,7 @@ export class DeviceLink {
       if (text === "" || context.verdict) return;
       this.hasReceived = true;
       try {
-        this.#listener.onText(text);
+        this.listener.onText(text);
       } catch (error) {
         context.fail(error);
       }
@@ -190,7 +187,7 @@ export class DeviceLink {
   }
 
   async #stayConnected(first: Connection): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const { options, switches } = context;
     const backoff = new Backoff(20, 1000);
     for (let connection = first; ; ) {
@@ -202,7 +199,7 @@ export class DeviceLink {
       if (hasLasted) backoff.reset();
       await context.until(() => !this.isUp);
       const reason = `${connection.closedBecause}`;
-      this.#listener.onPause(true);
+      this.listener.onPause(true);
       await this.#release();
       context.log(`Socket closed: ${reason}`);
       // A crash must not pass for an answer, so a line in use is opened again only if the test announced the drop.
@@ -220,7 +217,7 @@ export class DeviceLink {
   }
 
   async #reconnect(reason: string, minWaitMs: number, isExpected: boolean): Promise<Connection> {
-    const context = this.#context;
+    const context = this.context;
     const { kind } = this.transport;
     const outage: DeviceLink["outage"] = { reason, isRepeat: this.outage !== undefined };
     const from = now();
@@ -249,17 +246,17 @@ export class DeviceLink {
   }
 
   async #greet(connection: Connection): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const isOver = () => !connection.isGreeting || !this.isUp;
     if (this.transport.kind === "serial" && !(await context.until(isOver, context.options.wakeMs))) {
-      this.#listener.onPause(false);
+      this.listener.onPause(false);
       if (!isOver()) await this.#type({ text: "", enters: true, by: "wake" }, connection);
     }
     if (!(await context.until(isOver, maxGreetingMs))) this.endGreeting();
   }
 
   async #typeAll(): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     for (;;) {
       await context.until(() => !this.isIdle && this.isUp && !this.isGreeting);
       const [entry] = this.#queue;
@@ -276,13 +273,13 @@ export class DeviceLink {
     if (connection.closedBecause !== undefined) return;
     connection.wasHungUp = true;
     // A server may throw away the input that its program has not read yet.
-    await this.#context.until(() => connection.closedBecause !== undefined, this.#context.options.quietMs);
+    await this.context.until(() => connection.closedBecause !== undefined, this.context.options.quietMs);
     connection.closedBecause ??= "IGNORE_STATES hung up";
   }
 
   /** Gives false if the line broke, so that the command is typed again on the next. */
   async #type(input: DeviceInput, connection: Connection): Promise<boolean> {
-    const context = this.#context;
+    const context = this.context;
     const { characterDelayMs, largeCommand } = context.options;
     const ending = input.enters ? connection.channel.ending : "";
     const characters = [...input.text];
@@ -293,14 +290,14 @@ export class DeviceLink {
       pieces = [characters.slice(0, half).join(""), characters.slice(half).join("") + ending];
     }
     if (input.by === "test" || input.by === "trigger") connection.isUsed = true;
-    this.#listener.onTyping(input);
+    this.listener.onTyping(input);
     context.transcript.sent(input.text + ending);
     for (const [i, piece] of pieces.entries()) {
       if (i > 0 || characterDelayMs > 0) await context.sleep(characterDelayMs || betweenHalvesMs);
       if (!(await this.#write(piece, connection))) return false;
     }
     input.isSent = true;
-    this.#listener.onSent(input);
+    this.listener.onSent(input);
     return true;
   }
 
@@ -317,8 +314,8 @@ export class DeviceLink {
           connection.closedBecause ??= messageOf(error);
         },
       )
-      .then(() => this.#context.changed());
-    await this.#context.until(() => isWritten || connection.closedBecause !== undefined);
+      .then(() => this.context.changed());
+    await this.context.until(() => isWritten || connection.closedBecause !== undefined);
     return isWritten;
   }
 }

@@ -21,8 +21,6 @@ export type Ask = (message: string, signal: AbortSignal) => Promise<void>;
 export class Machine {
   /** When the step in progress began. */
   stepStartedAt = now();
-  readonly #context: DialogueContext;
-  readonly #ask: Ask;
   readonly #actor: Actor;
   readonly #watcher: Watcher;
   readonly #watchdog: Watchdog;
@@ -37,9 +35,12 @@ export class Machine {
   /** Waits that a hook has started. One that it does not await would check nothing. */
   #openWaits = 0;
 
-  constructor(context: DialogueContext, transport: Transport, environment: DialogueEnvironment, ask: Ask) {
-    this.#context = context;
-    this.#ask = ask;
+  constructor(
+    private readonly context: DialogueContext,
+    transport: Transport,
+    environment: DialogueEnvironment,
+    private readonly ask: Ask,
+  ) {
     this.#actor = { role: "test", random: new Random(context.seed, "test") };
     this.#watcher = new Watcher(context, transport, {
       beforeState: (label) => this.#triggers.runCritical(label),
@@ -57,7 +58,7 @@ export class Machine {
 
   /** Resolves if the test passes. */
   async run(retriesConnecting: boolean): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const { dialogue, options, transcript, counts } = context;
     const from = now();
     await this.#watcher.link.connect(retriesConnecting);
@@ -98,7 +99,7 @@ export class Machine {
   }
 
   async #walk(sequence: readonly Step[]): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const steps = this.#effects.draw(sequence, this.#actor.random);
     for (const [i, step] of steps.entries()) {
       context.signal.throwIfAborted();
@@ -110,7 +111,7 @@ export class Machine {
       else if (step.type === "ask") {
         context.log(`ASKING: ${step.message}`);
         context.transcript.flush();
-        await this.#watchdog.pauseFor(() => this.#ask(context.transcript.hide(step.message), context.signal));
+        await this.#watchdog.pauseFor(() => this.ask(context.transcript.hide(step.message), context.signal));
       } else if (step.type === "modifier") {
         if (step.name === "SLEEP_RANDOM") await this.#sleep(step.source);
         else this.#effects.apply(step.name, step.name, "test");
@@ -121,7 +122,7 @@ export class Machine {
   }
 
   #noteWatching(step: Step): void {
-    const { switches, dialogue } = this.#context;
+    const { switches, dialogue } = this.context;
     this.#isIgnoringAsked = isModifier(step, "IGNORE_STATES") || (this.#isIgnoringAsked && !!switches.ignoring);
     if (step.type === "state" || step.type === "call") this.#unwatched = undefined;
     if (step.type !== "action" || !waitsForPrompt(dialogue.actions.get(step.name) ?? [])) return;
@@ -129,7 +130,7 @@ export class Machine {
   }
 
   async #act(name: string): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const { switches } = context;
     const written = context.dialogue.actions.get(name) ?? [];
     // Without its commands, one of which may turn out to be a password.
@@ -152,7 +153,7 @@ export class Machine {
   }
 
   async #command(step: CommandStep): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     if (context.switches.local) {
       context.awaiting = { kind: "other", description: "the LOCAL command to end", source: step.source };
       this.#watcher.beforeCommand();
@@ -165,7 +166,7 @@ export class Machine {
   }
 
   #winsToss({ text }: CommandStep): boolean {
-    const context = this.#context;
+    const context = this.context;
     const wins = this.#actor.random.fraction() < context.options.randomChance;
     context.log(`Random coin toss showed ${wins ? "True" : "False"} for ${JSON.stringify(text)}`);
     this.#hasSkipped ||= !wins;
@@ -174,7 +175,7 @@ export class Machine {
 
   /** Sends the last commands, reads the device's remaining output, and checks it. */
   async #finish(): Promise<void> {
-    const [context, watcher, waits] = [this.#context, this.#watcher, this.#waits];
+    const [context, watcher, waits] = [this.context, this.#watcher, this.#waits];
     if (this.#unwatched) {
       const { name, source } = this.#unwatched;
       const message = `states were still ignored when the action "${name}" ran, so its answer was never judged`;
@@ -196,10 +197,10 @@ export class Machine {
   readonly #isForbidden = (label: string) => this.#watcher.forbidden.has(label);
 
   async #callInTest({ name, run }: Step & { type: "call" }): Promise<void> {
-    this.#context.awaiting = { kind: "other", description: `${name} to return` };
+    this.context.awaiting = { kind: "other", description: `${name} to return` };
     await this.#call(run, this.#actor);
     if (this.#openWaits > 0) throw new UserError(`${name} returned without awaiting its wait for the device`);
-    this.#context.awaiting = undefined;
+    this.context.awaiting = undefined;
     this.#watchdog.restart();
   }
 
@@ -212,14 +213,14 @@ export class Machine {
       const result = hook(this.#deviceFor(actor)) as Partial<PromiseLike<unknown>> | undefined;
       // An assertion library may give a promise of its own kind.
       if (typeof result?.then !== "function") return undefined;
-      return unlessAborted(Promise.resolve(result), this.#context.signal).then(() => {}, blame);
+      return unlessAborted(Promise.resolve(result), this.context.signal).then(() => {}, blame);
     } catch (error) {
       return blame(error);
     }
   }
 
   #deviceFor({ role, random }: Actor): Device {
-    const context = this.#context;
+    const context = this.context;
     const send = (text: string) => this.#watcher.link.send({ text, enters: true, by: role });
     const waiting = (work: () => Promise<void>) => {
       if (role === "trigger") throw new UserError("a trigger may send, but only the test may wait for the device");

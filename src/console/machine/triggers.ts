@@ -10,22 +10,15 @@ import { Random } from "./random.ts";
 const maxRunning = 1000;
 
 export class Triggers {
-  readonly #context: DialogueContext;
-  readonly #effects: Effects;
-  readonly #call: (hook: Hook, actor: Actor) => Promise<void> | undefined;
   readonly #actors = new Map<string, Actor>();
   readonly #running = new Set<Promise<unknown>>();
   #sleeping = 0;
 
   constructor(
-    context: DialogueContext,
-    effects: Effects,
-    call: (hook: Hook, actor: Actor) => Promise<void> | undefined,
-  ) {
-    this.#context = context;
-    this.#effects = effects;
-    this.#call = call;
-  }
+    private readonly context: DialogueContext,
+    private readonly effects: Effects,
+    private readonly call: (hook: Hook, actor: Actor) => Promise<void> | undefined,
+  ) {}
 
   /** Whether one is in the midst of anything but a sleep. */
   get isBusy(): boolean {
@@ -33,15 +26,15 @@ export class Triggers {
   }
 
   runCritical(label: string): void {
-    for (const step of this.#context.dialogue.triggers.get(label) ?? []) {
+    for (const step of this.context.dialogue.triggers.get(label) ?? []) {
       if (step.type === "modifier" && step.name !== "SLEEP_RANDOM" && isCritical(step)) {
-        this.#effects.apply(step.name, label, "trigger");
+        this.effects.apply(step.name, label, "trigger");
       }
     }
   }
 
   run(label: string): void {
-    const context = this.#context;
+    const context = this.context;
     if (!context.switches.triggers || !context.dialogue.triggers.has(label)) return;
     const work = this.#work(label);
     const first = work.next();
@@ -65,15 +58,15 @@ export class Triggers {
 
   async #sleep(random: Random): Promise<void> {
     this.#sleeping++;
-    this.#context.changed();
-    await this.#effects.sleepAtRandom(random);
+    this.context.changed();
+    await this.effects.sleepAtRandom(random);
     this.#sleeping--;
   }
 
   /** Yields what it must wait for. Up to the first such wait it runs at once, before the next line is matched. */
   *#work(label: string): Generator<Promise<void>> {
-    const { dialogue, seed } = this.#context;
-    const effects = this.#effects;
+    const { dialogue, seed } = this.context;
+    const effects = this.effects;
     const actor = this.#actors.get(label) ?? { role: "trigger", random: new Random(seed, `trigger ${label}`) };
     this.#actors.set(label, actor);
     const steps = dialogue.triggers.get(label)?.filter((step) => !isCritical(step)) ?? [];
@@ -82,7 +75,7 @@ export class Triggers {
       if (step.type === "command" && isLocal) yield effects.runLocally(step);
       else if (step.type === "command") effects.type(step, "trigger");
       else if (step.type === "call") {
-        const pending = this.#call(step.run, actor);
+        const pending = this.call(step.run, actor);
         if (pending) yield pending;
       } else if (step.type !== "modifier") continue;
       else if (step.name === "SLEEP_RANDOM") yield this.#sleep(actor.random);

@@ -10,23 +10,22 @@ import type { DialogueEnvironment } from "../transports/transport.ts";
 
 export class Values {
   readonly current = new Map<string, string>();
-  readonly #declared: ReadonlyMap<string, Value>;
-  readonly #transcript: Transcript;
 
-  constructor(declared: ReadonlyMap<string, Value>, transcript: Transcript) {
-    this.#declared = declared;
-    this.#transcript = transcript;
+  constructor(
+    private readonly declared: ReadonlyMap<string, Value>,
+    private readonly transcript: Transcript,
+  ) {
     for (const [name, value] of declared) if (value.from === "text") this.#set(name, value.text);
   }
 
   /** Reads those that come from outside. A Secret is looked for in `namespace`, or else in the usual one. */
   async load(environment: DialogueEnvironment, namespace: string | undefined, signal: AbortSignal): Promise<void> {
     // These come first, so that they are hidden even if another cannot be read.
-    for (const [name, value] of this.#declared) {
+    for (const [name, value] of this.declared) {
       const text = value.from === "env" ? (environment.env[value.variable] ?? process.env[value.variable]) : undefined;
       if (text !== undefined) this.#set(name, text);
     }
-    for (const [name, value] of this.#declared) {
+    for (const [name, value] of this.declared) {
       if (value.from === "env" && !this.current.has(name)) {
         throw new UserError(`the variable ${value.variable} is not set`, value.source);
       }
@@ -52,19 +51,19 @@ export class Values {
 
   hideCaptures(captures: Record<string, string> = {}): void {
     for (const [name, text] of Object.entries(captures)) {
-      if (this.#declared.get(name)?.secret) this.#transcript.addSecret(text, true);
+      if (this.declared.get(name)?.secret) this.transcript.addSecret(text, true);
     }
   }
 
   forDevice(command: string, source?: Source): string {
-    return fillIn(command, this.#declared, (name) => this.#get(name, source));
+    return fillIn(command, this.declared, (name) => this.#get(name, source));
   }
 
   forShell(command: string, source?: Source): { script: string; env: Record<string, string> } {
-    refuseCapturesAsCode(command, (name) => this.#declared.get(name)?.from === "capture", source);
-    const names = namesIn(command).filter((name) => this.#declared.has(name));
+    refuseCapturesAsCode(command, (name) => this.declared.get(name)?.from === "capture", source);
+    const names = namesIn(command).filter((name) => this.declared.has(name));
     const env = Object.fromEntries(names.map((name) => [name, this.#get(name, source)]));
-    return { script: quoteVariables(command, this.#declared), env };
+    return { script: quoteVariables(command, this.declared), env };
   }
 
   #get(name: string, source?: Source): string {
@@ -74,8 +73,8 @@ export class Values {
   }
 
   #set(name: string, text: string): void {
-    const value = this.#declared.get(name);
-    if (value && isHidden(name, value)) this.#transcript.addSecret(text, value.from === "capture");
+    const value = this.declared.get(name);
+    if (value && isHidden(name, value)) this.transcript.addSecret(text, value.from === "capture");
     this.current.set(name, text);
   }
 }

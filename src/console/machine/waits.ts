@@ -12,20 +12,16 @@ import type { Watchdog } from "./watchdog.ts";
 import type { Watcher } from "./watcher.ts";
 
 export class Waits {
-  readonly #context: DialogueContext;
-  readonly #watcher: Watcher;
-  readonly #watchdog: Watchdog;
-
-  constructor(context: DialogueContext, watcher: Watcher, watchdog: Watchdog) {
-    this.#context = context;
-    this.#watcher = watcher;
-    this.#watchdog = watchdog;
-  }
+  constructor(
+    private readonly context: DialogueContext,
+    private readonly watcher: Watcher,
+    private readonly watchdog: Watchdog,
+  ) {}
 
   /** `isLastState` is false if the next step waits for a state too. */
   async forState(label: string, source?: Source, isLastState = true): Promise<void> {
-    const context = this.#context;
-    this.#watcher.isBeforeTest = false;
+    const context = this.context;
+    this.watcher.isBeforeTest = false;
     context.log(`Looking for: ${label}`);
     context.awaiting = { kind: "state", description: `the state ${label} (${this.#spell([label])})`, source };
     for (;;) {
@@ -36,7 +32,7 @@ export class Waits {
         // Later lines may have captured other values since.
         context.values.capture(seen.captures);
         context.awaiting = undefined;
-        this.#watchdog.restart();
+        this.watchdog.restart();
         return;
       }
     }
@@ -44,7 +40,7 @@ export class Waits {
 
   /** `written` is the command as the test has it. */
   async forPrompt(input: DeviceInput, written: string, source?: Source): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const { switches, seenStates, options, dialogue } = context;
     const command = JSON.stringify(shorten(context.transcript.hide(written), 200));
     if (!switches.promptWait) {
@@ -69,8 +65,8 @@ export class Waits {
 
   /** Until all that the test has queued is typed, and `isBusy` no longer holds. */
   async forSending(isBusy: () => boolean): Promise<void> {
-    const context = this.#context;
-    const { link } = this.#watcher;
+    const context = this.context;
+    const { link } = this.watcher;
     context.awaiting = { kind: "other", description: "the device to take the last commands" };
     await this.#until(() => (link.isUp ? link.isIdle : !link.unsent));
     context.awaiting = { kind: "other", description: "the triggers to end" };
@@ -79,16 +75,16 @@ export class Waits {
 
   /** Fails if the line drops during the sleep, because no marker could have been seen after that. */
   async forSleep(sleep: () => Promise<void>, source?: Source): Promise<void> {
-    const { link } = this.#watcher;
+    const { link } = this.watcher;
     const wasUp = link.isUp;
-    await this.#watchdog.pauseFor(sleep);
+    await this.watchdog.pauseFor(sleep);
     if (wasUp && this.#hasEnded()) throw this.#ending("slept", source);
   }
 
   /** The first seen state that `applies`, that no step has consumed, and that is not tolerated. */
   leftover(applies: (label: string) => boolean): SeenState | undefined {
-    const { tolerated } = this.#watcher;
-    return this.#context.seenStates.all.find(
+    const { tolerated } = this.watcher;
+    return this.context.seenStates.all.find(
       (one) => !one.isOptional && !tolerated.has(one.label) && applies(one.label),
     );
   }
@@ -97,12 +93,12 @@ export class Waits {
     const left = this.leftover(applies);
     if (!left) return;
     const message = `the state ${left.label} was seen, and no step of the test expects it there`;
-    const source = this.#context.dialogue.markers.find(({ label }) => label === left.label)?.source;
+    const source = this.context.dialogue.markers.find(({ label }) => label === left.label)?.source;
     throw new Failure({ message, source, notes: [`seen in: ${left.line()}`] });
   }
 
   #satisfies(seen: SeenState, wanted: string, isLastState: boolean, source?: Source): boolean {
-    const context = this.#context;
+    const context = this.context;
     const isConfig = context.phase === "initconfig";
     if (seen.label === wanted) {
       // A test may list each prompt that it typed over, but the last that it lists must be new.
@@ -112,7 +108,7 @@ export class Waits {
       context.log(`IGNORED STATE ${seen.label}, which came before the command`);
       return false;
     }
-    if (isConfig || seen.isOptional || this.#watcher.tolerated.has(seen.label)) {
+    if (isConfig || seen.isOptional || this.watcher.tolerated.has(seen.label)) {
       context.log(`STATE ${seen.label} unexpected, but welcomed`);
       return false;
     }
@@ -122,19 +118,19 @@ export class Waits {
   }
 
   async #until(holds: () => boolean): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     await context.until(() => holds() || this.#hasEnded());
     if (!holds()) throw this.#ending(`waited for ${context.awaiting?.description}`, context.awaiting?.source);
   }
 
   #hasEnded(): boolean {
-    const { options, switches } = this.#context;
+    const { options, switches } = this.context;
     const willRestart = options.reconnect === undefined && switches.ignoring !== undefined;
-    return this.#watcher.link.endedBecause !== undefined && !willRestart;
+    return this.watcher.link.endedBecause !== undefined && !willRestart;
   }
 
   #ending(doing: string, source?: Source): Failure {
-    const { transport, endedBecause } = this.#watcher.link;
+    const { transport, endedBecause } = this.watcher.link;
     if (transport.kind === "program")
       return new Failure({ message: `${endedBecause} while the test ${doing}`, source });
     const notes = ["if the line is meant to drop, put IGNORE_STATES before the command, or set reconnect: true"];
@@ -142,7 +138,7 @@ export class Waits {
   }
 
   #spell(labels: string[]): string {
-    const markers = this.#context.dialogue.markers.filter(({ label }) => labels.includes(label));
+    const markers = this.context.dialogue.markers.filter(({ label }) => labels.includes(label));
     return markers.map(({ text, pattern }) => (pattern ? `/${text}/` : JSON.stringify(text))).join(" or ") || "none";
   }
 }

@@ -8,20 +8,19 @@ import type { DeviceLink } from "./link.ts";
 import type { Watcher } from "./watcher.ts";
 
 export class Watchdog {
-  readonly #context: DialogueContext;
-  readonly #watcher: Watcher;
   readonly #link: DeviceLink;
   #timer?: NodeJS.Timeout;
   #restartedAt = now();
 
-  constructor(context: DialogueContext, watcher: Watcher) {
-    this.#context = context;
-    this.#watcher = watcher;
+  constructor(
+    private readonly context: DialogueContext,
+    private readonly watcher: Watcher,
+  ) {
     this.#link = watcher.link;
   }
 
   restart(): void {
-    const { timeoutMs } = this.#context.options;
+    const { timeoutMs } = this.context.options;
     this.#restartedAt = now();
     if (this.#timer) this.#timer.refresh();
     else if (Number.isFinite(timeoutMs)) this.#timer = setTimeout(() => void this.#check(), timerMs(timeoutMs));
@@ -43,16 +42,16 @@ export class Watchdog {
     const restartedAt = this.#restartedAt;
     try {
       await nextTurn();
-      this.#watcher.onPause(false);
+      this.watcher.onPause(false);
       await nextTurn();
-      if (this.#timer && restartedAt === this.#restartedAt && !this.#context.verdict) this.#expire();
+      if (this.#timer && restartedAt === this.#restartedAt && !this.context.verdict) this.#expire();
     } catch (error) {
-      this.#context.fail(error);
+      this.context.fail(error);
     }
   }
 
   #expire(): void {
-    const context = this.#context;
+    const context = this.context;
     const left = (context.counts.get("test_timeouts") ?? 0) - 1;
     if (left < 0) {
       context.end(timedOut(this.#explain()));
@@ -68,7 +67,7 @@ export class Watchdog {
   }
 
   #explain(): Problem {
-    const { description = "the test to go on", source } = this.#context.awaiting ?? {};
+    const { description = "the test to go on", source } = this.context.awaiting ?? {};
     const { outage, hasReceived, isUp } = this.#link;
     const waited = formatDuration(now() - this.#restartedAt);
     const notes = [`awaited: ${description}`];

@@ -31,8 +31,6 @@ export class Watcher implements LinkListener {
   readonly forbidden: ReadonlySet<string>;
   /** From the start of the test until its first command or state. */
   isBeforeTest = false;
-  readonly #context: DialogueContext;
-  readonly #reactions: Reactions;
   readonly #matcher: Matcher;
   /** The labels that some step may wait for. */
   readonly #awaited: Set<string>;
@@ -48,11 +46,13 @@ export class Watcher implements LinkListener {
   #isTypingOver = false;
   #hasSeenPrompt = false;
 
-  constructor(context: DialogueContext, transport: Transport, reactions: Reactions) {
+  constructor(
+    private readonly context: DialogueContext,
+    transport: Transport,
+    private readonly reactions: Reactions,
+  ) {
     const { dialogue } = context;
     const { markers, prompts, target } = dialogue;
-    this.#context = context;
-    this.#reactions = reactions;
     this.link = new DeviceLink(context, transport, this);
     this.#secretCapturers = markers.filter(({ pattern }) =>
       pattern?.names.some((name) => dialogue.values.get(name)?.secret),
@@ -76,13 +76,13 @@ export class Watcher implements LinkListener {
 
   /** A banner, or what initconfig left, answers no command of the test. */
   beforeCommand(): void {
-    if (this.isBeforeTest) this.#context.seenStates.makeStale(() => true);
+    if (this.isBeforeTest) this.context.seenStates.makeStale(() => true);
     this.isBeforeTest = false;
   }
 
   /** Reads the remaining output, until the line is silent or closed, or `isOver`. */
   async drainOutput(isOver: () => boolean): Promise<void> {
-    const context = this.#context;
+    const context = this.context;
     const silenceMs = Math.max(lastSilenceMs, context.options.quietMs);
     const deadline = now() + maxLastSilences * silenceMs;
     const timeLeft = () => Math.min(this.#lastActiveAt + silenceMs, deadline) - now();
@@ -118,7 +118,7 @@ export class Watcher implements LinkListener {
   }
 
   onTyping(input: DeviceInput): void {
-    const { seenStates } = this.#context;
+    const { seenStates } = this.context;
     if (input.by === "test" || input.by === "trigger") {
       this.#isTypingOver = true;
       this.#matcher.settleIfPrompted();
@@ -144,23 +144,23 @@ export class Watcher implements LinkListener {
   /** A prompt that a command of ours is waiting for needs no quiet time. */
   #lookForAnswer(): void {
     const { link } = this;
-    const isAnswerDue = this.#context.awaiting?.kind === "prompt" && this.#lastInput?.isSent && !this.#isTypedAhead;
+    const isAnswerDue = this.context.awaiting?.kind === "prompt" && this.#lastInput?.isSent && !this.#isTypedAhead;
     const isWoken = this.#lastInput?.by === "wake";
     if (link.isGreeting ? !link.isIdle && !isWoken : isAnswerDue) this.#matcher.settleIfPrompted();
   }
 
   #startTimers(): void {
-    const { quietMs } = this.#context.options;
+    const { quietMs } = this.context.options;
     const settle = (moment: "quiet" | "silent") => async () => {
       // Timers run before reads, so on a busy machine a line may only seem to have gone quiet.
       const reads = this.#reads;
       await nextTurn();
-      if (reads !== this.#reads || this.#context.verdict) return;
+      if (reads !== this.#reads || this.context.verdict) return;
       try {
         this.#matcher.settle(moment);
         if (this.#hasSeenPrompt) this.link.endGreeting();
       } catch (error) {
-        this.#context.fail(error);
+        this.context.fail(error);
       }
     };
     this.#timers = [
@@ -170,7 +170,7 @@ export class Watcher implements LinkListener {
   }
 
   #onJudged({ raw, text, endsLine, matches }: Judgement): void {
-    const context = this.#context;
+    const context = this.context;
     // First, since a capture may be a secret.
     for (const { captures } of matches) context.values.capture(captures);
     // A pattern fires once a line, and may have taken only the start of a secret that came slowly.
@@ -191,20 +191,20 @@ export class Watcher implements LinkListener {
   }
 
   #onMatch({ marker, captures }: MarkerMatch, line: LazyLine, willBeTypedOver: boolean): void {
-    const context = this.#context;
+    const context = this.context;
     const { label } = marker;
     context.transcript.log(`FOUND ${label} state in `, line);
-    this.#reactions.beforeState(label);
+    this.reactions.beforeState(label);
     const isPrompt = context.dialogue.prompts.has(label);
     const kept = marker.pattern?.names.length ? captures : undefined;
     if (context.switches.ignoring) context.log(`IGNORED STATE ${label}`);
     else this.#enqueue({ label, line, captures: kept, isPrompt, isOptional: isPrompt && willBeTypedOver, count: 1 });
-    this.#reactions.afterState(label);
+    this.reactions.afterState(label);
   }
 
   /** Leaves out what could change no verdict, so that a flood of markers takes no memory. */
   #enqueue(seen: SeenState): void {
-    const context = this.#context;
+    const context = this.context;
     const { seenStates, phase, awaiting } = context;
     const { label } = seen;
     if (!this.isAwaited(label)) {

@@ -7,17 +7,14 @@ const entryCost = 200;
 export class Backlog {
   #entries: { at: number; write(at: number): void }[] = [];
   #size = 0;
-  readonly #mustWait: () => boolean;
 
-  constructor(mustWait: () => boolean) {
-    this.#mustWait = mustWait;
-  }
+  constructor(private readonly mustWait: () => boolean) {}
 
   /** `write` gets the time at which it was added. */
   add(size: number, write: (at: number) => void): void {
     this.#entries.push({ at: now(), write });
     this.#size += size + entryCost;
-    if (!this.#mustWait() || this.#size > maxHeld) this.release();
+    if (!this.mustWait() || this.#size > maxHeld) this.release();
   }
 
   release(): void {

@@ -53,8 +53,6 @@ const asOneLine = (text: string) => visibleText(text).replace(/[\r\n]+/g, " ");
 const emptyBatch = () => ({ stamped: "", plain: "", cast: "", spans: [] as StepSpan[] });
 
 export class Transcript {
-  readonly #observer: Observer;
-  readonly #onError: (error: unknown) => void;
   readonly #redactor = new Redactor();
   readonly #startedAt = now();
   readonly #warned = new Set<string>();
@@ -75,9 +73,11 @@ export class Transcript {
   #second = { at: 0, text: "" };
 
   /** With `capturesSecrets`, all is held back until `release`: the device may show a secret before it is captured. */
-  constructor(observer: Observer, onError: (error: unknown) => void, capturesSecrets: boolean) {
-    this.#observer = observer;
-    this.#onError = onError;
+  constructor(
+    private readonly observer: Observer,
+    private readonly onError: (error: unknown) => void,
+    capturesSecrets: boolean,
+  ) {
     // The observer can hide its own secrets only in a whole line.
     this.#backlog = new Backlog(() => capturesSecrets || (observer.hide !== undefined && this.#rawLine !== ""));
   }
@@ -94,7 +94,7 @@ export class Transcript {
     if (!this.#redactor.add(value, wasCaptured)) return;
     if (wasCaptured) this.#captures++;
     // An endless test may have no end of captures, and the redactor keeps only the latest.
-    if (!wasCaptured || this.#captures <= maxCapturesObserved) this.#observer.onSecret?.(value);
+    if (!wasCaptured || this.#captures <= maxCapturesObserved) this.observer.onSecret?.(value);
     if (wasCaptured && this.#captures % (maxCaptured / 2) === 0) this.release();
     this.#hideInHeader();
   }
@@ -110,7 +110,7 @@ export class Transcript {
 
   hide(text: string): string {
     const hidden = this.#redactor.hide(text);
-    return this.#observer.hide?.(hidden) ?? hidden;
+    return this.observer.hide?.(hidden) ?? hidden;
   }
 
   log(text: string, line?: LazyLine): void {
@@ -132,7 +132,7 @@ export class Transcript {
     this.#warned.add(key);
     this.log(`WARNING: ${message}${source?.line ? ` (line ${source.line})` : ""}`);
     this.flush();
-    this.#observer.onWarning?.(this.hide(message), source);
+    this.observer.onWarning?.(this.hide(message), source);
   };
 
   /** Gives the line so far. */
@@ -173,7 +173,7 @@ export class Transcript {
 
   phase(name: "initconfig" | "test"): void {
     this.flush();
-    this.#observer.onPhase?.(name);
+    this.observer.onPhase?.(name);
   }
 
   /** Writes out what has been held back. */
@@ -197,7 +197,7 @@ export class Transcript {
 
   #writeReceived(at: number, raw: string, endsLine: boolean): string {
     const hidden = this.#redactor.hideNext(raw, endsLine);
-    const text = this.#observer.hide?.(hidden) ?? hidden;
+    const text = this.observer.hide?.(hidden) ?? hidden;
     if (text.trim() !== "") this.#append(at, `DEV ${quoted(text)}`);
     this.#record(at, "o", text);
     this.#openLine = (this.#openLine + text).slice(-maxOpenLine);
@@ -209,7 +209,7 @@ export class Transcript {
 
   /** Adds the observer's secrets to ours, so that they are masked even when split across reads. */
   #learnFromObserver(text: string): void {
-    const hidden = this.#observer.hide?.(text) ?? text;
+    const hidden = this.observer.hide?.(text) ?? text;
     if (hidden === text) return;
     const [first = "", ...others] = hidden.split(/\*{3,}/);
     let at = first.length;
@@ -253,17 +253,17 @@ export class Transcript {
     clearTimeout(this.#flushing);
     this.#flushing = undefined;
     try {
-      if (stamped !== "") this.#observer.onText?.(stamped);
+      if (stamped !== "") this.observer.onText?.(stamped);
       if (plain !== "") {
         this.#room -= plain.length;
         const rest = this.#room > 0 ? "" : `[after ${maxMebibytesObserved} MiB, the rest is only in the log file]`;
-        this.#observer.onLog?.((plain + rest).trimEnd());
+        this.observer.onLog?.((plain + rest).trimEnd());
       }
-      for (const span of spans) this.#observer.onSpan?.(span);
+      for (const span of spans) this.observer.onSpan?.(span);
       if (stamped !== "") this.#log?.write(stamped);
       if (cast !== "") this.#cast?.write(cast);
     } catch (error) {
-      this.#onError(error);
+      this.onError(error);
     }
   }
 

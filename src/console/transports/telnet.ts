@@ -12,15 +12,12 @@ export const isNegotiation = (first: number | undefined, second: number) =>
 export const mayStartNegotiation = (bytes: Uint8Array) => bytes.length === 1 && bytes[0] === iac;
 
 export class Telnet {
-  readonly #reply: (bytes: Uint8Array) => void;
   #state: "data" | "return" | "command" | "option" | "sub" | "sub-command" = "data";
   #verb = 0;
   #sub: number[] = [];
   readonly #enabled = { ours: new Set<number>(), theirs: new Set<number>() };
 
-  constructor(reply: (bytes: Uint8Array) => void) {
-    this.#reply = reply;
-  }
+  constructor(private readonly reply: (bytes: Uint8Array) => void) {}
 
   /** Gives the data among the bytes, which may stop anywhere in a command. */
   decode(bytes: Uint8Array): Uint8Array {
@@ -74,7 +71,7 @@ export class Telnet {
     if (agrees) enabled.add(option);
     else enabled.delete(option);
     const [yes, no] = isAboutUs ? [will, wont] : [doIt, dont];
-    this.#reply(Uint8Array.of(iac, agrees ? yes : no, option));
+    this.reply(Uint8Array.of(iac, agrees ? yes : no, option));
     if (agrees && option === windowSize) {
       const size = [terminal.columns, terminal.rows].flatMap((length) => [length >> 8, length & 255]);
       this.#subnegotiate(windowSize, size);
@@ -83,6 +80,6 @@ export class Telnet {
 
   #subnegotiate(option: number, bytes: number[]): void {
     const escaped = bytes.flatMap((byte) => (byte === iac ? [iac, iac] : byte));
-    this.#reply(Uint8Array.of(iac, sb, option, ...escaped, iac, se));
+    this.reply(Uint8Array.of(iac, sb, option, ...escaped, iac, se));
   }
 }

@@ -63,9 +63,6 @@ export function readTree(file: string, written = readText(file)): YamlNode | und
 }
 
 class Reader {
-  readonly #text: string;
-  readonly #events: Event[];
-  readonly #at: (line: number) => Source;
   readonly #lineAt: (offset: number) => number;
   readonly #anchors = new Map<string, { node: YamlNode; size: number }>();
   /** The first event opens the document. */
@@ -74,22 +71,20 @@ class Reader {
   #reached = 0;
   #values = 0;
 
-  constructor(text: string, events: Event[], at: (line: number) => Source) {
-    this.#text = text;
-    this.#events = events;
-    this.#at = at;
+  constructor(
+    private readonly text: string,
+    private readonly events: Event[],
+    private readonly at: (line: number) => Source,
+  ) {
     this.#lineAt = lineFinder(text);
   }
 
   read(): YamlNode {
-    const event = this.#events[this.#next++] as Exclude<
-      Event,
-      { type: typeof EVENT_ID.POP | typeof EVENT_ID.DOCUMENT }
-    >;
+    const event = this.events[this.#next++] as Exclude<Event, { type: typeof EVENT_ID.POP | typeof EVENT_ID.DOCUMENT }>;
     const start = event.type === EVENT_ID.SCALAR ? event.valueStart : "start" in event ? event.start : -1;
     this.#reached = Math.max(this.#reached, start, event.anchorStart);
-    const source = this.#at(this.#lineAt(this.#reached));
-    const anchor = event.anchorStart === -1 ? undefined : this.#text.slice(event.anchorStart, event.anchorEnd);
+    const source = this.at(this.#lineAt(this.#reached));
+    const anchor = event.anchorStart === -1 ? undefined : this.text.slice(event.anchorStart, event.anchorEnd);
     const before = this.#values;
     if (event.type === EVENT_ID.ALIAS) {
       const { node, size = 0 } = this.#anchors.get(anchor ?? "") ?? {};
@@ -99,17 +94,17 @@ class Reader {
       return node;
     }
     this.#count(1, source);
-    const tag = event.tagStart === -1 ? undefined : this.#text.slice(event.tagStart, event.tagEnd);
+    const tag = event.tagStart === -1 ? undefined : this.text.slice(event.tagStart, event.tagEnd);
     if (tag !== undefined && !/^!!(str|int|float|bool|null|seq|map)$/.test(tag)) {
       throw new UserError(`the tag ${tag} means nothing here; quote text that starts with "!"`, source);
     }
     let node: YamlNode;
     if (event.type === EVENT_ID.SCALAR) {
-      const text = getScalarValue(this.#text, event);
+      const text = getScalarValue(this.text, event);
       const isText = tag === undefined ? event.style !== SCALAR_STYLE.PLAIN : tag === "!!str";
-      const [, item] = /^(.*?\n)[ \t]*- /s.exec(isText ? "" : this.#text.slice(event.valueStart, event.valueEnd)) ?? [];
+      const [, item] = /^(.*?\n)[ \t]*- /s.exec(isText ? "" : this.text.slice(event.valueStart, event.valueEnd)) ?? [];
       if (item !== undefined) {
-        const at = this.#at(this.#lineAt(event.valueStart + item.length));
+        const at = this.at(this.#lineAt(event.valueStart + item.length));
         throw new UserError("this item is indented too far, so it would be joined to the line above; line it up", at);
       }
       node = { kind: "scalar", text, value: isText ? text : resolvePythonScalar(text), source };
@@ -144,7 +139,7 @@ class Reader {
   }
 
   #takeEnd(): boolean {
-    const isEnd = this.#events[this.#next]?.type === EVENT_ID.POP;
+    const isEnd = this.events[this.#next]?.type === EVENT_ID.POP;
     if (isEnd) this.#next++;
     return isEnd;
   }

@@ -36,17 +36,16 @@ export interface Settings {
 export const namespaceOf = (object: JsonMap): string => queryFor(object).namespace ?? "default";
 
 export class Execution {
-  readonly document: Document;
-  readonly settings: Settings;
   readonly #catalog: Catalog;
   /** The server's replies, by uid. */
   readonly #applied = new Map<string | undefined, JsonMap>();
   #last: JsonMap | undefined;
   #started: Program | undefined;
 
-  constructor(document: Document, settings: Settings) {
-    this.document = document;
-    this.settings = settings;
+  constructor(
+    readonly document: Document,
+    readonly settings: Settings,
+  ) {
     const objects = document.parts.flatMap((part) => (part.type === "rego" ? [] : [part.object]));
     const namespaces = objects.map((object) => (kindOf(object) === "Namespace" ? nameOf(object) : namespaceOf(object)));
     this.#catalog = new Catalog(namespaces, settings.watch);

@@ -21,18 +21,17 @@ import { marked, runIdOf } from "./marks.ts";
 const requestMs = 30_000;
 
 export class ObjectStep {
-  readonly #part: ObjectPart;
-  readonly #execution: Execution;
   readonly #common;
 
-  constructor(part: ObjectPart, execution: Execution) {
-    this.#part = part;
-    this.#execution = execution;
+  constructor(
+    private readonly part: ObjectPart,
+    private readonly execution: Execution,
+  ) {
     this.#common = { source: part.source, timeoutMs: requestMs, onFailure: "stop" } as const;
   }
 
   operations(): Operation[] {
-    return nameOf(this.#part.object) ? this.#send(this.#part.object) : this.#sendToMatch();
+    return nameOf(this.part.object) ? this.#send(this.part.object) : this.#sendToMatch();
   }
 
   #later(build: (runtime: Runtime) => Promise<Operation[]>): Operation {
@@ -40,7 +39,7 @@ export class ObjectStep {
   }
 
   #send(object: JsonMap): Operation[] {
-    const part = this.#part;
+    const part = this.part;
     const { source } = part;
     let reply: Reply = {};
     let sent = object;
@@ -48,7 +47,7 @@ export class ObjectStep {
       reply = given;
       return [];
     };
-    const check = this.#later((runtime) => this.#execution.afterReply(part, sent, reply, runtime));
+    const check = this.#later((runtime) => this.execution.afterReply(part, sent, reply, runtime));
     if (part.type === "delete") {
       // As in integration-tester, a Service does not wait for its endpoints.
       const propagation = kindOf(object) === "Service" ? "Background" : "Foreground";
@@ -67,7 +66,7 @@ export class ObjectStep {
         return [write(object, part.check ? "strategic" : "strategic-patch")];
       // Only a creation adds the run's label and annotation. If somebody else creates the object first, we patch it
       // instead.
-      const create = write(marked(object, this.#execution.document.runId), "create");
+      const create = write(marked(object, this.execution.document.runId), "create");
       const wasTaken = () => getString(reply.error?.status, "reason") === "AlreadyExists";
       const patch = this.#later(async () => (wasTaken() ? [write(object, "strategic")] : []));
       return [...(await this.#makeNamespace(object, runtime)), create, patch];
@@ -82,8 +81,8 @@ export class ObjectStep {
 
   /** An object without a name stands for the first of this run's that has its labels. */
   #sendToMatch(): Operation[] {
-    const { object, source } = this.#part;
-    const { document, settings } = this.#execution;
+    const { object, source } = this.part;
+    const { document, settings } = this.execution;
     const written = queryFor(object);
     const firstIn = ([view]: View[]) =>
       view?.objects.find((one) => runIdOf(one) === document.runId && !isTerminating(one));
@@ -120,9 +119,9 @@ export class ObjectStep {
     const create: Operation = { ...this.#common, type: "apply", object: namespace, method: "strategic" };
     if (found.length === 0) return [create];
     // A test that expects a refusal may have just deleted the namespace to get one.
-    if (this.#part.check) return [];
+    if (this.part.check) return [];
     return [
-      { ...this.#common, type: "wait", checks: [allGone(query, found, this.#part.source)], collectors: [] },
+      { ...this.#common, type: "wait", checks: [allGone(query, found, this.part.source)], collectors: [] },
       create,
     ];
   }

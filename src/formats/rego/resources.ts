@@ -44,17 +44,17 @@ export class Resources implements RegoData {
   /** A resource that it names is not served, and no watch would tell if that changed. */
   isVolatile = false;
   readonly #reads: RuleRead[];
-  readonly #catalog: Catalog;
-  readonly #given: CheckInputs;
   #places: ResourcePath[] = [];
   #watches: Watch[] = [];
   #badReads: BadRead[] = [];
 
-  private constructor({ rules }: Tests, catalog: Catalog, given: CheckInputs) {
+  private constructor(
+    { rules }: Tests,
+    private readonly catalog: Catalog,
+    private readonly given: CheckInputs,
+  ) {
     const known = { data: { test: { params: given.params } }, input: given.input ?? null };
     this.#reads = rules.flatMap((rule) => rule.reads(known).map((read) => ({ rule, read })));
-    this.#catalog = catalog;
-    this.#given = given;
   }
 
   static async of(tests: Tests, catalog: Catalog, given: CheckInputs, runtime: Runtime): Promise<Resources> {
@@ -102,7 +102,7 @@ export class Resources implements RegoData {
             !where ||
             (isText(namespace) || namespace === undefined
               ? where === (namespace ?? "default")
-              : where === this.#given.caseNamespace);
+              : where === this.given.caseNamespace);
           return isThere && (!isText(name) || nameOf(object) === name);
         });
         const stale = staleProblem(own, { objects }, text, "any");
@@ -130,7 +130,7 @@ export class Resources implements RegoData {
   }
 
   async #resolve(runtime: Runtime): Promise<void> {
-    const [catalog, { params, caseNamespace, last }] = [this.#catalog, this.#given];
+    const [catalog, { params, caseNamespace, last }] = [this.catalog, this.given];
     const reads = this.#reads.filter(({ read }) => readsResources(read));
     if (reads.some(({ read: { keys } }) => keys[2] !== "applied" || keys[3] !== "last"))
       await catalog.discover(runtime);
@@ -155,7 +155,7 @@ export class Resources implements RegoData {
   }
 
   #pluralsAt({ plural, rule }: ResourcePath): string[] {
-    const catalog = this.#catalog;
+    const catalog = this.catalog;
     if (isText(plural)) return [plural];
     const canWatch = (one: string) => catalog.kindsOf(one).some(({ verbs }) => verbs.includes("watch"));
     if (plural === computed) return [...catalog.plurals].filter(canWatch);
@@ -174,7 +174,7 @@ export class Resources implements RegoData {
       }
     }
     return [...wanted].flatMap(([plural, namespaces]) =>
-      this.#catalog.kindsOf(plural).flatMap(({ apiVersion, kind, namespaced }: ServedKind) => {
+      this.catalog.kindsOf(plural).flatMap(({ apiVersion, kind, namespaced }: ServedKind) => {
         const where = namespaced && !namespaces.has(everyNamespace) ? [...namespaces] : [everyNamespace];
         return where.map((namespace) => ({ plural, query: { apiVersion, kind, namespace }, objects: [] }));
       }),
@@ -183,23 +183,23 @@ export class Resources implements RegoData {
 
   /** A loop over resources sees only the watched ones, so it is refused if none is watched or --watch has a typo. */
   #blindLoops(): BadRead[] {
-    const catalog = this.#catalog;
+    const catalog = this.catalog;
     const loop = this.#places.find((place) => place.plural === each && !isAboutServing(place));
     if (!loop) return [];
     const found = (message: string) => [{ rule: loop.rule, key: "resources", message, isFinal: true }];
     const misspelt = catalog.listed.find((one) => !catalog.plurals.has(one) && catalog.meantBy(one));
     if (misspelt) return found(`--watch ${misspelt} is not a resource; did you mean "${catalog.meantBy(misspelt)}"?`);
     if (this.#pluralsAt(loop).some((plural) => catalog.plurals.has(plural))) return [];
-    const advice = this.#given.caseNamespace ? "name one, such as pods" : "name one, such as pods, or pass --watch";
+    const advice = this.given.caseNamespace ? "name one, such as pods" : "name one, such as pods, or pass --watch";
     return found(`this rule names no resource that the cluster has, so it sees no objects; ${advice}`);
   }
 
   #entries(): StoreEntry[] {
-    const { params, last } = this.#given;
+    const { params, last } = this.given;
     const under = (...path: string[]) => ["resources", ...path];
     const entries: StoreEntry[] = [[["test", "params"], params], [under()]];
-    for (const plural of this.#catalog.plurals)
-      if (this.#catalog.versionsOf(plural).length > 0) entries.push([under(plural)]);
+    for (const plural of this.catalog.plurals)
+      if (this.catalog.versionsOf(plural).length > 0) entries.push([under(plural)]);
     // Empty parents make `count` give 0, and not undefined. They are left out where a rule tests for their existence.
     const isTested = (...path: string[]) =>
       this.#places.some(
@@ -234,13 +234,13 @@ export class Resources implements RegoData {
   /** The versions key sits among the objects, so only a rule that reads it gets it. */
   #versionsFor(rule: TestRule): StoreEntry[] {
     const asked = this.#places.filter((place) => place.rule === rule && place.rest[0] === versionsKey);
-    return [...new Set(asked.flatMap(({ plural }) => (isText(plural) ? [plural] : [...this.#catalog.plurals])))]
-      .map((plural): [string[], JsonMap[]] => [["resources", plural, versionsKey], this.#catalog.versionsOf(plural)])
+    return [...new Set(asked.flatMap(({ plural }) => (isText(plural) ? [plural] : [...this.catalog.plurals])))]
+      .map((plural): [string[], JsonMap[]] => [["resources", plural, versionsKey], this.catalog.versionsOf(plural)])
       .filter(([, versions]) => versions.length > 0);
   }
 
   #fieldReads(): FieldRead[] {
-    const { last } = this.#given;
+    const { last } = this.given;
     const watched = this.#places.flatMap(({ rule, read, plural, rest: [name, ...fields] }) => {
       const watches = name === versionsKey ? [] : this.#watches.filter((watch) => watch.plural === plural);
       const examples = watches.flatMap(({ objects }) => objects);

@@ -83,15 +83,14 @@ export async function crawl(github: GitHub, options: CrawlOptions): Promise<Craw
 }
 
 class RunReader {
-  readonly #github: GitHub;
-  readonly #options: CrawlOptions;
   readonly #repository: string;
   readonly #changes = new Map<string, ChangedFile[] | undefined>();
   readonly #knownIds: Set<string>;
 
-  constructor(github: GitHub, options: CrawlOptions) {
-    this.#github = github;
-    this.#options = options;
+  constructor(
+    private readonly github: GitHub,
+    private readonly options: CrawlOptions,
+  ) {
     this.#repository = `repos/${options.repository}`;
     this.#knownIds = new Set(readRecent(options.history, 0).tests.map(({ id }) => id));
   }
@@ -122,13 +121,13 @@ class RunReader {
 
   async #all(path: string, key: string): Promise<Json[] | undefined> {
     let items: Json[] | undefined;
-    for await (const page of this.#github.pages(`${this.#repository}/${path}`))
+    for await (const page of this.github.pages(`${this.#repository}/${path}`))
       items = [...(items ?? []), ...getList(page, key)];
     return items;
   }
 
   async #reports(run: Json): Promise<JunitResults[]> {
-    const isWanted = picomatch(this.#options.artifacts ?? "**", { dot: true });
+    const isWanted = picomatch(this.options.artifacts ?? "**", { dot: true });
     const reports: JunitResults[] = [];
     for (const artifact of (await this.#all(`actions/runs/${idOf(run)}/artifacts?per_page=100`, "artifacts")) ?? []) {
       const name = getString(artifact, "name") ?? "";
@@ -136,10 +135,10 @@ class RunReader {
       const place = `artifact ${name} of run ${idOf(run)}`;
       if (Number(getKey(artifact, "size_in_bytes")) > maxDownloadBytes) {
         const limit = `${maxDownloadBytes / 2 ** 20} MiB`;
-        this.#options.warn(`skipped: it is larger than the limit of ${limit}`, { file: place });
+        this.options.warn(`skipped: it is larger than the limit of ${limit}`, { file: place });
         continue;
       }
-      const zip = await this.#github.bytes(`${this.#repository}/actions/artifacts/${idOf(artifact)}/zip`);
+      const zip = await this.github.bytes(`${this.#repository}/actions/artifacts/${idOf(artifact)}/zip`);
       for (const [entry, bytes] of (zip && this.#orWarn(() => unzip(zip, place, (one) => /\.xml$/i.test(one)))) ?? []) {
         const file = `${place}: ${entry}`;
         const report = this.#orWarn(() => readReport(decodeText(bytes, file), file, this.#workspace()));
@@ -151,7 +150,7 @@ class RunReader {
 
   /** Where GitHub's Linux runners check a repository out. */
   #workspace(): string {
-    const name = this.#options.repository.split("/")[1];
+    const name = this.options.repository.split("/")[1];
     return `/home/runner/work/${name}/${name}`;
   }
 
@@ -161,7 +160,7 @@ class RunReader {
       return read();
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      if (!(error instanceof NotJUnitError)) this.#options.warn(`skipped: ${error.message}`, error.source);
+      if (!(error instanceof NotJUnitError)) this.options.warn(`skipped: ${error.message}`, error.source);
       return undefined;
     }
   }
@@ -176,7 +175,7 @@ class RunReader {
       const outcome = jobs.some((other) => isRetry(other) && getString(other, "conclusion") === "success")
         ? "flaky"
         : "failed";
-      const log = await this.#github.bytes(`${this.#repository}/actions/jobs/${idOf(job)}/logs`);
+      const log = await this.github.bytes(`${this.#repository}/actions/jobs/${idOf(job)}/logs`);
       for (const test of failuresInLog(log?.toString() ?? "")) logged.push({ test: this.#inFull(test), outcome });
     }
     return logged;

@@ -17,8 +17,6 @@ export function checkTypes(tree: CelNode, variables: readonly string[], dialect:
 }
 
 class Checker {
-  readonly #variables: readonly string[];
-  readonly #dialect: Dialect;
   readonly #inference = new Inference();
   readonly #locals: { name: string; type: Type }[] = [];
   readonly #localsRead: { name: string; type: Type; at: number }[] = [];
@@ -26,17 +24,17 @@ class Checker {
   readonly #siblings: { type: Type; at: number }[][] = [];
   #formatDepth = 0;
 
-  constructor(variables: readonly string[], dialect: Dialect) {
-    this.#dialect = dialect;
-    this.#variables = variables;
-  }
+  constructor(
+    private readonly variables: readonly string[],
+    private readonly dialect: Dialect,
+  ) {}
 
   check(tree: CelNode): void {
     this.#typeOf(tree);
     // cel-go looks such a name up among the types, and fails.
     const read = this.#localsRead.find(({ type }) => this.#inference.lookUp(type).name === "type");
     if (read) throw new ExpressionSyntaxError(`"${read.name}" cannot hold a type; use "in" on the list`, read.at);
-    if (this.#dialect.isExtended) for (const siblings of this.#siblings) this.#needOneType(siblings);
+    if (this.dialect.isExtended) for (const siblings of this.#siblings) this.#needOneType(siblings);
   }
 
   #needOneType(siblings: { type: Type; at: number }[]): void {
@@ -62,8 +60,8 @@ class Checker {
       case "literal":
         return new Type(node.value.constantKind.case?.replace(/(64)?Value$/, "") ?? "null");
       case "variable":
-        if (!this.#variables.includes(node.name)) throw new ExpressionSyntaxError(this.#undeclared(node.name), node.at);
-        return this.#dialect.variableTypes?.get(node.name) ?? dyn;
+        if (!this.variables.includes(node.name)) throw new ExpressionSyntaxError(this.#undeclared(node.name), node.at);
+        return this.dialect.variableTypes?.get(node.name) ?? dyn;
       case "local": {
         const type = this.#locals.findLast(({ name }) => name === node.name)?.type ?? dyn;
         this.#localsRead.push({ name: node.name, type, at: node.at });
@@ -153,7 +151,7 @@ class Checker {
       for (const [arg, type] of operands) this.#needBool(arg, type, `"${operatorSymbol(name)}"`);
       return bool;
     }
-    const signatures = this.#dialect[this.#locals.length > 0 ? "functionsInMacros" : "functions"].get(name);
+    const signatures = this.dialect[this.#locals.length > 0 ? "functionsInMacros" : "functions"].get(name);
     if (!signatures || this.#extensionPrefix(node)) throw new ExpressionSyntaxError(this.#unknownFunction(node), at);
     if (name === "format") this.#formatDepth++;
     const given = args.map((arg) => this.#typeOf(arg));
@@ -177,7 +175,7 @@ class Checker {
   }
 
   #undeclared(name: string): string {
-    const known = [...this.#locals.map((local) => local.name), ...this.#variables];
+    const known = [...this.#locals.map((local) => local.name), ...this.variables];
     const unwritable = known.find((variable) => variable.startsWith(`${name}-`));
     if (unwritable) return `unknown variable "${name}": CEL reads the "-" in "${unwritable}" as a minus, so rename it`;
     const declared = known.length > 0 ? `; there is only ${known.join(", ")}` : "; none is declared";
@@ -186,16 +184,16 @@ class Checker {
 
   /** `math.` in `math.abs(n)`, unless `math` is a variable. */
   #extensionPrefix({ isMethod, args: [receiver] }: CelNodeOf<"call">): string {
-    if (!isMethod || receiver?.kind !== "variable" || this.#variables.includes(receiver.name)) return "";
+    if (!isMethod || receiver?.kind !== "variable" || this.variables.includes(receiver.name)) return "";
     return extensionPrefixes.has(receiver.name) ? `${receiver.name}.` : "";
   }
 
   #unknownFunction(node: CelNodeOf<"call">): string {
     const { name } = node;
     const prefix = this.#extensionPrefix(node);
-    if (prefix || extensionFunctions.has(name)) return `${prefix}${name}() ${this.#dialect.lacks}`;
+    if (prefix || extensionFunctions.has(name)) return `${prefix}${name}() ${this.dialect.lacks}`;
     if (macroForms.has(name)) return `${name}() is written ${macroForms.get(name)}`;
-    const known = [...this.#dialect.functions.keys(), ...macroForms.keys()].filter((word) => !operatorSymbol(word));
+    const known = [...this.dialect.functions.keys(), ...macroForms.keys()].filter((word) => !operatorSymbol(word));
     return `unknown function "${name}"${didYouMean(name, known)}`;
   }
 }

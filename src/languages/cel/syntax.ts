@@ -55,26 +55,23 @@ export function parseExpression(text: string, variables: readonly string[], dial
 }
 
 class Reader {
-  readonly #tokens: CelToken[];
-  readonly #variables: readonly string[];
-  readonly #dialect: Dialect;
   readonly #tokenAtOffset = new Map<number, CelToken>();
   readonly #locals: string[] = [];
   #offsets: Record<string, number> = {};
   #depth = 0;
 
-  constructor(tokens: CelToken[], variables: readonly string[], dialect: Dialect) {
-    this.#dialect = dialect;
-    this.#tokens = tokens;
-    this.#variables = variables;
-  }
+  constructor(
+    private readonly tokens: CelToken[],
+    private readonly variables: readonly string[],
+    private readonly dialect: Dialect,
+  ) {}
 
   read(): CelNode {
     let copy = "";
-    for (const [i, token] of this.#tokens.entries()) {
-      if (token.isOptional && this.#tokens[i - 1]?.text !== ".") copy += `${marked}?0:`;
+    for (const [i, token] of this.tokens.entries()) {
+      if (token.isOptional && this.tokens[i - 1]?.text !== ".") copy += `${marked}?0:`;
       this.#tokenAtOffset.set(copy.length, token);
-      copy += token.kind === "name" ? `n${i}` : respell(token, this.#tokens[i - 1]);
+      copy += token.kind === "name" ? `n${i}` : respell(token, this.tokens[i - 1]);
     }
     let parsed: ReturnType<typeof parse>;
     try {
@@ -142,10 +139,10 @@ class Reader {
 
   #name(standIn: string): { text: string; at: number; afterDot: boolean; isOptional?: boolean } {
     const i = Number(standIn.replace(/^\.?n/, ""));
-    const token = this.#tokens[i];
+    const token = this.tokens[i];
     if (!token) throw new Error(`the CEL parser made up the name ${standIn}`);
     const { text, at, isOptional } = token;
-    return { text: text.replaceAll("`", ""), at, isOptional, afterDot: this.#tokens[i - 1]?.text === "." };
+    return { text: text.replaceAll("`", ""), at, isOptional, afterDot: this.tokens[i - 1]?.text === "." };
   }
 
   /** A bare name, or a dotted one such as `google.protobuf.Duration` that is declared as a whole. */
@@ -161,7 +158,7 @@ class Reader {
     if (!afterDot && reservedWords.has(text))
       throw new ExpressionSyntaxError(`"${text}" is a reserved word in CEL`, at);
     if (!afterDot && this.#locals.includes(text)) return fields ? undefined : { kind: "local", name, at };
-    if (this.#variables.includes(name)) return { kind: "variable", name, at };
+    if (this.variables.includes(name)) return { kind: "variable", name, at };
     if (typeNames.has(name)) return { kind: "type", name, at };
     return fields ? undefined : { kind: "variable", name, at };
   }
@@ -169,10 +166,10 @@ class Reader {
   #call(standIn: string, target: Expr | undefined, args: Expr[]): CelNode {
     const { text: name, at, afterDot } = this.#name(standIn);
     const prefix = target?.exprKind.case === "identExpr" ? this.#name(target.exprKind.value.name).text : "";
-    if (prefix && this.#dialect.functions.has(`${prefix}.${name}`)) {
+    if (prefix && this.dialect.functions.has(`${prefix}.${name}`)) {
       return { kind: "call", name: `${prefix}.${name}`, isMethod: false, args: args.map((arg) => this.#node(arg)), at };
     }
-    const macro = [...macroNames, ...(this.#dialect.isExtended ? optionalMacroNames : [])].find(
+    const macro = [...macroNames, ...(this.dialect.isExtended ? optionalMacroNames : [])].find(
       (known) => known === name,
     );
     if (macro && target && (args.length === 2 || (macro === "map" && args.length === 3))) {

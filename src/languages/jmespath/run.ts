@@ -48,16 +48,13 @@ export class JpSession {
   hints: string[] = [];
   /** How often a Secret has been fetched. */
   secretsFetched = 0;
-  readonly #access: ClusterAccess | undefined;
   readonly #answers = new Map<ClusterAccess, Map<string, JpValue | FatalError>>();
   readonly #drawn: JpValue[] = [];
   #draws = 0;
   #requests = 0;
   #canWait = false;
 
-  constructor(access?: ClusterAccess) {
-    this.#access = access;
-  }
+  constructor(private readonly access?: ClusterAccess) {}
 
   /** Evaluates once. A call to the cluster is an error. */
   now<T>(evaluate: (run: JpSession) => T): T {
@@ -90,7 +87,7 @@ export class JpSession {
   }
 
   ask(handle: Handle, question: string[], fetch: (access: ClusterAccess) => Promise<JpValue>): JpValue {
-    const access = handle.access ?? this.#access;
+    const access = handle.access ?? this.access;
     if (!access || !this.#canWait) throw new FatalError("there is no cluster to ask here");
     const answers = this.#answers.get(access) ?? new Map<string, JpValue | FatalError>();
     this.#answers.set(access, answers);

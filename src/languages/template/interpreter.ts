@@ -22,12 +22,9 @@ export function interpret(templates: Templates, name: string, data: GoValue): Re
 
 class Interpreter {
   readonly output = new Output();
-  readonly #templates: Templates;
   #iterations = 0;
 
-  constructor(templates: Templates) {
-    this.#templates = templates;
-  }
+  constructor(private readonly templates: Templates) {}
 
   walk(nodes: TemplateNode[], context: TemplateContext): Flow {
     for (const node of nodes) {
@@ -91,9 +88,9 @@ class Interpreter {
   }
 
   #include({ name, pipeline }: Include, context: TemplateContext): Flow {
-    const nodes = this.#templates.get(name);
+    const nodes = this.templates.get(name);
     if (!nodes) {
-      throw new TemplateError(`the template ${quote(name)} is not defined${didYouMean(name, this.#templates.keys())}`);
+      throw new TemplateError(`the template ${quote(name)} is not defined${didYouMean(name, this.templates.keys())}`);
     }
     const dot = pipeline && evaluatePipeline(pipeline, context);
     return this.walk(nodes, { ...deeper(context, dot), scope: new TemplateScope(dot) });

@@ -58,33 +58,30 @@ export function countNewlines(text: string): number {
 }
 
 class Lexer {
-  readonly #source: string;
   #at = 0;
   line = 1;
 
-  constructor(source: string) {
-    this.#source = source;
-  }
+  constructor(private readonly source: string) {}
 
   pieces(): (Text | TemplateAction)[] {
     const pieces: (Text | TemplateAction)[] = [];
-    while (this.#at < this.#source.length) {
+    while (this.#at < this.source.length) {
       const textLine = this.line;
-      const next = this.#source.indexOf("{{", this.#at);
-      const whole = this.#advanceTo(next < 0 ? this.#source.length : next);
+      const next = this.source.indexOf("{{", this.#at);
+      const whole = this.#advanceTo(next < 0 ? this.source.length : next);
       const actionLine = this.line;
       const trims = this.#take(opening)?.includes("-");
       const text = trims ? whole.replace(/(?<![ \t\r\n])[ \t\r\n]+$/, "") : whole;
       if (text !== "") pieces.push({ kind: "text", text: encodeUtf8(text), line: textLine });
       if (next < 0) break;
-      if (this.#source.startsWith("/*", this.#at)) this.#comment();
+      if (this.source.startsWith("/*", this.#at)) this.#comment();
       else pieces.push({ kind: "action", tokens: this.#tokens(actionLine), line: actionLine });
     }
     return pieces;
   }
 
   #comment(): void {
-    const end = this.#source.indexOf("*/", this.#at + 2);
+    const end = this.source.indexOf("*/", this.#at + 2);
     if (end < 0) throw new TemplateError("this comment has no closing */", this.line);
     this.#advanceTo(end + 2);
     if (!this.#close(closing)) throw new TemplateError('a comment must end in "*/}}" or "*/ -}}"', this.line);
@@ -94,7 +91,7 @@ class Lexer {
     const tokens: TemplateToken[] = [];
     while (!this.#close(closingAfterSpaces)) {
       const afterSpace = this.#take(spaces) !== undefined;
-      if (this.#at >= this.#source.length) throw new TemplateError("this {{ has no closing }}", actionLine);
+      if (this.#at >= this.source.length) throw new TemplateError("this {{ has no closing }}", actionLine);
       tokens.push(this.#token(afterSpace, actionLine));
     }
     return tokens;
@@ -130,7 +127,7 @@ class Lexer {
 
   #peek(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.#at;
-    return pattern.exec(this.#source)?.[0];
+    return pattern.exec(this.source)?.[0];
   }
 
   #take(pattern: RegExp): string | undefined {
@@ -139,7 +136,7 @@ class Lexer {
   }
 
   #advanceTo(end: number): string {
-    const text = this.#source.slice(this.#at, end);
+    const text = this.source.slice(this.#at, end);
     this.#at = end;
     this.line += countNewlines(text);
     return text;

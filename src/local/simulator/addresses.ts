@@ -2,15 +2,12 @@ const size = 256 * 250;
 
 /** Unique addresses in a /16. One that is given back is not used again until all the others have been. */
 export class AddressPool {
-  readonly #prefix: string;
   readonly #byOwner = new Map<string, string>();
   readonly #taken = new Set<string>();
   #next = 0;
 
   /** `prefix` is the first two numbers, such as `10.244`. */
-  constructor(prefix: string) {
-    this.#prefix = prefix;
-  }
+  constructor(private readonly prefix: string) {}
 
   /** Notes an address that its owner already has. */
   hold(owner: string, address: string): void {
@@ -24,12 +21,12 @@ export class AddressPool {
     if (held) return held;
     for (let tried = 0; tried < size; tried++) {
       const index = this.#next++ % size;
-      const address = `${this.#prefix}.${Math.floor(index / 250)}.${(index % 250) + 2}`;
+      const address = `${this.prefix}.${Math.floor(index / 250)}.${(index % 250) + 2}`;
       if (this.#taken.has(address)) continue;
       this.hold(owner, address);
       return address;
     }
-    throw new Error(`no address is left in ${this.#prefix}.0.0/16`);
+    throw new Error(`no address is left in ${this.prefix}.0.0/16`);
   }
 
   release(owner: string): void {

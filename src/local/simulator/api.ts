@@ -29,24 +29,21 @@ function unlessConflict(error: unknown): undefined {
 }
 
 export class Api {
-  readonly client: Client;
-  readonly signal: AbortSignal;
-  readonly #log: (line: string) => void;
   readonly #lastErrors = new Map<string, string>();
   readonly #syncs: Promise<void>[] = [];
 
-  constructor(client: Client, signal: AbortSignal, log: (line: string) => void) {
-    this.client = client;
-    this.signal = signal;
-    this.#log = log;
-  }
+  constructor(
+    readonly client: Client,
+    readonly signal: AbortSignal,
+    private readonly log: (line: string) => void,
+  ) {}
 
   /** Skips repeated messages, or an outage would fill the disk. */
   logError(topic: string, error: unknown, key?: string): void {
     const message = messageOf(error);
     if (this.signal.aborted || this.#lastErrors.get(topic) === message) return;
     this.#lastErrors.set(topic, message);
-    this.#log(`${new Date().toISOString()} ${topic}${key ? ` ${key}` : ""}: ${message}`);
+    this.log(`${new Date().toISOString()} ${topic}${key ? ` ${key}` : ""}: ${message}`);
   }
 
   inform<T extends ApiObject>(query: Query, options: Omit<InformerOptions<T>, "signal"> = {}): Informer<T> {

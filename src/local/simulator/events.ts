@@ -20,13 +20,10 @@ interface History {
 const timeoutMs = 30_000;
 
 export class Events {
-  readonly #api: Api;
   readonly #histories = new Map<string, History>();
   #serial = BigInt(Date.now()) * 1_000_000n;
 
-  constructor(api: Api) {
-    this.#api = api;
-  }
+  constructor(private readonly api: Api) {}
 
   record(object: ApiObject, host: string, { once, ...note }: KubeletEvent): void {
     const { apiVersion, kind } = object;
@@ -57,13 +54,13 @@ export class Events {
       reportingInstance: host,
     };
     const write = async (signal: AbortSignal) => {
-      if (earlier && (await this.#api.client.patch(query, plainJson(repeat), { signal }))) return;
-      await this.#api.createIfAbsent(query, event, signal);
+      if (earlier && (await this.api.client.patch(query, plainJson(repeat), { signal }))) return;
+      await this.api.createIfAbsent(query, event, signal);
     };
     history.written = history.written
-      .then(() => retry(timeoutMs, this.#api.signal, write))
+      .then(() => retry(timeoutMs, this.api.signal, write))
       .catch((error) => {
-        if (!/being terminated|namespaces ".*" not found/.test(error?.message)) this.#api.logError("Event", error);
+        if (!/being terminated|namespaces ".*" not found/.test(error?.message)) this.api.logError("Event", error);
       });
   }
 

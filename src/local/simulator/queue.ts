@@ -8,18 +8,16 @@ const attemptMs = 30_000;
 
 /** Reconciles each object that is added, never twice at once, and again after a failure. */
 export class WorkQueue {
-  readonly #reconcile: Reconcile;
-  readonly #onError: (key: string, error: unknown) => void;
-  readonly #signal: AbortSignal;
   readonly #due = new Set<string>();
   readonly #busy = new Set<string>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #retries = new Map<string, Backoff>();
 
-  constructor(reconcile: Reconcile, onError: (key: string, error: unknown) => void, signal: AbortSignal) {
-    this.#reconcile = reconcile;
-    this.#onError = onError;
-    this.#signal = signal;
+  constructor(
+    private readonly reconcile: Reconcile,
+    private readonly onError: (key: string, error: unknown) => void,
+    private readonly signal: AbortSignal,
+  ) {
     signal.addEventListener("abort", () => this.#timers.forEach(clearTimeout));
   }
 
@@ -35,7 +33,7 @@ export class WorkQueue {
 
   #drain(): void {
     for (const key of this.#due) {
-      if (this.#busy.size >= maxAtOnce || this.#signal.aborted) return;
+      if (this.#busy.size >= maxAtOnce || this.signal.aborted) return;
       if (!this.#busy.has(key)) void this.#work(key);
     }
   }
@@ -48,17 +46,17 @@ export class WorkQueue {
     this.#timers.delete(key);
     let againAt: number | undefined;
     try {
-      againAt = await withTimeout(attemptMs, this.#signal, (signal) => this.#reconcile(name, namespace, signal));
+      againAt = await withTimeout(attemptMs, this.signal, (signal) => this.reconcile(name, namespace, signal));
       this.#retries.delete(key);
     } catch (error) {
-      if (this.#signal.aborted) return;
-      this.#onError(key, error);
+      if (this.signal.aborted) return;
+      this.onError(key, error);
       const backoff = this.#retries.get(key) ?? new Backoff(20, 2000);
       this.#retries.set(key, backoff);
       againAt = Date.now() + backoff.next();
     }
     this.#busy.delete(key);
-    if (againAt !== undefined && Number.isFinite(againAt) && !this.#signal.aborted) {
+    if (againAt !== undefined && Number.isFinite(againAt) && !this.signal.aborted) {
       const timer = setTimeout(() => this.#add(key), timerMs(againAt - Date.now()));
       this.#timers.set(key, timer);
     }

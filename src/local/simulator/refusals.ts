@@ -9,25 +9,22 @@ const maxKept = 200;
 const writeMs = 5000;
 
 export class Refusals {
-  readonly #api: Api;
   readonly #latest = new BoundedMap<string, Refusal>(maxKept);
   #written: Promise<unknown> = Promise.resolve();
 
-  constructor(api: Api) {
-    this.#api = api;
-  }
+  constructor(private readonly api: Api) {}
 
   /** Resolves once a run can read it. With `uid`, a repeat about the same pod is left out. */
   async add(refusal: Omit<Refusal, "at">, uid?: string): Promise<void> {
     const key = JSON.stringify([refusal, uid]);
     if (uid && this.#latest.has(key)) return;
     this.#latest.set(key, { ...refusal, at: Date.now() });
-    this.#written = this.#written.then(() => this.#write()).catch((error) => this.#api.logError("refusals", error));
+    this.#written = this.#written.then(() => this.#write()).catch((error) => this.api.logError("refusals", error));
     await this.#written;
   }
 
   #write(): Promise<unknown> {
-    const { client, signal } = this.#api;
+    const { client, signal } = this.api;
     const data = { refusals: JSON.stringify([...this.#latest.values()]) };
     const manifest = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: refusalsQuery.name }, data };
     return apply(client, manifest, { namespace: refusalsQuery.namespace, timeoutMs: writeMs, signal });

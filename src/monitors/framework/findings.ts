@@ -19,31 +19,22 @@ interface Entry extends Omit<Finding, "cases"> {
 const maxKept = 100;
 
 export class FindingLog {
-  readonly #monitor: string;
-  readonly #cases: CaseLog;
-  readonly #excuse: (finding: Omit<Finding, "cases">) => string | undefined;
-  readonly #announce: (interval: Interval) => void;
   readonly #entries = new Map<string, Entry>();
   readonly #overflowing = new Set<string>();
   #unnamed = 0;
 
   constructor(
-    monitor: string,
-    cases: CaseLog,
-    excuse: (finding: Omit<Finding, "cases">) => string | undefined,
-    announce: (interval: Interval) => void,
-  ) {
-    this.#monitor = monitor;
-    this.#cases = cases;
-    this.#excuse = excuse;
-    this.#announce = announce;
-  }
+    private readonly monitor: string,
+    private readonly cases: CaseLog,
+    private readonly excuse: (finding: Omit<Finding, "cases">) => string | undefined,
+    private readonly announce: (interval: Interval) => void,
+  ) {}
 
   add(check: string, observation: Observation): void {
     const { message, locator, isMinor, from: start = now(), to = start } = observation;
     const name = `${check} ${observation.key ?? `#${this.#unnamed++}`}`;
     // A finding that continues after its excuse has expired is kept as a separate finding.
-    const excused = this.#excuse({ message, locator, from: start, to });
+    const excused = this.excuse({ message, locator, from: start, to });
     const key = `${excused !== undefined} ${name}`;
     const earlier = this.#entries.get(key);
     const from = earlier?.from ?? start;
@@ -54,10 +45,10 @@ export class FindingLog {
       if (alike.length >= maxKept) return void this.#overflowing.add(check);
     }
     // An ongoing finding is announced again for cases that have started since, because it overlaps them too.
-    const announcedAtCase = this.#cases.attempts.length;
+    const announcedAtCase = this.cases.attempts.length;
     if (earlier?.severity !== severity || earlier.announcedAtCase !== announcedAtCase) {
       const level = ({ major: "error", minor: "warning", excused: "info" } as const)[severity];
-      this.#announce({ lane: "findings", subject: this.#monitor, from, to, level, message, locator });
+      this.announce({ lane: "findings", subject: this.monitor, from, to, level, message, locator });
     }
     const finding = { message, from, to: Math.max(from, to), locator, excused };
     this.#entries.set(key, { ...finding, check, severity, announcedAtCase });
@@ -72,12 +63,12 @@ export class FindingLog {
       ? `there are more than the ${count(entries.length, "finding")} listed`
       : undefined;
     return {
-      monitor: this.#monitor,
+      monitor: this.monitor,
       name: check,
       status,
       reason: status === "skipped" ? inconclusive : overflow,
       findings: entries.map(({ message, from, to, locator, excused }) => {
-        return { message, from, to, locator, cases: this.#cases.during(from, to, locator?.namespace), excused };
+        return { message, from, to, locator, cases: this.cases.during(from, to, locator?.namespace), excused };
       }),
     };
   }

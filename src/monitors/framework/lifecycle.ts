@@ -24,8 +24,6 @@ export interface MonitorSource {
 }
 
 export class Monitoring {
-  readonly #host: MonitorHost;
-  readonly #settings: MonitorSettings;
   readonly #sources: Map<string, MonitorSource>;
   readonly #supervisors: Supervisor[];
   readonly #watches: Watches;
@@ -34,12 +32,14 @@ export class Monitoring {
   readonly #released = sharedController();
   readonly #from = now();
 
-  constructor(sources: MonitorSource[], settings: MonitorSettings, host: MonitorHost) {
+  constructor(
+    sources: MonitorSource[],
+    private readonly settings: MonitorSettings,
+    private readonly host: MonitorHost,
+  ) {
     const { signal } = this.#collecting;
     const cases = new CaseLog();
     const scope = new WatchScope(host, settings, signal);
-    this.#host = host;
-    this.#settings = settings;
     this.#sources = new Map(sources.map((source) => [source.name, source]));
     this.#watches = new Watches(host, settings, scope, signal);
     const keepResource = (object: JsonMap) =>
@@ -65,13 +65,13 @@ export class Monitoring {
       }
     });
     await this.#all("startCollection", (monitor, { context }) => monitor.startCollection?.(context));
-    if (this.#settings.isEnforced) await this.#watches.synced();
+    if (this.settings.isEnforced) await this.#watches.synced();
   }
 
   /** Never rejects. */
   async finish(): Promise<MonitorResult[]> {
-    const { signal, storageDirectory } = this.#host;
-    if (this.#settings.isEnforced && !signal.aborted) await this.#watches.catchUp();
+    const { signal, storageDirectory } = this.host;
+    if (this.settings.isEnforced && !signal.aborted) await this.#watches.catchUp();
     this.#collecting.abort(new Error("the cases have ended"));
     const run: ObservedRun = {
       from: this.#from,
@@ -115,6 +115,6 @@ export class Monitoring {
   }
 
   async *#intervals(): AsyncGenerator<Interval> {
-    for await (const event of this.#host.events()) if (event.type === "interval") yield event;
+    for await (const event of this.host.events()) if (event.type === "interval") yield event;
   }
 }

@@ -5,11 +5,8 @@ export type OpenSpan = Omit<Interval, "to">;
 /** Tracks the current state of each key, and records a state as an interval when it ends. */
 export class Spans {
   readonly #open = new Map<string, OpenSpan>();
-  readonly #recorder: Recorder;
 
-  constructor(recorder: Recorder) {
-    this.#recorder = recorder;
-  }
+  constructor(private readonly recorder: Recorder) {}
 
   /** Returns whether the state has changed, judging by its `reason`. */
   enter(key: string, span: OpenSpan): boolean {
@@ -22,7 +19,7 @@ export class Spans {
 
   leave(key: string, at: number): void {
     const span = this.#open.get(key);
-    if (span) this.#recorder.interval({ ...span, to: at });
+    if (span) this.recorder.interval({ ...span, to: at });
     this.#open.delete(key);
   }
 

@@ -17,10 +17,8 @@ const afterInterruptMs = 5000;
 const minLoadMs = 30_000;
 
 export class Supervisor {
-  readonly name: string;
   readonly context: BuiltInContext;
   monitor: BuiltIn = {};
-  readonly #shared: SharedServices;
   readonly #findings: FindingLog;
   readonly #needed: Subscription[] = [];
   /** By check, or by "" for all. */
@@ -31,9 +29,10 @@ export class Supervisor {
   #cleaning: Promise<unknown> = Promise.resolve();
   #isOver = false;
 
-  constructor(name: string, shared: SharedServices) {
-    this.name = name;
-    this.#shared = shared;
+  constructor(
+    readonly name: string,
+    private readonly shared: SharedServices,
+  ) {
     this.#findings = new FindingLog(
       name,
       shared.cases,
@@ -55,7 +54,7 @@ export class Supervisor {
   async phase<T>(phase: Phase, work: (monitor: BuiltIn) => T | Promise<T>): Promise<T | undefined> {
     if (!this.isWorking && phase !== "cleanup") return undefined;
     this.#hasStarted ||= phase === "startCollection";
-    const { settings, host } = this.#shared;
+    const { settings, host } = this.shared;
     const ownMs = Math.max(settings.phaseTimeoutMs, phase === "load" ? minLoadMs : 0);
     const ms = Math.min(ownMs, host.signal.aborted ? afterInterruptMs : Infinity);
     const interrupt = host.signal.aborted || phase === "cleanup" ? undefined : host.signal;
@@ -80,7 +79,7 @@ export class Supervisor {
   }
 
   record(interval: Interval): void {
-    if (!this.#isOver) this.#shared.host.emit({ type: "interval", ...interval });
+    if (!this.#isOver) this.shared.host.emit({ type: "interval", ...interval });
   }
 
   /** Whatever the monitor reports after this is ignored. */
@@ -105,7 +104,7 @@ export class Supervisor {
   }
 
   #excuse({ message, from, locator = {} }: Omit<Finding, "cases">): string | undefined {
-    const { settings, cases } = this.#shared;
+    const { settings, cases } = this.shared;
     const fields: Record<string, string> = { ...locator, message };
     const exception = settings.exceptions.find(
       ({ monitor, patterns }) =>
@@ -119,7 +118,7 @@ export class Supervisor {
   }
 
   #makeContext(): BuiltInContext {
-    const { keepResource, ...shared } = this.#shared;
+    const { keepResource, ...shared } = this.shared;
     const { host, settings, watches, signal } = shared;
     const fail = (error: unknown) => {
       this.#fault ??= `it failed while collecting: ${messageOf(error)}`;

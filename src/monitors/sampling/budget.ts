@@ -18,20 +18,18 @@ export interface DisruptionTarget {
 const maxHeldBack = 100;
 
 export class DisruptionBudget implements SamplerListener {
-  readonly target: DisruptionTarget;
   outages = 0;
   downMs = 0;
-  readonly #context: BuiltInContext;
   /** Outages that are not excused, and are reported only once their total exceeds the budget. */
   readonly #heldBack: Outage[] = [];
   #countedMs = 0;
   #hasAnswered = false;
   #firstFailure: Outage | undefined;
 
-  constructor(target: DisruptionTarget, context: BuiltInContext) {
-    this.target = target;
-    this.#context = context;
-  }
+  constructor(
+    readonly target: DisruptionTarget,
+    private readonly context: BuiltInContext,
+  ) {}
 
   onAnswer(): void {
     this.#hasAnswered = true;
@@ -42,7 +40,7 @@ export class DisruptionBudget implements SamplerListener {
     const { from, to, cause } = outage;
     this.#firstFailure = this.#hasAnswered ? undefined : outage;
     if (startsDown && !this.#hasAnswered) return;
-    const isExcused = this.#context.isExcused(this.#describe(outage), from, locator);
+    const isExcused = this.context.isExcused(this.#describe(outage), from, locator);
     const totalMs = this.#countedMs + (isExcused ? 0 : to - from);
     if (isExcused) this.#report(outage);
     else if (totalMs > budgetMs) for (const one of [...this.#heldBack.splice(0), outage]) this.#report(one);
@@ -51,7 +49,7 @@ export class DisruptionBudget implements SamplerListener {
     this.#countedMs = totalMs;
     this.outages++;
     this.downMs += to - from;
-    this.#context.recorder.interval({
+    this.context.recorder.interval({
       lane: "disruption",
       subject: backend,
       from,
@@ -67,11 +65,10 @@ export class DisruptionBudget implements SamplerListener {
   conclude(): void {
     const { check, locator } = this.target;
     if (this.#hasAnswered) return;
-    if (!this.#firstFailure)
-      return void this.#context.inconclusive("the run ended before the first sample", check.name);
+    if (!this.#firstFailure) return void this.context.inconclusive("the run ended before the first sample", check.name);
     const { from, to, cause } = this.#firstFailure;
     const message = `${check.heading} for the whole run: ${cause}`;
-    this.#context.recorder.finding({ check: check.name, key: String(from), message, from, to, locator });
+    this.context.recorder.finding({ check: check.name, key: String(from), message, from, to, locator });
   }
 
   #describe({ from, to, cause }: Outage): string {
@@ -82,7 +79,7 @@ export class DisruptionBudget implements SamplerListener {
   #report(outage: Outage): void {
     const { check, locator } = this.target;
     const { from, to } = outage;
-    this.#context.recorder.finding({
+    this.context.recorder.finding({
       check: check.name,
       key: String(from),
       message: this.#describe(outage),

@@ -34,25 +34,22 @@ const ownStallMs = 250;
  * An outage starts and ends halfway between two samples, so it is off by at most half an interval.
  */
 export class Sampler {
-  readonly #probe: AvailabilityProbe;
-  readonly #intervalMs: number;
-  readonly #listener: SamplerListener;
   #previous: Sample | undefined;
   #outage: Outage | undefined;
   #usualMs = 0;
 
-  constructor(probe: AvailabilityProbe, intervalMs: number, listener: SamplerListener) {
-    this.#probe = probe;
-    this.#intervalMs = intervalMs;
-    this.#listener = listener;
-  }
+  constructor(
+    private readonly probe: AvailabilityProbe,
+    private readonly intervalMs: number,
+    private readonly listener: SamplerListener,
+  ) {}
 
   /** Runs until the signal aborts. */
   async run(signal: AbortSignal): Promise<void> {
     let reading = Promise.resolve();
     signal.addEventListener(
       "abort",
-      () => this.#outage && this.#listener.onOutage({ ...this.#outage, to: now() }, true),
+      () => this.#outage && this.listener.onOutage({ ...this.#outage, to: now() }, true),
     );
     for (;;) {
       const startedAt = now();
@@ -61,9 +58,9 @@ export class Sampler {
         const taken = await sample;
         if (taken && !signal.aborted) this.#read(taken);
       });
-      await sleep(Math.min(inOutageMs, this.#intervalMs), signal);
+      await sleep(Math.min(inOutageMs, this.intervalMs), signal);
       // A hung target already has requests waiting, and more would slow its recovery.
-      if (!this.#outage || this.#previous?.hasTimedOut) await sleep(startedAt + this.#intervalMs - now(), signal);
+      if (!this.#outage || this.#previous?.hasTimedOut) await sleep(startedAt + this.intervalMs - now(), signal);
     }
   }
 
@@ -71,7 +68,7 @@ export class Sampler {
     const startedAt = now();
     const timeoutMs = Math.max(minTimeoutMs, 4 * this.#usualMs);
     try {
-      await withTimeout(timeoutMs, signal, (limit) => unlessAborted(this.#probe(limit), limit));
+      await withTimeout(timeoutMs, signal, (limit) => unlessAborted(this.probe(limit), limit));
       return { startedAt, endedAt: now() };
     } catch (error) {
       const hasTimedOut = error instanceof TimeoutError;
@@ -83,20 +80,20 @@ export class Sampler {
 
   #read(sample: Sample): void {
     const { startedAt, endedAt, failure } = sample;
-    const edge = startedAt - Math.min(startedAt - (this.#previous?.startedAt ?? startedAt), this.#intervalMs) / 2;
+    const edge = startedAt - Math.min(startedAt - (this.#previous?.startedAt ?? startedAt), this.intervalMs) / 2;
     const wasFrozen = this.#previous?.hasTimedOut;
     this.#previous = sample;
     if (failure !== undefined) {
       this.#outage = { from: edge, cause: failure, ...this.#outage, to: startedAt };
-      this.#listener.onOutage(this.#outage, false);
+      this.listener.onOutage(this.#outage, false);
       return;
     }
     // A target that was frozen answers late, and was down until it did.
     const to = wasFrozen ? Math.max(edge, endedAt - this.#usualMs) : edge;
-    if (this.#outage) this.#listener.onOutage({ ...this.#outage, to }, true);
+    if (this.#outage) this.listener.onOutage({ ...this.#outage, to }, true);
     else if (this.#usualMs === 0) this.#usualMs = endedAt - startedAt;
     else this.#usualMs = Math.min(endedAt - startedAt, 1.5 * this.#usualMs);
     this.#outage = undefined;
-    this.#listener.onAnswer();
+    this.listener.onAnswer();
   }
 }

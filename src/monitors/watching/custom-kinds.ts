@@ -18,25 +18,21 @@ const maxInAll = 50;
 const discoveryLagMs = [0, 50, 200, 1000];
 
 export class CustomKinds {
-  readonly #host: MonitorHost;
-  readonly #signal: AbortSignal;
-  readonly #named: Kind[];
-  readonly #listeners: Listeners;
   /** By the name of the CRD. Without a kind until it is established. */
   readonly #chosen = new Map<string, Kind | undefined>();
   readonly #older: JsonMap[] = [];
   readonly #pending = new Set<Promise<unknown>>();
 
   /** The `named` kinds are always watched. */
-  constructor(host: MonitorHost, signal: AbortSignal, named: Kind[], listeners: Listeners) {
-    this.#host = host;
-    this.#signal = signal;
-    this.#named = named;
-    this.#listeners = listeners;
-  }
+  constructor(
+    private readonly host: MonitorHost,
+    private readonly signal: AbortSignal,
+    private readonly named: Kind[],
+    private readonly listeners: Listeners,
+  ) {}
 
   get kinds(): Kind[] {
-    return [...this.#named, ...[...this.#chosen.values()].flatMap((kind) => kind ?? [])];
+    return [...this.named, ...[...this.#chosen.values()].flatMap((kind) => kind ?? [])];
   }
 
   /** Picks the newest of the existing CRDs, which most likely belong to the operator under test. */
@@ -55,7 +51,7 @@ export class CustomKinds {
     if (type === "existing") this.#older.push(object);
     else if (type === "deleted") {
       this.#chosen.delete(name);
-      if (kind && !this.#named.some((one) => isSameKind(one, kind))) this.#listeners.onGone(kind);
+      if (kind && !this.named.some((one) => isSameKind(one, kind))) this.listeners.onGone(kind);
     } else if (!kind && (this.#chosen.has(name) || this.#chosen.size < maxInAll)) this.#track(this.#choose(name));
   }
 
@@ -70,18 +66,18 @@ export class CustomKinds {
   }
 
   async #choose(name: string): Promise<void> {
-    const { client } = this.#host;
+    const { client } = this.host;
     this.#chosen.set(name, undefined);
-    const kind = kindDefinedBy(await client.get({ ...crdKind, name }, this.#signal));
+    const kind = kindDefinedBy(await client.get({ ...crdKind, name }, this.signal));
     if (!kind) return;
     // Discovery learns of a CRD a moment after it is established.
     for (const ms of discoveryLagMs) {
-      if (ms > 0) await sleep(ms, this.#signal);
-      if (await client.discovery.find(kind, this.#signal).catch(() => false)) break;
+      if (ms > 0) await sleep(ms, this.signal);
+      if (await client.discovery.find(kind, this.signal).catch(() => false)) break;
     }
-    if (!this.#chosen.has(name) || this.#signal.aborted) return;
+    if (!this.#chosen.has(name) || this.signal.aborted) return;
     this.#chosen.set(name, kind);
-    this.#listeners.onFound(kind);
+    this.listeners.onFound(kind);
   }
 }
 

@@ -36,10 +36,8 @@ const maxInCollection = 2000;
 const minGapMs = 1000;
 
 export class Feed {
-  readonly kind: Kind;
   /** Why it cannot be watched at all. */
   refusal: string | undefined;
-  readonly #options: FeedOptions;
   readonly #opened: Promise<void>;
   readonly #streams = new Map<string, Stream>();
   readonly #failing = new Set<string>();
@@ -50,9 +48,11 @@ export class Feed {
   #disconnectedAt: number | undefined;
   #disconnectedMs = 0;
 
-  constructor(kind: Kind, start: Promise<unknown>, options: FeedOptions) {
-    this.kind = kind;
-    this.#options = options;
+  constructor(
+    readonly kind: Kind,
+    start: Promise<unknown>,
+    private readonly options: FeedOptions,
+  ) {
     options.signal.addEventListener("abort", () => this.stop());
     this.#opened = start.then(() => this.#open()).catch(() => {});
   }
@@ -89,7 +89,7 @@ export class Feed {
   /** Follows a change in the set of namespaces. */
   adjust(): void {
     if (!this.#isByNamespace || this.#isStopped) return;
-    const { namespaces } = this.#options;
+    const { namespaces } = this.options;
     for (const namespace of namespaces) if (!this.#streams.has(namespace)) this.#watch(namespace);
     for (const namespace of this.#streams.keys()) if (!namespaces.has(namespace)) this.#close(namespace);
   }
@@ -101,7 +101,7 @@ export class Feed {
   }
 
   async #open(): Promise<void> {
-    const { scope } = this.#options;
+    const { scope } = this.options;
     const [resource] = await Promise.all([this.#find(), scope.surveyed]);
     if (!resource || this.#isStopped) return;
     this.#isNamespaced = resource.namespaced;
@@ -113,7 +113,7 @@ export class Feed {
   }
 
   async #find(): Promise<Resource | undefined> {
-    const { client, signal } = this.#options;
+    const { client, signal } = this.options;
     if (isSecret(this.kind)) this.refusal = "Secrets are never watched";
     const backoff = new Backoff(100, 2000);
     while (!this.refusal && !this.#isStopped) {
@@ -137,9 +137,7 @@ export class Feed {
       onTried = resolve;
     });
     // A CRD's schema may be a megabyte.
-    const client = new WatchClient(this.#options.client, isCrd(this.kind), () =>
-      this.#setFailing(namespace, undefined),
-    );
+    const client = new WatchClient(this.options.client, isCrd(this.kind), () => this.#setFailing(namespace, undefined));
     let hasListed = false;
     const informer = new Informer(
       client,
@@ -193,15 +191,15 @@ export class Feed {
     if (this.#failing.size > 0 === this.isDisconnected) return;
     this.#disconnectedMs += now() - (this.#disconnectedAt ?? now());
     this.#disconnectedAt = this.isDisconnected ? undefined : now();
-    this.#options.onConnectionChange(error);
+    this.options.onConnectionChange(error);
   }
 
   #initialUpdate(object: JsonMap): ObjectUpdate {
-    return { type: this.#options.scope.isNew(object) ? "created" : "existing", object, at: now() };
+    return { type: this.options.scope.isNew(object) ? "created" : "existing", object, at: now() };
   }
 
-  #deliver(update: ObjectUpdate, onUpdate = this.#options.onUpdate): void {
-    const { scope } = this.#options;
+  #deliver(update: ObjectUpdate, onUpdate = this.options.onUpdate): void {
+    const { scope } = this.options;
     const { type, object } = update;
     const isNamespace = this.kind.kind === "Namespace" && this.kind.apiVersion === "v1";
     if (isNamespace) scope.noteNamespace(object, type !== "existing");

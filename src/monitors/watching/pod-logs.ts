@@ -24,8 +24,6 @@ const maxOpeningMs = 2000;
 const retryMs = 1000;
 
 export class PodLogs {
-  readonly #context: BuiltInContext;
-  readonly #onLine: (source: LogOrigin, line: string) => void;
   readonly #stopping = sharedController();
   /** By pod, then by container: the restart count of the latest run that has been read. */
   readonly #read = new Map<string, Map<string, number>>();
@@ -33,15 +31,15 @@ export class PodLogs {
   #following = 0;
   #isForbidden = false;
 
-  constructor(context: BuiltInContext, onLine: (source: LogOrigin, line: string) => void) {
-    this.#context = context;
-    this.#onLine = onLine;
-  }
+  constructor(
+    private readonly context: BuiltInContext,
+    private readonly onLine: (source: LogOrigin, line: string) => void,
+  ) {}
 
   onPod(update: Update): void {
     const { type, object, uid, locator } = update;
     if (type === "deleted") return void this.#read.delete(uid);
-    const isNamed = this.#context.settings.namespaces?.includes("kube-system");
+    const isNamed = this.context.settings.namespaces?.includes("kube-system");
     if (this.#isForbidden || (locator.namespace === "kube-system" && !isNamed)) return;
     for (const container of containerStatuses(object)) {
       const name = getString(container, "name") ?? "";
@@ -59,7 +57,7 @@ export class PodLogs {
         row: `${locator.namespace}/${locator.name}`,
         locator: podLocator(update, name),
       };
-      const since = type === "existing" ? this.#context.scope.startedAt : undefined;
+      const since = type === "existing" ? this.context.scope.startedAt : undefined;
       // If we missed a run of the container, it probably crashed, so its log is read too.
       if (type !== "existing" && run - lastRead > 1) void this.#follow(source, { previous: "true" });
       void this.#follow(source, { follow: "true", ...(since && { sinceTime: new Date(since).toISOString() }) });
@@ -68,10 +66,10 @@ export class PodLogs {
 
   /** Waits for the last lines only when monitors are enforced. */
   async finish(): Promise<void> {
-    if (this.#context.settings.isEnforced && this.#following > 0) {
+    if (this.context.settings.isEnforced && this.#following > 0) {
       const opened = Promise.allSettled(this.#opening);
       await withTimeout(maxOpeningMs, undefined, (limit) => unlessAborted(opened, limit)).catch(() =>
-        this.#context.inconclusive("a log did not open before the run ended"),
+        this.context.inconclusive("a log did not open before the run ended"),
       );
       await sleep(lastLinesMs);
     }
@@ -85,7 +83,7 @@ export class PodLogs {
   async #follow(source: LogOrigin, options: Record<string, string>): Promise<void> {
     const { signal } = this.#stopping;
     if (this.#following >= maxFollowed) {
-      return this.#context.inconclusive(`only ${maxFollowed} logs are followed at once; name fewer namespaces`);
+      return this.context.inconclusive(`only ${maxFollowed} logs are followed at once; name fewer namespaces`);
     }
     this.#following++;
     try {
@@ -100,7 +98,7 @@ export class PodLogs {
       // The pod has gone, or its container is between two runs.
       if (signal.aborted || hasStatus(error, 400, 404) || !this.#read.has(source.locator.uid ?? "")) return;
       const why = `cannot read the log of ${source.title}: ${messageOf(error)}`;
-      this.#context.inconclusive(this.#isForbidden ? "this user may not read pods' logs" : why);
+      this.context.inconclusive(this.#isForbidden ? "this user may not read pods' logs" : why);
     } finally {
       this.#following--;
     }
@@ -110,7 +108,7 @@ export class PodLogs {
     const { namespace, pod, container = "" } = source.locator;
     const query = new URLSearchParams({ container, limitBytes: String(maxBytes), ...options });
     const path = `/api/v1/namespaces/${namespace}/pods/${pod}/log?${query}`;
-    const opening = this.#context.host.client.connection.stream({ method: "GET", path, signal: this.#stopping.signal });
+    const opening = this.context.host.client.connection.stream({ method: "GET", path, signal: this.#stopping.signal });
     this.#opening.add(opening);
     const { status, body } = await opening.finally(() => this.#opening.delete(opening));
     if (status !== 200) {
@@ -124,10 +122,10 @@ export class PodLogs {
       bytes += Buffer.byteLength(chunk);
       const lines = (unfinished + chunk).split("\n");
       unfinished = (lines.pop() ?? "").slice(0, maxLine);
-      for (const line of lines) this.#onLine(source, line.slice(0, maxLine));
+      for (const line of lines) this.onLine(source, line.slice(0, maxLine));
     }
-    if (unfinished) this.#onLine(source, unfinished);
+    if (unfinished) this.onLine(source, unfinished);
     if (bytes >= maxBytes)
-      this.#context.inconclusive(`only ${maxBytes / 2 ** 20} MiB of the log of ${source.title} was read`);
+      this.context.inconclusive(`only ${maxBytes / 2 ** 20} MiB of the log of ${source.title} was read`);
   }
 }

@@ -29,17 +29,17 @@ export class WatchScope {
   isClusterShared = false;
   /** Watched besides the cases' own, however large the cluster. */
   readonly named: string[];
-  readonly #host: MonitorHost;
-  readonly #signal: AbortSignal;
   readonly #isRestricted: boolean;
   readonly #ofCases = new BoundedMap<string, true>(20_000);
   readonly #owners = new BoundedMap<string, Owner>(20_000);
   readonly #waiting = new Map<string, (() => void)[]>();
   #startVersion: number | undefined;
 
-  constructor(host: MonitorHost, settings: MonitorSettings, signal: AbortSignal) {
-    this.#host = host;
-    this.#signal = signal;
+  constructor(
+    private readonly host: MonitorHost,
+    settings: MonitorSettings,
+    private readonly signal: AbortSignal,
+  ) {
     this.#isRestricted = settings.namespaces !== undefined;
     this.named = [
       ...namedNamespaces(settings),
@@ -63,7 +63,7 @@ export class WatchScope {
   noteNamespace(object: JsonMap, hasChanged: boolean): void {
     const name = nameOf(object);
     const run = getString(object, "metadata", "labels", runLabel);
-    const owner = run === undefined ? "nobody" : run === this.#host.runId ? "this run" : "another run";
+    const owner = run === undefined ? "nobody" : run === this.host.runId ? "this run" : "another run";
     this.isClusterShared ||= owner === "another run" && hasChanged;
     this.#owners.set(name, owner);
     const held = this.#waiting.get(name) ?? [];
@@ -118,8 +118,8 @@ export class WatchScope {
   }
 
   async #listOne(path: string): Promise<{ size?: number; version?: number; date: number } | undefined> {
-    const reply = await withTimeout(surveyMs, this.#signal, (signal) =>
-      this.#host.client.connection.request({ method: "GET", path: `${path}?limit=1`, signal, onWarning: () => {} }),
+    const reply = await withTimeout(surveyMs, this.signal, (signal) =>
+      this.host.client.connection.request({ method: "GET", path: `${path}?limit=1`, signal, onWarning: () => {} }),
     ).catch(() => undefined);
     if (!reply) return undefined;
     const date = Date.parse(reply.headers.date ?? "");

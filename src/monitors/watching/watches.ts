@@ -63,10 +63,6 @@ const maxCatchUpMs = 300;
 export class Watches {
   /** Resolves when work that is not urgent may begin, and never if the run ends first. */
   readonly deferredStart: Promise<void>;
-  readonly #host: MonitorHost;
-  readonly #scope: WatchScope;
-  readonly #signal: AbortSignal;
-  readonly #settings: MonitorSettings;
   readonly #feeds = new Map<string, { feed: Feed; listeners: Listener[] }>();
   readonly #namespaces: Set<string>;
   readonly #customListeners: Listener[] = [];
@@ -75,11 +71,12 @@ export class Watches {
   #gap: { from: number; message: string } | undefined;
   #lastUpdateAt = 0;
 
-  constructor(host: MonitorHost, settings: MonitorSettings, scope: WatchScope, signal: AbortSignal) {
-    this.#host = host;
-    this.#scope = scope;
-    this.#signal = signal;
-    this.#settings = settings;
+  constructor(
+    private readonly host: MonitorHost,
+    private readonly settings: MonitorSettings,
+    private readonly scope: WatchScope,
+    private readonly signal: AbortSignal,
+  ) {
     this.#namespaces = new Set(scope.named);
     this.deferredStart = new Promise((resolve) => {
       this.#startNow = resolve;
@@ -114,7 +111,7 @@ export class Watches {
 
   /** A case has started in the namespace. */
   enter(namespace: string): void {
-    this.#scope.addCase(namespace);
+    this.scope.addCase(namespace);
     this.#namespaces.add(namespace);
     for (const { feed } of this.#feeds.values()) feed.adjust();
   }
@@ -122,8 +119,8 @@ export class Watches {
   leaveUnless(isInUse: (namespace: string) => boolean): void {
     for (const namespace of this.#namespaces) {
       // A namespace that outlives its case stays watched, because it may hold leaked objects.
-      const isOver = this.#scope.ownerOf(namespace) === "this run" && !isInUse(namespace);
-      if (isOver && !this.#scope.named.includes(namespace)) this.#namespaces.delete(namespace);
+      const isOver = this.scope.ownerOf(namespace) === "this run" && !isInUse(namespace);
+      if (isOver && !this.scope.named.includes(namespace)) this.#namespaces.delete(namespace);
     }
     for (const { feed } of this.#feeds.values()) feed.adjust();
   }
@@ -132,17 +129,17 @@ export class Watches {
   async synced(): Promise<void> {
     this.#startNow();
     const feeds = () => Promise.all([...this.#feeds.values()].map(({ feed }) => feed.synced()));
-    const all = this.#scope.surveyed
+    const all = this.scope.surveyed
       .then(feeds)
       .then(() => this.#custom?.settled())
       .then(feeds);
-    await withTimeout(maxSyncMs, this.#host.signal, (limit) => unlessAborted(all, limit)).catch(() => {});
+    await withTimeout(maxSyncMs, this.host.signal, (limit) => unlessAborted(all, limit)).catch(() => {});
   }
 
   /** Gives the run's last writes the time to arrive. */
   async catchUp(): Promise<void> {
     const deadline = now() + maxCatchUpMs;
-    if (!this.#gap) await Promise.all([this.synced(), this.#scope.sizeOf("/api/v1/namespaces")]);
+    if (!this.#gap) await Promise.all([this.synced(), this.scope.sizeOf("/api/v1/namespaces")]);
     do await sleep(quietMs);
     while (now() - this.#lastUpdateAt < quietMs && now() < deadline);
   }
@@ -158,7 +155,7 @@ export class Watches {
   #listenToCustom(listener: Listener): CustomKinds {
     this.#customListeners.push(listener);
     if (!this.#custom) {
-      const custom = new CustomKinds(this.#host, this.#signal, this.#settings.kinds, {
+      const custom = new CustomKinds(this.host, this.signal, this.settings.kinds, {
         onFound: (kind) => {
           for (const one of this.#customListeners) this.#listen(kind, one, true);
         },
@@ -179,14 +176,14 @@ export class Watches {
     if (known) return known;
     const listeners: Listener[] = [];
     const feed = new Feed(kind, isUrgent ? Promise.resolve() : this.deferredStart, {
-      client: this.#host.client,
-      scope: this.#scope,
+      client: this.host.client,
+      scope: this.scope,
       namespaces: this.#namespaces,
-      signal: this.#signal,
+      signal: this.signal,
       onUpdate: (given) => {
         const update = new Update(given);
         this.#lastUpdateAt = update.at;
-        if (!this.#signal.aborted) for (const listener of listeners) listener(update);
+        if (!this.signal.aborted) for (const listener of listeners) listener(update);
       },
       onConnectionChange: (error) => this.#noteConnection(error),
     });
@@ -198,7 +195,7 @@ export class Watches {
     if (error !== undefined) this.#gap ??= { from: now(), message: `not observed: ${messageOf(error)}` };
     if (!this.#gap || [...this.#feeds.values()].some(({ feed }) => feed.isDisconnected)) return;
     const where = { lane: "gaps", subject: "watches", level: "warning", reason: "NotObserved" } as const;
-    this.#host.emit({ type: "interval", ...where, ...this.#gap, to: now() });
+    this.host.emit({ type: "interval", ...where, ...this.#gap, to: now() });
     this.#gap = undefined;
   }
 }

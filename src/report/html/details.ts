@@ -97,27 +97,24 @@ function toneOf({ lane, level, reason }: Interval): Tone {
 
 /** The end of a log, which is where programs say what went wrong. */
 class LogTail {
-  readonly #maxLength: number;
   #entries: LogEntry[] = [];
   #length = 0;
   #dropped = 0;
 
-  constructor(maxLength: number) {
-    this.#maxLength = maxLength;
-  }
+  constructor(private readonly maxLength: number) {}
 
   add(entry: LogEntry): void {
-    const isCut = entry.text.length > this.#maxLength;
-    const kept = isCut ? { ...entry, text: `…${entry.text.slice(-this.#maxLength)}` } : entry;
+    const isCut = entry.text.length > this.maxLength;
+    const kept = isCut ? { ...entry, text: `…${entry.text.slice(-this.maxLength)}` } : entry;
     this.#entries.push(kept);
     this.#length += weightOf(kept);
-    if (this.#length > 2 * this.#maxLength) this.kept();
+    if (this.#length > 2 * this.maxLength) this.kept();
   }
 
   kept(): PageLog {
     let excess = 0;
     for (const entry of this.#entries.slice(0, -1)) {
-      if (this.#length <= this.#maxLength) break;
+      if (this.#length <= this.maxLength) break;
       this.#length -= weightOf(entry);
       excess++;
     }

@@ -11,17 +11,14 @@ const latestKept = 200;
 
 /** Failing runs, found by the tags of their changes. */
 class Index {
-  readonly #tagOf: (path: string) => string;
   readonly #changes = new Map<string, number>();
   readonly #failing = new Map<string, { run: Run; length: number }[]>();
   #total = 0;
 
-  constructor(tagOf: (path: string) => string) {
-    this.#tagOf = tagOf;
-  }
+  constructor(private readonly tagOf: (path: string) => string) {}
 
   #weighed(files: readonly ChangedFile[]): [tag: string, weight: number][] {
-    const tags = new Set(files.map(({ path }) => this.#tagOf(path)));
+    const tags = new Set(files.map(({ path }) => this.tagOf(path)));
     return [...tags].map((tag) => [tag, Math.log((this.#total + 20) / ((this.#changes.get(tag) ?? 0) + 1))]);
   }
 

@@ -50,13 +50,13 @@ export function problemsFor(pod: Pod, namespace: Injected, rules: FaultRule[]): 
 }
 
 export class Faults {
-  readonly #api: Api;
-  readonly #namespaces: Informer<ApiObject>;
   readonly #rules: Informer<RuleObject>;
 
-  constructor(api: Api, namespaces: Informer<ApiObject>, onRuleChange: () => void) {
-    this.#api = api;
-    this.#namespaces = namespaces;
+  constructor(
+    private readonly api: Api,
+    private readonly namespaces: Informer<ApiObject>,
+    onRuleChange: () => void,
+  ) {
     this.#rules = api.inform<RuleObject>(ruleQuery, {
       keep(object) {
         const map = typed<ApiObject & { data?: Record<string, string> }>(object);
@@ -77,14 +77,14 @@ export class Faults {
 
   /** Watches are independent, so a pod can arrive before an earlier fault. A Job would then wrongly succeed. */
   async catchUp(namespace: string, signal: AbortSignal): Promise<void> {
-    const { client } = this.#api;
+    const { client } = this.api;
     for (;;) {
       const [own, rules] = await Promise.all([
         client.get(core("Namespace", namespace), signal),
         client.list({ ...ruleQuery, namespace }, signal),
       ]);
       const current = [...(own ? [own] : []), ...rules.objects].map(versionOf);
-      const known = [this.#namespaces.get(namespace) ?? [], this.#rules.list(namespace)].flat();
+      const known = [this.namespaces.get(namespace) ?? [], this.#rules.list(namespace)].flat();
       const versions = known.map(({ metadata }) => metadata.resourceVersion);
       if (current.sort().join() === versions.sort().join()) return;
       await sleep(20, signal);
@@ -94,7 +94,7 @@ export class Faults {
   #around({ metadata }: Pod): [Injected, FaultRule[]] {
     const order = ({ metadata }: ApiObject) => `${metadata.name}/${metadata.namespace}`;
     const rules = this.#rules.list().sort((a, b) => (order(a) < order(b) ? -1 : 1));
-    const { annotations } = this.#namespaces.get(metadata.namespace ?? "")?.metadata ?? {};
+    const { annotations } = this.namespaces.get(metadata.namespace ?? "")?.metadata ?? {};
     return [readAnnotations(annotations, "namespace"), rules.map(({ rule }) => rule)];
   }
 }

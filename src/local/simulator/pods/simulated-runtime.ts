@@ -34,27 +34,25 @@ function exitCodeOf(container: Container, settings: FaultSettings): number | und
 }
 
 export class SimulatedRuntime implements ContainerRuntime {
-  readonly #settings: (pod: Pod, container: ContainerSpec) => FaultSettings;
-  readonly #now: () => number;
   readonly #instances = new Map<string, Map<string, Instance>>();
 
-  constructor(settings: (pod: Pod, container: ContainerSpec) => FaultSettings, now = Date.now) {
-    this.#settings = settings;
-    this.#now = now;
-  }
+  constructor(
+    private readonly settings: (pod: Pod, container: ContainerSpec) => FaultSettings,
+    private readonly now = Date.now,
+  ) {}
 
   pull({ pod, spec }: Container): string | undefined {
-    return this.#settings(pod, spec).fault === "image-pull" ? "not found (an injected fault)" : undefined;
+    return this.settings(pod, spec).fault === "image-pull" ? "not found (an injected fault)" : undefined;
   }
 
   inspect(run: ContainerRun): ContainerRunState {
-    const settings = this.#settings(run.pod, run.spec);
+    const settings = this.settings(run.pod, run.spec);
     const instance = this.#instanceOf(run, settings);
     const upAt = instance.since + (settings["start-delay"] ?? 0);
-    if (this.#now() < upAt) return { changesAt: upAt };
+    if (this.now() < upAt) return { changesAt: upAt };
     const exitCode = exitCodeOf(run, settings);
     const endsAt = exitCode === undefined ? Infinity : upAt + (settings["run-time"] ?? 0);
-    if (exitCode !== undefined && this.#now() >= endsAt) {
+    if (exitCode !== undefined && this.now() >= endsAt) {
       return this.#end(instance, exitCode, settings, settings.fault === "oom" ? "OOMKilled" : undefined);
     }
     const ready = settings.fault !== "never-ready";
@@ -62,24 +60,24 @@ export class SimulatedRuntime implements ContainerRuntime {
   }
 
   stop(run: ContainerRun, deadline: number): ContainerRunState {
-    const settings = this.#settings(run.pod, run.spec);
+    const settings = this.settings(run.pod, run.spec);
     const instance = this.#instanceOf(run, settings);
-    instance.stoppingSince ??= this.#now();
+    instance.stoppingSince ??= this.now();
     const endsAt = instance.stoppingSince + (settings["stop-delay"] ?? 0);
     // Work that was cut short must not count as done.
     const isCutShort = isTask(run) || (run.role === "main" && run.pod.spec.restartPolicy !== "Always");
-    if (this.#now() >= endsAt) return this.#end(instance, isCutShort ? terminated : 0, settings);
-    if (this.#now() >= deadline) return this.#end(instance, killed, settings);
+    if (this.now() >= endsAt) return this.#end(instance, isCutShort ? terminated : 0, settings);
+    if (this.now() >= deadline) return this.#end(instance, killed, settings);
     return { changesAt: Math.min(endsAt, deadline) };
   }
 
   isRepaired(container: Container): boolean {
-    const exitCode = exitCodeOf(container, this.#settings(container.pod, container.spec));
+    const exitCode = exitCodeOf(container, this.settings(container.pod, container.spec));
     return exitCode === undefined || (exitCode === 0 && isTask(container));
   }
 
   log(run: ContainerRun): Log {
-    return this.#instanceOf(run, this.#settings(run.pod, run.spec)).log;
+    return this.#instanceOf(run, this.settings(run.pod, run.spec)).log;
   }
 
   remove({ metadata: { uid } }: Pod): void {
@@ -102,7 +100,7 @@ export class SimulatedRuntime implements ContainerRuntime {
     this.#instances.set(pod.metadata.uid, instances);
     let instance = instances.get(`${spec.name}/${attempt}`);
     if (!instance) {
-      instance = { since: Math.min(this.#now(), startedAt + 1000), log: new Log() };
+      instance = { since: Math.min(this.now(), startedAt + 1000), log: new Log() };
       instances.set(`${spec.name}/${attempt}`, instance).delete(`${spec.name}/${attempt - 2}`);
       if (logs === undefined)
         instance.log.append(`seatrial: the node is simulated, so ${spec.image} did not run`, instance.since);
@@ -110,7 +108,7 @@ export class SimulatedRuntime implements ContainerRuntime {
     // If the new text extends the injected text so far, only the added lines are printed.
     const text = logs ? logs.replace(/\r\n/g, "\n").replace(/\n?$/, "\n") : "";
     const printed = instance.printed ?? "";
-    instance.log.append(text.startsWith(printed) ? text.slice(printed.length) : text, this.#now());
+    instance.log.append(text.startsWith(printed) ? text.slice(printed.length) : text, this.now());
     instance.printed = text;
     return instance;
   }

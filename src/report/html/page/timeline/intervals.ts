@@ -11,13 +11,10 @@ export interface PageChange {
 }
 
 export class Intervals {
-  readonly packed: PackedTimeline;
   #inTimeOrder: number[] | undefined;
   #lowered: string[] | undefined;
 
-  constructor(packed: PackedTimeline) {
-    this.packed = packed;
-  }
+  constructor(readonly packed: PackedTimeline) {}
 
   get count(): number {
     return this.packed.row.length;

@@ -20,8 +20,6 @@ const addressDelayMs = 150;
 
 export class TimelineView implements PageView {
   readonly element: HTMLElement;
-  readonly #run: PageRun;
-  readonly #intervals: Intervals;
   readonly #filter: Filter;
   readonly #viewport: Viewport;
   readonly #toolbar: Toolbar;
@@ -51,9 +49,11 @@ export class TimelineView implements PageView {
   #frame = 0;
   #addressTimer = 0;
 
-  constructor(run: PageRun, intervals: Intervals, parameters: URLSearchParams) {
-    this.#run = run;
-    this.#intervals = intervals;
+  constructor(
+    private readonly run: PageRun,
+    private readonly intervals: Intervals,
+    parameters: URLSearchParams,
+  ) {
     this.#filter = filterIn(parameters, run);
     const earliest = intervals.packed.from.reduce((time, from) => Math.min(time, from), 0);
     const latest = intervals.packed.from.reduce((time, _, i) => Math.max(time, intervals.to(i)), run.duration);
@@ -89,7 +89,7 @@ export class TimelineView implements PageView {
   }
 
   onKey({ key, target }: KeyboardEvent): boolean {
-    const [intervals, layout, viewport, item] = [this.#intervals, this.#layout, this.#viewport, this.#selected?.item];
+    const [intervals, layout, viewport, item] = [this.intervals, this.#layout, this.#viewport, this.#selected?.item];
     const go = (next: number | undefined) => next !== undefined && this.#select(next);
     const move = (find: (from: number) => number | undefined) =>
       go(item === undefined ? this.#firstInView() : find(item));
@@ -147,14 +147,14 @@ export class TimelineView implements PageView {
     const isOnChart = line && x >= viewport.left;
     return {
       line,
-      item: isOnChart ? itemAt(this.#intervals, line, viewport.timeAt(x), 6 * viewport.msPerPixel) : undefined,
+      item: isOnChart ? itemAt(this.intervals, line, viewport.timeAt(x), 6 * viewport.msPerPixel) : undefined,
     };
   }
 
   #firstInView(): number | undefined {
     const { lines } = this.#layout;
     const line = lines.slice(Math.max(this.#viewport.lineAt(axisHeight), 0)).find(({ items }) => items.length > 0);
-    return line && itemAt(this.#intervals, line, this.#viewport.from, Infinity);
+    return line && itemAt(this.intervals, line, this.#viewport.from, Infinity);
   }
 
   #hover(point: Point | undefined): void {
@@ -163,7 +163,7 @@ export class TimelineView implements PageView {
     this.#canvas.style.cursor = item !== undefined || isOnLabel || (line && isHeading(line)) ? "pointer" : "";
     this.#tip.hidden = item === undefined && !isOnLabel;
     if (!point || this.#tip.hidden) return;
-    fill(this.#tip, item === undefined ? line?.label : brief(this.#intervals, item));
+    fill(this.#tip, item === undefined ? line?.label : brief(this.intervals, item));
     const { left, top } = this.#canvas.getBoundingClientRect();
     const [x, y, { offsetWidth, offsetHeight }] = [left + point.x, top + point.y, this.#tip];
     this.#tip.style.left = `${Math.max(Math.min(x + 12, innerWidth - offsetWidth - 8), 0)}px`;
@@ -185,7 +185,7 @@ export class TimelineView implements PageView {
       fill(
         this.#panel,
         buttons,
-        details(this.#run, this.#intervals, this.#selected.item, (next) => this.#select(next)),
+        details(this.run, this.intervals, this.#selected.item, (next) => this.#select(next)),
       );
       this.#panel.scrollTop = 0;
       this.#reveal(this.#selected);
@@ -196,7 +196,7 @@ export class TimelineView implements PageView {
 
   #reveal({ item, line }: { item: number; line: number }): void {
     const [viewport, stage] = [this.#viewport, this.#stage];
-    const [from, to] = [this.#intervals.from(item), this.#intervals.to(item)];
+    const [from, to] = [this.intervals.from(item), this.intervals.to(item)];
     if (to < viewport.from || from > viewport.to) viewport.pan(from - (viewport.from + viewport.to) / 2);
     const lowest = (line + 2) * lineHeight + axisHeight - stage.clientHeight;
     if (line >= 0) stage.scrollTop = Math.min(Math.max(stage.scrollTop, lowest), line * lineHeight);
@@ -208,7 +208,7 @@ export class TimelineView implements PageView {
   }
 
   #showCase(): void {
-    this.#showSpan(this.#filter.case?.span ?? { from: 0, to: this.#run.duration });
+    this.#showSpan(this.#filter.case?.span ?? { from: 0, to: this.run.duration });
     this.#refilter();
   }
 
@@ -219,7 +219,7 @@ export class TimelineView implements PageView {
 
   #zoomTo(item: number | undefined): void {
     if (item === undefined) return;
-    const [from, to] = [this.#intervals.from(item), this.#intervals.to(item)];
+    const [from, to] = [this.intervals.from(item), this.intervals.to(item)];
     const margin = to > from ? 0 : (this.#viewport.to - this.#viewport.from) / 10;
     this.#showSpan({ from: from - margin, to: to + margin });
   }
@@ -227,7 +227,7 @@ export class TimelineView implements PageView {
   /** Around the selection, if it starts in view. */
   #zoom(factor: number): void {
     const viewport = this.#viewport;
-    const time = this.#selected ? this.#intervals.from(this.#selected.item) : Number.NaN;
+    const time = this.#selected ? this.intervals.from(this.#selected.item) : Number.NaN;
     viewport.zoom(factor, time >= viewport.from && time <= viewport.to ? time : undefined);
     this.#moved();
   }
@@ -238,15 +238,15 @@ export class TimelineView implements PageView {
   }
 
   #refilter(): void {
-    this.#layout = layOut(this.#intervals, this.#filter, this.#run.cases);
+    this.#layout = layOut(this.intervals, this.#filter, this.run.cases);
     const { lines } = this.#layout;
     if (this.#selected) this.#selected.line = lineOf(this.#layout, this.#selected.item);
     this.#spacer.style.height = `${axisHeight + (lines.length + 1) * lineHeight}px`;
     this.#empty.hidden = lines.length > 0;
     this.#empty.textContent =
-      this.#intervals.count > 0 ? "Nothing matches the filter." : "This run recorded nothing to draw.";
+      this.intervals.count > 0 ? "Nothing matches the filter." : "This run recorded nothing to draw.";
     this.#toolbar.update(this.#layout);
-    if (this.#palette) this.#overview.paint(this.#intervals, this.#layout.shown, this.#palette);
+    if (this.#palette) this.#overview.paint(this.intervals, this.#layout.shown, this.#palette);
     this.#moved();
   }
 
@@ -255,7 +255,7 @@ export class TimelineView implements PageView {
     Object.assign(this.#viewport, { width, height });
     Object.assign(this.#canvas.style, { width: `${width}px`, height: `${height}px` });
     this.#palette = readPalette(this.#canvas);
-    this.#overview.paint(this.#intervals, this.#layout.shown, this.#palette);
+    this.#overview.paint(this.intervals, this.#layout.shown, this.#palette);
     this.#paint();
   }
 
@@ -281,10 +281,10 @@ export class TimelineView implements PageView {
     viewport.scrollTop = Math.round(this.#stage.scrollTop);
     this.#overview.moveWindow();
     draw(context, {
-      ...{ viewport, palette, intervals: this.#intervals, lines: this.#layout.lines },
+      ...{ viewport, palette, intervals: this.intervals, lines: this.#layout.lines },
       selected: this.#selected,
       range: this.#range,
-      cutAt: this.#run.status === "incomplete" ? this.#run.duration : undefined,
+      cutAt: this.run.status === "incomplete" ? this.run.duration : undefined,
     });
   }
 }

@@ -40,11 +40,8 @@ export function exportHistory({ tests, runs, commits, deps }: History, folder: s
     write("runs", runs, runLine);
     write("commits", commits, ({ id, time, files }) => ({ id, time: iso(time), files }));
     write("deps", deps, ([id, uses]) => ({ id, uses }));
-    write(
-      "flaky",
-      tests.filter(({ listedFlaky }) => listedFlaky),
-      ({ id }) => ({ id }),
-    );
+    const flaky = tests.filter(({ listedFlaky }) => listedFlaky);
+    write("flaky", flaky, ({ id }) => ({ id }));
   } catch (error) {
     throw codeOf(error) ? new UserError(`cannot write here: ${reasonOf(error)}`, { file: folder }) : error;
   }

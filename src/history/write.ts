@@ -13,15 +13,12 @@ export interface Added {
 const maxPartsKept = 20;
 
 export function addToHistory(file: string, batches: readonly Batch[], options?: OpenOptions): Added {
-  return writing(
-    file,
-    (database) => {
-      const writer = new Writer(database);
-      for (const batch of batches) writer.add(batch);
-      return writer.added;
-    },
-    options,
-  );
+  const write = (database: Database) => {
+    const writer = new Writer(database);
+    for (const batch of batches) writer.add(batch);
+    return writer.added;
+  };
+  return writing(file, write, options);
 }
 
 class Writer {

@@ -57,10 +57,8 @@ async function* linesIn(file: string): AsyncGenerator<string[]> {
     yield lines;
     line += lines.length;
     if (unfinished.length > maxMillionsInLine * 1e6) {
-      throw new UserError(`this line is longer than the limit of ${maxMillionsInLine} million characters`, {
-        file,
-        line,
-      });
+      const limit = `${maxMillionsInLine} million characters`;
+      throw new UserError(`this line is longer than the limit of ${limit}`, { file, line });
     }
   }
   yield [unfinished];

@@ -59,10 +59,8 @@ export class RecordWriter {
     const file = openSync(draft, "wx");
     try {
       for (const lines of readLines(path)) {
-        writeFileSync(
-          file,
-          lines.map((line) => `${serialize(change(parseJson(line) as unknown as RunEvent))}\n`).join(""),
-        );
+        const events = lines.map((line) => change(parseJson(line) as unknown as RunEvent));
+        writeFileSync(file, events.map((event) => `${serialize(event)}\n`).join(""));
       }
       renameSync(draft, path);
     } catch (error) {

@@ -60,30 +60,14 @@ function* verdicts(run: RunState): Generator<Exported> {
     const from = state.earlierAttempts[0]?.[0]?.startedAt ?? state.startedAt ?? state.finishedAt ?? run.now;
     const to = state.finishedAt ?? (state.startedAt === undefined ? from : undefined);
     const message = `e2e test finished As "${status}"`;
-    yield {
-      lane: "cases",
-      subject,
-      from,
-      to,
-      level,
-      message,
-      locator: { "e2e-test": subject },
-      annotations: { status },
-    };
+    const locator = { "e2e-test": subject };
+    yield { lane: "cases", subject, from, to, level, message, locator, annotations: { status } };
   }
   for (const { name, status, findings } of run.monitorResults) {
     for (const { message, from, to, locator, excused } of findings) {
       const level = excused ? "info" : status === "failed" ? "error" : "warning";
-      yield {
-        lane: "findings",
-        subject: name,
-        from,
-        to,
-        level,
-        message,
-        locator,
-        annotations: excused ? { excused } : {},
-      };
+      const annotations = excused ? { excused } : undefined;
+      yield { lane: "findings", subject: name, from, to, level, message, locator, annotations };
     }
   }
   const failure = runFailure(run);

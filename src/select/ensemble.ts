@@ -31,6 +31,7 @@ function member(
 const defaultWeight = (name: FeatureName) => features[name].weight;
 const ignoresChange = (name: FeatureName) =>
   ["alikeFailed", "neverRan"].includes(name) || (features[name].group === "failures" && !name.startsWith("failuresBy"));
+const historyWeight = (name: FeatureName) => (ignoresChange(name) ? defaultWeight(name) : 0);
 const only = (chosen: FeatureName, weight: number) => (name: FeatureName) => (name === chosen ? weight : 0);
 const frozen = () => Infinity;
 
@@ -39,12 +40,7 @@ export class Ensemble {
     // Most histories are too short to learn thirty weights from, so the first scorer stays close to the defaults.
     member(defaultWeight, () => 300, 0, -1),
     member(defaultWeight, () => 5, -2, -2),
-    member(
-      (name) => (ignoresChange(name) ? defaultWeight(name) : 0),
-      (name) => (ignoresChange(name) ? 3 : Infinity),
-      -3,
-      0,
-    ),
+    member(historyWeight, (name) => (ignoresChange(name) ? 3 : Infinity), -3, 0),
     // Most failed and most recently failed.
     member(only("failureCount", 3), frozen, -4, -1),
     member(only("recency", 8), frozen, -4, -1),

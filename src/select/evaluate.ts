@@ -59,10 +59,8 @@ export function evaluate(input: RankerInput, options: EvaluateOptions): Evaluati
   const cuts = options.confidences.map((asked) => ({ asked, caught: [] as number[], shares: [] as number[] }));
   const [flaky, steady]: [number[], number[]] = [[], []];
 
-  for (const { run, scores, candidates } of ranker.replay(
-    from,
-    Math.max(...options.confidences.filter((one) => one < 1).map(runsCountedFor), 0),
-  )) {
+  const minTrainingRuns = Math.max(...options.confidences.filter((one) => one < 1).map(runsCountedFor), 0);
+  for (const { run, scores, candidates } of ranker.replay(from, minTrainingRuns)) {
     const size = candidates.length;
     const order = ranker.order(scores, candidates);
     options.onRanking?.(run, order);

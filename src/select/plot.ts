@@ -13,14 +13,12 @@ export function textPlot({ rankers }: Evaluation): string[] {
       if (row) row[column] = marks[i] ?? "?";
     }
   }
+  const ticks = [0, 20, 40, 60, 80, 100].map((percent) => `${percent}%`.padEnd(10));
   return [
     "Failing runs caught",
     ...grid.map((row, i) => `${i % 2 === 0 ? `${100 - 10 * i}%`.padStart(5) : "     "} |${row.join("").trimEnd()}`),
     `      +${"-".repeat(columns + 1)}`,
-    `       ${[0, 20, 40, 60, 80, 100]
-      .map((percent) => `${percent}%`.padEnd(10))
-      .join("")
-      .trimEnd()} of tests run`,
+    `       ${ticks.join("").trimEnd()} of tests run`,
     `       ${rankers.map(({ name }, i) => `${marks[i]} ${name}`).join("   ")}`,
   ];
 }
@@ -29,10 +27,8 @@ export function svgPlot({ rankers, scoredRuns }: Evaluation): string {
   const text = (x: number, y: number, words: string, anchor = "middle") =>
     `<text x="${x}" y="${y}" text-anchor="${anchor}">${words}</text>`;
   const panel = (left: number, title: string, curve: "runsCaught" | "failureRecall") => {
-    const [x, y] = [
-      (percent: number) => left + 3.2 * percent,
-      (share: number) => Number((340 - 300 * share).toFixed(1)),
-    ];
+    const x = (percent: number) => left + 3.2 * percent;
+    const y = (share: number) => Number((340 - 300 * share).toFixed(1));
     const grid = [0, 20, 40, 60, 80, 100].flatMap((tick) => [
       `<path d="M${x(0)} ${y(tick / 100)}H${x(100)}M${x(tick)} ${y(0)}V${y(1)}" stroke="#ddd"/>`,
       text(x(tick), 358, `${tick}%`),

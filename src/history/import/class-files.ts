@@ -4,24 +4,8 @@ import { bytesOf, filesUnder, isFolder } from "./walk.ts";
 import { unzip } from "./zip.ts";
 
 const tags = { utf8: 1, long: 5, double: 6, class: 7 };
-const sizeByTag: Record<number, number> = {
-  3: 4,
-  4: 4,
-  5: 8,
-  6: 8,
-  7: 2,
-  8: 2,
-  9: 4,
-  10: 4,
-  11: 4,
-  12: 4,
-  15: 3,
-  16: 2,
-  17: 4,
-  18: 4,
-  19: 2,
-  20: 2,
-};
+const tagsBySize = { 2: [7, 8, 16, 19, 20], 3: [15], 4: [3, 4, 9, 10, 11, 12, 17, 18], 8: [5, 6] };
+const sizeByTag = new Map(Object.entries(tagsBySize).flatMap(([size, all]) => all.map((tag) => [tag, Number(size)])));
 
 /** Takes class files, jars and folders of either. An inner class counts as its outer one. */
 export function readClassFiles(paths: readonly string[]): Map<string, string[]> {
@@ -57,7 +41,7 @@ function parseClass(bytes: Buffer, file: string): { name: string; used: string[]
     let at = 10;
     for (let index = 1, end = bytes.readUInt16BE(8); index < end; index++) {
       const tag = bytes.readUInt8(at++);
-      const size = tag === tags.utf8 ? 2 + bytes.readUInt16BE(at) : sizeByTag[tag];
+      const size = tag === tags.utf8 ? 2 + bytes.readUInt16BE(at) : sizeByTag.get(tag);
       if (size === undefined) throw new RangeError();
       if (tag === tags.utf8) texts.set(index, bytes.toString("utf8", at + 2, at + size));
       else if (tag === tags.class) classes.set(index, bytes.readUInt16BE(at));

@@ -8,19 +8,13 @@ import { messageOf } from "../../util/errors.ts";
 import { type ApiObject, plainJson, typed } from "./objects.ts";
 import { type Reconcile, WorkQueue } from "./queue.ts";
 
-export const core = (kind: string, name?: string, namespace?: string): Query => ({
-  apiVersion: "v1",
-  kind,
-  name,
-  namespace,
-});
+export function core(kind: string, name?: string, namespace?: string): Query {
+  return { apiVersion: "v1", kind, name, namespace };
+}
 
-const queryOf = ({ apiVersion, kind, metadata: { name, namespace } }: ApiObject) => ({
-  apiVersion,
-  kind,
-  name,
-  namespace,
-});
+function queryOf({ apiVersion, kind, metadata }: ApiObject): Query {
+  return { apiVersion, kind, name: metadata.name, namespace: metadata.namespace };
+}
 
 /** A conflict means that the object has changed or exists, and a watch will say so. */
 function unlessConflict(error: unknown): undefined {

@@ -29,10 +29,7 @@ export function objectChanges(context: BuiltInContext): BuiltIn {
     } else if (type === "changed") {
       const last = allowances.get(uid) ?? { left: maxInBurst, at, unrecorded: 0 };
       const left = Math.min(maxInBurst, last.left + (at - last.at) / refillMs);
-      allowances.set(
-        uid,
-        left < 1 ? { left, at, unrecorded: last.unrecorded + 1 } : { left: left - 1, at, unrecorded: 0 },
-      );
+      allowances.set(uid, { left: left < 1 ? left : left - 1, at, unrecorded: left < 1 ? last.unrecorded + 1 : 0 });
       if (left < 1) return;
       const { changes, manager } = update.write;
       const paths = changes.map(({ path }) => path);

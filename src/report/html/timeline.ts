@@ -62,16 +62,8 @@ export class TimelinePacker {
       const status = steps === one.attempts.at(-1) ? one.status : "failed";
       const tone = status === "flaky" ? "warning" : toneOf[status];
       const owner = one.id;
-      this.add({
-        lane: "cases",
-        subject: `slot ${slot + 1}`,
-        from,
-        to,
-        tone,
-        message: one.name,
-        reason: status,
-        owner,
-      });
+      const subject = `slot ${slot + 1}`;
+      this.add({ lane: "cases", subject, from, to, tone, message: one.name, reason: status, owner });
       for (const step of steps) this.add({ ...stepEntry(step), subject: one.name, owner });
     }
   }
@@ -80,16 +72,8 @@ export class TimelinePacker {
     for (const { heading, status, findings } of monitors) {
       for (const { message, from, to, locator, excused } of findings) {
         const tone = excused ? "muted" : status === "failed" ? "error" : "warning";
-        this.add({
-          lane: "findings",
-          subject: heading,
-          from,
-          to,
-          tone,
-          message,
-          locator,
-          reason: excused && "excused",
-        });
+        const reason = excused && "excused";
+        this.add({ lane: "findings", subject: heading, from, to, tone, message, locator, reason });
       }
     }
   }

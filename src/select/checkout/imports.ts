@@ -38,10 +38,8 @@ const script: Resolver = (checkout) => {
       // An alias such as `@/lib/x` or `src/lib/x` stands for the start of a path.
       const tail = specifier.replace(/^[@~#$][^/]*\//, "");
       if (!specifier.includes("/")) return [];
-      return nearest(
-        spellings(tail).flatMap((one) => checkout.endingIn(one)),
-        path,
-      );
+      const candidates = spellings(tail).flatMap((one) => checkout.endingIn(one));
+      return nearest(candidates, path);
     });
 };
 

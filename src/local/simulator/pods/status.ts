@@ -42,10 +42,8 @@ const letsNextStart = (member: PodContainer) => (member.role === "init" ? hasSuc
 
 /** Sidecars end last. */
 function stopAll(members: PodContainer[], deadline: number, sync: PodSync, sparesUnstarted: boolean): void {
-  for (const group of [
-    members.filter(({ role }) => role !== "sidecar"),
-    members.filter(({ role }) => role === "sidecar"),
-  ]) {
+  const isSidecar = ({ role }: PodContainer) => role === "sidecar";
+  for (const group of [members.filter((one) => !isSidecar(one)), members.filter(isSidecar)]) {
     for (const member of group) {
       if (hasRun(member) || !sparesUnstarted) member.status = stopContainer(member, member.status, deadline, sync);
     }
@@ -133,13 +131,10 @@ function conditionsOf(pod: Pod, status: PodStatus, members: PodContainer[]): Con
   const old = (type: string) => pod.status.conditions?.find((one) => one.type === type)?.status;
 
   const incomplete = old("Initialized") === "True" ? [] : members.filter((one) => !isMain(one) && !letsNextStart(one));
+  const notReady = members.filter((one) => one.role !== "init" && !one.status.ready);
   const unready = isOver(status)
     ? { reason: status.phase === "Succeeded" ? "PodCompleted" : "PodFailed" }
-    : naming(
-        "ContainersNotReady",
-        "unready",
-        members.filter((one) => one.role !== "init" && !one.status.ready),
-      );
+    : naming("ContainersNotReady", "unready", notReady);
   const shutGates = (pod.spec.readinessGates ?? []).flatMap(({ conditionType: type }) => {
     if (old(type) === "True") return [];
     return old(type)

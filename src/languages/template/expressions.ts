@@ -3,6 +3,7 @@ import { didYouMean } from "../../util/spelling.ts";
 import { constantValue, passConstant, passValue } from "./arguments.ts";
 import { locate, TemplateError } from "./errors.ts";
 import { findFunction } from "./functions/index.ts";
+import { structMethods } from "./functions/methods.ts";
 import { fn, type Parameter, type TemplateFunction } from "./functions/signature.ts";
 import { Dict, GoStruct, type GoValue, Integer, isTrue, lengthOf, typeOf } from "./go/values.ts";
 import { checkBytes, checkDepth, spend, spendInBulk } from "./limits.ts";
@@ -85,7 +86,7 @@ function readField(owner: MaybeValue, name: string, args: Argument[], context: T
 }
 
 function methodsOf(owner: GoValue): Record<string, TemplateFunction> {
-  if (owner instanceof GoStruct) return owner.methods();
+  if (owner instanceof GoStruct) return structMethods(owner);
   const name = owner instanceof Integer ? owner.name : undefined;
   return name === undefined ? {} : { String: fn([], () => name) };
 }

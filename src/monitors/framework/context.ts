@@ -1,34 +1,13 @@
 // What the monitors of one run share, and what a built-in monitor gets beyond the public context.
 
 import type { JsonMap } from "../../data/json.ts";
-import type { Client } from "../../kube/client.ts";
-import type { Access } from "../../kube/connection/access.ts";
-import type { Emit, Interval, RunEvent } from "../../record/events.ts";
+import type { Interval, RunEvent } from "../../record/events.ts";
 import type { Kind, Monitor, MonitorContext } from "../api.ts";
 import type { WatchScope } from "../watching/scope.ts";
 import type { KindSelection, Update, Watches } from "../watching/watches.ts";
 import type { CaseLog } from "./cases.ts";
+import type { MonitorHost } from "./host.ts";
 import type { MonitorSettings } from "./settings.ts";
-
-/** The run that is monitored. */
-export interface MonitorHost {
-  runId: string;
-  client: Client;
-  access: Access;
-  kubeconfig(): string;
-  /** The run started the cluster, so nobody else has used it. */
-  isOwnCluster: boolean;
-  /** The namespace to watch if the whole cluster cannot be, and no case names one. */
-  homeNamespace?: string;
-  /** Aborts on an interrupt. */
-  signal: AbortSignal;
-  emit: Emit;
-  listen(listener: (event: RunEvent) => void): () => void;
-  /** The record so far. */
-  events(): AsyncIterable<RunEvent>;
-  storageDirectory: string;
-  controllerLogsSince?(at: number): { name: string; lines: string[]; isWhole: boolean }[];
-}
 
 export interface SharedServices {
   host: MonitorHost;

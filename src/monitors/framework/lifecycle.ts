@@ -13,7 +13,8 @@ import type { ObservedRun } from "../api.ts";
 import { WatchScope } from "../watching/scope.ts";
 import { Watches } from "../watching/watches.ts";
 import { CaseLog } from "./cases.ts";
-import type { BuiltIn, BuiltInContext, MonitorHost } from "./context.ts";
+import type { BuiltIn, BuiltInContext } from "./context.ts";
+import type { MonitorHost } from "./host.ts";
 import type { MonitorSettings } from "./settings.ts";
 import { type Phase, Supervisor } from "./supervisor.ts";
 

@@ -4,7 +4,7 @@ import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
 import { conditionOf, groupOf, nameOf } from "../../data/objects.ts";
 import { sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
-import type { MonitorHost } from "../framework/context.ts";
+import type { MonitorHost } from "../framework/host.ts";
 import type { Feed } from "./feed.ts";
 import { crdKind } from "./kinds.ts";
 

@@ -5,7 +5,7 @@ import { nameOf, versionOf } from "../../data/objects.ts";
 import { parseOrNull } from "../../kube/errors.ts";
 import { BoundedMap } from "../../util/collections.ts";
 import { withTimeout } from "../../util/time.ts";
-import type { MonitorHost } from "../framework/context.ts";
+import type { MonitorHost } from "../framework/host.ts";
 import { type MonitorSettings, namedNamespaces } from "../framework/settings.ts";
 
 type Owner = "this run" | "another run" | "nobody";

@@ -6,7 +6,7 @@ import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sleep, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
-import type { MonitorHost } from "../framework/context.ts";
+import type { MonitorHost } from "../framework/host.ts";
 import type { MonitorSettings } from "../framework/settings.ts";
 import { type Write, writeBetween } from "./changes.ts";
 import { CustomKinds } from "./custom-kinds.ts";

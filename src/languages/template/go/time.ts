@@ -1,10 +1,9 @@
 import { second } from "../../../util/duration.ts";
-import { clockAt, dayNames, monthNames, startOfDay } from "../../go/calendar.ts";
+import { clockAt, startOfDay } from "../../go/calendar.ts";
 import { formatLayout, type Moment } from "../../go/layout.ts";
-import { instantOf, localZone, utc, type Zone } from "../../go/zones.ts";
+import { localZone, utc, type Zone } from "../../go/zones.ts";
 import { GoFailure } from "../errors.ts";
-import { type Functions, fn } from "../functions/signature.ts";
-import { GoStruct, Integer, int64 } from "./values.ts";
+import { GoStruct } from "./values.ts";
 
 export class GoTime extends GoStruct {
   static readonly zero = GoTime.at(startOfDay(1, 1, 1), 0, utc);
@@ -43,7 +42,7 @@ export class GoTime extends GoStruct {
   }
 
   format(layout: string): string {
-    return formatLayout(layout, this.#moment());
+    return formatLayout(layout, this.moment());
   }
 
   override text(): string {
@@ -53,45 +52,9 @@ export class GoTime extends GoStruct {
   }
 
   override jsonText(): string {
-    const { year, offset } = this.#moment();
+    const { year, offset } = this.moment();
     if (year < 0 || year > 9999 || Math.abs(offset) >= 24 * 3600) throw new GoFailure("RFC 3339 cannot hold this time");
     return this.format("2006-01-02T15:04:05.999999999Z07:00");
-  }
-
-  override methods(): Functions {
-    const moment = this.#moment();
-    const { month, weekday } = moment;
-    const number = (value: number) => fn([], () => BigInt(value));
-    const since1970 = (unit: bigint) => fn([], () => int64(this.count(unit)));
-    return {
-      Year: number(moment.year),
-      Month: fn([], () => new Integer("time.Month", BigInt(month), monthNames[month - 1])),
-      Day: number(moment.day),
-      Hour: number(moment.hour),
-      Minute: number(moment.minute),
-      Second: number(moment.second),
-      Nanosecond: number(moment.nanosecond),
-      Weekday: fn([], () => new Integer("time.Weekday", BigInt(weekday), dayNames[weekday])),
-      YearDay: number(moment.yearDay),
-      Unix: since1970(second),
-      UnixMilli: since1970(1_000_000n),
-      UnixMicro: since1970(1000n),
-      UnixNano: since1970(1n),
-      UTC: fn([], () => this.in(utc)),
-      Local: fn([], () => this.in(localZone())),
-      Format: fn(["string"], (layout) => this.format(layout)),
-      String: fn([], () => this.text()),
-      Add: fn(["duration"], (duration) => this.add(duration)),
-      AddDate: fn(["int", "int", "int"], (years, months, days) => {
-        const midnight = startOfDay(moment.year + years, month + months, moment.day + days);
-        const wall = midnight + moment.hour * 3600 + moment.minute * 60 + moment.second;
-        return GoTime.at(instantOf(wall, this.zone), moment.nanosecond, this.zone);
-      }),
-      IsZero: fn([], () => this.nanoseconds === GoTime.zero.nanoseconds),
-      Before: fn(["time"], (other) => this.since(other) < 0n),
-      After: fn(["time"], (other) => this.since(other) > 0n),
-      Equal: fn(["time"], (other) => this.since(other) === 0n),
-    };
   }
 
   /** Two readings of `now` compare by uptime, which never runs backwards. */
@@ -99,7 +62,7 @@ export class GoTime extends GoStruct {
     return this.uptime && other.uptime ? this.uptime - other.uptime : this.nanoseconds - other.nanoseconds;
   }
 
-  #moment(): Moment {
+  moment(): Moment {
     const seconds = this.count(second);
     const period = this.zone.at(Number(seconds));
     const nanosecond = Number(this.nanoseconds - seconds * second);

@@ -1,7 +1,6 @@
 // The Go values that a template can hold. A bigint is an `int`, a number a `float64`, a string a byte string.
 // `null` is a nil that is stored somewhere; `undefined` is Go's "no value", which a missing key gives.
 import { unsupported } from "../errors.ts";
-import type { TemplateFunction } from "../functions/signature.ts";
 import { checkItems, spendInBulk, visit } from "../limits.ts";
 
 export type GoValue = null | boolean | bigint | number | string | Integer | Complex | List | Dict | GoStruct;
@@ -78,10 +77,6 @@ export class Dict {
 export abstract class GoStruct {
   abstract readonly type: string;
   readonly fields: ReadonlyMap<string, GoValue> = new Map();
-
-  methods(): Record<string, TemplateFunction> {
-    return {};
-  }
 
   text(): string | undefined {
     return undefined;

@@ -64,7 +64,7 @@ test("a cluster is started once, kept, found, replaced when broken, and removed"
 });
 
 test.for([
-  ["up --nodes 0", "1 to 100 nodes, not 0"],
+  ["up --nodes 101", "1 to 100 nodes, not 101"],
   ["up --name ../x", "cannot name a cluster"],
   ["up --kubernetes-version latest", "is not a Kubernetes version"],
   ["up --kubernetes-version 1.2 --offline", /Kubernetes 1\.2\b/],

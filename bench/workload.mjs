@@ -2,7 +2,7 @@
 // Times the reference workload on one cluster: seatrial, the floor, and any peer whose binary is given.
 // Usage: workload.mjs [--kuttl PATH] [--chainsaw PATH] [--cases 48] [--parallel 8] [--rounds 3] [--only NAME,…]
 //                     [--measure teardown,no-teardown,requests] [--baseline OTHER/dist/seatrial.js]
-// It starts a control plane with the controller manager. Peak memory is read from /proc, so it needs Linux.
+// It starts a control plane with the controller manager. CPU time and peak memory are read from /proc, so it needs Linux.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -60,16 +60,20 @@ async function time([program, ...args], KUBECONFIG = process.env.KUBECONFIG) {
   const child = spawn(program, args, { cwd: scratch, env, stdio: ["ignore", "pipe", "pipe"] });
   const output = Promise.all([child.stdout.toArray(), child.stderr.toArray()]);
   let megabytes = 0;
+  let cpuSeconds = 0;
   const sampler = setInterval(() => {
     const peak = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"));
     megabytes = Math.max(megabytes, ((peak?.[1] ?? 0) * 1024) / 1e6);
+    // utime and stime, in hundredths of a second.
+    const [user, system] = readFileSync(`/proc/${child.pid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11);
+    cpuSeconds = (Number(user) + Number(system)) / 100;
   }, 50);
   const [code] = await once(child, "exit");
   const seconds = (performance.now() - start) / 1000;
   clearInterval(sampler);
   if (code !== 0) throw new Error(`${args.join(" ")} failed:\n${Buffer.concat((await output).flat())}`);
   await emptyCluster();
-  return { seconds, megabytes };
+  return { seconds, cpuSeconds, megabytes };
 }
 
 async function race(title, entrants, flags = []) {
@@ -92,6 +96,7 @@ async function race(title, entrants, flags = []) {
         median: `${median(seconds).toFixed(1)} s`,
         range: `${Math.min(...seconds).toFixed(1)} to ${Math.max(...seconds).toFixed(1)} s`,
         ...(floor && { "times the floor": (median(seconds) / floor).toFixed(2) }),
+        "CPU time": `${median(runs.map(({ cpuSeconds }) => cpuSeconds)).toFixed(2)} s`,
         "peak memory": `${Math.max(...runs.map(({ megabytes }) => megabytes)).toFixed(0)} MB`,
       };
     }),

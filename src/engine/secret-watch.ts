@@ -1,18 +1,18 @@
 // Learns the values of a cluster's Secrets, whoever wrote them, so that they can be masked.
 
-import { versionOf } from "../data/objects.ts";
 import type { Client, Listing } from "../kube/client.ts";
-import { hasStatus, isOutage } from "../kube/errors.ts";
+import { hasStatus } from "../kube/errors.ts";
+import { listAndWatch } from "../kube/reflector.ts";
 import { retry } from "../kube/retry.ts";
-import { watch } from "../kube/watch.ts";
 import type { Secrets } from "../record/secrets.ts";
-import { Backoff, sharedController, sleep, withTimeout } from "../util/time.ts";
+import { sharedController, withTimeout } from "../util/time.ts";
 
 const secretKind = { apiVersion: "v1", kind: "Secret" };
 const pageSize = 250;
 // In a cluster with more, only the namespaces in use are read whole. Changes are followed everywhere.
 const maxSecrets = 1000;
 const readMs = 5000;
+const ignore = () => undefined;
 
 export class SecretWatch {
   readonly #client: Client;
@@ -29,11 +29,10 @@ export class SecretWatch {
 
   /** Resolves after the first read. Never rejects: what this user may not read stays unknown. */
   start(): Promise<void> {
-    this.#started ??= this.#read(undefined).then((read) => {
-      if (!read) return;
-      this.#reach = read.isWhole ? "all" : "changes";
-      void this.#follow(undefined, read.version, this.#stopping.signal);
-    });
+    this.#started ??= this.#read(undefined).then(({ version, next }) => {
+      this.#reach = next ? "changes" : "all";
+      this.#follow(undefined, version, this.#stopping.signal);
+    }, ignore);
     return this.#started;
   }
 
@@ -43,8 +42,8 @@ export class SecretWatch {
     if (this.#reach === "all" || this.#namespaces.has(namespace)) return () => {};
     const controller = new AbortController();
     this.#namespaces.set(namespace, controller);
-    const read = await this.#read(namespace);
-    if (read && this.#reach === "none") void this.#follow(namespace, read.version, controller.signal);
+    const read = await this.#read(namespace).catch(ignore);
+    if (read && this.#reach === "none") this.#follow(namespace, read.version, controller.signal);
     return () => {
       controller.abort();
       this.#namespaces.delete(namespace);
@@ -55,7 +54,7 @@ export class SecretWatch {
   async catchUp(namespace?: string): Promise<void> {
     if (!this.#started) return;
     const places = namespace !== undefined || this.#reach === "all" ? [namespace] : [...this.#namespaces.keys()];
-    await Promise.all(places.map((place) => this.#read(place)));
+    await Promise.all(places.map((place) => this.#read(place).catch(ignore)));
   }
 
   stop(): void {
@@ -63,7 +62,8 @@ export class SecretWatch {
     for (const controller of this.#namespaces.values()) controller.abort();
   }
 
-  #read(namespace: string | undefined): Promise<{ version?: string; isWhole: boolean } | undefined> {
+  /** Returns the last page that it read. */
+  #read(namespace: string | undefined): Promise<Listing> {
     return withTimeout(readMs, this.#stopping.signal, async (signal) => {
       let page: Listing | undefined;
       let seen = 0;
@@ -78,25 +78,21 @@ export class SecretWatch {
         for (const secret of page.objects) this.#secrets.learnFrom(secret);
         seen += pageSize;
       } while (page.next && seen < maxSecrets);
-      return { version: page.version, isWhole: !page.next };
-    }).catch(() => undefined);
+      return page;
+    });
   }
 
-  async #follow(namespace: string | undefined, from: string | undefined, signal: AbortSignal): Promise<void> {
-    const backoff = new Backoff(100, 5000);
-    for (let version = from; !signal.aborted; await sleep(backoff.next(), signal).catch(() => {})) {
-      try {
-        version ??= (await this.#read(namespace))?.version;
-        if (!version) continue;
-        for await (const { object } of watch(this.#client, { ...secretKind, namespace }, version, signal)) {
-          this.#secrets.learnFrom(object);
-          version = versionOf(object);
-          backoff.reset();
-        }
-      } catch (error) {
-        if (hasStatus(error, 403, 405)) return;
-        if (!isOutage(error)) version = undefined;
-      }
-    }
+  #follow(namespace: string | undefined, from: string | undefined, parent: AbortSignal): void {
+    if (parent.aborted) return;
+    const stop = new AbortController();
+    parent.addEventListener("abort", () => stop.abort());
+    const query = { ...secretKind, namespace };
+    void listAndWatch(this.#client, query, {
+      from,
+      signal: stop.signal,
+      list: () => this.#read(namespace),
+      onEvent: ({ object }) => this.#secrets.learnFrom(object),
+      onError: (error, listFailures) => listFailures === 0 && hasStatus(error, 403, 405) && stop.abort(),
+    });
   }
 }

@@ -2,6 +2,7 @@
 
 import { getList, getString, isMap, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
 import { labelsOf, nameOf, type Query, versionOf } from "../data/objects.ts";
+import { withTimeout } from "../util/time.ts";
 import type { Connection } from "./connection/connection.ts";
 import { Discovery, type Resource } from "./discovery.ts";
 import { ApiError, hasStatus, parseOrNull, UnservedKindError } from "./errors.ts";
@@ -75,7 +76,28 @@ export class Client {
     return this.get(query, signal).catch((error) => (hasStatus(error, 403, 405) ? undefined : Promise.reject(error)));
   }
 
+  /** Every object that matches, or with a `limit` the one page that starts at the continue token `from`. */
   list(query: Query, signal?: AbortSignal, limit?: number, from?: string): Promise<Listing> {
+    return limit ? this.#listPage(query, signal, limit, from) : this.listAll(query, signal);
+  }
+
+  /** Reads page by page, as client-go's pager does. All pages show the same moment. */
+  async listAll(query: Query, signal?: AbortSignal, pageMs = Infinity): Promise<Listing> {
+    const read = (limit?: number, from?: string) =>
+      withTimeout(pageMs, signal, (bounded) => this.#listPage(query, bounded, limit, from));
+    let { objects, version, next } = await read(pageSize);
+    while (next) {
+      const page = await read(pageSize, next).catch((error) => (hasStatus(error, 410) ? null : Promise.reject(error)));
+      // The continue token has expired. Paging from the start could meet the same end, so ask for everything.
+      if (!page) return read();
+      if (page.next === next) throw new ApiError(502, { message: `the list of ${query.kind} repeats a page` });
+      for (const object of page.objects) objects.push(object);
+      next = page.next;
+    }
+    return { objects, version };
+  }
+
+  #listPage(query: Query, signal: AbortSignal | undefined, limit?: number, from?: string): Promise<Listing> {
     return this.#on(query, signal, async (resource) => {
       const path = selectionPath(resource, query, {
         ...(limit && { limit: String(limit) }),
@@ -162,6 +184,7 @@ export class Client {
 }
 
 const json = "application/json";
+const pageSize = 500;
 
 function writeSuffix({ subresource, dryRun, strictFields }: WriteOptions): string {
   const parameters = [dryRun && "dryRun=All", strictFields && "fieldValidation=Strict"].filter(Boolean).join("&");

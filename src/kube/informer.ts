@@ -1,24 +1,16 @@
-// Keeps every object of a kind in memory, and tells of each change to one. Its cost for an event does not grow with
-// the number of objects, as that of `follow` does.
+// Keeps every object that matches a query in memory, and reports each change.
 import { getString, type JsonMap } from "../data/json.ts";
 import { nameOf, type Query, uidOf, versionOf } from "../data/objects.ts";
-import { Backoff, sleep, TimeoutError, withTimeout } from "../util/time.ts";
-import { type Client, selects } from "./client.ts";
-import { isOutage } from "./errors.ts";
-import { watch } from "./watch.ts";
+import type { Client } from "./client.ts";
+import { listAndWatch, type ReflectorOptions } from "./reflector.ts";
 
-export interface InformerOptions<T> {
+export interface InformerOptions<T> extends Pick<ReflectorOptions, "onError" | "silenceMs" | "signal"> {
   /** What to hold of each object. Default: all of it. */
   keep?(object: JsonMap): T;
   /** An object is new or changed. Changes made while no watch was open arrive as one. */
   onChange?(object: T, before: T | undefined): void;
   /** Gets the last state seen. An object that another of its name has replaced is deleted first. */
   onDelete?(object: T): void;
-  /** A list or watch failed, and will be tried again. */
-  onError?(error: unknown): void;
-  /** After this long without a word the watch is taken for stalled. Servers send a bookmark each minute. */
-  silenceMs?: number;
-  signal: AbortSignal;
 }
 
 interface Entry<T> {
@@ -27,26 +19,25 @@ interface Entry<T> {
   kept: T;
 }
 
-const listMs = 60_000;
-const minHealthyWatchMs = 1000;
-
 const namespaceOf = (object: JsonMap) => getString(object, "metadata", "namespace") ?? "";
 
 /** Starts at once, and runs until its signal aborts. An error in a callback goes to `onError`. */
 export class Informer<T = JsonMap> {
   /** Resolves once the first list has been taken in, or the signal has aborted. */
   readonly synced: Promise<void>;
-  readonly #client: Client;
-  readonly #query: Query;
   readonly #options: InformerOptions<T>;
   readonly #namespaces = new Map<string, Map<string, Entry<T>>>();
-  #version: string | undefined;
 
   constructor(client: Client, query: Query, options: InformerOptions<T>) {
-    this.#client = client;
-    this.#query = query;
     this.#options = options;
-    this.synced = new Promise((resolve) => void this.#run(resolve).finally(resolve));
+    this.synced = new Promise((resolve) => {
+      void listAndWatch(client, query, {
+        ...options,
+        onList: ({ objects }) => resolve(this.#replaceAll(objects)),
+        onEvent: ({ type, object }) =>
+          type === "DELETED" ? this.#remove(namespaceOf(object), nameOf(object), object) : this.#put(object),
+      }).finally(resolve);
+    });
   }
 
   get(name: string, namespace = ""): T | undefined {
@@ -59,60 +50,12 @@ export class Informer<T = JsonMap> {
     return maps.flatMap((entries) => [...(entries?.values() ?? [])].map(({ kept }) => kept));
   }
 
-  async #run(onListed: () => void): Promise<void> {
-    const { signal, onError } = this.#options;
-    const backoff = new Backoff(25, 1000);
-    while (!signal.aborted) {
-      const started = performance.now();
-      try {
-        this.#version ??= await this.#relist();
-        onListed();
-        await this.#watch(this.#version);
-      } catch (error) {
-        if (!signal.aborted) onError?.(error);
-      }
-      if (performance.now() - started >= minHealthyWatchMs) backoff.reset();
-      else await sleep(backoff.next(), signal).catch(() => {});
-    }
-  }
-
-  async #relist(): Promise<string> {
-    const { signal } = this.#options;
-    const { objects, version } = await withTimeout(listMs, signal, (limit) => this.#client.list(this.#query, limit));
-    signal.throwIfAborted();
+  #replaceAll(objects: JsonMap[]): void {
     const present = new Set(objects.map((object) => `${namespaceOf(object)}/${nameOf(object)}`));
     for (const [namespace, entries] of this.#namespaces) {
       for (const name of entries.keys()) if (!present.has(`${namespace}/${name}`)) this.#remove(namespace, name);
     }
     for (const object of objects) this.#put(object);
-    return version ?? "";
-  }
-
-  async #watch(from: string): Promise<void> {
-    const { signal, silenceMs = 150_000 } = this.#options;
-    const over = new AbortController();
-    const stop = () => over.abort(new TimeoutError("the watch has stalled"));
-    const silence = setTimeout(stop, silenceMs);
-    signal.addEventListener("abort", stop);
-    try {
-      signal.throwIfAborted();
-      for await (const { type, object } of watch(this.#client, this.#query, from, over.signal)) {
-        signal.throwIfAborted();
-        silence.refresh();
-        this.#version = versionOf(object);
-        if (type === "BOOKMARK") continue;
-        if (type !== "DELETED" && selects(this.#query, object)) this.#put(object);
-        else this.#remove(namespaceOf(object), nameOf(object), object);
-      }
-    } catch (error) {
-      if (over.signal.aborted || !isOutage(error)) this.#version = undefined;
-      throw error;
-    } finally {
-      // Some proxies end every watch at once, so one that brought nothing is no proof that nothing changed.
-      if (this.#version === from) this.#version = undefined;
-      clearTimeout(silence);
-      signal.removeEventListener("abort", stop);
-    }
   }
 
   #put(object: JsonMap): void {
@@ -143,7 +86,7 @@ export class Informer<T = JsonMap> {
     try {
       callback();
     } catch (error) {
-      this.#options.onError?.(error);
+      this.#options.onError?.(error, 0);
     }
   }
 }

@@ -1,14 +1,22 @@
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
-import type { Query } from "../data/objects.ts";
-import type { Client } from "./client.ts";
+import { nameOf, type Query } from "../data/objects.ts";
+import { type Client, selects } from "./client.ts";
 import { ApiError, parseOrNull } from "./errors.ts";
 import { selectionPath } from "./paths.ts";
 
 export interface WatchEvent {
+  /** An object that does not match the query counts as DELETED. */
   type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK";
   object: JsonMap;
+}
+
+/** A copy of `objects` with the event applied. */
+export function applyEvent(objects: JsonMap[], { type, object }: WatchEvent): JsonMap[] {
+  const [name, namespace] = [nameOf(object), getString(object, "metadata", "namespace")];
+  const at = objects.findIndex((one) => nameOf(one) === name && getString(one, "metadata", "namespace") === namespace);
+  return objects.toSpliced(at < 0 ? objects.length : at, 1, ...(type === "DELETED" ? [] : [object]));
 }
 
 /** One watch request: the changes after `version`, until the signal aborts or the server ends it, as it does after `seconds`. */
@@ -37,7 +45,7 @@ export async function* watch(
       const object = getKey(event, "object");
       if (!type || !isMap(object)) throw new ApiError(502, { message: "a watch sent something that is not an event" });
       if (type === "ERROR") throw new ApiError(Number(object.code), object);
-      yield { type: type as WatchEvent["type"], object };
+      yield { type: type === "BOOKMARK" || selects(query, object) ? (type as WatchEvent["type"]) : "DELETED", object };
     }
   } finally {
     // The line reader passes on errors, and nobody listens to it any more.

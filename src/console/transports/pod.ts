@@ -5,7 +5,8 @@ import { formatQuery, isTerminating, nameOf, type Query } from "../../data/objec
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, isOutage } from "../../kube/errors.ts";
 import { openStream } from "../../kube/exec.ts";
-import { follow } from "../../kube/follow.ts";
+import { listAndWatch } from "../../kube/reflector.ts";
+import { applyEvent } from "../../kube/watch.ts";
 import type { PodTarget } from "../../plan/dialogue.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
@@ -64,22 +65,22 @@ async function awaitRunning(client: Client, query: Query, container: string | un
   try {
     return await withTimeout(Infinity, parent, (signal) => {
       return new Promise<JsonMap>((resolve, reject) => {
+        let pods: JsonMap[] = [];
         const consider = (objects: JsonMap[]) => {
-          const pods = objects.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+          pods = objects.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
           const running = pods.find((pod) => obstacleIn(pod, container) === undefined);
           if (running) resolve(running);
           else obstacle = pods[0] ? `${obstacleIn(pods[0], container)}` : "there is no such pod";
         };
-        void follow(client, query, {
+        void listAndWatch(client, query, {
+          isUrgent: true,
           signal,
-          onReading(reading) {
-            try {
-              if ("objects" in reading) consider(reading.objects);
-              else if (isOutage(reading.error)) obstacle = messageOf(reading.error);
-              else reject(new FinalError(messageOf(reading.error)));
-            } catch (error) {
-              reject(error);
-            }
+          onList: ({ objects }) => consider(objects),
+          onEvent: (event) => consider(applyEvent(pods, event)),
+          onError(error, listFailures) {
+            if (error instanceof FinalError) reject(error);
+            else if (listFailures > 0 && isOutage(error)) obstacle = messageOf(error);
+            else if (listFailures > 0) reject(new FinalError(messageOf(error)));
           },
         }).then(() => reject(signal.reason));
       });

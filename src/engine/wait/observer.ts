@@ -4,14 +4,13 @@ import type { JsonMap } from "../../data/json.ts";
 import { type Query, uidOf, versionOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, isOutage, UnservedKindError } from "../../kube/errors.ts";
-import { applyEvent, follow, keyOf, type Reading } from "../../kube/follow.ts";
+import { listAndWatch } from "../../kube/reflector.ts";
 import { retry } from "../../kube/retry.ts";
-import type { WatchEvent } from "../../kube/watch.ts";
 import type { ObjectCheck, Verdict, View } from "../../plan/checks.ts";
 import { Semaphore } from "../../util/semaphore.ts";
 import { withTimeout } from "../../util/time.ts";
 import { changesSince } from "./replay.ts";
-import { Sources } from "./sources.ts";
+import { type Reading, Sources } from "./sources.ts";
 
 /** A reading for each distinct query. Checks that ask the same share one. */
 export type Snapshot = ReadonlyMap<Query, Reading>;
@@ -114,11 +113,21 @@ export class Observer {
     const { client, onObject } = this.#options;
     const live = new Map(from);
     for (const source of this.#sources.of(this.#readers.keys())) {
-      const onReading = (reading: Reading, event?: WatchEvent) => {
-        if ("objects" in reading) for (const object of event ? [event.object] : reading.objects) onObject?.(object);
-        onChange(this.#sources.store(live, source, reading, event));
-      };
-      void follow(client, source, { from: from.get(source), onReading, signal });
+      const start = from.get(source);
+      void listAndWatch(client, source, {
+        from: start && "objects" in start ? start.version : undefined,
+        isUrgent: true,
+        signal,
+        onList: (listing) => {
+          for (const object of listing.objects) onObject?.(object);
+          onChange(this.#sources.store(live, source, listing));
+        },
+        onEvent: (event) => {
+          onObject?.(event.object);
+          onChange(this.#sources.apply(live, source, event));
+        },
+        onError: (error, listFailures) => listFailures > 0 && onChange(this.#sources.store(live, source, { error })),
+      });
     }
     return live;
   }
@@ -133,7 +142,7 @@ export class Observer {
     const starts = await Promise.all(
       sources.of(this.#readers.keys()).map(async (source) => {
         const from = await retry(timeoutMs, signal, (bounded) => client.list(source, bounded)).catch(() => undefined);
-        return from ? [{ source, from, objects: new Map(from.objects.map((object) => [keyOf(object), object])) }] : [];
+        return from ? [{ source, from }] : [];
       }),
     );
     return async function* (stage: AbortSignal): AsyncGenerator<{ state: Snapshot; touched: Query[] }> {
@@ -150,12 +159,8 @@ export class Observer {
       const changes = histories
         .flat()
         .sort((a, b) => Number(versionOf(a.event.object)) - Number(versionOf(b.event.object)) || 0);
-      for (const {
-        start: { source, objects },
-        event,
-      } of changes) {
-        if (applyEvent(objects, source, event))
-          yield { state, touched: sources.store(state, source, { objects: [...objects.values()] }, event) };
+      for (const { start, event } of changes) {
+        if (event.type !== "BOOKMARK") yield { state, touched: sources.apply(state, start.source, event) };
       }
     };
   }

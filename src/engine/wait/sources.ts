@@ -1,11 +1,12 @@
 // The requests behind a wait's queries. Many queries about one kind in one namespace share a list and a watch.
 
 import type { JsonMap } from "../../data/json.ts";
-import type { Query } from "../../data/objects.ts";
-import { nameOf } from "../../data/objects.ts";
-import { selects } from "../../kube/client.ts";
-import type { Reading } from "../../kube/follow.ts";
-import type { WatchEvent } from "../../kube/watch.ts";
+import { nameOf, type Query, versionOf } from "../../data/objects.ts";
+import { type Listing, selects } from "../../kube/client.ts";
+import { applyEvent, type WatchEvent } from "../../kube/watch.ts";
+
+/** What a query gave: objects, or the reason that there is no answer. */
+export type Reading = Listing | { error: unknown };
 
 const minShared = 16;
 
@@ -45,7 +46,7 @@ export class Sources {
   }
 
   /** Puts a source's reading in the snapshot, with the answer to each of its queries. Gives those that it touched. */
-  store(snapshot: Map<Query, Reading>, source: Query, reading: Reading, event?: WatchEvent): Query[] {
+  store(snapshot: Map<Query, Reading>, source: Query, reading: Reading): Query[] {
     snapshot.set(source, reading);
     const members = this.#members.get(source);
     if (!members) return [source];
@@ -56,11 +57,22 @@ export class Sources {
     };
     const all = "objects" in reading ? reading.objects : [];
     const touched = nameless.map((query) => answer(query, () => all.filter((object) => selects(query, object))));
-    if (event) {
-      const query = byName.get(nameOf(event.object));
-      return query ? [...touched, answer(query, () => (event.type === "DELETED" ? [] : [event.object]))] : touched;
-    }
     const present = new Map(all.map((object) => [nameOf(object), [object]]));
     return [...touched, ...[...byName].map(([name, query]) => answer(query, () => present.get(name) ?? []))];
+  }
+
+  /** Like `store`, for one event. Queries for other names cost nothing. */
+  apply(snapshot: Map<Query, Reading>, source: Query, { type, object }: WatchEvent): Query[] {
+    const members = this.#members.get(source);
+    const version = versionOf(object);
+    // Of a shared source only the version is read again, to start another watch from.
+    if (members) snapshot.set(source, { objects: [], version });
+    const touched = members ? members.nameless.concat(members.byName.get(nameOf(object)) ?? []) : [source];
+    for (const query of touched) {
+      const before = snapshot.get(query);
+      const event = { type: selects(query, object) ? type : "DELETED", object };
+      if (before && "objects" in before) snapshot.set(query, { objects: applyEvent(before.objects, event), version });
+    }
+    return touched;
   }
 }

@@ -23,6 +23,8 @@ export interface FeedOptions {
   onUpdate(update: ObjectUpdate): void;
   /** The feed has lost sight of the cluster, or regained it. */
   onSight(error?: unknown): void;
+  /** A list has failed twice in a row. */
+  onListFailing(error: unknown): void;
 }
 
 interface Stream {
@@ -152,8 +154,9 @@ export class Feed {
           else this.#tell(hasListed ? { type: "created", object, at: now() } : this.#firstSight(object));
         },
         onDelete: (object) => this.#tell({ type: "deleted", object, at: now() }),
-        onError: (error) => {
+        onError: (error, listFailures) => {
           this.#onError(namespace, error);
+          if (listFailures === 2 && this.#failing.has(namespace)) this.#options.onListFailing(error);
           onTried();
         },
       },

@@ -2,6 +2,7 @@
 
 import { getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery, kindOf, nameOf, uidOf } from "../../data/objects.ts";
+import { TransportError } from "../../kube/connection/connection.ts";
 import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sleep, unlessAborted, withTimeout } from "../../util/time.ts";
@@ -69,6 +70,7 @@ export class Watches {
   readonly #settings: MonitorSettings;
   readonly #feeds = new Map<string, { feed: Feed; listeners: Listener[] }>();
   readonly #namespaces: Set<string>;
+  readonly #reported = new Set<string>();
   readonly #customListeners: Listener[] = [];
   #custom: CustomKinds | undefined;
   #hurry = () => {};
@@ -189,6 +191,12 @@ export class Watches {
         if (!this.#signal.aborted) for (const listener of listeners) listener(update);
       },
       onSight: (error) => this.#noteSight(error),
+      onListFailing: (error) => {
+        // An outage fails every kind, and the timeline shows it as a gap.
+        if ((error instanceof TransportError && !error.sent) || this.#reported.has(messageOf(error))) return;
+        this.#reported.add(messageOf(error));
+        this.#host.emit({ type: "warning", message: `the monitors cannot list ${kind.kind}: ${messageOf(error)}` });
+      },
     });
     this.#feeds.set(keyOf(kind), { feed, listeners });
     return { feed, listeners };

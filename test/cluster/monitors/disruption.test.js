@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
-import { answer, startFaultProxy, when } from "../../support/fault-proxy.js";
+import { answer, faults, startFaultProxy, when } from "../../support/fault-proxy.js";
 import { eventually, messagesOf, test } from "./support.js";
 import { startTcpProxy } from "./tcp-proxy.js";
 
@@ -143,4 +143,24 @@ test.concurrent("on a large cluster only the named namespaces are listed and wat
     [`/api/v1/namespaces/${bare.namespace}/pods`, false],
     [`/api/v1/namespaces/${bare.namespace}/pods`, true],
   ]);
+});
+
+test.concurrent("a list that keeps failing is reported once, and repeated after a pause", async ({
+  bare,
+  onTestFinished,
+}) => {
+  const isOfPods = ({ path }) => path === `/api/v1/namespaces/${bare.namespace}/pods`;
+  const crowd = { metadata: { resourceVersion: "1", remainingItemCount: 50_000 }, items: [{}] };
+  const proxy = await startFaultProxy("bare", [
+    when(({ path }) => path === "/api/v1/pods", answer(200, crowd)),
+    when(isOfPods, faults.refuse(504), 3),
+  ]);
+  onTestFinished(proxy.close);
+  const { cluster } = proxy.kubeconfig.clusters[0];
+  await bare.start(["restarts"], {}, { context: "p", server: "p", cluster, user: {} });
+  await bare.untilInterval({ lane: "gaps", reason: "NotObserved" });
+  const warnings = bare.events.filter(({ type }) => type === "warning").map(({ message }) => message);
+  expect(warnings).toEqual(["the monitors cannot list Pod: injected 504"]);
+  const [first, second] = proxy.requests.filter(isOfPods);
+  expect(second.at - first.at).toBeGreaterThan(790);
 });

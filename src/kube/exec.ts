@@ -6,9 +6,9 @@ import { messageOf, UserError } from "../util/errors.ts";
 import { unlessAborted } from "../util/time.ts";
 import type { Access } from "./connection/access.ts";
 import { basicAuthorization, loginOf, pathPrefixOf } from "./connection/address.ts";
-import { userAgent } from "./connection/connection.ts";
 import { Credentials } from "./connection/credentials.ts";
 import { Dialer } from "./connection/dialer.ts";
+import { userAgent } from "./connection/transport.ts";
 import { ApiError, parseOrNull } from "./errors.ts";
 
 export interface StreamRequest {

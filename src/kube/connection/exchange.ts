@@ -24,6 +24,7 @@ export class Exchange {
   readonly reply: Promise<Reply<Readable>>;
   readonly #server: string;
   readonly #signal?: AbortSignal;
+  readonly #onOver: (error?: unknown) => void;
   readonly #abort = () => this.fail(this.#signal?.reason);
   #resolve!: (reply: Reply<Readable>) => void;
   #reject!: (error: unknown) => void;
@@ -31,12 +32,12 @@ export class Exchange {
   #over = false;
   /** Set by the protocol once it sends the request, to stop it on the server. */
   cancel?: () => void;
-  onOver?: (error?: unknown) => void;
 
-  constructor(server: string, message: Message, signal: AbortSignal | undefined) {
+  constructor(server: string, message: Message, signal: AbortSignal | undefined, onOver: (error?: unknown) => void) {
     this.message = message;
     this.#server = server;
     this.#signal = signal;
+    this.#onOver = onOver;
     this.reply = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -87,7 +88,7 @@ export class Exchange {
     if (this.#over) return false;
     this.#over = true;
     this.#signal?.removeEventListener("abort", this.#abort);
-    this.onOver?.(error);
+    this.#onOver(error);
     return true;
   }
 }

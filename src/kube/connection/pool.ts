@@ -25,9 +25,9 @@ export class Pool {
   #waiting?: Exchange[];
   #retired = false;
 
-  constructor(dialer: Dialer, limits: PoolLimits, closed: AbortSignal, onSessionLost = () => {}) {
+  constructor(dialer: Dialer, closed: AbortSignal, limits?: Partial<PoolLimits>, onSessionLost = () => {}) {
     this.#dialer = dialer;
-    this.#limits = limits;
+    this.#limits = { connectMs: 10_000, pingMs: 10_000, ...limits };
     this.#closed = closed;
     this.#onSessionLost = onSessionLost;
   }

@@ -32,6 +32,9 @@ function parseHttpUrl(text: string, base?: URL): URL {
   throw new Error(`${base ? "it redirects to what is" : "it is"} not an http or https URL`);
 }
 
+// Node gives each address of a host but the last only 250 ms, which a far server can miss.
+export const connectOptions = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 2500 };
+
 /** curl and Go take a bare `host:port`, so people write it. */
 function proxyFrom(variable: string): string | undefined {
   const value = process.env[variable] || process.env[variable.toUpperCase()];
@@ -50,6 +53,7 @@ export async function* download(url: string, options: DownloadOptions): AsyncIte
       httpsProxy: proxyFrom("https_proxy"),
       // Many proxies refuse CONNECT to port 80, so plain HTTP is forwarded, as curl and Go do.
       proxyTunnel: false,
+      connect: connectOptions,
     });
     let target = parseHttpUrl(url);
     for (let redirects = 0; redirects <= maxRedirects; redirects++) {

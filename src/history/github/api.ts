@@ -1,7 +1,7 @@
 // GitHub's REST API, one request at a time, as its documentation asks.
 import { EnvHttpProxyAgent, request } from "undici";
 import type { Json } from "../../data/json.ts";
-import { displayUrl } from "../../util/download.ts";
+import { connectOptions, displayUrl } from "../../util/download.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { Backoff, formatDuration, sleep } from "../../util/time.ts";
 import { shorten } from "../../util/words.ts";
@@ -46,7 +46,7 @@ export class GitHub {
     }
     this.#options = options;
     this.#base = base;
-    this.#dispatcher = new EnvHttpProxyAgent({ proxyTunnel: false });
+    this.#dispatcher = new EnvHttpProxyAgent({ proxyTunnel: false, connect: connectOptions });
   }
 
   close(): Promise<void> {

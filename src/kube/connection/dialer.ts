@@ -1,7 +1,7 @@
 // Opens sockets to one API server: TCP, then the proxy's tunnel, then TLS.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { connect as connectTcp, isIP, type Socket } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { connect as connectTls, createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
 import { codeOf, messageOf } from "../../util/errors.ts";
 import { unlessAborted } from "../../util/time.ts";
@@ -9,6 +9,7 @@ import { type Cluster, decodeData } from "./access.ts";
 import { hostOf, portOf, printable } from "./address.ts";
 import { chooseProxy } from "./proxy-choice.ts";
 import { systemRoots } from "./system-roots.ts";
+import { connectTcp } from "./tcp.ts";
 import { causeOf, isTlsRefusal, TransportError } from "./transport-error.ts";
 import { isSocks, openTunnel } from "./tunnel.ts";
 
@@ -45,19 +46,18 @@ export class Dialer {
     const proxy = this.#proxy;
     const firstHop = proxy ?? this.server;
     const layers: Socket[] = [];
-    const ready = async (layer: Socket, event: string) => {
+    const secure = async (socket: Socket, peer: "server" | "proxy", host: string, offered: string[]) => {
       // Whoever takes the socket sees its errors; one that comes in between must not crash the process.
-      layers.unshift(layer.on("error", () => {}));
-      await unlessAborted(once(layer, event), signal);
+      const layer = this.#startTls(socket, peer, host, offered).on("error", () => {});
+      layers.unshift(layer);
+      await unlessAborted(once(layer, "secureConnect"), signal).catch((error) => {
+        throw layer.authorizationError ? untrusted(peer, host, error) : error;
+      });
       return layer;
     };
-    const secure = (socket: Socket, peer: "server" | "proxy", host: string, offered: string[]) =>
-      ready(this.#startTls(socket, peer, host, offered), "secureConnect").catch((error) => {
-        throw (layers[0] as TLSSocket).authorizationError ? untrusted(peer, host, error) : error;
-      });
     try {
-      const tcp = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 15_000 };
-      let socket = await ready(connectTcp({ host: hostOf(firstHop), port: portOf(firstHop), ...tcp }), "connect");
+      let socket = await connectTcp(hostOf(firstHop), portOf(firstHop), signal);
+      layers.push(socket);
       if (proxy?.protocol === "https:") socket = await secure(socket, "proxy", hostOf(proxy), ["http/1.1"]);
       if (proxy && !this.forwardingProxy) await unlessAborted(openTunnel(socket, proxy, this.server), signal);
       if (this.server.protocol === "http:") return socket;

@@ -2,7 +2,7 @@ import type { AccessOptions } from "../kube/connection/kubeconfig.ts";
 import type { Surroundings } from "./transports/transport.ts";
 
 /** For a dialogue outside any suite: the kubeconfig's cluster, reached only if the dialogue asks for it. */
-export function ownCluster(options: AccessOptions & { namespace?: string }) {
+export function ownCluster(options: AccessOptions & { namespace?: string; onWarning?(text: string): void }) {
   let reached: ReturnType<Surroundings["cluster"]> | undefined;
   const reach = async () => {
     const [{ loadAccess }, { Connection }, { Client }] = await Promise.all([
@@ -12,7 +12,7 @@ export function ownCluster(options: AccessOptions & { namespace?: string }) {
     ]);
     const access = loadAccess(options);
     const namespace = options.namespace ?? access.namespace ?? "default";
-    return { access, client: new Client(new Connection(access)), namespace };
+    return { client: new Client(new Connection(access, { onWarning: options.onWarning })), namespace };
   };
   return {
     cluster: () => (reached ??= reach()),

@@ -32,7 +32,6 @@ export interface ClustersOptions {
   kubeconfig?: string;
 }
 
-// Long enough for a slow credential plugin.
 const firstAnswerMs = 60_000;
 const busyServerMs = 5000;
 
@@ -62,12 +61,13 @@ export class Clusters {
 
   /** Fails with the reason if the run's own cluster cannot be used at all. */
   async check(signal: AbortSignal): Promise<void> {
-    const retryUntil = performance.now() + busyServerMs;
+    let retryUntil: number | undefined;
     await retry(firstAnswerMs, signal, (bounded) =>
       this.own.client.discovery.resources("v1", bounded).catch((error) => {
         // A server that cannot even be dialled is more likely the wrong one than a busy one.
         const isBusy =
           error instanceof TransportError ? error.sent && !error.permanent : hasStatus(error, 429, 500, 502, 503, 504);
+        retryUntil ??= performance.now() + busyServerMs;
         if (isBusy && performance.now() < retryUntil) throw error;
         const reason = hasStatus(error, 401) ? "it does not accept the credentials" : messageOf(error);
         throw new UserError(reason.includes(this.own.server) ? reason : `cannot use ${this.own.server}: ${reason}`);

@@ -38,7 +38,10 @@ export interface PatchOptions extends WriteOptions {
 
 export class Client {
   readonly connection: Connection;
-  readonly discovery = new Discovery((path, signal, accept) => this.send("GET", path, { signal, accept }));
+  readonly discovery = new Discovery(
+    (path, signal, accept) => this.send("GET", path, { signal, accept }),
+    (answer, signal) => this.connection.waitFor(answer, signal),
+  );
 
   constructor(connection: Connection) {
     this.connection = connection;

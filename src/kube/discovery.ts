@@ -18,6 +18,7 @@ export interface Resource {
 
 type Kind = Pick<Query, "apiVersion" | "kind">;
 type Get = (path: string, signal: AbortSignal, accept?: string) => Promise<Json>;
+type WaitFor = (shared: Promise<Resource[]>, signal?: AbortSignal) => Resource[] | Promise<Resource[]>;
 
 const answerMs = 15_000;
 const wholeListOrGroups = ["v2", "v2beta1"]
@@ -34,11 +35,13 @@ export class Discovery {
   /** The API versions that `everything` last left out. */
   broken: readonly string[] = [];
   readonly #get: Get;
+  readonly #waitFor: WaitFor;
   readonly #known = new Map<string, Resource[]>();
   readonly #asking = new Map<string, Promise<Resource[]>>();
 
-  constructor(get: Get) {
+  constructor(get: Get, waitFor: WaitFor = unlessAborted) {
     this.#get = get;
+    this.#waitFor = waitFor;
   }
 
   /** From memory if possible. A miss always asks the server, since kinds come and go during a run. */
@@ -74,13 +77,13 @@ export class Discovery {
     return undefined;
   }
 
-  resources(apiVersion: string, signal?: AbortSignal): Promise<Resource[]> {
+  async resources(apiVersion: string, signal?: AbortSignal): Promise<Resource[]> {
     let answer = this.#asking.get(apiVersion);
     if (!answer) {
       answer = this.#ask(apiVersion).finally(() => this.#asking.delete(apiVersion));
       this.#asking.set(apiVersion, answer);
     }
-    return unlessAborted(answer, signal);
+    return this.#waitFor(answer, signal);
   }
 
   /**

@@ -4,11 +4,11 @@ import { WebSocket } from "ws";
 import { getList, getString } from "../data/json.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import { unlessAborted } from "../util/time.ts";
-import type { Access } from "./connection/access.ts";
-import { basicAuthorization, loginOf, pathPrefixOf } from "./connection/address.ts";
-import { Credentials } from "./connection/credentials.ts";
+import { pathPrefixOf } from "./connection/address.ts";
+import type { Connection } from "./connection/connection.ts";
 import { Dialer } from "./connection/dialer.ts";
 import { userAgent } from "./connection/transport.ts";
+import { proxyHeaders } from "./connection/tunnel.ts";
 import { ApiError, parseOrNull } from "./errors.ts";
 
 export interface StreamRequest {
@@ -40,13 +40,13 @@ const maxRefusal = 64 * 1024;
 
 /** `signal` bounds only the opening. */
 export async function openStream(
-  access: Access,
+  connection: Connection,
   request: StreamRequest,
   listener: StreamListener,
   signal: AbortSignal,
 ): Promise<PodStream> {
-  const { headers, certificate } = await new Credentials(access, { signal }).current();
-  const dialer = new Dialer(access.cluster, certificate);
+  const { headers, certificate } = await connection.identity(signal);
+  const dialer = new Dialer(connection.access.cluster, certificate);
   const socket = await dialer.open(["http/1.1"], signal);
   const path = pathPrefixOf(dialer.server) + pathOf(request);
   // The socket is connected and secured already, so the scheme here decides nothing.
@@ -54,11 +54,10 @@ export async function openStream(
     createConnection: () => socket,
     perMessageDeflate: false,
     finishRequest(upgrade) {
-      const all = { ...headers, host: dialer.server.host, "user-agent": userAgent };
+      const proxy = dialer.forwardingProxy;
+      const all = { ...headers, host: dialer.server.host, "user-agent": userAgent, ...(proxy && proxyHeaders(proxy)) };
       for (const [name, value] of Object.entries(all)) upgrade.setHeader(name, value);
-      const proxyLogin = dialer.forwardingProxy && loginOf(dialer.forwardingProxy);
-      if (dialer.forwardingProxy) upgrade.path = dialer.server.origin + path;
-      if (proxyLogin) upgrade.setHeader("proxy-authorization", basicAuthorization(proxyLogin));
+      if (proxy) upgrade.path = dialer.server.origin + path;
       upgrade.end();
     },
   });

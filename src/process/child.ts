@@ -8,7 +8,7 @@ import { TimeoutError, unlessAborted, withTimeout } from "../util/time.ts";
 import { BoundedOutput, quoteLastLines } from "./output.ts";
 import { openPipe } from "./pipes.ts";
 import { guardGroup, reaper, runMark } from "./reaper.ts";
-import { killTrees, signalProcess } from "./tree.ts";
+import { killTrees, reaperMark, signalProcess } from "./tree.ts";
 
 export interface StartOptions {
   cwd?: string;
@@ -16,6 +16,8 @@ export interface StartOptions {
   env?: Record<string, string>;
   /** The name that the program sees as its own. */
   argv0?: string;
+  /** What it starts outlives it and the run. If it has to be stopped, only its process group is killed. */
+  keepsDescendants?: boolean;
   /** Gets output as it comes. */
   onOutput?: (text: string, stream: "stdout" | "stderr") => void;
 }
@@ -43,7 +45,7 @@ export class Child {
   #groupIsOver = false;
   #groupCheck?: NodeJS.Timeout;
 
-  constructor(process: ChildProcess, pid: number, mark: string, streams: Socket[], onOutput: StartOptions["onOutput"]) {
+  constructor(process: ChildProcess, pid: number, mark: string, streams: Socket[], options: StartOptions) {
     this.pid = pid;
     this.#mark = mark;
     this.#unguard = guardGroup(pid);
@@ -51,14 +53,14 @@ export class Child {
       streams.map((stream, i) => {
         stream.setEncoding("utf8").on("data", (text: string) => {
           this.output.append(text);
-          onOutput?.(text, i === 0 ? "stdout" : "stderr");
+          options.onOutput?.(text, i === 0 ? "stdout" : "stderr");
         });
         return new Promise((resolve) => stream.once("close", resolve));
       }),
     );
     this.exited = new Promise((resolve) => {
       process.once("exit", (code, signal) => {
-        const check = () => signalProcess(-pid, 0) || this.#forgetGroup();
+        const check = () => (!options.keepsDescendants && signalProcess(-pid, 0)) || this.#forgetGroup();
         if (!this.#groupIsOver) this.#groupCheck = setInterval(check, groupCheckMs).unref();
         check();
         const finish = () => {
@@ -101,13 +103,13 @@ export async function start(program: string, args: readonly string[], options: S
     const child = spawn(program, args, {
       cwd: options.cwd,
       argv0: options.argv0,
-      env: { ...process.env, ...options.env, [runMark]: id },
+      env: { ...process.env, ...options.env, [runMark]: id, [reaperMark]: options.keepsDescendants ? "1" : undefined },
       detached: true,
       stdio: ["ignore", out?.writer ?? "pipe", err?.writer ?? "pipe"],
     });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
     const streams = [out?.reader ?? child.stdout, err?.reader ?? child.stderr] as Socket[];
-    return new Child(child, child.pid, `${runMark}=${id}`, streams, options.onOutput);
+    return new Child(child, child.pid, `${runMark}=${id}`, streams, options);
   } catch (error) {
     for (const pipe of [out, err]) pipe?.reader.destroy();
     throw cannotStart(options.argv0 ?? program, error, options.cwd);

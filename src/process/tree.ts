@@ -1,7 +1,7 @@
 // Finds and kills whole process trees. A process group alone is not enough: `timeout`, `setsid` and daemons leave it.
 import { readdirSync, readFileSync } from "node:fs";
 
-/** In the environment of a reaper. That of a run inside our run is spared, to clear up after its own. */
+/** Spares a process that is outside the killed groups: a nested run's reaper, or what a credential plugin started. */
 export const reaperMark = "SEATRIAL_GUARDIAN";
 
 interface Process {

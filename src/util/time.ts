@@ -49,6 +49,13 @@ export function sharedController(): AbortController {
   return controller;
 }
 
+const pauses = new WeakMap<AbortSignal, (until: Promise<unknown>) => void>();
+
+/** Stops the clock of each `withTimeout` around the signal until `until` settles. If it rejects, the time counts. */
+export function pauseTimeouts(signal: AbortSignal | undefined, until: Promise<unknown>): void {
+  if (signal) pauses.get(signal)?.(until);
+}
+
 /**
  * Runs `work` with a signal that aborts when `parent` does, with a TimeoutError after `ms`, and when the work
  * ends. `AbortSignal.any` would do, but on Node 20 it leaks and can lose its timeout to the collector.
@@ -62,7 +69,17 @@ export async function withTimeout<T>(
   const controller = sharedController();
   const forward = () => controller.abort(parent?.reason);
   const expire = () => controller.abort(new TimeoutError(`no answer in ${formatDuration(ms)}`));
-  const timer = Number.isFinite(ms) ? setTimeout(expire, timerMs(ms)) : undefined;
+  let timer = Number.isFinite(ms) ? setTimeout(expire, timerMs(ms)) : undefined;
+  let [deadline, pausedAt, pending] = [performance.now() + ms, 0, 0];
+  pauses.set(controller.signal, async (until) => {
+    pauseTimeouts(parent, until);
+    clearTimeout(timer);
+    if (pending++ === 0) pausedAt = performance.now();
+    const [{ status }] = await Promise.allSettled([until]);
+    if (--pending > 0 || !timer || controller.signal.aborted) return;
+    if (status === "fulfilled") deadline += performance.now() - pausedAt;
+    timer = setTimeout(expire, timerMs(deadline - performance.now()));
+  });
   parent?.addEventListener("abort", forward);
   try {
     return await work(controller.signal);

@@ -28,7 +28,7 @@ export function podTransport(target: PodTarget, cluster: Awaited<ReturnType<Surr
       }
       const tty = command !== undefined || getPath(spec, "tty") === true;
       const request = { namespace, pod: nameOf(pod), container, command, terminal: tty ? terminal : undefined };
-      const stream = await openStream(cluster.access, request, listener, signal).catch((error) => {
+      const stream = await openStream(cluster.client.connection, request, listener, signal).catch((error) => {
         throw hasStatus(error, 401, 403) ? new FinalError(error.message) : error;
       });
       return { ...stream, ending: tty ? "\r" : "\n" };

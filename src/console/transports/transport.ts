@@ -1,5 +1,4 @@
 import type { Client } from "../../kube/client.ts";
-import type { Access } from "../../kube/connection/access.ts";
 import { UserError } from "../../util/errors.ts";
 
 /** One way to reach a device, which may be opened again after a reboot. */
@@ -36,7 +35,7 @@ export interface Surroundings {
   /** Added to the environment of local programs. */
   env: Record<string, string>;
   /** Asked for only by a dialogue that needs one. */
-  cluster(): Promise<{ access: Access; client: Client; namespace: string }>;
+  cluster(): Promise<{ client: Client; namespace: string }>;
 }
 
 /** Wide, so that echoes do not wrap, and tall, so that pagers seldom stop. */

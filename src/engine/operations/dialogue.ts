@@ -3,7 +3,6 @@
 import { basename, join, resolve } from "node:path";
 import { Failure } from "../../data/problem.ts";
 import { refusalText } from "../../data/simulated.ts";
-import { loadAccess } from "../../kube/connection/kubeconfig.ts";
 import type { RunDialogue } from "../../plan/dialogue.ts";
 import { UserError } from "../../util/errors.ts";
 import { formatDuration, TimeoutError, withTimeout } from "../../util/time.ts";
@@ -28,10 +27,7 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
         surroundings: {
           directory,
           env: { NAMESPACE: namespace, KUBECONFIG: kubeconfig, PATH: options.path },
-          cluster: async () => {
-            const access = loadAccess({ kubeconfig, context: scope.cluster?.context });
-            return { access, client: clusterOf(scope).client, namespace };
-          },
+          cluster: async () => ({ client: clusterOf(scope).client, namespace }),
         },
         files,
         observer: {

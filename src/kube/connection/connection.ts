@@ -4,7 +4,7 @@ import { setMaxListeners } from "node:events";
 import { Readable } from "node:stream";
 import { Backoff, sharedController, sleep, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { Access } from "./access.ts";
-import { Credentials, isSameIdentity } from "./credentials.ts";
+import { type CredentialOptions, Credentials, type Identity, isSameIdentity } from "./credentials.ts";
 import type { Reply } from "./exchange.ts";
 import { retryDelayMs, warningsOf } from "./reply-headers.ts";
 import { type Request, Transport, type TransportOptions } from "./transport.ts";
@@ -12,10 +12,9 @@ import { closedError, ReplayableError, TransportError } from "./transport-error.
 
 export { type Reply, type Request, TransportError };
 
-export interface ConnectionOptions extends TransportOptions {
+export interface ConnectionOptions extends TransportOptions, Pick<CredentialOptions, "onCredential"> {
   /** Gets the server's warnings, and what a slow credential plugin prints for the user. */
   onWarning?(text: string): void;
-  onCredential?(value: string): void;
   /** `replyBytes` is for `request`. A stream has no limit, as its reader sets the pace. */
   limits?: TransportOptions["limits"] & { replyBytes?: number };
 }
@@ -57,6 +56,20 @@ export class Connection {
     return this.#sendWithRetries(request, true);
   }
 
+  /** The headers and client certificate to use now. */
+  identity(signal?: AbortSignal): Identity | Promise<Identity> {
+    signal?.throwIfAborted();
+    this.#closing.signal.throwIfAborted();
+    return this.waitFor(this.credentials.current(), signal);
+  }
+
+  /** Waits for work that others share. Time spent signing in does not count against the signal's timeouts. */
+  waitFor<T>(shared: T | Promise<T>, signal: AbortSignal | undefined): T | Promise<T> {
+    if (!(shared instanceof Promise)) return shared;
+    const bounded = unlessAborted(unlessAborted(shared, this.#closing.signal), signal);
+    return this.credentials.authenticator.excludeRenewals(bounded, signal);
+  }
+
   /** The time by the server's clock, up to a second behind it. Ours, until the server has answered. */
   serverTime(): number {
     const { header = "", at = 0 } = this.#lastDate ?? {};
@@ -72,10 +85,8 @@ export class Connection {
     const { method, signal, onWarning = this.#options.onWarning } = request;
     // Hundreds of requests may share a signal, which Node would report as a leak.
     if (signal) setMaxListeners(0, signal);
-    signal?.throwIfAborted();
-    this.#closing.signal.throwIfAborted();
     let [replays, retryAfters, mayRenew, mayWait] = [0, 0, true, waitsForReadiness];
-    let identity = await this.#await(this.credentials.current(), signal);
+    let identity = await this.identity(signal);
     for (;;) {
       const mayHaveBeenStarting = this.#mayBeStarting;
       const reply = await this.#transport.send(request, identity).catch((error) => {
@@ -93,7 +104,7 @@ export class Connection {
         mayWait = false;
         reply.body.destroy();
         if (this.#mayBeStarting) this.#readiness ??= this.#pollReadiness();
-        await this.#await(this.#readiness, signal);
+        await this.waitFor(this.#readiness, signal);
         continue;
       }
       const rejected = identity;
@@ -103,7 +114,7 @@ export class Connection {
           const replacement = this.credentials.replace(rejected);
           // A replacement that is ready at once came from an earlier renewal, and may have expired too.
           mayRenew = !(replacement instanceof Promise);
-          identity = await this.#await(replacement, signal);
+          identity = await this.waitFor(replacement, signal);
         }
       } catch (error) {
         reply.body.destroy();
@@ -117,7 +128,7 @@ export class Connection {
         reply.body.destroy();
         await this.#sleep(delayMs, signal);
         mayRenew = true;
-        identity = await this.#await(this.credentials.current(), signal);
+        identity = await this.identity(signal);
       } else reply.body.destroy();
       mayWait = waitsForReadiness;
     }
@@ -173,10 +184,6 @@ export class Connection {
         .on("end", () => resolve(Buffer.concat(chunks).toString()))
         .on("error", reject);
     });
-  }
-
-  #await<T>(shared: T | Promise<T>, signal: AbortSignal | undefined): T | Promise<T> {
-    return shared instanceof Promise ? unlessAborted(unlessAborted(shared, this.#closing.signal), signal) : shared;
   }
 
   #sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {

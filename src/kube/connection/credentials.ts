@@ -1,114 +1,73 @@
 // Who we are to the server: headers and a client certificate, renewed when they expire or are turned down.
-import { readFile } from "node:fs/promises";
 import type { OutgoingHttpHeaders } from "node:http";
-import { messageOf, reasonOf } from "../../util/errors.ts";
-import { type Access, decodeData, type User } from "./access.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Access, User } from "./access.ts";
 import { basicAuthorization, loginOf } from "./address.ts";
-import type { ClientCertificate } from "./dialer.ts";
+import { Authenticator, type Credential, isEncrypted, type Subscriber } from "./authenticator.ts";
 import { TransportError } from "./transport-error.ts";
 
-/** What a source of credentials gives. */
-export interface Secret {
-  token?: string;
-  certificate?: ClientCertificate;
-  /** By the wall clock, which is what plugins speak of. */
-  expiresAt: number;
-}
-
-export interface Identity {
+export interface Identity extends Credential {
   /** Authorization and impersonation. */
   headers: OutgoingHttpHeaders;
-  certificate?: ClientCertificate;
-  expiresAt: number;
 }
 
-export interface CredentialOptions {
-  /** Ends a plugin that is running. */
-  signal?: AbortSignal;
-  onWarning?(text: string): void;
-  /** Gets each token and key that is obtained, to keep it out of the output. */
+export interface CredentialOptions extends Subscriber {
+  /** Gets each token and key before it is used, to keep it out of the output. */
   onCredential?(value: string): void;
 }
 
-const tokenFileLifeMs = 60_000;
-
 export class Credentials {
+  readonly authenticator: Authenticator;
   readonly #access: Access;
   readonly #options: CredentialOptions;
-  #identity?: Identity;
-  #renewal?: Promise<Identity>;
-  #lastFileToken?: string;
+  #last?: { credential: Credential; identity: Identity };
 
-  constructor(access: Access, options: CredentialOptions = {}) {
+  constructor(access: Access, options: CredentialOptions) {
+    this.authenticator = Authenticator.subscribe(access, options);
     this.#access = access;
     this.#options = options;
-    this.#lastFileToken = access.user.token;
   }
 
-  /** Answers at once while the last identity holds. */
+  /** Returns at once while the last credential is valid. */
   current(): Identity | Promise<Identity> {
-    if (!this.#renewal && this.#identity && Date.now() < this.#identity.expiresAt) return this.#identity;
-    return this.#renew();
+    const { credential, renewal } = this.authenticator;
+    return !renewal && credential && Date.now() < credential.expiresAt ? this.#identityFor(credential) : this.#renew();
   }
 
-  /** After a 401. All requests that were turned down with the same identity share one renewal. */
+  /** After a 401. All requests that were rejected with the same credential share one renewal. */
   replace(rejected: Identity): Identity | Promise<Identity> {
-    return this.#identity === rejected ? this.#renew() : this.current();
+    const isCurrent = this.#last?.identity === rejected && this.#last.credential === this.authenticator.credential;
+    return isCurrent ? this.#renew() : this.current();
   }
 
   #renew(): Promise<Identity> {
-    this.#renewal ??= this.#obtain().finally(() => {
-      this.#renewal = undefined;
-    });
-    return this.#renewal;
+    return this.authenticator.renew().then(
+      (credential) => this.#identityFor(credential),
+      (error) => this.#fail(error),
+    );
   }
 
-  async #obtain(): Promise<Identity> {
-    const { cluster, user, server } = this.#access;
-    const url = new URL(cluster.server);
-    try {
-      // As in client-go, the user's credentials never travel unencrypted.
-      const encrypted = url.protocol === "https:";
-      const { token, ...rest } = encrypted ? await this.#readSecret() : { token: undefined, expiresAt: Infinity };
-      for (const value of [token, "certificate" in rest && rest.certificate?.key])
-        if (value) this.#options.onCredential?.(value);
-      const login =
-        encrypted && user.username ? { username: user.username, password: user.password ?? "" } : loginOf(url);
-      const authorization = token ? `Bearer ${headerValue(token, "the token")}` : login && basicAuthorization(login);
-      this.#identity = { ...rest, headers: { ...(authorization && { authorization }), ...impersonationHeaders(user) } };
-      return this.#identity;
-    } catch (error) {
-      // What has worked before may well work again.
-      throw new TransportError(`cannot get credentials for ${server}: ${messageOf(error)}`, {
-        permanent: !this.#identity,
-      });
-    }
-  }
-
-  async #readSecret(): Promise<Secret> {
+  #identityFor(credential: Credential): Identity {
+    if (this.#last?.credential === credential) return this.#last.identity;
     const { cluster, user } = this.#access;
-    const [cert, key] = [user["client-certificate-data"], user["client-key-data"]];
-    const certificate = cert && key ? { cert: decodeData(cert), key: decodeData(key) } : undefined;
-    if (user.tokenFile) {
-      return { token: await this.#readTokenFile(user.tokenFile), certificate, expiresAt: Date.now() + tokenFileLifeMs };
+    const { token, certificate } = credential;
+    for (const value of [token, certificate?.key]) if (value) this.#options.onCredential?.(value);
+    const { username, password = "" } = user;
+    const login = username && isEncrypted(this.#access) ? { username, password } : loginOf(new URL(cluster.server));
+    try {
+      const authorization = token ? `Bearer ${headerValue(token, "the token")}` : login && basicAuthorization(login);
+      const headers = { ...(authorization && { authorization }), ...impersonationHeaders(user) };
+      this.#last = { credential, identity: { ...credential, headers } };
+      return this.#last.identity;
+    } catch (error) {
+      return this.#fail(error);
     }
-    if (user.exec && !user.token && !user.username && !certificate) {
-      const { runExecPlugin } = await import("./exec-plugin.ts");
-      return runExecPlugin(user.exec, cluster, this.#options);
-    }
-    return { token: user.token ?? user["auth-provider"]?.config["id-token"], certificate, expiresAt: Infinity };
   }
 
-  /** A file caught while it is being replaced leaves the last token in use. */
-  async #readTokenFile(file: string): Promise<string> {
-    let problem = "it is empty";
-    try {
-      this.#lastFileToken = (await readFile(file, "utf8")).trim() || this.#lastFileToken;
-    } catch (error) {
-      problem = reasonOf(error);
-    }
-    if (!this.#lastFileToken) throw new Error(`cannot read a token from ${file}: ${problem}`);
-    return this.#lastFileToken;
+  #fail(error: unknown): never {
+    // What has worked before may work again.
+    const permanent = !this.#last;
+    throw new TransportError(`cannot get credentials for ${this.#access.server}: ${messageOf(error)}`, { permanent });
   }
 }
 

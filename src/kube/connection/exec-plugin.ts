@@ -6,30 +6,31 @@ import { BoundedOutput } from "../../process/output.ts";
 import { messageOf } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import type { Cluster, ExecPlugin } from "./access.ts";
-import type { Secret } from "./credentials.ts";
+import type { Credential } from "./authenticator.ts";
 
 // Long enough to sign in with a browser.
 const timeoutMs = 5 * 60_000;
 // A plugin that takes longer may be waiting for the user to act on what it printed.
-const retryForMs = 1000;
+const showAfterMs = 1000;
 const maxOutput = 2 ** 20;
 
-interface Surroundings {
-  signal?: AbortSignal;
-  onWarning?(text: string): void;
-}
-
-export async function runExecPlugin(plugin: ExecPlugin, cluster: Cluster, surroundings: Surroundings): Promise<Secret> {
+export async function runExecPlugin(
+  plugin: ExecPlugin,
+  cluster: Cluster,
+  signal: AbortSignal,
+  onWarning: (text: string) => void,
+): Promise<Credential> {
   const name = `the credential plugin ${plugin.command}`;
   if (plugin.interactiveMode === "Always") {
     throw new Error(`${name} needs a terminal (interactiveMode is Always), and is run without one`);
   }
   const stderr = new BoundedOutput();
   let stdout = "";
+  let isOver = false;
   let untold = "";
   let reminder: NodeJS.Timeout | undefined;
   const tell = () => {
-    if (untold.trim()) surroundings.onWarning?.(`${name} says: ${plainText(untold)}`);
+    if (untold.trim()) onWarning(`${name} says: ${plainText(untold)}`);
     untold = "";
     reminder = undefined;
   };
@@ -38,20 +39,24 @@ export async function runExecPlugin(plugin: ExecPlugin, cluster: Cluster, surrou
     finished = await run(plugin.command, plugin.args ?? [], {
       env: environmentFor(plugin, cluster),
       timeoutMs,
-      signal: surroundings.signal,
+      signal,
+      // It may open a browser, or start an agent or a tunnel.
+      keepsDescendants: true,
       onOutput(text, stream) {
+        if (isOver) return;
         if (stream === "stdout") {
           if (stdout.length <= maxOutput) stdout += text;
           return;
         }
         stderr.append(text);
         untold = (untold + text).slice(-4096);
-        reminder ??= setTimeout(tell, retryForMs);
+        reminder ??= setTimeout(tell, showAfterMs);
       },
     });
   } catch (error) {
     throw new Error([messageOf(error), plainText(plugin.installHint ?? "")].filter(Boolean).join("\n"));
   } finally {
+    isOver = true;
     clearTimeout(reminder);
   }
   if (finished.timedOut || finished.code !== 0) {
@@ -76,7 +81,7 @@ function environmentFor(plugin: ExecPlugin, cluster: Cluster): Record<string, st
   return { ...own, KUBERNETES_EXEC_INFO: stringifyJson(info as Json) };
 }
 
-function readCredential(stdout: string, apiVersion: string, name: string): Secret {
+function readCredential(stdout: string, apiVersion: string, name: string): Credential {
   let credential: Json;
   try {
     credential = parseJson(stdout.trim());

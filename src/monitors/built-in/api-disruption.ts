@@ -1,4 +1,4 @@
-import { Credentials } from "../../kube/connection/credentials.ts";
+import type { Identity } from "../../kube/connection/credentials.ts";
 import { unlessAborted } from "../../util/time.ts";
 import type { BuiltIn } from "../framework/context.ts";
 import { Budget, writeTotals } from "../sampling/budget.ts";
@@ -15,9 +15,8 @@ export function apiDisruption(): BuiltIn {
     whenDisruptive: "observe",
     startCollection(context) {
       const { host, settings, watches, signal } = context;
-      const credentials = new Credentials(host.access, { signal });
-      // A slow credential plugin is no outage.
-      const ready = watches.atLeisure.then(() => credentials.current());
+      const { connection } = host.client;
+      const ready = watches.atLeisure.then(() => connection.identity());
       for (const use of connections) {
         const target = {
           check: checkOf(use),
@@ -27,9 +26,12 @@ export function apiDisruption(): BuiltIn {
           budgetMs: settings.thresholds.disruption,
         };
         const budget = new Budget(target, context);
-        const sampler = new Sampler(apiProbe(host.access, credentials, use, signal), settings.sampleMs, budget);
+        const sample = (identity: Identity) => {
+          const probe = apiProbe(host.access, connection.credentials, identity, use, signal);
+          return new Sampler(probe, settings.sampleMs, budget).run(signal);
+        };
         budgets.push(budget);
-        context.background(unlessAborted(ready, signal).then(() => sampler.run(signal)));
+        context.background(unlessAborted(ready, signal).then(sample));
       }
     },
     evaluate() {

@@ -4,7 +4,8 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { finished } from "node:stream/promises";
 import type { Access } from "../../kube/connection/access.ts";
-import type { Credentials } from "../../kube/connection/credentials.ts";
+import { TransportError } from "../../kube/connection/connection.ts";
+import type { Credentials, Identity } from "../../kube/connection/credentials.ts";
 import { Transport, userAgent } from "../../kube/connection/transport.ts";
 import type { Probe } from "./sampler.ts";
 
@@ -13,11 +14,28 @@ export type ConnectionUse = (typeof connections)[number];
 
 const maxBodySearched = 2 ** 20;
 
-export function apiProbe(access: Access, credentials: Credentials, use: ConnectionUse, ended: AbortSignal): Probe {
+/** It never waits for a renewal, which is no outage. Until one ends, it uses the expired identity. */
+export function apiProbe(
+  access: Access,
+  credentials: Credentials,
+  first: Identity,
+  use: ConnectionUse,
+  ended: AbortSignal,
+): Probe {
   const transport = new Transport(access, ended);
+  let latest = first;
   return async (signal) => {
+    const current = credentials.current();
+    if (current instanceof Promise) current.then((renewed) => (latest = renewed)).catch(() => {});
+    else latest = current;
+    const identity = latest;
     const request = { method: "GET", path: "/api/v1/namespaces/default", signal };
-    const { status, body } = await transport.send(request, await credentials.current(), use === "new");
+    const reply = await transport.send(request, identity, use === "new").catch((error) => {
+      // A gateway may refuse an expired certificate in the handshake.
+      if (!(error instanceof TransportError && error.permanent && identity.expiresAt <= Date.now())) throw error;
+    });
+    if (!reply) return;
+    const { status, body } = reply;
     await finished(body.resume());
     // A server that refuses this user is up.
     if (status >= 500 || status === 429) throw new Error(`it answered ${status}`);

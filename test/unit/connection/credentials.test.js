@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { inspect } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Client } from "../../../src/kube/client.ts";
+import { retry } from "../../../src/kube/retry.ts";
+import { TimeoutError, withTimeout } from "../../../src/util/time.ts";
 import {
   authority,
   base64,
@@ -223,5 +226,73 @@ describe("an exec plugin", () => {
     connection.close();
     expect((await closed).message).toMatch(/was closed$/);
     await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"));
+  });
+
+  test("is shared by all connections that use it, and each learns the token before using it", async () => {
+    const { user, runs } = plugin(numbered);
+    const servers = [await serve("h2", echo), await serve("h2", admitting("t2"))];
+    const learned = [[], []];
+    const [first, second] = servers.map((server, i) =>
+      server.connect({ user: { ...user, as: `user-${i}` }, onCredential: (value) => learned[i].push(value) }),
+    );
+    expect(await Promise.all([seenBy(first), seenBy(second)])).toEqual(["Bearer t1", "answer"]);
+    expect(await seenBy(first)).toBe("Bearer t2");
+    for (const connection of [first, second]) connection.close();
+    expect(await seenBy(servers[0].connect({ user }))).toBe("Bearer t2");
+    expect([runs().length, ...learned]).toEqual([2, ["t1", "t2"], ["t1", "t2"]]);
+    expect(servers.map(({ requests }) => requests[0].headers["impersonate-user"])).toEqual(["user-0", "user-1"]);
+  });
+
+  test.each([
+    ["other arguments", { args: ["other"] }],
+    ["another cluster's address", {}],
+  ])("is not shared when it is given %s", async (_, fields) => {
+    const { user } = plugin(numbered, { provideClusterInfo: !fields.args });
+    expect(await seenBy((await serve("h2", echo)).connect({ user }))).toBe("Bearer t1");
+    const other = (await serve("h2", echo)).connect({ user: { exec: { ...user.exec, ...fields } } });
+    expect(await seenBy(other)).toBe("Bearer t2");
+  });
+
+  test("prompts once, and goes on for one connection when another closes", async () => {
+    const { user, folder } = plugin(`echo 'enter code 42' >&2; until [ -f done ]; do sleep 0.05; done\n${numbered}`);
+    const onWarning = vi.fn();
+    const server = await serve("h2", echo);
+    const [first, second] = [1, 2].map(() => server.connect({ user, onWarning }));
+    const [closed, reply] = [failureOf(seenBy(first)), seenBy(second)];
+    await vi.waitUntil(() => onWarning.mock.calls.length > 0, { timeout: 10_000 });
+    first.close();
+    writeFileSync(join(folder, "done"), "");
+    expect([(await closed).permanent, await reply, onWarning.mock.calls.length]).toEqual([true, "Bearer t1", 1]);
+  });
+
+  describe("that is slower than a request's timeout", () => {
+    const slow = `sleep 2\n${numbered}`;
+    const resources = JSON.stringify({ resources: [{ kind: "Pod", name: "pods" }] });
+
+    test.each(["t1", "t2"])("fails no request, nor discovery, where the server wants %s", async (token) => {
+      const server = await serve("h2", ({ headers }, response) =>
+        response.writeHead(headers.authorization === `Bearer ${token}` ? 200 : 401).end(resources),
+      );
+      const client = new Client(server.connect({ user: plugin(slow).user }));
+      const nested = (attempt) => withTimeout(1500, undefined, (outer) => retry(1500, outer, attempt));
+      const find = (signal) => client.discovery.find({ apiVersion: "v1", kind: "Pod" }, signal);
+      const answers = await Promise.all([find, find, (signal) => client.send("GET", "/", { signal })].map(nested));
+      expect(answers).toMatchObject([{ plural: "pods" }, { plural: "pods" }, JSON.parse(resources)]);
+    });
+
+    test("leaves the timeout in force for the server", async () => {
+      const server = await serve("h2", () => {});
+      const connection = server.connect({ user: plugin(slow).user });
+      const request = withTimeout(1500, undefined, (signal) => connection.request({ ...get(), signal }));
+      await expect(request).rejects.toBeInstanceOf(TimeoutError);
+      expect(server.requests).toHaveLength(1);
+    });
+
+    test("is waited for only within the timeout once it has failed", async () => {
+      const connection = (await serve("h2")).connect({ user: plugin("[ $N = 1 ] && exit 1; sleep 60").user });
+      await expect(seenBy(connection)).rejects.toThrow("exited with status 1");
+      const request = withTimeout(100, undefined, (signal) => connection.request({ ...get(), signal }));
+      await expect(request).rejects.toBeInstanceOf(TimeoutError);
+    });
   });
 });

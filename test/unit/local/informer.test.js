@@ -11,6 +11,7 @@ async function start(items, options) {
   const server = { items, version: "10", lists: 0, watches: [] };
   const resources = [{ kind: "Pod", name: "pods", namespaced: true, verbs: ["list", "watch"] }];
   const client = new Client({
+    waitFor: (shared) => shared,
     async request({ path }) {
       if (path === "/api/v1") return { status: 200, body: JSON.stringify({ resources }) };
       server.lists++;

@@ -85,9 +85,9 @@ export class Client {
   }
 
   /** Reads page by page, as client-go's pager does. All pages show the same moment. */
-  async listAll(query: Query, signal?: AbortSignal, pageMs = Infinity): Promise<Listing> {
+  async listAll(query: Query, signal?: AbortSignal, pageMs = Infinity, accept?: string): Promise<Listing> {
     const read = (limit?: number, from?: string) =>
-      withTimeout(pageMs, signal, (bounded) => this.#listPage(query, bounded, limit, from));
+      withTimeout(pageMs, signal, (bounded) => this.#listPage(query, bounded, limit, from, accept));
     let { objects, version, next } = await read(pageSize);
     while (next) {
       const page = await read(pageSize, next).catch((error) => (hasStatus(error, 410) ? null : Promise.reject(error)));
@@ -100,13 +100,13 @@ export class Client {
     return { objects, version };
   }
 
-  #listPage(query: Query, signal: AbortSignal | undefined, limit?: number, from?: string): Promise<Listing> {
-    return this.#on(query, signal, async (resource) => {
+  #listPage(query: Query, signal: AbortSignal | undefined, limit?: number, from?: string, accept?: string) {
+    return this.#on(query, signal, async (resource): Promise<Listing> => {
       const path = selectionPath(resource, query, {
         ...(limit && { limit: String(limit) }),
         ...(from && { continue: from }),
       });
-      const list = await this.send("GET", path, { signal });
+      const list = await this.send("GET", path, { signal, accept });
       if (!("items" in list)) throw new ApiError(502, { message: `the reply to GET ${path} is not a list` });
       const objects = getList(list, "items")
         .filter(isMap)

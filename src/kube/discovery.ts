@@ -1,8 +1,7 @@
 // Which path serves a kind. Each API version is asked by itself, so a broken aggregated API harms no other.
 
 import { getKey, getList, getString, type Json } from "../data/json.ts";
-import type { Query } from "../data/objects.ts";
-import { groupOf } from "../data/objects.ts";
+import { groupOf, type Query } from "../data/objects.ts";
 import { didYouMean } from "../util/spelling.ts";
 import { TimeoutError, unlessAborted, withTimeout } from "../util/time.ts";
 import { ApiError, hasStatus, UnservedKindError } from "./errors.ts";
@@ -25,6 +24,8 @@ const wholeListOrGroups = ["v2", "v2beta1"]
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList,`)
   .join("")
   .concat("application/json");
+
+const nullIfNotFound = (error: unknown) => (hasStatus(error, 404) ? null : Promise.reject(error));
 
 export function apiPath(apiVersion: string): string {
   const encoded = apiVersion.split("/").map(encodeURIComponent).join("/");
@@ -67,9 +68,7 @@ export class Discovery {
   async findInAnyVersion({ apiVersion, kind }: Kind, signal: AbortSignal): Promise<Resource | undefined> {
     const group = groupOf(apiVersion);
     if (group === "") return undefined;
-    const reply = await this.#get(`/apis/${encodeURIComponent(group)}`, signal).catch((error) =>
-      hasStatus(error, 404) ? null : Promise.reject(error),
-    );
+    const reply = await this.#get(`/apis/${encodeURIComponent(group)}`, signal).catch(nullIfNotFound);
     for (const version of versionsOf(reply)) {
       const resource = pick(await this.resources(version.apiVersion, signal), { apiVersion, kind });
       if (resource) return resource;
@@ -118,12 +117,8 @@ export class Discovery {
   }
 
   async #ask(apiVersion: string): Promise<Resource[]> {
-    const reply = await withTimeout(answerMs, undefined, (signal) => this.#get(apiPath(apiVersion), signal)).catch(
-      (error) => {
-        if (hasStatus(error, 404)) return null;
-        throw error;
-      },
-    );
+    const request = withTimeout(answerMs, undefined, (signal) => this.#get(apiPath(apiVersion), signal));
+    const reply = await request.catch(nullIfNotFound);
     // Taking a gateway's notice for an empty list would pass a check that something is absent.
     if (reply && getKey(reply, "resources") === undefined) {
       throw new ApiError(502, { message: `the reply to GET ${apiPath(apiVersion)} is not a list of resources` });

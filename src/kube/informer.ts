@@ -4,7 +4,7 @@ import { nameOf, type Query, uidOf, versionOf } from "../data/objects.ts";
 import type { Client } from "./client.ts";
 import { listAndWatch, type ReflectorOptions } from "./reflector.ts";
 
-export interface InformerOptions<T> extends Pick<ReflectorOptions, "onError" | "silenceMs" | "signal"> {
+export interface InformerOptions<T> extends Omit<ReflectorOptions, "from" | "list" | "onList" | "onEvent"> {
   /** What to hold of each object. Default: all of it. */
   keep?(object: JsonMap): T;
   /** An object is new or changed. Changes made while no watch was open arrive as one. */
@@ -26,10 +26,12 @@ export class Informer<T = JsonMap> {
   /** Resolves once the first list has been taken in, or the signal has aborted. */
   readonly synced: Promise<void>;
   readonly #options: InformerOptions<T>;
+  readonly #keep: (object: JsonMap) => T;
   readonly #namespaces = new Map<string, Map<string, Entry<T>>>();
 
   constructor(client: Client, query: Query, options: InformerOptions<T>) {
     this.#options = options;
+    this.#keep = options.keep ?? ((object) => object as T);
     this.synced = new Promise((resolve) => {
       void listAndWatch(client, query, {
         ...options,
@@ -76,10 +78,6 @@ export class Informer<T = JsonMap> {
     entries.delete(name);
     if (entries.size === 0) this.#namespaces.delete(namespace);
     this.#tell(() => this.#options.onDelete?.(last ? this.#keep(last) : entry.kept));
-  }
-
-  #keep(object: JsonMap): T {
-    return this.#options.keep ? this.#options.keep(object) : (object as T);
   }
 
   #tell(callback: () => void): void {

@@ -13,9 +13,11 @@ export interface ReflectorOptions {
   isUrgent?: boolean;
   /** A watch that is silent for this long is replaced after a new list. Servers send a bookmark each minute. */
   silenceMs?: number;
+  isMetadataOnly?: boolean;
   /** Replaces the paged list. */
   list?(): Promise<Listing>;
   onList?(listing: Listing): void;
+  onWatchOpen?(): void;
   /** Gets no bookmarks. */
   onEvent(event: WatchEvent): void;
   /** A request or a callback failed. `listFailures` counts the failed lists in a row, and is 0 during a watch. */
@@ -36,6 +38,8 @@ export async function listAndWatch(client: Client, query: Query, options: Reflec
   let version = options.from || undefined;
   let listFailures = 0;
   let isPolling = false;
+  const accept = (kind: string) =>
+    options.isMetadataOnly ? `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json` : undefined;
   const mustPoll = (error: unknown) => isUrgent && !isPolling && hasStatus(error, 400, 403, 405);
 
   /** Returns the delay before the next try, if the list failed. */
@@ -44,7 +48,7 @@ export async function listAndWatch(client: Client, query: Query, options: Reflec
       // A user may be allowed to get an object and not to list it. Only a list says where to watch from.
       const listing = await (isPolling && query.name !== undefined
         ? withTimeout(limits.pageMs, signal, (bounded) => client.read(query, bounded))
-        : (options.list?.() ?? client.listAll(query, signal, limits.pageMs)));
+        : (options.list?.() ?? client.listAll(query, signal, limits.pageMs, accept("PartialObjectMetadataList"))));
       signal.throwIfAborted();
       onList?.(listing);
       version = listing.version ?? "";
@@ -70,7 +74,8 @@ export async function listAndWatch(client: Client, query: Query, options: Reflec
     signal.addEventListener("abort", stop);
     try {
       signal.throwIfAborted();
-      for await (const event of watch(client, query, start, watching.signal)) {
+      const request = { accept: accept("PartialObjectMetadata"), onOpen: options.onWatchOpen };
+      for await (const event of watch(client, query, start, watching.signal, request)) {
         signal.throwIfAborted();
         silence.refresh();
         version = versionOf(event.object);

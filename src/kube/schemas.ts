@@ -1,9 +1,7 @@
 // The OpenAPI schema of a kind, as the cluster has it now.
 
-import type { Json, JsonMap } from "../data/json.ts";
-import { getList, getPath, getString, isMap } from "../data/json.ts";
-import type { Query } from "../data/objects.ts";
-import { groupOf } from "../data/objects.ts";
+import { getList, getPath, getString, isMap, type Json, type JsonMap } from "../data/json.ts";
+import { groupOf, type Query } from "../data/objects.ts";
 import type { Client } from "./client.ts";
 import { apiPath } from "./discovery.ts";
 import { hasStatus } from "./errors.ts";

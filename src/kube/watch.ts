@@ -25,7 +25,7 @@ export async function* watch(
   query: Query,
   version: string,
   signal: AbortSignal,
-  seconds?: number,
+  { seconds, accept, onOpen }: { seconds?: number; accept?: string; onOpen?(): void } = {},
 ): AsyncGenerator<WatchEvent> {
   const resource = await client.discovery.find(query, signal);
   if (!resource.verbs.includes("watch")) throw new ApiError(405, { message: `${resource.kind} cannot be watched` });
@@ -35,9 +35,10 @@ export async function* watch(
     allowWatchBookmarks: "true",
     ...(seconds && { timeoutSeconds: String(seconds) }),
   });
-  const { status, body } = await client.connection.stream({ method: "GET", path, signal, onWarning: () => {} });
+  const { status, body } = await client.connection.stream({ method: "GET", path, accept, signal, onWarning: () => {} });
   try {
     if (status !== 200) throw new ApiError(status, await text(body));
+    onOpen?.();
     for await (const line of createInterface({ input: body, crlfDelay: Infinity })) {
       if (line === "") continue;
       const event = parseOrNull(line);

@@ -4,8 +4,7 @@
 import type { Query } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
-import type { WatchEvent } from "../../kube/watch.ts";
-import { watch } from "../../kube/watch.ts";
+import { type WatchEvent, watch } from "../../kube/watch.ts";
 import { Backoff, sleep, withTimeout } from "../../util/time.ts";
 
 /** The shortest watch that can be asked for. */
@@ -21,13 +20,14 @@ export async function changesSince(
   signal: AbortSignal,
 ): Promise<WatchEvent[]> {
   const backoff = new Backoff(25, 500);
+  const seconds = replayMs / 1000;
   let longest: WatchEvent[] = [];
   for (let tries = 0; version && tries < maxTries; tries++) {
     const events: WatchEvent[] = [];
     const startedAt = performance.now();
     try {
       await withTimeout(timeoutMs, signal, async (bounded) => {
-        for await (const event of watch(client, query, version, bounded, replayMs / 1000)) events.push(event);
+        for await (const event of watch(client, query, version, bounded, { seconds })) events.push(event);
       });
       // One that ends early was ended by something on the way.
       if (performance.now() - startedAt >= replayMs) return events;

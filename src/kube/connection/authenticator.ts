@@ -17,6 +17,8 @@ export interface Subscriber {
   signal: AbortSignal;
   /** Gets what a slow plugin prints for the user. */
   onWarning?(text: string): void;
+  /** Gets each token and key before it is used, to keep it out of the output. */
+  onCredential?(value: string): void;
 }
 
 const tokenFileLifeMs = 60_000;
@@ -93,13 +95,11 @@ export class Authenticator {
 
   /** If the file is being replaced, the last token stays in use. */
   async #readTokenFile(file: string): Promise<string> {
-    let problem = "it is empty";
-    const text = await readFile(file, "utf8").catch((error) => {
-      problem = reasonOf(error);
-    });
-    const token = text?.trim() || this.credential?.token || this.#access.user.token;
-    if (!token) throw new Error(`cannot read a token from ${file}: ${problem}`);
-    return token;
+    const last = this.credential?.token || this.#access.user.token;
+    const fallBack = (problem: string) =>
+      last || Promise.reject(new Error(`cannot read a token from ${file}: ${problem}`));
+    const text = await readFile(file, "utf8").catch((error) => fallBack(reasonOf(error)));
+    return text.trim() || fallBack("it is empty");
   }
 }
 

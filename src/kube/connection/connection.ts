@@ -2,17 +2,19 @@
 // Whether to repeat a write that may have taken effect is for ../retry.ts and its callers to decide.
 import { setMaxListeners } from "node:events";
 import { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
 import { Backoff, sharedController, sleep, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
 import type { Access } from "./access.ts";
-import { type CredentialOptions, Credentials, type Identity, isSameIdentity } from "./credentials.ts";
+import type { Subscriber } from "./authenticator.ts";
+import { Credentials, type Identity, isSameIdentity } from "./credentials.ts";
 import type { Reply } from "./exchange.ts";
 import { retryDelayMs, warningsOf } from "./reply-headers.ts";
-import { type Request, Transport, type TransportOptions } from "./transport.ts";
+import { createTransport, type Request, type TransportOptions } from "./transport.ts";
 import { closedError, ReplayableError, TransportError } from "./transport-error.ts";
 
 export { type Reply, type Request, TransportError };
 
-export interface ConnectionOptions extends TransportOptions, Pick<CredentialOptions, "onCredential"> {
+export interface ConnectionOptions extends TransportOptions, Pick<Subscriber, "onCredential"> {
   /** Gets the server's warnings, and what a slow credential plugin prints for the user. */
   onWarning?(text: string): void;
   /** `replyBytes` is for `request`. A stream has no limit, as its reader sets the pace. */
@@ -28,7 +30,7 @@ export class Connection {
   readonly access: Access;
   readonly credentials: Credentials;
   readonly #options: ConnectionOptions;
-  readonly #transport: Transport;
+  readonly #send: ReturnType<typeof createTransport>;
   readonly #closing = sharedController();
   #lastDate?: { header: string; at: number };
   /** There was a sign of an outage, and /readyz has not passed since. */
@@ -39,7 +41,7 @@ export class Connection {
     const { signal } = this.#closing;
     this.access = access;
     this.#options = options;
-    this.#transport = new Transport(access, signal, options, () => {
+    this.#send = createTransport(access, signal, options, () => {
       this.#mayBeStarting = true;
     });
     this.credentials = new Credentials(access, { ...options, signal });
@@ -89,7 +91,7 @@ export class Connection {
     let identity = await this.identity(signal);
     for (;;) {
       const mayHaveBeenStarting = this.#mayBeStarting;
-      const reply = await this.#transport.send(request, identity).catch((error) => {
+      const reply = await this.#send(request, identity).catch((error) => {
         if (!(error instanceof ReplayableError) || replays === replayDelaysMs.length) throw error;
       });
       if (!reply) {
@@ -168,22 +170,18 @@ export class Connection {
     this.#readiness = undefined;
   }
 
-  #readText(body: Readable): Promise<string> {
+  async #readText(body: Readable): Promise<string> {
     const { replyBytes = 256 * 2 ** 20 } = this.#options.limits ?? {};
-    return new Promise((resolve, reject) => {
-      if (body.destroyed) return reject(body.errored);
-      const chunks: Buffer[] = [];
-      let size = 0;
-      body
-        .on("data", (chunk: Buffer) => {
-          size += chunk.length;
-          if (size <= replyBytes) return chunks.push(chunk);
-          const message = `the reply from ${this.access.server} is larger than ${replyBytes / 2 ** 20} MiB`;
-          return body.destroy(new TransportError(message, { sent: true, permanent: true }));
-        })
-        .on("end", () => resolve(Buffer.concat(chunks).toString()))
-        .on("error", reject);
+    const chunks: Buffer[] = [];
+    let size = 0;
+    body.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= replyBytes) return chunks.push(chunk);
+      const message = `the reply from ${this.access.server} is larger than ${replyBytes / 2 ** 20} MiB`;
+      return body.destroy(new TransportError(message, { sent: true, permanent: true }));
     });
+    await finished(body);
+    return Buffer.concat(chunks).toString();
   }
 
   #sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {

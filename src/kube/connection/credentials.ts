@@ -11,18 +11,13 @@ export interface Identity extends Credential {
   headers: OutgoingHttpHeaders;
 }
 
-export interface CredentialOptions extends Subscriber {
-  /** Gets each token and key before it is used, to keep it out of the output. */
-  onCredential?(value: string): void;
-}
-
 export class Credentials {
   readonly authenticator: Authenticator;
   readonly #access: Access;
-  readonly #options: CredentialOptions;
+  readonly #options: Subscriber;
   #last?: { credential: Credential; identity: Identity };
 
-  constructor(access: Access, options: CredentialOptions) {
+  constructor(access: Access, options: Subscriber) {
     this.authenticator = Authenticator.subscribe(access, options);
     this.#access = access;
     this.#options = options;
@@ -34,17 +29,21 @@ export class Credentials {
     return !renewal && credential && Date.now() < credential.expiresAt ? this.#identityFor(credential) : this.#renew();
   }
 
+  /** The last identity, even if it has expired. Starts a renewal if one is due, and does not wait for it. */
+  latest(): Identity | Promise<Identity> {
+    const current = this.current();
+    if (current instanceof Promise) current.catch(() => {});
+    return this.#last?.identity ?? current;
+  }
+
   /** After a 401. All requests that were rejected with the same credential share one renewal. */
   replace(rejected: Identity): Identity | Promise<Identity> {
     const isCurrent = this.#last?.identity === rejected && this.#last.credential === this.authenticator.credential;
     return isCurrent ? this.#renew() : this.current();
   }
 
-  #renew(): Promise<Identity> {
-    return this.authenticator.renew().then(
-      (credential) => this.#identityFor(credential),
-      (error) => this.#fail(error),
-    );
+  async #renew(): Promise<Identity> {
+    return this.#identityFor(await this.authenticator.renew().catch((error) => this.#fail(error)));
   }
 
   #identityFor(credential: Credential): Identity {

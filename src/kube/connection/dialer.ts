@@ -21,8 +21,6 @@ export interface ClientCertificate {
 
 export class Dialer {
   readonly server: URL;
-  /** The server, fit to print. */
-  readonly name: string;
   /** Set when `open` ends at a proxy that takes plain requests with whole URLs, rather than at the server. */
   readonly forwardingProxy?: URL;
   readonly #cluster: Cluster;
@@ -33,7 +31,6 @@ export class Dialer {
 
   constructor(cluster: Cluster, certificate?: ClientCertificate, env = process.env) {
     this.server = new URL(cluster.server);
-    this.name = printable(this.server);
     this.#cluster = cluster;
     this.#certificate = certificate;
     this.#env = env;
@@ -72,7 +69,7 @@ export class Dialer {
   failure(error: unknown): TransportError {
     const route = this.#proxy ? ` through the proxy ${printable(this.#proxy)}` : "";
     const permanent = error instanceof TransportError ? error.permanent : isTlsRefusal(error);
-    return new TransportError(`cannot connect to ${this.name}${route}: ${causeOf(error)}`, { permanent });
+    return new TransportError(`cannot connect to ${printable(this.server)}${route}: ${causeOf(error)}`, { permanent });
   }
 
   #startTls(socket: Socket, peer: "server" | "proxy", host: string, protocols: string[]): TLSSocket {

@@ -29,7 +29,7 @@ export class Exchange {
   #resolve!: (reply: Reply<Readable>) => void;
   #reject!: (error: unknown) => void;
   #body?: Readable;
-  #over = false;
+  isOver = false;
   /** Set by the protocol once it sends the request, to stop it on the server. */
   cancel?: () => void;
 
@@ -45,12 +45,8 @@ export class Exchange {
     signal?.addEventListener("abort", this.#abort);
   }
 
-  get isOver(): boolean {
-    return this.#over;
-  }
-
   respond(status: number, headers: IncomingHttpHeaders, source: Readable): void {
-    if (this.#over) return;
+    if (this.isOver) return;
     const body = new Readable({
       read: () => source.resume(),
       destroy: (error, done) => {
@@ -85,8 +81,8 @@ export class Exchange {
   }
 
   #end(error?: unknown): boolean {
-    if (this.#over) return false;
-    this.#over = true;
+    if (this.isOver) return false;
+    this.isOver = true;
     this.#signal?.removeEventListener("abort", this.#abort);
     this.#onOver(error);
     return true;

@@ -1,5 +1,4 @@
 // The connections to one server that share a client certificate. ALPN on the first decides their protocol.
-import type { Socket } from "node:net";
 import { TLSSocket } from "node:tls";
 import { withTimeout } from "../../util/time.ts";
 import type { Dialer } from "./dialer.ts";
@@ -34,7 +33,7 @@ export class Pool {
 
   send(exchange: Exchange): void {
     if (exchange.isOver) return;
-    const channel = this.#sessionWithRoom() ?? this.#http1;
+    const channel = [...this.#sessions].find(({ hasRoom }) => hasRoom) ?? this.#http1;
     try {
       if (channel) channel.send(exchange);
       else if (this.#waiting) this.#waiting.push(exchange);
@@ -49,11 +48,6 @@ export class Pool {
     this.#retired = true;
     for (const session of this.#sessions) session.retire();
     this.#http1?.retire();
-  }
-
-  #sessionWithRoom(): Http2Session | undefined {
-    for (const session of this.#sessions) if (session.hasRoom) return session;
-    return undefined;
   }
 
   async #growFor(waiting: Exchange[]): Promise<void> {
@@ -75,7 +69,10 @@ export class Pool {
   async #connect(signal: AbortSignal): Promise<Http2Session | undefined> {
     const socket = await this.#dialer.open(["h2", "http/1.1"], signal);
     if (!(socket instanceof TLSSocket && socket.alpnProtocol === "h2")) {
-      this.#http1 = new Http1Client(this.#dialer, socket, () => this.#openForHttp1());
+      const open = (bounded: AbortSignal) => this.#dialer.open(["http/1.1"], bounded);
+      this.#http1 = new Http1Client(this.#dialer, socket, () =>
+        withTimeout(this.#limits.connectMs, this.#closed, open),
+      );
       return undefined;
     }
     try {
@@ -93,9 +90,5 @@ export class Pool {
     } catch (error) {
       throw this.#dialer.failure(error);
     }
-  }
-
-  #openForHttp1(): Promise<Socket> {
-    return withTimeout(this.#limits.connectMs, this.#closed, (signal) => this.#dialer.open(["http/1.1"], signal));
   }
 }

@@ -1,5 +1,4 @@
 // Sends a request once, as a given identity. Retries are in connection.ts.
-import type { OutgoingHttpHeaders } from "node:http";
 import type { Readable } from "node:stream";
 import { version } from "../../util/version.ts";
 import type { Access } from "./access.ts";
@@ -33,55 +32,44 @@ export interface TransportOptions {
 /** The server names the field manager after the part before the slash. */
 export const userAgent = `seatrial/${version}`;
 
-export class Transport {
-  readonly #access: Access;
-  readonly #pathPrefix: string;
-  readonly #options: TransportOptions;
-  readonly #closed: AbortSignal;
-  readonly #onLost: () => void;
-  readonly #exchanges = new Set<Exchange>();
-  #route?: { certificate?: string; dialer: Dialer; pool: Pool };
-
-  /** `closed` fails all that is open. `onLost` is called when a connection or a request breaks. */
-  constructor(access: Access, closed: AbortSignal, options: TransportOptions = {}, onLost = () => {}) {
-    this.#access = access;
-    this.#pathPrefix = pathPrefixOf(new URL(access.cluster.server));
-    this.#options = options;
-    this.#closed = closed;
-    this.#onLost = onLost;
-    closed.addEventListener("abort", () => {
-      for (const exchange of this.#exchanges) exchange.fail(closedError(access.server, exchange.cancel !== undefined));
-      this.#route?.pool.retire();
-    });
-  }
-
-  send(request: Request, identity: Identity, onNewConnection = false): Promise<Reply<Readable>> {
+/** Returns the function that sends. `closed` fails all that is open. `onLost` hears of each broken connection. */
+export function createTransport(
+  access: Access,
+  closed: AbortSignal,
+  options: TransportOptions = {},
+  onLost = () => {},
+) {
+  const prefix = pathPrefixOf(new URL(access.cluster.server));
+  const exchanges = new Set<Exchange>();
+  let route: { certificate?: string; dialer: Dialer; pool: Pool } | undefined;
+  closed.addEventListener("abort", () => {
+    for (const exchange of exchanges) exchange.fail(closedError(access.server, exchange.cancel !== undefined));
+    route?.pool.retire();
+  });
+  return (request: Request, identity: Identity, onNewConnection = false): Promise<Reply<Readable>> => {
     const { method, path, body, contentType = "application/json", accept = "application/json, */*", signal } = request;
     signal?.throwIfAborted();
-    this.#closed.throwIfAborted();
-    const route = this.#routeFor(identity);
-    const pool = onNewConnection ? new Pool(route.dialer, signal ?? this.#closed, this.#options.limits) : route.pool;
+    closed.throwIfAborted();
+    // A certificate is sent only when connecting, so a new one needs new connections.
+    if (!route || route.certificate !== identity.certificate?.cert) {
+      const dialer = new Dialer(access.cluster, identity.certificate, options.env);
+      route?.pool.retire();
+      route = {
+        certificate: identity.certificate?.cert,
+        dialer,
+        pool: new Pool(dialer, closed, options.limits, onLost),
+      };
+    }
+    const pool = onNewConnection ? new Pool(route.dialer, signal ?? closed, options.limits) : route.pool;
     const content = body !== undefined && { "content-type": contentType, "content-length": Buffer.byteLength(body) };
-    const headers: OutgoingHttpHeaders = { "user-agent": userAgent, accept, ...identity.headers, ...content };
-    const message = { method, path: this.#pathPrefix + path, headers, body };
-    const exchange = new Exchange(this.#access.server, message, signal, (error) => {
-      this.#exchanges.delete(exchange);
+    const headers = { "user-agent": userAgent, accept, ...identity.headers, ...content };
+    const exchange = new Exchange(access.server, { method, path: prefix + path, headers, body }, signal, (error) => {
+      exchanges.delete(exchange);
       if (onNewConnection) pool.retire();
-      if (error instanceof TransportError) this.#onLost();
+      if (error instanceof TransportError) onLost();
     });
-    this.#exchanges.add(exchange);
+    exchanges.add(exchange);
     pool.send(exchange);
     return exchange.reply;
-  }
-
-  /** A certificate is sent only when connecting, so a new one needs new connections. */
-  #routeFor({ certificate }: Identity) {
-    if (!this.#route || this.#route.certificate !== certificate?.cert) {
-      const dialer = new Dialer(this.#access.cluster, certificate, this.#options.env);
-      const pool = new Pool(dialer, this.#closed, this.#options.limits, this.#onLost);
-      this.#route?.pool.retire();
-      this.#route = { certificate: certificate?.cert, dialer, pool };
-    }
-    return this.#route;
-  }
+  };
 }

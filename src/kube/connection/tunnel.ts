@@ -15,11 +15,8 @@ export function proxyHeaders(proxy: URL): Record<string, string> {
   return login ? { "proxy-authorization": basicAuthorization(login) } : {};
 }
 
-export function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
-  return isSocks(proxy) ? openSocksTunnel(socket, proxy, server) : openHttpTunnel(socket, proxy, server);
-}
-
-async function openHttpTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
+export async function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
+  if (isSocks(proxy)) return openSocksTunnel(socket, proxy, server);
   const target = `${server.hostname}:${portOf(server)}`;
   const headers = { host: target, connection: "keep-alive", ...proxyHeaders(proxy) };
   const connect = request({ method: "CONNECT", path: target, headers, createConnection: () => socket }).end();

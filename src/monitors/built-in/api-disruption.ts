@@ -1,4 +1,3 @@
-import type { Identity } from "../../kube/connection/credentials.ts";
 import { unlessAborted } from "../../util/time.ts";
 import type { BuiltIn } from "../framework/context.ts";
 import { Budget, writeTotals } from "../sampling/budget.ts";
@@ -15,8 +14,8 @@ export function apiDisruption(): BuiltIn {
     whenDisruptive: "observe",
     startCollection(context) {
       const { host, settings, watches, signal } = context;
-      const { connection } = host.client;
-      const ready = watches.atLeisure.then(() => connection.identity());
+      const { credentials } = host.client.connection;
+      const ready = watches.atLeisure.then(() => credentials.current());
       for (const use of connections) {
         const target = {
           check: checkOf(use),
@@ -26,12 +25,9 @@ export function apiDisruption(): BuiltIn {
           budgetMs: settings.thresholds.disruption,
         };
         const budget = new Budget(target, context);
-        const sample = (identity: Identity) => {
-          const probe = apiProbe(host.access, connection.credentials, identity, use, signal);
-          return new Sampler(probe, settings.sampleMs, budget).run(signal);
-        };
+        const sampler = new Sampler(apiProbe(host.access, credentials, use, signal), settings.sampleMs, budget);
         budgets.push(budget);
-        context.background(unlessAborted(ready, signal).then(sample));
+        context.background(unlessAborted(ready, signal).then(() => sampler.run(signal)));
       }
     },
     evaluate() {

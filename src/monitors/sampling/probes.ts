@@ -5,8 +5,8 @@ import https from "node:https";
 import { finished } from "node:stream/promises";
 import type { Access } from "../../kube/connection/access.ts";
 import { TransportError } from "../../kube/connection/connection.ts";
-import type { Credentials, Identity } from "../../kube/connection/credentials.ts";
-import { Transport, userAgent } from "../../kube/connection/transport.ts";
+import type { Credentials } from "../../kube/connection/credentials.ts";
+import { createTransport, userAgent } from "../../kube/connection/transport.ts";
 import type { Probe } from "./sampler.ts";
 
 export const connections = ["new", "reused"] as const;
@@ -14,31 +14,21 @@ export type ConnectionUse = (typeof connections)[number];
 
 const maxBodySearched = 2 ** 20;
 
-/** It never waits for a renewal, which is no outage. Until one ends, it uses the expired identity. */
-export function apiProbe(
-  access: Access,
-  credentials: Credentials,
-  first: Identity,
-  use: ConnectionUse,
-  ended: AbortSignal,
-): Probe {
-  const transport = new Transport(access, ended);
-  let latest = first;
+export function apiProbe(access: Access, credentials: Credentials, use: ConnectionUse, ended: AbortSignal): Probe {
+  const send = createTransport(access, ended);
   return async (signal) => {
-    const current = credentials.current();
-    if (current instanceof Promise) current.then((renewed) => (latest = renewed)).catch(() => {});
-    else latest = current;
-    const identity = latest;
-    const request = { method: "GET", path: "/api/v1/namespaces/default", signal };
-    const reply = await transport.send(request, identity, use === "new").catch((error) => {
-      // A gateway may refuse an expired certificate in the handshake.
+    // A slow renewal is no outage, so an expired identity serves until it ends.
+    const identity = await credentials.latest();
+    try {
+      const request = { method: "GET", path: "/api/v1/namespaces/default", signal };
+      const { status, body } = await send(request, identity, use === "new");
+      await finished(body.resume());
+      // A server that refuses this user is up.
+      if (status >= 500 || status === 429) throw new Error(`it answered ${status}`);
+    } catch (error) {
+      // So is a gateway that refuses an expired certificate in the handshake.
       if (!(error instanceof TransportError && error.permanent && identity.expiresAt <= Date.now())) throw error;
-    });
-    if (!reply) return;
-    const { status, body } = reply;
-    await finished(body.resume());
-    // A server that refuses this user is up.
-    if (status >= 500 || status === 429) throw new Error(`it answered ${status}`);
+    }
   };
 }
 

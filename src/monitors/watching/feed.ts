@@ -11,7 +11,6 @@ import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
 import { Backoff, formatDuration, sharedController, sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
-import { WatchClient } from "./client.ts";
 import type { Scope } from "./scope.ts";
 
 export interface FeedOptions {
@@ -138,29 +137,25 @@ export class Feed {
     const tried = new Promise<void>((resolve) => {
       onTried = resolve;
     });
-    // A CRD's schema may be a megabyte.
-    const client = new WatchClient(this.#options.client, isCrd(this.kind), () =>
-      this.#setFailing(namespace, undefined),
-    );
     let hasListed = false;
-    const informer = new Informer(
-      client,
-      { ...this.kind, namespace: namespace || undefined },
-      {
-        signal: stop.signal,
-        keep: (object) => Object.assign(object, this.kind),
-        onChange: (object, before) => {
-          if (before) this.#tell({ type: "changed", object, before, at: now() });
-          else this.#tell(hasListed ? { type: "created", object, at: now() } : this.#firstSight(object));
-        },
-        onDelete: (object) => this.#tell({ type: "deleted", object, at: now() }),
-        onError: (error, listFailures) => {
-          this.#onError(namespace, error);
-          if (listFailures === 2 && this.#failing.has(namespace)) this.#options.onListFailing(error);
-          onTried();
-        },
+    const query = { ...this.kind, namespace: namespace || undefined };
+    const informer = new Informer(this.#options.client, query, {
+      signal: stop.signal,
+      // A CRD's schema may be a megabyte.
+      isMetadataOnly: isCrd(this.kind),
+      keep: (object) => Object.assign(object, this.kind),
+      onWatchOpen: () => this.#setFailing(namespace, undefined),
+      onChange: (object, before) => {
+        if (before) this.#tell({ type: "changed", object, before, at: now() });
+        else this.#tell(hasListed ? { type: "created", object, at: now() } : this.#firstSight(object));
       },
-    );
+      onDelete: (object) => this.#tell({ type: "deleted", object, at: now() }),
+      onError: (error, listFailures) => {
+        this.#onError(namespace, error);
+        if (listFailures === 2 && this.#failing.has(namespace)) this.#options.onListFailing(error);
+        onTried();
+      },
+    });
     void informer.synced.then(() => {
       hasListed = true;
       this.#hasListed ||= !stop.signal.aborted;

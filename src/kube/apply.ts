@@ -13,10 +13,7 @@ export interface ApplyOptions extends WriteOptions {
   timeoutMs: number;
   /** Called before each request that is likely to create the object. */
   onCreating?(query: Query): void;
-  /**
-   * Called when the object is ours. Without `object`, a reply was lost and it only may have been created; it is called
-   * again if that becomes certain.
-   */
+  /** Called once we created it. After a lost reply it is called without `object`, and again once that is known. */
   onCreate?(query: Query, object?: JsonMap): void;
 }
 
@@ -27,7 +24,7 @@ export interface Applied {
   created: boolean;
 }
 
-/** Writes the manifest, and tries again for as long as the trouble may pass. Nothing is ever created twice. */
+/** Writes the manifest, and retries transient errors until the timeout. Nothing is ever created twice. */
 export function apply(client: Client, manifest: JsonMap, options: ApplyOptions): Promise<Applied> {
   const write = new Write(client, manifest, options);
   return retry(options.timeoutMs, options.signal, (signal) => write.attempt(signal));
@@ -41,7 +38,7 @@ class Write {
   #before: JsonMap | undefined;
   #mayHaveWritten = false;
   #mayHaveCreated = false;
-  /** So that a later attempt goes on from where this one got to. */
+  /** These let a retry skip the requests that an earlier attempt has settled. */
   #isKnownToExist = false;
   #wasAbsent = false;
   #strategy: PatchOptions["strategy"] = "strategic-merge";
@@ -65,18 +62,16 @@ class Write {
       metadata: { ...metadata, ...(query.namespace && { namespace: query.namespace }) },
     };
 
-    // After a lost reply, only an earlier look can tell what we created from what was there, or what we let go by taking
-    // its finalizer from what never was.
-    const isWorthALook =
-      method === "create" || method === "strategic" || method === "replace" || "finalizers" in metadata;
+    // After a lost reply, only an earlier GET shows whether we created the object, or removed its last finalizer.
+    const needsGet = method === "create" || method === "strategic" || method === "replace" || "finalizers" in metadata;
     const onlyPatches = this.#isKnownToExist && !isTerminating(this.#before ?? {});
-    // A second creation could be refused for the sake of the first, as by a quota.
+    // A quota could refuse a second create because the first one succeeded.
     const current =
-      (isWorthALook || this.#mayHaveCreated) && !onlyPatches ? await this.#client.peek(query, signal) : undefined;
+      (needsGet || this.#mayHaveCreated) && !onlyPatches ? await this.#client.peek(query, signal) : undefined;
     if (!this.#mayHaveWritten && !onlyPatches) this.#before = current;
     const before = this.#before;
-    const wasReleased = before && isTerminating(before) && uidOf(current ?? {}) !== uidOf(before);
-    if (wasReleased && !this.#mayHaveCreated) return { query, object: before, created: false };
+    const wasFinalized = before && isTerminating(before) && uidOf(current ?? {}) !== uidOf(before);
+    if (wasFinalized && !this.#mayHaveCreated) return { query, object: before, created: false };
 
     try {
       const { object, isNew } = await this.#send(query, body, current, signal);

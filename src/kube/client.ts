@@ -1,4 +1,4 @@
-// Single requests about objects of any kind. What to do when one fails is for its caller to decide.
+// A dynamic client for objects of any kind. Callers decide whether to retry, usually with `retry`.
 
 import { getList, getString, isMap, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
 import { labelsOf, nameOf, type Query, versionOf } from "../data/objects.ts";
@@ -10,9 +10,9 @@ import { collectionPath, objectPath, selectionPath } from "./paths.ts";
 
 export interface Listing {
   objects: JsonMap[];
-  /** Where a watch can go on from. */
+  /** The resourceVersion to start a watch from. */
   version?: string;
-  /** Where the next page starts, if a limit cut the list short. */
+  /** The continue token, if a limit cut the list short. */
   next?: string;
 }
 
@@ -21,14 +21,14 @@ export interface SendOptions {
   contentType?: string;
   accept?: string;
   signal?: AbortSignal;
-  /** Gets the server's warnings. Those about reads are dropped: we read much that no test asked for. */
+  /** Gets the server's warnings. By default those of reads are dropped, since many reads are not a test's. */
   onWarning?(text: string): void;
 }
 
 export interface WriteOptions extends Pick<SendOptions, "signal" | "onWarning"> {
   subresource?: string;
   dryRun?: boolean;
-  /** Has the server refuse unknown fields, where it would only warn of them. */
+  /** Makes unknown fields an error instead of a warning. */
   strictFields?: boolean;
 }
 
@@ -53,7 +53,7 @@ export class Client {
     const reply = await this.connection.request({ method, path, accept, signal, onWarning, ...content });
     if (reply.status < 200 || reply.status > 299) throw new ApiError(reply.status, reply.body);
     const value = parseOrNull(reply.body);
-    // A proxy's login page, say. Taking it for an empty answer could pass a test.
+    // It could be a proxy's login page. Treating it as an empty result could pass a test.
     if (!isMap(value)) throw new ApiError(502, { message: `the reply to ${method} ${path} is not a JSON object` });
     return value;
   }
@@ -66,15 +66,15 @@ export class Client {
   }
 
   get(query: Query, signal?: AbortSignal): Promise<JsonMap | undefined> {
-    return this.#on(query, signal, async (resource) => {
+    return this.#withResource(query, signal, async (resource) => {
       const path = objectPath(resource, query);
       const object = await this.send("GET", path, { signal });
       if (nameOf(object) === query.name) return object;
       throw new ApiError(502, { message: `the reply to GET ${path} is not that object` });
-    }).catch(absent);
+    }).catch(ignoreNotFound);
   }
 
-  /** For a look that a write can do without: it also gives nothing if this user or this kind allows none. */
+  /** Like `get`, but also returns undefined if the user or the kind does not allow it. */
   peek(query: Query, signal?: AbortSignal): Promise<JsonMap | undefined> {
     return this.get(query, signal).catch((error) => (hasStatus(error, 403, 405) ? undefined : Promise.reject(error)));
   }
@@ -91,7 +91,7 @@ export class Client {
     let { objects, version, next } = await read(pageSize);
     while (next) {
       const page = await read(pageSize, next).catch((error) => (hasStatus(error, 410) ? null : Promise.reject(error)));
-      // The continue token has expired. Paging from the start could meet the same end, so ask for everything.
+      // The continue token has expired. Paging again could fail in the same way, so list without a limit.
       if (!page) return read();
       if (page.next === next) throw new ApiError(502, { message: `the list of ${query.kind} repeats a page` });
       for (const object of page.objects) objects.push(object);
@@ -101,7 +101,7 @@ export class Client {
   }
 
   #listPage(query: Query, signal: AbortSignal | undefined, limit?: number, from?: string, accept?: string) {
-    return this.#on(query, signal, async (resource): Promise<Listing> => {
+    return this.#withResource(query, signal, async (resource): Promise<Listing> => {
       const path = selectionPath(resource, query, {
         ...(limit && { limit: String(limit) }),
         ...(from && { continue: from }),
@@ -122,42 +122,42 @@ export class Client {
   }
 
   create(query: Query, body: JsonMap, signal?: AbortSignal, options: WriteOptions = {}): Promise<JsonMap> {
-    return this.#on(query, signal, (resource) => {
+    return this.#withResource(query, signal, (resource) => {
       const path = collectionPath(resource, query.namespace) + writeSuffix(options);
       return this.send("POST", path, { body, signal, onWarning: options.onWarning });
     });
   }
 
-  /** Gives nothing if there is no such object. */
+  /** Returns undefined if there is no such object. */
   patch(query: Query, body: JsonMap, options: PatchOptions = {}): Promise<JsonMap | undefined> {
     return this.#change("PATCH", query, body, `application/${options.strategy ?? "merge"}-patch+json`, options);
   }
 
-  /** Gives nothing if there is no such object. */
+  /** Returns undefined if there is no such object. */
   replace(query: Query, body: JsonMap, options: WriteOptions = {}): Promise<JsonMap | undefined> {
     return this.#change("PUT", query, body, json, options);
   }
 
   #change(method: string, query: Query, body: JsonMap, contentType: string, options: WriteOptions) {
     const { signal, onWarning } = options;
-    return this.#on(query, signal, (resource) =>
+    return this.#withResource(query, signal, (resource) =>
       this.send(method, objectPath(resource, query) + writeSuffix(options), { body, contentType, signal, onWarning }),
     ).catch((error) => {
       // The object may well exist, and only lack the subresource.
       if (options.subresource && hasStatus(error, 404) && !error.objectName) throw error;
-      return absent(error);
+      return ignoreNotFound(error);
     });
   }
 
-  /** Gives the object if it may linger, and nothing if it is gone. */
+  /** Returns the object if it may still exist, and undefined if it is gone. */
   async delete(query: Query, body: JsonMap = {}, signal?: AbortSignal): Promise<JsonMap | undefined> {
-    const reply = await this.#on(query, signal, (resource) =>
+    const reply = await this.#withResource(query, signal, (resource) =>
       this.send("DELETE", objectPath(resource, query), { body, signal }),
-    ).catch(absent);
+    ).catch(ignoreNotFound);
     return reply?.kind === "Status" && reply.status === "Success" ? undefined : reply;
   }
 
-  /** For cleanup: an upgrade may have stopped serving the version in which an object was made. Gives nothing if no version is served. */
+  /** Uses another version if an upgrade has removed the query's. Returns undefined if none is served. */
   async inServedVersion<T>(
     query: Query,
     signal: AbortSignal,
@@ -172,8 +172,12 @@ export class Client {
     }
   }
 
-  /** A 404 that names no object may mean that the kind went away or moved since we last looked. */
-  async #on<T>(query: Query, signal: AbortSignal | undefined, request: (resource: Resource) => Promise<T>): Promise<T> {
+  /** A 404 that names no object may mean that the kind went away or moved since it was discovered. */
+  async #withResource<T>(
+    query: Query,
+    signal: AbortSignal | undefined,
+    request: (resource: Resource) => Promise<T>,
+  ): Promise<T> {
     const resource = await this.discovery.find(query, signal);
     try {
       return await request(resource);
@@ -194,8 +198,8 @@ function writeSuffix({ subresource, dryRun, strictFields }: WriteOptions): strin
   return `${subresource ? `/${encodeURIComponent(subresource)}` : ""}${parameters && `?${parameters}`}`;
 }
 
-function absent(error: unknown): undefined {
-  // A gateway's own 404 says nothing of the object.
+function ignoreNotFound(error: unknown): undefined {
+  // A gateway's own 404 does not mean that the object is missing.
   if (hasStatus(error, 404) && error.reply?.kind === "Status" && !isAboutPath(error)) return undefined;
   throw error;
 }
@@ -203,7 +207,7 @@ function absent(error: unknown): undefined {
 const isAboutPath = ({ objectName, message }: ApiError) =>
   !objectName && message.includes("could not find the requested resource");
 
-/** Some aggregated APIs ignore selectors. */
+/** Whether the object matches the query. Some aggregated APIs ignore selectors. */
 export function selects({ name, labels = {} }: Query, object: JsonMap): boolean {
   if (name !== undefined) return nameOf(object) === name;
   const own = labelsOf(object) ?? {};

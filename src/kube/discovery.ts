@@ -1,4 +1,4 @@
-// Which path serves a kind. Each API version is asked by itself, so a broken aggregated API harms no other.
+// Maps kinds to resources. Each API version is fetched separately, so a broken aggregated API affects no other.
 
 import { getKey, getList, getString, type Json } from "../data/json.ts";
 import { groupOf, type Query } from "../data/objects.ts";
@@ -19,8 +19,8 @@ type Kind = Pick<Query, "apiVersion" | "kind">;
 type Get = (path: string, signal: AbortSignal, accept?: string) => Promise<Json>;
 type WaitFor = (shared: Promise<Resource[]>, signal?: AbortSignal) => Resource[] | Promise<Resource[]>;
 
-const answerMs = 15_000;
-const wholeListOrGroups = ["v2", "v2beta1"]
+const timeoutMs = 15_000;
+const acceptAggregated = ["v2", "v2beta1"]
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList,`)
   .join("")
   .concat("application/json");
@@ -37,21 +37,21 @@ export class Discovery {
   broken: readonly string[] = [];
   readonly #get: Get;
   readonly #waitFor: WaitFor;
-  readonly #known = new Map<string, Resource[]>();
-  readonly #asking = new Map<string, Promise<Resource[]>>();
+  readonly #cache = new Map<string, Resource[]>();
+  readonly #pending = new Map<string, Promise<Resource[]>>();
 
   constructor(get: Get, waitFor: WaitFor = unlessAborted) {
     this.#get = get;
     this.#waitFor = waitFor;
   }
 
-  /** From memory if possible. A miss always asks the server, since kinds come and go during a run. */
+  /** From the cache if possible. A miss always asks the server, since kinds come and go during a run. */
   async find(kind: Kind, signal?: AbortSignal): Promise<Resource> {
     return this.recall(kind) ?? this.findAfresh(kind, signal);
   }
 
   recall(kind: Kind): Resource | undefined {
-    return pick(this.#known.get(kind.apiVersion) ?? [], kind);
+    return pick(this.#cache.get(kind.apiVersion) ?? [], kind);
   }
 
   async findAfresh(kind: Kind, signal?: AbortSignal): Promise<Resource> {
@@ -77,30 +77,28 @@ export class Discovery {
   }
 
   async resources(apiVersion: string, signal?: AbortSignal): Promise<Resource[]> {
-    let answer = this.#asking.get(apiVersion);
+    let answer = this.#pending.get(apiVersion);
     if (!answer) {
-      answer = this.#ask(apiVersion).finally(() => this.#asking.delete(apiVersion));
-      this.#asking.set(apiVersion, answer);
+      answer = this.#fetch(apiVersion).finally(() => this.#pending.delete(apiVersion));
+      this.#pending.set(apiVersion, answer);
     }
     return this.#waitFor(answer, signal);
   }
 
-  /**
-   * Every resource, in the most preferred version that has it unless all are asked for. A broken aggregated API is left out. Any
-   * other failure is an error, since a kind that is left out looks like one that has no objects.
-   */
+  /** Every resource, by default in its preferred version. Only a broken aggregated API is left out without an error. */
   async everything(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
     const [core, others] = await Promise.all([
-      this.#known.get("v1") ?? this.resources("v1", signal),
-      this.#get("/apis", signal, wholeListOrGroups),
+      this.#cache.get("v1") ?? this.resources("v1", signal),
+      this.#get("/apis", signal, acceptAggregated),
     ]);
-    const isWhole = getString(others, "kind") === "APIGroupDiscoveryList";
-    const versions = getList(others, isWhole ? "items" : "groups").flatMap((group) =>
-      isWhole ? versionsWithResources(group) : versionsOf(group),
+    const isAggregated = getString(others, "kind") === "APIGroupDiscoveryList";
+    const versions = getList(others, isAggregated ? "items" : "groups").flatMap((group) =>
+      isAggregated ? versionsWithResources(group) : versionsOf(group),
     );
     const broken: string[] = [];
     const ask = (apiVersion: string) =>
       this.resources(apiVersion, signal).catch((error) => {
+        // A kind that is left out looks like one with no objects, so any other failure is an error.
         if (!hasStatus(error, 403, 503) && !(error instanceof TimeoutError && !signal.aborted)) throw error;
         broken.push(apiVersion);
         return [];
@@ -116,10 +114,10 @@ export class Discovery {
     });
   }
 
-  async #ask(apiVersion: string): Promise<Resource[]> {
-    const request = withTimeout(answerMs, undefined, (signal) => this.#get(apiPath(apiVersion), signal));
+  async #fetch(apiVersion: string): Promise<Resource[]> {
+    const request = withTimeout(timeoutMs, undefined, (signal) => this.#get(apiPath(apiVersion), signal));
     const reply = await request.catch(nullIfNotFound);
-    // Taking a gateway's notice for an empty list would pass a check that something is absent.
+    // Treating a gateway's error page as an empty list would pass a check that something is absent.
     if (reply && getKey(reply, "resources") === undefined) {
       throw new ApiError(502, { message: `the reply to GET ${apiPath(apiVersion)} is not a list of resources` });
     }
@@ -134,25 +132,25 @@ export class Discovery {
         hasStatus: paths.has(`${getString(entry, "name")}/status`),
       }))
       .filter(({ plural }) => !plural.includes("/"));
-    this.#known.set(apiVersion, resources);
+    this.#cache.set(apiVersion, resources);
     return resources;
   }
 }
 
-/** Without resources, it has to be asked by itself. */
+/** Without `resources`, they must be fetched separately. */
 interface Version {
   apiVersion: string;
   resources?: Resource[];
 }
 
-/** As servers before Kubernetes 1.27 list them. The preferred one comes first. */
+/** From unaggregated discovery, which is all that servers before 1.27 have. The preferred version comes first. */
 function versionsOf(group: Json): Version[] {
   const offered = [getKey(group, "preferredVersion"), ...getList(group, "versions")];
   const names = new Set(offered.flatMap((version) => getString(version, "groupVersion") ?? []));
   return [...names].map((apiVersion) => ({ apiVersion }));
 }
 
-/** A stale one is of an aggregated API that did not answer when the server last asked. */
+/** From aggregated discovery. A version is stale if its aggregated API did not answer the server. */
 function versionsWithResources(group: Json): Version[] {
   return getList(group, "versions").map((version) => {
     const apiVersion = `${getString(group, "metadata", "name")}/${getString(version, "version")}`;
@@ -169,7 +167,7 @@ function versionsWithResources(group: Json): Version[] {
   });
 }
 
-// As in client-go's mapper, a kind is known in lower case too, and of several resources the last has it. OpenShift
+// As in client-go's mapper, a kind also matches in lower case, and the last matching resource wins. OpenShift
 // lists `processedtemplates`, which stores nothing, before `templates`.
 function pick(resources: Resource[], { kind }: Kind): Resource | undefined {
   const named = resources.filter((resource) => resource.kind === kind || resource.kind.toLowerCase() === kind);

@@ -5,7 +5,7 @@ import { TimeoutError } from "../util/time.ts";
 import { shorten } from "../util/words.ts";
 import { TransportError } from "./connection/connection.ts";
 
-/** The server's refusal. */
+/** An error status from the server. */
 export class ApiError extends UserError {
   readonly status: number;
   readonly reason: string;
@@ -44,14 +44,14 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
-const storageTrouble =
+const etcdFailure =
   /^(Internal error occurred: )?(etcdserver: (?!request is too large)|rpc error: code = (Unavailable|DeadlineExceeded))/;
 
-/** Whether the trouble lies on the way to the server, or in its load, rather than in the request. */
+/** Whether the error is transient: caused by the network or the server's load, and not by the request. */
 export function isOutage(error: unknown): boolean {
   if (error instanceof TransportError) return !error.permanent;
-  // The server's own 500 can be its last word on a request, unless it is about its storage. A gateway's never is.
-  if (hasStatus(error, 500)) return error.reply?.kind !== "Status" || storageTrouble.test(error.message);
+  // A 500 is transient if it comes from a gateway or from etcd. The API server's own may be final.
+  if (hasStatus(error, 500)) return error.reply?.kind !== "Status" || etcdFailure.test(error.message);
   return error instanceof TimeoutError || hasStatus(error, 429, 502, 503, 504);
 }
 
@@ -60,7 +60,7 @@ export function isPreconditionFailure(error: unknown): boolean {
   return hasStatus(error, 409) && /precondition/i.test(error.message);
 }
 
-/** Whether a write that failed so may have been carried out all the same. */
+/** Whether a write that failed with this error may still have taken effect. */
 export function mayHaveLanded(error: unknown): boolean {
   if (error instanceof TransportError) return error.sent;
   return error instanceof ApiError ? error.status >= 500 : !(error instanceof UserError);

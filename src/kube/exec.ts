@@ -36,7 +36,7 @@ const protocol = "v4.channel.k8s.io";
 const streams = { input: 0, output: 1, errors: 2, status: 3, resize: 4 };
 // Load balancers drop a connection that is idle for a minute.
 const pingMs = 15_000;
-const maxRefusal = 64 * 1024;
+const maxErrorBytes = 64 * 1024;
 
 /** `signal` bounds only the opening. */
 export async function openStream(
@@ -49,7 +49,7 @@ export async function openStream(
   const dialer = new Dialer(connection.access.cluster, certificate);
   const socket = await dialer.open(["http/1.1"], signal);
   const path = pathPrefixOf(dialer.server) + pathOf(request);
-  // The socket is connected and secured already, so the scheme here decides nothing.
+  // The socket is connected and secured already, so this scheme has no effect.
   const web = new WebSocket(`ws://${dialer.server.host}${path}`, protocol, {
     createConnection: () => socket,
     perMessageDeflate: false,
@@ -68,7 +68,7 @@ export async function openStream(
   const opening = new Promise<void>((resolve, reject) => {
     web
       .on("error", (error) => reject(new UserError(messageOf(error))))
-      .on("unexpected-response", (_, reply) => refusalOf(reply).then(reject, reject))
+      .on("unexpected-response", (_, reply) => errorOf(reply).then(reject, reject))
       .on("open", () => {
         listen(web, listener);
         resolve();
@@ -81,7 +81,7 @@ export async function openStream(
   });
   if (request.terminal) {
     const size = JSON.stringify({ Width: request.terminal.columns, Height: request.terminal.rows });
-    // A command that has ended already is reported by the close.
+    // If the command has already ended, `onClose` reports it.
     send(streams.resize, Buffer.from(size)).catch(() => {});
   }
   return { write: (bytes) => send(streams.input, bytes), close: () => web.terminate() };
@@ -121,11 +121,11 @@ function describeStatus(text: string): string {
   return code === undefined ? (getString(status, "message") ?? text) : `the command exited with status ${code}`;
 }
 
-async function refusalOf(reply: IncomingMessage): Promise<ApiError> {
+async function errorOf(reply: IncomingMessage): Promise<ApiError> {
   let body = "";
   for await (const text of reply.setEncoding("utf8")) {
     body += text;
-    if (body.length > maxRefusal) break;
+    if (body.length > maxErrorBytes) break;
   }
   return new ApiError(reply.statusCode ?? 0, body);
 }

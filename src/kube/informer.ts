@@ -5,11 +5,11 @@ import type { Client } from "./client.ts";
 import { listAndWatch, type ReflectorOptions } from "./reflector.ts";
 
 export interface InformerOptions<T> extends Omit<ReflectorOptions, "from" | "list" | "onList" | "onEvent"> {
-  /** What to hold of each object. Default: all of it. */
+  /** What to store for each object. Default: all of it. */
   keep?(object: JsonMap): T;
   /** An object is new or changed. Changes made while no watch was open arrive as one. */
   onChange?(object: T, before: T | undefined): void;
-  /** Gets the last state seen. An object that another of its name has replaced is deleted first. */
+  /** Gets the last state seen. An object that was recreated is reported as deleted, and then as new. */
   onDelete?(object: T): void;
 }
 
@@ -23,7 +23,7 @@ const namespaceOf = (object: JsonMap) => getString(object, "metadata", "namespac
 
 /** Starts at once, and runs until its signal aborts. An error in a callback goes to `onError`. */
 export class Informer<T = JsonMap> {
-  /** Resolves once the first list has been taken in, or the signal has aborted. */
+  /** Resolves once the first list has been stored, or the signal has aborted. */
   readonly synced: Promise<void>;
   readonly #options: InformerOptions<T>;
   readonly #keep: (object: JsonMap) => T;
@@ -46,7 +46,7 @@ export class Informer<T = JsonMap> {
     return this.#namespaces.get(namespace)?.get(name)?.kept;
   }
 
-  /** Those of one namespace, or all. */
+  /** The objects of one namespace, or of all. */
   list(namespace?: string): T[] {
     const maps = namespace === undefined ? [...this.#namespaces.values()] : [this.#namespaces.get(namespace)];
     return maps.flatMap((entries) => [...(entries?.values() ?? [])].map(({ kept }) => kept));
@@ -68,7 +68,7 @@ export class Informer<T = JsonMap> {
     if (before && version !== undefined && before.version === version) return;
     const kept = this.#keep(object);
     this.#namespaces.set(namespace, entries.set(name, { uid, version, kept }));
-    this.#tell(() => this.#options.onChange?.(kept, before?.kept));
+    this.#notify(() => this.#options.onChange?.(kept, before?.kept));
   }
 
   #remove(namespace: string, name: string, last?: JsonMap): void {
@@ -77,10 +77,10 @@ export class Informer<T = JsonMap> {
     if (!entries || !entry) return;
     entries.delete(name);
     if (entries.size === 0) this.#namespaces.delete(namespace);
-    this.#tell(() => this.#options.onDelete?.(last ? this.#keep(last) : entry.kept));
+    this.#notify(() => this.#options.onDelete?.(last ? this.#keep(last) : entry.kept));
   }
 
-  #tell(callback: () => void): void {
+  #notify(callback: () => void): void {
     try {
       callback();
     } catch (error) {

@@ -9,7 +9,7 @@ function segment(text: string): string {
   return encodeURIComponent(text);
 }
 
-/** Without a namespace, the objects of all namespaces. */
+/** Without a namespace, the path covers all namespaces. */
 export function collectionPath(resource: Resource, namespace?: string): string {
   const scope =
     resource.namespaced && namespace !== undefined && namespace !== everyNamespace

@@ -1,12 +1,12 @@
-// When a failed request is worth sending again, and for how long.
+// Retries a whole operation, which may be several requests, until its timeout.
 import { messageOf, UserError } from "../util/errors.ts";
 import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../util/time.ts";
 import { ApiError, hasStatus, isOutage, isPreconditionFailure, UnservedKindError } from "./errors.ts";
 
-// For a refusal that is usually final, but that a cluster also gives for a moment while it catches up.
+// For an error that is usually final, but that a cluster also returns briefly while it catches up.
 const briefMs = 3000;
 
-/** A refusal that is usually worth another try, but not for this request. */
+/** An error that must not be retried, although its status usually is. */
 export class FinalError extends ApiError {}
 
 function retryForMs(error: unknown): number {
@@ -21,12 +21,12 @@ function retryForMs(error: unknown): number {
   return hasStatus(error, 404) && !error.objectName ? briefMs : 0;
 }
 
-/** A slow server can use up the time in two tries. A webhook that times out does so itself, and would each time. */
+/** A slow server's 500s can use up `briefMs` in two tries. A webhook that times out would do so on every try. */
 function minTries(error: unknown): number {
   return hasStatus(error, 500) && !(error instanceof FinalError) && !/webhook/.test(error.message) ? 6 : 1;
 }
 
-/** Sends until it works, the failure is final, or the time is up. `attempt` must be safe to repeat. */
+/** Retries until it succeeds, the error is final, or the time is up. `attempt` must be safe to repeat. */
 export async function retry<T>(
   timeoutMs: number,
   parent: AbortSignal | undefined,
@@ -34,8 +34,8 @@ export async function retry<T>(
 ): Promise<T> {
   const backoff = new Backoff(10, 500);
   let lastError: unknown;
-  let doubtingSince: number | undefined;
-  let refusals = 0;
+  let failingSince: number | undefined;
+  let failures = 0;
   try {
     return await withTimeout(timeoutMs, parent, async (signal) => {
       for (;;) {
@@ -43,11 +43,11 @@ export async function retry<T>(
           return await attempt(signal);
         } catch (error) {
           signal.throwIfAborted();
-          const patience = retryForMs(error);
-          // Time lost to an outage says nothing of whether a refusal lasts.
-          doubtingSince = Number.isFinite(patience) ? (doubtingSince ?? performance.now()) : undefined;
-          refusals = doubtingSince === undefined ? 0 : refusals + 1;
-          if (performance.now() - (doubtingSince ?? 0) >= patience && refusals >= minTries(error)) throw error;
+          const limitMs = retryForMs(error);
+          // An outage restarts the clock, since it does not show whether the earlier error lasts.
+          failingSince = Number.isFinite(limitMs) ? (failingSince ?? performance.now()) : undefined;
+          failures = failingSince === undefined ? 0 : failures + 1;
+          if (performance.now() - (failingSince ?? 0) >= limitMs && failures >= minTries(error)) throw error;
           lastError = error;
           await sleep(backoff.next(), signal);
         }

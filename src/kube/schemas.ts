@@ -8,7 +8,7 @@ import { hasStatus } from "./errors.ts";
 
 const builtIn = new WeakMap<Client, Map<string, JsonMap>>();
 
-/** Gives nothing if the cluster publishes none, or this user may not read it. */
+/** Returns undefined if the cluster publishes none, or this user may not read it. */
 export async function schemaOf(
   client: Client,
   kind: Pick<Query, "apiVersion" | "kind">,

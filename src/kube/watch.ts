@@ -19,7 +19,7 @@ export function applyEvent(objects: JsonMap[], { type, object }: WatchEvent): Js
   return objects.toSpliced(at < 0 ? objects.length : at, 1, ...(type === "DELETED" ? [] : [object]));
 }
 
-/** One watch request: the changes after `version`, until the signal aborts or the server ends it, as it does after `seconds`. */
+/** One watch request for the changes after `version`. With `seconds`, the server ends it after that long. */
 export async function* watch(
   client: Client,
   query: Query,
@@ -49,7 +49,7 @@ export async function* watch(
       yield { type: type === "BOOKMARK" || selects(query, object) ? (type as WatchEvent["type"]) : "DELETED", object };
     }
   } finally {
-    // The line reader passes on errors, and nobody listens to it any more.
+    // readline would re-emit an error, and it no longer has a listener.
     body.removeAllListeners("error").on("error", () => {});
     body.destroy();
   }

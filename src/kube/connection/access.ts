@@ -1,11 +1,11 @@
-// All that it takes to reach one cluster as one user. Fields keep their kubeconfig names, paths are absolute, and
+// The settings for reaching one cluster as one user. Fields keep their kubeconfig names, paths are absolute, and
 // certificates are inline, so that writing a kubeconfig back out loses nothing.
 import { unescape as unescapeUrl } from "node:querystring";
 import type { Json } from "../../data/json.ts";
 
 export interface Access {
   context: string;
-  /** Fit to print, unlike `cluster` and `user`, which hold secrets. */
+  /** Safe to print, unlike `cluster` and `user`, which hold secrets. */
   server: string;
   namespace?: string;
   cluster: Cluster;
@@ -48,7 +48,7 @@ export interface ExecPlugin {
   interactiveMode: string;
 }
 
-/** All that would let another sign in. */
+/** Every secret value in the settings, for masking. */
 export function credentialsIn({ cluster, user }: Access): string[] {
   const key = user["client-key-data"];
   const named = [

@@ -13,7 +13,7 @@ export function parseAddress(text: string, schemes: readonly string[]): URL | un
   return schemes.includes(url.protocol) && url.hostname !== "" ? url : undefined;
 }
 
-/** Without the brackets of an IPv6 address. */
+/** The host name, without the brackets of an IPv6 address. */
 export function hostOf(url: URL): string {
   return url.hostname.replace(/^\[|\]$/g, "");
 }
@@ -27,7 +27,7 @@ export function pathPrefixOf(url: URL): string {
   return url.pathname.replace(/\/$/, "");
 }
 
-/** Without the parts that can hold credentials. */
+/** The URL without the parts that can hold credentials. */
 export function printable(url: URL): string {
   return `${url.protocol}//${url.host}${pathPrefixOf(url)}`;
 }

@@ -32,7 +32,7 @@ export class Authenticator {
   readonly #subscribers = new Set<Subscriber>();
   readonly #waiting = new Set<{ signal?: AbortSignal }>();
   readonly #stopping = new AbortController();
-  /** Nobody may be there to sign in, and each request would then wait out the plugin's whole time. */
+  /** After a failure, timeouts keep running. If nobody is there to sign in, each request would wait for 5 min. */
   #hasFailed = false;
 
   private constructor(access: Access) {

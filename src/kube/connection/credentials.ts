@@ -1,4 +1,4 @@
-// Who we are to the server: headers and a client certificate, renewed when they expire or are turned down.
+// One connection's headers and client certificate, renewed when they expire or are rejected.
 import type { OutgoingHttpHeaders } from "node:http";
 import { messageOf } from "../../util/errors.ts";
 import type { Access, User } from "./access.ts";

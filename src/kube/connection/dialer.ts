@@ -44,7 +44,7 @@ export class Dialer {
     const firstHop = proxy ?? this.server;
     const layers: Socket[] = [];
     const secure = async (socket: Socket, peer: "server" | "proxy", host: string, offered: string[]) => {
-      // Whoever takes the socket sees its errors; one that comes in between must not crash the process.
+      // An error that comes before the caller listens must not crash the process.
       const layer = this.#startTls(socket, peer, host, offered).on("error", () => {});
       layers.unshift(layer);
       await unlessAborted(once(layer, "secureConnect"), signal).catch((error) => {
@@ -65,7 +65,7 @@ export class Dialer {
     }
   }
 
-  /** Puts a failure to connect in the user's terms. */
+  /** Wraps a failure to connect in a message for the user. */
   failure(error: unknown): TransportError {
     const route = this.#proxy ? ` through the proxy ${printable(this.#proxy)}` : "";
     const permanent = error instanceof TransportError ? error.permanent : isTlsRefusal(error);

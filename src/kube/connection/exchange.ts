@@ -16,7 +16,7 @@ export interface Reply<Body> {
 }
 
 /** `refused`: the server did not act on the request. `stale`: a connection that had worked before was gone. */
-export type Loss = "refused" | "stale" | "unknown";
+export type Interruption = "refused" | "stale" | "unknown";
 
 /** One request and its reply, over either protocol. The body ends only on `finish`; every other end is an error. */
 export class Exchange {
@@ -54,7 +54,7 @@ export class Exchange {
         done(error);
       },
     });
-    // The error may come before the caller listens; it still finds it on the stream.
+    // An error may come before the caller listens. It stays in `body.errored`.
     this.#body = body.on("error", () => {});
     source.on("data", (chunk) => body.push(chunk) || source.pause());
     this.#resolve({ status, headers, body });
@@ -72,12 +72,12 @@ export class Exchange {
   }
 
   /** The connection or the stream broke. */
-  lose(cause: unknown, loss: Loss): void {
+  interrupt(cause: unknown, kind: Interruption): void {
     const answered = this.#body !== undefined;
     const what = answered ? `the reply from ${this.#server} was cut short` : `no reply from ${this.#server}`;
-    const replayable = !answered && (loss === "refused" || (loss === "stale" && this.message.method === "GET"));
-    const facts = { sent: answered || loss !== "refused", permanent: isTlsRefusal(cause) };
-    this.fail(new (replayable ? ReplayableError : TransportError)(`${what}: ${causeOf(cause)}`, facts));
+    const replayable = !answered && (kind === "refused" || (kind === "stale" && this.message.method === "GET"));
+    const details = { sent: answered || kind !== "refused", permanent: isTlsRefusal(cause) };
+    this.fail(new (replayable ? ReplayableError : TransportError)(`${what}: ${causeOf(cause)}`, details));
   }
 
   #end(error?: unknown): boolean {

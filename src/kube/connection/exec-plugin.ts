@@ -27,12 +27,12 @@ export async function runExecPlugin(
   const stderr = new BoundedOutput();
   let stdout = "";
   let isOver = false;
-  let untold = "";
-  let reminder: NodeJS.Timeout | undefined;
-  const tell = () => {
-    if (untold.trim()) onWarning(`${name} says: ${plainText(untold)}`);
-    untold = "";
-    reminder = undefined;
+  let unshown = "";
+  let showTimer: NodeJS.Timeout | undefined;
+  const show = () => {
+    if (unshown.trim()) onWarning(`${name} says: ${plainText(unshown)}`);
+    unshown = "";
+    showTimer = undefined;
   };
   let finished: Finished;
   try {
@@ -49,15 +49,15 @@ export async function runExecPlugin(
           return;
         }
         stderr.append(text);
-        untold = (untold + text).slice(-4096);
-        reminder ??= setTimeout(tell, showAfterMs);
+        unshown = (unshown + text).slice(-4096);
+        showTimer ??= setTimeout(show, showAfterMs);
       },
     });
   } catch (error) {
     throw new Error([messageOf(error), plainText(plugin.installHint ?? "")].filter(Boolean).join("\n"));
   } finally {
     isOver = true;
-    clearTimeout(reminder);
+    clearTimeout(showTimer);
   }
   if (finished.timedOut || finished.code !== 0) {
     const ending = finished.timedOut ? `did not finish in ${formatDuration(timeoutMs)}` : describeExit(finished);
@@ -105,7 +105,7 @@ function readCredential(stdout: string, apiVersion: string, name: string): Crede
   return { token, certificate: cert && key ? { cert, key } : undefined, expiresAt };
 }
 
-/** Without the codes that would drive a terminal. */
+/** Strips terminal escape codes. */
 function plainText(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/[^\P{Cc}\n\t]/gu, "")

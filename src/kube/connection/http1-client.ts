@@ -9,7 +9,7 @@ import { proxyHeaders } from "./tunnel.ts";
 export class Http1Client {
   readonly #dialer: Dialer;
   readonly #agent = new Agent({ keepAlive: true, keepAliveMsecs: 15_000, maxFreeSockets: 25 });
-  /** The socket on which the server turned HTTP/2 down, until a request takes it. */
+  /** The socket on which ALPN chose HTTP/1.1, kept for the first request. */
   #first?: Socket;
 
   constructor(dialer: Dialer, first: Socket, open: () => Promise<Socket>) {
@@ -34,30 +34,30 @@ export class Http1Client {
       path: forwardingProxy ? server.origin + path : path,
       headers: { host: server.host, ...headers, ...(forwardingProxy && proxyHeaders(forwardingProxy)) },
     });
-    const lose = (error: unknown) => {
+    const interrupt = (error: unknown) => {
       if (exchange.isOver) return;
       if (error instanceof TransportError) return exchange.fail(error);
-      // The other idle sockets are as old, and would use up the retries.
+      // The other idle sockets are probably dead too, and would use up the retries.
       if (outgoing.reusedSocket) this.#dropIdleSockets();
-      exchange.lose(error, outgoing.reusedSocket ? "stale" : "unknown");
+      exchange.interrupt(error, outgoing.reusedSocket ? "stale" : "unknown");
     };
     exchange.cancel = () => outgoing.destroy();
     outgoing
       .on("response", (incoming) => {
         exchange.respond(incoming.statusCode ?? 0, incoming.headers, incoming);
-        incoming.on("end", () => exchange.finish()).on("error", lose);
+        incoming.on("end", () => exchange.finish()).on("error", interrupt);
       })
       .on("upgrade", (_incoming, socket) => {
         socket.destroy();
-        lose(new Error("the server switched protocols unasked"));
+        interrupt(new Error("the server switched protocols unasked"));
       })
-      .on("error", lose)
+      .on("error", interrupt)
       // With a string, Node would encode the headers along with it, as UTF-8 a second time.
       .end(body ? Buffer.from(body) : undefined);
   }
 
-  /** Keeps no socket past its current request. */
-  retire(): void {
+  /** Closes each socket once its request is over. */
+  drain(): void {
     this.#agent.maxFreeSockets = 0;
     this.#dropIdleSockets();
   }

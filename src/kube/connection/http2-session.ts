@@ -1,8 +1,8 @@
-// One HTTP/2 connection: its streams, its limit on them, and whether it is still alive.
+// One HTTP/2 connection, with its stream limit and its health check.
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
 import type { Socket } from "node:net";
 import { formatDuration, unlessAborted } from "../../util/time.ts";
-import type { Exchange, Loss } from "./exchange.ts";
+import type { Exchange, Interruption } from "./exchange.ts";
 
 const streamWindowBytes = 4 * 2 ** 20;
 // So large that streams whose readers have paused cannot starve the others.
@@ -12,10 +12,10 @@ const lastStreamId = 2 ** 31 - 1;
 export class Http2Session {
   readonly #session: ClientHttp2Session;
   readonly #socket: Socket;
-  #capacity = 0;
+  #maxStreams = 0;
   #active = 0;
   #hasAnswered = false;
-  #retired = false;
+  #isDraining = false;
   /** From the server's GOAWAY: it acts on no later stream. */
   #lastAcceptedId = lastStreamId;
   #failure?: unknown;
@@ -30,44 +30,44 @@ export class Http2Session {
     })
       .on("connect", () => this.#session.destroyed || this.#session.setLocalWindowSize(sessionWindowBytes))
       .on("remoteSettings", ({ maxConcurrentStreams = 100 }) => {
-        this.#capacity = maxConcurrentStreams;
+        this.#maxStreams = maxConcurrentStreams;
       })
       .on("goaway", (_code, lastAcceptedId) => {
-        this.#retired = true;
+        this.#isDraining = true;
         this.#lastAcceptedId = lastAcceptedId;
       })
       .on("error", (error) => {
         this.#failure ??= error;
       })
       .on("close", () => socket.destroy());
-    // Node would wait to end the socket politely, which after a TLS alert never happens.
+    // Node would wait for the socket to end gracefully, which after a TLS alert never happens.
     socket.on("error", (error) => this.destroy(error));
   }
 
-  /** Waits for the server's settings, which give its limit on streams and show that it took our certificate. */
+  /** Waits for the server's settings, which give its limit on streams and show that it accepted our certificate. */
   static async start(origin: string, socket: Socket, pingMs: number, signal: AbortSignal): Promise<Http2Session> {
     const started = new Http2Session(origin, socket);
-    const greeted = new Promise((resolve, reject) => {
+    const gotSettings = new Promise((resolve, reject) => {
       started.#session.once("remoteSettings", resolve).once("close", () => reject(started.#cause()));
     });
     try {
-      await unlessAborted(greeted, signal);
-      if (started.#capacity === 0) throw new Error("it accepts no requests");
+      await unlessAborted(gotSettings, signal);
+      if (started.#maxStreams === 0) throw new Error("it accepts no requests");
     } catch (error) {
       started.destroy();
       throw error;
     }
-    started.#watchHealth(pingMs);
+    started.#startHealthCheck(pingMs);
     started.#session.unref();
     return started;
   }
 
   get isUsable(): boolean {
-    return !this.#retired && !this.#session.closed && !this.#session.destroyed;
+    return !this.#isDraining && !this.#session.closed && !this.#session.destroyed;
   }
 
-  get hasRoom(): boolean {
-    return this.isUsable && this.#active < this.#capacity;
+  get hasFreeStream(): boolean {
+    return this.isUsable && this.#active < this.#maxStreams;
   }
 
   onClose(listener: () => void): void {
@@ -81,15 +81,15 @@ export class Http2Session {
     if (++this.#active === 1) this.#session.ref();
     const isComplete = trackEndOfStream(stream);
     let streamError: unknown;
-    const lose = () => {
+    const interrupt = () => {
       if (exchange.isOver) return;
       const reset = new Error(`the server reset the stream (HTTP/2 error ${stream.rstCode})`);
       const connectionIsGone = this.#session.destroyed || this.#socket.destroyed;
-      let loss: Loss = connectionIsGone && reused ? "stale" : "unknown";
+      let kind: Interruption = connectionIsGone && reused ? "stale" : "unknown";
       if (stream.rstCode === constants.NGHTTP2_REFUSED_STREAM || (stream.id ?? Infinity) > this.#lastAcceptedId) {
-        loss = "refused";
+        kind = "refused";
       }
-      exchange.lose(connectionIsGone ? (streamError ?? this.#cause()) : reset, loss);
+      exchange.interrupt(connectionIsGone ? (streamError ?? this.#cause()) : reset, kind);
     };
     exchange.cancel = () => {
       stream.close(constants.NGHTTP2_CANCEL);
@@ -102,7 +102,7 @@ export class Http2Session {
         exchange.respond(received[":status"] ?? 0, received, stream);
       })
       .on("end", () => {
-        if (!isComplete()) return lose();
+        if (!isComplete()) return interrupt();
         exchange.finish();
         // A server that answers early may never read the rest of the request.
         if (body && !stream.writableFinished) stream.close(constants.NGHTTP2_CANCEL);
@@ -111,17 +111,17 @@ export class Http2Session {
         streamError = error;
       })
       .on("close", () => {
-        lose();
+        interrupt();
         if (--this.#active > 0) return;
-        if (this.#retired) this.destroy();
+        if (this.#isDraining) this.destroy();
         else this.#session.unref();
       });
     if (body) stream.end(body);
   }
 
   /** Takes no more requests, and closes after the last. */
-  retire(): void {
-    this.#retired = true;
+  drain(): void {
+    this.#isDraining = true;
     if (this.#active === 0) this.destroy();
   }
 
@@ -135,8 +135,8 @@ export class Http2Session {
     return this.#failure ?? new Error("connection closed by the other side");
   }
 
-  /** A quiet interval earns a PING, and a second one ends the connection: TCP alone would wait for many minutes. */
-  #watchHealth(intervalMs: number): void {
+  /** Pings after one silent interval, and closes after a second. TCP alone would wait for many minutes. */
+  #startHealthCheck(intervalMs: number): void {
     let bytesRead = this.#socket.bytesRead;
     let pinged = false;
     const check = () => {
@@ -155,7 +155,7 @@ export class Http2Session {
 
 /**
  * Node ends a stream in the same way whether the server finished it, reset it without an error code, or vanished.
- * Only the order differs: after END_STREAM, the end of the data is pushed while the stream is still open.
+ * No public event or field differs, but only after END_STREAM is the end of the data pushed while the stream is open.
  */
 function trackEndOfStream(stream: ClientHttp2Stream): () => boolean {
   let complete = false;

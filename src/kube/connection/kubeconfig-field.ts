@@ -77,7 +77,7 @@ export class Field {
     try {
       return readFileSync(path);
     } catch (error) {
-      // The path stays out: a key pasted in place of its file's name is a common slip.
+      // The message omits the path, which may be a key pasted in place of a file name.
       const reason = path.includes("\0") ? "not a path" : reasonOf(error);
       throw this.error(`names a file that cannot be read: ${reason}`);
     }

@@ -30,7 +30,7 @@ export function mergeKubeconfigs(files: readonly string[]): Kubeconfig {
   return merged;
 }
 
-/** The first document that holds anything; client-go reads no further either. */
+/** Reads only the first non-empty document, as client-go does. */
 function readRoot(file: string): Field[] {
   requireReadable(file);
   try {

@@ -14,7 +14,7 @@ import { type Kubeconfig, mergeKubeconfigs } from "./kubeconfig-files.ts";
 
 export type { Access };
 
-/** Nothing points at any cluster, so a caller may start one without going against the user's wishes. */
+/** No cluster is configured, so the caller may start one. */
 export class NoKubeconfigError extends UserError {}
 
 export interface AccessOptions {
@@ -40,7 +40,7 @@ function findAccess(options: AccessOptions): Access {
   if (kubeconfig) return selectContext(mergeKubeconfigs([kubeconfig]), context);
 
   const listed = [...new Set(env.KUBECONFIG?.split(delimiter).filter(Boolean))];
-  // Only a file has contexts, and asking for one must not end on another cluster.
+  // Only a kubeconfig has contexts, so naming one rules out the pod's own cluster.
   const ownPod = () => (context ? undefined : inClusterAccess(env, folder));
   const preferred = listed.length === 0 ? ownPod() : undefined;
   if (preferred) return preferred;

@@ -22,7 +22,7 @@ export class Pool {
   #http1?: Http1Client;
   /** Requests that wait for the one connection being opened. */
   #waiting?: Exchange[];
-  #retired = false;
+  #isDraining = false;
 
   constructor(dialer: Dialer, closed: AbortSignal, limits?: Partial<PoolLimits>, onSessionLost = () => {}) {
     this.#dialer = dialer;
@@ -33,37 +33,37 @@ export class Pool {
 
   send(exchange: Exchange): void {
     if (exchange.isOver) return;
-    const channel = [...this.#sessions].find(({ hasRoom }) => hasRoom) ?? this.#http1;
+    const channel = [...this.#sessions].find(({ hasFreeStream }) => hasFreeStream) ?? this.#http1;
     try {
       if (channel) channel.send(exchange);
       else if (this.#waiting) this.#waiting.push(exchange);
-      else void this.#growFor([exchange]);
+      else void this.#connectFor([exchange]);
     } catch (error) {
       exchange.fail(error);
     }
   }
 
   /** Closes each connection once its requests are over. */
-  retire(): void {
-    this.#retired = true;
-    for (const session of this.#sessions) session.retire();
-    this.#http1?.retire();
+  drain(): void {
+    this.#isDraining = true;
+    for (const session of this.#sessions) session.drain();
+    this.#http1?.drain();
   }
 
-  async #growFor(waiting: Exchange[]): Promise<void> {
+  async #connectFor(waiting: Exchange[]): Promise<void> {
     this.#waiting = waiting;
     try {
       const session = await withTimeout(this.#limits.connectMs, this.#closed, (signal) => this.#connect(signal));
-      // Counts as a try, or a server that always says goodbye at once would be dialled without end.
+      // This counts as an attempt. Otherwise a server that always sends GOAWAY at once would be dialled forever.
       if (session && !session.isUsable) {
-        for (const exchange of waiting) exchange.lose(new Error("the server is going away"), "refused");
+        for (const exchange of waiting) exchange.interrupt(new Error("the server is going away"), "refused");
       }
     } catch (error) {
       for (const exchange of waiting) exchange.fail(error);
     }
     this.#waiting = undefined;
     for (const exchange of waiting) this.send(exchange);
-    if (this.#retired) this.retire();
+    if (this.#isDraining) this.drain();
   }
 
   async #connect(signal: AbortSignal): Promise<Http2Session | undefined> {
@@ -78,11 +78,11 @@ export class Pool {
     try {
       const session = await Http2Session.start(this.#dialer.server.origin, socket, this.#limits.pingMs, signal);
       this.#sessions.add(session);
-      // Without waiting for its streams, whose cancellations a dead peer would never take.
+      // A graceful close would wait for the streams, and a dead peer never lets them end.
       const destroy = () => session.destroy();
       this.#closed.addEventListener("abort", destroy);
       session.onClose(() => {
-        if (!this.#retired) this.#onSessionLost();
+        if (!this.#isDraining) this.#onSessionLost();
         this.#sessions.delete(session);
         this.#closed.removeEventListener("abort", destroy);
       });

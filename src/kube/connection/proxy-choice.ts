@@ -1,4 +1,4 @@
-// Which proxy leads to a server, by the rules of Go's httpproxy package.
+// Chooses the proxy for a server, by the rules of Go's httpproxy package.
 import { BlockList, isIP } from "node:net";
 import { domainToASCII } from "node:url";
 import { UserError } from "../../util/errors.ts";

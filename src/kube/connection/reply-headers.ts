@@ -1,7 +1,7 @@
-// What a server asks of its client in a reply's headers.
+// Parses the Retry-After and Warning headers.
 import type { IncomingHttpHeaders } from "node:http";
 
-const unstatedWaitMs = 1000;
+const defaultRetryAfterMs = 1000;
 
 /** How long to wait before asking again, or undefined if the reply is final. */
 export function retryDelayMs(status: number, headers: IncomingHttpHeaders): number | undefined {
@@ -9,7 +9,7 @@ export function retryDelayMs(status: number, headers: IncomingHttpHeaders): numb
   const asked = headers["retry-after"]?.trim() ?? "";
   if (/^\d+$/.test(asked)) return Number(asked) * 1000;
   const until = parseHttpDate(asked);
-  if (until === undefined) return status === 429 ? unstatedWaitMs : undefined;
+  if (until === undefined) return status === 429 ? defaultRetryAfterMs : undefined;
   // By the server's own clock, which may differ from ours.
   return Math.max(0, until - (parseHttpDate(headers.date ?? "") ?? Date.now()));
 }

@@ -14,7 +14,7 @@ export class TransportError extends UserError {
   }
 }
 
-/** A failure after which the same request can be sent again at once, with no risk of doing its work twice. */
+/** The request can be sent again at once, with no risk of taking effect twice. */
 export class ReplayableError extends TransportError {}
 
 export function closedError(server: string, sent = false): TransportError {
@@ -37,12 +37,12 @@ const plainCauses: Record<string, string> = {
 export function causeOf(error: unknown): string {
   const plain = plainCauses[codeOf(error) ?? ""];
   if (plain) return plain;
-  // OpenSSL's message is a line of its own source; its reason is the readable part.
+  // OpenSSL's `message` cites its source code, and `reason` is the readable part.
   if (error instanceof Error && "library" in error && "reason" in error) return `TLS: ${error.reason}`;
   return messageOf(error);
 }
 
-/** TLS failed over who the two sides are or what they speak, rather than by a passing fault. */
+/** The handshake failed because of a certificate or a protocol mismatch, so a retry cannot help. */
 export function isTlsRefusal(error: unknown): boolean {
   const refusal =
     /^ERR_SSL_.*(CERTIFICATE|UNKNOWN_CA|ACCESS_DENIED|HANDSHAKE_FAILURE|VERSION|PROTOCOL|LENGTH_TOO_LONG)/;

@@ -32,7 +32,7 @@ export interface TransportOptions {
 /** The server names the field manager after the part before the slash. */
 export const userAgent = `seatrial/${version}`;
 
-/** Returns the function that sends. `closed` fails all that is open. `onLost` hears of each broken connection. */
+/** Returns the function that sends. `closed` fails all that is open. `onLost` is called on a broken connection. */
 export function createTransport(
   access: Access,
   closed: AbortSignal,
@@ -44,7 +44,7 @@ export function createTransport(
   let route: { certificate?: string; dialer: Dialer; pool: Pool } | undefined;
   closed.addEventListener("abort", () => {
     for (const exchange of exchanges) exchange.fail(closedError(access.server, exchange.cancel !== undefined));
-    route?.pool.retire();
+    route?.pool.drain();
   });
   return (request: Request, identity: Identity, onNewConnection = false): Promise<Reply<Readable>> => {
     const { method, path, body, contentType = "application/json", accept = "application/json, */*", signal } = request;
@@ -53,7 +53,7 @@ export function createTransport(
     // A certificate is sent only when connecting, so a new one needs new connections.
     if (!route || route.certificate !== identity.certificate?.cert) {
       const dialer = new Dialer(access.cluster, identity.certificate, options.env);
-      route?.pool.retire();
+      route?.pool.drain();
       route = {
         certificate: identity.certificate?.cert,
         dialer,
@@ -65,7 +65,7 @@ export function createTransport(
     const headers = { "user-agent": userAgent, accept, ...identity.headers, ...content };
     const exchange = new Exchange(access.server, { method, path: prefix + path, headers, body }, signal, (error) => {
       exchanges.delete(exchange);
-      if (onNewConnection) pool.retire();
+      if (onNewConnection) pool.drain();
       if (error instanceof TransportError) onLost();
     });
     exchanges.add(exchange);

@@ -3,7 +3,7 @@
 import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
 import { isTerminating, nameOf, type Query, uidOf } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
-import { hasStatus, mayHaveLanded } from "../kube/errors.ts";
+import { hasStatus, mayHaveTakenEffect } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
 import { UserError } from "../util/errors.ts";
 import { unlessAborted } from "../util/time.ts";
@@ -118,7 +118,7 @@ async function create(scope: Scope, use: NamespaceUse, timeoutMs: number, manife
         use.isKnown = true;
         return;
       }
-      replyWasLost ||= signal.aborted || mayHaveLanded(error);
+      replyWasLost ||= signal.aborted || mayHaveTakenEffect(error);
       if (replyWasLost && !namespaceIsShared) own();
       throw error;
     }

@@ -37,10 +37,10 @@ export function runtimeFor(scope: Scope): Runtime {
     served: (kind) =>
       ask((client, bounded) =>
         client.discovery
-          .findAfresh(kind, bounded)
+          .findUncached(kind, bounded)
           .catch((error) => (error instanceof UnservedKindError ? undefined : Promise.reject(error))),
       ),
-    allServed: () => ask((client, bounded) => client.discovery.everything(bounded, true)),
+    allServed: () => ask((client, bounded) => client.discovery.allResources(bounded, true)),
     brokenApis: () => clusterOf(scope).client.discovery.broken,
     get: (path) => ask((client, bounded) => client.send("GET", path, { signal: bounded })),
     logs: async (from) => ("controller" in from ? controllerLog(from.controller, scope) : podLogs(from, scope)),

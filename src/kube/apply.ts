@@ -2,7 +2,7 @@ import { getKey, isMap, type JsonMap } from "../data/json.ts";
 import { isTerminating, type Query, queryFor, uidOf, versionOf } from "../data/objects.ts";
 import type { WriteMethod } from "../data/writes.ts";
 import type { Client, PatchOptions, WriteOptions } from "./client.ts";
-import { ApiError, hasStatus, mayHaveLanded, notFound } from "./errors.ts";
+import { ApiError, hasStatus, mayHaveTakenEffect, notFound } from "./errors.ts";
 import { FinalError, retry } from "./retry.ts";
 
 export interface ApplyOptions extends WriteOptions {
@@ -80,7 +80,7 @@ class Write {
       if (created && !dryRun) onCreate?.(query, object);
       return { query, object, created };
     } catch (error) {
-      this.#mayHaveWritten ||= mayHaveLanded(error);
+      this.#mayHaveWritten ||= mayHaveTakenEffect(error);
       throw error;
     }
   }
@@ -118,7 +118,7 @@ class Write {
         throw new FinalError(error.status, error.reply ?? null);
       }
       this.#wasAbsent = !hasStatus(error, 409);
-      if (!dryRun && (signal.aborted || mayHaveLanded(error))) {
+      if (!dryRun && (signal.aborted || mayHaveTakenEffect(error))) {
         this.#mayHaveCreated = true;
         if (isLikelyNew) onCreate?.(query);
       }

@@ -183,7 +183,7 @@ export class Client {
       return await request(resource);
     } catch (error) {
       if (!hasStatus(error, 404) || error.objectName) throw error;
-      const current = await this.discovery.findAfresh(query, signal);
+      const current = await this.discovery.findUncached(query, signal);
       if (current.plural === resource.plural && current.namespaced === resource.namespaced) throw error;
       return request(current);
     }

@@ -33,7 +33,7 @@ export function apiPath(apiVersion: string): string {
 }
 
 export class Discovery {
-  /** The API versions that `everything` last left out. */
+  /** The API versions that `allResources` last left out. */
   broken: readonly string[] = [];
   readonly #get: Get;
   readonly #waitFor: WaitFor;
@@ -47,14 +47,14 @@ export class Discovery {
 
   /** From the cache if possible. A miss always asks the server, since kinds come and go during a run. */
   async find(kind: Kind, signal?: AbortSignal): Promise<Resource> {
-    return this.recall(kind) ?? this.findAfresh(kind, signal);
+    return this.findCached(kind) ?? this.findUncached(kind, signal);
   }
 
-  recall(kind: Kind): Resource | undefined {
+  findCached(kind: Kind): Resource | undefined {
     return pick(this.#cache.get(kind.apiVersion) ?? [], kind);
   }
 
-  async findAfresh(kind: Kind, signal?: AbortSignal): Promise<Resource> {
+  async findUncached(kind: Kind, signal?: AbortSignal): Promise<Resource> {
     const served = await this.resources(kind.apiVersion, signal);
     const resource = pick(served, kind);
     if (resource) return resource;
@@ -86,7 +86,7 @@ export class Discovery {
   }
 
   /** Every resource, by default in its preferred version. Only a broken aggregated API is left out without an error. */
-  async everything(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
+  async allResources(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
     const [core, others] = await Promise.all([
       this.#cache.get("v1") ?? this.resources("v1", signal),
       this.#get("/apis", signal, acceptAggregated),

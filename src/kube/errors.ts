@@ -61,7 +61,7 @@ export function isPreconditionFailure(error: unknown): boolean {
 }
 
 /** Whether a write that failed with this error may still have taken effect. */
-export function mayHaveLanded(error: unknown): boolean {
+export function mayHaveTakenEffect(error: unknown): boolean {
   if (error instanceof TransportError) return error.sent;
   return error instanceof ApiError ? error.status >= 500 : !(error instanceof UserError);
 }

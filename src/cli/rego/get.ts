@@ -53,7 +53,7 @@ async function accessFor(flags: GetFlags): Promise<Access> {
 }
 
 async function managedObjects(client: Client, signal: AbortSignal): Promise<JsonMap[]> {
-  const kinds = await retry(answerMs, signal, (bounded) => client.discovery.everything(bounded));
+  const kinds = await retry(answerMs, signal, (bounded) => client.discovery.allResources(bounded));
   const slots = new Semaphore(listsAtOnce);
   const forbidden: string[] = [];
   const list = async ({ apiVersion, kind, plural }: (typeof kinds)[number]) => {

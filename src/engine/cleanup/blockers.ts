@@ -54,7 +54,7 @@ function remainingObjects(client: Client, namespace: JsonMap, parent: AbortSigna
   const said = troublesOf(namespace, "message").join(" ");
   const left = new Set([...said.matchAll(/(\S+) has \d+ resource instances/g)].map(([, name]) => name));
   return withTimeout(lookMs, parent, async (signal) => {
-    const resources = (await client.discovery.everything(signal)).filter(({ plural, apiVersion }) =>
+    const resources = (await client.discovery.allResources(signal)).filter(({ plural, apiVersion }) =>
       left.has(`${plural}.${groupOf(apiVersion)}`),
     );
     const lists = await Promise.all(

@@ -21,7 +21,7 @@ export class OwnerGraph {
 
   /** What cannot be read is left out. */
   static async read(client: Client, namespace: string, subject: JsonMap | undefined, signal: AbortSignal) {
-    const served = await client.discovery.everything(signal).catch(() => []);
+    const served = await client.discovery.allResources(signal).catch(() => []);
     // An operator's children are most likely of its own group.
     const isKin = (apiVersion: string) => Number(apiVersion === subject?.apiVersion);
     const custom = served
@@ -48,7 +48,7 @@ export class OwnerGraph {
   }
 
   readinessOf(object: JsonMap): Readiness {
-    return readinessOf(object, this.#client.discovery.recall(queryFor(object))?.hasStatus);
+    return readinessOf(object, this.#client.discovery.findCached(queryFor(object))?.hasStatus);
   }
 
   describe(object: JsonMap): string {

@@ -20,7 +20,7 @@ export async function awaitServed(crds: JsonMap[], scope: Scope): Promise<void> 
         if (problem) return warn(scope, problem.message);
       }
       for (const kind of servedKinds(crd)) {
-        await retry(retryForMs, signal, (bounded) => client.discovery.findAfresh(kind, bounded)).catch((error) => {
+        await retry(retryForMs, signal, (bounded) => client.discovery.findUncached(kind, bounded)).catch((error) => {
           signal.throwIfAborted();
           warn(scope, `after applying the CRD ${nameOf(crd)}, ${error.message}`);
         });

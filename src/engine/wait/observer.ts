@@ -190,7 +190,7 @@ export class Observer {
     for (const query of this.#queries.get(check) ?? []) {
       const reading = snapshot.get(query) ?? { error: new Error("it was never read") };
       if ("objects" in reading) {
-        const resource = this.#options.client.discovery.recall(query);
+        const resource = this.#options.client.discovery.findCached(query);
         views.push({ query, view: { objects: reading.objects, hasStatus: resource?.hasStatus } });
       } else if (check.unservedIsEmpty && reading.error instanceof UnservedKindError) {
         views.push({ query, view: { objects: [] } });

@@ -125,7 +125,7 @@ export class Feed {
         else this.#setFailing("", error);
         if (!this.refusal) await sleep(backoff.next(), signal);
       } finally {
-        if (this.refusal || client.discovery.recall(this.kind)) this.#setFailing("", undefined);
+        if (this.refusal || client.discovery.findCached(this.kind)) this.#setFailing("", undefined);
       }
     }
     return undefined;

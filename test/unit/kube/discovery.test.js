@@ -48,7 +48,7 @@ test("a Template is stored in templates", async () => {
 });
 
 test.for(Object.keys(lists))("each resource has a preferred version of its own, asked %s", async (how) => {
-  const found = (await serving(lists[how]).everything(signal)).filter(({ apiVersion }) =>
+  const found = (await serving(lists[how]).allResources(signal)).filter(({ apiVersion }) =>
     apiVersion.startsWith("example"),
   );
   expect(found.map(({ kind, apiVersion }) => `${kind} ${apiVersion}`)).toEqual([

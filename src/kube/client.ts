@@ -199,13 +199,11 @@ function writeSuffix({ subresource, dryRun, strictFields }: WriteOptions): strin
 }
 
 function ignoreNotFound(error: unknown): undefined {
-  // A gateway's own 404 does not mean that the object is missing.
-  if (hasStatus(error, 404) && error.reply?.kind === "Status" && !isAboutPath(error)) return undefined;
-  throw error;
+  // A gateway's own 404 does not mean that the object is missing, and neither does one about the path.
+  if (!hasStatus(error, 404) || error.reply?.kind !== "Status") throw error;
+  if (!error.objectName && error.message.includes("could not find the requested resource")) throw error;
+  return undefined;
 }
-
-const isAboutPath = ({ objectName, message }: ApiError) =>
-  !objectName && message.includes("could not find the requested resource");
 
 /** Whether the object matches the query. Some aggregated APIs ignore selectors. */
 export function selects({ name, labels = {} }: Query, object: JsonMap): boolean {

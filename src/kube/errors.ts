@@ -3,7 +3,7 @@ import type { Query } from "../data/objects.ts";
 import { UserError } from "../util/errors.ts";
 import { TimeoutError } from "../util/time.ts";
 import { shorten } from "../util/words.ts";
-import { TransportError } from "./connection/connection.ts";
+import { TransportError } from "./connection/transport-error.ts";
 
 /** An error status from the server. */
 export class ApiError extends UserError {

@@ -4,6 +4,7 @@ import { setMaxListeners } from "node:events";
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { Backoff, sharedController, sleep, TimeoutError, unlessAborted, withTimeout } from "../../util/time.ts";
+import { ApiError } from "../errors.ts";
 import type { Access } from "./access.ts";
 import type { Subscriber } from "./authenticator.ts";
 import { Credentials, type Identity, isSameIdentity } from "./credentials.ts";
@@ -141,12 +142,8 @@ export class Connection {
     if (reply.status !== 404) return reply.status === 401 || reply.status === 403;
     const text = await this.#readText(reply.body);
     reply.body = Readable.from([Buffer.from(text)]);
-    try {
-      // A 404 that names the object comes from a server that knows the kind.
-      return !JSON.parse(text).details.name;
-    } catch {
-      return true;
-    }
+    // A 404 that names the object comes from a server that knows the kind.
+    return !new ApiError(404, text).objectName;
   }
 
   /** Never rejects. The deadline restarts after each connection error; the requests that wait have their own. */

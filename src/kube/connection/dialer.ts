@@ -2,7 +2,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { isIP, type Socket } from "node:net";
-import { connect as connectTls, createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
+import { connect as connectTls, createSecureContext, type SecureContext } from "node:tls";
 import { codeOf, messageOf } from "../../util/errors.ts";
 import { unlessAborted } from "../../util/time.ts";
 import { type Cluster, decodeData } from "./access.ts";
@@ -44,9 +44,17 @@ export class Dialer {
     const firstHop = proxy ?? this.server;
     const layers: Socket[] = [];
     const secure = async (socket: Socket, peer: "server" | "proxy", host: string, offered: string[]) => {
+      this.#contexts[peer] ??= this.#createContext(peer);
+      const layer = connectTls({
+        socket,
+        host,
+        servername: isIP(host) ? undefined : host,
+        secureContext: this.#contexts[peer],
+        rejectUnauthorized: !this.#cluster["insecure-skip-tls-verify"],
+        ALPNProtocols: offered,
+      });
       // An error that comes before the caller listens must not crash the process.
-      const layer = this.#startTls(socket, peer, host, offered).on("error", () => {});
-      layers.unshift(layer);
+      layers.unshift(layer.on("error", () => {}));
       await unlessAborted(once(layer, "secureConnect"), signal).catch((error) => {
         throw layer.authorizationError ? untrusted(peer, host, error) : error;
       });
@@ -70,18 +78,6 @@ export class Dialer {
     const route = this.#proxy ? ` through the proxy ${printable(this.#proxy)}` : "";
     const permanent = error instanceof TransportError ? error.permanent : isTlsRefusal(error);
     return new TransportError(`cannot connect to ${printable(this.server)}${route}: ${causeOf(error)}`, { permanent });
-  }
-
-  #startTls(socket: Socket, peer: "server" | "proxy", host: string, protocols: string[]): TLSSocket {
-    this.#contexts[peer] ??= this.#createContext(peer);
-    return connectTls({
-      socket,
-      host,
-      servername: isIP(host) ? undefined : host,
-      secureContext: this.#contexts[peer],
-      rejectUnauthorized: !this.#cluster["insecure-skip-tls-verify"],
-      ALPNProtocols: protocols,
-    });
   }
 
   #createContext(peer: "server" | "proxy"): SecureContext {

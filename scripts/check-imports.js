@@ -45,7 +45,8 @@ for (const file of readdirSync(root, { recursive: true }).filter((name) => name.
   const text = readFileSync(join(root, file), "utf8");
   graph.set(file, []);
   for (const { fileName, pos } of ts.preProcessFile(text).importedFiles) {
-    const refuse = () => faults.push(`${join(root, file)}:${text.slice(0, pos).split("\n").length}: ${folder} may not import ${fileName}`);
+    const refuse = () =>
+      faults.push(`${join(root, file)}:${text.slice(0, pos).split("\n").length}: ${folder} may not import ${fileName}`);
     if (Object.hasOwn(onlyIn, fileName) && onlyIn[fileName] !== folder) refuse();
     if (!fileName.startsWith(".") || fileName.endsWith("/package.json")) continue;
     const imported = relative(root, join(root, dirname(file), fileName));

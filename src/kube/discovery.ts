@@ -1,8 +1,7 @@
-// Which path serves a kind. Each API version is asked by itself, so a broken aggregated API harms no other.
+// Maps kinds to resources. Each API version is fetched separately, so a broken aggregated API affects no other.
 
 import { getKey, getList, getString, type Json } from "../data/json.ts";
-import type { Query } from "../data/objects.ts";
-import { groupOf } from "../data/objects.ts";
+import { groupOf, type Query } from "../data/objects.ts";
 import { didYouMean } from "../util/spelling.ts";
 import { TimeoutError, unlessAborted, withTimeout } from "../util/time.ts";
 import { ApiError, hasStatus, UnservedKindError } from "./errors.ts";
@@ -18,12 +17,15 @@ export interface Resource {
 
 type Kind = Pick<Query, "apiVersion" | "kind">;
 type Get = (path: string, signal: AbortSignal, accept?: string) => Promise<Json>;
+type WaitFor = (shared: Promise<Resource[]>, signal?: AbortSignal) => Resource[] | Promise<Resource[]>;
 
-const answerMs = 15_000;
-const wholeListOrGroups = ["v2", "v2beta1"]
+const timeoutMs = 15_000;
+const acceptAggregated = ["v2", "v2beta1"]
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList,`)
   .join("")
   .concat("application/json");
+
+const nullIfNotFound = (error: unknown) => (hasStatus(error, 404) ? null : Promise.reject(error));
 
 export function apiPath(apiVersion: string): string {
   const encoded = apiVersion.split("/").map(encodeURIComponent).join("/");
@@ -31,26 +33,28 @@ export function apiPath(apiVersion: string): string {
 }
 
 export class Discovery {
-  /** The API versions that `everything` last left out. */
+  /** The API versions that `allResources` last left out. */
   broken: readonly string[] = [];
   readonly #get: Get;
-  readonly #known = new Map<string, Resource[]>();
-  readonly #asking = new Map<string, Promise<Resource[]>>();
+  readonly #waitFor: WaitFor;
+  readonly #cache = new Map<string, Resource[]>();
+  readonly #pending = new Map<string, Promise<Resource[]>>();
 
-  constructor(get: Get) {
+  constructor(get: Get, waitFor: WaitFor = unlessAborted) {
     this.#get = get;
+    this.#waitFor = waitFor;
   }
 
-  /** From memory if possible. A miss always asks the server, since kinds come and go during a run. */
+  /** From the cache if possible. A miss always asks the server, since kinds come and go during a run. */
   async find(kind: Kind, signal?: AbortSignal): Promise<Resource> {
-    return this.recall(kind) ?? this.findAfresh(kind, signal);
+    return this.findCached(kind) ?? this.findUncached(kind, signal);
   }
 
-  recall(kind: Kind): Resource | undefined {
-    return pick(this.#known.get(kind.apiVersion) ?? [], kind);
+  findCached(kind: Kind): Resource | undefined {
+    return pick(this.#cache.get(kind.apiVersion) ?? [], kind);
   }
 
-  async findAfresh(kind: Kind, signal?: AbortSignal): Promise<Resource> {
+  async findUncached(kind: Kind, signal?: AbortSignal): Promise<Resource> {
     const served = await this.resources(kind.apiVersion, signal);
     const resource = pick(served, kind);
     if (resource) return resource;
@@ -64,9 +68,7 @@ export class Discovery {
   async findInAnyVersion({ apiVersion, kind }: Kind, signal: AbortSignal): Promise<Resource | undefined> {
     const group = groupOf(apiVersion);
     if (group === "") return undefined;
-    const reply = await this.#get(`/apis/${encodeURIComponent(group)}`, signal).catch((error) =>
-      hasStatus(error, 404) ? null : Promise.reject(error),
-    );
+    const reply = await this.#get(`/apis/${encodeURIComponent(group)}`, signal).catch(nullIfNotFound);
     for (const version of versionsOf(reply)) {
       const resource = pick(await this.resources(version.apiVersion, signal), { apiVersion, kind });
       if (resource) return resource;
@@ -74,31 +76,29 @@ export class Discovery {
     return undefined;
   }
 
-  resources(apiVersion: string, signal?: AbortSignal): Promise<Resource[]> {
-    let answer = this.#asking.get(apiVersion);
+  async resources(apiVersion: string, signal?: AbortSignal): Promise<Resource[]> {
+    let answer = this.#pending.get(apiVersion);
     if (!answer) {
-      answer = this.#ask(apiVersion).finally(() => this.#asking.delete(apiVersion));
-      this.#asking.set(apiVersion, answer);
+      answer = this.#fetch(apiVersion).finally(() => this.#pending.delete(apiVersion));
+      this.#pending.set(apiVersion, answer);
     }
-    return unlessAborted(answer, signal);
+    return this.#waitFor(answer, signal);
   }
 
-  /**
-   * Every resource, in the most preferred version that has it unless all are asked for. A broken aggregated API is left out. Any
-   * other failure is an error, since a kind that is left out looks like one that has no objects.
-   */
-  async everything(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
+  /** Every resource, by default in its preferred version. Only a broken aggregated API is left out without an error. */
+  async allResources(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
     const [core, others] = await Promise.all([
-      this.#known.get("v1") ?? this.resources("v1", signal),
-      this.#get("/apis", signal, wholeListOrGroups),
+      this.#cache.get("v1") ?? this.resources("v1", signal),
+      this.#get("/apis", signal, acceptAggregated),
     ]);
-    const isWhole = getString(others, "kind") === "APIGroupDiscoveryList";
-    const versions = getList(others, isWhole ? "items" : "groups").flatMap((group) =>
-      isWhole ? versionsWithResources(group) : versionsOf(group),
+    const isAggregated = getString(others, "kind") === "APIGroupDiscoveryList";
+    const versions = getList(others, isAggregated ? "items" : "groups").flatMap((group) =>
+      isAggregated ? versionsWithResources(group) : versionsOf(group),
     );
     const broken: string[] = [];
     const ask = (apiVersion: string) =>
       this.resources(apiVersion, signal).catch((error) => {
+        // A kind that is left out looks like one with no objects, so any other failure is an error.
         if (!hasStatus(error, 403, 503) && !(error instanceof TimeoutError && !signal.aborted)) throw error;
         broken.push(apiVersion);
         return [];
@@ -114,14 +114,10 @@ export class Discovery {
     });
   }
 
-  async #ask(apiVersion: string): Promise<Resource[]> {
-    const reply = await withTimeout(answerMs, undefined, (signal) => this.#get(apiPath(apiVersion), signal)).catch(
-      (error) => {
-        if (hasStatus(error, 404)) return null;
-        throw error;
-      },
-    );
-    // Taking a gateway's notice for an empty list would pass a check that something is absent.
+  async #fetch(apiVersion: string): Promise<Resource[]> {
+    const request = withTimeout(timeoutMs, undefined, (signal) => this.#get(apiPath(apiVersion), signal));
+    const reply = await request.catch(nullIfNotFound);
+    // Treating a gateway's error page as an empty list would pass a check that something is absent.
     if (reply && getKey(reply, "resources") === undefined) {
       throw new ApiError(502, { message: `the reply to GET ${apiPath(apiVersion)} is not a list of resources` });
     }
@@ -136,25 +132,25 @@ export class Discovery {
         hasStatus: paths.has(`${getString(entry, "name")}/status`),
       }))
       .filter(({ plural }) => !plural.includes("/"));
-    this.#known.set(apiVersion, resources);
+    this.#cache.set(apiVersion, resources);
     return resources;
   }
 }
 
-/** Without resources, it has to be asked by itself. */
+/** Without `resources`, they must be fetched separately. */
 interface Version {
   apiVersion: string;
   resources?: Resource[];
 }
 
-/** As servers before Kubernetes 1.27 list them. The preferred one comes first. */
+/** From unaggregated discovery, which is all that servers before 1.27 have. The preferred version comes first. */
 function versionsOf(group: Json): Version[] {
   const offered = [getKey(group, "preferredVersion"), ...getList(group, "versions")];
   const names = new Set(offered.flatMap((version) => getString(version, "groupVersion") ?? []));
   return [...names].map((apiVersion) => ({ apiVersion }));
 }
 
-/** A stale one is of an aggregated API that did not answer when the server last asked. */
+/** From aggregated discovery. A version is stale if its aggregated API did not answer the server. */
 function versionsWithResources(group: Json): Version[] {
   return getList(group, "versions").map((version) => {
     const apiVersion = `${getString(group, "metadata", "name")}/${getString(version, "version")}`;
@@ -171,7 +167,7 @@ function versionsWithResources(group: Json): Version[] {
   });
 }
 
-// As in client-go's mapper, a kind is known in lower case too, and of several resources the last has it. OpenShift
+// As in client-go's mapper, a kind also matches in lower case, and the last matching resource wins. OpenShift
 // lists `processedtemplates`, which stores nothing, before `templates`.
 function pick(resources: Resource[], { kind }: Kind): Resource | undefined {
   const named = resources.filter((resource) => resource.kind === kind || resource.kind.toLowerCase() === kind);

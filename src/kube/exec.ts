@@ -4,11 +4,11 @@ import { WebSocket } from "ws";
 import { getList, getString } from "../data/json.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import { unlessAborted } from "../util/time.ts";
-import type { Access } from "./connection/access.ts";
-import { basicAuthorization, loginOf, pathPrefixOf } from "./connection/address.ts";
-import { userAgent } from "./connection/connection.ts";
-import { Credentials } from "./connection/credentials.ts";
+import { pathPrefixOf } from "./connection/address.ts";
+import type { Connection } from "./connection/connection.ts";
 import { Dialer } from "./connection/dialer.ts";
+import { userAgent } from "./connection/transport.ts";
+import { proxyHeaders } from "./connection/tunnel.ts";
 import { ApiError, parseOrNull } from "./errors.ts";
 
 export interface StreamRequest {
@@ -36,29 +36,28 @@ const protocol = "v4.channel.k8s.io";
 const streams = { input: 0, output: 1, errors: 2, status: 3, resize: 4 };
 // Load balancers drop a connection that is idle for a minute.
 const pingMs = 15_000;
-const maxRefusal = 64 * 1024;
+const maxErrorBytes = 64 * 1024;
 
 /** `signal` bounds only the opening. */
 export async function openStream(
-  access: Access,
+  connection: Connection,
   request: StreamRequest,
   listener: StreamListener,
   signal: AbortSignal,
 ): Promise<PodStream> {
-  const { headers, certificate } = await new Credentials(access, { signal }).current();
-  const dialer = new Dialer(access.cluster, certificate);
+  const { headers, certificate } = await connection.identity(signal);
+  const dialer = new Dialer(connection.access.cluster, certificate);
   const socket = await dialer.open(["http/1.1"], signal);
   const path = pathPrefixOf(dialer.server) + pathOf(request);
-  // The socket is connected and secured already, so the scheme here decides nothing.
+  // The socket is connected and secured already, so this scheme has no effect.
   const web = new WebSocket(`ws://${dialer.server.host}${path}`, protocol, {
     createConnection: () => socket,
     perMessageDeflate: false,
     finishRequest(upgrade) {
-      const all = { ...headers, host: dialer.server.host, "user-agent": userAgent };
+      const proxy = dialer.forwardingProxy;
+      const all = { ...headers, host: dialer.server.host, "user-agent": userAgent, ...(proxy && proxyHeaders(proxy)) };
       for (const [name, value] of Object.entries(all)) upgrade.setHeader(name, value);
-      const proxyLogin = dialer.forwardingProxy && loginOf(dialer.forwardingProxy);
-      if (dialer.forwardingProxy) upgrade.path = dialer.server.origin + path;
-      if (proxyLogin) upgrade.setHeader("proxy-authorization", basicAuthorization(proxyLogin));
+      if (proxy) upgrade.path = dialer.server.origin + path;
       upgrade.end();
     },
   });
@@ -69,7 +68,7 @@ export async function openStream(
   const opening = new Promise<void>((resolve, reject) => {
     web
       .on("error", (error) => reject(new UserError(messageOf(error))))
-      .on("unexpected-response", (_, reply) => refusalOf(reply).then(reject, reject))
+      .on("unexpected-response", (_, reply) => errorOf(reply).then(reject, reject))
       .on("open", () => {
         listen(web, listener);
         resolve();
@@ -82,7 +81,7 @@ export async function openStream(
   });
   if (request.terminal) {
     const size = JSON.stringify({ Width: request.terminal.columns, Height: request.terminal.rows });
-    // A command that has ended already is reported by the close.
+    // If the command has already ended, `onClose` reports it.
     send(streams.resize, Buffer.from(size)).catch(() => {});
   }
   return { write: (bytes) => send(streams.input, bytes), close: () => web.terminate() };
@@ -122,11 +121,11 @@ function describeStatus(text: string): string {
   return code === undefined ? (getString(status, "message") ?? text) : `the command exited with status ${code}`;
 }
 
-async function refusalOf(reply: IncomingMessage): Promise<ApiError> {
+async function errorOf(reply: IncomingMessage): Promise<ApiError> {
   let body = "";
   for await (const text of reply.setEncoding("utf8")) {
     body += text;
-    if (body.length > maxRefusal) break;
+    if (body.length > maxErrorBytes) break;
   }
   return new ApiError(reply.statusCode ?? 0, body);
 }

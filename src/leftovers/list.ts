@@ -47,7 +47,7 @@ async function accessFor(options: Options): Promise<Access> {
 }
 
 async function managedObjects(client: Client, signal: AbortSignal, warn: Warn): Promise<JsonMap[]> {
-  const kinds = await retry(answerMs, signal, (bounded) => client.discovery.everything(bounded));
+  const kinds = await retry(answerMs, signal, (bounded) => client.discovery.allResources(bounded));
   const slots = new Semaphore(listsAtOnce);
   const forbidden: string[] = [];
   const list = async ({ apiVersion, kind, plural }: (typeof kinds)[number]) => {

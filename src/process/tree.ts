@@ -1,7 +1,7 @@
 // Finds and kills whole process trees. A process group alone is not enough: `timeout`, `setsid` and daemons leave it.
 import { readdirSync, readFileSync } from "node:fs";
 
-/** Set in a reaper's environment. A nested run's reaper is not killed, so that it can clean up after that run. */
+/** Spares a process that is outside the killed groups: a nested run's reaper, or what a credential plugin started. */
 export const reaperMark = "SEATRIAL_GUARDIAN";
 
 interface Process {

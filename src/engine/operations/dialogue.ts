@@ -6,7 +6,6 @@ import type { Observer } from "../../console/output/transcript.ts";
 import { ownCluster } from "../../console/own-cluster.ts";
 import { Failure } from "../../data/problem.ts";
 import { refusalText } from "../../data/simulated.ts";
-import { loadAccess } from "../../kube/connection/kubeconfig.ts";
 import type { ConsoleTarget, Dialogue, Standalone } from "../../plan/dialogue.ts";
 import type { RunDialogue } from "../../plan/plan.ts";
 import type { Source } from "../../util/errors.ts";
@@ -33,10 +32,7 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
         surroundings: {
           directory,
           env: { NAMESPACE: namespace, KUBECONFIG: kubeconfig, PATH: options.path },
-          cluster: async () => {
-            const access = loadAccess({ kubeconfig, context: scope.cluster?.context });
-            return { access, client: clusterOf(scope).client, namespace };
-          },
+          cluster: async () => ({ client: clusterOf(scope).client, namespace }),
         },
         files,
         observer: { ...observerFor(scope, basename(source.file), source), hide: (text) => secrets.hideIn(text) },

@@ -1,14 +1,15 @@
 // Opens sockets to one API server: TCP, then the proxy's tunnel, then TLS.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { connect as connectTcp, isIP, type Socket } from "node:net";
-import { connect as connectTls, createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
+import { isIP, type Socket } from "node:net";
+import { connect as connectTls, createSecureContext, type SecureContext } from "node:tls";
 import { codeOf, messageOf } from "../../util/errors.ts";
 import { unlessAborted } from "../../util/time.ts";
 import { type Cluster, decodeData } from "./access.ts";
 import { hostOf, portOf, printable } from "./address.ts";
 import { chooseProxy } from "./proxy-choice.ts";
 import { systemRoots } from "./system-roots.ts";
+import { connectTcp } from "./tcp.ts";
 import { causeOf, isTlsRefusal, TransportError } from "./transport-error.ts";
 import { isSocks, openTunnel } from "./tunnel.ts";
 
@@ -20,8 +21,6 @@ export interface ClientCertificate {
 
 export class Dialer {
   readonly server: URL;
-  /** The server, fit to print. */
-  readonly name: string;
   /** Set when `open` ends at a proxy that takes plain requests with whole URLs, rather than at the server. */
   readonly forwardingProxy?: URL;
   readonly #cluster: Cluster;
@@ -32,7 +31,6 @@ export class Dialer {
 
   constructor(cluster: Cluster, certificate?: ClientCertificate, env = process.env) {
     this.server = new URL(cluster.server);
-    this.name = printable(this.server);
     this.#cluster = cluster;
     this.#certificate = certificate;
     this.#env = env;
@@ -45,19 +43,26 @@ export class Dialer {
     const proxy = this.#proxy;
     const firstHop = proxy ?? this.server;
     const layers: Socket[] = [];
-    const ready = async (layer: Socket, event: string) => {
-      // Whoever takes the socket sees its errors; one that comes in between must not crash the process.
+    const secure = async (socket: Socket, peer: "server" | "proxy", host: string, offered: string[]) => {
+      this.#contexts[peer] ??= this.#createContext(peer);
+      const layer = connectTls({
+        socket,
+        host,
+        servername: isIP(host) ? undefined : host,
+        secureContext: this.#contexts[peer],
+        rejectUnauthorized: !this.#cluster["insecure-skip-tls-verify"],
+        ALPNProtocols: offered,
+      });
+      // An error that comes before the caller listens must not crash the process.
       layers.unshift(layer.on("error", () => {}));
-      await unlessAborted(once(layer, event), signal);
+      await unlessAborted(once(layer, "secureConnect"), signal).catch((error) => {
+        throw layer.authorizationError ? untrusted(peer, host, error) : error;
+      });
       return layer;
     };
-    const secure = (socket: Socket, peer: "server" | "proxy", host: string, offered: string[]) =>
-      ready(this.#startTls(socket, peer, host, offered), "secureConnect").catch((error) => {
-        throw (layers[0] as TLSSocket).authorizationError ? untrusted(peer, host, error) : error;
-      });
     try {
-      const tcp = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 15_000 };
-      let socket = await ready(connectTcp({ host: hostOf(firstHop), port: portOf(firstHop), ...tcp }), "connect");
+      let socket = await connectTcp(hostOf(firstHop), portOf(firstHop), signal);
+      layers.push(socket);
       if (proxy?.protocol === "https:") socket = await secure(socket, "proxy", hostOf(proxy), ["http/1.1"]);
       if (proxy && !this.forwardingProxy) await unlessAborted(openTunnel(socket, proxy, this.server), signal);
       if (this.server.protocol === "http:") return socket;
@@ -68,23 +73,11 @@ export class Dialer {
     }
   }
 
-  /** Puts a failure to connect in the user's terms. */
+  /** Wraps a failure to connect in a message for the user. */
   failure(error: unknown): TransportError {
     const route = this.#proxy ? ` through the proxy ${printable(this.#proxy)}` : "";
     const permanent = error instanceof TransportError ? error.permanent : isTlsRefusal(error);
-    return new TransportError(`cannot connect to ${this.name}${route}: ${causeOf(error)}`, { permanent });
-  }
-
-  #startTls(socket: Socket, peer: "server" | "proxy", host: string, protocols: string[]): TLSSocket {
-    this.#contexts[peer] ??= this.#createContext(peer);
-    return connectTls({
-      socket,
-      host,
-      servername: isIP(host) ? undefined : host,
-      secureContext: this.#contexts[peer],
-      rejectUnauthorized: !this.#cluster["insecure-skip-tls-verify"],
-      ALPNProtocols: protocols,
-    });
+    return new TransportError(`cannot connect to ${printable(this.server)}${route}: ${causeOf(error)}`, { permanent });
   }
 
   #createContext(peer: "server" | "proxy"): SecureContext {

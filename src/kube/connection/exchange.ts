@@ -16,7 +16,7 @@ export interface Reply<Body> {
 }
 
 /** `refused`: the server did not act on the request. `stale`: a connection that had worked before was gone. */
-export type Loss = "refused" | "stale" | "unknown";
+export type Interruption = "refused" | "stale" | "unknown";
 
 /** One request and its reply, over either protocol. The body ends only on `finish`; every other end is an error. */
 export class Exchange {
@@ -24,19 +24,20 @@ export class Exchange {
   readonly reply: Promise<Reply<Readable>>;
   readonly #server: string;
   readonly #signal?: AbortSignal;
+  readonly #onOver: (error?: unknown) => void;
   readonly #abort = () => this.fail(this.#signal?.reason);
   #resolve!: (reply: Reply<Readable>) => void;
   #reject!: (error: unknown) => void;
   #body?: Readable;
-  #over = false;
+  isOver = false;
   /** Set by the protocol once it sends the request, to stop it on the server. */
   cancel?: () => void;
-  onOver?: (error?: unknown) => void;
 
-  constructor(server: string, message: Message, signal: AbortSignal | undefined) {
+  constructor(server: string, message: Message, signal: AbortSignal | undefined, onOver: (error?: unknown) => void) {
     this.message = message;
     this.#server = server;
     this.#signal = signal;
+    this.#onOver = onOver;
     this.reply = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -44,12 +45,8 @@ export class Exchange {
     signal?.addEventListener("abort", this.#abort);
   }
 
-  get isOver(): boolean {
-    return this.#over;
-  }
-
   respond(status: number, headers: IncomingHttpHeaders, source: Readable): void {
-    if (this.#over) return;
+    if (this.isOver) return;
     const body = new Readable({
       read: () => source.resume(),
       destroy: (error, done) => {
@@ -57,7 +54,7 @@ export class Exchange {
         done(error);
       },
     });
-    // The error may come before the caller listens; it still finds it on the stream.
+    // An error may come before the caller listens. It stays in `body.errored`.
     this.#body = body.on("error", () => {});
     source.on("data", (chunk) => body.push(chunk) || source.pause());
     this.#resolve({ status, headers, body });
@@ -75,19 +72,19 @@ export class Exchange {
   }
 
   /** The connection or the stream broke. */
-  lose(cause: unknown, loss: Loss): void {
+  interrupt(cause: unknown, kind: Interruption): void {
     const answered = this.#body !== undefined;
     const what = answered ? `the reply from ${this.#server} was cut short` : `no reply from ${this.#server}`;
-    const replayable = !answered && (loss === "refused" || (loss === "stale" && this.message.method === "GET"));
-    const facts = { sent: answered || loss !== "refused", permanent: isTlsRefusal(cause) };
-    this.fail(new (replayable ? ReplayableError : TransportError)(`${what}: ${causeOf(cause)}`, facts));
+    const replayable = !answered && (kind === "refused" || (kind === "stale" && this.message.method === "GET"));
+    const details = { sent: answered || kind !== "refused", permanent: isTlsRefusal(cause) };
+    this.fail(new (replayable ? ReplayableError : TransportError)(`${what}: ${causeOf(cause)}`, details));
   }
 
   #end(error?: unknown): boolean {
-    if (this.#over) return false;
-    this.#over = true;
+    if (this.isOver) return false;
+    this.isOver = true;
     this.#signal?.removeEventListener("abort", this.#abort);
-    this.onOver?.(error);
+    this.#onOver(error);
     return true;
   }
 }

@@ -1,4 +1,5 @@
 // Runs a credential plugin, by client-go's ExecCredential protocol. Its standard output is secret.
+
 import { stripVTControlCharacters } from "node:util";
 import { getPath, getString, type Json, parseJson, stringifyJson } from "../../data/json.ts";
 import { describeExit, type Finished, run } from "../../process/child.ts";
@@ -6,53 +7,65 @@ import { BoundedOutput } from "../../process/output.ts";
 import { messageOf } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import type { Cluster, ExecPlugin } from "./access.ts";
-import type { Secret } from "./credentials.ts";
+import type { ClientCertificate } from "./dialer.ts";
+
+export interface Credential {
+  token?: string;
+  certificate?: ClientCertificate;
+  /** By the wall clock, as plugins give it. */
+  expiresAt: number;
+}
 
 // Long enough to sign in with a browser.
 const timeoutMs = 5 * 60_000;
 // A plugin that takes longer may be waiting for the user to act on what it printed.
-const retryForMs = 1000;
+const showAfterMs = 1000;
 const maxOutput = 2 ** 20;
 
-interface Surroundings {
-  signal?: AbortSignal;
-  onWarning?(text: string): void;
-}
-
-export async function runExecPlugin(plugin: ExecPlugin, cluster: Cluster, surroundings: Surroundings): Promise<Secret> {
+export async function runExecPlugin(
+  plugin: ExecPlugin,
+  cluster: Cluster,
+  signal: AbortSignal,
+  onWarning: (text: string) => void,
+): Promise<Credential> {
   const name = `the credential plugin ${plugin.command}`;
   if (plugin.interactiveMode === "Always") {
     throw new Error(`${name} needs a terminal (interactiveMode is Always), and is run without one`);
   }
   const stderr = new BoundedOutput();
   let stdout = "";
-  let untold = "";
-  let reminder: NodeJS.Timeout | undefined;
-  const tell = () => {
-    if (untold.trim()) surroundings.onWarning?.(`${name} says: ${plainText(untold)}`);
-    untold = "";
-    reminder = undefined;
+  let isOver = false;
+  let unshown = "";
+  let showTimer: NodeJS.Timeout | undefined;
+  const show = () => {
+    if (unshown.trim()) onWarning(`${name} says: ${plainText(unshown)}`);
+    unshown = "";
+    showTimer = undefined;
   };
   let finished: Finished;
   try {
     finished = await run(plugin.command, plugin.args ?? [], {
       env: environmentFor(plugin, cluster),
       timeoutMs,
-      signal: surroundings.signal,
+      signal,
+      // It may open a browser, or start an agent or a tunnel.
+      keepsDescendants: true,
       onOutput(text, stream) {
+        if (isOver) return;
         if (stream === "stdout") {
           if (stdout.length <= maxOutput) stdout += text;
           return;
         }
         stderr.append(text);
-        untold = (untold + text).slice(-4096);
-        reminder ??= setTimeout(tell, retryForMs);
+        unshown = (unshown + text).slice(-4096);
+        showTimer ??= setTimeout(show, showAfterMs);
       },
     });
   } catch (error) {
     throw new Error([messageOf(error), plainText(plugin.installHint ?? "")].filter(Boolean).join("\n"));
   } finally {
-    clearTimeout(reminder);
+    isOver = true;
+    clearTimeout(showTimer);
   }
   if (finished.timedOut || finished.code !== 0) {
     const ending = finished.timedOut ? `did not finish in ${formatDuration(timeoutMs)}` : describeExit(finished);
@@ -76,7 +89,7 @@ function environmentFor(plugin: ExecPlugin, cluster: Cluster): Record<string, st
   return { ...own, KUBERNETES_EXEC_INFO: stringifyJson(info as Json) };
 }
 
-function readCredential(stdout: string, apiVersion: string, name: string): Secret {
+function readCredential(stdout: string, apiVersion: string, name: string): Credential {
   let credential: Json;
   try {
     credential = parseJson(stdout.trim());
@@ -100,7 +113,7 @@ function readCredential(stdout: string, apiVersion: string, name: string): Secre
   return { token, certificate: cert && key ? { cert, key } : undefined, expiresAt };
 }
 
-/** Without the codes that would drive a terminal. */
+/** Strips terminal escape codes. */
 function plainText(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/[^\P{Cc}\n\t]/gu, "")

@@ -1,4 +1,3 @@
-import { Credentials } from "../../kube/connection/credentials.ts";
 import { unlessAborted } from "../../util/time.ts";
 import type { BuiltIn } from "../framework/context.ts";
 import { DisruptionBudget, writeTotals } from "../sampling/budget.ts";
@@ -18,8 +17,7 @@ export function apiDisruption(): BuiltIn {
     whenDisruptive: "observe",
     startCollection(context) {
       const { host, settings, watches, signal } = context;
-      const credentials = new Credentials(host.access, { signal });
-      // A slow credential plugin is no outage.
+      const { credentials } = host.client.connection;
       const ready = watches.deferredStart.then(() => credentials.current());
       for (const use of connections) {
         const target = {

@@ -11,7 +11,6 @@ import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
 import { Backoff, formatDuration, sharedController, sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
-import { WatchClient } from "./client.ts";
 import type { WatchScope } from "./scope.ts";
 
 export interface FeedOptions {
@@ -23,6 +22,8 @@ export interface FeedOptions {
   onUpdate(update: ObjectUpdate): void;
   /** Called with an error when the feed disconnects, and without one when it reconnects. */
   onConnectionChange(error?: unknown): void;
+  /** A list has failed twice in a row. */
+  onListFailing(error: unknown): void;
 }
 
 interface Stream {
@@ -124,7 +125,7 @@ export class Feed {
         else this.#setFailing("", error);
         if (!this.refusal) await sleep(backoff.next(), signal);
       } finally {
-        if (this.refusal || client.discovery.recall(this.kind)) this.#setFailing("", undefined);
+        if (this.refusal || client.discovery.findCached(this.kind)) this.#setFailing("", undefined);
       }
     }
     return undefined;
@@ -136,26 +137,25 @@ export class Feed {
     const tried = new Promise<void>((resolve) => {
       onTried = resolve;
     });
-    // A CRD's schema may be a megabyte.
-    const client = new WatchClient(this.options.client, isCrd(this.kind), () => this.#setFailing(namespace, undefined));
     let hasListed = false;
-    const informer = new Informer(
-      client,
-      { ...this.kind, namespace: namespace || undefined },
-      {
-        signal: stop.signal,
-        keep: (object) => Object.assign(object, this.kind),
-        onChange: (object, before) => {
-          if (before) this.#deliver({ type: "changed", object, before, at: now() });
-          else this.#deliver(hasListed ? { type: "created", object, at: now() } : this.#initialUpdate(object));
-        },
-        onDelete: (object) => this.#deliver({ type: "deleted", object, at: now() }),
-        onError: (error) => {
-          this.#onError(namespace, error);
-          onTried();
-        },
+    const query = { ...this.kind, namespace: namespace || undefined };
+    const informer = new Informer(this.options.client, query, {
+      signal: stop.signal,
+      // A CRD's schema may be a megabyte.
+      isMetadataOnly: isCrd(this.kind),
+      keep: (object) => Object.assign(object, this.kind),
+      onWatchOpen: () => this.#setFailing(namespace, undefined),
+      onChange: (object, before) => {
+        if (before) this.#deliver({ type: "changed", object, before, at: now() });
+        else this.#deliver(hasListed ? { type: "created", object, at: now() } : this.#initialUpdate(object));
       },
-    );
+      onDelete: (object) => this.#deliver({ type: "deleted", object, at: now() }),
+      onError: (error, listFailures) => {
+        this.#onError(namespace, error);
+        if (listFailures === 2 && this.#failing.has(namespace)) this.options.onListFailing(error);
+        onTried();
+      },
+    });
     void informer.synced.then(() => {
       hasListed = true;
       this.#hasListed ||= !stop.signal.aborted;

@@ -2,6 +2,7 @@
 
 import { getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery, kindOf, nameOf, uidOf } from "../../data/objects.ts";
+import { TransportError } from "../../kube/connection/connection.ts";
 import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sleep, unlessAborted, withTimeout } from "../../util/time.ts";
@@ -65,6 +66,7 @@ export class Watches {
   readonly deferredStart: Promise<void>;
   readonly #feeds = new Map<string, { feed: Feed; listeners: Listener[] }>();
   readonly #namespaces: Set<string>;
+  readonly #reported = new Set<string>();
   readonly #customListeners: Listener[] = [];
   #custom: CustomKinds | undefined;
   #startNow = () => {};
@@ -186,6 +188,12 @@ export class Watches {
         if (!this.signal.aborted) for (const listener of listeners) listener(update);
       },
       onConnectionChange: (error) => this.#noteConnection(error),
+      onListFailing: (error) => {
+        // An outage fails every kind, and the timeline shows it as a gap.
+        if ((error instanceof TransportError && !error.sent) || this.#reported.has(messageOf(error))) return;
+        this.#reported.add(messageOf(error));
+        this.host.emit({ type: "warning", message: `the monitors cannot list ${kind.kind}: ${messageOf(error)}` });
+      },
     });
     this.#feeds.set(groupKindOf(kind), { feed, listeners });
     return { feed, listeners };

@@ -34,6 +34,10 @@ export const controller = fields({
   env: z.record(text, text).describe("Variables added to its environment. The values may use variables."),
   directory: text.describe("The folder that it runs in. Default: the current one."),
   ports: z.array(variableName).describe("Variables that each get a free port on 127.0.0.1."),
+  rbac: text.describe(
+    "Manifests or a kustomization with its ServiceAccount's rights, or `admin` for the run's own. Default: config/rbac, if that exists.",
+  ),
+  serviceAccount: text.describe("The ServiceAccount that it runs as, where `rbac` binds several."),
   ready: ready.describe("What must hold before cases start. Without it, a controller is ready once started."),
   webhooks: webhooks.describe("Gives it a serving certificate, and points the set-up's webhooks at it."),
 });

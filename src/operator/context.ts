@@ -1,10 +1,15 @@
 import type { Problem } from "../data/problem.ts";
 import type { Client } from "../kube/client.ts";
 import type { CommandContext } from "../plan/command.ts";
+import type { Controller } from "../plan/controllers.ts";
 import type { Warn } from "../util/errors.ts";
 
 /** What controllers need of the run. */
 export interface OperatorContext extends CommandContext {
+  /** Called before each start. Grants the controller its rights as the files now are, and gives its kubeconfig. */
+  connect(controller: Controller, signal: AbortSignal): Promise<string>;
+  /** Gets the whole lines that a controller prints. */
+  onOutput(controller: string, lines: string[]): void;
   client: Client;
   logDirectory: string;
   signal: AbortSignal;

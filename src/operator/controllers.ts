@@ -1,5 +1,6 @@
 // `controllers:` and `startKUDO` of a TestSuite.
 
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { ControllerFields } from "../config/controller-schema.ts";
 import { port } from "../config/controller-schema.ts";
@@ -52,6 +53,7 @@ function toController(entry: ControllerFields, at: At): Controller {
     directory,
     ports: entry.ports ?? [],
     webhooks: entry.webhooks && toWebhooks(entry.webhooks, at),
+    rbac: toRbac(entry, at),
     timeoutMs: toMs(ready.timeout) || defaultTimeoutMs,
     prepare({ namespace, kubeconfig, path }, variables) {
       const PATH = `${resolve("bin")}:${path}`;
@@ -71,6 +73,13 @@ function toController(entry: ControllerFields, at: At): Controller {
       };
     },
   };
+}
+
+function toRbac({ rbac, serviceAccount, directory = "." }: ControllerFields, at: At): Controller["rbac"] {
+  const path = rbac ?? [join(directory, "config/rbac"), "config/rbac"].find((folder) => existsSync(folder));
+  if (path !== undefined && path !== "admin") return { path, serviceAccount, source: rbac ? at("rbac") : at() };
+  if (serviceAccount) throw new UserError("serviceAccount needs rbac to name its manifests", at("serviceAccount"));
+  return undefined;
 }
 
 function findProgram(name: string | undefined, path: string | undefined): string {
@@ -171,6 +180,8 @@ function kudoManager(source: Source): Controller {
     toController({ name: "kudo", command, env: { KUDO_CERT_DIR: "$WEBHOOK_CERT_DIR" } }, () => source);
   return {
     ...named("manager"),
+    // The project's config/rbac is for the project's own operator.
+    rbac: undefined,
     webhooks: { port: 443, services: [kudoService], convert: [], configurations: [{ object: kudoAdmission, source }] },
     prepare(context, variables) {
       const path = `${resolve("bin")}:${context.path}`;

@@ -31,12 +31,14 @@ export class ControllerProcess {
   constructor(controller: Controller, context: OperatorContext) {
     this.name = controller.name;
     this.log = new ControllerLog(join(context.logDirectory, `controller-${controller.name}.log`), context);
+    this.log.onLines = (lines) => context.onOutput(controller.name, lines);
     this.#controller = controller;
     this.#context = context;
   }
 
   async start(variables: Record<string, string>, signal: AbortSignal, onDeath: (problem: Problem) => void) {
-    const { program, argv, env, ready } = this.#controller.prepare(this.#context, variables);
+    const kubeconfig = await this.#context.connect(this.#controller, signal);
+    const { program, argv, env, ready } = this.#controller.prepare({ ...this.#context, kubeconfig }, variables);
     this.#probes = await probesFor(ready, this.log, this.#context.client, signal);
     const [argv0, ...args] = argv;
     this.#startedAt = now();

@@ -11,6 +11,8 @@ export interface Controller {
   /** Variables that each get a free loopback port. All the controllers of a run see them. */
   ports: string[];
   webhooks?: Webhooks;
+  /** Missing for one that has the run's own rights. */
+  rbac?: { path: string; serviceAccount?: string; source: Source };
   /** For becoming ready, and for installing its webhooks. */
   timeoutMs: number;
   /** `variables` holds the ports, and the place of its certificate. */

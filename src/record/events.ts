@@ -74,6 +74,49 @@ export interface MonitorResult {
   findings: Finding[];
 }
 
+/** What a request asks for, in RBAC's words. The core group is "". */
+export interface Permission {
+  verb: string;
+  group: string;
+  /** Plural, with any subresource: `deployments/status`. */
+  resource: string;
+}
+
+/** A rule of a Role or ClusterRole that a controller is bound to. */
+export interface GrantedRule {
+  verbs: string[];
+  apiGroups: string[];
+  resources: string[];
+  resourceNames?: string[];
+  /** Such as `ClusterRole manager-role`. */
+  role: string;
+  /** Set for a rule that holds only there. */
+  namespace?: string;
+  source?: Source;
+}
+
+/** A controller's write, or any request of its that was refused or warned about. */
+export interface ControllerRequest extends Permission {
+  controller: string;
+  kind?: string;
+  namespace?: string;
+  name?: string;
+  /** When it was sent, as in `at`. */
+  from: number;
+  /** The HTTP status, or 0 for no answer. */
+  code: number;
+  /** Why it was refused. */
+  message?: string;
+  /** The server's warnings. */
+  notes?: string[];
+  /** Empty for a write that changed nothing, and missing where the earlier state is unknown. */
+  changes?: Interval["changes"];
+  /** The fields that it sent and the server did not store: `after` is what was sent. */
+  ignored?: Interval["changes"];
+  /** Set where this event stands for several like requests since `from`. It shows the last of them. */
+  count?: number;
+}
+
 export type EventBody =
   | { type: "run-started"; format: number; id: string; version: string; name: string }
   | { type: "cluster-chosen"; description: string }
@@ -90,12 +133,30 @@ export type EventBody =
   | { type: "operation-finished"; case: number; name: string; startedAt: number; message?: string }
   /** The objects that the case applied, after its last step. */
   | { type: "final-state"; case: number; objects: JsonMap[] }
+  /** A lasting cause, found while the step still waits. The step may yet pass. */
+  | { type: "cause-found"; case: number; cause: string }
   | { type: "case-paused"; case: number; text: string }
   | { type: "attempt-failed"; case: number }
   | { type: "case-finished"; case: number; status: CaseStatus; reason?: string }
   /** Without a case, it belongs to the suite. */
   | { type: "log"; case?: number; kind: LogKind; text: string }
   | ({ type: "interval"; case?: number } & Interval)
+  /** Whose rights a controller has. Without `rules`, they are the run's own. Comes again if they change. */
+  | { type: "controller-rights"; controller: string; user: string; rules?: GrantedRule[] }
+  | ({ type: "request" } & ControllerRequest)
+  /** Once for each permission that a controller uses. `namespace` is that of its first use. */
+  | ({ type: "permission-used"; controller: string; namespace?: string } & Permission)
+  /** Once for each thing that a controller watches. */
+  | {
+      type: "watch-started";
+      controller: string;
+      group: string;
+      resource: string;
+      namespace?: string;
+      selector?: string;
+    }
+  /** Whole lines that a controller printed at `at`. `leftOut` counts earlier ones that were past the limit. */
+  | { type: "controller-output"; controller: string; lines: string[]; leftOut?: number }
   /** Unless it is enforced, it changes no verdict. */
   | ({ type: "monitor-result"; enforced: boolean } & MonitorResult)
   /** Those that are `folded` and have the same message are shown as one line, with a count. */

@@ -94,7 +94,7 @@ export class RunState {
         this.problems = event.problems;
         break;
       default: {
-        const state = event.case === undefined ? undefined : this.cases.get(event.case);
+        const state = "case" in event && event.case !== undefined ? this.cases.get(event.case) : undefined;
         if (state) applyToCase(state, event);
       }
     }

@@ -48,6 +48,12 @@ const foundCase = z.object({
 const stretch = { from: time, to: time, message: text, locator: map.optional() };
 const change = z.object({ path: text, before: text, after: text, manager: text.optional() });
 
+const permission = { controller: text, verb: text, group: text, resource: text, namespace: text.optional() };
+const grantedRule = z.object({
+  ...{ verbs: texts, apiGroups: texts, resources: texts, role: text },
+  ...optional({ resourceNames: texts, namespace: text, source }),
+});
+
 const fields = {
   "run-started": { format: whole, id: text, version: text, name: text },
   "cluster-chosen": { description: text },
@@ -65,6 +71,7 @@ const fields = {
   "step-finished": { case: whole, problems: z.array(problem), ...optional({ skipped: text, explanation }) },
   "operation-finished": { case: whole, name: text, startedAt: time, message: text.optional() },
   "final-state": { case: whole, objects: z.array(z.looseObject({})) },
+  "cause-found": { case: whole, cause: text },
   "case-paused": { case: whole, text },
   "attempt-failed": { case: whole },
   "case-finished": {
@@ -80,6 +87,17 @@ const fields = {
     level: z.enum(["info", "warning", "error"]),
     ...optional({ case: whole, reason: text, changes: z.array(change) }),
   },
+  "controller-rights": { controller: text, user: text, rules: z.array(grantedRule).optional() },
+  request: {
+    ...permission,
+    from: time,
+    code: whole,
+    ...optional({ kind: text, name: text, message: text, notes: texts, count: whole }),
+    ...optional({ changes: z.array(change), ignored: z.array(change) }),
+  },
+  "permission-used": permission,
+  "watch-started": { controller: text, group: text, resource: text, ...optional({ namespace: text, selector: text }) },
+  "controller-output": { controller: text, lines: texts, leftOut: whole.optional() },
   "monitor-result": {
     enforced: z.boolean().optional(),
     monitor: text,

@@ -18,6 +18,8 @@ export async function createOperators(
     ...{ path, namespace, signal, warn, log },
     client: clusters.own.client,
     kubeconfig: clusters.kubeconfig(),
+    connect: async () => clusters.kubeconfig(),
+    onOutput: (controller, lines) => emit({ type: "controller-output", controller, lines }),
     logDirectory: session.recordDirectory,
     hideSecrets: (text) => secrets.hideIn(text),
     onInterval: (subject, from, to, level, message) =>

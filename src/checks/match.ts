@@ -104,7 +104,7 @@ export function noneMatch(manifest: Manifest, rules: MatchRules = {}): ObjectChe
     judge: ([view = nothing]) => (matching(view).length > 0 ? otherwise : stale(view) ? "stale" : "holds"),
     explain: ([view = nothing]) => {
       const found = matching(view);
-      return [(found.length === 0 && stale(view)) || explainForbidden(found)];
+      return [(found.length === 0 && stale(view)) || explainForbidden(found, manifest.value)];
     },
   };
 }
@@ -121,11 +121,25 @@ function withoutBlankIdentity(written: JsonMap): JsonMap {
   return { ...expected, metadata: named };
 }
 
-export function explainForbidden(found: readonly JsonMap[]): Problem {
+/** The fields of an object that a pattern names, other than those that say which object it is. */
+function matchedFields(pattern: JsonMap, object: JsonMap): string[] {
+  const isIdentity = ([top, key]: JsonPath) =>
+    top === "apiVersion" || top === "kind" || (top === "metadata" && (key === "name" || key === "namespace"));
+  return differencesBetween({}, pattern)
+    .filter(([path]) => !isIdentity(path))
+    .map(([path, , value]) => `${formatPath(path)}: ${formatField(queryFor(object), path, value)}`);
+}
+
+export function explainForbidden(found: readonly JsonMap[], pattern: JsonMap = {}): Problem {
+  const fields = matchedFields(pattern, found[0] ?? {});
   return {
     message: `${listSome(found.map(formatObject))} ${found.length === 1 ? "matches" : "match"} what must not exist`,
     object: found[0] && queryFor(found[0]),
-    notes: found.filter(isTerminating).slice(0, 3).map(describeFinalizers),
+    isUnwanted: true,
+    notes: [
+      ...(fields.length > 0 ? [`it has ${listSome(fields)}`] : []),
+      ...found.filter(isTerminating).slice(0, 3).map(describeFinalizers),
+    ],
   };
 }
 
@@ -133,6 +147,7 @@ export function explainMissing(query: Query, { nearby = [] }: View): Problem {
   const names = nearby.map(nameOf);
   return {
     message: `${formatQuery(query)} does not exist${didYouMean(query.name ?? "", names)}`,
+    missing: query,
     notes: names.length > 0 ? [`of that kind there ${names.length === 1 ? "is" : "are"}: ${listSome(names)}`] : [],
   };
 }
@@ -154,7 +169,7 @@ function explainMatches(pattern: Pattern, view: View, { all, count }: MatchRules
       ? { message: `${message}; the next closest is ${name}`, ...closest }
       : { message };
   }
-  if (!name) return { message: `there is no ${what}` };
+  if (!name) return { message: `there is no ${what}`, missing: pattern.query };
   const which = others.length === 1 ? "the only candidate" : `the closest of ${others.length} candidates`;
   return { message: `no ${what} matches; ${which} is ${name}`, ...closest };
 }

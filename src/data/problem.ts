@@ -21,7 +21,7 @@ export interface FieldHistory {
 
 /** What the cluster shows about a failed step, beyond the checks themselves. */
 export interface Explanation {
-  /** The likeliest cause, in one line. */
+  /** The likeliest causes, a line each. Indented lines are details. */
   cause?: string;
   /** A terminal shows the last `shown` lines of each. */
   sections: { title: string; lines: string[]; shown?: number }[];
@@ -30,8 +30,14 @@ export interface Explanation {
 export interface Problem {
   message: string;
   source?: Source;
+  /** As in an Explanation, for a problem outside any step. */
+  cause?: string;
   /** The live object that it is about. */
   object?: Query;
+  /** What was looked for and not found. */
+  missing?: Query;
+  /** The object must not exist, or not be as it is. */
+  isUnwanted?: boolean;
   differences?: Difference[];
   /** Fields of the object that matter besides those that differ. */
   fields?: JsonPath[];

@@ -185,9 +185,11 @@ class CaseRun {
     // An attempt that is retried is cleaned up, or the next would meet its cluster-scoped objects.
     const keepsFailure = isHeld || (when === "success" && this.#status === "failed" && isLastAttempt);
     if (when !== "none" && !keepsFailure) {
-      await this.#phase("cleanup", "cleanup", scope, async () => ({
-        problems: await cleanUp(scope, plan.cleanup, slot.end),
-      }));
+      await this.#phase("cleanup", "cleanup", scope, async (inner) => {
+        const stopAnnouncing = this.#status === "passed" ? announceCauses(inner) : undefined;
+        const problems = await cleanUp(scope, plan.cleanup, slot.end).finally(stopAnnouncing);
+        return { problems, explanation: problems.length > 0 ? await explainCleanup(problems, inner) : undefined };
+      });
     } else if (keepsFailure) {
       keepAll(scope);
       if (!isHeld) log(scope, `kept the namespace ${scope.namespace} and all that the case created`);

@@ -123,8 +123,13 @@ export async function requireNoRefusal(since: number, scope: Scope, command?: Co
   if (!(await simulation.exists())) return;
   const { text = "", source } = command ?? {};
   const isPrivate = (namespace: string) => namespace === scope.namespace && !scope.namespaceIsShared;
-  const isOurs = ({ at, namespace, what }: Refusal) => {
+  const isControllers = ({ at, namespace, pod }: Refusal) =>
+    scope.run.options.activities?.some((one) => one.connectedToPod(namespace, pod, at));
+  const isOurs = (refusal: Refusal) => {
+    const { at, namespace, what } = refusal;
     if (at < since || (what === "fault") !== (command === undefined)) return false;
+    // The nodes list only the latest refusal for a pod, so a controller's may hide that of a command.
+    if (what !== "fault" && !opensStream.test(text) && isControllers(refusal)) return false;
     if (isPrivate(namespace)) return true;
     // Elsewhere, other cases may have asked.
     if (what === "fault" || isMadeUp(namespace)) return namespace === scope.namespace;

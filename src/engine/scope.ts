@@ -30,6 +30,8 @@ export interface RunOptions {
   /** Where operations leave files. */
   artifactsDir: string;
   operators?: Operators;
+  /** What each of the operators has done. */
+  activities?: readonly Activity[];
   /** Whether a test has said how this pod is to end on a simulated node. */
   isInjected?(client: Client, pod: JsonMap, signal: AbortSignal): Promise<boolean>;
   /** Called when a case has failed, before anything is undone. Says whether to keep what it created. */
@@ -66,8 +68,12 @@ export interface Scope {
   created: Created[];
   /** Every object that was applied, new or not. */
   written: Map<string, { cluster: Cluster; query: Query; manifest: JsonMap }>;
-  /** When, by `performance.now()`, the latest operation that may have written ended. */
-  writes: { latestAt: number };
+  writes: {
+    /** When, by `performance.now()`, the latest operation that may have written ended. */
+    latestAt: number;
+    /** What applies and deletes have changed, and when by `now()`. */
+    objects: { query: Query; isDeletion: boolean; at: number }[];
+  };
   beginning?: Beginning;
   /** Run after the last step, and may fail it. */
   audits: ((scope: Scope) => Promise<void>)[];
@@ -86,7 +92,7 @@ export function newScope(run: Run, namespace: string, signal: AbortSignal): Scop
   const belongings = {
     created: [],
     written: new Map(),
-    writes: { latestAt: -Infinity },
+    writes: { latestAt: -Infinity, objects: [] },
     audits: [],
     background: [],
     releases: [],

@@ -52,7 +52,8 @@ export async function runStep(step: Step, scope: Scope, options: StepOptions): P
   const outcomes: Outcome[] = [];
   let explanation: Explanation | undefined;
   try {
-    const tried = await runOperations(step.try, { ...scope, beginning: await readBeginning(step.absent ?? [], scope) });
+    const beginning = await readBeginning(step.absent ?? [], scope);
+    const tried = await runOperations(step.try, { ...scope, beginning }).finally(announceCauses(scope));
     if (options.isLast || tried.endsCase) tried.problems.unshift(...(await audit(scope)));
     outcomes.push(tried);
     if (tried.problems.length > 0 && scope.namespace !== "") {

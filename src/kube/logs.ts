@@ -8,6 +8,7 @@ export interface LogRequest {
   container: string;
   previous?: boolean;
   tailLines?: number;
+  sinceSeconds?: number;
   limitBytes: number;
 }
 

@@ -8,6 +8,8 @@ import type { Warn } from "../util/errors.ts";
 export interface OperatorContext extends CommandContext {
   /** Called before each start. Grants the controller its rights as the files now are, and gives its kubeconfig. */
   connect(controller: Controller, signal: AbortSignal): Promise<string>;
+  /** Why a controller that was started at `since` has ended or is not ready, if its traffic or its log says. */
+  causeOf(controller: string, since: number): string | undefined;
   /** Gets the whole lines that a controller prints. */
   onOutput(controller: string, lines: string[]): void;
   client: Client;

@@ -103,6 +103,7 @@ export class ControllerProcess {
     return {
       message: `the controller ${this.name} ${what}`,
       source: this.#controller.source,
+      cause: this.#context.causeOf(this.name, this.#startedAt),
       notes: [...notes, lines.length > 0 ? `its whole output is in ${this.log.file}` : "it printed nothing"],
       output: [...cause, ...lines.slice(-linesShown)].map((line) => shorten(line, 500)).join("\n") || undefined,
     };

@@ -12,7 +12,13 @@ export interface Controller {
   ports: string[];
   webhooks?: Webhooks;
   /** Missing for one that has the run's own rights. */
-  rbac?: { path: string; serviceAccount?: string; source: Source };
+  rbac?: {
+    path: string;
+    serviceAccount?: string;
+    /** Those that its variables and flags name, which it may take for its own. */
+    namespaces: string[];
+    source: Source;
+  };
   /** For becoming ready, and for installing its webhooks. */
   timeoutMs: number;
   /** `variables` holds the ports, and the place of its certificate. */

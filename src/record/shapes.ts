@@ -20,6 +20,7 @@ const problem = z.object({
   message: text,
   ...optional({
     source,
+    cause: text,
     object: z.object({ apiVersion: text, kind: text, ...optional({ name: text, namespace: text, labels: map }) }),
     differences: z.array(z.object({ path, expected: text, actual: text, ...optional({ line: number, hint: text }) })),
     fields: z.array(path),

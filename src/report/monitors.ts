@@ -88,7 +88,7 @@ export function resultText(result: MonitorResult, run: RunState, colors = noColo
 /** Empty for a healthy run, apart from one line if monitors are enforced. */
 export function monitorSummary(run: RunState, colors: Colors, verbose: boolean): string[] {
   const results = run.monitorResults;
-  const isEnforced = results.some(({ enforced }) => enforced);
+  const isEnforced = results.length > 0 && results.every(({ enforced }) => enforced);
   const bad = results.filter(({ status }) => status === "failed" || status === "flaky");
   const blocks = results.flatMap((result) => {
     const title = oneLine(`${result.monitor}: ${headingOf(result)}`);
@@ -97,7 +97,7 @@ export function monitorSummary(run: RunState, colors: Colors, verbose: boolean):
         ? [colors.dim(`SKIP  ${title}  ${oneLine(result.reason ?? "")}`)]
         : [];
     }
-    const counts = isEnforced && result.status === "failed";
+    const counts = result.enforced && result.status === "failed";
     const mark = counts
       ? colors.red(colors.bold("FAIL"))
       : colors.yellow(colors.bold(bad.includes(result) ? "WARN" : "NOTE"));
@@ -115,7 +115,8 @@ export function monitorSummary(run: RunState, colors: Colors, verbose: boolean):
     ...["failed", "flaky", "skipped"].flatMap((status) => (tally(status) > 0 ? `${tally(status)} ${status}` : [])),
     ...(excused > 0 ? [`${count(excused, "finding")} excused`] : []),
   ];
-  const aside = !isEnforced && tally("failed") > 0 ? "; they count only with --monitors enforce" : "";
+  const which = failedChecks(run) > 0 ? "warnings" : "they";
+  const aside = tally("failed") > failedChecks(run) ? `; ${which} count only with --monitors enforce` : "";
   const isWorthALine = isEnforced || bad.length > 0 || excused > 0 || (verbose && results.length > 0);
   const lines = [...blocks, ...(isWorthALine ? [colors.dim(`monitors' checks: ${parts.join(", ")}${aside}`)] : [])];
   return lines.filter((line, i) => line !== "" || (lines[i - 1] ?? "") !== "");

@@ -35,6 +35,7 @@ export function formatProblem(problem: Problem, style: ProblemStyle): string[] {
   return [
     ...located(problem.message, problem.source, colors),
     ...indent([
+      ...causeLines(problem.cause, colors),
       ...differences
         .slice(0, style.differences)
         .flatMap((one) => [...formatDifference(one, problem.source, colors), ...historyOf(one.path)]),
@@ -74,7 +75,11 @@ function formatHistory(field: FieldHistory | undefined, { colors, differences }:
 }
 
 export function formatCause(explanation: Explanation | undefined, colors: Colors): string[] {
-  return explanation?.cause ? [`${colors.bold("cause:")} ${oneLine(explanation.cause)}`, ""] : [];
+  return explanation?.cause ? [...causeLines(explanation.cause, colors), ""] : [];
+}
+
+export function causeLines(cause: string | undefined, colors: Colors): string[] {
+  return cause ? linesOf(cause).map((line, i) => `${i === 0 ? colors.bold("cause:") : "      "} ${line}`) : [];
 }
 
 export function formatSections(explanation: Explanation | undefined, colors: Colors, isWhole: boolean): string[] {

@@ -41,6 +41,7 @@ export class TerminalReporter {
   readonly #screen: Screen;
   readonly #options: TerminalOptions;
   readonly #warned = new Set<string>();
+  readonly #causesShown = new Set<string>();
   readonly #printedSteps = new WeakSet<StepState>();
   readonly #findings = new EarlyFindings();
   /** Held back so that the first line names the cluster. */
@@ -77,6 +78,9 @@ export class TerminalReporter {
         break;
       case "attempt-failed":
         if (state) this.#printFailures(state);
+        break;
+      case "cause-found":
+        if (state && !this.#options.quiet) this.#printCause(state, event.cause);
         break;
       case "case-paused":
         if (state) this.#printFailures(state);
@@ -174,6 +178,17 @@ export class TerminalReporter {
       this.#print([status]);
       this.#printedAt = now;
     }
+  }
+
+  /** One fault often holds up every case, and is printed for the first. */
+  #printCause(state: CaseState, cause: string): void {
+    const { colors } = this.#screen;
+    const key = cause.replaceAll(state.namespace ?? "", "").replace(/ \(\d+ times\)|[\d.]+/g, "");
+    const step = state.steps.at(-1);
+    if (this.#causesShown.has(key) || !step) return;
+    this.#causesShown.add(key);
+    const where = colors.dim(`still in ${oneLine(titleOf(step))}`);
+    this.#print([`${colors.yellow("WAIT")}  ${this.#labelOf(state)}  ${where}`, ...indent(causeLines(cause, colors))]);
   }
 
   #printFailures(state: CaseState): void {

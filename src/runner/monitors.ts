@@ -36,13 +36,14 @@ export async function startMonitors(
       yield* readRecord(session.recordDirectory);
     },
     storageDirectory: join(session.recordDirectory, "monitors"),
+    activities: operators && session.activities,
     controllerLogsSince: operators && ((at) => operators.logsSince(at)),
   });
   const stopWarning = warnOfUnknownNames(session, settings);
   session.defer(async () => {
     stopWarning();
     for (const result of await monitoring.finish())
-      session.emit({ type: "monitor-result", enforced: settings.isEnforced, ...result });
+      session.emit({ type: "monitor-result", ...result });
   });
   await monitoring.start();
 }

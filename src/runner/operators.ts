@@ -7,25 +7,48 @@ import type { Session } from "./session.ts";
 /** They start after the set-up, but see its objects, so they are created before it and stopped after all cleanup. */
 export async function createOperators(
   session: Session,
-  { clusters, path }: Connected,
+  cluster: Connected,
   controllers: Controller[],
-  namespace = "default",
+  namespace?: string,
 ): Promise<Operators | undefined> {
   if (controllers.length === 0) return undefined;
   const { LocalOperators } = await import("../operator/index.ts");
   const { emit, secrets, signal, warn, log } = session;
+  const { clusters, path } = cluster;
+  const accessOf = await accessesFor(session, cluster, namespace);
   const operators = new LocalOperators(controllers, {
-    ...{ path, namespace, signal, warn, log },
+    ...{ path, namespace: namespace ?? "default", signal, warn, log },
     client: clusters.own.client,
     kubeconfig: clusters.kubeconfig(),
-    connect: async () => clusters.kubeconfig(),
-    onOutput: (controller, lines) => emit({ type: "controller-output", controller, lines }),
+    connect: (controller, bounded) => accessOf(controller.name).connect(controller, bounded),
+    onOutput: (name, lines) => accessOf(name).onOutput(lines),
     logDirectory: session.recordDirectory,
     hideSecrets: (text) => secrets.hideIn(text),
     onInterval: (subject, from, to, level, message) =>
       emit({ type: "interval", lane: "controllers", subject, from, to, level, message }),
     onDeath: (problem) => session.stop(new Failure(problem)),
+    causeOf: (name, since) => causeOfEnd(accessOf(name).activity, since),
   });
   session.defer(() => operators.stop());
   return operators;
+}
+
+/** Each is made when it is first needed, and closed after the controllers have stopped. */
+async function accessesFor(session: Session, cluster: Connected, namespace: string | undefined) {
+  const { ControllerAccess } = await import("./controller-access.ts");
+  const maxWrites = session.config.monitors?.fields?.thresholds?.writes ?? defaultThresholds.writes;
+  const accesses = new Map<string, InstanceType<typeof ControllerAccess>>();
+  session.defer(async () => {
+    const all = [...accesses.values()];
+    await Promise.all(all.map((one) => one.close()));
+    if (verdictOf(session).status !== "passed") return;
+    const problems = (await Promise.all(all.map((one) => one.starvedCaches()))).flat();
+    if (problems.length > 0) throw new Failure(...problems);
+  });
+  return (name: string) => {
+    const access = accesses.get(name) ?? new ControllerAccess(name, session, cluster, { namespace, maxWrites });
+    if (!accesses.has(name)) session.activities.push(access.activity);
+    accesses.set(name, access);
+    return access;
+  };
 }

@@ -38,6 +38,8 @@ export class Session implements RunView {
   readonly recordDirectory: string;
   /** What was thrown by a task or a teardown, in order. */
   readonly errors: unknown[] = [];
+  /** What each controller that the run started has done. */
+  readonly activities: Activity[] = [];
   exit: RunOutcome["exit"];
   readonly #masker = new LateMasker(this.secrets, this.state);
   readonly #listeners = new Set<(event: RunEvent) => void>();

@@ -21,6 +21,7 @@ export async function setUp(
   const { stepDelayMs = 0, waitForTeardown = false, pauseOnFailure, ...schedule } = config.schedule;
   const engine = new SuiteRun(suite, {
     ...{ runId, emit, secrets, signal, clusters, journal, path, operators, stepDelayMs, waitForTeardown, ...schedule },
+    activities: session.activities,
     artifactsDir: config.output.reports.directory,
     verbose: config.output.verbose ?? false,
     pause: pauseOnFailure ? pauser(session, cluster) : undefined,

@@ -16,11 +16,17 @@ const maxChains = 3;
 const maxPods = 2;
 
 export async function explainFailure(problems: Problem[], scope: Scope, withEvents: boolean): Promise<Explanation> {
-  const found: Explanation = await withTimeout(lookMs, scope.signal, (signal) =>
-    inCluster(problems, { ...scope, signal }, withEvents),
-  ).catch(() => ({ sections: [] }));
-  const { sections, complaint } = controllerLogs(scope);
-  return { cause: found.cause ?? complaint, sections: [...found.sections, ...sections] };
+  return withTimeout(lookMs, scope.signal, (signal) => inCluster(problems, { ...scope, signal }, withEvents)).catch(() => ({
+    cause: scope.cluster ? undefined : diagnose(evidenceOf(scope, problems)),
+    sections: controllerLogs(scope, []),
+  }));
+}
+
+/** Only the cause, since a cleanup's problems already list what is left. */
+export async function explainCleanup(problems: Problem[], scope: Scope): Promise<Explanation | undefined> {
+  if (scope.signal.aborted || !scope.run.clusters.exists(undefined)) return undefined;
+  const { cause } = await explainFailure(problems, scope, false);
+  return cause === undefined ? undefined : { cause, sections: [] };
 }
 
 function isAboutStatus({ differences = [], fields = [] }: Problem): boolean {
@@ -31,7 +37,8 @@ async function inCluster(problems: Problem[], scope: Scope, withEvents: boolean)
   const { client } = clusterOf(scope);
   const { signal, run } = scope;
   const problem = problems.find(isAboutStatus) ?? problems.find(({ object }) => object);
-  const subject = problem?.object && (await client.get(problem.object, signal).catch(() => undefined));
+  const subjects = await readSubjects([...new Set([problem ?? [], problems].flat())], scope);
+  const subject = subjects.find((one) => one.problem === problem)?.object;
   const namespace = problem?.object?.namespace ?? scope.namespace;
   const [graph, events, simulated] = await Promise.all([
     OwnerGraph.read(client, namespace, subject, signal),
@@ -57,9 +64,15 @@ async function inCluster(problems: Problem[], scope: Scope, withEvents: boolean)
   const ownerOf = (pod: JsonMap) => getString(pod, "metadata", "ownerReferences", 0, "uid") ?? uidOf(pod);
   const allPods = related.filter((one) => kindOf(one) === "Pod");
   const pods = allPods.filter((pod, i) => allPods.findIndex((other) => ownerOf(other) === ownerOf(pod)) === i);
-  const logs = await Promise.all(pods.slice(0, maxPods).map((pod) => podLogs(client, pod, scope)));
+  const [operatorPods, ...logs] = await Promise.all([
+    run.options.operators ? [] : readOperatorPods([...graph.all, ...(subject ? [subject] : [])], scope),
+    ...pods.slice(0, maxPods).map((pod) => podLogs(client, pod, scope)),
+  ]);
 
-  const cause = simulated ?? (problem && isAboutStatus(problem) ? causeIn(chain, graph, warnings, scope) : undefined);
+  const evidence = evidenceOf(scope, problems, subjects, graph.all);
+  evidence.controllers.push(...operatorPods.map(({ activity }) => activity));
+  const workload = problem && isAboutStatus(problem) ? heldUpBy(chain, graph, warnings) : undefined;
+  const cause = (operatorPods.length === 0 && simulated) || diagnose(evidence, workload);
   const drawn = chains.flatMap((links) =>
     links.map((one, i) => `${i > 0 ? `${"  ".repeat(i - 1)}└ ` : ""}${graph.describe(one)}`),
   );
@@ -71,20 +84,23 @@ async function inCluster(problems: Problem[], scope: Scope, withEvents: boolean)
     },
     { title: "warnings", lines: warnings.map(formatEvent), shown: 5 },
     ...logs.flat(),
+    ...controllerLogs(scope, operatorPods),
   ];
   return { cause, sections: sections.filter(({ lines }) => lines.length > 0) };
 }
 
-function causeIn(chain: JsonMap[], graph: OwnerGraph, warnings: JsonMap[], scope: Scope): string | undefined {
+function heldUpBy(chain: JsonMap[], graph: OwnerGraph, warnings: JsonMap[]): Workload | undefined {
   const end = chain.at(-1);
   if (!end) return undefined;
   const state = graph.describe(end);
-  if (kindOf(end) === "Pod" && !/ContainerCreating|not ready$/.test(state)) return state;
-  // The status of anything else says that it waits, and an Event or its controller says what for.
+  if (kindOf(end) === "Pod" && !/ContainerCreating|not ready$/.test(state)) return { text: state, isStuck: true };
+  // The status of anything else says that it waits, and an Event says what for.
   const warning = warnings.findLast((event) => subjectOf(event) === formatObject(end));
-  const reason = warning ? `${warning.reason}: ${warning.message ?? warning.note}` : controllerLogs(scope).complaint;
-  if (reason) return `${state}; ${reason}`;
+  if (warning) return { text: `${state}; ${warning.reason}: ${warning.message ?? warning.note}`, isStuck: true };
   const owned = graph.descendants(end).slice(1);
-  if (owned.length === 0 || isTerminating(end) || isBuiltIn(queryFor(end).apiVersion)) return state;
-  return `${formatObject(end)} is not ready, though what it owns is (${listSome(owned.map(formatObject), 2)}); its status may be stale`;
+  const isWorkload = isBuiltIn(queryFor(end).apiVersion);
+  if (owned.length === 0 || isTerminating(end) || isWorkload) return { text: state, isStuck: isWorkload };
+  const ready = listSome(owned.map(formatObject), 2);
+  const text = `${formatObject(end)} is not ready, though what it owns is (${ready}); its status may be stale`;
+  return { text, isStuck: false };
 }

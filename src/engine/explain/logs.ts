@@ -39,17 +39,25 @@ export async function podLogs(client: Client, pod: JsonMap, scope: Scope): Promi
   return (await Promise.all(sections)).flat();
 }
 
-/** `complaint` is the last line that reports an error in this case's namespace. */
-export function controllerLogs(scope: Scope): { sections: Sections; complaint?: string } {
-  let complaint: string | undefined;
-  const logs = scope.run.options.operators?.logsSince(scope.stepStartedAt) ?? [];
-  const sections = logs.flatMap(({ name, lines }) => {
+export function controllerLogs(scope: Scope, pods: OperatorPod[]): Sections {
+  const own = scope.run.options.operators?.logsSince(scope.stepStartedAt) ?? [];
+  const logs = [
+    ...own.map(({ name, lines }) => ({ who: `the controller ${name}`, lines })),
+    ...pods.map(({ activity, lines }) => ({ who: activity.title, lines })),
+  ];
+  return logs.flatMap(({ who, lines }) => {
     // One controller serves all the cases that are running.
     const ours = lines.filter((line) => line.includes(scope.namespace));
-    const error = ours.findLast((line) => /\b(error|failed|panic)\b/i.test(line));
-    if (error) complaint ??= `the controller ${name} logged: ${shorten(scope.run.secrets.hideIn(error.trim()), 300)}`;
-    const title = `log of the controller ${name} during the step${ours.length > 0 ? ", about this namespace" : ""}`;
-    return lines.length === 0 ? [] : { title, lines: asLogLines(ours.length > 0 ? ours : lines, scope), shown };
+    const title = `log of ${who} during the step${ours.length > 0 ? ", about this namespace" : ""}`;
+    return lines.length === 0 ? [] : { title, lines: asLogLines(fold(ours.length > 0 ? ours : lines), scope), shown };
   });
-  return { sections, complaint };
+}
+
+/** Of lines that differ only in their times and ids, the latest stands for all. */
+function fold(lines: string[]): string[] {
+  const alike = groupBy(lines.entries(), ([, line]) => line.replace(/[\da-f-]{36}|\d\d:\d\d:[\d.]+|\d{10}[\d.]*/g, ""));
+  return [...alike.values()]
+    .map((group) => ({ count: group.length, latest: group.at(-1) ?? [0, ""] }))
+    .sort((a, b) => Number(a.latest[0]) - Number(b.latest[0]))
+    .map(({ count, latest: [, line] }) => `${count > 1 ? `(${count} times) ` : ""}${line}`);
 }

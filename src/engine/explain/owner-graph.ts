@@ -7,7 +7,7 @@ import { formatObject, isBuiltIn, isTerminating, kindOf, nameOf, queryFor, uidOf
 import type { Client } from "../../kube/client.ts";
 
 const workloads = [
-  ...["Pod", "PersistentVolumeClaim"].map((kind) => ({ apiVersion: "v1", kind })),
+  ...["Pod", "PersistentVolumeClaim", "Service"].map((kind) => ({ apiVersion: "v1", kind })),
   ...["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"].map((kind) => ({ apiVersion: "apps/v1", kind })),
   ...["Job", "CronJob"].map((kind) => ({ apiVersion: "batch/v1", kind })),
 ];
@@ -15,6 +15,7 @@ const maxCustomKinds = 40;
 const maxOfAKind = 500;
 
 export class OwnerGraph {
+  readonly all: JsonMap[];
   readonly #client: Client;
   readonly #objects: JsonMap[];
   readonly #children = new Map<string | undefined, JsonMap[]>();
@@ -41,8 +42,10 @@ export class OwnerGraph {
 
   constructor(client: Client, objects: JsonMap[]) {
     this.#client = client;
-    this.#objects = objects;
-    for (const object of objects) {
+    this.all = objects;
+    // A Service holds nothing up.
+    this.#objects = objects.filter((one) => kindOf(one) !== "Service" || !isBuiltIn(queryFor(one).apiVersion));
+    for (const object of this.#objects) {
       for (const uid of ownersOf(object)) if (!this.#children.get(uid)?.push(object)) this.#children.set(uid, [object]);
     }
   }

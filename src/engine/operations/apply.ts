@@ -123,6 +123,7 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
     query: applied.query,
     manifest: object,
   });
+  if (!dryRun) scope.writes.objects.push({ query: applied.query, isDeletion: false, at: now() });
   if (applied.object.kind === "Namespace" && !applied.created && !dryRun) await useNamespace(applied.object, scope);
   return applied;
 }

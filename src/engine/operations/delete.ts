@@ -78,6 +78,7 @@ async function deleteOne(
     return void (await requireNone(judge({ object: before, error: refusalOf(error) }, runtimeFor(scope))));
   }
   log(scope, `deleted ${formatQuery(shown)}`);
+  if (uid) scope.writes.objects.push({ query, isDeletion: true, at: now() });
   await requireNone(judge?.({ object: before }, runtimeFor(scope)));
   return lingering;
 }

@@ -6,7 +6,7 @@ export interface Message {
   method: string;
   path: string;
   headers: OutgoingHttpHeaders;
-  body?: string;
+  body?: string | Buffer;
 }
 
 export interface Reply<Body> {

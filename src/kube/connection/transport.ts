@@ -1,4 +1,5 @@
 // Sends a request once, as a given identity. Retries are in connection.ts.
+import type { OutgoingHttpHeaders } from "node:http";
 import type { Readable } from "node:stream";
 import { version } from "../../util/version.ts";
 import type { Access } from "./access.ts";
@@ -13,7 +14,9 @@ export interface Request {
   method: string;
   /** Percent-encoded, with its query. */
   path: string;
-  body?: string;
+  body?: string | Buffer;
+  /** Further headers, in lower case. They replace the defaults, but not the identity's. */
+  headers?: OutgoingHttpHeaders;
   /** Default: JSON. */
   contentType?: string;
   /** Default: JSON, or else anything. */
@@ -62,7 +65,7 @@ export function createTransport(
     }
     const pool = onNewConnection ? new Pool(route.dialer, signal ?? closed, options.limits) : route.pool;
     const content = body !== undefined && { "content-type": contentType, "content-length": Buffer.byteLength(body) };
-    const headers = { "user-agent": userAgent, accept, ...identity.headers, ...content };
+    const headers = { "user-agent": userAgent, accept, ...content, ...request.headers, ...identity.headers };
     const exchange = new Exchange(access.server, { method, path: prefix + path, headers, body }, signal, (error) => {
       exchanges.delete(exchange);
       if (onNewConnection) pool.drain();

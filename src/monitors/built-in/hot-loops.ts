@@ -7,7 +7,7 @@ import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { isHarness, isKubernetes } from "../watching/changes.ts";
 import type { Update } from "../watching/watches.ts";
 
-interface Activity {
+interface ObjectWrites {
   /** The latest writes, one more than is tolerated. */
   latest: { at: number; manager: string; paths: string[] }[];
   loop?: { from: number; to: number; writes: number; managers: string; about: Pick<Update, "subject" | "locator"> };
@@ -15,12 +15,19 @@ interface Activity {
 
 const windowMs = 10_000;
 
+// The proxy sees what a controller was answering, so this check can tell a loop from hard work.
+const ownCheck = {
+  name: "no controller that the run started is in a hot loop",
+  heading: "a controller that the run started was in a hot loop",
+  isAlwaysEnforced: true,
+};
+
 export function hotLoops(context: BuiltInContext): BuiltIn {
   const max = context.settings.thresholds.writes;
-  const activities = new Map<string, Activity>();
+  const activities = new Map<string, ObjectWrites>();
   const writesByManager = new BoundedMap<string, number>(1000);
 
-  const endLoop = (activity: Activity | undefined) => {
+  const endLoop = (activity: ObjectWrites | undefined) => {
     if (!activity?.loop) return;
     const { from, to, writes, managers, about } = activity.loop;
     const message = `wrote ${about.subject} ${writes} times`;
@@ -51,12 +58,32 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
     activity.loop = { from, to: at, writes: writes + 1, managers, about: { subject, locator } };
     const pace = `${writes + 1} times in ${formatDuration(at - from)}`;
     const message = `${managers} wrote ${subject} ${pace}, and ${max} in 10 s are tolerated${fields && `; it changes ${fields}`}`;
-    context.recorder.finding({ key: `${uid} ${from}`, message, from, to: at, locator });
+    const isNamedBelow = ownLoops().some(({ loop: { write } }) => write.name === locator.name && write.kind === locator.kind);
+    if (!isNamedBelow) context.recorder.finding({ key: `${uid} ${from}`, message, from, to: at, locator });
+  };
+
+  const ownLoops = () =>
+    (context.host.activities ?? []).flatMap((one) => [...one.hotLoops.loops.values()].map((loop) => ({ one, loop })));
+
+  const reportOwnLoops = () => {
+    for (const { one, loop } of ownLoops()) {
+      const { key, lines } = describeHotLoop(one, loop);
+      const { kind = "", name = "", namespace, from: to } = loop.write;
+      const locator = { kind, name, ...(namespace && { namespace }) };
+      context.recorder.finding({ check: ownCheck.name, key, message: `${lines[0]}`, from: loop.from, to, locator });
+    }
   };
 
   return {
-    checks: [{ name: "no controller is in a hot loop", heading: "a controller was in a hot loop" }],
-    startCollection: () => context.watch("objects", onObject),
+    checks: [
+      { name: "no controller is in a hot loop", heading: "a controller was in a hot loop" },
+      ...(context.host.activities ? [ownCheck] : []),
+    ],
+    startCollection() {
+      context.watch("objects", onObject);
+      if (context.host.activities) context.every(500, reportOwnLoops);
+    },
+    collectData: reportOwnLoops,
     constructComputedIntervals() {
       for (const activity of activities.values()) endLoop(activity);
     },

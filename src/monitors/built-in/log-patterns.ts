@@ -6,6 +6,12 @@ import { type LogOrigin, PodLogs } from "../watching/pod-logs.ts";
 
 // What Go and controller-runtime print when an operator crashes, even if it recovers.
 const alarm = /^panic: |^fatal error: |Observed a panic|leader election lost|^WARNING: DATA RACE/;
+const ownPanic = /^panic: |^fatal error: |Observed a panic/;
+const ownCheck = {
+  name: "no controller that the run started panics",
+  heading: "a controller that the run started panicked",
+  isAlwaysEnforced: true,
+};
 const pollMs = 200;
 const maxMarked = 20;
 
@@ -35,13 +41,24 @@ export function logPatterns(context: BuiltInContext): BuiltIn {
     for (const { name, lines, isWhole } of logs) {
       if (!isWhole) context.inconclusive(`the controller ${name} printed faster than its log is read`);
       const source = { title: `the controller ${name}`, lane: "controllers", row: name, locator: { name } };
-      for (const line of lines) onLine(source, line);
+      for (const line of lines) if (!ownPanic.test(line)) onLine(source, line);
+    }
+    for (const activity of host.activities ?? []) {
+      for (const panic of activity.log.errors.filter(({ isPanic }) => isPanic)) {
+        const { from, to, namespace, text } = panic;
+        const locator = { name: activity.title, ...(namespace && { namespace }) };
+        const [message = ""] = describePanic(activity, panic).lines;
+        recorder.finding({ check: ownCheck.name, key: `${activity.title} ${from} ${text}`, message, from, to, locator });
+      }
     }
   };
 
   const pods = new PodLogs(context, onLine);
   return {
-    checks: [{ name: "no log has an alarming line", heading: "a log has an alarming line" }],
+    checks: [
+      { name: "no log has an alarming line", heading: "a log has an alarming line" },
+      ...(host.activities ? [ownCheck] : []),
+    ],
     startCollection() {
       context.watch(podKind, (update) => pods.onPod(update));
       if (!host.controllerLogsSince) return;

@@ -41,6 +41,8 @@ export interface MonitorCheck {
   name: string;
   /** The heading over its findings: `a controller was in a hot loop`. Users' monitors have none. */
   heading?: string;
+  /** Its failure fails the run even where monitors only report. */
+  isAlwaysEnforced?: boolean;
 }
 
 export interface BuiltIn extends Omit<Monitor<BuiltInContext>, "checks"> {

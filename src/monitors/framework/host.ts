@@ -19,5 +19,7 @@ export interface MonitorHost {
   /** The record so far. */
   events(): AsyncIterable<RunEvent>;
   storageDirectory: string;
+  /** Of the controllers that the run started. Missing if it starts none. */
+  activities?: readonly Activity[];
   controllerLogsSince?(at: number): { name: string; lines: string[]; isWhole: boolean }[];
 }

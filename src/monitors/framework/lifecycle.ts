@@ -70,7 +70,7 @@ export class Monitoring {
   }
 
   /** Never rejects. */
-  async finish(): Promise<MonitorResult[]> {
+  async finish(): Promise<(MonitorResult & { enforced: boolean })[]> {
     const { signal, storageDirectory } = this.host;
     if (this.settings.isEnforced && !signal.aborted) await this.#watches.catchUp();
     this.#collecting.abort(new Error("the cases have ended"));

@@ -83,18 +83,20 @@ export class Supervisor {
   }
 
   /** Whatever the monitor reports after this is ignored. */
-  conclude(): MonitorResult[] {
+  conclude(): (MonitorResult & { enforced: boolean })[] {
+    const { isEnforced } = this.shared.settings;
     this.#isOver = true;
     const gap = this.#needed.map((subscription) => subscription.gapReason()).find(Boolean);
     const general = this.#skipped ?? (this.#fault && "the monitor itself failed") ?? gap ?? this.#inconclusive.get("");
-    const verdicts = this.#checks.map(({ name, heading }) => ({
+    const verdicts = this.#checks.map(({ name, heading, isAlwaysEnforced = false }) => ({
+      enforced: isEnforced || isAlwaysEnforced,
       ...this.#findings.verdict(name, general ?? this.#inconclusive.get(name)),
       heading,
     }));
     const status = this.#fault ? "failed" : this.#skipped ? "skipped" : "passed";
     const reason = this.#fault ?? this.#skipped;
     const own = { name: "runs without error", heading: "the monitor itself failed" };
-    return [...verdicts, { monitor: this.name, ...own, status, reason, findings: [] }];
+    return [...verdicts, { enforced: isEnforced, monitor: this.name, ...own, status, reason, findings: [] }];
   }
 
   #report(observation: Observation): void {

@@ -21,14 +21,8 @@ export interface Write {
   manager?: string;
 }
 
-const maxChanges = 25;
-const bookkeeping = new Set(["resourceVersion", "generation", "managedFields", lastApplied]);
-
-type Difference = [path: JsonPath, before: Json | undefined, after: Json | undefined];
-
 export function writeBetween(before: JsonMap, after: JsonMap): Write {
-  const differences: Difference[] = [];
-  compare([], before, after, differences);
+  const differences = differencesBetween(before, after);
   // The managedFields entry whose time changed identifies the writer best: a field may have no owner, or several.
   const moved = movedManager(before, after);
   const owners = differences.map(([path]) => moved ?? managerOf(after, path));
@@ -65,19 +59,4 @@ function movedManager(before: JsonMap, after: JsonMap): string | undefined {
   const known = new Set(entriesOf(before).map(stamp));
   const moved = entriesOf(after).filter((entry) => !known.has(stamp(entry)));
   return moved.length === 1 ? getString(moved[0], "manager") : undefined;
-}
-
-function compare(path: JsonPath, before: Json | undefined, after: Json | undefined, found: Difference[]): void {
-  if (before === after || found.length >= maxChanges) return;
-  const [was, is] = [before ?? {}, after ?? {}];
-  const keys = isMap(was) && isMap(is) ? new Set([...Object.keys(was), ...Object.keys(is)]) : undefined;
-  if (keys?.size) {
-    for (const key of keys) {
-      if (path[0] === "metadata" && bookkeeping.has(key)) continue;
-      const [inBefore, inAfter] = [getKey(was, key), getKey(is, key)];
-      if (inBefore !== inAfter) compare([...path, key], inBefore, inAfter, found);
-    }
-  } else if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
-    for (const [i, item] of before.entries()) compare([...path, i], item, after[i], found);
-  } else if (!isDeepStrictEqual(before, after)) found.push([path, before, after]);
 }

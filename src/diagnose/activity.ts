@@ -1,0 +1,150 @@
+// What one controller has lately done, been told and logged: the evidence that causes are drawn from.
+import { missingPermission } from "../proxy/effects.ts";
+import { isRead } from "../proxy/request-info.ts";
+import {
+  type Delivery,
+  type ObjectName,
+  objectKey,
+  type SeenRequest,
+  type TrafficListener,
+  type Watch,
+} from "../proxy/traffic.ts";
+import type { Permission } from "../record/events.ts";
+import { BoundedMap } from "../util/collections.ts";
+import { HotLoopDetector } from "./hot-loops.ts";
+import { LogReader } from "./log-reader.ts";
+
+/** Like requests that the server has refused, and that no later one has overcome. */
+export interface Refusal {
+  /** The latest of them. */
+  request: SeenRequest;
+  count: number;
+  from: number;
+}
+
+/** The controller's writes to one object. */
+export interface ObjectHistory {
+  created?: SeenRequest;
+  /** The latest write that added a finalizer. */
+  finalized?: SeenRequest;
+  /** The latest few, oldest first. */
+  writes: SeenRequest[];
+}
+
+const maxWritesKept = 8;
+const maxDeliveriesKept = 2000;
+
+/** Events and leader election say nothing of a controller's work on an object. */
+export const isHousekeeping = ({ resource }: ObjectName): boolean => resource === "events" || resource === "leases";
+
+export class Activity implements TrafficListener {
+  readonly log = new LogReader();
+  readonly hotLoops: HotLoopDetector;
+  readonly refusals = new BoundedMap<string, Refusal>(500);
+  readonly objects = new BoundedMap<string, ObjectHistory>(1000);
+  readonly watches = new BoundedMap<string, Watch>(2000);
+  /** Where the rules are that it runs with. Missing if it has the run's own rights. */
+  rbacFile?: string;
+  #deliveries: Delivery[] = [];
+
+  /** Of an operator in the cluster, only the log is known. */
+  constructor(
+    readonly title: string,
+    readonly isProxied: boolean,
+    maxWrites = Infinity,
+  ) {
+    this.hotLoops = new HotLoopDetector(maxWrites);
+  }
+
+  onRequest(request: SeenRequest): void {
+    const { verb, code, resource } = request;
+    const key = objectKey(request);
+    if (code >= 400) {
+      const refusalKey = `${verb} ${resource} ${key}`;
+      const earlier = this.refusals.get(refusalKey);
+      const { count = 0, from = request.from } = earlier?.request.code === code ? earlier : {};
+      this.refusals.set(refusalKey, { request, count: count + 1, from });
+    } else if (code !== 0 && !isRead(request)) {
+      for (const other of ["create", "update", "patch", "delete"]) {
+        const refusal = this.refusals.get(`${other} ${resource} ${key}`);
+        // A write by another verb settles a race, but not a missing right or a bad value.
+        if (other === verb || [404, 409].includes(refusal?.request.code ?? 0))
+          this.refusals.delete(`${other} ${resource} ${key}`);
+      }
+      if (!isHousekeeping(request)) this.#noteWrite(key, request);
+    }
+  }
+
+  onAllowed(allowed: Permission & ObjectName): void {
+    if (isRead(allowed)) this.refusals.delete(`${allowed.verb} ${allowed.resource} ${objectKey(allowed)}`);
+  }
+
+  onWatch(watch: Watch): void {
+    this.watches.set(JSON.stringify(watch), watch);
+  }
+
+  onDelivery(delivery: Delivery): void {
+    if (isHousekeeping(delivery)) return;
+    this.hotLoops.onDelivery(delivery);
+    if (this.#deliveries.push(delivery) > 2 * maxDeliveriesKept)
+      this.#deliveries = this.#deliveries.slice(-maxDeliveriesKept);
+  }
+
+  /** Before a restart: the next process may have other code, and other rights. */
+  forgetProcess(): void {
+    this.refusals.clear();
+    this.watches.clear();
+  }
+
+  /** Whether an exec, attach or port-forward to the pod that was refused at that time was the controller's. */
+  connectedToPod(namespace: string, pod: string, at: number): boolean {
+    return [...this.refusals.values()].some(
+      ({ request, from }) =>
+        /^pods\/(exec|attach|portforward)$/.test(request.resource) &&
+        objectKey(request) === objectKey({ group: "", resource: "pods", namespace, name: pod }) &&
+        from - 100 <= at &&
+        at <= request.from + 2000,
+    );
+  }
+
+  deliveriesSince(at: number): Delivery[] {
+    return this.#deliveries.filter((delivery) => delivery.at >= at);
+  }
+
+  /** Oldest first. Of an object that is written often, only the latest are known. */
+  writesSince(at: number): SeenRequest[] {
+    const all = [...this.objects.values()].flatMap(({ created, writes }) => [...new Set([created ?? [], ...writes])]);
+    return all
+      .flat()
+      .filter(({ from }) => from >= at)
+      .sort((a, b) => a.from - b.from);
+  }
+
+  watchesOf({ group, resource, namespace }: ObjectName): Watch[] {
+    return [...this.watches.values()].filter(
+      (watch) => watch.group === group && watch.resource === resource && (watch.namespace ?? namespace) === namespace,
+    );
+  }
+
+  /** The lists and watches that RBAC refuses, without which a cache never fills or never follows. */
+  refusedInformers(): Refusal[] {
+    return [...this.refusals.values()].filter(
+      ({ request }) => request.isInformer && missingPermission(request.message ?? ""),
+    );
+  }
+
+  #noteWrite(key: string, write: SeenRequest): void {
+    const { created, finalized, writes = [] } = this.objects.get(key) ?? {};
+    const adds = write.changes?.some((one) => one.path === "metadata.finalizers" && one.after.length > one.before.length);
+    const last = writes.at(-1);
+    // Writes that change nothing must not crowd out the one that did.
+    const earlier = last && !last.isEffective && last.resource === write.resource ? writes.slice(0, -1) : writes;
+    const isNew = write.code === 201 && !write.resource.includes("/");
+    this.objects.set(key, {
+      created: isNew ? write : created,
+      finalized: adds ? write : finalized,
+      writes: [...earlier, write].slice(-maxWritesKept),
+    });
+    if (write.isEffective) this.hotLoops.onWrite(write);
+  }
+}

@@ -1,0 +1,40 @@
+// A write that succeeded, without the field that the check waits for.
+import { objectKey } from "../../proxy/traffic.ts";
+import { listSome } from "../../util/words.ts";
+import { type Cause, type Evidence, failingPaths, overlap, titleOf } from "../evidence.ts";
+
+export function ignoredWrites({ controllers, subjects }: Evidence): Cause[] {
+  return controllers.flatMap(({ title, objects }) =>
+    subjects.flatMap(({ problem, name }): Cause[] => {
+      const wanted = failingPaths(problem);
+      const concerns = ({ path }: { path: string }) => wanted.some((one) => overlap(one, path));
+      const writes = objects.get(objectKey(name))?.writes ?? [];
+      const write = writes.findLast(({ ignored, changes }) => ignored?.some(concerns) || changes?.some(concerns));
+      const lost = write?.ignored?.filter(concerns) ?? [];
+      if (!write || lost.length === 0) return [];
+      const fields = listSome(
+        lost.map(({ path, after }) => `${path}: ${after}`),
+        3,
+      );
+      const isStatusWrite = write.resource.endsWith("/status");
+      const isPruned = lost.some(({ path }) => path.startsWith("status") === isStatusWrite) || isUnknown(write.notes, lost);
+      const lines = isPruned
+        ? [
+            `the server pruned ${fields} from what ${title} wrote to ${titleOf(name)}: the CRD's schema has no such field`,
+            "add the field to the CRD, or generate the CRD again",
+          ]
+        : isStatusWrite
+          ? [`${title} sent ${fields} to the status subresource of ${titleOf(name)}, which stores only the status`]
+          : [
+              `${title} sent its status to the main resource of ${titleOf(name)}, where the server ignores it (${fields})`,
+              "write it to the status subresource, as Status().Update() does",
+            ];
+      return [{ key: `${title} ignored ${objectKey(name)}`, lines }];
+    }),
+  );
+}
+
+function isUnknown(warnings: string[] = [], fields: { path: string }[]): boolean {
+  const unknown = warnings.flatMap((text) => /^unknown field "(.+)"$/.exec(text)?.[1] ?? []);
+  return fields.some(({ path }) => unknown.some((field) => overlap(field, path)));
+}

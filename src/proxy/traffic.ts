@@ -1,0 +1,52 @@
+// What the proxy tells of one controller's traffic.
+import type { JsonMap } from "../data/json.ts";
+import type { ControllerRequest, Permission } from "../record/events.ts";
+
+export type FieldChanges = NonNullable<ControllerRequest["changes"]>;
+
+export interface ObjectName {
+  group: string;
+  /** Plural. A subresource after it is ignored. */
+  resource: string;
+  namespace?: string;
+  name?: string;
+}
+
+export const objectKey = ({ group, resource, namespace = "", name = "" }: ObjectName): string =>
+  `${group}/${resource.split("/")[0]}/${namespace}/${name}`;
+
+/** A write, or any request that was refused or warned about. */
+export interface SeenRequest extends Omit<ControllerRequest, "controller"> {
+  /** The `reason` of the server's Status, such as `AlreadyExists`. */
+  reason?: string;
+  /** The resourceVersion that a write left. */
+  version?: string;
+  /** It changed something in the cluster. */
+  isEffective?: boolean;
+  /** A watch, or a list of the sort that starts one. */
+  isInformer?: boolean;
+}
+
+export interface Watch extends ObjectName {
+  selector?: string;
+}
+
+/** An event that a watch sent to the controller. */
+export interface Delivery extends ObjectName {
+  at: number;
+  type: "created" | "changed" | "deleted";
+  kind?: string;
+  version?: string;
+  /** What changed, unless it was only the status. */
+  changes?: FieldChanges;
+}
+
+export interface TrafficListener {
+  onRequest?(request: SeenRequest): void;
+  /** For every request that the authorizer let through. */
+  onAllowed?(permission: Permission & ObjectName): void;
+  onWatch?(watch: Watch): void;
+  onDelivery?(delivery: Delivery): void;
+  /** Comes before the request that wrote it, so that its values can be masked. */
+  onSecret?(secret: JsonMap): void;
+}

@@ -1,0 +1,46 @@
+import { readdirSync } from "node:fs";
+import { expect } from "vitest";
+import { readManifests } from "../../../src/formats/common/manifests.ts";
+import { test } from "../../support/cli.js";
+
+const account = (name) => `apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: ${name}\n`;
+const places = (project, found) =>
+  found.map(({ object, source }) => [object.metadata.name, source.file.replace(project.path(""), ""), source.line]);
+
+test("a kustomization is rendered, and each object is traced to its file and line", async ({ project }) => {
+  project.write({
+    "rbac/accounts.yaml": `${account("a")}---\n# second\n${account("a-b")}`,
+    "rbac/unlisted.yaml": account("unlisted"),
+    "rbac/kustomization.yaml": "resources: [accounts.yaml]\n",
+    "default/kustomization.yaml":
+      "namePrefix: op-\nresources: [../rbac]\nconfigMapGenerator: [{name: c, options: {disableNameSuffixHash: true}}]\n",
+  });
+  const found = await readManifests(project.path("default"), {});
+  expect(places(project, found)).toEqual([
+    ["op-a", "/rbac/accounts.yaml", 1],
+    ["op-a-b", "/rbac/accounts.yaml", 7],
+    ["op-c", "/default/kustomization.yaml", undefined],
+  ]);
+  expect(found[0].object.metadata).toEqual({ name: "op-a" });
+  expect(readdirSync(project.path("default"))).toEqual(["kustomization.yaml"]);
+  expect(await readManifests(project.path("default/kustomization.yaml"), {})).toEqual(found);
+});
+
+test("a plain folder is read with its subfolders and Lists", async ({ project }) => {
+  const list = "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: ServiceAccount, metadata: {name: b}}\n";
+  project.write({ "m/a.yaml": account("a"), "m/more/b.yml": list, "m/README.md": "text" });
+  expect(places(project, await readManifests(project.path("m"), {}))).toEqual([
+    ["a", "/m/a.yaml", 1],
+    ["b", "/m/more/b.yml", 4],
+  ]);
+});
+
+test.for([
+  ["k", { "k/kustomization.yaml": "resources: [gone.yaml]\n" }, /cannot render .*k: .*gone\.yaml/],
+  ["k", { "k/in/kustomization.yaml": "resources: []\n" }, /has no kustomization of its own/],
+  ["k", { "k/a.yaml": "a: b\n" }, /it has no kind/],
+  ["none", {}, /cannot read .*none/],
+])("%s with %j is refused", async ([path, files, message], { project }) => {
+  project.write(files);
+  await expect(readManifests(project.path(path), {})).rejects.toThrow(message);
+});

@@ -1,8 +1,11 @@
 // Checks made of a partial object: that something matches it, or that nothing does.
 
-import { getPath, isMap, type JsonMap } from "../data/json.ts";
+import { differencesBetween } from "../data/differences.ts";
+import type { JsonPath } from "../data/json.ts";
+import { formatPath, getPath, isMap, type JsonMap } from "../data/json.ts";
 import { formatObject, formatQuery, isTerminating, nameOf, type Query, queryFor } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
+import { formatField } from "../data/values.ts";
 import type { ObjectCheck, View } from "../plan/checks.ts";
 import { didYouMean } from "../util/spelling.ts";
 import { listSome } from "../util/words.ts";

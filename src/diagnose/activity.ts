@@ -135,7 +135,9 @@ export class Activity implements TrafficListener {
 
   #noteWrite(key: string, write: SeenRequest): void {
     const { created, finalized, writes = [] } = this.objects.get(key) ?? {};
-    const adds = write.changes?.some((one) => one.path === "metadata.finalizers" && one.after.length > one.before.length);
+    const adds = write.changes?.some(
+      (one) => one.path === "metadata.finalizers" && one.after.length > one.before.length,
+    );
     const last = writes.at(-1);
     // Writes that change nothing must not crowd out the one that did.
     const earlier = last && !last.isEffective && last.resource === write.resource ? writes.slice(0, -1) : writes;

@@ -1,9 +1,11 @@
 // Evidence in, causes out: the likeliest first. Nothing here changes a verdict.
+
+import type { Activity } from "./activity.ts";
 import { heldByFinalizers } from "./causes/finalizer.ts";
 import { hotLoopCauses } from "./causes/hot-loop.ts";
 import { ignoredWrites } from "./causes/ignored.ts";
-import { loggedErrors, panics } from "./causes/logged.ts";
-import { refusedRequests } from "./causes/refused.ts";
+import { describeError, describePanic, loggedErrors, panics } from "./causes/logged.ts";
+import { describeRefusal, refusedRequests } from "./causes/refused.ts";
 import { unmatchedSelectors } from "./causes/selector.ts";
 import { unansweredChanges, unwatchedChanges } from "./causes/silence.ts";
 import { controllersOwnWrites } from "./causes/written.ts";
@@ -64,11 +66,15 @@ export function causeOfEnd(controller: Activity, since: number): string | undefi
 
 function distinct(causes: Cause[]): Cause[] {
   return causes.filter(({ key, lines }, i) =>
-    causes.slice(0, i).every((earlier) => earlier.key !== key && !(earlier.quotes && lines[0]?.includes(earlier.quotes))),
+    causes
+      .slice(0, i)
+      .every((earlier) => earlier.key !== key && !(earlier.quotes && lines[0]?.includes(earlier.quotes))),
   );
 }
 
 export function formatCauses(causes: Cause[]): string | undefined {
-  const lines = causes.flatMap(({ lines }) => lines.map((line, i) => `${i > 0 ? "  " : ""}${line.replace(/\s*\n\s*/g, " ")}`));
+  const lines = causes.flatMap(({ lines }) =>
+    lines.map((line, i) => `${i > 0 ? "  " : ""}${line.replace(/\s*\n\s*/g, " ")}`),
+  );
   return lines.join("\n") || undefined;
 }

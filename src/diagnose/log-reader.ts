@@ -19,7 +19,8 @@ export interface LoggedError {
 const maxLine = 16 * 1024;
 const maxTraceLines = 120;
 const mayMatter = /err|panic|fatal|fail|exception|critical|severe|^[EF]\d{4} /i;
-const goPanic = /^(?:panic|fatal error): (.*)|http2?: panic serving \S+ (.*)|Observed a panic(?: in reconciler)?:? ?(.*)/;
+const goPanic =
+  /^(?:panic|fatal error): (.*)|http2?: panic serving \S+ (.*)|Observed a panic(?: in reconciler)?:? ?(.*)/;
 const rustPanic = /^thread '.*' (?:\(\d+\) )?panicked at /;
 // The start of an exception in Java or Node.js, and the end of one in Python.
 const exception = /^(?:Exception in thread "[^"]*" |Caused by: )?((?:[\w$]+\.)*\w*(?:Error|Exception)\b(?::.*)?)$/;

@@ -10,6 +10,8 @@ import { now } from "../util/clock.ts";
 import { formatDuration, withTimeout } from "../util/time.ts";
 import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import { logEvents } from "./explain/events.ts";
+import { announceCauses } from "./explain/evidence.ts";
+import { explainCleanup } from "./explain/explain.ts";
 import { recordFinalState } from "./final-state.ts";
 import { locksOf, type Slot } from "./locks.ts";
 import { newNamespaceName } from "./namespace-names.ts";

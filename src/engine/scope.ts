@@ -2,6 +2,7 @@
 
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
+import type { Activity } from "../diagnose/activity.ts";
 import type { Client } from "../kube/client.ts";
 import type { CleanupRules } from "../plan/plan.ts";
 import type { ClusterRef } from "../plan/runtime.ts";

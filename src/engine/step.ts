@@ -1,6 +1,7 @@
 import { type Explanation, Failure, type Problem, problemsOf } from "../data/problem.ts";
 import type { Step } from "../plan/plan.ts";
 import { sleep } from "../util/time.ts";
+import { announceCauses } from "./explain/evidence.ts";
 import { explainFailure } from "./explain/explain.ts";
 import { readBeginning } from "./operations/absence.ts";
 import { type Outcome, runOperations } from "./operations/run.ts";

@@ -79,9 +79,13 @@ function toRbac(entry: ControllerFields, at: At): Controller["rbac"] {
   const { rbac, serviceAccount, directory = ".", command, script, args = [], env = {}, ready } = entry;
   const settings = [command, script, ...args, ...Object.entries(env).map((pair) => pair.join("="))].join(" ");
   const named = [...settings.matchAll(/namespaces?[= ]["']?([a-z0-9][a-z0-9,-]*)/gi)].map(([, list = ""]) => list);
-  const namespaces = [...named, /^([a-z0-9-]+)\//.exec(ready?.lease ?? "")?.[1] ?? ""].join().split(",").filter(Boolean);
+  const namespaces = [...named, /^([a-z0-9-]+)\//.exec(ready?.lease ?? "")?.[1] ?? ""]
+    .join()
+    .split(",")
+    .filter(Boolean);
   const path = rbac ?? [join(directory, "config/rbac"), "config/rbac"].find((folder) => existsSync(folder));
-  if (path !== undefined && path !== "admin") return { path, serviceAccount, namespaces, source: rbac ? at("rbac") : at() };
+  if (path !== undefined && path !== "admin")
+    return { path, serviceAccount, namespaces, source: rbac ? at("rbac") : at() };
   if (serviceAccount) throw new UserError("serviceAccount needs rbac to name its manifests", at("serviceAccount"));
   return undefined;
 }

@@ -13,7 +13,7 @@ export const requestHeaders = (request: IncomingMessage) => without(request.head
 export function responseHeaders(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
   // Node joins repeated headers with commas, and some clients read one warning a line.
   const warning = headers.warning?.match(/\d{3} \S+ "(?:[^"\\]|\\.)*"/g);
-  return { ...without(headers, hopByHop), ...(warning && { warning }) };
+  return without({ ...headers, ...(warning && { warning }) }, hopByHop);
 }
 
 export const impersonationOf = ({ headersDistinct }: IncomingMessage): [string, string[]][] =>

@@ -1,11 +1,13 @@
 // Reads the requests and answers that pass through the proxy. It changes none of them.
+
 import type { IncomingHttpHeaders } from "node:http";
 import { StringDecoder } from "node:string_decoder";
-import { getKey, getList, getString, isMap, type Json, type JsonMap } from "../data/json.ts";
-import { groupOf, kindOf, nameOf, versionOf } from "../data/objects.ts";
+import { getKey, getList, getPath, getString, isMap, type Json, type JsonMap } from "../data/json.ts";
+import { groupOf, isTerminating, kindOf, nameOf, versionOf } from "../data/objects.ts";
 import { warningsOf } from "../kube/connection/reply-headers.ts";
 import { ApiError, parseOrNull } from "../kube/errors.ts";
 import { now } from "../util/clock.ts";
+import { attemptedChanges, blockedOwners, changesOf, ignoredFields, isSecrets } from "./effects.ts";
 import { ObjectCache } from "./object-cache.ts";
 import { isRead, isWrite, type RequestInfo } from "./request-info.ts";
 import { type Delivery, objectKey, type SeenRequest, type TrafficListener } from "./traffic.ts";
@@ -130,7 +132,11 @@ export class TrafficObserver {
     const isSameVersion = [sent, before ?? null].some((one) => versionOf(one) === (versionOf(stored) ?? ""));
     // One that removes the last finalizer is answered with the old version.
     const isUnchanged = isSameVersion && !(isTerminating(stored) && !getPath(sent, "metadata", "finalizers", 0));
-    const changes = isUnchanged ? [] : isNew || before ? changesOf(info, isNew ? undefined : before, stored) : undefined;
+    const changes = isUnchanged
+      ? []
+      : isNew || before
+        ? changesOf(info, isNew ? undefined : before, stored)
+        : undefined;
     const ignored = ignoredFields(info, sent, stored, answer.notes);
     this.#noteImpliedRights(info, isNew, isNew ? undefined : before, stored);
     this.#keep(info, stored, answer.text.length);

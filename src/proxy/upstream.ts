@@ -40,7 +40,7 @@ export class Upstream {
         if (!(error instanceof ReplayableError) || tries > maxReplays) throw error;
       });
       if (!reply) continue;
-      const renewed = reply.status === 401 && mayRenew ? await this.#credentials.replace(identity) : identity;
+      const renewed: Identity = reply.status === 401 && mayRenew ? await this.#credentials.replace(identity) : identity;
       if (isSameIdentity(renewed, identity)) return reply;
       reply.body.destroy();
       [identity, mayRenew] = [renewed, false];
@@ -88,6 +88,7 @@ function impersonated(header: string, name: string): JsonMap {
   const [, namespace, account] = (what === "user" && /^system:serviceaccount:([^:]+):([^:]+)$/.exec(name)) || [];
   if (namespace && account) return { group: "", resource: "serviceaccounts", namespace, name: account };
   if (what === "user" || what === "group") return { group: "", resource: `${what}s`, name };
-  const resource = what === "uid" ? { resource: "uids" } : { resource: "userextras", subresource: unescapeUrl(extra) };
+  const resource: JsonMap =
+    what === "uid" ? { resource: "uids" } : { resource: "userextras", subresource: unescapeUrl(extra) };
   return { group: "authentication.k8s.io", ...resource, name };
 }

@@ -30,7 +30,9 @@ export function failureText(
   const limits = verbose ? { outputLines: Infinity, differences: Infinity } : shown;
   const maxProblems = verbose ? Infinity : shown.problems;
   const explanation = steps.find((step) => step.explanation)?.explanation;
-  const isCauseNew = !problems.some(({ message }) => message.endsWith(explanation?.cause?.replace(/^[^\n]*?: /, "") ?? ""));
+  const isCauseNew = !problems.some(({ message }) =>
+    message.endsWith(explanation?.cause?.replace(/^[^\n]*?: /, "") ?? ""),
+  );
   const willRetry = (state.retriesLeft ?? 0) > 0 && !state.status;
   const mark = willRetry ? colors.yellow(colors.bold("RETRY")) : colors.red(colors.bold("FAIL"));
   const body = [

@@ -15,7 +15,7 @@ import { count } from "../util/words.ts";
 import { type CaseStyle, entryText, failureText, verdictText } from "./case-text.ts";
 import { FoldedWarnings } from "./folded-warnings.ts";
 import { EarlyFindings, failedChecks, monitorSummary } from "./monitors.ts";
-import { formatProblem, located, simulatedNotice, titleOf } from "./problems.ts";
+import { causeLines, formatProblem, located, simulatedNotice, titleOf } from "./problems.ts";
 import { progressText } from "./progress.ts";
 import type { Screen } from "./screen.ts";
 import { indent, linesOf, oneLine } from "./text.ts";

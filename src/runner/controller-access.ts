@@ -1,8 +1,9 @@
 // How one controller reaches the cluster: with its own rights, through a proxy that tells the run what it does.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringifyJson } from "../data/json.ts";
-import { isBuiltIn } from "../data/objects.ts";
+import { groupOf } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
 import { Activity } from "../diagnose/activity.ts";
 import { describeRefusal } from "../diagnose/causes/refused.ts";
@@ -10,6 +11,7 @@ import { readManifests } from "../formats/common/manifests.ts";
 import type { Access } from "../kube/connection/access.ts";
 import { kubeconfigText } from "../kube/connection/kubeconfig.ts";
 import { Binding } from "../operator/rights/bind.ts";
+import type { Grant } from "../operator/rights/grants.ts";
 import { grantsIn } from "../operator/rights/grants.ts";
 import type { Controller } from "../plan/controllers.ts";
 import { privateDirectory } from "../process/reaper.ts";
@@ -17,7 +19,9 @@ import { missingPermission } from "../proxy/effects.ts";
 import { TrafficRecorder } from "../proxy/recorder.ts";
 import { type ApiProxy, startProxy } from "../proxy/server.ts";
 import type { SeenRequest, TrafficListener } from "../proxy/traffic.ts";
+import { now } from "../util/clock.ts";
 import { withTimeout } from "../util/time.ts";
+import { shorten } from "../util/words.ts";
 import type { Connected } from "./connect.ts";
 import type { Session } from "./session.ts";
 
@@ -59,7 +63,8 @@ export class ControllerAccess {
     const { clusters, journal, access } = this.cluster;
     this.activity.forgetProcess();
     this.#warned.clear();
-    const manifests = rbac && (await readManifests(rbac.path, { source: rbac.source, signal, offline: config.offline }));
+    const manifests =
+      rbac && (await readManifests(rbac.path, { source: rbac.source, signal, offline: config.offline }));
     const rights = rbac && manifests && { ...grantsIn(manifests, rbac), homes: rbac.namespaces };
     if (JSON.stringify(rights ?? null) === this.#rights) return this.#kubeconfig;
     await this.close();
@@ -75,7 +80,9 @@ export class ControllerAccess {
       target = own;
       this.activity.rbacFile = rights.grants.toSorted((a, b) => sizeOf(b) - sizeOf(a))[0]?.source.file;
       emit({ type: "controller-rights", controller: this.name, user: `${own.user.as}`, rules });
-      log(`the controller ${this.name} runs as the ServiceAccount ${rights.account.name}, with the rights of ${rbac.path}`);
+      log(
+        `the controller ${this.name} runs as the ServiceAccount ${rights.account.name}, with the rights of ${rbac.path}`,
+      );
     } else {
       emit({ type: "controller-rights", controller: this.name, user: access.user.as ?? "the run's own user" });
       log(`the controller ${this.name} runs with the run's own rights, so its RBAC is not tested`);
@@ -92,7 +99,8 @@ export class ControllerAccess {
       return;
     }
     // Masked first, since part of a secret would escape masking.
-    const cut = (line: string) => (line.length > maxRecordedLine ? shorten(this.session.secrets.hideIn(line), maxRecordedLine) : line);
+    const cut = (line: string) =>
+      line.length > maxRecordedLine ? shorten(this.session.secrets.hideIn(line), maxRecordedLine) : line;
     const kept = lines.map(cut);
     this.#room -= kept.reduce((sum, line) => sum + line.length + 32, 0);
     this.session.emit({ type: "controller-output", controller: this.name, lines: kept });
@@ -100,22 +108,29 @@ export class ControllerAccess {
 
   /** A cache that RBAC starves works late or never, though a suite may be too patient to notice. */
   async starvedCaches(): Promise<Problem[]> {
-    const refused = this.activity.refusedInformers().filter(({ request, count }) => request.verb === "watch" || count > 1);
+    const refused = this.activity
+      .refusedInformers()
+      .filter(({ request, count }) => request.verb === "watch" || count > 1);
     if (refused.length === 0) return [];
     const { discovery } = this.cluster.clusters.own.client;
     const served = await withTimeout(10_000, undefined, (signal) => discovery.allResources(signal)).catch(() => []);
     const causes = refused
       // RBAC also refuses a look for a kind that the cluster lacks.
-      .filter(({ request }) => served.some((one) => one.plural === request.resource && groupOf(one.apiVersion) === request.group))
+      .filter(({ request }) =>
+        served.some((one) => one.plural === request.resource && groupOf(one.apiVersion) === request.group),
+      )
       .map((refusal) => describeRefusal(this.activity, refusal));
-    return [...new Map(causes.map(({ key, lines }) => [key, lines])).values()].map(([message = "", ...notes]) => ({ message, notes }));
+    return [...new Map(causes.map(({ key, lines }) => [key, lines])).values()].map(([message = "", ...notes]) => ({
+      message,
+      notes,
+    }));
   }
 
   async close(): Promise<void> {
     await this.#proxy?.close();
     this.#recorder.flush();
     await this.#binding?.remove();
-    [this.#proxy, this.#binding, this.#rights] = [];
+    this.#proxy = this.#binding = this.#rights = undefined;
     if (this.#linesLeftOut === 0) return;
     this.session.emit({ type: "controller-output", controller: this.name, lines: [], leftOut: this.#linesLeftOut });
     this.#linesLeftOut = 0;

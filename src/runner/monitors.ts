@@ -42,8 +42,7 @@ export async function startMonitors(
   const stopWarning = warnOfUnknownNames(session, settings);
   session.defer(async () => {
     stopWarning();
-    for (const result of await monitoring.finish())
-      session.emit({ type: "monitor-result", ...result });
+    for (const result of await monitoring.finish()) session.emit({ type: "monitor-result", ...result });
   });
   await monitoring.start();
 }

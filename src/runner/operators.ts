@@ -1,8 +1,11 @@
 import { Failure } from "../data/problem.ts";
+import { causeOfEnd } from "../diagnose/diagnose.ts";
 import type { Operators } from "../engine/operators.ts";
+import { defaultThresholds } from "../monitors/framework/settings.ts";
 import type { Controller } from "../plan/controllers.ts";
 import type { Connected } from "./connect.ts";
 import type { Session } from "./session.ts";
+import { verdictOf } from "./verdict.ts";
 
 /** They start after the set-up, but see its objects, so they are created before it and stopped after all cleanup. */
 export async function createOperators(

@@ -3,6 +3,7 @@
 import { randomBytes } from "node:crypto";
 import type { RunConfig } from "../config/run-config.ts";
 import { Failure } from "../data/problem.ts";
+import type { Activity } from "../diagnose/activity.ts";
 import { privateDirectory } from "../process/reaper.ts";
 import type { EventBody, RunEvent } from "../record/events.ts";
 import { recordFormat } from "../record/events.ts";

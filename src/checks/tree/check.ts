@@ -136,7 +136,9 @@ function explain(candidates: Candidate[], judging: Judging, query: Query | undef
   if (judging.wanted === "none") return [query ? explainForbidden(matching) : { message: "this holds, and must not" }];
   const what = query ? formatQuery(query) : "";
   if (query && candidates.length === 0) {
-    return [query.name === undefined ? { message: `there is no ${what}` } : explainMissing(query, view)];
+    return [
+      query.name === undefined ? { message: `there is no ${what}`, missing: query } : explainMissing(query, view),
+    ];
   }
   const [closest] = candidates
     .flatMap(({ outcome }) => (outcome.verdict === "mismatch" ? outcome : []))

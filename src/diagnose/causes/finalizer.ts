@@ -8,7 +8,7 @@ import type { Cause, Evidence } from "../evidence.ts";
 const stuckMs = 2000;
 
 export function heldByFinalizers({ problems, subjects, objects, controllers, now }: Evidence): Cause[] {
-  const asked = subjects.flatMap(({ object }) => object ?? []).filter(isTerminating);
+  const asked = subjects.flatMap(({ object }) => (object ? [object] : [])).filter(isTerminating);
   // A command or a namespace that waits says nothing of what for.
   const awaitsDeletion = asked.length > 0 || subjects.length === 0 || problems.some(({ isUnwanted }) => isUnwanted);
   // What must go may wait for an owner or a dependent that is stuck.

@@ -17,7 +17,8 @@ export function ignoredWrites({ controllers, subjects }: Evidence): Cause[] {
         3,
       );
       const isStatusWrite = write.resource.endsWith("/status");
-      const isPruned = lost.some(({ path }) => path.startsWith("status") === isStatusWrite) || isUnknown(write.notes, lost);
+      const isPruned =
+        lost.some(({ path }) => path.startsWith("status") === isStatusWrite) || isUnknown(write.notes, lost);
       const lines = isPruned
         ? [
             `the server pruned ${fields} from what ${title} wrote to ${titleOf(name)}: the CRD's schema has no such field`,

@@ -36,7 +36,10 @@ export function loggedErrors(evidence: Evidence, lasting: boolean): Cause[] {
         if (isPanic || to < stepStartedAt || !(isOurs || isGeneral)) return false;
         if (isRace.test(text) && (controller.isProxied || count < 5)) return false;
         // With exponential backoff, an error that lasts has come back in the latter half of its life.
-        return lasting === ((isOurs || isRefusedCache) && count > 1 && (to - from >= (now - from) / 3 || !controller.isProxied));
+        return (
+          lasting ===
+          ((isOurs || isRefusedCache) && count > 1 && (to - from >= (now - from) / 3 || !controller.isProxied))
+        );
       })
       .reverse()
       .map((error) => describeError(controller, error)),

@@ -7,7 +7,11 @@ import { ruleAdvice } from "../rbac-rule.ts";
 
 export function refusedRequests(evidence: Evidence): Cause[] {
   const isAboutSubject = ({ request }: Refusal) =>
-    Number(evidence.subjects.some(({ name }) => objectKey({ ...request, name: name.name && request.name }) === objectKey(name)));
+    Number(
+      evidence.subjects.some(
+        ({ name }) => objectKey({ ...request, name: name.name && request.name }) === objectKey(name),
+      ),
+    );
   return evidence.controllers.flatMap((controller) =>
     [...controller.refusals.values()]
       .filter((refusal) => mayBeCause(refusal, controller, evidence))
@@ -38,7 +42,9 @@ function mayBeCause({ request, count, from }: Refusal, controller: Activity, evi
   const wouldHaveHelped = isSubject.some(({ problem }) =>
     failingPaths(problem).some((path) => request.ignored?.some((field) => overlap(field.path, path))),
   );
-  return now - from >= 1000 && (wouldHaveHelped || (count >= 3 && now - request.from < 2 * (request.from - from) + 1000));
+  return (
+    now - from >= 1000 && (wouldHaveHelped || (count >= 3 && now - request.from < 2 * (request.from - from) + 1000))
+  );
 }
 
 export function describeRefusal({ title, rbacFile }: Activity, { request, count }: Refusal): Cause {
@@ -49,10 +55,15 @@ export function describeRefusal({ title, rbacFile }: Activity, { request, count 
   if (missing) {
     const where = isInformer ? (namespace ? ` in ${namespace}` : " in all namespaces") : "";
     const what = `${missing.verb} ${missing.resource}${missing.group && `.${missing.group}`}${where}`;
-    const effect = isInformer ? `its cache cannot ${verb === "list" ? "fill" : "follow changes"}` : `it tried to ${verb} ${target}`;
+    const effect = isInformer
+      ? `its cache cannot ${verb === "list" ? "fill" : "follow changes"}`
+      : `it tried to ${verb} ${target}`;
     return {
       key: `${title} ${what}`,
-      lines: [`${title} is forbidden to ${what}; ${effect}${times(count)}`, ...ruleAdvice(missing, isInformer, rbacFile)],
+      lines: [
+        `${title} is forbidden to ${what}; ${effect}${times(count)}`,
+        ...ruleAdvice(missing, isInformer, rbacFile),
+      ],
       quotes: `cannot ${missing.verb} resource "${missing.resource}"`,
     };
   }
@@ -67,7 +78,9 @@ function adviceFor({ code, resource, reason, message = "" }: Refusal["request"])
   if (code === 404 && resource.endsWith("/status"))
     return ["the object exists, so its CRD lacks the status subresource: // +kubebuilder:subresource:status"];
   if (reason === "AlreadyExists") return ["it creates the object again, and never updates it"];
-  if (code === 409 && /has been modified/.test(message)) return ["it writes from an outdated copy, and no retry got through"];
-  if (/cannot set blockOwnerDeletion/.test(message)) return ["it needs the right to update the owner's finalizers subresource"];
+  if (code === 409 && /has been modified/.test(message))
+    return ["it writes from an outdated copy, and no retry got through"];
+  if (/cannot set blockOwnerDeletion/.test(message))
+    return ["it needs the right to update the owner's finalizers subresource"];
   return [];
 }

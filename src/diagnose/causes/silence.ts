@@ -33,15 +33,20 @@ export function unwatchedChanges(evidence: Evidence): Cause[] {
   return changes.flatMap((change): Cause[] => {
     const done = `${titleOf(change)} was ${change.isDeletion ? "deleted" : "changed"}`;
     const watches = controllers.flatMap((one) => one.watchesOf(change));
-    const elsewhere = controllers.flatMap((one) => [...one.watches.values()]).filter(
-      ({ group, resource }) => group === change.group && resource === change.resource,
-    );
+    const elsewhere = controllers
+      .flatMap((one) => [...one.watches.values()])
+      .filter(({ group, resource }) => group === change.group && resource === change.resource);
     if (watches.some(({ selector }) => !selector)) return [];
     const lines =
       watches.length > 0
         ? [`${done}, and the watch of ${change.resource} misses it: its selector is ${watches[0]?.selector}`]
         : elsewhere.length > 0
-          ? [`${done}, and ${who} ${change.resource} in ${change.namespace}, only in ${listSome(elsewhere.map(({ namespace }) => `${namespace}`), 3)}`]
+          ? [
+              `${done}, and ${who} ${change.resource} in ${change.namespace}, only in ${listSome(
+                elsewhere.map(({ namespace }) => `${namespace}`),
+                3,
+              )}`,
+            ]
           : [
               `${done}, and ${who} ${change.resource}, so it was never told`,
               `in controller-runtime, add Owns() or Watches() for ${change.kind}`,
@@ -50,7 +55,8 @@ export function unwatchedChanges(evidence: Evidence): Cause[] {
   });
 }
 
-const writesIn = (controller: Activity, { isOwn }: Evidence, since: number) => controller.writesSince(since).filter(isOwn);
+const writesIn = (controller: Activity, { isOwn }: Evidence, since: number) =>
+  controller.writesSince(since).filter(isOwn);
 
 export function unansweredChanges(evidence: Evidence): Cause[] {
   const { stepStartedAt, subjects } = evidence;
@@ -65,7 +71,8 @@ export function unansweredChanges(evidence: Evidence): Cause[] {
     const byOthers = controller.deliveriesSince(stepStartedAt).filter((one) => evidence.isOwn(one) && !isOwn(one));
     const known = new Set(outsideChanges(evidence).map(objectKey));
     const news = byOthers.filter((one) => one.type !== "changed" || one.changes?.length !== 0);
-    const sent = news.findLast((one) => known.has(objectKey(one))) ?? news.find(({ type }) => type !== "created") ?? news[0];
+    const sent =
+      news.findLast((one) => known.has(objectKey(one))) ?? news.find(({ type }) => type !== "created") ?? news[0];
     if (!sent) return [];
     const answers = writes.filter(({ from }) => from >= sent.at - 1);
     const effective = answers.filter(({ isEffective }) => isEffective);
@@ -73,10 +80,12 @@ export function unansweredChanges(evidence: Evidence): Cause[] {
     const told = `${controller.title} was sent ${describeDelivery(sent)}`;
     const key = `silence ${controller.title}`;
     if (answers.length === 0) {
-      const advice = "a predicate may drop the event, no Owns() or Watches() may map it, or the reconciler returns early";
+      const advice =
+        "a predicate may drop the event, no Owns() or Watches() may map it, or the reconciler returns early";
       return [{ key, lines: [`${told}, and wrote nothing`, advice] }];
     }
-    if (effective.length === 0) return [{ key, lines: [`${told}, and its writes since changed nothing (${listWrites(answers)})`] }];
+    if (effective.length === 0)
+      return [{ key, lines: [`${told}, and its writes since changed nothing (${listWrites(answers)})`] }];
     if (untouched.length === 0 || sent.type === "created") return [];
     const left = listSome([...new Set(untouched.map(({ name }) => titleOf(name)))], 3);
     return [{ key, lines: [`${told}, and did not change ${left}`, `it wrote only ${listWrites(effective)}`] }];
@@ -91,4 +100,7 @@ function describeDelivery(sent: Delivery): string {
 }
 
 export const listWrites = (writes: SeenRequest[]): string =>
-  listSome([...new Set(writes.map((one) => `${one.resource.endsWith("/status") ? "the status of " : ""}${titleOf(one)}`))], 4);
+  listSome(
+    [...new Set(writes.map((one) => `${one.resource.endsWith("/status") ? "the status of " : ""}${titleOf(one)}`))],
+    4,
+  );

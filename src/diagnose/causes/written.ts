@@ -30,7 +30,9 @@ function stillThere({ name, object, problem }: Subject, writer: Activity | undef
     (owner) => `${getString(owner, "kind")} ${getString(owner, "name")}`,
   );
   const owned =
-    owners.length > 0 ? `it goes only when its owner does (${listSome(owners)})` : "it has no owner reference, so Kubernetes never collects it";
+    owners.length > 0
+      ? `it goes only when its owner does (${listSome(owners)})`
+      : "it has no owner reference, so Kubernetes never collects it";
   return [`${titleOf(name)} still exists: ${writer?.title} created it, and never deleted it`, owned];
 }
 
@@ -46,7 +48,9 @@ function wrongValue({ name, problem }: Subject, { title, objects }: Activity): s
   if (isStatus && statusWrites.length === 0)
     return created ? undefined : [`${title} never wrote the status of ${titleOf(name)}`];
   if (actual === "(absent)") return [`${title} wrote ${titleOf(name)} without ${path}; expected ${expected}`];
-  const setter = [created ?? [], writes].flat().findLast(({ changes }) => changes?.some((one) => overlap(one.path, path)));
+  const setter = [created ?? [], writes]
+    .flat()
+    .findLast(({ changes }) => changes?.some((one) => overlap(one.path, path)));
   if (!setter) return undefined;
   const how = setter === created ? `created ${titleOf(name)} with ${path}` : `set ${path} of ${titleOf(name)} to`;
   return [`${title} ${how} ${actual}, and the check expects ${expected}`];

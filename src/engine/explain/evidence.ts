@@ -27,13 +27,19 @@ export async function readSubjects(problems: Problem[], scope: Scope): Promise<S
     })
     .slice(0, maxSubjects)
     .map(async ({ problem, query, name }) => {
-      const reading = problem.object && clusterOf(scope).client.get({ ...query, namespace: name.namespace }, scope.signal);
+      const reading =
+        problem.object && clusterOf(scope).client.get({ ...query, namespace: name.namespace }, scope.signal);
       return { problem, name, object: await reading };
     });
   return (await Promise.allSettled(subjects)).flatMap((one) => (one.status === "fulfilled" ? one.value : []));
 }
 
-export function evidenceOf(scope: Scope, problems: Problem[] = [], subjects: Subject[] = [], objects: JsonMap[] = []): Evidence {
+export function evidenceOf(
+  scope: Scope,
+  problems: Problem[] = [],
+  subjects: Subject[] = [],
+  objects: JsonMap[] = [],
+): Evidence {
   const { namespace, caseStartedAt, stepStartedAt, run } = scope;
   const stepWrites = scope.writes.objects
     .filter(({ at }) => at >= stepStartedAt)

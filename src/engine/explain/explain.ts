@@ -3,11 +3,15 @@
 import { getString, type JsonMap } from "../../data/json.ts";
 import { formatObject, isBuiltIn, isTerminating, kindOf, queryFor, uidOf } from "../../data/objects.ts";
 import type { Explanation, Problem } from "../../data/problem.ts";
+import type { Workload } from "../../diagnose/diagnose.ts";
+import { diagnose } from "../../diagnose/diagnose.ts";
 import { withTimeout } from "../../util/time.ts";
 import { listSome } from "../../util/words.ts";
 import { clusterOf, type Scope } from "../scope.ts";
 import { formatEvent, readEvents, subjectOf } from "./events.ts";
+import { evidenceOf, readSubjects } from "./evidence.ts";
 import { controllerLogs, podLogs } from "./logs.ts";
+import { readOperatorPods } from "./operator-pod.ts";
 import { OwnerGraph } from "./owner-graph.ts";
 import { simulatedOperator } from "./simulated-operator.ts";
 
@@ -16,10 +20,12 @@ const maxChains = 3;
 const maxPods = 2;
 
 export async function explainFailure(problems: Problem[], scope: Scope, withEvents: boolean): Promise<Explanation> {
-  return withTimeout(lookMs, scope.signal, (signal) => inCluster(problems, { ...scope, signal }, withEvents)).catch(() => ({
-    cause: scope.cluster ? undefined : diagnose(evidenceOf(scope, problems)),
-    sections: controllerLogs(scope, []),
-  }));
+  return withTimeout(lookMs, scope.signal, (signal) => inCluster(problems, { ...scope, signal }, withEvents)).catch(
+    () => ({
+      cause: scope.cluster ? undefined : diagnose(evidenceOf(scope, problems)),
+      sections: controllerLogs(scope, []),
+    }),
+  );
 }
 
 /** Only the cause, since a cleanup's problems already list what is left. */

@@ -7,8 +7,10 @@ import type { Explanation } from "../../data/problem.ts";
 import { isPlaceholderLog } from "../../data/simulated.ts";
 import type { Client } from "../../kube/client.ts";
 import { readLog } from "../../kube/logs.ts";
+import { groupBy } from "../../util/collections.ts";
 import { shorten } from "../../util/words.ts";
 import type { Scope } from "../scope.ts";
+import type { OperatorPod } from "./operator-pod.ts";
 
 type Sections = Explanation["sections"];
 

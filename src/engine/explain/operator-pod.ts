@@ -63,7 +63,10 @@ function scoreOf(pod: JsonMap, leases: JsonMap[], managers: string[], groups: st
     (held.some((lease) => domains.some((domain) => nameOf(lease).endsWith(domain))) ? 2 : 0) +
     (/operator|controller/.test(nameOf(pod)) ? 1 : 0);
   const container = managing ?? containers.find((one) => !/proxy/.test(getString(one, "name") ?? ""));
-  return { score: nameOf(pod).startsWith("kube-") && !managing ? 0 : score, container: getString(container, "name") ?? "" };
+  return {
+    score: nameOf(pod).startsWith("kube-") && !managing ? 0 : score,
+    container: getString(container, "name") ?? "",
+  };
 }
 
 async function readPod(pod: JsonMap, container: string, scope: Scope): Promise<OperatorPod[]> {
@@ -76,11 +79,14 @@ async function readPod(pod: JsonMap, container: string, scope: Scope): Promise<O
   const runs = getPath(status, "lastState", "terminated") ? [true, false] : [false];
   const texts = await Promise.all(
     runs.map((previous) =>
-      readLog(client, { ...request, previous, sinceSeconds: previous ? undefined : sinceSeconds }, scope.signal).catch(() => ""),
+      readLog(client, { ...request, previous, sinceSeconds: previous ? undefined : sinceSeconds }, scope.signal).catch(
+        () => "",
+      ),
     ),
   );
   const endedAt = Date.parse(getString(status, "lastState", "terminated", "finishedAt") ?? "");
-  const isRecent = getPath(status, "state", "waiting") || endedAt >= client.connection.serverTime() - sinceSeconds * 1000;
+  const isRecent =
+    getPath(status, "state", "waiting") || endedAt >= client.connection.serverTime() - sinceSeconds * 1000;
   const lines = texts
     .filter((text, i) => text !== "" && !isPlaceholderLog(text) && (!runs[i] || isRecent))
     .flatMap((text) => scope.run.secrets.hideIn(text).trimEnd().split("\n"));

@@ -4,6 +4,7 @@ import { Failure } from "../../data/problem.ts";
 import { type Applied, apply } from "../../kube/apply.ts";
 import { ApiError } from "../../kube/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
+import { now } from "../../util/clock.ts";
 import { UserError } from "../../util/errors.ts";
 import { Backoff, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 import type { CreatedObject } from "../cleanup/created.ts";

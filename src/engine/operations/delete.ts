@@ -6,6 +6,7 @@ import { ApiError, isPreconditionFailure, notFound } from "../../kube/errors.ts"
 import { retry } from "../../kube/retry.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
 import type { Delete, DeleteTarget } from "../../plan/plan.ts";
+import { now } from "../../util/clock.ts";
 import { UserError } from "../../util/errors.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";

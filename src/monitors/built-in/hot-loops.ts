@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { describeHotLoop } from "../../diagnose/causes/hot-loop.ts";
 import { BoundedMap, mostFrequentFirst } from "../../util/collections.ts";
 import { formatDuration } from "../../util/time.ts";
 import { listSome } from "../../util/words.ts";
@@ -58,7 +59,9 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
     activity.loop = { from, to: at, writes: writes + 1, managers, about: { subject, locator } };
     const pace = `${writes + 1} times in ${formatDuration(at - from)}`;
     const message = `${managers} wrote ${subject} ${pace}, and ${max} in 10 s are tolerated${fields && `; it changes ${fields}`}`;
-    const isNamedBelow = ownLoops().some(({ loop: { write } }) => write.name === locator.name && write.kind === locator.kind);
+    const isNamedBelow = ownLoops().some(
+      ({ loop: { write } }) => write.name === locator.name && write.kind === locator.kind,
+    );
     if (!isNamedBelow) context.recorder.finding({ key: `${uid} ${from}`, message, from, to: at, locator });
   };
 

@@ -1,4 +1,5 @@
 import { formatValue } from "../../data/values.ts";
+import { describePanic } from "../../diagnose/causes/logged.ts";
 import { BoundedMap } from "../../util/collections.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { podKind } from "../watching/kinds.ts";
@@ -48,7 +49,14 @@ export function logPatterns(context: BuiltInContext): BuiltIn {
         const { from, to, namespace, text } = panic;
         const locator = { name: activity.title, ...(namespace && { namespace }) };
         const [message = ""] = describePanic(activity, panic).lines;
-        recorder.finding({ check: ownCheck.name, key: `${activity.title} ${from} ${text}`, message, from, to, locator });
+        recorder.finding({
+          check: ownCheck.name,
+          key: `${activity.title} ${from} ${text}`,
+          message,
+          from,
+          to,
+          locator,
+        });
       }
     }
   };

@@ -1,3 +1,4 @@
+import type { Activity } from "../../diagnose/activity.ts";
 import type { Client } from "../../kube/client.ts";
 import type { Access } from "../../kube/connection/access.ts";
 import type { Emit, RunEvent } from "../../record/events.ts";

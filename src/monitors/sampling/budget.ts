@@ -7,7 +7,7 @@ import type { Outage, SamplerListener } from "./sampler.ts";
 
 export interface DisruptionTarget {
   /** Its heading also starts the message of each finding. */
-  check: Required<MonitorCheck>;
+  check: MonitorCheck;
   /** As OpenShift names a backend: `kube-api-new-connections`. */
   backend: string;
   locator: Record<string, string>;

@@ -1,17 +1,8 @@
 // What one write did to an object, and who made it.
-import { isDeepStrictEqual } from "node:util";
-import {
-  formatPath,
-  getKey,
-  getList,
-  getString,
-  isMap,
-  type Json,
-  type JsonMap,
-  type JsonPath,
-} from "../../data/json.ts";
+import { differencesBetween } from "../../data/differences.ts";
+import { formatPath, getKey, getList, getString, type Json, type JsonMap } from "../../data/json.ts";
 import { managerOf } from "../../data/managers.ts";
-import { formatValue, lastApplied } from "../../data/values.ts";
+import { formatValue } from "../../data/values.ts";
 import type { Interval } from "../api.ts";
 
 export type FieldChange = NonNullable<Interval["changes"]>[number];

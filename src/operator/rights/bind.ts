@@ -38,7 +38,11 @@ export class Binding {
   constructor(private readonly options: BindOptions) {}
 
   /** Gives the access that has exactly these rights. `remove` must follow, even if this fails. */
-  async create(account: Account, grants: Grant[], signal: AbortSignal): Promise<{ access: Access; rules: GrantedRule[] }> {
+  async create(
+    account: Account,
+    grants: Grant[],
+    signal: AbortSignal,
+  ): Promise<{ access: Access; rules: GrantedRule[] }> {
     const { namespace } = this.options;
     const home = account.namespace ?? namespace;
     // The true name serves webhooks that check it, but must not bring the rights of a deployed copy.
@@ -56,11 +60,13 @@ export class Binding {
 
   async remove(): Promise<void> {
     const { client, warn } = this.options;
-    const removals = this.#created.splice(0).map(({ query, gone }) =>
-      retry(requestMs / 3, undefined, (signal) => client.delete(query, {}, signal)).then(gone, (error) =>
-        warn(`cannot delete ${query.kind} ${query.name}: ${messageOf(error)}`),
-      ),
-    );
+    const removals = this.#created
+      .splice(0)
+      .map(({ query, gone }) =>
+        retry(requestMs / 3, undefined, (signal) => client.delete(query, {}, signal)).then(gone, (error) =>
+          warn(`cannot delete ${query.kind} ${query.name}: ${messageOf(error)}`),
+        ),
+      );
     await Promise.all(removals);
   }
 
@@ -89,13 +95,19 @@ export class Binding {
         (error) => hasStatus(error, 403) || Promise.reject(error),
       );
     const found = await Promise.all(wanted.map(exists));
-    if (!found[0]) warn(`${grant.role.kind} ${grant.role.name} is not granted: there is no namespace ${wanted[0]}`, grant.source);
+    if (!found[0])
+      warn(`${grant.role.kind} ${grant.role.name} is not granted: there is no namespace ${wanted[0]}`, grant.source);
     // kubebuilder's role for leader election also covers ConfigMaps, which must not stand in for a missing rule.
     const isElection = (rule: Json) => !getList(rule, "resources").includes("configmaps");
-    const narrows = (name: string) => isCasesNamespace && name === namespace && /leader-?election/.test(grant.role.name);
+    const narrows = (name: string) =>
+      isCasesNamespace && name === namespace && /leader-?election/.test(grant.role.name);
     return wanted
       .filter((_, i) => found[i])
-      .map((name) => ({ ...grant, namespace: name, rules: narrows(name) ? grant.rules?.filter(isElection) : grant.rules }));
+      .map((name) => ({
+        ...grant,
+        namespace: name,
+        rules: narrows(name) ? grant.rules?.filter(isElection) : grant.rules,
+      }));
   }
 
   async #grant({ role, rules, namespace, source }: Grant, name: string, signal: AbortSignal): Promise<void> {

@@ -46,13 +46,21 @@ export function grantsIn(manifests: Manifest[], rbac: NonNullable<Controller["rb
   const bound = bindings
     .filter(({ object }) => getList(object, "subjects").some((subject) => covers(subject, account)))
     .map(({ object, source }): Grant => {
-      const role = { kind: getString(object, "roleRef", "kind") ?? "", name: getString(object, "roleRef", "name") ?? "" };
+      const role = {
+        kind: getString(object, "roleRef", "kind") ?? "",
+        name: getString(object, "roleRef", "name") ?? "",
+      };
       const found = roles.find(
         (one) =>
           formatObject(one.object) === `${role.kind} ${role.name}` &&
           (role.kind !== "Role" || placeOf(one.object) === placeOf(object)),
       );
-      return { role, rules: found && rulesOf(found, roles), namespace: placeOf(object), source: found?.source ?? source };
+      return {
+        role,
+        rules: found && rulesOf(found, roles),
+        namespace: placeOf(object),
+        source: found?.source ?? source,
+      };
     });
   // controller-gen writes only the role, and a chart often does the binding.
   const unbound = roles
@@ -64,7 +72,10 @@ export function grantsIn(manifests: Manifest[], rbac: NonNullable<Controller["rb
     });
   const grants = bound.length > 0 ? bound : unbound;
   if (grants.length > 0) return { account, grants };
-  throw new UserError(`${rbac.path} holds no Role or ClusterRole; name the right files in rbac, or say rbac: admin`, rbac.source);
+  throw new UserError(
+    `${rbac.path} holds no Role or ClusterRole; name the right files in rbac, or say rbac: admin`,
+    rbac.source,
+  );
 }
 
 function chooseAccount(bindings: Manifest[], declared: Account[], rbac: NonNullable<Controller["rbac"]>): Account {

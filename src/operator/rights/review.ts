@@ -36,7 +36,9 @@ async function withReviews<T>(
 export async function requireEnforcement(access: Access, signal: AbortSignal): Promise<void> {
   const mayDoAll = await withReviews(access, signal, (may) => may({ verb: "delete", resource: "secrets" })).catch(
     (error) => {
-      throw hasStatus(error, 403) ? new UserError(`it cannot be given its own rights: ${error.message}; ${optOut}`) : error;
+      throw hasStatus(error, 403)
+        ? new UserError(`it cannot be given its own rights: ${error.message}; ${optOut}`)
+        : error;
     },
   );
   if (mayDoAll) throw new UserError(`this cluster gives every ServiceAccount more than its roles do; ${optOut}`);
@@ -56,7 +58,8 @@ export function untilGranted(access: Access, grants: Grant[], signal: AbortSigna
         const [resource = "", subresource = ""] = whole?.split("/") ?? [];
         const attributes = { verb, group, resource, subresource, name, namespace } as JsonMap;
         for (const backoff = new Backoff(5, 200); !(await may(attributes)); await sleep(backoff.next(), signal)) {
-          if (performance.now() > deadline) throw new UserError(`the cluster does not honour ${role.kind} ${role.name}`, source);
+          if (performance.now() > deadline)
+            throw new UserError(`the cluster does not honour ${role.kind} ${role.name}`, source);
         }
       }),
     ),

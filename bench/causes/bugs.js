@@ -39,9 +39,9 @@ export const bugs = [
     edits: [
       [
         crd,
-        `              endpoint:
-                description: Endpoint is the host and port for clients.
-                type: string
+        `                endpoint:
+                  description: Endpoint is the host and port for clients.
+                  type: string
 `,
         "",
       ],

@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { here } from "../support.js";
 
-export const fixture = here("../../test/fixtures/go-operator");
+export const fixture = here("../test/fixtures/go-operator");
 
 const builds = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "seatrial-bench", "go-operator");
 

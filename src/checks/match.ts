@@ -148,6 +148,7 @@ export function explainForbidden(found: readonly JsonMap[], pattern: JsonMap = {
 
 export function explainMissing(query: Query, { nearby = [] }: View): Problem {
   const names = nearby.map(nameOf);
+  if (names.includes(query.name ?? "")) return { message: `${formatQuery(query)} appeared only after the time was up` };
   return {
     message: `${formatQuery(query)} does not exist${didYouMean(query.name ?? "", names)}`,
     missing: query,

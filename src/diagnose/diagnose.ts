@@ -40,14 +40,10 @@ export function diagnose(evidence: Evidence, workload?: Workload): string | unde
   if (faults.length > 0) return formatCauses(distinct(faults).slice(0, maxCauses));
   // These describe what happened and are true of many healthy runs too, so only the first that applies is given.
   const isAboutFields = evidence.subjects.some(({ problem }) => problem.differences?.[0]?.path[0] !== "status");
-  const observations = [
-    unwatchedChanges(evidence),
-    unansweredChanges(evidence),
-    isAboutFields ? [] : unmatchedSelectors(evidence),
-    controllersOwnWrites(evidence),
-    held,
-  ];
-  return formatCauses([...observations.flat().slice(0, 1), ...loggedErrors(evidence, false).slice(0, 1)]);
+  const silence = [...unwatchedChanges(evidence), ...unansweredChanges(evidence)];
+  const observations = [...silence, ...(isAboutFields ? [] : unmatchedSelectors(evidence)), ...controllersOwnWrites(evidence), ...held];
+  const stale = silence.length > 0 ? [] : staleStatuses(evidence);
+  return formatCauses([stale, observations, loggedErrors(evidence, false)].flatMap((causes) => causes.slice(0, 1)));
 }
 
 /** For a controller that has ended, or never became ready. */

@@ -100,13 +100,13 @@ export class TrafficObserver {
     const name = { group: info.group, resource: info.resource, ...placeOf(object) };
     const isWhole = this.#isWhole(info, kindOf(object));
     const before = isWhole && type === "changed" ? this.#cache.get(objectKey(name)) : undefined;
-    // A status changes often, and seldom says what the controller should have done.
-    const withoutStatus = (one: JsonMap) => ({ ...one, status: null });
-    const changes = before && changesOf(info, withoutStatus(before), withoutStatus(object));
+    const changesIn = (part: (one: JsonMap) => JsonMap) => before && changesOf(info, part(before), part(object));
+    const changes = changesIn((one) => ({ ...one, status: null }));
+    const statusChanges = changesIn(({ status = null }) => ({ status }));
     if (type === "deleted") this.#cache.delete(objectKey(name));
     else if (isWhole) this.#keep(info, object, line.length);
-    const delivery = { ...name, at: now(), type, kind: this.#kindOf(info), version: versionOf(object), changes };
-    for (const one of this.listeners) one.onDelivery?.(delivery);
+    const delivery = { ...name, at: now(), type, kind: this.#kindOf(info), version: versionOf(object) };
+    for (const one of this.listeners) one.onDelivery?.({ ...delivery, changes, statusChanges });
   }
 
   #onRefusal(info: RequestInfo, from: number, answer: Answer, sent: Json, before?: JsonMap): void {

@@ -37,8 +37,9 @@ export interface Delivery extends ObjectName {
   type: "created" | "changed" | "deleted";
   kind?: string;
   version?: string;
-  /** What changed, unless it was only the status. */
+  /** What changed outside the status. Missing where the earlier state is unknown. */
   changes?: FieldChanges;
+  statusChanges?: FieldChanges;
 }
 
 export interface TrafficListener {

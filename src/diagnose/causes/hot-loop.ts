@@ -17,10 +17,10 @@ export function describeHotLoop({ title }: Activity, { write, writes, from, fiel
   };
 }
 
-export function hotLoopCauses({ controllers, stepStartedAt, isForeign }: Evidence): Cause[] {
+export function hotLoopCauses({ controllers, caseStartedAt, isForeign }: Evidence): Cause[] {
   return controllers.flatMap((controller) =>
     [...controller.hotLoops.loops.values()]
-      .filter(({ write }) => write.from >= stepStartedAt && !isForeign(write.namespace, write.name))
+      .filter(({ write }) => write.from >= caseStartedAt && !isForeign(write.namespace, write.name))
       .map((loop) => describeHotLoop(controller, loop)),
   );
 }

@@ -79,11 +79,7 @@ export function unansweredChanges(evidence: Evidence): Cause[] {
     const untouched = subjects.filter(({ name }) => !effective.some((write) => objectKey(write) === objectKey(name)));
     const told = `${controller.title} was sent ${describeDelivery(sent)}`;
     const key = `silence ${controller.title}`;
-    if (answers.length === 0) {
-      const advice =
-        "a predicate may drop the event, no Owns() or Watches() may map it, or the reconciler returns early";
-      return [{ key, lines: [`${told}, and wrote nothing`, advice] }];
-    }
+    if (answers.length === 0) return [{ key, lines: [`${told}, and wrote nothing`, whyUnanswered] }];
     if (effective.length === 0)
       return [{ key, lines: [`${told}, and its writes since changed nothing (${listWrites(answers)})`] }];
     if (untouched.length === 0 || sent.type === "created") return [];
@@ -92,6 +88,32 @@ export function unansweredChanges(evidence: Evidence): Cause[] {
   });
   return causes;
 }
+
+/** A status that lacks a value which the controller was sent, in a child's status, after its last write. */
+export function staleStatuses(evidence: Evidence): Cause[] {
+  const awaited = evidence.subjects.flatMap(({ problem }) => problem.differences ?? []);
+  const expected = awaited.filter(({ path }) => path[0] === "status").map((one) => one.expected);
+  const isAwaited = ({ path, after }: FieldChanges[number]) =>
+    expected.includes(after) ? !/observedGeneration|Revision/.test(path) : expected.length > 0 && /ready|available/i.test(path);
+  return proxied(evidence).flatMap((controller): Cause[] => {
+    const last = writesIn(controller, evidence, evidence.caseStartedAt).at(-1);
+    const unanswered = controller
+      .deliveriesSince(last?.from ?? Infinity)
+      .filter((one) => evidence.isOwn(one) && !evidence.subjects.some(({ name }) => objectKey(name) === objectKey(one)));
+    const sent = unanswered.findLast(({ statusChanges }) => statusChanges?.some(isAwaited));
+    // Where the awaited field holds some other value of the controller's, it is more likely wrong than late.
+    const isLate = awaited.some(({ path, actual }) => {
+      const field = String(path.at(-1));
+      const earlier = unanswered.flatMap(({ statusChanges = [] }) => statusChanges);
+      return /ready|available|phase|status|state/i.test(field) && earlier.some(({ before }) => before === actual || Number.isNaN(Number(actual)));
+    });
+    if (!sent || !isLate) return [];
+    const told = describeDelivery({ ...sent, changes: sent.statusChanges?.filter(isAwaited) });
+    return [{ key: `silence ${controller.title}`, lines: [`${controller.title} was sent ${told}, and wrote nothing`, whyUnanswered] }];
+  });
+}
+
+const whyUnanswered = "a predicate may drop the event, no Owns() or Watches() may map it, or the reconciler returns early";
 
 function describeDelivery(sent: Delivery): string {
   if (sent.type !== "changed") return `the ${sent.type === "created" ? "creation" : "deletion"} of ${titleOf(sent)}`;

@@ -6,12 +6,8 @@ import { widgets } from "./widgets.js";
 const { files, widget, group } = widgets();
 const ready = { status: { phase: "Ready" } };
 const wait = testAssert({ timeout: 5 });
-const having = (bug, expected) => ({ "00-a.yaml": widget({ spec: { bug } }), "00-assert.yaml": [wait, expected] });
-const afterChild = (bug, more) => ({
-  "00-a.yaml": widget({ spec: { bug } }),
-  "00-assert.yaml": configMap("w"),
-  ...more,
-});
+const afterChild = (bug, more) => ({ "00-a.yaml": widget({ spec: { bug } }), "00-assert.yaml": configMap("done"), ...more });
+const having = (bug, expected) => afterChild(bug, { "01-assert.yaml": [testAssert({ timeout: 3 }), expected] });
 const service = (spec) => ({ apiVersion: "v1", kind: "Service", metadata: { name: "w" }, spec });
 const deleting = ({ apiVersion, kind }) => testStep({ delete: [{ apiVersion, kind, name: "w" }], timeout: 5 });
 
@@ -93,7 +89,7 @@ describeCases(
       /cause: the selector of Service w, app=db, matches no pod\s+the closest, p, has app=database/,
     ),
     "a logged error, whole and counted": fails(
-      having("logs", widget(ready)),
+      { "00-a.yaml": widget({ spec: { bug: "logs" } }), "00-assert.yaml": [testAssert({ timeout: 10 }), widget(ready)] },
       /cause: op logged \(\d+ times\): (cannot dial: ){40}refused\n/,
     ),
     "a panic": fails(having("panic", widget(ready)), "cause: op panicked at /w/size.go:7: nil map"),
@@ -109,7 +105,7 @@ describeCases(
     after: {
       "a lasting cause is shown while its step waits": ({ result }) => {
         expect(result.stdout).toMatch(
-          /^WAIT {2}c0 {2}still in step 0-a\n {2}cause: op is forbidden[\s\S]*^FAIL {2}c0 /m,
+          /^WAIT {2}c0 {2}still in step \S+\n {2}cause: op is forbidden[\s\S]*^FAIL {2}c0 /m,
         );
       },
       "the record has the writes and watches, and no Secret's value": ({ project }) => {

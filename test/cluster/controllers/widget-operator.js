@@ -19,7 +19,10 @@ async function open(method, path, body, more) {
     ...more,
   };
   const sent = request(server + path, { method, ca: atob(authority), headers });
-  return (await once(sent.end(JSON.stringify(body)), "response"))[0];
+  const [reply] = await once(sent.end(JSON.stringify(body)), "response");
+  // A new kind's storage is not ready at first.
+  if (reply.statusCode !== 429) return reply;
+  return sleep(100, reply.resume()).then(() => open(method, path, body, more));
 }
 
 const send = async (...given) => json(await open(...given));
@@ -53,8 +56,8 @@ async function reconcile(widget) {
       await setStatus({ phase: "Wrong" });
     },
     finalizer: () => send("PATCH", self, { metadata: { finalizers: [`${GROUP}/hold`] } }).then(bugs.none),
-    logs: () => repeat(30, 200, () => log({ msg: "Reconciler error", error: `${"cannot dial: ".repeat(40)}refused` })),
-    loop: () => repeat(60, 0, (i) => setStatus({ phase: `Pass${i}` })).then(bugs.none),
+    logs: () => repeat(300, 200, () => log({ msg: "Reconciler error", error: `${"cannot dial: ".repeat(40)}refused` })),
+    loop: () => Promise.all(Array.from({ length: 60 }, (_, i) => setStatus({ phase: `Pass${i}` }))).then(bugs.none),
     async panic() {
       log({
         msg: "Observed a panic",
@@ -72,6 +75,7 @@ async function reconcile(widget) {
     },
   };
   await bugs[widget.spec.bug]?.();
+  await send("POST", core("configmaps"), { metadata: { name: "done" } });
 }
 
 if (WATCH_TOO) await open("GET", `${WATCH_TOO}?watch=true`);

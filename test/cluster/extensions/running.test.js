@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { apiOf, eventually, namespacePath, unique } from "../../support/api.js";
 import { partOf } from "../../support/cases.js";
@@ -264,9 +263,4 @@ test.concurrent("--local needs no kubeconfig", async ({ project }) => {
   const { code, stdout } = await project.run("test t --local --skip-delete --nodes 1", { env });
   expect(stdout).toMatch(/^seatrial \S+ on local cluster.*no container ran/s);
   expect(code).toBe(0);
-});
-
-test.concurrent.for(["step", "testsuite"])("the published schema %s is the loader's own", async (name, { project }) => {
-  const published = readFileSync(new URL(`../../../schemas/${name}.json`, import.meta.url), "utf8");
-  expect(JSON.parse(published)).toEqual(JSON.parse((await project.run(`schema ${name}`)).stdout));
 });

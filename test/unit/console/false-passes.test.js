@@ -79,9 +79,10 @@ describe.concurrent("a test does not pass", () => {
 
   test("when the line drops while it sleeps", async ({ bench, expect }) => {
     const target = await bench.serve((socket) => socket.write("box# ", () => sleep(700).then(() => socket.end())));
-    const sections = { test: ["SLEEP_RANDOM"], options: { sleep_min: 2, sleep_max: 2, sleep_sockWait: 0 } };
-    expect((await bench.run(sections, target)).message).toMatch(/^the line was dropped .* while the test slept/);
-    expect((await bench.run(sections)).exitCode).toBe(0);
+    const sections = { test: ["SLEEP_RANDOM"], options: { sleep_min: 6, sleep_max: 6, sleep_sockWait: 0 } };
+    const [dropped, steady] = await Promise.all([bench.run(sections, target), bench.run(sections)]);
+    expect(dropped.message).toMatch(/^the line was dropped .* while the test slept/);
+    expect(steady.exitCode).toBe(0);
   });
 
   test("with a last action that ran while a reboot had states ignored", async ({ bench, expect }) => {

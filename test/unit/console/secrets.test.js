@@ -15,7 +15,9 @@ async function run(bench, sections, target = onTerminal, more = {}) {
   const observer = { onText: tell, onLog: tell, onSpan: tell, ...more };
   const outcome = await bench.run(sections, target, {}, { files, observer });
   const texts = Object.values(files).map((file) => readFileSync(file, "utf8"));
-  return { ...outcome, file: texts[0], written: [...texts, JSON.stringify([told, outcome.problem])].join("\n") };
+  // The folder's random name could hold a piece of a secret.
+  const written = [...texts, JSON.stringify([told, outcome.problem])].join("\n").replaceAll(bench.directory, "");
+  return { ...outcome, file: texts[0], written };
 }
 
 const slowly = (bench, pieces, pauseMs = 250) =>

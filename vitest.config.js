@@ -1,6 +1,9 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+const build = "test/support/build.js";
+const project = (name, options) => ({ test: { name, include: [`test/${name}/**/*.test.js`], ...options } });
+
 export default defineConfig({
   test: {
     allowOnly: false,
@@ -8,17 +11,16 @@ export default defineConfig({
     maxWorkers: Math.max(3, availableParallelism() - 1),
     reporters: ["default", "./test/support/count-reporter.js"],
     projects: [
-      { test: { name: "unit", include: ["test/unit/**/*.test.js"], testTimeout: 30_000 } },
-      { test: { name: "package", include: ["test/package/*.test.js"], testTimeout: 600_000 } },
-      {
-        test: {
-          name: "cluster",
-          include: ["test/cluster/**/*.test.js"],
-          globalSetup: "test/support/shared-clusters.js",
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
-      },
+      // Loading the modules anew for each file would cost more than the tests do.
+      project("unit", { isolate: false, setupFiles: "test/support/restore-globals.js", testTimeout: 30_000 }),
+      project("integration", { globalSetup: build, testTimeout: 60_000 }),
+      project("package", { testTimeout: 600_000 }),
+      project("cluster", {
+        globalSetup: [build, "test/support/shared-clusters.js"],
+        setupFiles: "test/support/request-cluster.js",
+        testTimeout: 120_000,
+        hookTimeout: 120_000,
+      }),
     ],
   },
 });

@@ -33,9 +33,14 @@ export function describeCases(title, cases, { cluster = "bare", files = {}, args
   const entries = Object.entries(cases).map(([what, one], i) => ({ what, name: `c${i}`, ...one }));
   const run = {};
   describe(title, () => {
-    beforeAll(async () => {
+    // biome-ignore lint/correctness/noEmptyPattern: vitest reads the pattern to learn what a hook needs
+    beforeAll(async ({}, suite) => {
+      // With `-t`, only the chosen cases run, unless a test of the whole run is chosen too.
+      const isChosen = suite.tasks.map(({ mode }) => mode !== "skip");
+      const needsAll = isChosen.slice(entries.length).includes(true);
+      const chosen = entries.filter((_, i) => needsAll || isChosen[i]);
       run.project = new Project().write(files);
-      for (const { name, files } of entries) {
+      for (const { name, files } of chosen) {
         const inFolder = Object.entries(files).map(([file, content]) => [`t/${name}/${file}`, content]);
         run.project.write({ [`t/${name}/`]: "", ...Object.fromEntries(inFolder) });
       }

@@ -40,6 +40,8 @@ export class Project {
    * without it the program finds none. Gives `{ child, output(), finished }`.
    */
   start(args, { cluster, env, program = bin } = {}) {
+    if (program === bin && !inject("isBuilt"))
+      throw new Error("nothing is built for unit tests, so a test that runs the program belongs in test/integration");
     const binDirectory = inject("binDirectory");
     const child = spawn(process.execPath, [program, ...(Array.isArray(args) ? args : args.split(" "))], {
       cwd: this.directory,

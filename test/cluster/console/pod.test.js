@@ -74,7 +74,7 @@ describe.concurrent("seatrial console in a pod", () => {
 
   test.for([
     ["--pod box -- cli", /the command exited with status 3 while/],
-    ["--pod box -c sid -- cli", /has no container "sid"; did you mean "side"/],
+    ["--pod box --container sid -- cli", /has no container "sid"; did you mean "side"/],
     ["--pod box -c side --attach", /attaching needs stdin: true/],
     ["--pod stuck --timeout 1s -- cli", /no pod was running in time: stuck is ImagePullBackOff/],
     ["--pod box --as nobody -- cli", /forbidden/],

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { eventually } from "../../support/api.js";
 import { briefly, describeCases, fails, passes } from "../../support/cases.js";
 import { configMap, script, testAssert, testStep } from "../../support/cli.js";
-import { isAlive, linesOf } from "../../unit/process/support.js";
+import { isAlive, linesOf } from "../../support/processes.js";
 
 const step = (...commands) => ({ "0-a.yaml": testStep({ commands }) });
 const printWords = "printf [%s]";

@@ -3,7 +3,7 @@ import { describe, expect } from "vitest";
 import { apiOf, eventually, namespacePath } from "../../support/api.js";
 import { configMap, script, testSuite } from "../../support/cli.js";
 import { faults, when } from "../../support/fault-proxy.js";
-import { isAlive, linesOf } from "../../unit/process/support.js";
+import { isAlive, linesOf } from "../../support/processes.js";
 import { linkAsKuttl, onBare, parseXml, test } from "./support.js";
 
 const tree = "sleep 600 & echo $! >> $PIDS; (trap '' TERM; sleep 600) & echo $! >> $PIDS; wait";

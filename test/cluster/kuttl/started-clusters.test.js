@@ -4,7 +4,7 @@ import { describe, expect, inject } from "vitest";
 import { eventually, unique } from "../../support/api.js";
 import { briefly } from "../../support/cases.js";
 import { configMap, script, test, testSuite } from "../../support/cli.js";
-import { linesOf, processesWith } from "../../unit/process/support.js";
+import { linesOf, processesWith } from "../../support/processes.js";
 
 describe.concurrent("--start-control-plane", () => {
   test("runs the suite on a server of its own, which goes with the run", async ({ project }) => {
@@ -78,7 +78,7 @@ describe.concurrent("--start-kind", () => {
   });
 
   test("--skip-cluster-delete keeps the cluster, and says how to remove it", async ({ project }) => {
-    const { code, stderr } = await runWithKind(project, "--start-kind --skip-cluster-delete -v 3");
+    const { code, stderr } = await runWithKind(project, "--start-kind --skip-cluster-delete --v 3");
     expect(code).toBe(0);
     expect(existsSync(/KUBECONFIG=(\S+)/.exec(stderr)[1])).toBe(true);
     expect(stderr).toContain("kind delete cluster --name kind");

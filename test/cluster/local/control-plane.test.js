@@ -4,8 +4,8 @@ import { afterEach, describe, expect, inject, onTestFinished, test, vi } from "v
 import { startControlPlane } from "../../../src/local/control-plane.ts";
 import { findBinaries } from "../../../src/process/binaries/find.ts";
 import { run } from "../../../src/process/child.ts";
-import { serve } from "../../unit/download/serve.js";
-import { eventually, isAlive, processesWith, scratch, useHarness, writeScript } from "../../unit/process/support.js";
+import { serve } from "../../integration/download/serve.js";
+import { eventually, isAlive, processesWith, scratch, useHarness, writeScript } from "../../support/processes.js";
 
 const startHarness = useHarness("src/local/control-plane.ts");
 afterEach(() => vi.unstubAllEnvs());

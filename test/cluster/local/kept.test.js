@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { findKeptCluster } from "../../../src/local/kept.ts";
 import { test } from "../../support/cli.js";
-import { isAlive, processesWith } from "../../unit/process/support.js";
+import { isAlive, processesWith } from "../../support/processes.js";
 import { eventually, Space } from "./support.js";
 
 test("a cluster is started once, kept, found, replaced when broken, and removed", async ({ project }) => {

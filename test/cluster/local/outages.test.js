@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { Informer } from "../../../src/kube/informer.ts";
 import { startLocalCluster } from "../../../src/local/local-cluster.ts";
 import { startDaemon } from "../../../src/process/daemon.ts";
-import { processesWith } from "../../unit/process/support.js";
+import { processesWith } from "../../support/processes.js";
 import { eventually, Space } from "./support.js";
 
 const mark = `outages-${process.pid}`;

@@ -45,3 +45,12 @@ export function storedRuns(project, file = ".seatrial/history.db") {
     ran: named(run.ran),
   }));
 }
+
+/** A JVM class that uses one class by its name and others in a descriptor. */
+export function classFile(name, used, descriptor) {
+  const short = (number) => [number >> 8, number & 255];
+  const text = (value) => [1, ...short(value.length), ...Buffer.from(value)];
+  const long = [5, ...new Array(8).fill(0)];
+  const pool = [text(name), [7, 0, 1], long, text(used), [7, 0, 5], text(descriptor)];
+  return Uint8Array.from([0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 61, ...short(8), ...pool.flat(), 0, 1, 0, 2]);
+}

@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Client } from "../../../src/kube/client.ts";
 import { Informer } from "../../../src/kube/informer.ts";
-import { eventually } from "../process/support.js";
+import { eventually } from "../../support/processes.js";
 
 const pod = (name, resourceVersion, uid = name) => ({ metadata: { name, namespace: "n", uid, resourceVersion } });
 

@@ -1,9 +1,15 @@
 // On a fake clock, so that an outage's edges can be put anywhere in the beat.
 import { afterEach, expect, test, vi } from "vitest";
-import { Sampler } from "../../../src/monitors/sampling/sampler.ts";
 
-vi.mock("../../../src/util/clock.ts", () => ({ now: () => Date.now() }));
-vi.mock("node:timers/promises", () => ({ setTimeout: (ms) => new Promise((done) => setTimeout(done, ms)) }));
+// Unit tests share their modules, so the mocks must reach this one import and no other.
+vi.resetModules();
+vi.doMock("../../../src/util/clock.ts", () => ({ now: () => Date.now() }));
+vi.doMock("node:timers/promises", () => ({ setTimeout: (ms) => new Promise((done) => setTimeout(done, ms)) }));
+const { Sampler } = await import("../../../src/monitors/sampling/sampler.ts");
+vi.doUnmock("../../../src/util/clock.ts");
+vi.doUnmock("node:timers/promises");
+vi.resetModules();
+
 afterEach(() => vi.useRealTimers());
 
 const wait = (ms) => new Promise((done) => setTimeout(done, ms));

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { readRecord } from "../../../src/record/read.ts";
 import { RunState } from "../../../src/record/run-state.ts";
 import { RecordWriter } from "../../../src/record/write.ts";
-import { scratch } from "../process/support.js";
+import { scratch } from "../../support/processes.js";
 
 const started = { at: 1, type: "run-started", format: 1, id: "x", version: "0.1.0", name: "" };
 const logged = { at: 2, type: "log", kind: "output", text: "a\nb\u2028c" };

@@ -52,16 +52,19 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
 
   const keptNamespaces = () => new Set(cases.attempts.flatMap((one) => (one.isCleanedUp ? [] : one.namespace || [])));
 
-  const evidenceOf = ({ object, locator }: Leftover, named: Set<string>, kept: Set<string>): string | undefined => {
+  const evidenceOf = ({ object, subject, locator }: Leftover, named: Set<string>, kept: Set<string>) => {
     const text = stringifyJson(object);
     const namespace = scope.namespaceIn(text, "this run");
     if (namespace) return kept.has(namespace) ? undefined : `it names the namespace ${namespace}`;
     if (kept.size > 0 || scope.namespaceIn(text, "another run")) return undefined;
     if (named.has(locator.name)) return "a test's command created it";
-    if (scope.isOfCase(locator.namespace ?? "") && operators.has(creatorOf(object) ?? "")) {
+    if (scope.isOfCase(locator.namespace ?? "") && operators.has(creatorOf(object) ?? ""))
       return "the operator under test created it";
-    }
-    return settings.isExclusive && !scope.isClusterShared ? "it appeared during the run" : undefined;
+    if (!settings.isExclusive) return undefined;
+    // Another run's namespace says nothing about one that the user has named as exclusive.
+    if (!scope.isClusterShared || settings.namespaces?.includes(locator.namespace ?? ""))
+      return "it appeared during the run";
+    return void context.inconclusive(`${subject} outlasts the run, but another run shared the cluster`);
   };
 
   /** kubectl prints `clusterrole.rbac.authorization.k8s.io/viewer created`. */

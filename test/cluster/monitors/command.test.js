@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { apiOf, eventually, unique } from "../../support/api.js";
-import { test, v1 } from "../../support/cli.js";
+import { configMap, test, v1 } from "../../support/cli.js";
 
 const bare = { cluster: "bare" };
 const config = (monitors) => ({ "seatrial.yaml": v1.testSuite({ monitors }) });
@@ -57,6 +57,26 @@ test.concurrent.for([
     `${namespace}/c, made by kubectl-create, is stuck in deletion on the finalizer example.com/hold`,
   );
   expect(result.code).toBe(code);
+});
+
+test.concurrent("beside another run, a leak counts in a named namespace, and elsewhere is not judged", async ({
+  project,
+}) => {
+  const namespace = await apiOf("bare").namespace();
+  const labels = { "seatrial/run": "another" };
+  async function verdictWith(monitors) {
+    project.write({
+      ...config({ only: ["leaked-objects"], exclusive: true, ...monitors }),
+      "o.yaml": [
+        { apiVersion: "v1", kind: "Namespace", metadata: { name: unique("other"), labels } },
+        configMap(unique("left"), {}, { namespace }),
+      ],
+    });
+    const { code } = await project.run(around("kubectl create -f o.yaml; sleep 1", "--record", "r"), bare);
+    return { code, ...resultsOf(project).find(({ name }) => name === "the run leaves nothing behind") };
+  }
+  expect(await verdictWith({ namespaces: [namespace] })).toMatchObject({ code: 1, status: "failed" });
+  expect(await verdictWith({})).toMatchObject({ status: "skipped", reason: expect.stringContaining("another run") });
 });
 
 const phases = [

@@ -4,7 +4,7 @@ import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf, versionOf } from "../../data/objects.ts";
 import { parseOrNull } from "../../kube/errors.ts";
 import { BoundedMap } from "../../util/collections.ts";
-import { withTimeout } from "../../util/time.ts";
+import { sleep, withTimeout } from "../../util/time.ts";
 import type { MonitorHost } from "../framework/host.ts";
 import { type MonitorSettings, namedNamespaces } from "../framework/settings.ts";
 
@@ -105,7 +105,8 @@ export class WatchScope {
   #hold(namespace: string, deliver: () => void): void {
     if (this.#waiting.get(namespace)?.push(deliver)) return;
     this.#waiting.set(namespace, [deliver]);
-    setTimeout(() => this.#waiting.delete(namespace), namespaceLagMs).unref();
+    const forget = () => this.#waiting.delete(namespace);
+    sleep(namespaceLagMs, this.signal).then(forget, forget);
   }
 
   async #survey(): Promise<void> {

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe, inject } from "vitest";
 import { run } from "../../../src/process/child.ts";
 import { eventually, unique } from "../../support/api.js";
@@ -157,6 +158,24 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
     expect(code, output).toBe(1);
     expect(stdout).toContain(`"system:serviceaccount:${namespace}:weak" cannot create resource "namespaces"`);
     expect(await leftOf("weak")).toContain("Job");
+  });
+
+  test("a Job that the first release printed still runs, with its plain and secret flags", async ({
+    project,
+    expect,
+  }) => {
+    const manifest = fileURLToPath(new URL("../../integration/stored/release-0.1.0/job.yaml", import.meta.url));
+    expect(await kubectl("apply", "-f", manifest)).toMatchObject({ code: 0 });
+    // Its suite has a case that fails unless --test leaves it out, and one that needs both of its variables.
+    const { code, stdout, output } = await project.run("collect first-release", onNode());
+    expect(code, output).toBe(0);
+    expect(stdout).toMatch(/^PASS {2}greets .*^1 passed, 0 failed/ms);
+  });
+
+  test("--keep-job leaves the Job and its rights", async ({ project, expect }) => {
+    const flags = "--keep-job --image missing.invalid/seatrial --start-timeout 1s";
+    const { stderr } = await project.write(applies("a")).run(`test t --in-cluster ${flags}`, onNode());
+    expect(await leftOf(jobOf(stderr))).toEqual(expect.arrayContaining(["Job", "ClusterRoleBinding"]));
   });
 
   test.for([

@@ -20,3 +20,13 @@ test.concurrent.for([
   });
   expect(await project.run(`monitor --stability ${level} -- true`, { cluster: "bare" })).toMatchObject({ code });
 });
+
+// seatrial itself never asks for compressed replies, but kubectl does.
+test.concurrent.for([
+  [["--kube-disable-compression"], 0],
+  [[], 1],
+])("with %j, a command's search for disable-compression in its kubeconfig gives %i", async (row, { project }) => {
+  const [flags, code] = row;
+  project.write({ "t/a/0-a.yaml": script('grep -q "disable-compression.*true" "$KUBECONFIG"') });
+  expect(await project.run(["test", "t", "--skip-delete", ...flags], { cluster: "bare" })).toMatchObject({ code });
+});

@@ -23,7 +23,7 @@ test("the flags alone reach a server, by a proxy, with a certificate, a token an
   const [{ url, port, seen }, proxy] = [await serveRefusals(), await startProxy("http")];
   const { certificate, key } = await authority.issueClient("alice", []);
   const flags = [
-    `--kube-server ${url} --kube-proxy-url ${proxy.url()} --kube-disable-compression`,
+    `--kube-server ${url} --kube-proxy-url ${proxy.url()}`,
     "--kube-certificate-authority ca.pem --kube-tls-server-name cluster.test",
     "--kube-client-certificate user.pem --kube-client-key user.key --kube-token made-up-token",
     "--kube-as bob --kube-as-uid 42 --kube-as-group testers",
@@ -37,7 +37,6 @@ test("the flags alone reach a server, by a proxy, with a certificate, a token an
     "impersonate-uid": "42",
     "impersonate-group": "testers",
   });
-  expect(seen[0]).not.toHaveProperty("accept-encoding");
   expect(proxy.targets).toContain(`127.0.0.1:${port}`);
 });
 
@@ -47,7 +46,7 @@ test("an unknown certificate is accepted only on request, and the password goes 
   expect((await run(project, flags)).stderr).toMatch(/certificate/);
   expect(seen).toEqual([]);
   await run(project, `${flags} --kube-insecure-skip-tls-verify`);
-  expect(seen[0]).toMatchObject({ authorization: `Basic ${base64("carol:made-up")}`, "accept-encoding": "gzip" });
+  expect(seen[0]).toMatchObject({ authorization: `Basic ${base64("carol:made-up")}` });
 });
 
 test("a context is chosen by name, and flags without effect are accepted", async ({ project }) => {

@@ -1,4 +1,4 @@
-// Tries the limits of docs/limits.md under a cap on the heap. Input past a limit must be refused or cut with a message.
+// Tries the limits of docs/reference/limits.md under a cap on the heap. Input past a limit must be refused or cut with a message.
 // Input below one is tried at a quarter of its size too, and `growth` is how much more CPU the whole takes: 4 is linear.
 // Usage: node bench/limits.js [--heap MIB] [--cluster] [WORD…]
 // --cluster adds the trials that run a suite, on the cluster of $KUBECONFIG. Words choose trials by name.

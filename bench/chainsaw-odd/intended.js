@@ -1,4 +1,4 @@
-// The cases in which the two tools are meant to differ. docs/chainsaw.md, expressions.md and cel.md give the reasons.
+// The cases in which the two tools are meant to differ. docs/guides/chainsaw.md and the pages that it links to give the reasons.
 const writes = (what, verbs = ["apply", "create", "update", "patch"]) => verbs.map((verb) => `${verb} of ${what}`);
 
 const celGivesPlainValues = [

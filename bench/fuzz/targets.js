@@ -72,7 +72,7 @@ const ofKind = (kind, keys) => [
     kuttlObjects().filter((text) => keys.test(text)),
     (fields) => ({ apiVersion: "seatrial/v1", kind, ...fields }),
   ),
-  ...[...blocksIn("extensions", "controllers", "monitors", "cel"), ...filesAt("examples", /\.yaml$/)].filter((text) =>
+  ...[...blocksIn("guides/assertions", "guides/operator", "guides/monitors", "reference/cel"), ...filesAt("examples", /\.yaml$/)].filter((text) =>
     text.includes(`kind: ${kind}`),
   ),
 ];
@@ -243,7 +243,7 @@ export const targets = {
     words: ["src/formats/rego"],
     samples: () => [
       ...filesAt("examples/rego", /\.yaml$/),
-      ...blocksIn("rego"),
+      ...blocksIn("guides/rego"),
       ...literalsIn("test/unit/rego", "test/cluster/rego").filter((text) => text.includes("\n")),
     ],
     run(_text, { readDocument, checksOf, Fixtures, likelySyntax, startOf }, file) {
@@ -265,7 +265,7 @@ export const targets = {
       );
       return [
         whole,
-        ...blocksIn("console"),
+        ...blocksIn("guides/console"),
         ...wrapped(parts, (part) => ({ ...base, ...part })),
         ...literalsIn("test/unit/console/load.test.js").filter((text) => text.includes("\n")),
       ];

@@ -1,4 +1,4 @@
-// Chainsaw's assertion trees, templates and bindings. docs/expressions.md describes the languages.
+// Chainsaw's assertion trees, templates and bindings. docs/reference/expressions.md describes the languages.
 //
 // | To                                            | Use                                                        |
 // | --------------------------------------------- | ---------------------------------------------------------- |

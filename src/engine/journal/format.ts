@@ -1,5 +1,5 @@
 // A journal lists what a run has put in clusters and not yet taken out: one JSON object a line, each written before the
-// request that it tells of. docs/faults.md describes the lines.
+// request that it tells of. docs/reference/stored-formats.md describes the lines.
 import { join } from "node:path";
 import type { ProcessIdentity } from "../../process/identity.ts";
 import { stateDirectory } from "../../util/state.ts";

@@ -1,4 +1,4 @@
-// JMESPath as Chainsaw runs it. docs/expressions.md describes the dialect.
+// JMESPath as Chainsaw runs it. docs/reference/expressions.md describes the dialect.
 
 import { didYouMean } from "../../util/spelling.ts";
 import { count } from "../../util/words.ts";

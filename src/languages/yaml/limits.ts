@@ -1,4 +1,4 @@
-// docs/limits.md states these limits.
+// docs/reference/limits.md states these limits.
 
 /** An API server takes objects of up to 3 MiB. The parser holds all of a document's events at once. */
 export const maxDocumentCharacters = 8_000_000;

@@ -1,4 +1,4 @@
-// YAML as kubectl reads it. docs/yaml.md says where that differs from YAML 1.2.
+// YAML as kubectl reads it. docs/reference/yaml.md says where that differs from YAML 1.2.
 
 import type { Json, JsonPath } from "../../data/json.ts";
 import { type Source, UserError } from "../../util/errors.ts";

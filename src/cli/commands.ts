@@ -66,8 +66,8 @@ export const commands: CommandSpec[] = [
   }),
   command({
     name: "report",
-    description: "draw a recorded run again, or merge several",
-    operands: { "[records...]": "default: the latest; several are merged" },
+    description: "write the reports of a recorded run, or merge several runs",
+    operands: { "[records...]": "run records, which are merged (default: the latest)" },
     groups: { reports },
     action: async (input) => (await import("./commands/report.ts")).report(input.operands, input.reports),
   }),
@@ -91,7 +91,8 @@ export const commands: CommandSpec[] = [
   ...(["objects", "tests"] as const).map((what) =>
     command({
       name: `get ${what}`,
-      description: what === "objects" ? "list the objects" : "list the runs that they belong to",
+      description:
+        what === "objects" ? "list the objects that documents have left" : "list the runs that have left objects",
       groups: {
         access: some(access, ["kubeconfig", "context", "as"], {
           local: toggle("--local", "the kept local cluster (default if there is no kubeconfig)"),
@@ -123,25 +124,25 @@ export const commands: CommandSpec[] = [
   { name: "cluster", description: "keep a local cluster between runs" },
   command({
     name: "cluster up",
-    description: "start it unless it is up, and print its kubeconfig's path",
+    description: "start the cluster unless it is up, and print its kubeconfig's path",
     groups: { own: options({ name: clusterName, ...some(cluster, ["nodes", "kubernetesVersion", "offline"]).flags }) },
     action: async ({ own }) => (await kept()).up(own),
   }),
   command({
     name: "cluster down",
-    description: "remove it and all that is in it",
+    description: "stop the cluster and delete its data",
     groups: { own: options({ name: clusterName }) },
     action: async ({ own }) => (await kept()).down(own),
   }),
   command({
     name: "cluster status",
-    description: "say how it is; exit with 1 unless it is up",
+    description: "show the cluster's state; exit with 1 unless it is up",
     groups: { own: options({ name: clusterName, json }) },
     action: async ({ own }) => (await kept()).status(own),
   }),
   command({
     name: "clean",
-    description: "remove from their clusters what killed runs left",
+    description: "delete the objects that killed runs left in their clusters",
     operands: { "[runs...]": "ids of runs, or their beginnings (default: all that ran in this folder)" },
     groups: {
       own: options({
@@ -166,7 +167,7 @@ export const commands: CommandSpec[] = [
   { name: "manifest", description: "print what runs a suite inside a cluster" },
   command({
     name: "manifest job",
-    description: "print an Indexed Job, with its suite, service account and rights",
+    description: "print an Indexed Job, with its suite, service account and RBAC rules",
     operands: folders,
     groups: { ...groups.manifestGroups, job },
     common: [

@@ -26,7 +26,7 @@ export const historyCommands: CommandSpec[] = [
       own: options({
         history,
         commit: value("--commit <ref>", "the commit that was tested; its changed files come from git", notBlank),
-        since: value("--since <ref>", "the change is all since that commit left this ref", notBlank, {
+        since: value("--since <ref>", "the change is all commits since the merge base with this ref", notBlank, {
           conflicts: ["--changed"],
         }),
         changed: value("--changed <file>", "the changed files, one a line; - for standard input", notBlank),

@@ -15,17 +15,25 @@ export const chainsaw: Group<ChainsawOverrides> = {
     testDirs: value("--test-dir <dirs>", "folders to read as Chainsaw's, whatever they hold", appendList, once),
     testFile: text("--test-file <name>", "the name of a test's file (default: chainsaw-test)"),
     selectors: value("--selector <query>", "only the Tests whose labels match", append, once),
-    includeTestRegex: text("--include-test-regex <regexp>", "as Go's -run, on chainsaw/NAME", once),
-    excludeTestRegex: text("--exclude-test-regex <regexp>", "as Go's -skip, on chainsaw/NAME", once),
-    fullName: toggle("--full-name", "those two match chainsaw/FOLDER[NAME]"),
-    shardIndex: value("--shard-index <number>", "which part to run, from 0", atLeast(0), once),
-    shardCount: value("--shard-count <number>", "how many parts the Tests are cut into", atLeast(0), once),
-    repeatCount: value("--repeat-count <number>", "as --repeat", atLeast(1), once),
-    values: value("--values <files>", "merged into $values; - is standard input", appendList),
+    includeTestRegex: text(
+      "--include-test-regex <regexp>",
+      "run tests whose chainsaw/NAME matches, like Go's -run",
+      once,
+    ),
+    excludeTestRegex: text(
+      "--exclude-test-regex <regexp>",
+      "skip tests whose chainsaw/NAME matches, like Go's -skip",
+      once,
+    ),
+    fullName: toggle("--full-name", "match the include and exclude patterns against chainsaw/FOLDER[NAME]"),
+    shardIndex: value("--shard-index <number>", "which shard to run, counting from 0", atLeast(0), once),
+    shardCount: value("--shard-count <number>", "how many shards the Tests are split into", atLeast(0), once),
+    repeatCount: value("--repeat-count <number>", "the same as --repeat", atLeast(1), once),
+    values: value("--values <files>", "files to merge into $values; - is standard input", appendList),
     set: value("--set <k=v,…>", "sets parts of $values, as Helm does", append, { rerun: withoutSecrets }),
-    setString: value("--set-string <k=v,…>", "the same, always as text", append, { rerun: withoutSecrets }),
+    setString: value("--set-string <k=v,…>", "like --set, but the values stay text", append, { rerun: withoutSecrets }),
     template: toggle("--template", "fill in the expressions in manifests (default: true)"),
-    compiler: choice("--default-compiler <language>", "of expressions (default: jp)", ["jp", "cel"]),
+    compiler: choice("--default-compiler <language>", "the default expression language (default: jp)", ["jp", "cel"]),
     clusters: value("--cluster <name=file[:context]>", "a cluster that tests may name", appendList),
     noCluster: toggle("--no-cluster", "run without a cluster"),
     applyTimeout: timeout("apply"),
@@ -37,7 +45,7 @@ export const chainsaw: Group<ChainsawOverrides> = {
     delayBeforeCleanup: value("--cleanup-delay <duration>", "pause before a step's objects are deleted", duration),
     forceTerminationGracePeriod: value(
       "--force-termination-grace-period <duration>",
-      "written into the pods that tests apply",
+      "the grace period to set on the pods that tests apply",
       duration,
     ),
     deletionPropagationPolicy: choice(
@@ -49,11 +57,11 @@ export const chainsaw: Group<ChainsawOverrides> = {
     remarshal: toggle("--remarshal", "has no effect: anchors always work"),
     reportFormat: choice(
       "--report-format <format>",
-      "a report in Chainsaw's shape",
+      "write a report in one of Chainsaw's formats",
       ["JSON", "XML", "JUNIT-TEST", "JUNIT-STEP", "JUNIT-OPERATION"],
       local,
     ),
-    reportPath: text("--report-path <dir>", "where that report goes", local),
+    reportPath: text("--report-path <dir>", "the folder for the report of --report-format", local),
   },
 };
 
@@ -63,8 +71,8 @@ const masked = { rerun: () => "***" };
 export const kube: Group<KubeOverrides> = {
   heading: "Chainsaw's overrides of the kubeconfig:",
   flags: {
-    context: part("context", "as --context", { parse: notBlank }),
-    as: part("as", "as --as"),
+    context: part("context", "the same as --context", { parse: notBlank }),
+    as: part("as", "the same as --as"),
     asUid: part("as-uid", "the UID to impersonate"),
     asGroups: value("--kube-as-group <group>", "a group to impersonate; may be repeated", append),
     server: part("server", "the API server's URL", { parse: notBlank, rerun: displayUrl }),

@@ -24,7 +24,7 @@ export const documents: Group<DocumentOptions> = {
       "what a loop over all of data.resources sees, such as pods,secrets",
       appendList,
     ),
-    checkTimeoutMs: value("--check-timeout <duration>", "the limit on each check (default: 30s)", duration),
+    checkTimeoutMs: value("--check-timeout <duration>", "the time limit for each check (default: 30s)", duration),
     preserve: toggle("--preserve", "keep what the documents create"),
     dryRun: toggle("--dry-run", "read and compile the documents, and apply nothing"),
     trace: value("--trace <what>", '"rego" logs each evaluation', appendList),
@@ -54,7 +54,7 @@ export const device: Group<DeviceOverrides> = {
 };
 
 export const dialogue: Group<DialogueOverrides & { strict?: boolean }> = {
-  heading: "Dialogue (these beat the file's options):",
+  heading: "Dialogue (these override the file's options):",
   flags: {
     strict: toggle("--strict", "has no effect: a dialogue is always strict"),
     seed: value("--seed <seed>", "replay the random decisions of the run that logged it", notBlank, once),

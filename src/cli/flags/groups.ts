@@ -48,7 +48,7 @@ export const runGroups = {
   selection: some(selection, ["history"]),
   output,
   steps: some(output, [], {
-    format: text("--format <format>", "tree, tap, or summary for a line a document (default: tree)"),
+    format: text("--format <format>", "print the steps as a tree (the default) or tap, or only a summary"),
   }),
 };
 

@@ -16,7 +16,7 @@ const objectName = parsedBy(
 export const pods: Group<PodOptions> = {
   heading,
   flags: {
-    image: value("--image <image>", "one that holds seatrial (default: localhost/seatrial:VERSION)", notBlank),
+    image: value("--image <image>", "an image with seatrial (default: localhost/seatrial:VERSION)", notBlank),
     include: value(
       "--include <path>",
       "a file or folder that the suite's commands need; may be repeated",
@@ -34,10 +34,10 @@ export const job: Group<Omit<JobOptions, "name">> = {
   flags: {
     shards: value("--shards <number>", "how many pods share the cases (default: 1)", shardCount),
     jobNamespace: value("--job-namespace <name>", "an existing namespace for the Job (default: a new one)", notBlank),
-    clusterRole: value("--cluster-role <name>", "the rights of the pods (default: cluster-admin)", notBlank),
+    clusterRole: value("--cluster-role <name>", "the ClusterRole of the pods (default: cluster-admin)", notBlank),
     serviceAccount: value(
       "--service-account <name>",
-      "an existing account in --job-namespace, with the rights that it has",
+      "an existing account in --job-namespace, with its own permissions",
       notBlank,
       { conflicts: ["--cluster-role"] },
     ),
@@ -54,11 +54,11 @@ export const submit = {
       "give up when no pod has run for this long (default: 5m)",
       duration,
     ),
-    keepJob: toggle("--keep-job", "leave the Job and its rights in place"),
+    keepJob: toggle("--keep-job", "leave the Job and its RBAC objects in place"),
   },
 };
 
 export const naming = {
   heading,
-  flags: { name: value("--name <name>", "what it is called (default: seatrial)", objectName) },
+  flags: { name: value("--name <name>", "the name of the Job or plugin (default: seatrial)", objectName) },
 };

@@ -33,13 +33,13 @@ export const suite: Group<SuiteOverrides> = {
     file: text("--config <file>", "the config (default: seatrial.yaml, else kuttl-test.yaml; .chainsaw.yaml)"),
     test: text("--test <regexp>", "only the cases whose names match", once),
     exclude: value("--exclude <regexp>", "skip the cases whose names match; may be repeated", append, once),
-    sample: text("--sample <file>", "one of the operator's resources, for builtin:operator"),
+    sample: text("--sample <file>", "a sample custom resource, for builtin:operator"),
     crdDir: text("--crd-dir <dir>", "CRDs to install first"),
     manifestDirs: value("--manifest-dir <dirs>", "manifests to apply first; repeat it, or use commas", appendList),
     namespace: value("-n, --namespace <name>", "one namespace for all cases (default: a new one for each)", notBlank),
     timeout: value(
       "--timeout <seconds>",
-      "the limit on each wait and command (default: 30, or 300 if strict)",
+      "the time limit for each wait and command (default: 30, or 300 if strict)",
       wholeNumber,
     ),
     runLabels: value("--test-run-labels <k=v,…>", "labels for a TestFile's testRunSelector", labelSet),
@@ -48,10 +48,10 @@ export const suite: Group<SuiteOverrides> = {
       "labels for a TestStep's requires; may be repeated",
       (labels, earlier) => ({ ...earlier, ...labelSet(labels) }),
     ),
-    templateVars: value("--template-var <k=v,…>", ".Vars in *.gotmpl.yaml files; may be repeated", templateVars, {
+    templateVars: value("--template-var <k=v,…>", "sets .Vars in *.gotmpl.yaml files; may be repeated", templateVars, {
       rerun: withoutSecrets,
     }),
-    seed: value("--seed <seed>", "replay the random decisions of the console steps that logged it", notBlank),
+    seed: value("--seed <seed>", "replay the random decisions of console steps, from a logged seed", notBlank),
     strict: toggle("--strict", "wait for readiness, fail early, and reject every unknown field"),
     unit: toggle("--unit", "only the cases marked unitTest, on a bare control plane"),
     passWithNoTests: toggle("--pass-with-no-tests", "succeed when there is no case to run"),
@@ -78,7 +78,7 @@ export const cluster: Group<ClusterOverrides> = {
     nodes: value("--nodes <number>", "how many nodes the local cluster has (default: 3)", atLeast(1)),
     kubernetesVersion: value(
       "--kubernetes-version <version>",
-      "of the local cluster or control plane, such as 1.34",
+      "the version of the local cluster or control plane, such as 1.34",
       notBlank,
     ),
     startControlPlane: toggle("--start-control-plane", "start etcd and kube-apiserver, with no controllers"),
@@ -99,10 +99,10 @@ export const run: Group<RunOverrides> = {
     parallel: value("--parallel <cases>", "how many cases run at once (default: 8)", wholeNumber),
     stepDelayMs: value(
       "--step-delay <duration>",
-      "pause before each step, for suites that need kuttl's slowness",
+      "pause before each step, for suites that rely on kuttl's polling delay",
       duration,
     ),
-    maxTimeMs: value("--max-time <duration>", "the limit on the whole run", duration),
+    maxTimeMs: value("--max-time <duration>", "the time limit for the whole run", duration),
     retries: value("--retries <number>", "run a failed case again; one that then passes is flaky", atLeast(0)),
     repeat: value("--repeat <number>", "run each case this many times", atLeast(1), once),
     delete: choice("--delete <cases>", "which cases are cleaned up (default: all)", ["all", "success", "none"]),
@@ -110,7 +110,7 @@ export const run: Group<RunOverrides> = {
     failFast: toggle("--fail-fast", "start no case after one has failed"),
     pauseOnFailure: toggle("--pause-on-failure", "keep a failed case's namespace, and say how to enter it"),
     startKUDO: toggle("--start-kudo", "run KUDO's manager from PATH beside the cases"),
-    waitForTeardown: toggle("--wait-for-teardown", "start no case in a slot until the last one's namespace is gone"),
+    waitForTeardown: toggle("--wait-for-teardown", "start the next case only when the previous namespace is gone"),
     writeKubeconfig: text("--write-kubeconfig <file>", "also put the commands' kubeconfig here while the run lasts"),
     suppress: value("--suppress-log <logs>", '"events" leaves out Kubernetes Events', appendList),
   },
@@ -124,7 +124,7 @@ export const monitorsWithDefault = (mode: string): Group<MonitorOverrides> => ({
       "enforce",
       "off",
     ]),
-    stability: choice("--stability <level>", "disruptive if outages are caused on purpose (default: stable)", [
+    stability: choice("--stability <level>", "whether the suite causes outages on purpose (default: stable)", [
       "stable",
       "disruptive",
     ]),
@@ -138,7 +138,7 @@ export const monitors = monitorsWithDefault("report");
 
 export const maxShards = 1000;
 export const budget = parsedBy(parseBudget, "a share (10%), a time (5m), a number of tests (25) or confidence=0.95");
-export const historyFile = value("--history <file>", "the history (default: .seatrial/history.db)", notBlank);
+export const historyFile = value("--history <file>", "the history file (default: .seatrial/history.db)", notBlank);
 
 const shard = parsedBy((written) => {
   const [, index = 0, of = 0] = /^\s*(\d+)\s*\/\s*(\d+)\s*$/.exec(written)?.map(Number) ?? [];
@@ -162,10 +162,10 @@ export const selection: Group<Selection> = {
       "given",
     ]),
     affected: toggle("--affected", "run only the suites of the operators that the change touches", once),
-    since: value("--since <ref>", "the change is all since HEAD left this ref (default: the working tree)", notBlank, {
+    since: value("--since <ref>", "the change includes all commits since the merge base with this ref", notBlank, {
       conflicts: ["--num-commits", "--changed"],
     }),
-    numCommits: value("--num-commits <n>", "the change is the latest n commits", atLeast(1), {
+    numCommits: value("--num-commits <n>", "the change includes the latest n commits", atLeast(1), {
       conflicts: ["--changed"],
     }),
     changed: value(
@@ -174,16 +174,21 @@ export const selection: Group<Selection> = {
       notBlank,
     ),
     excludeFlaky: toggle("--exclude-flaky", "leave out flaky tests, unless they are edited"),
-    explain: toggle("--explain", "say why each was picked"),
+    explain: toggle("--explain", "say why each test was selected"),
   },
 };
 
 export const reports: Group<ReportOverrides> = {
   heading: "Output:",
   flags: {
-    formats: text("--report <formats>", "xml, json, tap, html or intervals; several with commas", once),
+    formats: text("--report <formats>", "reports to write, with commas between: xml, json, tap, html, intervals", once),
     name: text("--report-name <name>", "the reports' file name (default: kuttl-report)", once),
-    granularity: choice("--report-granularity <unit>", "what a testcase is (default: step)", ["step", "test"], once),
+    granularity: choice(
+      "--report-granularity <unit>",
+      "what one JUnit testcase covers (default: step)",
+      ["step", "test"],
+      once,
+    ),
     artifactsDir: text("--artifacts-dir <dir>", "where reports and kind's logs go (default: the working directory)"),
     verbose: toggle("--verbose", "print every case's log"),
     quiet: toggle("--quiet", "print only warnings, failures and the summary"),

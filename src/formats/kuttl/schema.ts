@@ -27,23 +27,23 @@ const header = {
     creationTimestamp: text,
     labels,
     annotations: labels,
-  }),
+  }).describe("Its `name` names a TestSuite in reports, and a TestStep's step"),
 };
 
 const expectedText = {
   contains: oneOrMore.describe("Text that must be there"),
   notContains: oneOrMore.describe("Text that must not be there"),
-  matches: oneOrMore.describe("A regular expression that must match; ^ and $ match at each line"),
+  matches: oneOrMore.describe("A regular expression that must match; `^` and `$` match at each line"),
   notMatches: oneOrMore.describe("A regular expression that must not match"),
-  equals: text.describe("The whole text, whatever space surrounds it"),
-  subset: z.unknown().describe("A part of the text, read as JSON or YAML"),
+  equals: text.describe("The whole text, ignoring white space around it"),
+  subset: z.unknown().describe("The text, read as JSON or YAML, must match this as an object matches an assertion"),
 };
 
 const program = {
   command: text.describe("A program and its arguments, run without a shell"),
-  script: text.describe("A script for sh"),
-  namespaced: flag.describe("Appends --namespace and the case's namespace"),
-  skipLogOutput: flag.describe("Keeps its output out of logs and reports"),
+  script: text.describe("A script for `sh -c`, without `-e`"),
+  namespaced: flag.describe("Appends `--namespace NAMESPACE` to a `command` that names no namespace"),
+  skipLogOutput: flag.describe("Keeps its output out of the log, the reports and the record"),
   exitCode: ours(whole, "The status that it must exit with; 0 by default"),
   stdout: ours(fields(expectedText), "What its standard output must be"),
   stderr: ours(fields(expectedText), "What its standard error must be"),
@@ -51,9 +51,9 @@ const program = {
 
 const command = fields({
   ...program,
-  ignoreFailure: flag.describe("Forgives a bad exit status and a timeout"),
-  background: flag.describe("Starts it and goes on"),
-  timeout: whole.describe("Seconds; a negative number means no limit"),
+  ignoreFailure: flag.describe("Ignores a non-zero exit status and a timeout, but not a missing program"),
+  background: flag.describe("Runs it until its case or suite has been cleaned up. Its exit status is not checked"),
+  timeout: whole.describe("Seconds, or a negative number for no limit. Default: the suite's"),
 });
 const commands = z.array(command);
 
@@ -62,49 +62,70 @@ const deleteEntry = fields({
   kind: text,
   name: text,
   namespace: text,
-  labels: labels.describe("Without name or labels, every object of the kind is deleted"),
-  metadata: fields({ name: text, namespace: text, labels }).describe("The same three fields, as an object has them"),
-  wait: ours(flag, "false goes on without waiting for it to be gone"),
+  labels: labels.describe(
+    "With neither `name` nor `labels`, every object of the kind is deleted. A blank one is an error",
+  ),
+  metadata: fields({ name: text, namespace: text, labels }).describe("Another place for these three fields"),
+  wait: ours(flag, "`false` continues while the object still exists, as a test of a finalizer must"),
   propagationPolicy: ours(z.enum(["Orphan", "Background", "Foreground"]), "What becomes of its dependents"),
 });
 
 const collector = fields({
-  type: text.describe("pod, events or command"),
-  pod: text,
-  namespace: text,
-  container: text,
-  selector: text,
-  tail: whole,
-  command: text,
+  type: text.describe("`pod` (the default) runs `kubectl logs`, `events` runs `kubectl get events`, or `command`"),
+  pod: text.describe("The pod's name or, for `events`, the Event's"),
+  namespace: text.describe("Default: the case's"),
+  container: text.describe("Default: all of the pod's containers"),
+  selector: text.describe("A label selector, in place of `pod`"),
+  tail: whole.describe("How many lines of log. Default: all, or 10 with `selector`"),
+  command: text.describe("The command to run. Setting it makes `command` the default type"),
 });
 
-const stepTimeouts = { apply: duration, command: duration, delete: duration, assert: duration };
+const stepTimeouts = {
+  apply: duration.describe("For applying an object"),
+  command: duration.describe("For a command"),
+  delete: duration.describe("For a deletion"),
+  assert: duration.describe("For a step's checks"),
+};
 
 export const suiteShape = {
   ...header,
-  testDirs: texts.describe("Folders whose folders are the cases, from the working directory"),
-  crdDir: text.describe("CRDs to install first"),
-  manifestDirs: texts.describe("Manifests to apply first"),
+  testDirs: texts.describe(
+    "The test folders, each with a subfolder for each case. Folders on the command line replace them",
+  ),
+  crdDir: text.describe("A folder of CRDs to install first. Other kinds in it are skipped"),
+  manifestDirs: texts.describe("Folders of manifests to apply after the CRDs"),
   manifestsDir: text.describe("One more folder of manifests"),
-  commands: commands.describe("Run once, before the cases"),
-  timeout: whole.describe("Seconds for each wait and command of a step; 30 by default, 300 if strict"),
-  namespace: text.describe("One namespace for all cases"),
+  commands: commands.describe("Run once, after the manifests and before the controllers and cases"),
+  timeout: whole.describe(
+    "Seconds for each wait, write and command of a step. Default, and for 0: 30, or 300 if strict",
+  ),
+  namespace: text.describe("One namespace for all cases. Default: a new one for each"),
   skipDelete: flag.describe("Keeps what the cases create"),
-  ignoreFiles: texts.describe("Patterns for files in a case that are not steps"),
-  suppress: texts.describe("`events` leaves Kubernetes Events out of the log"),
+  ignoreFiles: texts.describe("Name patterns for files in a case that are not steps. Default: `README*`"),
+  suppress: texts.describe("`events` leaves the namespace's Events out of a failure"),
   strict: flag.describe("Waits for readiness, fails early, and rejects every unknown field"),
   exclude: ours(texts, "Regular expressions for the names of cases to skip"),
-  envLabels: ours(labels, "What `requires` compares its labels with"),
-  templateVars: ours(partialObject, ".Vars in templates"),
-  delete: ours(z.enum(["all", "success", "none"]), "Which cases are cleaned up"),
+  envLabels: ours(labels, "The run's labels, which a TestStep's `requires` can test"),
+  templateVars: ours(partialObject, "The values of `.Vars` in templates"),
+  delete: ours(z.enum(["all", "success", "none"]), "Which cases are cleaned up. Default: `all`"),
   orderedCleanup: ours(flag, "Waits for each object to go before deleting the one created before it"),
   timeouts: ours(
-    fields({ ...stepTimeouts, setup: duration, cleanup: duration, case: duration }),
-    "Limits that replace `timeout`",
+    fields({
+      ...stepTimeouts,
+      setup: duration.describe("For each write and command of the suite's set-up"),
+      cleanup: duration.describe("For each wait and command of a cleanup"),
+      case: duration.describe("For all of a case's steps together"),
+    }),
+    "Time limits that replace `timeout`",
   ),
   collectors: ours(z.array(collector), "Run after any failed step"),
   hooks: ours(
-    fields({ beforeAll: commands, afterAll: commands, beforeEach: commands, afterEach: commands }),
+    fields({
+      beforeAll: commands.describe("Run once, before the cases"),
+      afterAll: commands.describe("Run once, after the cases"),
+      beforeEach: commands.describe("Run before each case"),
+      afterEach: commands.describe("Run after each case, before its cleanup"),
+    }),
     "Commands around the suite and each case. The after hooks run even after a failure or an interrupt",
   ),
 };
@@ -124,65 +145,71 @@ export const testStep = fields({
   apply: texts.describe("Files, folders or URLs to apply"),
   assert: texts.describe("Files, folders or URLs of objects that must match"),
   error: texts.describe("Files, folders or URLs of objects that must not match"),
-  delete: z.array(deleteEntry).describe("Deleted first"),
+  delete: z.array(deleteEntry).describe("Objects to delete at the start of the step"),
   commands: commands.describe("Run after the deletions and before the objects are applied"),
   unitTest: flag.describe("Marks the case for --unit"),
-  kubeconfig: text.describe("Another cluster for this step"),
-  kubeconfigLoading: z.enum(["", "Eager", "Lazy"]).describe("Lazy is for a kubeconfig that an earlier step writes"),
-  context: text,
-  waitForReady: ours(flag, "What the step applies must become ready"),
-  timeouts: ours(fields(stepTimeouts), "Limits for this step"),
+  kubeconfig: text.describe("The kubeconfig of another cluster, for this step and its commands"),
+  kubeconfigLoading: z.enum(["", "Eager", "Lazy"]).describe("`Lazy` is for a kubeconfig that an earlier step writes"),
+  context: text.describe("A context of `kubeconfig`, or else of the run's kubeconfig"),
+  waitForReady: ours(flag, "Whether what the step applies must become ready. Default: only if strict"),
+  timeouts: ours(fields(stepTimeouts), "Time limits for this step"),
   requires: ours(
     fields({
       labels: labels.describe("Each must be among the run's --env-label"),
       notLabels: labels.describe("None may be among the run's --env-label"),
-      minNodes: atLeast(0),
-      apis: texts.describe("Each a group, group/version or group/version/Kind"),
-      kubernetesVersion: text.describe("A range, such as >=1.30"),
-      realNodes: flag.describe("Nodes that run containers"),
-      skip: z.enum(["step", "case"]).describe("What is skipped; the step by default"),
+      minNodes: atLeast(0).describe("The cluster must have this many nodes"),
+      apis: texts.describe("APIs that must be served, such as `cert-manager.io`, `apps/v1` or `batch/v1/CronJob`"),
+      kubernetesVersion: text.describe("A range that the cluster's version must be in, such as `>=1.30`"),
+      realNodes: flag.describe("The cluster must have a node that is not simulated"),
+      skip: z.enum(["step", "case"]).describe("Whether this step is skipped (the default), or the rest of the case"),
     }),
     "Skips the step unless all of this holds",
   ),
   expectedDisruption: ours(expectedDisruption, "The monitors whose findings this step causes on purpose"),
   reject: ours(
-    z.array(fields({ file: text, object: partialObject, message: text.describe("A regular expression") })),
+    z.array(
+      fields({
+        file: text.describe("A file of objects"),
+        object: partialObject.describe("One object, in place of `file`"),
+        message: text.describe("A regular expression that the server's message must match"),
+      }),
+    ),
     "Objects that the API server must refuse",
   ),
-  finally: ours(commands, "Run when the step ends, however it ends"),
-  afterCase: ours(commands, "Run when the case ends, however it ends, before its cleanup"),
+  finally: ours(commands, "Run when the step ends, even after a failure or an interrupt"),
+  afterCase: ours(commands, "Like `finally`, but run when the case ends, before its cleanup"),
 });
 
-const expression = fields({ celExpr: text });
+const expression = fields({ celExpr: text.describe("A CEL expression over the names in `resourceRefs`") });
 
 export const testAssert = fields({
   ...header,
-  timeout: whole.describe("Seconds"),
-  commands: z.array(fields(program)).describe("Run again until all succeed"),
-  collectors: z.array(collector).describe("Run if the checks fail"),
+  timeout: whole.describe("Seconds for the step's checks and deletions. Default: the suite's"),
+  commands: z.array(fields(program)).describe("Commands that are retried until all succeed"),
+  collectors: z.array(collector).describe("What to log if the checks fail. They never change a verdict"),
   resourceRefs: z
-    .array(fields({ apiVersion: text, kind: text, name: text, namespace: text, ref: text }))
-    .describe("The objects that are CEL's variables"),
+    .array(fields({ apiVersion: text, kind: text, name: text, namespace: text, ref: text.describe("Its name in CEL") }))
+    .describe("The objects that CEL expressions can read. All must exist"),
   assertAll: z.array(expression).describe("CEL expressions that must all be true"),
   assertAny: z.array(expression).describe("CEL expressions of which one must be true"),
-  match: ours(z.enum(["any", "all"]), "Which candidates of a nameless assertion must match"),
-  count: ours(atLeast(0), "How many objects must match each nameless assertion"),
+  match: ours(z.enum(["any", "all"]), "Whether any or all candidates of an assertion without a name must match"),
+  count: ours(atLeast(0), "Exactly this many objects must match each assertion without a name"),
   consistently: ours(duration, "Once the checks hold, they must go on holding this long"),
   failOn: ours(z.array(partialObject), "Partial objects; a match fails the step at once"),
   unordered: ours(
     z.union([flag, texts], { error: "it must be true, or a list of paths" }),
-    "Lists that need only contain the expected items: all of them, or those at these paths",
+    "Lists that need only contain the expected items: `true` for all lists, or their paths without indexes",
   ),
   trees: ours(flag, "Reads this file's objects as Chainsaw's assertion trees"),
   logs: ours(
     z.array(
       fields({
-        pod: text,
-        labels,
-        namespace: text,
-        container: text,
-        previous: flag,
-        controller: text,
+        pod: text.describe("A pod's name. An entry needs one of `pod`, `labels` and `controller`"),
+        labels: labels.describe("Selects pods by their labels"),
+        namespace: text.describe("Default: the case's"),
+        container: text.describe("Only this container"),
+        previous: flag.describe("Reads the log from before the container's last restart"),
+        controller: text.describe("The name of one of the suite's `controllers`"),
         ...expectedText,
       }),
     ),

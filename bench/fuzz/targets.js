@@ -72,9 +72,10 @@ const ofKind = (kind, keys) => [
     kuttlObjects().filter((text) => keys.test(text)),
     (fields) => ({ apiVersion: "seatrial/v1", kind, ...fields }),
   ),
-  ...[...blocksIn("guides/assertions", "guides/operator", "guides/monitors", "reference/cel"), ...filesAt("examples", /\.yaml$/)].filter((text) =>
-    text.includes(`kind: ${kind}`),
-  ),
+  ...[
+    ...blocksIn("guides/writing-tests", "guides/assertions", "guides/operator", "guides/monitors", "reference/cel"),
+    ...filesAt("examples", /\.yaml$/),
+  ].filter((text) => text.includes(`kind: ${kind}`)),
 ];
 const someSteps = () => filesAt("examples/basics", /\.yaml$/);
 

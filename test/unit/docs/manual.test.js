@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { commandSections } from "../../../scripts/docs/commands.js";
 import { fieldSections } from "../../../scripts/docs/fields.js";
@@ -10,7 +11,6 @@ import { brokenLinks, linksOf } from "../../../scripts/docs/links.js";
 import { page } from "../../../scripts/docs/markdown.js";
 import { commands } from "../../../src/cli/commands.ts";
 import { duration, fields, ours, text } from "../../../src/formats/common/schema-parts.ts";
-import { scratch } from "../process/support.js";
 
 const markdownFiles = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard", "-z", "*.md"])
   .toString()
@@ -34,7 +34,8 @@ test("the manual's index lists every page", () => {
 });
 
 test("a missing file or heading is named with its line, and code is not read for either", () => {
-  const folder = scratch();
+  const folder = mkdtempSync(join(tmpdir(), "seatrial-links-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
   writeFileSync(join(folder, "b.md"), "# The `--watch` flag\n## Twice\n## Twice\n```sh\n# comment\n```\n");
   const lines = [
     "# Own",

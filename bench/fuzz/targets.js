@@ -72,9 +72,10 @@ const ofKind = (kind, keys) => [
     kuttlObjects().filter((text) => keys.test(text)),
     (fields) => ({ apiVersion: "seatrial/v1", kind, ...fields }),
   ),
-  ...[...blocksIn("extensions", "controllers", "monitors", "cel"), ...filesAt("examples", /\.yaml$/)].filter((text) =>
-    text.includes(`kind: ${kind}`),
-  ),
+  ...[
+    ...blocksIn("guides/writing-tests", "guides/assertions", "guides/operator", "guides/monitors", "reference/cel"),
+    ...filesAt("examples", /\.yaml$/),
+  ].filter((text) => text.includes(`kind: ${kind}`)),
 ];
 const someSteps = () => filesAt("examples/basics", /\.yaml$/);
 
@@ -243,8 +244,10 @@ export const targets = {
     words: ["src/formats/rego"],
     samples: () => [
       ...filesAt("examples/rego", /\.yaml$/),
-      ...blocksIn("rego"),
-      ...literalsIn("test/unit/rego", "test/cluster/rego").filter((text) => text.includes("\n")),
+      ...blocksIn("guides/rego"),
+      ...literalsIn("test/unit/rego", "test/integration/rego", "test/cluster/rego").filter((text) =>
+        text.includes("\n"),
+      ),
     ],
     run(_text, { readDocument, checksOf, Fixtures, likelySyntax, startOf }, file) {
       for (const module of checksOf(readDocument(file, new Fixtures([file], warn), warn).parts)) {
@@ -260,12 +263,12 @@ export const targets = {
     samples: () => {
       const [whole] = filesAt("examples/console/router.yaml");
       const base = { markers: { "> ": "ready" }, prompts: ["ready"], test: ["ready"] };
-      const parts = objectsIn("test/unit/console").filter((text) =>
+      const parts = objectsIn("test/unit/console", "test/integration/console").filter((text) =>
         /^\{"(markers|patterns|target|options|values|secrets|triggers|actions|test)"/.test(text),
       );
       return [
         whole,
-        ...blocksIn("console"),
+        ...blocksIn("guides/console"),
         ...wrapped(parts, (part) => ({ ...base, ...part })),
         ...literalsIn("test/unit/console/load.test.js").filter((text) => text.includes("\n")),
       ];

@@ -37,7 +37,7 @@ export function clearCluster() {
   if (items.length > 0) {
     const caches = JSON.stringify({ apiVersion: "v1", kind: "List", items });
     kubectl(["patch", "-f", "-", "--type=merge", "-p", '{"metadata":{"finalizers":null}}'], caches);
-    kubectl(["delete", "-f", "-", "--wait=false"], caches);
+    kubectl(["delete", "-f", "-", "--wait=false", "--ignore-not-found"], caches);
   }
   kubectl([
     "delete",

@@ -7,7 +7,7 @@ import { ignoredWrites } from "./causes/ignored.ts";
 import { describeError, describePanic, loggedErrors, panics } from "./causes/logged.ts";
 import { describeRefusal, refusedRequests } from "./causes/refused.ts";
 import { unmatchedSelectors } from "./causes/selector.ts";
-import { unansweredChanges, unwatchedChanges } from "./causes/silence.ts";
+import { staleStatuses, unansweredChanges, unwatchedChanges } from "./causes/silence.ts";
 import { controllersOwnWrites } from "./causes/written.ts";
 import type { Cause, Evidence } from "./evidence.ts";
 
@@ -41,7 +41,12 @@ export function diagnose(evidence: Evidence, workload?: Workload): string | unde
   // These describe what happened and are true of many healthy runs too, so only the first that applies is given.
   const isAboutFields = evidence.subjects.some(({ problem }) => problem.differences?.[0]?.path[0] !== "status");
   const silence = [...unwatchedChanges(evidence), ...unansweredChanges(evidence)];
-  const observations = [...silence, ...(isAboutFields ? [] : unmatchedSelectors(evidence)), ...controllersOwnWrites(evidence), ...held];
+  const observations = [
+    ...silence,
+    ...(isAboutFields ? [] : unmatchedSelectors(evidence)),
+    ...controllersOwnWrites(evidence),
+    ...held,
+  ];
   const stale = silence.length > 0 ? [] : staleStatuses(evidence);
   return formatCauses([stale, observations, loggedErrors(evidence, false)].flatMap((causes) => causes.slice(0, 1)));
 }

@@ -1,5 +1,7 @@
 // A change that the controller never heard of, or heard of and did not answer.
+
 import { managerOf } from "../../data/managers.ts";
+import type { FieldChanges } from "../../proxy/traffic.ts";
 import { type Delivery, objectKey, type SeenRequest } from "../../proxy/traffic.ts";
 import { listSome } from "../../util/words.ts";
 import type { Activity } from "../activity.ts";
@@ -94,26 +96,30 @@ export function staleStatuses(evidence: Evidence): Cause[] {
   const awaited = evidence.subjects.flatMap(({ problem }) => problem.differences ?? []);
   const expected = awaited.filter(({ path }) => path[0] === "status").map((one) => one.expected);
   const isAwaited = ({ path, after }: FieldChanges[number]) =>
-    expected.includes(after) ? !/observedGeneration|Revision/.test(path) : expected.length > 0 && /ready|available/i.test(path);
+    expected.includes(after)
+      ? !/observedGeneration|Revision/.test(path)
+      : expected.length > 0 && /ready|available/i.test(path);
   return proxied(evidence).flatMap((controller): Cause[] => {
     const last = writesIn(controller, evidence, evidence.caseStartedAt).at(-1);
     const unanswered = controller
       .deliveriesSince(last?.from ?? Infinity)
-      .filter((one) => evidence.isOwn(one) && !evidence.subjects.some(({ name }) => objectKey(name) === objectKey(one)));
+      .filter(
+        (one) => evidence.isOwn(one) && !evidence.subjects.some(({ name }) => objectKey(name) === objectKey(one)),
+      );
     const sent = unanswered.findLast(({ statusChanges }) => statusChanges?.some(isAwaited));
-    // Where the awaited field holds some other value of the controller's, it is more likely wrong than late.
-    const isLate = awaited.some(({ path, actual }) => {
-      const field = String(path.at(-1));
-      const earlier = unanswered.flatMap(({ statusChanges = [] }) => statusChanges);
-      return /ready|available|phase|status|state/i.test(field) && earlier.some(({ before }) => before === actual || Number.isNaN(Number(actual)));
-    });
-    if (!sent || !isLate) return [];
+    if (!sent) return [];
     const told = describeDelivery({ ...sent, changes: sent.statusChanges?.filter(isAwaited) });
-    return [{ key: `silence ${controller.title}`, lines: [`${controller.title} was sent ${told}, and wrote nothing`, whyUnanswered] }];
+    return [
+      {
+        key: `silence ${controller.title}`,
+        lines: [`${controller.title} was sent ${told}, and wrote nothing`, whyUnanswered],
+      },
+    ];
   });
 }
 
-const whyUnanswered = "a predicate may drop the event, no Owns() or Watches() may map it, or the reconciler returns early";
+const whyUnanswered =
+  "a predicate may drop the event, no Owns() or Watches() may map it, or the reconciler returns early";
 
 function describeDelivery(sent: Delivery): string {
   if (sent.type !== "changed") return `the ${sent.type === "created" ? "creation" : "deletion"} of ${titleOf(sent)}`;

@@ -48,7 +48,9 @@ export async function readOperatorPods(objects: JsonMap[], scope: Scope): Promis
 
 function scoreOf(pod: JsonMap, leases: JsonMap[], managers: string[], groups: string[]) {
   // A holder is the pod's name, often with a random suffix.
-  const held = leases.filter((lease) => getString(lease, "spec", "holderIdentity")?.split("_")[0] === nameOf(pod));
+  const held = leases
+    .filter((lease) => [queryFor(pod).namespace, "kube-system"].includes(queryFor(lease).namespace))
+    .filter((lease) => getString(lease, "spec", "holderIdentity")?.split("_")[0] === nameOf(pod));
   const domains = groups.map((group) => group.split(".").slice(-2).join("."));
   const containers = getList(pod, "spec", "containers");
   const isManager = (container: (typeof containers)[number]) => {

@@ -6,7 +6,11 @@ import { widgets } from "./widgets.js";
 const { files, widget, group } = widgets();
 const ready = { status: { phase: "Ready" } };
 const wait = testAssert({ timeout: 5 });
-const afterChild = (bug, more) => ({ "00-a.yaml": widget({ spec: { bug } }), "00-assert.yaml": configMap("done"), ...more });
+const afterChild = (bug, more) => ({
+  "00-a.yaml": widget({ spec: { bug } }),
+  "00-assert.yaml": configMap("done"),
+  ...more,
+});
 const having = (bug, expected) => afterChild(bug, { "01-assert.yaml": [testAssert({ timeout: 3 }), expected] });
 const service = (spec) => ({ apiVersion: "v1", kind: "Service", metadata: { name: "w" }, spec });
 const deleting = ({ apiVersion, kind }) => testStep({ delete: [{ apiVersion, kind, name: "w" }], timeout: 5 });
@@ -89,7 +93,10 @@ describeCases(
       /cause: the selector of Service w, app=db, matches no pod\s+the closest, p, has app=database/,
     ),
     "a logged error, whole and counted": fails(
-      { "00-a.yaml": widget({ spec: { bug: "logs" } }), "00-assert.yaml": [testAssert({ timeout: 10 }), widget(ready)] },
+      {
+        "00-a.yaml": widget({ spec: { bug: "logs" } }),
+        "00-assert.yaml": [testAssert({ timeout: 10 }), widget(ready)],
+      },
       /cause: op logged \(\d+ times\): (cannot dial: ){40}refused\n/,
     ),
     "a panic": fails(having("panic", widget(ready)), "cause: op panicked at /w/size.go:7: nil map"),

@@ -5,8 +5,8 @@ import { request } from "node:https";
 import { buffer, text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
-import { TrafficRecorder } from "../../../src/proxy/recorder.ts";
-import { startProxy } from "../../../src/proxy/server.ts";
+import { TrafficRecorder } from "../../src/proxy/recorder.ts";
+import { startProxy } from "../../src/proxy/server.ts";
 
 const maps = "/api/v1/namespaces/a/configmaps";
 const asJson = { "content-type": "application/json" };

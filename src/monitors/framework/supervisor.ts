@@ -88,11 +88,10 @@ export class Supervisor {
     this.#isOver = true;
     const gap = this.#needed.map((subscription) => subscription.gapReason()).find(Boolean);
     const general = this.#skipped ?? (this.#fault && "the monitor itself failed") ?? gap ?? this.#inconclusive.get("");
-    const verdicts = this.#checks.map(({ name, heading, isAlwaysEnforced = false }) => ({
-      enforced: isEnforced || isAlwaysEnforced,
-      ...this.#findings.verdict(name, general ?? this.#inconclusive.get(name)),
-      heading,
-    }));
+    const verdicts = this.#checks.map(({ name, heading, isAlwaysEnforced = false }) => {
+      const verdict = this.#findings.verdict(name, general ?? this.#inconclusive.get(name));
+      return { ...verdict, heading, enforced: isEnforced || (isAlwaysEnforced && verdict.status === "failed") };
+    });
     const status = this.#fault ? "failed" : this.#skipped ? "skipped" : "passed";
     const reason = this.#fault ?? this.#skipped;
     const own = { name: "runs without error", heading: "the monitor itself failed" };

@@ -12,14 +12,25 @@ export interface HotLoop {
   fields: string[];
 }
 
-const windowMs = 10_000;
+interface Write {
+  at: number;
+  fields: string[];
+  /** It changed only the status, and no time in it. */
+  isProgress: boolean;
+}
+
+export const windowMs = 10_000;
+const maxGapMs = 1000;
+// By default 12 writes in the window, which is more than a heartbeat of one a second.
+const busyShare = 0.4;
+const time = /\d\d:\d\d:\d\d|\b1\d{9}/;
 const maxKept = 2000;
 // One reconcile may write an object's status more than once.
 const writesPerChange = 2;
 
 export class HotLoopDetector {
   readonly loops = new BoundedMap<string, HotLoop>(200);
-  readonly #writes = new BoundedMap<string, SeenRequest[]>(1000);
+  readonly #writes = new BoundedMap<string, Write[]>(1000);
   readonly #ownVersions = new BoundedMap<string, true>(4 * maxKept);
   #deliveries: Delivery[] = [];
 
@@ -33,23 +44,52 @@ export class HotLoopDetector {
   onWrite(write: SeenRequest): void {
     const key = objectKey(write);
     this.#ownVersions.set(write.verb === "delete" ? `${key} deleted` : `${key} ${write.version}`, true);
-    const recent = (this.#writes.get(key) ?? []).filter(({ from }) => write.from - from <= windowMs);
     const loop = this.loops.get(key);
-    if (loop && write.from - loop.write.from < 1000) {
+    if (loop && write.from - loop.write.from < maxGapMs) {
       Object.assign(loop, { write, writes: loop.writes + 1 });
       this.#writes.delete(key);
       return;
     }
-    // Only the paths are needed, and the values may be long.
-    recent.push({ ...write, ignored: undefined, changes: write.changes?.map(({ path }) => ({ ...blank, path })) });
-    this.#writes.set(key, recent);
-    const from = recent[0]?.from ?? write.from;
-    if (recent.length <= this.maxWrites) return;
-    if (recent.length <= this.maxWrites + writesPerChange * this.#changesByOthers(from)) return;
-    const fields = mostFrequentFirst(
-      recent.flatMap(({ verb, changes = [] }) => (verb === "create" ? [] : changes.map(({ path }) => path))),
+    const fields = write.verb === "create" ? [] : (write.changes ?? []);
+    const isProgress =
+      fields.length > 0 && fields.every(({ path, after }) => path.startsWith("status") && !time.test(after));
+    const recent = this.#recent(key, write.from);
+    this.#writes.set(key, [...recent, { at: write.from, fields: fields.map(({ path }) => path), isProgress }]);
+    if (!this.#isLoop(key, write)) return;
+    const all = this.#recent(key, write.from);
+    const [from, writes] = [loop?.from ?? all[0]?.at ?? write.from, (loop?.writes ?? 0) + all.length];
+    this.loops.set(key, { write, from, writes, fields: mostFrequentFirst(all.flatMap((one) => one.fields)) });
+  }
+
+  /** Whether a field is being rewritten as in a loop, though not yet for long enough to say. */
+  isInDoubt(at: number): boolean {
+    return (
+      this.loops.size === 0 &&
+      [...this.#writes.values()].some((writes) => {
+        const latest = writes.slice(-3).filter((one, i) => at - one.at < (3 - i) * maxGapMs);
+        return (
+          latest.length === 3 && latest[0]?.fields.some((field) => latest.every((one) => one.fields.includes(field)))
+        );
+      })
     );
-    this.loops.set(key, { write, from: loop?.from ?? from, writes: (loop?.writes ?? 0) + recent.length, fields });
+  }
+
+  #recent(key: string, at: number): Write[] {
+    return (this.#writes.get(key) ?? []).filter((write) => at - write.at <= windowMs);
+  }
+
+  #isLoop(key: string, { from: at, group, resource }: SeenRequest): boolean {
+    const recent = this.#recent(key, at);
+    if (recent.length <= this.maxWrites * busyShare) return false;
+    const excused = writesPerChange * this.#changesByOthers(recent[0]?.at ?? at);
+    if (recent.length > this.maxWrites + excused) return true;
+    // One worker shares its pace among all the objects that loop. Many jobs that report progress look the same.
+    const kind = objectKey({ group, resource }).slice(0, -1);
+    const busy = [...this.#writes.keys()]
+      .filter((other) => other.startsWith(kind))
+      .map((other) => this.#recent(other, at).filter(({ isProgress }) => !isProgress).length)
+      .filter((count) => count > this.maxWrites * busyShare);
+    return busy.reduce((sum, count) => sum + count, 0) > this.maxWrites * 3 + excused;
   }
 
   #changesByOthers(since: number): number {
@@ -58,10 +98,8 @@ export class HotLoopDetector {
       const isOwn = this.#ownVersions.has(`${key} ${delivery.type === "deleted" ? "deleted" : delivery.version}`);
       if (delivery.at < since || isOwn) return false;
       // Kubernetes answers each write of a looping controller with a status of its own.
-      const isLooping = this.loops.has(key) || (this.#writes.get(key)?.length ?? 0) > this.maxWrites;
+      const isLooping = this.loops.has(key) || (this.#writes.get(key)?.length ?? 0) > this.maxWrites * busyShare;
       return !isLooping || (!isBuiltIn(`${delivery.group}/`) && !!delivery.changes?.length);
     }).length;
   }
 }
-
-const blank = { before: "", after: "" };

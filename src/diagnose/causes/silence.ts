@@ -5,6 +5,7 @@ import type { FieldChanges } from "../../proxy/traffic.ts";
 import { type Delivery, objectKey, type SeenRequest } from "../../proxy/traffic.ts";
 import { listSome } from "../../util/words.ts";
 import type { Activity } from "../activity.ts";
+import type { Subject } from "../evidence.ts";
 import { type Cause, type Evidence, type KnownObject, titleOf } from "../evidence.ts";
 
 const proxied = ({ controllers }: Evidence) => controllers.filter(({ isProxied }) => isProxied);
@@ -85,36 +86,37 @@ export function unansweredChanges(evidence: Evidence): Cause[] {
     if (effective.length === 0)
       return [{ key, lines: [`${told}, and its writes since changed nothing (${listWrites(answers)})`] }];
     if (untouched.length === 0 || sent.type === "created") return [];
-    const left = listSome([...new Set(untouched.map(({ name }) => titleOf(name)))], 3);
-    return [{ key, lines: [`${told}, and did not change ${left}`, `it wrote only ${listWrites(effective)}`] }];
+    const undone = ({ name, object, problem }: Subject) =>
+      `${problem.isUnwanted && !problem.notes?.length ? "delete" : object ? "change" : "create"} ${titleOf(name)}`;
+    const left = listSome([...new Set(untouched.map(undone))], 3);
+    return [{ key, lines: [`${told}, and did not ${left}`, `it wrote only ${listWrites(effective)}`] }];
   });
   return causes;
 }
 
-/** A status that lacks a value which the controller was sent, in a child's status, after its last write. */
+/** A status that does not follow what the controller was sent about a child's. */
 export function staleStatuses(evidence: Evidence): Cause[] {
-  const awaited = evidence.subjects.flatMap(({ problem }) => problem.differences ?? []);
-  const expected = awaited.filter(({ path }) => path[0] === "status").map((one) => one.expected);
-  const isAwaited = ({ path, after }: FieldChanges[number]) =>
-    expected.includes(after)
-      ? !/observedGeneration|Revision/.test(path)
-      : expected.length > 0 && /ready|available/i.test(path);
+  const awaited = evidence.subjects
+    .flatMap(({ problem }) => problem.differences ?? [])
+    .filter(({ path }) => path[0] === "status");
+  const isAwaitedValue = ({ path, after }: FieldChanges[number]) =>
+    awaited.some((one) => one.expected === after && path === `status.${one.path.at(-1)}`);
+  const isReadiness = ({ path }: FieldChanges[number]) => awaited.length > 0 && /ready|available/i.test(path);
   return proxied(evidence).flatMap((controller): Cause[] => {
-    const last = writesIn(controller, evidence, evidence.caseStartedAt).at(-1);
-    const unanswered = controller
-      .deliveriesSince(last?.from ?? Infinity)
-      .filter(
-        (one) => evidence.isOwn(one) && !evidence.subjects.some(({ name }) => objectKey(name) === objectKey(one)),
-      );
-    const sent = unanswered.findLast(({ statusChanges }) => statusChanges?.some(isAwaited));
-    if (!sent) return [];
-    const told = describeDelivery({ ...sent, changes: sent.statusChanges?.filter(isAwaited) });
-    return [
-      {
-        key: `silence ${controller.title}`,
-        lines: [`${controller.title} was sent ${told}, and wrote nothing`, whyUnanswered],
-      },
-    ];
+    const wroteAt = writesIn(controller, evidence, evidence.caseStartedAt).at(-1)?.from ?? Infinity;
+    const sent = controller
+      .deliveriesSince(evidence.stepStartedAt)
+      .filter((one) => evidence.isOwn(one) && !evidence.subjects.some(({ name }) => objectKey(name) === objectKey(one)))
+      .findLast(({ statusChanges }) => statusChanges?.some((one) => isAwaitedValue(one) || isReadiness(one)));
+    const exact = sent?.statusChanges?.filter(isAwaitedValue) ?? [];
+    // A later write may come from a reconcile that began earlier. It counts against us unless it lacks that very value.
+    if (!sent || (sent.at < wroteAt && exact.length === 0)) return [];
+    const told = describeDelivery({
+      ...sent,
+      changes: exact.length > 0 ? exact : sent.statusChanges?.filter(isReadiness),
+    });
+    const answer = sent.at < wroteAt ? "did not write that value" : "wrote nothing";
+    return [{ key: "stale", lines: [`${controller.title} was sent ${told}, and ${answer}`, whyUnanswered] }];
   });
 }
 

@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeHotLoop } from "../../diagnose/causes/hot-loop.ts";
+import { windowMs } from "../../diagnose/hot-loops.ts";
 import { BoundedMap, mostFrequentFirst } from "../../util/collections.ts";
-import { formatDuration } from "../../util/time.ts";
+import { formatDuration, sleep } from "../../util/time.ts";
 import { listSome } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { isHarness, isKubernetes } from "../watching/changes.ts";
@@ -13,8 +14,6 @@ interface ObjectWrites {
   latest: { at: number; manager: string; paths: string[] }[];
   loop?: { from: number; to: number; writes: number; managers: string; about: Pick<Update, "subject" | "locator"> };
 }
-
-const windowMs = 10_000;
 
 // The proxy sees what a controller was answering, so this check can tell a loop from hard work.
 const ownCheck = {
@@ -86,7 +85,13 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
       context.watch("objects", onObject);
       if (context.host.activities) context.every(500, reportOwnLoops);
     },
-    collectData: reportOwnLoops,
+    async collectData() {
+      // Short cases may all end before a loop has shown itself.
+      const until = context.now() + Math.min(1.2 * windowMs, context.settings.phaseTimeoutMs / 2);
+      const isInDoubt = () => context.host.activities?.some((one) => one.hotLoops.isInDoubt(context.now()));
+      while (isInDoubt() && context.now() < until) await sleep(100, context.host.signal);
+      reportOwnLoops();
+    },
     constructComputedIntervals() {
       for (const activity of activities.values()) endLoop(activity);
     },

@@ -1,5 +1,5 @@
 // Runs the operator's suite with each tool. A run gives its exit code and output.
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, cpSync, existsSync, mkdirSync, openSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -92,7 +92,9 @@ export function kuttl(bin, seconds) {
 export function chainsaw(bin, seconds) {
   const migrated = join(scratch, "migrated");
   cpSync(suite, migrated, { recursive: true });
-  execFileSync(bin, ["migrate", "kuttl", "tests", "--save", "--cleanup", migrated]);
+  // It exits with 0 even where it could not convert a case.
+  const { stderr, error } = spawnSync(bin, ["migrate", "kuttl", "tests", "--save", "--cleanup", migrated]);
+  if (error || stderr.includes("ERROR")) throw new Error(`Chainsaw cannot convert the suite: ${error ?? stderr}`);
   const timeouts = ["apply", "assert", "delete", "error", "exec"].map((name) => `--${name}-timeout=${seconds}s`);
   const args = ["test", migrated, ...timeouts, "--parallel=8", "--skip-delete", "--no-color"];
   return (run) => besideOperator(bin, args, run);

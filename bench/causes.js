@@ -33,8 +33,8 @@ const tools = { seatrial: seatrial(resolve(flags.bin), flags.timeout) };
 if (flags.kuttl) tools.kuttl = kuttl(resolve(flags.kuttl), flags.timeout);
 if (flags.chainsaw) tools.Chainsaw = chainsaw(resolve(flags.chainsaw), flags.timeout);
 
-/** Each `cause:` with the lines under it, up to a blank one. */
-const causesIn = (output) => output.match(/^[ \t]*cause:.*(\n[ \t]*\S.*)*/gm) ?? [];
+/** Each `cause:` up to the next blank line or verdict. A run whose cases pass gives its cause under a failed check. */
+const causesIn = (output) => output.match(/^( *cause:|FAIL {2}monitor ).*(\n +\S.*)*/gm) ?? [];
 
 /** Only seatrial's `cause:` counts, but all that a peer prints, and apart from that the operator's own log. */
 function judge({ patterns }, tool, { code, output, operatorLog }) {

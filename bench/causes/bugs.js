@@ -2,14 +2,19 @@
 // A cause names the bug if it holds every one of `patterns`: what went wrong, and where.
 
 const controller = "internal/controller/cache_controller.go";
+const children = "internal/controller/children.go";
 const config = "internal/controller/config.go";
 const directory = "internal/controller/directory.go";
 const servers = "internal/controller/servers.go";
 const services = "internal/controller/services.go";
+const webhook = "internal/webhook/v1/cache_webhook.go";
+const types = "api/v1/cache_types.go";
+const main = "cmd/main.go";
 const role = "config/rbac/role.yaml";
 const crd = "config/crd/bases/cache.example.com_caches.yaml";
 
 const refused = /forbidden|cannot|may not|not allowed/i;
+const anyOf = (...wordings) => new RegExp(wordings.map(({ source }) => source).join("|"), "i");
 
 /** Known while the diagnosis was being written. */
 export const bugs = [
@@ -157,4 +162,169 @@ export const bugs = [
 ];
 
 /** Written only after the diagnosis was done, and scored apart. */
-export const heldOutBugs = [];
+export const heldOutBugs = [
+  {
+    // A rule for a resource does not cover its subresources.
+    name: "status-not-in-role",
+    edits: [
+      [
+        controller,
+        "// +kubebuilder:rbac:groups=cache.example.com,resources=caches/status,verbs=get;update;patch\n",
+        "",
+      ],
+      [
+        role,
+        "  - apiGroups: [cache.example.com]\n    resources: [caches/status]\n    verbs: [get, patch, update]\n",
+        "",
+      ],
+    ],
+    patterns: [
+      /forbidden|cannot|may not|not allowed|denied|permission|\b403\b/i,
+      /caches(\.[\w.]+)?(\/[\w-]+)?\/status|status subresource|status of (the |a )?cache|cache('s)? status/i,
+    ],
+  },
+  {
+    // Every status write gets a 404, although the Cache is there.
+    name: "status-subresource-off",
+    edits: [
+      [types, "// +kubebuilder:subresource:status\n", ""],
+      [crd, "      subresources:\n        status: {}\n", ""],
+    ],
+    patterns: [
+      /\bcaches?\b/i,
+      /status/i,
+      anyOf(
+        /\b(no|not|without|lacks?|missing)\b.{0,40}subresource/,
+        /subresource.{0,40}\b(not|missing|off|disabled|absent)\b/,
+        /(\/status|(updat|writ|put)\w*.{0,40}status|status (update|write)).{0,120}(not ?found|\b404\b)/,
+        /(not ?found|\b404\b).{0,80}(\/status|(updat|writ|put)\w*.{0,40}status)/,
+      ),
+    ],
+  },
+  {
+    // The operator reads 0, and the update that adds the finalizer puts the default in place of the user's value.
+    name: "json-tag-differs-from-crd",
+    edits: [[types, 'json:"memoryMB,omitempty"', 'json:"memoryMb,omitempty"']],
+    patterns: [
+      /memoryMB/i,
+      /\b128\b.{0,40}\b64\b|\b64\b.{0,40}\b128\b|drop|overwr|reset|revert|undid|remov|omit|left out|\btag\b/i,
+    ],
+  },
+  {
+    name: "watches-one-namespace",
+    edits: [
+      [
+        main,
+        '\t"sigs.k8s.io/controller-runtime/pkg/healthz"\n',
+        '\t"sigs.k8s.io/controller-runtime/pkg/cache"\n\t"sigs.k8s.io/controller-runtime/pkg/healthz"\n',
+      ],
+      [
+        main,
+        "\tmgr, err := ",
+        '\toptions.Cache.DefaultNamespaces = map[string]cache.Config{"cache-operator-system": {}}\n\tmgr, err := ',
+      ],
+    ],
+    patterns: [
+      /watch|\blist|informer/i,
+      anyOf(
+        /(\bin|\bto|namespaces?)[ /:="'`]+cache-operator-system/,
+        /\b(another|other|different|wrong|one|single) namespace/,
+        /\b(not|never|no)\b.{0,40}\b(in|of|for) (this|that|the test's|the test|the case's) namespace/,
+      ),
+    ],
+  },
+  {
+    // Owns follows only a controller reference, and remove spares a child without one.
+    name: "owner-is-not-controller",
+    edits: [[children, "controllerutil.SetControllerReference(", "controllerutil.SetOwnerReference("]],
+    patterns: [
+      /statefulset|secret|service/i,
+      /owner|owned/i,
+      anyOf(
+        /controller\W{1,4}(true|false|unset|flag|field)/,
+        /\b(no|not|without|lacks?|missing)( (a|an|the|its|as|marked|set))* controll(er|ing|ed)\b/,
+        /non-controll|SetControllerReference|ownerReferences\S*\.controller/,
+      ),
+    ],
+  },
+  {
+    // The second Cache of a namespace cannot take the directory from the first.
+    name: "shared-object-owned",
+    edits: [
+      [
+        directory,
+        "endpoint(cache)})\n\t\treturn nil\n",
+        "endpoint(cache)})\n\t\treturn controllerutil.SetControllerReference(cache, directory, r.Scheme())\n",
+      ],
+    ],
+    patterns: [
+      /cache-directory/,
+      /already ?(owned|controlled|has (a|an) (owner|controller))|(owned|controlled) by (another|cache|the other)/i,
+    ],
+  },
+  {
+    name: "replicas-set-only-on-create",
+    edits: [
+      [
+        servers,
+        "\t\tservers.Spec.Replicas = cache.Spec.Replicas\n",
+        "\t\tif servers.CreationTimestamp.IsZero() {\n\t\t\tservers.Spec.Replicas = cache.Spec.Replicas\n\t\t}\n",
+      ],
+    ],
+    patterns: [
+      /statefulset/i,
+      /\breplicas\b/i,
+      anyOf(
+        /\b(not|never|no|without)( \w+)? (updat|chang|scal|writ|patch)\w*.{0,60}statefulset/,
+        /statefulset.{0,80}(\b(not|never|no)( \w+)? (updat|chang|scal|writ|patch)|unchanged|untouched)/,
+        /wrote (nothing to|only).{0,80}statefulset/,
+        /statefulset.{0,80}(spec\.replicas\D{1,20}1\b|\b(still|stay\w*|remain\w*)\D{1,20}(1 replica|replicas\W+1\b))/,
+      ),
+    ],
+  },
+  {
+    // The base of the patch is not a copy, so it loses the entry too, and the patch is {}.
+    name: "patch-base-not-copied",
+    edits: [
+      [
+        directory,
+        "\tdelete(directory.Data, cache.Name)\n",
+        "\tpatch := client.MergeFrom(directory)\n\tdelete(directory.Data, cache.Name)\n",
+      ],
+      [directory, "r.Update(ctx, directory)", "r.Patch(ctx, directory, patch)"],
+    ],
+    patterns: [
+      /cache-directory/,
+      /patch/i,
+      /empty|\{\}|no-?op\b|chang\w+ nothing|nothing changed|no (change|effect)|not change|unchanged/i,
+    ],
+  },
+  {
+    // The pointers always differ, so the webhook refuses even the update that adds the finalizer.
+    name: "webhook-compares-pointers",
+    edits: [
+      [webhook, "_ context.Context, _, object runtime.Object", "_ context.Context, old, object runtime.Object"],
+      [
+        webhook,
+        "\t\treturn nil, nil\n\t}\n",
+        `		return nil, nil
+	}
+	if before, after := old.(*cachev1.Cache).Spec.Metrics, cache.Spec.Metrics; before != nil && after != nil && before != after {
+		return nil, field.Forbidden(field.NewPath("spec", "metrics"), "is immutable while metrics are on")
+	}
+`,
+      ],
+    ],
+    patterns: [/webhook|admission/i, /denie|refus|reject|forbid/i, /spec\.metrics/],
+  },
+  {
+    // The Service still targets the port by its old name, so the ready pods give it no endpoints.
+    name: "container-port-renamed",
+    edits: [[servers, 'ContainerPort{{Name: "cache"', 'ContainerPort{{Name: "valkey"']],
+    patterns: [
+      /target ?port|named port|port (name|called)|targets (the )?port/i,
+      /\bpods?\b|container/i,
+      /\bvalkey\b(?!:)|\b(no|not|none|lacks?|missing|unknown)\b|mismatch/i,
+    ],
+  },
+];

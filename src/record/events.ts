@@ -47,6 +47,8 @@ export interface Interval {
   locator?: Record<string, string>;
   /** For a write to an object: the fields that it changed, with their values ready to print. */
   changes?: { path: string; before: string; after: string; manager?: string }[];
+  /** For a finding: why it does not count. */
+  excused?: string;
 }
 
 /** A problem that a monitor found. */
@@ -138,8 +140,8 @@ export type EventBody =
   | { type: "case-paused"; case: number; text: string }
   | { type: "attempt-failed"; case: number }
   | { type: "case-finished"; case: number; status: CaseStatus; reason?: string }
-  /** Without a case, it belongs to the suite. */
-  | { type: "log"; case?: number; kind: LogKind; text: string }
+  /** Without a case, it belongs to the suite. For Events, `times` has the time of each line, by the cluster's clock. */
+  | { type: "log"; case?: number; kind: LogKind; text: string; times?: number[] }
   | ({ type: "interval"; case?: number } & Interval)
   /** Whose rights a controller has. Without `rules`, they are the run's own. Comes again if they change. */
   | { type: "controller-rights"; controller: string; user: string; rules?: GrantedRule[] }
@@ -163,7 +165,10 @@ export type EventBody =
   | { type: "warning"; case?: number; message: string; source?: Source; folded?: boolean }
   | { type: "run-finished"; status: RunStatus; problems: Problem[] };
 
-/** `at` is in milliseconds since 1970, from a clock that never steps back during a run. */
-export type RunEvent = EventBody & { at: number };
+/**
+ * `at` is in milliseconds since 1970, from a clock that never steps back during a run. In a merged run, `origin` names
+ * the record that the event is from, since each has a cluster and controllers of its own.
+ */
+export type RunEvent = EventBody & { at: number; origin?: string };
 
 export type Emit = (event: EventBody) => void;

@@ -80,13 +80,13 @@ const fields = {
     status: z.enum(["passed", "flaky", "failed", "skipped", "interrupted"]),
     reason: text.optional(),
   },
-  log: { case: whole.optional(), kind: text, text },
+  log: { case: whole.optional(), kind: text, text, times: z.array(time).optional() },
   interval: {
     ...stretch,
     lane: text,
     subject: text,
     level: z.enum(["info", "warning", "error"]),
-    ...optional({ case: whole, reason: text, changes: z.array(change) }),
+    ...optional({ case: whole, reason: text, changes: z.array(change), excused: text }),
   },
   "controller-rights": { controller: text, user: text, rules: z.array(grantedRule).optional() },
   request: {
@@ -112,7 +112,7 @@ const fields = {
   "run-finished": { status: z.enum(["passed", "failed", "error", "interrupted"]), problems: z.array(problem) },
 } satisfies { [Type in EventBody["type"]]: Record<Exclude<keyof (EventBody & { type: Type }), "type">, z.ZodType> };
 
-const unknownEvent = z.object({ at: instant });
+const unknownEvent = z.object({ at: instant, origin: text.optional() });
 const shapes = new Map(Object.entries(fields).map(([type, shape]) => [type, unknownEvent.extend(shape)]));
 
 /** The first field that is missing or of the wrong kind. */

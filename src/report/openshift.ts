@@ -1,6 +1,6 @@
 // The run's intervals in the shape of OpenShift's e2e-events.json, for the tools that read those.
 
-import type { CaseStatus, Interval } from "../record/events.ts";
+import type { CaseStatus, Interval, MonitorResult } from "../record/events.ts";
 import type { Recorded } from "../record/read.ts";
 import { fullName, type RunState, statusOf } from "../record/run-state.ts";
 import { capitalized } from "../util/words.ts";
@@ -49,8 +49,11 @@ export async function intervalsReport({ state, events }: Recorded): Promise<stri
 }
 
 /** A monitor records a finding at once, in case the run is killed. Its result then has the finding in full. */
-export function isSettledFinding({ lane, subject }: Interval, run: RunState): boolean {
-  return lane === "findings" && run.monitorResults.some((one) => one.monitor === subject && one.findings.length > 0);
+export function isSettledFinding({ lane, subject, from }: Interval, run: RunState): boolean {
+  // Of merged records, one may have its results and another not.
+  const settles = ({ monitor, findings }: MonitorResult) =>
+    monitor === subject && findings.some((finding) => finding.from === from);
+  return lane === "findings" && run.monitorResults.some(settles);
 }
 
 function* verdicts(run: RunState): Generator<Exported> {

@@ -11,10 +11,9 @@ const maxNamed = 10;
 export async function describeBlockers(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<string[]> {
   const conditions = getList(namespace, "status", "conditions");
   if (conditions.length === 0) {
-    return [
-      "no controller has begun to empty it; that takes at least 5 s",
-      "a bare API server never removes a namespace: pass --skip-delete there",
-    ];
+    const unbegun = "no controller has begun to empty it; that takes at least 5 s";
+    if (await hasControllers(client, namespace, signal)) return [unbegun];
+    return [unbegun, "a bare API server never removes a namespace: pass --skip-delete there"];
   }
   const troubles = troublesOf(namespace, "message");
   const remaining = await remainingObjects(client, namespace, signal).catch(() => []);
@@ -23,6 +22,15 @@ export async function describeBlockers(client: Client, namespace: JsonMap, signa
   if (named.length === 0) return troubles.length > 0 ? troubles : [describeFinalizers(namespace)];
   const more = remaining.length - named.length;
   return [...named.map(describeFinalizers), ...(more > 0 ? [`and ${more} more objects`] : [])];
+}
+
+/** kube-controller-manager puts this ConfigMap in every namespace, unless that is deleted first. */
+async function hasControllers(client: Client, namespace: JsonMap, parent: AbortSignal): Promise<boolean> {
+  const looks = [nameOf(namespace), "default"].map((where) => {
+    const query = { apiVersion: "v1", kind: "ConfigMap", name: "kube-root-ca.crt", namespace: where };
+    return withTimeout(lookMs, parent, (signal) => client.get(query, signal)).catch(() => undefined);
+  });
+  return (await Promise.all(looks)).some(Boolean);
 }
 
 /** True if Kubernetes alone has yet to come to the namespace, or to finish with it. */

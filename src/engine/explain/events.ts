@@ -1,6 +1,7 @@
 // The Kubernetes Events of a namespace.
 
 import { getPath, getString, type JsonMap } from "../../data/json.ts";
+import { versionOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { messageOf } from "../../util/errors.ts";
@@ -17,7 +18,9 @@ export async function readEvents(client: Client, namespace: string, signal: Abor
   const { objects } = await read("v1").catch((error) =>
     hasStatus(error, 403) ? read("events.k8s.io/v1") : Promise.reject(error),
   );
-  return objects.sort((a, b) => timeOf(a).localeCompare(timeOf(b)));
+  // Most times are in whole seconds, and within one second the order of the writes is all there is to go by.
+  const second = (event: JsonMap) => Math.floor(timeOf(event) / 1000);
+  return objects.sort((a, b) => second(a) - second(b) || Number(versionOf(a)) - Number(versionOf(b)));
 }
 
 export async function logEvents(scope: Scope): Promise<void> {
@@ -26,15 +29,22 @@ export async function logEvents(scope: Scope): Promise<void> {
     const events = await withTimeout(lookMs, signal, (bounded) =>
       readEvents(run.clusters.own.client, namespace, bounded),
     );
-    log(scope, events.map(formatEvent).join("\n"), "event");
+    const lines = events.flatMap((event) =>
+      formatEvent(event)
+        .split("\n")
+        .map((text) => ({ text, at: timeOf(event) })),
+    );
+    if (lines.length === 0) return;
+    const text = lines.map((line) => line.text).join("\n");
+    run.emit({ type: "log", case: scope.case, kind: "event", text, times: lines.map(({ at }) => at) });
   } catch (error) {
     if (!signal.aborted) log(scope, `cannot read the namespace's Events: ${messageOf(error)}`);
   }
 }
 
-function timeOf(event: JsonMap): string {
+function timeOf(event: JsonMap): number {
   const time = getString(event, "series", "lastObservedTime") ?? getString(event, "lastTimestamp");
-  return time ?? getString(event, "metadata", "creationTimestamp") ?? "";
+  return Date.parse(time ?? getString(event, "metadata", "creationTimestamp") ?? "");
 }
 
 /** As `formatObject` would name it. */

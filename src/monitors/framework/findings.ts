@@ -48,7 +48,7 @@ export class FindingLog {
     const announcedAtCase = this.cases.attempts.length;
     if (earlier?.severity !== severity || earlier.announcedAtCase !== announcedAtCase) {
       const level = ({ major: "error", minor: "warning", excused: "info" } as const)[severity];
-      this.announce({ lane: "findings", subject: this.monitor, from, to, level, message, locator });
+      this.announce({ lane: "findings", subject: this.monitor, from, to, level, message, locator, excused });
     }
     const finding = { message, from, to: Math.max(from, to), locator, excused };
     this.#entries.set(key, { ...finding, check, severity, announcedAtCase });

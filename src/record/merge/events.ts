@@ -48,8 +48,10 @@ function* opening(parts: Numbered[], warnings: string[]): Generator<EventBody> {
 
 async function* ownEvents(part: Numbered): AsyncGenerator<RunEvent> {
   const { state, ids } = part;
-  for await (const event of part.events()) {
-    if (oncePerRun.has(event.type)) continue;
+  const origin = labelOf(part);
+  for await (const own of part.events()) {
+    if (oncePerRun.has(own.type)) continue;
+    const event = { ...own, origin };
     // Tested by field and not by type, so that events of later releases are renumbered too.
     yield "case" in event && event.case !== undefined ? { ...event, case: ids.get(event.case) ?? -1 } : event;
   }

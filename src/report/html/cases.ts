@@ -27,6 +27,7 @@ export function pageCase(state: CaseState, run: RunState, name: string): PageCas
   return {
     ...{ id, name, directory, rerun, reason, namespace, attempts },
     status: statusOf(state),
+    startedAt: startedAt === undefined ? undefined : sinceStart(run, startedAt),
     duration: durationOf(state, run.now),
     span: from === undefined ? undefined : { from: sinceStart(run, from), to: sinceStart(run, end) },
     log: { entries: [], dropped: 0 },

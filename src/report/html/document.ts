@@ -3,9 +3,9 @@ import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { script, style } from "virtual:page";
 import type { Recorded } from "../../record/read.ts";
-import { count } from "../../util/words.ts";
 import { printable } from "../text.ts";
 import type { PageRun } from "./model.ts";
+import { plainSummary } from "./plain.ts";
 import { pageRun } from "./run.ts";
 
 const digest = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
@@ -33,7 +33,7 @@ export async function htmlReport(recorded: Recorded): Promise<string> {
 <style>${style}</style>
 </head>
 <body>
-<pre id="plain">${escaped(plainSummary(run))}</pre>
+<pre id="plain">${escaped(plainSummary(run, recorded.state))}</pre>
 ${dataElement(run)}
 <script>${script}</script>
 </body>
@@ -63,20 +63,4 @@ function serialized({ timeline, ...rest }: PageRun): string {
     timeline: { ...timeline, rows: cleaned(timeline.rows), texts: timeline.texts.map(clean) },
   };
   return JSON.stringify(run);
-}
-
-/** The fallback for where scripts are blocked, as in the artifacts that Jenkins serves. */
-function plainSummary({ status, cases, problems, notices }: PageRun): string {
-  const failures = cases.flatMap(({ status, name, attempts }) => {
-    const step = attempts.flat().findLast((one) => one.problems.length > 0);
-    return status === "failed" ? `FAIL  ${name}  ${step?.cause ?? step?.problems[0]?.message ?? ""}` : [];
-  });
-  return [
-    `${status}: ${count(cases.length, "case")}, ${failures.length} failed`,
-    ...notices,
-    ...problems.map(({ message }) => message),
-    ...failures,
-    "",
-    "The rest of this report needs JavaScript. If the server forbids that, download the file and open it.",
-  ].join("\n");
 }

@@ -16,6 +16,9 @@ export interface PageRun {
   warnings: PageWarning[];
   cases: PageCase[];
   monitors: PageMonitor[];
+  controllers: PageController[];
+  /** What the controllers' log in the timeline lacks. */
+  logNotices: string[];
   log: PageLog;
   time: TimeSpent;
   timeline: PackedTimeline;
@@ -56,7 +59,7 @@ export interface PageStep {
 }
 
 export interface PageLog {
-  entries: { at: number; kind: "step" | "action" | "output" | "event"; text: string }[];
+  entries: { at: number; kind: "step" | "action" | "output"; text: string }[];
   /** How many earlier entries only the record has. */
   dropped: number;
 }
@@ -69,7 +72,10 @@ export interface PageCase {
   status: Status;
   reason?: string;
   namespace?: string;
-  /** Of the last attempt, without its cleanup. */
+  /** In a merged run, the record that it is from. */
+  origin?: string;
+  /** Both are of the last attempt, without its cleanup. */
+  startedAt?: number;
   duration: number;
   /** From the first attempt to the last cleanup. A case that never started has none. */
   span?: { from: number; to: number };
@@ -83,7 +89,10 @@ export interface PageFinding {
   from: number;
   to: number;
   locator: string;
+  /** The cases that were running. */
   cases: number[];
+  /** The case whose object it is about. */
+  owner?: number;
   excused?: string;
 }
 
@@ -92,9 +101,22 @@ export interface PageMonitor {
   /** What the check found, or its name if it found nothing. */
   heading: string;
   status: Exclude<Status, "interrupted">;
-  enforced: boolean;
+  /** Missing if the run ended before the monitor's verdict. */
+  enforced?: boolean;
   reason?: string;
   findings: PageFinding[];
+}
+
+export interface PageController {
+  /** With its record, in a merged run, as the timeline labels its row in the lane `log`. */
+  name: string;
+  /** The latest. Without `rules`, they are the run's own. */
+  rights?: { user: string; rules?: { verbs: string; resources: string; role: string; source?: string }[] };
+  watches: { resource: string; scope: string }[];
+  /** By resource. A verb is `forbidden` if the server ever refused it for want of rights. */
+  used: { resource: string; verbs: string[]; forbidden: string[] }[];
+  /** The writes that the server took, those of them that changed nothing, and the requests that it refused. */
+  requests: { writes: number; idle: number; refused: number };
 }
 
 export interface TimeShare {
@@ -118,7 +140,7 @@ export type Tone = (typeof tones)[number];
 /** One array for each field, since 100,000 objects would be slow to load. Text is an index into `texts`. */
 export interface PackedTimeline {
   texts: string[];
-  rows: { lane: string; subject: string }[];
+  rows: { lane: string; subject: string; origin?: string }[];
   row: number[];
   from: number[];
   length: number[];
@@ -130,4 +152,16 @@ export interface PackedTimeline {
   owner: number[];
   /** Four texts for each change: path, before, after and manager. */
   changes: number[][];
+  /** By interval, for the few that have any: the fields that a write sent in vain, as in `changes`. */
+  ignored: Record<number, number[]>;
+  /** Likewise: a refusal's reason, a warning, an excuse. */
+  notes: Record<number, number[]>;
+}
+
+/** The steps that failed in the latest attempt that has any, or else the step that was cut short. */
+export function stepsAtFault({ attempts, status }: PageCase): PageStep[] {
+  const cutShort = attempts.at(-1)?.find((step) => step.status === "interrupted");
+  if (status === "interrupted" && cutShort) return [cutShort];
+  const failed = attempts.map((steps) => steps.filter((step) => step.status === "failed"));
+  return failed.findLast((steps) => steps.length > 0) ?? [];
 }

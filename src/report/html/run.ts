@@ -1,24 +1,24 @@
 // A recorded run as the page shows it.
 
 import type { Recorded } from "../../record/read.ts";
-import { type CaseState, displayName, fullName, type RunState } from "../../record/run-state.ts";
+import { type CaseState, displayName, fullName } from "../../record/run-state.ts";
 import { count } from "../../util/words.ts";
-import { headingOf } from "../monitors.ts";
 import { simulatedNotice } from "../problems.ts";
 import { pageCase, pageObjects, pageProblem, sinceStart } from "./cases.ts";
 import { Details } from "./details.ts";
-import type { PageMonitor, PageRun } from "./model.ts";
+import type { PageRun } from "./model.ts";
+import { pageMonitors } from "./monitors.ts";
 import { timeSpent } from "./time-spent.ts";
-import { formatLocator } from "./timeline.ts";
 
 export async function pageRun({ state, events }: Recorded): Promise<PageRun> {
-  const details = new Details(state);
   const nameOf = namer([...state.cases.values()]);
   const cases = [...state.cases.values()].map((one) => pageCase(one, state, nameOf(one)));
-  const monitors = pageMonitors(state);
+  const details = new Details(state, cases);
   details.timeline.addCases(cases);
-  details.timeline.addFindings(monitors);
   for await (const event of events()) details.apply(event);
+  const monitors = pageMonitors(state, details.unsettledFindings, cases, details.owners);
+  details.timeline.addFindings(monitors);
+  const logNotices = details.finish();
   for (const one of cases) {
     one.log = details.logOf(one.id);
     one.objects = pageObjects(details.objects.get(one.id) ?? []);
@@ -27,7 +27,7 @@ export async function pageRun({ state, events }: Recorded): Promise<PageRun> {
   const duration = sinceStart(state, state.now);
   return {
     ...{ name: state.name, version: state.version, cluster: state.cluster, startedAt: state.startedAt },
-    ...{ duration, cases, monitors },
+    ...{ duration, cases, monitors, logNotices, controllers: details.controllers.list() },
     status: state.status ?? "incomplete",
     notices: [
       ...(state.isSimulated ? [simulatedNotice] : []),
@@ -36,7 +36,7 @@ export async function pageRun({ state, events }: Recorded): Promise<PageRun> {
     problems: state.problems.map(pageProblem),
     warnings: [...details.warnings.values()],
     log: details.logOf(undefined),
-    time: timeSpent(cases, duration),
+    time: timeSpent(cases, duration, details.startUp.phases()),
     timeline: packed,
   };
 }
@@ -46,17 +46,4 @@ function namer(cases: CaseState[]): (state: CaseState) => string {
   const groups = new Map<string, Set<string>>();
   for (const { name, group } of cases) groups.set(name, (groups.get(name) ?? new Set<string>()).add(group));
   return (state) => (groups.get(state.name)?.size === 1 ? displayName(state) : fullName(state));
-}
-
-function pageMonitors(run: RunState): PageMonitor[] {
-  return run.monitorResults.map((result) => {
-    const { monitor, status, enforced, reason } = result;
-    const findings = result.findings.map((finding) => ({
-      ...finding,
-      from: sinceStart(run, finding.from),
-      to: sinceStart(run, finding.to),
-      locator: formatLocator(finding.locator),
-    }));
-    return { monitor, heading: headingOf(result), status, enforced, reason, findings };
-  });
 }

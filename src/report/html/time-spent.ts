@@ -1,9 +1,12 @@
 // Where a run's time went.
+
+import { capitalized } from "../../util/words.ts";
 import type { PageCase, TimeShare, TimeSpent } from "./model.ts";
+import type { Phase } from "./start-up.ts";
 
 type Span = { from: number; to: number };
 
-export function timeSpent(cases: PageCase[], duration: number): TimeSpent {
+export function timeSpent(cases: PageCase[], duration: number, startUp: Phase[] = []): TimeSpent {
   const steps = cases.flatMap(({ attempts }) => attempts.flat());
   const first = steps.reduce((earliest, { from }) => Math.min(earliest, from), duration);
   const last = steps.reduce((latest, { to }) => Math.max(latest, to), first);
@@ -12,9 +15,21 @@ export function timeSpent(cases: PageCase[], duration: number): TimeSpent {
   const counted = cases.flatMap(({ attempts }) => attempts.at(-1) ?? []);
   const ofRole = (role: string) => counted.filter((step) => step.role === role);
   const tested = ofRole("step");
+  // A phase that is over in a moment is not worth a line.
+  const phases = startUp
+    .map(
+      ({ label, from, to }): TimeShare => ({
+        label: capitalized(label),
+        kind: "preparing",
+        ms: Math.min(to, first) - from,
+      }),
+    )
+    .filter(({ ms }) => ms >= duration / 100);
+  const rest = phases.length > 0 ? "Other start-up" : steps.length > 0 ? "Before the first case" : "No case running";
   return {
     clock: present([
-      { label: steps.length > 0 ? "Before the first case" : "No case running", kind: "preparing", ms: first },
+      ...phases,
+      { label: rest, kind: "preparing", ms: phases.reduce((left, { ms }) => left - ms, first) },
       { label: "Cases running", kind: "testing", ms: testing },
       { label: "Only cleanup running", kind: "cleaning", ms: busy - testing },
       { label: "Between cases", kind: "idle", ms: last - first - busy },

@@ -2,10 +2,12 @@
 import type { Interval } from "../../record/events.ts";
 import { type PackedTimeline, type PageCase, type PageMonitor, type PageStep, type Tone, tones } from "./model.ts";
 
-export interface TimelineEntry extends Omit<Interval, "level" | "locator"> {
+export interface TimelineEntry extends Omit<Interval, "level" | "excused"> {
   tone: Tone;
-  locator?: string;
   owner?: number;
+  origin?: string;
+  ignored?: Interval["changes"];
+  notes?: string[];
 }
 
 // Past the first limit only warnings and errors are kept. More would make the browser slow.
@@ -23,20 +25,25 @@ export function formatLocator(locator: Record<string, string> | undefined): stri
 export class TimelinePacker {
   readonly packed: PackedTimeline = {
     ...{ texts: [""], rows: [], row: [], from: [], length: [], tone: [] },
-    ...{ message: [], reason: [], locator: [], owner: [], changes: [] },
+    ...{ message: [], reason: [], locator: [], owner: [], changes: [], ignored: {}, notes: {} },
   };
   dropped = 0;
   readonly #texts = new Map([["", 0]]);
   readonly #rows = new Map<string, number>();
 
-  add({ lane, subject, from, to, tone, message, reason, locator, owner = -1, changes = [] }: TimelineEntry): void {
+  add(entry: TimelineEntry): void {
+    const isProblem = entry.tone === "warning" || entry.tone === "error";
+    if (this.packed.row.length < (isProblem ? maxWithProblems : maxIntervals)) this.addAlways(entry);
+    else this.dropped++;
+  }
+
+  /** For what has a limit of its own. */
+  addAlways(entry: TimelineEntry, locator = formatLocator(entry.locator)): void {
+    const { lane, subject, origin, from, to, tone, message, reason, owner = -1, changes, ignored, notes } = entry;
     const { packed } = this;
-    if (packed.row.length >= (tone === "warning" || tone === "error" ? maxWithProblems : maxIntervals)) {
-      this.dropped++;
-      return;
-    }
-    const key = `${lane}\0${subject}`;
-    if (!this.#rows.has(key)) this.#rows.set(key, packed.rows.push({ lane, subject }) - 1);
+    const i = packed.row.length;
+    const key = `${lane}\0${subject}\0${origin}`;
+    if (!this.#rows.has(key)) this.#rows.set(key, packed.rows.push({ lane, subject, origin }) - 1);
     packed.row.push(this.#rows.get(key) ?? 0);
     packed.from.push(from);
     packed.length.push(Math.max(Math.round((to - from) * 10) / 10, 0));
@@ -45,17 +52,16 @@ export class TimelinePacker {
     packed.reason.push(this.#intern(reason));
     packed.locator.push(this.#intern(locator));
     packed.owner.push(owner);
-    packed.changes.push(
-      changes.flatMap(({ path, before, after, manager }) => [path, before, after, manager].map(this.#intern)),
-    );
+    packed.changes.push(this.#internChanges(changes));
+    if (ignored?.length) packed.ignored[i] = this.#internChanges(ignored);
+    if (notes?.length) packed.notes[i] = notes.map(this.#intern);
   }
 
   /** Each attempt goes in the first slot that is free, which shows how many ran side by side. */
   addCases(cases: PageCase[]): void {
     const freeAt: number[] = [];
-    const attempts = cases.flatMap((one) => one.attempts.map((steps) => ({ one, steps, from: steps[0]?.from ?? 0 })));
-    for (const { one, steps, from } of attempts.sort((a, b) => a.from - b.from)) {
-      const to = steps.findLast(({ role }) => role !== "cleanup")?.to ?? from;
+    const attempts = cases.flatMap((one) => one.attempts.map((steps) => ({ one, steps, ...spanOf(one, steps) })));
+    for (const { one, steps, from, to } of attempts.sort((a, b) => a.from - b.from)) {
       const free = freeAt.findIndex((at) => at <= from);
       const slot = free < 0 ? freeAt.length : free;
       freeAt[slot] = to;
@@ -63,19 +69,24 @@ export class TimelinePacker {
       const tone = status === "flaky" ? "warning" : toneOf[status];
       const owner = one.id;
       const subject = `slot ${slot + 1}`;
-      this.add({ lane: "cases", subject, from, to, tone, message: one.name, reason: status, owner });
-      for (const step of steps) this.add({ ...stepEntry(step), subject: one.name, owner });
+      this.addAlways({ lane: "cases", subject, from, to, tone, message: one.name, reason: status, owner });
+      for (const step of steps) this.addAlways({ ...stepEntry(step), subject: one.name, owner });
     }
   }
 
   addFindings(monitors: PageMonitor[]): void {
-    for (const { heading, status, findings } of monitors) {
-      for (const { message, from, to, locator, excused } of findings) {
+    for (const { monitor, heading, status, findings } of monitors) {
+      for (const { message, from, to, locator, owner, excused } of findings) {
         const tone = excused ? "muted" : status === "failed" ? "error" : "warning";
-        const reason = excused && "excused";
-        this.add({ lane: "findings", subject: heading, from, to, tone, message, locator, reason });
+        const excuse = excused ? { reason: "excused", notes: [`Excused: ${excused}`] } : {};
+        const subject = `${monitor}: ${heading}`;
+        this.addAlways({ lane: "findings", subject, from, to, tone, message, owner, ...excuse }, locator);
       }
     }
+  }
+
+  #internChanges(changes: Interval["changes"] = []): number[] {
+    return changes.flatMap(({ path, before, after, manager }) => [path, before, after, manager].map(this.#intern));
   }
 
   readonly #intern = (given: string | undefined): number => {
@@ -85,6 +96,14 @@ export class TimelinePacker {
     this.#texts.set(text, this.packed.texts.length);
     return this.packed.texts.push(text) - 1;
   };
+}
+
+/** Without the cleanup. The last attempt's is as long as every report says that the case took. */
+function spanOf({ attempts, startedAt, duration }: PageCase, steps: PageStep[]): { from: number; to: number } {
+  const from = steps[0]?.from ?? 0;
+  const isLatest = steps === attempts.at(-1) && startedAt !== undefined && startedAt <= from;
+  if (isLatest) return { from: startedAt, to: startedAt + duration };
+  return { from, to: steps.findLast(({ role }) => role !== "cleanup")?.to ?? from };
 }
 
 function stepEntry({ title, role, status, from, to }: PageStep): Omit<TimelineEntry, "subject"> {

@@ -1,73 +1,67 @@
 // One case in full, beside the list of them all.
 import { count } from "../../../util/words.ts";
-import type { PageCase, PageRun, PageStep } from "../model.ts";
-import { type DomChild, disclosure, fill, firstOf, h, section } from "./dom.ts";
+import { type PageCase, type PageRun, type PageStep, stepsAtFault } from "../model.ts";
+import { activityOf } from "./activity.ts";
+import { type DomChild, fill, h, section } from "./dom.ts";
+import { disclosure, firstOf } from "./folds.ts";
 import { formatLength } from "./format.ts";
-import { findingList, findingsOf } from "./monitors.ts";
-import { block, failureView } from "./problems.ts";
-import { link, linkAround, numberIn, type PageView } from "./route.ts";
+import { findingList, findingsOf, findingsOfCase } from "./monitors.ts";
+import { block, causeView, failureView } from "./problems.ts";
+import { link, linkAround, linkToCase, numberIn, type PageView } from "./route.ts";
 import { matching } from "./summary.ts";
 import type { Intervals } from "./timeline/intervals.ts";
-import { intervalList } from "./timeline/panel.ts";
-import { barOf, command, logView, mark, track, warningList } from "./widgets.ts";
-
-// Kept while the reader goes from case to case.
-let query = "";
+import { barOf, command, mark, ownLog, searchField, track, warningList } from "./widgets.ts";
 
 export function casesView(run: PageRun, intervals: Intervals, parameters: URLSearchParams): PageView {
   const id = numberIn(parameters, "case");
   const chosen = id === undefined ? matching(run.cases, "")[0] : run.cases.find((one) => one.id === id);
   const isChosen = (one: PageCase) => one === chosen;
-  const row = (one: PageCase) =>
+  const row = (one: PageCase): HTMLElement =>
     h(
       "a",
-      { href: link("cases", { case: one.id }), "aria-current": one === chosen && "true" },
+      { href: link("cases", { case: one.id, q: search.value }), "aria-current": one === chosen && "true" },
       mark(one.status),
       h("span", "name grow", one.name),
       h("span", "length", one.span && formatLength(one.duration)),
     );
   const list = h("nav", { "aria-label": "Cases" });
   const update = () => {
-    query = search.value;
-    const cases = matching(run.cases, query);
+    const cases = matching(run.cases, search.value);
     fill(list, firstOf(cases, Math.max(300, cases.findIndex(isChosen) + 20), row));
   };
-  const search = h("input", {
-    type: "search",
-    placeholder: "Filter cases",
-    "aria-label": "Filter cases",
-    value: query,
-    input: update,
-  });
+  const search = searchField("Filter cases", parameters.get("q"), update);
   update();
+  const step = numberIn(parameters, "step");
+  const activity = chosen && activityOf(run, intervals, chosen, parameters.get("find"));
   const content = chosen
-    ? caseView(run, intervals, chosen, numberIn(parameters, "step"))
+    ? caseView(run, chosen, step, activity?.element)
     : h("p", "dim", run.cases.length > 0 ? "There is no such case." : "This run has no cases.");
   const element = h("div", "cases", h("aside", "", search, list), h("div", "page", content));
   return {
     element,
-    shown() {
-      list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-      element.querySelector(".linked")?.scrollIntoView({ block: "nearest" });
+    shown(isPlaced) {
+      const current = list.querySelector<HTMLElement>("[aria-current]");
+      if (current) list.scrollTop = current.offsetTop - list.offsetTop - (list.clientHeight - current.offsetHeight) / 2;
+      const target = parameters.get("show") === "findings" ? ".finding" : ".linked";
+      if (!isPlaced) element.querySelector(target)?.scrollIntoView({ block: "nearest" });
     },
+    parameters: () => ({ case: id, step, q: search.value, find: activity?.query() }),
+    case: () => (id === undefined ? undefined : chosen?.id),
     onKey({ key }) {
       if (key !== "j" && key !== "k") return false;
-      const cases = matching(run.cases, query);
+      const cases = matching(run.cases, search.value);
       const next = cases[cases.findIndex(isChosen) + (key === "j" ? 1 : -1)];
-      if (next) location.hash = link("cases", { case: next.id });
+      if (next) location.hash = link("cases", { case: next.id, q: search.value });
       return true;
     },
   };
 }
 
-function caseView(run: PageRun, intervals: Intervals, one: PageCase, linkedStep: number | undefined): DomChild {
-  const found = findingsOf(run).filter(({ finding }) => finding.cases.includes(one.id));
+function caseView(run: PageRun, one: PageCase, linkedStep: number | undefined, activity: DomChild): DomChild {
+  const { own, general } = findingsOfCase(findingsOf(run), one.id);
+  const explained = stepsAtFault(one).find(({ cause }) => cause);
   const warnings = run.warnings.filter((warning) => warning.case === one.id);
   const linked = one.attempts.flat()[linkedStep ?? -1];
-  const entries = one.log.entries.filter(({ kind }) => kind !== "event");
-  const listed = one.log.entries.filter(({ kind }) => kind === "event").map(({ text }) => text);
-  const own = (lane: string) => intervals.where((i) => intervals.owner(i) === one.id && intervals.row(i).lane === lane);
-  const [events, writes] = [own("events"), own("objects")];
   const attemptTitle = (i: number) =>
     one.attempts.length > 1 ? `Attempt ${i + 1} of ${one.attempts.length}` : "Steps";
   return [
@@ -76,40 +70,38 @@ function caseView(run: PageRun, intervals: Intervals, one: PageCase, linkedStep:
       "title",
       mark(one.status),
       h("h2", "grow", one.name),
-      one.span && h("a", { href: linkAround(one.span, { case: one.id }) }, "On the timeline"),
+      one.span && h("a", { href: linkToCase(one) }, "On the timeline"),
     ),
     h(
       "div",
       "facts",
       h("span", "", one.status, one.span && ` in ${formatLength(one.duration)}`, one.reason && `: ${one.reason}`),
       h("code", "", one.directory),
+      one.origin && h("span", "", one.origin),
       one.namespace && h("span", "", "namespace ", h("code", "", one.namespace)),
     ),
+    causeView(explained?.cause),
     command(one.rerun),
-    one.attempts.map((steps, i) => section(attemptTitle(i), stepList(one, steps, linked))),
-    found.length > 0 && section("Findings while it ran", findingList(run, found)),
+    one.attempts.map((steps, i) => section(attemptTitle(i), stepList(one, steps, linked, explained))),
+    own.length > 0 && section("Findings", findingList(run, own)),
+    general.length > 0 && section("Findings of the run meanwhile", findingList(run, general)),
     warnings.length > 0 && section("Warnings", warningList(warnings)),
-    (entries.some(({ kind }) => kind !== "step") || one.log.dropped > 0) &&
-      section("Log", logView({ ...one.log, entries })),
-    listed.length + events.length > 0 &&
-      section(
-        "Kubernetes events",
-        listed.length > 0 ? block(listed.join("\n")) : h("div", "card", intervalList(intervals, events)),
-      ),
-    writes.length > 0 && section("What changed", h("div", "card", intervalList(intervals, writes))),
+    (one.log.entries.some(({ kind }) => kind !== "step") || one.log.dropped > 0) &&
+      section("The test's log", ownLog(one.log)),
+    activity,
     one.objects.length > 0 &&
       section(
         "Objects after the last step",
         h(
           "div",
           "card folds",
-          one.objects.map(({ title, yaml }) => disclosure(title, () => block(yaml))),
+          one.objects.map(({ title, yaml }) => disclosure(title, block(yaml))),
         ),
       ),
   ];
 }
 
-function stepList(one: PageCase, steps: PageStep[], linked: PageStep | undefined): HTMLElement {
+function stepList(one: PageCase, steps: PageStep[], linked?: PageStep, explained?: PageStep): HTMLElement {
   const [from, to] = [steps[0]?.from ?? 0, steps.at(-1)?.to ?? 0];
   const draw = (step: PageStep) => {
     const { status, title, assertions, skipped } = step;
@@ -121,12 +113,16 @@ function stepList(one: PageCase, steps: PageStep[], linked: PageStep | undefined
       step === linked ? "step linked" : "step",
       h(
         "a",
-        { class: "item timed", href: linkAround(step, { case: one.id }), title: "Show on the timeline" },
+        {
+          class: "item timed",
+          href: linkAround(step, { case: one.id, step: one.attempts.flat().indexOf(step) }),
+          title: "Show on the timeline",
+        },
         h("span", "name wraps", mark(status), title, h("span", "dim", note && ` ${note}`)),
         track([barOf(step)], from, to),
         h("span", "length", formatLength(step.to - step.from)),
       ),
-      hasMore && h("div", "explained", failureView(step)),
+      hasMore && h("div", "explained", failureView(step, step !== explained)),
     );
   };
   return h("div", "card list", steps.map(draw));

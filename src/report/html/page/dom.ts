@@ -34,24 +34,9 @@ export function section(title: DomChild, ...children: DomChild[]): HTMLElement {
   return h("section", "", h("h2", "", title), children);
 }
 
-/** Its content is built when it first opens. */
-export function disclosure(summary: DomChild, content: () => DomChild, isOpen = false): HTMLDetailsElement {
-  const body = h("div", "disclosed", isOpen && content());
-  const toggle = () => body.hasChildNodes() || fill(body, content());
-  return h("details", { open: isOpen, toggle }, h("summary", "", summary), body);
-}
-
-/** Draws the first few of a list that may be very long, and more on request. */
-export function firstOf<T>(items: readonly T[], max: number, draw: (item: T) => DomChild): DomChild {
-  const rest = items.slice(max);
-  const showMore = () => {
-    const holder = h("div", "", firstOf(rest, Math.max(max, 200), draw));
-    const first = holder.querySelector<HTMLElement>("a, summary, button");
-    button.replaceWith(...holder.childNodes);
-    first?.focus({ preventScroll: true });
-  };
-  const button = h("button", { class: "more", click: showMore }, `Show more (${rest.length.toLocaleString("en")})`);
-  return [items.slice(0, max).map(draw), rest.length > 0 && button];
+/** Has the address follow a change that made no event of its own. */
+export function placeChanged(element: Element): void {
+  element.dispatchEvent(new Event("placechange"));
 }
 
 /** Keys pressed in a field, or with a modifier, belong to the browser. */

@@ -2,8 +2,10 @@
 import type { PageRun } from "../model.ts";
 import { casesView } from "./cases.ts";
 import { fill, h, isShortcut } from "./dom.ts";
-import { currentRoute, link, type PageView } from "./route.ts";
-import { banner, helpDialog, toggleTheme, viewNames } from "./shell.ts";
+import { logView } from "./log.ts";
+import { Place } from "./place.ts";
+import { currentRoute, link, linkToCase, type PageView, type ViewName } from "./route.ts";
+import { banner, helpDialog, restoreTheme, toggleTheme } from "./shell.ts";
 import { summaryView } from "./summary.ts";
 import { Intervals } from "./timeline/intervals.ts";
 import { TimelineView } from "./timeline/view.ts";
@@ -16,31 +18,50 @@ async function readRun(): Promise<PageRun> {
   return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+const views: Record<ViewName, (run: PageRun, intervals: Intervals, parameters: URLSearchParams) => PageView> = {
+  summary: summaryView,
+  cases: casesView,
+  timeline: (...given) => new TimelineView(...given),
+  log: logView,
+};
+
 function start(run: PageRun): void {
   const intervals = new Intervals(run.timeline);
+  const names = (Object.keys(views) as ViewName[]).filter((name) => name !== "log" || run.controllers.length > 0);
   const help = helpDialog();
-  const header = banner(run, () => help.showModal());
+  const header = banner(run, names, () => help.showModal());
+  const tabs = [...header.querySelectorAll<HTMLAnchorElement>("[data-view]")];
   const main = h("main", { tabindex: -1 });
+  const place = new Place(main, () => {
+    for (const tab of tabs) tab.href = addressOf(tab.dataset.view as ViewName);
+  });
   let view: PageView | undefined;
 
+  function addressOf(name: ViewName): string {
+    return place.addressOf(name, (id) => {
+      const one = run.cases.find((known) => known.id === id);
+      if (name === "summary" || !one) return undefined;
+      return name === "timeline" ? linkToCase(one) : link(name, { case: id });
+    });
+  }
+
   function show(): void {
-    const route = currentRoute();
-    const name = viewNames.find((known) => known === route.view) ?? "summary";
+    const { view: given, parameters } = currentRoute();
+    const name = names.find((known) => known === given) ?? "summary";
     view?.close?.();
-    if (name === "timeline") view = new TimelineView(run, intervals, route.parameters);
-    else view = name === "cases" ? casesView(run, intervals, route.parameters) : summaryView(run);
-    for (const tab of header.querySelectorAll<HTMLElement>("[data-view]"))
-      tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
+    view = views[name](run, intervals, parameters);
+    for (const tab of tabs) tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
     fill(main, view.element);
-    main.scrollTop = 0;
     // Focus makes the scrolling keys work.
     main.focus({ preventScroll: true });
-    view.shown?.();
+    const isPlaced = place.enter(name, view, parameters);
+    view.shown?.(isPlaced);
   }
 
   function onKey(event: KeyboardEvent): boolean {
-    const name = viewNames[Number(event.key) - 1];
-    if (name) location.hash = link(name);
+    const name = names[Number(event.key) - 1];
+    if (name || /^[jk]$/.test(event.key)) place.save();
+    if (name) location.hash = addressOf(name);
     else if (event.key === "t") toggleTheme();
     else if (event.key === "?") help.showModal();
     else if (event.key === "/") main.querySelector("input")?.focus();
@@ -52,9 +73,10 @@ function start(run: PageRun): void {
   addEventListener("hashchange", show);
   addEventListener("keydown", (event) => {
     if (isShortcut(event) && onKey(event)) event.preventDefault();
-    else if (event.target instanceof HTMLInputElement && event.key === "Enter") main.focus();
+    else if (event.target instanceof HTMLInputElement && event.key === "Enter") main.focus({ preventScroll: true });
   });
   show();
 }
 
+restoreTheme();
 readRun().then(start);

@@ -1,7 +1,8 @@
 // What the monitors found.
 import { count } from "../../../util/words.ts";
 import type { PageFinding, PageMonitor, PageRun } from "../model.ts";
-import { type DomChild, disclosure, firstOf, h } from "./dom.ts";
+import { type DomChild, h } from "./dom.ts";
+import { disclosure, firstOf } from "./folds.ts";
 import { formatSpan } from "./format.ts";
 import { linkAround } from "./route.ts";
 import { caseLink, mark, statuses, worstFirst } from "./widgets.ts";
@@ -21,12 +22,21 @@ export function findingsOf(run: PageRun): ListedFinding[] {
     .sort((a, b) => Number(!!a.finding.excused) - Number(!!b.finding.excused));
 }
 
+/** Those about the case's own objects, and those of no case that came while it ran. */
+export function findingsOfCase(found: ListedFinding[], id: number): { own: ListedFinding[]; general: ListedFinding[] } {
+  return {
+    own: found.filter(({ finding }) => finding.owner === id),
+    general: found.filter(({ finding }) => finding.owner === undefined && finding.cases.includes(id)),
+  };
+}
+
 export function findingList(run: PageRun, found: ListedFinding[]): HTMLElement {
   const cases = new Map(run.cases.map((one) => [one.id, one]));
   const draw = ({ monitor, finding, number }: ListedFinding) => {
     const running = finding.cases.flatMap((id) => cases.get(id) ?? []);
     const status = finding.excused ? "skipped" : monitor.status === "failed" ? "failed" : "flaky";
-    const standing = finding.excused ? "excused" : monitor.enforced ? "enforced" : "not enforced";
+    const force = monitor.enforced === undefined ? "not judged" : monitor.enforced ? "enforced" : "not enforced";
+    const owner = cases.get(finding.owner ?? -1);
     return h(
       "div",
       "item finding",
@@ -40,9 +50,11 @@ export function findingList(run: PageRun, found: ListedFinding[]): HTMLElement {
           "div",
           "facts",
           h("span", "", `${monitor.monitor}: ${monitor.heading}`),
-          h("span", "tag", standing),
+          h("span", "tag", finding.excused ? "excused" : force),
           h("a", { href: linkAround(finding, { finding: number }) }, formatSpan(finding.from, finding.to)),
-          running.length > 0 && [h("span", "", "during"), firstOf(running, 8, caseLink)],
+          owner
+            ? h("span", "", "in ", caseLink(owner))
+            : running.length > 0 && [h("span", "", "during"), firstOf(running, 8, caseLink)],
         ),
       ),
     );
@@ -60,7 +72,8 @@ export function monitorRows(monitors: PageMonitor[]): HTMLElement {
       "item",
       mark(status),
       h("div", "grow text", heading, reason && h("div", "dim", reason)),
-      h("span", "dim", findings.length > 0 ? count(findings.length, "finding") : monitor),
+      findings.length > 0 && h("span", "dim", count(findings.length, "finding")),
+      h("code", "dim", monitor),
     );
   return h("div", "card list", worstFirst(monitors).map(draw));
 }
@@ -70,9 +83,5 @@ export function monitorList(monitors: PageMonitor[]): DomChild {
     const number = monitors.filter((one) => one.status === status).length;
     return number > 0 ? `${number} ${status}` : [];
   });
-  return h(
-    "div",
-    "card folds",
-    disclosure(tally.join(", "), () => monitorRows(monitors)),
-  );
+  return h("div", "card folds", disclosure(tally.join(", "), monitorRows(monitors)));
 }

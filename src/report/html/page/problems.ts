@@ -1,6 +1,7 @@
 // Why something failed.
 import type { PageField, PageProblem, PageStep } from "../model.ts";
-import { type DomChild, disclosure, firstOf, h } from "./dom.ts";
+import { type DomChild, h } from "./dom.ts";
+import { disclosure, firstOf } from "./folds.ts";
 import { formatLength } from "./format.ts";
 
 export function problemList(problems: PageProblem[], max = 20): DomChild {
@@ -17,15 +18,20 @@ export function problemList(problems: PageProblem[], max = 20): DomChild {
 }
 
 export function causeView(cause: string | undefined): DomChild {
-  return cause && h("div", "cause", h("b", "", "Cause"), h("span", "text", cause));
+  // An indented line is detail, such as a rule to copy.
+  const parts = cause?.split(/((?:^[ \t].*\n?)+)/m).map((part, n) => {
+    const text = part.replace(/\n$/, "");
+    return text !== "" && (n % 2 === 1 ? h("code", "text", text) : h("div", "text", text));
+  });
+  return cause && h("div", "cause", h("b", "", "Cause"), h("div", "grow", parts));
 }
 
 /** The cause first, then what was checked, then what the cluster showed. */
-export function failureView({ cause, problems, evidence }: PageStep): DomChild {
+export function failureView({ cause, problems, evidence }: PageStep, withCause: boolean): DomChild {
   return [
-    causeView(cause),
+    withCause && causeView(cause),
     problemList(problems),
-    evidence.map(({ title, lines }) => disclosure(title, () => block(lines.join("\n")), lines.length <= 25)),
+    evidence.map(({ title, lines }) => disclosure(title, block(lines.join("\n")), lines.length <= 25)),
   ];
 }
 

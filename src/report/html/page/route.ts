@@ -1,8 +1,12 @@
 // What the page shows is in the address, after the #, so any view can be linked to.
 
+import { type PageCase, stepsAtFault } from "../model.ts";
+
+export type ViewName = "summary" | "cases" | "timeline" | "log";
+
 export type Parameters = Record<string, string | number | undefined>;
 
-export function link(view: "summary" | "cases" | "timeline", parameters: Parameters = {}): string {
+export function link(view: ViewName, parameters: Parameters = {}): string {
   const given = Object.entries(parameters).filter(([, value]) => value !== undefined && value !== "");
   const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
   return `#${view}${query ? `?${query}` : ""}`;
@@ -12,6 +16,13 @@ export function link(view: "summary" | "cases" | "timeline", parameters: Paramet
 export function linkAround({ from, to }: { from: number; to: number }, parameters?: Parameters): string {
   const margin = Math.max((to - from) * 0.1, to > from ? 20 : 1000);
   return link("timeline", { from: Math.floor(from - margin), to: Math.ceil(to + margin), ...parameters });
+}
+
+/** The timeline at the step that failed, or else at the whole case. */
+export function linkToCase(one: PageCase): string | undefined {
+  const [step] = stepsAtFault(one);
+  if (step) return linkAround(step, { case: one.id, step: one.attempts.flat().indexOf(step) });
+  return one.span && linkAround(one.span, { case: one.id, select: "case" });
 }
 
 export function currentRoute(): { view: string; parameters: URLSearchParams } {
@@ -26,8 +37,12 @@ export function numberIn(parameters: URLSearchParams, name: string): number | un
 
 export interface PageView {
   element: HTMLElement;
-  /** Called once the element is in the document. */
-  shown?(): void;
+  /** Called once the element is in the document. `isPlaced` says that the address has decided where it is scrolled to. */
+  shown?(isPlaced: boolean): void;
+  /** What the address must hold to bring the view back, besides its folds and its scroll position. */
+  parameters?(): Parameters;
+  /** The case that the reader has turned to, which the other views then show too. */
+  case?(): number | undefined;
   /** Says whether it took the key. */
   onKey?(event: KeyboardEvent): boolean;
   close?(): void;

@@ -1,12 +1,10 @@
 // What is around every view: the verdict, the tabs, the theme and the keys.
 import { capitalized, count } from "../../../util/words.ts";
 import type { PageRun } from "../model.ts";
-import { h } from "./dom.ts";
+import { type DomChild, h } from "./dom.ts";
 import { formatCount, formatLength, formatUtc } from "./format.ts";
-import { link } from "./route.ts";
+import { link, type ViewName } from "./route.ts";
 import { statuses } from "./widgets.ts";
-
-export const viewNames = ["summary", "cases", "timeline"] as const;
 
 const verdicts = {
   passed: { word: "Passed", kind: "passed" },
@@ -17,7 +15,7 @@ const verdicts = {
 };
 
 const keys: [string, string][] = [
-  ["1 2 3", "Summary, cases, timeline"],
+  ["1 2 3 4", "Summary, cases, timeline, log"],
   ["/", "Filter"],
   ["j k", "Next and previous case"],
   ["t", "Light or dark"],
@@ -30,10 +28,28 @@ const keys: [string, string][] = [
   ["f", "Fold or unfold the selection's lane"],
 ];
 
+const themeKey = "seatrial-theme";
+
+/** A sandboxed page has no storage, and its theme then lasts until a reload. */
+function withStorage(use: (storage: Storage) => void): void {
+  try {
+    use(localStorage);
+  } catch {}
+}
+
+export function restoreTheme(): void {
+  withStorage((storage) => {
+    const theme = storage.getItem(themeKey);
+    if (theme) document.documentElement.dataset.theme = theme;
+  });
+}
+
 export function toggleTheme(): void {
   const { dataset } = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
+  const theme = isDark ? "light" : "dark";
+  dataset.theme = theme;
+  withStorage((storage) => storage.setItem(themeKey, theme));
   dispatchEvent(new Event("themechange"));
 }
 
@@ -60,14 +76,13 @@ export function helpDialog(): HTMLDialogElement {
   return dialog;
 }
 
-export function banner(run: PageRun, showHelp: () => void): HTMLElement {
+export function banner(run: PageRun, viewNames: ViewName[], showHelp: () => void): HTMLElement {
   const { word, kind } = verdicts[run.status] ?? verdicts.incomplete;
   const tallies = statuses.flatMap((status) => {
     const number = run.cases.filter((one) => one.status === status).length;
     return number > 0 ? h("span", `tally ${status}`, `${formatCount(number)} ${status}`) : [];
   });
   const findings = run.monitors.flatMap((monitor) => monitor.findings).filter(({ excused }) => !excused).length;
-  const incomplete = "This record is incomplete: its run did not finish. What follows is all that it had recorded.";
   return h(
     "header",
     "banner",
@@ -76,25 +91,34 @@ export function banner(run: PageRun, showHelp: () => void): HTMLElement {
       "verdict",
       h("h1", "", h("span", `pill ${kind}`, word), " ", run.name || "Test run"),
       tallies,
-      findings > 0 && h("span", "tally flaky", count(findings, "finding")),
-      h("span", "dim", `in ${formatLength(run.duration)}`),
+      findings > 0 && h("span", "tally flaky wide-only", count(findings, "finding")),
+      h("span", "dim wide-only", `in ${formatLength(run.duration)}`),
     ),
-    h(
-      "div",
-      "facts",
-      h("span", "", formatUtc(run.startedAt).replace(/\.\d+/, "")),
-      run.cluster && h("span", "", run.cluster),
-      h("span", "", `seatrial ${run.version}`),
-      run.notices.map((notice) => h("span", "notice", capitalized(notice))),
-    ),
-    run.status === "incomplete" && h("p", { class: "alert", role: "alert" }, incomplete),
+    h("div", "about wide-only", runFacts(run)),
     h(
       "nav",
       { class: "tabs", "aria-label": "Views" },
       viewNames.map((name) => h("a", { href: link(name), "data-view": name }, capitalized(name))),
       h("span", "grow"),
       h("button", { click: toggleTheme, title: "Light or dark (t)" }, "Theme"),
-      h("button", { click: showHelp, title: "Keys (?)" }, "Keys"),
+      h("button", { class: "wide-only", click: showHelp, title: "Keys (?)" }, "Keys"),
     ),
   );
+}
+
+/** In the banner where there is room, and on a phone at the top of the summary. */
+export function runFacts(run: PageRun): DomChild {
+  const incomplete = "This record is incomplete: its run did not finish. What follows is all that it had recorded.";
+  return [
+    h(
+      "div",
+      "facts",
+      h("span", "narrow-only", `${formatLength(run.duration)} from`),
+      h("span", "", formatUtc(run.startedAt).replace(/\.\d+/, "")),
+      run.cluster && h("span", "", run.cluster),
+      h("span", "", `seatrial ${run.version}`),
+      run.notices.map((notice) => h("span", "notice", capitalized(notice))),
+    ),
+    run.status === "incomplete" && h("p", { class: "alert", role: "alert" }, incomplete),
+  ];
 }

@@ -1,14 +1,28 @@
 // The first view: what failed, what the monitors found, where the time went, and then everything else.
-import type { PageCase, PageRun } from "../model.ts";
-import { type DomChild, disclosure, fill, firstOf, h, section } from "./dom.ts";
-import { formatLength } from "./format.ts";
-import { findingList, findingsOf, isBroken, type ListedFinding, monitorList, monitorRows } from "./monitors.ts";
-import { causeView, problemList } from "./problems.ts";
-import { link, linkAround, type PageView } from "./route.ts";
-import { timeSpentView } from "./time-spent.ts";
-import { barOf, caseLink, command, failedSteps, logView, mark, track, warningList, worstFirst } from "./widgets.ts";
 
-export function summaryView(run: PageRun): PageView {
+import { count } from "../../../util/words.ts";
+import { type PageCase, type PageRun, stepsAtFault } from "../model.ts";
+import { controllerCard } from "./controllers.ts";
+import { type DomChild, fill, h, section } from "./dom.ts";
+import { disclosure, firstOf } from "./folds.ts";
+import { formatLength } from "./format.ts";
+import {
+  findingList,
+  findingsOf,
+  findingsOfCase,
+  isBroken,
+  type ListedFinding,
+  monitorList,
+  monitorRows,
+} from "./monitors.ts";
+import { causeView, problemList } from "./problems.ts";
+import { link, linkToCase, type PageView } from "./route.ts";
+import { runFacts } from "./shell.ts";
+import { timeSpentView } from "./time-spent.ts";
+import type { Intervals } from "./timeline/intervals.ts";
+import { barOf, caseLink, command, mark, ownLog, searchField, track, warningList, worstFirst } from "./widgets.ts";
+
+export function summaryView(run: PageRun, intervals: Intervals, parameters: URLSearchParams): PageView {
   const found = findingsOf(run);
   const broken = run.monitors.filter(isBroken);
   const cards = (title: string, status: PageCase["status"]) => {
@@ -22,9 +36,11 @@ export function summaryView(run: PageRun): PageView {
     );
   };
   const owner = ({ case: id }: { case?: number }) => run.cases.filter((one) => one.id === id).map(caseLink);
+  const table = caseTable(run, parameters.get("q"));
   const element = h(
     "div",
     "page",
+    h("div", "about narrow-only", runFacts(run)),
     run.problems.length > 0 &&
       section("Problems of the run", h("div", "card padded failure", problemList(run.problems))),
     cards("Failures", "failed"),
@@ -33,8 +49,13 @@ export function summaryView(run: PageRun): PageView {
     broken.length > 0 && section("Monitors that failed to run", monitorRows(broken)),
     cards("Flaky", "flaky"),
     run.warnings.length > 0 && section("Warnings", warningList(run.warnings, owner)),
+    run.controllers.length > 0 &&
+      section(
+        "Controllers",
+        firstOf(run.controllers, 4, (one) => controllerCard(one, intervals)),
+      ),
     run.time.clock.length > 0 && section("Where the time went", timeSpentView(run)),
-    run.cases.length > 0 && caseTable(run),
+    run.cases.length > 0 && table.element,
     run.monitors.length > 0 && section("Monitors", monitorList(run.monitors)),
     run.log.entries.length > 0 &&
       section(
@@ -42,17 +63,24 @@ export function summaryView(run: PageRun): PageView {
         h(
           "div",
           "card folds",
-          disclosure("Set-up, commands and controllers", () => logView(run.log), run.problems.length > 0),
+          disclosure("Set-up, commands and controllers", ownLog(run.log), run.problems.length > 0),
         ),
       ),
   );
-  return { element };
+  return { element, parameters: () => ({ q: table.search.value }) };
 }
 
 function failureCard(one: PageCase, found: ListedFinding[]): HTMLElement {
-  const failed = failedSteps(one);
-  const step = failed[0] ?? one.attempts.at(-1)?.at(-1);
-  const overlapping = found.filter(({ finding }) => finding.cases.includes(one.id) && !finding.excused).length;
+  const failed = stepsAtFault(one);
+  const [step] = failed;
+  const { own, general } = findingsOfCase(
+    found.filter(({ finding }) => !finding.excused),
+    one.id,
+  );
+  const findings = [
+    own.length > 0 && count(own.length, "finding"),
+    general.length > 0 && `${count(general.length, "finding")} of the run meanwhile`,
+  ];
   const outcome = one.status === "flaky" ? `, and passed at attempt ${one.attempts.length}` : "";
   return h(
     "article",
@@ -62,9 +90,14 @@ function failureCard(one: PageCase, found: ListedFinding[]): HTMLElement {
       "",
       mark(one.status),
       h("h3", "", caseLink(one)),
-      h("span", "dim grow", step && `in ${step.title}, after ${formatLength(step.to - step.from)}${outcome}`),
-      overlapping > 0 && h("a", { href: link("cases", { case: one.id }) }, `Findings (${overlapping})`),
-      one.span && h("a", { href: linkAround(one.span, { case: one.id }) }, "On the timeline"),
+      h(
+        "span",
+        "dim grow",
+        step && `in ${step.title}, after ${formatLength(step.to - step.from)}${outcome}`,
+        one.reason && h("span", "", `${step ? "; " : ""}${one.reason}`),
+      ),
+      findings.map((text) => text && h("a", { href: link("cases", { case: one.id, show: "findings" }) }, text)),
+      one.span && h("a", { href: linkToCase(one) }, "On the timeline"),
     ),
     causeView(failed.find(({ cause }) => cause)?.cause),
     problemList(
@@ -80,7 +113,7 @@ export const matching = (cases: PageCase[], query: string): PageCase[] =>
     `${name} ${status}`.toLowerCase().includes(query.trim().toLowerCase()),
   );
 
-function caseTable(run: PageRun): HTMLElement {
+function caseTable(run: PageRun, query: string | null) {
   const row = ({ id, name, status, reason, attempts, span, duration }: PageCase): DomChild =>
     h(
       "a",
@@ -94,12 +127,7 @@ function caseTable(run: PageRun): HTMLElement {
     const cases = matching(run.cases, search.value);
     fill(list, cases.length > 0 ? firstOf(cases, 100, row) : h("div", "item dim", "No case matches."));
   };
-  const search = h("input", {
-    type: "search",
-    placeholder: "Filter cases",
-    "aria-label": "Filter cases",
-    input: update,
-  });
+  const search = searchField("Filter cases", query, update);
   update();
-  return h("section", "", h("header", "", h("h2", "grow", "All cases"), search), list);
+  return { search, element: h("section", "", h("header", "", h("h2", "grow", "All cases"), search), list) };
 }

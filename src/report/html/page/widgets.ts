@@ -1,6 +1,7 @@
 // Small things that several views show.
 import type { PageCase, PageLog, PageStep, PageWarning, Status } from "../model.ts";
-import { type DomChild, firstOf, h } from "./dom.ts";
+import { type DomChild, h } from "./dom.ts";
+import { firstOf } from "./folds.ts";
 import { formatCount, formatOffset } from "./format.ts";
 import { link } from "./route.ts";
 
@@ -18,12 +19,6 @@ export function mark(status: Status): HTMLElement {
 
 export function caseLink({ id, name }: PageCase): HTMLElement {
   return h("a", { href: link("cases", { case: id }) }, name);
-}
-
-/** Of the latest attempt that has any. */
-export function failedSteps({ attempts }: PageCase): PageStep[] {
-  const failed = attempts.map((steps) => steps.filter(({ status }) => status === "failed"));
-  return failed.findLast((steps) => steps.length > 0) ?? [];
 }
 
 /** A track with bars on it, placed by their share of `from` to `to`. */
@@ -72,9 +67,52 @@ export function warningList(
   return h("div", "card list warnings", firstOf(warnings, 10, draw));
 }
 
-export function logView({ entries, dropped }: PageLog): HTMLElement {
+export function ownLog({ entries, dropped }: PageLog): HTMLElement {
   const draw = ({ at, kind, text }: PageLog["entries"][number]) =>
     h("div", `entry ${kind}`, h("time", "", formatOffset(at)), h("span", "", text));
   const cut = dropped > 0 && h("p", "dim", `${formatCount(dropped)} earlier entries are in the record.`);
   return h("div", "card log", cut, firstOf(entries, 1000, draw));
+}
+
+// Long enough that a search of a large log does not run for each letter.
+const typingMs = 120;
+
+export function searchField(label: string, value: string | null, changed: () => void): HTMLInputElement {
+  let timer = 0;
+  const input = () => {
+    clearTimeout(timer);
+    timer = setTimeout(changed, typingMs);
+  };
+  return h("input", { type: "search", placeholder: label, "aria-label": label, value: value ?? "", input });
+}
+
+/** Its value is empty for `all`. */
+export function chooser(
+  label: string,
+  all: string,
+  options: [value: string, text: string][],
+  value: string | null,
+  change: () => void,
+): HTMLSelectElement {
+  const listed = options.map(([own, text]) => h("option", { value: own, selected: own === value }, text));
+  return h("select", { "aria-label": label, change }, h("option", { value: "" }, all), listed);
+}
+
+export function table(heads: string[], rows: DomChild[][]): HTMLElement {
+  const row = (tag: "th" | "td", cells: DomChild[]) =>
+    h(
+      "tr",
+      "",
+      cells.map((cell) => h(tag, "", cell)),
+    );
+  return h(
+    "table",
+    "",
+    h("thead", "", row("th", heads)),
+    h(
+      "tbody",
+      "",
+      rows.map((cells) => row("td", cells)),
+    ),
+  );
 }

@@ -1,32 +1,36 @@
 // The timeline's state, to and from the address.
 import type { PageRun } from "../../model.ts";
-import { link, numberIn } from "../route.ts";
+import { numberIn, type Parameters } from "../route.ts";
 import type { Intervals } from "./intervals.ts";
-import type { Filter } from "./layout.ts";
+import { type Filter, lanesOf } from "./layout.ts";
 import type { Viewport } from "./viewport.ts";
 
-export function filterIn(parameters: URLSearchParams, { cases }: PageRun): Filter {
+export function filterIn(parameters: URLSearchParams, { cases }: PageRun, intervals: Intervals): Filter {
   const lanes = (name: string) => new Set(parameters.get(name)?.split(","));
-  const id = numberIn(parameters, "case");
+  const [id, only] = [numberIn(parameters, "case"), lanes("only")];
   return {
     query: parameters.get("q") ?? "",
     onlyProblems: parameters.has("problems"),
     case: cases.find((one) => one.id === id),
-    hidden: lanes("hide"),
+    hidden: only.size > 0 ? new Set(lanesOf(intervals).filter((lane) => !only.has(lane))) : lanes("hide"),
     folded: lanes("fold"),
   };
 }
 
 export function selectionIn(parameters: URLSearchParams, intervals: Intervals): number | undefined {
-  const finding = numberIn(parameters, "finding");
-  const all = intervals.packed.row.map((_, i) => i);
-  if (finding === undefined) return all[numberIn(parameters, "select") ?? -1];
-  return all.filter((i) => intervals.row(i).lane === "findings")[finding];
+  const [finding, step, id] = ["finding", "step", "case"].map((name) => numberIn(parameters, name));
+  const inOrderAdded = (lane: string) => intervals.inLane(lane).toSorted((a, b) => a - b);
+  const own = (lane: string) => inOrderAdded(lane).filter((i) => intervals.owner(i) === id);
+  if (finding !== undefined) return inOrderAdded("findings")[finding];
+  if (step !== undefined) return own("steps")[step];
+  if (parameters.get("select") === "case") return own("cases").at(-1);
+  const select = numberIn(parameters, "select") ?? -1;
+  return intervals.packed.row[select] === undefined ? undefined : select;
 }
 
-export function addressOf(filter: Filter, viewport: Viewport, select: number | undefined): string {
+export function parametersOf(filter: Filter, viewport: Viewport, select: number | undefined): Parameters {
   const rounded = (ms: number) => (viewport.isWhole ? undefined : Math.round(ms * 10) / 10);
-  return link("timeline", {
+  return {
     from: rounded(viewport.from),
     to: rounded(viewport.to),
     q: filter.query,
@@ -35,5 +39,5 @@ export function addressOf(filter: Filter, viewport: Viewport, select: number | u
     hide: [...filter.hidden].join(),
     fold: [...filter.folded].join(),
     select,
-  });
+  };
 }

@@ -31,9 +31,10 @@ export interface Layout {
 }
 
 // Lanes that are mostly empty, and matter when they are not, come before the crowded ones.
-const usualLanes = "shards cases findings disruption gaps steps controllers nodes console pods objects events".split(
-  " ",
-);
+const usualLanes = [
+  ..."shards start-up cases causes findings disruption gaps steps controllers log".split(" "),
+  ..."nodes console requests pods objects events".split(" "),
+];
 const maxLinesOfARow = 8;
 
 export function lanesOf({ packed }: Intervals): string[] {
@@ -43,14 +44,18 @@ export function lanesOf({ packed }: Intervals): string[] {
 
 export function layOut(intervals: Intervals, filter: Filter, cases: PageCase[] = []): Layout {
   const names = new Map(cases.map(({ id, name }) => [id, name]));
-  const labelOf = (subject: string, [first = 0]: number[]) => {
+  const labelOf = ([first = 0]: number[]) => {
     const short = intervals.shortSubject(first);
-    return short === subject || filter.case ? short : `${names.get(intervals.owner(first))} › ${short}`;
+    if (filter.case) return short;
+    const isWhole = short === intervals.row(first).subject;
+    return isWhole ? intervals.label(first) : `${names.get(intervals.owner(first))} › ${short}`;
   };
   const matches = intervals.matcher(filter.query);
   const passing = intervals.where(
     (i) =>
-      (!filter.onlyProblems || intervals.tone(i) >= warningTone) && concerns(intervals, i, filter.case) && matches(i),
+      (!filter.onlyProblems || intervals.tone(i) >= warningTone) &&
+      isShownWith(intervals, i, filter.case) &&
+      matches(i),
   );
   const byLane = new Map(lanesOf(intervals).map((lane): [string, number[]] => [lane, []]));
   for (const i of passing) byLane.get(intervals.row(i).lane)?.push(i);
@@ -65,10 +70,8 @@ export function layOut(intervals: Intervals, filter: Filter, cases: PageCase[] =
       return { lane, label, kind, items: held, reach };
     };
     if (filter.folded.has(lane)) return [line(lane, "folded", items)];
-    const rows = [...bySubject(intervals, items)].flatMap(([subject, held]) =>
-      withoutOverlaps(intervals, held).map((part, n) =>
-        line(labelOf(subject, held), n === 0 ? "row" : "continued", part),
-      ),
+    const rows = bySubject(intervals, items).flatMap((held) =>
+      withoutOverlaps(intervals, held).map((part, n) => line(labelOf(held), n === 0 ? "row" : "continued", part)),
     );
     return [line(lane, "heading", []), ...rows];
   });
@@ -79,20 +82,23 @@ export function layOut(intervals: Intervals, filter: Filter, cases: PageCase[] =
   };
 }
 
-/** The case's own intervals, and those of no case that overlap it. */
-function concerns(intervals: Intervals, i: number, one: PageCase | undefined): boolean {
+/** What concerns the case, less the nodes and other pods that stayed healthy. */
+function isShownWith(intervals: Intervals, i: number, one: PageCase | undefined): boolean {
   if (!one) return true;
-  if (intervals.owner(i) >= 0) return intervals.owner(i) === one.id;
-  return one.span !== undefined && intervals.from(i) <= one.span.to && intervals.to(i) >= one.span.from;
+  if (!intervals.concerns(i, one)) return false;
+  if (intervals.owner(i) >= 0 || intervals.tone(i) >= warningTone) return true;
+  const { lane } = intervals.row(i);
+  const wasThereBefore = intervals.from(i) < (one.span?.from ?? 0) && intervals.namespace(i) !== one.namespace;
+  return lane !== "nodes" && !(lane === "pods" && wasThereBefore);
 }
 
 /** In the order of their first intervals, with each case's together and those of no case last. */
-function bySubject(intervals: Intervals, items: number[]): [string, number[]][] {
-  const subjects = groupBy(items, (i) => intervals.row(i).subject);
+function bySubject(intervals: Intervals, items: number[]): number[][] {
+  const subjects = groupBy(items, (i) => intervals.packed.row[i]);
   const owners = new Map([...new Set(items.map((i) => intervals.owner(i)))].map((owner, rank) => [owner, rank]));
   const rank = ([first = 0]: number[]) =>
     intervals.owner(first) < 0 ? owners.size : (owners.get(intervals.owner(first)) ?? 0);
-  return [...subjects].sort(([, a], [, b]) => rank(a) - rank(b));
+  return [...subjects.values()].sort((a, b) => rank(a) - rank(b));
 }
 
 /** Instants are drawn over spans, so they all go on the first line. */

@@ -2,7 +2,7 @@
 import { tones } from "../../model.ts";
 
 const names = ["card", "sunken", "line", "text", "dim", "accent", "ink", ...tones] as const;
-const tinted = ["pods", "objects", "events", "controllers", "nodes", "console"];
+const tinted = ["pods", "objects", "events", "controllers", "nodes", "console", "requests", "start-up"];
 
 export type Palette = Record<(typeof names)[number], string> & {
   font: string;
@@ -11,7 +11,14 @@ export type Palette = Record<(typeof names)[number], string> & {
 };
 
 const usualTones = new Map(
-  Object.entries({ cases: "passed", steps: "passed", findings: "warning", gaps: "warning", disruption: "error" }),
+  Object.entries({
+    cases: "passed",
+    steps: "passed",
+    causes: "error",
+    findings: "warning",
+    gaps: "warning",
+    disruption: "error",
+  }),
 );
 
 export const laneColour = (lane: string): string =>

@@ -1,8 +1,8 @@
 // The timeline: holds the filter, the viewport and the selection, and redraws when one of them changes.
 import type { PageRun } from "../../model.ts";
-import { fill, h } from "../dom.ts";
-import { numberIn, type PageView } from "../route.ts";
-import { addressOf, filterIn, selectionIn } from "./address.ts";
+import { fill, h, placeChanged } from "../dom.ts";
+import { numberIn, type PageView, type Parameters } from "../route.ts";
+import { filterIn, parametersOf, selectionIn } from "./address.ts";
 import { draw, isHeading } from "./draw.ts";
 import { listen, type Point } from "./gestures.ts";
 import type { Intervals } from "./intervals.ts";
@@ -16,7 +16,6 @@ import { axisHeight, lineHeight, Viewport } from "./viewport.ts";
 
 const description =
   "Timeline. Arrow keys select an interval, plus and minus zoom, and the question mark lists all keys.";
-const addressDelayMs = 150;
 
 export class TimelineView implements PageView {
   readonly element: HTMLElement;
@@ -47,14 +46,15 @@ export class TimelineView implements PageView {
   #selected: { item: number; line: number } | undefined;
   #range: [number, number] | undefined;
   #frame = 0;
-  #addressTimer = 0;
+  readonly #scrolledTo: number | undefined;
 
   constructor(
     private readonly run: PageRun,
     private readonly intervals: Intervals,
     parameters: URLSearchParams,
   ) {
-    this.#filter = filterIn(parameters, run);
+    this.#filter = filterIn(parameters, run, intervals);
+    this.#scrolledTo = numberIn(parameters, "y");
     const earliest = intervals.packed.from.reduce((time, from) => Math.min(time, from), 0);
     const latest = intervals.packed.from.reduce((time, _, i) => Math.max(time, intervals.to(i)), run.duration);
     const viewport = new Viewport(run.duration, earliest, latest);
@@ -77,6 +77,7 @@ export class TimelineView implements PageView {
   shown(): void {
     this.#refilter();
     this.#select(this.#selected?.item);
+    if (this.#scrolledTo !== undefined) this.#stage.scrollTop = this.#scrolledTo;
     this.#resizing.observe(this.#stage);
     this.#stage.focus();
   }
@@ -85,7 +86,16 @@ export class TimelineView implements PageView {
     this.#closing.abort();
     this.#resizing.disconnect();
     cancelAnimationFrame(this.#frame);
-    clearTimeout(this.#addressTimer);
+  }
+
+  parameters(): Parameters {
+    const y = Math.round(this.#stage.scrollTop) || undefined;
+    return { ...parametersOf(this.#filter, this.#viewport, this.#selected?.item), y };
+  }
+
+  case(): number | undefined {
+    const owner = this.intervals.owner(this.#selected?.item ?? -1);
+    return owner >= 0 ? owner : this.#filter.case?.id;
   }
 
   onKey({ key, target }: KeyboardEvent): boolean {
@@ -261,10 +271,7 @@ export class TimelineView implements PageView {
 
   #moved(): void {
     this.#redraw();
-    // Browsers limit how often the address may change.
-    clearTimeout(this.#addressTimer);
-    const save = () => history.replaceState(null, "", addressOf(this.#filter, this.#viewport, this.#selected?.item));
-    this.#addressTimer = setTimeout(() => location.hash.startsWith("#timeline") && save(), addressDelayMs);
+    placeChanged(this.element);
   }
 
   #redraw(): void {

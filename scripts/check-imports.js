@@ -22,7 +22,7 @@ const mayImport = {
   local: ["plan", "kube", "process", "languages"],
   history: ["record", "process"],
   select: ["history", "process"],
-  report: ["record", "plan"],
+  report: ["record", "plan", "diagnose"],
   suites: ["formats", "plan", "checks", "process", "console", "record", "kube", "languages"],
   config: ["suites", "formats", "plan", "console", "monitors", "history", "select", "report"],
   operator: ["config", "record", "plan", "kube", "process", "local", "languages", "formats"],

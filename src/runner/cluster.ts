@@ -1,13 +1,16 @@
 import type { StartedCluster } from "../config/run-config.ts";
 import type { LocalCluster } from "../local/cluster.ts";
 import { UserError } from "../util/errors.ts";
+import { inPhase } from "./phase.ts";
 import type { Session } from "./session.ts";
 
 /** Gives nothing if the run uses the user's own cluster, or none. */
 export async function startCluster(session: Session): Promise<LocalCluster | undefined> {
   const { cluster } = session.config;
   if (cluster.type === "existing" || cluster.type === "none") return undefined;
-  const local = await start(cluster, session);
+  const local = await inPhase(session, "starting the cluster", () => start(cluster, session));
+  const { noticeCustomKinds: notice } = local;
+  if (notice) local.noticeCustomKinds = () => inPhase(session, "restarting the garbage collector", notice);
   session.defer(async () => {
     await local.stop();
     if (local.howToStop && cluster.keep)

@@ -8,6 +8,7 @@ import type { MonitorSettings } from "../monitors/framework/settings.ts";
 import { readRecord } from "../record/read.ts";
 import { didYouMean } from "../util/spelling.ts";
 import type { Connected } from "./connect.ts";
+import { inPhase } from "./phase.ts";
 import type { Session } from "./session.ts";
 
 export async function startMonitors(
@@ -44,7 +45,7 @@ export async function startMonitors(
     stopWarning();
     for (const result of await monitoring.finish()) session.emit({ type: "monitor-result", ...result });
   });
-  await monitoring.start();
+  await inPhase(session, "starting the monitors", () => monitoring.start());
 }
 
 function sourcesOf({ names, modules }: MonitorSettings): MonitorSource[] {

@@ -10,6 +10,7 @@ import { connect } from "./connect.ts";
 import { rememberRun } from "./history.ts";
 import { loadRun } from "./load.ts";
 import { createOperators } from "./operators.ts";
+import { inPhase } from "./phase.ts";
 import { caseSelector } from "./selection/selection.ts";
 import type { TestOrder } from "./selection/test-order.ts";
 import type { SessionOptions } from "./session.ts";
@@ -30,7 +31,7 @@ export async function run(
     const cluster = await connect(session, local);
     const operators = await createOperators(session, cluster, controllers, suite.namespace);
     const engine = await setUp(session, cluster, suite, operators);
-    await operators?.start();
+    if (operators) await inPhase(session, "starting the controllers", () => operators.start());
     await local?.noticeCustomKinds?.();
     if (monitors) await (await import("./monitors.ts")).startMonitors(session, cluster, monitors, operators);
     await runCases(session, engine, cases.batches(session));

@@ -7,6 +7,7 @@ import type { CaseEntry, Suite } from "../plan/plan.ts";
 import { allowEmpty, noSteps } from "../plan/plan.ts";
 import type { Connected } from "./connect.ts";
 import { pauser } from "./pause.ts";
+import { inPhase } from "./phase.ts";
 import type { Session } from "./session.ts";
 import { verdictOf } from "./verdict.ts";
 
@@ -32,7 +33,7 @@ export async function setUp(
     const problems = await engine.tearDown(verdictOf(session).status === "passed");
     if (problems.length > 0) throw new Failure(...problems);
   });
-  await engine.setUp();
+  if (suite.setup.length > 0) await inPhase(session, "setting up the suite", () => engine.setUp());
   return engine;
 }
 

@@ -1,5 +1,7 @@
 // The level of a line of a controller's log, and whether it goes on from the line before.
 
+import { parseLogLine } from "../../diagnose/log-line.ts";
+
 export type Level = "debug" | "info" | "warning" | "error";
 
 const levels: [RegExp, Level][] = [
@@ -24,8 +26,6 @@ const forms = [
 
 const crash =
   /^(panic: |fatal error: |Traceback \(most|thread '.*' .*panicked|Exception in thread|[\w.$]*(Error|Exception)\b.*: )/;
-// logr's own JSON has no level on an error, and a number on the rest.
-const logrError = /^\{(?!.*"level":).*"error": ?"/;
 
 /** Undefined for a line that states none. */
 export function levelOf(line: string): Level | undefined {
@@ -35,7 +35,8 @@ export function levelOf(line: string): Level | undefined {
     const level = word && levels.find(([names]) => names.test(word))?.[1];
     if (level) return level;
   }
-  return crash.test(head) || logrError.test(head) ? "error" : undefined;
+  // The same judge as for a step's cause, so that a line which is blamed there is an error here.
+  return crash.test(head) || (/err|fail/i.test(head) && parseLogLine(line).isError) ? "error" : undefined;
 }
 
 const frame =

@@ -2,6 +2,7 @@
 import { STATUS_CODES } from "node:http";
 import { formatQuery } from "../../data/objects.ts";
 import type { ControllerRequest, Permission } from "../../record/events.ts";
+import { append } from "../../util/collections.ts";
 import { count, listSome } from "../../util/words.ts";
 import type { Tone } from "./model.ts";
 import type { TimelineEntry } from "./timeline.ts";
@@ -55,9 +56,10 @@ export class Requests {
     const fold = { request, likeness, streak: isRepeat ? last.streak + 1 : 0 };
     this.#folds.push(fold);
     this.#latest.set(key, fold);
-    if (!isTaken(request)) return append(this.#refused, key, fold);
-    for (const refused of this.#refused.get(key) ?? []) refused.isOvercome = true;
-    this.#refused.delete(key);
+    if (isTaken(request)) {
+      for (const refused of this.#refused.get(key) ?? []) refused.isOvercome = true;
+      this.#refused.delete(key);
+    } else append(this.#refused, key, fold);
   }
 
   entries(): TimelineEntry[] {

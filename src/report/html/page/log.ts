@@ -96,7 +96,7 @@ export function logView(run: PageRun, intervals: Intervals, parameters: URLSearc
 
   function reveal(row: Element | null, block: ScrollLogicalPosition): void {
     const main = element.parentElement;
-    if (!row) return main?.scrollTo(0, 0);
+    if (!row) return void main?.scrollTo(0, 0);
     // Their true heights decide where the line ends up.
     const { parentElement: own } = row;
     for (const near of [own?.previousElementSibling, own, own?.nextElementSibling]) near?.classList.remove("block");

@@ -101,12 +101,14 @@ function entryOf({ request, isOvercome }: Fold): TimelineEntry {
 
 function outcomeOf(request: ControllerRequest): string {
   const { code, verb, changes, ignored = [] } = request;
+  const lost = ignored.length > 0 ? [`${count(ignored.length, "field")} ignored`] : [];
   if (code === 0) return "no answer";
   if (!isTaken(request)) return isRoutine(request) ? "not found" : `refused, ${STATUS_CODES[code] ?? code}`;
+  if (code === 201 && verb !== "create") return ["created", ...lost].join(", ");
   const changed = changes?.length ? `${listSome(pathsOf(changes) ?? [], 3)} changed` : "nothing changed";
   return [
     ...(changes && /^(update|patch)$/.test(verb) ? [changed] : []),
-    ...(ignored.length > 0 ? [`${count(ignored.length, "field")} ignored`] : []),
+    ...lost,
   ].join(", ");
 }
 

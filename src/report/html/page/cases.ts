@@ -7,7 +7,7 @@ import { disclosure, firstOf } from "./folds.ts";
 import { formatLength } from "./format.ts";
 import { findingList, findingsOf, findingsOfCase } from "./monitors.ts";
 import { block, causeView, failureView } from "./problems.ts";
-import { link, linkAround, linkToCase, numberIn, type PageView } from "./route.ts";
+import { link, linkToCase, linkToStep, numberIn, type PageView } from "./route.ts";
 import { matching } from "./summary.ts";
 import type { Intervals } from "./timeline/intervals.ts";
 import { barOf, command, mark, ownLog, searchField, track, warningList } from "./widgets.ts";
@@ -32,7 +32,7 @@ export function casesView(run: PageRun, intervals: Intervals, parameters: URLSea
   const search = searchField("Filter cases", parameters.get("q"), update);
   update();
   const step = numberIn(parameters, "step");
-  const activity = chosen && activityOf(run, intervals, chosen, parameters.get("find"));
+  const activity = chosen && activityOf(run, intervals, chosen, parameters);
   const content = chosen
     ? caseView(run, chosen, step, activity?.element)
     : h("p", "dim", run.cases.length > 0 ? "There is no such case." : "This run has no cases.");
@@ -45,7 +45,7 @@ export function casesView(run: PageRun, intervals: Intervals, parameters: URLSea
       const target = parameters.get("show") === "findings" ? ".finding" : ".linked";
       if (!isPlaced) element.querySelector(target)?.scrollIntoView({ block: "nearest" });
     },
-    parameters: () => ({ case: id, step, q: search.value, find: activity?.query() }),
+    parameters: () => ({ case: id, step, q: search.value, ...activity?.parameters() }),
     case: () => (id === undefined ? undefined : chosen?.id),
     onKey({ key }) {
       if (key !== "j" && key !== "k") return false;
@@ -115,7 +115,7 @@ function stepList(one: PageCase, steps: PageStep[], linked?: PageStep, explained
         "a",
         {
           class: "item timed",
-          href: linkAround(step, { case: one.id, step: one.attempts.flat().indexOf(step) }),
+          href: linkToStep(one, step),
           title: "Show on the timeline",
         },
         h("span", "name wraps", mark(status), title, h("span", "dim", note && ` ${note}`)),

@@ -70,6 +70,6 @@ export function controllerCard(one: PageController, intervals: Intervals): HTMLE
 }
 
 function rightsOf({ user, rules }: NonNullable<PageController["rights"]>): HTMLElement {
-  const caveat = !rules && h("span", "dim", " These are the run's own rights, so a missing RBAC rule would not show.");
-  return h("p", "text", "Ran as ", h("code", "", user), ".", caveat);
+  if (rules) return h("p", "text", "Ran as ", h("code", "", user));
+  return h("p", "text", `Ran as ${user}, without RBAC rules of its own, so a missing rule would not show.`);
 }

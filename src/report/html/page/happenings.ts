@@ -2,6 +2,7 @@
 import { tones } from "../model.ts";
 import { type DomChild, h } from "./dom.ts";
 import { disclosure, firstOf } from "./folds.ts";
+import type { Focus } from "./focus.ts";
 import { formatOffset } from "./format.ts";
 import { linkAround } from "./route.ts";
 import type { Intervals, PageChange } from "./timeline/intervals.ts";
@@ -9,7 +10,7 @@ import type { Intervals, PageChange } from "./timeline/intervals.ts";
 export interface ListStyle {
   /** On the timeline, a line selects its interval. Elsewhere it is a link. */
   select?(i: number): void;
-  case?: number;
+  case?: Focus;
   /** Fields that have its words are shown, however many others there are. */
   query?: string;
 }
@@ -36,11 +37,11 @@ export function intervalList(intervals: Intervals, items: number[], style: ListS
       `happening ${tones[intervals.tone(i)]}`,
       select
         ? h("button", { click: () => select(i) }, line)
-        : h("a", { href: linkAround({ from, to }, { case: style.case, select: i }) }, line),
+        : h("a", { href: linkAround({ from, to }, { case: style.case?.id, attempt: style.case?.attempt, select: i }) }, line),
       notes.length + fields.length > 0 && h("div", "particulars", notes, fieldList(fields, query)),
     );
   };
-  return h("div", "happenings", firstOf(items, 15, draw));
+  return h("div", "happenings", firstOf(items, select ? 15 : 25, draw));
 }
 
 const fieldText = ({ path, before, after }: PageChange) =>

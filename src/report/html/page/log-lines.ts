@@ -1,6 +1,7 @@
 // Lines of the controllers' log, each with a link to its moment on the timeline.
 import { type PageRun, tones } from "../model.ts";
 import { type DomChild, h } from "./dom.ts";
+import type { Focus } from "./focus.ts";
 import { formatOffset } from "./format.ts";
 import { linkAround } from "./route.ts";
 import { type Intervals, wordsOf } from "./timeline/intervals.ts";
@@ -10,7 +11,7 @@ export interface LineStyle {
   /** Its words are marked. */
   query?: string;
   /** The case that the reader is at, which is then not named on each line. */
-  case?: number;
+  case?: Focus;
   /** Where a line's time leads, if not to the timeline. */
   linkOf?(i: number): string;
 }
@@ -22,7 +23,7 @@ export function lineDrawer(run: PageRun, intervals: Intervals, style: LineStyle)
   return (i) => {
     const [from, text, isStep] = [intervals.from(i), intervals.text("message", i), intervals.row(i).lane === "steps"];
     const owner = style.case === undefined ? cases.get(intervals.owner(i)) : undefined;
-    const href = style.linkOf?.(i) ?? linkAround({ from, to: from }, { case: style.case, select: i });
+    const href = style.linkOf?.(i) ?? linkAround({ from, to: from }, { case: style.case?.id, attempt: style.case?.attempt, select: i });
     return h(
       "div",
       { class: isStep ? "entry step" : `entry ${tones[intervals.tone(i)]}`, "data-line": i },
@@ -52,7 +53,7 @@ function marker(query: string): (text: string) => DomChild {
 }
 
 /** The lines with the case's steps between them. */
-export function withSteps(intervals: Intervals, lines: number[], id: number): number[] {
-  const steps = lines.length > 0 ? intervals.inLane("steps").filter((i) => intervals.owner(i) === id) : [];
+export function withSteps(intervals: Intervals, lines: number[], one: Focus): number[] {
+  const steps = lines.length > 0 ? intervals.inLane("steps").filter((i) => intervals.concerns(i, one)) : [];
   return [...steps, ...lines].sort((a, b) => intervals.from(a) - intervals.from(b));
 }

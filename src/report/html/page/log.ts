@@ -6,7 +6,8 @@ import { formatCount } from "./format.ts";
 import { lineDrawer, withSteps } from "./log-lines.ts";
 import { numberIn, type PageView } from "./route.ts";
 import type { Intervals } from "./timeline/intervals.ts";
-import { chooser, searchField } from "./widgets.ts";
+import { focusIn } from "./focus.ts";
+import { caseChooser, chooser, searchField } from "./widgets.ts";
 
 // So many lines are in the document at once, where the browser's own find sees them.
 const pageLength = 10_000;
@@ -30,13 +31,12 @@ export function logView(run: PageRun, intervals: Intervals, parameters: URLSearc
   const level = chooser("Level", "All levels", levels, parameters.get("level"), filtered);
   const names = run.controllers.map(({ name }): [string, string] => [name, name]);
   const controller = chooser("Controller", "All controllers", names, parameters.get("controller"), filtered);
-  const started = run.cases.flatMap(({ id, name, span }): [string, string][] => (span ? [[String(id), name]] : []));
-  const cases = chooser("Case", "All cases", started, parameters.get("case"), filtered);
-  const chosen = () => run.cases.find(({ id }) => String(id) === cases.value);
+  const cases = caseChooser(run.cases, focusIn(parameters, run.cases), filtered);
+  const chosen = cases.get;
   const toolbar = h(
     "div",
     "toolbar",
-    h("div", "controls", search, level, names.length > 1 && controller, started.length > 0 && cases),
+    h("div", "controls", search, level, names.length > 1 && controller, cases.element),
     status,
   );
   const notices = run.logNotices.map((notice) => h("p", "alert", capitalized(notice)));
@@ -57,10 +57,10 @@ export function logView(run: PageRun, intervals: Intervals, parameters: URLSearc
   /** Shows the page that has the line `at`, and scrolls to it. */
   function update(at: number | undefined, block: ScrollLogicalPosition = "start"): void {
     const [one, found] = [chosen(), matching()];
-    const lines = one ? withSteps(intervals, found, one.id) : found;
+    const lines = one ? withSteps(intervals, found, one) : found;
     const start = Math.floor(Math.max(lines.indexOf(at ?? -1), 0) / pageLength) * pageLength;
     const shown = lines.slice(start, start + pageLength);
-    const draw = lineDrawer(run, intervals, { query: search.value, case: one?.id });
+    const draw = lineDrawer(run, intervals, { query: search.value, case: one });
     const blocks = Array.from({ length: Math.ceil(shown.length / blockLength) }, (_, n) =>
       h(
         "div",
@@ -120,7 +120,7 @@ export function logView(run: PageRun, intervals: Intervals, parameters: URLSearc
       update(top ?? selected, top === undefined ? "center" : "start");
     },
     parameters: () => ({
-      ...{ q: search.value, level: level.value, controller: controller.value, case: cases.value },
+      ...{ q: search.value, level: level.value, controller: controller.value, case: chosen()?.id, attempt: chosen()?.attempt },
       ...{ line: selected, top: topLine(), y: undefined },
     }),
     case: () => chosen()?.id,

@@ -21,9 +21,15 @@ export function causeView(cause: string | undefined): DomChild {
   // An indented line is detail, such as a rule to copy.
   const parts = cause?.split(/((?:^[ \t].*\n?)+)/m).map((part, n) => {
     const text = part.replace(/\n$/, "");
-    return text !== "" && (n % 2 === 1 ? h("code", "text", text) : h("div", "text", text));
+    return text !== "" && (n % 2 === 1 ? h("code", "text", dedented(text)) : h("div", "text", text));
   });
   return cause && h("div", "cause", h("b", "", "Cause"), h("div", "grow", parts));
+}
+
+/** The style sheet indents it, so that a wrapped line is indented too. */
+function dedented(text: string): string {
+  const depth = Math.min(...(text.match(/^[ \t]*(?=\S)/gm) ?? []).map(({ length }) => length));
+  return text.replace(/^[ \t]+/gm, (space) => space.slice(depth));
 }
 
 /** The cause first, then what was checked, then what the cluster showed. */

@@ -1,6 +1,6 @@
 // What the page shows is in the address, after the #, so any view can be linked to.
 
-import { type PageCase, stepsAtFault } from "../model.ts";
+import { type PageCase, type PageStep, stepsAtFault } from "../model.ts";
 
 export type ViewName = "summary" | "cases" | "timeline" | "log";
 
@@ -18,10 +18,19 @@ export function linkAround({ from, to }: { from: number; to: number }, parameter
   return link("timeline", { from: Math.floor(from - margin), to: Math.ceil(to + margin), ...parameters });
 }
 
+export function linkToStep(one: PageCase, step: PageStep): string {
+  return linkAround(step, { case: one.id, attempt: attemptOf(one, step), step: one.attempts.flat().indexOf(step) });
+}
+
+/** From 1, for a case that had several. */
+export function attemptOf({ attempts }: PageCase, step: PageStep | undefined): number | undefined {
+  return (attempts.length > 1 && attempts.findIndex((steps) => step && steps.includes(step)) + 1) || undefined;
+}
+
 /** The timeline at the step that failed, or else at the whole case. */
 export function linkToCase(one: PageCase): string | undefined {
   const [step] = stepsAtFault(one);
-  if (step) return linkAround(step, { case: one.id, step: one.attempts.flat().indexOf(step) });
+  if (step) return linkToStep(one, step);
   return one.span && linkAround(one.span, { case: one.id, select: "case" });
 }
 

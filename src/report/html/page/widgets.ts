@@ -1,6 +1,7 @@
 // Small things that several views show.
 import type { PageCase, PageLog, PageStep, PageWarning, Status } from "../model.ts";
 import { type DomChild, h } from "./dom.ts";
+import { choicesOf, type Focus } from "./focus.ts";
 import { firstOf } from "./folds.ts";
 import { formatCount, formatOffset } from "./format.ts";
 import { link } from "./route.ts";
@@ -96,6 +97,15 @@ export function chooser(
 ): HTMLSelectElement {
   const listed = options.map(([own, text]) => h("option", { value: own, selected: own === value }, text));
   return h("select", { "aria-label": label, change }, h("option", { value: "" }, all), listed);
+}
+
+/** `get` gives nothing while all cases are chosen. */
+export function caseChooser(cases: PageCase[], chosen: Focus | undefined, change: () => void) {
+  const keyOf = ({ id, attempt = "" }: Focus) => `${id} ${attempt}`;
+  const choices = choicesOf(cases);
+  const options = choices.map((one): [string, string] => [keyOf(one), one.attempt ? `${one.name}, attempt ${one.attempt}` : one.name]);
+  const element = chooser("Case", "All cases", options, chosen ? keyOf(chosen) : null, change);
+  return { element: choices.length > 0 && element, get: () => choices.find((one) => keyOf(one) === element.value) };
 }
 
 export function table(heads: string[], rows: DomChild[][]): HTMLElement {

@@ -1,5 +1,6 @@
 // The timeline's state, to and from the address.
 import type { PageRun } from "../../model.ts";
+import { focusIn } from "../focus.ts";
 import { numberIn, type Parameters } from "../route.ts";
 import type { Intervals } from "./intervals.ts";
 import { type Filter, lanesOf } from "./layout.ts";
@@ -7,11 +8,11 @@ import type { Viewport } from "./viewport.ts";
 
 export function filterIn(parameters: URLSearchParams, { cases }: PageRun, intervals: Intervals): Filter {
   const lanes = (name: string) => new Set(parameters.get(name)?.split(","));
-  const [id, only] = [numberIn(parameters, "case"), lanes("only")];
+  const only = lanes("only");
   return {
     query: parameters.get("q") ?? "",
     onlyProblems: parameters.has("problems"),
-    case: cases.find((one) => one.id === id),
+    case: focusIn(parameters, cases),
     hidden: only.size > 0 ? new Set(lanesOf(intervals).filter((lane) => !only.has(lane))) : lanes("hide"),
     folded: lanes("fold"),
   };
@@ -36,6 +37,7 @@ export function parametersOf(filter: Filter, viewport: Viewport, select: number 
     q: filter.query,
     problems: filter.onlyProblems ? 1 : undefined,
     case: filter.case?.id,
+    attempt: filter.case?.attempt,
     hide: [...filter.hidden].join(),
     fold: [...filter.folded].join(),
     select,

@@ -1,6 +1,7 @@
 // The run's intervals. Each is known by its index, since there may be too many to make an object of each.
 import { groupBy } from "../../../../util/collections.ts";
-import { type PackedTimeline, type PageCase, tones } from "../../model.ts";
+import { type PackedTimeline, tones } from "../../model.ts";
+import type { Focus } from "../focus.ts";
 
 export const warningTone = tones.indexOf("warning");
 
@@ -61,8 +62,9 @@ export class Intervals {
   }
 
   /** It is the case's own, or it is of no case and overlaps it in the same record. */
-  concerns(i: number, { id, span, origin }: PageCase): boolean {
-    if (this.owner(i) >= 0) return this.owner(i) === id;
+  concerns(i: number, { id, span, origin, since, until }: Focus): boolean {
+    const isInAttempt = until === undefined || (this.from(i) >= (since ?? 0) && this.from(i) < until);
+    if (this.owner(i) >= 0) return this.owner(i) === id && isInAttempt;
     return span !== undefined && this.overlaps(i, span) && (this.row(i).origin ?? origin) === origin;
   }
 

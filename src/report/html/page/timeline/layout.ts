@@ -1,12 +1,13 @@
 // Which intervals are shown, and on which line.
 import { groupBy } from "../../../../util/collections.ts";
 import type { PageCase } from "../../model.ts";
+import type { Focus } from "../focus.ts";
 import { type Intervals, warningTone } from "./intervals.ts";
 
 export interface Filter {
   query: string;
   onlyProblems: boolean;
-  case?: PageCase;
+  case?: Focus;
   hidden: Set<string>;
   folded: Set<string>;
 }
@@ -33,7 +34,7 @@ export interface Layout {
 // Lanes that are mostly empty, and matter when they are not, come before the crowded ones.
 const usualLanes = [
   ..."shards start-up cases causes findings disruption gaps steps controllers log".split(" "),
-  ..."nodes console requests pods objects events".split(" "),
+  ..."requests nodes console pods objects events".split(" "),
 ];
 const maxLinesOfARow = 8;
 
@@ -83,7 +84,7 @@ export function layOut(intervals: Intervals, filter: Filter, cases: PageCase[] =
 }
 
 /** What concerns the case, less the nodes and other pods that stayed healthy. */
-function isShownWith(intervals: Intervals, i: number, one: PageCase | undefined): boolean {
+function isShownWith(intervals: Intervals, i: number, one: Focus | undefined): boolean {
   if (!one) return true;
   if (!intervals.concerns(i, one)) return false;
   if (intervals.owner(i) >= 0 || intervals.tone(i) >= warningTone) return true;

@@ -90,7 +90,7 @@ function logAround(run: PageRun, intervals: Intervals, i: number, owner: PageCas
       h("h3", "", "Logged meanwhile"),
       lines.length > maxLines &&
         h("a", { href: linkOf(lines[0]) }, `${formatCount(lines.length - maxLines)} earlier entries are in the log`),
-      h("div", "log", lines.slice(-maxLines).map(lineDrawer(run, intervals, { case: owner?.id, linkOf }))),
+      h("div", "log", lines.slice(-maxLines).map(lineDrawer(run, intervals, { case: owner, linkOf }))),
     ]
   );
 }

@@ -3,6 +3,7 @@ import { capitalized } from "../../../../util/words.ts";
 import type { PageCase } from "../../model.ts";
 import { h } from "../dom.ts";
 import { formatCount } from "../format.ts";
+import { caseChooser } from "../widgets.ts";
 import type { Filter, Layout } from "./layout.ts";
 import { laneColour } from "./palette.ts";
 
@@ -34,16 +35,10 @@ export class Toolbar {
       placeholder: "Filter by name, field or message; -word leaves out",
       input: changing(() => (filter.query = search.value)),
     });
-    const choose = () => {
-      filter.case = cases.find(({ id }) => String(id) === chooser.value);
+    const chooser = caseChooser(cases, filter.case, () => {
+      filter.case = chooser.get();
       actions.caseChosen();
-    };
-    const chooser = h(
-      "select",
-      { "aria-label": "Case", change: choose },
-      h("option", { value: "" }, "All cases"),
-      cases.map((one) => one.span && h("option", { value: one.id, selected: one === filter.case }, one.name)),
-    );
+    });
     this.#filter = filter;
     this.#problems = h(
       "button",
@@ -65,7 +60,7 @@ export class Toolbar {
         "div",
         "controls",
         search,
-        cases.length > 0 && chooser,
+        chooser.element,
         this.#problems,
         h(
           "span",

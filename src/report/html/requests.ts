@@ -106,10 +106,7 @@ function outcomeOf(request: ControllerRequest): string {
   if (!isTaken(request)) return isRoutine(request) ? "not found" : `refused, ${STATUS_CODES[code] ?? code}`;
   if (code === 201 && verb !== "create") return ["created", ...lost].join(", ");
   const changed = changes?.length ? `${listSome(pathsOf(changes) ?? [], 3)} changed` : "nothing changed";
-  return [
-    ...(changes && /^(update|patch)$/.test(verb) ? [changed] : []),
-    ...lost,
-  ].join(", ");
+  return [...(changes && /^(update|patch)$/.test(verb) ? [changed] : []), ...lost].join(", ");
 }
 
 function toneOf(request: ControllerRequest, isOvercome = false): Tone {

@@ -11,7 +11,12 @@ import { attemptOf, link, type Parameters } from "./route.ts";
 import { type Intervals, warningTone } from "./timeline/intervals.ts";
 import { chooser, searchField } from "./widgets.ts";
 
-export function activityOf(run: PageRun, intervals: Intervals, one: PageCase, parameters: URLSearchParams): { element: DomChild; parameters(): Parameters } {
+export function activityOf(
+  run: PageRun,
+  intervals: Intervals,
+  one: PageCase,
+  parameters: URLSearchParams,
+): { element: DomChild; parameters(): Parameters } {
   const lists = h("div");
   const search = searchField("Search requests, log, events and changes", parameters.get("find"), update);
   const numbered = one.attempts.map((_, n): [string, string] => [String(n + 1), `Attempt ${n + 1}`]);
@@ -40,7 +45,9 @@ function sectionsOf(run: PageRun, intervals: Intervals, one: Focus, query: strin
   const isOwn = (i: number) => intervals.owner(i) === one.id || intervals.namespace(i) === one.namespace;
   const part = (title: string, items: number[], isFirst = isOwn) => {
     const [first, others] = [items.filter(isFirst), items.filter((i) => !isFirst(i))];
-    const elsewhere = others.length > 0 && disclosure(`${formatCount(others.length)} elsewhere in the cluster, of no case`, list(others));
+    const elsewhere =
+      others.length > 0 &&
+      disclosure(`${formatCount(others.length)} elsewhere in the cluster, of no case`, list(others));
     return items.length > 0 && section(title, h("div", "card folds", first.length > 0 && list(first), elsewhere));
   };
   const requests = found("requests");
@@ -58,8 +65,11 @@ function logSection(run: PageRun, intervals: Intervals, one: Focus, query: strin
   const { id, attempt, span, origin } = one;
   const matches = intervals.messageMatcher(query);
   const lines = intervals.inLane("log").filter((i) => intervals.concerns(i, one) && matches(i));
-  const isOthers = (i: number) => intervals.owner(i) >= 0 && intervals.owner(i) !== id && intervals.row(i).origin === origin;
-  const others = intervals.inLane("log").filter((i) => span && intervals.overlaps(i, span) && isOthers(i) && matches(i));
+  const isOthers = (i: number) =>
+    intervals.owner(i) >= 0 && intervals.owner(i) !== id && intervals.row(i).origin === origin;
+  const others = intervals
+    .inLane("log")
+    .filter((i) => span && intervals.overlaps(i, span) && isOthers(i) && matches(i));
   const whole = h("a", { href: link("log", { line: others[0], q: query }) }, "the whole log");
   const draw = lineDrawer(run, intervals, { query, case: one });
   return (
@@ -67,10 +77,16 @@ function logSection(run: PageRun, intervals: Intervals, one: Focus, query: strin
     h(
       "section",
       "",
-      h("header", "", h("h2", "grow", "The controllers' log"), h("a", { href: link("log", { case: id, attempt, q: query }) }, "In the log")),
+      h(
+        "header",
+        "",
+        h("h2", "grow", "The controllers' log"),
+        h("a", { href: link("log", { case: id, attempt, q: query }) }, "In the log"),
+      ),
       run.logNotices.map((notice) => h("p", "notice", capitalized(notice))),
       lines.length > 0 && h("div", "card log", firstOf(withSteps(intervals, lines, one), 40, draw)),
-      others.length > 0 && h("p", "dim", `Left out: ${formatCount(others.length)} about other cases, which `, whole, " has."),
+      others.length > 0 &&
+        h("p", "dim", `Left out: ${formatCount(others.length)} about other cases, which `, whole, " has."),
     )
   );
 }

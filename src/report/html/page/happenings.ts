@@ -1,8 +1,8 @@
 // Intervals as a list: writes, requests and Events, each with the fields that it changed.
 import { tones } from "../model.ts";
 import { type DomChild, h } from "./dom.ts";
-import { disclosure, firstOf } from "./folds.ts";
 import type { Focus } from "./focus.ts";
+import { disclosure, firstOf } from "./folds.ts";
 import { formatOffset } from "./format.ts";
 import { linkAround } from "./route.ts";
 import type { Intervals, PageChange } from "./timeline/intervals.ts";
@@ -37,7 +37,11 @@ export function intervalList(intervals: Intervals, items: number[], style: ListS
       `happening ${tones[intervals.tone(i)]}`,
       select
         ? h("button", { click: () => select(i) }, line)
-        : h("a", { href: linkAround({ from, to }, { case: style.case?.id, attempt: style.case?.attempt, select: i }) }, line),
+        : h(
+            "a",
+            { href: linkAround({ from, to }, { case: style.case?.id, attempt: style.case?.attempt, select: i }) },
+            line,
+          ),
       notes.length + fields.length > 0 && h("div", "particulars", notes, fieldList(fields, query)),
     );
   };

@@ -23,7 +23,9 @@ export function lineDrawer(run: PageRun, intervals: Intervals, style: LineStyle)
   return (i) => {
     const [from, text, isStep] = [intervals.from(i), intervals.text("message", i), intervals.row(i).lane === "steps"];
     const owner = style.case === undefined ? cases.get(intervals.owner(i)) : undefined;
-    const href = style.linkOf?.(i) ?? linkAround({ from, to: from }, { case: style.case?.id, attempt: style.case?.attempt, select: i });
+    const href =
+      style.linkOf?.(i) ??
+      linkAround({ from, to: from }, { case: style.case?.id, attempt: style.case?.attempt, select: i });
     return h(
       "div",
       { class: isStep ? "entry step" : `entry ${tones[intervals.tone(i)]}`, "data-line": i },

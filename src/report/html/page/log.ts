@@ -2,11 +2,11 @@
 import { capitalized } from "../../../util/words.ts";
 import { type PageRun, type Tone, tones } from "../model.ts";
 import { fill, h, placeChanged } from "./dom.ts";
+import { focusIn } from "./focus.ts";
 import { formatCount } from "./format.ts";
 import { lineDrawer, withSteps } from "./log-lines.ts";
 import { numberIn, type PageView } from "./route.ts";
 import type { Intervals } from "./timeline/intervals.ts";
-import { focusIn } from "./focus.ts";
 import { caseChooser, chooser, searchField } from "./widgets.ts";
 
 // So many lines are in the document at once, where the browser's own find sees them.
@@ -120,7 +120,13 @@ export function logView(run: PageRun, intervals: Intervals, parameters: URLSearc
       update(top ?? selected, top === undefined ? "center" : "start");
     },
     parameters: () => ({
-      ...{ q: search.value, level: level.value, controller: controller.value, case: chosen()?.id, attempt: chosen()?.attempt },
+      ...{
+        q: search.value,
+        level: level.value,
+        controller: controller.value,
+        case: chosen()?.id,
+        attempt: chosen()?.attempt,
+      },
       ...{ line: selected, top: topLine(), y: undefined },
     }),
     case: () => chosen()?.id,

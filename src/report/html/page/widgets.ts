@@ -103,7 +103,10 @@ export function chooser(
 export function caseChooser(cases: PageCase[], chosen: Focus | undefined, change: () => void) {
   const keyOf = ({ id, attempt = "" }: Focus) => `${id} ${attempt}`;
   const choices = choicesOf(cases);
-  const options = choices.map((one): [string, string] => [keyOf(one), one.attempt ? `${one.name}, attempt ${one.attempt}` : one.name]);
+  const options = choices.map((one): [string, string] => [
+    keyOf(one),
+    one.attempt ? `${one.name}, attempt ${one.attempt}` : one.name,
+  ]);
   const element = chooser("Case", "All cases", options, chosen ? keyOf(chosen) : null, change);
   return { element: choices.length > 0 && element, get: () => choices.find((one) => keyOf(one) === element.value) };
 }

@@ -40,7 +40,8 @@ export class Controllers {
   }
 
   list(): PageController[] {
-    for (const { used } of this.#all.values()) used.sort((a, b) => a.resource.localeCompare(b.resource));
+    for (const { used, watches } of this.#all.values())
+      for (const list of [used, watches]) list.sort((a, b) => a.resource.localeCompare(b.resource));
     return [...this.#all.values()].sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   }
 }

@@ -26,6 +26,7 @@ test("a real run writes its page and its intervals, without its secrets", async 
   await page.getByRole("link", { name: "good" }).last().click();
   await shownIn(page, ".log").toContain("said by a passing case");
   await page.getByRole("link", { name: "On the timeline" }).click();
-  await page.locator(".stage").press("ArrowRight");
   await shownIn(page, ".panel").toMatch(/Cases passed good/);
+  await page.keyboard.press("2");
+  await shownIn(page, ".activity").toMatch(/ConfigMap a created by seatrial.* data.colour: "red"/);
 });

@@ -1,7 +1,6 @@
 // What the page is given, and the export of intervals.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { RunState } from "../../../src/record/run-state.ts";
 import { Intervals } from "../../../src/report/html/page/timeline/intervals.ts";
 import { firstReaching, layOut } from "../../../src/report/html/page/timeline/layout.ts";
 import { pageRun } from "../../../src/report/html/run.ts";
@@ -10,12 +9,7 @@ import { TimelinePacker } from "../../../src/report/html/timeline.ts";
 import { intervalsReport } from "../../../src/report/openshift.ts";
 import { forAll } from "../../support/property.js";
 import { interval, runEvents } from "../merge/records.js";
-
-function recorded(events) {
-  const state = new RunState();
-  for (const event of events) state.apply(event);
-  return { state, events: () => events };
-}
+import { recorded } from "./runs.js";
 
 const step = (role, from, to, status = "passed") => ({ role, from, to, status });
 const inWords = (shares) => shares.map(({ label, ms }) => `${label} ${ms}`);

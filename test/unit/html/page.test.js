@@ -53,7 +53,7 @@ const run = {
     ...step(2, "0-create", 400, 450, { problems: [{ message: "failed the first time" }] }),
     ...step(0, "1-upgrade", 2000, 2000, { skipped: "no older version" }),
     { at: 3100, type: "log", case: 1, kind: "output", text: "hello from a command" },
-    { at: 8000, type: "log", case: 1, kind: "event", text: "Warning Failed Pod web-1" },
+    { at: 8000, type: "log", case: 1, kind: "event", text: "Warning Failed Pod web-1: no image" },
     {
       at: 8000,
       type: "final-state",
@@ -97,7 +97,7 @@ test("the summary has failures first, and leads to all that a case recorded", as
   await page.locator(".finding").getByRole("link", { name: "broken" }).click();
   await page.locator("summary", { hasText: "Website shop" }).click();
   await shownIn(page, ".cases .page").toMatch(
-    /the image is missing.*held up by Pod web-1.*web-1 restarted.*this field is ignored.*hello from a command.*Warning Failed Pod web-1.*spec.replicas: 5.*spec: replicas: 7/,
+    /the image is missing.*held up by Pod web-1.*web-1 restarted.*this field is ignored.*hello from a command.*0:08.000 Pod web-1 Failed: no image.*spec.replicas: 1 → 5.*spec: replicas: 7/,
   );
   await page.keyboard.press("j");
   await shownIn(page, ".cases .page").toMatch(/shaky.*Attempt 1 of 2.*failed the first time.*Attempt 2 of 2/);
@@ -169,15 +169,15 @@ test("an outage is drawn where it happened, in the theme's colour, and follows a
 test("the timeline filters by words, level, case and lane", async ({ open }) => {
   const page = await open(html, "#timeline");
   const counts = (text) => shownIn(page, ".chips").toBe(text);
-  await counts("Cases 4 Findings 1 Disruption 1 Steps 5 Pods 1 Objects 2 My own lane 1");
+  await counts("Start-up 1 Cases 4 Findings 1 Disruption 1 Steps 5 Pods 1 Objects 2 Events 1 My own lane 1");
   await page.getByRole("searchbox").fill("SHOP -4000");
-  await counts("Cases 0 Findings 0 Disruption 0 Steps 0 Pods 0 Objects 1 My own lane 0");
+  await counts("Start-up 0 Cases 0 Findings 0 Disruption 0 Steps 0 Pods 0 Objects 1 Events 0 My own lane 0");
   await page.getByRole("searchbox").fill("");
   await page.getByLabel("Case", { exact: true }).selectOption("broken");
-  await counts("Cases 1 Findings 1 Disruption 1 Steps 1 Pods 0 Objects 2 My own lane 0");
+  await counts("Start-up 0 Cases 1 Findings 1 Disruption 1 Steps 1 Pods 0 Objects 2 Events 1 My own lane 0");
   await page.getByRole("button", { name: "Only problems" }).click();
-  await counts("Cases 1 Findings 1 Disruption 1 Steps 1 Pods 0 Objects 0 My own lane 0");
-  for (const name of ["Cases", "Findings", "Disruption", "Steps"]) await page.getByRole("button", { name }).click();
+  await counts("Start-up 0 Cases 1 Findings 1 Disruption 1 Steps 1 Pods 0 Objects 0 Events 1 My own lane 0");
+  for (const name of ["Cases", "Findings", "Disruption", "Steps", "Events"]) await page.getByRole("button", { name }).click();
   await shownIn(page, ".empty:visible").toBe("Nothing matches the filter.");
 });
 
@@ -188,7 +188,7 @@ test("the keyboard alone gets around", async ({ open }) => {
     await shownIn(page, ".panel:visible, dialog[open], [aria-current=page]").toMatch(text);
   };
   await press(["3"], /^Timeline$/);
-  await press(["p"], /connection refused.*Cases that were running .*broken.*What changed meanwhile.*spec.replicas: 7/);
+  await press(["p", "p"], /connection refused.*Cases that were running .*broken.*What changed meanwhile.*spec.replicas: 1 → 7/);
   await press(["ArrowUp"], /web-1 restarted/);
   await press(["ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown"], /Steps failed broken .*image is missing/);
   await press(["n"], /web-1 restarted/);
@@ -267,7 +267,7 @@ test("the policy allows no other script and no request, and without scripts the 
   open,
 }) => {
   const page = await open(html, "", { javaScriptEnabled: false });
-  await shownIn(page, "body").toMatch(/^failed: 3 cases, 1 failed .*FAIL broken the image is missing/);
+  await shownIn(page, "body").toMatch(/^failed: 3 cases, 1 failed, 1 flaky .*FAIL broken in step 0-create, after 6 s cause: the image is missing 00-assert.yaml:1: .* expected 2 actual 0 .*FLAKY shaky .*WARN monitor pods: .* web-1 restarted/);
   const altered = await browser.newPage();
   await altered.setContent(html.replace("</body>", "<script>document.title = 'ran'</script></body>"));
   expect(await altered.title()).toBe("suite: failed");

@@ -4,12 +4,13 @@ import { expect } from "vitest";
 import { test as base, Project } from "../../support/cli.js";
 import { advice, chromiumPath, launch } from "./browser.js";
 
-/** Gives the page's text. */
-export async function draw(record) {
-  const project = new Project().write({ "events.jsonl": record });
+/** Gives the page's text. Several records are merged. */
+export async function draw(...records) {
+  const project = new Project().write(Object.fromEntries(records.map((text, n) => [`${n}/events.jsonl`, text])));
   try {
     const { code, output } = await project.run("report . --report html");
-    expect(code, output).toBe(0);
+    // A merged run that failed gives 1.
+    expect(code, output).toBeLessThan(records.length > 1 ? 2 : 1);
     return project.read("kuttl-report.html");
   } finally {
     project.remove();

@@ -35,7 +35,8 @@ export function runEvents({ cases = [], shard, status, problems = [], more = [],
 function shifted(event, by) {
   const times = ["at", "from", "to"].filter((key) => key in event).map((key) => [key, event[key] + by]);
   const findings = event.findings?.map((finding) => shifted(finding, by));
-  return { ...event, ...Object.fromEntries(times), ...(findings && { findings }) };
+  const listed = event.times && { times: event.times.map((time) => time + by) };
+  return { ...event, ...Object.fromEntries(times), ...(findings && { findings }), ...listed };
 }
 
 export const linesOf = (events) => events.map((event) => `${JSON.stringify(event)}\n`).join("");

@@ -27,11 +27,11 @@ export function intervalList(intervals: Intervals, items: number[], style: ListS
       h("time", "", formatOffset(from)),
       h("span", "grow", h("b", "", subject), ` ${intervals.text("message", i)}`),
     ];
-    const notes = intervals.notes(i).map((note) => h("div", "text", note));
-    const fields = [
-      ...intervals.ignored(i).map(({ path, after }) => `${path}: ${after}  (ignored)`),
-      ...intervals.changes(i).map(fieldText),
+    const notes = [
+      ...intervals.notes(i).map((note) => h("div", "text", note)),
+      ...intervals.ignored(i).map(({ path, after }) => h("div", "text", `Sent, and not stored: ${path}: ${after}`)),
     ];
+    const fields = intervals.changes(i).map(fieldText);
     return h(
       "div",
       `happening ${tones[intervals.tone(i)]}`,

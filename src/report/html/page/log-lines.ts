@@ -2,6 +2,7 @@
 import { type PageRun, tones } from "../model.ts";
 import { type DomChild, h } from "./dom.ts";
 import type { Focus } from "./focus.ts";
+import { disclosure } from "./folds.ts";
 import { formatOffset } from "./format.ts";
 import { linkAround } from "./route.ts";
 import { type Intervals, wordsOf } from "./timeline/intervals.ts";
@@ -34,11 +35,35 @@ export function lineDrawer(run: PageRun, intervals: Intervals, style: LineStyle)
         "span",
         "grow",
         !isStep && run.controllers.length > 1 && h("span", "dim", `${intervals.label(i)}  `),
-        isStep ? text : marked(text),
+        isStep ? text : entryText(text, marked),
       ),
       owner && caseLink(owner),
     );
   };
+}
+
+const leadingTime = /^(?:[IWEF]\d{4} [\d:.]+ +\d+ \S+\] |\[?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+(?:Z|[+-][\d:]+)?\]?\s)/;
+// Where the fields begin, in zap's console, JSON, logfmt and klog.
+const fieldsStart = /\t\{"|^\{"|^(?:time|ts|level)=|" [\w.]+=/;
+const tellingField = /((?:"(?:msg|message|error|err|panic)": ?|\b(?:msg|error|err|panic)=)"(?:[^"\\]|\\.){0,2000}")/;
+const maxUnfolded = 3;
+
+/** The text as it was printed, with the message and the error standing out from the time and the other fields. */
+function entryText(text: string, marked: (text: string) => DomChild): DomChild {
+  const [line = "", ...trace] = text.split("\n");
+  const time = leadingTime.exec(line)?.[0] ?? "";
+  const start = line.search(fieldsStart);
+  const fields = start < 0 ? "" : line.slice(start + Number(line[start] === '"'));
+  const dim = (part: string) => part !== "" && h("span", "dim", marked(part));
+  const rest = h("div", "", marked(trace.join("\n")));
+  // Go's loggers add a trace to every error, and only that of a panic says where it went wrong.
+  const isOpen = /panic|^fatal|^Traceback/i.test(line) || rest.childElementCount > 0;
+  return [
+    dim(time),
+    marked(line.slice(time.length, line.length - fields.length)),
+    fields.split(tellingField).map((part, n) => (n % 2 === 1 ? marked(part) : dim(part))),
+    trace.length > maxUnfolded ? disclosure(`${trace.length} more lines`, rest, isOpen) : trace.length > 0 && rest,
+  ];
 }
 
 function marker(query: string): (text: string) => DomChild {

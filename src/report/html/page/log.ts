@@ -3,6 +3,7 @@ import { capitalized } from "../../../util/words.ts";
 import { type PageRun, type Tone, tones } from "../model.ts";
 import { fill, h, placeChanged } from "./dom.ts";
 import { focusIn } from "./focus.ts";
+import { restoreFolds, toggledAt } from "./folds.ts";
 import { formatCount } from "./format.ts";
 import { lineDrawer, withSteps } from "./log-lines.ts";
 import { numberIn, type PageView } from "./route.ts";
@@ -55,7 +56,7 @@ export function logView(run: PageRun, intervals: Intervals, parameters: URLSearc
   }
 
   /** Shows the page that has the line `at`, and scrolls to it. */
-  function update(at: number | undefined, block: ScrollLogicalPosition = "start"): void {
+  function update(at: number | undefined, block: ScrollLogicalPosition = "start", toggled: number[] = []): void {
     const [one, found] = [chosen(), matching()];
     const lines = one ? withSteps(intervals, found, one) : found;
     const start = Math.floor(Math.max(lines.indexOf(at ?? -1), 0) / pageLength) * pageLength;
@@ -88,6 +89,7 @@ export function logView(run: PageRun, intervals: Intervals, parameters: URLSearc
     fill(status, h("span", "", `${total} ${all.length === 1 ? "entry" : "entries"}`, which), pager());
     fill(footer, pager());
     rowOf(selected)?.classList.add("linked");
+    restoreFolds(element, toggled);
     reveal(rowOf(at), block);
     placeChanged(element);
   }
@@ -117,7 +119,7 @@ export function logView(run: PageRun, intervals: Intervals, parameters: URLSearc
     element,
     shown() {
       const top = numberIn(parameters, "top");
-      update(top ?? selected, top === undefined ? "center" : "start");
+      update(top ?? selected, top === undefined ? "center" : "start", toggledAt(parameters));
     },
     parameters: () => ({
       ...{

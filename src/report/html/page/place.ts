@@ -1,5 +1,5 @@
 // Keeps the reader's place in the address, so that a link, a reload and Back all return to it.
-import { restoreFolds, toggledIn } from "./folds.ts";
+import { restoreFolds, toggledAt, toggledIn } from "./folds.ts";
 import { link, numberIn, type PageView, type ViewName } from "./route.ts";
 
 // Browsers limit how often the address may change.
@@ -24,7 +24,7 @@ export class Place {
   /** Says whether the address had a scroll position. */
   enter(name: ViewName, view: PageView, parameters: URLSearchParams): boolean {
     this.#shown = { name, view, hash: location.hash };
-    restoreFolds(this.main, parameters.get("open")?.split(".").map(Number) ?? []);
+    restoreFolds(this.main, toggledAt(parameters));
     const y = numberIn(parameters, "y");
     this.main.scrollTop = y ?? 0;
     this.#remember();

@@ -113,8 +113,8 @@ export function runFacts(run: PageRun): DomChild {
     h(
       "div",
       "facts",
-      h("span", "narrow-only", `${formatLength(run.duration)} from`),
       h("span", "", formatUtc(run.startedAt).replace(/\.\d+/, "")),
+      h("span", "narrow-only", `in ${formatLength(run.duration)}`),
       run.cluster && h("span", "", run.cluster),
       h("span", "", `seatrial ${run.version}`),
       run.notices.map((notice) => h("span", "notice", capitalized(notice))),

@@ -63,7 +63,7 @@ export function kuttlSource(merged: MergedSuite, { dirs = [], suite = {} }: Over
   const { at, positions, isExtended } = merged;
   const { controllers: _controllers, monitors: _monitors, ...fields } = merged.fields;
   if (!fields.testDirs?.length)
-    throw new UserError("no test folder: name one on the command line, or list testDirs in kuttl-test.yaml");
+    throw new UserError("no test folder: name one on the command line, or list testDirs in seatrial.yaml");
   if ((fields.timeout ?? 0) < 0)
     warn("kuttl skips every check under a negative timeout; here they get the default", at("timeout"));
   for (const name of fields.suppress?.filter((name) => name !== "events") ?? [])

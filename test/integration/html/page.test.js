@@ -126,7 +126,7 @@ test("a click shows what changed, and the address brings the same view back", as
   const page = await open(html, "#timeline?from=0&to=9000&q=spec.replicas");
   await page.locator(".stage canvas[width]").waitFor();
   await page.mouse.click(...(await pointAt(page, 6000, 1)));
-  await shownIn(page, ".panel").toMatch(/Website shop .*spec.replicas by autoscaler − 1 \+ 7 Case .*broken/);
+  await shownIn(page, ".panel").toMatch(/Website shop .*spec.replicas by autoscaler − 1 \+ 7 0:06.000 .*Case .*broken/);
   await settled(() => parameter(page, "select")).not.toBeNull();
   await page.reload();
   await shownIn(page, ".panel").toContain("+ 7");

@@ -1,8 +1,8 @@
 // The page of a run with a controller, in Chromium.
 import { beforeAll, expect } from "vitest";
-import { interval, killedAt, record } from "../merge/records.js";
-import { draw, shownIn, test } from "./pages.js";
-import { output, request } from "./runs.js";
+import { interval, killedAt, record } from "../../unit/merge/records.js";
+import { draw, shownIn, test } from "../../unit/html/pages.js";
+import { output, request } from "../../unit/html/runs.js";
 
 const markup = '<img src="x" onerror="console.log(1)">';
 const cause = `manager is forbidden to update deployments.apps\n  add this rule:\n    verbs: [update] ${markup}`;
@@ -130,7 +130,7 @@ test("Back, a reload and the tabs keep the place, and a reload keeps the theme",
   await page.getByRole("searchbox").fill("healthy");
   await settled(() => page.url()).toContain("q=healthy");
   await page.reload();
-  await shownIn(page, "section:has(input) .item").toMatch(/^✓ healthy 7 s$/);
+  await shownIn(page, "section:has(input) .item").toMatch(/^✓healthy 7 s$/);
 });
 
 test("a long log comes in pages, is searched whole, and keeps its place", async ({ open }) => {
@@ -146,13 +146,13 @@ test("a long log comes in pages, is searched whole, and keeps its place", async 
   await settled(async () => (await line.boundingBox()).y).toBeLessThan(250);
   expect((await line.boundingBox()).y).toBeGreaterThan(100);
   await page.getByRole("searchbox").fill("line-7.");
-  await shownIn(page, ".log").toMatch(/^0:00.007 line-7\.( wide){7}$/);
+  await shownIn(page, ".log").toMatch(/^0:00.007 line-7\.( wide){7} $/);
 }, 60_000);
 
 test("on a phone the banner is low, and a selection's values are in sight", async ({ open }) => {
   const page = await open(html, "#log", { viewport: { width: 360, height: 720 } });
   expect((await page.locator(".banner").boundingBox()).height).toBeLessThan(80);
-  for (const [key, selector] of Object.entries({ 4: ".entry.error", 1: "section:has(table)", 2: ".activity" })) {
+  for (const [key, selector] of [["4", ".entry.error"], ["1", "section:has(table)"], ["2", ".activity"]]) {
     await page.keyboard.press(key);
     await page.locator(selector).waitFor();
     expect(await page.locator("main").evaluate((main) => main.scrollWidth)).toBe(360);

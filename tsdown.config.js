@@ -1,6 +1,7 @@
 import { defineConfig } from "tsdown";
 import { bundledLicences } from "./scripts/bundled-licences.js";
 import { inlinePage } from "./scripts/inline-page.js";
+import { kubernetesSchemas, schemaPackages } from "./scripts/kubernetes-schemas.js";
 
 // Every run needs these, and Node takes far longer to load their many files than one.
 const bundled = ["commander", "fastest-levenshtein", "js-yaml", "picocolors", "picomatch", "zod"];
@@ -18,6 +19,6 @@ export default defineConfig({
   // The compiler writes the types, and only for a package.
   dts: false,
   deps: { alwaysBundle: bundled, onlyBundle: bundled },
-  plugins: [inlinePage(), bundledLicences(bundled)],
+  plugins: [inlinePage(), kubernetesSchemas(), bundledLicences([...bundled, ...schemaPackages])],
   logLevel: "warn",
 });

@@ -44,6 +44,13 @@ export function expressionsHold(variables: CelVariable[], all: Expression[], any
   return {
     type: "objects",
     statusText: texts.join("\n"),
+    reads: () =>
+      [...all, ...any].flatMap(({ program, text }) =>
+        program.reads({}).flatMap(({ variable, path }) => {
+          const query = variables.findLast(({ name }) => name === variable)?.query;
+          return query ? { ...query, path, expression: text } : [];
+        }),
+      ),
     isAbsence: all.concat(any).some(({ text }) => /!\s*has\s*\(/.test(text)),
     source: variables[0]?.source,
     queries: variables.map(({ query }) => query),

@@ -7,6 +7,7 @@ import type { ObjectCheck, View } from "../plan/checks.ts";
 import { didYouMean } from "../util/spelling.ts";
 import { listSome } from "../util/words.ts";
 import { describeMismatch, type Manifest } from "./differences.ts";
+import { fieldsRead } from "./fields-read.ts";
 import { describeFinalizers } from "./gone.ts";
 import { exceptionsIn, type MatchRules } from "./match-rules.ts";
 import { staleness, staleProblem, statusTextOf, withStaleNote } from "./stale.ts";
@@ -75,6 +76,7 @@ export function someMatch(manifest: Manifest, rules: MatchRules = {}): ObjectChe
     },
     queries: [pattern.query],
     statusText: pattern.statusText,
+    reads: () => fieldsRead(manifest.value),
     isAbsence: count === 0 || pattern.wantsAbsence,
     judge: ([view = nothing]) => (!holds(view) ? "pending" : stale(view) ? "stale" : "holds"),
     explain: ([view = nothing]) => [
@@ -99,6 +101,7 @@ export function noneMatch(manifest: Manifest, rules: MatchRules = {}): ObjectChe
     },
     queries: [pattern.query],
     statusText: pattern.statusText,
+    reads: () => fieldsRead(manifest.value),
     isAbsence: true,
     forbids: manifest,
     judge: ([view = nothing]) => (matching(view).length > 0 ? otherwise : stale(view) ? "stale" : "holds"),

@@ -29,7 +29,11 @@ export function loadConfig(overrides: Overrides = {}): Promise<RunConfig> {
     const { schedule, output } = base;
     const files = chainsaw?.reportFiles ?? {};
     const limits = [parallel, chainsaw?.fields.parallel].flatMap((limit) => limit || []);
-    const formats = [...new Set([...output.reports.formats, ...(Object.keys(files) as ReportFormat[])])];
+    const asked = [
+      ...(Object.keys(files) as ReportFormat[]),
+      ...(overrides.run?.coverage ? ["coverage" as const] : []),
+    ];
+    const formats = [...new Set([...output.reports.formats, ...asked])];
     return {
       ...base,
       sources,

@@ -72,6 +72,7 @@ export interface RunOverrides extends Schedule {
   startKUDO?: boolean;
   writeKubeconfig?: string;
   suppress?: string[];
+  coverage?: boolean;
 }
 
 export interface MonitorOverrides {

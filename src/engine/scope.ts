@@ -16,6 +16,7 @@ import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
 import type { NamespaceUses } from "./namespace-uses.ts";
+import type { OperationObserver } from "./observer.ts";
 import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
 
@@ -30,6 +31,7 @@ export interface RunOptions {
   /** Where operations leave files. */
   artifactsDir: string;
   operators?: Operators;
+  observer?: OperationObserver;
   /** Whether a test has said how this pod is to end on a simulated node. */
   isInjected?(client: Client, pod: JsonMap, signal: AbortSignal): Promise<boolean>;
   /** Called when a case has failed, before anything is undone. Says whether to keep what it created. */

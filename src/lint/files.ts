@@ -6,17 +6,15 @@ import type { Findings } from "./findings.ts";
 
 export async function lintFiles(files: string[], options: LintOptions, findings: Findings): Promise<void> {
   const { isDialogueFile, loadDialogue } = await import("../formats/console/load.ts");
-  const error = ({ message, source }: UserError) => findings.add("error", message, source);
   const dialogues = files.filter(isDialogueFile);
   for (const file of dialogues) {
     try {
       loadDialogue(file, findings.warn);
     } catch (thrown) {
       if (!(thrown instanceof UserError)) throw thrown;
-      error(thrown);
+      findings.add("error", thrown.message, thrown.source);
     }
   }
   const documents = files.filter((file) => !dialogues.includes(file));
-  if (documents.length > 0)
-    await (await import("./documents.ts")).lintDocuments(documents, options, { warn: findings.warn, error });
+  if (documents.length > 0) await (await import("./documents.ts")).lintDocuments(documents, options, findings);
 }

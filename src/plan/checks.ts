@@ -13,7 +13,17 @@ import type { Runtime } from "./runtime.ts";
  */
 export type Verdict = "holds" | "stale" | "pending" | "failed";
 
+/** A field that a check judges. */
+export interface FieldRead extends Pick<Query, "apiVersion" | "kind"> {
+  /** It may leave out the indexes of lists. */
+  path: JsonPath;
+  /** The text of an expression that goes on from there, to the fields that it names. */
+  expression?: string;
+}
+
 interface Claims {
+  /** For coverage. */
+  reads?(): FieldRead[];
   /** It holds while nothing has happened, so it must still hold once the latest write has had time to take effect. */
   isAbsence?: boolean;
   /** The text in which it speaks of a status. It tells whether the check rests on a container's result. */

@@ -1,6 +1,6 @@
 // What every format compiles to, and all that the engine knows of a suite.
 
-import type { JsonMap } from "../data/json.ts";
+import type { JsonMap, JsonPath } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
 import type { WriteMethod } from "../data/writes.ts";
@@ -60,6 +60,8 @@ export interface Case {
   locks?: Lock[];
   /** What its deferred operations are known to write. They count for locks and secrets as an Apply's object does. */
   manifests?: JsonMap[];
+  /** The objects that are known before it runs, for `lint`. */
+  objects?: CaseObject[];
   /** The files that it was read from. */
   files?: string[];
   /** Says that it needs no more than an API server. */
@@ -68,6 +70,20 @@ export interface Case {
   timeoutMs: number;
   cleanup: CleanupRules;
   showEvents: boolean;
+}
+
+/** An object, whole or partial, as a test has it in a file. */
+export interface CaseObject {
+  value: JsonMap;
+  sourceOf(path: JsonPath): Source;
+  /** With `name`, it only says which objects to delete or read. */
+  use: "write" | "assert" | "forbid" | "name";
+  /** It may hold the expressions of an assertion tree. */
+  isTree?: boolean;
+  /** The test is about what the server says to it. */
+  mayBeRefused?: boolean;
+  /** Its step runs only on clusters that have what it needs. */
+  mayBeUnserved?: boolean;
 }
 
 /** Without a name, every object of the kind. Both are only compared, so a format may spell them as it likes. */
@@ -171,6 +187,8 @@ export type Judge = (reply: Reply, runtime: Runtime) => Promise<Problem[]>;
 export interface Apply extends Common {
   type: "apply";
   object: JsonMap;
+  /** Where the parts of the object are written. */
+  sourceOf?(path: JsonPath): Source;
   /** `merge` by default. */
   method?: WriteMethod;
   subresource?: string;

@@ -3,6 +3,7 @@
 import type { JsonMap } from "../data/json.ts";
 import type { Explanation, Problem } from "../data/problem.ts";
 import type { Source } from "../util/errors.ts";
+import type { Coverage } from "./coverage.ts";
 
 /** Raised only when an older reader would misread a record. New event types and fields do not raise it. */
 export const recordFormat = 1;
@@ -157,6 +158,8 @@ export type EventBody =
     }
   /** Whole lines that a controller printed at `at`. `leftOut` counts earlier ones that were past the limit. */
   | { type: "controller-output"; controller: string; lines: string[]; leftOut?: number }
+  /** Once, near the end of a run that measures it. */
+  | ({ type: "coverage" } & Coverage)
   /** Unless it is enforced, it changes no verdict. */
   | ({ type: "monitor-result"; enforced: boolean } & MonitorResult)
   /** Those that are `folded` and have the same message are shown as one line, with a count. */

@@ -1,5 +1,7 @@
 // Folds events into the state of a run, which is what reports are drawn from.
+
 import type { Explanation, Problem } from "../data/problem.ts";
+import type { Coverage } from "./coverage.ts";
 import type { CaseStatus, FoundCase, LogKind, MonitorResult, RunEvent, RunStatus, StepRole } from "./events.ts";
 
 export interface LogEntry {
@@ -53,6 +55,7 @@ export class RunState {
   /** Missing while the run goes on, and from the record of one that was killed. */
   status?: RunStatus;
   problems: Problem[] = [];
+  coverage?: Coverage;
   readonly monitorResults: (MonitorResult & { enforced: boolean })[] = [];
   readonly cases = new Map<number, CaseState>();
 
@@ -85,6 +88,9 @@ export class RunState {
             droppedLogEntries: 0,
           });
         }
+        break;
+      case "coverage":
+        this.coverage = event;
         break;
       case "monitor-result":
         this.monitorResults.push(event);

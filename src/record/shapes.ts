@@ -54,6 +54,22 @@ const grantedRule = z.object({
   ...optional({ resourceNames: texts, namespace: text, source }),
 });
 
+const flag = z.boolean();
+const rights = { group: text, resource: text, verbs: texts, ...optional({ namespace: text, resourceNames: texts }) };
+const rightsCoverage = z.object({
+  controller: text,
+  granted: z.array(z.object({ ...rights, role: text, source: source.optional(), unused: texts })).optional(),
+  needed: z.array(z.object(rights)),
+});
+const specCoverage = z.object({
+  ...{ path: text, set: flag },
+  ...optional({ changed: flag, removed: flag, values: z.array(z.object({ value: text, set: flag })) }),
+});
+const kindCoverage = z.object({
+  ...{ apiVersion: text, kind: text, spec: z.array(specCoverage) },
+  status: z.array(z.object({ path: text, asserted: flag })),
+});
+
 const fields = {
   "run-started": { format: whole, id: text, version: text, name: text },
   "cluster-chosen": { description: text },
@@ -98,6 +114,7 @@ const fields = {
   "permission-used": permission,
   "watch-started": { controller: text, group: text, resource: text, ...optional({ namespace: text, selector: text }) },
   "controller-output": { controller: text, lines: texts, leftOut: whole.optional() },
+  coverage: { cases: whole, kinds: z.array(kindCoverage), controllers: z.array(rightsCoverage), gaps: texts },
   "monitor-result": {
     enforced: z.boolean().optional(),
     monitor: text,

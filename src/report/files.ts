@@ -17,6 +17,7 @@ const writers = {
   tap: ({ state }) => tapReport(state),
   html: async (run) => (await import("./html/document.ts")).htmlReport(run),
   intervals: async (run) => (await import("./openshift.ts")).intervalsReport(run),
+  coverage: async ({ state }) => (await import("../coverage/markdown.ts")).coverageReport(state),
   "chainsaw-json": async ({ state }) => (await import("./chainsaw.ts")).chainsawJson(state),
   "junit-test": async ({ state }) => (await import("./chainsaw.ts")).chainsawJunit(state, "test"),
   "junit-step": async ({ state }) => (await import("./chainsaw.ts")).chainsawJunit(state, "step"),
@@ -38,6 +39,7 @@ export interface ReportOptions {
 
 const extensions: Partial<Record<ReportFormat, string>> = {
   intervals: "intervals.json",
+  coverage: "coverage.md",
   "chainsaw-json": "chainsaw.json",
   "junit-test": "tests.xml",
   "junit-step": "steps.xml",

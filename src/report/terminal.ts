@@ -1,5 +1,6 @@
 // The run as a person follows it. Each case is printed in one piece, so concurrent cases never interleave.
 
+import { coverageSummary } from "../coverage/summary.ts";
 import type { Problem } from "../data/problem.ts";
 import type { RunEvent } from "../record/events.ts";
 import {
@@ -229,6 +230,7 @@ export class TerminalReporter {
     const verdict = run.cases.size === 0 && run.status !== "passed" ? "no case ran" : counts.join(", ");
     return [
       "",
+      ...(run.coverage ? [...coverageSummary(run.coverage, run).map(oneLine), ""] : []),
       ...folded,
       ...(setup.length > 0 ? [`${colors.red(colors.bold("FAIL"))}  the suite`, "", ...indent(setup), ""] : []),
       ...this.#findings.unjudged(run, colors),

@@ -28,9 +28,12 @@ export async function run(
     const cases = await selector.prepare(suite);
     const local = await startCluster(session);
     const cluster = await connect(session, local);
+    const isMeasured = config.output.reports.formats.includes("coverage");
+    const coverage = isMeasured ? (await import("./coverage.ts")).measureCoverage(session, cluster, suite) : undefined;
     const operators = await createOperators(session, cluster, controllers, suite.namespace);
-    const engine = await setUp(session, cluster, suite, operators);
+    const engine = await setUp(session, cluster, suite, operators, coverage?.observer);
     await operators?.start();
+    await coverage?.start();
     await local?.noticeCustomKinds?.();
     if (monitors) await (await import("./monitors.ts")).startMonitors(session, cluster, monitors, operators);
     await runCases(session, engine, cases.batches(session));

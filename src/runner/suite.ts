@@ -1,6 +1,7 @@
 // The tasks that the engine does.
 
 import { Failure } from "../data/problem.ts";
+import type { OperationObserver } from "../engine/observer.ts";
 import type { Operators } from "../engine/operators.ts";
 import { SuiteRun } from "../engine/suite.ts";
 import type { CaseEntry, Suite } from "../plan/plan.ts";
@@ -15,12 +16,14 @@ export async function setUp(
   cluster: Connected,
   suite: Suite,
   operators?: Operators,
+  observer?: OperationObserver,
 ): Promise<SuiteRun> {
   const { id: runId, emit, secrets, signal, config } = session;
   const { clusters, journal, path } = cluster;
   const { stepDelayMs = 0, waitForTeardown = false, pauseOnFailure, ...schedule } = config.schedule;
   const engine = new SuiteRun(suite, {
     ...{ runId, emit, secrets, signal, clusters, journal, path, operators, stepDelayMs, waitForTeardown, ...schedule },
+    observer,
     artifactsDir: config.output.reports.directory,
     verbose: config.output.verbose ?? false,
     pause: pauseOnFailure ? pauser(session, cluster) : undefined,

@@ -21,3 +21,11 @@ export function didYouMean(typed: string, known: Iterable<string>): string {
   const word = likelySpelling(typed, known);
   return word === undefined ? "" : `; did you mean "${word}"?`;
 }
+
+/** Letter case aside, one letter is missing, extra, wrong, or swapped with the next. Another digit is no typo. */
+export function isOneTypoFrom(typed: string, word: string): boolean {
+  const [a, b] = [typed.toLowerCase(), word.toLowerCase()];
+  if (a.replace(/\D/g, "") !== b.replace(/\D/g, "")) return false;
+  const at = [...a].findIndex((letter, i) => letter !== b[i]);
+  return distance(a, b) <= 1 || `${a.slice(0, at)}${a.charAt(at + 1)}${a.charAt(at)}${a.slice(at + 2)}` === b;
+}

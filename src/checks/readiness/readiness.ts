@@ -48,6 +48,7 @@ export function becomesReady(query: Query, source: Source | undefined): ObjectCh
     source,
     queries: [query],
     statusText: query.kind === "Job" ? "status succeeded" : "status Ready",
+    reads: () => [{ ...query, path: ["status", "conditions"], expression: "type status" }],
     judge: ([view]) => {
       const object = view?.objects[0];
       const state = object ? readinessOf(object, view.hasStatus).state : "pending";

@@ -3,7 +3,7 @@
 import type { Json, JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { Failure, type Problem } from "../../data/problem.ts";
-import type { AsyncCheck, View } from "../../plan/checks.ts";
+import type { AsyncCheck, FieldRead, View } from "../../plan/checks.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import type { Source } from "../../util/errors.ts";
 import { TimeoutError } from "../../util/time.ts";
@@ -42,6 +42,7 @@ export interface RegoData {
   isAbsence: boolean;
   /** The keys and strings of the rules that read a status. */
   statusText: string;
+  fieldsRead(): FieldRead[];
   /** Gets the answers to the queries. */
   load(views: View[], runtime: Runtime): Promise<StoreContents>;
 }
@@ -93,6 +94,7 @@ export class RegoCheck {
       isVolatile,
       isAbsence: data.isAbsence,
       statusText: data.statusText,
+      reads: () => data.fieldsRead(),
       unservedIsEmpty: true,
       run: async (runtime, views) => {
         this.last = await this.#judge(runtime, views);

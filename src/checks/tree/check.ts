@@ -6,6 +6,7 @@ import type { Problem } from "../../data/problem.ts";
 import type { Check, Verdict, View } from "../../plan/checks.ts";
 import type { Source } from "../../util/errors.ts";
 import { listSome } from "../../util/words.ts";
+import { fieldsRead } from "../fields-read.ts";
 import { explainForbidden, explainMissing } from "../match.ts";
 import { staleness, staleProblem, statusTextOf } from "../stale.ts";
 import { accessTo } from "./access.ts";
@@ -45,7 +46,8 @@ export function treeCheck({ query, tree, written }: AssertionTarget, given: Judg
   const judging = query && query.name === undefined ? given : { ...given, all: undefined, count: undefined };
   const { bindings, source, wanted, all, count } = judging;
   const statusText = statusTextOf(written.value);
-  const claims = { statusText, isAbsence: wanted === "none" || count === 0 };
+  const reads = () => fieldsRead(written.value, true);
+  const claims = { statusText, reads, isAbsence: wanted === "none" || count === 0 };
   const checkedStatus = wanted === "none" && judging.allowsStale?.(written.value) ? "" : statusText;
   // A tree that tests a list's length handles the empty list itself.
   const allowsNoItems = /\b(length|size)\s*\(/.test(stringifyJson(written.value));

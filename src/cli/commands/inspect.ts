@@ -19,6 +19,7 @@ export async function lint(input: Input<typeof lintGroups>): Promise<number> {
   const {
     operands: paths,
     documents,
+    suite: { crdDir, manifestDirs },
     cluster: { offline },
   } = input;
   const findings = new Findings();
@@ -26,10 +27,12 @@ export async function lint(input: Input<typeof lintGroups>): Promise<number> {
   if (areFiles)
     await (await import("../../lint/files.ts")).lintFiles(
       paths,
-      { ...documents, offline, onProgress: printer.say },
+      { ...documents, crdDir, manifestDirs, offline, onProgress: printer.say },
       findings,
     );
-  const cases = areFiles ? paths : await inspectSuite(await loadConfig(overridesOf(input)), findings, printer.say);
+  const cases = areFiles
+    ? paths
+    : await inspectSuite(await loadConfig(overridesOf(input)), findings, printer.say, { withSchemas: true });
   if (input.own.json) console.log(JSON.stringify({ cases: cases.length, findings: findings.all() }, null, 2));
   else {
     const screen = new Screen(process.stdout);

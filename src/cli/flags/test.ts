@@ -112,6 +112,7 @@ export const run: Group<RunOverrides> = {
     startKUDO: toggle("--start-kudo", "run KUDO's manager from PATH beside the cases"),
     waitForTeardown: toggle("--wait-for-teardown", "start no case in a slot until the last one's namespace is gone"),
     writeKubeconfig: text("--write-kubeconfig <file>", "also put the commands' kubeconfig here while the run lasts"),
+    coverage: toggle("--coverage", "report the fields and RBAC rules that no case tried", once),
     suppress: value("--suppress-log <logs>", '"events" leaves out Kubernetes Events', appendList),
   },
 };
@@ -181,7 +182,7 @@ export const selection: Group<Selection> = {
 export const reports: Group<ReportOverrides> = {
   heading: "Output:",
   flags: {
-    formats: text("--report <formats>", "xml, json, tap, html or intervals; several with commas", once),
+    formats: text("--report <formats>", "xml, json, tap, html, intervals or coverage; several with commas", once),
     name: text("--report-name <name>", "the reports' file name (default: kuttl-report)", once),
     granularity: choice("--report-granularity <unit>", "what a testcase is (default: step)", ["step", "test"], once),
     artifactsDir: text("--artifacts-dir <dir>", "where reports and kind's logs go (default: the working directory)"),

@@ -69,8 +69,8 @@ export async function requireMatchableKinds(checks: readonly Check[], scope: Sco
     const wasWritten = (path: JsonPath) => written.some(({ manifest }) => getPath(manifest, ...path) !== undefined);
     const fault =
       schema &&
-      schemaFaults(value, schema, isTree).find(
-        ({ path, message }) => !(message.includes("has no field") && wasWritten(path)),
+      schemaFaults(value, schema, { isTree }).find(
+        ({ path, unknown }) => !(unknown?.what === "field" && wasWritten(path)),
       );
     if (fault) throw new UserError(`${neverMatches}: ${fault.message}`, sourceOf(fault.path));
   }

@@ -8,7 +8,7 @@ import type { ClusterRef } from "../../plan/runtime.ts";
 import { now } from "../../util/clock.ts";
 import { ensureNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";
-import { log, type Scope } from "../scope.ts";
+import { clusterOf, log, type Scope } from "../scope.ts";
 import { applyObject } from "./apply.ts";
 import { runCommand } from "./command.ts";
 import { awaitServed } from "./crds.ts";
@@ -51,6 +51,7 @@ export async function runOperations(operations: readonly Operation[], outer: Sco
       const applied = await perform(operation, scope).finally(() => {
         if (operation.type !== "wait" && operation.type !== "namespace") scope.writes.latestAt = performance.now();
       });
+      await tellObserver(operation, applied, scope);
       if (applied && appliesCrd(operation)) newCrds.push(applied);
       // CRDs in a row are awaited together.
       if (newCrds.length > 0 && !appliesCrd(pending.at(-1))) await awaitServed(newCrds.splice(0), scope);
@@ -68,6 +69,15 @@ export async function runOperations(operations: readonly Operation[], outer: Sco
     }
   }
   return outcome;
+}
+
+async function tellObserver(operation: Operation, applied: JsonMap | undefined, scope: Scope): Promise<void> {
+  const { observer } = scope.run.options;
+  if (!observer || scope.case === undefined) return;
+  if (operation.type === "apply" && applied) await observer.wrote(operation, applied, clusterOf(scope).client);
+  if (operation.type === "wait") await observer.held(operation.checks, clusterOf(scope).client);
+  if (operation.type === "command" && !operation.background && !operation.anyExit && operation.onFailure !== "ignore")
+    observer.ran(operation.command.text);
 }
 
 async function runGroup({ operations, name }: Group, scope: Scope): Promise<Outcome> {

@@ -47,6 +47,7 @@ export async function loadCase(run: TestRun, namespace: string, settings: Settin
     files: [test.at().file],
     programs: [],
     manifests: [],
+    objects: [],
     absent: [],
   };
   if (spec.fields.failFast !== undefined)
@@ -93,6 +94,7 @@ export async function loadCase(run: TestRun, namespace: string, settings: Settin
     // Repeats of a test may overlap, but not in one namespace.
     locks: spec.fields.namespace || isShared || ownTemplate ? [{ kind: "test", name: `${id}/${scenarioId}` }] : [],
     manifests: settings.hasCluster ? site.manifests : [],
+    objects: site.objects,
     files: site.files,
     timeoutMs: namespaceCreationMs,
     cleanup: {

@@ -7,6 +7,7 @@ import { isLazy, toStep } from "./step.ts";
 import { emptyStep, readStep, type StepContents } from "./step-contents.ts";
 import type { CaseFiles, FileRules } from "./step-files.ts";
 import { findStepFiles } from "./step-files.ts";
+import { objectsOf } from "./step-objects.ts";
 import { timeoutFor } from "./timeouts.ts";
 
 export async function loadCase(reader: CaseReader, rules: FileRules): Promise<Case> {
@@ -24,6 +25,7 @@ export async function loadCase(reader: CaseReader, rules: FileRules): Promise<Ca
     clusters: [undefined],
     before: await hooks("beforeEach"),
     steps: [],
+    objects: [],
     finally: await hooks("afterEach"),
     timeoutMs: timeoutFor("setupWrite", fields),
     limitMs: toMs(fields.timeouts?.case),
@@ -43,6 +45,7 @@ export async function loadCase(reader: CaseReader, rules: FileRules): Promise<Ca
     const step = await toStep(files.steps.get(index)?.[0]?.digits ?? String(index), contents, reader);
     plan.isUnitTest ||= contents.testStep?.fields.unitTest;
     plan.steps.push(step);
+    plan.objects?.push(...objectsOf(contents, step));
     if (step.cluster && !isLazy(contents)) plan.clusters.push(step.cluster);
   }
   if (plan.steps.every((step) => step.try.length + (step.finally?.length ?? 0) + (step.afterCase?.length ?? 0) === 0))

@@ -42,7 +42,7 @@ export function toApply(manifest: Manifest, timeoutMs: number, onFailure: OnFail
     throw new UserError(`metadata.name ${fault}`, sourceOf(["metadata", "name"]));
   }
   requireKnownMetadata(manifest);
-  return { type: "apply", source: sourceOf([]), object: value, timeoutMs, onFailure };
+  return { type: "apply", source: sourceOf([]), object: value, sourceOf, timeoutMs, onFailure };
 }
 
 export function toExpectation(manifest: Manifest, index = "NN"): Manifest {

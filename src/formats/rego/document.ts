@@ -1,7 +1,9 @@
 // A test document as a list of things to do. All of it is read before any is done.
+
 import { randomBytes, randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { blankedCode, type Module, packageOf, startOf } from "../../checks/rego/module.ts";
+import type { JsonPath } from "../../data/json.ts";
 import { getKey, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
@@ -14,6 +16,7 @@ import { checkIdentity, checkSpecialKeys, operations } from "./keys.ts";
 export interface ObjectPart {
   type: "update" | "delete";
   object: JsonMap;
+  sourceOf(path: JsonPath): Source;
   /** Replaces the default check of the server's reply. */
   check?: Module;
   source: Source;
@@ -90,7 +93,8 @@ function toObjectPart(fragment: Fragment, fixtures: Fixtures, warn: Warn): Objec
     object.metadata.name = `${prefix.slice(0, 55)}${randomBytes(4).toString("hex")}`;
   }
   const type = operation === "delete" ? "delete" : "update";
-  return { type, object, check: checkOf(written, fragment), source: at(), lines: fragment.lines };
+  const sourceOf = operation === "fixture" ? fixtures.locate(written) : (path: JsonPath) => at(...path);
+  return { type, object, sourceOf, check: checkOf(written, fragment), source: at(), lines: fragment.lines };
 }
 
 function operationOf({ value, at }: WrittenObject): string {

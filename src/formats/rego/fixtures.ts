@@ -1,7 +1,10 @@
 // Objects that documents apply by name, optionally under another name.
+
 import { isDeepStrictEqual } from "node:util";
+import type { JsonPath } from "../../data/json.ts";
 import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
+import type { Source } from "../../util/errors.ts";
 import { formatSource, UserError, type Warn } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { filesAt } from "./files.ts";
@@ -61,6 +64,12 @@ export class Fixtures {
     const [, namespace, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(as) ?? [];
     if (!name) throw new UserError('"as" must be a name, or namespace/name', stub.at("$apply", "fixture", "as"));
     return renamed(found.fragment, name, namespace);
+  }
+
+  /** Finds the parts of the fixture that the stub names. */
+  locate(stub: WrittenObject): (path: JsonPath) => Source {
+    const found = this.#all.get(keyOf(queryFor(stub.value)));
+    return (path) => ((found && readObject(found.fragment)) || stub).at(...path);
   }
 
   #hintFor({ kind, name = "" }: Query): string {

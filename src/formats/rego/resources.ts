@@ -82,6 +82,13 @@ export class Resources implements RegoData {
     return this.#places.map((place) => this.#statusTextAt(place)).join("\n");
   }
 
+  fieldsRead() {
+    return this.#fieldReads().flatMap(({ rule, fields, kinds }) => {
+      const path = fields.map((key) => (isText(key) && !/^\d+$/.test(key) ? key : 0));
+      return isSkip(rule) ? [] : kinds.map((kind) => ({ ...kind, path }));
+    });
+  }
+
   #statusTextAt({ rule, rest: [, field] }: ResourcePath): string {
     if (field !== "status" || isSkip(rule)) return "";
     const keys = this.#reads.filter((one) => one.rule === rule).flatMap(({ read }) => read.keys.filter(isText));

@@ -1,9 +1,11 @@
 // The events of several records, as those of one run.
+
 import { createHash } from "node:crypto";
 import type { Problem } from "../../data/problem.ts";
 import { listSome } from "../../util/words.ts";
 import { type EventBody, type FoundCase, type RunEvent, recordFormat } from "../events.ts";
 import { statusOf } from "../run-state.ts";
+import { mergeCoverage } from "./coverage.ts";
 import { isComplete, labelOf, type RecordPart } from "./parts.ts";
 import type { Choice } from "./shards.ts";
 
@@ -13,7 +15,7 @@ type MonitorEvent = Extract<EventBody, { type: "monitor-result" }>;
 type Numbered = RecordPart & { ids: Map<number, number> };
 
 const oncePerRun = new Set(
-  "run-started cluster-chosen cluster-simulated shard cases-found monitor-result run-finished".split(" "),
+  "run-started cluster-chosen cluster-simulated shard cases-found coverage monitor-result run-finished".split(" "),
 );
 
 export async function* mergedEvents({ counted, faults, warnings }: Choice): AsyncGenerator<RunEvent> {
@@ -28,6 +30,8 @@ export async function* mergedEvents({ counted, faults, warnings }: Choice): Asyn
     at = event.at;
     yield event;
   }
+  const coverage = mergeCoverage(parts, faults.length === 0);
+  if (coverage) yield { type: "coverage", ...coverage, at };
   for (const body of [...monitorResults(parts), verdict(parts, faults)]) yield { ...body, at };
 }
 

@@ -3,7 +3,7 @@
 import type { Bound } from "../../../checks/tree/index.ts";
 import type { JsonMap } from "../../../data/json.ts";
 import type { Query } from "../../../data/objects.ts";
-import type { Operation } from "../../../plan/plan.ts";
+import type { CaseObject, Operation } from "../../../plan/plan.ts";
 import type { Source } from "../../../util/errors.ts";
 import type { Context, Late } from "../context.ts";
 import type { Options } from "../options.ts";
@@ -24,6 +24,8 @@ export interface Site extends TestReader {
   mayNotRun: boolean;
   /** Gathers the objects that are written under a name that is known now. */
   manifests: JsonMap[];
+  /** Gathers every object that is read. */
+  objects: CaseObject[];
   /** Gathers what the step's `error` operations will ask, where that is known now. */
   absent: Query[];
 }

@@ -19,6 +19,7 @@ export function compileAssertion(
     const { value, sourceOf } = manifest;
     const source = sourceOf([]);
     const expectation = await compileExpectation(value, sourceOf, options.compiler, options);
+    site.objects.push({ ...manifest, use: verb === "error" ? "forbid" : "assert", isTree: true });
     if (verb === "error") {
       requireMatchable(manifest, true);
       if (!value.kind && (expectation.isConstant || Object.keys(value).some((key) => !isTreeSyntax(key)))) {

@@ -24,6 +24,7 @@ export async function compileDelete(part: Part<Fields<"delete">>, site: Site): P
       const source = manifest.sourceOf([]);
       requireNarrow(manifest);
       const fill = await compileManifest(manifest, site);
+      site.objects.push({ ...manifest, use: "name", mayBeRefused: !!part.fields.expect?.length });
       return {
         source,
         async build(context) {

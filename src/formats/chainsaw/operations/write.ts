@@ -44,6 +44,7 @@ export async function compileWrite(verb: Verb, part: Part<Fields<"patch">>, site
       };
       requireName(manifest.value);
       const fill = await compileManifest(manifest, site);
+      site.objects.push({ ...manifest, use: "write", isTree: true, mayBeRefused: expected.length > 0 });
       return {
         source,
         async build(context, keep) {

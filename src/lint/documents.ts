@@ -6,7 +6,7 @@ import { blankedCode } from "../checks/rego/module.ts";
 import { Program } from "../checks/rego/program.ts";
 import type { SuiteOverrides } from "../config/overrides.ts";
 import { Failure } from "../data/problem.ts";
-import { checksOf, readParts } from "../formats/rego/document.ts";
+import { checksOf, type Part, readParts } from "../formats/rego/document.ts";
 import { Fixtures } from "../formats/rego/fixtures.ts";
 import { readModule, readPolicies } from "../formats/rego/policies.ts";
 import type { CaseObject } from "../plan/plan.ts";

@@ -2,6 +2,7 @@
 
 import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
+import type { Activity } from "../diagnose/activity.ts";
 import type { Client } from "../kube/client.ts";
 import type { CleanupRules } from "../plan/plan.ts";
 import type { ClusterRef } from "../plan/runtime.ts";
@@ -32,6 +33,8 @@ export interface RunOptions {
   artifactsDir: string;
   operators?: Operators;
   observer?: OperationObserver;
+  /** What each of the operators has done. */
+  activities?: readonly Activity[];
   /** Whether a test has said how this pod is to end on a simulated node. */
   isInjected?(client: Client, pod: JsonMap, signal: AbortSignal): Promise<boolean>;
   /** Called when a case has failed, before anything is undone. Says whether to keep what it created. */
@@ -68,8 +71,12 @@ export interface Scope {
   created: Created[];
   /** Every object that was applied, new or not. */
   written: Map<string, { cluster: Cluster; query: Query; manifest: JsonMap }>;
-  /** When, by `performance.now()`, the latest operation that may have written ended. */
-  writes: { latestAt: number };
+  writes: {
+    /** When, by `performance.now()`, the latest operation that may have written ended. */
+    latestAt: number;
+    /** What applies and deletes have changed, and when by `now()`. */
+    objects: { query: Query; isDeletion: boolean; at: number }[];
+  };
   beginning?: Beginning;
   /** Run after the last step, and may fail it. */
   audits: ((scope: Scope) => Promise<void>)[];
@@ -88,7 +95,7 @@ export function newScope(run: Run, namespace: string, signal: AbortSignal): Scop
   const belongings = {
     created: [],
     written: new Map(),
-    writes: { latestAt: -Infinity },
+    writes: { latestAt: -Infinity, objects: [] },
     audits: [],
     background: [],
     releases: [],

@@ -1,6 +1,7 @@
 import { type Explanation, Failure, type Problem, problemsOf } from "../data/problem.ts";
 import type { Step } from "../plan/plan.ts";
 import { sleep } from "../util/time.ts";
+import { announceCauses } from "./explain/evidence.ts";
 import { explainFailure } from "./explain/explain.ts";
 import { readBeginning } from "./operations/absence.ts";
 import { type Outcome, runOperations } from "./operations/run.ts";
@@ -52,7 +53,8 @@ export async function runStep(step: Step, scope: Scope, options: StepOptions): P
   const outcomes: Outcome[] = [];
   let explanation: Explanation | undefined;
   try {
-    const tried = await runOperations(step.try, { ...scope, beginning: await readBeginning(step.absent ?? [], scope) });
+    const beginning = await readBeginning(step.absent ?? [], scope);
+    const tried = await runOperations(step.try, { ...scope, beginning }).finally(announceCauses(scope));
     if (options.isLast || tried.endsCase) tried.problems.unshift(...(await audit(scope)));
     outcomes.push(tried);
     if (tried.problems.length > 0 && scope.namespace !== "") {

@@ -16,7 +16,7 @@ import { count } from "../util/words.ts";
 import { type CaseStyle, entryText, failureText, verdictText } from "./case-text.ts";
 import { FoldedWarnings } from "./folded-warnings.ts";
 import { EarlyFindings, failedChecks, monitorSummary } from "./monitors.ts";
-import { formatProblem, located, simulatedNotice, titleOf } from "./problems.ts";
+import { causeLines, formatProblem, located, simulatedNotice, titleOf } from "./problems.ts";
 import { progressText } from "./progress.ts";
 import type { Screen } from "./screen.ts";
 import { indent, linesOf, oneLine } from "./text.ts";
@@ -42,6 +42,7 @@ export class TerminalReporter {
   readonly #screen: Screen;
   readonly #options: TerminalOptions;
   readonly #warned = new Set<string>();
+  readonly #causesShown = new Set<string>();
   readonly #printedSteps = new WeakSet<StepState>();
   readonly #findings = new EarlyFindings();
   /** Held back so that the first line names the cluster. */
@@ -78,6 +79,9 @@ export class TerminalReporter {
         break;
       case "attempt-failed":
         if (state) this.#printFailures(state);
+        break;
+      case "cause-found":
+        if (state && !this.#options.quiet) this.#printCause(state, event.cause);
         break;
       case "case-paused":
         if (state) this.#printFailures(state);
@@ -175,6 +179,17 @@ export class TerminalReporter {
       this.#print([status]);
       this.#printedAt = now;
     }
+  }
+
+  /** One fault often holds up every case, and is printed for the first. */
+  #printCause(state: CaseState, cause: string): void {
+    const { colors } = this.#screen;
+    const key = cause.replaceAll(state.namespace ?? "", "").replace(/ \(\d+ times\)|[\d.]+/g, "");
+    const step = state.steps.at(-1);
+    if (this.#causesShown.has(key) || !step) return;
+    this.#causesShown.add(key);
+    const where = colors.dim(`still in ${oneLine(titleOf(step))}`);
+    this.#print([`${colors.yellow("WAIT")}  ${this.#labelOf(state)}  ${where}`, ...indent(causeLines(cause, colors))]);
   }
 
   #printFailures(state: CaseState): void {

@@ -3,6 +3,7 @@
 import { randomBytes } from "node:crypto";
 import type { RunConfig } from "../config/run-config.ts";
 import { Failure } from "../data/problem.ts";
+import type { Activity } from "../diagnose/activity.ts";
 import { privateDirectory } from "../process/reaper.ts";
 import type { EventBody, RunEvent } from "../record/events.ts";
 import { recordFormat } from "../record/events.ts";
@@ -38,6 +39,8 @@ export class Session implements RunView {
   readonly recordDirectory: string;
   /** What was thrown by a task or a teardown, in order. */
   readonly errors: unknown[] = [];
+  /** What each controller that the run started has done. */
+  readonly activities: Activity[] = [];
   exit: RunOutcome["exit"];
   readonly #masker = new LateMasker(this.secrets, this.state);
   readonly #listeners = new Set<(event: RunEvent) => void>();

@@ -24,6 +24,7 @@ export async function setUp(
   const engine = new SuiteRun(suite, {
     ...{ runId, emit, secrets, signal, clusters, journal, path, operators, stepDelayMs, waitForTeardown, ...schedule },
     observer,
+    activities: session.activities,
     artifactsDir: config.output.reports.directory,
     verbose: config.output.verbose ?? false,
     pause: pauseOnFailure ? pauser(session, cluster) : undefined,

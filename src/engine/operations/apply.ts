@@ -4,6 +4,7 @@ import { Failure } from "../../data/problem.ts";
 import { type Applied, apply } from "../../kube/apply.ts";
 import { ApiError } from "../../kube/errors.ts";
 import type { Apply } from "../../plan/plan.ts";
+import { now } from "../../util/clock.ts";
 import { UserError } from "../../util/errors.ts";
 import { Backoff, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 import type { CreatedObject } from "../cleanup/created.ts";
@@ -123,6 +124,7 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
     query: applied.query,
     manifest: object,
   });
+  if (!dryRun) scope.writes.objects.push({ query: applied.query, isDeletion: false, at: now() });
   if (applied.object.kind === "Namespace" && !applied.created && !dryRun) await useNamespace(applied.object, scope);
   return applied;
 }

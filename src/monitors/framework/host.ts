@@ -1,3 +1,4 @@
+import type { Activity } from "../../diagnose/activity.ts";
 import type { Client } from "../../kube/client.ts";
 import type { Access } from "../../kube/connection/access.ts";
 import type { Emit, RunEvent } from "../../record/events.ts";
@@ -19,5 +20,7 @@ export interface MonitorHost {
   /** The record so far. */
   events(): AsyncIterable<RunEvent>;
   storageDirectory: string;
+  /** Of the controllers that the run started. Missing if it starts none. */
+  activities?: readonly Activity[];
   controllerLogsSince?(at: number): { name: string; lines: string[]; isWhole: boolean }[];
 }

@@ -17,7 +17,8 @@ export interface Field {
   /** What the server puts there if nobody does. */
   default?: Json;
   isImmutable: boolean;
-  isRequired: boolean;
+  /** It, or something that holds it, is optional and has no default. */
+  canBeAbsent: boolean;
 }
 
 const isImmutable = (schema: Json) =>
@@ -54,7 +55,7 @@ export function fieldsUnder(root: Json | undefined, top: string): Field[] {
         ...field,
         path: path + (key === items ? "[]" : ".*"),
         keys: [...keys, key],
-        default: undefined,
+        default: Object.values(field.default ?? [])[0],
       });
     }
     return Object.entries(isMap(properties) ? properties : {}).flatMap(([name, inner]) =>
@@ -63,12 +64,13 @@ export function fieldsUnder(root: Json | undefined, top: string): Field[] {
         path: path + formatPath(["_", name]).slice(1),
         keys: [...keys, name],
         default: getKey(field.default, name),
-        isRequired: getList(schema, "required").includes(name),
+        canBeAbsent:
+          field.canBeAbsent || (!getList(schema, "required").includes(name) && getKey(inner, "default") === undefined),
       }),
     );
   };
   const schema = getKey(getKey(root, "properties"), top);
-  return schema ? walk(schema, { path: top, keys: [top], isImmutable: false, isRequired: false }) : [];
+  return schema ? walk(schema, { path: top, keys: [top], isImmutable: false, canBeAbsent: false }) : [];
 }
 
 export interface Occurrence {

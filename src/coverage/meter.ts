@@ -8,11 +8,11 @@ import { hasStatus, UnservedKindError } from "../kube/errors.ts";
 import type { Check } from "../plan/checks.ts";
 import type { Apply } from "../plan/plan.ts";
 import type { Coverage } from "../record/coverage.ts";
-import type { GrantedRule, Permission, RunEvent } from "../record/events.ts";
+import type { GrantedRule, RunEvent } from "../record/events.ts";
 import { messageOf } from "../util/errors.ts";
 import { sharedController, withTimeout } from "../util/time.ts";
 import { CustomResource } from "./custom-resource.ts";
-import { rightsCoverage } from "./rights.ts";
+import { rightsCoverage, type Use } from "./rights.ts";
 
 type Kind = Pick<Query, "apiVersion" | "kind">;
 
@@ -24,7 +24,7 @@ const keyOf = (group: string, kind: string) => `${group}/${kind.toLowerCase()}`;
 export class CoverageMeter {
   /** By group and kind. Undefined for a kind that has no CRD. */
   readonly #resources = new Map<string, Promise<CustomResource | undefined>>();
-  readonly #controllers = new Map<string, { rules?: GrantedRule[]; used: Permission[] }>();
+  readonly #controllers = new Map<string, { rules?: GrantedRule[]; used: Use[] }>();
   readonly #cases = new Set<number>();
   readonly #namespaces = new Set<string>();
   readonly #commands = new Set<string>();
@@ -41,7 +41,7 @@ export class CoverageMeter {
     const rights = this.#controllers.get(event.controller) ?? { used: [] };
     this.#controllers.set(event.controller, rights);
     if (event.type === "controller-rights") rights.rules = event.rules;
-    else rights.used.push({ verb: event.verb, group: event.group, resource: event.resource });
+    else rights.used.push(event);
   };
 
   /** Before the first case, with the CRDs that count even if no case uses them. Those not installed are left out. */

@@ -4,6 +4,9 @@ import type { GrantCoverage, ResourceRights, RightsCoverage } from "../record/co
 import type { GrantedRule, Permission } from "../record/events.ts";
 import { groupBy } from "../util/collections.ts";
 
+/** `namespace` is that of its first use. */
+export type Use = Permission & { namespace?: string };
+
 /** As the RBAC authorizer matches, but for names and namespaces, which the record does not hold for every request. */
 function allows({ group, resource, verbs }: ResourceRights, used: Permission): boolean {
   const subresource = used.resource.split("/")[1];
@@ -14,11 +17,7 @@ function allows({ group, resource, verbs }: ResourceRights, used: Permission): b
   );
 }
 
-export function rightsCoverage(
-  controller: string,
-  rules: GrantedRule[] | undefined,
-  requests: Permission[],
-): RightsCoverage {
+export function rightsCoverage(controller: string, rules: GrantedRule[] | undefined, requests: Use[]): RightsCoverage {
   // An informer that streams its first list through a watch falls back to a list where the server cannot do that.
   const used = requests.flatMap((one) => (one.verb === "watch" ? [one, { ...one, verb: "list" }] : one));
   const granted = rules?.flatMap(({ apiGroups, resources, verbs, ...rule }) =>
@@ -36,13 +35,24 @@ export function rightsCoverage(
       return { group, resource, namespace, resourceNames, verbs: [...new Set(same.map(({ verb }) => verb))].sort() };
     }),
   );
-  return { controller, granted, needed };
+  // A rule that is bound in several namespaces is still one rule.
+  const distinct = granted && new Map(granted.map(({ namespace: _, ...grant }) => [JSON.stringify(grant), grant]));
+  return { controller, granted: distinct && [...distinct.values()], needed };
 }
 
 /** A right is needed no more widely than it was granted. */
-function scopesFor(used: Permission, granted: ResourceRights[]): Pick<ResourceRights, "namespace" | "resourceNames">[] {
-  const scopes = granted
-    .filter((grant) => allows(grant, used))
+function scopesFor(used: Use, granted: GrantCoverage[]): Pick<ResourceRights, "namespace" | "resourceNames">[] {
+  const allowing = granted.filter((grant) => allows(grant, used));
+  // A Role is granted in each namespace that a local process may take for its own, and one of them is enough.
+  const isCopy = ({ role, source, namespace }: GrantCoverage) => {
+    const copies = allowing.filter(
+      (other) => other.role === role && other.source?.file === source?.file && other.source?.line === source?.line,
+    );
+    const kept = copies.find((copy) => copy.namespace === used.namespace) ?? copies[0];
+    return role.startsWith("Role ") && namespace !== kept?.namespace;
+  };
+  const scopes = allowing
+    .filter((grant) => !isCopy(grant))
     .map(({ namespace, resourceNames }) => ({
       namespace,
       resourceNames: resourceNames?.length ? resourceNames : undefined,

@@ -1,7 +1,7 @@
 // What the cases have tried of one version of one kind.
 
 import { isDeepStrictEqual } from "node:util";
-import { getPath, isMap, type Json } from "../data/json.ts";
+import { isMap, type Json } from "../data/json.ts";
 import type { FieldRead } from "../plan/checks.ts";
 import type { KindCoverage } from "../record/coverage.ts";
 import { type Field, fieldsUnder, items, occurrences } from "./fields.ts";
@@ -30,16 +30,15 @@ export class Tally {
     for (const field of this.#spec) {
       const [old, now] = [occurrences(before, field), occurrences(after, field)];
       const isAmong = (list: typeof old, value: Json) => list.some((other) => isDeepStrictEqual(other.value, value));
-      const written = now.filter((one) => wrote(one, field, getPath(before, ...one.path) === undefined));
-      const fresh = written.filter(({ value }) => !isAmong(old, value));
-      for (const { value } of fresh) {
+      const written = now.filter((one) => wrote(one, field));
+      for (const { value } of written) {
         field.tried.add("set");
         const parts = Array.isArray(value) ? value : isMap(value) ? Object.values(value) : [value];
         for (const part of parts) if (field.enum.includes(part)) field.triedValues.add(part);
       }
-      // In a list, a new item beside the old ones is no change, and an item that goes takes its fields with it.
+      // In a list, a new item beside the old ones is no change.
       const lost = old.filter(({ value }) => !isAmong(now, value));
-      if (fresh.length > 0 && lost.length > 0) field.tried.add("changed");
+      if (written.some(({ value }) => !isAmong(old, value)) && lost.length > 0) field.tried.add("changed");
       if (now.length < old.length && lost.some(dropped)) field.tried.add("removed");
     }
   }
@@ -54,7 +53,7 @@ export class Tally {
       path,
       set: tried.has("set"),
       changed: field.isImmutable ? undefined : tried.has("changed"),
-      removed: field.isRequired || field.default !== undefined ? undefined : tried.has("removed"),
+      removed: field.canBeAbsent ? tried.has("removed") : undefined,
       values:
         field.enum.length > 0
           ? field.enum.map((value) => ({ value: String(value), set: triedValues.has(value) }))

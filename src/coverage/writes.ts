@@ -9,8 +9,8 @@ import type { Field, Occurrence } from "./fields.ts";
 export interface Write {
   before?: JsonMap;
   after: JsonMap;
-  /** Whether the test put this value into `after`. `isNew` says that the field had no value before. */
-  wrote(occurrence: Occurrence, field: Field, isNew: boolean): boolean;
+  /** Whether the test put this value into `after`. */
+  wrote(occurrence: Occurrence, field: Field): boolean;
   /** Whether the test took away this value of `before`. */
   dropped(occurrence: Occurrence): boolean;
 }
@@ -49,9 +49,11 @@ export function watchedWrite(after: JsonMap, before?: JsonMap): Write {
   return {
     before,
     after,
-    wrote({ path, value }, field, isNew) {
-      if (!isTestTool(managerOf(after, path))) return false;
-      // The server files a default under the name of whoever wrote the object.
+    wrote({ path, value }, field) {
+      const was = getPath(before, ...path);
+      if (isDeepStrictEqual(was, value) || !isTestTool(managerOf(after, path))) return false;
+      // The server files a default under the name of whoever wrote the object. In a list, `was` may be another item's.
+      const isNew = was === undefined || path.some((key) => typeof key === "number");
       return !(isNew && isDeepStrictEqual(value, field.default)) || getPath(lastApplied(after), ...path) !== undefined;
     },
     dropped: ({ path, value }) => !isOthers && !isEmpty(value) && isTestTool(managerOf(before ?? {}, path)),

@@ -8,7 +8,7 @@ export interface SpecCoverage {
   set: boolean;
   /** Missing for a field that is immutable. */
   changed?: boolean;
-  /** Missing for one that is required or has a default. */
+  /** Missing for one that is always there: it and all that holds it are required or have a default. */
   removed?: boolean;
   /** For an enum. */
   values?: { value: string; set: boolean }[];

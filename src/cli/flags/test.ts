@@ -182,7 +182,11 @@ export const selection: Group<Selection> = {
 export const reports: Group<ReportOverrides> = {
   heading: "Output:",
   flags: {
-    formats: text("--report <formats>", "reports to write, with commas between: xml, json, tap, html, intervals, coverage", once),
+    formats: text(
+      "--report <formats>",
+      "reports to write, with commas between: xml, json, tap, html, intervals, coverage",
+      once,
+    ),
     name: text("--report-name <name>", "the reports' file name (default: kuttl-report)", once),
     granularity: choice(
       "--report-granularity <unit>",

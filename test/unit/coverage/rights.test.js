@@ -62,3 +62,12 @@ test("shards merge to what one run of all their requests gives", () => {
     expect([unusedIn(merged), leastRoles(merged)]).toEqual([unusedIn(whole), leastRoles(whole)]);
   });
 });
+
+test("a Role that stands in several namespaces counts once, and is needed where it was used", () => {
+  const rules = ["default", "system"].map((namespace) =>
+    rule("", ["leases"], ["get", "patch"], { role: "Role a", namespace }),
+  );
+  const rights = rightsCoverage("c", rules, [{ ...use("get", "leases"), namespace: "system" }]);
+  expect(unusedIn(rights)).toEqual(["leases patch"]);
+  expect(rights.needed).toEqual([{ group: "", resource: "leases", namespace: "system", verbs: ["get"] }]);
+});

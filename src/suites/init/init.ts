@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import type { Warn } from "../../util/errors.ts";
 import { reasonOf, UserError } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
+import { findController } from "./controller.ts";
 import { findSamples } from "./project.ts";
 import { configFile, scaffold } from "./scaffold.ts";
 
@@ -10,8 +11,8 @@ import { configFile, scaffold } from "./scaffold.ts";
 export function init(directory: string, places: { crdDir?: string; samples?: string }, warn: Warn): string[] {
   if (existsSync("kuttl-test.yaml"))
     throw new UserError(`kuttl-test.yaml is here, which ${configFile} would hide; "seatrial test" runs it as it is`);
-  const { crdDir, samples } = findSamples(places, warn);
-  const files = scaffold(directory, crdDir, samples);
+  const { crdDir, crds, samples } = findSamples(places, warn);
+  const files = scaffold(directory, crdDir, samples, findController(crds, warn));
   const taken = [...files.keys()].find((file) => existsSync(file));
   if (taken) throw new UserError(`${taken} exists, so nothing was written`);
   for (const [file, text] of files) {

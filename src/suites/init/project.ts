@@ -20,10 +20,12 @@ const usualSamples = ["config/samples", "deploy/crds", "samples", "examples", "s
 export function findSamples(
   given: { crdDir?: string; samples?: string },
   warn: Warn,
-): { crdDir: string; samples: Sample[] } {
+): { crdDir: string; crds: JsonMap[]; samples: Sample[] } {
   for (const path of [given.crdDir, given.samples])
     if (path !== undefined && !existsSync(path)) throw new UserError(`there is no ${path}`);
-  const crdsIn = (path: string) => objectsIn(path, warn).filter(({ object }) => isCrd(queryFor(object)));
+  // A kustomize patch for a CRD has no names.
+  const crdsIn = (path: string) =>
+    objectsIn(path, warn).filter(({ object }) => isCrd(queryFor(object)) && getPath(object, "spec", "names"));
   const crdDir = given.crdDir ?? usualCrds.find((path) => crdsIn(path).length > 0);
   const crds = crdDir === undefined ? [] : crdsIn(crdDir);
   if (crdDir === undefined || crds.length === 0) {
@@ -44,18 +46,23 @@ export function findSamples(
     const apiVersion = `${group}/${getString(version, "name")}`;
     return [{ object: { apiVersion, kind, metadata: { name: "sample" }, spec }, hasStatus }];
   });
-  return { crdDir, samples };
+  return { crdDir, crds: crds.map(({ object }) => object), samples };
 }
 
-function objectsIn(path: string, warn: Warn): { object: JsonMap; file: string }[] {
+export function objectsIn(path: string, warn: Warn): { object: JsonMap; file: string }[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats?.isDirectory()) {
     const entries = listFolder(path).filter((entry) => !entry.isSymbolicLink() && entry.name !== "node_modules");
     return entries.flatMap(({ name }) => objectsIn(join(path, name), warn));
   }
-  if (!stats || !/\.ya?ml$/.test(path)) return [];
+  return stats && /\.ya?ml$/.test(path) ? readObjects(path, warn).map((object) => ({ object, file: path })) : [];
+}
+
+export function readObjects(file: string, warn: Warn): JsonMap[] {
   try {
-    return readYamlFile(path).flatMap(({ value }) => (isMap(value) ? { object: value, file: path } : []));
+    return readYamlFile(file)
+      .map(({ value }) => value)
+      .filter(isMap);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     warn(`this file is skipped: ${error.message}`, error.source);

@@ -1,5 +1,4 @@
 // The files of a first suite: for each sample, a case that creates it, waits for it, and deletes it.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isMap, type JsonMap } from "../../data/json.ts";
 import { queryFor } from "../../data/objects.ts";
@@ -8,8 +7,13 @@ import type { Sample } from "./project.ts";
 
 export const configFile = "seatrial.yaml";
 
-export function scaffold(directory: string, crdDir: string, samples: Sample[]): Map<string, string> {
-  const files = new Map([[configFile, suiteText(directory, crdDir)]]);
+export function scaffold(
+  directory: string,
+  crdDir: string,
+  samples: Sample[],
+  controller?: JsonMap,
+): Map<string, string> {
+  const files = new Map([[configFile, suiteText(directory, crdDir, controller)]]);
   const names = new Set<string>();
   for (const sample of samples) {
     const { kind, name = "" } = queryFor(sample.object);
@@ -23,11 +27,10 @@ export function scaffold(directory: string, crdDir: string, samples: Sample[]): 
   return files;
 }
 
-function suiteText(directory: string, crdDir: string): string {
+function suiteText(directory: string, crdDir: string, controller?: JsonMap): string {
   const suite = writeYaml({ apiVersion: "seatrial/v1", kind: "TestSuite", testDirs: [directory], crdDir });
-  const main = ["cmd/main.go", "main.go"].find((file) => existsSync(file));
-  if (main) return suite + writeYaml({ controllers: [{ name: "manager", command: `go run ./${main}` }] });
-  return `${suite}# Unless the operator already runs in the cluster, say how to start it:\n# controllers:\n#   - name: manager\n#     command: ./bin/manager\n`;
+  if (controller) return suite + writeYaml({ controllers: [controller] });
+  return `${suite}# Unless the operator already runs in the cluster, say how to start it:\n# controllers:\n#   - name: manager\n#     build: make build\n#     command: ./bin/manager\n`;
 }
 
 function caseTexts({ object, file, hasStatus }: Sample): Record<string, string> {

@@ -4,10 +4,10 @@ testDirs: [tests]
 crdDir: crds
 timeout: 15
 timeouts: { cleanup: 20s }
-commands:
-  - command: node ../../scripts/bundle.js
 controllers:
   - name: website-operator
+    build: node ../../scripts/bundle.js
+    sources: [src, tsdown.config.js]
     command: node dist/operator.js
     ports: [HEALTH_PORT]
     ready:

@@ -20,7 +20,7 @@ interface Extras extends Pick<SessionOptions, "reporters" | "secrets"> {
 
 export async function execute(
   config: RunConfig,
-  start: (config: RunConfig, options: SessionOptions) => Promise<RunOutcome>,
+  start: (config: RunConfig, options: SessionOptions & { ui: Ui }) => Promise<RunOutcome>,
   { reporters = [], secrets, terminal, dialogue }: Extras = {},
 ): Promise<RunOutcome & { code: number }> {
   const streams = { input: () => process.stdin, output: process.stdout, errors: process.stderr };

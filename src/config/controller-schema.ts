@@ -18,7 +18,7 @@ const ready = fields({
 });
 
 const webhooks = fields({
-  manifests: text.describe("A file or folder of webhook configurations, beyond those of manifestDirs."),
+  manifests: text.describe("A file, folder or kustomization of webhook configurations, beyond those of manifestDirs."),
   port: port.describe("The port that it serves on, if it cannot be told one. Default: a free one, in WEBHOOK_PORT."),
   services: texts.describe("Of the set-up's webhooks, it serves only those that name one of these Services."),
   convert: texts.describe("The names of CRDs that it converts at /convert, though their manifests do not say so."),
@@ -28,6 +28,8 @@ export const controller = fields({
   name: text
     .regex(/^\w[\w.-]{0,62}$/, "it must be up to 63 letters, digits, dots, dashes and underscores")
     .describe("Names it in messages, and names its log file."),
+  build: text.describe("A script for sh -e that builds it, with no time limit. --watch runs it again."),
+  sources: texts.describe("The files and folders that --watch follows. Default: all that git does not ignore."),
   command: text.describe("The program and its arguments, split as a step's command is, with no shell."),
   script: text.describe("A script for sh, in place of a command."),
   args: texts.describe("More arguments, each one word. They may use variables."),

@@ -2,7 +2,7 @@
 
 import type { Problem } from "../data/problem.ts";
 import { Failure } from "../data/problem.ts";
-import type { CaseEntry, Suite } from "../plan/plan.ts";
+import type { CaseEntry, Operation, Suite } from "../plan/plan.ts";
 import type { CaseStatus, Emit } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
 import { Semaphore } from "../util/semaphore.ts";
@@ -52,9 +52,9 @@ export class SuiteRun {
     this.#scheduler = new Scheduler(run, parallel, options);
   }
 
-  /** Throws a Failure if an operation fails. */
-  async setUp(): Promise<void> {
-    const { problems } = await runOperations(this.#suite.setup, this.#scope);
+  /** May be called again, with more operations. Throws a Failure if one fails. */
+  async setUp(operations: Operation[]): Promise<void> {
+    const { problems } = await runOperations(operations, this.#scope);
     if (problems.length > 0) throw new Failure(...problems);
   }
 

@@ -5,13 +5,10 @@ import { join, resolve } from "node:path";
 import type { ControllerFields } from "../config/controller-schema.ts";
 import { port } from "../config/controller-schema.ts";
 import type { ControllersConfig } from "../config/run-config.ts";
-import { isMap, type JsonPath } from "../data/json.ts";
-import { kindOf, nameOf } from "../data/objects.ts";
+import type { JsonPath } from "../data/json.ts";
 import { locator } from "../data/positions.ts";
 import { expand, splitWords } from "../formats/common/command-line.ts";
 import { toMs } from "../formats/common/schema-parts.ts";
-import { isFolder, listFolder } from "../formats/kuttl/documents.ts";
-import { readYamlFile } from "../languages/yaml/read.ts";
 import type { Controller, Readiness, Webhooks } from "../plan/controllers.ts";
 import { findOnPath } from "../process/path.ts";
 import { type Source, UserError } from "../util/errors.ts";
@@ -51,6 +48,8 @@ function toController(entry: ControllerFields, at: At): Controller {
     name,
     source: at(),
     directory,
+    build: entry.build?.trim() ? { script: entry.build, source: at("build") } : undefined,
+    sources: entry.sources?.map((path, i) => ({ path, source: at("sources", i) })),
     ports: entry.ports ?? [],
     webhooks: entry.webhooks && toWebhooks(entry.webhooks, at),
     rbac: toRbac(entry, at),
@@ -135,26 +134,8 @@ function toWebhooks(
   { manifests, port, services, convert = [] }: NonNullable<ControllerFields["webhooks"]>,
   at: At,
 ): Webhooks {
-  const configurations = manifests ? readConfigurations(manifests, at("webhooks", "manifests")) : [];
-  return { port, services, convert, configurations };
-}
-
-/** Other documents are passed over, as in envtest: kubebuilder keeps a Service and kustomize's files beside these. */
-function readConfigurations(path: string, source: Source): Webhooks["configurations"] {
-  const files = isFolder(path, source)
-    ? listFolder(path, source)
-        .filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/i.test(entry.name))
-        .map((entry) => join(path, entry.name))
-    : [path];
-  const found = files
-    .flatMap((file) => readYamlFile(file))
-    .flatMap(({ value, sourceOf }) => {
-      if (!isMap(value) || !/^(Mutating|Validating)WebhookConfiguration$/.test(kindOf(value))) return [];
-      if (!nameOf(value)) throw new UserError(`this ${kindOf(value)} has no name`, sourceOf([]));
-      return [{ object: value, source: sourceOf([]) }];
-    });
-  if (found.length === 0) throw new UserError(`${path} holds no webhook configuration`, source);
-  return found;
+  const given = manifests ? { path: manifests, source: at("webhooks", "manifests") } : undefined;
+  return { port, services, convert, manifests: given, configurations: [] };
 }
 
 const kudoService = "kudo-controller-manager-service";

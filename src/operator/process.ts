@@ -1,5 +1,4 @@
-// One controller, from its start to its end.
-import { join } from "node:path";
+// One process of a controller, from its start to its end.
 import { Failure, type Problem } from "../data/problem.ts";
 import type { Controller } from "../plan/controllers.ts";
 import { type Child, describeExit, type Exit, start } from "../process/child.ts";
@@ -8,7 +7,7 @@ import { messageOf } from "../util/errors.ts";
 import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../util/time.ts";
 import { shorten } from "../util/words.ts";
 import type { OperatorContext } from "./context.ts";
-import { ControllerLog } from "./log.ts";
+import type { ControllerLog } from "./log.ts";
 import { type Probe, probesFor } from "./probes.ts";
 
 const graceMs = 3000;
@@ -28,10 +27,10 @@ export class ControllerProcess {
   #isReady = false;
   #isOver = false;
 
-  constructor(controller: Controller, context: OperatorContext) {
+  /** The log outlasts the process, so that a restart adds to it. */
+  constructor(controller: Controller, log: ControllerLog, context: OperatorContext) {
     this.name = controller.name;
-    this.log = new ControllerLog(join(context.logDirectory, `controller-${controller.name}.log`), context);
-    this.log.onLines = (lines) => context.onOutput(controller.name, lines);
+    this.log = log;
     this.#controller = controller;
     this.#context = context;
   }
@@ -41,6 +40,7 @@ export class ControllerProcess {
     const { program, argv, env, ready } = this.#controller.prepare({ ...this.#context, kubeconfig }, variables);
     this.#probes = await probesFor(ready, this.log, this.#context.client, signal);
     const [argv0, ...args] = argv;
+    signal.throwIfAborted();
     this.#startedAt = now();
     this.#child = await start(program, args, { cwd: this.#controller.directory, argv0, env, onOutput: this.log.write });
     void this.#child.exited.then((exit) => {
@@ -79,12 +79,13 @@ export class ControllerProcess {
     this.#context.log(`the controller ${this.name} is ready after ${formatDuration(now() - this.#startedAt)}`);
   }
 
-  async stop(): Promise<void> {
+  async stop(crash = false): Promise<void> {
     const wasRunning = !this.#isOver;
     this.#isOver = true;
-    const exit = await this.#child?.stop(graceMs);
-    this.log.close();
+    const exit = await this.#child?.stop(crash ? 0 : graceMs);
+    this.log.flush();
     if (!exit || !wasRunning) return;
+    if (crash) return this.#report("info", "ran until it was killed on purpose");
     const fault = faultOfStop(exit);
     this.#report(fault ? "warning" : "info", fault ?? "ran");
     if (fault)
@@ -97,7 +98,7 @@ export class ControllerProcess {
 
   #problem(what: string, ...notes: string[]): Problem {
     this.log.flush();
-    const lines = this.log.since(0).lines.filter((line) => line.trim() !== "");
+    const lines = this.log.since(this.#startedAt).lines.filter((line) => line.trim() !== "");
     const crash = lines.findLastIndex((line) => crashLine.test(line));
     const cause = crash >= 0 && crash < lines.length - linesShown ? [lines[crash] ?? "", "…"] : [];
     return {

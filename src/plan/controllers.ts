@@ -8,6 +8,10 @@ export interface Controller {
   name: string;
   source: Source;
   directory: string;
+  /** For sh. */
+  build?: { script: string; source: Source };
+  /** The files and folders that --watch follows, in place of the whole project. */
+  sources?: { path: string; source: Source }[];
   /** Variables that each get a free loopback port. All the controllers of a run see them. */
   ports: string[];
   webhooks?: Webhooks;
@@ -37,6 +41,8 @@ export interface Readiness {
 export interface Webhooks {
   /** Default: a free one. */
   port?: number;
+  /** Where `configurations` are read from, once any build has run. */
+  manifests?: { path: string; source: Source };
   /** Admission configurations beyond those of the set-up. */
   configurations: { object: JsonMap; source: Source }[];
   /** The Services that the controller stands in for. Default: all that the set-up's webhooks name. */

@@ -50,6 +50,11 @@ export class ConsoleReporter implements Reporter, Ui {
     this.#terminal?.onEvent(event);
   }
 
+  onAbandon(): void {
+    clearInterval(this.#ticker);
+    this.screen.setStatus([]);
+  }
+
   onEnd({ status, state, reports, reportErrors, record }: RunOutcome): void {
     const errors = [
       ...(status === "error" ? state.problems : []),

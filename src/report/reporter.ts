@@ -32,6 +32,8 @@ export interface Reporter {
   onStart?(run: RunView): void;
   /** Secrets are already masked. */
   onEvent?(event: RunEvent): void;
+  /** Under --watch, in place of the last event and `onEnd`, for a run whose files have changed. */
+  onAbandon?(): void;
   /** The record is closed by now, and the report files are written. */
   onEnd?(result: RunOutcome): void | Promise<void>;
 }

@@ -3,8 +3,11 @@ import type { LocalCluster } from "../local/cluster.ts";
 import { UserError } from "../util/errors.ts";
 import type { Session } from "./session.ts";
 
+/** A run, or the series of runs that --watch makes. */
+export type ClusterOwner = Pick<Session, "config" | "ui" | "signal" | "emit" | "stop" | "defer">;
+
 /** Gives nothing if the run uses the user's own cluster, or none. */
-export async function startCluster(session: Session): Promise<LocalCluster | undefined> {
+export async function startCluster(session: ClusterOwner): Promise<LocalCluster | undefined> {
   const { cluster } = session.config;
   if (cluster.type === "existing" || cluster.type === "none") return undefined;
   const local = await start(cluster, session);
@@ -16,7 +19,7 @@ export async function startCluster(session: Session): Promise<LocalCluster | und
   return local;
 }
 
-async function start(cluster: StartedCluster, session: Session): Promise<LocalCluster> {
+async function start(cluster: StartedCluster, session: ClusterOwner): Promise<LocalCluster> {
   const { type, keep = false, nodes, kubernetesVersion } = cluster;
   const { config, ui, signal } = session;
   const common = { keep, onProgress: ui.tell, signal };

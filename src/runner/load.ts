@@ -28,23 +28,41 @@ export interface LoadedRun {
   monitors?: MonitorSettings;
 }
 
+/** Reads none of the files that a build may write. */
+export async function loadControllers({ controllers }: RunConfig): Promise<Controller[]> {
+  return controllers ? (await import("../operator/controllers.ts")).toControllers(controllers) : [];
+}
+
+export function hasSetUpCommands({ sources }: RunConfig): boolean {
+  return sources.some(
+    (one) => one.type === "kuttl" && (one.fields.commands?.length || one.fields.hooks?.beforeAll?.length),
+  );
+}
+
+export async function readWebhooks(controllers: Controller[], reader: Reader): Promise<void> {
+  if (controllers.some(({ webhooks }) => webhooks))
+    await (await import("../operator/webhooks/configurations.ts")).readConfigurations(controllers, reader);
+}
+
 export async function loadRun(config: RunConfig, loader: Loader): Promise<LoadedRun> {
   const { warn, signal, ui } = loader;
-  const controllers =
-    config.controllers && (await import("../operator/controllers.ts")).toControllers(config.controllers);
+  const { offline } = config;
+  const controllers = await loadControllers(config);
+  await readWebhooks(controllers, { warn, signal, offline });
   const monitors = config.monitors && (await (await import("../config/monitors.ts")).monitorSettings(config.monitors));
   const suite = await loadSources(config.sources, {
     warn,
     signal,
+    offline,
     addSecret: (value) => loader.secrets?.add(value),
     rerun: (operands, ...more) => rerunCommand(config.rerun, operands, more),
-    findOpa: opaFinder({ offline: config.offline, signal, onProgress: ui.tell }),
+    findOpa: opaFinder({ offline, signal, onProgress: ui.tell }),
     terminal: ui.dialogue,
     onExit(exit) {
       loader.exit = exit;
     },
   });
-  return { suite, controllers: controllers ?? [], monitors };
+  return { suite, controllers, monitors };
 }
 
 /** Looks once, so that cases which load side by side share one install. */

@@ -41,12 +41,14 @@ async function accessesFor(session: Session, cluster: Connected, namespace: stri
   const { ControllerAccess } = await import("./controller-access.ts");
   const maxWrites = session.config.monitors?.fields?.thresholds?.writes ?? defaultThresholds.writes;
   const accesses = new Map<string, InstanceType<typeof ControllerAccess>>();
-  session.defer(async () => {
-    const all = [...accesses.values()];
-    await Promise.all(all.map((one) => one.close()));
-    if (verdictOf(session).status !== "passed") return;
-    const problems = (await Promise.all(all.map((one) => one.starvedCaches()))).flat();
+  const audit = async () => {
+    const problems = (await Promise.all([...accesses.values()].map((one) => one.starvedCaches()))).flat();
     if (problems.length > 0) throw new Failure(...problems);
+  };
+  session.audits.push(audit);
+  session.defer(async () => {
+    await Promise.all([...accesses.values()].map((one) => one.close()));
+    if (verdictOf(session).status === "passed") await audit();
   });
   return (name: string) => {
     const access = accesses.get(name) ?? new ControllerAccess(name, session, cluster, { namespace, maxWrites });

@@ -1,16 +1,21 @@
 // The order of a run. Each task defers its own teardown, and those run in reverse.
 
 import type { RunConfig } from "../config/run-config.ts";
+import type { Client } from "../kube/client.ts";
+import type { LocalCluster } from "../local/cluster.ts";
+import type { CaseEntry, Operation, Suite } from "../plan/plan.ts";
 import { holdReaper } from "../process/reaper.ts";
+import type { RunEvent } from "../record/events.ts";
 import { readRecord } from "../record/read.ts";
 import { writeReport } from "../report/files.ts";
 import type { RunOutcome } from "../report/reporter.ts";
+import { buildAfterSetUp, buildWhile } from "./build.ts";
 import { startCluster } from "./cluster.ts";
-import { connect } from "./connect.ts";
+import { type Connected, connect } from "./connect.ts";
 import { rememberRun } from "./history.ts";
-import { loadRun } from "./load.ts";
+import { hasSetUpCommands, loadControllers, loadRun } from "./load.ts";
 import { createOperators } from "./operators.ts";
-import { caseSelector } from "./selection/selection.ts";
+import { type CaseSelector, type ChosenCases, caseSelector } from "./selection/selection.ts";
 import type { TestOrder } from "./selection/test-order.ts";
 import type { SessionOptions } from "./session.ts";
 import { Session } from "./session.ts";
@@ -24,17 +29,55 @@ export async function run(
 ): Promise<RunOutcome> {
   const selector = await caseSelector(config, options.order);
   return runTasks(config, options, async (session) => {
-    const { suite, controllers, monitors } = await loadRun(config, session);
-    const cases = await selector.prepare(suite);
-    const local = await startCluster(session);
-    const cluster = await connect(session, local);
-    const operators = await createOperators(session, cluster, controllers, suite.namespace);
-    const engine = await setUp(session, cluster, suite, operators);
-    await operators?.start();
-    await local?.noticeCustomKinds?.();
-    if (monitors) await (await import("./monitors.ts")).startMonitors(session, cluster, monitors, operators);
-    await runCases(session, engine, cases.batches(session));
+    const prepared = await prepareRun(session, selector);
+    await prepared.start();
+    await prepared.runCases();
   });
+}
+
+/** Where a run of --watch differs from one on its own. */
+interface Stages {
+  /** Gives `connect` the cluster that was started, if any. */
+  connect(connect: (local?: LocalCluster) => Promise<Connected>): Promise<Connected>;
+  setUpOf(suite: Suite, client: Client): Promise<Operation[]>;
+}
+
+export interface PreparedRun {
+  cases: ChosenCases;
+  /** Starts the controllers. */
+  start(): Promise<void>;
+  /** By default, those that the selection takes. */
+  runCases(entries?: CaseEntry[]): Promise<void>;
+}
+
+/** Builds, loads, connects and sets up. */
+export async function prepareRun(session: Session, selector: CaseSelector, stages?: Stages): Promise<PreparedRun> {
+  const { config } = session;
+  let connecting: Promise<Connected> | undefined;
+  const reach = (local?: LocalCluster) => connect(session, local);
+  const connected = () => (connecting ??= stages ? stages.connect(reach) : startCluster(session).then(reach));
+  const toBuild = (await loadControllers(config)).filter(({ build }) => build);
+  const buildsLate = toBuild.length > 0 && hasSetUpCommands(config);
+  // The suite is read after the build, which may generate its CRDs.
+  if (toBuild.length > 0 && !buildsLate) await buildWhile(session, toBuild, connected());
+  const { suite, controllers, monitors } = await loadRun(config, session);
+  const cases = await selector.prepare(suite);
+  const cluster = await connected();
+  const operators = await createOperators(session, cluster, controllers, suite.namespace);
+  const setup = (await stages?.setUpOf(suite, cluster.clusters.own.client)) ?? suite.setup;
+  const engine = await setUp(session, cluster, { ...suite, setup }, operators);
+  if (buildsLate) await buildAfterSetUp(session, cluster, engine, { suite, controllers });
+  return {
+    cases,
+    async start() {
+      await operators?.start();
+      await cluster.local?.noticeCustomKinds?.();
+    },
+    async runCases(entries) {
+      if (monitors) await (await import("./monitors.ts")).startMonitors(session, cluster, monitors, operators);
+      await runCases(session, engine, entries ?? (await cases.arrange(session)));
+    },
+  };
 }
 
 /** What surrounds the tasks of any run: its record, teardown, verdict, reports and history. */
@@ -60,17 +103,27 @@ export async function runTasks(
 }
 
 async function writeOutput(session: Session) {
-  const { state, recordDirectory, config } = session;
-  const record = session.closeRecord() ? recordDirectory : undefined;
-  const recorded = { state, events: () => readRecord(recordDirectory) };
+  const record = session.closeRecord() ? session.recordDirectory : undefined;
+  const written = await writeReports(session);
+  const hasLostOutput = written.reportErrors.length > 0 || (!record && session.config.output.record !== undefined);
+  return { record, ...written, hasLostOutput };
+}
+
+export async function writeReports({ state, recordDirectory, config }: Session) {
+  // Under --watch the state drops a case once that runs again.
+  async function* events(): AsyncGenerator<RunEvent> {
+    for await (const event of readRecord(recordDirectory)) {
+      if (event.type === "cases-found") yield { ...event, cases: event.cases.filter(({ id }) => state.cases.has(id)) };
+      else if (!("case" in event) || event.case === undefined || state.cases.has(event.case)) yield event;
+    }
+  }
   const reports: string[] = [];
   const reportErrors: unknown[] = [];
   for (const format of config.output.reports.formats) {
-    await writeReport(recorded, format, config.output.reports).then(
+    await writeReport({ state, events }, format, config.output.reports).then(
       (path) => reports.push(path),
       (error) => reportErrors.push(error),
     );
   }
-  const hasLostOutput = reportErrors.length > 0 || (!record && config.output.record !== undefined);
-  return { record, reports, reportErrors, hasLostOutput };
+  return { reports, reportErrors };
 }

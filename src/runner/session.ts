@@ -30,6 +30,9 @@ export interface SessionOptions {
 const maskEveryMs = 100;
 const nobody: Ui = { tell() {}, whileIdle: (waiting) => waiting };
 
+export const overdue = (ms: number) =>
+  new Failure({ message: `the run took longer than its limit of ${formatDuration(ms)}` });
+
 export class Session implements RunView {
   readonly id = randomBytes(8).toString("hex");
   readonly secrets = new Secrets();
@@ -41,6 +44,8 @@ export class Session implements RunView {
   readonly errors: unknown[] = [];
   /** What each controller that the run started has done. */
   readonly activities: Activity[] = [];
+  /** The teardown's checks that can fail a run whose cases passed. --watch gives verdicts before any teardown. */
+  readonly audits: (() => Promise<void>)[] = [];
   exit: RunOutcome["exit"];
   readonly #masker = new LateMasker(this.secrets, this.state);
   readonly #listeners = new Set<(event: RunEvent) => void>();
@@ -115,11 +120,17 @@ export class Session implements RunView {
     this.#teardowns.push(teardown);
   }
 
+  /** Runs a task, and then the teardowns that it deferred. */
+  async within(task: () => Promise<void>): Promise<void> {
+    const earlier = this.#teardowns.length;
+    await task().finally(() => this.tearDown(earlier));
+  }
+
   /** One that throws does not keep the others from running. */
-  async tearDown(): Promise<void> {
-    for (let teardown = this.#teardowns.pop(); teardown; teardown = this.#teardowns.pop()) {
+  async tearDown(kept = 0): Promise<void> {
+    while (this.#teardowns.length > kept) {
       try {
-        await teardown();
+        await this.#teardowns.pop()?.();
       } catch (error) {
         this.errors.push(error);
       }
@@ -151,8 +162,7 @@ export class Session implements RunView {
   }
 
   #limitTo(ms: number): void {
-    const overdue = new Failure({ message: `the run took longer than its limit of ${formatDuration(ms)}` });
-    const timer = setTimeout(() => this.stop(overdue), timerMs(ms)).unref();
+    const timer = setTimeout(() => this.stop(overdue(ms)), timerMs(ms)).unref();
     this.defer(() => clearTimeout(timer));
   }
 }

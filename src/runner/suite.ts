@@ -1,12 +1,15 @@
 // The tasks that the engine does.
 
+import { isMap } from "../data/json.ts";
+import { isCrd, queryFor } from "../data/objects.ts";
 import { Failure } from "../data/problem.ts";
 import type { Operators } from "../engine/operators.ts";
 import { SuiteRun } from "../engine/suite.ts";
-import type { CaseEntry, Suite } from "../plan/plan.ts";
+import type { CaseEntry, Operation, Suite } from "../plan/plan.ts";
 import { allowEmpty, noSteps } from "../plan/plan.ts";
 import type { Connected } from "./connect.ts";
 import { pauser } from "./pause.ts";
+import { untilServedAnew } from "./served-crds.ts";
 import type { Session } from "./session.ts";
 import { verdictOf } from "./verdict.ts";
 
@@ -32,16 +35,28 @@ export async function setUp(
     const problems = await engine.tearDown(verdictOf(session).status === "passed");
     if (problems.length > 0) throw new Failure(...problems);
   });
-  await engine.setUp();
+  await runSetUp(session, cluster, engine, suite.setup);
   return engine;
 }
 
-export async function runCases(session: Session, engine: SuiteRun, batches: AsyncIterable<CaseEntry[]>): Promise<void> {
-  const { passWithNoTests, shard } = session.config.selection;
-  let isEmpty = !passWithNoTests && !shard;
-  for await (const entries of batches) {
-    const results = await engine.runCases(entries);
-    isEmpty &&= results.some(({ reason }) => reason === noSteps) && results.every(({ status }) => status === "skipped");
+/** What follows a changed CRD waits until the API server goes by it. */
+export async function runSetUp(session: Session, cluster: Connected, engine: SuiteRun, operations: Operation[]) {
+  const crdOf = (one?: Operation) => (one?.type === "apply" && isCrd(queryFor(one.object)) ? one.object : undefined);
+  for (let rest = operations; rest.length > 0; ) {
+    const end = rest.findIndex((one) => !crdOf(one) !== !crdOf(rest[0]));
+    const part = end < 0 ? rest : rest.slice(0, end);
+    rest = rest.slice(part.length);
+    const crds = part.map(crdOf).filter(isMap);
+    if (crds.length === 0) await engine.setUp(part);
+    else await untilServedAnew(cluster.clusters.own.client, crds, session.signal, () => engine.setUp(part));
   }
-  if (isEmpty) throw new Failure({ message: `no case has a step; ${allowEmpty}` });
+}
+
+export async function runCases(session: Session, engine: SuiteRun, entries: CaseEntry[]): Promise<void> {
+  const { passWithNoTests, shard, watch } = session.config.selection;
+  const results = await engine.runCases(entries);
+  const isEmpty =
+    results.some(({ reason }) => reason === noSteps) && results.every(({ status }) => status === "skipped");
+  if (isEmpty && !passWithNoTests && !shard && !watch)
+    throw new Failure({ message: `no case has a step; ${allowEmpty}` });
 }

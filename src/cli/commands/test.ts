@@ -34,5 +34,10 @@ async function runTest(input: TestInput, host: Host): Promise<number> {
   }
   const overrides = overridesOf(input);
   const config = host.config ? inThisPod(host.config, overrides) : await loadConfig(overrides);
+  if (config.selection.watch) {
+    const { watch } = await import("../../runner/watch/watch.ts");
+    const reload = () => loadConfig(overrides);
+    return (await execute(config, (first, options) => watch(first, { ...options, reload }), host)).code;
+  }
   return (await execute(config, (...given) => run(given[0], { ...given[1], order: host.order }), host)).code;
 }

@@ -149,7 +149,7 @@ export const selection: Group<Selection> = {
   heading: "Selection and history:",
   flags: {
     lastFailed: toggle("--last-failed", "only the cases that failed when they last ran", once),
-    watch: toggle("--watch", "run a case again whenever its files change", once),
+    watch: toggle("--watch", "rebuild and run again whenever a file changes", once),
     shard: value("--shard <i/n>", "run only the i-th of n shards, counting from 1", shard, {
       ...once,
       conflicts: ["--watch"],

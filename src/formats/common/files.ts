@@ -11,6 +11,8 @@ import { decodeText, maxTextBytes } from "../../util/text.ts";
 export interface Reader {
   warn: Warn;
   signal?: AbortSignal;
+  /** Forbids installing a program that reading needs. */
+  offline?: boolean;
 }
 
 export const isUrl = (text: string): boolean => /^[a-z][a-z0-9+.-]*:\/\/[^/]/i.test(text);

@@ -1,7 +1,7 @@
 // Renders a kustomization with kubectl, and traces each object back to the file that it came from.
-import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { getKey, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
+import { getKey, getPath, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
 import { kindOf, nameOf } from "../../data/objects.ts";
 import { parseYaml, readYamlFile, type YamlDocument } from "../../languages/yaml/read.ts";
 import { findBinaries } from "../../process/binaries/find.ts";
@@ -18,7 +18,7 @@ export interface ReadOptions {
   offline?: boolean;
 }
 
-export interface Rendered extends YamlDocument {
+interface Rendered extends YamlDocument {
   value: JsonMap;
   /** Its name in its own file, before any prefix or suffix. */
   writtenName: string;
@@ -70,6 +70,23 @@ export async function kustomize(file: string, { source, signal, offline }: ReadO
   }
 }
 
+/** The local files and folders that a kustomization names, in any field, and those that they name in turn. */
+export function kustomizeInputs(file: string, found = new Set<string>()): Set<string> {
+  const visit = (value: Json): void => {
+    if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) visit(inner);
+    if (typeof value !== "string" || !/^[^\n\0]{1,255}$/.test(value)) return;
+    // A generator's file may be given as key=path.
+    const path = resolve(dirname(file), value.replace(/^[^=]*=/, ""));
+    if (found.has(path) || !existsSync(path)) return;
+    const inner = kustomizationAt(path);
+    if (!inner && !statSync(path).isFile()) return;
+    found.add(path);
+    if (inner) kustomizeInputs(inner, found);
+  };
+  for (const { value } of readOrigin(file)) visit(value);
+  return found;
+}
+
 /** Leaves out the warnings about deprecated fields. */
 function errorIn(output: string): string {
   const lines = output.split("\n").filter((line) => !line.startsWith("# Warning"));
@@ -98,7 +115,7 @@ function tracer(kustomization: string, asGiven: (path: string) => string): (obje
   };
 }
 
-/** kustomize has read it, so a file that we cannot read only loses its lines. */
+/** It is for kustomize to refuse a file. */
 function readOrigin(file: string): YamlDocument[] {
   try {
     return readYamlFile(file, { lenient: true });

@@ -42,7 +42,7 @@ export class ServedWebhooks {
   readonly #context: OperatorContext;
   readonly #changes: Changes;
   /** By kind and name. They wait until the controller serves, or they would refuse the set-up's own requests. */
-  readonly #configurations = new Map<string, Configuration>();
+  readonly #intercepted = new Map<string, JsonMap>();
   readonly #converted = new Set<string>();
   #opened: Promise<Serving & { port: number }> | undefined;
   #held: HeldPort | undefined;
@@ -52,8 +52,6 @@ export class ServedWebhooks {
     this.#webhooks = webhooks;
     this.#context = context;
     this.#changes = new Changes(context);
-    for (const one of webhooks.configurations)
-      this.#configurations.set(formatObject(one.object), { ...one, isWhole: true });
   }
 
   claims(manifest: JsonMap): boolean {
@@ -68,8 +66,7 @@ export class ServedWebhooks {
   /** For a manifest that it claims. Gives what to apply now, if anything. */
   async intercept(manifest: JsonMap): Promise<JsonMap | undefined> {
     if (isAdmissionConfiguration(manifest)) {
-      const key = formatObject(manifest);
-      this.#configurations.set(key, { object: manifest, isWhole: this.#configurations.get(key)?.isWhole ?? false });
+      this.#intercepted.set(formatObject(manifest), manifest);
       return undefined;
     }
     const { signal } = this.#context;
@@ -136,6 +133,14 @@ export class ServedWebhooks {
   async withdraw(): Promise<void> {
     await this.#changes.undo();
     await this.#held?.release();
+  }
+
+  /** By kind and name. The set-up's copy replaces one of `webhooks.manifests`. */
+  get #configurations(): Map<string, Configuration> {
+    const all = new Map<string, Configuration>();
+    for (const one of this.#webhooks.configurations) all.set(formatObject(one.object), { ...one, isWhole: true });
+    for (const [key, object] of this.#intercepted) all.set(key, { object, isWhole: all.has(key) });
+    return all;
   }
 
   #serves(hook: JsonMap): boolean {

@@ -13,9 +13,15 @@ import { arrangeCases, recordedDurations } from "./order.ts";
 import { type Item, splitCases } from "./split.ts";
 import { portableId, type TestOrder } from "./test-order.ts";
 
+export interface ChosenCases {
+  /** As the files now are, for --watch. */
+  find(): Promise<CaseEntry[]>;
+  arrange(session: Session): Promise<CaseEntry[]>;
+}
+
 export interface CaseSelector {
   /** Finds the cases now, before any cluster is started, unless the set-up may yet write them. */
-  prepare(suite: Suite): Promise<{ batches(session: Session): AsyncIterable<CaseEntry[]> }>;
+  prepare(suite: Suite): Promise<ChosenCases>;
   /** For pods to follow. */
   testOrder(entries: CaseEntry[], context: ArrangeContext): Promise<TestOrder>;
 }
@@ -41,17 +47,14 @@ export async function caseSelector({ selection, output }: RunConfig, given?: Tes
       const find = async () => requireAny(await suite.findCases());
       const early = mayWriteCases(suite) ? undefined : await find();
       return {
-        async *batches(session) {
+        find: async () => (await find()).filter(hasFailed),
+        async arrange(session) {
           const context = { warn: session.warn, say: session.log };
           const entries = early ?? (await find());
-          if (selection.watch) {
-            const findAgain = async () => (await find()).filter(hasFailed);
-            yield* (await import("./watch.ts")).changingBatches(entries.filter(hasFailed), findAgain, session);
-          } else if (selection.shard) {
-            // Each shard knows of other failures, so those must not bear on the split.
-            const all = await timed(await arrange(entries, choice, context), choice);
-            yield takeShard(all, selection.shard, session).map(onlyIfFailed);
-          } else yield await arrange(entries.filter(hasFailed), choice, context);
+          if (!selection.shard) return arrange(entries.filter(hasFailed), choice, context);
+          // Each shard knows of other failures, so those must not bear on the split.
+          const all = await timed(await arrange(entries, choice, context), choice);
+          return takeShard(all, selection.shard, session).map(onlyIfFailed);
         },
       };
     },

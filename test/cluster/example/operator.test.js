@@ -8,18 +8,20 @@ import { apiOf, unique } from "../../support/api.js";
 import { test, v1 } from "../../support/cli.js";
 
 const example = fileURLToPath(new URL("../../../examples/operator", import.meta.url));
-const suite = load(readFileSync(join(example, "seatrial.yaml"), "utf8"));
+const written = load(readFileSync(join(example, "seatrial.yaml"), "utf8"));
+const [{ build, ...controller }] = written.controllers;
+const suite = { ...written, controllers: [controller] };
 
-// Once, by the suite's own command, as the runs below share the result.
+// Once, by the suite's own build, as the runs below share the result.
 beforeAll(() => {
-  execFileSync("sh", ["-c", suite.commands[0].command], { cwd: example, stdio: "pipe" });
+  execFileSync("sh", ["-c", build], { cwd: example, stdio: "pipe" });
 });
 
 function copyExample(project, settings, files) {
   for (const name of ["crds", "tests", "sample.yaml"])
     cpSync(join(example, name), project.path(name), { recursive: true });
   symlinkSync(join(example, "dist"), project.path("dist"));
-  return project.write({ "seatrial.yaml": { ...suite, commands: [], ...settings }, ...files });
+  return project.write({ "seatrial.yaml": { ...suite, ...settings }, ...files });
 }
 
 test("the example passes its suite", async ({ project }) => {
@@ -103,7 +105,7 @@ describe("builtin:operator", () => {
     copyExample(project, {});
     rmSync(project.path("seatrial.yaml"));
     expect((await project.run("init")).code).toBe(0);
-    project.write({ "seatrial.yaml": { ...suite, commands: [], timeout: 60 } });
+    project.write({ "seatrial.yaml": { ...suite, timeout: 60 } });
     const { code, output } = await project.run(["test", "test/seatrial", ...flags], { cluster: "local" });
     expect(output).toContain("6 passed, 0 failed");
     expect(code).toBe(0);

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
-import { expect } from "vitest";
+import { describe, expect } from "vitest";
 import { readManifests } from "../../../src/formats/common/manifests.ts";
+import { loadSetup } from "../../../src/formats/kuttl/suite.ts";
 import { test } from "../../support/cli.js";
 
 const account = (name) => `apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: ${name}\n`;
@@ -43,4 +44,44 @@ test.for([
 ])("%s with %j is refused", async ([path, files, message], { project }) => {
   project.write(files);
   await expect(readManifests(project.path(path), {})).rejects.toThrow(message);
+});
+
+describe("a suite's set-up", () => {
+  const crd = (name) => ({
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name },
+    spec: { names: { kind: "A" } },
+  });
+
+  async function load(fields) {
+    const warnings = [];
+    const { setup } = await loadSetup({ fields, at() {} }, { warn: (message) => warnings.push(message) });
+    return { objects: setup.map(({ object }) => object), warnings };
+  }
+
+  test("takes kubebuilder's folders, with their patches, and only the CRDs for crdDir", async ({ project }) => {
+    project.write({
+      "crd/bases/a.yaml": crd("a"),
+      "crd/patches/a.yaml": { ...crd("a"), spec: { scope: "Cluster" } },
+      "crd/kustomizeconfig.yaml": "nameReference: []\n",
+      "crd/kustomization.yaml": "resources: [bases/a.yaml]\npatches: [{path: patches/a.yaml}]\n",
+      "default/account.yaml": account("op"),
+      "default/kustomization.yaml": "resources: [../crd, account.yaml]\n",
+    });
+    const patched = { ...crd("a"), spec: { names: { kind: "A" }, scope: "Cluster" } };
+    for (const folder of ["crd", "default"])
+      expect(await load({ crdDir: project.path(folder) })).toEqual({ objects: [patched], warnings: [] });
+    expect((await load({ manifestDirs: [project.path("default")] })).objects).toHaveLength(2);
+  });
+
+  test.for([
+    ["[a.yaml]", /CustomResourceDefinition b is applied, though/],
+    ["[gone.yaml]", /read as they are, since kubectl kustomize cannot render/],
+  ])("still gets every CRD that kuttl would install, with resources %s", async ([listed, warning], { project }) => {
+    project.write({ "a.yaml": crd("a"), "b.yaml": crd("b") });
+    project.write({ "kustomization.yaml": `kind: Kustomization\nresources: ${listed}\n` });
+    const expected = { objects: [crd("a"), crd("b")], warnings: [expect.stringMatching(warning)] };
+    expect(await load({ crdDir: project.directory })).toEqual(expected);
+  });
 });

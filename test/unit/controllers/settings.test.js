@@ -1,6 +1,7 @@
 import { describe, expect } from "vitest";
 import { readSuiteFile } from "../../../src/config/read-suite.ts";
 import { toControllers } from "../../../src/operator/controllers.ts";
+import { readConfigurations } from "../../../src/operator/webhooks/configurations.ts";
 import { test, v1 } from "../../support/cli.js";
 
 function read(project, suite) {
@@ -36,7 +37,6 @@ test.for([
   [[op({ ports: ["8080"] })], "the name of a variable"],
   [[op({ webhooks: {} }), op({ name: "b", webhooks: {} })], "both serve webhooks"],
   [[op({ webhooks: { port: 70000 } })], "from 1 to 65535"],
-  [[op({ webhooks: { manifests: "/no/such" } })], "cannot read /no/such"],
   [[op({ ready: { timeout: "soon" } })], "must be a duration"],
   [[op({ ready: { url: "localhost:8081" } })], "is not an http or https URL"],
   [[op({ ready: { url: "http://127.0.0.1:$MISSPELT/" } })], "$MISSPELT is not set"],
@@ -49,18 +49,26 @@ test.for([
   );
 });
 
-test("webhook manifests may have a BOM, CRLF, empty documents and other kinds", ({ project }) => {
+test("webhook manifests may have a BOM, CRLF, empty documents and other kinds", async ({ project }) => {
   const text =
     "\uFEFF---\r\n# none\r\n---\r\nkind: Service\r\n---\r\nkind: MutatingWebhookConfiguration\r\nmetadata: {name: a}\r\n";
   project.write({ "hooks/A.YML": text, "hooks/notes.txt": ": : :", "other/a.yaml": "kind: Service\n" });
-  const from = (folder) => read(project, { controllers: [op({ webhooks: { manifests: project.path(folder) } })] });
-  expect(from("hooks")[0].webhooks.configurations).toEqual([
+  const from = async (folder) => {
+    const controllers = read(project, { controllers: [op({ webhooks: { manifests: project.path(folder) } })] });
+    await readConfigurations(controllers, { warn() {} });
+    return controllers[0].webhooks.configurations;
+  };
+  expect(await from("hooks")).toEqual([
     {
       object: { kind: "MutatingWebhookConfiguration", metadata: { name: "a" } },
       source: { file: project.path("hooks/A.YML"), line: 6 },
     },
   ]);
-  expect(() => from("other")).toThrow("holds no webhook configuration");
+  await expect(from("other")).rejects.toThrow("holds no webhook configuration");
+  await expect(from("none")).rejects.toMatchObject({
+    message: expect.stringContaining("cannot read"),
+    source: { line: expect.any(Number) },
+  });
 });
 
 describe("startKUDO", () => {

@@ -7,7 +7,7 @@ import { ignoredWrites } from "./causes/ignored.ts";
 import { describeError, describePanic, loggedErrors, panics } from "./causes/logged.ts";
 import { describeRefusal, refusedRequests } from "./causes/refused.ts";
 import { unmatchedSelectors } from "./causes/selector.ts";
-import { unansweredChanges, unwatchedChanges } from "./causes/silence.ts";
+import { staleStatuses, unansweredChanges, unwatchedChanges } from "./causes/silence.ts";
 import { controllersOwnWrites } from "./causes/written.ts";
 import type { Cause, Evidence } from "./evidence.ts";
 
@@ -40,14 +40,15 @@ export function diagnose(evidence: Evidence, workload?: Workload): string | unde
   if (faults.length > 0) return formatCauses(distinct(faults).slice(0, maxCauses));
   // These describe what happened and are true of many healthy runs too, so only the first that applies is given.
   const isAboutFields = evidence.subjects.some(({ problem }) => problem.differences?.[0]?.path[0] !== "status");
+  const silence = [...unwatchedChanges(evidence), ...unansweredChanges(evidence)];
   const observations = [
-    unwatchedChanges(evidence),
-    unansweredChanges(evidence),
-    isAboutFields ? [] : unmatchedSelectors(evidence),
-    controllersOwnWrites(evidence),
-    held,
+    ...silence,
+    ...(isAboutFields ? [] : unmatchedSelectors(evidence)),
+    ...controllersOwnWrites(evidence),
+    ...held,
   ];
-  return formatCauses([...observations.flat().slice(0, 1), ...loggedErrors(evidence, false).slice(0, 1)]);
+  const stale = silence.length > 0 ? [] : staleStatuses(evidence);
+  return formatCauses([stale, observations, loggedErrors(evidence, false)].flatMap((causes) => causes.slice(0, 1)));
 }
 
 /** For a controller that has ended, or never became ready. */

@@ -112,6 +112,7 @@ export const run: Group<RunOverrides> = {
     startKUDO: toggle("--start-kudo", "run KUDO's manager from PATH beside the cases"),
     waitForTeardown: toggle("--wait-for-teardown", "start the next case only when the previous namespace is gone"),
     writeKubeconfig: text("--write-kubeconfig <file>", "also put the commands' kubeconfig here while the run lasts"),
+    coverage: toggle("--coverage", "report the fields and RBAC rules that no case tried", once),
     suppress: value("--suppress-log <logs>", '"events" leaves out Kubernetes Events', appendList),
   },
 };
@@ -149,7 +150,7 @@ export const selection: Group<Selection> = {
   heading: "Selection and history:",
   flags: {
     lastFailed: toggle("--last-failed", "only the cases that failed when they last ran", once),
-    watch: toggle("--watch", "run a case again whenever its files change", once),
+    watch: toggle("--watch", "rebuild and run again whenever a file changes", once),
     shard: value("--shard <i/n>", "run only the i-th of n shards, counting from 1", shard, {
       ...once,
       conflicts: ["--watch"],
@@ -181,7 +182,11 @@ export const selection: Group<Selection> = {
 export const reports: Group<ReportOverrides> = {
   heading: "Output:",
   flags: {
-    formats: text("--report <formats>", "reports to write, with commas between: xml, json, tap, html, intervals", once),
+    formats: text(
+      "--report <formats>",
+      "reports to write, with commas between: xml, json, tap, html, intervals, coverage",
+      once,
+    ),
     name: text("--report-name <name>", "the reports' file name (default: kuttl-report)", once),
     granularity: choice(
       "--report-granularity <unit>",

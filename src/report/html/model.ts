@@ -17,6 +17,7 @@ export interface PageRun {
   cases: PageCase[];
   monitors: PageMonitor[];
   controllers: PageController[];
+  coverage?: PageCoverage;
   /** What the controllers' log in the timeline lacks. */
   logNotices: string[];
   log: PageLog;
@@ -117,6 +118,25 @@ export interface PageController {
   used: { resource: string; verbs: string[]; forbidden: string[] }[];
   /** The writes that the server took, those of them that changed nothing, and the requests that it refused. */
   requests: { writes: number; idle: number; refused: number };
+}
+
+export interface PageCoverage {
+  cases: number;
+  caveats: string[];
+  kinds: {
+    title: string;
+    figures: string;
+    /** What is missing cannot be tried. */
+    spec: { path: string; set: boolean; changed?: boolean; removed?: boolean; unsetValues: string[] }[];
+    status: { path: string; asserted: boolean }[];
+  }[];
+  controllers: {
+    name: string;
+    figures: string;
+    caveat?: string;
+    unused: { resource: string; verbs: string; role: string; source?: string }[];
+    least?: { roles: string; markers: string };
+  }[];
 }
 
 export interface TimeShare {

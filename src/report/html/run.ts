@@ -5,6 +5,7 @@ import { type CaseState, displayName, fullName } from "../../record/run-state.ts
 import { count } from "../../util/words.ts";
 import { simulatedNotice } from "../problems.ts";
 import { pageCase, pageObjects, pageProblem, sinceStart } from "./cases.ts";
+import { pageCoverage } from "./coverage.ts";
 import { Details } from "./details.ts";
 import type { PageRun } from "./model.ts";
 import { pageMonitors } from "./monitors.ts";
@@ -33,6 +34,7 @@ export async function pageRun({ state, events }: Recorded): Promise<PageRun> {
       ...(state.isSimulated ? [simulatedNotice] : []),
       ...(dropped > 0 ? [`the timeline is full, and the record has ${count(dropped, "more interval")}`] : []),
     ],
+    coverage: state.coverage && pageCoverage(state.coverage, state),
     problems: state.problems.map(pageProblem),
     warnings: [...details.warnings.values()],
     log: details.logOf(undefined),

@@ -16,15 +16,7 @@ export function timeSpent(cases: PageCase[], duration: number, startUp: Phase[] 
   const ofRole = (role: string) => counted.filter((step) => step.role === role);
   const tested = ofRole("step");
   // A phase that is over in a moment is not worth a line.
-  const phases = startUp
-    .map(
-      ({ label, from, to }): TimeShare => ({
-        label: capitalized(label),
-        kind: "preparing",
-        ms: Math.min(to, first) - from,
-      }),
-    )
-    .filter(({ ms }) => ms >= duration / 100);
+  const phases = inTurn(startUp, first).filter(({ ms }) => ms >= duration / 100);
   const rest = phases.length > 0 ? "Other start-up" : steps.length > 0 ? "Before the first case" : "No case running";
   return {
     clock: present([
@@ -61,4 +53,17 @@ function covered(spans: Span[]): number {
     reached = Math.max(reached, to);
   }
   return total;
+}
+
+/** The build runs beside the cluster's start. Such time counts once, for the phase that ended last and so was waited for. */
+function inTurn(phases: Phase[], end: number): TimeShare[] {
+  let reached = end;
+  const shares = phases
+    .toSorted((a, b) => b.to - a.to)
+    .map(({ label, from, to }): TimeShare => {
+      const ms = Math.min(to, reached) - from;
+      reached = Math.min(reached, from);
+      return { label: capitalized(label), kind: "preparing", ms };
+    });
+  return shares.reverse();
 }

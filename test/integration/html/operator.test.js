@@ -1,8 +1,7 @@
 // The page of a run with a controller, in Chromium.
 import { beforeAll, expect } from "vitest";
-import { interval, killedAt, record } from "../../unit/merge/records.js";
 import { draw, shownIn, test } from "../../unit/html/pages.js";
-import { output, request } from "../../unit/html/runs.js";
+import { interval, killedAt, output, record, request } from "../../unit/merge/records.js";
 
 const markup = '<img src="x" onerror="console.log(1)">';
 const cause = `manager is forbidden to update deployments.apps\n  add this rule:\n    verbs: [update] ${markup}`;
@@ -22,7 +21,9 @@ const run = {
     { at: 200, type: "watch-started", ...of, selector: "app=web" },
     { at: 200, type: "permission-used", ...of, verb: "watch" },
     output(300, "INFO starting"),
-    ...Array.from({ length: 120 }, (_, n) => output(2000 + n, `INFO ns-${n % 2 ? "healthy" : "broken"}/web round ${n}`)),
+    ...Array.from({ length: 120 }, (_, n) =>
+      output(2000 + n, `INFO ns-${n % 2 ? "healthy" : "broken"}/web round ${n}`),
+    ),
     request(3000, { namespace, code: 403, message: 'cannot update resource "deployments"', count: 12 }),
     output(3010, `ERROR the cache is cold ${markup}`, ...[1, 2, 3, 4].map((n) => `\tframe-${n}`)),
     request(3500, { namespace, name: "api", changes: [], ignored: [field("status.port", "80")], notes: ["unknown"] }),
@@ -63,8 +64,12 @@ test("the summary has the whole cause, the case's own findings, and the controll
     /Ran as system:serviceaccount:a:b 122 log entries 1 error 1 write 1 changed nothing 12 requests refused .*deployments.apps with app=web .*lacked 1 .*watch, update \(forbidden\) .*list, watch ClusterRole m/,
   );
   await link(page, "On the timeline").click();
-  await shownIn(page, ".panel").toMatch(/Steps failed broken step 0-create Cause manager is forbidden.*the cache is cold.*Requests meanwhile/);
-  await shownIn(page, ".chips").toBe("Cases 1 Causes 1 Findings 2 Steps 1 Controllers 0 Log 61 Requests 2 Nodes 0 Objects 60");
+  await shownIn(page, ".panel").toMatch(
+    /Steps failed broken step 0-create Cause manager is forbidden.*the cache is cold.*Requests meanwhile/,
+  );
+  await shownIn(page, ".chips").toBe(
+    "Cases 1 Causes 1 Findings 2 Steps 1 Controllers 0 Log 61 Requests 2 Nodes 0 Objects 60",
+  );
   await page.evaluate(() => location.assign("#timeline?finding=2"));
   await shownIn(page, ".panel").toMatch(/leaks: a leak Pod z restarted Excused: it is meant to/);
   expect(await page.locator("img").count()).toBe(0);
@@ -80,7 +85,9 @@ test("a case, the log and the timeline lead to one another", async ({ open }) =>
   await page.getByPlaceholder("Search requests").fill("cold");
   await shownIn(page, ".activity mark").toBe("cold");
   await link(page, "0:03.010").click();
-  await shownIn(page, ".panel").toMatch(/Log error manager ERROR the cache is cold .*frame-4 .*Cases that were running/);
+  await shownIn(page, ".panel").toMatch(
+    /Log error manager ERROR the cache is cold .*frame-4 .*Cases that were running/,
+  );
   await link(page, "In the log").click();
   await shownIn(page, ".linked").toContain("0:03.010 ERROR the cache is cold");
   expect(await scrolled(page)).toBeGreaterThan(1000);
@@ -152,7 +159,11 @@ test("a long log comes in pages, is searched whole, and keeps its place", async 
 test("on a phone the banner is low, and a selection's values are in sight", async ({ open }) => {
   const page = await open(html, "#log", { viewport: { width: 360, height: 720 } });
   expect((await page.locator(".banner").boundingBox()).height).toBeLessThan(80);
-  for (const [key, selector] of [["4", ".entry.error"], ["1", "section:has(table)"], ["2", ".activity"]]) {
+  for (const [key, selector] of [
+    ["4", ".entry.error"],
+    ["1", "section:has(table)"],
+    ["2", ".activity"],
+  ]) {
     await page.keyboard.press(key);
     await page.locator(selector).waitFor();
     expect(await page.locator("main").evaluate((main) => main.scrollWidth)).toBe(360);
@@ -170,7 +181,10 @@ test("a retried case shows the attempt that failed, and the others on request", 
     { at: 200, type: "step-finished", case: 0, problems: [{ message: "too slow" }] },
     output(550, "ns-shaky/web is quick"),
   ];
-  const page = await open(await draw(record({ cases: [{ name: "shaky", from: 500, to: 600, status: "flaky" }], more })), "#cases");
+  const page = await open(
+    await draw(record({ cases: [{ name: "shaky", from: 500, to: 600, status: "flaky" }], more })),
+    "#cases",
+  );
   await shownIn(page, ".activity .log").toMatch(/step 0-create 0:00.150 first-attempt\/web is slow$/);
   await page.getByLabel("Attempt").selectOption("All attempts");
   await shownIn(page, ".activity .log").toMatch(/is slow.*is quick/);
@@ -200,7 +214,9 @@ test("shards keep their controllers apart, and a killed one keeps its findings",
     killedAt("step-finished", shard(2, "two", found)),
   );
   const page = await open(merged);
-  await shownIn(page, "main").toMatch(/x crashed .*y crashed Excused: known .*manager \(shard 1 of 2\) .*manager \(shard 2 of 2\)/);
+  await shownIn(page, "main").toMatch(
+    /x crashed .*y crashed Excused: known .*manager \(shard 1 of 2\) .*manager \(shard 2 of 2\)/,
+  );
   await link(page, "two").first().click();
   await shownIn(page, ".activity .error").toBe("0:00.020 manager (shard 2 of 2) ERROR only in shard 2");
 });
@@ -210,5 +226,30 @@ test("without scripts, a run that a monitor failed says so", async ({ open }) =>
   const result = { at: 95, type: "monitor-result", monitor: "restarts", name: "none", heading: "a crash", findings };
   const failed = record({ cases: ["a"], status: "failed", more: [{ ...result, status: "failed", enforced: true }] });
   const page = await open(await draw(failed), "", { javaScriptEnabled: false });
-  await shownIn(page, "body").toMatch(/^failed: 1 case; 1 check of the monitors failed FAIL monitor restarts: a crash x crashed/);
+  await shownIn(page, "body").toMatch(
+    /^failed: 1 case; 1 check of the monitors failed FAIL monitor restarts: a crash x crashed/,
+  );
+});
+
+test("coverage shows what was left untried, and the least rights", async ({ open }) => {
+  const spec = [
+    {
+      path: "spec.tier",
+      set: true,
+      changed: false,
+      values: [
+        { value: "a", set: true },
+        { value: "b", set: false },
+      ],
+    },
+  ];
+  const kinds = [{ apiVersion: "x/v1", kind: "Cache", spec, status: [{ path: "status.ready", asserted: false }] }];
+  const pods = { group: "", resource: "pods" };
+  const granted = [{ ...pods, verbs: ["get", "delete"], unused: ["delete"], role: "ClusterRole m" }];
+  const controllers = [{ controller: "manager", granted, needed: [{ ...pods, verbs: ["get"] }] }];
+  const coverage = { at: 95, type: "coverage", cases: 1, kinds, controllers, gaps: ["one gap"] };
+  const page = await open(await draw(record({ cases: ["a"], more: [coverage] })), "#summary?open=0.1.2.3");
+  await shownIn(page, "section:has(table)").toMatch(
+    /^Coverage of 1 case One gap Cache \(x\/v1\) 1\/1 spec fields set.* spec.tier never set to b yes no n\/a .*status.ready no Rights of manager 1\/2 .* pods delete ClusterRole m .*kind: ClusterRole .*\+kubebuilder:rbac:.*verbs=get$/,
+  );
 });

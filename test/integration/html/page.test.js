@@ -177,7 +177,8 @@ test("the timeline filters by words, level, case and lane", async ({ open }) => 
   await counts("Start-up 0 Cases 1 Findings 1 Disruption 1 Steps 1 Pods 0 Objects 2 Events 1 My own lane 0");
   await page.getByRole("button", { name: "Only problems" }).click();
   await counts("Start-up 0 Cases 1 Findings 1 Disruption 1 Steps 1 Pods 0 Objects 0 Events 1 My own lane 0");
-  for (const name of ["Cases", "Findings", "Disruption", "Steps", "Events"]) await page.getByRole("button", { name }).click();
+  for (const name of ["Cases", "Findings", "Disruption", "Steps", "Events"])
+    await page.getByRole("button", { name }).click();
   await shownIn(page, ".empty:visible").toBe("Nothing matches the filter.");
 });
 
@@ -188,7 +189,10 @@ test("the keyboard alone gets around", async ({ open }) => {
     await shownIn(page, ".panel:visible, dialog[open], [aria-current=page]").toMatch(text);
   };
   await press(["3"], /^Timeline$/);
-  await press(["p", "p"], /connection refused.*Cases that were running .*broken.*What changed meanwhile.*spec.replicas: 1 → 7/);
+  await press(
+    ["p", "p"],
+    /connection refused.*Cases that were running .*broken.*What changed meanwhile.*spec.replicas: 1 → 7/,
+  );
   await press(["ArrowUp"], /web-1 restarted/);
   await press(["ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown"], /Steps failed broken .*image is missing/);
   await press(["n"], /web-1 restarted/);
@@ -267,7 +271,9 @@ test("the policy allows no other script and no request, and without scripts the 
   open,
 }) => {
   const page = await open(html, "", { javaScriptEnabled: false });
-  await shownIn(page, "body").toMatch(/^failed: 3 cases, 1 failed, 1 flaky .*FAIL broken in step 0-create, after 6 s cause: the image is missing 00-assert.yaml:1: .* expected 2 actual 0 .*FLAKY shaky .*WARN monitor pods: .* web-1 restarted/);
+  await shownIn(page, "body").toMatch(
+    /^failed: 3 cases, 1 failed, 1 flaky .*FAIL broken in step 0-create, after 6 s cause: the image is missing 00-assert.yaml:1: .* expected 2 actual 0 .*FLAKY shaky .*WARN monitor pods: .* web-1 restarted/,
+  );
   const altered = await browser.newPage();
   await altered.setContent(html.replace("</body>", "<script>document.title = 'ran'</script></body>"));
   expect(await altered.title()).toBe("suite: failed");

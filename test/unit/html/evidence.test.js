@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { levelOf } from "../../../src/report/html/log-levels.ts";
 import { pageRun } from "../../../src/report/html/run.ts";
 import { forAll } from "../../support/property.js";
-import { interval, runEvents } from "../merge/records.js";
-import { laneOf, output, recorded, request } from "./runs.js";
+import { interval, output, request, runEvents } from "../merge/records.js";
+import { laneOf, recorded } from "./runs.js";
 
 const together = [
   { name: "first-case", from: 10, to: 5000 },
@@ -104,7 +104,12 @@ test("repeated requests are folded, and a conflict that was overcome is no probl
 });
 
 const write = (at, reason, kind, name, { changes, ...locator } = {}) =>
-  interval("objects", `${kind} ${name}`, at, at, { reason, message: reason.toLowerCase(), changes, locator: { kind, name, ...locator } });
+  interval("objects", `${kind} ${name}`, at, at, {
+    reason,
+    message: reason.toLowerCase(),
+    changes,
+    locator: { kind, name, ...locator },
+  });
 
 test("an object outside a case's namespace goes to the case that checks it, or whose namespace it names", async () => {
   const problems = [{ message: "it exists", object: { apiVersion: "v1", kind: "StorageClass", name: "fast" } }];
@@ -160,7 +165,8 @@ test("a deletion names who made it, as far as the record tells", async () => {
 });
 
 test("a failed case's Events get their times, and those that a monitor saw are not repeated", async () => {
-  const text = "Normal Pulled Pod a: got it\nWarning Failed Pod a: no\nsecond line\nNormal Killing Pod a: bye (2 times)";
+  const text =
+    "Normal Pulled Pod a: got it\nWarning Failed Pod a: no\nsecond line\nNormal Killing Pod a: bye (2 times)";
   const locator = { kind: "Pod", name: "a", namespace: "ns-first-case" };
   const more = [
     interval("events", "Pod ns-first-case/a", 4500, 4500, { message: "Killing: bye", locator }),
@@ -177,7 +183,12 @@ test("the start-up is divided into its phases, also in a record that has none", 
   const clock = async (events) => pick((await pageRun(recorded(events))).time.clock.slice(0, 3), "label", "ms");
   const cases = [{ name: "a", from: 1000, to: 1100 }];
   const phase = (from, to, message) => interval("start-up", "phases", from, to, { message });
-  const more = [phase(50, 600, "starting the cluster"), phase(600, 601, "quick"), phase(601, 901, "setting up")];
+  const more = [
+    phase(50, 600, "starting the cluster"),
+    phase(300, 500, "building beside it"),
+    phase(600, 601, "quick"),
+    phase(601, 901, "setting up"),
+  ];
   expect(await clock(runEvents({ cases, more }))).toEqual([
     ...["Starting the cluster | 550", "Setting up | 300", "Other start-up | 150"],
   ]);

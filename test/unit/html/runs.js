@@ -1,4 +1,4 @@
-// Events of a controller, and a run's timeline in a form that is easy to compare.
+// A run's timeline in a form that is easy to compare.
 import { RunState } from "../../../src/record/run-state.ts";
 import { tones } from "../../../src/report/html/model.ts";
 import { Intervals } from "../../../src/report/html/page/timeline/intervals.ts";
@@ -10,13 +10,6 @@ export function recorded(events) {
   for (const event of events) state.apply(event);
   return { state, events: () => events };
 }
-
-export const output = (at, ...lines) => ({ at, type: "controller-output", controller: "manager", lines });
-
-export const request = (at, more) => ({
-  ...{ at, from: at - 1, type: "request", controller: "manager", verb: "update", code: 200 },
-  ...{ group: "apps", resource: "deployments", kind: "Deployment", name: "web", ...more },
-});
 
 /** Earliest first. */
 export async function laneOf(lane, options) {

@@ -53,3 +53,10 @@ export const interval = (lane, subject, from, to, more) => ({
   ...{ at: to, type: "interval", lane, subject, from, to },
   ...{ level: "info", message: `${subject} at ${from}`, ...more },
 });
+
+export const output = (at, ...lines) => ({ at, type: "controller-output", controller: "manager", lines });
+
+export const request = (at, more) => ({
+  ...{ at, from: at - 1, type: "request", controller: "manager", verb: "update", code: 200 },
+  ...{ group: "apps", resource: "deployments", kind: "Deployment", name: "web", ...more },
+});

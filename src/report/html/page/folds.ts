@@ -37,7 +37,8 @@ export function toggledIn(root: Element): number[] {
   return [...root.querySelectorAll("details")].flatMap((one, n) => (one.open === "open" in one.dataset ? [] : n));
 }
 
-export const toggledAt = (parameters: URLSearchParams): number[] => parameters.get("open")?.split(".").map(Number) ?? [];
+export const toggledAt = (parameters: URLSearchParams): number[] =>
+  parameters.get("open")?.split(".").map(Number) ?? [];
 
 export function restoreFolds(root: Element, toggled: number[]): void {
   const all = root.getElementsByTagName("details");

@@ -3,6 +3,7 @@
 import { count } from "../../../util/words.ts";
 import { type PageCase, type PageRun, stepsAtFault } from "../model.ts";
 import { controllerCard } from "./controllers.ts";
+import { coverageSection } from "./coverage.ts";
 import { type DomChild, fill, h, section } from "./dom.ts";
 import { disclosure, firstOf } from "./folds.ts";
 import { formatLength } from "./format.ts";
@@ -54,6 +55,7 @@ export function summaryView(run: PageRun, intervals: Intervals, parameters: URLS
         "Controllers",
         firstOf(run.controllers, 4, (one) => controllerCard(one, intervals)),
       ),
+    run.coverage && coverageSection(run.coverage),
     run.time.clock.length > 0 && section("Where the time went", timeSpentView(run)),
     run.cases.length > 0 && table.element,
     run.monitors.length > 0 && section("Monitors", monitorList(run.monitors)),

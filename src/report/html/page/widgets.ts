@@ -111,7 +111,7 @@ export function caseChooser(cases: PageCase[], chosen: Focus | undefined, change
   return { element: choices.length > 0 && element, get: () => choices.find((one) => keyOf(one) === element.value) };
 }
 
-export function table(heads: string[], rows: DomChild[][]): HTMLElement {
+export function table(heads: string[], rows: DomChild[][], kind = ""): HTMLElement {
   const row = (tag: "th" | "td", cells: DomChild[]) =>
     h(
       "tr",
@@ -120,7 +120,7 @@ export function table(heads: string[], rows: DomChild[][]): HTMLElement {
     );
   return h(
     "table",
-    "",
+    kind,
     h("thead", "", row("th", heads)),
     h(
       "tbody",

@@ -61,7 +61,11 @@ export function details(run: PageRun, intervals: Intervals, i: number, select: (
       : h(lane === "cases" ? "h2" : lane === "log" ? "code" : "p", "text", message),
     intervals.notes(i).map((note) => h("p", `note text ${tones[intervals.tone(i)]}`, note)),
     steps.map(({ cause, problems }) => [causeView(cause), problemList(problems, 3)]),
-    ignored.length > 0 && [h("h3", "", "Sent, and not stored"), fieldTable(ignored), changes.length > 0 && h("h3", "", "Stored")],
+    ignored.length > 0 && [
+      h("h3", "", "Sent, and not stored"),
+      fieldTable(ignored),
+      changes.length > 0 && h("h3", "", "Stored"),
+    ],
     changes.length > 0 &&
       (changes.every(({ before }) => before === "(absent)") ? fieldTable(changes) : firstOf(changes, 30, changeView)),
     h("div", "facts", h("span", "", formatSpan(from, to)), h("span", "", formatUtc(run.startedAt + from))),

@@ -46,5 +46,5 @@ const frame =
 export function continues(line: string, previous: Level | undefined): boolean {
   if (line.trim() === "") return true;
   if (/^\s/.test(line)) return !/^ ?[A-Z]{4,5} /.test(line);
-  return previous === "error" && frame.test(line.slice(0, 1000));
+  return previous === "error" && frame.test(line.slice(0, 400));
 }

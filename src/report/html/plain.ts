@@ -32,11 +32,18 @@ export function plainSummary(page: PageRun, run: RunState): string {
       `${result.enforced && result.status === "failed" ? "FAIL" : "WARN"}  monitor ${result.monitor}: ${headingOf(result)}`,
       ...indent(resultText(result, run, noColors)),
     ]);
+  const unjudged = page.monitors
+    .filter(({ enforced }) => enforced === undefined)
+    .map(({ monitor, heading, findings }) => [
+      `NOTE  monitor ${monitor}: ${heading}`,
+      ...indent(findings.map(({ message, excused }) => (excused ? `${message}; excused: ${excused}` : message))),
+    ]);
   const blocks = [
     [`${page.status}: ${[count(page.cases.length, "case"), ...tallies].join(", ")}${checks}`, ...page.notices],
     ...run.problems.map((problem) => formatProblem(problem, style)),
     ...cases.map((lines, n) => (n < maxInFull ? lines : lines.slice(0, 1))),
     ...monitors,
+    ...unjudged,
     ["The rest of this report needs JavaScript. If the server forbids that, download the file and open it."],
   ];
   return blocks.map((lines) => lines.join("\n")).join("\n\n");

@@ -213,6 +213,7 @@ test("shards keep their controllers apart, and a killed one keeps its findings",
     record(shard(1, "one", { ...judged, findings: [{ message: "x crashed", from: 30, to: 30, cases: [0] }] })),
     killedAt("step-finished", shard(2, "two", found)),
   );
+  expect(merged).toContain("NOTE  monitor restarts: found before the record ends\n  y crashed; excused: known");
   const page = await open(merged);
   await shownIn(page, "main").toMatch(
     /x crashed .*y crashed Excused: known .*manager \(shard 1 of 2\) .*manager \(shard 2 of 2\)/,

@@ -2,7 +2,7 @@
 import { DUMP_SCHEMA, dump, intCoreTag, intYaml11Tag } from "js-yaml";
 import { formatPath, type JsonMap } from "../../data/json.ts";
 import { formatObject } from "../../data/objects.ts";
-import type { Problem } from "../../data/problem.ts";
+import type { Explanation, Problem } from "../../data/problem.ts";
 import { type CaseState, durationOf, type RunState, type StepState, statusOf } from "../../record/run-state.ts";
 import { formatSource } from "../../util/errors.ts";
 import { titleOf } from "../problems.ts";
@@ -53,8 +53,16 @@ function pageStep(step: StepState, run: RunState, cutShortAt: number): PageStep 
     to: sinceStart(run, finishedAt ?? cutShortAt),
     problems: problems.map(pageProblem),
     cause: explanation?.cause,
-    evidence: explanation?.sections.map(({ title, lines }) => ({ title, lines })) ?? [],
+    evidence: explanation?.sections.map(pageEvidence) ?? [],
   };
+}
+
+// A step's explanation keeps this much of a log, and does not say whether there was more.
+const excerptLength = 200;
+
+function pageEvidence({ title, lines }: Explanation["sections"][number]): PageStep["evidence"][number] {
+  const mayBeCut = title.startsWith("log of ") && lines.length >= excerptLength;
+  return { title: mayBeCut ? `${title}: only the last ${lines.length} lines` : title, lines };
 }
 
 export function pageProblem({ message, source, differences = [], history, notes = [], output }: Problem): PageProblem {

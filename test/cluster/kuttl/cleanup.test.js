@@ -119,6 +119,13 @@ describe.concurrent("cleanup", () => {
     expect(code).toBe(1);
   });
 
+  test("where there are signs of a controller manager, it does not blame a bare API server", async ({ project }) => {
+    project.write({ "t/c/0-a.yaml": script("kubectl create configmap kube-root-ca.crt --namespace $NAMESPACE") });
+    const { stdout } = await project.run("test t --timeout 4", onBare);
+    expect(stdout).toMatch(/FAIL {2}c {2}in cleanup[\s\S]*no controller has begun/);
+    expect(stdout).not.toContain("bare API server");
+  });
+
   test("a refused deletion fails the case, and the rest still goes", async ({ project, proxyTo }) => {
     const namespace = await apiOf("bare").namespace();
     await proxyTo("bare", [when(({ method, path }) => method === "DELETE" && path.endsWith("/b"), faults.refuse(403))]);

@@ -217,3 +217,12 @@ test("that a monitor ran has a row only if it did not", async () => {
   const { monitors } = await pageRun(recorded(runEvents({ more })));
   expect(pick(monitors, "monitor", "status")).toEqual(["a | passed", "b | skipped", "c | failed", "d | skipped"]);
 });
+
+test("an excerpt of a log says when it is only the end", async () => {
+  const sections = [199, 200].map((length) => ({ title: "log of Pod a", lines: Array(length).fill("x") }));
+  const { cases } = await pageRun(recorded(runEvents({ cases: [{ name: "a", explanation: { sections } }] })));
+  expect(pick(cases[0].attempts[0][0].evidence, "title")).toEqual([
+    "log of Pod a",
+    "log of Pod a: only the last 200 lines",
+  ]);
+});

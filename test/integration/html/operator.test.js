@@ -168,7 +168,7 @@ test("on a phone the banner is low, and a selection's values are in sight", asyn
     await page.locator(selector).waitFor();
     expect(await page.locator("main").evaluate((main) => main.scrollWidth)).toBe(360);
   }
-  await page.locator(".happening a", { hasText: "web-1 " }).click();
+  await page.locator(".happening a", { hasText: "web-12" }).click();
   const { y, height } = await page.locator(".panel .values").boundingBox();
   expect(y + height).toBeLessThan(720);
 });

@@ -69,6 +69,6 @@ export class Deletions {
     const step = one?.attempts.flat().findLast((started) => started.from <= from);
     if (step?.role === "cleanup") return " in the case's cleanup";
     if (hasEnded(undefined, `Namespace ${namespace}`)) return " with its namespace";
-    return owner ? `, while its owner ${owner} stayed` : ", and the cluster does not say by whom";
+    return owner ? `; it belonged to ${owner}` : ", and the cluster does not say by whom";
   }
 }

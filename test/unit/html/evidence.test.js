@@ -159,7 +159,7 @@ test("a deletion names who made it, as far as the record tells", async () => {
   ];
   expect(pick(await laneOf("objects", { cases: together, more }), "message")).toEqual([
     ...["deleted by manager", "created", "deleted by the test", "deleted with its owner, Website shop"],
-    ...["deleted by the test", "deleted, while its owner ReplicaSet web stayed"],
+    ...["deleted by the test", "deleted; it belonged to ReplicaSet web"],
     ...["deleted, and the cluster does not say by whom", "deleted in the case's cleanup"],
   ]);
 });

@@ -17,6 +17,7 @@ import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
 import type { NamespaceUses } from "./namespace-uses.ts";
+import type { OperationObserver } from "./observer.ts";
 import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
 
@@ -31,6 +32,7 @@ export interface RunOptions {
   /** Where operations leave files. */
   artifactsDir: string;
   operators?: Operators;
+  observer?: OperationObserver;
   /** What each of the operators has done. */
   activities?: readonly Activity[];
   /** Whether a test has said how this pod is to end on a simulated node. */

@@ -1,9 +1,11 @@
 // The events of several records, as those of one run.
+
 import { createHash } from "node:crypto";
 import type { Problem } from "../../data/problem.ts";
 import { listSome } from "../../util/words.ts";
 import { type EventBody, type FoundCase, type RunEvent, recordFormat } from "../events.ts";
 import { statusOf } from "../run-state.ts";
+import { mergeCoverage } from "./coverage.ts";
 import { isComplete, labelOf, type RecordPart } from "./parts.ts";
 import type { Choice } from "./shards.ts";
 
@@ -13,7 +15,7 @@ type MonitorEvent = Extract<EventBody, { type: "monitor-result" }>;
 type Numbered = RecordPart & { ids: Map<number, number> };
 
 const oncePerRun = new Set(
-  "run-started cluster-chosen cluster-simulated shard cases-found monitor-result run-finished".split(" "),
+  "run-started cluster-chosen cluster-simulated shard cases-found coverage monitor-result run-finished".split(" "),
 );
 
 export async function* mergedEvents({ counted, faults, warnings }: Choice): AsyncGenerator<RunEvent> {
@@ -28,6 +30,8 @@ export async function* mergedEvents({ counted, faults, warnings }: Choice): Asyn
     at = event.at;
     yield event;
   }
+  const coverage = mergeCoverage(parts, faults.length === 0);
+  if (coverage) yield { type: "coverage", ...coverage, at };
   for (const body of [...monitorResults(parts), verdict(parts, faults)]) yield { ...body, at };
 }
 
@@ -48,8 +52,10 @@ function* opening(parts: Numbered[], warnings: string[]): Generator<EventBody> {
 
 async function* ownEvents(part: Numbered): AsyncGenerator<RunEvent> {
   const { state, ids } = part;
-  for await (const event of part.events()) {
-    if (oncePerRun.has(event.type)) continue;
+  const origin = labelOf(part);
+  for await (const own of part.events()) {
+    if (oncePerRun.has(own.type)) continue;
+    const event = { ...own, origin };
     // Tested by field and not by type, so that events of later releases are renumbered too.
     yield "case" in event && event.case !== undefined ? { ...event, case: ids.get(event.case) ?? -1 } : event;
   }

@@ -35,7 +35,8 @@ export function runEvents({ cases = [], shard, status, problems = [], more = [],
 function shifted(event, by) {
   const times = ["at", "from", "to"].filter((key) => key in event).map((key) => [key, event[key] + by]);
   const findings = event.findings?.map((finding) => shifted(finding, by));
-  return { ...event, ...Object.fromEntries(times), ...(findings && { findings }) };
+  const listed = event.times && { times: event.times.map((time) => time + by) };
+  return { ...event, ...Object.fromEntries(times), ...(findings && { findings }), ...listed };
 }
 
 export const linesOf = (events) => events.map((event) => `${JSON.stringify(event)}\n`).join("");
@@ -51,4 +52,11 @@ export function killedAt(type, options) {
 export const interval = (lane, subject, from, to, more) => ({
   ...{ at: to, type: "interval", lane, subject, from, to },
   ...{ level: "info", message: `${subject} at ${from}`, ...more },
+});
+
+export const output = (at, ...lines) => ({ at, type: "controller-output", controller: "manager", lines });
+
+export const request = (at, more) => ({
+  ...{ at, from: at - 1, type: "request", controller: "manager", verb: "update", code: 200 },
+  ...{ group: "apps", resource: "deployments", kind: "Deployment", name: "web", ...more },
 });

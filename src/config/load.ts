@@ -6,6 +6,7 @@ import type { SortedFolder } from "../suites/detect.ts";
 import { isChainsawConfig, sortFolder } from "../suites/detect.ts";
 import type { SuiteSource } from "../suites/source.ts";
 import type { Warn } from "../util/errors.ts";
+import { UserError } from "../util/errors.ts";
 import { baseConfig, buildConfig, readSuite } from "./base.ts";
 import type { ChainsawConfig } from "./chainsaw.ts";
 import type { Overrides } from "./overrides.ts";
@@ -34,6 +35,8 @@ export function loadConfig(overrides: Overrides = {}): Promise<RunConfig> {
       ...(overrides.run?.coverage ? ["coverage" as const] : []),
     ];
     const formats = [...new Set([...output.reports.formats, ...asked])];
+    if (formats.includes("coverage") && overrides.selection?.watch)
+      throw new UserError("coverage is reported when a run ends, so it cannot be measured under --watch");
     return {
       ...base,
       sources,

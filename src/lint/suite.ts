@@ -19,7 +19,7 @@ export async function inspectSuite(
 ) {
   const { warn } = findings;
   for (const { message, source, folded } of config.warnings) warn(message, source, { folded });
-  const { suite } = await loadRun(config, { warn, ui: { tell } });
+  const { suite } = await loadRun(config, { warn, ui: { tell }, isInspecting: true });
   const setup = suite.setup.flatMap((operation): CaseObject | [] =>
     operation.type === "apply" && operation.sourceOf
       ? { value: operation.object, sourceOf: operation.sourceOf, use: "write" }

@@ -45,15 +45,16 @@ export async function readWebhooks(controllers: Controller[], reader: Reader): P
 }
 
 export async function loadRun(config: RunConfig, loader: Loader): Promise<LoadedRun> {
-  const { warn, signal, ui } = loader;
+  const { warn, signal, ui, isInspecting } = loader;
   const { offline } = config;
   const controllers = await loadControllers(config);
-  await readWebhooks(controllers, { warn, signal, offline });
+  await readWebhooks(controllers, { warn, signal, offline, isInspecting });
   const monitors = config.monitors && (await (await import("../config/monitors.ts")).monitorSettings(config.monitors));
   const suite = await loadSources(config.sources, {
     warn,
     signal,
     offline,
+    isInspecting,
     addSecret: (value) => loader.secrets?.add(value),
     rerun: (operands, ...more) => rerunCommand(config.rerun, operands, more),
     findOpa: opaFinder({ offline, signal, onProgress: ui.tell }),

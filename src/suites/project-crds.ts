@@ -19,7 +19,7 @@ export function findCrdFolder(start: string): string | undefined {
 
 /** Installs nothing: without kubectl, or where kustomize fails, it reads the plain files. */
 export async function readCrds(path: string, warn: Warn): Promise<JsonMap[]> {
-  const objects = await readManifests(path, { offline: true }).then(
+  const objects = await readManifests(path, { isInspecting: true }).then(
     (manifests) => manifests.map(({ object }) => object),
     (error) => (error instanceof UserError ? plainObjects(path, warn) : Promise.reject(error)),
   );

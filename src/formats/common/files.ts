@@ -13,6 +13,8 @@ export interface Reader {
   signal?: AbortSignal;
   /** Forbids installing a program that reading needs. */
   offline?: boolean;
+  /** For `lint` and `list`, which install no Kubernetes program. */
+  isInspecting?: boolean;
 }
 
 export const isUrl = (text: string): boolean => /^[a-z][a-z0-9+.-]*:\/\/[^/]/i.test(text);

@@ -1,7 +1,7 @@
 // Renders a kustomization with kubectl, and traces each object back to the file that it came from.
 import { existsSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { getKey, getPath, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
+import { getKey, getList, getPath, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
 import { kindOf, nameOf } from "../../data/objects.ts";
 import { parseYaml, readYamlFile, type YamlDocument } from "../../languages/yaml/read.ts";
 import { findBinaries } from "../../process/binaries/find.ts";
@@ -16,6 +16,8 @@ export interface ReadOptions {
   signal?: AbortSignal;
   /** Forbids installing kubectl. */
   offline?: boolean;
+  /** Nothing will be applied, so without kubectl the listed files will do, unpatched. */
+  isInspecting?: boolean;
 }
 
 interface Rendered extends YamlDocument {
@@ -35,10 +37,14 @@ export function kustomizationAt(path: string): string | undefined {
   return files.find((file) => existsSync(file));
 }
 
-export async function kustomize(file: string, { source, signal, offline }: ReadOptions): Promise<Rendered[]> {
+export async function kustomize(file: string, options: ReadOptions): Promise<Rendered[]> {
+  const { source, signal, offline, isInspecting } = options;
   // Our own reading names the line of a syntax error.
   const [own] = readYamlFile(file, { lenient: true });
-  const { kubectl } = await findBinaries(["kubectl"], { offline, signal });
+  const { kubectl } = await findBinaries(["kubectl"], { offline: offline || isInspecting, signal }).catch((error) =>
+    isInspecting && error instanceof UserError ? { kubectl: undefined } : Promise.reject(error),
+  );
+  if (kubectl === undefined) return listedObjects(file);
   const folder = dirname(file);
   const realFolder = realpathSync(folder);
   const wrapper = realpathSync(privateDirectory("kustomize"));
@@ -68,6 +74,21 @@ export async function kustomize(file: string, { source, signal, offline }: ReadO
   } finally {
     rmSync(wrapper, { recursive: true, force: true });
   }
+}
+
+/** The local resources of a kustomization, as they are written. */
+function listedObjects(file: string, seen = new Set<string>()): Rendered[] {
+  if (seen.has(realpathSync(file))) return [];
+  seen.add(realpathSync(file));
+  const [own] = readYamlFile(file, { lenient: true });
+  return [...getList(own?.value, "resources"), ...getList(own?.value, "bases")].flatMap((entry) => {
+    const path = join(dirname(file), String(entry));
+    const inner = kustomizationAt(path);
+    if (inner) return listedObjects(inner, seen);
+    return (existsSync(path) ? readYamlFile(path) : []).flatMap(({ value, sourceOf }) =>
+      isMap(value) ? { value, sourceOf, writtenName: nameOf(value) } : [],
+    );
+  });
 }
 
 /** The local files and folders that a kustomization names, in any field, and those that they name in turn. */

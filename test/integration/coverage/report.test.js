@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { statusPathsIn } from "../../../src/coverage/commands.ts";
 import { test } from "../../support/cli.js";
-import { record } from "../merge/records.js";
+import { record } from "../../unit/merge/records.js";
 
 function shard(index, set) {
   const values = ["A", "B", "C"].map((value) => ({ value, set: value === set?.value }));
@@ -44,4 +44,12 @@ test.for([
   ["# kubectl get widget a -o jsonpath={.status.phase}", []],
 ])("the status fields in %j", ([text, paths]) => {
   expect(statusPathsIn(text, ["widget", "widgets", "wd"]).map((path) => path.join("."))).toEqual(paths);
+});
+
+test("--watch refuses to measure coverage", async ({ project }) => {
+  project.write({ "t/a/": "" });
+  expect(await project.run("test t --watch --coverage")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("under --watch"),
+  });
 });

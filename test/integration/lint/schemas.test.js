@@ -170,6 +170,23 @@ test("crdDir takes the place of config/crd, and manifestDirs are both read and j
   expect(places).toEqual(["error more/pod.yaml:4", "error t/a/00-apply.yaml:9", "error t/a/00-apply.yaml:14"]);
 });
 
+test("without kubectl, a kustomization gives the files that it lists, and nothing is installed", async ({
+  project,
+}) => {
+  project.write({
+    "seatrial.yaml": v1.testSuite({ testDirs: ["t"], crdDir: "crds", manifestDirs: ["overlay"] }),
+    "crds/kustomization.yaml": "resources: [widget.yaml]",
+    "crds/widget.yaml": widgetCrd(),
+    "overlay/kustomization.yaml": "resources: [../base]\npatches: [{path: patch.yaml}]",
+    "overlay/patch.yaml": "- {op: remove, path: /spec}",
+    "base/kustomization.yaml": "resources: [widget.yaml, ../overlay]",
+    "base/widget.yaml": widget("spec: {imge: a}"),
+    "t/a/00-apply.yaml": widget(),
+  });
+  expect((await lint(project)).found).toEqual([expect.stringMatching(/^error base\/widget.yaml:4: .*"image"/)]);
+  expect(project.has("cache")).toBe(false);
+});
+
 test("a file with a BOM and CRLF gives the same finding", async ({ project }) => {
   project.write({ "t/a/00-apply.yaml": `\ufeff${deployment("spec:\n  replcas: 1").replaceAll("\n", "\r\n")}` });
   expect((await lint(project, "t")).found).toEqual([expect.stringMatching(/00-apply.yaml:5: .*"replicas"/)]);

@@ -17,7 +17,7 @@ const filesOf = (changes: Change[]) => changes.map(({ file }) => file);
 export class Changes {
   readonly inputs = new Inputs();
   readonly #tree = new FileTree();
-  readonly #outputs = new Outputs((file) => this.#tree.isTracked(file) || this.inputs.isSetUp(file));
+  readonly #outputs = new Outputs((file) => this.#tree.isTracked(file) || this.inputs.isNamed(file));
   #pollMs = minPollMs;
 
   /** Whatever has changed so far, the run that begins now will see. */
@@ -27,8 +27,10 @@ export class Changes {
     this.#outputs.beginRun();
   }
 
-  completeRun(): void {
-    this.#outputs.completeRun();
+  /** `isWhole` if the cases followed a build and a set-up. */
+  endBatch(isWhole: boolean): void {
+    if (isWhole) this.#outputs.completeRun();
+    this.#outputs.beginRun();
   }
 
   follow({ output, cluster }: RunConfig): Promise<void> {

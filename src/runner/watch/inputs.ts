@@ -26,6 +26,8 @@ export class Inputs {
   #sources: Roots = { named: [], projects: [] };
   /** The programs of controllers without a build. */
   #programs: { name: string; file: string; source: Source }[] = [];
+  /** The files that `sources` lists, and programs that somebody else builds. */
+  #ownFiles: string[] = [];
   #testFolders: string[] = [];
   readonly #caseFolders = new Set<string>();
   /** By the case's folder. */
@@ -79,6 +81,7 @@ export class Inputs {
       } else if (!own) sources.projects.push(await projectOf("."), await projectOf(directory));
     }
     this.#sources = sources;
+    this.#ownFiles = mayBuild ? paths : sources.named;
     const missing = given.find(({ path }) => !existsSync(path));
     if (!missing) return;
     const hint = missing.path.includes("*") ? "; name files and folders, not patterns" : similarEntry(missing.path);
@@ -113,7 +116,12 @@ export class Inputs {
     return isInside(file, resolve(directory)) || (this.#filesRead.get(resolve(directory))?.has(file) ?? false);
   }
 
-  isSetUp(file: string): boolean {
+  /** Whether the file is an input beyond doubt. A program that the set-up may build is not. */
+  isNamed(file: string): boolean {
+    return this.#isSetUp(file) || this.isRead(file) || this.#ownFiles.includes(file);
+  }
+
+  #isSetUp(file: string): boolean {
     return this.#setUp.some((path) => isInside(file, path));
   }
 
@@ -123,7 +131,7 @@ export class Inputs {
 
   /** Whether the controllers or the set-up may depend on the file, and not only cases. */
   needsRestart(file: string): boolean {
-    if (this.isSetUp(file)) return true;
+    if (this.#isSetUp(file)) return true;
     const roots = [...this.#sources.named, ...this.#sources.projects].filter((root) => isInside(file, root));
     if (roots.length === 0) return false;
     // A case may lie in a folder of code.

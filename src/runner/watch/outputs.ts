@@ -11,7 +11,7 @@ const data = /\.(ya?ml|json|toml|xml|properties|gradle|tm?pl|gotmpl|j2)$/;
 export const isCode = (file: string): boolean => code.test(file);
 
 export class Outputs {
-  /** Whether git tracks the file, or the config names it. */
+  /** Whether git tracks the file, the config names it, or a case reads it. */
   readonly #isKnownSource: (file: string) => boolean;
   /** In how many runs in a row each has changed. */
   readonly #streaks = new Map<string, number>();
@@ -63,8 +63,9 @@ export class Outputs {
   }
 
   #runsToTell(file: string): number {
+    if (this.#isSource(file)) return 5;
     if (isExecutable(file) && isBinary(file)) return 1;
-    return this.#isSource(file) ? 5 : data.test(file) ? 3 : 2;
+    return data.test(file) ? 3 : 2;
   }
 
   /** An output may get a new name each time, with a date or a hash in it. */

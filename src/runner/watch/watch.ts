@@ -188,7 +188,7 @@ class Watch {
       await guarded(() => session.within(() => run.runCases(ordered)));
       if (verdictOf(session).status === "passed") for (const audit of session.audits) await audit();
       let files = changes.savedInCases();
-      if (isFirst) changes.completeRun();
+      changes.endBatch(isFirst);
       changes.exclude(await rounds.close(session));
       if (files.length === 0) session.ui.tell(waiting);
       for (batch = []; batch.length === 0; files = []) {

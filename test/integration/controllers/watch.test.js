@@ -97,6 +97,9 @@ describe("the sources", () => {
     utimesSync(project.path("bin/op"), 1, 1);
     const { inputs, warnings } = await inputsOf(project, { command: "bin/op --flag" });
     expect(["bin/op", "main.go"].map((file) => inputs.needsRestart(project.path(file)))).toEqual([true, false]);
+    const rebuilt = { file: project.path("bin/op") };
+    expect(new Outputs((file) => inputs.isNamed(file)).whileBusy([rebuilt])).toEqual([rebuilt]);
+    expect(new Outputs(() => false).whileBusy([rebuilt])).toEqual([]);
     expect(warnings).toEqual([expect.stringContaining("has no build")]);
     expect(() => inputs.requireRebuilt([project.path("main.go")])).toThrow(/op is older than .*main\.go/);
     for (const entry of [{ command: "bin/op op.py" }, { command: "bin/op", build: "make" }]) {

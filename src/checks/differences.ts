@@ -1,6 +1,6 @@
 // Turns mismatches into differences and hints for the user.
 
-import { getKey, getPath, isMap, type Json, type JsonMap, type JsonPath } from "../data/json.ts";
+import { getKey, getMap, getPath, isMap, type Json, type JsonMap, type JsonPath } from "../data/json.ts";
 import { queryFor } from "../data/objects.ts";
 import type { Difference } from "../data/problem.ts";
 import { formatField, formatValue, isSecretField } from "../data/values.ts";
@@ -46,7 +46,7 @@ function whyAbsent({ path, expected }: Mismatch, manifest: JsonMap, object: Json
   const parentPath = path.slice(0, depth);
   const parent = getPath(object, ...parentPath);
   const asserted = getPath(manifest, ...parentPath);
-  const others = Object.keys(isMap(parent) ? parent : {}).filter((key) => getKey(asserted, key) === undefined);
+  const others = Object.keys(getMap(parent)).filter((key) => getKey(asserted, key) === undefined);
   const spelling = likelySpelling(String(path[depth]), others);
   if (spelling !== undefined) return `the object has "${spelling}" there`;
   const isEmpty = !expected || (typeof expected === "object" && Object.keys(expected).length === 0);

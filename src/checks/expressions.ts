@@ -25,26 +25,21 @@ export interface Expression {
 export function expressionsHold(variables: CelVariable[], all: Expression[], any: Expression[]): ObjectCheck {
   const bind = (views: View[]): Record<string, JsonMap> =>
     Object.fromEntries(variables.map(({ name }, i) => [name, views[i]?.objects[0] ?? {}]));
+  const expressions = [...all, ...any];
   const texts = variables.map(({ name }) => {
-    const readers = [...all, ...any].filter(({ program }) => program.variables.includes(name));
-    return readers
-      .map(({ text }) => text)
-      .filter((text) => /\bstatus\b/.test(text))
-      .join("\n");
+    const readers = expressions.filter(({ program }) => program.variables.includes(name));
+    return readers.flatMap(({ text }) => (/\bstatus\b/.test(text) ? text : [])).join("\n");
   });
   const stale = (views: View[]) =>
     views.flatMap((view, i) => {
-      const readsStatus = [...all, ...any].some(({ program }) =>
-        program
-          .reads(bind(views))
-          .some(({ variable, path }) => variable === variables[i]?.name && path[0] === "status"),
-      );
+      const reads = expressions.flatMap(({ program }) => program.reads(bind(views)));
+      const readsStatus = reads.some(({ variable, path }) => variable === variables[i]?.name && path[0] === "status");
       return (readsStatus && staleProblem(view.objects, view, texts[i] ?? "", "any")) || [];
     });
   return {
     type: "objects",
     statusText: texts.join("\n"),
-    isAbsence: all.concat(any).some(({ text }) => /!\s*has\s*\(/.test(text)),
+    isAbsence: expressions.some(({ text }) => /!\s*has\s*\(/.test(text)),
     source: variables[0]?.source,
     queries: variables.map(({ query }) => query),
     judge: (views) => {
@@ -82,13 +77,6 @@ function explain({ text, program, source }: Expression, bindings: Record<string,
   const subject = bindings[program.variables[0] ?? ""];
   const fields = reads.filter(({ variable }) => variable === program.variables[0]).map(({ path }) => path);
   const expression = text.trim().replace(/(?<!\s)\s*\n\s*/g, " ");
-  return [
-    {
-      message: `${lead}\`${expression}\`: ${result.reason}`,
-      source,
-      object: subject && queryFor(subject),
-      fields,
-      notes,
-    },
-  ];
+  const message = `${lead}\`${expression}\`: ${result.reason}`;
+  return [{ message, source, object: subject && queryFor(subject), fields, notes }];
 }

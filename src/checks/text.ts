@@ -3,7 +3,7 @@
 import { formatPath, type Json } from "../data/json.ts";
 import { formatValue } from "../data/values.ts";
 import { parseYaml } from "../languages/yaml/read.ts";
-import { messageOf, type Source, UserError } from "../util/errors.ts";
+import { messageOf, orFail, type Source, UserError } from "../util/errors.ts";
 import { mismatches } from "./subset.ts";
 
 type OneOrMore = string | string[];
@@ -25,12 +25,9 @@ export type TextJudge = (text: string) => string[];
 /** In Go's syntax and linear time. `^` and `$` match at each line. */
 export async function compilePattern(pattern: string, source?: Source): Promise<(text: string) => boolean> {
   const { RE2JS } = await import("re2js");
-  try {
-    const expression = RE2JS.compile(pattern, RE2JS.MULTILINE);
-    return (text) => expression.matcher(text).find();
-  } catch (error) {
-    throw new UserError(`${JSON.stringify(pattern)} is not a regular expression: ${messageOf(error)}`, source);
-  }
+  const compile = () => RE2JS.compile(pattern, RE2JS.MULTILINE);
+  const expression = orFail(`${JSON.stringify(pattern)} is not a regular expression`, compile, source);
+  return (text) => expression.matcher(text).find();
 }
 
 export async function compileText(expectation: TextExpectation, source: Source): Promise<TextJudge> {

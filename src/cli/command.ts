@@ -35,7 +35,9 @@ export interface CommandSpec<Of extends Groups = Groups> {
   hidden?: boolean;
   /** Flags after the first operand are operands too. */
   passesThrough?: boolean;
-  /** Gives the exit code, or nothing for success. */
+  /** The exit code if the action throws, for a command that stands in for another tool. */
+  errorCode?: number;
+  /** Returns the exit code, or nothing for success. */
   action?(input: Input<Of>, context: Context): unknown;
 }
 

@@ -1,12 +1,15 @@
 // The commands. Each one's code is loaded only when it is chosen.
+
 import { version } from "../util/version.ts";
 import { type CommandSpec, command, options } from "./command.ts";
+import { exitCodes } from "./exit.ts";
 import { some, text, toggle, value } from "./flags/flag.ts";
 import * as groups from "./flags/groups.ts";
 import { job } from "./flags/pods.ts";
 import { access, cluster, reports } from "./flags/test.ts";
 import { wholeNumber } from "./flags/values.ts";
 import { historyCommands } from "./history-commands.ts";
+import { printer } from "./printer.ts";
 
 const { json } = groups;
 const folders = { "[dirs...]": "test folders (default: the config's testDirs)" };
@@ -85,6 +88,7 @@ export const commands: CommandSpec[] = [
     description: "run YAML+Rego test documents, as integration-tester does",
     operands: { "[files...]": "the documents" },
     groups: groups.runGroups,
+    errorCode: exitCodes.failed,
     action: async (input) => (await runs()).runDocuments(input),
   }),
   { name: "get", description: "list what YAML+Rego documents have left in the cluster" },
@@ -97,7 +101,8 @@ export const commands: CommandSpec[] = [
           local: toggle("--local", "the kept local cluster (default if there is no kubeconfig)"),
         }),
       },
-      action: async (input) => (await import("./commands/leftovers.ts")).get(what, input.access),
+      errorCode: exitCodes.failed,
+      action: async (input) => (await import("../leftovers/list.ts")).listManaged(what, input.access, printer),
     }),
   ),
   command({
@@ -159,8 +164,10 @@ export const commands: CommandSpec[] = [
       }),
       access,
     },
-    action: async (input) =>
-      (await import("./commands/leftovers.ts")).clean(input.operands, { ...input.own, ...input.access }),
+    async action({ operands, own, access }) {
+      const outcome = await (await import("../leftovers/clean.ts")).cleanRuns(operands, { ...own, ...access }, printer);
+      return { clean: exitCodes.passed, left: exitCodes.failed, unreadable: exitCodes.couldNotRun }[outcome];
+    },
   }),
   ...historyCommands,
   { name: "manifest", description: "print what runs a suite inside a cluster" },

@@ -46,7 +46,7 @@ export async function runProgram(argv: string[], host: Host = {}): Promise<numbe
     }
     if (error instanceof CommanderError) return error.exitCode === 0 ? exitCodes.passed : exitCodes.usage;
     printError(error);
-    return exitCodes.usage;
+    return (hasStarted && chosen?.errorCode) || exitCodes.usage;
   }
 }
 

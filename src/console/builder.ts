@@ -54,18 +54,15 @@ type Listener = (outcome: DialogueOutcome) => unknown;
 
 /** Every method gives a new builder, so that one may be the base of several tests. */
 export class DialogueBuilder<Label extends string = never, Name extends string = never> {
-  readonly #draft: Draft;
-  readonly #listeners: readonly Listener[];
-
   /** Use `dialogue(name)`. */
-  constructor(draft: Draft, listeners: readonly Listener[] = []) {
-    this.#draft = draft;
-    this.#listeners = listeners;
-  }
+  constructor(
+    private readonly draft: Draft,
+    private readonly listeners: readonly Listener[] = [],
+  ) {}
 
   /** Adds to the log's header. */
   info(entries: Record<string, string>): DialogueBuilder<Label, Name> {
-    return this.#with({ info: new Map([...this.#draft.info, ...Object.entries(entries)]) });
+    return this.#with({ info: new Map([...this.draft.info, ...Object.entries(entries)]) });
   }
 
   /** A state, known by some text or by a pattern, whose named groups become values. */
@@ -75,31 +72,31 @@ export class DialogueBuilder<Label extends string = never, Name extends string =
     { configOnly = false } = {},
   ): DialogueBuilder<Label | New, Name> {
     const marker = typeof match === "string" ? textMarker(label, match) : regExpMarker(label, match);
-    return this.#with({ markers: [...this.#draft.markers, { ...marker, configOnly }] });
+    return this.#with({ markers: [...this.draft.markers, { ...marker, configOnly }] });
   }
 
   /** A marker that actions wait for after each command. */
   prompt<New extends string>(label: New, match: string | RegExp): DialogueBuilder<Label | New, Name> {
-    return this.marker(label, match).#with({ prompts: [...this.#draft.prompts, { value: label }] });
+    return this.marker(label, match).#with({ prompts: [...this.draft.prompts, { value: label }] });
   }
 
   /** What to do whenever the marker is seen. */
   trigger(label: Label, ...items: Item<CommandText, Label>[]): DialogueBuilder<Label, Name> {
-    return this.#with({ triggers: new Map(this.#draft.triggers).set(label, { value: written(items) }) });
+    return this.#with({ triggers: new Map(this.draft.triggers).set(label, { value: written(items) }) });
   }
 
   action<New extends string>(name: New, ...items: Item<CommandText, Label>[]): DialogueBuilder<Label, Name | New> {
-    return this.#with({ actions: new Map(this.#draft.actions).set(name, { value: written(items) }) });
+    return this.#with({ actions: new Map(this.draft.actions).set(name, { value: written(items) }) });
   }
 
   /** A modifier of your own, for steps, actions and triggers. */
   modifier<New extends string>(name: New, run: Hook<Label>): DialogueBuilder<Label, Name | New> {
-    return this.#with({ customModifiers: new Map(this.#draft.customModifiers).set(name, run) });
+    return this.#with({ customModifiers: new Map(this.draft.customModifiers).set(name, run) });
   }
 
   /** A step that shows the message and waits for Enter. */
   question<New extends string>(name: New, message: string): DialogueBuilder<Label, Name | New> {
-    return this.#with({ questions: new Map(this.#draft.questions).set(name, message) });
+    return this.#with({ questions: new Map(this.draft.questions).set(name, message) });
   }
 
   /** Makes `${name}` usable in commands. */
@@ -114,30 +111,30 @@ export class DialogueBuilder<Label extends string = never, Name extends string =
 
   /** Adds steps to the initial configuration, which runs once and forgives unexpected states. */
   initconfig(...steps: Item<Label | Name | Modifier, Label>[]): DialogueBuilder<Label, Name> {
-    return this.#with({ config: [...this.#draft.config, ...written(steps)] });
+    return this.#with({ config: [...this.draft.config, ...written(steps)] });
   }
 
   /** Adds steps to the test. */
   test(...steps: Item<Label | Name | Modifier, Label>[]): DialogueBuilder<Label, Name> {
-    return this.#with({ test: [...this.#draft.test, ...written(steps)] });
+    return this.#with({ test: [...this.draft.test, ...written(steps)] });
   }
 
   /** `strict` has no effect: a dialogue is always strict. */
   options({ strict: _, ...options }: BuilderOptions): DialogueBuilder<Label, Name> {
     const unknown = Object.keys(options).find((key) => !optionKeys.includes(key));
     if (unknown) throw new UserError(`there is no option "${unknown}"${didYouMean(unknown, optionKeys)}`);
-    return this.#with({ options: { ...this.#draft.options, ...options } });
+    return this.#with({ options: { ...this.draft.options, ...options } });
   }
 
   /** Called with a result such as `ok`, `failed` or `timeout`, after the line is closed. */
   on(result: "ok" | "failed" | "timeout" | (string & {}), listener: Listener): DialogueBuilder<Label, Name> {
     const filtered: Listener = (outcome) => outcome.result === result && listener(outcome);
-    return new DialogueBuilder(this.#draft, [...this.#listeners, filtered]);
+    return new DialogueBuilder(this.draft, [...this.listeners, filtered]);
   }
 
   /** Checks the dialogue without running it. */
   build(): Dialogue {
-    return compileDialogue(this.#draft);
+    return compileDialogue(this.draft);
   }
 
   /** Resolves with any verdict. Rejects only for a dialogue that is not valid, or with the signal's reason. */
@@ -155,12 +152,12 @@ export class DialogueBuilder<Label extends string = never, Name extends string =
       person.close();
       return close();
     });
-    for (const listener of this.#listeners) await listener(outcome);
+    for (const listener of this.listeners) await listener(outcome);
     return outcome;
   }
 
   #withValue(name: string, source: ValueSource | { capture: true }, secret: boolean): DialogueBuilder<Label, Name> {
-    const values = new Map(this.#draft.values);
+    const values = new Map(this.draft.values);
     if (typeof source === "string") values.set(name, { from: "text", text: source, secret });
     else if ("env" in source) values.set(name, { from: "env", variable: source.env, secret });
     else if ("capture" in source) values.set(name, { from: "capture", secret });
@@ -169,7 +166,7 @@ export class DialogueBuilder<Label extends string = never, Name extends string =
   }
 
   #with<NewLabel extends string, NewName extends string>(changes: Partial<Draft>): DialogueBuilder<NewLabel, NewName> {
-    return new DialogueBuilder({ ...this.#draft, ...changes }, this.#listeners);
+    return new DialogueBuilder({ ...this.draft, ...changes }, this.listeners);
   }
 }
 

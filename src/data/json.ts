@@ -43,6 +43,11 @@ export function getList(value: Json | undefined, ...path: JsonPath): Json[] {
   return Array.isArray(found) ? found : [];
 }
 
+export function getMap(value: Json | undefined, ...path: JsonPath): JsonMap {
+  const found = getPath(value, ...path);
+  return isMap(found) ? found : {};
+}
+
 /** The path of the first value, at any depth, that passes the test. */
 export function findInJson(
   value: Json,

@@ -2,6 +2,7 @@
 import {
   getKey,
   getList,
+  getMap,
   getPath,
   getString,
   isMap,
@@ -29,7 +30,7 @@ export function managerOf(object: JsonMap, path: JsonPath): string | undefined {
 function ownedDepth(fields: Json | undefined, object: JsonMap, path: JsonPath): number {
   let owned = fields;
   for (const [depth, key] of path.entries()) {
-    const names = Object.keys(isMap(owned) ? owned : {});
+    const names = Object.keys(getMap(owned));
     if (names.length === 0) return depth;
     const item = getPath(object, ...path.slice(0, depth + 1));
     const name = typeof key === "string" ? `f:${key}` : names.find((one) => namesItem(one, key, item));

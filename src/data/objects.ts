@@ -11,8 +11,23 @@ export interface Query {
   labels?: Record<string, string>;
 }
 
+export type Kind = Pick<Query, "apiVersion" | "kind">;
+
+/** A kind that the cluster serves. */
+export interface Resource extends Kind {
+  plural: string;
+  namespaced: boolean;
+  verbs: string[];
+  hasStatus: boolean;
+}
+
 /** Makes a query list all namespaces. It is not `*`, because a test may write that by mistake. */
 export const everyNamespace = "every namespace";
+
+/** On each namespace that a run creates, with the run's id. */
+export const runLabel = "seatrial/run";
+
+export const namespaceQuery = (name?: string): Query => ({ apiVersion: "v1", kind: "Namespace", name });
 
 export const kindOf = (object: Json): string => getString(object, "kind") ?? "";
 export const nameOf = (object: Json): string => getString(object, "metadata", "name") ?? "";
@@ -60,11 +75,11 @@ export function queryFor(object: JsonMap): Query {
   };
 }
 
-export function isSecret({ apiVersion, kind }: Pick<Query, "apiVersion" | "kind">): boolean {
+export function isSecret({ apiVersion, kind }: Kind): boolean {
   return groupOf(apiVersion) === "" && kind.toLowerCase() === "secret";
 }
 
-export function isCrd({ apiVersion, kind }: Pick<Query, "apiVersion" | "kind">): boolean {
+export function isCrd({ apiVersion, kind }: Kind): boolean {
   return groupOf(apiVersion) === "apiextensions.k8s.io" && kind === "CustomResourceDefinition";
 }
 

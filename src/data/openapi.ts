@@ -1,6 +1,7 @@
 // Finds schemas in an OpenAPI v3 document of the API server.
+
 import { getKey, getList, getPath, getString, isMap, type Json, type JsonMap } from "./json.ts";
-import type { Query } from "./objects.ts";
+import type { Kind } from "./objects.ts";
 
 export interface Schema {
   root: JsonMap;
@@ -8,10 +9,7 @@ export interface Schema {
   definitions?: JsonMap;
 }
 
-export function schemaIn(
-  document: Json | undefined,
-  { apiVersion, kind }: Pick<Query, "apiVersion" | "kind">,
-): Schema | undefined {
+export function schemaIn(document: Json | undefined, { apiVersion, kind }: Kind): Schema | undefined {
   const definitions = getPath(document, "components", "schemas");
   if (!isMap(definitions)) return undefined;
   const isOurs = (one: Json) =>

@@ -1,6 +1,8 @@
 /** On every simulated Node, with the value "true". No container runs on such a node. */
 export const simulatedLabel = "seatrial/simulated";
 
+export const simulatedNodes = { apiVersion: "v1", kind: "Node", labels: { [simulatedLabel]: "true" } };
+
 /** The simulator lists its latest refusals here, so that a script cannot hide one. Monitors ignore this namespace. */
 export const refusalsQuery = {
   apiVersion: "v1",

@@ -1,6 +1,6 @@
 // Values of objects as a failure shows them: on one line, short, and hidden where they are a Secret's.
-import { isMap, type Json, type JsonMap, type JsonPath } from "./json.ts";
-import { isSecret, type Query, queryFor } from "./objects.ts";
+import { getMap, isMap, type Json, type JsonMap, type JsonPath } from "./json.ts";
+import { isSecret, type Kind, queryFor } from "./objects.ts";
 
 const maxValue = 400;
 export const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
@@ -9,7 +9,7 @@ export const hidden = "(secret, hidden)";
 
 export const absent = "(absent)";
 
-export function isSecretField(kind: Pick<Query, "apiVersion" | "kind">, path: JsonPath): boolean {
+export function isSecretField(kind: Kind, path: JsonPath): boolean {
   if (!isSecret(kind)) return false;
   const [top] = path;
   const leadsToLastApplied = ["metadata", "annotations", lastApplied].every((key, i) => (path[i] ?? key) === key);
@@ -25,18 +25,16 @@ export function formatValue(value: Json | undefined): string {
   return `${text.slice(0, maxValue).replace(/[^\s"]*$/, "")}… (${text.length} characters)`;
 }
 
-export function formatField(kind: Pick<Query, "apiVersion" | "kind">, path: JsonPath, value: Json | undefined): string {
+export function formatField(kind: Kind, path: JsonPath, value: Json | undefined): string {
   return value !== undefined && isSecretField(kind, path) ? hidden : formatValue(value);
 }
 
 /** A copy that is safe to store: without a Secret's values, and without managedFields. */
 export function withoutSecrets(object: JsonMap): JsonMap {
-  const { managedFields: _bulk, ...metadata } = isMap(object.metadata) ? object.metadata : {};
+  const { managedFields: _bulk, ...metadata } = getMap(object.metadata);
   if (!isSecret(queryFor(object))) return { ...object, metadata };
   const hide = (map: Json | undefined, isHidden: (key: string) => boolean) =>
-    Object.fromEntries(
-      Object.entries(isMap(map) ? map : {}).map(([key, value]) => [key, isHidden(key) ? hidden : value]),
-    );
+    Object.fromEntries(Object.entries(getMap(map)).map(([key, value]) => [key, isHidden(key) ? hidden : value]));
   const annotations = hide(metadata.annotations, (key) => key === lastApplied);
   return { ...object, metadata: { ...metadata, annotations }, data: hide(object.data, () => true) };
 }

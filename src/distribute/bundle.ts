@@ -1,8 +1,8 @@
 // A suite's files as one archive, in which they lie to each other and to the working directory as they do here.
+
 import {
   chmodSync,
   copyFileSync,
-  existsSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -18,7 +18,8 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { create, extract } from "tar";
 import { privateDirectory } from "../process/reaper.ts";
 import type { TestOrder } from "../runner/selection/test-order.ts";
-import { messageOf, reasonOf, UserError, type Warn } from "../util/errors.ts";
+import { attempt, orFail, UserError, type Warn } from "../util/errors.ts";
+import { pathAndParents } from "../util/paths.ts";
 import { stateDirectory } from "../util/state.ts";
 import { listSome } from "../util/words.ts";
 
@@ -27,18 +28,18 @@ export interface BundleOptions {
   paths: string[];
   /** Files that must stay here even if they lie in one of those folders. */
   withheld: string[];
-  note?: Note;
+  note?: BundleInfo;
   maxBytes: number;
   warn: Warn;
 }
 
 /** What a pod is told beside the files. */
-interface Note {
+interface BundleInfo {
   order?: TestOrder;
   config?: string;
 }
 
-export interface Unpacked extends Note {
+export interface Unpacked extends BundleInfo {
   /** What stands for the working directory. */
   directory: string;
 }
@@ -76,7 +77,7 @@ export function packBundle(options: BundleOptions): Buffer {
 }
 
 export function unpackBundle(bytes: Buffer, folder: string): Unpacked {
-  try {
+  return orFail("cannot unpack the suite", () => {
     const file = join(folder, "bundle.tgz");
     mkdirSync(folder, { recursive: true });
     writeFileSync(file, bytes);
@@ -86,14 +87,12 @@ export function unpackBundle(bytes: Buffer, folder: string): Unpacked {
     const directory = join(folder, note.directory);
     mkdirSync(directory, { recursive: true });
     return { ...note, order, directory };
-  } catch (error) {
-    throw new UserError(`cannot unpack the suite: ${messageOf(error)}`);
-  }
+  });
 }
 
 function findEntries({ paths, withheld, warn }: BundleOptions): Map<string, Stats> {
   const entries = new Map<string, Stats>();
-  const kept = withheld.flatMap((path) => statOrNothing(path) ?? []);
+  const kept = withheld.flatMap((path) => attempt(() => statSync(path)) ?? []);
   let bytes = 0;
   const visit = (path: string, isNamed: boolean): void => {
     if (entries.has(path)) return;
@@ -108,7 +107,7 @@ function findEntries({ paths, withheld, warn }: BundleOptions): Map<string, Stat
     if (bytes > maxUnpackedBytes) throw tooBig(`it holds more than ${formatSize(maxUnpackedBytes)}`, entries);
     if (entries.size > maxEntries) throw tooBig(`it holds more than ${maxEntries} files`, entries);
     if (stats.isSymbolicLink()) {
-      if (isNamed || statOrNothing(path)) visit(targetOf(path), false);
+      if (isNamed || attempt(() => statSync(path))) visit(targetOf(path), false);
     } else if (stats.isDirectory()) {
       for (const name of reading(path, () => readdirSync(path)))
         if (!neverPacked.has(name)) visit(join(path, name), false);
@@ -117,18 +116,10 @@ function findEntries({ paths, withheld, warn }: BundleOptions): Map<string, Stat
   for (const path of paths) visit(resolve(path), true);
   // What was reached through a link lies where the link leads.
   for (const path of entries.keys()) {
-    const link = ancestorsOf(path).find((folder) => entries.get(folder)?.isSymbolicLink());
+    const link = pathAndParents(dirname(path)).find((folder) => entries.get(folder)?.isSymbolicLink());
     if (link) entries.delete(path);
   }
   return entries;
-}
-
-function ancestorsOf(path: string): string[] {
-  return dirname(path) === path ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
-}
-
-function statOrNothing(path: string): Stats | undefined {
-  return existsSync(path) ? statSync(path) : undefined;
 }
 
 const targetOf = (link: string) => resolve(realpathSync(dirname(link)), readlinkSync(link));
@@ -143,11 +134,7 @@ function copyEntry(path: string, copy: string): void {
 }
 
 function reading<T>(path: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw new UserError(`cannot send this to the cluster: ${reasonOf(error)}`, { file: relative(".", path) || "." });
-  }
+  return orFail("cannot send this to the cluster", read, { file: relative(".", path) || "." });
 }
 
 function commonFolder(folder: string, other: string): string {

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadAccess } from "../kube/connection/kubeconfig.ts";
-import { UserError } from "../util/errors.ts";
+import { attempt, UserError } from "../util/errors.ts";
 import { unpackBundle } from "./bundle.ts";
 import { configArgument, isBundlePart, podVariables } from "./pod.ts";
 import { readPodConfig } from "./pod-config.ts";
@@ -46,11 +46,7 @@ export function unpackPod(given: string[], env: NodeJS.ProcessEnv) {
 /** The record leaves the pod, and a command may have printed these. */
 function credentials(env: NodeJS.ProcessEnv): string[] {
   const values = (env[podVariables.masked] ?? "").split(",").flatMap((name) => env[name]?.split("\n") ?? []);
-  try {
-    const { tokenFile } = loadAccess().user;
-    return tokenFile ? [...values, readFileSync(tokenFile, "utf8").trim()] : values;
-  } catch {
-    // The run itself will say that it has no cluster.
-    return values;
-  }
+  // If this fails, the run itself will say that it has no cluster.
+  const token = attempt(() => readFileSync(loadAccess().user.tokenFile ?? "", "utf8").trim());
+  return token ? [...values, token] : values;
 }

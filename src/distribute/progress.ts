@@ -25,17 +25,15 @@ export function formatProgress({ total, passed, failed }: Progress): string {
 
 /** Sends the latest state, one request at a time and at a modest pace. A failed one is made up for by the next. */
 export class Updates {
-  readonly #send: () => Promise<unknown>;
-  readonly #paceMs: number;
   #sending: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isStale = false;
   #isClosed = false;
 
-  constructor(send: () => Promise<unknown>, paceMs: number) {
-    this.#send = send;
-    this.#paceMs = paceMs;
-  }
+  constructor(
+    private readonly send: () => Promise<unknown>,
+    private readonly paceMs: number,
+  ) {}
 
   changed(): void {
     this.#isStale = true;
@@ -52,7 +50,7 @@ export class Updates {
   #sendIfDue(): void {
     if (this.#sending || !this.#isStale || this.#isClosed) return;
     this.#isStale = false;
-    this.#sending = this.#send()
+    this.#sending = this.send()
       .catch(() => {
         this.#isStale = true;
       })
@@ -60,7 +58,7 @@ export class Updates {
         this.#timer = setTimeout(() => {
           this.#sending = undefined;
           this.#sendIfDue();
-        }, this.#paceMs).unref();
+        }, this.paceMs).unref();
       });
   }
 }

@@ -16,23 +16,23 @@ export interface ScheduleOptions {
   signal: AbortSignal;
 }
 
+type CaseResult = { status: CaseStatus; reason?: string };
+
 export class Scheduler {
-  readonly #run: Run;
-  readonly #parallel: number;
-  readonly #options: ScheduleOptions;
   readonly #slots: Slots;
   #nextId = 0;
   #hasFailure = false;
 
-  constructor(run: Run, parallel: number, options: ScheduleOptions) {
-    this.#run = run;
-    this.#parallel = parallel;
-    this.#options = options;
+  constructor(
+    private readonly run: Run,
+    private readonly parallel: number,
+    private readonly options: ScheduleOptions,
+  ) {
     this.#slots = new Slots(parallel);
   }
 
-  async runAll(entries: CaseEntry[]): Promise<{ status: CaseStatus; reason?: string }[]> {
-    const { repeat = 1 } = this.#options;
+  async runAll(entries: CaseEntry[]): Promise<CaseResult[]> {
+    const { repeat = 1 } = this.options;
     const rounds = Array.from({ length: repeat }, (_, i) => (repeat > 1 ? i + 1 : undefined));
     const planned = rounds.flatMap((repetition) => entries.map((entry) => ({ entry, repetition, id: this.#nextId++ })));
     const cases = planned.map(({ entry, repetition, id }) => {
@@ -40,13 +40,13 @@ export class Scheduler {
       return { id, name, repetition, group, directory, isSolitary: isSerial, rerun };
     });
     this.#hasFailure = false;
-    this.#run.emit({ type: "cases-found", cases, parallel: this.#parallel });
-    const results: { status: CaseStatus; reason?: string }[] = [];
+    this.run.emit({ type: "cases-found", cases, parallel: this.parallel });
+    const results: CaseResult[] = [];
     const finish = async ({ entry, id }: (typeof planned)[number]) => {
       const { status, reason } = entry.skip
         ? { status: "skipped" as const, reason: entry.skip }
         : await this.#runOne(entry, id);
-      this.#run.emit({ type: "case-finished", case: id, status, reason });
+      this.run.emit({ type: "case-finished", case: id, status, reason });
       results.push({ status, reason });
     };
     // Repetitions run concurrently unless a case is serial.
@@ -60,8 +60,8 @@ export class Scheduler {
     return results;
   }
 
-  async #runOne(entry: CaseEntry, id: number): Promise<{ status: CaseStatus; reason?: string }> {
-    const { retries = 0, signal } = this.#options;
+  async #runOne(entry: CaseEntry, id: number): Promise<CaseResult> {
+    const { retries = 0, signal } = this.options;
     for (let retry = 0; ; retry++) {
       const result = await this.#attempt(entry, id, retry, retries - retry);
       if (!result && retry > 0) return { status: "failed" };
@@ -69,12 +69,12 @@ export class Scheduler {
       // Only a pass redeems a failure.
       if (retry > 0 && result.status !== "failed") return { status: result.status === "passed" ? "flaky" : "failed" };
       if (result.status !== "failed" || !result.mayRetry) return result;
-      this.#run.emit({ type: "attempt-failed", case: id });
+      this.run.emit({ type: "attempt-failed", case: id });
     }
   }
 
   async #attempt(entry: CaseEntry, id: number, retry: number, retriesLeft: number): Promise<AttemptResult | undefined> {
-    const { signal, failFast } = this.#options;
+    const { signal, failFast } = this.options;
     const mayStart = () => !signal.aborted && !(failFast && this.#hasFailure);
     const onFailure = () => {
       this.#hasFailure = true;
@@ -82,7 +82,7 @@ export class Scheduler {
     const slot = await this.#slots.begin(retry > 0);
     try {
       if (!mayStart()) return undefined;
-      return await attemptCase(entry, this.#run, { id, retriesLeft, slot, signal, mayStart, onFailure });
+      return await attemptCase(entry, this.run, { id, retriesLeft, slot, signal, mayStart, onFailure });
     } finally {
       slot.end();
     }

@@ -1,9 +1,9 @@
 // A run marks a namespace that it uses and another run made, so that neither that run nor `clean` deletes it meanwhile.
 
 import type { Json, JsonMap } from "../data/json.ts";
-import { getList, getPath, getString, isMap } from "../data/json.ts";
+import { getList, getMap, getPath, getString } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
-import { isTerminating, uidOf, versionOf } from "../data/objects.ts";
+import { isTerminating, namespaceQuery, uidOf, versionOf } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
@@ -15,8 +15,7 @@ const requestMs = 10_000;
 
 /** The ids of the live runs, besides this one, that use the namespace. */
 export function otherUsers(namespace: JsonMap, runId: string, client: Client): string[] {
-  const annotations = getPath(namespace, "metadata", "annotations");
-  return Object.entries(isMap(annotations) ? annotations : {})
+  return Object.entries(getMap(namespace, "metadata", "annotations"))
     .filter(([key, until]) => key.startsWith(prefix) && Date.parse(String(until)) > client.connection.serverTime())
     .map(([key]) => key.slice(prefix.length))
     .filter((id) => id !== runId);
@@ -32,14 +31,11 @@ export function wasMadeByARun(namespace: JsonMap): boolean {
 
 /** Gives the marked namespace, and the function that removes the mark. A user who may not patch it goes unmarked. */
 export async function markInUse(client: Client, name: string, runId: string, signal: AbortSignal) {
-  const write = (until: string | null, parent?: AbortSignal) =>
-    retry(requestMs, parent, (bounded) =>
-      client.patch(
-        { apiVersion: "v1", kind: "Namespace", name },
-        { metadata: { annotations: { [prefix + runId]: until } } },
-        { signal: bounded },
-      ),
-    ).catch(() => undefined);
+  const write = (until: string | null, parent?: AbortSignal) => {
+    const body = { metadata: { annotations: { [prefix + runId]: until } } };
+    const patch = (signal: AbortSignal) => client.patch(namespaceQuery(name), body, { signal });
+    return retry(requestMs, parent, patch).catch(() => undefined);
+  };
   const renew = (parent?: AbortSignal) =>
     write(new Date(client.connection.serverTime() + lifeMs).toISOString(), parent);
   const namespace = await renew(signal);

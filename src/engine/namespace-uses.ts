@@ -1,5 +1,7 @@
 // Counts the cases that use a namespace, so that the last one deletes it.
-import { unlessAborted } from "../util/time.ts";
+
+import { getOrInsert } from "../util/collections.ts";
+import { unlessAborted, withResolvers } from "../util/time.ts";
 import type { Entry } from "./journal/write.ts";
 
 /** The cases that use one namespace of one cluster at the same time. The last to leave deletes it, if it is ours. */
@@ -22,9 +24,8 @@ export class NamespaceUses {
     for (let ending = this.#current.get(key)?.ending; ending; ending = this.#current.get(key)?.ending) {
       await unlessAborted(ending, signal);
     }
-    const use = this.#current.get(key) ?? { key, users: 0, ours: false };
+    const use = getOrInsert(this.#current, key, () => ({ key, users: 0, ours: false }));
     use.users++;
-    this.#current.set(key, use);
     return use;
   }
 
@@ -35,10 +36,8 @@ export class NamespaceUses {
       this.#current.delete(use.key);
       return undefined;
     }
-    let ended = () => {};
-    use.ending = new Promise<void>((resolve) => {
-      ended = resolve;
-    });
+    const { promise, resolve: ended } = withResolvers();
+    use.ending = promise;
     return () => {
       this.#current.delete(use.key);
       ended();

@@ -1,7 +1,7 @@
 // A case's namespace: creating it, and knowing who may delete it.
 
-import { getKey, getString, isMap, type JsonMap } from "../data/json.ts";
-import { isTerminating, nameOf, type Query, uidOf } from "../data/objects.ts";
+import { getMap, getString, type JsonMap } from "../data/json.ts";
+import { isTerminating, nameOf, namespaceQuery, runLabel, uidOf } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
 import { hasStatus, mayHaveTakenEffect } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
@@ -9,10 +9,6 @@ import { UserError } from "../util/errors.ts";
 import { markInUse, wasMadeByARun } from "./namespace-users.ts";
 import type { NamespaceUse } from "./namespace-uses.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";
-
-export const runLabel = "seatrial/run";
-
-export const namespaceQuery = (name: string): Query => ({ apiVersion: "v1", kind: "Namespace", name });
 
 export async function ensureNamespace(outer: Scope, timeoutMs: number, manifest: JsonMap = {}): Promise<void> {
   const name = nameOf(manifest) || outer.namespace;
@@ -35,13 +31,8 @@ async function create(scope: Scope, use: NamespaceUse, timeoutMs: number, manife
   const cluster = clusterOf(scope);
   const { client } = cluster;
   const query = namespaceQuery(namespace);
-  const given = getKey(manifest, "metadata");
-  const labels = getKey(given, "labels");
-  const metadata = {
-    ...(isMap(given) && given),
-    name: namespace,
-    labels: { ...(isMap(labels) && labels), [runLabel]: run.id },
-  };
+  const labels = { ...getMap(manifest, "metadata", "labels"), [runLabel]: run.id };
+  const metadata = { ...getMap(manifest, "metadata"), name: namespace, labels };
   const body = { ...manifest, apiVersion: "v1", kind: "Namespace", metadata };
   const isKept = !cleanup || cleanup.when === "none" || cleanup.namespace === "kept";
   const entry = run.journal.creating(cluster, query, { kept: isKept });

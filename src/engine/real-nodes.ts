@@ -1,7 +1,7 @@
 // A simulated node proves nothing about a container, so a case that rests on one fails.
 
 import type { JsonMap } from "../data/json.ts";
-import { getKey, getList, getPath, getString, isMap } from "../data/json.ts";
+import { getList, getMap, getPath, getString } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import { everyNamespace, formatObject, isBuiltIn, kindOf, nameOf } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
@@ -27,7 +27,7 @@ const opensStream = /\b(exec|attach|port-forward|cp|debug)\b/;
 export function needsRealNodes(reason: string, source: Source | undefined, more: string[] = []): Problem {
   const advice =
     "run it on a cluster with real nodes; to skip it elsewhere, give a seatrial/v1 TestStep requires.realNodes: true";
-  return { message: `needs real nodes: ${reason}`, source, notes: [advice, ...more] };
+  return { message: `needs real nodes: ${reason}`, ...(source && { source }), notes: [advice, ...more] };
 }
 
 /** Throws if a check speaks of the result of a Job or Pod that the case made itself, and whose outcome nobody set. */
@@ -85,12 +85,10 @@ async function requireRealResult(
 }
 
 function podOf(job: JsonMap): JsonMap {
-  const template = getPath(job, "spec", "template");
-  const metadata = getKey(template, "metadata");
   const identity = { name: `${nameOf(job)}-xxxxx`, namespace: getString(job, "metadata", "namespace") ?? "" };
   return {
-    metadata: { ...(isMap(metadata) && metadata), ...identity },
-    spec: getKey(template, "spec") ?? { containers: [] },
+    metadata: { ...getMap(job, "spec", "template", "metadata"), ...identity },
+    spec: getPath(job, "spec", "template", "spec") ?? { containers: [] },
   };
 }
 
@@ -104,10 +102,8 @@ async function isOwn(object: JsonMap, client: Client, scope: Scope, signal: Abor
   const [owner] = getList(object, "metadata", "ownerReferences");
   if (owner && ["Job", "CronJob"].includes(kindOf(owner))) {
     const namespace = getString(object, "metadata", "namespace");
-    const parent = await client.peek(
-      { apiVersion: "batch/v1", kind: kindOf(owner), name: getString(owner, "name"), namespace },
-      signal,
-    );
+    const query = { apiVersion: "batch/v1", kind: kindOf(owner), name: getString(owner, "name"), namespace };
+    const parent = await client.peek(query, signal);
     return parent !== undefined && isOwn(parent, client, scope, signal);
   }
   const writers = getList(object, "metadata", "managedFields").filter((entry) => getPath(entry, "fieldsV1", "f:spec"));

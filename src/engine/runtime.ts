@@ -5,7 +5,7 @@ import { formatQuery, nameOf } from "../data/objects.ts";
 import { Failure } from "../data/problem.ts";
 import { isPlaceholderLog } from "../data/simulated.ts";
 import type { Client } from "../kube/client.ts";
-import { UnservedKindError } from "../kube/errors.ts";
+import { unlessUnserved } from "../kube/errors.ts";
 import { readLog } from "../kube/logs.ts";
 import { retry } from "../kube/retry.ts";
 import type { LogSource, Runtime } from "../plan/runtime.ts";
@@ -34,12 +34,7 @@ export function runtimeFor(scope: Scope): Runtime {
       for (const object of objects) run.secrets.learnFrom(object);
       return objects;
     },
-    served: (kind) =>
-      ask((client, bounded) =>
-        client.discovery
-          .findUncached(kind, bounded)
-          .catch((error) => (error instanceof UnservedKindError ? undefined : Promise.reject(error))),
-      ),
+    served: (kind) => ask((client, bounded) => client.discovery.findUncached(kind, bounded).catch(unlessUnserved)),
     allServed: () => ask((client, bounded) => client.discovery.allResources(bounded, true)),
     brokenApis: () => clusterOf(scope).client.discovery.broken,
     get: (path) => ask((client, bounded) => client.send("GET", path, { signal: bounded })),
@@ -73,23 +68,17 @@ async function podLogs(from: Exclude<LogSource, { controller: string }>, scope: 
   for (const pod of objects) {
     const all = getList(pod, "spec", "containers").flatMap((container) => getString(container, "name") ?? []);
     for (const container of from.container === undefined ? all : [from.container]) {
-      const text = await readLog(
-        client,
-        { namespace, pod: nameOf(pod), container, previous, limitBytes },
-        scope.signal,
-      );
+      const request = { namespace, pod: nameOf(pod), container, previous, limitBytes };
+      const text = await readLog(client, request, scope.signal);
       // What must not be in it could be in the part that we did not get.
       if (Buffer.byteLength(text) >= limitBytes) {
         throw new UserError(`the log of Pod ${nameOf(pod)} is longer than ${maxMebibytes} MiB, too long to check`);
       }
       if (isPlaceholderLog(text)) {
         const stand = "to say what it prints instead, annotate the pod with seatrial/logs";
-        const { source: _none, ...problem } = needsRealNodes(
-          `Pod ${nameOf(pod)} has no log, since its containers never ran`,
-          undefined,
-          [stand],
+        throw new Failure(
+          needsRealNodes(`Pod ${nameOf(pod)} has no log, since its containers never ran`, undefined, [stand]),
         );
-        throw new Failure(problem);
       }
       room -= Buffer.byteLength(text);
       if (room < 0)

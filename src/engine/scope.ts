@@ -83,7 +83,10 @@ export interface Scope {
 
 export function newScope(run: Run, namespace: string, signal: AbortSignal): Scope {
   const startedAt = now();
-  const belongings = {
+  return {
+    run,
+    namespace,
+    namespaceIsShared: true,
     created: [],
     written: new Map(),
     writes: { latestAt: -Infinity },
@@ -91,12 +94,6 @@ export function newScope(run: Run, namespace: string, signal: AbortSignal): Scop
     background: [],
     releases: [],
     env: {},
-  };
-  return {
-    run,
-    namespace,
-    namespaceIsShared: true,
-    ...belongings,
     caseStartedAt: startedAt,
     stepStartedAt: startedAt,
     signal,
@@ -122,3 +119,7 @@ export function warn(scope: Scope, message: string, source?: Source, options?: {
 
 /** What a step's checks for absence would have seen as it began. What is missing here counts as absent then. */
 export type Beginning = ReadonlyMap<string, readonly JsonMap[]>;
+
+export function awaitServiceAccount(scope: Scope): Promise<void> {
+  return scope.run.serviceAccounts.ready(scope, clusterOf(scope), (message) => warn(scope, message));
+}

@@ -15,17 +15,15 @@ const readMs = 5000;
 const ignore = () => undefined;
 
 export class SecretWatch {
-  readonly #client: Client;
-  readonly #secrets: Secrets;
   readonly #stopping = sharedController();
   readonly #namespaces = new Map<string, AbortController>();
   #reach: "all" | "changes" | "none" = "none";
   #started: Promise<void> | undefined;
 
-  constructor(client: Client, secrets: Secrets) {
-    this.#client = client;
-    this.#secrets = secrets;
-  }
+  constructor(
+    private readonly client: Client,
+    private readonly secrets: Secrets,
+  ) {}
 
   /** Resolves after the first read. Never rejects: what this user may not read stays unknown. */
   start(): Promise<void> {
@@ -70,12 +68,12 @@ export class SecretWatch {
       do {
         const from = page?.next;
         const attempt = (bounded: AbortSignal) =>
-          this.#client.list({ ...secretKind, namespace }, bounded, pageSize, from);
+          this.client.list({ ...secretKind, namespace }, bounded, pageSize, from);
         // Only the first read waits out an outage. Later ones have the watch behind them.
         page = await (this.#reach === "none" && namespace === undefined
           ? retry(readMs, signal, attempt)
           : attempt(signal));
-        for (const secret of page.objects) this.#secrets.learnFrom(secret);
+        for (const secret of page.objects) this.secrets.learnFrom(secret);
         seen += pageSize;
       } while (page.next && seen < maxSecrets);
       return page;
@@ -87,11 +85,11 @@ export class SecretWatch {
     const stop = new AbortController();
     parent.addEventListener("abort", () => stop.abort());
     const query = { ...secretKind, namespace };
-    void listAndWatch(this.#client, query, {
+    void listAndWatch(this.client, query, {
       from,
       signal: stop.signal,
       list: () => this.#read(namespace),
-      onEvent: ({ object }) => this.#secrets.learnFrom(object),
+      onEvent: ({ object }) => this.secrets.learnFrom(object),
       onError: (error, listFailures) => listFailures === 0 && hasStatus(error, 403, 405) && stop.abort(),
     });
   }

@@ -5,6 +5,8 @@ import type { Client } from "../kube/client.ts";
 import { isOutage } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
 import type { ObjectCheck } from "../plan/checks.ts";
+import { someObject } from "../plan/checks.ts";
+import { getOrInsert } from "../util/collections.ts";
 import type { Warn } from "../util/errors.ts";
 import { formatDuration, unlessAborted } from "../util/time.ts";
 import type { Created } from "./cleanup/created.ts";
@@ -22,12 +24,9 @@ const accountIn = (namespace: string): Query => ({
 });
 
 export function accountExists(namespace: string): ObjectCheck {
-  return {
-    type: "objects",
-    queries: [accountIn(namespace)],
-    judge: ([view]) => (view?.objects.length ? "holds" : "pending"),
-    explain: () => [{ message: `the namespace ${namespace} has no ServiceAccount default` }],
-  };
+  return someObject(accountIn(namespace), () => true, {
+    message: `the namespace ${namespace} has no ServiceAccount default`,
+  });
 }
 
 export class ServiceAccounts {
@@ -35,11 +34,8 @@ export class ServiceAccounts {
   readonly #awaited = new WeakSet<NamespaceUse>();
 
   /** Waits once in a namespace that we created, and only on a cluster that makes such accounts. */
-  async ready(
-    scope: { created: Created[]; namespace: string; signal: AbortSignal },
-    { client, server }: Cluster,
-    warn: Warn,
-  ): Promise<void> {
+  async ready(scope: { created: Created[]; namespace: string; signal: AbortSignal }, cluster: Cluster, warn: Warn) {
+    const { client, server } = cluster;
     const fresh = scope.created
       .filter((entry) => entry.type === "namespace")
       .filter(({ name, use }) => use.ours && name === scope.namespace);
@@ -58,11 +54,8 @@ export class ServiceAccounts {
   }
 
   #makesAccounts(client: Client, namespace: string): Promise<boolean> {
-    const answer =
-      this.#worthWaiting.get(client) ??
-      retry(retryForMs, undefined, (signal) => probe(client, namespace, signal)).catch(() => false);
-    this.#worthWaiting.set(client, answer);
-    return answer;
+    const ask = () => retry(retryForMs, undefined, (signal) => probe(client, namespace, signal)).catch(() => false);
+    return getOrInsert(this.#worthWaiting, client, ask);
   }
 }
 

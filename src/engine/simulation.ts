@@ -2,7 +2,7 @@
 
 import { getString } from "../data/json.ts";
 import type { Refusal } from "../data/simulated.ts";
-import { refusalsQuery, simulatedLabel } from "../data/simulated.ts";
+import { refusalsQuery, simulatedNodes } from "../data/simulated.ts";
 import type { Client } from "../kube/client.ts";
 import { isOutage } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
@@ -12,17 +12,13 @@ const lookMs = 5000;
 const readMs = 30_000;
 
 export class Simulation {
-  readonly #client: Client;
   #exists: Promise<boolean> | undefined;
 
-  constructor(client: Client) {
-    this.#client = client;
-  }
+  constructor(private readonly client: Client) {}
 
   /** A kubeconfig may be that of a kept local cluster, so the cluster itself is asked. */
   exists(): Promise<boolean> {
-    const query = { apiVersion: "v1", kind: "Node", labels: { [simulatedLabel]: "true" } };
-    this.#exists ??= withTimeout(lookMs, undefined, (signal) => this.#client.list(query, signal, 1)).then(
+    this.#exists ??= withTimeout(lookMs, undefined, (signal) => this.client.list(simulatedNodes, signal, 1)).then(
       ({ objects }) => objects.length > 0,
       (error) => {
         if (isOutage(error)) this.#exists = undefined;
@@ -34,7 +30,7 @@ export class Simulation {
 
   /** None if this user may not read them. */
   async refusals(signal: AbortSignal): Promise<Refusal[]> {
-    const list = await retry(readMs, signal, (bounded) => this.#client.peek(refusalsQuery, bounded));
+    const list = await retry(readMs, signal, (bounded) => this.client.peek(refusalsQuery, bounded));
     return JSON.parse(getString(list, "data", "refusals") ?? "[]");
   }
 }

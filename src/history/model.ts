@@ -1,3 +1,4 @@
+import { getOrInsert } from "../util/collections.ts";
 // What a history holds. Times are milliseconds since 1970, and paths start from the repository's root.
 
 export interface ChangedFile {
@@ -120,17 +121,15 @@ export function toNewRun(run: Run, tests: readonly Test[]): NewRun {
 
 function unpack(run: Run, tests: readonly Test[]): TestResult[] {
   const results = new Map<number, TestResult>();
-  const resultFor = (test: number): TestResult => {
-    const result = results.get(test) ?? { test: tests[test]?.id ?? "", outcome: "passed", parts: run.parts[test] };
-    results.set(test, result);
-    return result;
-  };
+  const resultFor = (test: number) =>
+    getOrInsert(
+      results,
+      test,
+      (): TestResult => ({ test: tests[test]?.id ?? "", outcome: "passed", parts: run.parts[test] }),
+    );
   for (const test of run.ran ?? []) resultFor(test);
   for (const test of run.flaky) resultFor(test).outcome = "flaky";
   for (const test of run.failed) resultFor(test).outcome = "failed";
   for (const [i, test] of run.timed.entries()) resultFor(test).durationMs = run.durations[i];
   return [...results.values()];
 }
-
-/** The same order on every machine, whatever its locale. */
-export const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);

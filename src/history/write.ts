@@ -1,4 +1,5 @@
 // Adds to the store. What is there already stays as it is, so adding the same twice changes nothing.
+import { getOrInsert } from "../util/collections.ts";
 import { type Database, type OpenOptions, writing } from "./database.ts";
 import type { Batch, NewRun, Test, TestOutcome } from "./model.ts";
 import { readTests } from "./read.ts";
@@ -23,12 +24,10 @@ export function addToHistory(file: string, batches: readonly Batch[], options?: 
 
 class Writer {
   readonly added: Added = { runs: 0, knownRuns: 0, tests: 0 };
-  readonly #database: Database;
   readonly #keys: Map<string, number>;
   readonly #statements = new Map<string, ReturnType<Database["prepare"]>>();
 
-  constructor(database: Database) {
-    this.#database = database;
+  constructor(private readonly database: Database) {
     this.#keys = new Map(readTests(database).map(({ id }, key) => [id, key]));
   }
 
@@ -96,8 +95,6 @@ class Writer {
 
   /** Whether it changed a row. */
   #run(sql: string, ...values: unknown[]): boolean {
-    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement.run(values).changes > 0;
+    return getOrInsert(this.#statements, sql, () => this.database.prepare(sql)).run(values).changes > 0;
   }
 }

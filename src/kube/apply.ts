@@ -1,4 +1,4 @@
-import { getKey, isMap, type JsonMap } from "../data/json.ts";
+import { getKey, getMap, type JsonMap } from "../data/json.ts";
 import { isTerminating, type Query, queryFor, uidOf, versionOf } from "../data/objects.ts";
 import type { WriteMethod } from "../data/writes.ts";
 import type { Client, PatchOptions, WriteOptions } from "./client.ts";
@@ -31,9 +31,6 @@ export function apply(client: Client, manifest: JsonMap, options: ApplyOptions):
 }
 
 class Write {
-  readonly #client: Client;
-  readonly #manifest: JsonMap;
-  readonly #options: ApplyOptions;
   /** The object as it was before any of our requests could have changed it. */
   #before: JsonMap | undefined;
   #mayHaveWritten = false;
@@ -43,22 +40,22 @@ class Write {
   #wasAbsent = false;
   #strategy: PatchOptions["strategy"] = "strategic-merge";
 
-  constructor(client: Client, manifest: JsonMap, options: ApplyOptions) {
-    this.#client = client;
-    this.#manifest = manifest;
-    this.#options = options;
-  }
+  constructor(
+    private readonly client: Client,
+    private readonly manifest: JsonMap,
+    private readonly options: ApplyOptions,
+  ) {}
 
   async attempt(signal: AbortSignal): Promise<Applied> {
-    const { method = "merge", namespace, dryRun, onCreate } = this.#options;
-    const named = queryFor(this.#manifest);
-    const { namespaced } = await this.#client.discovery.find(named, signal);
+    const { method = "merge", namespace, dryRun, onCreate } = this.options;
+    const named = queryFor(this.manifest);
+    const { namespaced } = await this.client.discovery.find(named, signal);
     const query = { ...named, namespace: namespaced ? (named.namespace ?? namespace) : undefined };
-    const given = getKey(this.#manifest, "metadata");
+    const given = getKey(this.manifest, "metadata");
     // A version saved in a file would make every patch a conflict.
-    const { resourceVersion: _version, namespace: _namespace, ...metadata } = isMap(given) ? given : {};
+    const { resourceVersion: _version, namespace: _namespace, ...metadata } = getMap(given);
     const body = {
-      ...this.#manifest,
+      ...this.manifest,
       metadata: { ...metadata, ...(query.namespace && { namespace: query.namespace }) },
     };
 
@@ -67,7 +64,7 @@ class Write {
     const onlyPatches = this.#isKnownToExist && !isTerminating(this.#before ?? {});
     // A quota could refuse a second create because the first one succeeded.
     const current =
-      (needsGet || this.#mayHaveCreated) && !onlyPatches ? await this.#client.peek(query, signal) : undefined;
+      (needsGet || this.#mayHaveCreated) && !onlyPatches ? await this.client.peek(query, signal) : undefined;
     if (!this.#mayHaveWritten && !onlyPatches) this.#before = current;
     const before = this.#before;
     const wasFinalized = before && isTerminating(before) && uidOf(current ?? {}) !== uidOf(before);
@@ -86,8 +83,8 @@ class Write {
   }
 
   async #send(query: Query, body: JsonMap & { metadata: JsonMap }, current: JsonMap | undefined, signal: AbortSignal) {
-    const client = this.#client;
-    const { method = "merge", subresource, dryRun, strictFields, onWarning, onCreating, onCreate } = this.#options;
+    const client = this.client;
+    const { method = "merge", subresource, dryRun, strictFields, onWarning, onCreating, onCreate } = this.options;
     const write = { subresource, dryRun, strictFields, onWarning, signal };
     const found = (object: JsonMap | undefined) => ({ object, isNew: false });
     if (method === "patch") return found(await client.patch(query, body, write));
@@ -128,7 +125,7 @@ class Write {
 
   async #strategicPatch(query: Query, body: JsonMap, options: WriteOptions): Promise<JsonMap | undefined> {
     try {
-      return await this.#client.patch(query, body, { ...options, strategy: this.#strategy });
+      return await this.client.patch(query, body, { ...options, strategy: this.#strategy });
     } catch (error) {
       if (!hasStatus(error, 415) || this.#strategy === "merge") throw error;
       this.#strategy = "merge";

@@ -1,10 +1,11 @@
 // A dynamic client for objects of any kind. Callers decide whether to retry, usually with `retry`.
 
 import { getList, getString, isMap, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
+import type { Resource } from "../data/objects.ts";
 import { labelsOf, nameOf, type Query, versionOf } from "../data/objects.ts";
 import { withTimeout } from "../util/time.ts";
 import type { Connection } from "./connection/connection.ts";
-import { Discovery, type Resource } from "./discovery.ts";
+import { Discovery } from "./discovery.ts";
 import { ApiError, hasStatus, parseOrNull, UnservedKindError } from "./errors.ts";
 import { collectionPath, objectPath, selectionPath } from "./paths.ts";
 
@@ -37,15 +38,12 @@ export interface PatchOptions extends WriteOptions {
 }
 
 export class Client {
-  readonly connection: Connection;
   readonly discovery = new Discovery(
     (path, signal, accept) => this.send("GET", path, { signal, accept }),
     (answer, signal) => this.connection.waitFor(answer, signal),
   );
 
-  constructor(connection: Connection) {
-    this.connection = connection;
-  }
+  constructor(readonly connection: Connection) {}
 
   async send(method: string, path: string, options: SendOptions = {}): Promise<JsonMap> {
     const { body, contentType, accept = json, signal, onWarning = method === "GET" ? () => {} : undefined } = options;

@@ -1,21 +1,13 @@
 // Maps kinds to resources. Each API version is fetched separately, so a broken aggregated API affects no other.
 
 import { getKey, getList, getString, type Json } from "../data/json.ts";
-import { groupOf, type Query } from "../data/objects.ts";
+import type { Resource } from "../data/objects.ts";
+import { groupOf, type Kind } from "../data/objects.ts";
+import { getOrInsert } from "../util/collections.ts";
 import { didYouMean } from "../util/spelling.ts";
 import { TimeoutError, unlessAborted, withTimeout } from "../util/time.ts";
 import { ApiError, hasStatus, UnservedKindError } from "./errors.ts";
 
-export interface Resource {
-  apiVersion: string;
-  kind: string;
-  plural: string;
-  namespaced: boolean;
-  verbs: string[];
-  hasStatus: boolean;
-}
-
-type Kind = Pick<Query, "apiVersion" | "kind">;
 type Get = (path: string, signal: AbortSignal, accept?: string) => Promise<Json>;
 type WaitFor = (shared: Promise<Resource[]>, signal?: AbortSignal) => Resource[] | Promise<Resource[]>;
 
@@ -35,15 +27,13 @@ export function apiPath(apiVersion: string): string {
 export class Discovery {
   /** The API versions that `allResources` last left out. */
   broken: readonly string[] = [];
-  readonly #get: Get;
-  readonly #waitFor: WaitFor;
   readonly #cache = new Map<string, Resource[]>();
   readonly #pending = new Map<string, Promise<Resource[]>>();
 
-  constructor(get: Get, waitFor: WaitFor = unlessAborted) {
-    this.#get = get;
-    this.#waitFor = waitFor;
-  }
+  constructor(
+    private readonly get: Get,
+    private readonly waitFor: WaitFor = unlessAborted,
+  ) {}
 
   /** From the cache if possible. A miss always asks the server, since kinds come and go during a run. */
   async find(kind: Kind, signal?: AbortSignal): Promise<Resource> {
@@ -68,7 +58,7 @@ export class Discovery {
   async findInAnyVersion({ apiVersion, kind }: Kind, signal: AbortSignal): Promise<Resource | undefined> {
     const group = groupOf(apiVersion);
     if (group === "") return undefined;
-    const reply = await this.#get(`/apis/${encodeURIComponent(group)}`, signal).catch(nullIfNotFound);
+    const reply = await this.get(`/apis/${encodeURIComponent(group)}`, signal).catch(nullIfNotFound);
     for (const version of versionsOf(reply)) {
       const resource = pick(await this.resources(version.apiVersion, signal), { apiVersion, kind });
       if (resource) return resource;
@@ -77,19 +67,15 @@ export class Discovery {
   }
 
   async resources(apiVersion: string, signal?: AbortSignal): Promise<Resource[]> {
-    let answer = this.#pending.get(apiVersion);
-    if (!answer) {
-      answer = this.#fetch(apiVersion).finally(() => this.#pending.delete(apiVersion));
-      this.#pending.set(apiVersion, answer);
-    }
-    return this.#waitFor(answer, signal);
+    const fetch = () => this.#fetch(apiVersion).finally(() => this.#pending.delete(apiVersion));
+    return this.waitFor(getOrInsert(this.#pending, apiVersion, fetch), signal);
   }
 
   /** Every resource, by default in its preferred version. Only a broken aggregated API is left out without an error. */
   async allResources(signal: AbortSignal, inAllVersions = false): Promise<Resource[]> {
     const [core, others] = await Promise.all([
       this.#cache.get("v1") ?? this.resources("v1", signal),
-      this.#get("/apis", signal, acceptAggregated),
+      this.get("/apis", signal, acceptAggregated),
     ]);
     const isAggregated = getString(others, "kind") === "APIGroupDiscoveryList";
     const versions = getList(others, isAggregated ? "items" : "groups").flatMap((group) =>
@@ -115,7 +101,7 @@ export class Discovery {
   }
 
   async #fetch(apiVersion: string): Promise<Resource[]> {
-    const request = withTimeout(timeoutMs, undefined, (signal) => this.#get(apiPath(apiVersion), signal));
+    const request = withTimeout(timeoutMs, undefined, (signal) => this.get(apiPath(apiVersion), signal));
     const reply = await request.catch(nullIfNotFound);
     // Treating a gateway's error page as an empty list would pass a check that something is absent.
     if (reply && getKey(reply, "resources") === undefined) {

@@ -1,6 +1,6 @@
 import { getString, isMap, type Json, type JsonMap, parseJson } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
-import { UserError } from "../util/errors.ts";
+import { attempt, UserError } from "../util/errors.ts";
 import { TimeoutError } from "../util/time.ts";
 import { shorten } from "../util/words.ts";
 import { TransportError } from "./connection/transport-error.ts";
@@ -33,11 +33,7 @@ export function notFound({ kind, name = "" }: Query): JsonMap {
 }
 
 export function parseOrNull(text: string): Json {
-  try {
-    return parseJson(text);
-  } catch {
-    return null;
-  }
+  return attempt(() => parseJson(text)) ?? null;
 }
 
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
@@ -64,4 +60,9 @@ export function isPreconditionFailure(error: unknown): boolean {
 export function mayHaveTakenEffect(error: unknown): boolean {
   if (error instanceof TransportError) return error.sent;
   return error instanceof ApiError ? error.status >= 500 : !(error instanceof UserError);
+}
+
+/** For `catch`: a kind that the cluster does not serve counts as nothing found. */
+export function unlessUnserved(error: unknown): undefined {
+  if (!(error instanceof UnservedKindError)) throw error;
 }

@@ -1,8 +1,9 @@
 // URLs from names and labels. Text that would change a URL's meaning is refused, as client-go refuses it.
 
+import type { Resource } from "../data/objects.ts";
 import { everyNamespace, formatLabels, type Query, requireLabel } from "../data/objects.ts";
 import { UserError } from "../util/errors.ts";
-import { apiPath, type Resource } from "./discovery.ts";
+import { apiPath } from "./discovery.ts";
 
 function segment(text: string): string {
   if (/^\.{0,2}$|[/%]/.test(text)) throw new UserError(`${JSON.stringify(text)} cannot be a name in Kubernetes`);

@@ -7,3 +7,8 @@ export class ExpressionSyntaxError extends Error {
     super(message);
   }
 }
+
+export function unexpectedCharacter(character: string): string {
+  const number = (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
+  return /[!-~]/.test(character) ? `unexpected "${character}"` : `unexpected character U+${number}`;
+}

@@ -61,21 +61,18 @@ export async function cleanRuns(ids: string[], options: CleanOptions, printer: P
 }
 
 class Cleaning {
-  readonly #all: Found[];
-  readonly #options: CleanOptions;
-  readonly #printer: Printer;
   readonly #counts = { found: 0, deleted: 0, going: 0, spared: 0, deferred: 0, left: 0 };
   #kept = 0;
 
-  constructor(all: Found[], options: CleanOptions, printer: Printer) {
-    this.#printer = printer;
-    this.#all = all;
-    this.#options = options;
-  }
+  constructor(
+    private readonly all: Found[],
+    private readonly options: CleanOptions,
+    private readonly printer: Printer,
+  ) {}
 
   async cleanRun(found: Found): Promise<void> {
     const { file, id, isAllKept, journal } = found;
-    const { kept: takesKept, assumeEnded, dryRun = false, timeout = 120 } = this.#options;
+    const { kept: takesKept, assumeEnded, dryRun = false, timeout = 120 } = this.options;
     // A run writes its first line as it makes the file, so this one is about to, or has created nothing.
     if (!journal.run) return;
     const title = `run ${id} of ${new Date(journal.run.startedAt).toISOString().slice(0, 19)}Z`;
@@ -89,7 +86,7 @@ class Cleaning {
     const kept = takesKept ? 0 : journal.left().filter((one) => one.kept).length;
     this.#kept += kept;
     const leftBefore = this.#counts.left + this.#counts.deferred;
-    const others = this.#all.filter((other) => other !== found).flatMap((other) => other.journal.left());
+    const others = this.all.filter((other) => other !== found).flatMap((other) => other.journal.left());
     const othersUids = new Set(others.flatMap(({ uid }) => uid ?? []));
     const onOutcome = ({ query, outcome, reason }: CleanupOutcome) => {
       this.#counts[outcome]++;
@@ -100,7 +97,7 @@ class Cleaning {
       if (leftovers.length === 0) continue;
       this.#say(`${title}, at ${known.server}`);
       try {
-        const client = await reach(known, this.#options, this.#printer.warn);
+        const client = await reach(known, this.options, this.printer.warn);
         await sweep(client, leftovers, { runId: id, othersUids, dryRun, timeoutMs: timeout * 1000, onOutcome });
         client.connection.close();
       } catch (error) {
@@ -109,7 +106,7 @@ class Cleaning {
         this.#say(`name the cluster with --kubeconfig or --context; if it is no more, delete ${file}`, "  ");
       }
     }
-    if (!dryRun && this.#counts.left + this.#counts.deferred === leftBefore) putAway(found, kept > 0, this.#printer);
+    if (!dryRun && this.#counts.left + this.#counts.deferred === leftBefore) putAway(found, kept > 0, this.printer);
   }
 
   /** Says whether all is gone that was to go. */
@@ -123,7 +120,7 @@ class Cleaning {
   }
 
   #say(text: string, indent = ""): void {
-    this.#printer.print([indent + text]);
+    this.printer.print([indent + text]);
   }
 }
 

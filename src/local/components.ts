@@ -32,19 +32,17 @@ export class Components {
   readonly folder: ClusterFolder;
   /** Called if a process exits unexpectedly. */
   onDeath?: (message: string) => void;
-  readonly #options: ComponentOptions;
   readonly #running = new Map<string, Daemon>();
   readonly #deaths = new Map<string, string>();
   #stopped?: Promise<void>;
 
-  constructor(options: ComponentOptions) {
-    this.#options = options;
+  constructor(private readonly options: ComponentOptions) {
     this.folder = makeClusterFolder("control-plane", options.keep, options.keepIn);
   }
 
   /** Starts a program, or starts anew one that has died. */
   async launch(name: string, file: string, flags: string[]): Promise<void> {
-    const { keep, onOutput, signal } = this.#options;
+    const { keep, onOutput, signal } = this.options;
     signal?.throwIfAborted();
     const daemon = await startDaemon(file, flags, {
       cwd: this.folder.path,
@@ -73,7 +71,7 @@ export class Components {
 
   /** Repeats `probe` until it resolves. Fails as soon as any program has died. */
   async waitFor(name: string, probe: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    const { signal, readyTimeoutMs = 120_000 } = this.#options;
+    const { signal, readyTimeoutMs = 120_000 } = this.options;
     const deadline = performance.now() + readyTimeoutMs;
     let obstacle = "it does not answer";
     while (performance.now() < deadline) {

@@ -16,6 +16,15 @@ function writePrivate(file: string, text: string): void {
   writeFileSync(file, text, { mode: 0o600 });
 }
 
+function writePair(
+  folder: string,
+  name: "authority" | "serving" | `kubelet${"Serving" | "Client"}`,
+  pair: KeyAndCertificate,
+) {
+  writePrivate(join(folder, clusterFiles[name]), pair.certificate);
+  writePrivate(join(folder, clusterFiles[`${name}Key`]), pair.key);
+}
+
 /** Writes what the servers read, and returns the authority that they trust. */
 export async function writeServerCredentials(folder: string): Promise<Authority> {
   const { createAuthority } = await import("./pki.ts");
@@ -30,14 +39,10 @@ export async function writeServerCredentials(folder: string): Promise<Authority>
     "kubernetes.default.svc.cluster.local",
   ]);
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-  writePrivate(join(folder, clusterFiles.authority), authority.certificate);
-  writePrivate(join(folder, clusterFiles.authorityKey), authority.key);
-  writePrivate(join(folder, clusterFiles.serving), serving.certificate);
-  writePrivate(join(folder, clusterFiles.servingKey), serving.key);
-  writePrivate(
-    join(folder, clusterFiles.serviceAccountKey),
-    privateKey.export({ type: "sec1", format: "pem" }).toString(),
-  );
+  const accountKey = privateKey.export({ type: "sec1", format: "pem" }).toString();
+  writePair(folder, "authority", authority);
+  writePair(folder, "serving", serving);
+  writePrivate(join(folder, clusterFiles.serviceAccountKey), accountKey);
   return authority;
 }
 
@@ -45,13 +50,9 @@ export async function writeServerCredentials(folder: string): Promise<Authority>
 export async function writeKubeletCredentials(folder: string): Promise<void> {
   const { createAuthority } = await import("./pki.ts");
   const authority = await createAuthority("seatrial-kubelets");
-  const serving = await authority.issueServer([loopback]);
-  const client = await authority.issueClient("kube-apiserver", []);
   writePrivate(join(folder, clusterFiles.kubeletAuthority), authority.certificate);
-  writePrivate(join(folder, clusterFiles.kubeletServing), serving.certificate);
-  writePrivate(join(folder, clusterFiles.kubeletServingKey), serving.key);
-  writePrivate(join(folder, clusterFiles.kubeletClient), client.certificate);
-  writePrivate(join(folder, clusterFiles.kubeletClientKey), client.key);
+  writePair(folder, "kubeletServing", await authority.issueServer([loopback]));
+  writePair(folder, "kubeletClient", await authority.issueClient("kube-apiserver", []));
 }
 
 export function readKubeletKeys(folder: string): KeyAndCertificate & { authority: string } {

@@ -41,19 +41,17 @@ function clustersDirectory(): string {
 const isName = (name: string) => /^[a-z0-9][a-z0-9.-]{0,62}$/.test(name);
 
 export class KeptState {
-  readonly name: string;
   readonly directory: string;
   /** The same path each time that the cluster is started. */
   readonly kubeconfig: string;
   readonly #recordFile: string;
 
-  constructor(name = defaultName) {
+  constructor(readonly name = defaultName) {
     if (!isName(name)) {
       throw new UserError(
         `${JSON.stringify(name)} cannot name a cluster: use up to 63 lower-case letters, digits, . and -`,
       );
     }
-    this.name = name;
     this.directory = join(clustersDirectory(), name);
     this.kubeconfig = join(this.directory, "kubeconfig");
     this.#recordFile = join(this.directory, "cluster.json");

@@ -1,9 +1,10 @@
 // Local clusters that are kept between runs: finding, starting, examining and removing them.
+
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { getString, type JsonMap } from "../data/json.ts";
+import { getString } from "../data/json.ts";
 import { nameOf } from "../data/objects.ts";
-import { simulatedLabel } from "../data/simulated.ts";
+import { simulatedNodes } from "../data/simulated.ts";
 import { Client } from "../kube/client.ts";
 import { Connection } from "../kube/connection/connection.ts";
 import { loadAccess } from "../kube/connection/kubeconfig.ts";
@@ -43,35 +44,25 @@ const answerMs = 15_000;
 
 const downCommand = (name: string) => `seatrial cluster down${name === defaultName ? "" : ` --name ${name}`}`;
 
-async function askServer(kubeconfig: string): Promise<[JsonMap, JsonMap[]]> {
-  const connection = new Connection(loadAccess({ kubeconfig }), { env: {} });
-  const client = new Client(connection);
-  const nodes = { apiVersion: "v1", kind: "Node", labels: { [simulatedLabel]: "true" } };
+async function askServer(kubeconfig: string) {
+  const client = new Client(new Connection(loadAccess({ kubeconfig }), { env: {} }));
   return withTimeout(answerMs, undefined, (signal) =>
-    Promise.all([
-      client.send("GET", "/version", { signal }),
-      client.list(nodes, signal).then(({ objects }) => objects),
-    ]),
-  ).finally(() => connection.close());
+    Promise.all([client.send("GET", "/version", { signal }), client.list(simulatedNodes, signal)]),
+  ).finally(() => client.connection.close());
 }
 
 async function examine({ name, kubeconfig }: KeptState, record: KeptRecord | undefined): Promise<KeptStatus> {
   const programs = (record?.programs ?? []).map((one) => ({ name: one.name, pid: one.pid, running: isAlive(one) }));
   if (!record || !programs.some(({ running }) => running)) {
-    return {
-      name,
-      state: "down",
-      problems: record ? ["all of its processes have exited"] : [],
-      programs: [],
-      nodes: [],
-    };
+    const problems = record ? ["all of its processes have exited"] : [];
+    return { name, state: "down", problems, programs: [], nodes: [] };
   }
   const problems = programs.filter(({ running }) => !running).map((one) => `${one.name} has ended`);
   const { description, folder: logs } = record;
   const status: KeptStatus = { name, state: "unhealthy", problems, description, kubeconfig, logs, programs, nodes: [] };
   if (problems.length > 0) return status;
   try {
-    const [version, nodes] = await askServer(kubeconfig);
+    const [version, { objects: nodes }] = await askServer(kubeconfig);
     status.kubernetesVersion = getString(version, "gitVersion");
     status.nodes = nodes.map((node) => ({ name: nameOf(node), ready: isReady(node) }));
     if (!status.nodes.some(({ ready }) => ready)) problems.push("no node is ready");

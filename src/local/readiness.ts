@@ -96,12 +96,8 @@ export class Probes {
     post?: Json,
     method = post ? "POST" : "GET",
   ): Promise<string> {
-    const outgoing = request(this.#server + path, {
-      agent: this.#agent,
-      method,
-      headers: { "content-type": "application/json" },
-      signal,
-    });
+    const headers = { "content-type": "application/json" };
+    const outgoing = request(this.#server + path, { agent: this.#agent, method, headers, signal });
     // After the response has begun, a failure shows in reading it.
     outgoing.on("error", () => {}).end(post && JSON.stringify(post));
     const [response] = (await once(outgoing, "response")) as [IncomingMessage];

@@ -71,3 +71,14 @@ export interface AsyncCheck extends Claims {
 }
 
 export type Check = ObjectCheck | CommandCheck | AsyncCheck;
+
+/** Holds once an object of the query passes the test. */
+export function someObject(
+  query: Query,
+  test: (object: JsonMap) => boolean,
+  problem: Problem,
+  source?: Source,
+): ObjectCheck {
+  const judge = ([view]: View[]) => (view?.objects.some(test) ? "holds" : "pending");
+  return { type: "objects", source, queries: [query], judge, explain: () => [problem] };
+}

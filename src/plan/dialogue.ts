@@ -36,19 +36,21 @@ export interface Marker {
   source?: Source;
 }
 
-export type Modifier =
-  | "IGNORE_STATES"
-  | "WATCH_STATES"
-  | "TRIGGER_START"
-  | "TRIGGER_STOP"
-  | "SLEEP_RANDOM"
-  | "RANDOM_START"
-  | "RANDOM_STOP"
-  | "COUNT"
-  | "TIMECMD"
-  | "NOTSTRICT"
-  | "NOPRWAIT"
-  | "LOCAL";
+export const modifiers = [
+  "IGNORE_STATES",
+  "WATCH_STATES",
+  "TRIGGER_START",
+  "TRIGGER_STOP",
+  "SLEEP_RANDOM",
+  "RANDOM_START",
+  "RANDOM_STOP",
+  "COUNT",
+  "TIMECMD",
+  "NOTSTRICT",
+  "NOPRWAIT",
+  "LOCAL",
+] as const;
+export type Modifier = (typeof modifiers)[number];
 
 /** Actions and triggers hold no `state`, `action` or `ask`; the two sequences hold no `command`. */
 export type Step = { source?: Source } & (

@@ -1,21 +1,12 @@
 // What a plan's own code may ask of the run. A format reaches the cluster only through this, and only to read.
 
 import type { JsonMap } from "../data/json.ts";
-import type { Query } from "../data/objects.ts";
+import type { Kind, Query, Resource } from "../data/objects.ts";
 import type { Source, Warn } from "../util/errors.ts";
 
 export type LogSource =
   | { controller: string }
   | { pod?: string; labels?: Record<string, string>; namespace?: string; container?: string; previous?: boolean };
-
-export interface ServedKind {
-  apiVersion: string;
-  kind: string;
-  plural: string;
-  namespaced: boolean;
-  verbs: string[];
-  hasStatus: boolean;
-}
 
 /** What cannot be answered rejects with the reason. */
 export interface Runtime {
@@ -27,9 +18,9 @@ export interface Runtime {
   server(): string;
   read(query: Query): Promise<JsonMap[]>;
   /** Nothing if the kind is not served. */
-  served(kind: Pick<Query, "apiVersion" | "kind">): Promise<ServedKind | undefined>;
+  served(kind: Kind): Promise<Resource | undefined>;
   /** In every version, each group's preferred one first. Groups that do not answer are left out. */
-  allServed(): Promise<ServedKind[]>;
+  allServed(): Promise<Resource[]>;
   /** The API versions that `allServed` left out. */
   brokenApis(): readonly string[];
   /** The JSON at a path of the API server, such as `/version`. */

@@ -1,7 +1,9 @@
 // Tells a process apart from a later one that reuses its pid.
+
 import { execFileSync } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
+import { attempt } from "../util/errors.ts";
 
 export interface ProcessIdentity {
   pid: number;
@@ -25,20 +27,12 @@ function startTimeFromPs(pid: number): string | undefined {
 
 /** Nothing if there is no such process. */
 export function birthOf(pid: number): string | undefined {
-  try {
-    return process.platform === "linux" ? startTimeOnLinux(pid) : startTimeFromPs(pid);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => (process.platform === "linux" ? startTimeOnLinux(pid) : startTimeFromPs(pid)));
 }
 
 /** Identifies the host and pid namespace. Containers may share a host name and not see each other's processes. */
 export function thisHost(): string {
-  try {
-    return `${hostname()} ${readlinkSync("/proc/self/ns/pid")}`;
-  } catch {
-    return hostname();
-  }
+  return attempt(() => `${hostname()} ${readlinkSync("/proc/self/ns/pid")}`) ?? hostname();
 }
 
 export const isAlive = ({ pid, birth }: ProcessIdentity): boolean => birthOf(pid) === birth;

@@ -1,12 +1,13 @@
 // Makes sure that the run's processes and private files end with it. On a normal exit we clear them
 // ourselves. For SIGKILL, a small shell in its own session waits for our end of a pipe to close, and does it.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { reasonOf, UserError } from "../util/errors.ts";
+import { orFail } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
 import { killTrees, reaperMark } from "./tree.ts";
 
@@ -49,11 +50,8 @@ class Reaper {
   readonly #shell: ChildProcess;
 
   constructor() {
-    try {
-      this.directory = mkdtempSync(join(resolve(tmpdir()), "seatrial-"));
-    } catch (error) {
-      throw new UserError(`cannot make a temporary folder in ${tmpdir()}: ${reasonOf(error)}`);
-    }
+    const make = () => mkdtempSync(join(resolve(tmpdir()), "seatrial-"));
+    this.directory = orFail(`cannot make a temporary folder in ${tmpdir()}`, make);
     this.#shell = spawn("/bin/sh", ["-c", reaperScript, "reaper", this.directory, runMark], {
       cwd: "/",
       env: { ...process.env, PATH: `${process.env.PATH}:/usr/bin:/bin`, [reaperMark]: "1" },

@@ -1,5 +1,7 @@
 // Finds and kills whole process trees. A process group alone is not enough: `timeout`, `setsid` and daemons leave it.
+
 import { readdirSync, readFileSync } from "node:fs";
+import { attempt } from "../util/errors.ts";
 
 /** Spares a process that is outside the killed groups: a nested run's reaper, or what a credential plugin started. */
 export const reaperMark = "SEATRIAL_GUARDIAN";
@@ -13,20 +15,12 @@ interface Process {
 
 /** Returns whether anything received the signal. A negative id names a group. */
 export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(id, signal);
-  } catch {
-    return false;
-  }
+  return attempt(() => process.kill(id, signal)) ?? false;
 }
 
 function readOrEmpty(file: string): string {
-  try {
-    return readFileSync(file, "latin1");
-  } catch {
-    // The process has ended, or is another user's.
-    return "";
-  }
+  // This fails if the process has ended, or is another user's.
+  return attempt(() => readFileSync(file, "latin1")) ?? "";
 }
 
 function livingProcesses(mark: string): Process[] {

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from "node:fs";
 import { join } from "node:path";
 import { getKey, getString, parseJson } from "../data/json.ts";
-import { codeOf, reasonOf, UserError } from "../util/errors.ts";
+import { attempt, codeOf, reasonOf, UserError } from "../util/errors.ts";
 import { type RunEvent, recordFormat } from "./events.ts";
 import type { RunState } from "./run-state.ts";
 import { eventsFile } from "./write.ts";
@@ -65,14 +65,10 @@ async function* linesIn(file: string): AsyncGenerator<string[]> {
 }
 
 function parseEvent(text: string): RunEvent | undefined {
-  try {
-    const event = parseJson(text.trim());
-    return getString(event, "type") && typeof getKey(event, "at") === "number"
-      ? (event as unknown as RunEvent)
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  const event = attempt(() => parseJson(text.trim()));
+  return getString(event, "type") && typeof getKey(event, "at") === "number"
+    ? (event as unknown as RunEvent)
+    : undefined;
 }
 
 function checkFormat(first: RunEvent | undefined, file: string): void {

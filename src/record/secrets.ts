@@ -3,7 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { unescape as unescapeUrl } from "node:querystring";
-import { getKey, isMap, type JsonMap } from "../data/json.ts";
+import { getKey, getMap, isMap, type JsonMap } from "../data/json.ts";
 import { mask } from "../data/masking.ts";
 import { isSecret, queryFor } from "../data/objects.ts";
 import { encodedForms, quotedForms, secretsWithin, sensitiveName } from "./secret-forms.ts";
@@ -47,7 +47,7 @@ export class Secrets {
     if (!isSecret(queryFor(object)) || object.type === "helm.sh/release.v1") return;
     for (const field of ["data", "stringData"]) {
       const entries = getKey(object, field);
-      for (const [key, value] of Object.entries(isMap(entries) ? entries : {})) {
+      for (const [key, value] of Object.entries(getMap(entries))) {
         if (typeof value !== "string") continue;
         const bytes = Buffer.from(value, field === "data" ? "base64" : "utf8");
         const isPublic = identifyingKey.test(key) || (bytes.length < minLength && !sensitiveName.test(key));

@@ -76,13 +76,10 @@ function logText(state: CaseState, log: LogEntry[], { colors, verbose }: CaseSty
     lines.length === 0 ? [] : [colors.dim(title), ...indent(lastLines(lines, verbose ? Infinity : max)), ""];
   const cut = state.droppedLogEntries > 0 ? ["… its start is in the record"] : [];
   const tellsSomething = log.some(({ kind }) => kind === "action" || kind === "output");
+  const unexplained = events.filter((line) => !explained.has(line));
   return [
     ...section("log:", tellsSomething ? [...cut, ...rest] : [], shown.logLines),
-    ...section(
-      `events in ${oneLine(state.namespace ?? "")}:`,
-      events.filter((line) => !explained.has(line)),
-      shown.events,
-    ),
+    ...section(`events in ${oneLine(state.namespace ?? "")}:`, unexplained, shown.events),
   ];
 }
 

@@ -2,7 +2,7 @@
 
 import { type CaseState, type RunState, type StepState, statusOf } from "../record/run-state.ts";
 import { groupBy } from "../util/collections.ts";
-import { element } from "./junit.ts";
+import { element, propertiesElement } from "./junit.ts";
 
 interface Timed {
   name: string;
@@ -48,16 +48,8 @@ function testsOf(run: RunState): Test[] {
       .filter(({ name, operations }) => !name.startsWith("@") || operations.length > 0);
     if ((status === "failed" || status === "interrupted") && !errorOf(steps))
       steps.push(failedStep("@chainsaw", `the test was ${status === "failed" ? "not passed" : status}`, finishedAt));
-    return {
-      state,
-      name,
-      basePath: directory,
-      startedAt,
-      finishedAt,
-      isSkipped: status === "skipped",
-      error: errorOf(steps),
-      steps,
-    };
+    const isSkipped = status === "skipped";
+    return { state, name, basePath: directory, startedAt, finishedAt, isSkipped, error: errorOf(steps), steps };
   });
   const own = errorOf(run.problems.map(({ message }) => ({ error: message })));
   const error = own ?? (run.status === "passed" || errorOf(tests) ? undefined : "the run did not pass");
@@ -125,21 +117,14 @@ export function chainsawJunit(run: RunState, unit: "test" | "step" | "operation"
             time: seconds(test.startedAt, test.finishedAt),
             timestamp: time(run.startedAt),
           },
-          properties: element(
-            "properties",
-            {},
-            element("property", { name: "namespace", value: test.state?.namespace ?? "" }),
-          ),
+          properties: propertiesElement({ property: [{ name: "namespace", value: test.state?.namespace ?? "" }] }),
           rows: rowsOf(test, unit),
         }));
   const children = suites.flatMap(({ attributes, properties, rows }, id) =>
     element("testsuite", { ...attributes, id, ...tally(rows) }, [...properties, ...rows.flatMap(caseElement)]),
   );
-  const totals = {
-    name: reportName,
-    time: seconds(run.startedAt, run.now),
-    ...tally(suites.flatMap(({ rows }) => rows)),
-  };
+  const counts = tally(suites.flatMap(({ rows }) => rows));
+  const totals = { name: reportName, time: seconds(run.startedAt, run.now), ...counts };
   return `${element("testsuites", totals, children).join("\n")}\n`;
 }
 

@@ -26,14 +26,12 @@ const tickMs = 100;
 
 export class ConsoleReporter implements Reporter, Ui {
   readonly screen: Screen;
-  readonly #options: ConsoleOptions;
   #run: RunView | undefined;
   #terminal: TerminalReporter | undefined;
   #ticker: NodeJS.Timeout | undefined;
   #idleFor: number;
 
-  constructor(options: ConsoleOptions) {
-    this.#options = options;
+  constructor(private readonly options: ConsoleOptions) {
     this.#idleFor = options.hidesProgress ? 1 : 0;
     this.screen = new Screen(options.output, options.noColor ? { ...process.env, NO_COLOR: "1" } : process.env);
   }
@@ -41,7 +39,7 @@ export class ConsoleReporter implements Reporter, Ui {
   onStart(run: RunView): void {
     const mask = <T>(value: T) => run.secrets.hideInFields(value);
     this.#run = run;
-    this.#terminal = new TerminalReporter(run.state, this.screen, { ...this.#options, mask });
+    this.#terminal = new TerminalReporter(run.state, this.screen, { ...this.options, mask });
     this.#ticker = setInterval(() => this.#terminal?.tick(now(), this.#idleFor > 0), tickMs);
   }
 
@@ -66,7 +64,7 @@ export class ConsoleReporter implements Reporter, Ui {
   readonly tell = (text: string): void => {
     this.screen.setStatus([]);
     const masked = this.#run?.secrets.hideIn(text) ?? text;
-    this.#options.errors.write(defuse(`${linesOf(masked.trimEnd()).join("\n")}\n`));
+    this.options.errors.write(defuse(`${linesOf(masked.trimEnd()).join("\n")}\n`));
   };
 
   whileIdle<T>(waiting: Promise<T>): Promise<T> {
@@ -76,7 +74,7 @@ export class ConsoleReporter implements Reporter, Ui {
   }
 
   get waitForEnter(): Ui["waitForEnter"] {
-    const input = this.#options.input();
+    const input = this.options.input();
     if (!input.isTTY) return undefined;
     return async (signal) => {
       const reader = createInterface({ input });

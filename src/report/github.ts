@@ -33,17 +33,10 @@ export function annotation(
 
 export function annotations(run: RunState, workspace: string): string[] {
   const at = (level: "error" | "warning", title: string, problem: Problem, cause?: string) => {
-    const lines = formatProblem(
-      { ...problem, source: undefined },
-      { colors: noColors, outputLines: 20, differences: 12 },
-    );
-    return annotation(
-      level,
-      title,
-      [...lines, ...(cause ? [`cause: ${cause}`] : [])].join("\n"),
-      problem.source,
-      workspace,
-    );
+    const style = { colors: noColors, outputLines: 20, differences: 12 };
+    const lines = formatProblem({ ...problem, source: undefined }, style);
+    if (cause) lines.push(`cause: ${cause}`);
+    return annotation(level, title, lines.join("\n"), problem.source, workspace);
   };
   const ofCases = troubled(run).flatMap((state) => {
     const [step] = failedSteps(state);

@@ -13,7 +13,7 @@ function suiteElement({ properties, testcase = [], testsuite = [], ...attributes
   return element("testsuite", attributes, [...propertiesElement(properties), ...children]);
 }
 
-function propertiesElement(properties: Properties | undefined): string[] {
+export function propertiesElement(properties: Properties | undefined): string[] {
   const children = properties?.property.flatMap((property) => element("property", property));
   return children ? element("properties", {}, children) : [];
 }

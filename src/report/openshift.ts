@@ -3,18 +3,9 @@
 import type { CaseStatus, Interval } from "../record/events.ts";
 import type { Recorded } from "../record/read.ts";
 import { fullName, type RunState, statusOf } from "../record/run-state.ts";
+import { compare } from "../util/collections.ts";
 import { capitalized } from "../util/words.ts";
 import { runFailure } from "./tree.ts";
-
-interface Item {
-  level: string;
-  source: string;
-  display: true;
-  locator: { type: string; keys: Record<string, string> };
-  message: { reason: string; cause: string; humanMessage: string; annotations: Record<string, string> };
-  from: string;
-  to: string | null;
-}
 
 /** An interval without an end was still open when the record stopped. */
 type Exported = Omit<Interval, "to"> & { to?: number; annotations?: Record<string, string> };
@@ -44,7 +35,7 @@ export async function intervalsReport({ state, events }: Recorded): Promise<stri
     const text = JSON.stringify(item);
     return { text, key: [item.from, item.to, item.message.humanMessage, text].join("\0") };
   });
-  keyed.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
+  keyed.sort((a, b) => compare(a.key, b.key));
   return `{"items": [\n${keyed.map(({ text }) => text).join(",\n")}\n]}\n`;
 }
 
@@ -76,7 +67,7 @@ function* verdicts(run: RunState): Generator<Exported> {
   yield { lane: "run", subject: run.name || "the suite", from: run.now, to: run.now, level: "error", message };
 }
 
-function itemOf({ lane, subject, from, to, level, message, reason = "", locator, annotations }: Exported): Item {
+function itemOf({ lane, subject, from, to, level, message, reason = "", locator, annotations }: Exported) {
   const { source, type } = lanes.get(lane) ?? { source: capitalized(lane), type: "Kind" };
   const keys = Object.fromEntries(Object.entries(locator ?? {}).map(([key, value]) => [key, String(value)]));
   if (lane === "disruption") keys["backend-disruption-name"] ??= subject;

@@ -14,26 +14,25 @@ export function defuse(text: string, env: NodeJS.ProcessEnv = process.env): stri
 export class Screen {
   readonly colors: Colors;
   readonly isLive: boolean;
-  readonly #stream: NodeJS.WriteStream;
-  readonly #env: NodeJS.ProcessEnv;
   #status: string[] = [];
 
-  constructor(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv = process.env) {
+  constructor(
+    private readonly stream: NodeJS.WriteStream,
+    private readonly env: NodeJS.ProcessEnv = process.env,
+  ) {
     const isTerminal = stream.isTTY === true && env.TERM !== "dumb";
     const forced = !!env.FORCE_COLOR && !["0", "false"].includes(env.FORCE_COLOR);
-    this.#stream = stream;
-    this.#env = env;
     this.isLive = isTerminal && !env.CI;
     this.colors = pc.createColors(!env.NO_COLOR && (forced || isTerminal));
   }
 
   get rows(): number {
-    return this.#stream.rows || 24;
+    return this.stream.rows || 24;
   }
 
   print(lines: readonly string[]): void {
     if (lines.length === 0) return;
-    this.#draw(defuse(`${lines.join("\n")}\n`, this.#env), this.#status);
+    this.#draw(defuse(`${lines.join("\n")}\n`, this.env), this.#status);
   }
 
   printCommand(line: string): void {
@@ -46,7 +45,7 @@ export class Screen {
 
   #draw(text: string, status: string[]): void {
     const below = status.length > 0 ? withoutWrapping(`${status.join("\n")}\n`) : "";
-    if (this.#stream.writable) this.#stream.write(eraseUp(this.#status.length) + text + below);
+    if (this.stream.writable) this.stream.write(eraseUp(this.#status.length) + text + below);
     this.#status = status;
   }
 }

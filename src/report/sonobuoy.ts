@@ -2,7 +2,7 @@
 
 import type { RunState } from "../record/run-state.ts";
 import { junitReport } from "./junit.ts";
-import { type Failure, reportTree, runFailure, runSuiteOf, type TestSuite } from "./tree.ts";
+import { type Failure, reportTree, runFailure, runSuiteOf, type TestSuite, total } from "./tree.ts";
 
 /** What went wrong outside the cases. `trouble` stands in if the run is no pass and says nothing. */
 export function runProblem(run: RunState, trouble: string | undefined): Failure | undefined {
@@ -16,14 +16,8 @@ export function sonobuoyJunit(run: RunState, trouble: string | undefined): strin
   const suites = (tree.testsuite ?? []).slice(0, tree.failure ? -1 : undefined).flatMap(flattened);
   const failure = runProblem(run, trouble);
   if (failure) suites.push(runSuiteOf(run, failure));
-  const sum = (key: "tests" | "failures") => suites.reduce((total, suite) => total + suite[key], 0);
-  return junitReport({
-    ...tree,
-    tests: sum("tests"),
-    failures: sum("failures"),
-    testsuite: suites,
-    failure: undefined,
-  });
+  const { tests, failures } = total(suites);
+  return junitReport({ ...tree, tests, failures, testsuite: suites, failure: undefined });
 }
 
 function flattened({ testsuite = [], ...suite }: TestSuite): TestSuite[] {

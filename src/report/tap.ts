@@ -4,6 +4,9 @@ import { simulatedNotice } from "./problems.ts";
 import { oneLine, printable } from "./text.ts";
 import { monitorCases, runFailure, type TestCase, wholeCase } from "./tree.ts";
 
+/** An unescaped # would start a directive, and `# TODO` turns a failure into a pass. */
+export const tapDescription = (name: string) => oneLine(name).replace(/[\\#]/g, "\\$&");
+
 export function tapReport(run: RunState): string {
   const points: Pick<TestCase, "name" | "failure" | "flakyFailure" | "skipped">[] = [...run.cases.values()].map(
     (state) => ({ ...wholeCase(state, "", run), name: fullName(state) }),
@@ -12,8 +15,7 @@ export function tapReport(run: RunState): string {
   const failure = runFailure(run);
   if (failure) points.push({ name: "the suite", failure });
   const lines = points.flatMap(({ name, failure, flakyFailure, skipped }, i) => {
-    // An unescaped # would start a directive, and `# TODO` turns a failure into a pass.
-    const point = `${i + 1} - ${oneLine(name).replace(/[\\#]/g, "\\$&")}`;
+    const point = `${i + 1} - ${tapDescription(name)}`;
     if (flakyFailure) return [`ok ${point}`, "  ---", "  flaky: true", "  ..."];
     if (!failure) return `ok ${point}${skipped ? ` # SKIP ${oneLine(skipped.message)}` : ""}`;
     const fields = Object.entries({ message: failure.message, details: failure.text }).flatMap(([key, value]) =>
@@ -21,11 +23,6 @@ export function tapReport(run: RunState): string {
     );
     return [`not ok ${point}`, "  ---", ...fields, "  ..."];
   });
-  return [
-    "TAP version 13",
-    `1..${points.length}`,
-    ...(run.isSimulated ? [`# ${simulatedNotice}`] : []),
-    ...lines,
-    "",
-  ].join("\n");
+  const notice = run.isSimulated ? [`# ${simulatedNotice}`] : [];
+  return ["TAP version 13", `1..${points.length}`, ...notice, ...lines, ""].join("\n");
 }

@@ -10,7 +10,7 @@ import {
   type StepState,
   statusOf,
 } from "../record/run-state.ts";
-import { groupBy } from "../util/collections.ts";
+import { compare, groupBy, sum } from "../util/collections.ts";
 import { findingsOfCase, resultText } from "./monitors.ts";
 import { formatCause, formatSections, problemsInFull, simulatedNotice, titleOf } from "./problems.ts";
 import { noColors } from "./text.ts";
@@ -64,9 +64,7 @@ export interface TestSuites extends Counts {
 
 const seconds = (ms: number) => (ms / 1000).toFixed(3);
 const timestamp = (at: number) => new Date(at).toISOString().replace("Z", "000Z");
-const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
-const byName = <T extends { name: string }>(items: T[]) =>
-  items.toSorted((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
+const byName = <T extends { name: string }>(items: T[]) => items.toSorted((a, b) => compare(a.name, b.name));
 
 export function reportTree(run: RunState, granularity: Granularity): TestSuites {
   const groups = groupBy(run.cases.values(), (state) => state.group);
@@ -189,13 +187,8 @@ function caseSuite(state: CaseState, run: RunState): TestSuite {
   }
   if (whole.skipped && testcase.length === 0) testcase.push({ ...whole, name: "setup" });
   else if (whole.failure && !testcase.some(({ failure }) => failure)) testcase.push({ ...whole, name: "unfinished" });
-  return {
-    ...tally(testcase),
-    timestamp: whole.timestamp,
-    time: whole.time,
-    name: whole.name,
-    testcase: byName(testcase),
-  };
+  const { time, name } = whole;
+  return { ...tally(testcase), timestamp: whole.timestamp, time, name, testcase: byName(testcase) };
 }
 
 function failureOf(blamed: StepState | undefined, steps: StepState[], state: CaseState, run: RunState): Failure {
@@ -204,17 +197,8 @@ function failureOf(blamed: StepState | undefined, steps: StepState[], state: Cas
   if (problems.length === 0) return { message: `interrupted${place}` };
   const explanation = steps.find((step) => step.explanation)?.explanation;
   const [cause, sections] = [formatCause(explanation, noColors), formatSections(explanation, noColors, false)];
-  return {
-    text: [
-      ...cause,
-      problemsInFull(problems),
-      "",
-      ...findingsOfCase(state, run),
-      ...sections,
-      `rerun: ${state.rerun}`,
-    ].join("\n"),
-    message: `failed${place}`,
-  };
+  const lines = [...cause, problemsInFull(problems), "", ...findingsOfCase(state, run), ...sections];
+  return { text: [...lines, `rerun: ${state.rerun}`].join("\n"), message: `failed${place}` };
 }
 
 function tally(cases: TestCase[]): Counts {
@@ -223,7 +207,7 @@ function tally(cases: TestCase[]): Counts {
   );
 }
 
-function total(parts: Counts[]): Counts {
+export function total(parts: Counts[]): Counts {
   return {
     tests: sum(parts.map(({ tests }) => tests)),
     failures: sum(parts.map(({ failures }) => failures)),

@@ -1,7 +1,7 @@
 // Which suites a change affects, in a repository of several operators. If that is unclear, the suite runs.
 
 import type { ChangedFile } from "../history/model.ts";
-import { append } from "../util/collections.ts";
+import { append, getOrInsert } from "../util/collections.ts";
 import type { Checkout } from "./checkout/checkout.ts";
 import { importGraph } from "./checkout/imports.ts";
 import { type CaseFacts, filesOfKinds, isEditedBy } from "./operators.ts";
@@ -92,22 +92,17 @@ class Operators {
 
   /** The operator whose folder holds the suite, or else those that the suite is named after. */
   ofSuite(suite: string): string[] {
-    const known = this.#ofSuites.get(suite);
-    if (known) return known;
+    return getOrInsert(this.#ofSuites, suite, () => this.#findOfSuite(suite));
+  }
+
+  #findOfSuite(suite: string): string[] {
     const own = this.#projectOf(suite) ?? this.#folderOfItsOwn(suite);
+    if (own) return [own];
     const plain = (name: string) => name.replace(/[-_]operator$/, "");
-    const names = new Set(
-      suite
-        .split("/")
-        .filter((name) => !commonFolder.test(name))
-        .map(plain),
-    );
+    const telling = suite.split("/").filter((name) => !commonFolder.test(name));
+    const names = new Set(telling.map(plain));
     const holdsCode = (folder: string) => !isWithin(suite, folder) && !this.suites.some((one) => isWithin(folder, one));
-    const found = own
-      ? [own]
-      : [...this.#folders].filter((folder) => names.has(plain(baseName(folder))) && holdsCode(folder));
-    this.#ofSuites.set(suite, found);
-    return found;
+    return [...this.#folders].filter((folder) => names.has(plain(baseName(folder))) && holdsCode(folder));
   }
 
   /** The operators of its suite, and those whose kinds it uses. Empty if it may depend on anything. */

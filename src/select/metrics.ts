@@ -1,4 +1,5 @@
 // How good a ranking was, given which tests failed. Tests with equal scores count as if shuffled.
+import { sum } from "../util/collections.ts";
 import { countOf } from "./confidence.ts";
 
 /** A failed test has `above` tests scored higher, and `tied` scored the same, itself among them. */
@@ -80,7 +81,7 @@ export class Tally {
   }
 }
 
-export const mean = (numbers: readonly number[]): number => numbers.reduce((a, b) => a + b, 0) / numbers.length;
+export const mean = (numbers: readonly number[]): number => sum(numbers) / numbers.length;
 
 /** Half the width of the mean's 95% interval, by the normal approximation. */
 export function marginOf(numbers: readonly number[]): number | undefined {

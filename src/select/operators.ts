@@ -1,7 +1,7 @@
 // Ties an operator's cases to its code, by the kinds and files that each case uses.
 
 import type { ChangedFile, History, Test } from "../history/model.ts";
-import { append } from "../util/collections.ts";
+import { append, getOrInsert } from "../util/collections.ts";
 import type { Checkout } from "./checkout/checkout.ts";
 import { importGraph } from "./checkout/imports.ts";
 import { allLanguages, baseName, isWithin, languageOf, withoutExtension, wordsOf } from "./paths.ts";
@@ -59,8 +59,7 @@ export function projectOfCases(
   const tests: Test[] = [...history.tests];
   const places = new Map(tests.map(({ id }, i) => [id, i]));
   const testOfCase = cases.map(({ id, directory }) => {
-    const place = places.get(id) ?? tests.length;
-    places.set(id, place);
+    const place = getOrInsert(places, id, () => tests.length);
     tests[place] = { ...tests[place], id, path: directory };
     return place;
   });

@@ -1,5 +1,7 @@
 // Walks a history in time order. It ranks each failing run before training on it, which measures its accuracy.
-import { type ChangedFile, type Commit, compareText, type Run, type Test } from "../history/model.ts";
+
+import type { ChangedFile, Commit, Run, Test } from "../history/model.ts";
+import { compare } from "../util/collections.ts";
 import { runsCountedFor } from "./confidence.ts";
 import { Ensemble } from "./ensemble.ts";
 import type { Uses } from "./signals/dependencies.ts";
@@ -41,18 +43,16 @@ export class Ranker {
   readonly signals: Signals;
   /** For each failing run so far, the share of its tests that had to run for the first to fail. */
   readonly firstFailures: number[] = [];
-  readonly #input: RankerInput;
   readonly #ensemble = new Ensemble();
   /** Ties go by id, so that the order does not depend on how the history was put together. */
   readonly #all: Uint32Array;
   readonly #placeById: Uint32Array;
   #nextCommit = 0;
 
-  constructor(input: RankerInput) {
+  constructor(private readonly input: RankerInput) {
     const { tests } = input;
-    this.#input = input;
     this.signals = new Signals(tests, input.uses);
-    this.#all = Uint32Array.from([...tests.keys()].sort((a, b) => compareText(tests[a]?.id ?? "", tests[b]?.id ?? "")));
+    this.#all = Uint32Array.from([...tests.keys()].sort((a, b) => compare(tests[a]?.id ?? "", tests[b]?.id ?? "")));
     this.#placeById = new Uint32Array(tests.length);
     for (const [place, test] of this.#all.entries()) this.#placeById[test] = place;
   }
@@ -62,7 +62,7 @@ export class Ranker {
    * before it. Until the next is asked for, the signals are those of that run.
    */
   *replay(from: number, minTrainingRuns = 0): Generator<RankedRun> {
-    const { runs, tests } = this.#input;
+    const { runs, tests } = this.input;
     const earlierFailing = [...runs.keys()].filter((i) => i < from && runs[i]?.failed.length);
     const firstTrained = earlierFailing.at(-Math.max(trainingRunsFor(tests.length), minTrainingRuns)) ?? 0;
     for (let start = 0, end = 0; start < runs.length; start = end) {
@@ -130,7 +130,7 @@ export class Ranker {
   }
 
   #learnCommitsBefore(time: number): void {
-    const { commits } = this.#input;
+    const { commits } = this.input;
     while ((commits[this.#nextCommit]?.time ?? Infinity) < time) {
       this.signals.learnCommit(commits[this.#nextCommit++] as Commit);
     }

@@ -1,5 +1,7 @@
 // Arithmetic on columns: one number for each test.
 
+import { getOrInsert } from "../util/collections.ts";
+
 export type Column = Float64Array;
 
 export function add(column: Column, i: number, amount: number): void {
@@ -41,11 +43,6 @@ export class Numbering {
   }
 
   of(name: string): number {
-    let number = this.#numbers.get(name);
-    if (number === undefined) {
-      number = this.#numbers.size;
-      this.#numbers.set(name, number);
-    }
-    return number;
+    return getOrInsert(this.#numbers, name, () => this.#numbers.size);
   }
 }

@@ -28,7 +28,7 @@ export async function unpack(url: string, signal?: AbortSignal, source?: Source)
     },
   });
   try {
-    await pipeline(Readable.from(download(url, { signal, maxBytes: maxBytes })), unpacker);
+    await pipeline(Readable.from(download(url, { signal, maxBytes })), unpacker);
     return cwd;
   } catch (error) {
     signal?.throwIfAborted();

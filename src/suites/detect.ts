@@ -4,6 +4,8 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { entriesOf, findFolders } from "../formats/chainsaw/folders.ts";
 import { leadsToFolder } from "../formats/common/files.ts";
+import { attempt } from "../util/errors.ts";
+import { pathAndParents } from "../util/paths.ts";
 import { readText } from "../util/text.ts";
 import type { Division } from "./source.ts";
 
@@ -12,17 +14,7 @@ const kuttlDocument = /^[^#\n]*apiVersion\W+(kuttl\.dev|kudo\.dev|kudo\.k8s\.io|
 
 /** A file that cannot be read is left for its loader to report. */
 function mentions(file: string, pattern: RegExp): boolean {
-  try {
-    return pattern.test(readText(file));
-  } catch {
-    return false;
-  }
-}
-
-/** The path and all that hold it, so that a question about thousands of folders is one of a set. */
-function lineage(path: string): string[] {
-  const whole = resolve(path);
-  return whole === dirname(whole) ? [whole] : [whole, ...lineage(dirname(whole))];
+  return attempt(() => pattern.test(readText(file))) ?? false;
 }
 
 export const isChainsawConfig = (file: string) => mentions(file, chainsawConfig);
@@ -30,7 +22,7 @@ export const isChainsawConfig = (file: string) => mentions(file, chainsawConfig)
 /** Gives a test for whether a path is one of these folders, or lies in one. */
 export function withinAny(folders: string[]): (path: string) => boolean {
   const whole = new Set(folders.map((folder) => resolve(folder)));
-  return (path) => lineage(path).some((folder) => whole.has(folder));
+  return (path) => pathAndParents(path).some((folder) => whole.has(folder));
 }
 
 export function isKuttlCase({ chainsawDirs, kuttlCases }: Division): (directory: string) => boolean {
@@ -53,7 +45,7 @@ export function sortFolder(
   const tests = findFolders([dir], testFile).filter((folder) => folder.testFile ?? folder.misnamed);
   if (tests.length === 0 && (!isExpected || !existsSync(dir))) return { dir, isChainsaws: false, kuttlCases: [] };
   const isInTest = tests.some(({ path }) => resolve(path) === resolve(dir));
-  const holdingTests = new Set(tests.flatMap(({ path }) => lineage(path)));
+  const holdingTests = new Set(tests.flatMap(({ path }) => pathAndParents(path)));
   const numbered = (isInTest ? [] : entriesOf(dir))
     .filter((entry) => leadsToFolder(entry, dir))
     .map(({ name }) => resolve(dir, name))

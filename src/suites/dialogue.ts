@@ -12,12 +12,8 @@ import { caseOfOne, suiteOfOne } from "./single.ts";
 import type { DialogueSource, LoadContext } from "./source.ts";
 
 export function readDialogue({ file, text, overrides }: DialogueSource, warn: Warn): Dialogue {
-  return loadDialogue(
-    file,
-    warn,
-    { ...overrides, timeoutMs: overrides.timeoutMs === 0 ? Infinity : overrides.timeoutMs },
-    text,
-  );
+  const timeoutMs = overrides.timeoutMs === 0 ? Infinity : overrides.timeoutMs;
+  return loadDialogue(file, warn, { ...overrides, timeoutMs }, text);
 }
 
 export function loadDialogueSuite(source: DialogueSource, context: LoadContext): Suite {

@@ -1,7 +1,7 @@
 // Loads a run's sources, whatever their formats, as one suite. Only the formats in use are imported.
 
 import type { CaseEntry, Suite } from "../plan/plan.ts";
-import { noSteps } from "../plan/plan.ts";
+import { allowEmpty, noSteps } from "../plan/plan.ts";
 import { UserError } from "../util/errors.ts";
 import { suiteOfOne } from "./single.ts";
 import type { LoadContext, LoadedSuite, SuiteSource } from "./source.ts";
@@ -46,5 +46,5 @@ async function loadSource(source: SuiteSource, context: LoadContext): Promise<Lo
 function requireCases(entries: CaseEntry[], whyEmpty: () => string): void {
   if (!entries.every(({ skip }) => skip === noSteps || skip?.startsWith("excluded by"))) return;
   const reason = entries.every(({ skip }) => skip === noSteps) ? "no case has a step" : "every case is excluded";
-  throw new UserError(`${entries.length > 0 ? reason : whyEmpty()}; pass --pass-with-no-tests to allow that`);
+  throw new UserError(`${entries.length > 0 ? reason : whyEmpty()}; ${allowEmpty}`);
 }

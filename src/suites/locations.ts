@@ -1,6 +1,7 @@
 // Where a test folder comes from: this machine, an archive, a git repository, or seatrial itself.
+
 import { fileURLToPath } from "node:url";
-import { isUrl } from "../formats/kuttl/documents.ts";
+import { isUrl } from "../formats/common/files.ts";
 import { displayUrl } from "../util/download.ts";
 import { type Source, UserError } from "../util/errors.ts";
 import { parseGitUrl } from "./git-url.ts";

@@ -1,17 +1,14 @@
 import type { CaseEntry } from "../plan/plan.ts";
-import { messageOf, UserError } from "../util/errors.ts";
+import { orFail } from "../util/errors.ts";
 
 /** `--test`: an unanchored regular expression in Go's syntax. */
 export async function nameFilter(pattern: string): Promise<(name: string) => boolean> {
   const { RE2JS } = await import("re2js");
-  try {
-    // A shell's completion leaves a slash, which Go's test runner takes for the end of the name.
-    const expression = RE2JS.compile(pattern.replace(/(?<!\\)\/$/, ""));
-    // Go's test runner also spells a space as an underscore.
-    return (name) => [name, name.replaceAll(" ", "_")].some((spelling) => expression.matcher(spelling).find());
-  } catch (error) {
-    throw new UserError(`${JSON.stringify(pattern)} is not a regular expression: ${messageOf(error)}`);
-  }
+  // A shell's completion leaves a slash, which Go's test runner takes for the end of the name.
+  const compile = () => RE2JS.compile(pattern.replace(/(?<!\\)\/$/, ""));
+  const expression = orFail(`${JSON.stringify(pattern)} is not a regular expression`, compile);
+  // Go's test runner also spells a space as an underscore.
+  return (name) => [name, name.replaceAll(" ", "_")].some((spelling) => expression.matcher(spelling).find());
 }
 
 export async function skipExcluded(entries: CaseEntry[], patterns: string[] = []): Promise<void> {

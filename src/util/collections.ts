@@ -1,3 +1,14 @@
+/** `Map.prototype.getOrInsertComputed`, which Node 20 lacks. */
+export function getOrInsert<Key, Value>(
+  map: Pick<Map<Key, Value>, "get"> & { set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => NoInfer<Value>,
+): Value {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}
+
 export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
   if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
@@ -8,6 +19,11 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) append(groups, keyOf(item), item);
   return groups;
 }
+
+export const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
+
+/** For sorting. Unlike `localeCompare`, it gives the same order on every machine. */
+export const compare = <T>(a: T, b: T): number => Number(a > b) - Number(a < b);
 
 /** Each distinct item once. */
 export function mostFrequentFirst<Item>(items: Iterable<Item>): Item[] {

@@ -6,11 +6,11 @@ export interface Source {
 
 /** An expected failure. Its message is all that the user needs, so it is shown without a stack trace. */
 export class UserError extends Error {
-  readonly source?: Source;
-
-  constructor(message: string, source?: Source) {
+  constructor(
+    message: string,
+    readonly source?: Source,
+  ) {
     super(message);
-    this.source = source;
   }
 }
 
@@ -37,4 +37,22 @@ export const isOutOfRoom = (error: unknown) => ["ENOSPC", "EDQUOT", "EFBIG"].inc
 export function reasonOf(error: unknown): string {
   const message = messageOf(error);
   return /^E[A-Z]+: ([^,]+),/.exec(message)?.[1] ?? message;
+}
+
+/** Returns undefined if the work throws. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/** If the work throws, tells the user `what: reason`. */
+export function orFail<T>(what: string, work: () => T, source?: Source): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new UserError(`${what}: ${reasonOf(error)}`, source);
+  }
 }

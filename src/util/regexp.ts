@@ -1,4 +1,4 @@
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
 /** A regular expression that matches this text and no other. */
-export function exactly(name: string): string {
-  return `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
-}
+export const exactly = (name: string): string => `^${escapeRegExp(name)}$`;

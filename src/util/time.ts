@@ -39,6 +39,13 @@ export class Backoff {
   }
 }
 
+/** `Promise.withResolvers`, which Node 20 lacks. */
+export function withResolvers<T = void>() {
+  const settle = { resolve(_value: T) {}, reject(_error: unknown) {} };
+  const promise = new Promise<T>((resolve, reject) => Object.assign(settle, { resolve, reject }));
+  return { promise, ...settle };
+}
+
 export class TimeoutError extends Error {}
 
 /** For a signal that any number of tasks listen to, which Node would otherwise report as a leak. */

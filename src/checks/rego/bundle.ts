@@ -72,12 +72,8 @@ export class Bundle {
       const row = Math.min(Number(line), module.text.trimEnd().split("\n").length);
       const start = isSyntax ? (module.whenUnparsable ?? "invalid Rego") : "the Rego does not compile";
       // A syntax error's details quote the line, with our package clause in it.
-      const notes =
-        isSyntax || !details
-          ? undefined
-          : this.translate(details)
-              .trim()
-              .split(/(?<!\s)\s*\n\t/);
+      const indented = this.translate(details).trim();
+      const notes = isSyntax || !details ? undefined : indented.split(/(?<!\s)\s*\n\t/);
       const problem = { message: `${start}: ${this.translate(message)}`, source: sourceAt(module, row), notes };
       // Later syntax errors in a module mostly follow from the first.
       const key = isSyntax ? `${path}` : `${path} ${row} ${message}`;

@@ -1,9 +1,11 @@
 // Modules compiled in a running opa, with the store that they read.
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { getKey, getList, getPath, getString, type Json } from "../../data/json.ts";
 import { Failure } from "../../data/problem.ts";
 import { privateDirectory } from "../../process/reaper.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 import { builtinModules } from "./builtins.ts";
 import { Bundle, type CompileError } from "./bundle.ts";
@@ -92,9 +94,7 @@ export class Program {
   }
 
   testsOf(module: Module): Tests {
-    const tests = this.#tests.get(module) ?? this.#findTests(module);
-    this.#tests.set(module, tests);
-    return tests;
+    return getOrInsert(this.#tests, module, () => this.#findTests(module));
   }
 
   /** Each rule is a query of its own, as in integration-tester, so two that share a request send it twice. */

@@ -1,5 +1,7 @@
 // Which rules are tests, and what their values mean.
+
 import { getString, isMap, type Json, parseJson, stringifyJson } from "../../data/json.ts";
+import { attempt } from "../../util/errors.ts";
 import { type Severity, severities } from "./builtins.ts";
 import type { RegoRule } from "./outline.ts";
 
@@ -49,11 +51,7 @@ function itemsOf(value: Json | undefined, isKeyed: boolean): Json[] {
 
 /** opa writes a key that is not a string as JSON. */
 function fromKey(key: string): Json {
-  try {
-    return /^[[{]/.test(key) ? parseJson(key) : key;
-  } catch {
-    return key;
-  }
+  return (/^[[{]/.test(key) && attempt(() => parseJson(key))) || key;
 }
 
 const statedSeverity = (item: Json) => severities.find((severity) => severity === getString(item, "result"));

@@ -1,6 +1,6 @@
 // The values of the variables that Chainsaw defines itself.
 
-import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
+import { getKey, getMap, getString, type JsonMap } from "../../data/json.ts";
 import { formatGoDuration } from "../../languages/go/duration.ts";
 import { decodeUtf8 } from "../../languages/go/text.ts";
 import { withIntegers } from "../../languages/jmespath/json.ts";
@@ -24,7 +24,7 @@ export function testInfo(id: number, scenarioId: number, metadata: JsonMap): Bou
     const map = getKey(metadata, key);
     return new TypedMap(
       "labels",
-      Object.entries(isMap(map) ? map : {}).map(([name, value]) => [name, String(value)]),
+      Object.entries(getMap(map)).map(([name, value]) => [name, String(value)]),
     );
   };
   const fields = {

@@ -5,6 +5,7 @@ import { formatObject, kindOf, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import { EvaluationError, UndefinedVariable } from "../../languages/jmespath/errors.ts";
 import { type ClusterAccess, JpSession } from "../../languages/jmespath/run.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import type { Source } from "../../util/errors.ts";
 import { type Bindings, type Bound, fromCluster } from "./bindings.ts";
 import { explainFindings } from "./explain.ts";
@@ -45,9 +46,7 @@ const converted = new WeakMap<object, Bound>();
 
 function subjectOf(actual: Json): Bound {
   if (!isMap(actual)) return fromCluster(actual);
-  const subject = converted.get(actual) ?? fromCluster(actual);
-  converted.set(actual, subject);
-  return subject;
+  return getOrInsert(converted, actual, () => fromCluster(actual));
 }
 
 export async function compileTree(value: Json, sourceOf: SourceOf, compiler: Compiler): Promise<Tree> {

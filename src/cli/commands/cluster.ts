@@ -5,13 +5,7 @@ import { Interrupted } from "../../process/interrupted.ts";
 import { exitCodeForSignal, exitCodes } from "../exit.ts";
 import { onInterrupt } from "../interrupts.ts";
 
-interface ClusterFlags {
-  name?: string;
-  nodes?: number;
-  kubernetesVersion?: string;
-  offline?: boolean;
-  json?: boolean;
-}
+type ClusterFlags = Partial<Pick<KeepOptions, "name" | "nodes" | "kubernetesVersion" | "offline">> & { json?: boolean };
 
 const tell = (text: string) => void process.stderr.write(`${text}\n`);
 

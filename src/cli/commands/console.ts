@@ -17,15 +17,9 @@ const [badFile, badFlags] = [1, 2];
 const maxUnprinted = 2 ** 20;
 
 export async function runConsole(input: Input<typeof consoleGroups>): Promise<number> {
-  const {
-    operands: [file = "", ...command],
-    device,
-    dialogue: { strict: _strict, ...dialogue },
-    files,
-    access,
-    output,
-    given,
-  } = input;
+  const { operands, device, files, access, output, given } = input;
+  const [file = "", ...command] = operands;
+  const { strict: _strict, ...dialogue } = input.dialogue;
   let config: RunConfig;
   try {
     // Otherwise a second dialogue, as from a wildcard, would be started as a program.

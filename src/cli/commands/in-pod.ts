@@ -5,7 +5,7 @@ import { ShardReporter } from "../../distribute/job/reporter.ts";
 import { podVariables } from "../../distribute/pod.ts";
 import { isUnderSonobuoy } from "../../distribute/sonobuoy/detect.ts";
 import type { Reporter } from "../../report/reporter.ts";
-import { reasonOf, UserError } from "../../util/errors.ts";
+import { orFail, UserError } from "../../util/errors.ts";
 import type { Context } from "../command.ts";
 import { exitCodes, printError } from "../exit.ts";
 import { asSonobuoyPlugin } from "../sonobuoy.ts";
@@ -16,11 +16,7 @@ const retryCode = 75;
 export async function inPod(args: string[], { runProgram }: Context): Promise<number> {
   const test = async (more: string[], reporters: Reporter[] = []) => {
     const { args: all, directory, ...host } = unpackPod(args, process.env);
-    try {
-      process.chdir(directory);
-    } catch (error) {
-      throw new UserError(`cannot enter ${directory} in the image: ${reasonOf(error)}`);
-    }
+    orFail(`cannot enter ${directory} in the image`, () => process.chdir(directory));
     return runProgram(["test", ...all, ...more], { ...host, reporters });
   };
   if (process.env[podVariables.job]) return asShard(test);

@@ -55,17 +55,12 @@ export async function testInCluster(input: Input<typeof testGroups>, host: Host)
   return (await execute(request.config, start, { ...host, terminal: { hidesProgress: true } })).code;
 }
 
-export async function collect({
-  operands: [name = "seatrial"],
-  job,
-  access,
-  output,
-}: Input<typeof collectGroups>): Promise<number> {
+export async function collect({ operands, job, access, output }: Input<typeof collectGroups>): Promise<number> {
+  const [name = "seatrial"] = operands;
   const settings = { name, namespace: name, ...job, display: shardDisplay(output) };
   const start = (config: RunConfig, options: SessionOptions) => collectJob(config, settings, options);
-  return (
-    await execute({ ...(await plainConfig({ access, output })), name }, start, { terminal: { hidesProgress: true } })
-  ).code;
+  const config = { ...(await plainConfig({ access, output })), name };
+  return (await execute(config, start, { terminal: { hidesProgress: true } })).code;
 }
 
 async function payloadOf(input: PodInput, maxBytes: number): Promise<Payload> {

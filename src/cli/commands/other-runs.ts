@@ -13,18 +13,10 @@ import type { monitorGroups, oneOffGroups, runGroups } from "../flags/groups.ts"
 const success = { assert: "assert is valid", errors: "error assert is valid" };
 
 export async function oneOff(role: "assert" | "errors", input: Input<typeof oneOffGroups>): Promise<number> {
-  const {
-    operands: locations,
-    own: { namespace = "default", timeout = 5 },
-    access,
-    output,
-    given,
-  } = input;
-  const overrides = { access, output, rerun: rerunOf(role, given) };
-  const { code } = await execute(
-    await plainConfig(overrides, { type: "one-off", role, locations, namespace, timeout }),
-    run,
-  );
+  const { operands: locations, access, output, given } = input;
+  const { namespace = "default", timeout = 5 } = input.own;
+  const source = { type: "one-off", role, locations, namespace, timeout } as const;
+  const { code } = await execute(await plainConfig({ access, output, rerun: rerunOf(role, given) }, source), run);
   if (code === exitCodes.passed) console.log(success[role]);
   return code === exitCodes.failed ? exitCodes.oneOffFailed : code;
 }
@@ -33,13 +25,8 @@ export async function oneOff(role: "assert" | "errors", input: Input<typeof oneO
 const usageCode = 65;
 
 export async function runDocuments(input: Input<typeof runGroups>): Promise<number> {
-  const {
-    operands: files,
-    documents,
-    steps: { format = "tree" },
-    given,
-    ...overrides
-  } = input;
+  const { operands: files, documents, steps: shown, given, ...overrides } = input;
+  const { format = "tree" } = shown;
   if (files.length === 0 || (format !== "tree" && format !== "tap" && format !== "summary")) {
     const wrongFormat = `there is no format "${format}"; the formats are tree, tap, summary`;
     printError(new UserError(files.length === 0 ? "no test files; name the documents to run" : wrongFormat));
@@ -53,14 +40,9 @@ export async function runDocuments(input: Input<typeof runGroups>): Promise<numb
     reporters: [steps],
     terminal: { output: steps.aside, quiet: true, verbose: false, hidesProgress: true },
   };
-  try {
-    const config = await documentsConfig(files, documents, { ...overrides, rerun: rerunOf("run", given) });
-    const { code } = await execute(config, run, extras);
-    return code === exitCodes.couldNotRun ? exitCodes.failed : code;
-  } catch (error) {
-    printError(error);
-    return exitCodes.failed;
-  }
+  const config = await documentsConfig(files, documents, { ...overrides, rerun: rerunOf("run", given) });
+  const { code } = await execute(config, run, extras);
+  return code === exitCodes.couldNotRun ? exitCodes.failed : code;
 }
 
 export async function monitor({ operands, given: _given, ...overrides }: Input<typeof monitorGroups>): Promise<number> {

@@ -1,6 +1,7 @@
 // The flags of `chainsaw test` that kuttl does not have.
 
 import type { ChainsawOverrides, KubeOverrides } from "../../config/overrides.ts";
+import { mask } from "../../data/masking.ts";
 import { displayUrl } from "../../util/download.ts";
 import { choice, type Flag, type Group, text, toggle, value } from "./flag.ts";
 import { once } from "./test.ts";
@@ -58,7 +59,7 @@ export const chainsaw: Group<ChainsawOverrides> = {
 };
 
 const part = (name: string, help: string, more?: Partial<Flag<string>>) => text(`--kube-${name} <value>`, help, more);
-const masked = { rerun: () => "***" };
+const masked = { rerun: () => mask };
 
 export const kube: Group<KubeOverrides> = {
   heading: "Chainsaw's overrides of the kubeconfig:",

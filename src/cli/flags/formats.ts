@@ -1,7 +1,9 @@
 // The flags of `run` and `console`, which stand in for integration-tester and overwatcher.
 
 import type { DeviceOverrides } from "../../config/dialogue.ts";
-import { isPort, parseAddress, parseLabels } from "../../console/definition/address.ts";
+import { isPort, parseAddress } from "../../console/definition/address.ts";
+import { mask } from "../../data/masking.ts";
+import { parseLabels } from "../../data/selector.ts";
 import { sensitiveName } from "../../record/secret-forms.ts";
 import type { DialogueOverrides, DocumentOptions } from "../../suites/source.ts";
 import { type Group, text, toggle, value } from "./flag.ts";
@@ -9,7 +11,7 @@ import { once } from "./test.ts";
 import { append, appendList, atLeast, duration, notBlank, numberThat, parsedBy } from "./values.ts";
 
 const withoutSecret = (pair: string) =>
-  sensitiveName.test(pair.split("=", 1)[0] ?? "") ? pair.replace(/=.*/s, "=***") : pair;
+  sensitiveName.test(pair.split("=", 1)[0] ?? "") ? pair.replace(/=.*/s, `=${mask}`) : pair;
 
 export const documents: Group<DocumentOptions> = {
   heading: "Documents:",

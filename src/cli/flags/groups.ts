@@ -1,4 +1,5 @@
 // Which flags each command that runs tests takes.
+import { options } from "../command.ts";
 import { chainsaw, kube } from "./chainsaw.ts";
 import { some, text, toggle, value } from "./flag.ts";
 import { device, dialogue, dialogueFiles, documents } from "./formats.ts";
@@ -16,19 +17,16 @@ export const manifestGroups = { ...suiteGroups, naming, pods };
 export const json = toggle("--json", "print JSON");
 
 export const lintGroups = {
-  own: { heading: "Options:", flags: { json } },
+  own: options({ json }),
   documents: some(documents, ["fixtures", "policies"]),
   ...suiteGroups,
 };
 
 export const oneOffGroups = {
-  own: {
-    heading: "Options:",
-    flags: {
-      namespace: value("-n, --namespace <name>", "for objects that name none (default: default)", notBlank),
-      timeout: value("--timeout <seconds>", "how long to wait (default: 5)", wholeNumber),
-    },
-  },
+  own: options({
+    namespace: value("-n, --namespace <name>", "for objects that name none (default: default)", notBlank),
+    timeout: value("--timeout <seconds>", "how long to wait (default: 5)", wholeNumber),
+  }),
   access,
   output,
 };
@@ -55,10 +53,7 @@ export const runGroups = {
 export const consoleGroups = { device, dialogue, access, output, files: dialogueFiles };
 
 export const monitorGroups = {
-  suite: {
-    heading: "Options:",
-    flags: { file: text("--config <file>", "a TestSuite with a monitors field (default: seatrial.yaml)") },
-  },
+  suite: options({ file: text("--config <file>", "a TestSuite with a monitors field (default: seatrial.yaml)") }),
   access,
   cluster: some(cluster, ["local", "nodes", "kubernetesVersion", "offline"]),
   monitors: monitorsWithDefault("enforce"),

@@ -3,10 +3,11 @@
 import { InvalidArgumentError } from "commander";
 import type { JsonMap } from "../../data/json.ts";
 import { setKey } from "../../data/json.ts";
+import { mask } from "../../data/masking.ts";
 import { parseYamlValue } from "../../languages/yaml/read.ts";
 import { sensitiveName } from "../../record/secret-forms.ts";
 import { parseDuration } from "../../util/duration.ts";
-import { messageOf, UserError } from "../../util/errors.ts";
+import { orFail, UserError } from "../../util/errors.ts";
 
 export function parsedBy<T>(parse: (text: string) => T | undefined, expected: string): (text: string) => T {
   return (text) => {
@@ -64,20 +65,14 @@ export function templateVars(text: string, earlier: JsonMap = {}): JsonMap {
   const pairs = splitPairs(text);
   if (!pairs) throw new UserError("--template-var takes name=value, or several of those with commas");
   const vars = { ...earlier };
-  for (const [name, value] of pairs) {
-    try {
-      setKey(vars, name, parseYamlValue(value));
-    } catch (error) {
-      throw new UserError(`--template-var ${name}: ${messageOf(error)}`);
-    }
-  }
+  for (const [name, value] of pairs) orFail(`--template-var ${name}`, () => setKey(vars, name, parseYamlValue(value)));
   return vars;
 }
 
 /** Masks the values of the pairs whose names say that they are secret. */
 export function withoutSecrets(text: string): string {
   const pairs = splitPairs(text);
-  if (!pairs) return sensitiveName.test(text) ? "***" : text;
+  if (!pairs) return sensitiveName.test(text) ? mask : text;
   if (!pairs.some(([name]) => sensitiveName.test(name))) return text;
-  return pairs.map(([name, value]) => `${name}=${sensitiveName.test(name) ? "***" : value}`).join(",");
+  return pairs.map(([name, value]) => `${name}=${sensitiveName.test(name) ? mask : value}`).join(",");
 }

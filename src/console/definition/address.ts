@@ -19,5 +19,3 @@ export function parseAddress(text: string): Address | undefined {
 export function formatAddress(host: string, port: number): string {
   return `${host.includes(":") ? `[${host}]` : host}:${port}`;
 }
-
-export { parseLabels } from "../../data/selector.ts";

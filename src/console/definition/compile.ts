@@ -1,11 +1,13 @@
 // Resolves the names in a dialogue that was written in a file or in code.
 
 import type { Dialogue, DialogueOptions, Hook, Step, Value } from "../../plan/dialogue.ts";
+import { modifiers } from "../../plan/dialogue.ts";
 import { type Source, UserError } from "../../util/errors.ts";
+import { withoutUndefined } from "../../util/fields.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { refuseMistakes } from "./mistakes.ts";
 import { refuseCapturesAsCode } from "./placeholders.ts";
-import { asModifier, flatten, isModifier, modifiers } from "./steps.ts";
+import { asModifier, flatten, isModifier } from "./steps.ts";
 
 export type StepSpec = { source?: Source } & (
   | { text: string }
@@ -48,7 +50,7 @@ const defaultOptions: DialogueOptions = {
 export const optionKeys = [...Object.keys(defaultOptions), "reconnectWaitMs", "reconnect", "seed"];
 
 export function withOptions<T extends Partial<DialogueOptions>>(options: T, changes: Partial<DialogueOptions>): T {
-  return { ...options, ...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) };
+  return { ...options, ...withoutUndefined(changes) };
 }
 
 export function compileDialogue(draft: Draft): Dialogue {

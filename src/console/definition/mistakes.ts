@@ -1,11 +1,13 @@
 // Refuses a dialogue that compiles, but could pass without making a check that it seems to make.
+
 import { distance } from "fastest-levenshtein";
 import type { Dialogue, Marker, Modifier, Step } from "../../plan/dialogue.ts";
+import { modifiers } from "../../plan/dialogue.ts";
 import { UserError } from "../../util/errors.ts";
 import { likelySpelling } from "../../util/spelling.ts";
 import { forbiddenLabels } from "./labels.ts";
 import { namesIn } from "./placeholders.ts";
-import { everyStep, flatten, isModifier, modifiers } from "./steps.ts";
+import { everyStep, flatten, isModifier } from "./steps.ts";
 
 type Command = Step & { type: "command" };
 
@@ -24,11 +26,8 @@ export function refuseMistakes(dialogue: Dialogue): void {
     }
     checkPlaceholders(command, dialogue, shellVariables);
   }
-  refuseStepsAsCommands(
-    dialogue,
-    forbidden,
-    new Set(steps.flatMap((step) => (step.type === "action" ? step.name : []))),
-  );
+  const usedActions = new Set(steps.flatMap((step) => (step.type === "action" ? step.name : [])));
+  refuseStepsAsCommands(dialogue, forbidden, usedActions);
 }
 
 function refuseEmptyTest({ config, test, actions, source }: Dialogue): void {

@@ -1,19 +1,5 @@
 import type { Dialogue, Modifier, Step } from "../../plan/dialogue.ts";
-
-export const modifiers: readonly Modifier[] = [
-  "IGNORE_STATES",
-  "WATCH_STATES",
-  "TRIGGER_START",
-  "TRIGGER_STOP",
-  "SLEEP_RANDOM",
-  "RANDOM_START",
-  "RANDOM_STOP",
-  "COUNT",
-  "TIMECMD",
-  "NOTSTRICT",
-  "NOPRWAIT",
-  "LOCAL",
-];
+import { modifiers } from "../../plan/dialogue.ts";
 
 export const asModifier = (text: string) => modifiers.find((name) => name === text);
 

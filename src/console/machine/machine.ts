@@ -27,7 +27,7 @@ export class Machine {
   readonly #effects: Effects;
   readonly #triggers: Triggers;
   readonly #waits: Waits;
-  #hasSkipped = false;
+  hasSkipped = false;
   /** Whether a step of its own, rather than an action or a trigger, has asked for states to be ignored. */
   #isIgnoringAsked = false;
   /** An action that ran while states were still ignored because of an earlier one, with no wait since. */
@@ -50,10 +50,6 @@ export class Machine {
     this.#effects = new Effects(context, this.#watcher.link, environment);
     this.#triggers = new Triggers(context, this.#effects, (hook, actor) => this.#call(hook, actor));
     this.#waits = new Waits(context, this.#watcher, this.#watchdog);
-  }
-
-  get hasSkipped(): boolean {
-    return this.#hasSkipped;
   }
 
   /** Resolves if the test passes. */
@@ -169,7 +165,7 @@ export class Machine {
     const context = this.context;
     const wins = this.#actor.random.fraction() < context.options.randomChance;
     context.log(`Random coin toss showed ${wins ? "True" : "False"} for ${JSON.stringify(text)}`);
-    this.#hasSkipped ||= !wins;
+    this.hasSkipped ||= !wins;
     return wins;
   }
 

@@ -1,6 +1,7 @@
 // Runs a label's trigger. One that has to wait continues in the background, while matching goes on.
 
 import type { Hook } from "../../plan/dialogue.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import { isCritical } from "../definition/steps.ts";
 import type { DialogueContext } from "./context.ts";
@@ -67,8 +68,10 @@ export class Triggers {
   *#work(label: string): Generator<Promise<void>> {
     const { dialogue, seed } = this.context;
     const effects = this.effects;
-    const actor = this.#actors.get(label) ?? { role: "trigger", random: new Random(seed, `trigger ${label}`) };
-    this.#actors.set(label, actor);
+    const actor = getOrInsert(this.#actors, label, () => ({
+      role: "trigger" as const,
+      random: new Random(seed, `trigger ${label}`),
+    }));
     const steps = dialogue.triggers.get(label)?.filter((step) => !isCritical(step)) ?? [];
     let isLocal = false;
     for (const step of effects.draw(steps, actor.random)) {

@@ -1,14 +1,12 @@
 import { closeSync, fstatSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
-import { reasonOf, UserError } from "../../util/errors.ts";
+import { orFail } from "../../util/errors.ts";
 
 /** Written as the run goes, so that a killed run leaves what it had. */
 export class OutputFile {
-  readonly #path: string;
   readonly #descriptor: number;
 
-  constructor(path: string) {
-    this.#path = path;
+  constructor(private readonly path: string) {
     this.#descriptor = this.#attempt(() => {
       mkdirSync(dirname(path), { recursive: true });
       return openSync(path, "w");
@@ -29,10 +27,6 @@ export class OutputFile {
   }
 
   #attempt<T>(work: () => T): T {
-    try {
-      return work();
-    } catch (error) {
-      throw new UserError(`cannot write ${this.#path}: ${reasonOf(error)}`);
-    }
+    return orFail(`cannot write ${this.path}`, work);
   }
 }

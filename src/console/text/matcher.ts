@@ -42,7 +42,6 @@ export class Matcher {
   markers: readonly Marker[];
   /** Until we next type: a device that was slow to start answers our Enter with a second prompt beside its first. */
   allowsRepeatedPrompt = false;
-  readonly #options: MatcherOptions;
   readonly #echoes = new Echoes();
   readonly #wantsRaw: Set<Marker>;
   #raw = "";
@@ -52,8 +51,7 @@ export class Matcher {
   #promptEnd = 0;
   #typedAt?: number;
 
-  constructor(options: MatcherOptions) {
-    this.#options = options;
+  constructor(private readonly options: MatcherOptions) {
     this.markers = options.markers;
     const wantsRaw = ({ text, pattern }: Marker) =>
       pattern ? patternNamesEscapes.test(text) : namesEscapes.test(text);
@@ -65,7 +63,7 @@ export class Matcher {
   }
 
   push(text: string): void {
-    const ending = this.#options.splitsAtReturn ? /\r*\n|\r+/g : /\n/g;
+    const ending = this.options.splitsAtReturn ? /\r*\n|\r+/g : /\n/g;
     let from = 0;
     for (const { index, 0: found } of text.matchAll(ending)) {
       this.#append(text.slice(from, index + found.length));
@@ -141,7 +139,7 @@ export class Matcher {
     const raw = this.#raw.slice(this.#judgedLength);
     this.#judgedLength = this.#raw.length;
     if (raw !== "" || matches.length > 0)
-      this.#options.onJudged({ raw, text: line, endsLine: moment === "whole", matches });
+      this.options.onJudged({ raw, text: line, endsLine: moment === "whole", matches });
   }
 
   #passPrompts(line: string): void {
@@ -185,7 +183,7 @@ export class Matcher {
 
   /** Text that may or may not be an echo fires forbidden markers, and no others. */
   #isEchoed(marker: Marker, found: Found, line: string, { command, start, isSure }: Echo): boolean {
-    if (!isSure && this.#options.forbidden.has(marker.label)) return false;
+    if (!isSure && this.options.forbidden.has(marker.label)) return false;
     if (start !== undefined && found.end > start + (marker.pattern ? 1 : 0)) return isSure || found.start >= start;
     // An earlier drawing of the line, or an echo that other text follows.
     const isInTyping = found.start >= this.#visibleOffset(this.#typedAt ?? 0) && (isSure || start === undefined);
@@ -197,7 +195,7 @@ export class Matcher {
   }
 
   #isPrompt({ label }: Marker): boolean {
-    return this.#options.prompts.has(label);
+    return this.options.prompts.has(label);
   }
 }
 

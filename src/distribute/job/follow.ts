@@ -1,7 +1,7 @@
 // Watches a Job, its pods and what they post, until there is no more to wait for.
 
 import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
-import { nameOf, type Query, uidOf } from "../../data/objects.ts";
+import { conditionOf, nameOf, type Query, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
@@ -64,23 +64,17 @@ function viewOf(pod: JsonMap): PodView {
   return { ...identity, state: "waiting", detail: getString(obstacle, "message") && words(obstacle), isHopeless };
 }
 
-const hasEnded = (job: JsonMap) =>
-  getList(job, "status", "conditions").some(
-    (one) => ["Complete", "Failed"].includes(getString(one, "type") ?? "") && getString(one, "status") === "True",
-  );
+const hasEnded = (job: JsonMap) => conditionOf(job, "Complete", "True") ?? conditionOf(job, "Failed", "True");
 
 export class JobFollower {
-  readonly #client: Client;
-  readonly #job: JobIdentity;
-  readonly #options: FollowOptions;
   readonly #pods = new Map<string, PodView>();
   readonly #attempts = new Map<string, Attempt>();
 
-  constructor(client: Client, job: JobIdentity, options: FollowOptions) {
-    this.#client = client;
-    this.#job = job;
-    this.#options = options;
-  }
+  constructor(
+    private readonly client: Client,
+    private readonly job: JobIdentity,
+    private readonly options: FollowOptions,
+  ) {}
 
   get view(): JobView {
     const pods = [...this.#pods.values()].sort((a, b) => a.createdAt.localeCompare(b.createdAt));
@@ -89,11 +83,11 @@ export class JobFollower {
 
   /** Rejects if the Job goes away, or if its pods do not start. */
   untilEnd(signal: AbortSignal): Promise<void> {
-    const { startTimeoutMs } = this.#options;
+    const { startTimeoutMs } = this.options;
     let lastRunning = performance.now();
     let endedPods = 0;
     return this.#until(Infinity, signal, async (job) => {
-      if (!job) throw new UserError(`the Job ${this.#job.name} was deleted before it ended`);
+      if (!job) throw new UserError(`the Job ${this.job.name} was deleted before it ended`);
       const { pods } = this.view;
       const ended = pods.filter(({ state }) => state === "ended").length;
       if (ended > endedPods || pods.some(({ state }) => state === "running")) lastRunning = performance.now();
@@ -111,14 +105,14 @@ export class JobFollower {
   /** Has the Job stop its pods, which then clean up and hand in what they have. */
   async suspend(timeoutMs: number): Promise<void> {
     const body = { spec: { suspend: true } };
-    await retry(requestMs, undefined, (signal) => this.#client.patch(jobQuery(this.#job), body, { signal }));
+    await retry(requestMs, undefined, (signal) => this.client.patch(jobQuery(this.job), body, { signal }));
     await this.#until(timeoutMs, undefined, async () => this.view.pods.every(({ state }) => state !== "running"));
   }
 
   /** Read afresh, since the watch of one kind may lag behind that of another. */
   async finalView(): Promise<JobView> {
     const { objects } = await retry(requestMs, undefined, (signal) =>
-      this.#client.list(attemptsQuery(this.#job), signal),
+      this.client.list(attemptsQuery(this.job), signal),
     );
     for (const object of objects) this.#noteAttempt(object);
     return this.view;
@@ -130,15 +124,15 @@ export class JobFollower {
   }
 
   #until(ms: number, parent: AbortSignal | undefined, isDone: (job: JsonMap | undefined) => Promise<boolean>) {
-    const { name, namespace, uid } = this.#job;
+    const { name, namespace, uid } = this.job;
     return withTimeout(ms, parent, async (signal) => {
       let refusal: unknown;
       const onError = (error: unknown) => {
         if (hasStatus(error, 401, 403)) refusal = error;
       };
-      const jobs = new Informer(this.#client, jobQuery(this.#job), { signal, onError });
+      const jobs = new Informer(this.client, jobQuery(this.job), { signal, onError });
       const podQuery = { apiVersion: "v1", kind: "Pod", namespace, labels: { [jobUidLabel]: uid } };
-      const pods = new Informer<PodView>(this.#client, podQuery, {
+      const pods = new Informer<PodView>(this.client, podQuery, {
         signal,
         onError,
         keep: viewOf,
@@ -146,7 +140,7 @@ export class JobFollower {
         onDelete: (pod) => this.#pods.set(pod.name, pod.state === "ended" ? pod : gone(pod)),
       });
       const onChange = (object: JsonMap) => this.#noteAttempt(object);
-      const attempts = new Informer(this.#client, attemptsQuery(this.#job), { signal, onError, onChange });
+      const attempts = new Informer(this.client, attemptsQuery(this.job), { signal, onError, onChange });
       let isSynced = false;
       void Promise.all([jobs.synced, pods.synced, attempts.synced]).then(() => {
         isSynced = true;
@@ -159,7 +153,7 @@ export class JobFollower {
         for (const pod of this.#pods.values()) {
           if (pod.state !== "ended" && !pods.get(pod.name, namespace)) this.#pods.set(pod.name, gone(pod));
         }
-        this.#options.onView(this.view);
+        this.options.onView(this.view);
         const job = jobs.get(name, namespace);
         if (await isDone(job && uidOf(job) === uid ? job : undefined)) return;
       }
@@ -168,9 +162,9 @@ export class JobFollower {
 
   /** Admission and quotas refuse a pod before it exists, and only an Event tells of that. */
   async #lastWarning(): Promise<string> {
-    const { name, namespace } = this.#job;
+    const { name, namespace } = this.job;
     const query = { apiVersion: "v1", kind: "Event", namespace };
-    const listing = await withTimeout(requestMs, undefined, (signal) => this.#client.list(query, signal)).catch(
+    const listing = await withTimeout(requestMs, undefined, (signal) => this.client.list(query, signal)).catch(
       () => {},
     );
     const warning = listing?.objects.findLast((event) => {

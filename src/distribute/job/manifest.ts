@@ -40,14 +40,10 @@ export function jobObjects(payload: Payload, options: JobOptions): JsonMap[] {
     roleRef: { apiGroup: rbac, kind, name: role },
     subjects: [{ kind: "ServiceAccount", name: account, namespace }],
   });
+  const rights = binding("ClusterRole", options.clusterRole ?? "cluster-admin");
   const ownAccount = [
     object("v1", "ServiceAccount", { name, namespace }),
-    object(
-      `${rbac}/v1`,
-      "ClusterRoleBinding",
-      { name: `seatrial:${namespace}:${name}` },
-      binding("ClusterRole", options.clusterRole ?? "cluster-admin"),
-    ),
+    object(`${rbac}/v1`, "ClusterRoleBinding", { name: `seatrial:${namespace}:${name}` }, rights),
   ];
   const records = { name: `${name}-records`, namespace };
   const rules = [{ apiGroups: [""], resources: ["configmaps"], verbs: ["create", "patch"] }];
@@ -60,7 +56,8 @@ export function jobObjects(payload: Payload, options: JobOptions): JsonMap[] {
     const content = { immutable: true, binaryData: { [bundlePart(i)]: bytes.toString("base64") } };
     return { name: `${name}-${bundlePart(i)}`, content };
   });
-  const pod = podSpec(payload, options, { account, secret, configMaps: parts.map((part) => part.name) });
+  const configMaps = parts.map((part) => part.name);
+  const pod = podSpec(payload, options, secret, configMaps);
   return [
     ...(options.jobNamespace ? [] : [object("v1", "Namespace", { name })]),
     ...(options.serviceAccount ? [] : ownAccount),
@@ -89,14 +86,8 @@ function jobSpec(shards: number, template: JsonMap): JsonMap {
   };
 }
 
-interface Companions {
-  account: string;
-  secret?: string;
-  configMaps: string[];
-}
-
-function podSpec(payload: Payload, { name, shards = 1, imagePullSecret }: JobOptions, companions: Companions): JsonMap {
-  const { account, secret, configMaps } = companions;
+function podSpec(payload: Payload, options: JobOptions, secret: string | undefined, configMaps: string[]): JsonMap {
+  const { name, shards = 1, serviceAccount = name, imagePullSecret } = options;
   const common = containerFor(payload, bundleFolder);
   const field = (variable: string, fieldPath: string) => ({ name: variable, valueFrom: { fieldRef: { fieldPath } } });
   const container = {
@@ -117,7 +108,7 @@ function podSpec(payload: Payload, { name, shards = 1, imagePullSecret }: JobOpt
   const sources = configMaps.map((configMap) => ({ configMap: { name: configMap } }));
   return {
     restartPolicy: "Never",
-    serviceAccountName: account,
+    serviceAccountName: serviceAccount,
     automountServiceAccountToken: true,
     terminationGracePeriodSeconds: graceSeconds,
     // The pause container then reaps what the suite's commands leave behind.

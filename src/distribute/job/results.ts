@@ -1,10 +1,9 @@
 // Shows a Job's progress, and then makes its shards' records the session's own.
 
 import { isAbsolute, join, resolve, sep } from "node:path";
-import { nameOf, type Query } from "../../data/objects.ts";
+import { nameOf, namespaceQuery, type Query, runLabel } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import { Failure } from "../../data/problem.ts";
-import { runLabel } from "../../engine/namespaces.ts";
 import type { Client } from "../../kube/client.ts";
 import { readLog } from "../../kube/logs.ts";
 import { type Merged, mergeRecords } from "../../record/merge.ts";
@@ -34,16 +33,15 @@ export interface ProgressOptions {
 }
 
 export class FollowedJob {
-  readonly #client: Client;
-  readonly #job: JobIdentity;
-  readonly #session: Session;
   readonly #display: ShardDisplay | undefined;
   readonly #follower: JobFollower;
 
-  constructor(client: Client, job: JobIdentity, session: Session, options: ProgressOptions) {
-    this.#client = client;
-    this.#job = job;
-    this.#session = session;
+  constructor(
+    private readonly client: Client,
+    private readonly job: JobIdentity,
+    private readonly session: Session,
+    options: ProgressOptions,
+  ) {
     this.#display = options.display;
     this.#follower = new JobFollower(client, job, {
       startTimeoutMs: options.startTimeoutMs ?? defaultStartTimeoutMs,
@@ -69,23 +67,22 @@ export class FollowedJob {
 
   /** Those that pods made and did not live to delete. */
   async strayNamespaces(): Promise<Query[]> {
-    const kind = { apiVersion: "v1", kind: "Namespace" };
     const dead = [...this.#follower.view.attempts.values()].flatMap(({ run, hasVerdict }) =>
       run && !hasVerdict ? run : [],
     );
     const listings = dead.map((run) =>
-      withTimeout(requestMs, undefined, (signal) => this.#client.list({ ...kind, labels: { [runLabel]: run } }, signal))
+      withTimeout(requestMs, undefined, (signal) =>
+        this.client.list({ ...namespaceQuery(), labels: { [runLabel]: run } }, signal),
+      )
         // Who may not list namespaces has made none.
         .catch(() => ({ objects: [] })),
     );
-    return (await Promise.all(listings)).flatMap(({ objects }) =>
-      objects.map((one) => ({ ...kind, name: nameOf(one) })),
-    );
+    return (await Promise.all(listings)).flatMap(({ objects }) => objects.map((one) => namespaceQuery(nameOf(one))));
   }
 
   async #wait(isOurs: boolean): Promise<{ error: unknown } | undefined> {
     try {
-      await this.#follower.untilEnd(this.#session.signal);
+      await this.#follower.untilEnd(this.session.signal);
       return undefined;
     } catch (error) {
       this.#display?.close();
@@ -102,9 +99,9 @@ export class FollowedJob {
     const problems: Problem[] = [];
     for (const attempt of attempts.values()) {
       if (!attempt.record) continue;
-      const file = join(this.#session.recordDirectory, "pods", attempt.pod.replace(/[^\w-]/g, "_"), eventsFile);
+      const file = join(this.session.recordDirectory, "pods", attempt.pod.replace(/[^\w-]/g, "_"), eventsFile);
       try {
-        await fetchRecord(this.#client, this.#job, attempt, file);
+        await fetchRecord(this.client, this.job, attempt, file);
         files.push(file);
       } catch (error) {
         problems.push({ message: `the record of shard ${attempt.shard} did not come back whole: ${messageOf(error)}` });
@@ -114,7 +111,7 @@ export class FollowedJob {
   }
 
   async #replay(merged: Merged, testDirs: string[]): Promise<void> {
-    const { emit, state } = this.#session;
+    const { emit, state } = this.session;
     // The history knows a case by its folder, and pods were given no absolute ones.
     const roots = testDirs.filter(isAbsolute).map((path) => join(resolve(path), sep));
     const asHere = (group: string) =>
@@ -136,22 +133,17 @@ export class FollowedJob {
       const seen = failed.length > 0 ? `, after ${listSome(failed)} had failed` : "";
       const message = `shard ${pod.shard}: the pod ${pod.name} ended without a record (${pod.detail})${seen}`;
       if (pod !== pods.findLast(({ shard }) => shard === pod.shard))
-        this.#session.warn(`${message}; the shard ran again`);
-      else if (withRecord.has(pod.shard)) this.#session.warn(message);
+        this.session.warn(`${message}; the shard ran again`);
+      else if (withRecord.has(pod.shard)) this.session.warn(message);
       else problems.push({ message, output: await this.#lastLines(pod) });
     }
     return problems;
   }
 
   #lastLines({ name }: PodView): Promise<string | undefined> {
-    const request = {
-      namespace: this.#job.namespace,
-      pod: name,
-      container: containerName,
-      tailLines: 20,
-      limitBytes: 8192,
-    };
-    return withTimeout(requestMs, undefined, (signal) => readLog(this.#client, request, signal)).then(
+    const { namespace } = this.job;
+    const request = { namespace, pod: name, container: containerName, tailLines: 20, limitBytes: 8192 };
+    return withTimeout(requestMs, undefined, (signal) => readLog(this.client, request, signal)).then(
       (text) => text.trimEnd() || undefined,
       () => undefined,
     );

@@ -44,69 +44,55 @@ export async function runInCluster(
   const { config, options: job } = request;
   const { keepJob } = settings;
   const selector = await caseSelector(config);
-  return runTasks(
-    { ...config, cluster: { ...config.cluster, writeKubeconfig: undefined } },
-    options,
-    async (session) => {
-      const { warn, signal, ui } = session;
-      const payload = await loadPayload(request, { warn, say: ui.tell, signal, maxBytes: maxBundleBytes }, selector);
-      const name = `seatrial-${randomBytes(5).toString("hex")}`;
-      const namespace = job.jobNamespace ?? name;
-      const objects = jobObjects(payload, { ...job, name });
-      const { clusters, journal } = await connect(session);
-      const { client } = clusters.own;
-      // A pod with the administrator's rights must not outlast a run that is killed.
-      const undo = [process.execPath, settings.program, "remove-job", clusters.kubeconfig()];
-      const callOff = keepJob ? undefined : undoIfAbandoned([...undo, JSON.stringify(objects.map(queryFor))]);
-      const made = new Map<Query, Entry>();
-      let followed: FollowedJob | undefined;
-      session.defer(async () => {
-        const strays = payload.deletesAll ? ((await followed?.strayNamespaces()) ?? []) : [];
-        if (keepJob) ui.tell(`kept: ${[...made.keys()].map(formatQuery).join(", ")}`);
-        const left = await removeObjects(client, [...(keepJob ? [] : made.keys()), ...strays]);
-        for (const line of left) warn(line);
-        if (left.length === 0 && !keepJob) for (const entry of made.values()) entry.gone();
-        callOff?.();
-      });
-      const note = (query: Query) =>
-        journal.creating(clusters.own, query, { kept: keepJob, drains: query.kind === "Job" });
-      await submit(client, objects, { made, note }, signal);
-      if (!config.output.quiet)
-        ui.tell(`Job ${namespace}/${name}: ${count(job.shards ?? 1, "shard")}, image ${payload.image}`);
-      followed = new FollowedJob(client, await findJob(client, name, namespace, signal), session, settings);
-      await followed.bringBack({ isOurs: true, testDirs: pathsIn(config) });
-    },
-  );
-}
-
-interface Submitted {
-  made: Map<Query, Entry>;
-  note(query: Query): Entry;
-}
-
-async function submit(
-  client: Client,
-  objects: JsonMap[],
-  { made, note }: Submitted,
-  signal: AbortSignal,
-): Promise<void> {
-  for (const object of objects) {
-    const query = queryFor(object);
-    const entry = note(query);
-    made.set(query, entry);
-    try {
-      await requireNamed(client, object, signal);
-      entry.created(uidOf((await createOnce(client, query, object, signal)) ?? {}));
-    } catch (error) {
-      if (hasStatus(error, 400, 401, 403, 404, 422)) {
-        made.delete(query);
-        entry.gone();
-      }
-      if (signal.aborted || !(error instanceof UserError)) throw error;
-      const way = "\nWith rights in one namespace alone, pass --job-namespace, --service-account and --namespace.";
-      const hint = hasStatus(error, 403) && query.namespace === undefined ? way : "";
-      throw new UserError(`cannot create ${formatQuery(query)}: ${error.message}${hint}`);
+  const ownConfig = { ...config, cluster: { ...config.cluster, writeKubeconfig: undefined } };
+  return runTasks(ownConfig, options, async (session) => {
+    const { warn, signal, ui } = session;
+    const payload = await loadPayload(request, { warn, say: ui.tell, signal, maxBytes: maxBundleBytes }, selector);
+    const name = `seatrial-${randomBytes(5).toString("hex")}`;
+    const namespace = job.jobNamespace ?? name;
+    const objects = jobObjects(payload, { ...job, name });
+    const { clusters, journal } = await connect(session);
+    const { client } = clusters.own;
+    // A pod with the administrator's rights must not outlast a run that is killed.
+    const undo = [process.execPath, settings.program, "remove-job", clusters.kubeconfig()];
+    const callOff = keepJob ? undefined : undoIfAbandoned([...undo, JSON.stringify(objects.map(queryFor))]);
+    const made = new Map<Query, Entry>();
+    let followed: FollowedJob | undefined;
+    session.defer(async () => {
+      const strays = payload.deletesAll ? ((await followed?.strayNamespaces()) ?? []) : [];
+      if (keepJob) ui.tell(`kept: ${[...made.keys()].map(formatQuery).join(", ")}`);
+      const left = await removeObjects(client, [...(keepJob ? [] : made.keys()), ...strays]);
+      for (const line of left) warn(line);
+      if (left.length === 0 && !keepJob) for (const entry of made.values()) entry.gone();
+      callOff?.();
+    });
+    for (const object of objects) {
+      const query = queryFor(object);
+      const entry = journal.creating(clusters.own, query, { kept: keepJob, drains: query.kind === "Job" });
+      made.set(query, entry);
+      await submit(client, object, entry, signal, () => made.delete(query));
     }
+    if (!config.output.quiet)
+      ui.tell(`Job ${namespace}/${name}: ${count(job.shards ?? 1, "shard")}, image ${payload.image}`);
+    followed = new FollowedJob(client, await findJob(client, name, namespace, signal), session, settings);
+    await followed.bringBack({ isOurs: true, testDirs: pathsIn(config) });
+  });
+}
+
+async function submit(client: Client, object: JsonMap, entry: Entry, signal: AbortSignal, onRefusal: () => void) {
+  const query = queryFor(object);
+  try {
+    await requireNamed(client, object, signal);
+    entry.created(uidOf((await createOnce(client, query, object, signal)) ?? {}));
+  } catch (error) {
+    if (hasStatus(error, 400, 401, 403, 404, 422)) {
+      onRefusal();
+      entry.gone();
+    }
+    if (signal.aborted || !(error instanceof UserError)) throw error;
+    const way = "\nWith rights in one namespace alone, pass --job-namespace, --service-account and --namespace.";
+    const hint = hasStatus(error, 403) && query.namespace === undefined ? way : "";
+    throw new UserError(`cannot create ${formatQuery(query)}: ${error.message} ${hint}`);
   }
 }
 
@@ -132,12 +118,8 @@ export function collectJob(
 ): Promise<RunOutcome> {
   return runTasks(config, options, async (session) => {
     const { client } = (await connect(session)).clusters.own;
-    const followed = new FollowedJob(
-      client,
-      await findJob(client, job.name, job.namespace, session.signal),
-      session,
-      job,
-    );
+    const found = await findJob(client, job.name, job.namespace, session.signal);
+    const followed = new FollowedJob(client, found, session, job);
     session.defer(async () => {
       for (const stray of await followed.strayNamespaces()) session.warn(`a pod that died left ${formatQuery(stray)}`);
     });

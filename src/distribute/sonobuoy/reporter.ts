@@ -9,7 +9,7 @@ import { eventsFile } from "../../record/write.ts";
 import { writeReport } from "../../report/files.ts";
 import type { Reporter, RunView } from "../../report/reporter.ts";
 import { runProblem, sonobuoyJunit } from "../../report/sonobuoy.ts";
-import { reasonOf, UserError } from "../../util/errors.ts";
+import { orFail, reasonOf, UserError } from "../../util/errors.ts";
 import { formatProgress, isProgress, progressOf, Updates } from "../progress.ts";
 import { resultFile } from "./plugin.ts";
 import { declareDone, postProgress, resultsFolder, writeWhole } from "./worker.ts";
@@ -29,13 +29,11 @@ export class SonobuoyReporter implements Reporter {
     this.#env = env;
     this.#onError = onError;
     this.folder = folder;
-    try {
+    orFail(`cannot write Sonobuoy's results in ${folder}`, () => {
       mkdirSync(folder, { recursive: true });
       // Whatever is uploaded after a kill must not look like a pass.
       writeWhole(join(folder, resultFile), sonobuoyJunit(this.#state, "the run did not finish"));
-    } catch (error) {
-      throw new UserError(`cannot write Sonobuoy's results in ${folder}: ${reasonOf(error)}`);
-    }
+    });
   }
 
   get hasStarted(): boolean {

@@ -1,4 +1,6 @@
 // Our side of the contract with the worker that Sonobuoy runs beside a plugin.
+
+import { once } from "node:events";
 import { renameSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join, resolve } from "node:path";
@@ -21,25 +23,24 @@ export function writeWhole(file: string, text: string): void {
 export const declareDone = (folder: string): void => writeWhole(join(folder, "done"), folder);
 
 /** `sonobuoy status` shows `completed` as passed, and takes both it and the failures from the total. */
-export function postProgress(env: NodeJS.ProcessEnv, message: string, progress: Progress, errors: string[]) {
+export async function postProgress(env: NodeJS.ProcessEnv, message: string, progress: Progress, errors: string[]) {
   const { total, passed, failed } = progress;
   const body = JSON.stringify({ msg: message, total, completed: passed, failures: failed, errors });
-  return new Promise<void>((done, fail) => {
-    const options = {
-      host: "localhost",
-      port: env.SONOBUOY_PROGRESS_PORT || defaultProgressPort,
-      path: "/progress",
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      agent: false,
-      signal: AbortSignal.timeout(progressMs),
-    };
-    request(options, (reply) => {
-      reply.resume();
-      if ((reply.statusCode ?? 500) < 500) done();
-      else fail(new Error(`the worker answered ${reply.statusCode}`));
-    })
-      .on("error", fail)
-      .end(body);
-  });
+  const options = {
+    host: "localhost",
+    port: env.SONOBUOY_PROGRESS_PORT || defaultProgressPort,
+    path: "/progress",
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    agent: false,
+    signal: AbortSignal.timeout(progressMs),
+  };
+  const [reply] = await once(
+    request(options)
+      .on("error", () => {})
+      .end(body),
+    "response",
+  );
+  reply.resume();
+  if (reply.statusCode >= 500) throw new Error(`the worker answered ${reply.statusCode}`);
 }

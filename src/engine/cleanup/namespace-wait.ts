@@ -3,11 +3,10 @@
 import { allGone } from "../../checks/gone.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { getList, getString } from "../../data/json.ts";
-import { isTerminating, nameOf, versionOf } from "../../data/objects.ts";
+import { isTerminating, nameOf, namespaceQuery, versionOf } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import type { Client } from "../../kube/client.ts";
 import { formatDuration, withTimeout } from "../../util/time.ts";
-import { namespaceQuery } from "../namespaces.ts";
 import { waitFor } from "../wait/waiter.ts";
 import { describeBlockers, onlyAwaitsItsTurn } from "./blockers.ts";
 
@@ -35,11 +34,8 @@ export async function awaitNamespace(
     if (!problem) return undefined;
     if (problem.object && (await onlyAwaitsItsTurn(client, latest, signal))) {
       const state = await deletionState(client, latest, signal);
-      if (state !== progress.state)
-        progress = {
-          state,
-          at: progress.state === "" ? performance.now() - Math.min(timeoutMs, minStallMs / 2) : performance.now(),
-        };
+      const elapsedMs = progress.state === "" ? Math.min(timeoutMs, minStallMs / 2) : 0;
+      if (state !== progress.state) progress = { state, at: performance.now() - elapsedMs };
       if (performance.now() - progress.at < minStallMs) continue;
     }
     return {
@@ -52,14 +48,9 @@ export async function awaitNamespace(
 /** Changes whenever the controller gets on with this namespace, or with one that was deleted before it. */
 async function deletionState(client: Client, own: JsonMap, parent: AbortSignal): Promise<string> {
   const deletedAt = (one: JsonMap) => getString(one, "metadata", "deletionTimestamp") ?? "";
-  const all = await withTimeout(lookMs, parent, (signal) =>
-    client.list({ apiVersion: "v1", kind: "Namespace" }, signal),
-  ).then(
-    ({ objects }) => objects,
-    () => [],
-  );
+  const listing = await withTimeout(lookMs, parent, (signal) => client.list(namespaceQuery(), signal)).catch(() => {});
   const hasBegun = getList(own, "status", "conditions").length > 0;
   // Once begun, a namespace goes back to the end of the queue after each round.
-  const ahead = all.filter((one) => isTerminating(one) && (hasBegun || deletedAt(one) <= deletedAt(own)));
-  return [own, ...ahead].map(versionOf).join();
+  const ahead = listing?.objects.filter((one) => isTerminating(one) && (hasBegun || deletedAt(one) <= deletedAt(own)));
+  return [own, ...(ahead ?? [])].map(versionOf).join();
 }

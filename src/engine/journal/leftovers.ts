@@ -2,15 +2,14 @@
 
 import { allGone } from "../../checks/gone.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
-import { labelsOf, nameOf, type Query, queryFor, uidOf } from "../../data/objects.ts";
+import { labelsOf, nameOf, namespaceQuery, type Query, queryFor, runLabel, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
-import { isPreconditionFailure, UnservedKindError } from "../../kube/errors.ts";
+import { isPreconditionFailure, unlessUnserved } from "../../kube/errors.ts";
 import { retry } from "../../kube/retry.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { describeBlockers } from "../cleanup/blockers.ts";
 import { deleteUnlessUsed, otherUsers } from "../namespace-users.ts";
-import { namespaceQuery, runLabel } from "../namespaces.ts";
 import { waitFor } from "../wait/waiter.ts";
 import { isNamespace, type Leftover } from "./read.ts";
 
@@ -111,10 +110,7 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
 
 function unlessGone(request: (signal: AbortSignal) => Promise<JsonMap | undefined>) {
   return retry(requestMs, undefined, (signal) =>
-    request(signal).catch((error) => {
-      if (error instanceof UnservedKindError || isPreconditionFailure(error)) return undefined;
-      throw error;
-    }),
+    request(signal).catch((error) => (isPreconditionFailure(error) ? undefined : unlessUnserved(error))),
   );
 }
 

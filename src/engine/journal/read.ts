@@ -1,10 +1,11 @@
 // What a journal says is left, and whether its run may still take that away by itself.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { getKey, getString, type Json } from "../../data/json.ts";
 import { parseOrNull } from "../../kube/errors.ts";
 import { isAlive, thisHost } from "../../process/identity.ts";
-import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
+import { attempt, codeOf, reasonOf, UserError } from "../../util/errors.ts";
 import { type ClusterLine, type CreatingLine, journalFormat, type Line, type RunLine } from "./format.ts";
 
 export interface KnownCluster extends ClusterLine {
@@ -60,13 +61,8 @@ export class JournalState {
 }
 
 export function journalFiles(directory: string): { file: string; id: string; isAllKept: boolean }[] {
-  let names: string[] = [];
-  try {
-    names = readdirSync(directory);
-  } catch {
-    // Where none can be read, none could be written.
-  }
-  return names.flatMap((name) => {
+  // A folder that cannot be read cannot have been written either.
+  return (attempt(() => readdirSync(directory)) ?? []).flatMap((name) => {
     const [, id, kept] = /^(\w+)(\.kept)?\.jsonl$/.exec(name) ?? [];
     return id ? { file: join(directory, name), id, isAllKept: kept !== undefined } : [];
   });

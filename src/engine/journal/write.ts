@@ -1,7 +1,8 @@
 // Keeps a run's journal. A journal that cannot be written costs a warning, and never the run.
+
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type Query, uidOf } from "../../data/objects.ts";
+import { namespaceQuery, type Query, uidOf } from "../../data/objects.ts";
 import { retry } from "../../kube/retry.ts";
 import { birthOf, thisHost } from "../../process/identity.ts";
 import { reasonOf, type Warn } from "../../util/errors.ts";
@@ -26,14 +27,11 @@ const identityMs = 30_000;
 
 /** Gives nothing if this user may not know. */
 export async function identityOf({ client }: Pick<Cluster, "client">): Promise<string | undefined> {
-  const query = { apiVersion: "v1", kind: "Namespace", name: "kube-system" };
+  const query = namespaceQuery("kube-system");
   return uidOf((await retry(identityMs, undefined, (signal) => client.peek(query, signal))) ?? {});
 }
 
 export class Journal {
-  readonly #runId: string;
-  readonly #warn: Warn;
-  readonly #doomed: string | undefined;
   readonly #directory = resolve(journalsDirectory);
   readonly #ledger = new JournalState();
   readonly #clusters = new Map<Cluster, number>();
@@ -42,30 +40,22 @@ export class Journal {
   #state: "unopened" | "open" | "broken" | "closed" = "unopened";
 
   /** `doomed` is the address of a cluster that ends with the run, where nothing can be left. */
-  constructor(runId: string, warn: Warn, doomed?: string) {
-    this.#runId = runId;
-    this.#warn = warn;
-    this.#doomed = doomed;
-  }
+  constructor(
+    private readonly runId: string,
+    private readonly warn: Warn,
+    private readonly doomed?: string,
+  ) {}
 
   creating(
     cluster: Cluster,
     { apiVersion, kind, namespace, name = "" }: Query,
-    traits: { kept?: boolean; drains?: boolean },
+    { kept, drains }: { kept?: boolean; drains?: boolean },
   ): Entry {
-    if (cluster.server === this.#doomed) return unrecorded;
+    if (cluster.server === this.doomed) return unrecorded;
     const entry = this.#entries++;
     const at = cluster.client.connection.serverTime();
-    const object = { apiVersion, kind, namespace, name };
-    this.#write({
-      type: "creating",
-      entry,
-      cluster: this.#numberOf(cluster),
-      ...object,
-      at,
-      kept: traits.kept || undefined,
-      drains: traits.drains || undefined,
-    });
+    const object = { cluster: this.#numberOf(cluster), apiVersion, kind, namespace, name };
+    this.#write({ type: "creating", entry, ...object, at, kept: kept || undefined, drains: drains || undefined });
     return {
       created: (uid) => this.#write({ type: "created", entry, uid }),
       keep: () => this.#write({ type: "kept", entry }),
@@ -79,22 +69,22 @@ export class Journal {
     const unmeant = left.filter(({ kept }) => !kept).length;
     if (this.#state === "open") this.#write({ type: "ended" });
     if (this.#state === "open" && unmeant > 0) {
-      this.#warn(`${count(unmeant, "object")} of this run may be left in the cluster; "seatrial clean" removes them`);
+      this.warn(`${count(unmeant, "object")} of this run may be left in the cluster; "seatrial clean" removes them`);
     }
     this.#state = "closed";
     if (this.#file === undefined) return;
-    const path = join(this.#directory, journalName(this.#runId));
+    const path = join(this.#directory, journalName(this.runId));
     try {
       closeSync(this.#file);
       if (left.length === 0) rmSync(path, { force: true });
       else if (unmeant === 0) this.#shelve(path);
     } catch (error) {
-      this.#warn(`cannot put away the journal ${path}: ${reasonOf(error)}`);
+      this.warn(`cannot put away the journal ${path}: ${reasonOf(error)}`);
     }
   }
 
   #shelve(path: string): void {
-    renameSync(path, join(this.#directory, journalName(this.#runId, true)));
+    renameSync(path, join(this.#directory, journalName(this.runId, true)));
     const shelved = journalFiles(this.#directory)
       .filter(({ isAllKept }) => isAllKept)
       .map(({ file }) => ({ file, at: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 }));
@@ -124,17 +114,17 @@ export class Journal {
     } catch (error) {
       this.#state = "broken";
       const loss = `if this run is killed, "seatrial clean" will not find all that it left`;
-      this.#warn(`cannot write a journal in ${journalsDirectory}: ${reasonOf(error)}; ${loss}`);
+      this.warn(`cannot write a journal in ${journalsDirectory}: ${reasonOf(error)}; ${loss}`);
     }
   }
 
   #open(): number {
     mkdirSync(this.#directory, { recursive: true });
     writeFileSync(join(this.#directory, ".gitignore"), "*\n");
-    this.#file = openSync(join(this.#directory, journalName(this.#runId)), "a");
+    this.#file = openSync(join(this.#directory, journalName(this.runId)), "a");
     this.#state = "open";
     const owner = { pid: process.pid, birth: birthOf(process.pid) ?? "", host: thisHost() };
-    this.#write({ type: "run", format: journalFormat, id: this.#runId, startedAt: Date.now(), ...owner });
+    this.#write({ type: "run", format: journalFormat, id: this.runId, startedAt: Date.now(), ...owner });
     return this.#file;
   }
 }

@@ -6,10 +6,11 @@ import type { JsonMap, JsonPath } from "../../data/json.ts";
 import { getPath } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { isSecret, queryFor } from "../../data/objects.ts";
-import { UnservedKindError } from "../../kube/errors.ts";
+import { unlessUnserved } from "../../kube/errors.ts";
 import { retry } from "../../kube/retry.ts";
 import { schemaOf } from "../../kube/schemas.ts";
 import type { Check } from "../../plan/checks.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import { withTimeout } from "../../util/time.ts";
 import type { Beginning, Scope } from "../scope.ts";
@@ -30,11 +31,8 @@ export async function readBeginning(queries: readonly Query[], scope: Scope): Pr
   await withTimeout(lookMs, scope.signal, (signal) =>
     Promise.allSettled(
       queries.slice(0, maxLooks).map(async (query) => {
-        const { objects } = await clusterOf(scope).client.read(
-          { ...query, namespace: query.namespace ?? scope.namespace },
-          signal,
-        );
-        found.set(keyOf(query), objects);
+        const placed = { ...query, namespace: query.namespace ?? scope.namespace };
+        found.set(keyOf(query), (await clusterOf(scope).client.read(placed, signal)).objects);
       }),
     ),
   );
@@ -61,27 +59,18 @@ export async function requireMatchableKinds(checks: readonly Check[], scope: Sco
     if (isSecret(query) && "stringData" in value) {
       throw new UserError(`${neverMatches}: a Secret is read back with data, in base64`, sourceOf(["stringData"]));
     }
-    const kind = `${query.apiVersion} ${query.kind}`;
-    if (!schemas.has(kind)) schemas.set(kind, readSchema(query, scope));
-    const schema = await schemas.get(kind);
+    const schema = await getOrInsert(schemas, `${query.apiVersion} ${query.kind}`, () => readSchema(query, scope));
     // A test of pruning writes the field first.
     const written = [...scope.written.values()].filter(({ manifest }) => manifest.kind === value.kind);
     const wasWritten = (path: JsonPath) => written.some(({ manifest }) => getPath(manifest, ...path) !== undefined);
-    const fault =
-      schema &&
-      schemaFaults(value, schema, isTree).find(
-        ({ path, message }) => !(message.includes("has no field") && wasWritten(path)),
-      );
+    const faults = schema ? schemaFaults(value, schema, isTree) : [];
+    const fault = faults.find(({ path, message }) => !(message.includes("has no field") && wasWritten(path)));
     if (fault) throw new UserError(`${neverMatches}: ${fault.message}`, sourceOf(fault.path));
   }
 }
 
 function readSchema(query: Query, scope: Scope): Promise<Schema | undefined> {
   const { client } = clusterOf(scope);
-  return retry(schemaMs, scope.signal, (signal) =>
-    // The wait says so, unless the kind comes in time.
-    schemaOf(client, query, signal).catch((error) =>
-      error instanceof UnservedKindError ? undefined : Promise.reject(error),
-    ),
-  );
+  // The wait reports a kind that is not served, unless it comes in time.
+  return retry(schemaMs, scope.signal, (signal) => schemaOf(client, query, signal).catch(unlessUnserved));
 }

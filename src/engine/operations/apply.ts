@@ -10,7 +10,7 @@ import type { CreatedObject } from "../cleanup/created.ts";
 import type { Entry } from "../journal/write.ts";
 import { useNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";
-import { clusterOf, log, type Scope, warn } from "../scope.ts";
+import { awaitServiceAccount, clusterOf, log, type Scope, warn } from "../scope.ts";
 import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
 
 const isVerdict = (error: unknown) => error instanceof UserError || error instanceof Failure;
@@ -81,12 +81,11 @@ function isRefusal(error: Error): boolean {
 }
 
 async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<Applied> {
-  const { source, timeoutMs, method, subresource, dryRun, strictFields, cleanup } = operation;
+  const { source, dryRun, cleanup } = operation;
   const { namespace, signal, run } = scope;
   const cluster = clusterOf(scope);
   run.secrets.learnFrom(object);
-  if (object.kind === "Pod")
-    await run.serviceAccounts.ready(scope, clusterOf(scope), (message) => warn(scope, message));
+  if (object.kind === "Pod") await awaitServiceAccount(scope);
   const isKept = cleanup === "never" || scope.cleanup?.when === "none";
   let entry: Entry | undefined;
   const onCreating = (query: Query) => {
@@ -106,23 +105,12 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
     entry?.created(ours.uid);
   };
   const onWarning = (text: string) => warn(scope, `the server says: ${text}`, source);
-  const applied = await apply(cluster.client, object, {
-    namespace,
-    timeoutMs,
-    signal,
-    onCreating,
-    onCreate,
-    onWarning,
-    method,
-    subresource,
-    dryRun,
-    strictFields,
-  }).finally(() => ours ?? entry?.gone());
-  scope.written.set(`${cluster.server} ${formatQuery(applied.query)}`, {
-    cluster,
-    query: applied.query,
-    manifest: object,
-  });
+  const hooks = { onCreating, onCreate, onWarning };
+  const applied = await apply(cluster.client, object, { ...operation, ...hooks, namespace, signal }).finally(
+    () => ours ?? entry?.gone(),
+  );
+  const { query } = applied;
+  scope.written.set(`${cluster.server} ${formatQuery(query)}`, { cluster, query, manifest: object });
   if (applied.object.kind === "Namespace" && !applied.created && !dryRun) await useNamespace(applied.object, scope);
   return applied;
 }

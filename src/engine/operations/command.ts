@@ -9,7 +9,7 @@ import { formatDuration } from "../../util/time.ts";
 import { shorten } from "../../util/words.ts";
 import { requireNoRefusal, requireRealResultsOf } from "../real-nodes.ts";
 import { runtimeFor } from "../runtime.ts";
-import { clusterOf, log, type Scope, warn } from "../scope.ts";
+import { awaitServiceAccount, log, type Scope, warn } from "../scope.ts";
 import { LineLog } from "./line-log.ts";
 
 const scriptLinesShown = 12;
@@ -21,17 +21,14 @@ const isTooMuch = ({ stdout, stderr }: Pick<Ending, "stdout" | "stderr">) =>
 
 export async function runCommand(operation: RunCommand, scope: Scope): Promise<void> {
   const { command, timeoutMs } = operation;
-  await scope.run.serviceAccounts.ready(scope, clusterOf(scope), (message) => warn(scope, message));
+  await awaitServiceAccount(scope);
   scope.run.secrets.learnFromText(command.text);
   log(scope, `$ ${headline(command)}${operation.background ? " &" : ""}`);
   if (operation.background) return startInBackground(command, scope);
   // The suite's own commands may run for long, so their output is recorded as it comes.
   const stream = scope.case === undefined && !command.quiet ? new LineLog(scope) : undefined;
-  const {
-    failure,
-    more = [],
-    output,
-  } = await execute(command, scope, timeoutMs, stream).finally(() => stream?.flush());
+  const execution = await execute(command, scope, timeoutMs, stream).finally(() => stream?.flush());
+  const { failure, more = [], output } = execution;
   if (failure && !operation.anyExit) throw new Failure(failure, ...more);
   if (!stream) log(scope, output, "output");
   if (failure) log(scope, `${failure.message}, which is allowed`);
@@ -43,11 +40,12 @@ export interface Execution {
   more?: Problem[];
   output: string;
   timedOut: boolean;
+  ending: Ending;
 }
 
 export async function execute(command: Command, scope: Scope, timeoutMs: number, stream?: LineLog): Promise<Execution> {
   const startedAt = Date.now();
-  const execution = await executeAndReview(command, scope, timeoutMs, stream);
+  const execution = await withReview(executePlainly(command, scope, timeoutMs, stream), command, scope);
   if (scope.case !== undefined && scope.run.clusters.exists(scope.cluster)) {
     await requireNoRefusal(startedAt, scope, command, execution.output);
     await requireRealResultsOf(command, scope);
@@ -55,22 +53,14 @@ export async function execute(command: Command, scope: Scope, timeoutMs: number,
   return execution;
 }
 
-async function executeAndReview(
-  command: Command,
-  scope: Scope,
-  timeoutMs: number,
-  stream?: LineLog,
-): Promise<Execution> {
-  if (!command.review) return (await executePlainly(command, scope, timeoutMs, stream)).execution;
-  const { execution, ending } = await executePlainly(command, scope, timeoutMs, stream).catch((error) => {
+async function withReview(running: Promise<Execution>, command: Command, scope: Scope): Promise<Execution> {
+  if (!command.review) return running;
+  const execution = await running.catch((error): Execution => {
     if (!(error instanceof UserError) || !error.message.startsWith("cannot start")) throw error;
-    const execution: Execution = {
-      failure: { message: error.message, source: command.source },
-      output: "",
-      timedOut: false,
-    };
-    return { execution, ending: { code: null, signal: null, notStarted: error.message, stdout: "", stderr: "" } };
+    const ending = { code: null, signal: null, notStarted: error.message, stdout: "", stderr: "" };
+    return { failure: { message: error.message, source: command.source }, output: "", timedOut: false, ending };
   });
+  const { ending } = execution;
   if (isTooMuch(ending)) throw new UserError(`the command ${tooMuch}`, command.source);
   const problems = await command.review(ending, runtimeFor(scope));
   if (!problems) return execution;
@@ -79,12 +69,7 @@ async function executeAndReview(
   return { ...execution, failure: first && { ...first, notes, output: execution.output || undefined }, more };
 }
 
-async function executePlainly(
-  command: Command,
-  scope: Scope,
-  timeoutMs: number,
-  stream?: LineLog,
-): Promise<{ execution: Execution; ending: Ending }> {
+async function executePlainly(command: Command, scope: Scope, timeoutMs: number, stream?: LineLog): Promise<Execution> {
   const { program, args, options } = prepare(command, scope);
   const printed = { stdout: "", stderr: "" };
   const onOutput = (text: string, name: "stdout" | "stderr") => {
@@ -104,7 +89,9 @@ async function executePlainly(
   const problem = { message: `the command ${fault}`, source: command.source, output: output || undefined };
   const failure = fault === undefined ? undefined : { ...problem, notes: quote(command) };
   return {
-    execution: { output, timedOut: result.timedOut, failure },
+    output,
+    timedOut: result.timedOut,
+    failure,
     ending: { code: result.code, signal: result.signal, ...printed },
   };
 }
@@ -150,12 +137,8 @@ export async function stopBackground(scope: Scope): Promise<void> {
 
 function prepare(command: Command, scope: Scope) {
   const { clusters, options } = scope.run;
-  const context = {
-    namespace: scope.namespace,
-    kubeconfig: clusters.kubeconfig(scope.cluster, command.contextName),
-    path: options.path,
-  };
-  const { program, argv, env } = command.prepare(context);
+  const kubeconfig = clusters.kubeconfig(scope.cluster, command.contextName);
+  const { program, argv, env } = command.prepare({ namespace: scope.namespace, kubeconfig, path: options.path });
   const [argv0, ...args] = argv;
   // Node's own refusal would quote the argument, with whatever was expanded into it.
   if (argv.some((word) => word.includes("\0"))) throw new UserError("a command cannot hold a NUL", command.source);

@@ -1,6 +1,7 @@
 // A CRD is accepted a moment before its kind is served, and whatever comes next would race it.
+
 import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
-import { nameOf, queryFor } from "../../data/objects.ts";
+import { conditionOf, nameOf, queryFor } from "../../data/objects.ts";
 import { retry } from "../../kube/retry.ts";
 import type { ObjectCheck } from "../../plan/checks.ts";
 import { clusterOf, type Scope, warn } from "../scope.ts";
@@ -29,11 +30,7 @@ export async function awaitServed(crds: JsonMap[], scope: Scope): Promise<void> 
   );
 }
 
-function condition(crd: JsonMap | undefined, type: string) {
-  return getList(crd, "status", "conditions").find((entry) => getString(entry, "type") === type);
-}
-
-const isEstablished = (crd?: JsonMap) => getString(condition(crd, "Established"), "status") === "True";
+const isEstablished = (crd?: JsonMap) => conditionOf(crd, "Established", "True") !== undefined;
 
 function established(crd: JsonMap): ObjectCheck {
   return {
@@ -42,10 +39,10 @@ function established(crd: JsonMap): ObjectCheck {
     judge: ([view]) => {
       const current = view?.objects[0];
       if (isEstablished(current)) return "holds";
-      return !current || getString(condition(current, "NamesAccepted"), "status") === "False" ? "failed" : "pending";
+      return !current || conditionOf(current, "NamesAccepted", "False") ? "failed" : "pending";
     },
     explain: ([view]) => {
-      const reason = getString(condition(view?.objects[0], "NamesAccepted"), "message");
+      const reason = getString(conditionOf(view?.objects[0], "NamesAccepted"), "message");
       return [{ message: `the CRD ${nameOf(crd)} is not established${reason ? `: ${reason}` : ""}` }];
     },
   };

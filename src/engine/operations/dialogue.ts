@@ -25,21 +25,14 @@ export async function runDialogue(operation: RunDialogue, scope: Scope): Promise
   const stem = fileStem(operation, scope);
   const files = { log: `${stem}.log`, asciicast: `${stem}.cast` };
 
+  const env = { NAMESPACE: namespace, KUBECONFIG: kubeconfig, PATH: options.path };
+  const surroundings = { directory, env, cluster: async () => ({ client: clusterOf(scope).client, namespace }) };
+  const observer = {
+    ...observerFor(scope, basename(source.file), source),
+    hide: (text: string) => secrets.hideIn(text),
+  };
   const { problem, seed } = await withTimeout(timeoutMs, scope.signal, (signal) =>
-    converse(
-      { ...dialogue, target },
-      {
-        surroundings: {
-          directory,
-          env: { NAMESPACE: namespace, KUBECONFIG: kubeconfig, PATH: options.path },
-          cluster: async () => ({ client: clusterOf(scope).client, namespace }),
-        },
-        files,
-        observer: { ...observerFor(scope, basename(source.file), source), hide: (text) => secrets.hideIn(text) },
-        retriesConnecting: true,
-        signal,
-      },
-    ),
+    converse({ ...dialogue, target }, { surroundings, files, observer, retriesConnecting: true, signal }),
   ).catch((error) => {
     if (scope.signal.aborted || !(error instanceof TimeoutError)) throw error;
     throw new UserError(`the dialogue did not end in ${formatDuration(timeoutMs)}`, source);

@@ -6,15 +6,14 @@ import { TimeoutError, withTimeout } from "../../util/time.ts";
 import { Versions } from "../explain/versions.ts";
 import { requireRealResults } from "../real-nodes.ts";
 import { runtimeFor } from "../runtime.ts";
-import { clusterOf, log, type Scope, warn } from "../scope.ts";
+import { awaitServiceAccount, clusterOf, log, type Scope } from "../scope.ts";
 import { type PolledCheck, type PollResult, type WaitOptions, waitFor } from "../wait/waiter.ts";
 import { heldFromTheStart, quietMs, requireMatchableKinds } from "./absence.ts";
 import { execute } from "./command.ts";
 
 export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: Scope): Promise<Problem[]> {
   const { namespace, signal, run } = scope;
-  if (checks.some((check) => check.type === "command"))
-    await run.serviceAccounts.ready(scope, clusterOf(scope), (message) => warn(scope, message));
+  if (checks.some((check) => check.type === "command")) await awaitServiceAccount(scope);
   await requireMatchableKinds(checks, scope);
   await requireRealResults(checks, scope);
   const deadline = performance.now() + timeoutMs;

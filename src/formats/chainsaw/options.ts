@@ -54,14 +54,10 @@ export function suiteOptions({ fields, file }: Settings): Options {
 
 export function inherit(outer: Options, { fields, at }: Part<Overrides>): Options {
   const { directory } = outer;
-  const added = Object.entries(fields.clusters ?? {}).map(([name, { kubeconfig, context }]): [string, ClusterRef] => [
-    name,
-    {
-      kubeconfig: directory === undefined ? kubeconfig : join(directory, kubeconfig),
-      context,
-      source: at("clusters", name),
-    },
-  ]);
+  const added = Object.entries(fields.clusters ?? {}).map(([name, { kubeconfig: file, context }]) => {
+    const kubeconfig = directory === undefined ? file : join(directory, file);
+    return [name, { kubeconfig, context, source: at("clusters", name) }] as const;
+  });
   return {
     directory,
     timeouts: { ...outer.timeouts, ...withoutUndefined(fields.timeouts ?? {}) },

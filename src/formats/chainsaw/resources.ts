@@ -25,10 +25,10 @@ export interface TestReader extends Reader {
 export async function compileResources<Compiled>(
   file: Part<string | undefined>,
   inline: Part<unknown> | undefined,
-  { directory = ".", compiler }: Options,
-  reader: TestReader & { mayNotRun: boolean },
+  reader: TestReader & { options: Options; mayNotRun: boolean },
   compile: (manifest: Manifest) => Promise<Compiled>,
 ): Promise<Late<Compiled[]>> {
+  const { directory = ".", compiler } = reader.options;
   const source = file.at();
   if (inline) {
     if (file.fields) throw new UserError("an operation takes a file or an object of its own, not both", source);

@@ -1,12 +1,8 @@
 // The fields of Chainsaw's documents: Test, StepTemplate and both versions of Configuration.
+
 import * as z from "zod";
 import { parseDuration } from "../../util/duration.ts";
-
-const text = z.string();
-const flag = z.boolean();
-const labels = z.record(text, text);
-const positive = z.int().min(1, "it must be at least 1");
-const optional = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial();
+import { atLeast, fields, flag, labels, text } from "../common/schema-parts.ts";
 
 /** Kept as written, so that a null in it still counts. */
 const anything = z.unknown();
@@ -21,8 +17,8 @@ const compiler = z.enum(["jp", "cel"]);
 const propagation = z.enum(["Orphan", "Background", "Foreground"]);
 const reportFormat = z.enum(["JSON", "XML", "JUNIT-TEST", "JUNIT-STEP", "JUNIT-OPERATION"]);
 const format = text.regex(/^(?:json|yaml|\(.+\))$/, "it must be json, yaml or an expression");
-const clusters = z.record(text, optional({ context: text }).extend({ kubeconfig: text }));
-const timeouts = optional({
+const clusters = z.record(text, fields({ context: text }).extend({ kubeconfig: text }));
+const timeouts = fields({
   apply: duration,
   assert: duration,
   cleanup: duration,
@@ -32,11 +28,11 @@ const timeouts = optional({
 });
 
 const name = text.regex(/^(?:\w+|\(.+\))$/, "it must be letters, digits and _, or an expression");
-const binding = optional({ compiler }).extend({ name, value: anything.refine((value) => value !== undefined) });
+const binding = fields({ compiler }).extend({ name, value: anything.refine((value) => value !== undefined) });
 const bindings = z.array(binding);
 const output = binding.extend({ match: anything.optional() });
 const outputs = z.array(output);
-const expect = z.array(optional({ match: anything, check: anything }));
+const expect = z.array(fields({ match: anything, check: anything }));
 
 const common = { timeout: duration, cluster: text, clusters };
 const resources = { ...common, bindings, file: text, resource: anything, template: flag };
@@ -52,32 +48,32 @@ const process = {
 };
 const kind = { apiVersion: text, kind: text };
 const chosen = { ...common, namespace: text, name: text, selector: text };
-const write = optional({ ...resources, dryRun: flag, expect, outputs });
+const write = fields({ ...resources, dryRun: flag, expect, outputs });
 
 const anywhere = {
-  command: optional({ ...process, args: z.array(text) }).extend({ entrypoint: text }),
-  delete: optional({
+  command: fields({ ...process, args: z.array(text) }).extend({ entrypoint: text }),
+  delete: fields({
     ...common,
     bindings,
     expect,
     template: flag,
     file: text,
-    ref: optional({ namespace: text, name: text, labels }).extend(kind),
+    ref: fields({ namespace: text, name: text, labels }).extend(kind),
     deletionPropagationPolicy: propagation,
   }),
-  describe: optional({ ...chosen, showEvents: flag }).extend(kind),
-  events: optional({ ...chosen, format }),
-  get: optional({ ...chosen, format }).extend(kind),
-  podLogs: optional({ ...chosen, container: text, tail: z.int() }),
-  script: optional({ ...process, content: text, shell: text, shellArgs: z.array(text) }),
+  describe: fields({ ...chosen, showEvents: flag }).extend(kind),
+  events: fields({ ...chosen, format }),
+  get: fields({ ...chosen, format }).extend(kind),
+  podLogs: fields({ ...chosen, container: text, tail: z.int() }),
+  script: fields({ ...process, content: text, shell: text, shellArgs: z.array(text) }),
   sleep: z.strictObject({ duration }),
-  wait: optional({ ...chosen, format }).extend({
+  wait: fields({ ...chosen, format }).extend({
     ...kind,
-    for: optional({
-      creation: optional({}),
-      deletion: optional({}),
-      condition: optional({ value: text }).extend({ name: text }),
-      jsonPath: optional({ value: text }).extend({ path: text }),
+    for: fields({
+      creation: fields({}),
+      deletion: fields({}),
+      condition: fields({ value: text }).extend({ name: text }),
+      jsonPath: fields({ value: text }).extend({ path: text }),
     }),
   }),
 };
@@ -85,16 +81,16 @@ const anywhere = {
 const actions = {
   ...anywhere,
   apply: write,
-  assert: optional(resources),
+  assert: fields(resources),
   create: write,
-  error: optional(resources),
+  error: fields(resources),
   patch: write.extend({ subresource: text.optional() }),
-  proxy: optional({ ...common, outputs, namespace: text, name: text, port: text, path: text }).extend(kind),
+  proxy: fields({ ...common, outputs, namespace: text, name: text, port: text, path: text }).extend(kind),
   update: write,
 };
 
-const operation = optional({ description: text, compiler, continueOnError: flag, ...actions });
-const handlers = z.array(optional({ description: text, compiler, ...anywhere }));
+const operation = fields({ description: text, compiler, continueOnError: flag, ...actions });
+const handlers = z.array(fields({ description: text, compiler, ...anywhere }));
 const blocks = { try: z.array(operation), catch: handlers, finally: handlers, cleanup: handlers };
 
 const inherited = {
@@ -116,14 +112,14 @@ const namespacing = {
   fastNamespaceDeletion: flag,
 };
 
-const step = optional({
+const step = fields({
   ...inherited,
   ...blocks,
   name: text,
-  use: optional({ with: optional({ bindings }) }).extend({ template: text }),
+  use: fields({ with: fields({ bindings }) }).extend({ template: text }),
 });
 
-const metadata = optional({
+const metadata = fields({
   name: text,
   generateName: text,
   namespace: text,
@@ -141,27 +137,32 @@ const document = <Spec extends z.ZodType>(spec: Spec) =>
   z.strictObject({ ...kind, metadata: metadata.optional(), spec });
 
 export const test = document(
-  optional({
+  fields({
     ...inherited,
     ...namespacing,
     failFast: flag,
     skip: flag,
     concurrent: flag,
-    scenarios: z.array(optional({ name: text, bindings })),
+    scenarios: z.array(fields({ name: text, bindings })),
     catch: handlers,
     forceTerminationGracePeriod: duration,
     delayBeforeCleanup: duration,
   }).extend({ steps: z.array(step) }),
 );
 
-export const stepTemplate = document(optional({ ...blocks, bindings }));
+export const stepTemplate = document(fields({ ...blocks, bindings }));
 
 const discovery = { testFile: text, fullName: flag, includeTestRegex: text, excludeTestRegex: text };
-const execution = { failFast: flag, parallel: positive, repeatCount: positive, forceTerminationGracePeriod: duration };
+const execution = {
+  failFast: flag,
+  parallel: atLeast(1),
+  repeatCount: atLeast(1),
+  forceTerminationGracePeriod: duration,
+};
 const cleanup = { skipDelete: flag, delayBeforeCleanup: duration };
 
 export const configurationV1 = document(
-  optional({
+  fields({
     ...discovery,
     ...execution,
     ...cleanup,
@@ -179,17 +180,17 @@ export const configurationV1 = document(
 );
 
 export const configurationV2 = document(
-  optional({
-    discovery: optional(discovery),
-    execution: optional(execution),
-    cleanup: optional(cleanup),
-    namespace: optional({ name: text, compiler, template: anything, fastDelete: flag }),
+  fields({
+    discovery: fields(discovery),
+    execution: fields(execution),
+    cleanup: fields(cleanup),
+    namespace: fields({ name: text, compiler, template: anything, fastDelete: flag }),
     timeouts,
     clusters,
-    templating: optional({ enabled: flag, compiler }),
-    deletion: optional({ propagation }),
-    report: optional({ format: reportFormat, path: text, name: text }),
-    error: optional({ catch: handlers }),
+    templating: fields({ enabled: flag, compiler }),
+    deletion: fields({ propagation }),
+    report: fields({ format: reportFormat, path: text, name: text }),
+    error: fields({ catch: handlers }),
   }),
 );
 

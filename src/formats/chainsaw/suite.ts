@@ -2,6 +2,7 @@
 
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { nameOf } from "../../data/objects.ts";
+import { parseSelector } from "../../data/selector.ts";
 import type { CaseEntry, Operation, Suite } from "../../plan/plan.ts";
 import { noSteps } from "../../plan/plan.ts";
 import type { Reader } from "../common/files.ts";
@@ -12,7 +13,6 @@ import type { Folder } from "./folders.ts";
 import { nameRule } from "./name-patterns.ts";
 import { compileNamespace } from "./namespace.ts";
 import { cleanupTimeoutOf, suiteOptions } from "./options.ts";
-import { parseSelector } from "./selector.ts";
 import type { Settings } from "./settings.ts";
 
 /** `findCases` may find none. */

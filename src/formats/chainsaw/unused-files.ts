@@ -1,11 +1,11 @@
 // Files in a test's folder that are named as checks, and that no operation uses.
 
 import { basename, join } from "node:path";
-import picomatch from "picomatch";
 import { isSubset } from "../../checks/subset.ts";
 import { readYamlFile } from "../../languages/yaml/read.ts";
 import type { Warn } from "../../util/errors.ts";
 import { UserError } from "../../util/errors.ts";
+import { globMatcher } from "../../util/glob.ts";
 import { Mentions } from "../common/mentions.ts";
 import { isPutAside } from "../common/step-names.ts";
 import type { Part } from "./documents.ts";
@@ -22,7 +22,7 @@ export function checkUnusedFiles(test: Part<TestFields>, directory: string, warn
   const named = operations.flatMap(({ fields }) => (fields.assert ?? fields.error)?.file ?? []);
   // An expression or a pattern could name any of them.
   if (named.some((file) => file.startsWith("("))) return;
-  const patterns = named.filter((file) => /[*?[]/.test(file)).map((file) => picomatch(basename(file)));
+  const patterns = named.filter((file) => /[*?[]/.test(file)).map((file) => globMatcher(basename(file)));
   const mentions = new Mentions(() => [directory]);
   const unused = entriesOf(directory)
     .map(({ name }) => name)

@@ -1,6 +1,6 @@
 // `$values`: files merged in order, then assignments in the syntax of Helm's --set.
 
-import { getKey, isMap, type Json, type JsonMap, setKey } from "../../data/json.ts";
+import { getKey, getMap, isMap, type Json, type JsonMap, setKey } from "../../data/json.ts";
 import { parseYaml, readYamlFile } from "../../languages/yaml/read.ts";
 import { UserError } from "../../util/errors.ts";
 import { readStandardInput } from "../../util/text.ts";
@@ -23,11 +23,9 @@ export async function readValues(files: string[]): Promise<JsonMap> {
 
 function mergeInto(base: JsonMap, more: JsonMap): void {
   for (const [key, value] of Object.entries(more)) {
-    const old = getKey(base, key);
-    // A copy, since an alias may have put one map in two places.
-    setKey(base, key, isMap(value) ? (isMap(old) ? old : {}) : structuredClone(value));
-    const kept = getKey(base, key);
-    if (isMap(value) && isMap(kept)) mergeInto(kept, value);
+    // Always a copy, since an alias may have put one map in two places.
+    setKey(base, key, isMap(value) ? getMap(base, key) : structuredClone(value));
+    if (isMap(value)) mergeInto(getMap(base, key), value);
   }
 }
 
@@ -68,7 +66,7 @@ function pathOf(key: string, flag: string): (string | number)[] {
 function put(container: Json | undefined, [key, ...rest]: (string | number)[], value: Json): Json {
   if (key === undefined) return value;
   if (typeof key === "string") {
-    const map = isMap(container) ? container : {};
+    const map = getMap(container);
     setKey(map, key, put(getKey(map, key), rest, value));
     return map;
   }

@@ -6,10 +6,14 @@ import { usualPrograms } from "./shell-syntax.ts";
 const variable = /\$(?:\{([^}]*)\}|\{|([*#$@!?0-9-]|\w+))/g;
 
 /** As Go's os.Expand: quotes do not protect, an unset variable is empty, and `$$` is a dollar sign. */
-export function expand(text: string, env: Record<string, string | undefined>): string {
+export function expand(
+  text: string,
+  env: Record<string, string | undefined>,
+  whenUnset = (_name: string) => "",
+): string {
   return text.replace(variable, (_whole, braced?: string, bare?: string) => {
     const name = braced ?? bare ?? "";
-    return name === "$" ? "$" : Object.hasOwn(env, name) ? (env[name] ?? "") : "";
+    return name === "$" ? "$" : ((Object.hasOwn(env, name) ? env[name] : undefined) ?? whenUnset(name));
   });
 }
 

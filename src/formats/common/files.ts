@@ -1,10 +1,11 @@
 // Folders, paths and URLs, as suites name them.
+
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { parseYaml, type YamlDocument } from "../../languages/yaml/read.ts";
 import { displayUrl, download } from "../../util/download.ts";
-import { reasonOf, type Source, UserError, type Warn } from "../../util/errors.ts";
+import { attempt, orFail, reasonOf, type Source, UserError, type Warn } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { decodeText, maxTextBytes } from "../../util/text.ts";
 
@@ -18,11 +19,12 @@ export const isUrl = (text: string): boolean => /^[a-z][a-z0-9+.-]*:\/\/[^/]/i.t
 export const pathFrom = (directory: string, path: string): string => (isAbsolute(path) ? path : join(directory, path));
 
 export function listFolder(directory: string, source?: Source): Dirent[] {
-  try {
-    return readdirSync(directory, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch (error) {
-    throw new UserError(`cannot read the folder ${directory}: ${reasonOf(error)}`, source);
-  }
+  const entries = orFail(
+    `cannot read the folder ${directory}`,
+    () => readdirSync(directory, { withFileTypes: true }),
+    source,
+  );
+  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 export async function readUrl(url: string, { signal }: Reader, source?: Source): Promise<YamlDocument[]> {
@@ -36,11 +38,7 @@ export async function readUrl(url: string, { signal }: Reader, source?: Source):
 /** Follows links. A broken link is neither a file nor a folder. */
 export function leadsToFolder(entry: Dirent, directory: string): boolean {
   if (!entry.isSymbolicLink()) return entry.isDirectory();
-  try {
-    return statSync(join(directory, entry.name)).isDirectory();
-  } catch {
-    return false;
-  }
+  return attempt(() => statSync(join(directory, entry.name)).isDirectory()) ?? false;
 }
 
 export function isFolder(path: string, source?: Source): boolean {
@@ -53,13 +51,7 @@ export function isFolder(path: string, source?: Source): boolean {
 
 export function similarEntry(path: string): string {
   const parent = join(path, "..");
-  try {
-    const siblings = readdirSync(parent).map((name) => join(parent, name));
-    return didYouMean(
-      join(path),
-      siblings.filter((sibling) => sibling !== join(path)),
-    );
-  } catch {
-    return "";
-  }
+  const entries = (attempt(() => readdirSync(parent)) ?? []).map((name) => join(parent, name));
+  const siblings = entries.filter((entry) => entry !== join(path));
+  return didYouMean(join(path), siblings);
 }

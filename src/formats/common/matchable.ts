@@ -4,7 +4,7 @@
 import type { Manifest } from "../../checks/differences.ts";
 import { isTreeSyntax, neverMatches } from "../../checks/schema.ts";
 import type { Json, JsonPath } from "../../data/json.ts";
-import { findInJson, getPath, isMap } from "../../data/json.ts";
+import { findInJson, getMap, getPath, isMap } from "../../data/json.ts";
 import { requireLabel } from "../../data/objects.ts";
 import { UserError } from "../../util/errors.ts";
 import { didYouMean, likelySpelling } from "../../util/spelling.ts";
@@ -31,10 +31,8 @@ export function requireMatchable({ value, sourceOf }: Manifest, isTree: boolean)
   };
   const isLiteral = (part: Json | undefined) => !(isTree && typeof part === "string" && isTreeSyntax(part));
   for (const key of keysOf(value).filter((one) => !topFields.includes(one) && isLiteral(one))) {
-    const meant = likelySpelling(
-      key,
-      topFields.filter((field) => !(field in value)),
-    );
+    const missing = topFields.filter((field) => !(field in value));
+    const meant = likelySpelling(key, missing);
     if (meant) refuse([key], `no object has "${key}"; did you mean "${meant}"?`);
   }
   for (const key of keysOf(value.metadata).filter((one) => !metadataFields.includes(one) && isLiteral(one))) {
@@ -50,9 +48,7 @@ export function requireMatchable({ value, sourceOf }: Manifest, isTree: boolean)
       refuse(["metadata", field], `no ${field} is "${written}"; ${expansionAdvice(field, written, isTree)}`);
     }
   }
-  for (const [key, label] of Object.entries(
-    isMap(value.metadata) && isMap(value.metadata.labels) ? value.metadata.labels : {},
-  )) {
+  for (const [key, label] of Object.entries(getMap(value, "metadata", "labels"))) {
     const path = ["metadata", "labels", key];
     if (!isLiteral(key) || !isLiteral(label) || isMap(label) || (isTree && label === null)) continue;
     if (typeof label !== "string") refuse(path, "the value of a label must be text; put it in quotes");
@@ -83,4 +79,4 @@ function expansionAdvice(field: string, written: string, isTree: boolean): strin
   return `variables are not expanded here, so use ${how}`;
 }
 
-const keysOf = (map: Json | undefined) => Object.keys(isMap(map) ? map : {});
+const keysOf = (map: Json | undefined) => Object.keys(getMap(map));

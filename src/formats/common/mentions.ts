@@ -2,17 +2,15 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { attempt } from "../../util/errors.ts";
+import { escapeRegExp } from "../../util/regexp.ts";
 import { listFolder } from "./files.ts";
 
 const maxBytes = 2 ** 20;
 
 function textOf(file: string): string {
-  try {
-    const stats = statSync(file);
-    return stats.isFile() && stats.size <= maxBytes ? readFileSync(file, "utf8") : "";
-  } catch {
-    return "";
-  }
+  const stats = attempt(() => statSync(file));
+  return (stats?.isFile() && stats.size <= maxBytes && attempt(() => readFileSync(file, "utf8"))) || "";
 }
 
 export const fileMatches = (file: string, pattern: RegExp): boolean => pattern.test(textOf(file));
@@ -29,24 +27,21 @@ export function holdsObjects(file: string): boolean {
 
 /** The names that the files of some folders mention. They are read when first asked. */
 export class Mentions {
-  readonly #folders: () => string[];
   #texts: Map<string, string> | undefined;
 
-  constructor(folders: () => string[]) {
-    this.#folders = folders;
-  }
+  constructor(private readonly folders: () => string[]) {}
 
   /** Whether a file other than `except` names this file or relative path, outside a comment. */
   has(name: string, except?: string): boolean {
     this.#texts ??= this.#read();
-    const pattern = new RegExp(`(?<![\\w.-])${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}(?![\\w.-])`);
+    const pattern = new RegExp(`(?<![\\w.-])${escapeRegExp(name)}(?![\\w.-])`);
     for (const [file, text] of this.#texts)
       if (file !== except && text.includes(name) && pattern.test(text)) return true;
     return false;
   }
 
   #read(): Map<string, string> {
-    const files = this.#folders().flatMap((folder) => listFolder(folder).map(({ name }) => join(folder, name)));
+    const files = this.folders().flatMap((folder) => listFolder(folder).map(({ name }) => join(folder, name)));
     const code = files.filter((file) => !/^readme|\.md$/i.test(basename(file)));
     return new Map(code.map((file) => [file, textOf(file).replace(/^\s*#.*/gm, "")]));
   }

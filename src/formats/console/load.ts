@@ -1,11 +1,12 @@
 // overwatcher's test files, with our additions to them.
+
 import { basename, extname } from "node:path";
 import { advise } from "../../console/definition/advice.ts";
 import { compileDialogue, type StepSpec, withOptions } from "../../console/definition/compile.ts";
 import { patternMarker, textMarker } from "../../console/definition/markers.ts";
 import { everyStep, isModifier } from "../../console/definition/steps.ts";
 import type { Dialogue, DialogueOptions } from "../../plan/dialogue.ts";
-import { UserError, type Warn } from "../../util/errors.ts";
+import { attempt, UserError, type Warn } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { readText } from "../../util/text.ts";
 import { asEntries, asItems, asText, printNode } from "./nodes.ts";
@@ -21,13 +22,9 @@ const revisionKey = "overwatcher revision required";
 /** Goes by the keys alone, so that a dialogue with a mistake in it is still known for one. */
 export function isDialogueFile(file: string): boolean {
   if (/\.console\.ya?ml$/i.test(file)) return true;
-  try {
-    const text = readText(file);
-    const hasKey = (keys: string) => new RegExp(`(?:^|[{,])[ \\t]*["']?(?:${keys})["']?[ \\t]*:`, "m").test(text);
-    return hasKey("markers|patterns|initconfig") && hasKey("test|prompts") && !/^["']?apiVersion\b/m.test(text);
-  } catch {
-    return false;
-  }
+  const text = attempt(() => readText(file)) ?? "";
+  const hasKey = (keys: string) => new RegExp(`(?:^|[{,])[ \\t]*["']?(?:${keys})["']?[ \\t]*:`, "m").test(text);
+  return hasKey("markers|patterns|initconfig") && hasKey("test|prompts") && !/^["']?apiVersion\b/m.test(text);
 }
 
 /** `overrides` beat the file's options. */

@@ -42,9 +42,8 @@ export function readTarget(node: YamlNode, file: string): ConsoleTarget {
     return { type: "program", command: [program.includes("/") ? resolve(dirname(file), program) : program, ...args] };
   }
   if (kind === "serial") {
-    const baud = read("baud", (field) =>
-      asNumber(field, "baud", "a whole number", (n) => Number.isInteger(n) && n > 0),
-    );
+    const isRate = (number: number) => Number.isInteger(number) && number > 0;
+    const baud = read("baud", (field) => asNumber(field, "baud", "a whole number", isRate));
     return { type: "serial", path: path(main, kind), baud, endr };
   }
   if (kind === "pod" || kind === "selector") {
@@ -53,13 +52,8 @@ export function readTarget(node: YamlNode, file: string): ConsoleTarget {
       throw new UserError("a pod target needs either a command to run, or attach: true", node.source);
     }
     const chosen = kind === "pod" ? { name: asText(main, kind) } : { labels: labelsOf(main) };
-    return {
-      type: "pod",
-      ...chosen,
-      namespace: read("namespace", asText),
-      container: read("container", asText),
-      command,
-    };
+    const place = { namespace: read("namespace", asText), container: read("container", asText) };
+    return { type: "pod", ...chosen, ...place, command };
   }
   const address = parseAddress(asText(main, kind));
   if (kind === "ssh") {

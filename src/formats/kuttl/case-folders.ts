@@ -1,7 +1,8 @@
 // Which folders of a test folder are cases: each one in it, linked or not, and those further down that hold a test.
 
 import { realpathSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
+import { getOrInsert } from "../../util/collections.ts";
 import { leadsToFolder, listFolder } from "../common/files.ts";
 import { Mentions } from "../common/mentions.ts";
 import { isPutAside } from "../common/step-names.ts";
@@ -30,17 +31,7 @@ export function findCaseFolders(root: string, rules: FileRules, seen: Set<string
       const real = realpathSync(directory);
       const isStepFolder =
         depth > 0 && [...filesOf(parent).steps.values()].flat().some(({ path }) => dirname(path) === directory);
-      if (
-        seen.has(real) ||
-        isStepFolder ||
-        (depth > 0 && (rules.isIgnored(entry.name) || neverEntered.includes(entry.name)))
-      )
-        continue;
-      if (
-        depth > 0 &&
-        (isPutAside(entry.name) || listFolder(directory).some((file) => /^chainsaw[-_]test\./i.test(file.name)))
-      )
-        continue;
+      if (seen.has(real) || isStepFolder || (depth > 0 && isPassedOver(directory, rules))) continue;
       seen.add(real);
       const files = filesOf(directory);
       const isFixture = () => rules.mentions.has(name) || new Mentions(() => [parent]).has(entry.name);
@@ -53,13 +44,15 @@ export function findCaseFolders(root: string, rules: FileRules, seen: Set<string
     }
   };
   const known = new Map<string, CaseFiles>();
-  const filesOf = (directory: string) => {
-    const files = known.get(directory) ?? findStepFiles(directory, rules);
-    known.set(directory, files);
-    return files;
-  };
+  const filesOf = (directory: string) => getOrInsert(known, directory, () => findStepFiles(directory, rules));
   seen.add(realpathSync(root));
   visit(root, 0);
 
   return cases.sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function isPassedOver(directory: string, rules: FileRules): boolean {
+  const name = basename(directory);
+  if (rules.isIgnored(name) || neverEntered.includes(name) || isPutAside(name)) return true;
+  return listFolder(directory).some((file) => /^chainsaw[-_]test\./i.test(file.name));
 }

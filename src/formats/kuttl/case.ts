@@ -1,5 +1,6 @@
 import { newSeed } from "../../console/machine/random.ts";
 import type { Case } from "../../plan/plan.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import { toMs } from "../common/schema-parts.ts";
 import { toCommandOperations } from "./commands.ts";
 import type { CaseReader } from "./reading.ts";
@@ -61,8 +62,7 @@ async function readAttachments(
   for (const { path, index, title, suffix } of files) {
     const load = settings.attachments?.[suffix];
     if (!load) continue;
-    const contents = steps.get(index) ?? emptyStep();
-    steps.set(index, contents);
+    const contents = getOrInsert(steps, index, emptyStep);
     reader.files.push(path);
     contents.title ||= title;
     contents.attachments.push(await load(path, context));

@@ -3,7 +3,7 @@ import { compileText } from "../../checks/text.ts";
 import type { Command, CommandContext, Invocation } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
 import { findOnPath, isExecutable } from "../../process/path.ts";
-import { type Source, UserError } from "../../util/errors.ts";
+import { attempt, type Source, UserError } from "../../util/errors.ts";
 import { expand, namesNamespace, shellSyntaxIn, splitWords } from "../common/command-line.ts";
 import type { CommandFields } from "./schema.ts";
 
@@ -13,12 +13,8 @@ export async function toCommand(fields: CommandFields, source: Source, directory
 }
 
 function requireNoShell(line: string, source: Source): void {
-  let syntax: string | undefined;
-  try {
-    syntax = shellSyntaxIn(line);
-  } catch {
-    // A variable may yet close the quote. If not, the command fails when it runs.
-  }
+  // A variable may yet close an open quote. If not, the command fails when it runs.
+  const syntax = attempt(() => shellSyntaxIn(line));
   if (!syntax) return;
   const what = syntax === "\n" ? "the second line" : `"${syntax}" and what follows`;
   throw new UserError(`a command has no shell, so ${what} would be arguments; change "command:" to "script:"`, source);

@@ -2,18 +2,19 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import picomatch from "picomatch/posix.js";
 import type { CaseEntry } from "../../plan/plan.ts";
 import { allowEmpty, noSteps } from "../../plan/plan.ts";
-import { messageOf, type Source, UserError } from "../../util/errors.ts";
+import { orFail, type Source, UserError } from "../../util/errors.ts";
+import { globMatcher } from "../../util/glob.ts";
 import { exactly } from "../../util/regexp.ts";
 import { shellJoin } from "../../util/shell.ts";
+import type { Reader } from "../common/files.ts";
+import { isFolder, listFolder } from "../common/files.ts";
 import { Mentions } from "../common/mentions.ts";
 import { parseStepName } from "../common/step-names.ts";
 import { loadCase } from "./case.ts";
 import type { CaseFolder } from "./case-folders.ts";
 import { findCaseFolders } from "./case-folders.ts";
-import { isFolder, listFolder, type Reader } from "./documents.ts";
 import type { Settings } from "./settings.ts";
 import type { FileRules } from "./step-files.ts";
 
@@ -24,12 +25,8 @@ type Place = { folder: string; group: string; source?: Source };
 export function findCases(place: Place, seen: Set<string>, settings: Settings, { signal }: Reader): CaseEntry[] {
   const { folder, group, source } = place;
   requireFolder(folder, source);
-  const mentions = new Mentions(() => [
-    folder,
-    ...listFolder(folder)
-      .filter((entry) => entry.isDirectory())
-      .map(({ name }) => join(folder, name)),
-  ]);
+  const subfolders = () => listFolder(folder).flatMap((entry) => (entry.isDirectory() ? join(folder, entry.name) : []));
+  const mentions = new Mentions(() => [folder, ...subfolders()]);
   const attachmentSuffixes = Object.keys(settings.attachments ?? {});
   const rules = { isIgnored: ignoreRule(settings), mentions, attachmentSuffixes };
   return casesIn(place, rules, seen, settings).map(({ name, directory, isEmpty }) => ({
@@ -81,17 +78,9 @@ function requireFolder(path: string, source?: Source): void {
 }
 
 function ignoreRule({ fields, at }: Settings): (name: string) => boolean {
-  // Go's patterns have only *, ? and [], so all else that picomatch knows is made literal.
-  const options = { dot: true, nonegate: true, nobrace: true, noextglob: true, strictBrackets: true };
   const rules = (fields.ignoreFiles ?? ["README*"]).map((pattern, i) => {
-    try {
-      return pattern === "" ? () => false : picomatch(pattern.replace(/(?<!\\)[()|+"]/g, "\\$&"), options);
-    } catch (error) {
-      throw new UserError(
-        `${JSON.stringify(pattern)} is not a file pattern: ${messageOf(error)}`,
-        at("ignoreFiles", i),
-      );
-    }
+    const compile = () => globMatcher(pattern, { strictBrackets: true });
+    return orFail(`${JSON.stringify(pattern)} is not a file pattern`, compile, at("ignoreFiles", i));
   });
   return (name) => rules.some((matches) => matches(name));
 }

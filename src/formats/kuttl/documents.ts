@@ -10,7 +10,7 @@ import { likelySpelling } from "../../util/spelling.ts";
 import { isFolder, isUrl, leadsToFolder, listFolder, pathFrom, type Reader, readUrl } from "../common/files.ts";
 import { holdsObjects } from "../common/mentions.ts";
 
-export { isFolder, isUrl, listFolder, pathFrom, type Reader };
+export { isFolder, listFolder };
 
 export const extendedVersion = "seatrial/v1";
 

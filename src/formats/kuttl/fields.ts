@@ -87,6 +87,5 @@ function losesNothing(kind: string, place: string[], value: Json, known: string[
   if (value === null || descriptive.includes(key) || tuning.includes(key)) return true;
   if (key === "namespaced") return place.length === 1;
   // Without these an assert command is only judged more strictly.
-  if (kind === "TestAssert" && (key === "ignoreFailure" || key === "background")) return true;
-  return false;
+  return kind === "TestAssert" && (key === "ignoreFailure" || key === "background");
 }

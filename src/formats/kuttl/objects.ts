@@ -9,7 +9,7 @@ import { requireKnownMetadata } from "../common/matchable.ts";
 import { harnessKindOf, requireText } from "./documents.ts";
 
 /** kuttl would ask the cluster about one of its own kinds here, and fail in the end. `index` starts a file's name. */
-function requireClusterObject(manifest: Manifest, index: string): void {
+export function requireClusterObject(manifest: Manifest, index: string): void {
   const kind = harnessKindOf(manifest);
   const homes = {
     TestAssert: `a case's ${index}-assert.yaml`,
@@ -43,9 +43,4 @@ export function toApply(manifest: Manifest, timeoutMs: number, onFailure: OnFail
   }
   requireKnownMetadata(manifest);
   return { type: "apply", source: sourceOf([]), object: value, timeoutMs, onFailure };
-}
-
-export function toExpectation(manifest: Manifest, index = "NN"): Manifest {
-  requireClusterObject(manifest, index);
-  return manifest;
 }

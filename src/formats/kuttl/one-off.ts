@@ -2,7 +2,8 @@
 
 import type { Case } from "../../plan/plan.ts";
 import { UserError } from "../../util/errors.ts";
-import { type Reader, readLocation } from "./documents.ts";
+import type { Reader } from "../common/files.ts";
+import { readLocation } from "./documents.ts";
 import type { Settings } from "./settings.ts";
 import { addListed, emptyStep } from "./step-contents.ts";
 import { toWait } from "./wait.ts";
@@ -19,13 +20,7 @@ export async function loadOneOff(
   { warn, signal }: Reader,
 ): Promise<Case> {
   const fields = { timeouts: { assert: Math.max(timeout, 0) } };
-  const settings: Settings = {
-    fields,
-    at: () => undefined,
-
-    runLabels: new Map(),
-    templateVars: {},
-  };
+  const settings: Settings = { fields, at: () => undefined, runLabels: new Map(), templateVars: {} };
   const reader = { settings, directory: ".", namespace, files: [], warn, signal };
   const contents = emptyStep();
   for (const location of locations) {

@@ -1,10 +1,12 @@
 // Reading the files of one case, which may be templates.
+
 import type { Manifest } from "../../checks/differences.ts";
 import { parseYaml } from "../../languages/yaml/read.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 import { readText } from "../../util/text.ts";
 import { expand } from "../common/command-line.ts";
-import { type Reader, readLocation, readManifests, toManifests } from "./documents.ts";
+import type { Reader } from "../common/files.ts";
+import { readLocation, readManifests, toManifests } from "./documents.ts";
 import type { Settings } from "./settings.ts";
 
 export interface CaseReader extends Reader {

@@ -2,6 +2,7 @@
 
 import type { Dirent } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { getOrInsert } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import { leadsToFolder, listFolder } from "../common/files.ts";
 import { fileMatches, holdsObjects, Mentions } from "../common/mentions.ts";
@@ -52,11 +53,8 @@ export function findStepFiles(directory: string, rules: FileRules): CaseFiles {
   const add = (step: StepName, entry: Dirent) => {
     const path = join(directory, entry.name);
     const files = leadsToFolder(entry, directory) ? filesOfStepFolder(path, rules) : [{ ...step, path }];
-    const index = Number(step.digits);
-    found.steps.set(index, [
-      ...(found.steps.get(index) ?? []),
-      ...files.map((file) => ({ ...file, digits: step.digits })),
-    ]);
+    const known = getOrInsert(found.steps, Number(step.digits), () => []);
+    known.push(...files.map((file) => ({ ...file, digits: step.digits })));
   };
   for (const entry of entries) {
     const { name } = entry;

@@ -1,11 +1,14 @@
 // What a TestSuite does around its cases: CRDs, manifests and commands first, and hooks last.
+
 import { join } from "node:path";
 import type { Manifest } from "../../checks/differences.ts";
 import { isCrd, kindOf, queryFor } from "../../data/objects.ts";
 import type { Operation, Suite } from "../../plan/plan.ts";
 import type { Source, Warn } from "../../util/errors.ts";
+import type { Reader } from "../common/files.ts";
+import { isFolder, listFolder } from "../common/files.ts";
 import { toCommandOperations } from "./commands.ts";
-import { isFolder, listFolder, type Reader, readManifests } from "./documents.ts";
+import { readManifests } from "./documents.ts";
 import { toApply } from "./objects.ts";
 import type { Settings } from "./settings.ts";
 import { timeoutFor } from "./timeouts.ts";

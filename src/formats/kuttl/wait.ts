@@ -19,7 +19,7 @@ import { toCollectors } from "./collectors.ts";
 import { toCommand } from "./commands.ts";
 import { embedded, extendedVersion, isExtended } from "./documents.ts";
 import type { Decoded } from "./fields.ts";
-import { toExpectation } from "./objects.ts";
+import { requireClusterObject } from "./objects.ts";
 import { toReadinessChecks } from "./readiness.ts";
 import type { CaseReader } from "./reading.ts";
 import type { AssertFields } from "./schema.ts";
@@ -39,41 +39,31 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
   const rulesOf = (owner?: Decoded<AssertFields>): MatchRules => {
     const { match, count, unordered } = owner?.fields ?? {};
     const all = match === undefined ? suite.strict : match === "all";
-    return {
-      all,
-      count,
-      unordered,
-      allowsStale,
-      matchers: owner && isExtended(owner.manifest),
-      failsAtOnce: suite.strict,
-    };
+    const matchers = owner && isExtended(owner.manifest);
+    return { all, count, unordered, allowsStale, matchers, failsAtOnce: suite.strict };
   };
-  const expected = (manifest: Manifest) => toExpectation(manifest, digits);
-
   const toCheck = async (
     manifest: Manifest,
     wanted: "some" | "none",
-    rules: MatchRules,
-    owner?: Decoded<AssertFields>,
+    owner = ownerOf(manifest),
+    rules = rulesOf(owner),
   ) => {
     const isTree = !!owner?.fields.trees && owner.at().file === manifest.sourceOf([]).file;
     if (!rules.matchers) requireNoMatcher(manifest);
     if (wanted === "none") requireMatchable(manifest, isTree);
-    if (!isTree) return (wanted === "some" ? someMatch : noneMatch)(expected(manifest), rules);
+    requireClusterObject(manifest, digits);
+    if (!isTree) return (wanted === "some" ? someMatch : noneMatch)(manifest, rules);
     if (owner.fields.unordered) throw new UserError("a tree picks a list's items with a filter", owner.at("unordered"));
-    return (await import("./trees.ts")).toTreeCheck(expected(manifest), { ...rules, wanted }, reader);
+    return (await import("./trees.ts")).toTreeCheck(manifest, { ...rules, wanted }, reader);
   };
 
   const checks: Check[] = [];
-  for (const manifest of contents.assert) {
-    checks.push(await toCheck(manifest, "some", rulesOf(ownerOf(manifest)), ownerOf(manifest)));
-  }
+  for (const manifest of contents.assert) checks.push(await toCheck(manifest, "some"));
   checks.push(...toReadinessChecks(contents, settings));
   for (const testAssert of testAsserts) {
-    requireSubjects(
-      testAssert,
-      contents.assert.filter((manifest) => ownerOf(manifest) === testAssert),
-    );
+    const own = contents.assert.filter((manifest) => ownerOf(manifest) === testAssert);
+    if (testAssert.fields.count !== undefined && own.every(({ value }) => nameOf(value)))
+      throw new UserError("count needs an assertion without a name, whose matches it counts", testAssert.at("count"));
     for (const [i, fields] of (testAssert.fields.commands ?? []).entries()) {
       checks.push({ type: "command", command: await toCommand(fields, testAssert.at("commands", i), directory) });
     }
@@ -83,12 +73,10 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
     checks.push(...(await toCelChecks(testAssert)));
     for (const i of (testAssert.fields.failOn ?? []).keys()) {
       const manifest = embedded(testAssert.manifest, ["failOn", i]);
-      checks.push(await toCheck(manifest, "none", { ...rulesOf(testAssert), failsAtOnce: true }, testAssert));
+      checks.push(await toCheck(manifest, "none", testAssert, { ...rulesOf(testAssert), failsAtOnce: true }));
     }
   }
-  for (const manifest of contents.errors) {
-    checks.push(await toCheck(manifest, "none", rulesOf(ownerOf(manifest)), ownerOf(manifest)));
-  }
+  for (const manifest of contents.errors) checks.push(await toCheck(manifest, "none"));
 
   for (const { fields, at } of testAsserts) {
     if ((fields.timeout ?? 0) < 0)
@@ -117,12 +105,6 @@ function requireNoMatcher({ value, sourceOf }: Manifest): void {
   if (found) throw new UserError(`$absent needs a TestAssert of ${extendedVersion} in this file`, sourceOf(found));
 }
 
-function requireSubjects({ fields, at }: Decoded<AssertFields>, manifests: Manifest[]): void {
-  if (fields.count !== undefined && manifests.every(({ value }) => nameOf(value))) {
-    throw new UserError("count needs an assertion without a name, whose matches it counts", at("count"));
-  }
-}
-
 function toLogChecks({ fields, at }: Decoded<AssertFields>): Promise<Check[]> {
   const checks = (fields.logs ?? []).map(async (entry, i) => {
     const { pod, labels, controller, namespace, container, previous } = entry;
@@ -131,12 +113,8 @@ function toLogChecks({ fields, at }: Decoded<AssertFields>): Promise<Check[]> {
       throw new UserError("this entry needs one of pod, labels and controller", source);
     }
     const from = controller === undefined ? { pod, labels, namespace, container, previous } : { controller };
-    return logsHold(
-      from,
-      await compileText(entry, source),
-      source,
-      entry.notContains !== undefined || entry.notMatches !== undefined,
-    );
+    const forbids = entry.notContains !== undefined || entry.notMatches !== undefined;
+    return logsHold(from, await compileText(entry, source), source, forbids);
   });
   return Promise.all(checks);
 }

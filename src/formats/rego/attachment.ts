@@ -36,12 +36,8 @@ export async function toAttachment(file: string, opa: string, { signal }: Attach
       runtime.atEnd(release);
       const program = await starting;
       const tests = program.testsOf(module);
-      const data = await Resources.of(
-        tests,
-        new Catalog([namespace]),
-        { params: { namespace }, caseNamespace: namespace },
-        runtime,
-      );
+      const given = { params: { namespace }, caseNamespace: namespace };
+      const data = await Resources.of(tests, new Catalog([namespace]), given, runtime);
       check = new RegoCheck(program, tests, {
         data,
         candidates: () => data.objects.filter((object) => getString(object, "metadata", "namespace") === namespace),

@@ -1,10 +1,12 @@
 // Which kinds a plural under `data.resources` stands for.
+
 import { distance } from "fastest-levenshtein";
 import type { JsonMap } from "../../data/json.ts";
+import type { Resource } from "../../data/objects.ts";
 import { groupOf, nameOf } from "../../data/objects.ts";
-import type { Runtime, ServedKind } from "../../plan/runtime.ts";
+import type { Runtime } from "../../plan/runtime.ts";
 
-const keyOf = ({ apiVersion, plural }: ServedKind) => `${groupOf(apiVersion)}/${plural}`;
+const keyOf = ({ apiVersion, plural }: Resource) => `${groupOf(apiVersion)}/${plural}`;
 
 /** One wrong, missing, extra or swapped letter, in a word so long that another real one is unlikely to be this near. */
 export function isTypo(typed: string, meant: string): boolean {
@@ -18,9 +20,9 @@ export class Catalog {
   readonly namespaces: Set<string>;
   /** The plurals that the user listed. */
   readonly listed: readonly string[];
-  readonly #written = new Map<string, ServedKind>();
+  readonly #written = new Map<string, Resource>();
   readonly #everServed = new Set<string>();
-  #served: ServedKind[] = [];
+  #served: Resource[] = [];
 
   constructor(namespaces: readonly string[], listed: readonly string[] = []) {
     this.namespaces = new Set(["default", ...namespaces]);
@@ -47,7 +49,7 @@ export class Catalog {
     for (const namespace of found) this.namespaces.add(nameOf(namespace));
   }
 
-  noteWritten(kind: ServedKind): void {
+  noteWritten(kind: Resource): void {
     this.#written.delete(keyOf(kind));
     this.#written.set(keyOf(kind), kind);
   }
@@ -70,7 +72,7 @@ export class Catalog {
    * Those that the test wrote, in the version that it wrote, or else each group's in its preferred version. Paths leave
    * out the group, and of two objects at one path the later kind's is seen.
    */
-  kindsOf(plural: string): ServedKind[] {
+  kindsOf(plural: string): Resource[] {
     const served = this.#served.filter((kind) => kind.plural === plural);
     const written = [...this.#written.values()]
       .filter((kind) => kind.plural === plural)
@@ -90,7 +92,7 @@ export class Catalog {
   meantBy(typed: string): string | undefined {
     if (this.wasServed(typed)) return undefined;
     const word = typed.toLowerCase().replace(/\..*|[_-]/g, "");
-    const isMeant = ({ kind, plural }: ServedKind) =>
+    const isMeant = ({ kind, plural }: Resource) =>
       [plural, kind.toLowerCase(), `${kind.toLowerCase()}s`].includes(word) ||
       [word, `${word}s`].some((one) => isTypo(one, plural));
     return this.#served.find(isMeant)?.plural;

@@ -1,8 +1,9 @@
 // A test document as a list of things to do. All of it is read before any is done.
+
 import { randomBytes, randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { blankedCode, type Module, packageOf, startOf } from "../../checks/rego/module.ts";
-import { getKey, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
+import { getKey, getMap, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
 import { type Source, UserError, type Warn } from "../../util/errors.ts";
@@ -105,7 +106,7 @@ function fixtureFor(stub: WrittenObject, fixtures: Fixtures): JsonMap {
   const { value, at } = stub;
   const othersAt = (path: string[], known: string[]) => {
     const map = getPath(value, ...path);
-    return Object.keys(isMap(map) ? map : {}).flatMap((key) => (known.includes(key) ? [] : [[...path, key]]));
+    return Object.keys(getMap(map)).flatMap((key) => (known.includes(key) ? [] : [[...path, key]]));
   };
   const options = getPath(value, "$apply", "fixture") ?? {};
   const as = getKey(options, "as");

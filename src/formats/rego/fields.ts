@@ -3,7 +3,7 @@
 import type { BadRead } from "../../checks/rego/check.ts";
 import { formatKeys, type Key } from "../../checks/rego/reads.ts";
 import { getKey, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
-import { groupOf, isBuiltIn, type Query } from "../../data/objects.ts";
+import { groupOf, isBuiltIn, type Kind } from "../../data/objects.ts";
 import { dereference, schemaIn } from "../../data/openapi.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import { groupBy } from "../../util/collections.ts";
@@ -11,8 +11,6 @@ import { didYouMean } from "../../util/spelling.ts";
 import { listSome } from "../../util/words.ts";
 import { isReplaced, isSkip, type RuleRead } from "./bad-reads.ts";
 import { isText } from "./resource-paths.ts";
-
-type Kind = Pick<Query, "apiVersion" | "kind">;
 
 export interface FieldRead extends RuleRead {
   /** The kinds that the object may have. */

@@ -1,6 +1,7 @@
 // Objects that documents apply by name, optionally under another name.
+
 import { isDeepStrictEqual } from "node:util";
-import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
+import { getKey, getMap, getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
 import { formatSource, UserError, type Warn } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
@@ -88,5 +89,5 @@ function renamed(fragment: Fragment, name: string, namespace: string | undefined
     anchor === nameAnchor ? name : anchor === namespaceAnchor ? home : undefined,
   );
   const metadata = getKey(object, "metadata");
-  return { ...object, metadata: { ...(isMap(metadata) ? metadata : {}), name, namespace: home } };
+  return { ...object, metadata: { ...getMap(metadata), name, namespace: home } };
 }

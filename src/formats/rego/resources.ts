@@ -6,9 +6,10 @@ import { computed, each, type Key } from "../../checks/rego/reads.ts";
 import type { StoreEntry } from "../../checks/rego/store.ts";
 import { staleProblem } from "../../checks/stale.ts";
 import { getString, type JsonMap } from "../../data/json.ts";
+import type { Resource } from "../../data/objects.ts";
 import { everyNamespace, nameOf, type Query, queryFor } from "../../data/objects.ts";
 import type { View } from "../../plan/checks.ts";
-import type { Runtime, ServedKind } from "../../plan/runtime.ts";
+import type { Runtime } from "../../plan/runtime.ts";
 import { badApplied, badParams, badPaths, isSkip, paramsAsNumbers, type RuleRead } from "./bad-reads.ts";
 import type { Catalog } from "./catalog.ts";
 import { type FieldRead, unknownFields } from "./fields.ts";
@@ -174,7 +175,7 @@ export class Resources implements RegoData {
       }
     }
     return [...wanted].flatMap(([plural, namespaces]) =>
-      this.catalog.kindsOf(plural).flatMap(({ apiVersion, kind, namespaced }: ServedKind) => {
+      this.catalog.kindsOf(plural).flatMap(({ apiVersion, kind, namespaced }: Resource) => {
         const where = namespaced && !namespaces.has(everyNamespace) ? [...namespaces] : [everyNamespace];
         return where.map((namespace) => ({ plural, query: { apiVersion, kind, namespace }, objects: [] }));
       }),

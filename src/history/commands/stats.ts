@@ -1,8 +1,8 @@
+import { compare } from "../../util/collections.ts";
 import type { Printer } from "../../util/printer.ts";
 import { table } from "../../util/printer.ts";
 import { formatDuration } from "../../util/time.ts";
 import { count, listSome } from "../../util/words.ts";
-import { compareText } from "../model.ts";
 import { existingHistory } from "../read.ts";
 import { type TestStats, testStats } from "../stats.ts";
 
@@ -14,7 +14,7 @@ export function printStats(options: { history?: string; top?: number; json?: boo
   const { runs } = history;
   const all = testStats(history);
   const top = (some: TestStats[], measure: (test: TestStats) => number) =>
-    some.sort((a, b) => measure(b) - measure(a) || compareText(a.id, b.id)).slice(0, options.top ?? 10);
+    some.sort((a, b) => measure(b) - measure(a) || compare(a.id, b.id)).slice(0, options.top ?? 10);
   const slowest = top(
     all.filter(({ durationMs }) => durationMs !== undefined),
     ({ durationMs = 0 }) => durationMs,

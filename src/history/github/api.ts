@@ -4,7 +4,7 @@ import { EnvHttpProxyAgent, request } from "undici";
 import type { Json } from "../../data/json.ts";
 import { mask } from "../../data/masking.ts";
 import { connectOptions, displayUrl } from "../../util/download.ts";
-import { messageOf, UserError } from "../../util/errors.ts";
+import { attempt, messageOf, UserError } from "../../util/errors.ts";
 import { Backoff, formatDuration, sleep } from "../../util/time.ts";
 import { shorten } from "../../util/words.ts";
 
@@ -75,11 +75,9 @@ export class GitHub {
   }
 
   #jsonOf({ body, url }: Reply): Json {
-    try {
-      return JSON.parse(String(body));
-    } catch {
-      throw new UserError(`${displayUrl(url.href)} did not answer with JSON; check --api-url`);
-    }
+    const value = attempt(() => JSON.parse(String(body)));
+    if (value === undefined) throw new UserError(`${displayUrl(url.href)} did not answer with JSON; check --api-url`);
+    return value;
   }
 
   async #get(url: URL): Promise<Reply | undefined> {

@@ -1,4 +1,5 @@
 // Which classes each JVM class uses, from its constant pool (The Java Virtual Machine Specification, 4.4).
+import { getOrInsert } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import { bytesOf, filesUnder, isFolder } from "./walk.ts";
 import { unzip } from "./zip.ts";
@@ -12,8 +13,7 @@ export function readClassFiles(paths: readonly string[]): Map<string, string[]> 
   const uses = new Map<string, Set<string>>();
   const add = (bytes: Uint8Array, file: string) => {
     const { name, used } = parseClass(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), file);
-    const known = uses.get(name) ?? new Set();
-    uses.set(name, known);
+    const known = getOrInsert(uses, name, () => new Set());
     for (const other of used) if (other !== name) known.add(other);
   };
   for (const path of paths) {

@@ -1,10 +1,11 @@
 // The exchange format: a folder of JSON Lines files, each of which may be gzipped.
+
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import * as z from "zod";
 import { formatPath } from "../../data/json.ts";
-import { codeOf, reasonOf, type Source, UserError, type Warn } from "../../util/errors.ts";
+import { attempt, codeOf, reasonOf, type Source, UserError, type Warn } from "../../util/errors.ts";
 import { decodeText, readText } from "../../util/text.ts";
 import { count, listSome } from "../../util/words.ts";
 import { cleanPath } from "../change.ts";
@@ -127,13 +128,15 @@ function checkFormat(file: string): void {
 
 function resultsIn({ failed, flaky = [], passed, durations = {} }: Line<"runs">): TestResult[] {
   const having = (outcome: TestOutcome, tests: string[]) => tests.map((test) => ({ test, outcome }));
-  const timed = Object.entries(durations).map(([test, seconds]) => ({
-    test,
-    outcome: "passed" as const,
-    durationMs: seconds * 1000,
-  }));
-  const results = [...having("failed", failed), ...having("flaky", flaky), ...having("passed", passed ?? []), ...timed];
-  return combineResults(results);
+  const timed = Object.entries(durations).map(
+    ([test, seconds]): TestResult => ({ test, outcome: "passed", durationMs: seconds * 1000 }),
+  );
+  return combineResults([
+    ...having("failed", failed),
+    ...having("flaky", flaky),
+    ...having("passed", passed ?? []),
+    ...timed,
+  ]);
 }
 
 function readLines<P extends Part>(folder: string, part: P): Line<P>[] {
@@ -164,12 +167,8 @@ function decodeLine(bytes: Uint8Array, source: Source): string {
 }
 
 function parseLine<T>(text: string, type: z.ZodType<T>, source: Source): T {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw new UserError("this line is not JSON; each line must hold one whole object", source);
-  }
+  const value = attempt(() => JSON.parse(text));
+  if (value === undefined) throw new UserError("this line is not JSON; each line must hold one whole object", source);
   const { data, error } = type.safeParse(value);
   if (data) return data;
   const { path = [], message = "" } = error?.issues[0] ?? {};

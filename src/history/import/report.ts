@@ -1,10 +1,10 @@
 // A JUnit report as results.
-import { append } from "../../util/collections.ts";
+import { groupBy } from "../../util/collections.ts";
 import { combineRepeats, fingerprint } from "../cases.ts";
 import { combineResults, type Test, type TestOutcome, type TestResult } from "../model.ts";
 import { parseTime } from "../times.ts";
 import { identify, isChainsaws, type TestIdentity } from "./dialects.ts";
-import { parseJUnit, type XmlCase, type XmlSuite } from "./junit.ts";
+import { parseJUnit, type XmlCase } from "./junit.ts";
 
 export interface JunitResults {
   /** The skipped ones too. */
@@ -62,14 +62,13 @@ function resultsIn(elements: readonly Element[]): TestResult[] {
 
 /** Each run of a seatrial or kuttl case that came to a verdict, with when it started. */
 function casesIn(elements: readonly Element[]): { result: TestResult; at: number }[] {
-  const steps = new Map<XmlSuite | XmlCase, Element[]>();
-  for (const one of elements) if (one.whole) append(steps, one.whole, one);
-  return [...steps].flatMap(([{ attributes }, own]) => {
+  return [...groupBy(elements, ({ whole }) => whole)].flatMap(([whole, own]) => {
+    if (!whole) return [];
     const finished = own.filter(({ element }) => !isCutShort(element));
     const [result] = resultsIn(finished);
     if (!result || (finished.length < own.length && result.outcome !== "failed")) return [];
-    const durationMs = durationOf(attributes.time) ?? result.durationMs;
-    return { result: { ...result, durationMs }, at: parseTime(attributes.timestamp ?? "") ?? 0 };
+    const durationMs = durationOf(whole.attributes.time) ?? result.durationMs;
+    return { result: { ...result, durationMs }, at: parseTime(whole.attributes.timestamp ?? "") ?? 0 };
   });
 }
 

@@ -1,5 +1,5 @@
 import { unzipSync } from "fflate";
-import { messageOf, UserError } from "../../util/errors.ts";
+import { orFail } from "../../util/errors.ts";
 
 const maxMebibytes = 512;
 
@@ -12,9 +12,5 @@ export function unzip(bytes: Uint8Array, file: string, isWanted: (name: string) 
     if (total > maxMebibytes * 2 ** 20) throw new Error(`it unpacks to more than the limit of ${maxMebibytes} MiB`);
     return true;
   };
-  try {
-    return Object.entries(unzipSync(bytes, { filter }));
-  } catch (error) {
-    throw new UserError(`cannot read this archive: ${messageOf(error)}`, { file });
-  }
+  return Object.entries(orFail("cannot read this archive", () => unzipSync(bytes, { filter }), { file }));
 }

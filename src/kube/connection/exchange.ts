@@ -20,12 +20,8 @@ export type Interruption = "refused" | "stale" | "unknown";
 
 /** One request and its reply, over either protocol. The body ends only on `finish`; every other end is an error. */
 export class Exchange {
-  readonly message: Message;
   readonly reply: Promise<Reply<Readable>>;
-  readonly #server: string;
-  readonly #signal?: AbortSignal;
-  readonly #onOver: (error?: unknown) => void;
-  readonly #abort = () => this.fail(this.#signal?.reason);
+  readonly #abort = () => this.fail(this.signal?.reason);
   #resolve!: (reply: Reply<Readable>) => void;
   #reject!: (error: unknown) => void;
   #body?: Readable;
@@ -33,11 +29,12 @@ export class Exchange {
   /** Set by the protocol once it sends the request, to stop it on the server. */
   cancel?: () => void;
 
-  constructor(server: string, message: Message, signal: AbortSignal | undefined, onOver: (error?: unknown) => void) {
-    this.message = message;
-    this.#server = server;
-    this.#signal = signal;
-    this.#onOver = onOver;
+  constructor(
+    private readonly server: string,
+    readonly message: Message,
+    private readonly signal: AbortSignal | undefined,
+    private readonly onOver: (error?: unknown) => void,
+  ) {
     this.reply = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -74,7 +71,7 @@ export class Exchange {
   /** The connection or the stream broke. */
   interrupt(cause: unknown, kind: Interruption): void {
     const answered = this.#body !== undefined;
-    const what = answered ? `the reply from ${this.#server} was cut short` : `no reply from ${this.#server}`;
+    const what = answered ? `the reply from ${this.server} was cut short` : `no reply from ${this.server}`;
     const replayable = !answered && (kind === "refused" || (kind === "stale" && this.message.method === "GET"));
     const details = { sent: answered || kind !== "refused", permanent: isTlsRefusal(cause) };
     this.fail(new (replayable ? ReplayableError : TransportError)(`${what}: ${causeOf(cause)}`, details));
@@ -83,8 +80,8 @@ export class Exchange {
   #end(error?: unknown): boolean {
     if (this.isOver) return false;
     this.isOver = true;
-    this.#signal?.removeEventListener("abort", this.#abort);
-    this.#onOver(error);
+    this.signal?.removeEventListener("abort", this.#abort);
+    this.onOver(error);
     return true;
   }
 }

@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import { getPath, getString, type Json, parseJson, stringifyJson } from "../../data/json.ts";
 import { describeExit, type Finished, run } from "../../process/child.ts";
 import { BoundedOutput } from "../../process/output.ts";
-import { messageOf } from "../../util/errors.ts";
+import { attempt, messageOf } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import type { Cluster, ExecPlugin } from "./access.ts";
 import type { ClientCertificate } from "./dialer.ts";
@@ -90,12 +90,8 @@ function environmentFor(plugin: ExecPlugin, cluster: Cluster): Record<string, st
 }
 
 function readCredential(stdout: string, apiVersion: string, name: string): Credential {
-  let credential: Json;
-  try {
-    credential = parseJson(stdout.trim());
-  } catch {
-    throw new Error(`${name} printed something other than JSON`);
-  }
+  const credential = attempt(() => parseJson(stdout.trim()));
+  if (credential === undefined) throw new Error(`${name} printed something other than JSON`);
   // client-go takes a missing kind or version to be the one it asked for.
   if ((getPath(credential, "kind") || "ExecCredential") !== "ExecCredential") {
     throw new Error(`${name} printed something other than an ExecCredential`);

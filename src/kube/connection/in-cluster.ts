@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { resolve } from "node:path";
-import { reasonOf, UserError } from "../../util/errors.ts";
+import { orFail, UserError } from "../../util/errors.ts";
 import type { Access } from "./access.ts";
 import { parseAddress, serverSchemes } from "./address.ts";
 
@@ -29,9 +29,5 @@ export function inClusterAccess(env: NodeJS.ProcessEnv, folder: string): Access 
 }
 
 function readIfPresent(file: string): Buffer | undefined {
-  try {
-    return existsSync(file) ? readFileSync(file) : undefined;
-  } catch (error) {
-    throw new UserError(`cannot read the service account: ${reasonOf(error)}`, { file });
-  }
+  return existsSync(file) ? orFail("cannot read the service account", () => readFileSync(file), { file }) : undefined;
 }

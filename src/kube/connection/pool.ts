@@ -14,21 +14,20 @@ export interface PoolLimits {
 }
 
 export class Pool {
-  readonly #dialer: Dialer;
   readonly #limits: PoolLimits;
-  readonly #closed: AbortSignal;
-  readonly #onSessionLost: () => void;
   readonly #sessions = new Set<Http2Session>();
   #http1?: Http1Client;
   /** Requests that wait for the one connection being opened. */
   #waiting?: Exchange[];
   #isDraining = false;
 
-  constructor(dialer: Dialer, closed: AbortSignal, limits?: Partial<PoolLimits>, onSessionLost = () => {}) {
-    this.#dialer = dialer;
+  constructor(
+    private readonly dialer: Dialer,
+    private readonly closed: AbortSignal,
+    limits?: Partial<PoolLimits>,
+    private readonly onSessionLost = () => {},
+  ) {
     this.#limits = { connectMs: 10_000, pingMs: 10_000, ...limits };
-    this.#closed = closed;
-    this.#onSessionLost = onSessionLost;
   }
 
   send(exchange: Exchange): void {
@@ -53,7 +52,7 @@ export class Pool {
   async #connectFor(waiting: Exchange[]): Promise<void> {
     this.#waiting = waiting;
     try {
-      const session = await withTimeout(this.#limits.connectMs, this.#closed, (signal) => this.#connect(signal));
+      const session = await withTimeout(this.#limits.connectMs, this.closed, (signal) => this.#connect(signal));
       // This counts as an attempt. Otherwise a server that always sends GOAWAY at once would be dialled forever.
       if (session && !session.isUsable) {
         for (const exchange of waiting) exchange.interrupt(new Error("the server is going away"), "refused");
@@ -67,28 +66,26 @@ export class Pool {
   }
 
   async #connect(signal: AbortSignal): Promise<Http2Session | undefined> {
-    const socket = await this.#dialer.open(["h2", "http/1.1"], signal);
+    const socket = await this.dialer.open(["h2", "http/1.1"], signal);
     if (!(socket instanceof TLSSocket && socket.alpnProtocol === "h2")) {
-      const open = (bounded: AbortSignal) => this.#dialer.open(["http/1.1"], bounded);
-      this.#http1 = new Http1Client(this.#dialer, socket, () =>
-        withTimeout(this.#limits.connectMs, this.#closed, open),
-      );
+      const open = (bounded: AbortSignal) => this.dialer.open(["http/1.1"], bounded);
+      this.#http1 = new Http1Client(this.dialer, socket, () => withTimeout(this.#limits.connectMs, this.closed, open));
       return undefined;
     }
     try {
-      const session = await Http2Session.start(this.#dialer.server.origin, socket, this.#limits.pingMs, signal);
+      const session = await Http2Session.start(this.dialer.server.origin, socket, this.#limits.pingMs, signal);
       this.#sessions.add(session);
       // A graceful close would wait for the streams, and a dead peer never lets them end.
       const destroy = () => session.destroy();
-      this.#closed.addEventListener("abort", destroy);
+      this.closed.addEventListener("abort", destroy);
       session.onClose(() => {
-        if (!this.#isDraining) this.#onSessionLost();
+        if (!this.#isDraining) this.onSessionLost();
         this.#sessions.delete(session);
-        this.#closed.removeEventListener("abort", destroy);
+        this.closed.removeEventListener("abort", destroy);
       });
       return session;
     } catch (error) {
-      throw this.#dialer.failure(error);
+      throw this.dialer.failure(error);
     }
   }
 }

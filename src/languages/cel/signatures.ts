@@ -32,12 +32,8 @@ const written: Record<string, string[]> = {
   "!_": ["bool bool"],
   "-_": ["double double", "int int"],
   "_?_:_": ["bool A A A"],
-  "_==_": ["A A bool"],
-  "_!=_": ["A A bool"],
-  "_<_": ordering,
-  "_<=_": ordering,
-  "_>_": ordering,
-  "_>=_": ordering,
+  "_==_ _!=_": ["A A bool"],
+  "_<_ _<=_ _>_ _>=_": ordering,
   "_+_": [
     ...closed("bytes double duration"),
     "duration timestamp timestamp",
@@ -45,15 +41,12 @@ const written: Record<string, string[]> = {
     ...closed("int list(A) string uint"),
   ],
   "_-_": [...closed("double duration int uint"), "timestamp duration timestamp", "timestamp timestamp duration"],
-  "_*_": closed("double int uint"),
-  "_/_": closed("double int uint"),
+  "_*_ _/_": closed("double int uint"),
   "_%_": closed("int uint"),
   "_[_]": ["list(A) int A", "map(A,B) A B"],
   "@in": ["A list(A) bool", "A map(A,B) bool"],
   size: [...sizes, ...sizes.map((size) => `.${size}`)],
-  contains: [".string string bool"],
-  startsWith: [".string string bool"],
-  endsWith: [".string string bool"],
+  "contains startsWith endsWith": [".string string bool"],
   matches: [".string string bool", "string string bool"],
   bool: from("bool string", "bool"),
   bytes: from("bytes string", "bytes"),
@@ -65,22 +58,14 @@ const written: Record<string, string[]> = {
   uint: from("uint double int string", "uint"),
   dyn: ["A dyn"],
   type: ["A type(A)"],
-  getFullYear: datePart,
-  getMonth: datePart,
-  getDayOfYear: datePart,
-  getDayOfMonth: datePart,
-  getDate: datePart,
-  getDayOfWeek: datePart,
-  getHours: timePart,
-  getMinutes: timePart,
-  getSeconds: timePart,
-  getMilliseconds: timePart,
+  "getFullYear getMonth getDayOfYear getDayOfMonth getDate getDayOfWeek": datePart,
+  "getHours getMinutes getSeconds getMilliseconds": timePart,
 };
 
 const numbers = ["int", "uint", "double"];
 const mixedOrdering = numbers.flatMap((a) => numbers.filter((b) => b !== a).map((b) => `${a} ${b} bool`));
 
-export function signatureOf(row: string): Signature {
+function signatureOf(row: string): Signature {
   const words = row.split(" ").map((word) => word.match(/\w+|[()]/g) ?? []);
   return {
     isMethod: row.startsWith("."),
@@ -100,19 +85,22 @@ export function signatureOf(row: string): Signature {
   };
 }
 
-const standardFunctions: ReadonlyMap<string, Signature[]> = new Map(
-  Object.entries(written).map(([name, rows]) => [name, rows.map(signatureOf)]),
-);
+/** Adds a table to known functions. In the table, functions that share their signatures share a key. */
+export function withSignatures(table: Record<string, string[]>, known?: Dialect["functions"]): Dialect["functions"] {
+  const functions = new Map(known);
+  for (const [names, rows] of Object.entries(table)) {
+    for (const name of names.split(" "))
+      functions.set(name, [...(functions.get(name) ?? []), ...rows.map(signatureOf)]);
+  }
+  return functions;
+}
 
-/** cel-go refuses `1 < 1.5`, except in the body of a macro. */
-const functionsInMacros: ReadonlyMap<string, Signature[]> = new Map([
-  ...standardFunctions,
-  ...["_<_", "_<=_", "_>_", "_>=_"].map((name) => [name, [...ordering, ...mixedOrdering].map(signatureOf)] as const),
-]);
+const standardFunctions = withSignatures(written);
 
 export const kuttlDialect: Dialect = {
   functions: standardFunctions,
-  functionsInMacros,
+  // cel-go refuses `1 < 1.5`, except in the body of a macro.
+  functionsInMacros: withSignatures({ "_<_ _<=_ _>_ _>=_": mixedOrdering }, standardFunctions),
   isExtended: false,
   lacks: "is a CEL extension that kuttl suites cannot use",
 };

@@ -3,7 +3,7 @@
 
 import { parse } from "@bufbuild/cel";
 import { ExpressionSyntaxError } from "../errors.ts";
-import { maxExpressionDepth, maxExpressionLength } from "../limits.ts";
+import { maxExpressionDepth, maxExpressionLength, tooDeepAt, tooLongError } from "../limits.ts";
 import type { Dialect } from "./signatures.ts";
 import { type CelToken, tokenizeCel } from "./tokens.ts";
 import {
@@ -14,7 +14,6 @@ import {
   macroNames,
   optionalMacroNames,
   optionalMark,
-  tooDeepAt,
   withoutMark,
 } from "./tree.ts";
 
@@ -45,12 +44,8 @@ function respell({ kind, text }: CelToken, previous: CelToken | undefined): stri
 
 /** Any name that is neither a macro's own nor a type's comes out as a variable, declared or not. */
 export function parseExpression(text: string, variables: readonly string[], dialect: Dialect): CelNode {
-  if (
-    text.length > maxExpressionLength &&
-    [...text.slice(0, 2 * maxExpressionLength + 2)].length > maxExpressionLength
-  ) {
-    throw new ExpressionSyntaxError(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
-  }
+  const start = text.slice(0, 2 * maxExpressionLength + 2);
+  if (start.length > maxExpressionLength && [...start].length > maxExpressionLength) throw tooLongError();
   return new Reader(tokenizeCel(text, dialect.isExtended), variables, dialect).read();
 }
 

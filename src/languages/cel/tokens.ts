@@ -1,8 +1,8 @@
 // CEL's tokens, as cel-go reads them. The library's parser misreads some (`trueish`, `'\d'`, a comment on the last
 // line) and blames most syntax errors on the start of the expression, so the text is vetted here first.
-import { ExpressionSyntaxError } from "../errors.ts";
-import { maxExpressionDepth } from "../limits.ts";
-import { tooDeepAt } from "./tree.ts";
+
+import { ExpressionSyntaxError, unexpectedCharacter } from "../errors.ts";
+import { maxExpressionDepth, tooDeepAt } from "../limits.ts";
 
 export interface CelToken {
   kind: "literal" | "name" | "symbol";
@@ -45,7 +45,10 @@ export function tokenizeCel(text: string, hasOptionals: boolean): CelToken[] {
   for (let at = 0; at < text.length; at = tokenPattern.lastIndex) {
     tokenPattern.lastIndex = at;
     const found = tokenPattern.exec(text);
-    if (!found?.groups) throw new ExpressionSyntaxError(describeStray(text.codePointAt(at) ?? 0), at);
+    if (!found?.groups) {
+      const stray = String.fromCodePoint(text.codePointAt(at) ?? 0);
+      throw new ExpressionSyntaxError(characterHints[stray] ?? unexpectedCharacter(stray), at);
+    }
     const { blank, quoted, symbol, name } = found.groups;
     if (quoted) vetEscapes(quoted, at);
     const kind = name ? "name" : symbol ? "symbol" : "literal";
@@ -57,14 +60,6 @@ export function tokenizeCel(text: string, hasOptionals: boolean): CelToken[] {
   }
   validateOrder(tokens, text.trimEnd().length);
   return tokens;
-}
-
-function describeStray(code: number): string {
-  const character = String.fromCodePoint(code);
-  const number = `U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
-  return (
-    characterHints[character] ?? `unexpected ${/[!-~]/.test(character) ? `"${character}"` : `character ${number}`}`
-  );
 }
 
 function vetEscapes(literal: string, at: number): void {

@@ -1,8 +1,6 @@
 // An expression as its author wrote it: macros are not expanded, and each node knows its place in the text.
 
 import type { parse } from "@bufbuild/cel";
-import { ExpressionSyntaxError } from "../errors.ts";
-import { maxExpressionDepth } from "../limits.ts";
 
 /** The library's own tree, which its parser gives and its interpreter takes. */
 export type Expr = ReturnType<typeof parse>["expr"];
@@ -51,8 +49,4 @@ export function childNodes(node: CelNode): CelNode[] {
 
 export function operatorSymbol(name: string): string | undefined {
   return /^\w+(\.\w+)?$/.test(name) ? undefined : name.replace(/[_@]/g, "");
-}
-
-export function tooDeepAt(at: number): ExpressionSyntaxError {
-  return new ExpressionSyntaxError(`nested too deeply; the limit is ${maxExpressionDepth} levels`, at);
 }

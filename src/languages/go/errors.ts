@@ -2,12 +2,12 @@
 
 /** An error from Go-compatible code. The message is a byte string, like all text in this folder (see text.ts). */
 export class GoError extends Error {
-  /** In the template, once that is known. */
-  line: number | undefined;
-
-  constructor(message: string, line?: number) {
+  /** `line` is in the template, once that is known. */
+  constructor(
+    message: string,
+    public line?: number,
+  ) {
     super(message);
-    this.line = line;
   }
 }
 
@@ -16,4 +16,13 @@ export class GoFailure extends GoError {}
 
 export function unsupported(what: string): GoError {
   return new GoError(`seatrial does not support ${what}`);
+}
+
+export function orElse<T>(work: () => T, fallback: T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof GoFailure) return fallback;
+    throw error;
+  }
 }

@@ -1,4 +1,5 @@
 // Semantic versions, for Sprig and for Chainsaw. Their ranges differ, so each parses its own.
+import { compare } from "../../util/collections.ts";
 import { maxUint64 } from "./parse-number.ts";
 
 export interface Semver {
@@ -28,25 +29,24 @@ export function parseStrictSemver(text: string): Semver | undefined {
 
 /** -1, 0 or 1. */
 export function compareSemver(a: Omit<Semver, "metadata">, b: Omit<Semver, "metadata">): number {
-  const byNumber = a.numbers.map((number, i) => order(number, b.numbers[i] ?? 0n)).find(Boolean);
+  const byNumber = a.numbers.map((number, i) => compare(number, b.numbers[i] ?? 0n)).find(Boolean);
   return byNumber ?? comparePrereleases(a.prerelease, b.prerelease);
 }
 
-const order = <T>(a: T, b: T) => Number(a > b) - Number(a < b);
 const isNumeric = (part: string) => /^\d{1,20}$/.test(part) && BigInt(part) <= maxUint64;
 
 /** A release comes after its prereleases. Among those, numbers come before words, and fewer parts before more. */
 function comparePrereleases(a: string, b: string): number {
-  if (a === "" || b === "") return order(a === "", b === "");
+  if (a === "" || b === "") return compare(a === "", b === "");
   const [ours, theirs] = [a.split("."), b.split(".")];
   for (const [i, part] of ours.entries()) {
     const other = theirs[i];
     if (other === undefined) break;
     if (part === other) continue;
     return (
-      order(isNumeric(other), isNumeric(part)) ||
-      (isNumeric(part) ? order(BigInt(part), BigInt(other)) : order(part, other))
+      compare(isNumeric(other), isNumeric(part)) ||
+      (isNumeric(part) ? compare(BigInt(part), BigInt(other)) : compare(part, other))
     );
   }
-  return order(ours.length, theirs.length);
+  return compare(ours.length, theirs.length);
 }

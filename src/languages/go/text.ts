@@ -13,6 +13,8 @@ const multibyte = [
 const anyRune = new RegExp(`${multibyte}|[^]`, "g");
 const unusualRune = new RegExp(String.raw`${multibyte}|[^\w ]`, "g");
 
+export const printableAscii = Array.from({ length: 95 }, (_, i) => String.fromCharCode(32 + i));
+
 export function toBuffer(bytes: string): Buffer {
   return Buffer.from(bytes, "latin1");
 }

@@ -1,6 +1,7 @@
 // Values to and from JSON. Where a whole number came from decides whether it is an integer or a float.
 
 import { fromInteger, type Json, type JsonMap, setKey } from "../../data/json.ts";
+import { attempt } from "../../util/errors.ts";
 import { maxValueDepth } from "../limits.ts";
 import { EvaluationError, FatalError } from "./errors.ts";
 import { spend, spendOnText } from "./limits.ts";
@@ -32,11 +33,7 @@ const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** With `integers`, a number written without a point or an exponent is one. Undefined if the text is not JSON. */
 export function readJpJson(text: string, { integers }: { integers: boolean }): JpValue | undefined {
-  try {
-    JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  if (attempt(() => JSON.parse(text)) === undefined) return undefined;
   // Node 20 gives JSON's reviver no source text, so numbers cross as strings, and strings get a mark.
   const marked = text.replace(stringOrNumber, (token) => (token[0] === '"' ? `"s${token.slice(1)}` : `"${token}"`));
   const unmarked = (token: string) => wellFormed(token.slice(1));

@@ -3,6 +3,7 @@
 
 import type { JsonMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
 import { FatalError } from "./errors.ts";
 import { maxRequests, withinLimits } from "./limits.ts";
@@ -89,8 +90,7 @@ export class JpSession {
   ask(handle: Handle, question: string[], fetch: (access: ClusterAccess) => Promise<JpValue>): JpValue {
     const access = handle.access ?? this.access;
     if (!access || !this.#canWait) throw new FatalError("there is no cluster to ask here");
-    const answers = this.#answers.get(access) ?? new Map<string, JpValue | FatalError>();
-    this.#answers.set(access, answers);
+    const answers = getOrInsert(this.#answers, access, () => new Map());
     const key = JSON.stringify(question);
     const answer = answers.get(key);
     if (answer instanceof FatalError) throw answer;

@@ -1,7 +1,8 @@
 // Text in, tree out. JMESPath libraries each group operators and projections in their own way, and that changes
 // results, so this parser follows Chainsaw's: `*` binds tighter than `/`, and commas between arguments are optional.
+
 import { ExpressionSyntaxError } from "../errors.ts";
-import { maxExpressionDepth, maxExpressionLength } from "../limits.ts";
+import { maxExpressionDepth, maxExpressionLength, tooDeepAt, tooLongError } from "../limits.ts";
 import { type JpToken, tokenizeJmesPath } from "./tokens.ts";
 import type { JpValue } from "./values.ts";
 
@@ -52,9 +53,7 @@ const hints: Record<string, string> = {
 };
 
 export function parseJmesPath(expression: string): JpNode {
-  if (expression.length > maxExpressionLength) {
-    throw new ExpressionSyntaxError(`longer than ${maxExpressionLength.toLocaleString("en-US")} characters`, 0);
-  }
+  if (expression.length > maxExpressionLength) throw tooLongError();
   return new Parser(tokenizeJmesPath(expression), expression.length).whole();
 }
 
@@ -88,8 +87,7 @@ class Parser {
   }
 
   #descend(): void {
-    if (++this.#depth <= maxExpressionDepth) return;
-    throw new ExpressionSyntaxError(`nested too deeply; the limit is ${maxExpressionDepth} levels`, this.#peek().at);
+    if (++this.#depth > maxExpressionDepth) throw tooDeepAt(this.#peek().at);
   }
 
   #operand(token: JpToken): JpNode {
@@ -153,10 +151,8 @@ class Parser {
       }
       case "(": {
         if (left.kind !== "field") throw unexpected(token);
-        const args = this.#series(
-          () => this.#accept(")"),
-          () => this.#expression(0),
-        );
+        const ends = () => this.#accept(")");
+        const args = this.#series(ends, () => this.#expression(0));
         return { kind: "call", name: left.name, args, at: Math.max(0, token.at - left.name.length) };
       }
       case "=":

@@ -1,4 +1,4 @@
-import { ExpressionSyntaxError } from "../errors.ts";
+import { ExpressionSyntaxError, unexpectedCharacter } from "../errors.ts";
 import { readJpJson } from "./json.ts";
 import type { JpValue } from "./values.ts";
 
@@ -61,7 +61,5 @@ function readToken(groups: Record<string, string | undefined>, at: number): Omit
 
 function describeStray(code: number): string {
   const character = String.fromCodePoint(code);
-  if ("'\"`".includes(character)) return `this ${character} is never closed`;
-  if (/[!-~]/.test(character)) return `unexpected "${character}"`;
-  return `unexpected character U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
+  return "'\"`".includes(character) ? `this ${character} is never closed` : unexpectedCharacter(character);
 }

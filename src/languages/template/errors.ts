@@ -11,12 +11,3 @@ export function locate(error: unknown, line: number | undefined): unknown {
   if (error instanceof TemplateError) error.line ??= line;
   return error;
 }
-
-export function orElse<T>(attempt: () => T, fallback: T): T {
-  try {
-    return attempt();
-  } catch (error) {
-    if (error instanceof GoFailure) return fallback;
-    throw error;
-  }
-}

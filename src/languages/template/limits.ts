@@ -22,7 +22,7 @@ export function resetSteps(): void {
 
 export function spend(steps: number): void {
   stepsLeft -= steps;
-  if (stepsLeft < 0) throw pastLimit(`the work takes more than ${count(limits.steps)} steps`);
+  if (stepsLeft < 0) throw pastLimit(`the work takes more than ${limits.steps.toLocaleString("en-US")} steps`);
 }
 
 export function spendInBulk(size: number): void {
@@ -34,11 +34,13 @@ export function checkBytes(bytes: number): void {
 }
 
 export function checkItems(items: number): void {
-  if (items > limits.listItems) throw pastLimit(`the list has more than ${count(limits.listItems)} items`);
+  if (items > limits.listItems)
+    throw pastLimit(`the list has more than ${limits.listItems.toLocaleString("en-US")} items`);
 }
 
 export function checkIterations(iterations: number): void {
-  if (iterations > limits.iterations) throw pastLimit(`loops run more than ${count(limits.iterations)} times`);
+  if (iterations > limits.iterations)
+    throw pastLimit(`loops run more than ${limits.iterations.toLocaleString("en-US")} times`);
 }
 
 export function checkDepth(depth: number): void {
@@ -63,8 +65,4 @@ export function joinWithin<T>(items: readonly T[], separator: string, piece: (it
 
 function pastLimit(what: string): TemplateError {
   return new TemplateError(`${what}, which is the limit for a template`);
-}
-
-function count(limit: number): string {
-  return String(limit).replace(/\B(?=(\d{3})+$)/g, ",");
 }

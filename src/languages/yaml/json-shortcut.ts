@@ -1,16 +1,14 @@
 // Generated suites are JSON in .yaml files, and the engine's own parser reads that several times faster.
+
 import type { Json } from "../../data/json.ts";
+import { attempt } from "../../util/errors.ts";
 import { maxDepth, type Usage } from "./limits.ts";
 
 /** The value of a JSON object, unless reading it as YAML might give another value, a warning or a refusal. */
 export function tryJson(text: string, usage: Usage): Json | undefined {
   if (!/^\s*\{\s*"/.test(text)) return undefined;
-  let value: Json;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const value = attempt((): Json => JSON.parse(text));
+  if (value === undefined) return undefined;
   // Every key ends in `":`, so equal counts prove that no key was lost as a duplicate.
   const counted = { values: 0 };
   if (countKeys(value, 0, counted) !== text.match(/"\s*:/g)?.length) return undefined;

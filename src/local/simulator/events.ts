@@ -1,5 +1,7 @@
 // Writes Events as a kubelet does: in order for each object, counting repeats, and giving up on one that is refused.
+
 import { retry } from "../../kube/retry.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import { type Api, core } from "./api.ts";
 import { type ApiObject, plainJson, timestamp } from "./objects.ts";
 
@@ -28,8 +30,7 @@ export class Events {
   record(object: ApiObject, host: string, { once, ...note }: KubeletEvent): void {
     const { apiVersion, kind } = object;
     const { uid, name, namespace } = object.metadata;
-    const history: History = this.#histories.get(uid) ?? { written: Promise.resolve(), seen: new Map() };
-    this.#histories.set(uid, history);
+    const history = getOrInsert(this.#histories, uid, () => ({ written: Promise.resolve(), seen: new Map() }));
     const key = JSON.stringify(note);
     const earlier = history.seen.get(key);
     if (earlier && once) return;

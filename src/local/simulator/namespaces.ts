@@ -6,7 +6,6 @@ import type { Informer } from "../../kube/informer.ts";
 import { type Api, core } from "./api.ts";
 import type { ApiObject, Pod } from "./objects.ts";
 
-// No sooner, since finalizers and operators count on those seconds in which pods still run.
 const headStartAfterMs = 4000;
 
 export interface NamespaceParts {

@@ -1,6 +1,7 @@
 // Keeps every Node that is labelled as simulated alive, or down if its annotation says so.
+
 import { isDeepStrictEqual } from "node:util";
-import { simulatedLabel } from "../../data/simulated.ts";
+import { simulatedLabel, simulatedNodes } from "../../data/simulated.ts";
 import type { Informer } from "../../kube/informer.ts";
 import { loopback } from "../ports.ts";
 import { type Api, core } from "./api.ts";
@@ -75,18 +76,15 @@ export function runNodes(
     await renewLease(api, node, signal);
     return Date.now() + (leaseSeconds * 1000) / 4;
   });
-  const nodes: Informer<Node> = api.inform<Node>(
-    { ...core("Node"), labels: { [simulatedLabel]: "true" } },
-    {
-      onChange(node, before) {
-        statuses.add(node.metadata);
-        if (before && isDown(before) === isDown(node)) return;
-        leases.add(node.metadata);
-        onAvailability(node);
-      },
-      onDelete: (node) => events.forget(node),
+  const nodes: Informer<Node> = api.inform<Node>(simulatedNodes, {
+    onChange(node, before) {
+      statuses.add(node.metadata);
+      if (before && isDown(before) === isDown(node)) return;
+      leases.add(node.metadata);
+      onAvailability(node);
     },
-  );
+    onDelete: (node) => events.forget(node),
+  });
   return nodes;
 }
 

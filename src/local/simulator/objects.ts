@@ -134,6 +134,8 @@ export interface VolumeClaim extends ApiObject {
   status?: { phase?: string; capacity?: { storage?: string } };
 }
 
+export const specsOf = ({ spec }: Pod): ContainerSpec[] => [...(spec.initContainers ?? []), ...spec.containers];
+
 /** An object as the server sent it, without managedFields. */
 export function typed<T extends ApiObject>(object: JsonMap): T {
   const { managedFields: _, ...metadata } = object.metadata as JsonMap;

@@ -1,3 +1,4 @@
+import { getOrInsert } from "../../util/collections.ts";
 import { Backoff, timerMs, withTimeout } from "../../util/time.ts";
 
 /** Reconciles one object. May return the time, as in `Date.now()`, at which to requeue it. */
@@ -51,9 +52,7 @@ export class WorkQueue {
     } catch (error) {
       if (this.signal.aborted) return;
       this.onError(key, error);
-      const backoff = this.#retries.get(key) ?? new Backoff(20, 2000);
-      this.#retries.set(key, backoff);
-      againAt = Date.now() + backoff.next();
+      againAt = Date.now() + getOrInsert(this.#retries, key, () => new Backoff(20, 2000)).next();
     }
     this.#busy.delete(key);
     if (againAt !== undefined && Number.isFinite(againAt) && !this.signal.aborted) {

@@ -1,4 +1,4 @@
-import { BoundedMap } from "../../util/collections.ts";
+import { BoundedMap, getOrInsert } from "../../util/collections.ts";
 import { count } from "../../util/words.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import { isHarness } from "../watching/changes.ts";
@@ -37,11 +37,10 @@ export function fightingControllers(context: BuiltInContext): BuiltIn {
     const { type, uid, subject, locator, at } = update;
     if (type === "deleted") forget(uid);
     if (type !== "changed") return;
-    const known = objects.get(uid) ?? {
+    const known = getOrInsert(objects, uid, () => ({
       about: { subject, locator },
       fields: new BoundedMap<string, Conflict>(maxFields),
-    };
-    objects.set(uid, known);
+    }));
     for (const { path, before, after, manager } of update.write.changes) {
       // A test may change a field to see the operator restore it, so the test's own writes do not count.
       if (!manager || isHarness(manager)) continue;

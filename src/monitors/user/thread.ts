@@ -20,18 +20,16 @@ type Message =
 
 /** Lets either side call the other. */
 export class RpcChannel {
-  readonly #port: MessagePort | Worker;
   readonly #waiting = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   #lastId = 0;
   #failure: Error | undefined;
 
   /** `onError` gets what a handler throws when nobody waits for its answer. */
   constructor(
-    port: MessagePort | Worker,
+    private readonly port: MessagePort | Worker,
     handlers: Record<string, (...given: never[]) => unknown>,
     onError: (error: unknown) => void,
   ) {
-    this.#port = port;
     port.on("message", async (message: Message) => {
       if ("answers" in message) {
         const { answers, value, error } = message;
@@ -52,14 +50,14 @@ export class RpcChannel {
   }
 
   tell(call: string, ...given: unknown[]): void {
-    this.#port.postMessage({ call, given });
+    this.port.postMessage({ call, given });
   }
 
   ask<T>(call: string, ...given: unknown[]): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#failure) throw this.#failure;
       this.#waiting.set(++this.#lastId, { resolve, reject });
-      this.#port.postMessage({ call, id: this.#lastId, given });
+      this.port.postMessage({ call, id: this.#lastId, given });
     });
   }
 

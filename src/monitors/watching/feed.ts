@@ -1,15 +1,15 @@
 // The watches of one kind: one for the whole cluster where that is cheap and allowed, else one for each namespace.
 
 import { getString, type JsonMap } from "../../data/json.ts";
+import type { Resource } from "../../data/objects.ts";
 import { isCrd, isSecret, nameOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
-import type { Resource } from "../../kube/discovery.ts";
 import { hasStatus, UnservedKindError } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
 import { collectionPath } from "../../kube/paths.ts";
 import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
-import { Backoff, formatDuration, sharedController, sleep } from "../../util/time.ts";
+import { Backoff, formatDuration, sharedController, sleep, withResolvers } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import type { WatchScope } from "./scope.ts";
 
@@ -133,10 +133,7 @@ export class Feed {
 
   #watch(namespace: string): void {
     const stop = sharedController();
-    let onTried = () => {};
-    const tried = new Promise<void>((resolve) => {
-      onTried = resolve;
-    });
+    const { promise: tried, resolve: onTried } = withResolvers();
     let hasListed = false;
     const query = { ...this.kind, namespace: namespace || undefined };
     const informer = new Informer(this.options.client, query, {

@@ -1,7 +1,7 @@
 // Decides which namespaces are watched, and which objects were created during the run.
 
 import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
-import { nameOf, versionOf } from "../../data/objects.ts";
+import { nameOf, runLabel, versionOf } from "../../data/objects.ts";
 import { parseOrNull } from "../../kube/errors.ts";
 import { BoundedMap } from "../../util/collections.ts";
 import { withTimeout } from "../../util/time.ts";
@@ -10,7 +10,6 @@ import { type MonitorSettings, namedNamespaces } from "../framework/settings.ts"
 
 type Owner = "this run" | "another run" | "nobody";
 
-const runLabel = "seatrial/run";
 const surveyMs = 10_000;
 const maxInSmallCluster = { namespaces: 200, pods: 1000 };
 // Watches are independent, so an object can arrive before its namespace, whose label names the owner.

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Writable } from "node:stream";
 import type { RunEvent, StepRole } from "../../record/events.ts";
 import { type CaseState, displayName, RunState } from "../../record/run-state.ts";
+import { append } from "../../util/collections.ts";
 import type { Reporter, RunView } from "../reporter.ts";
 import { Screen } from "../screen.ts";
 import { oneLine } from "../text.ts";
@@ -41,9 +42,7 @@ export class StepOutput implements Reporter {
 
   onEvent(event: RunEvent): void {
     if ("case" in event && event.case !== undefined) {
-      const events = this.#waiting.get(event.case) ?? [];
-      events.push(event);
-      this.#waiting.set(event.case, events);
+      append(this.#waiting, event.case, event);
       this.#drawWhatIsNext(this.#run);
     } else if (event.type === "run-finished") {
       this.#leaveDocument();
@@ -64,13 +63,10 @@ export class StepOutput implements Reporter {
 
   #linesFor(event: RunEvent, file: string): string[] {
     const writer = this.#writer;
-    const begin = () => {
-      if (!this.#isInDocument) this.aside.cork();
-      this.#isInDocument = true;
-    };
     switch (event.type) {
       case "case-started":
-        begin();
+        if (!this.#isInDocument) this.aside.cork();
+        this.#isInDocument = true;
         return writer.startDocument(event, file);
       case "step-started":
         return writer.startStep(event, stepName(event, file));

@@ -4,6 +4,7 @@ import type { Problem } from "../../data/problem.ts";
 import type { RunState } from "../../record/run-state.ts";
 import { formatSource } from "../../util/errors.ts";
 import { simulatedNotice } from "../problems.ts";
+import { tapDescription } from "../tap.ts";
 import { linesOf, oneLine, printable } from "../text.ts";
 import { type Ending, type StepWriter, severityOf } from "./writer.ts";
 
@@ -80,8 +81,6 @@ export class TapWriter implements StepWriter {
   }
 
   #point(verdict: "ok" | "not ok", name: string, directive?: string): string {
-    // An unescaped # would start a directive, and `# TODO` turns a failure into a pass.
-    const description = oneLine(name).replace(/[\\#]/g, "\\$&");
-    return `${verdict} ${++this.#points} - ${description}${directive ? ` # ${oneLine(directive)}` : ""}`;
+    return `${verdict} ${++this.#points} - ${tapDescription(name)}${directive ? ` # ${oneLine(directive)}` : ""}`;
   }
 }

@@ -11,21 +11,18 @@ function timeOf(at: number): string {
 }
 
 export class TreeWriter implements StepWriter {
-  readonly #colors: Colors;
   #isFirst = true;
   #steps = 0;
   #errors = 0;
 
-  constructor(colors: Colors) {
-    this.#colors = colors;
-  }
+  constructor(private readonly colors: Colors) {}
 
   startDocument({ at }: { at: number }, file: string): string[] {
     const gap = this.#isFirst ? [] : [""];
     this.#isFirst = false;
     this.#steps = 0;
     this.#errors = 0;
-    return [...gap, ...this.#draw(at, "", [`Running: ${this.#colors.bold(oneLine(file))}`])];
+    return [...gap, ...this.#draw(at, "", [`Running: ${this.colors.bold(oneLine(file))}`])];
   }
 
   startStep({ at }: { at: number }, name: string): string[] {
@@ -37,12 +34,12 @@ export class TreeWriter implements StepWriter {
   }
 
   finishStep({ at, problems, skipped }: { at: number; problems: Problem[]; skipped?: string }): string[] {
-    const { red, green, yellow } = this.#colors;
+    const { red, green, yellow } = this.colors;
     const leaf = (label: string, [first, ...rest]: string[]) =>
       this.#draw(at, "│ ├─ ", [`${label}: ${first}`, ...rest]);
     this.#errors += problems.length;
     const failures = problems.flatMap((problem) =>
-      leaf(red(severityOf(problem).toUpperCase()), located(problem.message, problem.source, this.#colors)),
+      leaf(red(severityOf(problem).toUpperCase()), located(problem.message, problem.source, this.colors)),
     );
     const skip = skipped ? leaf(yellow("SKIP"), linesOf(skipped)) : [];
     const passed = skipped ? yellow("Skipped") : green("Pass");
@@ -51,7 +48,7 @@ export class TreeWriter implements StepWriter {
   }
 
   finishDocument({ at, status, reason = "" }: Ending): string[] {
-    const { red, green, yellow } = this.#colors;
+    const { red, green, yellow } = this.colors;
     const passed = `Pass with ${this.#steps} steps OK`;
     const verdicts = {
       passed: green(passed),
@@ -68,7 +65,7 @@ export class TreeWriter implements StepWriter {
   }
 
   #draw(at: number, leader: string, lines: string[]): string[] {
-    const time = this.#colors.dim(timeOf(at));
+    const time = this.colors.dim(timeOf(at));
     return lines.map((line, i) => `${time}\t${i === 0 ? leader : leader.replace("├─", "│ ")}${line}`);
   }
 }

@@ -1,13 +1,16 @@
-// The project's files as they are now.
+// The project's files as they are now. They only improve a ranking, so errors in reading or caching them are ignored.
 
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../history/git.ts";
-import { append } from "../../util/collections.ts";
+import { append, getOrInsert } from "../../util/collections.ts";
+import { attempt } from "../../util/errors.ts";
 import { stateDirectory } from "../../util/state.ts";
 import { version } from "../../util/version.ts";
 import { baseName, type Language, languageOf } from "../paths.ts";
-import { factsOf, type SourceFacts } from "./facts.ts";
+import { factReaders, type SourceFacts } from "./facts.ts";
+
+export { attempt };
 
 const maxSourceBytes = 2 ** 20;
 const maxFilesWalked = 50_000;
@@ -16,15 +19,14 @@ const minCached = 300;
 const isForeign = (path: string) => /(^|\/)(node_modules|vendor|site-packages|testdata)\//.test(path);
 
 export class Checkout {
-  readonly root: string;
-  /** With git's id for each one's content, where it has one. */
-  readonly #files: Map<string, string | undefined>;
   readonly #byName = new Map<string, string[]>();
   readonly #sources = new Map<Language, Map<string, SourceFacts>>();
 
-  constructor(root: string, files: Map<string, string | undefined>) {
-    this.root = root;
-    this.#files = files;
+  constructor(
+    readonly root: string,
+    /** With git's id for each one's content, where it has one. */
+    private readonly files: Map<string, string | undefined>,
+  ) {
     for (const path of files.keys()) if (!isForeign(path)) append(this.#byName, baseName(path), path);
   }
 
@@ -47,7 +49,7 @@ export class Checkout {
   }
 
   has(path: string): boolean {
-    return this.#files.has(path);
+    return this.files.has(path);
   }
 
   paths(): string[] {
@@ -65,9 +67,7 @@ export class Checkout {
   }
 
   sources(language: Language): Map<string, SourceFacts> {
-    const sources = this.#sources.get(language) ?? this.#scan(language);
-    this.#sources.set(language, sources);
-    return sources;
+    return getOrInsert(this.#sources, language, () => this.#scan(language));
   }
 
   #scan(language: Language): Map<string, SourceFacts> {
@@ -79,8 +79,8 @@ export class Checkout {
     const kept = new Map<string, SourceFacts>();
     const sources = new Map<string, SourceFacts>();
     for (const path of paths) {
-      const blob = this.#files.get(path);
-      const facts = cached.get(blob ?? "") ?? factsOf(this.text(path), language);
+      const blob = this.files.get(path);
+      const facts = cached.get(blob ?? "") ?? factReaders[language](this.text(path));
       if (blob) kept.set(blob, facts);
       sources.set(path, facts);
     }
@@ -102,13 +102,4 @@ export function textOf(file: string): string {
     return stats.isFile() && stats.size <= maxSourceBytes;
   };
   return attempt(() => (isPlain() ? new TextDecoder().decode(readFileSync(file)) : "")) ?? "";
-}
-
-/** The checkout only improves a ranking, so errors in reading or writing it are ignored. */
-export function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

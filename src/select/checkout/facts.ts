@@ -18,7 +18,7 @@ const found = (text: string, pattern: RegExp) => [
 ];
 const none = { imports: [], declares: [], mentions: [], tests: [] };
 
-const readers: Record<Language, (text: string) => SourceFacts> = {
+export const factReaders: Record<Language, (text: string) => SourceFacts> = {
   script: (text) => ({
     ...none,
     imports: found(
@@ -66,7 +66,3 @@ const readers: Record<Language, (text: string) => SourceFacts> = {
     };
   },
 };
-
-export function factsOf(text: string, language: Language): SourceFacts {
-  return readers[language](text);
-}

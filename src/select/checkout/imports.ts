@@ -2,8 +2,9 @@
 
 import { posix } from "node:path";
 import { append } from "../../util/collections.ts";
+import { attempt } from "../../util/errors.ts";
 import { folderOf, isWithin, type Language, pathAndFolders } from "../paths.ts";
-import { attempt, type Checkout } from "./checkout.ts";
+import type { Checkout } from "./checkout.ts";
 import type { SourceFacts } from "./facts.ts";
 
 type Resolver = (checkout: Checkout) => (path: string, facts: SourceFacts) => string[];

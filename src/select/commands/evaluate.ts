@@ -3,7 +3,7 @@ import { Repository } from "../../history/git.ts";
 import type { Run } from "../../history/model.ts";
 import { existingHistory } from "../../history/read.ts";
 import { flakyTests } from "../../history/stats.ts";
-import { reasonOf, UserError } from "../../util/errors.ts";
+import { orFail } from "../../util/errors.ts";
 import type { Printer } from "../../util/printer.ts";
 import { table } from "../../util/printer.ts";
 import { count } from "../../util/words.ts";
@@ -34,11 +34,8 @@ export async function evaluateHistory(request: EvaluateRequest, printer: Printer
   let saveRanking: typeof appendFileSync = writeFileSync;
   const onRanking = (run: Run, order: number[]) => {
     if (rankings === undefined) return;
-    save(
-      rankings,
-      `{"run":${JSON.stringify(run.id)},"tests":[${order.map((test) => quotedIds[test])}]}\n`,
-      saveRanking,
-    );
+    const line = `{"run":${JSON.stringify(run.id)},"tests":[${order.map((test) => quotedIds[test])}]}\n`;
+    save(rankings, line, saveRanking);
     saveRanking = appendFileSync;
   };
   const confidences = request.confidence === undefined ? [0.9, 0.95] : [request.confidence];
@@ -49,11 +46,7 @@ export async function evaluateHistory(request: EvaluateRequest, printer: Printer
 }
 
 function save(file: string, text: string, how: typeof appendFileSync): void {
-  try {
-    how(file, text);
-  } catch (error) {
-    throw new UserError(`cannot write the file: ${reasonOf(error)}`, { file });
-  }
+  orFail("cannot write the file", () => how(file, text), { file });
 }
 
 const whole = (share = 0) => `${Math.round(100 * share)}%`;

@@ -1,7 +1,7 @@
 // How near each test's path is to the changed paths. This needs no history.
 
 import type { ChangedFile, Test } from "../../history/model.ts";
-import { append } from "../../util/collections.ts";
+import { append, getOrInsert } from "../../util/collections.ts";
 import type { Features } from "../features.ts";
 import { baseName, folderOf, languageOf, pathAndFolders, withoutExtension, wordsOf } from "../paths.ts";
 import { add, raise } from "../vectors.ts";
@@ -70,9 +70,9 @@ export class PathSimilarity {
   }
 
   #testsAround(folder: string): number[] {
-    const tests = this.#around.get(folder) ?? pathAndFolders(folder).flatMap((own) => this.#testsAt.get(own) ?? []);
-    this.#around.set(folder, tests);
-    return tests;
+    return getOrInsert(this.#around, folder, () =>
+      pathAndFolders(folder).flatMap((own) => this.#testsAt.get(own) ?? []),
+    );
   }
 
   /** `churn` is from 0 to 1, for each file. */

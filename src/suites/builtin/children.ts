@@ -1,6 +1,7 @@
 // What an operator made for a resource, found by owner references.
+
 import { getList, getString, type JsonMap } from "../../data/json.ts";
-import { everyNamespace, groupOf, isTerminating, type Query, queryFor, uidOf } from "../../data/objects.ts";
+import { everyNamespace, groupOf, isTerminating, type Kind, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 
 // Rewritten all the time by design, or only another view of some other kind.
@@ -11,7 +12,7 @@ export function isOwnedBy(owner: JsonMap): (object: JsonMap) => boolean {
     getList(object, "metadata", "ownerReferences").some((one) => getString(one, "uid") === uidOf(owner));
 }
 
-export function kindQuery({ apiVersion, kind }: Pick<Query, "apiVersion" | "kind">, owner: JsonMap): Query {
+export function kindQuery({ apiVersion, kind }: Kind, owner: JsonMap): Query {
   return { apiVersion, kind, namespace: queryFor(owner).namespace ?? everyNamespace };
 }
 

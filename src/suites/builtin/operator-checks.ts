@@ -1,4 +1,5 @@
 // What is true of any well-behaved operator's resource.
+
 import { becomesReady } from "../../checks/readiness/readiness.ts";
 import { getKey, getList, getPath, type JsonMap } from "../../data/json.ts";
 import {
@@ -10,7 +11,8 @@ import {
   uidOf,
   versionOf,
 } from "../../data/objects.ts";
-import type { AsyncCheck, ObjectCheck } from "../../plan/checks.ts";
+import type { AsyncCheck, ObjectCheck, View } from "../../plan/checks.ts";
+import { someObject } from "../../plan/checks.ts";
 import type { Source } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { count } from "../../util/words.ts";
@@ -21,12 +23,11 @@ export const quietMs = 5000;
 /** Whatever its CRD says, it needs a status: without one it would be ready with no operator at all. */
 export function isMadeReady(query: Query, source: Source): ObjectCheck {
   const check = becomesReady(query, source);
-  const needingStatus: ObjectCheck["judge"] = (views) =>
-    check.judge(views.map((view) => ({ ...view, hasStatus: true })));
+  const withStatus = (views: View[]) => views.map((view) => ({ ...view, hasStatus: true }));
   return {
     ...check,
-    judge: needingStatus,
-    explain: (views) => check.explain(views.map((view) => ({ ...view, hasStatus: true }))),
+    judge: (views) => check.judge(withStatus(views)),
+    explain: (views) => check.explain(withStatus(views)),
   };
 }
 
@@ -35,17 +36,8 @@ export function reportsGeneration(query: Query, source: Source): ObjectCheck {
     [getKey(object, "status"), ...getList(object, "status", "conditions")].some(
       (holder) => getKey(holder, "observedGeneration") === (getPath(object, "metadata", "generation") ?? null),
     );
-  return {
-    type: "objects",
-    source,
-    queries: [query],
-    judge: ([view]) => (view?.objects.some(reports) ? "holds" : "pending"),
-    explain: () => [
-      {
-        message: `neither the status of ${formatQuery(query)} nor a condition has its generation as observedGeneration`,
-      },
-    ],
-  };
+  const message = `neither the status of ${formatQuery(query)} nor a condition has its generation as observedGeneration`;
+  return someObject(query, reports, { message }, source);
 }
 
 /** Reads the server each time, since a watch that had stalled would look quiet too. */
@@ -81,16 +73,6 @@ export function staysQuiet(objects: JsonMap[], source: Source): AsyncCheck {
 export function isRestored(child: JsonMap, others: JsonMap[], owner: JsonMap, source: Source): ObjectCheck {
   const old = new Set([child, ...others].map(uidOf));
   const isNew = (object: JsonMap) => isOwnedBy(owner)(object) && !old.has(uidOf(object)) && !isTerminating(object);
-  return {
-    type: "objects",
-    source,
-    queries: [kindQuery(queryFor(child), owner)],
-    judge: ([view]) => (view?.objects.some(isNew) ? "holds" : "pending"),
-    explain: () => [
-      {
-        message: `${formatObject(child)} was deleted, and the operator did not make it again`,
-        object: queryFor(owner),
-      },
-    ],
-  };
+  const message = `${formatObject(child)} was deleted, and the operator did not make it again`;
+  return someObject(kindQuery(queryFor(child), owner), isNew, { message, object: queryFor(owner) }, source);
 }

@@ -2,7 +2,7 @@
 
 import type { Manifest } from "../../checks/differences.ts";
 import { allGone } from "../../checks/gone.ts";
-import { isMap, type JsonMap } from "../../data/json.ts";
+import { getMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, isBuiltIn, kindOf, type Query, queryFor } from "../../data/objects.ts";
 import { readManifests } from "../../formats/kuttl/documents.ts";
 import { toApply } from "../../formats/kuttl/objects.ts";
@@ -51,7 +51,7 @@ export function operatorCases(sample: string | undefined, fields: SuiteFields): 
 }
 
 function withoutNamespace(manifest: Manifest): Manifest {
-  const { namespace: _given, ...metadata } = isMap(manifest.value.metadata) ? manifest.value.metadata : {};
+  const { namespace: _given, ...metadata } = getMap(manifest.value.metadata);
   return { ...manifest, value: { ...manifest.value, metadata } };
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Warn } from "../../util/errors.ts";
-import { reasonOf, UserError } from "../../util/errors.ts";
+import { orFail, UserError } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
 import { findSamples } from "./project.ts";
 import { configFile, scaffold } from "./scaffold.ts";
@@ -15,12 +15,10 @@ export function init(directory: string, places: { crdDir?: string; samples?: str
   const taken = [...files.keys()].find((file) => existsSync(file));
   if (taken) throw new UserError(`${taken} exists, so nothing was written`);
   for (const [file, text] of files) {
-    try {
+    orFail(`cannot write ${file}`, () => {
       mkdirSync(dirname(file), { recursive: true });
       writeFileSync(file, text, { flag: "wx" });
-    } catch (error) {
-      throw new UserError(`cannot write ${file}: ${reasonOf(error)}`);
-    }
+    });
   }
   const next = `${count(samples.length, "case")}. Check the controllers in ${configFile}, then run: seatrial test --local`;
   return [...[...files.keys()].map((file) => `wrote ${file}`), "", next];

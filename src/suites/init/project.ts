@@ -1,9 +1,10 @@
 // Finds an operator's CRDs and sample resources.
+
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getKey, getList, getPath, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
 import { groupOf, isCrd, kindOf, nameOf, queryFor } from "../../data/objects.ts";
-import { listFolder } from "../../formats/kuttl/documents.ts";
+import { listFolder } from "../../formats/common/files.ts";
 import { readYamlFile } from "../../languages/yaml/read.ts";
 import { UserError, type Warn } from "../../util/errors.ts";
 

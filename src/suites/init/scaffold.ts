@@ -1,7 +1,8 @@
 // The files of a first suite: for each sample, a case that creates it, waits for it, and deletes it.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isMap, type JsonMap } from "../../data/json.ts";
+import { getMap, type JsonMap } from "../../data/json.ts";
 import { queryFor } from "../../data/objects.ts";
 import { writeYaml } from "../../languages/yaml/write.ts";
 import type { Sample } from "./project.ts";
@@ -33,7 +34,7 @@ function suiteText(directory: string, crdDir: string): string {
 function caseTexts({ object, file, hasStatus }: Sample): Record<string, string> {
   const { apiVersion, kind, name = "" } = queryFor(object);
   // Without its namespace, so that each run of the case gets a new one.
-  const { namespace: _namespace, ...metadata } = isMap(object.metadata) ? object.metadata : {};
+  const { namespace: _namespace, ...metadata } = getMap(object.metadata);
   const { status: _status, ...wanted } = object;
   const step = (fields: JsonMap) => writeYaml({ apiVersion: "seatrial/v1", kind: "TestStep", ...fields });
   const origin = file === undefined ? "# Made up from the CRD's required fields: give them real values.\n" : "";

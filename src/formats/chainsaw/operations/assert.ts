@@ -15,7 +15,7 @@ export function compileAssertion(
 ): Promise<ObjectActions> {
   const { options } = site;
   const inline = given(fieldOf(part, "resource"));
-  return compileResources(fieldOf(part, "file"), inline, options, site, async (manifest): Promise<ObjectAction> => {
+  return compileResources(fieldOf(part, "file"), inline, site, async (manifest): Promise<ObjectAction> => {
     const { value, sourceOf } = manifest;
     const source = sourceOf([]);
     const expectation = await compileExpectation(value, sourceOf, options.compiler, options);
@@ -32,16 +32,8 @@ export function compileAssertion(
         const target = await expectation.resolve(bindings, access);
         if (verb === "error") requireMatchable(target.written, true);
         const check = treeCheck(target, { wanted: verb === "assert" ? "some" : "none", bindings, source });
-        return [
-          {
-            type: "wait",
-            source,
-            checks: [check],
-            collectors: [],
-            timeoutMs: options.timeouts[verb],
-            onFailure: "stop",
-          },
-        ];
+        const timeoutMs = options.timeouts[verb];
+        return [{ type: "wait", source, checks: [check], collectors: [], timeoutMs, onFailure: "stop" }];
       },
     };
   });

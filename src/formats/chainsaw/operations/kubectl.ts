@@ -93,13 +93,8 @@ export function compileDescribe(part: Part<Fields<"describe">>, site: Site): Pro
   const { showEvents } = part.fields;
   return kubectl(part, site, async (texts, context) => {
     const { resource, scope } = await resourceOf(texts, context);
-    return [
-      "describe",
-      resource,
-      ...chosen(texts),
-      ...scope,
-      ...(showEvents === undefined ? [] : [`--show-events=${showEvents}`]),
-    ];
+    const events = showEvents === undefined ? [] : [`--show-events=${showEvents}`];
+    return ["describe", resource, ...chosen(texts), ...scope, ...events];
   });
 }
 
@@ -132,15 +127,8 @@ export async function compileWait(part: Part<Fields<"wait">>, site: Site): Promi
   const argumentsOf: Arguments = async (texts, context) => {
     const { resource, scope } = await resourceOf(texts, context);
     const limit = ["--timeout", `${site.options.timeouts.exec}ms`];
-    return [
-      "wait",
-      resource,
-      `--for=${await conditionOf(context)}`,
-      ...chosen(texts, ["--all"]),
-      ...scope,
-      ...formatted(texts),
-      ...limit,
-    ];
+    const condition = `--for=${await conditionOf(context)}`;
+    return ["wait", resource, condition, ...chosen(texts, ["--all"]), ...scope, ...formatted(texts), ...limit];
   };
   return kubectl(part, site, argumentsOf, waitGraceMs);
 }

@@ -29,12 +29,10 @@ function requireIdentity({ value, sourceOf }: Manifest): void {
   for (const field of ["apiVersion", "kind"]) {
     if (!getString(value, field)) throw new UserError(`this object has no ${field}`, sourceOf([field]));
   }
-  for (const path of [
-    ["metadata", "name"],
-    ["metadata", "namespace"],
-  ]) {
+  for (const field of ["name", "namespace"]) {
+    const path = ["metadata", field];
     const found = getPath(value, ...path);
-    const isUsable = found === undefined || typeof found === "string" || (found === null && path[1] === "namespace");
+    const isUsable = found === undefined || typeof found === "string" || (found === null && field === "namespace");
     if (!isUsable) throw new UserError(`${path.join(".")} must be text`, sourceOf(path));
   }
 }

@@ -7,6 +7,7 @@ import type { Command, Ending } from "../../../plan/command.ts";
 import { findOnPath } from "../../../process/path.ts";
 import { type Source, UserError } from "../../../util/errors.ts";
 import { shellJoin } from "../../../util/shell.ts";
+import { expand } from "../../common/command-line.ts";
 import { pathFrom } from "../../common/files.ts";
 import { usualPrograms } from "../../common/shell-syntax.ts";
 import { compileCheck, compileEnv, compileOutputs } from "../bindings.ts";
@@ -115,11 +116,7 @@ export function toPlanCommand(
 
 /** As Go's os.Expand, except that an unset variable stays, without its braces. */
 export function expandEnv(text: string, env: Record<string, string | undefined>): string {
-  return text.replace(/\$(?:\{([^}]*)\}|\{|([*#$@!?0-9-]|\w+))/g, (_whole, braced?: string, bare?: string) => {
-    const name = braced ?? bare ?? "";
-    if (name === "" || name === "$") return name;
-    return (Object.hasOwn(env, name) ? env[name] : undefined) ?? `$${name}`;
-  });
+  return expand(text, env, (name) => name && `$${name}`);
 }
 
 const signalNames: Record<string, string> = {

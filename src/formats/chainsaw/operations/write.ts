@@ -1,6 +1,7 @@
 // apply, create, update and patch.
 
-import { getKey, getString, isMap, type JsonMap } from "../../../data/json.ts";
+import type { Manifest } from "../../../checks/differences.ts";
+import { getMap, getString, type JsonMap } from "../../../data/json.ts";
 import { formatQuery, kindOf, nameOf, queryFor } from "../../../data/objects.ts";
 import type { Apply, Judge, Reply } from "../../../plan/plan.ts";
 import { UserError } from "../../../util/errors.ts";
@@ -31,57 +32,49 @@ export async function compileWrite(verb: Verb, part: Part<Fields<"patch">>, site
   const expect = await compileExpect(itemsOf(fieldOf(part, "expect")), options.compiler);
   const outputs = await compileOutputs(itemsOf(fieldOf(part, "outputs")), options.compiler);
   const inline = given(fieldOf(part, "resource"));
-  const actions = await compileResources(
-    fieldOf(part, "file"),
-    inline,
-    options,
-    site,
-    async (manifest): Promise<ObjectAction> => {
-      const source = manifest.sourceOf([]);
-      const requireName = (object: JsonMap) => {
-        if (!nameOf(object)) throw new UserError("metadata.name is missing", manifest.sourceOf(["metadata", "name"]));
-        return object;
-      };
-      requireName(manifest.value);
-      const fill = await compileManifest(manifest, site);
-      return {
-        source,
-        async build(context, keep) {
-          const object = withGracePeriod(requireName(await fill(context)), options.gracePeriodMs);
-          if (expected.length > 0 && verb !== "apply") await requirePresence(verb, object, context);
-          const judge: Judge = async (reply) => {
-            const error = reply.error?.message;
-            const subject = await subjectOf(verb, reply, object, context);
-            const refusal =
-              error === undefined
-                ? []
-                : [{ message: `cannot ${verb} ${formatQuery(queryFor(object))}: ${error}`, source }];
-            const problems = (await expect.judge(context, subject, error)) ?? refusal;
-            if (problems.length === 0) keep(await outputs(context.with("error", error ?? null), subject));
-            return problems;
-          };
-          const write: Apply = {
-            type: "apply",
-            source,
-            object,
-            method: methods[verb],
-            subresource,
-            dryRun,
-            strictFields: true,
-            retriesUntilTimeout: verb === "apply",
-            judge: expected.length + wanted.length > 0 ? judge : undefined,
-            cleanup: options.skipDelete
-              ? "never"
-              : { timeoutMs: cleanupTimeoutOf(options), propagation: options.propagation },
-            timeoutMs: options.timeouts.apply,
-            onFailure: "stop",
-          };
-          return [write];
-        },
-      };
-    },
-  );
-  return expect.requireJudged(actions);
+  const compile = async (manifest: Manifest): Promise<ObjectAction> => {
+    const source = manifest.sourceOf([]);
+    const requireName = (object: JsonMap) => {
+      if (!nameOf(object)) throw new UserError("metadata.name is missing", manifest.sourceOf(["metadata", "name"]));
+      return object;
+    };
+    requireName(manifest.value);
+    const fill = await compileManifest(manifest, site);
+    return {
+      source,
+      async build(context, keep) {
+        const object = withGracePeriod(requireName(await fill(context)), options.gracePeriodMs);
+        if (expected.length > 0 && verb !== "apply") await requirePresence(verb, object, context);
+        const judge: Judge = async (reply) => {
+          const error = reply.error?.message;
+          const subject = await subjectOf(verb, reply, object, context);
+          const message = `cannot ${verb} ${formatQuery(queryFor(object))}: ${error}`;
+          const refusal = error === undefined ? [] : [{ message, source }];
+          const problems = (await expect.judge(context, subject, error)) ?? refusal;
+          if (problems.length === 0) keep(await outputs(context.with("error", error ?? null), subject));
+          return problems;
+        };
+        const write: Apply = {
+          type: "apply",
+          source,
+          object,
+          method: methods[verb],
+          subresource,
+          dryRun,
+          strictFields: true,
+          retriesUntilTimeout: verb === "apply",
+          judge: expected.length + wanted.length > 0 ? judge : undefined,
+          cleanup: options.skipDelete
+            ? "never"
+            : { timeoutMs: cleanupTimeoutOf(options), propagation: options.propagation },
+          timeoutMs: options.timeouts.apply,
+          onFailure: "stop",
+        };
+        return [write];
+      },
+    };
+  };
+  return expect.requireJudged(await compileResources(fieldOf(part, "file"), inline, site, compile));
 }
 
 /** This fails the operation whatever its `expect` says. */
@@ -107,6 +100,5 @@ function withGracePeriod(object: JsonMap, ms = 0): JsonMap {
 }
 
 function withField(object: JsonMap, [key = "", ...rest]: string[], value: string | number): JsonMap {
-  const inner = getKey(object, key);
-  return { ...object, [key]: rest.length === 0 ? value : withField(isMap(inner) ? inner : {}, rest, value) };
+  return { ...object, [key]: rest.length === 0 ? value : withField(getMap(object, key), rest, value) };
 }

@@ -1,11 +1,13 @@
 // CEL as Chainsaw runs it: over `object` and `bindings`, with cel-go's and Kubernetes' extensions.
-import { type CelInput, CelScalar, celEnv, celError, celMethod, isCelError, plan } from "@bufbuild/cel";
+
+import { type CelInput, CelScalar, celEnv, celError, isCelError, plan } from "@bufbuild/cel";
 import { messageOf } from "../../../util/errors.ts";
 import { EvaluationError, FatalError, UndefinedVariable } from "../../jmespath/errors.ts";
 import { spend } from "../../jmespath/limits.ts";
 import { type CompiledExpression, resolve, type VariableScope } from "../../jmespath/program.ts";
 import type { JpValue } from "../../jmespath/values.ts";
 import { checkTypes } from "../check.ts";
+import { method } from "../functions/method.ts";
 import { opaqueType } from "../functions/opaque.ts";
 import { reword, standardLibrary } from "../library.ts";
 import { withinLimits } from "../limits.ts";
@@ -35,9 +37,7 @@ const extensions = [
   ...quantityFunctions,
   ...stringFunctions,
   ...urlFunctions,
-  celMethod("resolve", bindings.type, [CelScalar.STRING], CelScalar.DYN, function (name) {
-    return toCel(resolve(bindings.unwrap(this), name));
-  }),
+  method("resolve", [bindings.type, CelScalar.STRING], (scope, name) => toCel(resolve(bindings.unwrap(scope), name))),
 ];
 const replaced = new Set(extensions.map(({ id }) => id));
 const environment = celEnv({ funcs: [...standardLibrary.filter(({ id }) => !replaced.has(id)), ...extensions] });

@@ -1,5 +1,5 @@
 // What Chainsaw adds to the standard library. signatures.ts explains how a signature is written.
-import { type Dialect, kuttlDialect, signatureOf } from "../signatures.ts";
+import { type Dialect, kuttlDialect, withSignatures } from "../signatures.ts";
 import { Type } from "../types.ts";
 import { formatNames } from "./formats.ts";
 
@@ -8,7 +8,6 @@ const comparable = ["int", "uint", "double", "bool", "duration", "timestamp", "s
 const onLists = (types: string[], result?: string) => types.map((type) => `.list(${type}) ${result ?? type}`);
 const insideOptional = ["optional(list(A)) int optional(A)", "optional(map(A,B)) A optional(B)"];
 
-/** Functions that share their signatures share a key. */
 const added: Record<string, string[]> = {
   resolve: [".bindings string dyn"],
 
@@ -70,10 +69,7 @@ const added: Record<string, string[]> = {
 };
 
 // Chainsaw orders numbers of different types everywhere, as kuttl does only inside a macro.
-const functions = new Map(kuttlDialect.functionsInMacros);
-for (const [names, rows] of Object.entries(added)) {
-  for (const name of names.split(" ")) functions.set(name, [...(functions.get(name) ?? []), ...rows.map(signatureOf)]);
-}
+const functions = withSignatures(added, kuttlDialect.functionsInMacros);
 
 export const chainsawDialect: Dialect = {
   functions,

@@ -3,11 +3,11 @@ import { type CelList, CelScalar, type CelValue, celFunc, celType, celUint, isCe
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { compareUtf8 } from "../../jmespath/text.ts";
 import { equals } from "../functions/comparisons.ts";
+import { method } from "../functions/method.ts";
 import { Opaque } from "../functions/opaque.ts";
 import { type CelTime, nanosOf, toCelDuration } from "../functions/time.ts";
 import { celTypeOf } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
-import { method } from "./method.ts";
 
 const { BOOL, DYN } = CelScalar;
 const LIST = listType(DYN);

@@ -1,11 +1,11 @@
 // Values that may be absent. A field or an index of an optional is optional too.
+
 import {
   type CelList,
   CelScalar,
   type CelValue,
   celFunc,
   celList,
-  celMethod,
   isCelList,
   isCelMap,
   isCelUint,
@@ -14,6 +14,7 @@ import {
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { buildMap, find, read } from "../functions/collections.ts";
 import { equals } from "../functions/comparisons.ts";
+import { method } from "../functions/method.ts";
 import { Opaque, opaqueType } from "../functions/opaque.ts";
 import { type CelTime, nanosOf } from "../functions/time.ts";
 import { celTypeOf } from "../functions/values.ts";
@@ -72,21 +73,13 @@ export const optionalFunctions = [
   celFunc("optional.ofNonZeroValue", [DYN], DYN, (value) => optional.wrap(isZero(value) ? undefined : value)),
   celFunc("optional.none", [], DYN, () => optional.wrap(undefined)),
   celFunc("optional.unwrap", [LIST], LIST, present),
-  celMethod("unwrapOpt", LIST, [], LIST, function () {
-    return present(this);
-  }),
-  celMethod("hasValue", optional.type, [], BOOL, function () {
-    return optional.unwrap(this) !== undefined;
-  }),
-  celMethod("value", optional.type, [], DYN, function () {
-    const value = optional.unwrap(this);
+  method("unwrapOpt", [LIST], present),
+  method("hasValue", [optional.type], (held) => optional.unwrap(held) !== undefined),
+  method("value", [optional.type], (held) => {
+    const value = optional.unwrap(held);
     if (value === undefined) throw new Error("value() of an optional that has none");
     return value;
   }),
-  celMethod("first", LIST, [], DYN, function () {
-    return optional.wrap(this.get(0));
-  }),
-  celMethod("last", LIST, [], DYN, function () {
-    return optional.wrap(this.get(this.size - 1));
-  }),
+  method("first", [LIST], (list) => optional.wrap(list.get(0))),
+  method("last", [LIST], (list) => optional.wrap(list.get(list.size - 1))),
 ];

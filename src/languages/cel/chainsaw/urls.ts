@@ -1,10 +1,11 @@
 import { CelScalar, celFunc } from "@bufbuild/cel";
+import { append } from "../../../util/collections.ts";
 import { GoError } from "../../go/errors.ts";
 import { cut, decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { escapedPathOf, formatUrl, parseUrl, type Url, unescapePart } from "../../go/url.ts";
+import { method } from "../functions/method.ts";
 import { opaqueType } from "../functions/opaque.ts";
 import { giveUp, spend } from "../limits.ts";
-import { method } from "./method.ts";
 
 const { BOOL, DYN, STRING } = CelScalar;
 const { type, wrap, unwrap } = opaqueType<Url>(
@@ -12,7 +13,7 @@ const { type, wrap, unwrap } = opaqueType<Url>(
   (left, right) => formatUrl(left) === formatUrl(right) && escapedPathOf(left) === escapedPathOf(right),
 );
 
-function attempt<T>(parse: () => T): T | undefined {
+function tryParse<T>(parse: () => T): T | undefined {
   try {
     return parse();
   } catch (error) {
@@ -25,7 +26,7 @@ function attempt<T>(parse: () => T): T | undefined {
 export function isRequestUrl(text: string): boolean {
   spend(text.length);
   const absolute = text.startsWith("/") ? `s:/x${text}` : text;
-  return text === "*" || !!attempt(() => parseUrl(encodeUtf8(absolute.replaceAll("#", "^"))))?.scheme;
+  return text === "*" || !!tryParse(() => parseUrl(encodeUtf8(absolute.replaceAll("#", "^"))))?.scheme;
 }
 
 function hostAndPort({ host }: Url): [string, string] {
@@ -38,10 +39,8 @@ function queryOf({ query }: Url): Map<string, string[]> {
   const values = new Map<string, string[]>();
   for (const pair of query.split("&").filter((part) => part !== "" && !part.includes(";"))) {
     const parts = cut(pair.replaceAll("+", " "), "=");
-    const [key, value] = attempt(() => parts.map((part) => decodeUtf8(unescapePart(part ?? "")))) ?? [];
-    if (key === undefined || value === undefined) continue;
-    values.set(key, values.get(key) ?? []);
-    values.get(key)?.push(value);
+    const [key, value] = tryParse(() => parts.map((part) => decodeUtf8(unescapePart(part ?? "")))) ?? [];
+    if (key !== undefined && value !== undefined) append(values, key, value);
   }
   return values;
 }
@@ -57,7 +56,7 @@ const parts: Record<string, (url: Url) => string> = {
 export const urlFunctions = [
   celFunc("isURL", [STRING], BOOL, isRequestUrl),
   celFunc("url", [STRING], DYN, (text) => {
-    const url = isRequestUrl(text) ? attempt(() => parseUrl(encodeUtf8(text))) : undefined;
+    const url = isRequestUrl(text) ? tryParse(() => parseUrl(encodeUtf8(text))) : undefined;
     if (!url) throw new Error("url() needs an absolute URL or a path");
     return wrap(url);
   }),

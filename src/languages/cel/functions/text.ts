@@ -1,10 +1,11 @@
 // Strings and bytes. Work that grows with their length counts towards the limit on steps.
 
 import { isUtf8 } from "node:buffer";
-import { CelScalar, celFunc, celMethod } from "@bufbuild/cel";
+import { CelScalar, celFunc } from "@bufbuild/cel";
 import type { RE2JS } from "re2js";
 import { cachingCompiler, matchingCost } from "../../go/regex.ts";
 import { spend, spendOnText } from "../limits.ts";
+import { method } from "./method.ts";
 
 const { BOOL, BYTES, INT, STRING } = CelScalar;
 
@@ -19,32 +20,21 @@ export function patternFor(text: string, pattern: string): RE2JS {
 
 const matches = (text: string, pattern: string) => patternFor(text, pattern).test(text);
 
-function countCharacters(text: string): bigint {
+export function paidFor(text: string): string {
   spendOnText(text.length);
-  let count = 0;
-  for (const _character of text) count++;
-  return BigInt(count);
+  return text;
 }
+
+const countCharacters = (text: string) => BigInt(paidFor(text).replace(/[\u{10000}-\u{10ffff}]/gu, "_").length);
 
 export const textFunctions = [
   celFunc("matches", [STRING, STRING], BOOL, matches),
-  celMethod("matches", STRING, [STRING], BOOL, function (pattern) {
-    return matches(this, pattern);
-  }),
+  method("matches", [STRING, STRING], matches),
   celFunc("size", [STRING], INT, countCharacters),
-  celMethod("size", STRING, [], INT, function () {
-    return countCharacters(this);
-  }),
-  celMethod("contains", STRING, [STRING], BOOL, function (part) {
-    spendOnText(this.length);
-    return this.includes(part);
-  }),
-  ...(["startsWith", "endsWith"] as const).map((name) =>
-    celMethod(name, STRING, [STRING], BOOL, function (part) {
-      spendOnText(part.length);
-      return this[name](part);
-    }),
-  ),
+  method("size", [STRING], countCharacters),
+  method("contains", [STRING, STRING], (text, part) => paidFor(text).includes(part)),
+  method("startsWith", [STRING, STRING], (text, part) => text.startsWith(paidFor(part))),
+  method("endsWith", [STRING, STRING], (text, part) => text.endsWith(paidFor(part))),
   celFunc("_+_", [STRING, STRING], STRING, (left, right) => {
     spendOnText(left.length + right.length);
     return left + right;
@@ -53,10 +43,7 @@ export const textFunctions = [
     spendOnText(left.length + right.length);
     return Buffer.concat([left, right]);
   }),
-  celFunc("bytes", [STRING], BYTES, (text) => {
-    spendOnText(text.length);
-    return Buffer.from(text);
-  }),
+  celFunc("bytes", [STRING], BYTES, (text) => Buffer.from(paidFor(text))),
   // The library drops a byte order mark.
   celFunc("string", [BYTES], STRING, (bytes) => {
     spendOnText(bytes.length);

@@ -1,12 +1,13 @@
 // Timestamps and durations. The library's read the machine's time zone, take `timestamp(1)` for a millisecond,
 // accept 30 February and write other text than Go does.
 
-import { CelScalar, celFunc, celMethod, objectType } from "@bufbuild/cel";
+import { CelScalar, celFunc, objectType } from "@bufbuild/cel";
 import { create } from "@bufbuild/protobuf";
 import type { ReflectMessage } from "@bufbuild/protobuf/reflect";
 import { type Duration, DurationSchema, type Timestamp, TimestampSchema } from "@bufbuild/protobuf/wkt";
 import { hour, millisecond, minute, parseNanoseconds, second } from "../../../util/duration.ts";
 import { spend } from "../limits.ts";
+import { method } from "./method.ts";
 import { offsetInZone } from "./zones.ts";
 
 const { INT, STRING } = CelScalar;
@@ -124,19 +125,13 @@ export const timeFunctions = [
     return toCelDuration(seconds * second + BigInt(left.message.nanos - right.message.nanos));
   }),
   ...Object.entries(clockFields).flatMap(([name, field]) => [
-    celMethod(name, TIMESTAMP, [], INT, function () {
-      return BigInt(field(clockAt(this, 0)));
-    }),
-    celMethod(name, TIMESTAMP, [STRING], INT, function (zone) {
-      return BigInt(field(clockAt(this, offsetInZone(zone, Number(this.message.seconds)))));
-    }),
+    method(name, [TIMESTAMP], (time) => BigInt(field(clockAt(time, 0)))),
+    method(name, [TIMESTAMP, STRING], (time, zone) =>
+      BigInt(field(clockAt(time, offsetInZone(zone, Number(time.message.seconds))))),
+    ),
   ]),
   ...Object.entries({ getHours: hour, getMinutes: minute, getSeconds: second }).map(([name, unit]) =>
-    celMethod(name, DURATION, [], INT, function () {
-      return BigInt(Math.trunc(inUnits(this, unit)));
-    }),
+    method(name, [DURATION], (duration) => BigInt(Math.trunc(inUnits(duration, unit)))),
   ),
-  celMethod("getMilliseconds", DURATION, [], INT, function () {
-    return nanosOf(this) / millisecond;
-  }),
+  method("getMilliseconds", [DURATION], (duration) => nanosOf(duration) / millisecond),
 ];

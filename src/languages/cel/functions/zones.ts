@@ -1,3 +1,5 @@
+import { getOrInsert } from "../../../util/collections.ts";
+import { attempt } from "../../../util/errors.ts";
 import { spend } from "../limits.ts";
 
 const formats = new Map<string, Intl.DateTimeFormat>();
@@ -9,8 +11,7 @@ export function offsetInZone(zone: string, epochSeconds: number): number {
   const written = /^([+-]?)(\d{1,4}):(\d{1,4})$/.exec(zone);
   if (written) return secondsOf(written);
   spend(stepsToUseFormat);
-  const format = formats.get(zone) ?? formatFor(zone);
-  formats.set(zone, format);
+  const format = getOrInsert(formats, zone, () => formatFor(zone));
   return secondsOf(/GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(format.format(epochSeconds * 1000)) ?? []);
 }
 
@@ -27,13 +28,9 @@ function formatFor(zone: string): Intl.DateTimeFormat {
   const unknown = new Error("unknown time zone");
   // Go reads a file of that name, so letter case counts.
   if (zone !== "" && (!/^[A-Z][\w+-]*(\/[A-Z][\w+-]*)*$/.test(zone) || isAbbreviation(zone))) throw unknown;
-  let format: Intl.DateTimeFormat;
-  try {
-    const timeZone = zone === "Local" ? undefined : zone || "UTC";
-    format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
-  } catch {
-    throw unknown;
-  }
+  const named = zone === "Local" ? undefined : zone || "UTC";
+  const format = attempt(() => new Intl.DateTimeFormat("en-US", { timeZone: named, timeZoneName: "longOffset" }));
+  if (!format) throw unknown;
   const { timeZone } = format.resolvedOptions();
   if (timeZone !== zone && timeZone.toLowerCase() === zone.toLowerCase()) throw unknown;
   return format;

@@ -1,4 +1,5 @@
 // Functions on lists and objects.
+import { groupBy } from "../../../util/collections.ts";
 import { jpEquals } from "../evaluate.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { charactersOf, compareUtf8 } from "../text.ts";
@@ -34,16 +35,13 @@ function extreme(entries: { item: JpValue; key: Key }[], direction: 1 | -1): JpV
 const ownKeys = (items: Key[]) => items.map((key) => ({ item: key, key }));
 const nanFirst = (left: Key, right: Key) => Number(Number.isNaN(right)) - Number(Number.isNaN(left));
 
-function groupBy(items: JpValue[], by: ExpressionRef): JpValue {
-  const groups = new Map<string, JpValue[]>();
-  for (const item of items) {
+function groupByKey(items: JpValue[], by: ExpressionRef): JpValue {
+  if (items.length === 0) return null;
+  return groupBy(items, (item) => {
     const key = by.apply(item);
     if (typeof key !== "string") throw new BadArgument(`a key must be a string, not ${jpTypeOf(key)}`);
-    const group = groups.get(key) ?? [];
-    group.push(item);
-    groups.set(key, group);
-  }
-  return items.length === 0 ? null : groups;
+    return key;
+  });
 }
 
 function pairOf(item: JpValue): [string, JpValue] {
@@ -108,7 +106,7 @@ export const collections: Builtins = {
     spend(length * lists.length);
     return Array.from({ length }, (_, i) => lists.map((list) => list[i] ?? null));
   }),
-  group_by: fn(["list", "reference"], groupBy),
+  group_by: fn(["list", "reference"], groupByKey),
   sort: fn(["strings|numbers"], (list) => {
     spend(list.length);
     return (list as Key[]).toSorted((a, b) => nanFirst(a, b) || compareKeys(a, b));

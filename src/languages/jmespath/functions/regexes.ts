@@ -3,6 +3,7 @@
 import { randomInt } from "node:crypto";
 import type { RE2JS } from "re2js";
 import { cachingCompiler, expandGroups, matchesOf, matchingCost, type RegexMatch } from "../../go/regex.ts";
+import { printableAscii } from "../../go/text.ts";
 import { FatalError } from "../errors.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { wellFormed } from "../text.ts";
@@ -39,7 +40,6 @@ const replacing = (fill: (replacement: string, match: RegexMatch) => string) =>
 
 const piece =
   /\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{[^}]*\}|\\x..|\\.|\(\?:|\{\d+(?:,\d*)?\}\??|[*+?]\??|./gsu;
-const printable = Array.from({ length: 95 }, (_, i) => String.fromCharCode(32 + i));
 const maxRepeats = 4096;
 
 function pick<T>(choices: T[]): T | undefined {
@@ -60,7 +60,9 @@ function generator(pieces: string[]): () => string {
 }
 
 function oneCharacter(pattern: string): () => string {
-  const choices = /^[[\\.]/.test(pattern) ? printable.filter((one) => compile(pattern, one).matches(one)) : [pattern];
+  const choices = /^[[\\.]/.test(pattern)
+    ? printableAscii.filter((one) => compile(pattern, one).matches(one))
+    : [pattern];
   return () => pick(choices) ?? "";
 }
 

@@ -3,7 +3,7 @@
 import { second } from "../../../util/duration.ts";
 import { clockAt, startOfDay } from "../../go/calendar.ts";
 import { formatGoDuration, parseGoDuration } from "../../go/duration.ts";
-import { GoFailure } from "../../go/errors.ts";
+import { orElse } from "../../go/errors.ts";
 import { formatLayout } from "../../go/layout.ts";
 import { maxInt64, minInt64, withinInt64 } from "../../go/parse-number.ts";
 import { parseGoTime } from "../../go/parse-time.ts";
@@ -26,12 +26,7 @@ const stepsToParse = 50;
 /** Go's own message quotes the text, which may be a secret. */
 function quietly<T>(parse: () => T): T | undefined {
   spend(stepsToParse);
-  try {
-    return parse();
-  } catch (error) {
-    if (error instanceof GoFailure) return undefined;
-    throw error;
-  }
+  return orElse(parse, undefined);
 }
 
 export const readDuration = (text: string) => quietly(() => parseGoDuration(encodeUtf8(text)));

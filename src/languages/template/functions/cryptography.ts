@@ -1,4 +1,11 @@
-import { createCipheriv, createDecipheriv, createHash, generateKeyPairSync, randomBytes } from "node:crypto";
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHash,
+  generateKeyPairSync,
+  type KeyObject,
+  randomBytes,
+} from "node:crypto";
 import { quote, toBuffer } from "../../go/text.ts";
 import { TemplateError, unsupported } from "../errors.ts";
 import { limits, spend } from "../limits.ts";
@@ -48,19 +55,16 @@ function decrypt(password: string, encoded: string): string {
   return padded.toString("latin1", 0, length);
 }
 
+const pem = (pair: { privateKey: KeyObject }, type: "sec1" | "pkcs8" | "pkcs1") =>
+  String(pair.privateKey.export({ type, format: "pem" }));
+
 function privateKey(type: string): string {
   spend(stepsPerKey);
-  if (type === "ecdsa") {
-    return String(
-      generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "sec1", format: "pem" }),
-    );
-  }
-  if (type === "ed25519") return String(generateKeyPairSync(type).privateKey.export({ type: "pkcs8", format: "pem" }));
+  if (type === "ecdsa") return pem(generateKeyPairSync("ec", { namedCurve: "P-256" }), "sec1");
+  if (type === "ed25519") return pem(generateKeyPairSync(type), "pkcs8");
   if (type !== "rsa" && type !== "") throw unsupported(`the key type ${quote(type)}; use rsa, ecdsa or ed25519`);
   spend(limits.steps / (maxRsaKeys + 1));
-  return String(
-    generateKeyPairSync("rsa", { modulusLength: 4096 }).privateKey.export({ type: "pkcs1", format: "pem" }),
-  );
+  return pem(generateKeyPairSync("rsa", { modulusLength: 4096 }), "pkcs1");
 }
 
 export const cryptography: Functions = {

@@ -1,9 +1,9 @@
 import { hour, minute, second } from "../../../util/duration.ts";
 import { formatGoDuration, parseGoDuration } from "../../go/duration.ts";
+import { orElse } from "../../go/errors.ts";
 import { maxInt64, minInt64, parseClampedDecimal, withinInt64 } from "../../go/parse-number.ts";
 import { parseGoTime } from "../../go/parse-time.ts";
 import { findZone, utc } from "../../go/zones.ts";
-import { orElse } from "../errors.ts";
 import { GoTime } from "../go/time.ts";
 import { type GoValue, Integer } from "../go/values.ts";
 import { type Functions, fn } from "./signature.ts";

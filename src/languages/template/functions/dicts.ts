@@ -5,6 +5,9 @@ import { anyType, Complex, Dict, Environment, GoStruct, type GoValue, isTrue, Li
 import { visit } from "../limits.ts";
 import { constantTime, type Functions, fn, variadic, withMustForms } from "./signature.ts";
 
+const isPlainDict = (value: GoValue): value is Dict & { itemType: typeof anyType } =>
+  value instanceof Dict && value.itemType === anyType;
+
 function fromPairs(values: GoValue[]): Dict {
   const dict = new Dict();
   for (let i = 0; i < values.length; i += 2) {
@@ -21,9 +24,7 @@ function dig(values: GoValue[]): GoValue {
   if (!keys.every((key) => typeof key === "string")) throw new TemplateError("every key must be a string");
   let found = root;
   for (const key of keys) {
-    if (!(found instanceof Dict) || found.itemType !== anyType) {
-      throw new TemplateError(`expected a dict, not ${typeOf(found)}`);
-    }
+    if (!isPlainDict(found)) throw new TemplateError(`expected a dict, not ${typeOf(found)}`);
     const inner = found.entries.get(key);
     if (inner === undefined) return fallback;
     found = inner;
@@ -37,12 +38,7 @@ function mergeInto(target: Dict, source: Dict, overwrites: boolean, depth: numbe
     visit(depth);
     const present = target.entries.get(key) ?? null;
     const isStructured = (value: GoValue) => value instanceof GoStruct || value instanceof Dict;
-    if (
-      present instanceof Dict &&
-      incoming instanceof Dict &&
-      present.itemType === anyType &&
-      incoming.itemType === anyType
-    ) {
+    if (isPlainDict(present) && isPlainDict(incoming)) {
       if (!present.isNil) mergeInto(present, incoming, overwrites, depth + 1);
       if (isTrue(present)) continue;
     } else if (isStructured(present) && isStructured(incoming)) {
@@ -72,6 +68,8 @@ function deepCopy(value: GoValue, depth: number): GoValue {
   return value;
 }
 
+const sortedKeys = (dict: Dict) => dict.sorted().map(([key]) => key);
+
 function keeping(dict: Dict, keys: string[], listed: boolean): Dict {
   const names = new Set(keys);
   return new Dict([...dict.entries].filter(([key]) => names.has(key) === listed));
@@ -97,15 +95,7 @@ export const dicts: Functions = {
     dig: variadic(["any", "any", "any"], "any", (a, b, c, others) => dig([a, b, c, ...others])),
   }),
   // Go gives these two in a random order; key order is one of those.
-  keys: variadic(
-    [],
-    "dict",
-    (all) =>
-      new List(
-        all.flatMap((dict) => dict.sorted().map(([key]) => key)),
-        "string",
-      ),
-  ),
+  keys: variadic([], "dict", (all) => new List(all.flatMap(sortedKeys), "string")),
   values: fn(["dict"], (dict) => new List(dict.sorted().map(([, item]) => item))),
   pick: variadic(["dict"], "string", (dict, keys) => keeping(dict, keys, true)),
   omit: variadic(["dict"], "string", (dict, keys) => keeping(dict, keys, false)),

@@ -1,5 +1,6 @@
+import { orElse } from "../../go/errors.ts";
 import { toBuffer } from "../../go/text.ts";
-import { orElse, TemplateError } from "../errors.ts";
+import { TemplateError } from "../errors.ts";
 import { type JsonStyle, readGoJson, writeGoJson } from "../go/json.ts";
 import { type Functions, fn } from "./signature.ts";
 

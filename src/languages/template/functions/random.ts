@@ -1,11 +1,9 @@
 import { randomBytes, randomInt, randomUUID } from "node:crypto";
 import { withinInt64 } from "../../go/parse-number.ts";
-import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
+import { decodeUtf8, encodeUtf8, printableAscii } from "../../go/text.ts";
 import { TemplateError } from "../errors.ts";
 import { checkBytes, spend } from "../limits.ts";
 import { type Functions, fn } from "./signature.ts";
-
-const printableAscii = Array.from({ length: 95 }, (_, i) => String.fromCharCode(32 + i));
 
 function drawing(allowed: RegExp) {
   const alphabet = printableAscii.filter((character) => allowed.test(character));
@@ -19,12 +17,8 @@ function drawing(allowed: RegExp) {
 function shuffle(bytes: string): string {
   spend(bytes.length);
   const ranked = Array.from(decodeUtf8(bytes), (character) => ({ character, rank: Math.random() }));
-  return encodeUtf8(
-    ranked
-      .sort((a, b) => a.rank - b.rank)
-      .map(({ character }) => character)
-      .join(""),
-  );
+  ranked.sort((a, b) => a.rank - b.rank);
+  return encodeUtf8(ranked.map(({ character }) => character).join(""));
 }
 
 export const random: Functions = {

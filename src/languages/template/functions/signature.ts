@@ -1,4 +1,5 @@
 // How a template function declares its Go parameters. The caller checks arguments against them.
+import { capitalized } from "../../../util/words.ts";
 import type { GoTime } from "../go/time.ts";
 import type { Dict, GoValue } from "../go/values.ts";
 import type { Version } from "../go/version.ts";
@@ -61,6 +62,6 @@ export function constantTime(functions: Functions): Functions {
 
 /** Adds `mustFirst` beside `first`, for functions whose two forms fail alike. */
 export function withMustForms(functions: Functions): Functions {
-  const must = (name: string) => `must${name.charAt(0).toUpperCase()}${name.slice(1)}`;
+  const must = (name: string) => `must${capitalized(name)}`;
   return { ...functions, ...Object.fromEntries(Object.entries(functions).map(([name, f]) => [must(name), f])) };
 }

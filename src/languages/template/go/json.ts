@@ -1,6 +1,7 @@
 // JSON as Go reads and writes it: every number read is a float64, and keys are written in order.
 
 import { isMap, type Json } from "../../../data/json.ts";
+import { attempt } from "../../../util/errors.ts";
 import { codePoint, decodeUtf8, encodeUtf8, escapeRunes, hex, isStrayByte } from "../../go/text.ts";
 import { GoFailure, TemplateError } from "../errors.ts";
 import { joinWithin, visit } from "../limits.ts";
@@ -18,13 +19,9 @@ export function fromJson(json: Json, depth = 0): GoValue {
 }
 
 export function readGoJson(bytes: string): GoValue {
-  let json: Json;
-  try {
-    json = JSON.parse(decodeUtf8(bytes));
-  } catch {
-    // The parser's message quotes the text, which may be a secret.
-    throw new GoFailure("the text is not JSON");
-  }
+  // The parser's message quotes the text, which may be a secret.
+  const json = attempt((): Json => JSON.parse(decodeUtf8(bytes)));
+  if (json === undefined) throw new GoFailure("the text is not JSON");
   return fromJson(json);
 }
 

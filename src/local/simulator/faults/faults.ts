@@ -1,16 +1,23 @@
 // Merges the faults injected into a container by its image tag, its namespace, the rules and its pod. The last wins.
+
+import type { JsonMap } from "../../../data/json.ts";
 import { versionOf } from "../../../data/objects.ts";
 import type { Informer } from "../../../kube/informer.ts";
 import { didYouMean } from "../../../util/spelling.ts";
 import { sleep } from "../../../util/time.ts";
 import { type Api, core } from "../api.ts";
-import { type ApiObject, type ContainerSpec, type Pod, typed } from "../objects.ts";
+import { type ApiObject, type ContainerSpec, type Pod, specsOf, typed } from "../objects.ts";
 import { type FaultRule, readRule, ruleLabel } from "./rules.ts";
 import { type FaultSettings, type Injected, readAnnotations, readImageTag } from "./settings.ts";
 
 type RuleObject = ApiObject & { rule: FaultRule };
 
 export const ruleQuery = { ...core("ConfigMap"), labels: { [ruleLabel]: "true" } };
+
+export function ruleIn(object: JsonMap): FaultRule {
+  const { metadata, data = {} } = typed<ApiObject & { data?: Record<string, string> }>(object);
+  return readRule(metadata, data);
+}
 
 export function settingsFor(
   pod: Pod,
@@ -34,7 +41,7 @@ export function settingsFor(
 }
 
 export function problemsFor(pod: Pod, namespace: Injected, rules: FaultRule[]): string[] {
-  const containers = [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
+  const containers = specsOf(pod);
   const names = containers.map(({ name }) => name);
   const own = readAnnotations(pod.metadata.annotations, "pod");
   const strays = [...own.byContainer.keys()]
@@ -58,10 +65,7 @@ export class Faults {
     onRuleChange: () => void,
   ) {
     this.#rules = api.inform<RuleObject>(ruleQuery, {
-      keep(object) {
-        const map = typed<ApiObject & { data?: Record<string, string> }>(object);
-        return { ...map, rule: readRule(map.metadata, map.data ?? {}) };
-      },
+      keep: (object) => ({ ...typed(object), rule: ruleIn(object) }),
       onChange: onRuleChange,
       onDelete: onRuleChange,
     });

@@ -3,9 +3,8 @@
 import type { JsonMap } from "../../../data/json.ts";
 import type { Client } from "../../../kube/client.ts";
 import { core } from "../api.ts";
-import { type ApiObject, type Pod, typed } from "../objects.ts";
-import { ruleQuery, settingsFor } from "./faults.ts";
-import { readRule } from "./rules.ts";
+import { type ApiObject, type Pod, specsOf, typed } from "../objects.ts";
+import { ruleIn, ruleQuery, settingsFor } from "./faults.ts";
 import { readAnnotations } from "./settings.ts";
 
 /** `pod` may be made from a Job's template. */
@@ -18,10 +17,8 @@ export async function hasInjectedOutcome(client: Client, object: JsonMap, signal
       .catch(() => client.list({ ...ruleQuery, namespace: pod.metadata.namespace }, signal)),
   ]);
   const annotations = readAnnotations(namespace && typed<ApiObject>(namespace).metadata.annotations, "namespace");
-  const read = rules.objects
-    .map((one) => typed<ApiObject & { data?: Record<string, string> }>(one))
-    .map(({ metadata, data }) => readRule(metadata, data ?? {}));
-  return [...(pod.spec.initContainers ?? []), ...pod.spec.containers].some((container) => {
+  const read = rules.objects.map(ruleIn);
+  return specsOf(pod).some((container) => {
     const settings = settingsFor(pod, container, annotations, read);
     return [settings.fault, settings["exit-code"], settings["run-time"]].some((value) => value !== undefined);
   });

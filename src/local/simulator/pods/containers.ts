@@ -78,12 +78,8 @@ export function stopContainer(
     };
     return { ...status, state: { terminated: status.lastState.terminated ?? unknown } };
   }
-  recordEvent(sync, container, {
-    type: "Normal",
-    reason: "Killing",
-    message: `Stopping container ${status.name}`,
-    once: true,
-  });
+  const message = `Stopping container ${status.name}`;
+  recordEvent(sync, container, { type: "Normal", reason: "Killing", message, once: true });
   const { exit, changesAt } = sync.runtime.stop(runOf(container, status.restartCount, running.startedAt), deadline);
   if (changesAt) sync.wakeTimes.push(changesAt);
   return exit ? ended(container, status, exit, sync) : status;

@@ -6,6 +6,7 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { refusalText } from "../../../data/simulated.ts";
 import { messageOf } from "../../../util/errors.ts";
+import type { KeyAndCertificate } from "../../pki.ts";
 import { loopback } from "../../ports.ts";
 import type { ContainerStatus, Pod } from "../objects.ts";
 import type { Refusals } from "../refusals.ts";
@@ -14,12 +15,8 @@ import type { Log, LogLine } from "./log.ts";
 import type { ContainerRuntime } from "./runtime.ts";
 import { containersOf } from "./status.ts";
 
-/** In PEM. The authority has signed for one client alone, the API server. */
-export interface EndpointKeys {
-  authority: string;
-  certificate: string;
-  key: string;
-}
+/** The authority has signed for one client alone, the API server. */
+export type EndpointKeys = KeyAndCertificate & { authority: string };
 
 export interface EndpointOptions {
   keys: EndpointKeys;

@@ -31,21 +31,19 @@ const hasContainerToStart = (pod: Pod) =>
   containersOf(pod).some(({ spec, status }) => !status.state.running || status.image !== spec.image);
 
 export class Kubelet {
-  readonly #parts: KubeletParts;
   readonly #addresses = new AddressPool("10.244");
   readonly #queue: WorkQueue;
   readonly #keysOf: ReturnType<typeof watchKeys>;
   #pods?: Informer<Pod>;
 
-  constructor(parts: KubeletParts) {
-    this.#parts = parts;
+  constructor(private readonly parts: KubeletParts) {
     this.#queue = parts.api.queue("Pod", (name, namespace, signal) => this.#reconcile(name, namespace, signal));
     this.#keysOf = watchKeys(parts.api, (namespace) => this.wakeWaiting(namespace));
   }
 
   /** Call this once the other informers have synced. */
   async start(): Promise<void> {
-    const { api, events, runtime } = this.#parts;
+    const { api, events, runtime } = this.parts;
     this.#pods = api.inform<Pod>(core("Pod"), {
       onChange: ({ metadata, status }) => {
         if (status.podIP) this.#addresses.hold(metadata.uid, status.podIP);
@@ -62,7 +60,7 @@ export class Kubelet {
 
   /** The pods on our nodes, in one namespace or all. */
   pods(namespace?: string): Pod[] {
-    return (this.#pods?.list(namespace) ?? []).filter(({ spec }) => this.#parts.nodes.get(spec.nodeName ?? ""));
+    return (this.#pods?.list(namespace) ?? []).filter(({ spec }) => this.parts.nodes.get(spec.nodeName ?? ""));
   }
 
   wake(pods: Pod[]): void {
@@ -75,7 +73,7 @@ export class Kubelet {
   }
 
   async #reconcile(name: string, namespace: string, signal: AbortSignal): Promise<number | undefined> {
-    const { api, events, faults, nodes, runtime } = this.#parts;
+    const { api, events, faults, nodes, runtime } = this.parts;
     const pod = this.#pods?.get(name, namespace);
     const node = nodes.get(pod?.spec.nodeName ?? "");
     if (!pod || !node) return undefined;
@@ -98,7 +96,7 @@ export class Kubelet {
     const sync: PodSync = { now: Date.now(), runtime, obstacles, events: [], wakeTimes: [] };
     for (const message of faults.problems(pod)) {
       sync.events.push({ type: "Warning", reason: "InvalidFault", message, once: true });
-      await this.#parts.refusals.add({ namespace, pod: name, what: "fault", message }, pod.metadata.uid);
+      await this.parts.refusals.add({ namespace, pod: name, what: "fault", message }, pod.metadata.uid);
     }
     const status = nextStatus(pod, sync, () => this.#addresses.addressOf(pod.metadata.uid));
     if (!(await this.#write(pod, status, signal))) return undefined;
@@ -110,7 +108,7 @@ export class Kubelet {
   async #findObstacles(pod: Pod, signal: AbortSignal): Promise<Obstacles> {
     const { namespace = "", deletionTimestamp } = pod.metadata;
     if (deletionTimestamp || !hasContainerToStart(pod)) return { mounts: [], configs: new Map() };
-    const { api, claims } = this.#parts;
+    const { api, claims } = this.parts;
     return findObstacles(pod, {
       keysOf: (kind, name, wanted) => this.#keysOf(kind, name, namespace, wanted, signal),
       async isClaimBound(name) {
@@ -124,6 +122,6 @@ export class Kubelet {
 
   /** Says whether the pod now has this status. */
   async #write(pod: Pod, status: PodStatus, signal: AbortSignal): Promise<boolean> {
-    return isDeepStrictEqual(plainJson(status), pod.status) || this.#parts.api.writeStatus(pod, status, signal);
+    return isDeepStrictEqual(plainJson(status), pod.status) || this.parts.api.writeStatus(pod, status, signal);
   }
 }

@@ -1,5 +1,7 @@
 // What keeps a kubelet from starting a pod's containers, whatever their images hold.
+
 import type { ContainerSpec, KeyReference, Pod, Volume } from "../objects.ts";
+import { specsOf } from "../objects.ts";
 
 export interface MountSources {
   /** Nothing if there is no such object. `wanted` are the keys that the caller will look for. */
@@ -14,10 +16,11 @@ export interface Obstacles {
   configs: Map<string, string>;
 }
 
-type Need = [kind: "ConfigMap" | "Secret", reference: KeyReference | undefined];
+type Need = { configMap?: KeyReference; secret?: KeyReference };
 
 async function firstMissing(needs: Need[], pod: Pod, sources: MountSources): Promise<string | undefined> {
-  for (const [kind, reference] of needs) {
+  const byKind = ({ configMap, secret }: Need) => [["ConfigMap", configMap] as const, ["Secret", secret] as const];
+  for (const [kind, reference] of needs.flatMap(byKind)) {
     if (!reference?.name || reference.optional) continue;
     const { name, key, items = [] } = reference;
     const wanted = key === undefined ? items.map((item) => item.key) : [key];
@@ -36,15 +39,8 @@ async function firstMissing(needs: Need[], pod: Pod, sources: MountSources): Pro
 async function mountObstacle(volume: Volume, pod: Pod, sources: MountSources): Promise<string | undefined> {
   const claim = volume.persistentVolumeClaim?.claimName;
   if (claim && !(await sources.isClaimBound(claim))) return `PVC ${pod.metadata.namespace}/${claim} is not bound`;
-  const own = {
-    configMap: volume.configMap,
-    secret: volume.secret && { ...volume.secret, name: volume.secret.secretName },
-  };
-  const needs = [own, ...(volume.projected?.sources ?? [])].flatMap(({ configMap, secret }): Need[] => [
-    ["ConfigMap", configMap],
-    ["Secret", secret],
-  ]);
-  return firstMissing(needs, pod, sources);
+  const secret = volume.secret && { ...volume.secret, name: volume.secret.secretName };
+  return firstMissing([{ configMap: volume.configMap, secret }, ...(volume.projected?.sources ?? [])], pod, sources);
 }
 
 async function configObstacle(container: ContainerSpec, pod: Pod, sources: MountSources): Promise<string | undefined> {
@@ -52,18 +48,15 @@ async function configObstacle(container: ContainerSpec, pod: Pod, sources: Mount
   const { runAsNonRoot, runAsUser } = { ...pod.spec.securityContext, ...securityContext };
   if (runAsNonRoot && runAsUser === 0) return "container's runAsUser breaks non-root policy";
   const needs = [
-    ...envFrom.map(({ configMapRef, secretRef }) => [configMapRef, secretRef]),
-    ...env.map(({ valueFrom }) => [valueFrom?.configMapKeyRef, valueFrom?.secretKeyRef]),
-  ].flatMap(([configMap, secret]): Need[] => [
-    ["ConfigMap", configMap],
-    ["Secret", secret],
-  ]);
+    ...envFrom.map(({ configMapRef, secretRef }) => ({ configMap: configMapRef, secret: secretRef })),
+    ...env.map(({ valueFrom }) => ({ configMap: valueFrom?.configMapKeyRef, secret: valueFrom?.secretKeyRef })),
+  ];
   return firstMissing(needs, pod, sources);
 }
 
 export async function findObstacles(pod: Pod, sources: MountSources): Promise<Obstacles> {
   const obstacles: Obstacles = { mounts: [], configs: new Map() };
-  const containers = [...(pod.spec.initContainers ?? []), ...pod.spec.containers];
+  const containers = specsOf(pod);
   // A kubelet skips a volume that no container uses, and mounts the others once, before the pod has an address.
   const uses = containers.flatMap(({ volumeMounts = [], volumeDevices = [] }) => [...volumeMounts, ...volumeDevices]);
   for (const volume of pod.status.podIP ? [] : (pod.spec.volumes ?? [])) {

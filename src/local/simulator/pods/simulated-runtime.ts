@@ -1,4 +1,5 @@
 // Containers that run nothing. Each behaves at once as a healthy one would, unless a test has injected a fault.
+import { getOrInsert } from "../../../util/collections.ts";
 import type { FaultSettings } from "../faults/settings.ts";
 import type { ContainerSpec, Pod } from "../objects.ts";
 import { Log } from "./log.ts";
@@ -96,8 +97,7 @@ export class SimulatedRuntime implements ContainerRuntime {
   }
 
   #instanceOf({ pod, spec, attempt, startedAt }: ContainerRun, { logs }: FaultSettings): Instance {
-    const instances = this.#instances.get(pod.metadata.uid) ?? new Map<string, Instance>();
-    this.#instances.set(pod.metadata.uid, instances);
+    const instances: Map<string, Instance> = getOrInsert(this.#instances, pod.metadata.uid, () => new Map());
     let instance = instances.get(`${spec.name}/${attempt}`);
     if (!instance) {
       instance = { since: Math.min(this.now(), startedAt + 1000), log: new Log() };

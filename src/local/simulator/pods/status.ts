@@ -1,11 +1,13 @@
 // A kubelet's rules for a whole pod: computes its next status. It takes one step at a time, and writing that step
 // triggers the next sync.
+
 import { loopback } from "../../ports.ts";
 import {
   type Condition,
   type ContainerStatus,
   type Pod,
   type PodStatus,
+  specsOf,
   timestamp,
   withConditions,
 } from "../objects.ts";
@@ -20,19 +22,14 @@ export const isOver = ({ phase }: PodStatus): boolean => phase === "Succeeded" |
 
 /** Its containers in the order in which they start. */
 export function containersOf(pod: Pod): PodContainer[] {
-  const { initContainers = [], containers } = pod.spec;
+  const { initContainers = [] } = pod.spec;
   const statuses = [...(pod.status.initContainerStatuses ?? []), ...(pod.status.containerStatuses ?? [])];
-  const all: Container[] = [
-    ...initContainers.map(
-      (spec): Container => ({ pod, spec, role: spec.restartPolicy === "Always" ? "sidecar" : "init" }),
-    ),
-    ...containers.map((spec): Container => ({ pod, spec, role: "main" })),
-  ];
   const reason = initContainers.length > 0 ? "PodInitializing" : "ContainerCreating";
-  return all.map((one) => ({
-    ...one,
-    status: statuses.find(({ name }) => name === one.spec.name) ?? newStatus(one, reason),
-  }));
+  return specsOf(pod).map((spec, i) => {
+    const role = i >= initContainers.length ? "main" : spec.restartPolicy === "Always" ? "sidecar" : "init";
+    const container: Container = { pod, spec, role };
+    return { ...container, status: statuses.find(({ name }) => name === spec.name) ?? newStatus(container, reason) };
+  });
 }
 
 const isMain = ({ role }: PodContainer) => role === "main";
@@ -101,12 +98,9 @@ export function nextStatus(pod: Pod, sync: PodSync, address: () => string): PodS
   else if (!members.some((one) => one.status.state.running)) {
     status.phase = !hasExpired && mains.every(hasSucceeded) ? "Succeeded" : "Failed";
     if (hasExpired) {
-      const expiry = {
-        reason: "DeadlineExceeded",
-        message: "Pod was active on the node longer than the specified deadline",
-      };
-      Object.assign(status, expiry);
-      sync.events.push({ type: "Normal", ...expiry });
+      status.reason = "DeadlineExceeded";
+      status.message = "Pod was active on the node longer than the specified deadline";
+      sync.events.push({ type: "Normal", reason: status.reason, message: status.message });
     }
   }
   const inits = members.filter((member) => !isMain(member));

@@ -1,1 +1,0 @@
-export { parseSelector } from "../../data/selector.ts";

@@ -72,7 +72,7 @@ const clock = (zone: () => Zone) => ({
       return format({ nanoseconds: now(this), zone: zone() });
     }),
   ),
-  most: Infinity,
+  max: Infinity,
 });
 
 export const time: Builtins = {

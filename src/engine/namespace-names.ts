@@ -5,7 +5,8 @@ const maxNamePart = 14;
 const letters = "bcdfghjklmnpqrstvwxz2456789";
 
 /** Whether it looks like the namespace of one case, of this run or another. */
-export const isMadeUp = (name: string): boolean => new RegExp(`^(kuttl|chainsaw)-.+-[${letters}]{6}$`).test(name);
+export const isGeneratedName = (name: string): boolean =>
+  new RegExp(`^(kuttl|chainsaw)-.+-[${letters}]{6}$`).test(name);
 
 export function newNamespaceName(prefix: string, caseName: string): string {
   const words = caseName.toLowerCase().replace(/[^a-z0-9]+/g, "-");

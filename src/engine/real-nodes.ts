@@ -14,11 +14,11 @@ import { retry } from "../kube/retry.ts";
 import type { Check } from "../plan/checks.ts";
 import type { Command } from "../plan/command.ts";
 import type { Source } from "../util/errors.ts";
-import { isMadeUp } from "./namespace-names.ts";
+import { isGeneratedName } from "./namespace-names.ts";
 import type { Scope } from "./scope.ts";
 import { clusterOf } from "./scope.ts";
 
-const lookMs = 30_000;
+const readTimeoutMs = 30_000;
 const jobResult = /succeeded|complet|failed|SuccessCriteriaMet/i;
 const podResult = /Succeeded|Failed|terminated|exitCode|Completed/;
 const waitsForResult = /\bwait\b[\s\S]*(condition[= ]["']?(complete|failed)|succeeded)|\.status\.(succeeded|failed)\b/i;
@@ -66,7 +66,7 @@ async function requireRealResult(
   if (!(await simulation.exists())) return;
   const namespace =
     query.namespace === undefined || query.namespace === everyNamespace ? scope.namespace : query.namespace;
-  const unjudged = await retry(lookMs, scope.signal, async (signal) => {
+  const unjudged = await retry(readTimeoutMs, scope.signal, async (signal) => {
     const { objects } = await client.read({ ...query, namespace }, signal);
     for (const object of objects.filter(isMeant)) {
       const pod = kind === "job" ? podOf(object) : object;
@@ -123,7 +123,7 @@ export async function requireNoRefusal(since: number, scope: Scope, command?: Co
     if (at < since || (what === "fault") !== (command === undefined)) return false;
     if (isPrivate(namespace)) return true;
     // Elsewhere, other cases may have asked.
-    if (what === "fault" || isMadeUp(namespace)) return namespace === scope.namespace;
+    if (what === "fault" || isGeneratedName(namespace)) return namespace === scope.namespace;
     return opensStream.test(text) || (scope.run.parallel === 1 && namespace === scope.namespace);
   };
   const refusal = (await simulation.refusals(scope.signal)).find(isOurs);

@@ -9,13 +9,13 @@ import { UserError } from "../util/errors.ts";
 import { count } from "../util/words.ts";
 import { clusterOf, type Scope } from "./scope.ts";
 
-const lookMs = 30_000;
+const readTimeoutMs = 30_000;
 
 /** The reason to skip, if there is one. Not being able to find out is a failure: a skip could hide anything. */
 export async function unmetRequirement(requires: Requirements, scope: Scope): Promise<string | undefined> {
   if (requires.unmet) return requires.unmet;
   try {
-    return await retry(lookMs, scope.signal, (signal) => firstUnmet(requires, clusterOf(scope).client, signal));
+    return await retry(readTimeoutMs, scope.signal, (signal) => firstUnmet(requires, clusterOf(scope).client, signal));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new Failure({ message: `cannot tell whether the step may run: ${error.message}`, source: requires.source });

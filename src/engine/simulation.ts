@@ -8,7 +8,7 @@ import { isOutage } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
 import { withTimeout } from "../util/time.ts";
 
-const lookMs = 5000;
+const readTimeoutMs = 5000;
 const readMs = 30_000;
 
 export class Simulation {
@@ -18,7 +18,9 @@ export class Simulation {
 
   /** A kubeconfig may be that of a kept local cluster, so the cluster itself is asked. */
   exists(): Promise<boolean> {
-    this.#exists ??= withTimeout(lookMs, undefined, (signal) => this.client.list(simulatedNodes, signal, 1)).then(
+    this.#exists ??= withTimeout(readTimeoutMs, undefined, (signal) =>
+      this.client.list(simulatedNodes, signal, 1),
+    ).then(
       ({ objects }) => objects.length > 0,
       (error) => {
         if (isOutage(error)) this.#exists = undefined;

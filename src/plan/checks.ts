@@ -13,7 +13,7 @@ import type { Runtime } from "./runtime.ts";
  */
 export type Verdict = "holds" | "stale" | "pending" | "failed";
 
-interface Claims {
+interface CheckTraits {
   /** It holds while nothing has happened, so it must still hold once the latest write has had time to take effect. */
   isAbsence?: boolean;
   /** The text in which it speaks of a status. It tells whether the check rests on a container's result. */
@@ -29,7 +29,7 @@ export interface View {
   nearby?: readonly JsonMap[];
 }
 
-export interface ObjectCheck extends Claims {
+export interface ObjectCheck extends CheckTraits {
   type: "objects";
   source?: Source;
   /** A query without a namespace looks in the case's. */
@@ -51,7 +51,7 @@ export interface CommandCheck {
 }
 
 /** For what takes I/O to judge. Probes and commands run in turn, up to the first that has problems. */
-export interface AsyncCheck extends Claims {
+export interface AsyncCheck extends CheckTraits {
   type: "async";
   source: Source;
   /** It gets a view for each, and runs again when one changes. */

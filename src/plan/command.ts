@@ -20,7 +20,7 @@ export interface Invocation {
 }
 
 /** How a command ended. One that could not start has neither a code nor a signal, and says why. */
-export interface Ending {
+export interface CommandResult {
   code: number | null;
   signal: string | null;
   notStarted?: string;
@@ -43,5 +43,5 @@ export interface Command {
   /** Replaces "exits with 0". Gives each way in which the result falls short. */
   judge?(result: { code: number | null; stdout: string; stderr: string }): string[];
   /** Hears of every ending, a timeout too, and overrules all else. Gives nothing to leave the verdict as it is. */
-  review?(ending: Ending, runtime: Runtime): Promise<Problem[] | undefined>;
+  review?(ending: CommandResult, runtime: Runtime): Promise<Problem[] | undefined>;
 }

@@ -31,15 +31,15 @@ export async function inPod(args: string[], { runProgram }: Context): Promise<nu
 }
 
 async function asShard(test: (more: string[], reporters: Reporter[]) => Promise<number>): Promise<number> {
-  let hasHandedIn = false;
+  let hasUploaded = false;
   // Node itself exits with 1 when it crashes.
   process.on("exit", (code) => {
-    if (code === exitCodes.failed && !hasHandedIn) process.exitCode = retryCode;
+    if (code === exitCodes.failed && !hasUploaded) process.exitCode = retryCode;
   });
   const reporter = new ShardReporter(process.env);
   const code = await test(["--shard", reporter.shard], [reporter]);
   try {
-    hasHandedIn = await reporter.handIn();
+    hasUploaded = await reporter.upload();
     return code;
   } catch (error) {
     printError(error);

@@ -20,7 +20,7 @@ export interface PodView {
   /** What it waits for, or how it ended. */
   detail?: string;
   /** It will never start. */
-  isHopeless?: boolean;
+  cannotStart?: boolean;
 }
 
 export interface JobView {
@@ -34,7 +34,7 @@ export interface FollowOptions {
   onView(view: JobView): void;
 }
 
-const lookMs = 100;
+const pollMs = 100;
 const requestMs = 30_000;
 
 export const jobQuery = ({ name, namespace }: Omit<JobIdentity, "uid">): Query => ({
@@ -60,8 +60,8 @@ function viewOf(pod: JsonMap): PodView {
   }
   const unscheduled = getList(pod, "status", "conditions").find((one) => getString(one, "reason") === "Unschedulable");
   const obstacle = getPath(state, "waiting") ?? unscheduled ?? null;
-  const isHopeless = ["InvalidImageName", "ErrImageNeverPull"].includes(getString(obstacle, "reason") ?? "");
-  return { ...identity, state: "waiting", detail: getString(obstacle, "message") && words(obstacle), isHopeless };
+  const cannotStart = ["InvalidImageName", "ErrImageNeverPull"].includes(getString(obstacle, "reason") ?? "");
+  return { ...identity, state: "waiting", detail: getString(obstacle, "message") && words(obstacle), cannotStart };
 }
 
 const hasEnded = (job: JsonMap) => conditionOf(job, "Complete", "True") ?? conditionOf(job, "Failed", "True");
@@ -93,8 +93,8 @@ export class JobFollower {
       if (ended > endedPods || pods.some(({ state }) => state === "running")) lastRunning = performance.now();
       endedPods = ended;
       if (hasEnded(job)) return true;
-      const hopeless = pods.find(({ isHopeless }) => isHopeless);
-      if (hopeless) throw new UserError(`the Job's pods cannot start: ${hopeless.detail}`);
+      const stuck = pods.find(({ cannotStart }) => cannotStart);
+      if (stuck) throw new UserError(`the Job's pods cannot start: ${stuck.detail}`);
       if (startTimeoutMs === 0 || performance.now() - lastRunning < startTimeoutMs) return false;
       const why =
         pods.find(({ state, detail }) => state === "waiting" && detail)?.detail ?? (await this.#lastWarning());
@@ -146,7 +146,7 @@ export class JobFollower {
         isSynced = true;
       });
       for (;;) {
-        await sleep(lookMs, signal);
+        await sleep(pollMs, signal);
         if (refusal) throw refusal;
         if (!isSynced) continue;
         // One may have gone while nothing watched.
@@ -176,4 +176,4 @@ export class JobFollower {
   }
 }
 
-const gone = (pod: PodView): PodView => ({ ...pod, state: "ended", detail: "it was deleted", isHopeless: false });
+const gone = (pod: PodView): PodView => ({ ...pod, state: "ended", detail: "it was deleted", cannotStart: false });

@@ -43,7 +43,7 @@ export class ShardReporter implements Reporter {
   }
 
   /** Gives false if no run began. */
-  async handIn(): Promise<boolean> {
+  async upload(): Promise<boolean> {
     const [attempt, run] = [this.#attempt, this.#run];
     await this.#updates.close();
     if (!run) return false;

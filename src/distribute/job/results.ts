@@ -50,14 +50,14 @@ export class FollowedJob {
   }
 
   /** Whatever ends the wait, the records that there are get reported. `testDirs` are as they are named here. */
-  async bringBack({ isOurs, testDirs = [] }: { isOurs: boolean; testDirs?: string[] }): Promise<void> {
+  async collectResults({ isOurs, testDirs = [] }: { isOurs: boolean; testDirs?: string[] }): Promise<void> {
     const trouble = await this.#wait(isOurs);
     const view = await this.#follower.finalView();
     const { files, problems } = await this.#fetch(view);
     const merged = files.length > 0 ? await mergeRecords(files) : undefined;
     if (merged) await this.#replay(merged, testDirs);
     if (trouble) throw trouble.error;
-    problems.push(...(merged?.state.problems ?? []), ...(await this.#accountForDead(view)));
+    problems.push(...(merged?.state.problems ?? []), ...(await this.#deadPodProblems(view)));
     if (merged?.state.status === "passed" && problems.length === 0) return;
     if (merged && (merged.state.cases.size > 0 || [...view.attempts.values()].some(({ hasVerdict }) => hasVerdict)))
       throw new Failure(...problems);
@@ -123,7 +123,7 @@ export class FollowedJob {
   }
 
   /** A pod without a record is a problem only if it was the last of a shard that has none. */
-  async #accountForDead({ pods, attempts }: JobView): Promise<Problem[]> {
+  async #deadPodProblems({ pods, attempts }: JobView): Promise<Problem[]> {
     const problems: Problem[] = [];
     const withRecord = new Set([...attempts.values()].flatMap(({ shard, record }) => (record ? shard : [])));
     for (const pod of pods) {

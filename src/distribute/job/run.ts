@@ -55,7 +55,7 @@ export async function runInCluster(
     const { client } = clusters.own;
     // A pod with the administrator's rights must not outlast a run that is killed.
     const undo = [process.execPath, settings.program, "remove-job", clusters.kubeconfig()];
-    const callOff = keepJob ? undefined : undoIfAbandoned([...undo, JSON.stringify(objects.map(queryFor))]);
+    const cancelUndo = keepJob ? undefined : undoIfAbandoned([...undo, JSON.stringify(objects.map(queryFor))]);
     const made = new Map<Query, Entry>();
     let followed: FollowedJob | undefined;
     session.defer(async () => {
@@ -64,7 +64,7 @@ export async function runInCluster(
       const left = await removeObjects(client, [...(keepJob ? [] : made.keys()), ...strays]);
       for (const line of left) warn(line);
       if (left.length === 0 && !keepJob) for (const entry of made.values()) entry.gone();
-      callOff?.();
+      cancelUndo?.();
     });
     for (const object of objects) {
       const query = queryFor(object);
@@ -75,7 +75,7 @@ export async function runInCluster(
     if (!config.output.quiet)
       ui.tell(`Job ${namespace}/${name}: ${count(job.shards ?? 1, "shard")}, image ${payload.image}`);
     followed = new FollowedJob(client, await findJob(client, name, namespace, signal), session, settings);
-    await followed.bringBack({ isOurs: true, testDirs: pathsIn(config) });
+    await followed.collectResults({ isOurs: true, testDirs: pathsIn(config) });
   });
 }
 
@@ -123,7 +123,7 @@ export function collectJob(
     session.defer(async () => {
       for (const stray of await followed.strayNamespaces()) session.warn(`a pod that died left ${formatQuery(stray)}`);
     });
-    await followed.bringBack({ isOurs: false });
+    await followed.collectResults({ isOurs: false });
   });
 }
 

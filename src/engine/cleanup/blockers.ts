@@ -5,7 +5,7 @@ import { groupOf, nameOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { withTimeout } from "../../util/time.ts";
 
-const lookMs = 5000;
+const readTimeoutMs = 5000;
 const maxNamed = 10;
 
 export async function describeBlockers(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<string[]> {
@@ -16,7 +16,7 @@ export async function describeBlockers(client: Client, namespace: JsonMap, signa
       "a bare API server never removes a namespace: pass --skip-delete there",
     ];
   }
-  const troubles = troublesOf(namespace, "message");
+  const troubles = problemsOf(namespace, "message");
   const remaining = await remainingObjects(client, namespace, signal).catch(() => []);
   const holdsFinalizers = (object: JsonMap) => Number(getList(object, "metadata", "finalizers").length > 0);
   const named = remaining.sort((a, b) => holdsFinalizers(b) - holdsFinalizers(a)).slice(0, maxNamed);
@@ -26,10 +26,10 @@ export async function describeBlockers(client: Client, namespace: JsonMap, signa
 }
 
 /** True if Kubernetes alone has yet to come to the namespace, or to finish with it. */
-export async function onlyAwaitsItsTurn(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<boolean> {
+export async function isOnlyQueued(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<boolean> {
   const finalizers = [...getList(namespace, "metadata", "finalizers"), ...getList(namespace, "spec", "finalizers")];
   if (finalizers.some((finalizer) => finalizer !== "kubernetes")) return false;
-  const troubles = troublesOf(namespace, "type");
+  const troubles = problemsOf(namespace, "type");
   if (troubles.length === 0) return true;
   if (troubles.some((type) => type.endsWith("Failure"))) return false;
   const remaining = await remainingObjects(client, namespace, signal).catch(() => undefined);
@@ -43,7 +43,7 @@ export function hasOthersFinalizer(object: JsonMap): boolean {
   return getList(object, "metadata", "finalizers").some((finalizer) => !own.test(String(finalizer)));
 }
 
-function troublesOf(namespace: JsonMap, field: "type" | "message"): string[] {
+function problemsOf(namespace: JsonMap, field: "type" | "message"): string[] {
   return getList(namespace, "status", "conditions")
     .filter((condition) => getString(condition, "status") === "True")
     .map((condition) => getString(condition, field) ?? "");
@@ -51,9 +51,9 @@ function troublesOf(namespace: JsonMap, field: "type" | "message"): string[] {
 
 /** The controller names what is left as `configmaps. has 1 resource instances`. */
 function remainingObjects(client: Client, namespace: JsonMap, parent: AbortSignal): Promise<JsonMap[]> {
-  const said = troublesOf(namespace, "message").join(" ");
+  const said = problemsOf(namespace, "message").join(" ");
   const left = new Set([...said.matchAll(/(\S+) has \d+ resource instances/g)].map(([, name]) => name));
-  return withTimeout(lookMs, parent, async (signal) => {
+  return withTimeout(readTimeoutMs, parent, async (signal) => {
     const resources = (await client.discovery.allResources(signal)).filter(({ plural, apiVersion }) =>
       left.has(`${plural}.${groupOf(apiVersion)}`),
     );

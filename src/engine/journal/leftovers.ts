@@ -27,7 +27,7 @@ export interface SweepOptions {
   dryRun: boolean;
   /** For the deleted objects to go. */
   timeoutMs: number;
-  onOutcome(fate: CleanupOutcome): void;
+  onOutcome(outcome: CleanupOutcome): void;
 }
 
 const requestMs = 15_000;
@@ -94,7 +94,7 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
       else lingering.push({ query, object });
       const pauseMs = leftover.drains ? timeoutMs : graceMs;
       if (!object || pauseMs === 0 || getList(object, "metadata", "finalizers").length === 0) continue;
-      if (await obstacleTo(client, query, object, pauseMs)) graceMs = 0;
+      if (await whyNotGone(client, query, object, pauseMs)) graceMs = 0;
     } catch (error) {
       onOutcome({ query, outcome: "left", reason: messageOf(error) });
     }
@@ -102,7 +102,7 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
   await Promise.all(
     lingering.map(async ({ query, object }) => {
       if (timeoutMs === 0) return onOutcome({ query, outcome: "going" });
-      const obstacle = await obstacleTo(client, query, object, timeoutMs);
+      const obstacle = await whyNotGone(client, query, object, timeoutMs);
       onOutcome(obstacle ? { query, outcome: "left", reason: obstacle } : { query, outcome: "deleted" });
     }),
   );
@@ -115,7 +115,7 @@ function unlessGone(request: (signal: AbortSignal) => Promise<JsonMap | undefine
 }
 
 /** Gives nothing if the object goes in time. */
-async function obstacleTo(client: Client, query: Query, deleted: JsonMap, timeoutMs: number) {
+async function whyNotGone(client: Client, query: Query, deleted: JsonMap, timeoutMs: number) {
   const { signal } = new AbortController();
   let latest = deleted;
   const onObject = (object: JsonMap) => {

@@ -92,7 +92,7 @@ export function readJournal(file: string): JournalState | undefined {
     if (codeOf(error) === "ENOENT") return undefined;
     throw new UserError(`cannot read this journal: ${reasonOf(error)}`, { file });
   }
-  const ledger = new JournalState();
+  const journal = new JournalState();
   // What follows the last line break was cut short, so its request was never sent.
   for (const [i, written] of text.split("\n").slice(0, -1).entries()) {
     const source = { file, line: i + 1 };
@@ -107,7 +107,7 @@ export function readJournal(file: string): JournalState | undefined {
     if (!isLine(line) || (i === 0) !== (getString(line, "type") === "run")) {
       throw new UserError("this line is no part of a journal", source);
     }
-    ledger.apply(line as unknown as Line);
+    journal.apply(line as unknown as Line);
   }
-  return ledger;
+  return journal;
 }

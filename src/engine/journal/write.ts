@@ -33,17 +33,17 @@ export async function identityOf({ client }: Pick<Cluster, "client">): Promise<s
 
 export class Journal {
   readonly #directory = resolve(journalsDirectory);
-  readonly #ledger = new JournalState();
+  readonly #contents = new JournalState();
   readonly #clusters = new Map<Cluster, number>();
   #entries = 0;
   #file: number | undefined;
   #state: "unopened" | "open" | "broken" | "closed" = "unopened";
 
-  /** `doomed` is the address of a cluster that ends with the run, where nothing can be left. */
+  /** `ephemeralServer` is the address of a cluster that ends with the run, where nothing can be left. */
   constructor(
     private readonly runId: string,
     private readonly warn: Warn,
-    private readonly doomed?: string,
+    private readonly ephemeralServer?: string,
   ) {}
 
   creating(
@@ -51,7 +51,7 @@ export class Journal {
     { apiVersion, kind, namespace, name = "" }: Query,
     { kept, drains }: { kept?: boolean; drains?: boolean },
   ): Entry {
-    if (cluster.server === this.doomed) return unrecorded;
+    if (cluster.server === this.ephemeralServer) return unrecorded;
     const entry = this.#entries++;
     const at = cluster.client.connection.serverTime();
     const object = { cluster: this.#numberOf(cluster), apiVersion, kind, namespace, name };
@@ -65,11 +65,11 @@ export class Journal {
 
   /** Removes the file, unless something is left. */
   close(): void {
-    const left = this.#ledger.left();
-    const unmeant = left.filter(({ kept }) => !kept).length;
+    const left = this.#contents.left();
+    const unintended = left.filter(({ kept }) => !kept).length;
     if (this.#state === "open") this.#write({ type: "ended" });
-    if (this.#state === "open" && unmeant > 0) {
-      this.warn(`${count(unmeant, "object")} of this run may be left in the cluster; "seatrial clean" removes them`);
+    if (this.#state === "open" && unintended > 0) {
+      this.warn(`${count(unintended, "object")} of this run may be left in the cluster; "seatrial clean" removes them`);
     }
     this.#state = "closed";
     if (this.#file === undefined) return;
@@ -77,18 +77,18 @@ export class Journal {
     try {
       closeSync(this.#file);
       if (left.length === 0) rmSync(path, { force: true });
-      else if (unmeant === 0) this.#shelve(path);
+      else if (unintended === 0) this.#archive(path);
     } catch (error) {
       this.warn(`cannot put away the journal ${path}: ${reasonOf(error)}`);
     }
   }
 
-  #shelve(path: string): void {
+  #archive(path: string): void {
     renameSync(path, join(this.#directory, journalName(this.runId, true)));
-    const shelved = journalFiles(this.#directory)
+    const archived = journalFiles(this.#directory)
       .filter(({ isAllKept }) => isAllKept)
       .map(({ file }) => ({ file, at: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 }));
-    for (const { file } of shelved.sort((a, b) => b.at - a.at).slice(keptJournals)) rmSync(file, { force: true });
+    for (const { file } of archived.sort((a, b) => b.at - a.at).slice(keptJournals)) rmSync(file, { force: true });
   }
 
   #numberOf(cluster: Cluster): number {
@@ -107,7 +107,7 @@ export class Journal {
 
   // No fsync: what is written outlives the process, and only a crash of the machine can lose it.
   #write(line: Line): void {
-    this.#ledger.apply(line);
+    this.#contents.apply(line);
     if (this.#state === "broken" || this.#state === "closed") return;
     try {
       writeFileSync(this.#file ?? this.#open(), `${JSON.stringify(line)}\n`);

@@ -18,9 +18,9 @@ import { clusterOf } from "../scope.ts";
 
 /** How long the operator gets to answer a write, before an absence that never stopped holding counts. */
 export const quietMs = 1500;
-const lookMs = 5000;
+const readTimeoutMs = 5000;
 const schemaMs = 30_000;
-const maxLooks = 16;
+const maxReads = 16;
 
 const keyOf = ({ apiVersion, kind, name, labels, namespace }: Query) =>
   JSON.stringify([apiVersion, kind, name, labels, namespace]);
@@ -28,9 +28,9 @@ const keyOf = ({ apiVersion, kind, name, labels, namespace }: Query) =>
 export async function readBeginning(queries: readonly Query[], scope: Scope): Promise<Beginning> {
   const found = new Map<string, JsonMap[]>();
   if (queries.length === 0) return found;
-  await withTimeout(lookMs, scope.signal, (signal) =>
+  await withTimeout(readTimeoutMs, scope.signal, (signal) =>
     Promise.allSettled(
-      queries.slice(0, maxLooks).map(async (query) => {
+      queries.slice(0, maxReads).map(async (query) => {
         const placed = { ...query, namespace: query.namespace ?? scope.namespace };
         found.set(keyOf(query), (await clusterOf(scope).client.read(placed, signal)).objects);
       }),

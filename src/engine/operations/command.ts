@@ -1,7 +1,7 @@
 // Runs users' commands. Each has its own process tree, which a timeout or an interrupt ends whole.
 
 import { Failure, type Problem } from "../../data/problem.ts";
-import type { Command, Ending } from "../../plan/command.ts";
+import type { Command, CommandResult } from "../../plan/command.ts";
 import type { RunCommand } from "../../plan/plan.ts";
 import { describeExit, type Exit, run, start } from "../../process/child.ts";
 import { UserError } from "../../util/errors.ts";
@@ -16,7 +16,7 @@ const scriptLinesShown = 12;
 const maxJudged = 16 * 2 ** 20;
 const tooMuch = `printed more than ${maxJudged / 2 ** 20} MiB, too much to check`;
 
-const isTooMuch = ({ stdout, stderr }: Pick<Ending, "stdout" | "stderr">) =>
+const isTooMuch = ({ stdout, stderr }: Pick<CommandResult, "stdout" | "stderr">) =>
   Math.max(stdout.length, stderr.length) > maxJudged;
 
 export async function runCommand(operation: RunCommand, scope: Scope): Promise<void> {
@@ -40,7 +40,7 @@ export interface Execution {
   more?: Problem[];
   output: string;
   timedOut: boolean;
-  ending: Ending;
+  ending: CommandResult;
 }
 
 export async function execute(command: Command, scope: Scope, timeoutMs: number, stream?: LineLog): Promise<Execution> {

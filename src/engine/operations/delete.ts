@@ -39,19 +39,19 @@ export async function deleteObjects({ targets, timeoutMs }: Delete, scope: Scope
   await requireNone(waitFor(checks, { client, namespace, timeoutMs, signal }));
 }
 
-interface Doomed {
+interface FoundObject {
   query: Query;
   uid?: string;
 }
 
-async function objectsOf(client: Client, query: Query, signal: AbortSignal): Promise<Doomed[]> {
+async function objectsOf(client: Client, query: Query, signal: AbortSignal): Promise<FoundObject[]> {
   if (query.name !== undefined) return [{ query, uid: uidOf((await client.peek(query, signal)) ?? {}) }];
   return (await client.list(query, signal)).objects.map((object) => ({ query: queryFor(object), uid: uidOf(object) }));
 }
 
 /** Gives the object if it may linger. */
 async function deleteOne(
-  { query, uid }: Doomed,
+  { query, uid }: FoundObject,
   target: DeleteTarget,
   timeoutMs: number,
   scope: Scope,

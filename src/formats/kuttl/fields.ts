@@ -64,7 +64,7 @@ export function decode<Fields>(
     const fault = `${holder} has no field ${JSON.stringify(key)}`;
     const hint = tip ? `; ${tip}` : didYouMean(key, known);
     const value = getPath(manifest.value, ...path) ?? null;
-    if (strict || isExtended(manifest) || !losesNothing(kind, place, value, isExtension ? [key] : known)) {
+    if (strict || isExtended(manifest) || !isSafeToIgnore(kind, place, value, isExtension ? [key] : known)) {
       throw new UserError(fault + (hint || "; remove it"), manifest.sourceOf(path));
     }
     warn(`${fault}, so it is ignored${hint}`, manifest.sourceOf(path), { folded: true });
@@ -74,7 +74,7 @@ export function decode<Fields>(
   return { fields, manifest, at: (...path) => manifest.sourceOf(path) };
 }
 
-function losesNothing(kind: string, place: string[], value: Json, known: string[]): boolean {
+function isSafeToIgnore(kind: string, place: string[], value: Json, known: string[]): boolean {
   const [top = ""] = place;
   const key = place.at(-1) ?? "";
   const meant = likelySpelling(key, known);

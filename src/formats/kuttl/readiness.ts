@@ -8,13 +8,13 @@ import type { StepContents } from "./step-contents.ts";
 export function toReadinessChecks(contents: StepContents, { fields, unit }: Settings): ObjectCheck[] {
   const asked = contents.testStep?.fields.waitForReady;
   if (!(asked ?? fields.strict)) return [];
-  const spokenOf = withAssertedStatus(contents);
+  const statusAsserts = withAssertedStatus(contents);
   return contents.apply.flatMap(({ value, sourceOf }) => {
     const query = queryFor(value);
     // A bare control plane has nothing that would make these ready.
     if (unit && !asked && isBuiltIn(query.apiVersion)) return [];
     const labels = labelsOf(value) ?? {};
-    return spokenOf.some((other) => covers(other, query, labels)) ? [] : becomesReady(query, sourceOf([]));
+    return statusAsserts.some((other) => covers(other, query, labels)) ? [] : becomesReady(query, sourceOf([]));
   });
 }
 

@@ -151,6 +151,6 @@ export const hasSteps = ({ steps, attachments }: CaseFiles): boolean => steps.si
 
 /** Numbered manifests alone may be fixtures. With a check or a TestStep among them, they are a case. */
 export function holdsTest({ steps, attachments }: CaseFiles): boolean {
-  const isTelling = ({ role, path }: StepFile) => role !== "apply" || fileMatches(path, harnessDocument);
-  return attachments.length > 0 || [...steps.values()].flat().some(isTelling);
+  const marksACase = ({ role, path }: StepFile) => role !== "apply" || fileMatches(path, harnessDocument);
+  return attachments.length > 0 || [...steps.values()].flat().some(marksACase);
 }

@@ -4,7 +4,7 @@ import { toMs } from "../common/schema-parts.ts";
 import type { StepFields, SuiteFields } from "./schema.ts";
 
 type OfStep = "apply" | "command" | "delete" | "assert";
-export type Limited = OfStep | "setupWrite" | "setupCommand" | "cleanup" | "cleanupCommand";
+export type TimeoutKind = OfStep | "setupWrite" | "setupCommand" | "cleanup" | "cleanupCommand";
 
 // A suite's `timeout` is chosen for its assertions, so set-up and cleanup get at least these. Set-up builds images.
 const minMs = { setupWrite: 30_000, setupCommand: 3_600_000, cleanup: 60_000, cleanupCommand: 60_000 };
@@ -13,7 +13,7 @@ export function defaultTimeout({ timeout = 0, strict }: SuiteFields): number {
   return (timeout > 0 ? timeout : strict ? 300 : 30) * 1000;
 }
 
-export function explicitTimeout(what: Limited, suite: SuiteFields, step?: StepFields): number | undefined {
+export function explicitTimeout(what: TimeoutKind, suite: SuiteFields, step?: StepFields): number | undefined {
   const { timeouts = {} } = suite;
   switch (what) {
     case "setupWrite":
@@ -29,7 +29,7 @@ export function explicitTimeout(what: Limited, suite: SuiteFields, step?: StepFi
   }
 }
 
-export function timeoutFor(what: Limited, suite: SuiteFields, step?: StepFields): number {
+export function timeoutFor(what: TimeoutKind, suite: SuiteFields, step?: StepFields): number {
   const isUnlimited = /command$/i.test(what) && (suite.timeout ?? 0) < 0;
   const floor = what in minMs ? minMs[what as keyof typeof minMs] : 0;
   return explicitTimeout(what, suite, step) ?? (isUnlimited ? Infinity : Math.max(defaultTimeout(suite), floor));

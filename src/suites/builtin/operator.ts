@@ -76,10 +76,10 @@ class SampleSteps {
     return {
       "becomes-ready": undefined,
       "reports-observed-generation": this.#wait([reportsGeneration(this.#query, source)]),
-      "is-quiet-at-rest": this.#withFamily((owner, children) => [
+      "is-quiet-at-rest": this.#withChildren((owner, children) => [
         this.#wait([staysQuiet([owner, ...children], source)], quietMs),
       ]),
-      "restores-a-deleted-child": this.#withFamily((owner, children) => {
+      "restores-a-deleted-child": this.#withChildren((owner, children) => {
         const chosen = restorableKinds.flatMap((kind) =>
           children.filter((child) => kindOf(child) === kind).slice(0, 1),
         );
@@ -91,7 +91,7 @@ class SampleSteps {
         ];
         return [...chosen.flatMap(restoring), this.ready()];
       }),
-      "deletes-cleanly": this.#withFamily((owner, children) => [
+      "deletes-cleanly": this.#withChildren((owner, children) => [
         this.#delete(queryFor(owner)),
         this.#wait(children.map((child) => allGone(queryFor(child), [child], source))),
       ]),
@@ -106,7 +106,7 @@ class SampleSteps {
     return { ...this.#common, type: "delete", targets: [{ query, source: this.#source }] };
   }
 
-  #withFamily(operations: (owner: JsonMap, children: JsonMap[]) => Operation[]): Operation {
+  #withChildren(operations: (owner: JsonMap, children: JsonMap[]) => Operation[]): Operation {
     return {
       ...this.#common,
       type: "deferred",

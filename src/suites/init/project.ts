@@ -41,7 +41,7 @@ export function findSamples(
       ({ object }) => kindOf(object) === kind && groupOf(queryFor(object).apiVersion) === group && nameOf(object),
     );
     if (own.length > 0) return own.map((sample) => ({ ...sample, hasStatus }));
-    const spec = leastValue(getPath(version, "schema", "openAPIV3Schema", "properties", "spec"));
+    const spec = minimalValue(getPath(version, "schema", "openAPIV3Schema", "properties", "spec"));
     const apiVersion = `${group}/${getString(version, "name")}`;
     return [{ object: { apiVersion, kind, metadata: { name: "sample" }, spec }, hasStatus }];
   });
@@ -65,12 +65,12 @@ function objectsIn(path: string, warn: Warn): { object: JsonMap; file: string }[
 }
 
 /** A value with only what the schema requires. */
-function leastValue(schema: Json | undefined): Json {
+function minimalValue(schema: Json | undefined): Json {
   const stated = getKey(schema, "default") ?? getPath(schema, "enum", 0) ?? getKey(schema, "minimum");
   if (stated !== undefined) return stated;
   const type = getString(schema, "type") ?? "object";
-  if (type === "array") return getKey(schema, "minItems") ? [leastValue(getKey(schema, "items"))] : [];
+  if (type === "array") return getKey(schema, "minItems") ? [minimalValue(getKey(schema, "items"))] : [];
   if (type !== "object") return type === "string" ? "change-me" : type === "boolean" ? false : 1;
   const required = getList(schema, "required").map(String);
-  return Object.fromEntries(required.map((key) => [key, leastValue(getPath(schema, "properties", key))]));
+  return Object.fromEntries(required.map((key) => [key, minimalValue(getPath(schema, "properties", key))]));
 }

@@ -3,7 +3,7 @@
 import { constants } from "node:os";
 import { resolve } from "node:path";
 import { fromFile } from "../../../checks/tree/index.ts";
-import type { Command, Ending } from "../../../plan/command.ts";
+import type { Command, CommandResult } from "../../../plan/command.ts";
 import { findOnPath } from "../../../process/path.ts";
 import { type Source, UserError } from "../../../util/errors.ts";
 import { shellJoin } from "../../../util/shell.ts";
@@ -140,7 +140,7 @@ const signalNames: Record<string, string> = {
 };
 
 /** In Go's words, since suites compare `$error` with them. */
-function errorOf({ code, signal, notStarted }: Ending, { argv: [name = ""] }: Invocation): string | null {
+function errorOf({ code, signal, notStarted }: CommandResult, { argv: [name = ""] }: Invocation): string | null {
   if (name === "") return "exec: no command";
   if (notStarted?.endsWith("on PATH")) return `exec: ${JSON.stringify(name)}: executable file not found in $PATH`;
   if (notStarted)

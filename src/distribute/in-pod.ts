@@ -15,7 +15,7 @@ export function podVariable(env: NodeJS.ProcessEnv, key: keyof typeof podVariabl
   throw new UserError(`this command is for the pods of \`manifest\`, which set ${podVariables[key]}`);
 }
 
-/** Gives the arguments of `test`, and all else that it needs. Takes the secret settings out of the environment. */
+/** Returns the arguments of `test`, and all else that it needs. Takes the secret settings out of the environment. */
 export function unpackPod(given: string[], env: NodeJS.ProcessEnv) {
   const [bundle, work] = [podVariable(env, "bundle"), podVariable(env, "work")];
   const parts = readdirSync(bundle)

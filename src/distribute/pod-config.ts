@@ -12,7 +12,7 @@ import { UserError } from "../util/errors.ts";
 /** Raised when a config gains something that an older pod would ignore. Pods read every format up to their own. */
 const configFormat = 1;
 
-/** Gives the config with each path of a suite's file or folder replaced. */
+/** Returns the config with each path of a suite's file or folder replaced. */
 function mapPaths(config: RunConfig, replace: (path: string) => string): RunConfig {
   const one = (path: string | undefined) => path && replace(path);
   const all = (paths: string[] | undefined) => paths?.map((path) => path && replace(path));

@@ -66,7 +66,7 @@ export class Scheduler {
       const result = await this.#attempt(entry, id, retry, retries - retry);
       if (!result && retry > 0) return { status: "failed" };
       if (!result) return { status: "skipped", reason: signal.aborted ? "the run was stopped" : "another case failed" };
-      // Only a pass redeems a failure.
+      // A retry that is skipped leaves the case failed. One that passes makes it flaky.
       if (retry > 0 && result.status !== "failed") return { status: result.status === "passed" ? "flaky" : "failed" };
       if (result.status !== "failed" || !result.mayRetry) return result;
       this.run.emit({ type: "attempt-failed", case: id });

@@ -125,7 +125,7 @@ export class Clusters {
     return file;
   }
 
-  /** For a case's namespace. Gives the function to call when the case is over. */
+  /** For a case's namespace. Returns the function to call when the case is over. */
   async watchSecrets(namespace: string): Promise<() => Promise<void>> {
     const stop = await this.own.secrets?.include(namespace);
     return async () => stop?.();

@@ -29,7 +29,7 @@ export function wasMadeByARun(namespace: JsonMap): boolean {
   return getList(namespace, "metadata", "managedFields").some(isOurs);
 }
 
-/** Gives the marked namespace, and the function that removes the mark. A user who may not patch it goes unmarked. */
+/** Returns the marked namespace, and the function that removes the mark. A user who may not patch it goes unmarked. */
 export async function markInUse(client: Client, name: string, runId: string, signal: AbortSignal) {
   const write = (until: string | null, parent?: AbortSignal) => {
     const body = { metadata: { annotations: { [prefix + runId]: until } } };

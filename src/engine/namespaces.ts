@@ -55,7 +55,7 @@ async function create(scope: Scope, use: NamespaceUse, timeoutMs: number, manife
     } catch (error) {
       if (hasStatus(error, 403)) return assumeItExists(scope, client, error, signal);
       if (hasStatus(error, 409) && !error.message.includes("is being deleted")) {
-        // Another case of this run has looked.
+        // Another case of this run has already checked whose namespace it is.
         if (namespaceIsShared && !replyWasLost && use.users > 1 && use.isKnown) return;
         const existing = await client.peek(query, signal);
         adopt(existing);

@@ -34,7 +34,7 @@ export class SecretWatch {
     return this.#started;
   }
 
-  /** Covers a namespace that the cluster-wide watch does not. Gives the function that ends that. */
+  /** Covers a namespace that the cluster-wide watch does not. Returns the function that ends that. */
   async include(namespace: string): Promise<() => void> {
     await this.start();
     if (this.#reach === "all" || this.#namespaces.has(namespace)) return () => {};

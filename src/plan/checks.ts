@@ -16,7 +16,7 @@ export type Verdict = "holds" | "stale" | "pending" | "failed";
 interface CheckTraits {
   /** It holds while nothing has happened, so it must still hold once the latest write has had time to take effect. */
   isAbsence?: boolean;
-  /** The text in which it speaks of a status. It tells whether the check rests on a container's result. */
+  /** The part of the check that is about a status. It shows whether the check depends on a container's result. */
   statusText?: string;
 }
 
@@ -50,7 +50,7 @@ export interface CommandCheck {
   command: Command;
 }
 
-/** For what takes I/O to judge. Probes and commands run in turn, up to the first that has problems. */
+/** A check that needs I/O. Probes and commands run in turn, up to the first that has problems. */
 export interface AsyncCheck extends CheckTraits {
   type: "async";
   source: Source;

@@ -40,8 +40,8 @@ export interface Command {
   /** It has not ended while a child that it left in the background can still print. */
   awaitsOutput?: boolean;
   prepare(context: CommandContext): Invocation;
-  /** Replaces "exits with 0". Gives each way in which the result falls short. */
+  /** Replaces "exits with 0". Returns one message for each expectation that the result fails. */
   judge?(result: { code: number | null; stdout: string; stderr: string }): string[];
-  /** Hears of every ending, a timeout too, and overrules all else. Gives nothing to leave the verdict as it is. */
+  /** Called for every result, a timeout too. What it returns replaces the verdict, unless that is undefined. */
   review?(ending: CommandResult, runtime: Runtime): Promise<Problem[] | undefined>;
 }

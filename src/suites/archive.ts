@@ -10,7 +10,7 @@ const maxMebibytes = 512;
 const maxBytes = maxMebibytes * 2 ** 20;
 const maxEntries = 100_000;
 
-/** Gives a folder that is removed when the run ends. */
+/** Returns a folder that is removed when the run ends. */
 export async function unpack(url: string, signal?: AbortSignal, source?: Source): Promise<string> {
   const cwd = privateDirectory("tests");
   let [bytes, entries] = [0, 0];

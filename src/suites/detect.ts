@@ -19,7 +19,7 @@ function mentions(file: string, pattern: RegExp): boolean {
 
 export const isChainsawConfig = (file: string) => mentions(file, chainsawConfig);
 
-/** Gives a test for whether a path is one of these folders, or lies in one. */
+/** Returns a test for whether a path is one of these folders, or lies in one. */
 export function withinAny(folders: string[]): (path: string) => boolean {
   const whole = new Set(folders.map((folder) => resolve(folder)));
   return (path) => pathAndParents(path).some((folder) => whole.has(folder));

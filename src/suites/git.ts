@@ -8,7 +8,7 @@ import type { GitLocation } from "./git-url.ts";
 
 const fetchMs = 10 * 60_000;
 
-/** Gives a folder that is removed when the run ends. */
+/** Returns a folder that is removed when the run ends. */
 export async function checkOut(location: GitLocation, signal?: AbortSignal, source?: Source): Promise<string> {
   const { repository, ref, path, display } = location;
   const cwd = realpathSync(privateDirectory("tests"));

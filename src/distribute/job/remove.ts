@@ -11,7 +11,7 @@ import { graceSeconds } from "./manifest.ts";
 const requestMs = 30_000;
 const goneMs = (graceSeconds + 15) * 1000;
 
-/** Gives a line for each object that is left. The Job goes first, since its pods need their rights to clean up. */
+/** Returns a line for each object that is left. The Job goes first, since its pods need their rights to clean up. */
 export async function removeObjects(client: Client, queries: Query[]): Promise<string[]> {
   const isJob = ({ kind }: Query) => kind === "Job";
   const left: string[] = [];

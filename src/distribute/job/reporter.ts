@@ -42,7 +42,7 @@ export class ShardReporter implements Reporter {
     if (isProgress(event)) this.#updates.changed();
   }
 
-  /** Gives false if no run began. */
+  /** Returns false if no run began. */
   async upload(): Promise<boolean> {
     const [attempt, run] = [this.#attempt, this.#run];
     await this.#updates.close();

@@ -24,7 +24,7 @@ import { fetchRecord, type JobIdentity } from "./records.ts";
 const defaultStartTimeoutMs = 5 * 60_000;
 const requestMs = 10_000;
 
-// The session says these of itself.
+// The local run writes these events itself, so the shards' copies are dropped.
 const ownEvents = new Set(["run-started", "cluster-chosen", "shard", "run-finished"]);
 
 export interface ProgressOptions {
@@ -74,7 +74,7 @@ export class FollowedJob {
       withTimeout(requestMs, undefined, (signal) =>
         this.client.list({ ...namespaceQuery(), labels: { [runLabel]: run } }, signal),
       )
-        // Who may not list namespaces has made none.
+        // A user who may not list namespaces is taken to have created none.
         .catch(() => ({ objects: [] })),
     );
     return (await Promise.all(listings)).flatMap(({ objects }) => objects.map((one) => namespaceQuery(nameOf(one))));

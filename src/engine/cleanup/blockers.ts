@@ -25,7 +25,7 @@ export async function describeBlockers(client: Client, namespace: JsonMap, signa
   return [...named.map(describeFinalizers), ...(more > 0 ? [`and ${more} more objects`] : [])];
 }
 
-/** True if Kubernetes alone has yet to come to the namespace, or to finish with it. */
+/** True if nothing blocks the namespace, and Kubernetes has only not started or finished deleting it. */
 export async function isOnlyQueued(client: Client, namespace: JsonMap, signal: AbortSignal): Promise<boolean> {
   const finalizers = [...getList(namespace, "metadata", "finalizers"), ...getList(namespace, "spec", "finalizers")];
   if (finalizers.some((finalizer) => finalizer !== "kubernetes")) return false;

@@ -14,7 +14,7 @@ import { describeBlockers, isOnlyQueued } from "./blockers.ts";
 const minStallMs = 40_000;
 const pollMs = 5000;
 
-/** Gives a problem if something holds the namespace after the timeout, or if the cluster has stopped deleting. */
+/** Returns a problem if something holds the namespace after the timeout, or if the cluster has stopped deleting. */
 export async function awaitNamespace(
   client: Client,
   deleted: JsonMap,

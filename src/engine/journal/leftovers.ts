@@ -55,7 +55,7 @@ export function reasonToSpare(
   return managers.length > 0 ? another : "the run got no answer when it asked for it, and nothing shows who made it";
 }
 
-/** Deletes the newest first, as the run would have. What is already gone gets no fate. */
+/** Deletes the newest first, as the run would have. No outcome is reported for an object that is already gone. */
 export async function sweep(client: Client, leftovers: Leftover[], options: SweepOptions): Promise<void> {
   const { dryRun, timeoutMs, onOutcome } = options;
   const lingering: { query: Query; object: JsonMap }[] = [];
@@ -114,7 +114,7 @@ function unlessGone(request: (signal: AbortSignal) => Promise<JsonMap | undefine
   );
 }
 
-/** Gives nothing if the object goes in time. */
+/** Returns undefined if the object goes in time. */
 async function whyNotGone(client: Client, query: Query, deleted: JsonMap, timeoutMs: number) {
   const { signal } = new AbortController();
   let latest = deleted;

@@ -1,4 +1,4 @@
-// What a journal says is left, and whether its run may still take that away by itself.
+// Reads which objects a run left behind, and whether that run may still delete them itself.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -20,7 +20,7 @@ export interface Leftover extends CreatingLine {
 export const isNamespace = ({ apiVersion, kind }: Leftover) =>
   apiVersion === "v1" && kind.toLowerCase() === "namespace";
 
-/** A journal's lines, folded. */
+/** The state after all of a journal's lines are applied. */
 export class JournalState {
   run: RunLine | undefined;
   readonly clusters = new Map<number, KnownCluster>();
@@ -83,7 +83,7 @@ function isLine(value: Json): boolean {
   return !!type && Object.entries(fields[type] ?? {}).every(([key, kind]) => typeof getKey(value, key) === kind);
 }
 
-/** Gives nothing if the file has gone, as it does when its run ends. */
+/** Returns undefined if the file has gone, as it does when its run ends. */
 export function readJournal(file: string): JournalState | undefined {
   let text: string;
   try {

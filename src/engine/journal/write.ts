@@ -25,7 +25,7 @@ const unrecorded: Entry = { created() {}, keep() {}, gone() {} };
 const keptJournals = 20;
 const identityMs = 30_000;
 
-/** Gives nothing if this user may not know. */
+/** Returns undefined if this user may not read it. */
 export async function identityOf({ client }: Pick<Cluster, "client">): Promise<string | undefined> {
   const query = namespaceQuery("kube-system");
   return uidOf((await retry(identityMs, undefined, (signal) => client.peek(query, signal))) ?? {});

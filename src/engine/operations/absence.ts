@@ -1,4 +1,4 @@
-// An absence is true of a cluster where nothing has happened yet, and of an object that was misspelt.
+// A check for absence also passes before the controller has acted, and when the object is misspelt.
 
 import type { Schema } from "../../checks/schema.ts";
 import { neverMatches, schemaFaults } from "../../checks/schema.ts";

@@ -15,7 +15,7 @@ import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
 
 const isVerdict = (error: unknown) => error instanceof UserError || error instanceof Failure;
 
-/** Gives the object as the server has it, unless nothing was applied. */
+/** Returns the object as the server has it, unless nothing was applied. */
 export async function applyObject(operation: Apply, scope: Scope): Promise<JsonMap | undefined> {
   const deadline = performance.now() + operation.timeoutMs;
   const backoff = new Backoff(50, 500);
@@ -27,7 +27,7 @@ export async function applyObject(operation: Apply, scope: Scope): Promise<JsonM
     } catch (error) {
       scope.signal.throwIfAborted();
       const msLeft = deadline - performance.now();
-      // A try that the deadline cut short says less than the one before it.
+      // The server's last refusal explains more than the timeout of the final try.
       if (refusal && (msLeft <= 0 || error instanceof TimeoutError)) throw refusal;
       if (!operation.retriesUntilTimeout || !isVerdict(error) || msLeft <= 0) throw error;
       refusal = error;

@@ -49,7 +49,7 @@ async function objectsOf(client: Client, query: Query, signal: AbortSignal): Pro
   return (await client.list(query, signal)).objects.map((object) => ({ query: queryFor(object), uid: uidOf(object) }));
 }
 
-/** Gives the object if it may linger. */
+/** Returns the object if it may linger. */
 async function deleteOne(
   { query, uid }: FoundObject,
   target: DeleteTarget,

@@ -8,7 +8,7 @@ export interface Settings {
   fields: SuiteFields;
   /** Whether the TestSuite is of seatrial/v1. */
   isExtended?: boolean;
-  /** Gives nothing for a field that did not come from the file. */
+  /** Returns undefined for a field that did not come from the file. */
   at: Locate;
   passWithNoTests?: boolean;
   /** The cases run on a bare control plane. */

@@ -53,7 +53,7 @@ export async function readStep(files: StepFile[], reader: CaseReader): Promise<S
   return contents;
 }
 
-/** Gives nothing if a TestFile keeps the file out of this run. */
+/** Returns undefined if a TestFile keeps the file out of this run. */
 async function readStepFile({ path, isTemplate }: StepFile, reader: CaseReader): Promise<Manifest[] | undefined> {
   const { warn, settings } = reader;
   const manifests = await readFile(path, isTemplate, reader);

@@ -6,7 +6,7 @@ import { count } from "../../util/words.ts";
 import { findSamples } from "./project.ts";
 import { configFile, scaffold } from "./scaffold.ts";
 
-/** Gives the lines that say what was written. */
+/** Returns the lines that say what was written. */
 export function init(directory: string, places: { crdDir?: string; samples?: string }, warn: Warn): string[] {
   if (existsSync("kuttl-test.yaml"))
     throw new UserError(`kuttl-test.yaml is here, which ${configFile} would hide; "seatrial test" runs it as it is`);

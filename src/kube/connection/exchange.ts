@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
 import { Readable } from "node:stream";
+import { withResolvers } from "../../util/time.ts";
 import { causeOf, isTlsRefusal, ReplayableError, TransportError } from "./transport-error.ts";
 
 export interface Message {
@@ -20,10 +21,9 @@ export type Interruption = "refused" | "stale" | "unknown";
 
 /** One request and its reply, over either protocol. The body ends only on `finish`; every other end is an error. */
 export class Exchange {
-  readonly reply: Promise<Reply<Readable>>;
+  readonly #outcome = withResolvers<Reply<Readable>>();
+  readonly reply = this.#outcome.promise;
   readonly #abort = () => this.fail(this.signal?.reason);
-  #resolve!: (reply: Reply<Readable>) => void;
-  #reject!: (error: unknown) => void;
   #body?: Readable;
   isOver = false;
   /** Set by the protocol once it sends the request, to stop it on the server. */
@@ -35,10 +35,6 @@ export class Exchange {
     private readonly signal: AbortSignal | undefined,
     private readonly onOver: (error?: unknown) => void,
   ) {
-    this.reply = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-    });
     signal?.addEventListener("abort", this.#abort);
   }
 
@@ -54,7 +50,7 @@ export class Exchange {
     // An error may come before the caller listens. It stays in `body.errored`.
     this.#body = body.on("error", () => {});
     source.on("data", (chunk) => body.push(chunk) || source.pause());
-    this.#resolve({ status, headers, body });
+    this.#outcome.resolve({ status, headers, body });
   }
 
   finish(): void {
@@ -65,7 +61,7 @@ export class Exchange {
     if (!this.#end(error)) return;
     this.cancel?.();
     if (this.#body) this.#body.destroy(error as Error);
-    else this.#reject(error);
+    else this.#outcome.reject(error);
   }
 
   /** The connection or the stream broke. */

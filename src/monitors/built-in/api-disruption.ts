@@ -1,6 +1,6 @@
 import { unlessAborted } from "../../util/time.ts";
 import type { BuiltIn } from "../framework/context.ts";
-import { DisruptionBudget, writeTotals } from "../sampling/budget.ts";
+import { budgetPhases, DisruptionBudget } from "../sampling/budget.ts";
 import { apiProbe, type ConnectionUse, connections } from "../sampling/probes.ts";
 import { Sampler } from "../sampling/sampler.ts";
 
@@ -14,7 +14,7 @@ export function apiDisruption(): BuiltIn {
   const budgets: DisruptionBudget[] = [];
   return {
     checks: connections.map(checkOf),
-    whenDisruptive: "observe",
+    ...budgetPhases(budgets),
     startCollection(context) {
       const { host, settings, watches, signal } = context;
       const { credentials } = host.client.connection;
@@ -32,9 +32,5 @@ export function apiDisruption(): BuiltIn {
         context.background(unlessAborted(ready, signal).then(() => sampler.run(signal)));
       }
     },
-    evaluate() {
-      for (const budget of budgets) budget.conclude();
-    },
-    writeContentToStorage: (_, directory) => writeTotals(budgets, directory),
   };
 }

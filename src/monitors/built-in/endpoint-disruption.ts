@@ -1,7 +1,7 @@
 import { getList, getPath, getString } from "../../data/json.ts";
 import type { BuiltIn, BuiltInContext } from "../framework/context.ts";
 import type { Endpoint } from "../framework/settings.ts";
-import { DisruptionBudget, type DisruptionTarget, writeTotals } from "../sampling/budget.ts";
+import { budgetPhases, DisruptionBudget, type DisruptionTarget } from "../sampling/budget.ts";
 import { connections, urlProbe } from "../sampling/probes.ts";
 import { Sampler } from "../sampling/sampler.ts";
 
@@ -41,15 +41,11 @@ export function endpointDisruption(context: BuiltInContext): BuiltIn {
   }
   return {
     checks: budgets.map(({ target }) => target.check),
-    whenDisruptive: "observe",
+    ...budgetPhases(budgets),
     startCollection() {
       if (starts.length === 0) context.skip("the config names no endpoints");
       for (const start of starts) start();
     },
-    evaluate() {
-      for (const budget of budgets) budget.conclude();
-    },
-    writeContentToStorage: (_, directory) => writeTotals(budgets, directory),
   };
 }
 

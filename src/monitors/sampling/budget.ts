@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration } from "../../util/time.ts";
-import type { BuiltInContext, MonitorCheck } from "../framework/context.ts";
+import type { BuiltIn, BuiltInContext, MonitorCheck } from "../framework/context.ts";
 import type { Outage, SamplerListener } from "./sampler.ts";
 
 export interface DisruptionTarget {
@@ -63,12 +63,10 @@ export class DisruptionBudget implements SamplerListener {
 
   /** A target that never answered was down, however short the run. */
   conclude(): void {
-    const { check, locator } = this.target;
+    const { check } = this.target;
     if (this.#hasAnswered) return;
     if (!this.#firstFailure) return void this.context.inconclusive("the run ended before the first sample", check.name);
-    const { from, to, cause } = this.#firstFailure;
-    const message = `${check.heading} for the whole run: ${cause}`;
-    this.context.recorder.finding({ check: check.name, key: String(from), message, from, to, locator });
+    this.#report(this.#firstFailure, `${check.heading} for the whole run: ${this.#firstFailure.cause}`);
   }
 
   #describe({ from, to, cause }: Outage): string {
@@ -76,21 +74,25 @@ export class DisruptionBudget implements SamplerListener {
     return `${check.heading} for ${formatDuration(to - from)} (the run's budget is ${formatDuration(budgetMs)}): ${cause}`;
   }
 
-  #report(outage: Outage): void {
+  #report(outage: Outage, message = this.#describe(outage)): void {
     const { check, locator } = this.target;
     const { from, to } = outage;
-    this.context.recorder.finding({
-      check: check.name,
-      key: String(from),
-      message: this.#describe(outage),
-      from,
-      to,
-      locator,
-    });
+    this.context.recorder.finding({ check: check.name, key: String(from), message, from, to, locator });
   }
 }
 
-export function writeTotals(budgets: DisruptionBudget[], directory: string): void {
+/** The phases that all disruption monitors have in common. */
+export function budgetPhases(budgets: DisruptionBudget[]): BuiltIn {
+  return {
+    whenDisruptive: "observe",
+    evaluate() {
+      for (const budget of budgets) budget.conclude();
+    },
+    writeContentToStorage: (_, directory) => writeTotals(budgets, directory),
+  };
+}
+
+function writeTotals(budgets: DisruptionBudget[], directory: string): void {
   const totals = budgets.map(({ target, outages, downMs }) => [
     target.backend,
     { outages, downMs: Math.round(downMs) },

@@ -5,7 +5,7 @@ import { ShardReporter } from "../../distribute/job/reporter.ts";
 import { podVariables } from "../../distribute/pod.ts";
 import { isUnderSonobuoy } from "../../distribute/sonobuoy/detect.ts";
 import type { Reporter } from "../../report/reporter.ts";
-import { reasonOf, UserError } from "../../util/errors.ts";
+import { orFail, UserError } from "../../util/errors.ts";
 import type { Context } from "../command.ts";
 import { exitCodes, printError } from "../exit.ts";
 import { asSonobuoyPlugin } from "../sonobuoy.ts";
@@ -16,11 +16,7 @@ const retryCode = 75;
 export async function inPod(args: string[], { runProgram }: Context): Promise<number> {
   const test = async (more: string[], reporters: Reporter[] = []) => {
     const { args: all, directory, ...host } = unpackPod(args, process.env);
-    try {
-      process.chdir(directory);
-    } catch (error) {
-      throw new UserError(`cannot enter ${directory} in the image: ${reasonOf(error)}`);
-    }
+    orFail(`cannot enter ${directory} in the image`, () => process.chdir(directory));
     return runProgram(["test", ...all, ...more], { ...host, reporters });
   };
   if (process.env[podVariables.job]) return asShard(test);
@@ -35,15 +31,15 @@ export async function inPod(args: string[], { runProgram }: Context): Promise<nu
 }
 
 async function asShard(test: (more: string[], reporters: Reporter[]) => Promise<number>): Promise<number> {
-  let hasHandedIn = false;
+  let hasUploaded = false;
   // Node itself exits with 1 when it crashes.
   process.on("exit", (code) => {
-    if (code === exitCodes.failed && !hasHandedIn) process.exitCode = retryCode;
+    if (code === exitCodes.failed && !hasUploaded) process.exitCode = retryCode;
   });
   const reporter = new ShardReporter(process.env);
   const code = await test(["--shard", reporter.shard], [reporter]);
   try {
-    hasHandedIn = await reporter.handIn();
+    hasUploaded = await reporter.upload();
     return code;
   } catch (error) {
     printError(error);

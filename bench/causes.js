@@ -53,6 +53,7 @@ async function runTools({ name }, folder) {
   for (const [tool, run] of Object.entries(tools)) {
     const began = performance.now();
     const result = await run({ folder, saveAs: resolve(join(flags.out, `${name}.${tool.toLowerCase()}`)) });
+    if (tool === "seatrial" && result.code === 2) throw new Error(`seatrial could not run:\n${result.output}`);
     clearCluster();
     console.error(
       `${name}: ${tool} exited with ${result.code} in ${((performance.now() - began) / 1000).toFixed(1)} s`,

@@ -21,12 +21,12 @@ export interface FieldRead extends Pick<Query, "apiVersion" | "kind"> {
   expression?: string;
 }
 
-interface Claims {
+interface CheckTraits {
   /** For coverage. */
   reads?(): FieldRead[];
   /** It holds while nothing has happened, so it must still hold once the latest write has had time to take effect. */
   isAbsence?: boolean;
-  /** The text in which it speaks of a status. It tells whether the check rests on a container's result. */
+  /** The part of the check that is about a status. It shows whether the check depends on a container's result. */
   statusText?: string;
 }
 
@@ -39,7 +39,7 @@ export interface View {
   nearby?: readonly JsonMap[];
 }
 
-export interface ObjectCheck extends Claims {
+export interface ObjectCheck extends CheckTraits {
   type: "objects";
   source?: Source;
   /** A query without a namespace looks in the case's. */
@@ -60,8 +60,8 @@ export interface CommandCheck {
   command: Command;
 }
 
-/** For what takes I/O to judge. Probes and commands run in turn, up to the first that has problems. */
-export interface AsyncCheck extends Claims {
+/** A check that needs I/O. Probes and commands run in turn, up to the first that has problems. */
+export interface AsyncCheck extends CheckTraits {
   type: "async";
   source: Source;
   /** It gets a view for each, and runs again when one changes. */
@@ -81,3 +81,14 @@ export interface AsyncCheck extends Claims {
 }
 
 export type Check = ObjectCheck | CommandCheck | AsyncCheck;
+
+/** Holds once an object of the query passes the test. */
+export function someObject(
+  query: Query,
+  test: (object: JsonMap) => boolean,
+  problem: Problem,
+  source?: Source,
+): ObjectCheck {
+  const judge = ([view]: View[]) => (view?.objects.some(test) ? "holds" : "pending");
+  return { type: "objects", source, queries: [query], judge, explain: () => [problem] };
+}

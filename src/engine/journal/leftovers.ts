@@ -2,15 +2,14 @@
 
 import { allGone } from "../../checks/gone.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
-import { labelsOf, nameOf, type Query, queryFor, uidOf } from "../../data/objects.ts";
+import { labelsOf, nameOf, namespaceQuery, type Query, queryFor, runLabel, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
-import { isPreconditionFailure, UnservedKindError } from "../../kube/errors.ts";
+import { isPreconditionFailure, unlessUnserved } from "../../kube/errors.ts";
 import { retry } from "../../kube/retry.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { formatDuration } from "../../util/time.ts";
 import { describeBlockers } from "../cleanup/blockers.ts";
 import { deleteUnlessUsed, otherUsers } from "../namespace-users.ts";
-import { namespaceQuery, runLabel } from "../namespaces.ts";
 import { waitFor } from "../wait/waiter.ts";
 import { isNamespace, type Leftover } from "./read.ts";
 
@@ -28,7 +27,7 @@ export interface SweepOptions {
   dryRun: boolean;
   /** For the deleted objects to go. */
   timeoutMs: number;
-  onOutcome(fate: CleanupOutcome): void;
+  onOutcome(outcome: CleanupOutcome): void;
 }
 
 const requestMs = 15_000;
@@ -56,7 +55,7 @@ export function reasonToSpare(
   return managers.length > 0 ? another : "the run got no answer when it asked for it, and nothing shows who made it";
 }
 
-/** Deletes the newest first, as the run would have. What is already gone gets no fate. */
+/** Deletes the newest first, as the run would have. No outcome is reported for an object that is already gone. */
 export async function sweep(client: Client, leftovers: Leftover[], options: SweepOptions): Promise<void> {
   const { dryRun, timeoutMs, onOutcome } = options;
   const lingering: { query: Query; object: JsonMap }[] = [];
@@ -95,7 +94,7 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
       else lingering.push({ query, object });
       const pauseMs = leftover.drains ? timeoutMs : graceMs;
       if (!object || pauseMs === 0 || getList(object, "metadata", "finalizers").length === 0) continue;
-      if (await obstacleTo(client, query, object, pauseMs)) graceMs = 0;
+      if (await whyNotGone(client, query, object, pauseMs)) graceMs = 0;
     } catch (error) {
       onOutcome({ query, outcome: "left", reason: messageOf(error) });
     }
@@ -103,7 +102,7 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
   await Promise.all(
     lingering.map(async ({ query, object }) => {
       if (timeoutMs === 0) return onOutcome({ query, outcome: "going" });
-      const obstacle = await obstacleTo(client, query, object, timeoutMs);
+      const obstacle = await whyNotGone(client, query, object, timeoutMs);
       onOutcome(obstacle ? { query, outcome: "left", reason: obstacle } : { query, outcome: "deleted" });
     }),
   );
@@ -111,15 +110,12 @@ export async function sweep(client: Client, leftovers: Leftover[], options: Swee
 
 function unlessGone(request: (signal: AbortSignal) => Promise<JsonMap | undefined>) {
   return retry(requestMs, undefined, (signal) =>
-    request(signal).catch((error) => {
-      if (error instanceof UnservedKindError || isPreconditionFailure(error)) return undefined;
-      throw error;
-    }),
+    request(signal).catch((error) => (isPreconditionFailure(error) ? undefined : unlessUnserved(error))),
   );
 }
 
-/** Gives nothing if the object goes in time. */
-async function obstacleTo(client: Client, query: Query, deleted: JsonMap, timeoutMs: number) {
+/** Returns undefined if the object goes in time. */
+async function whyNotGone(client: Client, query: Query, deleted: JsonMap, timeoutMs: number) {
   const { signal } = new AbortController();
   let latest = deleted;
   const onObject = (object: JsonMap) => {

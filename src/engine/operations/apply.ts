@@ -11,12 +11,12 @@ import type { CreatedObject } from "../cleanup/created.ts";
 import type { Entry } from "../journal/write.ts";
 import { useNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";
-import { clusterOf, log, type Scope, warn } from "../scope.ts";
+import { awaitServiceAccount, clusterOf, log, type Scope, warn } from "../scope.ts";
 import { isServersAnswer, refusalOf, requireNone } from "./judging.ts";
 
 const isVerdict = (error: unknown) => error instanceof UserError || error instanceof Failure;
 
-/** Gives the object as the server has it, unless nothing was applied. */
+/** Returns the object as the server has it, unless nothing was applied. */
 export async function applyObject(operation: Apply, scope: Scope): Promise<JsonMap | undefined> {
   const deadline = performance.now() + operation.timeoutMs;
   const backoff = new Backoff(50, 500);
@@ -28,7 +28,7 @@ export async function applyObject(operation: Apply, scope: Scope): Promise<JsonM
     } catch (error) {
       scope.signal.throwIfAborted();
       const msLeft = deadline - performance.now();
-      // A try that the deadline cut short says less than the one before it.
+      // The server's last refusal explains more than the timeout of the final try.
       if (refusal && (msLeft <= 0 || error instanceof TimeoutError)) throw refusal;
       if (!operation.retriesUntilTimeout || !isVerdict(error) || msLeft <= 0) throw error;
       refusal = error;
@@ -82,12 +82,11 @@ function isRefusal(error: Error): boolean {
 }
 
 async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<Applied> {
-  const { source, timeoutMs, method, subresource, dryRun, strictFields, cleanup } = operation;
+  const { source, dryRun, cleanup } = operation;
   const { namespace, signal, run } = scope;
   const cluster = clusterOf(scope);
   run.secrets.learnFrom(object);
-  if (object.kind === "Pod")
-    await run.serviceAccounts.ready(scope, clusterOf(scope), (message) => warn(scope, message));
+  if (object.kind === "Pod") await awaitServiceAccount(scope);
   const isKept = cleanup === "never" || scope.cleanup?.when === "none";
   let entry: Entry | undefined;
   const onCreating = (query: Query) => {
@@ -107,24 +106,13 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
     entry?.created(ours.uid);
   };
   const onWarning = (text: string) => warn(scope, `the server says: ${text}`, source);
-  const applied = await apply(cluster.client, object, {
-    namespace,
-    timeoutMs,
-    signal,
-    onCreating,
-    onCreate,
-    onWarning,
-    method,
-    subresource,
-    dryRun,
-    strictFields,
-  }).finally(() => ours ?? entry?.gone());
-  scope.written.set(`${cluster.server} ${formatQuery(applied.query)}`, {
-    cluster,
-    query: applied.query,
-    manifest: object,
-  });
-  if (!dryRun) scope.writes.objects.push({ query: applied.query, isDeletion: false, at: now() });
+  const hooks = { onCreating, onCreate, onWarning };
+  const applied = await apply(cluster.client, object, { ...operation, ...hooks, namespace, signal }).finally(
+    () => ours ?? entry?.gone(),
+  );
+  const { query } = applied;
+  scope.written.set(`${cluster.server} ${formatQuery(query)}`, { cluster, query, manifest: object });
+  if (!dryRun) scope.writes.objects.push({ query, isDeletion: false, at: now() });
   if (applied.object.kind === "Namespace" && !applied.created && !dryRun) await useNamespace(applied.object, scope);
   return applied;
 }

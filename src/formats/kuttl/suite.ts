@@ -1,13 +1,16 @@
 // What a TestSuite does around its cases: CRDs, manifests and commands first, and hooks last.
+
 import type { Manifest } from "../../checks/differences.ts";
 import { getPath, type JsonMap } from "../../data/json.ts";
 import { isCrd, kindOf, queryFor } from "../../data/objects.ts";
 import type { Operation, Suite } from "../../plan/plan.ts";
 import type { Source, Warn } from "../../util/errors.ts";
+import type { Reader } from "../common/files.ts";
+import { isFolder } from "../common/files.ts";
 import { kustomizationAt, kustomize } from "../common/kustomize.ts";
 import { isManifestFile, manifestFiles, refuseKustomizations, renderSome } from "../common/manifests.ts";
 import { toCommandOperations } from "./commands.ts";
-import { isFolder, type Reader, readManifests } from "./documents.ts";
+import { readManifests } from "./documents.ts";
 import { toApply } from "./objects.ts";
 import type { Settings } from "./settings.ts";
 import { timeoutFor } from "./timeouts.ts";

@@ -4,7 +4,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { blankedCode, type Module, packageOf, startOf } from "../../checks/rego/module.ts";
 import type { JsonPath } from "../../data/json.ts";
-import { getKey, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
+import { getKey, getMap, getPath, getString, isMap, type JsonMap } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
 import { type Source, UserError, type Warn } from "../../util/errors.ts";
@@ -109,7 +109,7 @@ function fixtureFor(stub: WrittenObject, fixtures: Fixtures): JsonMap {
   const { value, at } = stub;
   const othersAt = (path: string[], known: string[]) => {
     const map = getPath(value, ...path);
-    return Object.keys(isMap(map) ? map : {}).flatMap((key) => (known.includes(key) ? [] : [[...path, key]]));
+    return Object.keys(getMap(map)).flatMap((key) => (known.includes(key) ? [] : [[...path, key]]));
   };
   const options = getPath(value, "$apply", "fixture") ?? {};
   const as = getKey(options, "as");

@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { JsonPath } from "../../data/json.ts";
-import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
+import { getKey, getMap, getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
 import type { Source } from "../../util/errors.ts";
 import { formatSource, UserError, type Warn } from "../../util/errors.ts";
@@ -97,5 +97,5 @@ function renamed(fragment: Fragment, name: string, namespace: string | undefined
     anchor === nameAnchor ? name : anchor === namespaceAnchor ? home : undefined,
   );
   const metadata = getKey(object, "metadata");
-  return { ...object, metadata: { ...(isMap(metadata) ? metadata : {}), name, namespace: home } };
+  return { ...object, metadata: { ...getMap(metadata), name, namespace: home } };
 }

@@ -1,4 +1,5 @@
 // What one controller has lately done, been told and logged: the evidence that causes are drawn from.
+import { absent } from "../data/values.ts";
 import { missingPermission } from "../proxy/effects.ts";
 import { isRead } from "../proxy/request-info.ts";
 import {
@@ -27,6 +28,8 @@ export interface ObjectHistory {
   created?: SeenRequest;
   /** The latest write that added a finalizer. */
   finalized?: SeenRequest;
+  /** The latest write that changed a value in the spec of an object that the controller did not create. */
+  overwrote?: SeenRequest;
   /** The latest few, oldest first. */
   writes: SeenRequest[];
 }
@@ -36,6 +39,10 @@ const maxDeliveriesKept = 2000;
 
 /** Events and leader election say nothing of a controller's work on an object. */
 export const isHousekeeping = ({ resource }: ObjectName): boolean => resource === "events" || resource === "leases";
+
+/** Filling in a default overwrites nothing. */
+export const overwrittenFields = ({ changes = [] }: SeenRequest) =>
+  changes.filter(({ path, before }) => path.startsWith("spec.") && before !== absent);
 
 export class Activity implements TrafficListener {
   readonly log = new LogReader();
@@ -134,7 +141,7 @@ export class Activity implements TrafficListener {
   }
 
   #noteWrite(key: string, write: SeenRequest): void {
-    const { created, finalized, writes = [] } = this.objects.get(key) ?? {};
+    const { created, finalized, overwrote, writes = [] } = this.objects.get(key) ?? {};
     const adds = write.changes?.some(
       (one) => one.path === "metadata.finalizers" && one.after.length > one.before.length,
     );
@@ -145,6 +152,7 @@ export class Activity implements TrafficListener {
     this.objects.set(key, {
       created: isNew ? write : created,
       finalized: adds ? write : finalized,
+      overwrote: !created && overwrittenFields(write).length > 0 ? write : overwrote,
       writes: [...earlier, write].slice(-maxWritesKept),
     });
     if (write.isEffective) this.hotLoops.onWrite(write);

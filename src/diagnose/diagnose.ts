@@ -3,11 +3,13 @@
 import type { Activity } from "./activity.ts";
 import { heldByFinalizers } from "./causes/finalizer.ts";
 import { hotLoopCauses } from "./causes/hot-loop.ts";
-import { ignoredWrites } from "./causes/ignored.ts";
+import { ignoredWrites, prunedElsewhere } from "./causes/ignored.ts";
 import { describeError, describePanic, loggedErrors, panics } from "./causes/logged.ts";
+import { overwrittenSpecs } from "./causes/overwritten.ts";
 import { describeRefusal, refusedRequests } from "./causes/refused.ts";
-import { unmatchedSelectors } from "./causes/selector.ts";
-import { staleStatuses, unansweredChanges, unwatchedChanges } from "./causes/silence.ts";
+import { deadEndServices } from "./causes/service.ts";
+import { staleStatuses, unansweredChanges } from "./causes/silence.ts";
+import { unwatchedChanges } from "./causes/unwatched.ts";
 import { controllersOwnWrites } from "./causes/written.ts";
 import type { Cause, Evidence } from "./evidence.ts";
 
@@ -33,7 +35,7 @@ export function diagnose(evidence: Evidence, workload?: Workload): string | unde
     ...refusedRequests(evidence),
     ...hotLoopCauses(evidence),
     ...heldByFinalizers(evidence),
-    ...(concernsTraffic ? unmatchedSelectors(evidence) : []),
+    ...(concernsTraffic ? deadEndServices(evidence) : []),
     ...(workload?.isStuck ? held : []),
     ...loggedErrors(evidence, true).slice(0, 1),
   ];
@@ -43,12 +45,19 @@ export function diagnose(evidence: Evidence, workload?: Workload): string | unde
   const silence = [...unwatchedChanges(evidence), ...unansweredChanges(evidence)];
   const observations = [
     ...silence,
-    ...(isAboutFields ? [] : unmatchedSelectors(evidence)),
+    ...(isAboutFields ? [] : deadEndServices(evidence)),
     ...controllersOwnWrites(evidence),
     ...held,
   ];
   const stale = silence.length > 0 ? [] : staleStatuses(evidence);
-  return formatCauses([stale, observations, loggedErrors(evidence, false)].flatMap((causes) => causes.slice(0, 1)));
+  const suspects = [
+    overwrittenSpecs(evidence),
+    stale,
+    observations,
+    prunedElsewhere(evidence),
+    loggedErrors(evidence, false),
+  ];
+  return formatCauses(suspects.flatMap((causes) => causes.slice(0, 1)).slice(0, maxCauses));
 }
 
 /** For a controller that has ended, or never became ready. */

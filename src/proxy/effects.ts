@@ -28,6 +28,15 @@ export function changesOf(info: RequestInfo, before: JsonMap | undefined, after:
   return format(info, differencesBetween(base, { ...after, apiVersion, kind }, maxFields));
 }
 
+/** A patch may follow a write by others that the controller has yet to be shown. Most of those are to the status. */
+export function ownChanges({ verb, subresource }: RequestInfo, body: Json, changes: FieldChanges): FieldChanges {
+  if (verb !== "patch") return changes;
+  const isStatus = ({ path }: FieldChanges[number]) => /^status\b/.test(path);
+  if (subresource === "status") return changes.filter(isStatus);
+  const sendsStatus = body === null || fieldsSent(body).some(([[top]]) => top === "status");
+  return sendsStatus ? changes : changes.filter((change) => !isStatus(change));
+}
+
 // Go writes these for fields that were never set.
 const isZero = (value: Json) => !value || (typeof value === "object" && Object.keys(value).length === 0);
 

@@ -7,7 +7,7 @@ import { groupOf, isTerminating, kindOf, nameOf, versionOf } from "../data/objec
 import { warningsOf } from "../kube/connection/reply-headers.ts";
 import { ApiError, parseOrNull } from "../kube/errors.ts";
 import { now } from "../util/clock.ts";
-import { attemptedChanges, blockedOwners, changesOf, ignoredFields, isSecrets } from "./effects.ts";
+import { attemptedChanges, blockedOwners, changesOf, ignoredFields, isSecrets, ownChanges } from "./effects.ts";
 import { ObjectCache } from "./object-cache.ts";
 import { isRead, isWrite, type RequestInfo } from "./request-info.ts";
 import { type Delivery, objectKey, type SeenRequest, type TrafficListener } from "./traffic.ts";
@@ -137,10 +137,11 @@ export class TrafficObserver {
       : isNew || before
         ? changesOf(info, isNew ? undefined : before, stored)
         : undefined;
+    const own = changes && (isNew ? changes : ownChanges(info, sent, changes));
     const ignored = ignoredFields(info, sent, stored, answer.notes);
     this.#noteImpliedRights(info, isNew, isNew ? undefined : before, stored);
     this.#keep(info, stored, answer.text.length);
-    const effect = { changes, isEffective: !isUnchanged, version: versionOf(stored) };
+    const effect = { changes: own, isEffective: !isUnchanged, version: versionOf(stored) };
     this.#tell(info, from, answer, { name: nameOf(stored), ...effect, ...(ignored.length > 0 && { ignored }) });
   }
 

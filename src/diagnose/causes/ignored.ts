@@ -35,6 +35,20 @@ export function ignoredWrites({ controllers, subjects }: Evidence): Cause[] {
   );
 }
 
+/** Pruned fields that no check names. They may still be what the controller needed to remember. */
+export function prunedElsewhere({ controllers, caseStartedAt, isOwn }: Evidence): Cause[] {
+  return controllers.flatMap((controller) =>
+    controller.writesSince(caseStartedAt).flatMap((write): Cause[] => {
+      const unknown = write.notes?.flatMap((text) => /^unknown field "(.+)"$/.exec(text)?.[1] ?? []) ?? [];
+      // Older versions of controller-gen's types send this one.
+      const fields = unknown.filter((field) => !field.endsWith("creationTimestamp"));
+      if (fields.length === 0 || !isOwn(write)) return [];
+      const line = `the server pruned ${listSome(fields, 3)} from what ${controller.title} wrote to ${titleOf(write)}: the schema has no such field`;
+      return [{ key: `${controller.title} ignored ${objectKey(write)}`, lines: [line] }];
+    }),
+  );
+}
+
 function isUnknown(warnings: string[] = [], fields: { path: string }[]): boolean {
   const unknown = warnings.flatMap((text) => /^unknown field "(.+)"$/.exec(text)?.[1] ?? []);
   return fields.some(({ path }) => unknown.some((field) => overlap(field, path)));

@@ -1,6 +1,10 @@
-// A change that the controller never heard of, or heard of and did not answer.
+// A change that the controller was sent, and did not answer.
 
+import type { JsonMap } from "../../data/json.ts";
+import { findInJson, formatPath, getKey, getList, getString } from "../../data/json.ts";
 import { managerOf } from "../../data/managers.ts";
+import { formatObject, kindOf } from "../../data/objects.ts";
+import { formatValue } from "../../data/values.ts";
 import type { FieldChanges } from "../../proxy/traffic.ts";
 import { type Delivery, objectKey, type SeenRequest } from "../../proxy/traffic.ts";
 import { listSome } from "../../util/words.ts";
@@ -8,10 +12,10 @@ import type { Activity } from "../activity.ts";
 import type { Subject } from "../evidence.ts";
 import { type Cause, type Evidence, type KnownObject, titleOf } from "../evidence.ts";
 
-const proxied = ({ controllers }: Evidence) => controllers.filter(({ isProxied }) => isProxied);
+export const proxied = ({ controllers }: Evidence) => controllers.filter(({ isProxied }) => isProxied);
 
 /** What the step did, and what someone did to an object of the controller's that a check is about. */
-function outsideChanges(evidence: Evidence): (KnownObject & { isDeletion: boolean })[] {
+export function outsideChanges(evidence: Evidence): (KnownObject & { isDeletion: boolean })[] {
   const toChildren = evidence.subjects.flatMap(({ name, object, problem }) => {
     const last = proxied(evidence).flatMap(({ objects }) => objects.get(objectKey(name))?.writes.at(-1) ?? []);
     if (last.length === 0 || last.some(({ verb }) => verb === "delete")) return [];
@@ -22,76 +26,83 @@ function outsideChanges(evidence: Evidence): (KnownObject & { isDeletion: boolea
   return [...toChildren, ...evidence.stepWrites];
 }
 
-export function unwatchedChanges(evidence: Evidence): Cause[] {
-  const controllers = proxied(evidence);
-  const since = evidence.stepStartedAt;
-  // A controller that has answered was woken by something, so what it does not watch is no trouble.
-  const isAwake = controllers.some((one) => writesIn(one, evidence, since).some(({ isEffective }) => isEffective));
-  if (isAwake || controllers.every(({ watches }) => watches.size === 0)) return [];
-  const changes = outsideChanges(evidence);
-  const isHeard = (change: KnownObject) =>
-    controllers.some((one) => one.deliveriesSince(since).some((sent) => objectKey(sent) === objectKey(change)));
-  if (changes.some(isHeard)) return [];
-  const who = controllers.length === 1 ? `${controllers[0]?.title} does not watch` : "no controller watches";
-  return changes.flatMap((change): Cause[] => {
-    const done = `${titleOf(change)} was ${change.isDeletion ? "deleted" : "changed"}`;
-    const watches = controllers.flatMap((one) => one.watchesOf(change));
-    const elsewhere = controllers
-      .flatMap((one) => [...one.watches.values()])
-      .filter(({ group, resource }) => group === change.group && resource === change.resource);
-    if (watches.some(({ selector }) => !selector)) return [];
-    const lines =
-      watches.length > 0
-        ? [`${done}, and the watch of ${change.resource} misses it: its selector is ${watches[0]?.selector}`]
-        : elsewhere.length > 0
-          ? [
-              `${done}, and ${who} ${change.resource} in ${change.namespace}, only in ${listSome(
-                elsewhere.map(({ namespace }) => `${namespace}`),
-                3,
-              )}`,
-            ]
-          : [
-              `${done}, and ${who} ${change.resource}, so it was never told`,
-              `in controller-runtime, add Owns() or Watches() for ${change.kind}`,
-            ];
-    return [{ key: `unwatched ${change.resource}`, lines }];
+export const writesIn = (controller: Activity, { isOwn }: Evidence, since: number) =>
+  controller.writesSince(since).filter(isOwn);
+
+/** The change by others that the controller should have answered. */
+function latestNews(controller: Activity, evidence: Evidence): Delivery | undefined {
+  const writes = writesIn(controller, evidence, evidence.stepStartedAt);
+  // An object also goes when the controller takes its finalizer off.
+  const removes = ({ verb, changes }: SeenRequest) =>
+    verb === "delete" || changes?.some(({ path }) => path === "metadata.finalizers");
+  const isEcho = (sent: Delivery) =>
+    writes.some(
+      (write) =>
+        objectKey(write) === objectKey(sent) &&
+        (sent.type === "deleted" ? removes(write) : write.isEffective && write.version === sent.version),
+    );
+  const known = new Set(outsideChanges(evidence).map(objectKey));
+  const news = controller
+    .deliveriesSince(evidence.stepStartedAt)
+    .filter((one) => evidence.isOwn(one) && !isEcho(one) && (one.type !== "changed" || one.changes?.length !== 0));
+  return news.findLast((one) => known.has(objectKey(one))) ?? news.find(({ type }) => type !== "created") ?? news[0];
+}
+
+export function unansweredChanges(evidence: Evidence): Cause[] {
+  return proxied(evidence).flatMap((controller): Cause[] => {
+    const sent = latestNews(controller, evidence);
+    const lines = sent && describeAnswer(controller, sent, evidence);
+    if (!sent || !lines) return [];
+    const [answer, ...details] = lines;
+    const told = `${controller.title} was sent ${describeDelivery(sent)}, and ${answer}`;
+    return [{ key: `silence ${controller.title}`, lines: [told, ...details] }];
   });
 }
 
-const writesIn = (controller: Activity, { isOwn }: Evidence, since: number) =>
-  controller.writesSince(since).filter(isOwn);
+/** Undefined if it did answer, as far as can be told. */
+function describeAnswer(controller: Activity, sent: Delivery, evidence: Evidence): string[] | undefined {
+  const answers = writesIn(controller, evidence, sent.at - 1);
+  const effective = answers.filter(({ isEffective }) => isEffective);
+  const untouched = evidence.subjects.filter(
+    ({ name }) => !effective.some((one) => objectKey(one) === objectKey(name)),
+  );
+  const owners = untouched.flatMap((subject) => ownershipFault(subject) ?? []).slice(0, 1);
+  if (answers.length === 0) return ["wrote nothing", ...(owners.length > 0 ? owners : [whyUnanswered])];
+  const inVain = answers.findLast((one) => untouched.some(({ name }) => objectKey(name) === objectKey(one)));
+  if (inVain)
+    return [`its ${inVain.verb} of ${titleOf(inVain)} changed nothing`, "it sent no change, or only what was there"];
+  if (effective.length === 0) return [`its writes since changed nothing (${listWrites(answers)})`];
+  if (sent.type === "created") return undefined;
+  const only = `it wrote only ${listWrites(effective)}`;
+  const undone = ({ name, object, problem }: Subject) =>
+    `${problem.isUnwanted && !problem.notes?.length ? "delete" : object ? "change" : "create"} ${titleOf(name)}`;
+  if (untouched.length > 0) return [`did not ${listSome([...new Set(untouched.map(undone))], 3)}`, only, ...owners];
+  const behind = childLeftBehind(sent, evidence.objects);
+  return behind ? [`did not change ${behind}`, only] : undefined;
+}
 
-export function unansweredChanges(evidence: Evidence): Cause[] {
-  const { stepStartedAt, subjects } = evidence;
-  const causes = proxied(evidence).flatMap((controller): Cause[] => {
-    const writes = writesIn(controller, evidence, stepStartedAt);
-    const isOwn = (sent: Delivery) =>
-      writes.some(
-        (write) =>
-          objectKey(write) === objectKey(sent) &&
-          (sent.type === "deleted" ? write.verb === "delete" : write.version === sent.version),
-      );
-    const byOthers = controller.deliveriesSince(stepStartedAt).filter((one) => evidence.isOwn(one) && !isOwn(one));
-    const known = new Set(outsideChanges(evidence).map(objectKey));
-    const news = byOthers.filter((one) => one.type !== "changed" || one.changes?.length !== 0);
-    const sent =
-      news.findLast((one) => known.has(objectKey(one))) ?? news.find(({ type }) => type !== "created") ?? news[0];
-    if (!sent) return [];
-    const answers = writes.filter(({ from }) => from >= sent.at - 1);
-    const effective = answers.filter(({ isEffective }) => isEffective);
-    const untouched = subjects.filter(({ name }) => !effective.some((write) => objectKey(write) === objectKey(name)));
-    const told = `${controller.title} was sent ${describeDelivery(sent)}`;
-    const key = `silence ${controller.title}`;
-    if (answers.length === 0) return [{ key, lines: [`${told}, and wrote nothing`, whyUnanswered] }];
-    if (effective.length === 0)
-      return [{ key, lines: [`${told}, and its writes since changed nothing (${listWrites(answers)})`] }];
-    if (untouched.length === 0 || sent.type === "created") return [];
-    const undone = ({ name, object, problem }: Subject) =>
-      `${problem.isUnwanted && !problem.notes?.length ? "delete" : object ? "change" : "create"} ${titleOf(name)}`;
-    const left = listSome([...new Set(untouched.map(undone))], 3);
-    return [{ key, lines: [`${told}, and did not ${left}`, `it wrote only ${listWrites(effective)}`] }];
-  });
-  return causes;
+/** A child that still has the old value, in a field of the same name. */
+function childLeftBehind({ kind, name, changes = [] }: Delivery, objects: JsonMap[]): string | undefined {
+  const isChild = (object: JsonMap) =>
+    getList(object, "metadata", "ownerReferences").some(
+      (one) => kindOf(one) === kind && getString(one, "name") === name,
+    );
+  for (const child of objects.filter(isChild)) {
+    for (const { path, before } of changes) {
+      const found = findInJson(getKey(child, "spec") ?? null, (value, at) => {
+        return path.endsWith(`.${at.at(-1)}`) && formatValue(value) === before;
+      });
+      if (found) return `${formatObject(child)}, which still has ${formatPath(["spec", ...found])}: ${before}`;
+    }
+  }
+  return undefined;
+}
+
+/** Owns() and IsControlledBy() follow only the owner reference that is marked as the controller. */
+function ownershipFault({ object }: Subject): string | undefined {
+  const owners = getList(object, "metadata", "ownerReferences");
+  if (!object || owners.length === 0 || owners.some((one) => getKey(one, "controller") === true)) return undefined;
+  return `the owner reference of ${formatObject(object)} lacks controller: true, which Owns() and IsControlledBy() need`;
 }
 
 /** A status that does not follow what the controller was sent about a child's. */
@@ -125,6 +136,8 @@ const whyUnanswered =
 
 function describeDelivery(sent: Delivery): string {
   if (sent.type !== "changed") return `the ${sent.type === "created" ? "creation" : "deletion"} of ${titleOf(sent)}`;
+  if (sent.changes?.some(({ path }) => path === "metadata.deletionTimestamp"))
+    return `the deletion of ${titleOf(sent)}`;
   const changes = (sent.changes ?? []).map(({ path, before, after }) => `${path}: ${before} → ${after}`);
   return `the change to ${titleOf(sent)}${changes.length > 0 ? ` (${listSome(changes, 2)})` : ""}`;
 }

@@ -63,6 +63,11 @@ function missing({ name }: Subject, controllers: Activity[], evidence: Evidence)
   // Kubernetes makes these, so that no controller did says nothing.
   const isDerived = /^(pods|replicasets|endpoints|endpointslices|persistentvolumeclaims|events)$/.test(name.resource);
   if (!only || isDerived || controllers.some(({ objects }) => objects.has(objectKey(name)))) return undefined;
+  const astray = controllers
+    .flatMap((one) => one.writesSince(evidence.caseStartedAt))
+    .find((one) => one.resource === name.resource && one.name === name.name && !evidence.isForeign(one.namespace));
+  if (astray)
+    return [`${only.title} wrote ${titleOf(name)} in the namespace ${astray.namespace}, not in ${name.namespace}`];
   const made = controllers
     .flatMap((one) => one.writesSince(evidence.caseStartedAt))
     .filter((write) => write.code === 201 && evidence.isOwn(write));

@@ -102,6 +102,24 @@ describeCases(
     "a panic": fails(having("panic", widget(ready)), "cause: op panicked at /w/size.go:7: nil map"),
     "a hot loop": fails(having("loop", widget(ready)), /cause: op is in a hot loop: .* changing status\.phase/),
     "another case's trouble fails nothing": passes(afterChild("none")),
+    "a spec that the controller overwrote": fails(
+      {
+        "00-a.yaml": widget({ spec: { bug: "overwrites", size: 3 } }),
+        "00-assert.yaml": [testAssert({ timeout: 10 }), widget(ready)],
+      },
+      "cause: op's patch of Widget w overwrote what the test had set (spec.size: 3 → 1)",
+    ),
+    "a patch that changed nothing": fails(
+      afterChild("emptyPatch", {
+        "01-a.yaml": widget({ spec: { size: 2 } }),
+        "01-assert.yaml": [wait, configMap("done", { size: "2" })],
+      }),
+      "and its patch of ConfigMap done changed nothing",
+    ),
+    "a child in the wrong namespace": fails(
+      having("wrongNamespace", { apiVersion: "v1", kind: "Secret", metadata: { name: group } }),
+      `cause: op wrote Secret ${group} in the namespace default`,
+    ),
     "a Secret of the operator's": passes(
       having("secret", { apiVersion: "v1", kind: "Secret", metadata: { name: "w" } }),
     ),

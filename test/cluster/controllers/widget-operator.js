@@ -55,6 +55,8 @@ async function reconcile(widget) {
       log({ msg: "Reconciler error", error: "the object has been modified; please apply your changes" });
       await setStatus({ phase: "Wrong" });
     },
+    overwrites: () => send("PATCH", self, { spec: { size: 1 } }),
+    wrongNamespace: () => send("POST", "/api/v1/namespaces/default/secrets", { metadata: { name: GROUP } }),
     finalizer: () => send("PATCH", self, { metadata: { finalizers: [`${GROUP}/hold`] } }).then(bugs.none),
     logs: () => repeat(300, 200, () => log({ msg: "Reconciler error", error: `${"cannot dial: ".repeat(40)}refused` })),
     loop: () => Promise.all(Array.from({ length: 60 }, (_, i) => setStatus({ phase: `Pass${i}` }))).then(bugs.none),
@@ -84,4 +86,6 @@ console.log("watching");
 for await (const line of createInterface(events)) {
   const { type, object } = JSON.parse(line);
   if (type === "ADDED") void reconcile(object);
+  else if (object.spec.bug === "emptyPatch")
+    void send("PATCH", `/api/v1/namespaces/${object.metadata.namespace}/configmaps/done`, {});
 }

@@ -41,7 +41,7 @@ export function widgets({ account = unique("op"), rules = [], controller, suite 
       ...{ ...rbac, kind: "ClusterRole", metadata: { name: "manager-role" } },
       rules: [
         { apiGroups: [group], resources: ["widgets", "widgets/status"], verbs: ["watch", "update", "patch"] },
-        { apiGroups: [""], resources: ["configmaps", "secrets"], verbs: ["create"] },
+        { apiGroups: [""], resources: ["configmaps", "secrets"], verbs: ["create", "patch"] },
         ...rules,
       ],
     },

@@ -100,7 +100,12 @@ test("every built-in check has a heading that does not deny its finding", () => 
     { name: "shop", target: { url: new URL("http://127.0.0.1/") } },
     { name: "hook", target: { namespace: "n", service: "s" } },
   ];
-  const context = { host: { activities: [] }, settings: { thresholds: {}, endpoints }, now: () => 0, signal: new AbortController().signal };
+  const context = {
+    host: { activities: [] },
+    settings: { thresholds: {}, endpoints },
+    now: () => 0,
+    signal: new AbortController().signal,
+  };
   const checks = Object.values(builtIns).flatMap((create) => create(context).checks);
   expect(checks).toHaveLength(19);
   for (const { heading } of checks) expect(heading).toMatch(/^(?!no |.*\b(nothing|stays?|keeps)\b)\w/);

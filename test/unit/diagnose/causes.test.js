@@ -1,0 +1,103 @@
+// Causes that need more objects than a scripted operator makes. test/cluster/controllers has the others.
+import { expect, test } from "vitest";
+import { Activity } from "../../../src/diagnose/activity.ts";
+import { diagnose } from "../../../src/diagnose/diagnose.ts";
+
+const db = { group: "example.com", resource: "dbs", kind: "Db", namespace: "n", name: "db" };
+const set = { group: "apps", resource: "statefulsets", kind: "StatefulSet", namespace: "n", name: "db" };
+const change = (path, before, after) => [{ path, before, after }];
+const wrote = (object, from, changes, more) => ({
+  ...object,
+  verb: "update",
+  code: 200,
+  from,
+  changes,
+  isEffective: true,
+  ...more,
+});
+const status = { ...db, resource: "dbs/status" };
+const awaitsReady = {
+  name: db,
+  object: {},
+  problem: { differences: [{ path: ["status", "ready"], expected: "3", actual: "1" }] },
+};
+
+function causeOf(traffic, subject, objects = []) {
+  const op = new Activity("op", true);
+  op.onWatch(db);
+  for (const one of traffic) op[one.verb ? "onRequest" : "onDelivery"](one);
+  const times = { caseStartedAt: 0, stepStartedAt: 10, now: 9000 };
+  const failure = { problems: [subject.problem], subjects: [subject], objects, stepWrites: [db] };
+  return diagnose({
+    controllers: [op],
+    namespace: "n",
+    isForeign: () => false,
+    isOwn: () => true,
+    ...times,
+    ...failure,
+  });
+}
+
+const scaled = { ...db, type: "changed", at: 20, version: "2", changes: change("spec.replicas", "1", "3") };
+const child = (replicas, owner) => ({
+  ...{ kind: "StatefulSet", spec: { replicas } },
+  metadata: { name: "db", ownerReferences: [{ kind: "Db", name: "db", ...owner }] },
+});
+
+test("a child that kept the old value is named, and one that followed is not", () => {
+  const traffic = [scaled, wrote(status, 30, change("status.observedGeneration", "1", "2"))];
+  expect(causeOf(traffic, awaitsReady, [child(1)])).toContain(
+    "did not change StatefulSet db, which still has spec.replicas: 1",
+  );
+  expect(causeOf(traffic, awaitsReady, [child(3)]) ?? "").not.toContain("StatefulSet");
+});
+
+test("a child's status that was sent and not answered is named, and one that was answered is not", () => {
+  const sent = {
+    ...set,
+    type: "changed",
+    at: 50,
+    changes: [],
+    statusChanges: change("status.readyReplicas", "1", "3"),
+  };
+  const answer = (from) => wrote(status, from, change("status.ready", "0", "1"));
+  expect(causeOf([scaled, answer(30), sent], awaitsReady)).toContain(
+    "(status.readyReplicas: 1 → 3), and wrote nothing",
+  );
+  expect(causeOf([scaled, sent, answer(60)], awaitsReady)).toBe(
+    "op set status.ready of Db db to 1, and the check expects 3",
+  );
+});
+
+test("an owner reference that is no controller's is named", () => {
+  const unwanted = (owner) => ({ name: set, object: child(1, owner), problem: { isUnwanted: true } });
+  expect(causeOf([scaled], unwanted())).toContain("the owner reference of StatefulSet db lacks controller: true");
+  expect(causeOf([scaled], unwanted({ controller: true }))).not.toContain("owner reference");
+});
+
+test("the deletion that follows the controller's own removal of a finalizer is no news", () => {
+  const traffic = [
+    { ...db, type: "changed", at: 20, changes: change("metadata.deletionTimestamp", "(absent)", "now") },
+    wrote(db, 30, change("metadata.finalizers", '["f"]', "(absent)"), { version: "3" }),
+    { ...db, type: "deleted", at: 40, version: "4" },
+  ];
+  expect(causeOf(traffic, { name: set, object: {}, problem: { isUnwanted: true } })).toBe(
+    "op was sent the deletion of Db db, and did not delete StatefulSet db\n  it wrote only Db db",
+  );
+});
+
+test("a targetPort that no pod names is named, and a number is not", () => {
+  const pod = { kind: "Pod", metadata: { labels: { a: "b" } }, spec: { containers: [{ ports: [{ name: "sql" }] }] } };
+  const service = (targetPort) => ({
+    kind: "Service",
+    metadata: { name: "db" },
+    spec: { selector: { a: "b" }, ports: [{ targetPort }] },
+  });
+  const endpoints = { name: { group: "", resource: "endpoints", name: "db" }, problem: {} };
+  const causes = ["db", "sql", 5432].map((port) => causeOf([], endpoints, [pod, service(port)]));
+  expect(causes).toEqual([
+    "the targetPort of Service db, db, is not the name of any port of its pods; they have sql",
+    undefined,
+    undefined,
+  ]);
+});

@@ -1,5 +1,7 @@
 // An entry of the `controllers` field.
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import { duration, fields, text, texts, whole } from "../formats/common/schema-parts.ts";
 
@@ -45,3 +47,9 @@ export const controller = fields({
 });
 
 export type ControllerFields = z.infer<typeof controller>;
+
+/** Undefined for a controller that has the run's own rights. */
+export function rbacPathOf({ rbac, directory = "." }: ControllerFields): string | undefined {
+  const path = rbac ?? [join(directory, "config/rbac"), "config/rbac"].find((folder) => existsSync(folder));
+  return path === "admin" ? undefined : path;
+}

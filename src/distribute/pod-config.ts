@@ -1,6 +1,7 @@
 // A run's config on its way to a pod.
 
 import { isAbsolute, relative } from "node:path";
+import { rbacPathOf } from "../config/controller-schema.ts";
 import type { Overrides } from "../config/overrides.ts";
 import type { RunConfig } from "../config/run-config.ts";
 import type { Json } from "../data/json.ts";
@@ -36,10 +37,12 @@ function mapPaths(config: RunConfig, replace: (path: string) => string): RunConf
     return { ...located(source), division, sample: one(source.sample), fields: { ...source.fields, ...paths } };
   });
   const { controllers, monitors } = config;
+  // The default is settled here, so that a pod which lacks the folder cannot fall back to its own rights.
+  const entries = controllers?.controllers?.map((entry) => ({ ...entry, rbac: one(rbacPathOf(entry)) ?? "admin" }));
   return {
     ...config,
     sources,
-    controllers: controllers && located(controllers),
+    controllers: controllers && { ...located(controllers), controllers: entries },
     monitors: monitors && located(monitors),
   };
 }

@@ -1,9 +1,8 @@
 // `controllers:` and `startKUDO` of a TestSuite.
 
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { ControllerFields } from "../config/controller-schema.ts";
-import { port } from "../config/controller-schema.ts";
+import { port, rbacPathOf } from "../config/controller-schema.ts";
 import type { ControllersConfig } from "../config/run-config.ts";
 import type { JsonPath } from "../data/json.ts";
 import { locator } from "../data/positions.ts";
@@ -75,16 +74,15 @@ function toController(entry: ControllerFields, at: At): Controller {
 }
 
 function toRbac(entry: ControllerFields, at: At): Controller["rbac"] {
-  const { rbac, serviceAccount, directory = ".", command, script, args = [], env = {}, ready } = entry;
+  const { rbac, serviceAccount, command, script, args = [], env = {}, ready } = entry;
   const settings = [command, script, ...args, ...Object.entries(env).map((pair) => pair.join("="))].join(" ");
   const named = [...settings.matchAll(/namespaces?[= ]["']?([a-z0-9][a-z0-9,-]*)/gi)].map(([, list = ""]) => list);
   const namespaces = [...named, /^([a-z0-9-]+)\//.exec(ready?.lease ?? "")?.[1] ?? ""]
     .join()
     .split(",")
     .filter(Boolean);
-  const path = rbac ?? [join(directory, "config/rbac"), "config/rbac"].find((folder) => existsSync(folder));
-  if (path !== undefined && path !== "admin")
-    return { path, serviceAccount, namespaces, source: rbac ? at("rbac") : at() };
+  const path = rbacPathOf(entry);
+  if (path !== undefined) return { path, serviceAccount, namespaces, source: rbac ? at("rbac") : at() };
   if (serviceAccount) throw new UserError("serviceAccount needs rbac to name its manifests", at("serviceAccount"));
   return undefined;
 }

@@ -1,18 +1,19 @@
 // Panics, and the errors that a controller logged.
 import { missingPermission } from "../../proxy/effects.ts";
-import { shorten } from "../../util/words.ts";
 import type { Activity } from "../activity.ts";
 import { type Cause, type Evidence, times } from "../evidence.ts";
 import { type LoggedError, placeOf } from "../log-reader.ts";
 import { ruleAdvice } from "../rbac-rule.ts";
 
 const maxText = 1000;
+// Cut between words only: part of a secret value would escape masking.
+const cut = (text: string) => (text.length > maxText ? `${text.slice(0, maxText).replace(/\S*$/, "")}…` : text);
 // A controller retries after these, and the proxy knows whether that worked.
 const isRace = /the object has been modified|because it is being terminated|StorageError: invalid object/;
 
 export function describePanic({ title }: Activity, panic: LoggedError): Cause {
   const place = placeOf(panic);
-  const line = `${title} panicked${place ? ` at ${place}` : ""}${times(panic.count)}: ${shorten(panic.text, maxText)}`;
+  const line = `${title} panicked${place ? ` at ${place}` : ""}${times(panic.count)}: ${cut(panic.text)}`;
   return { key: `${title} panic ${place}`, lines: [line], quotes: panic.text };
 }
 
@@ -49,7 +50,7 @@ export function loggedErrors(evidence: Evidence, lasting: boolean): Cause[] {
 export function describeError({ title, rbacFile }: Activity, error: LoggedError): Cause {
   const place = placeOf(error);
   const missing = missingPermission(error.text);
-  const said = `${title} logged${times(error.count)}: ${shorten(error.text, maxText)}`;
+  const said = `${title} logged${times(error.count)}: ${cut(error.text)}`;
   const advice = missing ? ruleAdvice(missing, /watch|reflector/i.test(error.line), rbacFile) : [];
   return { key: `log ${error.text}`, lines: [said, ...(place ? [`at ${place}`] : []), ...advice] };
 }

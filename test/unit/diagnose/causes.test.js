@@ -1,7 +1,7 @@
 // Causes that need more objects than a scripted operator makes. test/cluster/controllers has the others.
 import { expect, test } from "vitest";
 import { Activity } from "../../../src/diagnose/activity.ts";
-import { diagnose } from "../../../src/diagnose/diagnose.ts";
+import { causeOfEnd, diagnose } from "../../../src/diagnose/diagnose.ts";
 
 const db = { group: "example.com", resource: "dbs", kind: "Db", namespace: "n", name: "db" };
 const set = { group: "apps", resource: "statefulsets", kind: "StatefulSet", namespace: "n", name: "db" };
@@ -100,4 +100,10 @@ test("a targetPort that no pod names is named, and a number is not", () => {
     undefined,
     undefined,
   ]);
+});
+
+test("a long error is cut between words, so that no part of a secret escapes masking", () => {
+  const op = new Activity("op", true);
+  op.log.read([`level=ERROR msg="${"word ".repeat(199)}s3cr3t-value"`], 1);
+  expect(causeOfEnd(op, 0)).toMatch(/ word …$/);
 });

@@ -101,7 +101,7 @@ export function chooser(
 
 /** `get` gives nothing while all cases are chosen. */
 export function caseChooser(cases: PageCase[], chosen: Focus | undefined, change: () => void) {
-  const keyOf = ({ id, attempt = "" }: Focus) => `${id} ${attempt}`;
+  const keyOf = ({ id, attempt }: Focus) => `${id} ${attempt ?? ""}`;
   const choices = choicesOf(cases);
   const options = choices.map((one): [string, string] => [
     keyOf(one),

@@ -147,6 +147,9 @@ export const values = [
     "[time_before('2024-01-01T00:00:00Z', time_now()), time_after('2024-01-01T00:00:00Z', time_now_utc())]",
     [true, false],
   ],
+  // Chainsaw ignores the clock's arguments, however many there are.
+  ["time_before('2024-01-01T00:00:00Z', time_now('2006', `1`, `null`))", true],
+  ["time_before('2024-01-01T00:00:00Z', time_now_utc('2006', `1`, `null`))", true],
   ["let $t = '2024-01-01T00:00:00Z' in time_between($t, $t, '2025-01-01T00:00:00Z')", false],
   // Metrics
   [

@@ -12,3 +12,6 @@ export function unexpectedCharacter(character: string): string {
   const number = (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
   return /[!-~]/.test(character) ? `unexpected "${character}"` : `unexpected character U+${number}`;
 }
+
+/** Matches the first of the patterns that fits at its `lastIndex`. */
+export const tokenMatcher = (parts: RegExp[]) => new RegExp(parts.map(({ source }) => source).join("|"), "ys");

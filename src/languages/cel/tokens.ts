@@ -1,7 +1,7 @@
 // CEL's tokens, as cel-go reads them. The library's parser misreads some (`trueish`, `'\d'`, a comment on the last
 // line) and blames most syntax errors on the start of the expression, so the text is vetted here first.
 
-import { ExpressionSyntaxError, unexpectedCharacter } from "../errors.ts";
+import { ExpressionSyntaxError, tokenMatcher, unexpectedCharacter } from "../errors.ts";
 import { maxExpressionDepth, tooDeepAt } from "../limits.ts";
 
 export interface CelToken {
@@ -12,19 +12,14 @@ export interface CelToken {
   isOptional?: boolean;
 }
 
-const tokenPattern = new RegExp(
-  [
-    /(?<blank>[ \t\r\n\f]+|\/\/[^\n]*)/,
-    /(?<raw>[bB]?[rR](?:'''[\s\S]*?'''|"""[\s\S]*?"""|'[^'\r\n]*'|"[^"\r\n]*"))/,
-    /(?<quoted>[bB]?(?:'''(?:\\.|[^\\])*?'''|"""(?:\\.|[^\\])*?"""|'(?:\\.|[^\\'\r\n])*'|"(?:\\.|[^\\"\r\n])*"))/,
-    /(?<scalar>\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+|(?:0x[\da-fA-F]+|\d+)[uU]?|(?:true|false|null)\b)/,
-    /(?<symbol>[=!<>]=|&&|\|\||in\b|[-+*/%<>!?:.,()[\]{}])/,
-    /(?<name>\w+|`[\w./ -]+`)/,
-  ]
-    .map((part) => part.source)
-    .join("|"),
-  "ys",
-);
+const tokenPattern = tokenMatcher([
+  /(?<blank>[ \t\r\n\f]+|\/\/[^\n]*)/,
+  /(?<raw>[bB]?[rR](?:'''[\s\S]*?'''|"""[\s\S]*?"""|'[^'\r\n]*'|"[^"\r\n]*"))/,
+  /(?<quoted>[bB]?(?:'''(?:\\.|[^\\])*?'''|"""(?:\\.|[^\\])*?"""|'(?:\\.|[^\\'\r\n])*'|"(?:\\.|[^\\"\r\n])*"))/,
+  /(?<scalar>\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+|(?:0x[\da-fA-F]+|\d+)[uU]?|(?:true|false|null)\b)/,
+  /(?<symbol>[=!<>]=|&&|\|\||in\b|[-+*/%<>!?:.,()[\]{}])/,
+  /(?<name>\w+|`[\w./ -]+`)/,
+]);
 const escapePattern = /\\(?:[abfnrtv"'\\?`]|[0-3][0-7]{2}|[xX]\p{AHex}{2}|(u\p{AHex}{4}|U\p{AHex}{8})|(.))/gsu;
 const closers: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 const characterHints: Record<string, string> = {

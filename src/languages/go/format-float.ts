@@ -78,3 +78,9 @@ export function withSign(value: number, format: (magnitude: number) => string): 
 
 /** Go's `%g`. */
 export const formatShortest = (value: number): string => withSign(value, (size) => general(shortestDigits(size)));
+
+/** The number with the fewest digits that rounds to the same float32. */
+export function shortestFloat32(single: number): number {
+  const roundings = Array.from({ length: 9 }, (_, i) => Number(single.toPrecision(i + 1)));
+  return roundings.find((rounded) => Object.is(Math.fround(rounded), single)) ?? single;
+}

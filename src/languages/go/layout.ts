@@ -1,11 +1,32 @@
 // A Go layout spells out how one reference time would look: Mon Jan 2 15:04:05 MST 2006.
-import { type Clock, dayNames, monthNames } from "./calendar.ts";
-import type { Period } from "./zones.ts";
+
+import { second } from "../../util/duration.ts";
+import { type Clock, clockAt, dayNames, monthNames } from "./calendar.ts";
+import type { Period, Zone } from "./zones.ts";
 
 export const layoutElement =
   /(January|Monday|(?:Jan|Mon)(?![a-z])|MST|0[1-6]|002|15|2006|_2(?!006)|__2|[1-5]|PM|pm|[-Z]07(?:0000|:00:00|00|:00)?|[.,](?:0+|9+)(?!\d))/g;
 
+export interface Instant {
+  /** Since 1970. */
+  nanoseconds: bigint;
+  zone: Zone;
+}
+
 export type Moment = Clock & Period & { nanosecond: number };
+
+export const floorRemainder = (value: bigint, unit: bigint) => ((value % unit) + unit) % unit;
+
+export function instantAt(seconds: number, nanosecond: number, zone: Zone): Instant {
+  return { nanoseconds: BigInt(seconds) * second + BigInt(nanosecond), zone };
+}
+
+export function momentOf({ nanoseconds, zone }: Instant): Moment {
+  const fraction = floorRemainder(nanoseconds, second);
+  const seconds = Number((nanoseconds - fraction) / second);
+  const period = zone.at(seconds);
+  return { ...clockAt(seconds + period.offset), ...period, nanosecond: Number(fraction) };
+}
 
 function padded(number: number, width = 2): string {
   return (number < 0 ? "-" : "") + String(Math.abs(number)).padStart(width, "0");

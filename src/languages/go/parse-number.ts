@@ -9,6 +9,8 @@ export function withinInt64(value: bigint | undefined): bigint | undefined {
   return value !== undefined && value >= minInt64 && value <= maxInt64 ? value : undefined;
 }
 
+export const clampToInt64 = (value: bigint): bigint => withinInt64(value) ?? (value < 0n ? minInt64 : maxInt64);
+
 /** An underscore may stand only between digits, or after the base's prefix. */
 function withoutUnderscores(text: string): string | undefined {
   const misplaced = /^[+-]?0x/i.test(text) ? /(?<![\da-fx])_|_(?![\da-f])/i : /(?<![\dob])_|_(?!\d)/i;
@@ -27,7 +29,7 @@ export function parseClampedDecimal(text: string): bigint | undefined {
   if (digits === undefined) return undefined;
   // Go stops reading at an overflow of 64 bits, and so never sees what follows it.
   if (rest && signed("", "", digits) <= maxUint64) return undefined;
-  return withinInt64(signed(sign, "", digits)) ?? (sign === "-" ? minInt64 : maxInt64);
+  return clampToInt64(signed(sign, "", digits));
 }
 
 export function parseOctal(text: string): bigint | undefined {
@@ -65,4 +67,18 @@ function parseHexFloat(text: string): number | undefined {
   const scale = Number(1n << BigInt(Math.abs(exponent)));
   const mantissa = Number(BigInt(`0x${whole}${fraction}`)) * (sign === "-" ? -1 : 1);
   return exponent < 0 ? mantissa / scale : mantissa * scale;
+}
+
+/** `digits` times ten to the power of `exponent`. */
+export interface Decimal {
+  digits: bigint;
+  exponent: number;
+}
+
+export const tenTo = (power: number) => 10n ** BigInt(power);
+
+/** The digits of both at the lower exponent, and that exponent. */
+export function aligned(left: Decimal, right: Decimal): [bigint, bigint, number] {
+  const exponent = Math.min(left.exponent, right.exponent);
+  return [left.digits * tenTo(left.exponent - exponent), right.digits * tenTo(right.exponent - exponent), exponent];
 }

@@ -2,7 +2,8 @@
 
 import { clockAt, dayNames, monthNames, startOfDay } from "./calendar.ts";
 import { GoFailure, unsupported } from "./errors.ts";
-import { layoutElement } from "./layout.ts";
+import type { Instant } from "./layout.ts";
+import { instantAt, layoutElement } from "./layout.ts";
 import { quote } from "./text.ts";
 import { fixedZone, instantOf, localZone, utc, type Zone } from "./zones.ts";
 
@@ -28,15 +29,8 @@ const numeric: Record<string, [Field, RegExp, number, number]> = {
 };
 const abbreviation = /^(?:UTC|ChST|MeST|GMT|(?:[A-Z]{3,4}T|WITA|[A-Z]{3})(?![A-Z]))/;
 
-export interface ParsedTime {
-  /** Since 1970. */
-  seconds: number;
-  nanosecond: number;
-  zone: Zone;
-}
-
 /** A time that names no zone is in `home`, which is the local zone unless it is given. */
-export function parseGoTime(layout: string, text: string, home?: Zone): ParsedTime {
+export function parseGoTime(layout: string, text: string, home?: Zone): Instant {
   return new TimeReader(layout, text).read(home);
 }
 
@@ -56,7 +50,7 @@ class TimeReader {
     this.#rest = text;
   }
 
-  read(home: Zone | undefined): ParsedTime {
+  read(home: Zone | undefined): Instant {
     // Literal text and elements alternate.
     const parts = this.layout.split(layoutElement);
     for (const [i, part] of parts.entries()) {
@@ -134,8 +128,8 @@ class TimeReader {
     return midnight + (hour + shift) * 3600 + minute * 60 + second;
   }
 
-  #inZone(wall: number, home: Zone | undefined): ParsedTime {
-    const at = (seconds: number, zone: Zone) => ({ seconds, nanosecond: this.#nanosecond, zone });
+  #inZone(wall: number, home: Zone | undefined): Instant {
+    const at = (seconds: number, zone: Zone) => instantAt(seconds, this.#nanosecond, zone);
     if (this.#isUtc) return at(wall, utc);
     const local = localZone();
     const name = this.#zoneName;

@@ -1,10 +1,11 @@
 // Kubernetes' quantities, such as `100m` and `1.5Gi`.
+import { compare } from "../../util/collections.ts";
+import type { Decimal } from "../go/parse-number.ts";
+import { aligned, tenTo } from "../go/parse-number.ts";
 import { FatalError } from "./errors.ts";
 
-/** `digits` times ten to the power of `exponent`. How a value is split between the two shows in some results. */
-export interface Quantity {
-  digits: bigint;
-  exponent: number;
+/** How a value is split between its digits and its exponent shows in some results. */
+export interface Quantity extends Decimal {
   style: "decimal" | "binary" | "exponent";
   /** Kubernetes holds it as a big decimal, and then never calls it an integer. */
   isBig: boolean;
@@ -18,7 +19,6 @@ const maxDigits = 1000;
 
 const fitsInt64 = (value: bigint) => BigInt.asIntN(64, value) === value;
 const magnitude = (value: bigint) => (value < 0n ? -value : value);
-const tenTo = (power: number) => 10n ** BigInt(power);
 
 export function parseQuantity(text: string): Quantity | undefined {
   const [, sign, whole = "", fraction = "", suffix] =
@@ -64,14 +64,9 @@ export function formatQuantity({ digits, exponent, style }: Quantity): string {
   return `${number}${decimalSuffixes[(power - nano) / 3] ?? ""}`;
 }
 
-function aligned(left: Quantity, right: Quantity): [bigint, bigint, number] {
-  const exponent = Math.min(left.exponent, right.exponent);
-  return [left.digits * tenTo(left.exponent - exponent), right.digits * tenTo(right.exponent - exponent), exponent];
-}
-
 export function compareQuantities(left: Quantity, right: Quantity): number {
   const [a, b] = aligned(left, right);
-  return a < b ? -1 : Number(a > b);
+  return compare(a, b);
 }
 
 export function addQuantities(left: Quantity, right: Quantity): Quantity {

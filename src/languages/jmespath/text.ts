@@ -1,6 +1,8 @@
 // Go's strings are bytes. One that is not UTF-8, as base64_decode may give, is held with a lone surrogate for each
 // stray byte, so that different bytes stay different.
+
 import { isUtf8 } from "node:buffer";
+import { compare } from "../../util/collections.ts";
 import { formatMagnitude, plain, shortestDigits, withSign } from "../go/format-float.ts";
 import { decodeUtf8, isStrayByte, runes } from "../go/text.ts";
 import { spend } from "./limits.ts";
@@ -32,7 +34,7 @@ export function charactersOf(text: string): string[] {
 /** In the order of their bytes. JavaScript's own would put an emoji before U+FFFD. */
 export function compareUtf8(left: string, right: string): number {
   if (/[\ud800-\udfff]/.test(left + right)) return Buffer.compare(toBytes(left), toBytes(right));
-  return left < right ? -1 : Number(left > right);
+  return compare(left, right);
 }
 
 export const isSpace = (character: string) => /\p{White_Space}/u.test(character);

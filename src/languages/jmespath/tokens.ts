@@ -1,4 +1,4 @@
-import { ExpressionSyntaxError, unexpectedCharacter } from "../errors.ts";
+import { ExpressionSyntaxError, tokenMatcher, unexpectedCharacter } from "../errors.ts";
 import { readJpJson } from "./json.ts";
 import type { JpValue } from "./values.ts";
 
@@ -11,21 +11,16 @@ export interface JpToken {
   at: number;
 }
 
-const tokenPattern = new RegExp(
-  [
-    /(?<blank>[ \t\r\n]+)/,
-    /(?<name>[A-Za-z_]\w*)/,
-    /(?<variable>\$\w+)/,
-    /(?<number>-?\d+)/,
-    /(?<quoted>"(?:\\.|[^"\\])*")/,
-    /(?<raw>'(?:\\.|[^'\\])*')/,
-    /(?<json>`(?:\\.|[^`\\])*`)/,
-    /(?<symbol>\[[?\]]|\|\||&&|\/\/|[=!<>]=|[-+*/%<>!=&|.,:@$()[\]{}−×÷])/,
-  ]
-    .map((part) => part.source)
-    .join("|"),
-  "ys",
-);
+const tokenPattern = tokenMatcher([
+  /(?<blank>[ \t\r\n]+)/,
+  /(?<name>[A-Za-z_]\w*)/,
+  /(?<variable>\$\w+)/,
+  /(?<number>-?\d+)/,
+  /(?<quoted>"(?:\\.|[^"\\])*")/,
+  /(?<raw>'(?:\\.|[^'\\])*')/,
+  /(?<json>`(?:\\.|[^`\\])*`)/,
+  /(?<symbol>\[[?\]]|\|\||&&|\/\/|[=!<>]=|[-+*/%<>!=&|.,:@$()[\]{}−×÷])/,
+]);
 const synonyms: Record<string, string> = { "−": "-", "÷": "/" };
 
 export function tokenizeJmesPath(expression: string): JpToken[] {

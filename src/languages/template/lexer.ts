@@ -1,6 +1,7 @@
 // Cuts a template into text and actions, and each action into tokens. Comments and trim marks end here.
 
 import { encodeUtf8, quote } from "../go/text.ts";
+import { countNewlines } from "../yaml/lines.ts";
 import { locate, TemplateError } from "./errors.ts";
 import { spend } from "./limits.ts";
 
@@ -49,12 +50,6 @@ export function lex(source: string): (Text | TemplateAction)[] {
   } catch (error) {
     throw locate(error, lexer.line);
   }
-}
-
-export function countNewlines(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
-  return count;
 }
 
 class Lexer {

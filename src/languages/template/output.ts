@@ -1,6 +1,6 @@
 import { decodeUtf8, isValid } from "../go/text.ts";
+import { countNewlines } from "../yaml/lines.ts";
 import { TemplateError } from "./errors.ts";
-import { countNewlines } from "./lexer.ts";
 import { checkBytes } from "./limits.ts";
 
 export interface Rendered {

@@ -20,9 +20,8 @@ function findBreaks(text: string): number[] {
   return breaks;
 }
 
-export function lineAt(text: string, offset: number): number {
-  return findBreaks(text.slice(0, offset)).length;
-}
+export const countNewlines = (text: string): number => findBreaks(text).length;
+export const lineAt = (text: string, offset: number): number => countNewlines(text.slice(0, offset));
 
 export function lineStart(text: string, offset: number): number {
   return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;

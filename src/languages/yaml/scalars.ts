@@ -1,7 +1,7 @@
 // What a scalar's text means to go-yaml. Kubernetes reads with its version 2; kuttl's variables use version 3.
 
 import { fromInteger } from "../../data/json.ts";
-import { formatShortest } from "../go/format-float.ts";
+import { formatShortest, shortestFloat32 } from "../go/format-float.ts";
 import { toRfc3339 } from "./timestamps.ts";
 
 export type GoYaml = "v2" | "v3";
@@ -102,8 +102,5 @@ export function toKeyName(key: Exclude<Scalar, null>): string {
 function formatFloat32(value: number): string {
   if (Number.isNaN(value)) return ".nan";
   if (!Number.isFinite(value)) return value > 0 ? ".inf" : "-.inf";
-  if (value === 0) return Object.is(value, -0) ? "-0" : "0";
-  let precision = 1;
-  while (Math.fround(Number(value.toPrecision(precision))) !== value) precision++;
-  return formatShortest(Number(value.toPrecision(precision)));
+  return formatShortest(shortestFloat32(value));
 }

@@ -56,9 +56,7 @@ const replaceSome = (text: string, old: string, fresh: string, max = -1n) =>
   replace(text, old, fresh, Number(max), spendOnText);
 
 function findAll(text: string, pattern: string, max = -1n): string[] {
-  return Array.from(matchesOf(patternFor(text, pattern), text, spend, Number(max)), (at) =>
-    text.slice(at.start, at.end),
-  );
+  return Array.from(matchesOf(patternFor(text, pattern), text, spend, Number(max)), ({ group }) => group("0"));
 }
 
 function quote(text: string): string {

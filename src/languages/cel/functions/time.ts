@@ -6,6 +6,7 @@ import { create } from "@bufbuild/protobuf";
 import type { ReflectMessage } from "@bufbuild/protobuf/reflect";
 import { type Duration, DurationSchema, type Timestamp, TimestampSchema } from "@bufbuild/protobuf/wkt";
 import { hour, millisecond, minute, parseNanoseconds, second } from "../../../util/duration.ts";
+import { floorRemainder } from "../../go/layout.ts";
 import { spend } from "../limits.ts";
 import { method } from "./method.ts";
 import { offsetInZone } from "./zones.ts";
@@ -28,7 +29,7 @@ export function nanosOf({ message }: CelTime): bigint {
 const writtenOffsets = new WeakMap<Timestamp | Duration, number>();
 
 function timestampOf(sinceEpoch: bigint, offset = 0): Timestamp {
-  const nanos = ((sinceEpoch % second) + second) % second;
+  const nanos = floorRemainder(sinceEpoch, second);
   const seconds = (sinceEpoch - nanos) / second;
   if (seconds < firstSecond || seconds > lastSecond) throw new Error("timestamp out of range");
   const timestamp = create(TimestampSchema, { seconds, nanos: Number(nanos) });

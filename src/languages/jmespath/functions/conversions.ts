@@ -1,5 +1,7 @@
 // From one type or encoding to another.
+
 import { UserError } from "../../../util/errors.ts";
+import { shortestFloat32 } from "../../go/format-float.ts";
 import { lowerText } from "../../go/letter-case.ts";
 import { parseFloat64 } from "../../go/parse-number.ts";
 import { parseYaml } from "../../yaml/read.ts";
@@ -14,9 +16,7 @@ export function scalarText(value: JpValue): string {
   if (typeof value === "string" || typeof value === "boolean") return String(value);
   if (value instanceof Named && value.type === "int") return String(value.value);
   if (typeof value !== "number") throw new BadArgument(`${jpTypeOf(value)} cannot stand for text`);
-  const single = Math.fround(value);
-  const roundings = Array.from({ length: 9 }, (_, i) => Number(single.toPrecision(i + 1)));
-  return formatPlainFloat(roundings.find((rounded) => Object.is(Math.fround(rounded), single)) ?? single);
+  return formatPlainFloat(shortestFloat32(Math.fround(value)));
 }
 
 function typeName(value: JpValue): string {

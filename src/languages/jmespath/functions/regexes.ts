@@ -94,10 +94,8 @@ export const regexes: Builtins = {
   regex_replace_all: validated(replacing((replacement, match) => expandGroups(replacement, match, spendOnText))),
   regex_replace_all_literal: validated(replacing((replacement) => replacement)),
   random: validated(
-    volatile(
-      fn(["string"], function (pattern) {
-        return this.draw(() => randomText(pattern));
-      }),
-    ),
+    volatile(["string"], function (pattern) {
+      return this.draw(() => randomText(pattern));
+    }),
   ),
 };

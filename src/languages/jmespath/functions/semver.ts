@@ -8,22 +8,13 @@ type Test = (version: Semver) => boolean;
 const zero: Semver = { numbers: [0n, 0n, 0n], prerelease: "", metadata: "" };
 const badRange = () => new BadArgument('the range is not of the form ">=1.2.0 <2.0.0 || 3.x"');
 
-const orders = new Map<string, number[]>([
-  ["", [0]],
-  ["=", [0]],
-  ["==", [0]],
-  ["!", [-1, 1]],
-  ["!=", [-1, 1]],
-  ["<", [-1]],
-  ["<=", [-1, 0]],
-  [">", [1]],
-  [">=", [0, 1]],
-]);
+const operators = ["", "=", "==", "!", "!=", "<", "<=", ">", ">="];
 
 function comparison(operator: string, text: string): Test {
-  const [allowed, bound] = [orders.get(operator), parseStrictSemver(text)];
-  if (!allowed || !bound) throw badRange();
-  return (version) => allowed.includes(compareSemver(version, bound));
+  const bound = parseStrictSemver(text);
+  if (!operators.includes(operator) || !bound) throw badRange();
+  const allowed = operator.startsWith("!") ? "<>" : operator || "=";
+  return (version) => allowed.includes("<=>".charAt(compareSemver(version, bound) + 1));
 }
 
 function testsOf(term: string): Test[] {
@@ -40,7 +31,7 @@ function testsOf(term: string): Test[] {
   if (operator === ">=" || operator === "<") return [comparison(operator, lowest)];
   // No version is both, so in Chainsaw `!=1.x` never holds.
   if (operator === "!" || operator === "!=") return [comparison("<", lowest), comparison(">=", next)];
-  return orders.has(operator) ? [comparison(">=", lowest), comparison("<", next)] : [comparison("", lowest)];
+  return operators.includes(operator) ? [comparison(">=", lowest), comparison("<", next)] : [comparison("", lowest)];
 }
 
 function parseRange(range: string): Test[][] {

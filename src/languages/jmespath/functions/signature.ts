@@ -78,7 +78,8 @@ export function variadic<Type extends keyof Types>(type: Type, min: number, body
   return { parameters: [[type]], min, max: Infinity, body: spread } satisfies Builtin;
 }
 
-export const volatile = (builtin: Builtin): Builtin => ({ ...builtin, isVolatile: true });
+/** For a function that asks the cluster, the clock or chance. */
+export const volatile: typeof fn = (written, body) => ({ ...fn(written, body), isVolatile: true });
 
 /** Thrown by a function's body, which need not know its own name. */
 export class BadArgument extends EvaluationError {}

@@ -1,23 +1,18 @@
 // Times are text in RFC 3339, and durations text such as `1h30m`.
 
 import { second } from "../../../util/duration.ts";
-import { clockAt, startOfDay } from "../../go/calendar.ts";
+import { startOfDay } from "../../go/calendar.ts";
 import { formatGoDuration, parseGoDuration } from "../../go/duration.ts";
 import { orElse } from "../../go/errors.ts";
-import { formatLayout } from "../../go/layout.ts";
-import { maxInt64, minInt64, withinInt64 } from "../../go/parse-number.ts";
+import type { Instant } from "../../go/layout.ts";
+import { floorRemainder, formatLayout, momentOf } from "../../go/layout.ts";
+import { clampToInt64 } from "../../go/parse-number.ts";
 import { parseGoTime } from "../../go/parse-time.ts";
 import { decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { localZone, utc, type Zone } from "../../go/zones.ts";
 import { spend } from "../limits.ts";
 import type { JpSession } from "../run.ts";
 import { BadArgument, type Builtins, fn, volatile } from "./signature.ts";
-
-interface Time {
-  /** Since 1970. */
-  nanoseconds: bigint;
-  zone: Zone;
-}
 
 const rfc3339 = "2006-01-02T15:04:05Z07:00";
 const yearOne = BigInt(startOfDay(1, 1, 1)) * second;
@@ -37,28 +32,16 @@ function durationOf(text: string): bigint {
   return duration;
 }
 
-function timeOf(text: string, layout = rfc3339): Time {
+function timeOf(text: string, layout = rfc3339): Instant {
   const time = quietly(() => parseGoTime(encodeUtf8(layout), encodeUtf8(text), utc));
   if (!time) throw new BadArgument(`the text is not a time in ${layout === rfc3339 ? "RFC 3339" : "that layout"}`);
-  return { nanoseconds: BigInt(time.seconds) * second + BigInt(time.nanosecond), zone: time.zone };
+  return time;
 }
 
-const floorRemainder = (value: bigint, unit: bigint) => ((value % unit) + unit) % unit;
-
-function momentOf({ nanoseconds, zone }: Time) {
-  const seconds = Number((nanoseconds - floorRemainder(nanoseconds, second)) / second);
-  const period = zone.at(seconds);
-  return { ...clockAt(seconds + period.offset), ...period, nanosecond: 0 };
-}
-
-const format = (time: Time) => formatLayout(rfc3339, momentOf(time));
+const format = (time: Instant) => formatLayout(rfc3339, momentOf(time));
 const instant = (text: string) => timeOf(text).nanoseconds;
 const now = (run: JpSession) => BigInt(Number(run.draw(Date.now))) * 1_000_000n;
-
-function between(start: bigint, end: bigint): string {
-  const span = end - start;
-  return decodeUtf8(formatGoDuration(withinInt64(span) ?? (span > 0n ? maxInt64 : minInt64)));
-}
+const between = (start: bigint, end: bigint) => decodeUtf8(formatGoDuration(clampToInt64(end - start)));
 
 function shifted(text: string, by: (nanoseconds: bigint) => bigint): string {
   const { nanoseconds, zone } = timeOf(text);
@@ -67,23 +50,19 @@ function shifted(text: string, by: (nanoseconds: bigint) => bigint): string {
 
 /** Chainsaw ignores any arguments. */
 const clock = (zone: () => Zone) => ({
-  ...volatile(
-    fn(["any?"], function () {
-      return format({ nanoseconds: now(this), zone: zone() });
-    }),
-  ),
+  ...volatile(["any?"], function () {
+    return format({ nanoseconds: now(this), zone: zone() });
+  }),
   max: Infinity,
 });
 
 export const time: Builtins = {
   time_now: clock(localZone),
   time_now_utc: clock(() => utc),
-  time_since: volatile(
-    fn(["string", "string", "string"], function (layout, start, end) {
-      const read = (text: string) => timeOf(text, layout || rfc3339).nanoseconds;
-      return between(read(start), end === "" ? now(this) : read(end));
-    }),
-  ),
+  time_since: volatile(["string", "string", "string"], function (layout, start, end) {
+    const read = (text: string) => timeOf(text, layout || rfc3339).nanoseconds;
+    return between(read(start), end === "" ? now(this) : read(end));
+  }),
   time_parse: fn(["string", "string"], (layout, text) => format(timeOf(text, layout))),
   time_utc: fn(["string"], (text) => format({ ...timeOf(text), zone: utc })),
   time_add: fn(["string", "string"], (text, duration) => shifted(text, () => durationOf(duration))),

@@ -1,7 +1,7 @@
 import { hour, minute, second } from "../../../util/duration.ts";
 import { formatGoDuration, parseGoDuration } from "../../go/duration.ts";
 import { orElse } from "../../go/errors.ts";
-import { maxInt64, minInt64, parseClampedDecimal, withinInt64 } from "../../go/parse-number.ts";
+import { clampToInt64, parseClampedDecimal } from "../../go/parse-number.ts";
 import { parseGoTime } from "../../go/parse-time.ts";
 import { findZone, utc } from "../../go/zones.ts";
 import { GoTime } from "../go/time.ts";
@@ -23,18 +23,14 @@ function format(layout: string, value: GoValue, zone: string): string {
   return toTime(value).in(findZone(zone)).format(layout);
 }
 
-function clamped(duration: bigint): bigint {
-  return withinInt64(duration) ?? (duration < 0n ? minInt64 : maxInt64);
-}
-
 function elapsed(time: GoTime): bigint {
-  return clamped(GoTime.now().since(time));
+  return clampToInt64(GoTime.now().since(time));
 }
 
 function ago(value: GoValue): string {
   const duration = elapsed(toTime(value));
   const half = duration < 0n ? -second / 2n : second / 2n;
-  return formatGoDuration(clamped(((duration + half) / second) * second));
+  return formatGoDuration(clampToInt64(((duration + half) / second) * second));
 }
 
 const day = 24n * hour;
@@ -53,10 +49,7 @@ const dateInZone = fn(["string", "any", "string"], format);
 const dateModify = fn(["string", "time"], (change, time) => time.add(orElse(() => parseGoDuration(change), 0n)));
 const mustDateModify = fn(["string", "time"], (change, time) => time.add(parseGoDuration(change)));
 
-function toDate(layout: string, text: string): GoTime {
-  const { seconds, nanosecond, zone } = parseGoTime(layout, text);
-  return GoTime.at(seconds, nanosecond, zone);
-}
+const toDate = (layout: string, text: string) => GoTime.of(parseGoTime(layout, text));
 
 export const dates: Functions = {
   now: fn([], () => GoTime.now()),

@@ -1,6 +1,9 @@
 // The methods that a template can call on a time or a version.
+
 import { second } from "../../../util/duration.ts";
 import { dayNames, monthNames, startOfDay } from "../../go/calendar.ts";
+import { instantAt, momentOf } from "../../go/layout.ts";
+import { compareSemver } from "../../go/semver.ts";
 import { instantOf, localZone, utc } from "../../go/zones.ts";
 import { GoTime } from "../go/time.ts";
 import { type GoStruct, Integer, int64 } from "../go/values.ts";
@@ -13,7 +16,7 @@ export function structMethods(struct: GoStruct): Functions {
 }
 
 function timeMethods(time: GoTime): Functions {
-  const moment = time.moment();
+  const moment = momentOf(time);
   const { month, weekday } = moment;
   const number = (value: number) => fn([], () => BigInt(value));
   const since1970 = (unit: bigint) => fn([], () => int64(time.count(unit)));
@@ -39,7 +42,7 @@ function timeMethods(time: GoTime): Functions {
     AddDate: fn(["int", "int", "int"], (years, months, days) => {
       const midnight = startOfDay(moment.year + years, month + months, moment.day + days);
       const wall = midnight + moment.hour * 3600 + moment.minute * 60 + moment.second;
-      return GoTime.at(instantOf(wall, time.zone), moment.nanosecond, time.zone);
+      return GoTime.of(instantAt(instantOf(wall, time.zone), moment.nanosecond, time.zone));
     }),
     IsZero: fn([], () => time.nanoseconds === GoTime.zero.nanoseconds),
     Before: fn(["time"], (other) => time.since(other) < 0n),
@@ -66,11 +69,11 @@ function versionMethods(version: Version): Functions {
   return {
     ...ofStruct,
     Original: fn([], () => version.original),
-    Compare: fn(["version"], (other) => BigInt(version.compare(other))),
-    Equal: fn(["version"], (other) => version.compare(other) === 0),
-    LessThan: fn(["version"], (other) => version.compare(other) < 0),
-    LessThanEqual: fn(["version"], (other) => version.compare(other) <= 0),
-    GreaterThan: fn(["version"], (other) => version.compare(other) > 0),
-    GreaterThanEqual: fn(["version"], (other) => version.compare(other) >= 0),
+    Compare: fn(["version"], (other) => BigInt(compareSemver(version, other))),
+    Equal: fn(["version"], (other) => compareSemver(version, other) === 0),
+    LessThan: fn(["version"], (other) => compareSemver(version, other) < 0),
+    LessThanEqual: fn(["version"], (other) => compareSemver(version, other) <= 0),
+    GreaterThan: fn(["version"], (other) => compareSemver(version, other) > 0),
+    GreaterThanEqual: fn(["version"], (other) => compareSemver(version, other) >= 0),
   };
 }

@@ -1,4 +1,5 @@
 import { posix, sep } from "node:path";
+import { capitalized } from "../../../util/words.ts";
 import { unsupported } from "../errors.ts";
 import type { GoValue } from "../go/values.ts";
 import { type Functions, fn } from "./signature.ts";
@@ -7,18 +8,13 @@ function clean(path: string): string {
   return posix.normalize(path).replace(/(?<!^)\/$/, "");
 }
 
-function base(path: string): string {
-  return path === "" ? "." : posix.basename(path) || "/";
-}
-
-function dir(path: string): string {
-  return clean(path.slice(0, path.lastIndexOf("/") + 1));
-}
-
-function ext(path: string): string {
-  const dot = path.lastIndexOf(".");
-  return dot > path.lastIndexOf("/") ? path.slice(dot) : "";
-}
+const operations: Record<string, (path: string) => GoValue> = {
+  clean,
+  base: (path) => (path === "" ? "." : posix.basename(path) || "/"),
+  dir: (path) => clean(path.slice(0, path.lastIndexOf("/") + 1)),
+  ext: (path) => (path.lastIndexOf(".") > path.lastIndexOf("/") ? path.slice(path.lastIndexOf(".")) : ""),
+  isAbs: posix.isAbsolute,
+};
 
 const native = (operate: (path: string) => GoValue) =>
   fn(["string"], (path) => {
@@ -26,15 +22,8 @@ const native = (operate: (path: string) => GoValue) =>
     return operate(path);
   });
 
-export const paths: Functions = {
-  base: fn(["string"], base),
-  dir: fn(["string"], dir),
-  clean: fn(["string"], clean),
-  ext: fn(["string"], ext),
-  isAbs: fn(["string"], posix.isAbsolute),
-  osBase: native(base),
-  osDir: native(dir),
-  osClean: native(clean),
-  osExt: native(ext),
-  osIsAbs: native(posix.isAbsolute),
-};
+export const paths: Functions = {};
+for (const [name, operate] of Object.entries(operations)) {
+  paths[name] = fn(["string"], operate);
+  paths[`os${capitalized(name)}`] = native(operate);
+}

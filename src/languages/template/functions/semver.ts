@@ -1,6 +1,6 @@
 // Version constraints in Sprig's dialect, which differs from npm's in commas, `!=`, prereleases and `~0.0.0`.
 
-import { identifiers } from "../../go/semver.ts";
+import { compareSemver, identifiers } from "../../go/semver.ts";
 import { quote } from "../../go/text.ts";
 import { TemplateError } from "../errors.ts";
 import { Version } from "../go/version.ts";
@@ -49,7 +49,7 @@ function readConstraint(constraint: string): Bound[][] {
 }
 
 function holds({ operator, version: bound, given }: Bound, version: Version): boolean {
-  const order = version.compare(bound);
+  const order = compareSemver(version, bound);
   const agreesIn = (count: number) => bound.numbers.slice(0, count).every((n, i) => n === version.numbers[i]);
   const [major, minor, patch] = bound.numbers;
   const isAnyVersion = major + minor + patch === 0n && (given === 0 || given === 3);

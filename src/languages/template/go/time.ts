@@ -1,12 +1,12 @@
-import { second } from "../../../util/duration.ts";
-import { clockAt, startOfDay } from "../../go/calendar.ts";
-import { formatLayout, type Moment } from "../../go/layout.ts";
+import { startOfDay } from "../../go/calendar.ts";
+import type { Instant } from "../../go/layout.ts";
+import { formatLayout, instantAt, momentOf } from "../../go/layout.ts";
 import { localZone, utc, type Zone } from "../../go/zones.ts";
 import { GoFailure } from "../errors.ts";
 import { GoStruct } from "./values.ts";
 
 export class GoTime extends GoStruct {
-  static readonly zero = GoTime.at(startOfDay(1, 1, 1), 0, utc);
+  static readonly zero = GoTime.of(instantAt(startOfDay(1, 1, 1), 0, utc));
   readonly type = "time.Time";
 
   /** `nanoseconds` count from 1970. A time from `now` also has the process's uptime, which Go prints. */
@@ -18,8 +18,8 @@ export class GoTime extends GoStruct {
     super();
   }
 
-  static at(seconds: number, nanosecond: number, zone: Zone): GoTime {
-    return new GoTime(BigInt(seconds) * second + BigInt(nanosecond), zone);
+  static of({ nanoseconds, zone }: Instant): GoTime {
+    return new GoTime(nanoseconds, zone);
   }
 
   static now(): GoTime {
@@ -42,7 +42,7 @@ export class GoTime extends GoStruct {
   }
 
   format(layout: string): string {
-    return formatLayout(layout, this.moment());
+    return formatLayout(layout, momentOf(this));
   }
 
   override text(): string {
@@ -52,7 +52,7 @@ export class GoTime extends GoStruct {
   }
 
   override jsonText(): string {
-    const { year, offset } = this.moment();
+    const { year, offset } = momentOf(this);
     if (year < 0 || year > 9999 || Math.abs(offset) >= 24 * 3600) throw new GoFailure("RFC 3339 cannot hold this time");
     return this.format("2006-01-02T15:04:05.999999999Z07:00");
   }
@@ -60,12 +60,5 @@ export class GoTime extends GoStruct {
   /** Two readings of `now` compare by uptime, which never runs backwards. */
   since(other: GoTime): bigint {
     return this.uptime && other.uptime ? this.uptime - other.uptime : this.nanoseconds - other.nanoseconds;
-  }
-
-  moment(): Moment {
-    const seconds = this.count(second);
-    const period = this.zone.at(Number(seconds));
-    const nanosecond = Number(this.nanoseconds - seconds * second);
-    return { ...clockAt(Number(seconds) + period.offset), ...period, nanosecond };
   }
 }

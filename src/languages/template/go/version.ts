@@ -1,6 +1,6 @@
 // A version as Sprig's `semver` gives it: the minor and patch numbers and a leading v are optional.
 
-import { compareSemver, parseSemver } from "../../go/semver.ts";
+import { parseSemver } from "../../go/semver.ts";
 import { quote } from "../../go/text.ts";
 import { TemplateError } from "../errors.ts";
 import { GoStruct } from "./values.ts";
@@ -11,27 +11,21 @@ export class Version extends GoStruct {
   readonly numbers: readonly [bigint, bigint, bigint];
   readonly prerelease: string;
   readonly metadata: string;
-  readonly original: string;
 
   /** Go's methods that make a new version give a struct, not a pointer. */
   constructor(
-    text: string,
+    readonly original: string,
     readonly type = "*semver.Version",
   ) {
     super();
-    const parsed = text.length <= maxVersion ? parseSemver(text) : undefined;
-    if (!parsed) throw new TemplateError(`${quote(text.slice(0, maxVersion))} is not a semantic version`);
+    const parsed = original.length <= maxVersion ? parseSemver(original) : undefined;
+    if (!parsed) throw new TemplateError(`${quote(original.slice(0, maxVersion))} is not a semantic version`);
     this.numbers = parsed.numbers;
     this.prerelease = parsed.prerelease;
     this.metadata = parsed.metadata;
-    this.original = text;
   }
 
   override text(): string {
     return this.numbers.join(".") + (this.prerelease && `-${this.prerelease}`) + (this.metadata && `+${this.metadata}`);
-  }
-
-  compare(other: Version): number {
-    return compareSemver(this, other);
   }
 }

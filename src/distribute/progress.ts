@@ -1,6 +1,8 @@
 // How far a run has come, for someone who is not there to see it.
+
 import type { RunEvent } from "../record/events.ts";
 import { displayName, type RunState } from "../record/run-state.ts";
+import type { Reporter, RunView } from "../report/reporter.ts";
 
 export interface Progress {
   /** The cases that are not skipped. */
@@ -24,24 +26,29 @@ export function formatProgress({ total, passed, failed }: Progress): string {
 }
 
 /** Sends the latest state, one request at a time and at a modest pace. A failed one is made up for by the next. */
-export class Updates {
+export abstract class ProgressReporter implements Reporter {
+  protected run: RunView | undefined;
   #sending: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isStale = false;
   #isClosed = false;
 
-  constructor(
-    private readonly send: () => Promise<unknown>,
-    private readonly paceMs: number,
-  ) {}
+  constructor(private readonly paceMs: number) {}
 
-  changed(): void {
+  protected abstract post(): Promise<unknown>;
+
+  onStart(run: RunView): void {
+    this.run = run;
+  }
+
+  onEvent({ type }: RunEvent): void {
+    if (!["run-started", "cases-found", "case-finished"].includes(type)) return;
     this.#isStale = true;
     this.#sendIfDue();
   }
 
   /** Resolves once nothing is on its way. */
-  async close(): Promise<void> {
+  protected async stopPosting(): Promise<void> {
     this.#isClosed = true;
     await this.#sending;
     clearTimeout(this.#timer);
@@ -50,7 +57,7 @@ export class Updates {
   #sendIfDue(): void {
     if (this.#sending || !this.#isStale || this.#isClosed) return;
     this.#isStale = false;
-    this.#sending = this.send()
+    this.#sending = this.post()
       .catch(() => {
         this.#isStale = true;
       })
@@ -62,5 +69,3 @@ export class Updates {
       });
   }
 }
-
-export const isProgress = ({ type }: RunEvent) => ["run-started", "cases-found", "case-finished"].includes(type);

@@ -1,5 +1,7 @@
 // How seatrial's and kuttl's cases are named in a history, whichever way they arrive.
+
 import { createHash } from "node:crypto";
+import { groupBy } from "../util/collections.ts";
 import { pathFrom } from "./change.ts";
 import { combineResults, type TestResult } from "./model.ts";
 
@@ -10,13 +12,12 @@ export function caseId({ group, name }: { group: string; name: string }): string
 
 /** One result for a case that ran several times, with its mean time. It is flaky if it both passed and failed. */
 export function combineRepeats(results: readonly TestResult[]): TestResult[] {
-  const times = new Map<string, number>();
-  for (const { test } of results) times.set(test, (times.get(test) ?? 0) + 1);
+  const repeats = groupBy(results, ({ test }) => test);
   const passed = new Set(results.filter(({ outcome }) => outcome !== "failed").map(({ test }) => test));
   return combineResults(results).map((result) => ({
     ...result,
     outcome: result.outcome === "failed" && passed.has(result.test) ? "flaky" : result.outcome,
-    durationMs: result.durationMs && result.durationMs / (times.get(result.test) ?? 1),
+    durationMs: result.durationMs && result.durationMs / (repeats.get(result.test)?.length ?? 1),
   }));
 }
 

@@ -1,7 +1,9 @@
 // Reads rows without trusting them, since SQLite has no checksums. libsql ends the whole process when text is not
 // UTF-8, so text crosses as bytes.
+
 import { isUtf8 } from "node:buffer";
 import { isMap } from "../data/json.ts";
+import { attempt } from "../util/errors.ts";
 import { CorruptError, type Database, rows } from "./database.ts";
 import type { ChangedFile } from "./model.ts";
 
@@ -59,12 +61,8 @@ const packed = refined(bytes, ({ buffer }) => verified(buffer, buffer.byteLength
 
 function json<T>(fits: (value: unknown) => boolean): SqlColumn<T> {
   return refined(text, (written) => {
-    try {
-      const value = JSON.parse(written);
-      return verified(value, fits(value));
-    } catch {
-      throw new CorruptError();
-    }
+    const value = attempt(() => JSON.parse(written));
+    return verified(value, fits(value));
   });
 }
 

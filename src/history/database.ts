@@ -1,10 +1,11 @@
 // Opens a history file in a transaction, at the current format. SQLite is loaded only when that happens.
+
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type Libsql from "libsql";
-import { codeOf, messageOf, reasonOf, UserError } from "../util/errors.ts";
+import { codeOf, messageOf, orFail, UserError } from "../util/errors.ts";
 import { stateDirectory } from "../util/state.ts";
 import { applicationId, migrations } from "./schema.ts";
 
@@ -48,7 +49,7 @@ export function reading<T>(file: string, work: (database: Database) => T, option
 /** All of the work is stored, with any migration, or none of it is. */
 export function writing<T>(file: string, work: (database: Database) => T, options: OpenOptions = {}): T {
   const { steps = migrations } = options;
-  makeFolderFor(file);
+  orFail("cannot write this history", () => makeFolderFor(file), { file });
   return connected(file, options, (database) => {
     // The default journal, unlike WAL, leaves everything in the one file that CI caches and uploads.
     database.exec("BEGIN IMMEDIATE");
@@ -117,13 +118,9 @@ function formatOf(database: Database, file: string, steps: readonly string[]): n
 }
 
 function makeFolderFor(file: string): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    const ignore = join(stateDirectory, ".gitignore");
-    if (resolve(file) === resolve(defaultHistoryFile) && !existsSync(ignore)) {
-      writeFileSync(ignore, "/.gitignore\n/history.db*\n");
-    }
-  } catch (error) {
-    throw new UserError(`cannot write this history: ${reasonOf(error)}`, { file });
+  mkdirSync(dirname(file), { recursive: true });
+  const ignore = join(stateDirectory, ".gitignore");
+  if (resolve(file) === resolve(defaultHistoryFile) && !existsSync(ignore)) {
+    writeFileSync(ignore, "/.gitignore\n/history.db*\n");
   }
 }

@@ -12,6 +12,7 @@ import { retry } from "../kube/retry.ts";
 import type { Warn } from "../util/errors.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import type { Printer } from "../util/printer.ts";
+import { alignColumns } from "../util/printer.ts";
 import { Semaphore } from "../util/semaphore.ts";
 import { sharedController } from "../util/time.ts";
 import { listSome } from "../util/words.ts";
@@ -27,7 +28,8 @@ export async function listManaged(what: "objects" | "tests", options: Options, p
     const { signal } = sharedController();
     await clusters.check(signal);
     const objects = await managedObjects(clusters.own.client, signal, printer.warn);
-    if (objects.length > 0) printer.print(asKubectlTable(what === "objects" ? objectRows(objects) : testRows(objects)));
+    const rowsOf = what === "objects" ? objectRows : testRows;
+    if (objects.length > 0) printer.print(alignColumns(rowsOf(objects), "   "));
   } finally {
     clusters.close();
   }
@@ -114,14 +116,4 @@ function testRows(objects: JsonMap[]): string[][] {
   }
   const rows = [...runs].map(([id, { size, since }]) => [id || "<none>", String(size), ageSince(since)]);
   return [["RUN ID", "OBJECTS", "AGE"], ...rows];
-}
-
-function asKubectlTable(rows: string[][]): string[] {
-  const widths = rows.reduce<number[]>((most, row) => row.map((cell, i) => Math.max(most[i] ?? 0, cell.length)), []);
-  return rows.map((row) =>
-    row
-      .map((cell, i) => cell.padEnd(widths[i] ?? 0))
-      .join("   ")
-      .trimEnd(),
-  );
 }

@@ -15,13 +15,10 @@ import {
   schedulerConfig,
   schedulerFlags,
 } from "./flags.ts";
-import type { SimulatorOptions } from "./simulator/simulator.ts";
 
 export interface LocalClusterOptions extends ControlPlaneOptions {
   /** Default 3. */
   nodes?: number;
-  /** Not for a cluster that is kept. */
-  runtime?: SimulatorOptions["runtime"];
 }
 
 export const defaultNodes = 3;
@@ -45,7 +42,6 @@ async function launchSimulator(components: Components, nodes: number, options: L
     kubeconfig: join(folder, clusterFiles.kubeconfig),
     nodes,
     keys: readKubeletKeys(folder),
-    runtime: options.runtime,
     signal: options.signal,
     log(line) {
       options.onOutput?.("simulator", `${line}\n`);

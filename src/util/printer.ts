@@ -12,10 +12,14 @@ export interface Printer {
   error(error: unknown): void;
 }
 
+/** Pads each cell to the width of its column. */
+export function alignColumns(rows: readonly string[][], gap: string, isRight = (_column: number) => false): string[] {
+  const widths = (rows[0] ?? []).map((_, i) => rows.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0));
+  const padded = (cell: string, i: number) => cell[isRight(i) ? "padStart" : "padEnd"](widths[i] ?? 0);
+  return rows.map((row) => row.map(padded).join(gap).trimEnd());
+}
+
 /** Columns of figures are set to the right, and the column of names, given by its place, to the left. */
 export function table(rows: readonly string[][], names: number): string[] {
-  const widths = (rows[0] ?? []).map((_, i) => rows.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0));
-  const padded = (cell: string, i: number) =>
-    i === names ? cell.padEnd(widths[i] ?? 0) : cell.padStart(widths[i] ?? 0);
-  return rows.map((row) => `  ${row.map(padded).join("  ")}`.trimEnd());
+  return alignColumns(rows, "  ", (column) => column !== names).map((line) => line && `  ${line}`);
 }

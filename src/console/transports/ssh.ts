@@ -13,13 +13,17 @@ import { keyFingerprint, knownKeys } from "./known-hosts.ts";
 import { dial, networkReason } from "./tcp.ts";
 import { PermanentError, type Transport, terminal, writeTo } from "./transport.ts";
 
-const algorithmsByKeyType: Record<string, ServerHostKeyAlgorithm[]> = {
-  "ssh-ed25519": ["ssh-ed25519"],
-  "ecdsa-sha2-nistp256": ["ecdsa-sha2-nistp256"],
-  "ecdsa-sha2-nistp384": ["ecdsa-sha2-nistp384"],
-  "ecdsa-sha2-nistp521": ["ecdsa-sha2-nistp521"],
-  "ssh-rsa": ["rsa-sha2-512", "rsa-sha2-256", "ssh-rsa"],
-};
+const keyTypes = [
+  "ssh-ed25519",
+  "ecdsa-sha2-nistp256",
+  "ecdsa-sha2-nistp384",
+  "ecdsa-sha2-nistp521",
+  "ssh-rsa",
+] as const;
+
+function algorithmsFor(keyType: string): ServerHostKeyAlgorithm[] {
+  return keyType === "ssh-rsa" ? ["rsa-sha2-512", "rsa-sha2-256", keyType] : keyTypes.filter((one) => one === keyType);
+}
 
 export function sshTransport(target: SshTarget): Transport {
   const { host, port = 22, user = userInfo().username, command } = target;
@@ -90,13 +94,10 @@ function trustFor({ host, hostKey, knownHosts }: SshTarget, port: number) {
   const files = knownHosts ? [knownHosts] : usual.filter((file) => existsSync(file));
   const known = hostKey ? [] : files.flatMap((file) => knownKeys(file, host, port));
   // The server shows one of its keys, so we ask first for the types that we could recognise.
-  const types = [
-    ...known.flatMap(({ type, isRevoked }) => (isRevoked ? [] : type)),
-    ...Object.keys(algorithmsByKeyType),
-  ];
+  const types = [...known.flatMap(({ type, isRevoked }) => (isRevoked ? [] : type)), ...keyTypes];
   const where = knownHosts ?? usual[0];
   return {
-    algorithms: [...new Set(types.flatMap((type) => algorithmsByKeyType[type] ?? []))],
+    algorithms: [...new Set(types.flatMap(algorithmsFor))],
     objection(key: Buffer): string | undefined {
       const shown = keyFingerprint(key);
       if (hostKey) return hostKey === shown ? undefined : `its host key is ${shown}, not ${hostKey}`;

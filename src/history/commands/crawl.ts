@@ -3,20 +3,16 @@ import type { Printer } from "../../util/printer.ts";
 import { count } from "../../util/words.ts";
 import { defaultHistoryFile } from "../database.ts";
 import { GitHub } from "../github/api.ts";
+import type { CrawlOptions } from "../github/crawl.ts";
 import { crawl } from "../github/crawl.ts";
 
 /** GitHub's quota returns within the hour. */
 const defaultMaxWaitMs = 65 * 60_000;
 
-export interface CrawlRequest {
+export interface CrawlRequest extends Pick<CrawlOptions, "branch" | "workflow" | "artifacts" | "after" | "maxRuns"> {
   history?: string;
   apiUrl?: string;
   token?: string;
-  branch?: string;
-  workflow?: string;
-  artifacts?: string;
-  after?: number;
-  maxRuns?: number;
   maxWait?: number;
 }
 

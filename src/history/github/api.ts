@@ -34,19 +34,17 @@ const maxLimitedTries = 8;
 const stallMs = 60_000;
 
 export class GitHub {
-  readonly #options: ApiOptions;
   readonly #base: URL;
   readonly #dispatcher: EnvHttpProxyAgent;
   #quotaReturnsAt = 0;
 
-  constructor(options: ApiOptions) {
+  constructor(private readonly options: ApiOptions) {
     const base = URL.canParse(options.url) ? new URL(options.url.replace(/\/*$/, "/")) : undefined;
     if (!base || !/^https?:$/.test(base.protocol))
       throw new UserError(`${displayUrl(options.url)} is not an http or https URL`);
     if (options.token && base.protocol === "http:" && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(base.hostname)) {
       throw new UserError(`the token would cross the network in the clear; use https for ${base.host}`);
     }
-    this.#options = options;
     this.#base = base;
     this.#dispatcher = new EnvHttpProxyAgent({ proxyTunnel: false, connect: connectOptions });
   }
@@ -100,7 +98,7 @@ export class GitHub {
         const reason = typeof reply === "string" ? reply : `it answered with status ${reply.status}`;
         throw new UserError(this.#hidden(`cannot get ${displayUrl(url.href)}: ${reason}; run this again to resume`));
       }
-      await (this.#options.wait ?? sleep)(faulty.next());
+      await (this.options.wait ?? sleep)(faulty.next());
     }
   }
 
@@ -111,7 +109,7 @@ export class GitHub {
   }
 
   async #waitForLimit(ms: number): Promise<void> {
-    const { say, wait = sleep, maxWaitMs, token } = this.#options;
+    const { say, wait = sleep, maxWaitMs, token } = this.options;
     this.#quotaReturnsAt = 0;
     if (ms > maxWaitMs) {
       const advice = token ? "" : "; a token in GITHUB_TOKEN raises the limit";
@@ -125,7 +123,7 @@ export class GitHub {
 
   #refusal({ status, body, url }: Reply): UserError {
     const message = /"message": *"([^"]*)"/.exec(this.#hidden(String(body)))?.[1];
-    const advice = this.#options.token
+    const advice = this.options.token
       ? "check that the token is valid and may read the repository's Actions and contents"
       : "put a token that may read the repository's Actions in GITHUB_TOKEN";
     return new UserError(
@@ -134,7 +132,7 @@ export class GitHub {
   }
 
   #hidden(text: string): string {
-    return this.#options.token ? text.replaceAll(this.#options.token, mask) : text;
+    return this.options.token ? text.replaceAll(this.options.token, mask) : text;
   }
 
   async #follow(first: URL): Promise<Reply> {
@@ -142,7 +140,7 @@ export class GitHub {
     for (let redirects = 0; redirects <= maxRedirects; redirects++) {
       // Logs and artifacts redirect to storage that is not GitHub's API, and a link could lead anywhere.
       const isApi = url.origin === this.#base.origin;
-      const { token } = this.#options;
+      const { token } = this.options;
       const { statusCode, headers, body } = await request(url, {
         dispatcher: this.#dispatcher,
         headersTimeout: stallMs,

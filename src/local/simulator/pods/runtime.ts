@@ -26,7 +26,7 @@ export interface ContainerRunState {
   changesAt?: number;
 }
 
-/** Any method may be called again with the same run. A runtime that cannot foresee a change wakes the pod itself. */
+/** Any method may be called again with the same run. */
 export interface ContainerRuntime {
   /** Why the image cannot be had, if it cannot. */
   pull(container: Container): string | undefined;

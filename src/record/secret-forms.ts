@@ -1,4 +1,5 @@
-// The forms in which a secret value appears in other text.
+// The forms in which a secret value appears in other text, for the record's masker and the console's. The two search
+// apart: the record must find whole forms of thousands of values, and a stream the starts of a few.
 
 import { unescape as unescapeUrl } from "node:querystring";
 import { base64Forms, urlSafe } from "../data/masking.ts";
@@ -38,4 +39,37 @@ export function encodedForms(bytes: Buffer): string[] {
   const lines = (form: string) => (form.length > 76 ? (form.match(/.{12,76}/g) ?? []) : []);
   const whole = bytes.toString("base64");
   return [...base64Forms(bytes, 7), ...lines(whole), ...lines(urlSafe(whole))];
+}
+
+/** Shorter pieces of an encoding would turn up in any text by chance. */
+const minEncoded = 3;
+
+/** A secret's lines and encodings, as a device may show them. */
+export function terminalForms(secret: string): string[] {
+  const lines = secret.split(/[\r\n]+/).map((line) => line.trim());
+  const bytes = Buffer.from(secret);
+  if (lines.every((line) => line === "")) return [];
+  // `echo` adds a newline, and URLs drop the padding.
+  const echoed = Buffer.from(`${secret}\n`).toString("base64");
+  const unpadded = [bytes.toString("base64url"), urlSafe(echoed).replaceAll("=", "")];
+  const encoded = [...base64Forms(bytes, minEncoded), echoed, ...unpadded].filter(({ length }) => length >= minEncoded);
+  const hex = bytes.length >= minEncoded ? [bytes.toString("hex"), bytes.toString("hex").toUpperCase()] : [];
+  return [...new Set([...lines.filter(Boolean), ...encoded, ...hex])];
+}
+
+const knownSpellings = new Map<string, string[]>();
+
+/** One character as itself, and as a URL, JSON or a shell escapes it. */
+export function spellingsOf(character: string): string[] {
+  let spellings = knownSpellings.get(character);
+  if (spellings) return spellings;
+  const percent = Buffer.from(character).toString("hex").replace(/../g, "%$&");
+  const units = character.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const all = [character, percent, percent.toUpperCase()];
+  if (!/\w/.test(character)) all.push(`\\${character}`, JSON.stringify(character).slice(1, -1), units.join(""));
+  if (character === " ") all.push("+");
+  if (character === "'") all.push("'\\''", `'"'"'`);
+  spellings = [...new Set(all)];
+  knownSpellings.set(character, spellings);
+  return spellings;
 }

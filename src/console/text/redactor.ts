@@ -3,12 +3,13 @@
 import { mask } from "../../data/masking.ts";
 import { append, BoundedMap } from "../../util/collections.ts";
 import { invisible, unfinishedEscape } from "./escapes.ts";
-import { formsOf, spellingsOf } from "./spellings.ts";
+import { spellingsOf, terminalForms } from "../../record/secret-forms.ts";
 
 /** A pattern may capture a new secret in every loop of an endless test. */
 export const maxCaptured = 256;
 const minTerminalWidth = 38;
 const minBeforeBreak = 3;
+const maxPart = 128;
 const skipped = new RegExp(String.raw`${invisible.source}| ?\r|\n|\ufffd`, "g");
 
 /** For each character, its spellings. */
@@ -33,7 +34,9 @@ export class Redactor {
   /** Gives false if it was known. */
   add(secret: string, wasCaptured = false): boolean {
     if (this.#declared.has(secret) || (wasCaptured && this.#captured.has(secret))) return false;
-    const forms = formsOf(secret).map((form) => [...form].map(spellingsOf));
+    const forms = terminalForms(secret)
+      .flatMap(inParts)
+      .map((form) => [...form].map(spellingsOf));
     (wasCaptured ? this.#captured : this.#declared).set(secret, forms);
     this.#forms = undefined;
     return true;
@@ -103,6 +106,16 @@ export class Redactor {
     this.#forms = index;
     return index;
   }
+}
+
+/** A long form is looked for in parts, which keeps the search linear. The last overlaps the one before it. */
+function inParts(form: string): string[] {
+  const characters = [...form];
+  const lastStart = Math.max(characters.length - maxPart, 0);
+  return Array.from({ length: Math.ceil(characters.length / maxPart) }, (_, i) => {
+    const start = Math.min(i * maxPart, lastStart);
+    return characters.slice(start, start + maxPart).join("");
+  });
 }
 
 /** How many characters of the form the text spells from `start`, where they end, and whether the text ends first. */

@@ -1,5 +1,5 @@
 // How good a ranking was, given which tests failed. Tests with equal scores count as if shuffled.
-import { sum } from "../util/collections.ts";
+import { countBelow, sum } from "../util/collections.ts";
 import { countOf } from "./confidence.ts";
 
 /** A failed test has `above` tests scored higher, and `tied` scored the same, itself among them. */
@@ -18,26 +18,17 @@ export interface Scorecard {
 
 export function ranksOf(scores: ArrayLike<number>, candidates: Uint32Array, failed: readonly number[]): Rank[] {
   const levels = [...new Set(failed.map((test) => scores[test] as number))].sort((a, b) => a - b);
-  const levelsBelow = (score: number) => {
-    let [low, high] = [0, levels.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((levels[middle] as number) < score) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  };
   const tied = new Uint32Array(levels.length);
   const above = new Uint32Array(levels.length);
   for (let i = 0; i < candidates.length; i++) {
     const score = scores[candidates[i] as number] as number;
-    const level = levelsBelow(score);
+    const level = countBelow(levels, score);
     if (levels[level] === score) tied[level] = (tied[level] as number) + 1;
     if (level > 0) above[level - 1] = (above[level - 1] as number) + 1;
   }
   for (let i = levels.length - 2; i >= 0; i--) above[i] = (above[i] as number) + (above[i + 1] as number);
   return failed.map((test) => {
-    const level = levelsBelow(scores[test] as number);
+    const level = countBelow(levels, scores[test] as number);
     return { above: above[level] as number, tied: tied[level] as number };
   });
 }

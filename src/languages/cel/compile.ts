@@ -1,7 +1,7 @@
 // CEL as kuttl runs it: cel-go's standard library, over variables of any type.
 
 import { type CelInput, type CelResult, celEnv, celError, isCelError, isCelUint, plan } from "@bufbuild/cel";
-import { getKey, type Json, type JsonPath } from "../../data/json.ts";
+import { getKey, type Json } from "../../data/json.ts";
 import { messageOf, type Source, UserError } from "../../util/errors.ts";
 import { ExpressionSyntaxError } from "../errors.ts";
 import { checkTypes } from "./check.ts";
@@ -9,6 +9,7 @@ import { celFromJson, celTypeOf } from "./functions/values.ts";
 import { reword, standardLibrary } from "./library.ts";
 import { withinLimits } from "./limits.ts";
 import { lower, variableName } from "./lower.ts";
+import type { FieldPath } from "./reads.ts";
 import { pathsRead, valueAt } from "./reads.ts";
 import { kuttlDialect } from "./signatures.ts";
 import { parseExpression } from "./syntax.ts";
@@ -16,9 +17,7 @@ import type { CelNode } from "./tree.ts";
 
 export type CelVerdict = { holds: true } | { holds: false; reason: string };
 
-export interface CelRead {
-  variable: string;
-  path: JsonPath;
+export interface CelRead extends FieldPath {
   /** Undefined when the field is absent. */
   value: Json | undefined;
 }

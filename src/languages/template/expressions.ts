@@ -1,14 +1,13 @@
 // Gives the value of a pipeline: its fields, variables and calls.
 import { didYouMean } from "../../util/spelling.ts";
-import { constantValue, passConstant, passValue } from "./arguments.ts";
 import { locate, TemplateError } from "./errors.ts";
 import { findFunction } from "./functions/index.ts";
 import { structMethods } from "./functions/methods.ts";
 import { fn, type Parameter, type TemplateFunction } from "./functions/signature.ts";
-import { Dict, GoStruct, type GoValue, Integer, isTrue, lengthOf, typeOf } from "./go/values.ts";
+import { anyType, Dict, GoStruct, type GoValue, Integer, isTrue, lengthOf, typeOf } from "./go/values.ts";
 import { checkBytes, checkDepth, spend, spendInBulk } from "./limits.ts";
 import type { TemplateScope } from "./scope.ts";
-import type { Operand, Pipeline, Term } from "./syntax.ts";
+import type { NumberConstant, Operand, Pipeline, Term } from "./syntax.ts";
 
 /** Undefined is Go's "no value". */
 type MaybeValue = GoValue | undefined;
@@ -121,4 +120,44 @@ function pass(argument: Argument, parameter: Parameter, place: string, context: 
   if (argument.term.kind === "constant") return passConstant(argument.term, parameter, place);
   const value = argument.term.kind === "nil" ? undefined : evaluateOperand(argument, [], context);
   return passValue(value, parameter, place);
+}
+
+// Go's rules for what may be passed to a parameter. Only constants are ever converted.
+
+const goTypes: Partial<Record<Parameter, string>> = {
+  exactInt: "int",
+  dict: `map[string]${anyType}`,
+  time: "time.Time",
+  duration: "time.Duration",
+  version: "*semver.Version",
+};
+
+function constantValue({ value }: NumberConstant): GoValue {
+  if (value === undefined) throw new TemplateError("this number is too large for an int");
+  return value;
+}
+
+function passConstant(constant: NumberConstant, parameter: Parameter, place: string): GoValue {
+  const { asInteger, asFloat } = constant;
+  if (asInteger !== undefined) {
+    if (parameter === "int") return Number(asInteger);
+    if (parameter === "exactInt" || parameter === "duration") return asInteger;
+    if (parameter === "uint32" && asInteger >= 0n) return Number(BigInt.asUintN(32, asInteger));
+  }
+  if (parameter === "float64" && asFloat !== undefined) return asFloat;
+  return passValue(constantValue(constant), parameter, place);
+}
+
+/** `place` names the argument in a message. */
+function passValue(value: GoValue | undefined, parameter: Parameter, place: string): GoValue {
+  if (parameter === "any") return value ?? null;
+  if (parameter === "dict" && value === undefined) return new Dict([], anyType, true);
+  const wanted = goTypes[parameter] ?? parameter;
+  if (value === undefined || value === null)
+    throw new TemplateError(`${place} must be of type ${wanted}, but has no value`);
+  const actual = typeOf(value);
+  if (actual === wanted) return parameter === "int" ? Number(value) : value;
+  const converter = { int: "int", string: "toString", float64: "float64" }[wanted];
+  const hint = converter ? `; convert it with ${converter}` : "";
+  throw new TemplateError(`${place} must be of type ${wanted}, not ${actual}${hint}`);
 }

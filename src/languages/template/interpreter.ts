@@ -1,13 +1,13 @@
 // Walks a parsed template: its branches, loops and includes.
 
 import { didYouMean } from "../../util/spelling.ts";
-import { quote } from "../go/text.ts";
+import { decodeUtf8, isValid, quote } from "../go/text.ts";
+import { countNewlines } from "../yaml/lines.ts";
 import { locate, TemplateError } from "./errors.ts";
 import { deeper, evaluatePipeline, type TemplateContext } from "./expressions.ts";
 import { show } from "./go/print.ts";
 import { Dict, type GoValue, Integer, integerOf, isTrue, List, typeOf } from "./go/values.ts";
-import { checkIterations, spend } from "./limits.ts";
-import { Output, type Rendered } from "./output.ts";
+import { checkBytes, checkIterations, spend } from "./limits.ts";
 import type { Templates } from "./parser.ts";
 import { TemplateScope } from "./scope.ts";
 import type { Branch, Include, Jump, Loop, TemplateNode } from "./syntax.ts";
@@ -108,5 +108,40 @@ function* entriesOf(source: GoValue): Iterable<[GoValue, GoValue]> {
   } else if (source !== null) {
     const hint = typeof source === "string" || count !== undefined || typeof source === "number";
     throw new TemplateError(`cannot range over a ${typeOf(source)}${hint ? "; for a count, convert it with int" : ""}`);
+  }
+}
+
+export interface Rendered {
+  text: string;
+  /** The template line that produced a line of the output. Both count from 1. */
+  sourceLine(renderedLine: number): number;
+}
+
+/** The rendered bytes, and for each of their lines the template line that wrote its first visible character. */
+export class Output {
+  #bytes = "";
+  readonly #sourceLines = [1];
+  #lineIsBlank = true;
+
+  /** Each line of the template's own text moves on through the file; all lines of a value come from one action. */
+  write(bytes: string, line: number, origin: "text" | "value"): void {
+    checkBytes(this.#bytes.length + bytes.length);
+    this.#bytes += bytes;
+    const sourceLines = this.#sourceLines;
+    if (this.#lineIsBlank) sourceLines[sourceLines.length - 1] = line;
+    const newlines = countNewlines(bytes);
+    for (let i = 1; i <= newlines; i++) sourceLines.push(origin === "text" ? line + i : line);
+    const endsBlank = !/[^ \t\r]/.test(bytes.slice(bytes.lastIndexOf("\n") + 1));
+    this.#lineIsBlank = endsBlank && (newlines > 0 || this.#lineIsBlank);
+  }
+
+  finish(): Rendered {
+    const sourceLines = this.#sourceLines;
+    const sourceLine = (line: number) => sourceLines[Math.min(line, sourceLines.length) - 1] ?? 1;
+    if (!isValid(this.#bytes)) {
+      const broken = this.#bytes.split("\n").findIndex((line) => !isValid(line)) + 1;
+      throw new TemplateError("the output is not UTF-8: it has binary data or a cut character", sourceLine(broken));
+    }
+    return { text: decodeUtf8(this.#bytes), sourceLine };
   }
 }

@@ -6,9 +6,9 @@ import { decodeUtf8, encodeUtf8 } from "../go/text.ts";
 import { TemplateError } from "./errors.ts";
 import { fromJson } from "./go/json.ts";
 import { Environment } from "./go/values.ts";
+import type { Rendered } from "./interpreter.ts";
 import { interpret } from "./interpreter.ts";
 import { checkBytes, resetSteps } from "./limits.ts";
-import type { Rendered } from "./output.ts";
 import { parseTemplate } from "./parser.ts";
 
 export type { Rendered };

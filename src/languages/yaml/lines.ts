@@ -1,16 +1,11 @@
+import { countBelow } from "../../util/collections.ts";
+
 /** Returns a function from an offset in the text to its line, from 0. The index is built on first use. */
 export function lineFinder(text: string): (offset: number) => number {
   let breaks: number[] | undefined;
   return (offset) => {
     breaks ??= findBreaks(text);
-    let low = 0;
-    let high = breaks.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((breaks[middle] as number) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return countBelow(breaks, offset);
   };
 }
 

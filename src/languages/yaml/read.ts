@@ -1,12 +1,12 @@
 // YAML as kubectl reads it. docs/reference/yaml.md says where that differs from YAML 1.2.
 
 import type { Json, JsonPath } from "../../data/json.ts";
-import { type Source, UserError } from "../../util/errors.ts";
+import { attempt, type Source, UserError } from "../../util/errors.ts";
 import { readText } from "../../util/text.ts";
 import { type Built, build } from "./build.ts";
 import type { ReplaceAnchored, YamlContext } from "./context.ts";
-import { tryJson } from "./json-shortcut.ts";
 import {
+  maxDepth,
   maxDocumentCharacters,
   maxDocuments,
   maxValues,
@@ -126,4 +126,32 @@ function fileContext(usage: Usage, at: (line: number) => Source, { lenient, uniq
       refuse(`invalid YAML: this line is past the end of its document; ${advice}`, line);
     },
   };
+}
+
+// Generated suites are JSON in .yaml files, and the engine's own parser reads that several times faster.
+
+/** The value of a JSON object, unless reading it as YAML might give another value, a warning or a refusal. */
+function tryJson(text: string, usage: Usage): Json | undefined {
+  if (!/^\s*\{\s*"/.test(text)) return undefined;
+  const value = attempt((): Json => JSON.parse(text));
+  if (value === undefined) return undefined;
+  // Every key ends in `":`, so equal counts prove that no key was lost as a duplicate.
+  const counted = { values: 0 };
+  if (countKeys(value, 0, counted) !== text.match(/"\s*:/g)?.length) return undefined;
+  usage.values += counted.values;
+  return value;
+}
+
+/** NaN if the value is too deep, or holds a number that `JSON.parse` reads differently from Kubernetes. */
+function countKeys(value: Json, depth: number, counted: { values: number }): number {
+  counted.values++;
+  if (typeof value === "number") {
+    return Math.abs(value) > Number.MAX_SAFE_INTEGER || Object.is(value, -0) ? Number.NaN : 0;
+  }
+  if (typeof value !== "object" || value === null) return 0;
+  if (depth >= maxDepth) return Number.NaN;
+  const items = Array.isArray(value) ? value : Object.values(value);
+  let count = items === value ? 0 : items.length;
+  for (const item of items) count += countKeys(item, depth + 1, counted);
+  return count;
 }

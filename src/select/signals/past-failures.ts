@@ -2,15 +2,13 @@
 
 import type { ChangedFile, Run } from "../../history/model.ts";
 import { append } from "../../util/collections.ts";
-import type { Features } from "../features.ts";
-import { folderOf } from "../paths.ts";
 import { add, type Column, compress } from "../vectors.ts";
 import { failureWeight } from "./failures.ts";
 
 const latestKept = 200;
 
 /** Failing runs, found by the tags of their changes. */
-class Index {
+export class PastFailures {
   readonly #changes = new Map<string, number>();
   readonly #failing = new Map<string, { run: Run; length: number }[]>();
   #total = 0;
@@ -23,6 +21,7 @@ class Index {
   }
 
   learn(run: Run, files: readonly ChangedFile[]): void {
+    if (files.length === 0) return;
     const tags = this.#weighed(files);
     this.#total++;
     for (const [tag] of tags) this.#changes.set(tag, (this.#changes.get(tag) ?? 0) + 1);
@@ -45,21 +44,6 @@ class Index {
       const amount = Math.min(cosine, 1) * failureWeight(run);
       for (const test of run.failed) add(into, test, amount);
     }
-  }
-}
-
-export class PastFailures {
-  readonly #byFile = new Index((path) => path);
-  readonly #byFolder = new Index(folderOf);
-
-  learn(run: Run, files: readonly ChangedFile[]): void {
-    if (files.length > 0) for (const index of [this.#byFile, this.#byFolder]) index.learn(run, files);
-  }
-
-  measure(files: readonly ChangedFile[], into: Features): void {
-    this.#byFile.measure(files, into.failedWithFiles);
-    this.#byFolder.measure(files, into.failedWithFolders);
-    compress(into.failedWithFiles, 10);
-    compress(into.failedWithFolders, 10);
+    compress(into, 10);
   }
 }

@@ -1,6 +1,8 @@
 // All that is known of the tests at one moment. It learns of runs and commits in time order, and never looks ahead.
+
 import type { ChangedFile, Commit, Run, Test } from "../../history/model.ts";
 import { type Features, featureNames } from "../features.ts";
+import { folderOf } from "../paths.ts";
 import { type Column, compress, scaleInto } from "../vectors.ts";
 import { Dependencies, type Uses } from "./dependencies.ts";
 import { Edits } from "./edits.ts";
@@ -27,7 +29,8 @@ export class Signals {
   readonly #dependencies: Dependencies;
   readonly #byUse: TagSimilarity;
   readonly #edits: Edits;
-  readonly #pastFailures = new PastFailures();
+  readonly #failuresByFile = new PastFailures((path) => path);
+  readonly #failuresByFolder = new PastFailures(folderOf);
 
   constructor(tests: readonly Test[], uses: Uses) {
     this.paths = new PathSimilarity(tests);
@@ -47,7 +50,7 @@ export class Signals {
     const { time, files = [] } = run;
 
     this.failures.learn(run);
-    this.#pastFailures.learn(run, mainFiles(files));
+    for (const past of [this.#failuresByFile, this.#failuresByFolder]) past.learn(run, mainFiles(files));
     this.learnCommit({ time, files });
   }
 
@@ -65,7 +68,8 @@ export class Signals {
     for (const test of this.paths.edited(changed)) into.edited[test] = 1;
     this.paths.measure(files, churn, into);
     this.#dependencies.measure(changed, into);
-    this.#pastFailures.measure(files, into);
+    this.#failuresByFile.measure(files, into.failedWithFiles);
+    this.#failuresByFolder.measure(files, into.failedWithFolders);
     spread(this.paths.byPath, into.edited, into.alikeEdited, 100);
     spread(this.paths.byPath, into.failedWithFolders, into.alikeFailedWith, 20);
     spread(this.#byUse, into.failedWithFolders, into.usersFailedWith, 20);

@@ -1,8 +1,7 @@
 // Kubernetes' IP addresses and CIDR ranges.
 import { CelScalar, type CelValue, celFunc } from "@bufbuild/cel";
 import { formatIpAddress, type IpAddress, isMappedIPv4, parseIpAddress } from "../../jmespath/address.ts";
-import { method } from "../functions/method.ts";
-import { opaqueType } from "../functions/opaque.ts";
+import { method, opaqueType } from "../functions/values.ts";
 
 const { BOOL, DYN, STRING } = CelScalar;
 

@@ -2,28 +2,31 @@
 
 import { type CelInput, CelScalar, celEnv, celError, isCelError, plan } from "@bufbuild/cel";
 import { messageOf } from "../../../util/errors.ts";
+import { count } from "../../../util/words.ts";
+import { ExpressionSyntaxError } from "../../errors.ts";
 import { EvaluationError, FatalError, UndefinedVariable } from "../../jmespath/errors.ts";
 import { spend } from "../../jmespath/limits.ts";
 import { type CompiledExpression, resolve, type VariableScope } from "../../jmespath/program.ts";
 import type { JpValue } from "../../jmespath/values.ts";
 import { checkTypes } from "../check.ts";
-import { method } from "../functions/method.ts";
-import { opaqueType } from "../functions/opaque.ts";
+import { patternFor } from "../functions/text.ts";
+import { method, opaqueType } from "../functions/values.ts";
 import { reword, standardLibrary } from "../library.ts";
 import { withinLimits } from "../limits.ts";
 import { lower, variableName } from "../lower.ts";
 import { constantKey, pathsRead, plainVariable } from "../reads.ts";
 import { parseExpression } from "../syntax.ts";
 import type { CelNode } from "../tree.ts";
+import { type CelNodeOf, childNodes, withoutMark } from "../tree.ts";
 import { addressFunctions } from "./addresses.ts";
 import { chainsawDialect } from "./dialect.ts";
 import { formatFunctions } from "./formats.ts";
+import { countClauses } from "./interpolate.ts";
 import { listFunctions } from "./lists.ts";
 import { optionalFunctions } from "./optionals.ts";
 import { quantityFunctions } from "./quantities.ts";
 import { stringFunctions } from "./strings.ts";
 import { urlFunctions } from "./urls.ts";
-import { validateCalls } from "./validate.ts";
 import { fromCel, toCel } from "./values.ts";
 
 const variables = ["object", "bindings"];
@@ -84,4 +87,36 @@ function variableOf(node: CelNode): string | undefined {
   const [receiver, argument] = node.kind === "call" && node.name === "resolve" ? node.args : [];
   const name = receiver && plainVariable(receiver) === "bindings" ? constantKey(argument) : undefined;
   return typeof name === "string" ? `$${name}` : plainVariable(node);
+}
+
+// Calls that can never succeed, though their types fit.
+
+/** Chainsaw declares these, but provides no authorizer to call them on. */
+const authorizationFunctions: ReadonlySet<string> = new Set(
+  `path group serviceAccount resource subresource namespace name check errored error allowed reason
+   fieldSelector labelSelector`.split(/\s+/),
+);
+
+function validateCalls(node: CelNode): void {
+  try {
+    if (node.kind === "call") withinLimits(() => vetCall(node));
+  } catch (error) {
+    throw new ExpressionSyntaxError(messageOf(error), node.at);
+  }
+  childNodes(node).forEach(validateCalls);
+}
+
+function vetCall({ name, args }: CelNodeOf<"call">): void {
+  if (authorizationFunctions.has(name)) {
+    throw new Error(`seatrial does not support ${name}(), of Kubernetes' authorization library`);
+  }
+  const [first, second] = args.map(constantKey);
+  if (["matches", "find", "findAll"].includes(name) && typeof second === "string") patternFor("", second);
+  const values = args[1];
+  if (name !== "format" || typeof first !== "string" || values?.kind !== "list" || values.items.some(withoutMark))
+    return;
+  const clauses = countClauses(first);
+  if (clauses !== values.items.length) {
+    throw new Error(`format() has ${count(clauses, "clause")} and ${count(values.items.length, "value")}`);
+  }
 }

@@ -1,7 +1,6 @@
 // Kubernetes' named formats: `format.dns1123Label().validate(name)` has a value if the name is not one.
 import { CelScalar, celFunc, celList } from "@bufbuild/cel";
-import { method } from "../functions/method.ts";
-import { opaqueType } from "../functions/opaque.ts";
+import { method, opaqueType } from "../functions/values.ts";
 import { spend } from "../limits.ts";
 import { optional } from "./optionals.ts";
 import { isRequestUrl } from "./urls.ts";

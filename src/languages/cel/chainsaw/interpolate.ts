@@ -2,9 +2,8 @@
 import { type CelList, type CelValue, isCelList, isCelMap, isCelType, isCelUint } from "@bufbuild/cel";
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { compareUtf8, formatFloat, formatPlainFloat, fromBytes, toBytes } from "../../jmespath/text.ts";
-import { Opaque } from "../functions/opaque.ts";
 import { type CelTime, formatCelDuration, formatTimestamp } from "../functions/time.ts";
-import { celTypeOf } from "../functions/values.ts";
+import { celTypeOf, Opaque } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 
 const maxPlaces = 100;

@@ -1,16 +1,14 @@
 // cel-go's sets, and Kubernetes' functions on lists.
-import { type CelList, CelScalar, type CelValue, celFunc, celType, celUint, isCelUint, listType } from "@bufbuild/cel";
+
+import { type CelList, CelScalar, type CelValue, celFunc, celType, celUint, isCelUint } from "@bufbuild/cel";
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { compareUtf8 } from "../../jmespath/text.ts";
 import { equals } from "../functions/comparisons.ts";
-import { method } from "../functions/method.ts";
-import { Opaque } from "../functions/opaque.ts";
 import { type CelTime, nanosOf, toCelDuration } from "../functions/time.ts";
-import { celTypeOf } from "../functions/values.ts";
+import { celTypeOf, LIST, method, Opaque } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 
 const { BOOL, DYN } = CelScalar;
-const LIST = listType(DYN);
 
 /** Only values of the same family can be ordered. */
 function rankOf(value: CelValue): { family: string; key: string | number | bigint } {

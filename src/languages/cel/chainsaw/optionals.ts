@@ -9,19 +9,15 @@ import {
   isCelList,
   isCelMap,
   isCelUint,
-  listType,
 } from "@bufbuild/cel";
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { buildMap, find, read } from "../functions/collections.ts";
 import { equals } from "../functions/comparisons.ts";
-import { method } from "../functions/method.ts";
-import { Opaque, opaqueType } from "../functions/opaque.ts";
 import { type CelTime, nanosOf } from "../functions/time.ts";
-import { celTypeOf } from "../functions/values.ts";
+import { celTypeOf, LIST, method, Opaque, opaqueType } from "../functions/values.ts";
 import { spend } from "../limits.ts";
 
 const { BOOL, DYN, STRING } = CelScalar;
-const LIST = listType(DYN);
 const firstTimestamp = -62_135_596_800n * 1_000_000_000n;
 
 export const optional = opaqueType<CelValue | undefined>("optional_type", (left, right) =>

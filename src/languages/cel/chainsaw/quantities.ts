@@ -8,8 +8,7 @@ import {
   parseQuantity,
   type Quantity,
 } from "../../jmespath/quantity.ts";
-import { method } from "../functions/method.ts";
-import { opaqueType } from "../functions/opaque.ts";
+import { method, opaqueType } from "../functions/values.ts";
 
 const { BOOL, DYN, INT, STRING } = CelScalar;
 const { type, wrap, unwrap } = opaqueType<Quantity>("kubernetes.Quantity", (a, b) => compareQuantities(a, b) === 0);

@@ -1,16 +1,14 @@
 // cel-go's string extension, and Kubernetes' regular expressions. Positions count characters.
 
-import { type CelList, CelScalar, celFunc, listType } from "@bufbuild/cel";
+import { type CelList, CelScalar, celFunc } from "@bufbuild/cel";
 import { matchesOf } from "../../go/regex.ts";
 import { isSpace, replace, split, trimWhere } from "../../jmespath/text.ts";
-import { method } from "../functions/method.ts";
 import { paidFor, patternFor } from "../functions/text.ts";
-import { celTypeOf } from "../functions/values.ts";
+import { celTypeOf, LIST, method } from "../functions/values.ts";
 import { spend, spendOnText } from "../limits.ts";
 import { interpolate } from "./interpolate.ts";
 
-const { DYN, INT, STRING } = CelScalar;
-const LIST = listType(DYN);
+const { INT, STRING } = CelScalar;
 
 const charactersOf = (text: string) => [...paidFor(text)];
 

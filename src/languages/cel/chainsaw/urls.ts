@@ -3,8 +3,7 @@ import { append } from "../../../util/collections.ts";
 import { GoError } from "../../go/errors.ts";
 import { cut, decodeUtf8, encodeUtf8 } from "../../go/text.ts";
 import { escapedPathOf, formatUrl, parseUrl, type Url, unescapePart } from "../../go/url.ts";
-import { method } from "../functions/method.ts";
-import { opaqueType } from "../functions/opaque.ts";
+import { method, opaqueType } from "../functions/values.ts";
 import { giveUp, spend } from "../limits.ts";
 
 const { BOOL, DYN, STRING } = CelScalar;

@@ -1,4 +1,5 @@
 // Reading and building lists and maps.
+
 import {
   type CelList,
   CelScalar,
@@ -10,14 +11,12 @@ import {
   isCelList,
   isCelMap,
   isCelUint,
-  listType,
 } from "@bufbuild/cel";
 import { giveUp, spend } from "../limits.ts";
 import { equals } from "./comparisons.ts";
-import { celTypeOf } from "./values.ts";
+import { celTypeOf, LIST } from "./values.ts";
 
 const { BOOL, DYN, INT, STRING } = CelScalar;
-const LIST = listType(DYN);
 
 type Key = string | boolean | bigint | CelUint;
 

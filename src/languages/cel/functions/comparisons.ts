@@ -2,8 +2,8 @@
 import { CelScalar, type CelValue, celFunc, isCelList, isCelMap, isCelType, isCelUint } from "@bufbuild/cel";
 import { isReflectMessage } from "@bufbuild/protobuf/reflect";
 import { spend, spendOnText } from "../limits.ts";
-import { Opaque } from "./opaque.ts";
 import { type CelTime, nanosOf } from "./time.ts";
+import { Opaque } from "./values.ts";
 
 const { BOOL, BYTES, DYN, STRING } = CelScalar;
 

@@ -5,7 +5,7 @@ import { CelScalar, celFunc } from "@bufbuild/cel";
 import type { RE2JS } from "re2js";
 import { cachingCompiler, matchingCost } from "../../go/regex.ts";
 import { spend, spendOnText } from "../limits.ts";
-import { method } from "./method.ts";
+import { method } from "./values.ts";
 
 const { BOOL, BYTES, INT, STRING } = CelScalar;
 

@@ -5,11 +5,13 @@ import { CelScalar, celFunc, objectType } from "@bufbuild/cel";
 import { create } from "@bufbuild/protobuf";
 import type { ReflectMessage } from "@bufbuild/protobuf/reflect";
 import { type Duration, DurationSchema, type Timestamp, TimestampSchema } from "@bufbuild/protobuf/wkt";
+import { getOrInsert } from "../../../util/collections.ts";
 import { hour, millisecond, minute, parseNanoseconds, second } from "../../../util/duration.ts";
-import { floorRemainder } from "../../go/layout.ts";
+import { attempt } from "../../../util/errors.ts";
+import { floorRemainder, formatLayout, type Moment, momentOf } from "../../go/layout.ts";
+import { fixedZone } from "../../go/zones.ts";
 import { spend } from "../limits.ts";
-import { method } from "./method.ts";
-import { offsetInZone } from "./zones.ts";
+import { method } from "./values.ts";
 
 const { INT, STRING } = CelScalar;
 const TIMESTAMP = objectType(TimestampSchema);
@@ -17,7 +19,6 @@ const DURATION = objectType(DurationSchema);
 
 export type CelTime = ReflectMessage & { message: Timestamp | Duration };
 
-const dayInMs = 86_400_000;
 const firstSecond = -62_135_596_800n;
 const lastSecond = 253_402_300_799n;
 
@@ -59,16 +60,11 @@ function parseTimestamp(text: string): Timestamp {
   return timestampOf(BigInt(asUtc.getTime() - offset * 1000) * millisecond + nanos, offset);
 }
 
-/** A date whose UTC fields are what a clock at this offset shows. */
-function clockAt({ message }: CelTime, offset: number): Date {
-  return new Date((Number(message.seconds) + offset) * 1000 + Math.floor(message.nanos / 1e6));
-}
+const momentAt = (time: CelTime, offset: number) =>
+  momentOf({ nanoseconds: nanosOf(time), zone: fixedZone("", offset) });
 
 export function formatTimestamp(timestamp: CelTime, offset = writtenOffsets.get(timestamp.message) ?? 0): string {
-  const clock = clockAt(timestamp, offset).toISOString().slice(0, -5).replace(/^\+0/, "");
-  const fraction = `.${String(timestamp.message.nanos).padStart(9, "0")}`.replace(/\.?0*$/, "");
-  const hoursAndMinutes = new Date(Math.abs(offset) * 1000).toISOString().slice(11, 16);
-  return `${clock}${fraction}${offset === 0 ? "Z" : `${offset < 0 ? "-" : "+"}${hoursAndMinutes}`}`;
+  return formatLayout("2006-01-02T15:04:05.999999999Z07:00", momentAt(timestamp, offset));
 }
 
 function durationFromText(text: string): Duration {
@@ -90,17 +86,17 @@ export function formatCelDuration(duration: CelTime): string {
   return `${plain.includes("e") ? seconds.toFixed(9).replace(/0+$/, "") : plain}s`;
 }
 
-const clockFields: Record<string, (clock: Date) => number> = {
-  getFullYear: (clock) => clock.getUTCFullYear(),
-  getMonth: (clock) => clock.getUTCMonth(),
-  getDayOfYear: (clock) => (clock.getTime() - new Date(clock).setUTCMonth(0, 1)) / dayInMs,
-  getDayOfMonth: (clock) => clock.getUTCDate() - 1,
-  getDate: (clock) => clock.getUTCDate(),
-  getDayOfWeek: (clock) => clock.getUTCDay(),
-  getHours: (clock) => clock.getUTCHours(),
-  getMinutes: (clock) => clock.getUTCMinutes(),
-  getSeconds: (clock) => clock.getUTCSeconds(),
-  getMilliseconds: (clock) => clock.getUTCMilliseconds(),
+const clockFields: Record<string, (moment: Moment) => number> = {
+  getFullYear: ({ year }) => year,
+  getMonth: ({ month }) => month - 1,
+  getDayOfYear: ({ yearDay }) => yearDay - 1,
+  getDayOfMonth: ({ day }) => day - 1,
+  getDate: ({ day }) => day,
+  getDayOfWeek: ({ weekday }) => weekday,
+  getHours: ({ hour }) => hour,
+  getMinutes: ({ minute }) => minute,
+  getSeconds: ({ second }) => second,
+  getMilliseconds: ({ nanosecond }) => Math.floor(nanosecond / 1e6),
 };
 
 export const timeFunctions = [
@@ -126,9 +122,9 @@ export const timeFunctions = [
     return toCelDuration(seconds * second + BigInt(left.message.nanos - right.message.nanos));
   }),
   ...Object.entries(clockFields).flatMap(([name, field]) => [
-    method(name, [TIMESTAMP], (time) => BigInt(field(clockAt(time, 0)))),
+    method(name, [TIMESTAMP], (time) => BigInt(field(momentAt(time, 0)))),
     method(name, [TIMESTAMP, STRING], (time, zone) =>
-      BigInt(field(clockAt(time, offsetInZone(zone, Number(time.message.seconds))))),
+      BigInt(field(momentAt(time, offsetInZone(zone, Number(time.message.seconds))))),
     ),
   ]),
   ...Object.entries({ getHours: hour, getMinutes: minute, getSeconds: second }).map(([name, unit]) =>
@@ -136,3 +132,37 @@ export const timeFunctions = [
   ),
   method("getMilliseconds", [DURATION], (duration) => nanosOf(duration) / millisecond),
 ];
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+const stepsToUseFormat = 20;
+const stepsToMakeFormat = 500;
+
+/** Seconds east of UTC at an instant, in a zone such as `Europe/Paris`, `-08:00` or `Local`. */
+function offsetInZone(zone: string, epochSeconds: number): number {
+  const written = /^([+-]?)(\d{1,4}):(\d{1,4})$/.exec(zone);
+  if (written) return secondsOf(written);
+  spend(stepsToUseFormat);
+  const format = getOrInsert(formats, zone, () => formatFor(zone));
+  return secondsOf(/GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(format.format(epochSeconds * 1000)) ?? []);
+}
+
+function secondsOf([, sign, hours = "0", minutes = "0", seconds = "0"]: (string | undefined)[]): number {
+  return (sign === "-" ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+}
+
+// Intl takes these for zones, and Go does not. Some would surprise: its BST is in Bangladesh.
+const isAbbreviation = (zone: string) =>
+  /^[A-Z]{3}$/.test(zone) && !/UTC|GMT|UCT|[CEMW]ET|[EHM]ST|PRC|RO[CK]/.test(zone);
+
+function formatFor(zone: string): Intl.DateTimeFormat {
+  spend(stepsToMakeFormat);
+  const unknown = new Error("unknown time zone");
+  // Go reads a file of that name, so letter case counts.
+  if (zone !== "" && (!/^[A-Z][\w+-]*(\/[A-Z][\w+-]*)*$/.test(zone) || isAbbreviation(zone))) throw unknown;
+  const named = zone === "Local" ? undefined : zone || "UTC";
+  const format = attempt(() => new Intl.DateTimeFormat("en-US", { timeZone: named, timeZoneName: "longOffset" }));
+  if (!format) throw unknown;
+  const { timeZone } = format.resolvedOptions();
+  if (timeZone !== zone && timeZone.toLowerCase() === zone.toLowerCase()) throw unknown;
+  return format;
+}

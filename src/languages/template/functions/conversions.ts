@@ -1,4 +1,4 @@
-// Sprig's conversions never fail: what is not a number is zero.
+// Sprig's functions on types. Its conversions never fail: what is not a number is zero.
 
 import {
   parseClampedDecimal,
@@ -9,9 +9,9 @@ import {
 } from "../../go/parse-number.ts";
 import { unsupported } from "../errors.ts";
 import { show } from "../go/print.ts";
-import { type GoValue, int64, integerOf, List } from "../go/values.ts";
+import { deepEqual, type GoValue, goKindOf, int64, integerOf, List, typeOf } from "../go/values.ts";
 import { checkBytes, spendInBulk } from "../limits.ts";
-import { type Functions, fn } from "./signature.ts";
+import { constantTime, type Functions, fn } from "./signature.ts";
 
 export function toInteger(value: GoValue): bigint {
   if (typeof value === "string") return withinInt64(parseIntegerLiteral(value.replace(/\.0+\.*$/, ""))) ?? 0n;
@@ -52,4 +52,12 @@ export const conversions: Functions = {
   toDecimal: fn(["any"], (value) => int64(parseOctal(show(value)) ?? 0n)),
   toString: fn(["any"], show),
   toStrings: fn(["any"], (value) => (isStringList(value) ? value : new List(toStrings(value), "string"))),
+  ...constantTime({
+    typeOf: fn(["any"], typeOf),
+    typeIs: fn(["string", "any"], (type, value) => typeOf(value) === type),
+    typeIsLike: fn(["string", "any"], (type, value) => [type, `*${type}`].includes(typeOf(value))),
+    kindOf: fn(["any"], goKindOf),
+    kindIs: fn(["string", "any"], (kind, value) => goKindOf(value) === kind),
+    deepEqual: fn(["any", "any"], deepEqual),
+  }),
 };

@@ -6,6 +6,7 @@ import {
   type KeyObject,
   randomBytes,
 } from "node:crypto";
+import { deflateSync } from "node:zlib";
 import { quote, toBuffer } from "../../go/text.ts";
 import { TemplateError, unsupported } from "../errors.ts";
 import { limits, spend } from "../limits.ts";
@@ -19,15 +20,10 @@ const maxRsaKeys = 10;
 const digest = (algorithm: string) =>
   fn(["string"], (bytes) => createHash(algorithm).update(toBuffer(bytes)).digest("hex"));
 
+/** A zlib stream ends in the Adler-32 of its content. */
 function adler32(bytes: string): string {
-  const modulus = 65521;
-  let sum = 1;
-  let sumOfSums = 0;
-  for (const byte of toBuffer(bytes)) {
-    sum = (sum + byte) % modulus;
-    sumOfSums = (sumOfSums + sum) % modulus;
-  }
-  return String(sumOfSums * 65536 + sum);
+  const stream = deflateSync(toBuffer(bytes), { level: 0 });
+  return String(stream.readUInt32BE(stream.length - 4));
 }
 
 /** Sprig uses the password itself as the key, cut or filled with zeros. */

@@ -16,7 +16,6 @@ import { math } from "./math.ts";
 import { passwords } from "./passwords.ts";
 import { paths } from "./paths.ts";
 import { random } from "./random.ts";
-import { reflection } from "./reflection.ts";
 import { regexes } from "./regexes.ts";
 import { semver } from "./semver.ts";
 import type { TemplateFunction } from "./signature.ts";
@@ -56,7 +55,6 @@ const groups = [
   passwords,
   paths,
   random,
-  reflection,
   regexes,
   semver,
   strings,

@@ -11,7 +11,6 @@ import { type Ask, Machine } from "./machine/machine.ts";
 import { newSeed } from "./machine/random.ts";
 import { logHeader } from "./output/header.ts";
 import type { Files, Observer } from "./output/transcript.ts";
-import { transportFor } from "./transports/choose.ts";
 import type { DialogueEnvironment, Transport } from "./transports/transport.ts";
 
 export interface DialogueSetup {
@@ -119,4 +118,21 @@ function isRandom({ config, test, actions, triggers }: Dialogue): boolean {
 
 async function refuseToAsk(message: string): Promise<void> {
   throw new UserError(`there is nobody to ask: ${message}`);
+}
+
+/** Loads only the transport that is asked for: some are native modules. */
+async function transportFor(target: ConsoleTarget, environment: DialogueEnvironment): Promise<Transport> {
+  switch (target.type) {
+    case "tcp":
+    case "telnet":
+      return (await import("./transports/tcp.ts")).tcpTransport(target);
+    case "serial":
+      return (await import("./transports/serial.ts")).serialTransport(target);
+    case "ssh":
+      return (await import("./transports/ssh.ts")).sshTransport(target);
+    case "program":
+      return (await import("./transports/program.ts")).programTransport(target.command, environment);
+    case "pod":
+      return (await import("./transports/pod.ts")).podTransport(target, await environment.cluster());
+  }
 }

@@ -5,7 +5,7 @@ import { UserError } from "../util/errors.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { type ComponentOptions, Components } from "./components.ts";
 import { type AdminAccess, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
-import { apiServerFlags, clusterFiles, controllerManagerFlags, etcdFlags, type Flags } from "./flags.ts";
+import { apiServerFlags, clusterFiles, controllerManagerFlags, etcdFlags } from "./flags.ts";
 import { loopback, onFreePort } from "./ports.ts";
 import { Probes } from "./readiness.ts";
 
@@ -18,9 +18,6 @@ export interface ControlPlaneOptions extends FindOptions, ComponentOptions {
 
 /** Adds the scheduler and nodes to a control plane. */
 export interface Extension {
-  binaries: BinaryName[];
-  apiServerFlags: Flags;
-  controllerManagerFlags: Flags;
   /** Before the API server starts. */
   prepare(folder: string): Promise<void>;
   /** Once the API server is ready, while the controller manager starts. */
@@ -70,14 +67,14 @@ export async function startControlPlane(
   extension?: Extension,
 ): Promise<LocalCluster> {
   const hasControllers = options.controllerManager ?? false;
+  const hasNodes = extension !== undefined;
   const names: BinaryName[] = ["etcd", "kube-apiserver"];
   if (hasControllers) names.push("kube-controller-manager");
-  const binaries = await findBinaries([...names, ...(extension?.binaries ?? [])], options);
+  const binaries = await findBinaries(hasNodes ? [...names, "kube-scheduler"] : names, options);
   const binDirectories = await kubectlDirectories(options);
   const components = new Components(options);
   const launch = (name: BinaryName, flags: string[]) => components.launch(name, binaries[name], flags);
-  const launchControllers = () =>
-    launch("kube-controller-manager", controllerManagerFlags(extension?.controllerManagerFlags));
+  const launchControllers = () => launch("kube-controller-manager", controllerManagerFlags(hasNodes));
   const kubeconfig = join(components.folder.path, clusterFiles.kubeconfig);
   const stop = () => {
     extension?.stop();
@@ -90,7 +87,7 @@ export async function startControlPlane(
     const admin = await authority.issueClient("admin", ["system:masters"]);
     await extension?.prepare(components.folder.path);
     const { description, access } = await onFreePort(async (port) => {
-      await launch("kube-apiserver", apiServerFlags(port, hasControllers, extension?.apiServerFlags));
+      await launch("kube-apiserver", apiServerFlags(port, hasControllers, hasNodes));
       const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
       writeKubeconfig(kubeconfig, access);
       return probing(access, async (probes) => {

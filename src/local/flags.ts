@@ -24,7 +24,7 @@ export const serviceAddress = "10.0.0.1";
 const etcdUrl = "unix://etcd:0";
 const etcdPeerUrl = "unix://etcd-peer:0";
 
-export type Flags = Record<string, string | number | boolean>;
+type Flags = Record<string, string | number | boolean>;
 
 function toArguments(flags: Flags): string[] {
   return Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
@@ -43,7 +43,7 @@ export function etcdFlags(): string[] {
   });
 }
 
-export function apiServerFlags(port: number, hasControllers: boolean, more?: Flags): string[] {
+export function apiServerFlags(port: number, hasControllers: boolean, hasNodes: boolean): string[] {
   return toArguments({
     "etcd-servers": etcdUrl,
     "bind-address": loopback,
@@ -63,11 +63,11 @@ export function apiServerFlags(port: number, hasControllers: boolean, more?: Fla
     "enable-priority-and-fairness": false,
     // With no controller to make default service accounts, this plugin would refuse every pod.
     ...(hasControllers ? {} : { "disable-admission-plugins": "ServiceAccount" }),
-    ...more,
+    ...(hasNodes ? apiServerFlagsForNodes : {}),
   });
 }
 
-export function controllerManagerFlags(more?: Flags): string[] {
+export function controllerManagerFlags(hasNodes: boolean): string[] {
   return toArguments({
     kubeconfig: clusterFiles.kubeconfig,
     "leader-elect": false,
@@ -80,18 +80,18 @@ export function controllerManagerFlags(more?: Flags): string[] {
     "cluster-signing-key-file": clusterFiles.authorityKey,
     // The default is a system folder, which it would try to create.
     "flex-volume-plugin-dir": "flex-volumes",
-    ...more,
+    ...(hasNodes ? controllerManagerFlagsForNodes : {}),
   });
 }
 
-export const apiServerFlagsForNodes: Flags = {
+const apiServerFlagsForNodes: Flags = {
   "service-cluster-ip-range": "10.0.0.0/16",
   "kubelet-certificate-authority": clusterFiles.kubeletAuthority,
   "kubelet-client-certificate": clusterFiles.kubeletClient,
   "kubelet-client-key": clusterFiles.kubeletClientKey,
 };
 
-export const controllerManagerFlagsForNodes: Flags = {
+const controllerManagerFlagsForNodes: Flags = {
   // Cases run side by side, and each ends by deleting a namespace.
   "concurrent-namespace-syncs": 50,
   "concurrent-gc-syncs": 50,

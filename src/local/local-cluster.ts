@@ -8,13 +8,7 @@ import type { LocalCluster } from "./cluster.ts";
 import type { Components } from "./components.ts";
 import { type ControlPlaneOptions, type Extension, startControlPlane } from "./control-plane.ts";
 import { readKubeletKeys, writeKubeletCredentials } from "./credentials.ts";
-import {
-  apiServerFlagsForNodes,
-  clusterFiles,
-  controllerManagerFlagsForNodes,
-  schedulerConfig,
-  schedulerFlags,
-} from "./flags.ts";
+import { clusterFiles, schedulerConfig, schedulerFlags } from "./flags.ts";
 
 export interface LocalClusterOptions extends ControlPlaneOptions {
   /** Default 3. */
@@ -55,9 +49,6 @@ export async function startLocalCluster(options: LocalClusterOptions = {}): Prom
   checkNodeCount(nodes);
   let stopSimulator: (() => void) | undefined;
   const extension: Extension = {
-    binaries: ["kube-scheduler"],
-    apiServerFlags: apiServerFlagsForNodes,
-    controllerManagerFlags: controllerManagerFlagsForNodes,
     async prepare(folder) {
       const minorVersion = Number(options.kubernetesVersion?.split(".")[1] ?? Infinity);
       writeFileSync(join(folder, clusterFiles.schedulerConfig), JSON.stringify(schedulerConfig(minorVersion)));

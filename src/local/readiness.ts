@@ -1,11 +1,9 @@
 // Readiness probes for the control plane. A probe rejects with what is still missing.
 
-import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
 import { Agent, request } from "node:https";
-import { text } from "node:stream/consumers";
 import { getList, getString, type Json, parseJson } from "../data/json.ts";
 import { conditionOf } from "../data/objects.ts";
+import { replyTo } from "../util/http.ts";
 import type { AdminAccess } from "./credentials.ts";
 
 const coreApi = "/api/v1/namespaces";
@@ -98,12 +96,9 @@ export class Probes {
   ): Promise<string> {
     const headers = { "content-type": "application/json" };
     const outgoing = request(this.#server + path, { agent: this.#agent, method, headers, signal });
-    // After the response has begun, a failure shows in reading it.
-    outgoing.on("error", () => {}).end(post && JSON.stringify(post));
-    const [response] = (await once(outgoing, "response")) as [IncomingMessage];
-    const body = await text(response);
-    if ([status].flat().includes(response.statusCode ?? 0)) return body;
+    const { status: answered, text: body } = await replyTo(outgoing, post ? JSON.stringify(post) : undefined);
+    if ([status].flat().includes(answered)) return body;
     const failedChecks = body.match(/^\[-\]\S+/gm) ?? [];
-    throw new Error([`${path} answers ${response.statusCode}`, ...failedChecks].join(" "));
+    throw new Error([`${path} answers ${answered}`, ...failedChecks].join(" "));
   }
 }

@@ -1,13 +1,13 @@
 // The opa program as a server of our own. Its API has no authentication and its store holds Secrets, so it listens
 // only on a socket in a folder that no other user can enter.
-import { once } from "node:events";
-import { Agent, type IncomingMessage, request } from "node:http";
+
+import { Agent, request } from "node:http";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { type Json, parseJson, stringifyJson } from "../../data/json.ts";
-import { type Child, describeFailure, type Exit, start } from "../../process/child.ts";
+import { type Child, describeFailure, start } from "../../process/child.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
+import { replyTo } from "../../util/http.ts";
 import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 
 const startMs = 60_000;
@@ -33,7 +33,10 @@ export class Opa {
     private readonly child: Child,
     private readonly socketPath: string,
   ) {
-    void child.exited.then((exit) => this.#noteExit(exit));
+    void child.exited.then((exit) => {
+      const output = child.output.toString();
+      this.#ended ??= new OpaExitError(describeFailure("opa", { ...exit, output }), output);
+    });
   }
 
   /** `directory` is private, and `bundle` holds the modules. If they do not compile, this rejects with `OpaExitError`. */
@@ -88,9 +91,7 @@ export class Opa {
 
   async #exchange(method: string, path: string, body?: Json, signal?: AbortSignal) {
     const sent = request({ socketPath: this.socketPath, agent: this.#agent, method, path, signal });
-    sent.on("error", () => {}).end(body === undefined ? undefined : stringifyJson(body));
-    const [reply] = (await once(sent, "response")) as [IncomingMessage];
-    return { status: reply.statusCode, text: await text(reply) };
+    return replyTo(sent, body === undefined ? undefined : stringifyJson(body));
   }
 
   /** A rule that runs away can fill the machine's memory well before its timeout. */
@@ -100,10 +101,5 @@ export class Opa {
     if (!(bytes > maxGibibytes * 2 ** 30)) return;
     this.#ended ??= new OpaExitError(`opa was stopped, since it took more than the limit of ${maxGibibytes} GiB`);
     await this.stop();
-  }
-
-  #noteExit(exit: Exit): void {
-    const output = this.child.output.toString();
-    this.#ended ??= new OpaExitError(describeFailure("opa", { ...exit, output }), output);
   }
 }

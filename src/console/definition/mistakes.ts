@@ -5,9 +5,8 @@ import type { Dialogue, Marker, Modifier, Step } from "../../plan/dialogue.ts";
 import { modifiers } from "../../plan/dialogue.ts";
 import { UserError } from "../../util/errors.ts";
 import { likelySpelling } from "../../util/spelling.ts";
-import { forbiddenLabels } from "./labels.ts";
 import { namesIn } from "./placeholders.ts";
-import { everyStep, flatten, isModifier } from "./steps.ts";
+import { everyStep, flatten, forbiddenLabels, isModifier } from "./steps.ts";
 
 type Command = Step & { type: "command" };
 

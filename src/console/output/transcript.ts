@@ -6,9 +6,8 @@ import { shorten } from "../../util/words.ts";
 import { asksForPassword } from "../definition/passwords.ts";
 import { quoted, visibleText } from "../text/escapes.ts";
 import { maxCaptured, Redactor } from "../text/redactor.ts";
-import { castEvent, castHeader } from "./asciicast.ts";
 import { Backlog } from "./backlog.ts";
-import { OutputFile } from "./file.ts";
+import { castEvent, castHeader, OutputFile } from "./file.ts";
 
 export interface StepSpan {
   from: number;

@@ -1,9 +1,9 @@
 // Keeps secrets out of what a dialogue writes, even one that a device encodes, shows in pieces, colours or wraps.
 
 import { mask } from "../../data/masking.ts";
+import { spellingsOf, terminalForms } from "../../record/secret-forms.ts";
 import { append, BoundedMap } from "../../util/collections.ts";
 import { invisible, unfinishedEscape } from "./escapes.ts";
-import { spellingsOf, terminalForms } from "../../record/secret-forms.ts";
 
 /** A pattern may capture a new secret in every loop of an endless test. */
 export const maxCaptured = 256;

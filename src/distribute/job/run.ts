@@ -16,15 +16,15 @@ import { connect } from "../../runner/connect.ts";
 import { runTasks } from "../../runner/run.ts";
 import { caseSelector } from "../../runner/selection/selection.ts";
 import type { SessionOptions } from "../../runner/session.ts";
-import { UserError } from "../../util/errors.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
+import { Backoff, formatDuration, sleep, TimeoutError, withTimeout } from "../../util/time.ts";
 import { count } from "../../util/words.ts";
 import { loadPayload } from "../payload.ts";
 import { pathsIn } from "../pod-config.ts";
 import type { JobRequest } from "../request.ts";
 import { jobQuery } from "./follow.ts";
-import { jobObjects, maxBundleBytes } from "./manifest.ts";
+import { graceSeconds, jobObjects, maxBundleBytes } from "./manifest.ts";
 import { createOnce, type JobIdentity } from "./records.ts";
-import { removeObjects } from "./remove.ts";
 import type { ProgressOptions } from "./results.ts";
 import { FollowedJob } from "./results.ts";
 
@@ -129,4 +129,39 @@ export function collectJob(
 
 export async function removeAbandoned(kubeconfig: string, queries: string): Promise<void> {
   await removeObjects(new Client(new Connection(loadAccess({ kubeconfig }))), JSON.parse(queries));
+}
+
+// Removes what was submitted.
+
+const goneMs = (graceSeconds + 15) * 1000;
+
+/** Returns a line for each object that is left. The Job goes first, since its pods need their rights to clean up. */
+async function removeObjects(client: Client, queries: Query[]): Promise<string[]> {
+  const isJob = ({ kind }: Query) => kind === "Job";
+  const left: string[] = [];
+  for (const group of [queries.filter(isJob), queries.filter((query) => !isJob(query))]) {
+    const removals = group.map((query) =>
+      remove(client, query).catch((error) => void left.push(`${formatQuery(query)} is left: ${messageOf(error)}`)),
+    );
+    await Promise.all(removals);
+  }
+  return left;
+}
+
+async function remove(client: Client, query: Query): Promise<void> {
+  const body = { propagationPolicy: query.kind === "Job" ? "Foreground" : "Background" };
+  const lingers = await retry(requestMs, undefined, (signal) =>
+    client.delete(query, body, signal).catch((error) => {
+      // Older servers refuse to delete a namespace that is already going.
+      if (!hasStatus(error, 409)) throw error;
+      return {};
+    }),
+  );
+  if (!lingers) return;
+  const backoff = new Backoff(25, 250);
+  await withTimeout(goneMs, undefined, async (signal) => {
+    while (await retry(goneMs, signal, (bounded) => client.get(query, bounded))) await sleep(backoff.next(), signal);
+  }).catch((error) => {
+    throw error instanceof TimeoutError ? new Error(`it is still going after ${formatDuration(goneMs)}`) : error;
+  });
 }

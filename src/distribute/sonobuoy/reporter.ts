@@ -1,16 +1,18 @@
 // Posts progress to Sonobuoy's worker, and leaves it the results.
 
-import { copyFileSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { join, resolve } from "node:path";
 import { readRecord } from "../../record/read.ts";
 import { RunState } from "../../record/run-state.ts";
 import { eventsFile } from "../../record/write.ts";
 import { writeReport } from "../../report/files.ts";
 import { runProblem, sonobuoyJunit } from "../../report/sonobuoy.ts";
 import { orFail, reasonOf, UserError } from "../../util/errors.ts";
+import { replyTo } from "../../util/http.ts";
+import type { Progress } from "../progress.ts";
 import { formatProgress, ProgressReporter, progressOf } from "../progress.ts";
-import { resultFile } from "./plugin.ts";
-import { declareDone, postProgress, resultsFolder, writeWhole } from "./worker.ts";
+import { defaultResultsFolder, resultFile } from "./plugin.ts";
 
 const progressPaceMs = 500;
 
@@ -78,4 +80,38 @@ export class SonobuoyReporter extends ProgressReporter {
     const phase = end ? "finished" : this.#state.cases.size > 0 ? "running" : "setting up";
     return postProgress(this.env, `${phase}: ${formatProgress(progress)}`, progress, problem ? [problem.message] : []);
   }
+}
+
+// Our side of the contract with the worker that Sonobuoy runs beside a plugin.
+
+const defaultProgressPort = "8099";
+const progressMs = 2000;
+
+const resultsFolder = (env: NodeJS.ProcessEnv): string =>
+  resolve(env.SONOBUOY_RESULTS_DIR || env.RESULTS_DIR || defaultResultsFolder);
+
+/** The worker never sees half of a file. */
+function writeWhole(file: string, text: string): void {
+  writeFileSync(`${file}.part`, text);
+  renameSync(`${file}.part`, file);
+}
+
+/** Has the worker upload the folder. */
+const declareDone = (folder: string): void => writeWhole(join(folder, "done"), folder);
+
+/** `sonobuoy status` shows `completed` as passed, and takes both it and the failures from the total. */
+async function postProgress(env: NodeJS.ProcessEnv, message: string, progress: Progress, errors: string[]) {
+  const { total, passed, failed } = progress;
+  const body = JSON.stringify({ msg: message, total, completed: passed, failures: failed, errors });
+  const options = {
+    host: "localhost",
+    port: env.SONOBUOY_PROGRESS_PORT || defaultProgressPort,
+    path: "/progress",
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    agent: false,
+    signal: AbortSignal.timeout(progressMs),
+  };
+  const { status } = await replyTo(request(options), body);
+  if (status >= 500) throw new Error(`the worker answered ${status}`);
 }

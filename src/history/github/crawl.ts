@@ -5,7 +5,7 @@ import { UserError, type Warn } from "../../util/errors.ts";
 import { decodeText } from "../../util/text.ts";
 import { NotJUnitError } from "../import/junit.ts";
 import { type JunitResults, readReport } from "../import/report.ts";
-import { unzip } from "../import/zip.ts";
+import { unzip } from "../import/walk.ts";
 import {
   type Batch,
   type ChangedFile,

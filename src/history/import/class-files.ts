@@ -1,8 +1,7 @@
 // Which classes each JVM class uses, from its constant pool (The Java Virtual Machine Specification, 4.4).
 import { getOrInsert } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
-import { bytesOf, filesUnder, isFolder } from "./walk.ts";
-import { unzip } from "./zip.ts";
+import { bytesOf, filesUnder, isFolder, unzip } from "./walk.ts";
 
 const tags = { utf8: 1, long: 5, double: 6, class: 7 };
 const tagsBySize = { 2: [7, 8, 16, 19, 20], 3: [15], 4: [3, 4, 9, 10, 11, 12, 17, 18], 8: [5, 6] };

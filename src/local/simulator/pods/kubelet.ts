@@ -11,9 +11,8 @@ import { type Node, type Pod, type PodStatus, plainJson, type VolumeClaim } from
 import type { WorkQueue } from "../queue.ts";
 import type { Refusals } from "../refusals.ts";
 import type { PodSync } from "./containers.ts";
-import { findObstacles, type Obstacles } from "./obstacles.ts";
-import type { ContainerRuntime } from "./runtime.ts";
-import { watchKeys } from "./sources.ts";
+import { findObstacles, type Obstacles, watchKeys } from "./obstacles.ts";
+import type { SimulatedRuntime } from "./simulated-runtime.ts";
 import { containersOf, isOver, nextStatus, statusOnLostNode } from "./status.ts";
 
 export interface KubeletParts {
@@ -21,7 +20,7 @@ export interface KubeletParts {
   events: Events;
   faults: Faults;
   refusals: Refusals;
-  runtime: ContainerRuntime;
+  runtime: SimulatedRuntime;
   nodes: Informer<Node>;
   claims: Informer<VolumeClaim>;
 }

@@ -3,7 +3,30 @@ import { getOrInsert } from "../../../util/collections.ts";
 import type { FaultSettings } from "../faults/settings.ts";
 import type { ContainerSpec, Pod } from "../objects.ts";
 import { Log } from "./log.ts";
-import type { Container, ContainerRun, ContainerRunState, ContainerRuntime } from "./runtime.ts";
+
+export interface Container {
+  pod: Pod;
+  spec: ContainerSpec;
+  /** A sidecar is an init container that keeps running. */
+  role: "init" | "sidecar" | "main";
+}
+
+/** One run of a container, whose start the pod's status already shows. */
+export interface ContainerRun extends Container {
+  /** Its restart count. */
+  attempt: number;
+  startedAt: number;
+}
+
+export interface ContainerRunState {
+  exit?: { exitCode: number; reason: string; message?: string };
+  started?: boolean;
+  ready?: boolean;
+  /** Why its readiness probe fails. */
+  probeFailure?: string;
+  /** When to ask again, as `Date.now()` has it. */
+  changesAt?: number;
+}
 
 interface Instance {
   /** Finer than the status's whole seconds. */
@@ -34,7 +57,8 @@ function exitCodeOf(container: Container, settings: FaultSettings): number | und
   );
 }
 
-export class SimulatedRuntime implements ContainerRuntime {
+/** Any method may be called again with the same run. */
+export class SimulatedRuntime {
   readonly #instances = new Map<string, Map<string, Instance>>();
 
   constructor(
@@ -42,10 +66,12 @@ export class SimulatedRuntime implements ContainerRuntime {
     private readonly now = Date.now,
   ) {}
 
+  /** Why the image cannot be had, if it cannot. */
   pull({ pod, spec }: Container): string | undefined {
     return this.settings(pod, spec).fault === "image-pull" ? "not found (an injected fault)" : undefined;
   }
 
+  /** Starts the run if it is new. */
   inspect(run: ContainerRun): ContainerRunState {
     const settings = this.settings(run.pod, run.spec);
     const instance = this.#instanceOf(run, settings);
@@ -60,6 +86,7 @@ export class SimulatedRuntime implements ContainerRuntime {
     return { started: true, ready, probeFailure: ready ? undefined : "an injected fault", changesAt: endsAt };
   }
 
+  /** Asks the run to end, and ends it by force at `deadline`. */
   stop(run: ContainerRun, deadline: number): ContainerRunState {
     const settings = this.settings(run.pod, run.spec);
     const instance = this.#instanceOf(run, settings);
@@ -72,6 +99,7 @@ export class SimulatedRuntime implements ContainerRuntime {
     return { changesAt: Math.min(endsAt, deadline) };
   }
 
+  /** Whether what ended the container is known to be gone, so that it need not wait out its back-off. */
   isRepaired(container: Container): boolean {
     const exitCode = exitCodeOf(container, this.settings(container.pod, container.spec));
     return exitCode === undefined || (exitCode === 0 && isTask(container));

@@ -12,7 +12,7 @@ import {
   withConditions,
 } from "../objects.ts";
 import { advanceContainer, isFinished, newStatus, type PodSync, stopContainer } from "./containers.ts";
-import type { Container } from "./runtime.ts";
+import type { Container } from "./simulated-runtime.ts";
 
 interface PodContainer extends Container {
   status: ContainerStatus;

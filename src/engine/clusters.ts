@@ -46,16 +46,15 @@ class NoConnection extends Connection {
 
 export class Clusters {
   readonly own: Cluster;
-  readonly #access: Access;
-  readonly #options: ClustersOptions;
   readonly #byKubeconfig = new Map<string, Cluster>();
   #ownKubeconfig: string | undefined;
   #copiesDirectory: string | undefined;
   #copies = 0;
 
-  constructor(access: Access, options: ClustersOptions) {
-    this.#access = access;
-    this.#options = options;
+  constructor(
+    private readonly access: Access,
+    private readonly options: ClustersOptions,
+  ) {
     this.own = this.#connect(access, options.kubeconfig);
   }
 
@@ -79,19 +78,19 @@ export class Clusters {
   exists(reference: ClusterRef | undefined): boolean {
     return reference
       ? reference.kubeconfig === undefined || existsSync(reference.kubeconfig)
-      : this.#access !== noAccess;
+      : this.access !== noAccess;
   }
 
   /** The file is read each time, because a step's commands may have rewritten it. */
   get(reference: ClusterRef | undefined): Cluster {
     if (!reference) return this.own;
-    const cluster = this.#connect(this.#load(reference), reference.kubeconfig ?? this.#options.kubeconfig);
+    const cluster = this.#connect(this.#load(reference), reference.kubeconfig ?? this.options.kubeconfig);
     void cluster.secrets?.start();
     return cluster;
   }
 
   #load(reference: ClusterRef): Access {
-    const { kubeconfig = this.#options.kubeconfig, context } = reference;
+    const { kubeconfig = this.options.kubeconfig, context } = reference;
     try {
       return loadAccess({ kubeconfig, context });
     } catch (error) {
@@ -105,14 +104,14 @@ export class Clusters {
 
   /** The file for commands. The run's own is a private copy that is gone when the run ends. */
   kubeconfig(reference?: ClusterRef, contextName?: string): string {
-    if (!reference && this.#access === noAccess) return "";
-    if (contextName) return this.#copy(kubeconfigText(reference ? this.#load(reference) : this.#access, contextName));
+    if (!reference && this.access === noAccess) return "";
+    if (contextName) return this.#copy(kubeconfigText(reference ? this.#load(reference) : this.access, contextName));
     // With the file itself, a command would reach its current context, and not the one that the step names.
     if (reference?.context) return this.#copy(kubeconfigText(this.#load(reference), reference.context));
     if (reference?.kubeconfig) return resolve(reference.kubeconfig);
     if (this.#ownKubeconfig === undefined) {
       this.#ownKubeconfig = join(privateDirectory("commands"), "kubeconfig");
-      writeFileSync(this.#ownKubeconfig, kubeconfigText(this.#access), { mode: 0o600 });
+      writeFileSync(this.#ownKubeconfig, kubeconfigText(this.access), { mode: 0o600 });
     }
     return this.#ownKubeconfig;
   }
@@ -147,7 +146,7 @@ export class Clusters {
     const key = kubeconfigText(access);
     let cluster = this.#byKubeconfig.get(key);
     if (!cluster) {
-      const { onWarning, secrets } = this.#options;
+      const { onWarning, secrets } = this.options;
       for (const value of credentialsIn(access)) secrets?.add(value);
       const onCredential = (value: string) => secrets?.add(value);
       const client = new Client(

@@ -28,8 +28,6 @@ export function addScaled(target: Column, source: Column, factor: number): void 
   for (let i = 0; i < target.length; i++) target[i] = (target[i] as number) + (source[i] as number) * factor;
 }
 
-export { append } from "../util/collections.ts";
-
 /** Numbers for names, from 0. */
 export class Numbering {
   readonly #numbers = new Map<string, number>();

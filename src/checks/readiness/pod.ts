@@ -5,8 +5,6 @@ import { failed, numberAt, pending, type Readiness, ready, reasonIn } from "./st
 
 const permanentFailure = /^(CrashLoopBackOff|InvalidImageName|ErrImageNeverPull)$/;
 
-export { containerStatuses };
-
 /** Unlike kstatus, which calls a pod that ended in failure current, this calls it failed. */
 export function podReadiness(pod: JsonMap): Readiness {
   const phase = getString(pod, "status", "phase");

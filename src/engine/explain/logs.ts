@@ -1,8 +1,7 @@
 // The ends of the logs that may say why a step failed.
 
-import { containerStatuses } from "../../checks/readiness/pod.ts";
 import { getKey, getPath, getString, type JsonMap } from "../../data/json.ts";
-import { nameOf } from "../../data/objects.ts";
+import { containerStatuses, nameOf } from "../../data/objects.ts";
 import type { Explanation } from "../../data/problem.ts";
 import { isPlaceholderLog } from "../../data/simulated.ts";
 import type { Client } from "../../kube/client.ts";

@@ -12,12 +12,9 @@ const maxVersions = 100;
 const maxFields = 12;
 
 export class Versions {
-  readonly #since: number;
   readonly #byObject = new Map<string, { at: number; object: JsonMap }[]>();
 
-  constructor(since: number) {
-    this.#since = since;
-  }
+  constructor(private readonly since: number) {}
 
   see(object: JsonMap): void {
     const key = formatQuery(queryFor(object));
@@ -39,7 +36,7 @@ export class Versions {
     const distinct = [...new Map(paths.map((path) => [formatPath(path), path])).values()];
     return distinct.slice(0, maxFields).map((path) => {
       const values = versions.map((seen) => ({
-        afterMs: Math.round(seen.at - this.#since),
+        afterMs: Math.round(seen.at - this.since),
         value: formatField(object, path, getPath(seen.object, ...path)),
         manager: managerOf(seen.object, path),
       }));

@@ -10,8 +10,6 @@ import { likelySpelling } from "../../util/spelling.ts";
 import { isFolder, isUrl, leadsToFolder, listFolder, pathFrom, type Reader, readUrl } from "../common/files.ts";
 import { holdsObjects } from "../common/mentions.ts";
 
-export { isFolder, listFolder };
-
 export const extendedVersion = "seatrial/v1";
 
 const harnessGroups = ["kuttl.dev", "kudo.dev", "kudo.k8s.io", "seatrial"];

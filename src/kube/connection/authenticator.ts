@@ -22,16 +22,13 @@ export class Authenticator {
   /** The last one obtained, which may have expired. */
   credential?: Credential;
   renewal?: Promise<Credential>;
-  readonly #access: Access;
   readonly #subscribers = new Set<Subscriber>();
   readonly #waiting = new Set<{ signal?: AbortSignal }>();
   readonly #stopping = new AbortController();
   /** After a failure, timeouts keep running. If nobody is there to sign in, each request would wait for 5 min. */
   #hasFailed = false;
 
-  private constructor(access: Access) {
-    this.#access = access;
-  }
+  private constructor(private readonly access: Access) {}
 
   static subscribe(access: Access, subscriber: Subscriber): Authenticator {
     const plugin = pluginOf(access);
@@ -70,9 +67,9 @@ export class Authenticator {
   }
 
   async #obtain(): Promise<Credential> {
-    const { cluster, user } = this.#access;
-    if (!isEncrypted(this.#access)) return { expiresAt: Infinity };
-    const plugin = pluginOf(this.#access);
+    const { cluster, user } = this.access;
+    if (!isEncrypted(this.access)) return { expiresAt: Infinity };
+    const plugin = pluginOf(this.access);
     if (plugin) {
       const { runExecPlugin } = await import("./exec-plugin.ts");
       return runExecPlugin(plugin, cluster, this.#stopping.signal, (text) => {
@@ -89,7 +86,7 @@ export class Authenticator {
 
   /** If the file is being replaced, the last token stays in use. */
   async #readTokenFile(file: string): Promise<string> {
-    const last = this.credential?.token || this.#access.user.token;
+    const last = this.credential?.token || this.access.user.token;
     const fallBack = (problem: string) =>
       last || Promise.reject(new Error(`cannot read a token from ${file}: ${problem}`));
     const text = await readFile(file, "utf8").catch((error) => fallBack(reasonOf(error)));

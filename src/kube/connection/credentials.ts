@@ -15,14 +15,13 @@ export interface Identity extends Credential {
 
 export class Credentials {
   readonly authenticator: Authenticator;
-  readonly #access: Access;
-  readonly #options: Subscriber;
   #last?: { credential: Credential; identity: Identity };
 
-  constructor(access: Access, options: Subscriber) {
+  constructor(
+    private readonly access: Access,
+    private readonly options: Subscriber,
+  ) {
     this.authenticator = Authenticator.subscribe(access, options);
-    this.#access = access;
-    this.#options = options;
   }
 
   /** Returns at once while the last credential is valid. */
@@ -50,11 +49,11 @@ export class Credentials {
 
   #identityFor(credential: Credential): Identity {
     if (this.#last?.credential === credential) return this.#last.identity;
-    const { cluster, user } = this.#access;
+    const { cluster, user } = this.access;
     const { token, certificate } = credential;
-    for (const value of [token, certificate?.key]) if (value) this.#options.onCredential?.(value);
+    for (const value of [token, certificate?.key]) if (value) this.options.onCredential?.(value);
     const { username, password = "" } = user;
-    const login = username && isEncrypted(this.#access) ? { username, password } : loginOf(new URL(cluster.server));
+    const login = username && isEncrypted(this.access) ? { username, password } : loginOf(new URL(cluster.server));
     try {
       const authorization = token ? `Bearer ${headerValue(token, "the token")}` : login && basicAuthorization(login);
       const headers = { ...(authorization && { authorization }), ...impersonationHeaders(user) };
@@ -68,7 +67,7 @@ export class Credentials {
   #fail(error: unknown): never {
     // What has worked before may work again.
     const permanent = !this.#last;
-    throw new TransportError(`cannot get credentials for ${this.#access.server}: ${messageOf(error)}`, { permanent });
+    throw new TransportError(`cannot get credentials for ${this.access.server}: ${messageOf(error)}`, { permanent });
   }
 }
 

@@ -23,17 +23,15 @@ export class Dialer {
   readonly server: URL;
   /** Set when `open` ends at a proxy that takes plain requests with whole URLs, rather than at the server. */
   readonly forwardingProxy?: URL;
-  readonly #cluster: Cluster;
-  readonly #certificate?: ClientCertificate;
-  readonly #env: NodeJS.ProcessEnv;
   readonly #proxy?: URL;
   readonly #contexts: { server?: SecureContext; proxy?: SecureContext } = {};
 
-  constructor(cluster: Cluster, certificate?: ClientCertificate, env = process.env) {
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly certificate?: ClientCertificate,
+    private readonly env = process.env,
+  ) {
     this.server = new URL(cluster.server);
-    this.#cluster = cluster;
-    this.#certificate = certificate;
-    this.#env = env;
     this.#proxy = chooseProxy(cluster, env);
     if (this.#proxy && !isSocks(this.#proxy) && this.server.protocol === "http:") this.forwardingProxy = this.#proxy;
   }
@@ -50,7 +48,7 @@ export class Dialer {
         host,
         servername: isIP(host) ? undefined : host,
         secureContext: this.#contexts[peer],
-        rejectUnauthorized: !this.#cluster["insecure-skip-tls-verify"],
+        rejectUnauthorized: !this.cluster["insecure-skip-tls-verify"],
         ALPNProtocols: offered,
       });
       // An error that comes before the caller listens must not crash the process.
@@ -66,7 +64,7 @@ export class Dialer {
       if (proxy?.protocol === "https:") socket = await secure(socket, "proxy", hostOf(proxy), ["http/1.1"]);
       if (proxy && !this.forwardingProxy) await unlessAborted(openTunnel(socket, proxy, this.server), signal);
       if (this.server.protocol === "http:") return socket;
-      return await secure(socket, "server", this.#cluster["tls-server-name"] ?? hostOf(this.server), protocols);
+      return await secure(socket, "server", this.cluster["tls-server-name"] ?? hostOf(this.server), protocols);
     } catch (error) {
       for (const layer of layers) layer.destroy();
       throw this.failure(error);
@@ -81,15 +79,15 @@ export class Dialer {
   }
 
   #createContext(peer: "server" | "proxy"): SecureContext {
-    const authority = this.#cluster["certificate-authority-data"];
+    const authority = this.cluster["certificate-authority-data"];
     const ca = authority ? [decodeData(authority)] : [];
     // Go checks a proxy against the cluster's authority too.
-    if ((!authority || peer === "proxy") && !this.#cluster["insecure-skip-tls-verify"])
-      ca.push(...systemRoots(this.#env));
+    if ((!authority || peer === "proxy") && !this.cluster["insecure-skip-tls-verify"])
+      ca.push(...systemRoots(this.env));
     try {
       // Go trusts any certificate that it is given, whether or not it is a root.
-      const context = createSecureContext({ ca, ...this.#certificate, allowPartialTrustChain: true });
-      if (this.#certificate) requirePair(this.#certificate);
+      const context = createSecureContext({ ca, ...this.certificate, allowPartialTrustChain: true });
+      if (this.certificate) requirePair(this.certificate);
       return context;
     } catch (error) {
       throw new TransportError(`the client certificate and key cannot be used (${causeOf(error)})`, {

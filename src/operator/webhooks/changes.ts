@@ -11,19 +11,16 @@ import type { OperatorContext } from "../context.ts";
 const undoMs = 10_000;
 
 export class Changes {
-  readonly #context: OperatorContext;
   readonly #pending = new Map<string, { query: Query; patch?: JsonMap; callOff?: () => void }>();
   #undone: Promise<void> = Promise.resolve();
 
-  constructor(context: OperatorContext) {
-    this.#context = context;
-  }
+  constructor(private readonly context: OperatorContext) {}
 
   /** Called before the change, whose reply may be lost. The undo is `patch`, or else to delete the object. */
   note(query: Query, patch?: JsonMap): void {
     const key = formatQuery(query);
     if (this.#pending.has(key)) return;
-    const { kubeconfig, path } = this.#context;
+    const { kubeconfig, path } = this.context;
     const kubectl = findOnPath("kubectl", path);
     const action = patch ? ["patch", "--type=merge", "--patch", stringifyJson(patch)] : ["delete"];
     const options = [`--kubeconfig=${kubeconfig}`, "--request-timeout=10s"];
@@ -33,7 +30,7 @@ export class Changes {
 
   /** Has its own time limit, as it follows an interrupt too. Never rejects. */
   undo(): Promise<void> {
-    const { client, warn } = this.#context;
+    const { client, warn } = this.context;
     const changes = [...this.#pending.values()];
     this.#pending.clear();
     const undoing = changes.map(async ({ query, patch, callOff }) => {

@@ -12,7 +12,7 @@ import { Checkout } from "../../select/checkout/checkout.ts";
 import { type CaseFacts, projectOfCases } from "../../select/operators.ts";
 import { select } from "../../select/select.ts";
 import { shallowNote, surroundingsOf } from "../../select/surroundings.ts";
-import { append } from "../../select/vectors.ts";
+import { append } from "../../util/collections.ts";
 import type { Warn } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
 import { factsOfCase } from "./case-facts.ts";

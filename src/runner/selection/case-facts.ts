@@ -1,13 +1,15 @@
 // The kinds and files that a case uses, from its plan and its folder.
+
 import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { caseId } from "../../history/cases.ts";
 import { pathFrom } from "../../history/change.ts";
 import { filesUnder } from "../../history/import/walk.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
-import { attempt, textOf } from "../../select/checkout/checkout.ts";
+import { textOf } from "../../select/checkout/checkout.ts";
 import type { CaseFacts } from "../../select/operators.ts";
 import { isWithin } from "../../select/paths.ts";
+import { attempt } from "../../util/errors.ts";
 
 export async function factsOfCase(entry: CaseEntry, root: string): Promise<CaseFacts> {
   const kinds = new Set<string>();

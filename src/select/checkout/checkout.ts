@@ -10,8 +10,6 @@ import { version } from "../../util/version.ts";
 import { baseName, type Language, languageOf } from "../paths.ts";
 import { factReaders, type SourceFacts } from "./facts.ts";
 
-export { attempt };
-
 const maxSourceBytes = 2 ** 20;
 const maxFilesWalked = 50_000;
 /** Fewer files than this are read as fast as a cache of them. */

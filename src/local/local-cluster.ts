@@ -8,20 +8,11 @@ import type { LocalCluster } from "./cluster.ts";
 import type { Components } from "./components.ts";
 import { type ControlPlaneOptions, type Extension, startControlPlane } from "./control-plane.ts";
 import { readKubeletKeys, writeKubeletCredentials } from "./credentials.ts";
-import {
-  apiServerFlagsForNodes,
-  clusterFiles,
-  controllerManagerFlagsForNodes,
-  schedulerConfig,
-  schedulerFlags,
-} from "./flags.ts";
-import type { SimulatorOptions } from "./simulator/simulator.ts";
+import { clusterFiles, schedulerConfig, schedulerFlags } from "./flags.ts";
 
 export interface LocalClusterOptions extends ControlPlaneOptions {
   /** Default 3. */
   nodes?: number;
-  /** Not for a cluster that is kept. */
-  runtime?: SimulatorOptions["runtime"];
 }
 
 export const defaultNodes = 3;
@@ -45,7 +36,6 @@ async function launchSimulator(components: Components, nodes: number, options: L
     kubeconfig: join(folder, clusterFiles.kubeconfig),
     nodes,
     keys: readKubeletKeys(folder),
-    runtime: options.runtime,
     signal: options.signal,
     log(line) {
       options.onOutput?.("simulator", `${line}\n`);
@@ -59,9 +49,6 @@ export async function startLocalCluster(options: LocalClusterOptions = {}): Prom
   checkNodeCount(nodes);
   let stopSimulator: (() => void) | undefined;
   const extension: Extension = {
-    binaries: ["kube-scheduler"],
-    apiServerFlags: apiServerFlagsForNodes,
-    controllerManagerFlags: controllerManagerFlagsForNodes,
     async prepare(folder) {
       const minorVersion = Number(options.kubernetesVersion?.split(".")[1] ?? Infinity);
       writeFileSync(join(folder, clusterFiles.schedulerConfig), JSON.stringify(schedulerConfig(minorVersion)));

@@ -1,7 +1,7 @@
 // A simulated node proves nothing about a container, so a case that rests on one fails.
 
 import type { JsonMap } from "../data/json.ts";
-import { getKey, getList, getPath, getString, isMap } from "../data/json.ts";
+import { getList, getMap, getPath, getString } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import { everyNamespace, formatObject, isBuiltIn, kindOf, nameOf } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
@@ -14,11 +14,11 @@ import { retry } from "../kube/retry.ts";
 import type { Check } from "../plan/checks.ts";
 import type { Command } from "../plan/command.ts";
 import type { Source } from "../util/errors.ts";
-import { isMadeUp } from "./namespace-names.ts";
+import { isGeneratedName } from "./namespace-names.ts";
 import type { Scope } from "./scope.ts";
 import { clusterOf } from "./scope.ts";
 
-const lookMs = 30_000;
+const readTimeoutMs = 30_000;
 const jobResult = /succeeded|complet|failed|SuccessCriteriaMet/i;
 const podResult = /Succeeded|Failed|terminated|exitCode|Completed/;
 const waitsForResult = /\bwait\b[\s\S]*(condition[= ]["']?(complete|failed)|succeeded)|\.status\.(succeeded|failed)\b/i;
@@ -27,7 +27,7 @@ const opensStream = /\b(exec|attach|port-forward|cp|debug)\b/;
 export function needsRealNodes(reason: string, source: Source | undefined, more: string[] = []): Problem {
   const advice =
     "run it on a cluster with real nodes; to skip it elsewhere, give a seatrial/v1 TestStep requires.realNodes: true";
-  return { message: `needs real nodes: ${reason}`, source, notes: [advice, ...more] };
+  return { message: `needs real nodes: ${reason}`, ...(source && { source }), notes: [advice, ...more] };
 }
 
 /** Throws if a check speaks of the result of a Job or Pod that the case made itself, and whose outcome nobody set. */
@@ -66,7 +66,7 @@ async function requireRealResult(
   if (!(await simulation.exists())) return;
   const namespace =
     query.namespace === undefined || query.namespace === everyNamespace ? scope.namespace : query.namespace;
-  const unjudged = await retry(lookMs, scope.signal, async (signal) => {
+  const unjudged = await retry(readTimeoutMs, scope.signal, async (signal) => {
     const { objects } = await client.read({ ...query, namespace }, signal);
     for (const object of objects.filter(isMeant)) {
       const pod = kind === "job" ? podOf(object) : object;
@@ -85,12 +85,10 @@ async function requireRealResult(
 }
 
 function podOf(job: JsonMap): JsonMap {
-  const template = getPath(job, "spec", "template");
-  const metadata = getKey(template, "metadata");
   const identity = { name: `${nameOf(job)}-xxxxx`, namespace: getString(job, "metadata", "namespace") ?? "" };
   return {
-    metadata: { ...(isMap(metadata) && metadata), ...identity },
-    spec: getKey(template, "spec") ?? { containers: [] },
+    metadata: { ...getMap(job, "spec", "template", "metadata"), ...identity },
+    spec: getPath(job, "spec", "template", "spec") ?? { containers: [] },
   };
 }
 
@@ -104,10 +102,8 @@ async function isOwn(object: JsonMap, client: Client, scope: Scope, signal: Abor
   const [owner] = getList(object, "metadata", "ownerReferences");
   if (owner && ["Job", "CronJob"].includes(kindOf(owner))) {
     const namespace = getString(object, "metadata", "namespace");
-    const parent = await client.peek(
-      { apiVersion: "batch/v1", kind: kindOf(owner), name: getString(owner, "name"), namespace },
-      signal,
-    );
+    const query = { apiVersion: "batch/v1", kind: kindOf(owner), name: getString(owner, "name"), namespace };
+    const parent = await client.peek(query, signal);
     return parent !== undefined && isOwn(parent, client, scope, signal);
   }
   const writers = getList(object, "metadata", "managedFields").filter((entry) => getPath(entry, "fieldsV1", "f:spec"));
@@ -132,7 +128,7 @@ export async function requireNoRefusal(since: number, scope: Scope, command?: Co
     if (what !== "fault" && !opensStream.test(text) && isControllers(refusal)) return false;
     if (isPrivate(namespace)) return true;
     // Elsewhere, other cases may have asked.
-    if (what === "fault" || isMadeUp(namespace)) return namespace === scope.namespace;
+    if (what === "fault" || isGeneratedName(namespace)) return namespace === scope.namespace;
     return opensStream.test(text) || (scope.run.parallel === 1 && namespace === scope.namespace);
   };
   const refusal = (await simulation.refusals(scope.signal)).find(isOurs);

@@ -17,6 +17,7 @@ import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
 import type { Journal } from "./journal/write.ts";
 import type { NamespaceUses } from "./namespace-uses.ts";
+import type { OperationObserver } from "./observer.ts";
 import type { Operators } from "./operators.ts";
 import type { ServiceAccounts } from "./service-accounts.ts";
 
@@ -31,6 +32,7 @@ export interface RunOptions {
   /** Where operations leave files. */
   artifactsDir: string;
   operators?: Operators;
+  observer?: OperationObserver;
   /** What each of the operators has done. */
   activities?: readonly Activity[];
   /** Whether a test has said how this pod is to end on a simulated node. */
@@ -90,7 +92,10 @@ export interface Scope {
 
 export function newScope(run: Run, namespace: string, signal: AbortSignal): Scope {
   const startedAt = now();
-  const belongings = {
+  return {
+    run,
+    namespace,
+    namespaceIsShared: true,
     created: [],
     written: new Map(),
     writes: { latestAt: -Infinity, objects: [] },
@@ -98,12 +103,6 @@ export function newScope(run: Run, namespace: string, signal: AbortSignal): Scop
     background: [],
     releases: [],
     env: {},
-  };
-  return {
-    run,
-    namespace,
-    namespaceIsShared: true,
-    ...belongings,
     caseStartedAt: startedAt,
     stepStartedAt: startedAt,
     signal,
@@ -129,3 +128,7 @@ export function warn(scope: Scope, message: string, source?: Source, options?: {
 
 /** What a step's checks for absence would have seen as it began. What is missing here counts as absent then. */
 export type Beginning = ReadonlyMap<string, readonly JsonMap[]>;
+
+export function awaitServiceAccount(scope: Scope): Promise<void> {
+  return scope.run.serviceAccounts.ready(scope, clusterOf(scope), (message) => warn(scope, message));
+}

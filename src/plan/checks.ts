@@ -13,10 +13,20 @@ import type { Runtime } from "./runtime.ts";
  */
 export type Verdict = "holds" | "stale" | "pending" | "failed";
 
-interface Claims {
+/** A field that a check judges. */
+export interface FieldRead extends Pick<Query, "apiVersion" | "kind"> {
+  /** It may leave out the indexes of lists. */
+  path: JsonPath;
+  /** The text of an expression that goes on from there, to the fields that it names. */
+  expression?: string;
+}
+
+interface CheckTraits {
+  /** For coverage. */
+  reads?(): FieldRead[];
   /** It holds while nothing has happened, so it must still hold once the latest write has had time to take effect. */
   isAbsence?: boolean;
-  /** The text in which it speaks of a status. It tells whether the check rests on a container's result. */
+  /** The part of the check that is about a status. It shows whether the check depends on a container's result. */
   statusText?: string;
 }
 
@@ -29,7 +39,7 @@ export interface View {
   nearby?: readonly JsonMap[];
 }
 
-export interface ObjectCheck extends Claims {
+export interface ObjectCheck extends CheckTraits {
   type: "objects";
   source?: Source;
   /** A query without a namespace looks in the case's. */
@@ -50,8 +60,8 @@ export interface CommandCheck {
   command: Command;
 }
 
-/** For what takes I/O to judge. Probes and commands run in turn, up to the first that has problems. */
-export interface AsyncCheck extends Claims {
+/** A check that needs I/O. Probes and commands run in turn, up to the first that has problems. */
+export interface AsyncCheck extends CheckTraits {
   type: "async";
   source: Source;
   /** It gets a view for each, and runs again when one changes. */
@@ -71,3 +81,14 @@ export interface AsyncCheck extends Claims {
 }
 
 export type Check = ObjectCheck | CommandCheck | AsyncCheck;
+
+/** Holds once an object of the query passes the test. */
+export function someObject(
+  query: Query,
+  test: (object: JsonMap) => boolean,
+  problem: Problem,
+  source?: Source,
+): ObjectCheck {
+  const judge = ([view]: View[]) => (view?.objects.some(test) ? "holds" : "pending");
+  return { type: "objects", source, queries: [query], judge, explain: () => [problem] };
+}

@@ -3,6 +3,7 @@
 import type { JsonMap } from "../data/json.ts";
 import type { Explanation, Problem } from "../data/problem.ts";
 import type { Source } from "../util/errors.ts";
+import type { Coverage } from "./coverage.ts";
 
 /** Raised only when an older reader would misread a record. New event types and fields do not raise it. */
 export const recordFormat = 1;
@@ -47,6 +48,8 @@ export interface Interval {
   locator?: Record<string, string>;
   /** For a write to an object: the fields that it changed, with their values ready to print. */
   changes?: { path: string; before: string; after: string; manager?: string }[];
+  /** For a finding: why it does not count. */
+  excused?: string;
 }
 
 /** A problem that a monitor found. */
@@ -138,8 +141,8 @@ export type EventBody =
   | { type: "case-paused"; case: number; text: string }
   | { type: "attempt-failed"; case: number }
   | { type: "case-finished"; case: number; status: CaseStatus; reason?: string }
-  /** Without a case, it belongs to the suite. */
-  | { type: "log"; case?: number; kind: LogKind; text: string }
+  /** Without a case, it belongs to the suite. For Events, `times` has the time of each line, by the cluster's clock. */
+  | { type: "log"; case?: number; kind: LogKind; text: string; times?: number[] }
   | ({ type: "interval"; case?: number } & Interval)
   /** Whose rights a controller has. Without `rules`, they are the run's own. Comes again if they change. */
   | { type: "controller-rights"; controller: string; user: string; rules?: GrantedRule[] }
@@ -157,13 +160,18 @@ export type EventBody =
     }
   /** Whole lines that a controller printed at `at`. `leftOut` counts earlier ones that were past the limit. */
   | { type: "controller-output"; controller: string; lines: string[]; leftOut?: number }
+  /** Once, near the end of a run that measures it. */
+  | ({ type: "coverage" } & Coverage)
   /** Unless it is enforced, it changes no verdict. */
   | ({ type: "monitor-result"; enforced: boolean } & MonitorResult)
   /** Those that are `folded` and have the same message are shown as one line, with a count. */
   | { type: "warning"; case?: number; message: string; source?: Source; folded?: boolean }
   | { type: "run-finished"; status: RunStatus; problems: Problem[] };
 
-/** `at` is in milliseconds since 1970, from a clock that never steps back during a run. */
-export type RunEvent = EventBody & { at: number };
+/**
+ * `at` is in milliseconds since 1970, from a clock that never steps back during a run. In a merged run, `origin` names
+ * the record that the event is from, since each has a cluster and controllers of its own.
+ */
+export type RunEvent = EventBody & { at: number; origin?: string };
 
 export type Emit = (event: EventBody) => void;

@@ -42,8 +42,8 @@ export class ShardReporter implements Reporter {
     if (isProgress(event)) this.#updates.changed();
   }
 
-  /** Gives false if no run began. */
-  async handIn(): Promise<boolean> {
+  /** Returns false if no run began. */
+  async upload(): Promise<boolean> {
     const [attempt, run] = [this.#attempt, this.#run];
     await this.#updates.close();
     if (!run) return false;

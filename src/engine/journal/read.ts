@@ -1,10 +1,11 @@
-// What a journal says is left, and whether its run may still take that away by itself.
+// Reads which objects a run left behind, and whether that run may still delete them itself.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { getKey, getString, type Json } from "../../data/json.ts";
 import { parseOrNull } from "../../kube/errors.ts";
 import { isAlive, thisHost } from "../../process/identity.ts";
-import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
+import { attempt, codeOf, reasonOf, UserError } from "../../util/errors.ts";
 import { type ClusterLine, type CreatingLine, journalFormat, type Line, type RunLine } from "./format.ts";
 
 export interface KnownCluster extends ClusterLine {
@@ -19,7 +20,7 @@ export interface Leftover extends CreatingLine {
 export const isNamespace = ({ apiVersion, kind }: Leftover) =>
   apiVersion === "v1" && kind.toLowerCase() === "namespace";
 
-/** A journal's lines, folded. */
+/** The state after all of a journal's lines are applied. */
 export class JournalState {
   run: RunLine | undefined;
   readonly clusters = new Map<number, KnownCluster>();
@@ -60,13 +61,8 @@ export class JournalState {
 }
 
 export function journalFiles(directory: string): { file: string; id: string; isAllKept: boolean }[] {
-  let names: string[] = [];
-  try {
-    names = readdirSync(directory);
-  } catch {
-    // Where none can be read, none could be written.
-  }
-  return names.flatMap((name) => {
+  // A folder that cannot be read cannot have been written either.
+  return (attempt(() => readdirSync(directory)) ?? []).flatMap((name) => {
     const [, id, kept] = /^(\w+)(\.kept)?\.jsonl$/.exec(name) ?? [];
     return id ? { file: join(directory, name), id, isAllKept: kept !== undefined } : [];
   });
@@ -87,7 +83,7 @@ function isLine(value: Json): boolean {
   return !!type && Object.entries(fields[type] ?? {}).every(([key, kind]) => typeof getKey(value, key) === kind);
 }
 
-/** Gives nothing if the file has gone, as it does when its run ends. */
+/** Returns undefined if the file has gone, as it does when its run ends. */
 export function readJournal(file: string): JournalState | undefined {
   let text: string;
   try {
@@ -96,7 +92,7 @@ export function readJournal(file: string): JournalState | undefined {
     if (codeOf(error) === "ENOENT") return undefined;
     throw new UserError(`cannot read this journal: ${reasonOf(error)}`, { file });
   }
-  const ledger = new JournalState();
+  const journal = new JournalState();
   // What follows the last line break was cut short, so its request was never sent.
   for (const [i, written] of text.split("\n").slice(0, -1).entries()) {
     const source = { file, line: i + 1 };
@@ -111,7 +107,7 @@ export function readJournal(file: string): JournalState | undefined {
     if (!isLine(line) || (i === 0) !== (getString(line, "type") === "run")) {
       throw new UserError("this line is no part of a journal", source);
     }
-    ledger.apply(line as unknown as Line);
+    journal.apply(line as unknown as Line);
   }
-  return ledger;
+  return journal;
 }

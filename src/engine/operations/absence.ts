@@ -1,4 +1,4 @@
-// An absence is true of a cluster where nothing has happened yet, and of an object that was misspelt.
+// A check for absence also passes before the controller has acted, and when the object is misspelt.
 
 import type { Schema } from "../../checks/schema.ts";
 import { neverMatches, schemaFaults } from "../../checks/schema.ts";
@@ -6,10 +6,11 @@ import type { JsonMap, JsonPath } from "../../data/json.ts";
 import { getPath } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
 import { isSecret, queryFor } from "../../data/objects.ts";
-import { UnservedKindError } from "../../kube/errors.ts";
+import { unlessUnserved } from "../../kube/errors.ts";
 import { retry } from "../../kube/retry.ts";
 import { schemaOf } from "../../kube/schemas.ts";
 import type { Check } from "../../plan/checks.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import { withTimeout } from "../../util/time.ts";
 import type { Beginning, Scope } from "../scope.ts";
@@ -17,9 +18,9 @@ import { clusterOf } from "../scope.ts";
 
 /** How long the operator gets to answer a write, before an absence that never stopped holding counts. */
 export const quietMs = 1500;
-const lookMs = 5000;
+const readTimeoutMs = 5000;
 const schemaMs = 30_000;
-const maxLooks = 16;
+const maxReads = 16;
 
 const keyOf = ({ apiVersion, kind, name, labels, namespace }: Query) =>
   JSON.stringify([apiVersion, kind, name, labels, namespace]);
@@ -27,14 +28,11 @@ const keyOf = ({ apiVersion, kind, name, labels, namespace }: Query) =>
 export async function readBeginning(queries: readonly Query[], scope: Scope): Promise<Beginning> {
   const found = new Map<string, JsonMap[]>();
   if (queries.length === 0) return found;
-  await withTimeout(lookMs, scope.signal, (signal) =>
+  await withTimeout(readTimeoutMs, scope.signal, (signal) =>
     Promise.allSettled(
-      queries.slice(0, maxLooks).map(async (query) => {
-        const { objects } = await clusterOf(scope).client.read(
-          { ...query, namespace: query.namespace ?? scope.namespace },
-          signal,
-        );
-        found.set(keyOf(query), objects);
+      queries.slice(0, maxReads).map(async (query) => {
+        const placed = { ...query, namespace: query.namespace ?? scope.namespace };
+        found.set(keyOf(query), (await clusterOf(scope).client.read(placed, signal)).objects);
       }),
     ),
   );
@@ -61,16 +59,14 @@ export async function requireMatchableKinds(checks: readonly Check[], scope: Sco
     if (isSecret(query) && "stringData" in value) {
       throw new UserError(`${neverMatches}: a Secret is read back with data, in base64`, sourceOf(["stringData"]));
     }
-    const kind = `${query.apiVersion} ${query.kind}`;
-    if (!schemas.has(kind)) schemas.set(kind, readSchema(query, scope));
-    const schema = await schemas.get(kind);
+    const schema = await getOrInsert(schemas, `${query.apiVersion} ${query.kind}`, () => readSchema(query, scope));
     // A test of pruning writes the field first.
     const written = [...scope.written.values()].filter(({ manifest }) => manifest.kind === value.kind);
     const wasWritten = (path: JsonPath) => written.some(({ manifest }) => getPath(manifest, ...path) !== undefined);
     const fault =
       schema &&
-      schemaFaults(value, schema, isTree).find(
-        ({ path, message }) => !(message.includes("has no field") && wasWritten(path)),
+      schemaFaults(value, schema, { isTree }).find(
+        ({ path, unknown }) => !(unknown?.what === "field" && wasWritten(path)),
       );
     if (fault) throw new UserError(`${neverMatches}: ${fault.message}`, sourceOf(fault.path));
   }
@@ -78,10 +74,6 @@ export async function requireMatchableKinds(checks: readonly Check[], scope: Sco
 
 function readSchema(query: Query, scope: Scope): Promise<Schema | undefined> {
   const { client } = clusterOf(scope);
-  return retry(schemaMs, scope.signal, (signal) =>
-    // The wait says so, unless the kind comes in time.
-    schemaOf(client, query, signal).catch((error) =>
-      error instanceof UnservedKindError ? undefined : Promise.reject(error),
-    ),
-  );
+  // The wait reports a kind that is not served, unless it comes in time.
+  return retry(schemaMs, scope.signal, (signal) => schemaOf(client, query, signal).catch(unlessUnserved));
 }

@@ -1,5 +1,6 @@
 import { newSeed } from "../../console/machine/random.ts";
 import type { Case } from "../../plan/plan.ts";
+import { getOrInsert } from "../../util/collections.ts";
 import { toMs } from "../common/schema-parts.ts";
 import { toCommandOperations } from "./commands.ts";
 import type { CaseReader } from "./reading.ts";
@@ -7,6 +8,7 @@ import { isLazy, toStep } from "./step.ts";
 import { emptyStep, readStep, type StepContents } from "./step-contents.ts";
 import type { CaseFiles, FileRules } from "./step-files.ts";
 import { findStepFiles } from "./step-files.ts";
+import { objectsOf } from "./step-objects.ts";
 import { timeoutFor } from "./timeouts.ts";
 
 export async function loadCase(reader: CaseReader, rules: FileRules): Promise<Case> {
@@ -24,6 +26,7 @@ export async function loadCase(reader: CaseReader, rules: FileRules): Promise<Ca
     clusters: [undefined],
     before: await hooks("beforeEach"),
     steps: [],
+    objects: [],
     finally: await hooks("afterEach"),
     timeoutMs: timeoutFor("setupWrite", fields),
     limitMs: toMs(fields.timeouts?.case),
@@ -43,6 +46,7 @@ export async function loadCase(reader: CaseReader, rules: FileRules): Promise<Ca
     const step = await toStep(files.steps.get(index)?.[0]?.digits ?? String(index), contents, reader);
     plan.isUnitTest ||= contents.testStep?.fields.unitTest;
     plan.steps.push(step);
+    plan.objects?.push(...objectsOf(contents, step));
     if (step.cluster && !isLazy(contents)) plan.clusters.push(step.cluster);
   }
   if (plan.steps.every((step) => step.try.length + (step.finally?.length ?? 0) + (step.afterCase?.length ?? 0) === 0))
@@ -61,8 +65,7 @@ async function readAttachments(
   for (const { path, index, title, suffix } of files) {
     const load = settings.attachments?.[suffix];
     if (!load) continue;
-    const contents = steps.get(index) ?? emptyStep();
-    steps.set(index, contents);
+    const contents = getOrInsert(steps, index, emptyStep);
     reader.files.push(path);
     contents.title ||= title;
     contents.attachments.push(await load(path, context));

@@ -9,7 +9,7 @@ import { requireKnownMetadata } from "../common/matchable.ts";
 import { harnessKindOf, requireText } from "./documents.ts";
 
 /** kuttl would ask the cluster about one of its own kinds here, and fail in the end. `index` starts a file's name. */
-function requireClusterObject(manifest: Manifest, index: string): void {
+export function requireClusterObject(manifest: Manifest, index: string): void {
   const kind = harnessKindOf(manifest);
   const homes = {
     TestAssert: `a case's ${index}-assert.yaml`,
@@ -42,10 +42,5 @@ export function toApply(manifest: Manifest, timeoutMs: number, onFailure: OnFail
     throw new UserError(`metadata.name ${fault}`, sourceOf(["metadata", "name"]));
   }
   requireKnownMetadata(manifest);
-  return { type: "apply", source: sourceOf([]), object: value, timeoutMs, onFailure };
-}
-
-export function toExpectation(manifest: Manifest, index = "NN"): Manifest {
-  requireClusterObject(manifest, index);
-  return manifest;
+  return { type: "apply", source: sourceOf([]), object: value, sourceOf, timeoutMs, onFailure };
 }

@@ -1,7 +1,10 @@
 // Objects that documents apply by name, optionally under another name.
+
 import { isDeepStrictEqual } from "node:util";
-import { getKey, getString, isMap, type JsonMap } from "../../data/json.ts";
+import type { JsonPath } from "../../data/json.ts";
+import { getKey, getMap, getString, type JsonMap } from "../../data/json.ts";
 import { formatQuery, type Query, queryFor } from "../../data/objects.ts";
+import type { Source } from "../../util/errors.ts";
 import { formatSource, UserError, type Warn } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
 import { filesAt } from "./files.ts";
@@ -63,6 +66,12 @@ export class Fixtures {
     return renamed(found.fragment, name, namespace);
   }
 
+  /** Finds the parts of the fixture that the stub names. */
+  locate(stub: WrittenObject): (path: JsonPath) => Source {
+    const found = this.#all.get(keyOf(queryFor(stub.value)));
+    return (path) => ((found && readObject(found.fragment)) || stub).at(...path);
+  }
+
   #hintFor({ kind, name = "" }: Query): string {
     if (this.#all.size === 0) return "; pass the files that hold the fixtures with --fixtures";
     const ofKind = [...this.#all.values()].filter(({ query }) => query.kind === kind);
@@ -88,5 +97,5 @@ function renamed(fragment: Fragment, name: string, namespace: string | undefined
     anchor === nameAnchor ? name : anchor === namespaceAnchor ? home : undefined,
   );
   const metadata = getKey(object, "metadata");
-  return { ...object, metadata: { ...(isMap(metadata) ? metadata : {}), name, namespace: home } };
+  return { ...object, metadata: { ...getMap(metadata), name, namespace: home } };
 }

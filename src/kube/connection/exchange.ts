@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
 import { Readable } from "node:stream";
+import { withResolvers } from "../../util/time.ts";
 import { causeOf, isTlsRefusal, ReplayableError, TransportError } from "./transport-error.ts";
 
 export interface Message {
@@ -20,28 +21,20 @@ export type Interruption = "refused" | "stale" | "unknown";
 
 /** One request and its reply, over either protocol. The body ends only on `finish`; every other end is an error. */
 export class Exchange {
-  readonly message: Message;
-  readonly reply: Promise<Reply<Readable>>;
-  readonly #server: string;
-  readonly #signal?: AbortSignal;
-  readonly #onOver: (error?: unknown) => void;
-  readonly #abort = () => this.fail(this.#signal?.reason);
-  #resolve!: (reply: Reply<Readable>) => void;
-  #reject!: (error: unknown) => void;
+  readonly #outcome = withResolvers<Reply<Readable>>();
+  readonly reply = this.#outcome.promise;
+  readonly #abort = () => this.fail(this.signal?.reason);
   #body?: Readable;
   isOver = false;
   /** Set by the protocol once it sends the request, to stop it on the server. */
   cancel?: () => void;
 
-  constructor(server: string, message: Message, signal: AbortSignal | undefined, onOver: (error?: unknown) => void) {
-    this.message = message;
-    this.#server = server;
-    this.#signal = signal;
-    this.#onOver = onOver;
-    this.reply = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-    });
+  constructor(
+    private readonly server: string,
+    readonly message: Message,
+    private readonly signal: AbortSignal | undefined,
+    private readonly onOver: (error?: unknown) => void,
+  ) {
     signal?.addEventListener("abort", this.#abort);
   }
 
@@ -57,7 +50,7 @@ export class Exchange {
     // An error may come before the caller listens. It stays in `body.errored`.
     this.#body = body.on("error", () => {});
     source.on("data", (chunk) => body.push(chunk) || source.pause());
-    this.#resolve({ status, headers, body });
+    this.#outcome.resolve({ status, headers, body });
   }
 
   finish(): void {
@@ -68,13 +61,13 @@ export class Exchange {
     if (!this.#end(error)) return;
     this.cancel?.();
     if (this.#body) this.#body.destroy(error as Error);
-    else this.#reject(error);
+    else this.#outcome.reject(error);
   }
 
   /** The connection or the stream broke. */
   interrupt(cause: unknown, kind: Interruption): void {
     const answered = this.#body !== undefined;
-    const what = answered ? `the reply from ${this.#server} was cut short` : `no reply from ${this.#server}`;
+    const what = answered ? `the reply from ${this.server} was cut short` : `no reply from ${this.server}`;
     const replayable = !answered && (kind === "refused" || (kind === "stale" && this.message.method === "GET"));
     const details = { sent: answered || kind !== "refused", permanent: isTlsRefusal(cause) };
     this.fail(new (replayable ? ReplayableError : TransportError)(`${what}: ${causeOf(cause)}`, details));
@@ -83,8 +76,8 @@ export class Exchange {
   #end(error?: unknown): boolean {
     if (this.isOver) return false;
     this.isOver = true;
-    this.#signal?.removeEventListener("abort", this.#abort);
-    this.#onOver(error);
+    this.signal?.removeEventListener("abort", this.#abort);
+    this.onOver(error);
     return true;
   }
 }

@@ -115,6 +115,10 @@ export class Binding {
     const roleRef = { apiGroup: rbacGroup, ...(rules ? { kind: `${prefix}Role`, name } : role) };
     const subjects = [{ apiGroup: rbacGroup, kind: "Group", name: this.#id }];
     try {
+      // The server takes a binding to a role that does not exist, and it grants nothing.
+      const find = (bounded: AbortSignal) => this.options.client.get({ apiVersion, ...role, namespace }, bounded);
+      if (!rules && !(await retry(requestMs, signal, find).catch(() => true)))
+        this.options.warn(`${role.kind} ${role.name} is neither in the manifests nor in the cluster`, source);
       if (rules) await this.#create({ apiVersion, kind: `${prefix}Role`, name, namespace }, { rules }, signal);
       await this.#create({ apiVersion, kind: `${prefix}RoleBinding`, name, namespace }, { roleRef, subjects }, signal);
     } catch (error) {

@@ -45,16 +45,16 @@ export function grantsIn(manifests: Manifest[], rbac: NonNullable<Controller["rb
   };
   const bound = bindings
     .filter(({ object }) => getList(object, "subjects").some((subject) => covers(subject, account)))
+    // A marker may give a Role a namespace that its binding lacks. Deploying puts both beside the operator.
     .map(({ object, source }): Grant => {
       const role = {
         kind: getString(object, "roleRef", "kind") ?? "",
         name: getString(object, "roleRef", "name") ?? "",
       };
-      const found = roles.find(
-        (one) =>
-          formatObject(one.object) === `${role.kind} ${role.name}` &&
-          (role.kind !== "Role" || placeOf(one.object) === placeOf(object)),
-      );
+      const named = roles.filter((one) => formatObject(one.object) === `${role.kind} ${role.name}`);
+      const found =
+        named.find((one) => placeOf(one.object) === placeOf(object)) ??
+        (placeOf(object) === "" || role.kind !== "Role" ? named[0] : undefined);
       return {
         role,
         rules: found && rulesOf(found, roles),

@@ -2,7 +2,7 @@
 
 import type { Manifest } from "../../checks/differences.ts";
 import { allGone } from "../../checks/gone.ts";
-import { isMap, type JsonMap } from "../../data/json.ts";
+import { getMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, isBuiltIn, kindOf, type Query, queryFor } from "../../data/objects.ts";
 import { readManifests } from "../../formats/kuttl/documents.ts";
 import { toApply } from "../../formats/kuttl/objects.ts";
@@ -51,7 +51,7 @@ export function operatorCases(sample: string | undefined, fields: SuiteFields): 
 }
 
 function withoutNamespace(manifest: Manifest): Manifest {
-  const { namespace: _given, ...metadata } = isMap(manifest.value.metadata) ? manifest.value.metadata : {};
+  const { namespace: _given, ...metadata } = getMap(manifest.value.metadata);
   return { ...manifest, value: { ...manifest.value, metadata } };
 }
 
@@ -76,10 +76,10 @@ class SampleSteps {
     return {
       "becomes-ready": undefined,
       "reports-observed-generation": this.#wait([reportsGeneration(this.#query, source)]),
-      "is-quiet-at-rest": this.#withFamily((owner, children) => [
+      "is-quiet-at-rest": this.#withChildren((owner, children) => [
         this.#wait([staysQuiet([owner, ...children], source)], quietMs),
       ]),
-      "restores-a-deleted-child": this.#withFamily((owner, children) => {
+      "restores-a-deleted-child": this.#withChildren((owner, children) => {
         const chosen = restorableKinds.flatMap((kind) =>
           children.filter((child) => kindOf(child) === kind).slice(0, 1),
         );
@@ -91,7 +91,7 @@ class SampleSteps {
         ];
         return [...chosen.flatMap(restoring), this.ready()];
       }),
-      "deletes-cleanly": this.#withFamily((owner, children) => [
+      "deletes-cleanly": this.#withChildren((owner, children) => [
         this.#delete(queryFor(owner)),
         this.#wait(children.map((child) => allGone(queryFor(child), [child], source))),
       ]),
@@ -106,7 +106,7 @@ class SampleSteps {
     return { ...this.#common, type: "delete", targets: [{ query, source: this.#source }] };
   }
 
-  #withFamily(operations: (owner: JsonMap, children: JsonMap[]) => Operation[]): Operation {
+  #withChildren(operations: (owner: JsonMap, children: JsonMap[]) => Operation[]): Operation {
     return {
       ...this.#common,
       type: "deferred",

@@ -1,9 +1,10 @@
 // Finds an operator's CRDs and sample resources.
+
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getKey, getList, getPath, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
 import { groupOf, isCrd, kindOf, nameOf, queryFor } from "../../data/objects.ts";
-import { listFolder } from "../../formats/kuttl/documents.ts";
+import { listFolder } from "../../formats/common/files.ts";
 import { readYamlFile } from "../../languages/yaml/read.ts";
 import { UserError, type Warn } from "../../util/errors.ts";
 
@@ -20,10 +21,12 @@ const usualSamples = ["config/samples", "deploy/crds", "samples", "examples", "s
 export function findSamples(
   given: { crdDir?: string; samples?: string },
   warn: Warn,
-): { crdDir: string; samples: Sample[] } {
+): { crdDir: string; crds: JsonMap[]; samples: Sample[] } {
   for (const path of [given.crdDir, given.samples])
     if (path !== undefined && !existsSync(path)) throw new UserError(`there is no ${path}`);
-  const crdsIn = (path: string) => objectsIn(path, warn).filter(({ object }) => isCrd(queryFor(object)));
+  // A kustomize patch for a CRD has no names.
+  const crdsIn = (path: string) =>
+    objectsIn(path, warn).filter(({ object }) => isCrd(queryFor(object)) && getPath(object, "spec", "names"));
   const crdDir = given.crdDir ?? usualCrds.find((path) => crdsIn(path).length > 0);
   const crds = crdDir === undefined ? [] : crdsIn(crdDir);
   if (crdDir === undefined || crds.length === 0) {
@@ -40,22 +43,27 @@ export function findSamples(
       ({ object }) => kindOf(object) === kind && groupOf(queryFor(object).apiVersion) === group && nameOf(object),
     );
     if (own.length > 0) return own.map((sample) => ({ ...sample, hasStatus }));
-    const spec = leastValue(getPath(version, "schema", "openAPIV3Schema", "properties", "spec"));
+    const spec = minimalValue(getPath(version, "schema", "openAPIV3Schema", "properties", "spec"));
     const apiVersion = `${group}/${getString(version, "name")}`;
     return [{ object: { apiVersion, kind, metadata: { name: "sample" }, spec }, hasStatus }];
   });
-  return { crdDir, samples };
+  return { crdDir, crds: crds.map(({ object }) => object), samples };
 }
 
-function objectsIn(path: string, warn: Warn): { object: JsonMap; file: string }[] {
+export function objectsIn(path: string, warn: Warn): { object: JsonMap; file: string }[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats?.isDirectory()) {
     const entries = listFolder(path).filter((entry) => !entry.isSymbolicLink() && entry.name !== "node_modules");
     return entries.flatMap(({ name }) => objectsIn(join(path, name), warn));
   }
-  if (!stats || !/\.ya?ml$/.test(path)) return [];
+  return stats && /\.ya?ml$/.test(path) ? readObjects(path, warn).map((object) => ({ object, file: path })) : [];
+}
+
+export function readObjects(file: string, warn: Warn): JsonMap[] {
   try {
-    return readYamlFile(path).flatMap(({ value }) => (isMap(value) ? { object: value, file: path } : []));
+    return readYamlFile(file)
+      .map(({ value }) => value)
+      .filter(isMap);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     warn(`this file is skipped: ${error.message}`, error.source);
@@ -64,12 +72,12 @@ function objectsIn(path: string, warn: Warn): { object: JsonMap; file: string }[
 }
 
 /** A value with only what the schema requires. */
-function leastValue(schema: Json | undefined): Json {
+function minimalValue(schema: Json | undefined): Json {
   const stated = getKey(schema, "default") ?? getPath(schema, "enum", 0) ?? getKey(schema, "minimum");
   if (stated !== undefined) return stated;
   const type = getString(schema, "type") ?? "object";
-  if (type === "array") return getKey(schema, "minItems") ? [leastValue(getKey(schema, "items"))] : [];
+  if (type === "array") return getKey(schema, "minItems") ? [minimalValue(getKey(schema, "items"))] : [];
   if (type !== "object") return type === "string" ? "change-me" : type === "boolean" ? false : 1;
   const required = getList(schema, "required").map(String);
-  return Object.fromEntries(required.map((key) => [key, leastValue(getPath(schema, "properties", key))]));
+  return Object.fromEntries(required.map((key) => [key, minimalValue(getPath(schema, "properties", key))]));
 }

@@ -1,15 +1,19 @@
 // The files of a first suite: for each sample, a case that creates it, waits for it, and deletes it.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isMap, type JsonMap } from "../../data/json.ts";
+import { getMap, type JsonMap } from "../../data/json.ts";
 import { queryFor } from "../../data/objects.ts";
 import { writeYaml } from "../../languages/yaml/write.ts";
 import type { Sample } from "./project.ts";
 
 export const configFile = "seatrial.yaml";
 
-export function scaffold(directory: string, crdDir: string, samples: Sample[]): Map<string, string> {
-  const files = new Map([[configFile, suiteText(directory, crdDir)]]);
+export function scaffold(
+  directory: string,
+  crdDir: string,
+  samples: Sample[],
+  controller?: JsonMap,
+): Map<string, string> {
+  const files = new Map([[configFile, suiteText(directory, crdDir, controller)]]);
   const names = new Set<string>();
   for (const sample of samples) {
     const { kind, name = "" } = queryFor(sample.object);
@@ -23,17 +27,16 @@ export function scaffold(directory: string, crdDir: string, samples: Sample[]): 
   return files;
 }
 
-function suiteText(directory: string, crdDir: string): string {
+function suiteText(directory: string, crdDir: string, controller?: JsonMap): string {
   const suite = writeYaml({ apiVersion: "seatrial/v1", kind: "TestSuite", testDirs: [directory], crdDir });
-  const main = ["cmd/main.go", "main.go"].find((file) => existsSync(file));
-  if (main) return suite + writeYaml({ controllers: [{ name: "manager", command: `go run ./${main}` }] });
-  return `${suite}# Unless the operator already runs in the cluster, say how to start it:\n# controllers:\n#   - name: manager\n#     command: ./bin/manager\n`;
+  if (controller) return suite + writeYaml({ controllers: [controller] });
+  return `${suite}# Unless the operator already runs in the cluster, say how to start it:\n# controllers:\n#   - name: manager\n#     build: make build\n#     command: ./bin/manager\n`;
 }
 
 function caseTexts({ object, file, hasStatus }: Sample): Record<string, string> {
   const { apiVersion, kind, name = "" } = queryFor(object);
   // Without its namespace, so that each run of the case gets a new one.
-  const { namespace: _namespace, ...metadata } = isMap(object.metadata) ? object.metadata : {};
+  const { namespace: _namespace, ...metadata } = getMap(object.metadata);
   const { status: _status, ...wanted } = object;
   const step = (fields: JsonMap) => writeYaml({ apiVersion: "seatrial/v1", kind: "TestStep", ...fields });
   const origin = file === undefined ? "# Made up from the CRD's required fields: give them real values.\n" : "";

@@ -35,6 +35,14 @@ test("only what is bound to the account is granted, where it is bound", () => {
   ]);
 });
 
+test("a Role that a marker put in a namespace is found by a binding that names none", () => {
+  const own = { ...role("own", "pods", { namespace: "elsewhere" }), kind: "Role" };
+  const bound = { ...binding("own", account("op"), "RoleBinding"), roleRef: { kind: "Role", name: "own" } };
+  expect(grants([own, bound]).grants).toMatchObject([{ rules: [rule("pods")], namespace: "" }]);
+  bound.metadata.namespace = "another";
+  expect(grants([own, bound]).grants[0].rules).toBeUndefined();
+});
+
 test("with no binding, the roles are the operator's, but for those meant for its users", () => {
   expect(grants([role("manager-role"), role("db-editor-role")]).grants).toMatchObject([
     { role: { name: "manager-role" } },

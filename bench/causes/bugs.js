@@ -1,17 +1,20 @@
 // Bugs for test/fixtures/go-operator. An edit is [file, text, replacement], and its text must occur once in the file.
 // A cause names the bug if it holds every one of `patterns`: what went wrong, and where.
+import {
+  children,
+  config,
+  controller,
+  crd,
+  directory,
+  main,
+  role,
+  servers,
+  services,
+  types,
+  webhook,
+} from "./files.js";
 
-const controller = "internal/controller/cache_controller.go";
-const children = "internal/controller/children.go";
-const config = "internal/controller/config.go";
-const directory = "internal/controller/directory.go";
-const servers = "internal/controller/servers.go";
-const services = "internal/controller/services.go";
-const webhook = "internal/webhook/v1/cache_webhook.go";
-const types = "api/v1/cache_types.go";
-const main = "cmd/main.go";
-const role = "config/rbac/role.yaml";
-const crd = "config/crd/bases/cache.example.com_caches.yaml";
+export { heldOutBugs } from "./held-out.js";
 
 const refused = /forbidden|cannot|may not|not allowed/i;
 const anyOf = (...wordings) => new RegExp(wordings.map(({ source }) => source).join("|"), "i");
@@ -159,10 +162,6 @@ export const bugs = [
     edits: [[config, '"allkeys-lfu"', '"volatile-lfu"']],
     patterns: [/volatile-lfu/, /allkeys-lfu/],
   },
-];
-
-/** Written only after the diagnosis was done, and scored apart. */
-export const heldOutBugs = [
   {
     // A rule for a resource does not cover its subresources.
     name: "status-not-in-role",

@@ -12,7 +12,7 @@ const mayImport = {
   record: [],
   process: [],
   kube: ["process", "languages"],
-  proxy: ["kube", "record", "local"],
+  proxy: ["kube", "record", "local", "plan"],
   diagnose: ["proxy", "kube", "record"],
   checks: ["plan", "process", "languages"],
   console: ["plan", "kube", "process", "record", "languages"],
@@ -32,6 +32,7 @@ const mayImport = {
 mayImport.runner = Object.keys(mayImport);
 mayImport.lint = [...mayImport.runner, "runner"];
 mayImport.distribute = mayImport.lint;
+mayImport.explore = [...mayImport.lint, "lint"];
 mayImport.api = Object.keys(mayImport);
 mayImport.cli = mayImport.api;
 const onlyIn = { commander: "cli" };

@@ -8,6 +8,7 @@ import type { Source, Warn } from "../util/errors.ts";
 import type { Check } from "./checks.ts";
 import type { Command } from "./command.ts";
 import type { Dialogue, Standalone } from "./dialogue.ts";
+import type { Fault } from "./faults.ts";
 import type { ClusterRef, Runtime } from "./runtime.ts";
 
 export interface Suite {
@@ -58,6 +59,8 @@ export interface Case {
   limitMs?: number;
   /** Besides the cluster-scoped objects that its operations name, what no other case may write while it runs. */
   locks?: Lock[];
+  /** No other case may run beside it, as when one of its faults reaches past its namespace. */
+  runsAlone?: boolean;
   /** What its deferred operations are known to write. They count for locks and secrets as an Apply's object does. */
   manifests?: JsonMap[];
   /** The objects that are known before it runs, for `lint`. */
@@ -132,6 +135,8 @@ export interface Step {
   expects?: string[];
   /** What its checks for absence will ask. It is read first, to learn which of them hold before the step writes. */
   absent?: Query[];
+  /** Armed before `try`. If that has no `await-faults`, one follows it. */
+  faults?: Fault[];
   try: Operation[];
   /** Follows `try` if that failed. */
   catch?: Operation[];
@@ -276,6 +281,11 @@ export interface Group extends Common {
 export interface EndCase extends Common {
   type: "end-case";
   skip?: string;
+}
+
+/** Ends the step's holds, and waits until each fault has fired and the controller is back. Fails if one never fires. */
+export interface AwaitFaults extends Common {
+  type: "await-faults";
 }
 
 export type Operation =

@@ -4,6 +4,7 @@ import type { JsonMap } from "../data/json.ts";
 import type { Explanation, Problem } from "../data/problem.ts";
 import type { Source } from "../util/errors.ts";
 import type { Coverage } from "./coverage.ts";
+import type { ExploreFinding, ExploreSummary } from "./exploration.ts";
 
 /** Raised only when an older reader would misread a record. New event types and fields do not raise it. */
 export const recordFormat = 1;
@@ -160,6 +161,10 @@ export type EventBody =
     }
   /** Whole lines that a controller printed at `at`. `leftOut` counts earlier ones that were past the limit. */
   | { type: "controller-output"; controller: string; lines: string[]; leftOut?: number }
+  /** A step's fault has taken effect. `text` says what was done, such as `killed after delete StatefulSet web`. */
+  | { type: "fault-fired"; case: number; controller: string; text: string }
+  | ({ type: "explore-finding"; case: number } & ExploreFinding)
+  | ({ type: "explore-summary" } & ExploreSummary)
   /** Once, near the end of a run that measures it. */
   | ({ type: "coverage" } & Coverage)
   /** Unless it is enforced, it changes no verdict. */

@@ -71,6 +71,12 @@ const kindCoverage = z.object({
   status: z.array(z.object({ path: text, asserted: flag })),
 });
 
+const exploredWrite = z.object({
+  ...{ ms: number, text },
+  ...optional({ code: whole, message: text, changes: z.array(change), count: whole, isFault: flag, matters: flag }),
+});
+const exploredRun = z.object({ title: text, steps: z.array(z.object({ name: text, writes: z.array(exploredWrite) })) });
+
 const fields = {
   "run-started": { format: whole, id: text, version: text, name: text },
   "cluster-chosen": { description: text },
@@ -116,6 +122,17 @@ const fields = {
   "watch-started": { controller: text, group: text, resource: text, ...optional({ namespace: text, selector: text }) },
   "controller-output": { controller: text, lines: texts, leftOut: whole.optional() },
   coverage: { cases: whole, kinds: z.array(kindCoverage), controllers: z.array(rightsCoverage), gaps: texts },
+  "fault-fired": { case: whole, controller: text, text },
+  "explore-finding": {
+    ...{ case: whole, id: text, title: text, done: text, notes: texts, trials: texts, faulty: exploredRun },
+    category: z.enum(["bug", "time-travel", "arguable"]),
+    differences: z.array(z.object({ object: text, path: text.optional(), expected: text, actual: text })),
+    ...optional({ reference: exploredRun, folder: text, rerun: text, excused: text }),
+  },
+  "explore-summary": {
+    ...{ seed: text, passed: whole, differed: whole, left: whole, resumed: whole, medianTrialMs: number.optional() },
+    notTested: z.array(z.object({ reason: text, count: whole })),
+  },
   "monitor-result": {
     enforced: z.boolean().optional(),
     monitor: text,

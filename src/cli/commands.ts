@@ -40,6 +40,17 @@ export const commands: CommandSpec[] = [
     action: async (input, { host }) => (await test()).test(input, host),
   }),
   command({
+    name: "explore",
+    description: "search for bugs with crashes, failed writes and generated changes",
+    operands: { "[dirs...]": "test folders whose cases are workloads (default: the config's, and config/samples)" },
+    groups: groups.exploreGroups,
+    examples: {
+      "": "the config's controllers, with its cases and config/samples as workloads",
+      "--sample cache.yaml --max-time 5m --report html": "one resource, with a page of the findings",
+    },
+    action: async (input) => (await import("./commands/explore.ts")).explore(input),
+  }),
+  command({
     name: "init",
     description: "write a first suite from an operator's CRDs and samples",
     operands: { "[dir]": "the folder for its cases (default: test/seatrial)" },

@@ -16,12 +16,14 @@ import { noteOutputErrorTold, outputError } from "./streams.ts";
 interface Extras extends Pick<SessionOptions, "reporters" | "secrets"> {
   terminal?: Partial<ConsoleOptions>;
   dialogue?(tell: Ui["tell"]): DialogueTerminal;
+  /** Makes a reporter that shares the terminal. */
+  onScreen?(screen: Screen): Reporter;
 }
 
 export async function execute(
   config: RunConfig,
   start: (config: RunConfig, options: SessionOptions & { ui: Ui }) => Promise<RunOutcome>,
-  { reporters = [], secrets, terminal, dialogue }: Extras = {},
+  { reporters = [], secrets, terminal, dialogue, onScreen }: Extras = {},
 ): Promise<RunOutcome & { code: number }> {
   const streams = { input: () => process.stdin, output: process.stdout, errors: process.stderr };
   const ui = new ConsoleReporter({ ...config.output, ...streams, ...terminal });
@@ -34,7 +36,7 @@ export async function execute(
   process.stdout.on("error", (error) => stopping.abort(outputError(error)));
   const result = await start(config, {
     signal: stopping.signal,
-    reporters: [ui, ...github, ...reporters],
+    reporters: [ui, ...(onScreen ? [onScreen(ui.screen)] : []), ...github, ...reporters],
     ui: Object.assign(ui, { dialogue: dialogue?.(ui.tell) }),
     secrets,
   });

@@ -145,6 +145,8 @@ export interface Overrides {
   dirs?: string[];
   /** Reads every folder as this format, for a program that stands in for that tool. */
   format?: "kuttl" | "chainsaw";
+  /** The command has work to do with no test folder. */
+  needsNoCases?: boolean;
   suite?: SuiteOverrides;
   access?: AccessOverrides;
   kube?: KubeOverrides;

@@ -35,6 +35,8 @@ export type ClusterConfig = {
 export interface StartedCluster {
   type: "local" | "control-plane" | "kind";
   keep?: boolean;
+  /** A new one, even where one is kept. */
+  isFresh?: boolean;
   nodes?: number;
   kubernetesVersion?: string;
   attachOutput?: boolean;

@@ -1,4 +1,5 @@
 // The config file: a TestSuite. kuttl's format reads the fields that shape the cases, and the rest are about the run.
+import { explore } from "./explore-schema.ts";
 import * as z from "zod";
 import { atLeast, duration, fields, flag, ours, text, texts, whole } from "../formats/common/schema-parts.ts";
 import { suiteShape } from "../formats/kuttl/schema.ts";
@@ -29,6 +30,7 @@ export const testSuite = fields({
   retries: ours(atLeast(0), "How many times a failed case is retried. Default: 0"),
   failFast: ours(flag, "Starts no case after one has failed"),
   maxTime: ours(duration, "Fails the run when it has taken this long"),
+  explore: ours(explore, "Settings of `seatrial explore`"),
   monitors: ours(monitors, "Settings of the monitors, which watch the cluster while the cases run"),
 });
 

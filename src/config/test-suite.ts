@@ -59,17 +59,18 @@ function deletePolicy(fields: TestSuiteFields, skipOverride: boolean | undefined
   return fields.startControlPlane ? "none" : (fields.delete ?? (fields.skipDelete ? "none" : "all"));
 }
 
-export function kuttlSource(merged: MergedSuite, { dirs = [], suite = {} }: Overrides, warn: Warn): KuttlSource {
+export function kuttlSource(merged: MergedSuite, overrides: Overrides, warn: Warn): KuttlSource {
+  const { dirs = [], suite = {}, needsNoCases } = overrides;
   const { at, positions, isExtended } = merged;
-  const { controllers: _controllers, monitors: _monitors, ...fields } = merged.fields;
-  if (!fields.testDirs?.length)
+  const { controllers: _controllers, monitors: _monitors, explore: _explore, ...fields } = merged.fields;
+  if (!fields.testDirs?.length && !needsNoCases)
     throw new UserError("no test folder: name one on the command line, or list testDirs in seatrial.yaml");
   if ((fields.timeout ?? 0) < 0)
     warn("kuttl skips every check under a negative timeout; here they get the default", at("timeout"));
   for (const name of fields.suppress?.filter((name) => name !== "events") ?? [])
     warn(`there is no log "${name}" to suppress; the only one is "events"`, at("suppress"));
   const { test, unit, passWithNoTests, sample, seed, runLabels } = suite;
-  const namesFolder = dirs.length > 0 || fields.testDirs.length !== 1;
+  const namesFolder = dirs.length > 0 || fields.testDirs?.length !== 1;
   return {
     type: "kuttl",
     fields,

@@ -58,8 +58,15 @@ export class Failure extends Error {
   }
 }
 
+/** Problems that kept a command from doing its job, though in a test they would be a failure. */
+export class CouldNotRun extends Error {
+  constructor(readonly problems: Problem[]) {
+    super(problems[0]?.message);
+  }
+}
+
 export function problemsOf(error: unknown, source?: Source): Problem[] {
-  if (error instanceof Failure) return error.problems.map((problem) => ({ source, ...problem }));
+  if (error instanceof Failure || error instanceof CouldNotRun) return error.problems.map((problem) => ({ source, ...problem }));
   if (error instanceof UserError) return [{ message: error.message, source: error.source ?? source }];
   if (isOutOfRoom(error)) {
     return [{ message: `cannot write a file: ${reasonOf(error)}`, source }];

@@ -31,7 +31,7 @@ export class Scheduler {
     this.#slots = new Slots(parallel);
   }
 
-  async runAll(entries: CaseEntry[]): Promise<CaseResult[]> {
+  async runAll(entries: CaseEntry[], signal = this.options.signal): Promise<CaseResult[]> {
     const { repeat = 1 } = this.options;
     const rounds = Array.from({ length: repeat }, (_, i) => (repeat > 1 ? i + 1 : undefined));
     const planned = rounds.flatMap((repetition) => entries.map((entry) => ({ entry, repetition, id: this.#nextId++ })));
@@ -45,7 +45,7 @@ export class Scheduler {
     const finish = async ({ entry, id }: (typeof planned)[number]) => {
       const { status, reason } = entry.skip
         ? { status: "skipped" as const, reason: entry.skip }
-        : await this.#runOne(entry, id);
+        : await this.#runOne(entry, id, signal);
       this.run.emit({ type: "case-finished", case: id, status, reason });
       results.push({ status, reason });
     };
@@ -60,10 +60,10 @@ export class Scheduler {
     return results;
   }
 
-  async #runOne(entry: CaseEntry, id: number): Promise<CaseResult> {
-    const { retries = 0, signal } = this.options;
+  async #runOne(entry: CaseEntry, id: number, signal: AbortSignal): Promise<CaseResult> {
+    const { retries = 0 } = this.options;
     for (let retry = 0; ; retry++) {
-      const result = await this.#attempt(entry, id, retry, retries - retry);
+      const result = await this.#attempt(entry, id, retry, signal);
       if (!result && retry > 0) return { status: "failed" };
       if (!result) return { status: "skipped", reason: signal.aborted ? "the run was stopped" : "another case failed" };
       // A retry that is skipped leaves the case failed. One that passes makes it flaky.
@@ -73,8 +73,9 @@ export class Scheduler {
     }
   }
 
-  async #attempt(entry: CaseEntry, id: number, retry: number, retriesLeft: number): Promise<AttemptResult | undefined> {
-    const { signal, failFast } = this.options;
+  async #attempt(entry: CaseEntry, id: number, retry: number, signal: AbortSignal): Promise<AttemptResult | undefined> {
+    const { retries = 0, failFast } = this.options;
+    const retriesLeft = retries - retry;
     const mayStart = () => !signal.aborted && !(failFast && this.#hasFailure);
     const onFailure = () => {
       this.#hasFailure = true;

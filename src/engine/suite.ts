@@ -58,9 +58,9 @@ export class SuiteRun {
     if (problems.length > 0) throw new Failure(...problems);
   }
 
-  /** May be called again, with the same cases or others. */
-  runCases(entries: CaseEntry[]): Promise<{ status: CaseStatus; reason?: string }[]> {
-    return this.#scheduler.runAll(entries);
+  /** May be called again, with the same cases or others. `signal` stops these cases, in place of the run's. */
+  runCases(entries: CaseEntry[], signal?: AbortSignal): Promise<{ status: CaseStatus; reason?: string }[]> {
+    return this.#scheduler.runAll(entries, signal);
   }
 
   /** Also for a set-up that failed or was interrupted. */

@@ -21,4 +21,6 @@ export interface OperatorContext extends CommandContext {
   onInterval(subject: string, from: number, to: number, level: "info" | "warning" | "error", message: string): void;
   /** Hears of each controller that ends between `start` and `stop`. */
   onDeath(problem: Problem): void;
+  /** One that ends keeps its webhooks, and may be restarted. */
+  survivesDeath?: boolean;
 }

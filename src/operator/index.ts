@@ -124,17 +124,19 @@ export class LocalOperators {
     const webhooks = this.#webhooks.get(controller);
     const process = new ControllerProcess(controller, log, this.#context);
     started.process = process;
+    const ended = sharedController();
     await process.start(variables, signal, (problem) => {
       this.#onDeath(problem);
+      ended.abort(new Failure(problem));
       // A dead webhook would refuse the cleanup's requests.
-      if (this.#haveStarted) void webhooks?.withdraw();
+      if (this.#haveStarted && !this.#context.survivesDeath) void webhooks?.withdraw();
     });
-    await process.untilReady(webhooks ? [webhooks.probe] : [], signal);
+    await process.untilReady(webhooks ? [webhooks.probe] : [], AbortSignal.any([signal, ended.signal]));
   }
 
   /** Until all have started, a death fails the start instead of the run. */
   readonly #onDeath = (problem: Problem): void => {
-    this.#running.abort(new Failure(problem));
+    if (!this.#haveStarted || !this.#context.survivesDeath) this.#running.abort(new Failure(problem));
     if (this.#haveStarted) this.#context.onDeath(problem);
   };
 }

@@ -26,6 +26,8 @@ export interface TerminalOptions {
   verbose?: boolean;
   /** Prints only failures and the summary. */
   quiet?: boolean;
+  /** Another reporter tells of the cases, and sums them up. */
+  showsOnlySetUp?: boolean;
   /** For what is printed later than it happened, when more secrets may be known. */
   mask?<T>(value: T): T;
 }
@@ -68,6 +70,7 @@ export class TerminalReporter {
   onEvent(event: RunEvent): void {
     const { colors } = this.#screen;
     const state = "case" in event && event.case !== undefined ? this.#run.cases.get(event.case) : undefined;
+    if (this.#options.showsOnlySetUp && (state || event.type === "cases-found")) return;
     this.#findings.onEvent(event);
     switch (event.type) {
       case "cluster-chosen":
@@ -124,7 +127,7 @@ export class TerminalReporter {
         this.#screen.setStatus([]);
         this.#printFirst([]);
         this.#release(Infinity);
-        this.#print(this.#summary());
+        if (!this.#options.showsOnlySetUp) this.#print(this.#summary());
         break;
     }
   }

@@ -40,6 +40,7 @@ async function start(cluster: StartedCluster, session: ClusterOwner): Promise<Lo
     onDeath: (message: string) => session.stop(new UserError(message)),
   };
   if (type === "control-plane") return (await import("../local/control-plane.ts")).startControlPlane(options);
-  const kept = await (await import("../local/kept.ts")).findKeptCluster(undefined, { nodes, kubernetesVersion });
+  const findKept = async () => (await import("../local/kept.ts")).findKeptCluster(undefined, { nodes, kubernetesVersion });
+  const kept = cluster.isFresh ? undefined : await findKept();
   return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, nodes });
 }

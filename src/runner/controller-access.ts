@@ -140,7 +140,10 @@ export class ControllerAccess {
     const { secrets } = this.session;
     const own: TrafficListener = {
       onSecret: (secret) => secrets.learnFrom(secret),
-      onRequest: (request) => this.#warnOfMissingRule(request),
+      onRequest: (request) => {
+        this.#warnOfMissingRule(request);
+        this.session.controllers?.onRequest(this.name, request);
+      },
     };
     this.#proxy = await startProxy(target, [own, this.activity, this.#recorder], (value) => secrets.add(value));
     writeFileSync(this.#kubeconfig, kubeconfigText(this.#proxy.access), { mode: 0o600 });

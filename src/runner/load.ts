@@ -67,7 +67,7 @@ export async function loadRun(config: RunConfig, loader: Loader): Promise<Loaded
 }
 
 /** Looks once, so that cases which load side by side share one install. */
-function opaFinder(options: FindOptions): () => Promise<string> {
+export function opaFinder(options: FindOptions): () => Promise<string> {
   let found: Promise<string> | undefined;
   const find = async () => (await (await import("../process/binaries/find.ts")).findBinaries(["opa"], options)).opa;
   return () => (found ??= find());

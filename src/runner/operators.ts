@@ -29,7 +29,8 @@ export async function createOperators(
     hideSecrets: (text) => secrets.hideIn(text),
     onInterval: (subject, from, to, level, message) =>
       emit({ type: "interval", lane: "controllers", subject, from, to, level, message }),
-    onDeath: (problem) => session.stop(new Failure(problem)),
+    onDeath: session.controllers?.onDeath ?? ((problem) => session.stop(new Failure(problem))),
+    survivesDeath: session.controllers !== undefined,
     causeOf: (name, since) => causeOfEnd(accessOf(name).activity, since),
   });
   session.defer(() => operators.stop());

@@ -45,6 +45,10 @@ interface Stages {
 
 export interface PreparedRun {
   cases: ChosenCases;
+  cluster: Connected;
+  controllers: Controller[];
+  operators?: Operators;
+  engine: SuiteRun;
   /** Starts the controllers. */
   start(): Promise<void>;
   /** By default, those that the selection takes. */
@@ -52,7 +56,7 @@ export interface PreparedRun {
 }
 
 /** Builds, loads, connects and sets up. */
-export async function prepareRun(session: Session, selector: CaseSelector, stages?: Stages): Promise<PreparedRun> {
+export async function prepareRun(session: Session, selector: Pick<CaseSelector, "prepare">, stages?: Stages): Promise<PreparedRun> {
   const { config } = session;
   let connecting: Promise<Connected> | undefined;
   const reach = (local?: LocalCluster) => connect(session, local);
@@ -71,7 +75,7 @@ export async function prepareRun(session: Session, selector: CaseSelector, stage
   const engine = await setUp(session, cluster, { ...suite, setup }, operators, coverage?.observer);
   if (buildsLate) await buildAfterSetUp(session, cluster, engine, { suite, controllers });
   return {
-    cases,
+    ...{ cases, cluster, controllers, operators, engine },
     async start() {
       if (operators) await inPhase(session, "starting the controllers", () => operators.start());
       await coverage?.start();

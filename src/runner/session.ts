@@ -25,6 +25,10 @@ export interface SessionOptions {
   ui?: Ui;
   /** Values to keep out of all output. */
   secrets?: string[];
+  /** `false` writes no events, for a run within another. */
+  isRecorded?: boolean;
+  /** For a caller that follows the controllers itself. With it, a controller's death does not stop the run. */
+  controllers?: { onRequest(controller: string, request: SeenRequest): void; onDeath(problem: Problem): void };
 }
 
 const maskEveryMs = 100;
@@ -40,6 +44,7 @@ export class Session implements RunView {
   readonly config: RunConfig;
   readonly ui: Ui;
   readonly recordDirectory: string;
+  readonly controllers: SessionOptions["controllers"];
   /** What was thrown by a task or a teardown, in order. */
   readonly errors: unknown[] = [];
   /** What each controller that the run started has done. */
@@ -53,20 +58,22 @@ export class Session implements RunView {
   readonly #teardowns: (() => unknown)[] = [];
   #record: RecordWriter | undefined;
 
-  constructor(config: RunConfig, { signal, reporters = [], ui = nobody, secrets = [] }: SessionOptions) {
+  constructor(config: RunConfig, options: SessionOptions) {
+    const { signal, reporters = [], ui = nobody, secrets = [], isRecorded = true } = options;
     const { name, output, warnings, cluster, schedule } = config;
     this.config = config;
     this.ui = ui;
+    this.controllers = options.controllers;
     let fallback: unknown;
     try {
-      this.#record = new RecordWriter(output.record);
+      if (isRecorded) this.#record = new RecordWriter(output.record);
     } catch (error) {
       // A read-only checkout is no reason not to test.
       if (output.record !== undefined) throw error;
       fallback = error;
       this.#record = new RecordWriter(privateDirectory("record"));
     }
-    this.recordDirectory = this.#record.directory;
+    this.recordDirectory = this.#record?.directory ?? output.record ?? privateDirectory("record");
     for (const value of [...secrets, cluster.kube?.token, cluster.kube?.password]) if (value) this.secrets.add(value);
     for (const reporter of reporters) {
       reporter.onStart?.(this);

@@ -22,6 +22,26 @@ export const lintGroups = {
   ...suiteGroups,
 };
 
+export const exploreGroups = {
+  own: {
+    heading: "Search:",
+    flags: {
+      samples: value<string[]>("--sample <path>", "a custom resource to start from, or a folder of them; may be repeated", append),
+      maxTimeMs: value("--max-time <duration>", "stop after this long; the next run goes on (default: 10m)", duration),
+      seed: value("--seed <seed>", "chooses the generated values, and the order among equals (default: 1)", notBlank),
+      shard: { ...selection.flags.shard, conflicts: [] },
+      parallel: value("--parallel <trials>", "how many trials are at work at once (default: 2 a core, up to 8)", atLeast(1)),
+      failFast: toggle("--fail-fast", "stop at the first bug"),
+      restart: toggle("--restart", "start over, though an earlier run left trials", once),
+    },
+  },
+  suite: some(suite, ["file", "test", "exclude", "crdDir", "manifestDirs", "namespace", "templateVars"]),
+  cluster: some(cluster, ["nodes", "kubernetesVersion", "offline"]),
+  output: some(output, ["formats", "name", "artifactsDir", "record", "quiet", "noColor"], {
+    verbose: toggle("--verbose", "print every trial, and why any was not tested"),
+  }),
+};
+
 export const oneOffGroups = {
   own: options({
     namespace: value("-n, --namespace <name>", "for objects that name none (default: default)", notBlank),

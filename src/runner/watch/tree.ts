@@ -78,6 +78,11 @@ export class FileTree {
     return [...this.#git.values()].some((view) => view?.tracked.has(file));
   }
 
+  /** Each file with a hash of its content, by name. */
+  hashes(): [file: string, hash: string][] {
+    return [...this.#seen].map(([file, { hash }]): [string, string] => [file, hash]).sort(([a], [b]) => compare(a, b));
+  }
+
   scan(): Promise<void> {
     return this.#inTurn(() => this.#scan(false));
   }

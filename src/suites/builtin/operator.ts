@@ -50,7 +50,7 @@ export function operatorCases(sample: string | undefined, fields: SuiteFields): 
   }));
 }
 
-function withoutNamespace(manifest: Manifest): Manifest {
+export function withoutNamespace(manifest: Manifest): Manifest {
   const { namespace: _given, ...metadata } = getMap(manifest.value.metadata);
   return { ...manifest, value: { ...manifest.value, metadata } };
 }

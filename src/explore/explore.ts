@@ -1,0 +1,135 @@
+// The order of a search. Its trials are cases of an inner run, and only their results go into the record.
+
+
+/** Follows a search as it goes. None of this is in the record. */
+export interface ExploreListener {
+  onProgress(progress: ExploreProgress): void;
+  onTrial(result: TrialResult): void;
+  onFinding(finding: ExploreFinding): void;
+}
+
+const progressEveryMs = 250;
+const storeEveryMs = 5000;
+// These say what the trials ran on.
+const passedOn = ["cluster-chosen", "cluster-simulated", "controller-rights"];
+
+export function explore(config: ExploreConfig, options: SessionOptions & { listener?: ExploreListener } = {}): Promise<RunOutcome> {
+  return runTasks(config, options, async (outer) => {
+    const hooks: { runner?: WorkloadRunner } = {};
+    const session = new Session(innerConfig(config, outer.recordDirectory), {
+      ...{ signal: outer.signal, ui: outer.ui, secrets: options.secrets, isRecorded: false },
+      controllers: {
+        onRequest: (controller, request) => hooks.runner?.onRequest(controller, request),
+        onDeath: (problem) => (hooks.runner ? hooks.runner.onDeath(problem) : session.stop(new Failure(problem))),
+      },
+    });
+    session.listen((event) => {
+      const isOfSetUp = (event.type === "warning" || event.type === "log") && event.case === undefined && !hooks.runner;
+      if (isOfSetUp || passedOn.includes(event.type)) outer.emit(event);
+    });
+    try {
+      await search(config, session, outer, await prepare(session, config, hooks), options.listener);
+    } catch (error) {
+      // Exit code 1 means findings, so an operator that does not start is a run that could not be made.
+      const cause = session.signal.aborted ? session.signal.reason : error;
+      throw cause instanceof Failure ? new CouldNotRun(cause.problems) : cause;
+    } finally {
+      session.stop(new Error("the search has ended"));
+      await session.tearDown();
+      session.closeRecord();
+    }
+  });
+}
+
+/** The controllers' logs go into the `record` folder. */
+function innerConfig(config: ExploreConfig, record: string): RunConfig {
+  const { cluster, controllers, output } = config;
+  return {
+    ...config,
+    cluster: cluster.type === "local" ? { ...cluster, isFresh: true } : cluster,
+    controllers,
+    // The search has its own limits.
+    schedule: { parallel: 1000 },
+    output: { record, reports: { ...output.reports, formats: [] } },
+    warnings: [],
+  };
+}
+
+async function search(config: ExploreConfig, session: Session, outer: Session, prepared: Prepared, listener?: ExploreListener) {
+  const { seed, shard, parallel, maxTimeMs, failFast, directory, restart } = config.explore;
+  const { runner, workloads, planner, pace, controllers } = prepared;
+  const samples = workloads.samples.map(({ resource, companions }) => [resource, companions]);
+  const settings = [seed, pace.patienceMs, samples, [...workloads.cases.keys()], outer.state.cluster?.match(/\d+\.\d+\.\d+/)?.[0] ?? ""];
+  const fingerprint = await fingerprintOf(config, controllers, [directory], settings);
+  const file = progressFile(shard);
+  const stored = restart ? undefined : readProgress(file);
+  const earlier = stored?.fingerprint === fingerprint ? stored : undefined;
+  if (earlier) outer.ui.tell(`going on after ${count(earlier.results.length, "trial")} of an earlier run; --restart starts over`);
+  else if (stored) outer.ui.tell("starting over, since the operator, its workloads or the seed have changed");
+
+  const judge = new Judge(runner, new References(runner), workloads, pace);
+  const mask = <Value>(value: Value) => session.secrets.hideInFields(value);
+  const excuseOf = (id: string) => config.explore.exceptions.find(({ finding }) => matchesWildcards(finding, id))?.reason;
+  const findings = new Findings({
+    ...{ judge, directory, mask, excuseOf },
+    load: (folder) => loadSaved(folder, config, session),
+    isSafe: (text) => session.secrets.hideIn(text) === text,
+    rerun: (id, namespace) => shellJoin([...config.explore.testCommand, directory, "--test", id, ...(namespace ? ["--namespace", namespace] : [])]),
+    onFinding: (finding) => listener?.onFinding(finding),
+  });
+  for (const finding of earlier?.findings ?? []) findings.all.set(finding.id, { ...finding, excused: excuseOf(finding.id) });
+
+  const timeUp = new Error("the time is up");
+  const work = new Search(earlier ?? { left: planner.firstTrials(), results: [], signatures: [] }, {
+    ...{ judge, findings, planner, seed, shard, signal: session.signal, width: 2 * parallel },
+    onResult(result) {
+      listener?.onTrial(mask(result));
+      if (failFast && result.findings?.some((id) => failsTheRun(findings.all.get(id) as ExploreFinding))) session.stop(timeUp);
+    },
+  });
+  const store = () => {
+    try {
+      const { state } = work;
+      writeProgress(file, { ...state, results: mask(state.results), fingerprint, findings: [...findings.all.values()] });
+    } catch (error) {
+      outer.warn(messageOf(error), undefined, { folded: true });
+    }
+  };
+  const endsAt = outer.state.startedAt + maxTimeMs;
+  const tellProgress = () => {
+    const { results, left } = work.state;
+    const running = [...work.running].flatMap(([{ name }, isInDoubt]) => (isInDoubt ? [] : mask(name)));
+    listener?.onProgress({ done: results.length, left: left.length, running, confirming: findings.pending, findings: findings.all.size, msLeft: endsAt - now() });
+  };
+  const timers = [
+    setInterval(tellProgress, progressEveryMs),
+    setInterval(store, storeEveryMs),
+    setTimeout(() => session.stop(timeUp), timerMs(Math.max(endsAt - now(), 0))),
+  ];
+  try {
+    await work.run();
+  } finally {
+    for (const timer of timers) clearTimeout(timer);
+    store();
+    const summary = summaryOf(work.state, seed, earlier?.results.length ?? 0);
+    const unconfirmed = [...work.running.values()].filter(Boolean).length;
+    emitResults(outer, mask(work.results), [...findings.all.values()], shellJoin([...config.rerun.command, ...config.rerun.options]));
+    outer.emit({ type: "explore-summary", ...summary, unconfirmed });
+  }
+  const { reason } = session.signal;
+  if (session.signal.aborted && reason !== timeUp) throw reason;
+  const isJudged = work.results.some(({ status }) => status !== "not-tested") || findings.all.size > 0;
+  if (!isJudged && (!shard || work.results.length + work.state.left.length > 0)) throw new UserError("no trial could be judged");
+}
+
+async function loadSaved(folder: string, { sources }: RunConfig, { signal, secrets }: Session): Promise<CaseEntry | undefined> {
+  const kuttl = sources.find((source) => source.type === "kuttl");
+  const { hooks, templateVars, timeout, timeouts, strict, envLabels, ignoreFiles } = kuttl?.fields ?? {};
+  const fields = { testDirs: [folder], hooks, templateVars, timeout, timeouts, strict, envLabels, ignoreFiles };
+  const suite = await loadSources([{ type: "kuttl", fields, isExtended: kuttl?.isExtended, runLabels: kuttl?.runLabels }], {
+    ...{ signal, warn() {}, rerun: () => "" },
+    addSecret: (value) => secrets.add(value),
+    findOpa: opaFinder({ signal }),
+  });
+  return (await suite.findCases())[0];
+}

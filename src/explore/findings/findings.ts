@@ -1,0 +1,68 @@
+// The findings of a search. Each difference is confirmed and saved once, however many trials show it.
+
+import { join } from "node:path";
+
+export interface FindingsContext extends SaveContext {
+  /** The reason, if the config excuses that finding. */
+  excuseOf(id: string): string | undefined;
+  rerun(id: string, namespace?: string): string;
+  mask<Value>(value: Value): Value;
+  onFinding(finding: ExploreFinding): void;
+}
+
+export class Findings {
+  readonly all = new Map<string, ExploreFinding>();
+  readonly #confirming = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly context: FindingsContext) {}
+
+  /** How many differences are being confirmed. */
+  get pending(): number {
+    return this.#confirming.size;
+  }
+
+  /** Gives the finding's id, or nothing if the operator was only slow. */
+  async add(experiment: Experiment, divergence: Divergence, trial: string): Promise<string | undefined> {
+    const id = findingId(experiment, divergence.differences[0]);
+    // If the first is not confirmed, this one may yet be. Those that then wait do so side by side.
+    await this.#confirming.get(id)?.catch(() => {});
+    if (!this.all.has(id)) {
+      const work = this.#confirm(experiment, divergence, id, trial);
+      this.#confirming.set(id, work);
+      const isConfirmed = await work.finally(() => this.#confirming.get(id) === work && this.#confirming.delete(id));
+      if (!isConfirmed) return undefined;
+    }
+    const trials = this.all.get(id)?.trials;
+    if (!trials?.includes(trial)) trials?.push(trial);
+    return id;
+  }
+
+  async #confirm(experiment: Experiment, divergence: Divergence, id: string, trial: string): Promise<boolean> {
+    const { judge, directory, excuseOf, rerun, mask, onFinding } = this.context;
+    const confirmed = await confirm(judge, experiment, divergence);
+    if (!confirmed || this.all.has(id)) return confirmed !== undefined;
+    const category = categoryOf(experiment, divergence.differences[0]);
+    const excused = excuseOf(id);
+    const told = (shown: Candidate["shown"]) => {
+      const { trials = [trial] } = this.all.get(id) ?? {};
+      const finding = { ...mask(tell(confirmed, shown)), id, category, excused, trials };
+      this.all.set(id, finding);
+      return finding;
+    };
+    // It counts from now on, even if the time is up before it is saved.
+    let finding: ExploreFinding = told({ ...confirmed.experiment, step: confirmed.step });
+    if (category !== "arguable" && excused === undefined) {
+      const folder = join(directory, id);
+      const smallest = await smallestCase(confirmed, folder, this.context).catch((error) => {
+        if (!(error instanceof NeedsToRunAlone)) throw error;
+      });
+      if (smallest) {
+        finding = told(smallest.shown);
+        saveCase(folder, smallest.files, finding);
+        Object.assign(finding, { folder, rerun: rerun(id, experiment.workload.namespace) });
+      } else finding.notes.push("it is not saved, since no case that was written for it failed while its control passed");
+    }
+    onFinding(finding);
+    return true;
+  }
+}

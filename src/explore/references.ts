@@ -1,0 +1,79 @@
+// Runs of workloads with no fault, from which expectations are learnt.
+
+/** Three, of which one is slowed, show what varies. One is enough for a first look. */
+export type Depth = "quick" | "thorough";
+
+export interface Reference {
+  runs: Outcome[];
+  /** By step. */
+  expectations: Expectation[];
+}
+
+const thoroughRuns = 3;
+const maxKept = 200;
+
+/** A reference run panicked or looped. That is a finding of its own. */
+export class BrokenReference extends Error {
+  constructor(
+    readonly workload: Workload,
+    readonly outcome: Outcome,
+  ) {
+    super("a reference run broke down");
+  }
+}
+
+export class References {
+  readonly #runs = new BoundedMap<string, Promise<Outcome>[]>(maxKept);
+
+  constructor(private readonly runner: WorkloadRunner) {}
+
+  /** `like` lends what it has learnt, which a quick reference cannot. */
+  async get(workload: Workload, depth: Depth, request: RunRequest, like?: Expectation): Promise<Reference> {
+    const key = keyOf(workload, request.lastStep);
+    const pending = this.#runs.get(key) ?? [];
+    this.#runs.set(key, pending);
+    while (pending.length < (depth === "quick" ? 1 : thoroughRuns)) {
+      const run = this.runner.run(workload, { ...request, isSlow: pending.length === 1 });
+      pending.push(run);
+      run.catch(() => this.#runs.delete(key));
+    }
+    const runs = await allSettled(pending);
+    for (const outcome of runs) requireWhole(workload, outcome);
+    const steps = Math.min(...runs.map((run) => run.steps.length));
+    const usable = withoutEarlyEnds(runs);
+    const expectations = Array.from({ length: steps }, (_, i) => learn(usable.flatMap((run) => run.steps[i] ?? []), like));
+    return { runs, expectations };
+  }
+
+  /** For when the runs so far turn out to have ended too early. */
+  clear(): void {
+    this.#runs.clear();
+  }
+}
+
+function keyOf({ key, scripts }: Workload, lastStep = Infinity): string {
+  return `${lastStep >= (scripts?.length ?? Infinity) - 1 ? "all" : lastStep} ${key}`;
+}
+
+/** Waits for all even if one rejects, so that no run outlasts its trial. */
+export async function allSettled<const Work extends readonly unknown[]>(work: Work) {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
+
+/** On a busy machine a run can look at rest too early. It would mask all that it lacks. */
+function withoutEarlyEnds(runs: Outcome[]): Outcome[] {
+  const sizeOf = ({ steps }: Outcome) => steps.map(({ snapshot }) => snapshot.size).join();
+  const alike = [...groupBy(runs, sizeOf).values()].find((group) => group.length > 1 && group.length * 2 > runs.length);
+  const total = ({ steps }: Outcome) => sum(steps.map(({ writes }) => new Set(writes.map(formatWrite)).size));
+  const least = Math.min(...(alike ?? []).map(total));
+  return alike ? runs.filter((run) => alike.includes(run) || total(run) >= least) : runs;
+}
+
+export function requireWhole(workload: Workload, outcome: Outcome): void {
+  if (outcome.breakdown) throw new BrokenReference(workload, outcome);
+  const [problem] = [...outcome.problems, ...outcome.steps.flatMap(({ problems }) => problems)];
+  if (problem) throw new NotTested(workload.entry ? "the case fails with no fault" : "the API server refuses the resource", problem.message);
+  if (outcome.steps.some(({ isRestless }) => isRestless)) throw new NotTested("the operator never comes to rest");
+  if (outcome.steps.length === 0) throw new NotTested("the case has no step that runs");
+}

@@ -1,0 +1,206 @@
+// One run of a workload: takes its turns, and decides when each step has ended.
+
+export interface RunRequest extends Omit<CaseShape, "faultMs"> {
+  /** Whether the step has ended as it should. Without an answer, it ends when it is at rest. */
+  isExpected?(step: number, outcome: StepOutcome, before?: StepOutcome): boolean | undefined;
+  /** How long the last step must be silent, in place of the usual time. */
+  quietMs?: number;
+  /** If the last step differs, sees whether waking the controller mends it. */
+  touches?: boolean;
+  /** No restart may wake the controller during that long silence. */
+  isProtected?: boolean;
+  /** No other run is beside it. */
+  isSerial?: boolean;
+}
+
+export interface Surroundings {
+  client: Client;
+  tracker: Tracker;
+  pace: Pace;
+  activities: readonly Activity[];
+  turns: ModeLock<"shared" | "exclusive">;
+}
+
+const tickMs = 40;
+// A step that looks right may yet be undone by a write that is on its way.
+const confirmMs = 300;
+// Stack traces come in several pieces.
+const traceMs = 200;
+
+export class Attempt implements CaseHooks {
+  readonly outcome: Outcome = { steps: [], problems: [], activeMs: 0 };
+  readonly stopping = sharedController();
+  readonly startedAt = now();
+  observation?: Observation;
+  /** By step: the faults that it has. */
+  faults: (readonly Fault[] | undefined)[] = [];
+  /** A panic that no log line ties to a run came while this one was at work. */
+  isSuspect = false;
+  #stepStartedAt = 0;
+  #isLifted = true;
+  #endTurn = () => {};
+
+  /** `onIdle` is called when only the last, long silence remains. */
+  constructor(
+    private readonly request: RunRequest,
+    private readonly around: Surroundings,
+    private readonly onIdle: () => void,
+  ) {}
+
+  get #quietMs(): number {
+    return now() - (this.observation?.lastChangeAt ?? 0);
+  }
+
+  get isSerial(): boolean {
+    return this.request.isSerial === true;
+  }
+
+  get isActive(): boolean {
+    return this.#stepStartedAt > 0 && this.#quietMs < this.around.pace.doubtMs;
+  }
+
+  async begin(step: number, name: string): Promise<void> {
+    this.#endTurn();
+    const faults = this.faults[step] ?? [];
+    // These reach every namespace.
+    const release = await this.around.turns.take(faults.some((fault) => /crash|lag|hide|rewind/.test(fault.do)) ? "exclusive" : "shared");
+    this.observation?.beginStep(name);
+    this.#stepStartedAt = now();
+    this.#isLifted = faults.length === 0;
+    // Waiting for a check that may never hold must not keep the others waiting.
+    const timer = setInterval(() => this.#isLifted && this.#quietMs > this.around.pace.doubtMs && this.#endTurn(), 100);
+    this.#endTurn = () => {
+      clearInterval(timer);
+      release();
+    };
+    if (this.stopping.signal.aborted) this.end();
+  }
+
+  async note(operation: Apply | Delete): Promise<void> {
+    const { observation } = this;
+    if (!observation) return;
+    if (operation.type === "delete") {
+      const plain = (text?: string) => text && normalize(text, observation.namespace);
+      for (const { query } of operation.targets)
+        observation.script.deletes.push({ ...query, name: plain(query.name), namespace: plain(query.namespace) });
+      return;
+    }
+    if (operation.dryRun || operation.rejection) return;
+    const query = queryFor(operation.object);
+    observation.script.applies.push(withNamespaceToken(operation.object, observation.namespace));
+    observation.noteInput(query);
+    const served = await this.around.client.discovery.find(query, this.stopping.signal).catch(() => undefined);
+    if (served) await this.around.tracker.follow(served);
+  }
+
+  readonly lifted = (): void => {
+    this.#isLifted = true;
+    this.observation?.restartClock();
+  };
+
+  async rest(step: number, hasFailed: boolean): Promise<void> {
+    const { observation, request, outcome } = this;
+    if (!observation) return;
+    const { pace } = this.around;
+    const isLast = step === this.faults.length - 1;
+    const before = outcome.steps.at(-1);
+    const isExpected = (seen: StepOutcome) => (hasFailed ? undefined : request.isExpected?.(step, seen, before));
+    const [seen, hasPassed] = await this.#untilEnded(observation, isExpected, {
+      // What an old view sets off is no change from the state that is expected, until it happens.
+      leastMs: this.faults[step]?.some(isRewind) ? pace.restMs : confirmMs,
+      quietMs: isLast && !hasFailed ? request.quietMs : undefined,
+    });
+    outcome.steps.push(seen);
+    outcome.activeMs += now() - this.#stepStartedAt;
+    if (hasPassed && !this.faults[step]?.length && !request.isSlow) pace.noteGap(seen.longestGapMs);
+    if (isLast && request.touches && !hasPassed && !outcome.breakdown) {
+      await this.#touch(observation);
+      [outcome.afterTouch] = await this.#untilEnded(observation, isExpected, { leastMs: confirmMs });
+    }
+    this.#endTurn();
+    if (outcome.breakdown || this.isSuspect) this.stopping.abort(new Error("the controller broke down"));
+  }
+
+  /** Also for a step that was cut short. */
+  noteBreakdown(breakdown: Breakdown): void {
+    this.outcome.breakdown ??= breakdown;
+    if (this.observation && this.outcome.steps.at(-1)?.script !== this.observation.script) this.outcome.steps.push(this.#look(this.observation));
+  }
+
+  end(): void {
+    this.#endTurn();
+  }
+
+  #look(observation: Observation): StepOutcome {
+    return observation.outcome(errorsSince(this.around.activities, this.#stepStartedAt, observation.namespace));
+  }
+
+  /** Also says whether it ended as expected. */
+  async #untilEnded(
+    observation: Observation,
+    isExpected: (seen: StepOutcome) => boolean | undefined,
+    { leastMs, quietMs }: { leastMs: number; quietMs?: number },
+  ): Promise<[StepOutcome, boolean]> {
+    const { pace, tracker } = this.around;
+    const { signal } = this.stopping;
+    const startedAt = now();
+    await this.#catchUp(observation);
+    let last: { at: number; seen: StepOutcome; verdict?: boolean } | undefined;
+    for (; ; await sleep(tickMs, signal)) {
+      if (await this.#hasBrokenDown(observation)) return [this.#look(observation), false];
+      const quiet = Math.min(this.#quietMs, now() - startedAt + confirmMs / 2);
+      if (now() - startedAt > pace.patienceMs + (quietMs ?? 0)) return [{ ...this.#look(observation), isRestless: true }, false];
+      if (quiet < leastMs || !tracker.isSynced) continue;
+      // Refusals and complaints change no object, so it is judged again now and then.
+      if (!last || last.at <= observation.lastChangeAt || now() - last.at > 1000) {
+        const seen = this.#look(observation);
+        last = { at: now(), seen, verdict: isExpected(seen) };
+      }
+      const { seen, verdict } = last;
+      if (verdict) return [seen, true];
+      // An operator that has yet to answer at all, or to finish a deletion, may only be busy.
+      const isPending = !seen.writes.some(({ isEffective }) => isEffective) || [...seen.snapshot.values()].some(isTerminatingState);
+      const usualMs = verdict === false ? pace.doubtMs : isPending ? Math.min(2 * pace.restMs, pace.doubtMs) : pace.restMs;
+      if (quiet < usualMs) continue;
+      if (quiet >= (quietMs ?? 0)) return [this.#look(observation), false];
+      this.#endTurn();
+      this.onIdle();
+    }
+  }
+
+  /** Until our watches show the step's own writes, the state before them would look like the state after. */
+  async #catchUp({ script, namespace }: Observation): Promise<void> {
+    const { signal } = this.stopping;
+    const named = [...script.deletes, ...script.applies.slice(-1).map(queryFor)].filter(({ name }) => name);
+    for (const query of named) {
+      const own = withNamespace({ ...query, namespace: query.namespace ?? namespace }, namespace);
+      const hasCaughtUp = () => this.around.tracker.hasCaughtUp(own).catch(() => true);
+      for (let tries = 0; tries < 50 && !(await hasCaughtUp()); tries++) await sleep(tickMs, signal);
+    }
+  }
+
+  async #hasBrokenDown(observation: Observation): Promise<boolean> {
+    const { activities } = this.around;
+    const look = () => panicSince(activities, this.startedAt, observation.namespace);
+    if (look()) {
+      await sleep(traceMs, this.stopping.signal);
+      const { isCertain = false, ...panic } = look() ?? {};
+      if (isCertain || this.request.isSerial) this.outcome.breakdown = panic as Breakdown;
+      else this.isSuspect = true;
+      return true;
+    }
+    this.outcome.breakdown = loopSince(activities, this.startedAt, observation);
+    return this.outcome.breakdown !== undefined;
+  }
+
+  async #touch(observation: Observation): Promise<void> {
+    const { signal } = this.stopping;
+    for (const resource of observation.resources) {
+      for (const value of ["true", null]) {
+        const patch = { metadata: { annotations: { [touchAnnotation]: value } } };
+        await this.around.client.patch(queryFor(resource), patch, { signal }).catch(() => {});
+      }
+    }
+    observation.restartClock();
+  }
+}

@@ -1,0 +1,159 @@
+// Runs workloads side by side on one set of controllers, and keeps them from disturbing each other.
+
+/** Something that could be any run's doing happened during this one, so it must run again by itself. */
+export class NeedsToRunAlone extends Error {}
+
+export interface RunnerParts {
+  session: Session;
+  client: Client;
+  engine: SuiteRun;
+  operators: Operators;
+  tracker: Tracker;
+  pace: Pace;
+  /** How many steps may be at work at once. */
+  parallel: number;
+  /** How long the controllers took to start. */
+  startMs: number;
+}
+
+// Deaths in a row that no run explains.
+const maxIdleDeaths = 3;
+const restarts = (fault: Fault) => /crash|hide|rewind/.test(fault.do);
+
+export class WorkloadRunner {
+  readonly #attempts = new Set<Attempt>();
+  /** From the start of a run to the end of its sweep. */
+  readonly #observations = new Set<Observation>();
+  readonly #endings = new Set<Promise<unknown>>();
+  /** A restart wakes a controller, which would hide from other runs that it had missed something. */
+  readonly #modes = new ModeLock({ calm: Infinity, restarting: Infinity });
+  readonly #turns: ModeLock<"shared" | "exclusive">;
+  readonly #serial = new Semaphore(1);
+  #reviving: Promise<void> | undefined;
+  #deaths = 0;
+  #idleDeaths = 0;
+  #restarts = 0;
+
+  constructor(private readonly parts: RunnerParts) {
+    this.#turns = new ModeLock({ shared: parts.parallel, exclusive: 1 });
+  }
+
+  /** `faults` are those that a case has of its own. */
+  async run(workload: Workload, given: RunRequest = {}, faults: Fault[] = []): Promise<Outcome> {
+    const request = { ...given, isSerial: given.isSerial || workload.isAlone };
+    const work = async () => {
+      for (;;) {
+        if (request.isSerial) await this.idle();
+        const outcome = await this.#attempt(workload, request, request.fault ? [request.fault.fault] : faults);
+        if (outcome) return outcome;
+      }
+    };
+    return request.isSerial ? this.#serial.hold(work) : work();
+  }
+
+  /** Resolves when all that earlier runs left is gone. */
+  async idle(): Promise<void> {
+    while (this.#endings.size > 0) await Promise.all(this.#endings);
+    await this.#reviving;
+  }
+
+  onRequest(controller: string, request: SeenRequest): void {
+    if (request.isEffective && !isHousekeeping(request)) this.parts.tracker.followResource(request.group, request.resource.split("/")[0] ?? "");
+    for (const observation of this.#observations) observation.onRequest(controller, request);
+  }
+
+  onDeath(problem: Problem): void {
+    const { session, operators, client } = this.parts;
+    if (this.#reviving) return;
+    this.#deaths++;
+    const suspects = [...this.#attempts].filter(({ isActive }) => isActive);
+    this.#idleDeaths = this.#observations.size > 0 ? 0 : this.#idleDeaths + 1;
+    if (this.#idleDeaths > maxIdleDeaths) return session.stop(new Failure(problem));
+    for (const attempt of this.#attempts) {
+      const panic = panicSince(session.activities, attempt.startedAt, attempt.observation?.namespace ?? "");
+      if (attempt.isSerial || panic?.isCertain) attempt.noteBreakdown(panic ?? { type: "panic", text: problem.message, place: problem.message });
+      else attempt.isSuspect = suspects.includes(attempt);
+      attempt.stopping.abort(new Failure(problem));
+    }
+    const sweepAll = () => Promise.all([...this.#observations].map((one) => sweep(one, client, () => true, session.signal)));
+    this.#reviving = revive(operators, client, sweepAll, session.signal)
+      .catch(() => session.stop(new Failure(problem)))
+      .finally(() => {
+        this.#reviving = undefined;
+      });
+  }
+
+  /** Gives nothing if another run's doing cut it short. */
+  async #attempt(workload: Workload, request: RunRequest, faults: Fault[]): Promise<Outcome | undefined> {
+    const { session, client, tracker, pace } = this.parts;
+    const isRestarting = faults.some(restarts);
+    const release = await this.#modes.take(isRestarting ? "restarting" : "calm");
+    await this.#reviving;
+    let restartsWhenIdle: number | undefined;
+    const onIdle = () => {
+      if (request.isProtected) return;
+      restartsWhenIdle ??= this.#restarts;
+      release();
+    };
+    const attempt = new Attempt(request, { client, tracker, pace, activities: session.activities, turns: this.#turns }, onIdle);
+    const deaths = this.#deaths;
+    this.#attempts.add(attempt);
+    try {
+      session.signal.throwIfAborted();
+      if (isRestarting) this.#restarts++;
+      await this.#runCase(workload, request, attempt);
+    } finally {
+      this.#attempts.delete(attempt);
+      attempt.end();
+      release();
+    }
+    session.signal.throwIfAborted();
+    const { outcome } = attempt;
+    if (attempt.isSuspect) throw new NeedsToRunAlone();
+    if (this.#deaths > deaths && !outcome.breakdown) return undefined;
+    return { ...outcome, wasWoken: restartsWhenIdle !== undefined && this.#restarts > restartsWhenIdle };
+  }
+
+  /** Resolves when the steps have ended. The cleanup goes on after that. */
+  #runCase(workload: Workload, request: RunRequest, attempt: Attempt): Promise<void> {
+    const { session, engine, tracker, client, pace, startMs } = this.parts;
+    const { outcome, stopping } = attempt;
+    const entry = workload.entry ?? scriptedEntry(workload);
+    const ended = withResolvers();
+    const load: CaseEntry["load"] = async (namespace) => {
+      const plan = observedCase(await entry.load(namespace, () => {}), { ...request, faultMs: 2 * pace.doubtMs + 3 * startMs }, attempt);
+      attempt.faults = plan.steps.filter((_step, i) => i % 2 === 1).map(({ faults }) => faults?.filter((one) => one.do !== "slow"));
+      const observe = (own: string) => {
+        attempt.observation = new Observation(own, tracker, workload.isAlone);
+        tracker.listeners.add(attempt.observation);
+        this.#observations.add(attempt.observation);
+      };
+      const start = call((runtime) => observe(runtime.namespace));
+      return { ...plan, before: [start, ...(plan.before ?? [])] };
+    };
+    let [id, role] = [-1, ""];
+    const stopListening = session.listen((event) => {
+      // The engine announces a case before anything else can run.
+      if (event.type === "cases-found" && id < 0) id = event.cases[0]?.id ?? -1;
+      if (!("case" in event) || event.case !== id) return;
+      if (event.type === "fault-fired") attempt.observation?.noteFault(event.text);
+      if (event.type === "step-started") role = event.role;
+      if (role === "cleanup") ended.resolve();
+      else if (event.type === "step-finished") ((role === "step" && outcome.steps.at(-1)) || outcome).problems.push(...event.problems);
+    });
+    const ending = (async () => {
+      await engine.runCases([{ ...entry, isSerial: false, load }], stopping.signal).then(() => ended.resolve(), ended.reject);
+      stopListening();
+      session.state.cases.delete(id);
+      const { observation } = attempt;
+      if (!observation) return;
+      await sweep(observation, client, () => this.#reviving !== undefined, session.signal);
+      tracker.listeners.delete(observation);
+      this.#observations.delete(observation);
+    })().finally(() => this.#endings.delete(ending));
+    this.#endings.add(ending);
+    const stop = () => stopping.abort(session.signal.reason);
+    session.signal.addEventListener("abort", stop);
+    return ended.promise.finally(() => session.signal.removeEventListener("abort", stop));
+  }
+}

@@ -1,0 +1,166 @@
+// Which differences are bugs, which are arguable, and which are to be expected.
+
+/** A difference that counts. */
+export type Judged = StateDifference & {
+  /** Why it may be no bug. */
+  arguable?: string;
+};
+
+/** Empty if the step ended as it should. */
+export type Oracle = (step: StepOutcome, before?: StepOutcome) => Judged[];
+
+// What the API server refuses to change in place.
+const immutable: Record<string, RegExp> = {
+  StatefulSet: /^spec\.(volumeClaimTemplates|selector|serviceName|podManagementPolicy)\b/,
+  Deployment: /^spec\.selector\b/,
+  DaemonSet: /^spec\.selector\b/,
+  Job: /^spec\.(?!parallelism|suspend|activeDeadline|ttlSeconds)/,
+  Pod: /^spec\./,
+  PersistentVolumeClaim: /^spec\.(?!resources)/,
+  Service: /^spec\.(clusterIP|ipFamil|loadBalancerClass)/,
+  Secret: /^type$/,
+  RoleBinding: /^roleRef\b/,
+  ClusterRoleBinding: /^roleRef\b/,
+};
+// Removing these could lose data, and making them again could not bring it back.
+const holdsData = ["PersistentVolumeClaim", "PersistentVolume", "Secret"];
+const isOneOff = ({ query }: ObjectState) => query.kind === "Job";
+const isStatus = (one: StateDifference) => one.type === "field" && /^status\b/.test(one.path);
+const isAnnotation = (one: StateDifference) => one.type === "field" && /\bannotations\b/.test(one.path);
+
+/** A run with a fault must end as the runs without one do. */
+export function sameEnd(expected: Expectation): Oracle {
+  return (step) =>
+    [...compareRefusals(expected, step), ...compareDeletions(expected, step), ...compareStates(expected, step.snapshot)].flatMap(
+      (one): Judged | [] => {
+        if (one.type === "deleted" && (one.object.isDerived ? one.object.query.kind === "Pod" : isOneOff(one.object)))
+          return { ...one, arguable: "running it once more may do no harm" };
+        if (one.type !== "field") return one;
+        // A status may well remember the fault.
+        if (isStatus(one) && (!one.expected || /count|retr|attempt|fail|error/i.test(one.path))) return [];
+        return isAnnotation(one) && !one.expected ? { ...one, arguable: "it may only be a note of the fault" } : one;
+      },
+    );
+}
+
+/** A deleted child must come back. What the new one holds may rightly differ. */
+export function restored(expected: Expectation, key: string): Oracle {
+  return (step) => {
+    const object = expected.objects.get(key);
+    const actual = step.snapshot.get(key);
+    if (!object || (actual && !isTerminatingState(actual))) return compareRefusals(expected, step);
+    const isData = holdsData.includes(object.query.kind);
+    const arguable = isData ? "a new one could not have the old one's contents" : refusedOpenly(step, expected);
+    return [{ type: "missing", key, object, arguable }];
+  };
+}
+
+/** What the workload deleted must go, and so must what the operator made for it. */
+export function deletedCleanly(resource: string): Oracle {
+  return ({ snapshot }) =>
+    [...snapshot].flatMap(([key, object]): Judged | [] => {
+      if (key === resource) return { type: "extra", key, object };
+      if (object.isInput || object.isDerived || holdsData.includes(object.query.kind)) return [];
+      return { type: "extra", key, object, arguable: "the operator may keep it on purpose" };
+    });
+}
+
+/** An update must end where creating the same spec afresh does. `isSaidImmutable` is the schema's word on the change. */
+export function sameAsFresh(fresh: Expectation, isSaidImmutable = false): Oracle {
+  return (step, before) => {
+    const refusals = compareRefusals(fresh, step);
+    const found = compareStates(fresh, step.snapshot).flatMap((one) => judgeUpdate(one, fresh, before?.snapshot) ?? []);
+    if (refusals.length > 0) return [...refusals, ...found];
+    const excuse = isSaidImmutable ? "the schema says that the field counts only at creation" : refusedOpenly(step, fresh);
+    return found.map((one) => ({ ...one, arguable: excuse ?? one.arguable }));
+  };
+}
+
+function judgeUpdate(one: StateDifference, fresh: Expectation, before?: Snapshot): Judged | undefined {
+  const { key, object } = one;
+  const { kind } = object.query;
+  const earlier = before?.get(key);
+  // They follow from their owner's template, which is compared itself.
+  if (object.isDerived || isOneOff(object)) return undefined;
+  if (one.type === "missing") return one;
+  if (one.type === "count") return { ...one, arguable: "the operator may keep earlier ones on purpose" };
+  if (one.type === "extra") {
+    // What appears only on an update, such as a backup, is the update's own work.
+    if (!earlier || holdsData.includes(kind)) return undefined;
+    return hasSuccessor(object, fresh) ? { ...one, arguable: "the operator may keep earlier ones on purpose" } : one;
+  }
+  if (one.type !== "field") return undefined;
+  const was = earlier?.fields.get(one.path)?.text;
+  const isStale = earlier !== undefined && was === one.actual?.text;
+  // A revision, a time of restart, or a condition about the update is history, which a new object lacks.
+  if (!isStale && (isStatus(one) || isAnnotation(one) || !one.expected)) return undefined;
+  if (isStatus(one) && one.path.includes("conditions[") && !(one.expected && one.actual)) return undefined;
+  if (!isStale && was === one.expected?.text) return { ...one, arguable: "the operator may count its updates there" };
+  if (immutable[kind]?.test(one.path)) return { ...one, arguable: "Kubernetes cannot change that field in place" };
+  if (kind === "PersistentVolumeClaim") return { ...one, arguable: "not every claim can be resized" };
+  if (kind === "Secret" && /^data\b/.test(one.path)) return { ...one, arguable: "the operator may keep credentials on purpose" };
+  return one;
+}
+
+/** Whether it is one of a series named for their contents, such as `config-5d41402a`. */
+function hasSuccessor({ query }: ObjectState, fresh: Expectation): boolean {
+  const stem = (name = "") => name.replace(/-(?=\w*\d)[a-z\d]{5,}$/, "-");
+  if (stem(query.name) === query.name) return false;
+  return [...fresh.objects.values()].some((one) => one.query.kind === query.kind && stem(one.query.name) === stem(query.name));
+}
+
+function newComplaints(step: StepOutcome, { runs }: Expectation, where: "shown" | "logged"): string[] {
+  const gist = (text: string) => text.replace(/\d+/g, "").slice(0, 80);
+  const usual = new Set(runs.flatMap(({ complaints }) => complaints[where].map(gist)));
+  return step.complaints[where].filter((text) => !usual.has(gist(text)));
+}
+
+function refusedOpenly(step: StepOutcome, expected: Expectation): string | undefined {
+  const [complaint] = newComplaints(step, expected, "shown");
+  return complaint && `the operator says so: ${complaint}`;
+}
+
+/** An error in the operator's log that the expected runs lack. */
+export const newErrorIn = (step: StepOutcome, expected: Expectation): string | undefined =>
+  newComplaints(step, expected, "logged")[0];
+
+/** Why a spec is no measure for an update: the operator cannot even create it, though it can create the sample. */
+export function whyUnusable(fresh: Expectation, sample: Expectation): string | undefined {
+  if (fresh.runs.every((run) => compareRefusals(sample, run).length > 0)) return "the value makes an invalid child";
+  const complains = (run: StepOutcome) => newComplaints(run, sample, "shown").length > 0 || newErrorIn(run, sample);
+  if (fresh.runs.every(complains)) return "the operator rejects the value";
+  const made = ({ objects }: Expectation) => [...objects.values()].filter((one) => !one.isDerived && !one.isInput).length;
+  return made(fresh) * 2 < made(sample) ? "with the value, the operator makes next to nothing" : undefined;
+}
+
+const severity: StateDifference["type"][] = ["breakdown", "refused", "deleted", "missing", "extra", "count", "field", "kept", "assertion"];
+
+/** The most telling first. The order is the same in every run, so the first can name a finding. */
+export function sortDifferences(differences: Judged[]): Judged[] {
+  const rank = (one: Judged) =>
+    [
+      Number(one.arguable !== undefined),
+      // These mostly follow from some other difference.
+      Number(one.type === "assertion") * 3 + Number(isStatus(one)) * 2 + Number(one.object.query.kind === "Pod" && !!one.object.isDerived),
+      severity.indexOf(one.type),
+      one.key,
+      one.type === "field" ? one.path : "",
+    ].join(" ");
+  return differences.toSorted((a, b) => compare(rank(a), rank(b)));
+}
+
+/** What groups differences: without the values, and without the keys and items that a change made up. */
+export function signatureOf(one: StateDifference): string {
+  if (one.type === "breakdown") return `${one.breakdown.type} ${one.breakdown.place}`;
+  if (one.type === "assertion") return `assertion ${one.key}`;
+  const object = `${one.type} ${withoutNumber(one.key)}`;
+  if (one.type !== "field") return object;
+  const { path = [] } = one.expected ?? one.actual ?? {};
+  const end = path.findIndex((key) => /^(labels|annotations|matchLabels|nodeSelector|selector)$/.test(String(key)));
+  const item = path.findLastIndex((key) => typeof key !== "string");
+  const isWholeItem = item >= 0 && one.object.fields.has(one.path) !== (one.expected !== undefined) && !isContainer(path, item);
+  const kept = path.slice(0, end >= 0 ? end + 1 : isWholeItem ? item : undefined);
+  return `${object} ${formatSegments(kept)}`;
+}
+
+const isContainer = (path: Segment[], item: number) => path[item - 1] === "containers" && path.length > item + 1;

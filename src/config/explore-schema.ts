@@ -8,7 +8,9 @@ const filled = text.regex(/\S/, "it must say something");
 export const explore = fields({
   samples: texts.describe("Files or folders of custom resources to start from. Default: `config/samples`"),
   findingsDir: filled.describe("Where findings are saved as cases. Default: `seatrial-findings` in `artifactsDir`"),
-  patience: duration.describe("How long a difference must last. Make it longer than the operator's requeue period. Default: 35s"),
+  patience: duration.describe(
+    "How long a difference must last. Make it longer than the operator's requeue period. Default: 35s",
+  ),
   exceptions: z
     .array(
       z.strictObject({

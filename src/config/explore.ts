@@ -2,6 +2,13 @@
 
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import type { Positions } from "../data/positions.ts";
+import { toMs } from "../formats/common/schema-parts.ts";
+import { UserError } from "../util/errors.ts";
+import { readSuite } from "./base.ts";
+import { loadConfig } from "./load.ts";
+import type { Overrides, Shard } from "./overrides.ts";
+import type { RunConfig } from "./run-config.ts";
 
 export interface ExploreOverrides {
   samples?: string[];
@@ -37,20 +44,33 @@ export async function loadExploreConfig(overrides: Overrides, own: ExploreOverri
   const { dirs = [], suite: given = {} } = overrides;
   const { fields, positions } = await readSuite(given.file, overrides, () => {});
   if (!fields.controllers?.length) {
-    const message = "explore must start the operator itself: add it under `controllers:` in seatrial.yaml, or run seatrial init";
+    const message =
+      "explore must start the operator itself: add it under `controllers:` in seatrial.yaml, or run seatrial init";
     throw new UserError(message, positions && { file: positions.file });
   }
   const cluster = { ...overrides.cluster, local: true, skipClusterDelete: false };
-  const config = await loadConfig({ ...overrides, cluster, needsNoCases: true, suite: { ...given, passWithNoTests: true } });
+  const config = await loadConfig({
+    ...overrides,
+    cluster,
+    needsNoCases: true,
+    suite: { ...given, passWithNoTests: true },
+  });
   const { samples, findingsDir, patience, exceptions = [] } = fields.explore ?? {};
-  const kept = Object.entries({ "--config": given.file, "--crd-dir": given.crdDir, "--kubernetes-version": overrides.cluster?.kubernetesVersion });
+  const kept = Object.entries({
+    "--config": given.file,
+    "--crd-dir": given.crdDir,
+    "--kubernetes-version": overrides.cluster?.kubernetesVersion,
+  });
   const manifests = given.manifestDirs?.flatMap((dir) => ["--manifest-dir", dir]) ?? [];
   const { reports } = config.output;
   return {
     ...config,
     schedule: { parallel: 1 },
     selection: { history: false },
-    output: { ...config.output, reports: { ...reports, formats: reports.formats.filter((format) => format !== "coverage") } },
+    output: {
+      ...config.output,
+      reports: { ...reports, formats: reports.formats.filter((format) => format !== "coverage") },
+    },
     explore: {
       ...own,
       samples: own.samples ?? (dirs.length > 0 ? [] : samples),
@@ -61,7 +81,13 @@ export async function loadExploreConfig(overrides: Overrides, own: ExploreOverri
       patienceMs: toMs(patience),
       directory: findingsDir ?? join(reports.directory, "seatrial-findings"),
       exceptions,
-      testCommand: ["seatrial", "test", "--local", ...kept.flatMap(([flag, value]) => (value ? [flag, value] : [])), ...manifests],
+      testCommand: [
+        "seatrial",
+        "test",
+        "--local",
+        ...kept.flatMap(([flag, value]) => (value ? [flag, value] : [])),
+        ...manifests,
+      ],
       positions: own.samples ? undefined : positions,
     },
   };

@@ -1,9 +1,10 @@
 // The config file: a TestSuite. kuttl's format reads the fields that shape the cases, and the rest are about the run.
-import { explore } from "./explore-schema.ts";
+
 import * as z from "zod";
 import { atLeast, duration, fields, flag, ours, text, texts, whole } from "../formats/common/schema-parts.ts";
 import { suiteShape } from "../formats/kuttl/schema.ts";
 import { controller } from "./controller-schema.ts";
+import { explore } from "./explore-schema.ts";
 import { monitors } from "./monitor-schema.ts";
 
 export const testSuite = fields({

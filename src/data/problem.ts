@@ -66,7 +66,8 @@ export class CouldNotRun extends Error {
 }
 
 export function problemsOf(error: unknown, source?: Source): Problem[] {
-  if (error instanceof Failure || error instanceof CouldNotRun) return error.problems.map((problem) => ({ source, ...problem }));
+  if (error instanceof Failure || error instanceof CouldNotRun)
+    return error.problems.map((problem) => ({ source, ...problem }));
   if (error instanceof UserError) return [{ message: error.message, source: error.source ?? source }];
   if (isOutOfRoom(error)) {
     return [{ message: `cannot write a file: ${reasonOf(error)}`, source }];

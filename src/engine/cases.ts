@@ -61,7 +61,6 @@ export class Scheduler {
   }
 
   async #runOne(entry: CaseEntry, id: number, signal: AbortSignal): Promise<CaseResult> {
-    const { retries = 0 } = this.options;
     for (let retry = 0; ; retry++) {
       const result = await this.#attempt(entry, id, retry, signal);
       if (!result && retry > 0) return { status: "failed" };

@@ -1,3 +1,15 @@
+import { formatObject } from "../data/objects.ts";
+import type { Fault } from "../plan/faults.ts";
+import type { Trial, WorkloadSpec } from "./plan/trial.ts";
+import { NotTested } from "./plan/trial.ts";
+import type { Workload, Workloads } from "./plan/workloads.ts";
+import { isRewind } from "./run/case.ts";
+import { refusedDifference } from "./state/compare.ts";
+import type { ExpectedState } from "./state/expectation.ts";
+import type { Judged, Oracle } from "./state/oracles.ts";
+import { deletedCleanly, restored, sameAsFresh, sameEnd, sortDifferences } from "./state/oracles.ts";
+import type { ControllerWrite, WorkloadOutcome } from "./state/outcome.ts";
+
 // What a trial runs, and what each of its steps is compared with.
 
 /** The step of another run that a step must end like. */
@@ -10,7 +22,7 @@ export interface Model {
 export interface StepCheck {
   /** The first is also the control. */
   models: Model[];
-  oracle(expectations: Expectation[]): Oracle;
+  oracle(expectations: ExpectedState[]): Oracle;
   /** It only leads up to a later step, so it just tells when to go on. */
   isLeadIn?: boolean;
   /** A step could satisfy the oracle before the operator has done anything. */
@@ -36,10 +48,10 @@ export interface Divergence {
   step: number;
   /** The most telling first. */
   differences: [Judged, ...Judged[]];
-  outcome: Outcome;
+  outcome: WorkloadOutcome;
 }
 
-const like = (model: Model, oracle: (expected: Expectation) => Oracle, more?: Partial<StepCheck>): StepCheck => ({
+const like = (model: Model, oracle: (expected: ExpectedState) => Oracle, more?: Partial<StepCheck>): StepCheck => ({
   models: [model],
   oracle: ([expected]) => (expected ? oracle(expected) : () => []),
   ...more,
@@ -49,7 +61,8 @@ const leadIn = (model: Model) => like(model, sameEnd, { isLeadIn: true });
 const created = (workload: Workload): Model => ({ workload, step: 0 });
 
 /** An update's reference runs stop at the step that matters. Others serve the faults of all their steps. */
-export const lastStepOf = ({ type }: WorkloadSpec, step?: number): number | undefined => (type === "update" ? step : undefined);
+export const lastStepOf = ({ type }: WorkloadSpec, step?: number): number | undefined =>
+  type === "update" ? step : undefined;
 
 export function experimentOf(trial: Trial, workloads: Workloads): Experiment {
   const spec = trial.workload;
@@ -60,23 +73,37 @@ export function experimentOf(trial: Trial, workloads: Workloads): Experiment {
   if (fault.do === "hide") return { ...common, fault: trial, cause: "fault", checks: hidingChecks(spec, workloads) };
   const model = (i: number): Model => ({ workload, step: i, lastStep: lastStepOf(spec, step) });
   const checks = Array.from({ length: step }, (_, i) => leadIn(model(i)));
-  if (!isRewind(fault)) return { ...common, fault: trial, lastStep: step, cause: "fault", checks: [...checks, like(model(step), sameEnd)] };
+  if (!isRewind(fault))
+    return { ...common, fault: trial, lastStep: step, cause: "fault", checks: [...checks, like(model(step), sameEnd)] };
   // Nothing is to change while the controller catches up.
-  const unchanged = (expected: Expectation) => sameEnd({ ...expected, mayDelete: new Set(), mustDelete: new Set() });
-  return { ...common, fault: trial, lastStep: step, cause: "rewind", checks: [...checks, leadIn(model(step)), like(model(step), unchanged)] };
+  const unchanged = (expected: ExpectedState) => sameEnd({ ...expected, mayDelete: new Set(), mustDelete: new Set() });
+  return {
+    ...common,
+    fault: trial,
+    lastStep: step,
+    cause: "rewind",
+    checks: [...checks, leadIn(model(step)), like(model(step), unchanged)],
+  };
 }
 
 function withoutFault(spec: WorkloadSpec, workloads: Workloads): Pick<Experiment, "cause" | "checks"> {
   if (spec.type === "case" || spec.type === "create") return { cause: "run", checks: [] };
   if (spec.type === "update") {
     const { sample, change } = spec;
-    const [from, to] = [created(workloads.fresh(sample, change, "from")), created(workloads.fresh(sample, change, "to"))];
-    const asFresh = (expected: Expectation) => sameAsFresh(expected, change.isSaidImmutable);
+    const [from, to] = [
+      created(workloads.fresh(sample, change, "from")),
+      created(workloads.fresh(sample, change, "to")),
+    ];
+    const asFresh = (expected: ExpectedState) => sameAsFresh(expected, change.isSaidImmutable);
     return { cause: "update", checks: [leadIn(from), like(to, asFresh), like(from, asFresh)] };
   }
   const sample = created(workloads.of({ type: "create", sample: spec.sample }));
-  if (spec.type === "delete-child") return { cause: "deletion", checks: [leadIn(sample), like(sample, (expected) => restored(expected, spec.key))] };
-  const gone: StepCheck = { models: [], oracle: () => deletedCleanly(formatObject(workloads.sample(spec.sample).resource)) };
+  if (spec.type === "delete-child")
+    return { cause: "deletion", checks: [leadIn(sample), like(sample, (expected) => restored(expected, spec.key))] };
+  const gone: StepCheck = {
+    models: [],
+    oracle: () => deletedCleanly(formatObject(workloads.sample(spec.sample).resource)),
+  };
   return { cause: "deletion", checks: [leadIn(sample), gone, like(sample, sameAsFresh)] };
 }
 
@@ -88,29 +115,51 @@ function hidingChecks(spec: WorkloadSpec, workloads: Workloads): StepCheck[] {
   if (!first || !last) return [];
   if (spec.type !== "update") return [first, last];
   const seen: Model = { workload: workloads.of({ ...spec, atOnce: false }), step: 2 };
-  const oracle = (expectations: Expectation[]): Oracle => (step) => {
-    const each = expectations.map((expected) => sameEnd({ ...expected, mustDelete: new Set() })(step));
-    return each.some(({ length }) => length === 0) ? [] : (each[0] ?? []);
-  };
+  const oracle =
+    (expectations: ExpectedState[]): Oracle =>
+    (step) => {
+      const each = expectations.map((expected) => sameEnd({ ...expected, mustDelete: new Set() })(step));
+      return each.some(({ length }) => length === 0) ? [] : (each[0] ?? []);
+    };
   return [first, { models: [seen, ...first.models], oracle }];
 }
 
 /** Runs a workload that has broken down or been refused with no fault. `isRefusal` picks the refusals that count. */
-export function plainExperiment(spec: WorkloadSpec, workload: Workload, step: number, isRefusal: (write: Write) => boolean): Experiment {
-  const oracle: Oracle = ({ refusals, snapshot }) => refusals.filter(isRefusal).map((write) => refusalOf(write, snapshot));
-  const checks = [...Array.from({ length: step }, () => undefined), { models: [], oracle: () => oracle, needsRest: true }];
+export function plainExperiment(
+  spec: WorkloadSpec,
+  workload: Workload,
+  step: number,
+  isRefusal: (write: ControllerWrite) => boolean,
+): Experiment {
+  const oracle: Oracle = ({ refusals, snapshot }) =>
+    refusals.filter(isRefusal).map((write) => refusedDifference(write, snapshot));
+  const checks = [
+    ...Array.from({ length: step }, () => undefined),
+    { models: [], oracle: () => oracle, needsRest: true },
+  ];
   return { spec, workload, lastStep: step, cause: "run", checks };
 }
 
 /** Up to that step, which is then the only one that counts. */
 export function upTo(experiment: Experiment, step: number): Experiment {
-  const checks = experiment.checks.slice(0, step + 1).map((check, i) => (check && i < step ? { ...check, isLeadIn: true } : check));
+  const checks = experiment.checks
+    .slice(0, step + 1)
+    .map((check, i) => (check && i < step ? { ...check, isLeadIn: true } : check));
   const { fault, lastStep = Infinity } = experiment;
-  return { ...experiment, checks, lastStep: Math.min(step, lastStep), fault: fault && fault.step <= step ? fault : undefined };
+  return {
+    ...experiment,
+    checks,
+    lastStep: Math.min(step, lastStep),
+    fault: fault && fault.step <= step ? fault : undefined,
+  };
 }
 
 /** The steps that differ. `oracles` has one for each check. */
-export function divergencesOf(experiment: Experiment, oracles: (Oracle | undefined)[], outcome: Outcome): Divergence[] {
+export function divergencesOf(
+  experiment: Experiment,
+  oracles: (Oracle | undefined)[],
+  outcome: WorkloadOutcome,
+): Divergence[] {
   const { steps, breakdown } = outcome;
   return steps.flatMap((seen, step) => {
     const counts = experiment.checks[step] && !experiment.checks[step].isLeadIn;
@@ -129,9 +178,13 @@ export function divergencesOf(experiment: Experiment, oracles: (Oracle | undefin
 }
 
 /** Why a run in which no step differed is no pass. */
-export function whyNotJudged({ workload }: Experiment, { steps, problems }: Outcome): NotTested | undefined {
+export function whyNotJudged({ workload }: Experiment, { steps, problems }: WorkloadOutcome): NotTested | undefined {
   const [problem] = [...problems, ...steps.flatMap((step) => step.problems)];
   if (problem && isUnfiredFault(problem)) return new NotTested("the fault did not fire", problem.message);
-  if (problem) return new NotTested(workload.entry ? "a step fails before the fault" : "the API server refuses the change", problem.message);
+  if (problem)
+    return new NotTested(
+      workload.entry ? "a step fails before the fault" : "the API server refuses the change",
+      problem.message,
+    );
   return steps.some(({ isRestless }) => isRestless) ? new NotTested("the operator never comes to rest") : undefined;
 }

@@ -1,5 +1,33 @@
-// The order of a search. Its trials are cases of an inner run, and only their results go into the record.
+import type { ExploreConfig } from "../config/explore.ts";
+import type { RunConfig } from "../config/run-config.ts";
+import { CouldNotRun, Failure } from "../data/problem.ts";
+import type { CaseEntry } from "../plan/plan.ts";
+import type { ExploreFinding } from "../record/exploration.ts";
+import type { ExploreProgress } from "../report/explore.ts";
+import type { RunOutcome } from "../report/reporter.ts";
+import { opaFinder } from "../runner/load.ts";
+import { runTasks } from "../runner/run.ts";
+import type { SessionOptions } from "../runner/session.ts";
+import { Session } from "../runner/session.ts";
+import { loadSources } from "../suites/load.ts";
+import { now } from "../util/clock.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { shellJoin } from "../util/shell.ts";
+import { timerMs } from "../util/time.ts";
+import { matchesWildcards } from "../util/wildcards.ts";
+import { count } from "../util/words.ts";
+import { FindingSet } from "./findings/findings.ts";
+import { TrialJudge } from "./judge.ts";
+import type { TrialResult } from "./plan/trial.ts";
+import type { Prepared } from "./prepare.ts";
+import { prepare } from "./prepare.ts";
+import { fingerprintOf, progressFile, readProgress, writeProgress } from "./progress.ts";
+import { References } from "./references.ts";
+import { emitResults, failsTheRun, summarize } from "./report.ts";
+import type { WorkloadRunner } from "./run/runner.ts";
+import { Search } from "./search.ts";
 
+// The order of a search. Its trials are cases of an inner run, and only their results go into the record.
 
 /** Follows a search as it goes. None of this is in the record. */
 export interface ExploreListener {
@@ -13,7 +41,10 @@ const storeEveryMs = 5000;
 // These say what the trials ran on.
 const passedOn = ["cluster-chosen", "cluster-simulated", "controller-rights"];
 
-export function explore(config: ExploreConfig, options: SessionOptions & { listener?: ExploreListener } = {}): Promise<RunOutcome> {
+export function explore(
+  config: ExploreConfig,
+  options: SessionOptions & { listener?: ExploreListener } = {},
+): Promise<RunOutcome> {
   return runTasks(config, options, async (outer) => {
     const hooks: { runner?: WorkloadRunner } = {};
     const session = new Session(innerConfig(config, outer.recordDirectory), {
@@ -55,42 +86,70 @@ function innerConfig(config: ExploreConfig, record: string): RunConfig {
   };
 }
 
-async function search(config: ExploreConfig, session: Session, outer: Session, prepared: Prepared, listener?: ExploreListener) {
+async function search(
+  config: ExploreConfig,
+  session: Session,
+  outer: Session,
+  prepared: Prepared,
+  listener?: ExploreListener,
+) {
   const { seed, shard, parallel, maxTimeMs, failFast, directory, restart } = config.explore;
   const { runner, workloads, planner, pace, controllers } = prepared;
   const samples = workloads.samples.map(({ resource, companions }) => [resource, companions]);
-  const settings = [seed, pace.patienceMs, samples, [...workloads.cases.keys()], outer.state.cluster?.match(/\d+\.\d+\.\d+/)?.[0] ?? ""];
+  const settings = [
+    seed,
+    pace.patienceMs,
+    samples,
+    [...workloads.cases.keys()],
+    outer.state.cluster?.match(/\d+\.\d+\.\d+/)?.[0] ?? "",
+  ];
   const fingerprint = await fingerprintOf(config, controllers, [directory], settings);
   const file = progressFile(shard);
   const stored = restart ? undefined : readProgress(file);
   const earlier = stored?.fingerprint === fingerprint ? stored : undefined;
-  if (earlier) outer.ui.tell(`going on after ${count(earlier.results.length, "trial")} of an earlier run; --restart starts over`);
+  if (earlier)
+    outer.ui.tell(`going on after ${count(earlier.results.length, "trial")} of an earlier run; --restart starts over`);
   else if (stored) outer.ui.tell("starting over, since the operator, its workloads or the seed have changed");
 
-  const judge = new Judge(runner, new References(runner), workloads, pace);
+  const judge = new TrialJudge(runner, new References(runner), workloads, pace);
   const mask = <Value>(value: Value) => session.secrets.hideInFields(value);
-  const excuseOf = (id: string) => config.explore.exceptions.find(({ finding }) => matchesWildcards(finding, id))?.reason;
-  const findings = new Findings({
+  const excuseOf = (id: string) =>
+    config.explore.exceptions.find(({ finding }) => matchesWildcards(finding, id))?.reason;
+  const findings = new FindingSet({
     ...{ judge, directory, mask, excuseOf },
     load: (folder) => loadSaved(folder, config, session),
     isSafe: (text) => session.secrets.hideIn(text) === text,
-    rerun: (id, namespace) => shellJoin([...config.explore.testCommand, directory, "--test", id, ...(namespace ? ["--namespace", namespace] : [])]),
+    rerun: (id, namespace) =>
+      shellJoin([
+        ...config.explore.testCommand,
+        directory,
+        "--test",
+        id,
+        ...(namespace ? ["--namespace", namespace] : []),
+      ]),
     onFinding: (finding) => listener?.onFinding(finding),
   });
-  for (const finding of earlier?.findings ?? []) findings.all.set(finding.id, { ...finding, excused: excuseOf(finding.id) });
+  for (const finding of earlier?.findings ?? [])
+    findings.all.set(finding.id, { ...finding, excused: excuseOf(finding.id) });
 
   const timeUp = new Error("the time is up");
   const work = new Search(earlier ?? { left: planner.firstTrials(), results: [], signatures: [] }, {
     ...{ judge, findings, planner, seed, shard, signal: session.signal, width: 2 * parallel },
     onResult(result) {
       listener?.onTrial(mask(result));
-      if (failFast && result.findings?.some((id) => failsTheRun(findings.all.get(id) as ExploreFinding))) session.stop(timeUp);
+      if (failFast && result.findings?.some((id) => failsTheRun(findings.all.get(id) as ExploreFinding)))
+        session.stop(timeUp);
     },
   });
   const store = () => {
     try {
       const { state } = work;
-      writeProgress(file, { ...state, results: mask(state.results), fingerprint, findings: [...findings.all.values()] });
+      writeProgress(file, {
+        ...state,
+        results: mask(state.results),
+        fingerprint,
+        findings: [...findings.all.values()],
+      });
     } catch (error) {
       outer.warn(messageOf(error), undefined, { folded: true });
     }
@@ -99,7 +158,14 @@ async function search(config: ExploreConfig, session: Session, outer: Session, p
   const tellProgress = () => {
     const { results, left } = work.state;
     const running = [...work.running].flatMap(([{ name }, isInDoubt]) => (isInDoubt ? [] : mask(name)));
-    listener?.onProgress({ done: results.length, left: left.length, running, confirming: findings.pending, findings: findings.all.size, msLeft: endsAt - now() });
+    listener?.onProgress({
+      done: results.length,
+      left: left.length,
+      running,
+      confirming: findings.pending,
+      findings: findings.all.size,
+      msLeft: endsAt - now(),
+    });
   };
   const timers = [
     setInterval(tellProgress, progressEveryMs),
@@ -111,25 +177,38 @@ async function search(config: ExploreConfig, session: Session, outer: Session, p
   } finally {
     for (const timer of timers) clearTimeout(timer);
     store();
-    const summary = summaryOf(work.state, seed, earlier?.results.length ?? 0);
+    const summary = summarize(work.state, seed, earlier?.results.length ?? 0);
     const unconfirmed = [...work.running.values()].filter(Boolean).length;
-    emitResults(outer, mask(work.results), [...findings.all.values()], shellJoin([...config.rerun.command, ...config.rerun.options]));
+    emitResults(
+      outer,
+      mask(work.results),
+      [...findings.all.values()],
+      shellJoin([...config.rerun.command, ...config.rerun.options]),
+    );
     outer.emit({ type: "explore-summary", ...summary, unconfirmed });
   }
   const { reason } = session.signal;
   if (session.signal.aborted && reason !== timeUp) throw reason;
   const isJudged = work.results.some(({ status }) => status !== "not-tested") || findings.all.size > 0;
-  if (!isJudged && (!shard || work.results.length + work.state.left.length > 0)) throw new UserError("no trial could be judged");
+  if (!isJudged && (!shard || work.results.length + work.state.left.length > 0))
+    throw new UserError("no trial could be judged");
 }
 
-async function loadSaved(folder: string, { sources }: RunConfig, { signal, secrets }: Session): Promise<CaseEntry | undefined> {
+async function loadSaved(
+  folder: string,
+  { sources }: RunConfig,
+  { signal, secrets }: Session,
+): Promise<CaseEntry | undefined> {
   const kuttl = sources.find((source) => source.type === "kuttl");
   const { hooks, templateVars, timeout, timeouts, strict, envLabels, ignoreFiles } = kuttl?.fields ?? {};
   const fields = { testDirs: [folder], hooks, templateVars, timeout, timeouts, strict, envLabels, ignoreFiles };
-  const suite = await loadSources([{ type: "kuttl", fields, isExtended: kuttl?.isExtended, runLabels: kuttl?.runLabels }], {
-    ...{ signal, warn() {}, rerun: () => "" },
-    addSecret: (value) => secrets.add(value),
-    findOpa: opaFinder({ signal }),
-  });
+  const suite = await loadSources(
+    [{ type: "kuttl", fields, isExtended: kuttl?.isExtended, runLabels: kuttl?.runLabels }],
+    {
+      ...{ signal, warn() {}, rerun: () => "" },
+      addSecret: (value) => secrets.add(value),
+      findOpa: opaFinder({ signal }),
+    },
+  );
   return (await suite.findCases())[0];
 }

@@ -1,12 +1,24 @@
+import type { Experiment, Model } from "./experiment.ts";
+import { NotTested } from "./plan/trial.ts";
+import type { Workloads } from "./plan/workloads.ts";
+import type { Depth } from "./references.ts";
+import { allSettled, type References } from "./references.ts";
+import type { RunRequest } from "./run/attempt.ts";
+import type { Pace } from "./run/pace.ts";
+import type { WorkloadRunner } from "./run/runner.ts";
+import type { ExpectedState } from "./state/expectation.ts";
+import type { Oracle } from "./state/oracles.ts";
+import type { WorkloadOutcome } from "./state/outcome.ts";
+
 // Runs an experiment against its references.
 
 /** For each step, the expectation of each of its models. */
-export type Expectations = Expectation[][];
+export type Expectations = ExpectedState[][];
 
 export const oraclesOf = ({ checks }: Experiment, expectations: Expectations): (Oracle | undefined)[] =>
   checks.map((check, i) => check?.oracle(expectations[i] ?? []));
 
-export class Judge {
+export class TrialJudge {
   constructor(
     readonly runner: WorkloadRunner,
     readonly references: References,
@@ -15,7 +27,10 @@ export class Judge {
   ) {}
 
   /** What creating the sample gives. What varies there varies in all of its workloads. */
-  async sampleExpectation({ spec, isSerial }: Pick<Experiment, "spec" | "isSerial">): Promise<Expectation | undefined> {
+  async sampleExpectation({
+    spec,
+    isSerial,
+  }: Pick<Experiment, "spec" | "isSerial">): Promise<ExpectedState | undefined> {
     if (spec.type === "case") return undefined;
     const workload = this.workloads.of({ type: "create", sample: spec.sample });
     return (await this.references.get(workload, "thorough", { isSerial })).expectations[0];
@@ -25,14 +40,16 @@ export class Judge {
     const { checks, isSerial } = experiment;
     const sample = checks.some((check) => check?.models.length) ? await this.sampleExpectation(experiment) : undefined;
     const expectationOf = async ({ workload, step, lastStep }: Model) => {
-      const expectation = (await this.references.get(workload, depth, { lastStep, isSerial }, sample)).expectations[step];
+      const expectation = (await this.references.get(workload, depth, { lastStep, isSerial }, sample)).expectations[
+        step
+      ];
       if (!expectation) throw new NotTested("the case does not get to that step");
       return expectation;
     };
     return allSettled(checks.map((check) => allSettled((check?.models ?? []).map(expectationOf))));
   }
 
-  run(experiment: Experiment, expectations: Expectations, more: RunRequest = {}): Promise<Outcome> {
+  run(experiment: Experiment, expectations: Expectations, more: RunRequest = {}): Promise<WorkloadOutcome> {
     const { workload, lastStep, fault, checks, isSerial } = experiment;
     const oracles = oraclesOf(experiment, expectations);
     const usualMs = Math.max(0, ...(expectations.at(-1)?.[0]?.runs.map(({ durationMs }) => durationMs) ?? []));

@@ -1,12 +1,22 @@
+import { BoundedMap, groupBy, sum } from "../util/collections.ts";
+import { NotTested } from "./plan/trial.ts";
+import type { Workload } from "./plan/workloads.ts";
+import type { RunRequest } from "./run/attempt.ts";
+import type { WorkloadRunner } from "./run/runner.ts";
+import type { ExpectedState } from "./state/expectation.ts";
+import { learn } from "./state/expectation.ts";
+import type { WorkloadOutcome } from "./state/outcome.ts";
+import { formatWrite } from "./state/outcome.ts";
+
 // Runs of workloads with no fault, from which expectations are learnt.
 
 /** Three, of which one is slowed, show what varies. One is enough for a first look. */
 export type Depth = "quick" | "thorough";
 
 export interface Reference {
-  runs: Outcome[];
+  runs: WorkloadOutcome[];
   /** By step. */
-  expectations: Expectation[];
+  expectations: ExpectedState[];
 }
 
 const thoroughRuns = 3;
@@ -16,19 +26,19 @@ const maxKept = 200;
 export class BrokenReference extends Error {
   constructor(
     readonly workload: Workload,
-    readonly outcome: Outcome,
+    readonly outcome: WorkloadOutcome,
   ) {
     super("a reference run broke down");
   }
 }
 
 export class References {
-  readonly #runs = new BoundedMap<string, Promise<Outcome>[]>(maxKept);
+  readonly #runs = new BoundedMap<string, Promise<WorkloadOutcome>[]>(maxKept);
 
   constructor(private readonly runner: WorkloadRunner) {}
 
   /** `like` lends what it has learnt, which a quick reference cannot. */
-  async get(workload: Workload, depth: Depth, request: RunRequest, like?: Expectation): Promise<Reference> {
+  async get(workload: Workload, depth: Depth, request: RunRequest, like?: ExpectedState): Promise<Reference> {
     const key = keyOf(workload, request.lastStep);
     const pending = this.#runs.get(key) ?? [];
     this.#runs.set(key, pending);
@@ -41,7 +51,12 @@ export class References {
     for (const outcome of runs) requireWhole(workload, outcome);
     const steps = Math.min(...runs.map((run) => run.steps.length));
     const usable = withoutEarlyEnds(runs);
-    const expectations = Array.from({ length: steps }, (_, i) => learn(usable.flatMap((run) => run.steps[i] ?? []), like));
+    const expectations = Array.from({ length: steps }, (_, i) =>
+      learn(
+        usable.flatMap((run) => run.steps[i] ?? []),
+        like,
+      ),
+    );
     return { runs, expectations };
   }
 
@@ -62,18 +77,22 @@ export async function allSettled<const Work extends readonly unknown[]>(work: Wo
 }
 
 /** On a busy machine a run can look at rest too early. It would mask all that it lacks. */
-function withoutEarlyEnds(runs: Outcome[]): Outcome[] {
-  const sizeOf = ({ steps }: Outcome) => steps.map(({ snapshot }) => snapshot.size).join();
+function withoutEarlyEnds(runs: WorkloadOutcome[]): WorkloadOutcome[] {
+  const sizeOf = ({ steps }: WorkloadOutcome) => steps.map(({ snapshot }) => snapshot.size).join();
   const alike = [...groupBy(runs, sizeOf).values()].find((group) => group.length > 1 && group.length * 2 > runs.length);
-  const total = ({ steps }: Outcome) => sum(steps.map(({ writes }) => new Set(writes.map(formatWrite)).size));
+  const total = ({ steps }: WorkloadOutcome) => sum(steps.map(({ writes }) => new Set(writes.map(formatWrite)).size));
   const least = Math.min(...(alike ?? []).map(total));
   return alike ? runs.filter((run) => alike.includes(run) || total(run) >= least) : runs;
 }
 
-export function requireWhole(workload: Workload, outcome: Outcome): void {
+export function requireWhole(workload: Workload, outcome: WorkloadOutcome): void {
   if (outcome.breakdown) throw new BrokenReference(workload, outcome);
   const [problem] = [...outcome.problems, ...outcome.steps.flatMap(({ problems }) => problems)];
-  if (problem) throw new NotTested(workload.entry ? "the case fails with no fault" : "the API server refuses the resource", problem.message);
+  if (problem)
+    throw new NotTested(
+      workload.entry ? "the case fails with no fault" : "the API server refuses the resource",
+      problem.message,
+    );
   if (outcome.steps.some(({ isRestless }) => isRestless)) throw new NotTested("the operator never comes to rest");
   if (outcome.steps.length === 0) throw new NotTested("the case has no step that runs");
 }

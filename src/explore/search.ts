@@ -1,3 +1,13 @@
+import type { Shard } from "../config/overrides.ts";
+import { now } from "../util/clock.ts";
+import { withResolvers } from "../util/time.ts";
+import { TrialQueue } from "./plan/queue.ts";
+import type { Trial, TrialResult } from "./plan/trial.ts";
+import { fractionOf, NotTested } from "./plan/trial.ts";
+import { NeedsToRunAlone } from "./run/runner.ts";
+import type { TrialHooks, TrialsContext } from "./trials.ts";
+import { TrialRun } from "./trials.ts";
+
 // Works through the plan: some trials at a time, until none is left or the time is up.
 
 /** All that a later run needs in order to go on. */
@@ -44,7 +54,11 @@ export class Search {
   }
 
   get state(): SearchState {
-    return { left: [...this.running.keys(), ...this.#queue.trials], results: this.results, signatures: [...this.#signatures] };
+    return {
+      left: [...this.running.keys(), ...this.#queue.trials],
+      results: this.results,
+      signatures: [...this.#signatures],
+    };
   }
 
   /** Trials that the signal cuts short stay in `running`, and so among those that are left. */
@@ -86,7 +100,9 @@ export class Search {
     const from = now();
     const planning = withResolvers<Parameters<TrialHooks["plan"]>[0]>();
     const isOrdered = trial.type === "change" && trial.workload.type === "update";
-    const planned = Promise.all([planning.promise, isOrdered && this.#planned]).then(([trials]) => this.#plan(trial, trials));
+    const planned = Promise.all([planning.promise, isOrdered && this.#planned]).then(([trials]) =>
+      this.#plan(trial, trials),
+    );
     if (isOrdered) this.#planned = planned;
     const onDoubt = () => {
       planning.resolve([]);
@@ -95,7 +111,10 @@ export class Search {
     };
     let verdict: Omit<TrialResult, "name" | "from" | "to">;
     try {
-      const { findings = [], activeMs } = await new TrialRun(trial, this.options, { plan: planning.resolve, onDoubt }).run();
+      const { findings = [], activeMs } = await new TrialRun(trial, this.options, {
+        plan: planning.resolve,
+        onDoubt,
+      }).run();
       verdict = findings.length > 0 ? { status: "differed", findings } : { status: "passed", activeMs };
     } catch (error) {
       this.options.signal.throwIfAborted();
@@ -121,7 +140,10 @@ export class Search {
     const isOwn = !isForAllShards(parent);
     const added = trials
       .map(({ signature, ...trial }) => ({ signature, trial: { ...trial, isOwn } }))
-      .filter(({ signature, trial }) => this.#isOurs(trial) && isNew(this.#signatures, signature) && isNew(this.#names, trial.name));
+      .filter(
+        ({ signature, trial }) =>
+          this.#isOurs(trial) && isNew(this.#signatures, signature) && isNew(this.#names, trial.name),
+      );
     if (added.length > 0) this.#queue.add(added.map(({ trial }) => trial));
     this.#notify();
   }

@@ -1,3 +1,19 @@
+import { missingPermission } from "../proxy/effects.ts";
+import type { Experiment } from "./experiment.ts";
+import { divergencesOf, experimentOf, lastStepOf, plainExperiment, whyNotJudged } from "./experiment.ts";
+import type { FindingSet } from "./findings/findings.ts";
+import type { Expectations } from "./judge.ts";
+import { oraclesOf, type TrialJudge } from "./judge.ts";
+import type { Planner } from "./plan/planner.ts";
+import type { Trial, TrialResult, WorkloadSpec } from "./plan/trial.ts";
+import { NotTested } from "./plan/trial.ts";
+import { BrokenReference } from "./references.ts";
+import type { StateDifference } from "./state/compare.ts";
+import { compareRefusals, compareStates } from "./state/compare.ts";
+import type { ExpectedState } from "./state/expectation.ts";
+import { whyUnusable } from "./state/oracles.ts";
+import type { ControllerWrite, WorkloadOutcome } from "./state/outcome.ts";
+
 // Runs one trial of each type, and says what further trials its result calls for.
 
 export interface TrialHooks {
@@ -8,14 +24,15 @@ export interface TrialHooks {
 }
 
 export interface TrialsContext {
-  judge: Judge;
-  findings: Findings;
+  judge: TrialJudge;
+  findings: FindingSet;
   planner: Planner;
 }
 
 type Verdict = Pick<TrialResult, "findings" | "activeMs">;
 
-const lacksRight = ({ code, message = "" }: Write) => code === 403 && missingPermission(message) !== undefined;
+const lacksRight = ({ code, message = "" }: ControllerWrite) =>
+  code === 403 && missingPermission(message) !== undefined;
 
 export class TrialRun {
   readonly #ids: string[] = [];
@@ -32,7 +49,10 @@ export class TrialRun {
     let activeMs: number | undefined;
     try {
       if (trial.type === "reference") await this.#reference(trial);
-      else activeMs = await (trial.workload.type === "update" && !("fault" in trial) ? this.#update(trial.workload) : this.#experiment());
+      else
+        activeMs = await (trial.workload.type === "update" && !("fault" in trial)
+          ? this.#update(trial.workload)
+          : this.#experiment());
     } catch (error) {
       if (error instanceof BrokenReference) await this.#brokenReference(error);
       else if (!(error instanceof NotTested) || this.#ids.length === 0) throw error;
@@ -45,7 +65,12 @@ export class TrialRun {
     const { workload: spec, isAlone: isSerial } = trial;
     const workload = judge.workloads.of(spec);
     const sample = spec.type === "create" ? undefined : await judge.sampleExpectation({ spec, isSerial });
-    const { runs, expectations } = await judge.references.get(workload, "thorough", { lastStep: lastStepOf(spec, trial.step), isSerial }, sample);
+    const { runs, expectations } = await judge.references.get(
+      workload,
+      "thorough",
+      { lastStep: lastStepOf(spec, trial.step), isSerial },
+      sample,
+    );
     if (!runs.some(({ steps }) => steps.some(({ writes }) => writes.some(({ isEffective }) => isEffective))))
       throw new NotTested("no controller writes anything for it");
     this.hooks.plan(planner.afterReference(trial, expectations));
@@ -60,7 +85,9 @@ export class TrialRun {
     const experiment = experimentOf(this.trial, judge.workloads);
     const expectations = await judge.expectationsOf(experiment, "thorough");
     const outcome = await judge.run(experiment, expectations);
-    const isClean = divergencesOf(experiment, oraclesOf(experiment, expectations), outcome).every(({ differences: [one] }) => one.arguable);
+    const isClean = divergencesOf(experiment, oraclesOf(experiment, expectations), outcome).every(
+      ({ differences: [one] }) => one.arguable,
+    );
     if (isClean) this.hooks.plan(planner.afterChange(this.trial, outcome));
     await this.#judge(experiment, expectations, outcome);
     return outcome.activeMs;
@@ -76,14 +103,20 @@ export class TrialRun {
       return fresh && sample && whyUnusable(fresh, sample);
     };
     const [from, to] = [expectations[0]?.[0], expectations[1]?.[0]];
-    const refused = to && sample && to.runs.some((run) => compareRefusals(sample, run).some((one) => one.type === "refused" && lacksRight(one.write)));
+    const refused =
+      to &&
+      sample &&
+      to.runs.some((run) =>
+        compareRefusals(sample, run).some((one) => one.type === "refused" && lacksRight(one.write)),
+      );
     if (refused) await this.#creationAlone(spec, "to");
     const why = unusable(0);
     if (why) throw new NotTested(why);
     if (from && to && !unusable(1) && hasNoEffect(from, to)) throw new NotTested("the change shows in no object");
 
     // With a value that the operator cannot use, there is still the rollback to judge.
-    const withUsable = (whole: Experiment) => (unusable(1) ? { ...whole, checks: whole.checks.with(1, undefined) } : whole);
+    const withUsable = (whole: Experiment) =>
+      unusable(1) ? { ...whole, checks: whole.checks.with(1, undefined) } : whole;
     experiment = withUsable(experiment);
     const outcome = await judge.run(experiment, expectations);
     if (!unusable(1)) this.hooks.plan(planner.afterChange(this.trial, outcome));
@@ -94,7 +127,8 @@ export class TrialRun {
     }
     // The API server may rightly refuse to take a change back.
     const [, , rollBack] = outcome.steps;
-    const judged = rollBack?.problems.length && !outcome.breakdown ? { ...outcome, steps: outcome.steps.slice(0, 2) } : outcome;
+    const judged =
+      rollBack?.problems.length && !outcome.breakdown ? { ...outcome, steps: outcome.steps.slice(0, 2) } : outcome;
     await this.#judge(experiment, expectations, judged);
     const whyNot = unusable(1);
     if (whyNot) throw new NotTested(whyNot);
@@ -102,29 +136,39 @@ export class TrialRun {
   }
 
   /** Creating the resource with that value is enough to show it. */
-  async #creationAlone(spec: WorkloadSpec & { type: "update" }, state: "from" | "to", outcome?: Outcome): Promise<void> {
+  async #creationAlone(
+    spec: WorkloadSpec & { type: "update" },
+    state: "from" | "to",
+    outcome?: WorkloadOutcome,
+  ): Promise<void> {
     const { judge } = this.context;
     const { sample, change } = spec;
     const reversed = { ...change, from: change.to, to: change.from };
     const own = { ...spec, change: state === "to" ? reversed : change };
-    const experiment = { ...plainExperiment(own, judge.workloads.fresh(sample, change, state), 0, lacksRight), isSerial: this.trial.isAlone };
+    const experiment = {
+      ...plainExperiment(own, judge.workloads.fresh(sample, change, state), 0, lacksRight),
+      isSerial: this.trial.isAlone,
+    };
     await this.#judge(experiment, [], outcome ?? (await judge.run(experiment, [])));
   }
 
   async #brokenReference({ workload, outcome }: BrokenReference): Promise<void> {
     const { workloads } = this.context.judge;
     const spec = this.trial.workload;
-    const state = spec.type === "update" && (["from", "to"] as const).find((one) => workloads.fresh(spec.sample, spec.change, one).key === workload.key);
+    const state =
+      spec.type === "update" &&
+      (["from", "to"] as const).find((one) => workloads.fresh(spec.sample, spec.change, one).key === workload.key);
     if (spec.type === "update" && state) await this.#creationAlone(spec, state, outcome);
     else {
-      const own: WorkloadSpec = spec.type !== "case" && workload.scripts?.length === 1 ? { type: "create", sample: spec.sample } : spec;
+      const own: WorkloadSpec =
+        spec.type !== "case" && workload.scripts?.length === 1 ? { type: "create", sample: spec.sample } : spec;
       const experiment = plainExperiment(own, workload, outcome.steps.length - 1, lacksRight);
       await this.#judge({ ...experiment, isSerial: this.trial.isAlone }, [], outcome);
     }
     if (this.#ids.length === 0) throw new NotTested("a run with no fault broke down once");
   }
 
-  async #judge(experiment: Experiment, expectations: Expectations, outcome: Outcome): Promise<void> {
+  async #judge(experiment: Experiment, expectations: Expectations, outcome: WorkloadOutcome): Promise<void> {
     const divergences = divergencesOf(experiment, oraclesOf(experiment, expectations), outcome);
     if (divergences.length > 0) this.hooks.onDoubt();
     for (const divergence of divergences) {
@@ -137,8 +181,9 @@ export class TrialRun {
 }
 
 /** The value may go straight to the application, so this is no bug. But then no update could be seen to go wrong. */
-function hasNoEffect(from: Expectation, to: Expectation): boolean {
+function hasNoEffect(from: ExpectedState, to: ExpectedState): boolean {
   const [run] = to.runs;
-  const isTheChange = (one: StateDifference) => one.type === "field" && one.object.isInput && !one.path.startsWith("status");
+  const isTheChange = (one: StateDifference) =>
+    one.type === "field" && one.object.isInput && !one.path.startsWith("status");
   return run !== undefined && compareStates(from, run.snapshot).every(isTheChange);
 }

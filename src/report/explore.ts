@@ -1,3 +1,14 @@
+import type { RunEvent } from "../record/events.ts";
+import type { ExploreFinding, ExploreSummary } from "../record/exploration.ts";
+import { now } from "../util/clock.ts";
+import { groupBy, sum } from "../util/collections.ts";
+import { formatDuration } from "../util/time.ts";
+import { count } from "../util/words.ts";
+import type { Reporter, RunView } from "./reporter.ts";
+import type { Screen } from "./screen.ts";
+import type { Colors } from "./text.ts";
+import { indent, noColors, oneLine } from "./text.ts";
+
 // A search as a person follows it: its progress, each finding once it is confirmed, and a summary.
 
 export interface ExploreProgress {
@@ -25,11 +36,13 @@ const headings = {
 
 export function findingLines(finding: ExploreFinding, colors: Colors = noColors): string[] {
   const { title, done, differences, notes, rerun, excused, id } = finding;
-  const shown = differences.slice(0, maxDifferencesShown).flatMap(({ object, path, expected, actual }) => [
-    oneLine([object, path].filter(Boolean).join(" ")),
-    `  ${colors.green(`- expected: ${oneLine(expected)}`)}`,
-    `  ${colors.red(`+ actual:   ${oneLine(actual)}`)}`,
-  ]);
+  const shown = differences
+    .slice(0, maxDifferencesShown)
+    .flatMap(({ object, path, expected, actual }) => [
+      oneLine([object, path].filter(Boolean).join(" ")),
+      `  ${colors.green(`- expected: ${oneLine(expected)}`)}`,
+      `  ${colors.red(`+ actual:   ${oneLine(actual)}`)}`,
+    ]);
   const more = differences.length - maxDifferencesShown;
   return [
     colors.bold(oneLine(title)),
@@ -63,7 +76,9 @@ export class ExploreReporter implements Reporter {
     const { colors, isLive, rows } = this.screen;
     const parts = [`${count(done, "trial")} done`, `${left} left`, count(findings, "finding")];
     if (confirming > 0) parts.push(`confirming ${count(confirming, "difference")}`);
-    const line = colors.dim(`${parts.join(", ")}; ${formatDuration(Math.max(Math.round(msLeft / 1000), 0) * 1000)} to go`);
+    const line = colors.dim(
+      `${parts.join(", ")}; ${formatDuration(Math.max(Math.round(msLeft / 1000), 0) * 1000)} to go`,
+    );
     const names = running.slice(0, Math.max(Math.min(maxRunningShown, rows - 4), 0));
     if (isLive) this.screen.setStatus(["", ...names.map((name) => `${colors.cyan(" RUN")}  ${oneLine(name)}`), line]);
     else if (now() - this.#loggedAt >= logEveryMs && !this.options.quiet) {
@@ -97,7 +112,10 @@ export class ExploreReporter implements Reporter {
     if (this.#summary) this.#printSummary(this.#summary, event.status === "interrupted");
   }
 
-  #printSummary({ passed, differed, notTested, left, unconfirmed = 0, seed }: ExploreSummary, isInterrupted: boolean): void {
+  #printSummary(
+    { passed, differed, notTested, left, unconfirmed = 0, seed }: ExploreSummary,
+    isInterrupted: boolean,
+  ): void {
     const { colors } = this.screen;
     for (const finding of this.#findings) this.onFinding(finding);
     const groups = groupBy(this.#findings, groupOfFinding);
@@ -109,22 +127,43 @@ export class ExploreReporter implements Reporter {
         const line = `${oneLine(title)}  ${colors.dim(`${id}, ${count(trials.length, "trial")}`)}`;
         if (group === "time-travel" || (this.options.verbose && group !== "bug")) return findingLines(finding, colors);
         if (group === "bug") return [line];
-        return [line, ...indent((excused === undefined ? [`done: ${done}`, ...notes.slice(-1)] : [excused]).map((text) => colors.dim(oneLine(text))))];
+        return [
+          line,
+          ...indent(
+            (excused === undefined ? [`done: ${done}`, ...notes.slice(-1)] : [excused]).map((text) =>
+              colors.dim(oneLine(text)),
+            ),
+          ),
+        ];
       };
-      this.screen.print(["", (group === "bug" ? colors.red : colors.yellow)(`${headings[group]}:`), ...indent(findings.flatMap(linesOfOne))]);
+      this.screen.print([
+        "",
+        (group === "bug" ? colors.red : colors.yellow)(`${headings[group]}:`),
+        ...indent(findings.flatMap(linesOfOne)),
+      ]);
     }
     const untested = sum(notTested.map((one) => one.count));
     const bugs = groups.get("bug")?.length ?? 0;
     const time = formatDuration(Math.round((now() - (this.#run?.state.startedAt ?? 0)) / 1000) * 1000);
-    const verdict = bugs > 0 ? colors.red(count(bugs, "bug")) : passed > 0 ? colors.green("no bug found") : "no bug found";
+    const verdict =
+      bugs > 0 ? colors.red(count(bugs, "bug")) : passed > 0 ? colors.green("no bug found") : "no bug found";
     const lines = [
       "",
-      ...(untested > 0 ? ["Not tested:", ...indent(notTested.map((one) => colors.dim(`${one.count}: ${one.reason}`))), ""] : []),
+      ...(untested > 0
+        ? ["Not tested:", ...indent(notTested.map((one) => colors.dim(`${one.count}: ${one.reason}`))), ""]
+        : []),
       `${colors.bold(verdict)} in ${count(passed + differed + untested, "trial")}: ${passed} passed, ${differed} differed, ${untested} not tested  ${colors.dim(`${time}, seed ${oneLine(seed)}`)}`,
     ];
     if (left > 0) {
-      const doubt = unconfirmed > 0 ? `, of which ${unconfirmed} differed and ${unconfirmed === 1 ? "is" : "are"} not confirmed yet` : "";
-      lines.push(colors.yellow(`${isInterrupted ? "interrupted" : "stopped"} with ${count(left, "trial")} left${doubt}; run it again to go on`));
+      const doubt =
+        unconfirmed > 0
+          ? `, of which ${unconfirmed} differed and ${unconfirmed === 1 ? "is" : "are"} not confirmed yet`
+          : "";
+      lines.push(
+        colors.yellow(
+          `${isInterrupted ? "interrupted" : "stopped"} with ${count(left, "trial")} left${doubt}; run it again to go on`,
+        ),
+      );
     }
     this.screen.print(lines);
   }

@@ -1,8 +1,11 @@
 // The order of a run. Each task defers its own teardown, and those run in reverse.
 
 import type { RunConfig } from "../config/run-config.ts";
+import type { Operators } from "../engine/operators.ts";
+import type { SuiteRun } from "../engine/suite.ts";
 import type { Client } from "../kube/client.ts";
 import type { LocalCluster } from "../local/cluster.ts";
+import type { Controller } from "../plan/controllers.ts";
 import type { CaseEntry, Operation, Suite } from "../plan/plan.ts";
 import { holdReaper } from "../process/reaper.ts";
 import type { RunEvent } from "../record/events.ts";
@@ -56,7 +59,11 @@ export interface PreparedRun {
 }
 
 /** Builds, loads, connects and sets up. */
-export async function prepareRun(session: Session, selector: Pick<CaseSelector, "prepare">, stages?: Stages): Promise<PreparedRun> {
+export async function prepareRun(
+  session: Session,
+  selector: Pick<CaseSelector, "prepare">,
+  stages?: Stages,
+): Promise<PreparedRun> {
   const { config } = session;
   let connecting: Promise<Connected> | undefined;
   const reach = (local?: LocalCluster) => connect(session, local);

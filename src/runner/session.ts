@@ -2,9 +2,11 @@
 
 import { randomBytes } from "node:crypto";
 import type { RunConfig } from "../config/run-config.ts";
+import type { Problem } from "../data/problem.ts";
 import { Failure } from "../data/problem.ts";
 import type { Activity } from "../diagnose/activity.ts";
 import { privateDirectory } from "../process/reaper.ts";
+import type { SeenRequest } from "../proxy/traffic.ts";
 import type { EventBody, RunEvent } from "../record/events.ts";
 import { recordFormat } from "../record/events.ts";
 import { LateMasker } from "../record/late-masker.ts";

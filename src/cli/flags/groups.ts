@@ -1,11 +1,12 @@
 // Which flags each command that runs tests takes.
+
 import { options } from "../command.ts";
 import { chainsaw, kube } from "./chainsaw.ts";
 import { some, text, toggle, value } from "./flag.ts";
 import { device, dialogue, dialogueFiles, documents } from "./formats.ts";
 import { job, naming, pods, submit } from "./pods.ts";
-import { access, cluster, monitors, monitorsWithDefault, output, run, selection, suite } from "./test.ts";
-import { atLeast, notBlank, wholeNumber } from "./values.ts";
+import { access, cluster, monitors, monitorsWithDefault, once, output, run, selection, suite } from "./test.ts";
+import { append, atLeast, duration, notBlank, wholeNumber } from "./values.ts";
 
 /** `lint`, `list` and `manifest` take all of these, so that one command line serves for them and for `test`. */
 export const suiteGroups = { suite, access, cluster, run, monitors, selection, output, chainsaw, kube };
@@ -26,11 +27,19 @@ export const exploreGroups = {
   own: {
     heading: "Search:",
     flags: {
-      samples: value<string[]>("--sample <path>", "a custom resource to start from, or a folder of them; may be repeated", append),
+      samples: value<string[]>(
+        "--sample <path>",
+        "a custom resource to start from, or a folder of them; may be repeated",
+        append,
+      ),
       maxTimeMs: value("--max-time <duration>", "stop after this long; the next run goes on (default: 10m)", duration),
       seed: value("--seed <seed>", "chooses the generated values, and the order among equals (default: 1)", notBlank),
       shard: { ...selection.flags.shard, conflicts: [] },
-      parallel: value("--parallel <trials>", "how many trials are at work at once (default: 2 a core, up to 8)", atLeast(1)),
+      parallel: value(
+        "--parallel <trials>",
+        "how many trials are at work at once (default: 2 a core, up to 8)",
+        atLeast(1),
+      ),
       failFast: toggle("--fail-fast", "stop at the first bug"),
       restart: toggle("--restart", "start over, though an earlier run left trials", once),
     },

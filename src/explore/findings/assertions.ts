@@ -1,3 +1,13 @@
+import type { Json, JsonMap, JsonPath } from "../../data/json.ts";
+import { getKey, getList, getMap, isMap, stringifyJson } from "../../data/json.ts";
+import type { Query } from "../../data/objects.ts";
+import { overlap } from "../../diagnose/evidence.ts";
+import type { ExpectedState } from "../state/expectation.ts";
+import type { Segment } from "../state/fields.ts";
+import { formatSegments, hasPlaceholder } from "../state/fields.ts";
+import type { Judged } from "../state/oracles.ts";
+import type { ObjectState } from "../state/outcome.ts";
+
 // Differences as the checks of an ordinary step. Only what differed is asserted, so that any fix passes.
 
 export interface Assertions {
@@ -22,7 +32,11 @@ export function stubOf({ query: { apiVersion, kind, name, namespace }, hasGenera
 }
 
 /** `isSafe` says whether a text may be written to a file. */
-export function assertionsOf(differences: Judged[], expected: Expectation | undefined, isSafe: (text: string) => boolean): Assertions {
+export function assertionsOf(
+  differences: Judged[],
+  expected: ExpectedState | undefined,
+  isSafe: (text: string) => boolean,
+): Assertions {
   const result: Assertions = { testAssert: {}, expected: [], forbidden: [] };
   const push = (field: string, item: Json) => {
     const list = getList(result.testAssert, field);
@@ -30,7 +44,9 @@ export function assertionsOf(differences: Judged[], expected: Expectation | unde
   };
   const [first] = differences;
   const isPlain = (value: Json) => !hasPlaceholder(stringifyJson(value)) && isSafe(stringifyJson(value));
-  const counting = differences.filter((one) => !one.arguable || first?.arguable).filter(({ object }) => isPlain(object.query.name ?? ""));
+  const counting = differences
+    .filter((one) => !one.arguable || first?.arguable)
+    .filter(({ object }) => isPlain(object.query.name ?? ""));
   for (const one of counting.slice(0, maxAsserted)) {
     const { query, hasGeneratedName } = one.object;
     const stub = stubOf(one.object);
@@ -40,18 +56,32 @@ export function assertionsOf(differences: Judged[], expected: Expectation | unde
       const named = [...(expected?.objects.values() ?? [])].filter((other) => other.query.kind === query.kind).length;
       const total = named + (expected?.unnamed.get(query.kind) ?? 0);
       const ref = { apiVersion: query.apiVersion, kind: query.kind };
-      return total > 0 ? { testAssert: { count: total }, expected: [ref], forbidden: [] } : { testAssert: {}, expected: [], forbidden: [ref] };
+      return total > 0
+        ? { testAssert: { count: total }, expected: [ref], forbidden: [] }
+        : { testAssert: {}, expected: [], forbidden: [ref] };
     }
     if (one.type === "missing") result.expected.push(stub);
     else if (one.type === "extra") result.forbidden.push(stub);
-    else if ((one.type === "deleted" || one.type === "kept") && !hasGeneratedName) push(one.type === "kept" ? "replaced" : "survives", referenceTo(query));
+    else if ((one.type === "deleted" || one.type === "kept") && !hasGeneratedName)
+      push(one.type === "kept" ? "replaced" : "survives", referenceTo(query));
     else if (one.type === "field") {
       const { path = [] } = one.expected ?? one.actual ?? {};
-      const lists = path.flatMap((segment, i) => (typeof segment === "string" ? [] : path.slice(0, i).filter((key) => typeof key === "string").join(".")));
+      const lists = path.flatMap((segment, i) =>
+        typeof segment === "string"
+          ? []
+          : path
+              .slice(0, i)
+              .filter((key) => typeof key === "string")
+              .join("."),
+      );
       if (!isPlain(formatSegments(path))) continue;
-      const wanted = one.expected && !one.varies && isPlain(one.expected.value) && one.path !== "status.observedGeneration";
+      const wanted =
+        one.expected && !one.varies && isPlain(one.expected.value) && one.path !== "status.observedGeneration";
       if (one.expected && !wanted) {
-        const check = lists.length === 0 && !hasGeneratedName ? expressionOf(one, `object${getList(result.testAssert, "resourceRefs").length}`) : undefined;
+        const check =
+          lists.length === 0 && !hasGeneratedName
+            ? expressionOf(one, `object${getList(result.testAssert, "resourceRefs").length}`)
+            : undefined;
         if (!check) continue;
         push("resourceRefs", { ...referenceTo(query), ref: check.ref });
         push("assertAll", { celExpr: check.celExpr });
@@ -60,10 +90,19 @@ export function assertionsOf(differences: Judged[], expected: Expectation | unde
       for (const list of lists) push("unordered", list);
       const item = one.expected ? -1 : firstExtraItem(path, expected?.objects.get(one.key));
       if (item >= 0) result.forbidden.push(withField(stub, path.slice(0, item + 1), {}));
-      else result.expected.push(withField(stub, one.expected ? path : upToAbsent(path, expected?.objects.get(one.key)), one.expected?.value ?? absent));
+      else
+        result.expected.push(
+          withField(
+            stub,
+            one.expected ? path : upToAbsent(path, expected?.objects.get(one.key)),
+            one.expected?.value ?? absent,
+          ),
+        );
     }
   }
-  const distinct = (objects: JsonMap[]) => [...new Map(objects.map((object) => [stringifyJson(object), object])).values()];
+  const distinct = (objects: JsonMap[]) => [
+    ...new Map(objects.map((object) => [stringifyJson(object), object])).values(),
+  ];
   return { ...result, expected: distinct(result.expected), forbidden: distinct(result.forbidden) };
 }
 
@@ -76,13 +115,17 @@ const firstExtraItem = (path: Segment[], expected?: ObjectState) =>
 
 /** `$absent` inside a map needs that map to be there. */
 function upToAbsent(path: Segment[], expected?: ObjectState): Segment[] {
-  return path.slice(0, path.findIndex((_segment, i) => i > 0 && !hasFieldsIn(expected, path.slice(0, i + 1))) + 1 || undefined);
+  return path.slice(
+    0,
+    path.findIndex((_segment, i) => i > 0 && !hasFieldsIn(expected, path.slice(0, i + 1))) + 1 || undefined,
+  );
 }
 
 function withField(stub: JsonMap, path: Segment[], value: Json): JsonMap {
   const nest = (keys: JsonPath, inner: Json): Json => keys.reduceRight((all: Json, key) => ({ [key]: all }), inner);
   const part = path.reduceRight(
-    (inner: Json, segment) => (typeof segment === "string" ? { [segment]: inner } : [merge(nest(segment.by, segment.is), inner)]),
+    (inner: Json, segment) =>
+      typeof segment === "string" ? { [segment]: inner } : [merge(nest(segment.by, segment.is), inner)],
     value,
   );
   return getMap(merge(stub, part));
@@ -95,9 +138,13 @@ function merge(a: Json | undefined, b: Json): Json {
 
 /** For a value that a file cannot state. */
 function expressionOf({ path, expected, actual }: Judged & { type: "field" }, ref: string) {
-  if (path === "status.observedGeneration") return { ref, celExpr: `${ref}.status.observedGeneration == ${ref}.metadata.generation` };
+  if (path === "status.observedGeneration")
+    return { ref, celExpr: `${ref}.status.observedGeneration == ${ref}.metadata.generation` };
   if (actual || !expected) return undefined;
   const keys = expected.path.map((key) => JSON.stringify(key));
-  const holder = `${ref}${keys.slice(0, -1).map((key) => `[${key}]`).join("")}`;
+  const holder = `${ref}${keys
+    .slice(0, -1)
+    .map((key) => `[${key}]`)
+    .join("")}`;
   return { ref, celExpr: `${keys.at(-1)} in ${holder}` };
 }

@@ -2,9 +2,20 @@
 
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import type { JsonMap } from "../../data/json.ts";
+import { extendedVersion } from "../../formats/kuttl/documents.ts";
+import { writeYaml } from "../../languages/yaml/write.ts";
+import type { Fault } from "../../plan/faults.ts";
+import { orFail } from "../../util/errors.ts";
+import { withoutUndefined } from "../../util/fields.ts";
+import { decodeText } from "../../util/text.ts";
+import { isRewind } from "../run/case.ts";
+import { namespaceToken } from "../state/fields.ts";
+import type { Script } from "../state/outcome.ts";
+import type { Assertions } from "./assertions.ts";
 
 /** By the path within the case's folder. */
-export type CaseFiles = Map<string, { content: string | Buffer; mode?: number }>;
+export type SavedFiles = Map<string, { content: string | Buffer; mode?: number }>;
 
 export interface CaseParts {
   /** As in an experiment: a rewind follows its step. */
@@ -17,7 +28,7 @@ const header = (kind: string) => ({ apiVersion: extendedVersion, kind });
 const seconds = (ms: number) => `${Math.ceil(ms / 1000)}s`;
 const twoDigits = (number: number) => String(number).padStart(2, "0");
 
-function addFile(files: CaseFiles, name: string, documents: JsonMap[]): void {
+function addFile(files: SavedFiles, name: string, documents: JsonMap[]): void {
   if (documents.length === 0) return;
   const text = documents.map((document) => `${writeYaml(document).trimEnd()}\n`).join("---\n");
   if (!text.includes(namespaceToken)) return void files.set(`${name}.yaml`, { content: text });
@@ -35,7 +46,12 @@ function faultFields(fault: Fault, numbers: number[]): JsonMap {
     case "hide":
       return { ...common, kinds: fault.kinds };
     case "rewind":
-      return { ...common, ...(fault.kinds && { kinds: fault.kinds }), [fault.to.moment]: numbers[fault.to.step] ?? 0, for: seconds(fault.forMs) };
+      return {
+        ...common,
+        ...(fault.kinds && { kinds: fault.kinds }),
+        [fault.to.moment]: numbers[fault.to.step] ?? 0,
+        for: seconds(fault.forMs),
+      };
     case "slow":
       return common;
     default:
@@ -44,18 +60,21 @@ function faultFields(fault: Fault, numbers: number[]): JsonMap {
 }
 
 /** `prefixes` start the names of each step's files. `suffix` keeps ours apart from a copied case's own. */
-function addChecks(files: CaseFiles, given: string[], { fault, assertions, settledMs }: CaseParts, suffix = ""): void {
+function addChecks(files: SavedFiles, given: string[], { fault, assertions, settledMs }: CaseParts, suffix = ""): void {
   const prefixes = isRewind(fault?.fault) ? [...given, twoDigits(Number(given.at(-1)) + 1)] : given;
   const last = prefixes.at(-1);
   const settled = { ...header("TestAssert"), settled: seconds(settledMs) };
   for (const prefix of prefixes.slice(0, -1)) addFile(files, `${prefix}-assert${suffix}`, [settled]);
   addFile(files, `${last}-assert${suffix}`, [{ ...settled, ...assertions.testAssert }, ...assertions.expected]);
   addFile(files, `${last}-errors${suffix}`, assertions.forbidden);
-  if (fault) addFile(files, `${last}-fault${suffix}`, [{ ...header("TestStep"), faults: [faultFields(fault.fault, prefixes.map(Number))] }]);
+  if (fault)
+    addFile(files, `${last}-fault${suffix}`, [
+      { ...header("TestStep"), faults: [faultFields(fault.fault, prefixes.map(Number))] },
+    ]);
 }
 
-export function scriptedFiles(scripts: Script[], parts: CaseParts): CaseFiles {
-  const files: CaseFiles = new Map();
+export function scriptedFiles(scripts: Script[], parts: CaseParts): SavedFiles {
+  const files: SavedFiles = new Map();
   const prefixes = scripts.map((_script, i) => twoDigits(i));
   for (const [i, { name, deletes, applies }] of scripts.entries()) {
     const entries = deletes.map(({ name: own, labels, ...query }) => ({
@@ -72,8 +91,8 @@ export function scriptedFiles(scripts: Script[], parts: CaseParts): CaseFiles {
 }
 
 /** The steps with those numbers of a kuttl case, to be kept in `destination`. */
-export function copiedFiles(folder: string, destination: string, numbers: number[], parts: CaseParts): CaseFiles {
-  const files: CaseFiles = new Map();
+export function copiedFiles(folder: string, destination: string, numbers: number[], parts: CaseParts): SavedFiles {
+  const files: SavedFiles = new Map();
   const up = `${relative(destination, dirname(resolve(folder)))}/`;
   const prefixes = new Map<number, string>();
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
@@ -87,11 +106,16 @@ export function copiedFiles(folder: string, destination: string, numbers: number
     files.set(name, { content, mode: stats.mode });
   }
   // It sorts before the step's own files, whose last TestAssert sets the rules for those that have none.
-  addChecks(files, numbers.map((number) => prefixes.get(number) ?? twoDigits(number)), parts, "-0");
+  addChecks(
+    files,
+    numbers.map((number) => prefixes.get(number) ?? twoDigits(number)),
+    parts,
+    "-0",
+  );
   return files;
 }
 
-export function writeCase(folder: string, files: CaseFiles): void {
+export function writeCase(folder: string, files: SavedFiles): void {
   for (const [name, { content, mode }] of files) {
     const path = join(folder, name);
     orFail(`cannot write ${path}`, () => {

@@ -1,10 +1,21 @@
+import type { Divergence, Experiment } from "../experiment.ts";
+import { divergencesOf, upTo, whyNotJudged } from "../experiment.ts";
+import { oraclesOf, type TrialJudge } from "../judge.ts";
+import { NotTested } from "../plan/trial.ts";
+import { allSettled, requireWhole } from "../references.ts";
+import type { ExpectedState } from "../state/expectation.ts";
+import { learn } from "../state/expectation.ts";
+import type { Judged } from "../state/oracles.ts";
+import { signatureOf } from "../state/oracles.ts";
+import type { WorkloadOutcome } from "../state/outcome.ts";
+
 // A difference is a finding only if two replays show it again, and a control does not.
 
 export interface Confirmed extends Divergence {
   experiment: Experiment;
   /** The same steps with no fault, or the same spec created afresh. */
-  control?: Outcome;
-  expected?: Expectation;
+  control?: WorkloadOutcome;
+  expected?: ExpectedState;
   /** A change to the resource's metadata made the operator mend it. */
   isMissedWakeUp: boolean;
   /** How long it lasted with nothing changing, if that was waited out. */
@@ -15,13 +26,13 @@ export interface Confirmed extends Divergence {
 const isFinal = ({ type }: Judged) => type === "breakdown" || type === "deleted";
 
 /** Gives nothing if the operator was only slow. */
-export async function confirm(judge: Judge, whole: Experiment, first: Divergence): Promise<Confirmed | undefined> {
+export async function confirm(judge: TrialJudge, whole: Experiment, first: Divergence): Promise<Confirmed | undefined> {
   const { step } = first;
   const [difference] = first.differences;
   const signature = signatureOf(difference);
   const experiment = upTo(whole, step);
   const expectations = await judge.expectationsOf(experiment, "thorough");
-  const shownBy = (outcome: Outcome, against = expectations): Divergence | undefined => {
+  const shownBy = (outcome: WorkloadOutcome, against = expectations): Divergence | undefined => {
     const found = divergencesOf(experiment, oraclesOf(experiment, against), outcome).find((one) => one.step === step);
     const same = found?.differences.find((one) => signatureOf(one) === signature);
     return found && same && { ...found, differences: [same, ...found.differences.filter((one) => one !== same)] };
@@ -30,7 +41,10 @@ export async function confirm(judge: Judge, whole: Experiment, first: Divergence
   const replay = await judge.run(experiment, expectations, { touches: !isFinal(difference) });
   if (!shownBy(replay)) throw new NotTested("it differed once, and not in a replay", signature);
   const { afterTouch } = replay;
-  const isMissedWakeUp = afterTouch !== undefined && !shownBy({ ...replay, steps: replay.steps.with(step, afterTouch) }) && difference.type !== "assertion";
+  const isMissedWakeUp =
+    afterTouch !== undefined &&
+    !shownBy({ ...replay, steps: replay.steps.with(step, afterTouch) }) &&
+    difference.type !== "assertion";
 
   // Slow is not wrong, so this replay waits out the operator's timers. The control waits as long.
   const quietMs = isFinal(difference) ? undefined : judge.pace.patienceMs;
@@ -39,9 +53,12 @@ export async function confirm(judge: Judge, whole: Experiment, first: Divergence
     judge.run(experiment, expectations, { quietMs, isProtected: isMissedWakeUp }),
     model && judge.runner.run(model.workload, { lastStep: model.step, quietMs, isSerial: experiment.isSerial }),
   ]);
-  if (!shownBy(patient) && patient.wasWoken) patient = await judge.run(experiment, expectations, { quietMs, isProtected: true });
+  if (!shownBy(patient) && patient.wasWoken)
+    patient = await judge.run(experiment, expectations, { quietMs, isProtected: true });
   if (!shownBy(patient)) {
-    const isMended = divergencesOf(experiment, oraclesOf(experiment, expectations), patient).every(({ differences: [one] }) => one.arguable);
+    const isMended = divergencesOf(experiment, oraclesOf(experiment, expectations), patient).every(
+      ({ differences: [one] }) => one.arguable,
+    );
     if (quietMs && isMended && !whyNotJudged(experiment, patient)) return undefined;
     throw new NotTested("it differed twice, and not in the last replay", signature);
   }

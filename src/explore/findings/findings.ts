@@ -1,6 +1,14 @@
 // The findings of a search. Each difference is confirmed and saved once, however many trials show it.
 
 import { join } from "node:path";
+import type { ExploreFinding } from "../../record/exploration.ts";
+import type { Divergence, Experiment } from "../experiment.ts";
+import { NeedsToRunAlone } from "../run/runner.ts";
+import { confirm } from "./confirm.ts";
+import type { SaveContext } from "./save.ts";
+import { saveCase, smallestCase } from "./save.ts";
+import type { Candidate } from "./shrink.ts";
+import { categoryOf, findingId, tell } from "./tell.ts";
 
 export interface FindingsContext extends SaveContext {
   /** The reason, if the config excuses that finding. */
@@ -10,7 +18,7 @@ export interface FindingsContext extends SaveContext {
   onFinding(finding: ExploreFinding): void;
 }
 
-export class Findings {
+export class FindingSet {
   readonly all = new Map<string, ExploreFinding>();
   readonly #confirming = new Map<string, Promise<unknown>>();
 
@@ -60,7 +68,8 @@ export class Findings {
         finding = told(smallest.shown);
         saveCase(folder, smallest.files, finding);
         Object.assign(finding, { folder, rerun: rerun(id, experiment.workload.namespace) });
-      } else finding.notes.push("it is not saved, since no case that was written for it failed while its control passed");
+      } else
+        finding.notes.push("it is not saved, since no case that was written for it failed while its control passed");
     }
     onFinding(finding);
     return true;

@@ -2,9 +2,20 @@
 
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { CaseEntry } from "../../plan/plan.ts";
+import { privateDirectory } from "../../process/reaper.ts";
+import type { ExploreFinding } from "../../record/exploration.ts";
+import { findingLines } from "../../report/explore.ts";
+import type { TrialJudge } from "../judge.ts";
+import { allSettled } from "../references.ts";
+import { assertionsOf } from "./assertions.ts";
+import type { SavedFiles } from "./case-files.ts";
+import { writeCase } from "./case-files.ts";
+import type { Confirmed } from "./confirm.ts";
+import { candidatesOf } from "./shrink.ts";
 
 export interface SaveContext {
-  judge: Judge;
+  judge: TrialJudge;
   /** Where the cases go. */
   directory: string;
   /** The case in that test folder, as `seatrial test` would load it. */
@@ -33,7 +44,12 @@ export async function smallestCase(confirmed: Confirmed, folder: string, context
   return undefined;
 }
 
-async function runCase({ experiment }: Confirmed, filesAt: (destination: string) => CaseFiles | undefined, lastWaitMs: number, { judge, load }: SaveContext) {
+async function runCase(
+  { experiment }: Confirmed,
+  filesAt: (destination: string) => SavedFiles | undefined,
+  lastWaitMs: number,
+  { judge, load }: SaveContext,
+) {
   const testFolder = mkdtempSync(join(privateDirectory("finding"), "test-"));
   const folder = join(testFolder, experiment.workload.name.replace(/\W+/g, "-"));
   try {
@@ -44,9 +60,17 @@ async function runCase({ experiment }: Confirmed, filesAt: (destination: string)
     const plan = await entry?.load("default", () => {}).catch(() => undefined);
     if (!entry || !plan) return "broken";
     const { namespace } = experiment.workload;
-    const workload = { ...experiment.workload, scripts: undefined, entry: { ...entry, namespace: { ...entry.namespace, name: namespace } } };
+    const workload = {
+      ...experiment.workload,
+      scripts: undefined,
+      entry: { ...entry, namespace: { ...entry.namespace, name: namespace } },
+    };
     const faults = plan.steps.flatMap((step) => step.faults ?? []);
-    const { steps, problems, breakdown } = await judge.runner.run(workload, { lastWaitMs, isSerial: experiment.isSerial, isExpected: () => true }, faults);
+    const { steps, problems, breakdown } = await judge.runner.run(
+      workload,
+      { lastWaitMs, isSerial: experiment.isSerial, isExpected: () => true },
+      faults,
+    );
     const last = steps.length === plan.steps.length ? steps.at(-1) : undefined;
     if (!last || problems.length > 0 || last.problems.some(isUnfiredFault)) return "broken";
     return breakdown || last.problems.length > 0 ? "fails" : "passes";
@@ -56,8 +80,10 @@ async function runCase({ experiment }: Confirmed, filesAt: (destination: string)
 }
 
 /** A folder that is there may have been edited, so it stays as it is. */
-export function saveCase(folder: string, files: CaseFiles, finding: ExploreFinding): void {
+export function saveCase(folder: string, files: SavedFiles, finding: ExploreFinding): void {
   if (existsSync(folder)) return;
-  const readme = ["```text", ...findingLines(finding).map((line) => line.replaceAll("```", "'''")), "```", ""].join("\n");
+  const readme = ["```text", ...findingLines(finding).map((line) => line.replaceAll("```", "'''")), "```", ""].join(
+    "\n",
+  );
   writeCase(folder, new Map([...files, ["README.md", { content: readme }]]));
 }

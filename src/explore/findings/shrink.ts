@@ -1,10 +1,24 @@
+import { getList, getMap } from "../../data/json.ts";
+import { isSecret, queryFor } from "../../data/objects.ts";
+import type { CaseEntry } from "../../plan/plan.ts";
+import type { Change } from "../changes/change.ts";
+import { statesOf } from "../changes/states.ts";
+import type { Experiment } from "../experiment.ts";
+import type { Sample } from "../plan/samples.ts";
+import { creation, scriptsOf, type Workloads } from "../plan/workloads.ts";
+import { isRewind } from "../run/case.ts";
+import type { Script } from "../state/outcome.ts";
+import type { CaseParts, SavedFiles } from "./case-files.ts";
+import { copiedFiles, scriptedFiles } from "./case-files.ts";
+import type { Confirmed } from "./confirm.ts";
+
 // Smaller cases that may show the same difference, the smallest first.
 
 export interface Candidate {
   /** What it does, for telling it. */
   shown: Pick<Experiment, "spec" | "fault"> & { step: number };
   /** The case, and its control if it has one: the same checks with no fault, or on a fresh resource. */
-  files(destination: string, parts: Omit<CaseParts, "fault">): { replay: CaseFiles; control?: CaseFiles };
+  files(destination: string, parts: Omit<CaseParts, "fault">): { replay: SavedFiles; control?: SavedFiles };
 }
 
 export function candidatesOf(confirmed: Confirmed, workloads: Workloads): Candidate[] {
@@ -19,7 +33,10 @@ export function candidatesOf(confirmed: Confirmed, workloads: Workloads): Candid
     forms.unshift({ spec: { ...spec, change }, fault: fault && { ...fault, step: 1 }, step: 1 });
   }
   const least = leastOf(sample, spec.type === "update" ? spec.change : undefined);
-  return [...(least && forms[0] ? [fromSample(forms[0], least)] : []), ...forms.map((form) => fromSample(form, sample))];
+  return [
+    ...(least && forms[0] ? [fromSample(forms[0], least)] : []),
+    ...forms.map((form) => fromSample(form, sample)),
+  ];
 }
 
 /** Without the optional parts of its spec that the change does not touch. Nothing if it has none. */
@@ -74,7 +91,14 @@ function fromCase({ experiment: { spec, fault }, outcome }: Confirmed, entry: Ca
     shown,
     files: (destination, parts) => ({
       replay: copiedFiles(entry.directory, destination, kept, { ...parts, fault }),
-      control: fault && copiedFiles(entry.directory, destination, isRewind(fault.fault) ? [...kept, (kept.at(-1) ?? 0) + 1] : kept, parts),
+      control:
+        fault &&
+        copiedFiles(
+          entry.directory,
+          destination,
+          isRewind(fault.fault) ? [...kept, (kept.at(-1) ?? 0) + 1] : kept,
+          parts,
+        ),
     }),
   }));
 }

@@ -1,3 +1,20 @@
+import { createHash } from "node:crypto";
+import type { Json } from "../../data/json.ts";
+import { formatField } from "../../data/values.ts";
+import type { ExploredRun, ExploredWrite, ExploreFinding } from "../../record/exploration.ts";
+import { formatSource } from "../../util/errors.ts";
+import { formatDuration } from "../../util/time.ts";
+import { count, listSome, shorten } from "../../util/words.ts";
+import type { Experiment } from "../experiment.ts";
+import { describeFault } from "../plan/faults.ts";
+import { describeWorkload } from "../plan/workloads.ts";
+import { isRewind } from "../run/case.ts";
+import type { Judged } from "../state/oracles.ts";
+import { newErrorIn, signatureOf } from "../state/oracles.ts";
+import type { ControllerWrite, WorkloadOutcome } from "../state/outcome.ts";
+import { formatWrite, isTerminatingState, withoutNumber } from "../state/outcome.ts";
+import type { Confirmed } from "./confirm.ts";
+
 // A finding in a few lines: what was done, what differed, and which write mattered.
 
 const maxDifferences = 20;
@@ -11,9 +28,12 @@ export function findingId({ cause, fault, spec }: Experiment, difference: Judged
   const view = isRewind(fault?.fault) ? `${spec.type} ${fault.fault.to.moment}` : "";
   // A panic is the same bug whatever sets it off.
   const parts = type === "breakdown" && !view ? [] : [cause, view, arguable ? "arguable" : ""];
-  const hash = createHash("sha256").update([...parts, signatureOf(difference)].join(" ")).digest("hex");
+  const hash = createHash("sha256")
+    .update([...parts, signatureOf(difference)].join(" "))
+    .digest("hex");
   const lastKey = (signatureOf(difference).match(/[A-Za-z]+/g) ?? []).at(-1);
-  const words = type === "breakdown" ? [difference.breakdown.type] : [key.split(" ")[0], type === "field" ? lastKey : type];
+  const words =
+    type === "breakdown" ? [difference.breakdown.type] : [key.split(" ")[0], type === "field" ? lastKey : type];
   const name = [view ? "time-travel" : [], words].flat().join("-").toLowerCase();
   return `${name.replace(/[^a-z0-9]+/g, "-").slice(0, 48)}-${hash.slice(0, 6)}`;
 }
@@ -23,7 +43,10 @@ export function categoryOf({ cause }: Experiment, { arguable }: Judged): Explore
 }
 
 /** `shown` is the experiment as it was saved, which may be shorter than the one that was confirmed. */
-export function tell(confirmed: Confirmed, shown: Pick<Experiment, "spec" | "fault"> & { step: number }): ExploreFinding {
+export function tell(
+  confirmed: Confirmed,
+  shown: Pick<Experiment, "spec" | "fault"> & { step: number },
+): ExploreFinding {
   const { experiment, differences, outcome, control } = confirmed;
   const [first] = differences;
   const { fault } = shown;
@@ -47,7 +70,9 @@ function whatIsWrong(one: Judged, { spec, cause }: Experiment): string {
   const key = withoutNumber(one.key);
   switch (one.type) {
     case "breakdown":
-      return one.breakdown.type === "panic" ? "the controller panics" : `the controller writes ${one.breakdown.place} in a loop`;
+      return one.breakdown.type === "panic"
+        ? "the controller panics"
+        : `the controller writes ${one.breakdown.place} in a loop`;
     case "refused":
       return `the API server goes on refusing to ${formatWrite(one.write)}`;
     case "assertion":
@@ -82,7 +107,8 @@ function when({ spec, fault, step }: Pick<Experiment, "spec" | "fault"> & { step
   if (fault) return afterFault[fault.fault.do];
   if (step === 0 || spec.type === "case") return "";
   if (spec.type === "update") return step === 1 ? " after an update" : " after a rollback";
-  if (spec.type === "recreate") return step === 1 ? " after the resource is deleted" : " after the resource is created again";
+  if (spec.type === "recreate")
+    return step === 1 ? " after the resource is deleted" : " after the resource is created again";
   return " after it is deleted";
 }
 
@@ -105,69 +131,103 @@ function formatDifference(one: Judged, { workload }: Experiment): ExploreFinding
     case "missing":
       return { object, expected: "it exists", actual: "it does not" };
     case "extra":
-      return { object, expected: "it does not exist", actual: isTerminatingState(one.object) ? "it is stuck deleting" : "it does" };
+      return {
+        object,
+        expected: "it does not exist",
+        actual: isTerminatingState(one.object) ? "it is stuck deleting" : "it does",
+      };
     case "deleted":
       return { object, expected: "it is never deleted", actual: "it was deleted" };
     case "kept":
       return { object, expected: "it is replaced", actual: "it was not" };
     case "field": {
       const [expected, actual] = differingLines(one.expected?.value, one.actual?.value);
-      const format = (value?: Json) => shorten(formatField(one.object.query, [one.path.split(/[.[]/)[0] ?? ""], value), maxShown * 2);
-      return { object, path: one.path, expected: one.varies && one.expected ? "some value" : format(expected), actual: format(actual) };
+      const format = (value?: Json) =>
+        shorten(formatField(one.object.query, [one.path.split(/[.[]/)[0] ?? ""], value), maxShown * 2);
+      return {
+        object,
+        path: one.path,
+        expected: one.varies && one.expected ? "some value" : format(expected),
+        actual: format(actual),
+      };
     }
   }
 }
 
 /** Of a config file, only the lines that the other lacks. */
 function differingLines(a?: Json, b?: Json): [Json | undefined, Json | undefined] {
-  if (typeof a !== "string" || typeof b !== "string" || !`${a}${b}`.includes("\n") || a.length + b.length < maxShown) return [a, b];
+  if (typeof a !== "string" || typeof b !== "string" || !`${a}${b}`.includes("\n") || a.length + b.length < maxShown)
+    return [a, b];
   const only = (one: string, other: string) => {
     const others = new Set(other.split("\n"));
-    return `…${one.split("\n").filter((line) => !others.has(line)).join("\n")}…`;
+    return `…${one
+      .split("\n")
+      .filter((line) => !others.has(line))
+      .join("\n")}…`;
   };
   return [only(a, b), only(b, a)];
 }
 
-function writeThatMattered({ differences: [first], outcome, control, experiment }: Confirmed): { matters?: string; note?: string } {
+function writeThatMattered({ differences: [first], outcome, control, experiment }: Confirmed): {
+  matters?: string;
+  note?: string;
+} {
   if (first.type === "refused") return { matters: formatWrite(first.write) };
   if (first.type === "breakdown" || first.type === "assertion") return {};
-  const isAbout = (write: Write) => write.isEffective && (write.key === withoutNumber(first.key) || write.kind === first.key);
+  const isAbout = (write: ControllerWrite) =>
+    write.isEffective && (write.key === withoutNumber(first.key) || write.kind === first.key);
   const own = outcome.steps.at(-1)?.writes.filter(isAbout) ?? [];
   if (first.type === "deleted") {
     const deletion = own.find(({ verb }) => verb.startsWith("delete"));
-    return deletion ? { matters: formatWrite(deletion), note: `the controller itself sent: ${formatWrite(deletion)}` } : {};
+    return deletion
+      ? { matters: formatWrite(deletion), note: `the controller itself sent: ${formatWrite(deletion)}` }
+      : {};
   }
   if (!experiment.fault) {
     if (first.object.isInput) return {};
     const [write] = own;
     if (!write) return { note: `the controller changed nothing in ${first.key}` };
     const fields = listSome([...new Set(own.flatMap(({ changes = [] }) => changes.map(({ path }) => path)))], 3);
-    return { matters: formatWrite(write), note: `the controller's ${write.verb} of ${first.key} changed ${fields ? `only ${fields}` : "other things"}` };
+    return {
+      matters: formatWrite(write),
+      note: `the controller's ${write.verb} of ${first.key} changed ${fields ? `only ${fields}` : "other things"}`,
+    };
   }
   const usual = control?.steps.at(-1)?.writes.filter(isAbout) ?? [];
-  const countIn = (writes: Write[], write: Write) => writes.filter((one) => formatWrite(one) === formatWrite(write)).length;
+  const countIn = (writes: ControllerWrite[], write: ControllerWrite) =>
+    writes.filter((one) => formatWrite(one) === formatWrite(write)).length;
   const lost = usual.find((write) => countIn(own, write) < countIn(usual, write));
   if (lost) return { matters: formatWrite(lost), note: `the write that was lost: ${formatWrite(lost)}` };
   const added = own.find((write) => countIn(own, write) > countIn(usual, write));
   return added ? { matters: formatWrite(added), note: `the write too many: ${formatWrite(added)}` } : {};
 }
 
-function moreNotes({ differences: [first], outcome, expected, isMissedWakeUp, lastedMs }: Confirmed): (string | undefined)[] {
+function moreNotes({
+  differences: [first],
+  outcome,
+  expected,
+  isMissedWakeUp,
+  lastedMs,
+}: Confirmed): (string | undefined)[] {
   const last = outcome.steps.at(-1);
   const error = last && expected && first.type !== "refused" ? newErrorIn(last, expected) : undefined;
   return [
     error && `the controller logs: ${shorten(error, maxShown * 2)}`,
-    isMissedWakeUp ? `a missed wake-up: nothing changed for ${formatDuration(lastedMs ?? 0)}, and touching the resource mends it` : undefined,
+    isMissedWakeUp
+      ? `a missed wake-up: nothing changed for ${formatDuration(lastedMs ?? 0)}, and touching the resource mends it`
+      : undefined,
     first.arguable && `arguable, since ${first.arguable}`,
   ];
 }
 
-function runOf(title: string, { steps }: Outcome, matters?: string): ExploredRun {
+function runOf(title: string, { steps }: WorkloadOutcome, matters?: string): ExploredRun {
   return {
     title,
     steps: steps.map(({ script, writes, faults }, i) => {
       const lines: ExploredWrite[] = [];
-      const all = [...writes.filter((one) => one.isEffective || one.code >= 400 || one.code === 0), ...faults].sort((a, b) => a.ms - b.ms);
+      const all = [...writes.filter((one) => one.isEffective || one.code >= 400 || one.code === 0), ...faults].sort(
+        (a, b) => a.ms - b.ms,
+      );
       for (const one of all) {
         const ms = Math.round(one.ms);
         if ("text" in one) {
@@ -177,8 +237,17 @@ function runOf(title: string, { steps }: Outcome, matters?: string): ExploredRun
         const { code, message, changes } = one;
         const text = formatWrite(one);
         const previous = lines.at(-1);
-        if (previous?.text === text && previous.code === code && !one.isEffective) previous.count = (previous.count ?? 1) + 1;
-        else lines.push({ ms, text, code, message, changes: changes?.slice(0, 8), matters: (text === matters && i === steps.length - 1) || undefined });
+        if (previous?.text === text && previous.code === code && !one.isEffective)
+          previous.count = (previous.count ?? 1) + 1;
+        else
+          lines.push({
+            ms,
+            text,
+            code,
+            message,
+            changes: changes?.slice(0, 8),
+            matters: (text === matters && i === steps.length - 1) || undefined,
+          });
       }
       return { name: script.name, writes: lines.slice(0, maxWrites) };
     }),

@@ -1,3 +1,18 @@
+import type { JsonMap } from "../../data/json.ts";
+import { formatObject } from "../../data/objects.ts";
+import type { Activity } from "../../diagnose/activity.ts";
+import { generateChanges } from "../changes/generate.ts";
+import { isRewind } from "../run/case.ts";
+import type { ExpectedState } from "../state/expectation.ts";
+import { hasPlaceholder } from "../state/fields.ts";
+import type { WorkloadOutcome } from "../state/outcome.ts";
+import { formatWrite } from "../state/outcome.ts";
+import type { FaultContext } from "./faults.ts";
+import { hidingTrial, planFaults } from "./faults.ts";
+import type { Sample } from "./samples.ts";
+import type { Trial, WorkloadSpec } from "./trial.ts";
+import { describeWorkload, type Workloads } from "./workloads.ts";
+
 // Which trials there are: those known at the start, and those that a result calls for.
 
 export interface PlannerContext {
@@ -17,7 +32,12 @@ export const referenceTrial = (workload: WorkloadSpec, priority: number, step?: 
   name: `${describeWorkload(workload, step)}; no fault`,
 });
 
-const changeTrial = (workload: WorkloadSpec, priority: number): Trial => ({ type: "change", name: describeWorkload(workload), workload, priority });
+const changeTrial = (workload: WorkloadSpec, priority: number): Trial => ({
+  type: "change",
+  name: describeWorkload(workload),
+  workload,
+  priority,
+});
 
 export class Planner {
   constructor(private readonly context: PlannerContext) {}
@@ -26,12 +46,14 @@ export class Planner {
     const { samples, cases } = this.context.workloads;
     return [
       // Further samples of a kind mostly repeat the first.
-      ...samples.map((sample) => referenceTrial({ type: "create", sample: sample.name }, this.#isFirstOfKind(sample) ? 2 : 0.5)),
+      ...samples.map((sample) =>
+        referenceTrial({ type: "create", sample: sample.name }, this.#isFirstOfKind(sample) ? 2 : 0.5),
+      ),
       ...[...cases.keys()].map((id) => referenceTrial({ type: "case", id }, 0.45)),
     ];
   }
 
-  afterReference(trial: Trial & { type: "reference" }, expectations: Expectation[]): Planned[] {
+  afterReference(trial: Trial & { type: "reference" }, expectations: ExpectedState[]): Planned[] {
     const { workload } = trial;
     const { activities, isWatched } = this.context;
     const context: FaultContext = {
@@ -42,7 +64,9 @@ export class Planner {
     const steps = trial.step === undefined ? [...expectations.keys()] : [trial.step];
     const faults = steps.flatMap((step) =>
       // The creations of this workload are those of the sample's own.
-      planFaults(context, step).filter((one) => workload.type !== "recreate" || step === 1 || (one.type === "fault" && isRewind(one.fault))),
+      planFaults(context, step).filter(
+        (one) => workload.type !== "recreate" || step === 1 || (one.type === "fault" && isRewind(one.fault)),
+      ),
     );
     const [created] = expectations;
     if (workload.type !== "create" || !created) return faults;
@@ -53,16 +77,20 @@ export class Planner {
   }
 
   /** What works with no fault is tried with faults. */
-  afterChange({ workload, type, priority }: Trial, { steps, breakdown }: Outcome): Planned[] {
+  afterChange({ workload, type, priority }: Trial, { steps, breakdown }: WorkloadOutcome): Planned[] {
     if (type !== "change" || breakdown || workload.type === "case") return [];
     const resource = steps[0]?.snapshot.get(formatObject(this.context.workloads.sample(workload.sample).resource));
-    const hiding = (spec: WorkloadSpec, kind: string, rank: number) => this.#watchers(kind).map((controller) => hidingTrial(spec, kind, controller, rank));
+    const hiding = (spec: WorkloadSpec, kind: string, rank: number) =>
+      this.#watchers(kind).map((controller) => hidingTrial(spec, kind, controller, rank));
     if (!resource) return [];
     if (workload.type === "delete-child") return hiding(workload, workload.child.kind, 0.25);
     if (workload.type === "recreate") {
       // A finalizer keeps the resource until the controller has seen its deletion.
       const mayHide = !resource.fields.has("metadata.finalizers");
-      return [referenceTrial(workload, 0.9), ...(mayHide ? hiding({ ...workload, atOnce: true }, resource.query.kind, 0.6) : [])];
+      return [
+        referenceTrial(workload, 0.9),
+        ...(mayHide ? hiding({ ...workload, atOnce: true }, resource.query.kind, 0.6) : []),
+      ];
     }
     if (workload.type !== "update") return [];
     return steps.flatMap(({ writes, refusals, problems }, step) => {
@@ -72,15 +100,24 @@ export class Planner {
       const hasDeletion = effects.some(({ verb }) => verb.startsWith("delete"));
       const rank = hasDeletion ? 0.9 : 0.35 + (names.length > 1 ? 0.2 : 0) + priority / 10;
       const signature = `${resource.query.kind} ${names.join()}`;
-      const flip = step === 2 && (hasDeletion || names.length > 1) ? hiding({ ...workload, atOnce: true }, resource.query.kind, 0.3) : [];
-      return [{ ...referenceTrial(workload, rank, step), signature }, ...flip.map((one) => ({ ...one, signature: `hide ${signature}` }))];
+      const flip =
+        step === 2 && (hasDeletion || names.length > 1)
+          ? hiding({ ...workload, atOnce: true }, resource.query.kind, 0.3)
+          : [];
+      return [
+        { ...referenceTrial(workload, rank, step), signature },
+        ...flip.map((one) => ({ ...one, signature: `hide ${signature}` })),
+      ];
     });
   }
 
-  #deletions({ name: sample }: Sample, { objects }: Expectation): Trial[] {
+  #deletions({ name: sample }: Sample, { objects }: ExpectedState): Trial[] {
     const children = [...objects].filter(
       ([, one]) =>
-        !one.isInput && !one.isDerived && !one.hasGeneratedName && !hasPlaceholder(one.query.name ?? "") &&
+        !one.isInput &&
+        !one.isDerived &&
+        !one.hasGeneratedName &&
+        !hasPlaceholder(one.query.name ?? "") &&
         // These are done once, or hold data that a deletion would destroy.
         !/^(Job|PersistentVolumeClaim|PersistentVolume|Namespace)$/.test(one.query.kind),
     );
@@ -96,7 +133,8 @@ export class Planner {
   #updates(sample: Sample): Trial[] {
     const { workloads, examples, seed } = this.context;
     const { resource, schema } = sample;
-    const isAlike = (object: JsonMap) => object !== resource && object.apiVersion === resource.apiVersion && object.kind === resource.kind;
+    const isAlike = (object: JsonMap) =>
+      object !== resource && object.apiVersion === resource.apiVersion && object.kind === resource.kind;
     const others = [...workloads.samples.map((one) => one.resource), ...examples].filter(isAlike);
     return generateChanges({ schema, sample: resource, examples: others, seed }).map((change) =>
       changeTrial({ type: "update", sample: sample.name, change }, change.priority),
@@ -105,7 +143,9 @@ export class Planner {
 
   #watchers(kind: string): (string | undefined)[] {
     const { activities, isWatched } = this.context;
-    return activities.filter(({ title }) => isWatched(title, kind)).map(({ title }) => (activities.length > 1 ? title : undefined));
+    return activities
+      .filter(({ title }) => isWatched(title, kind))
+      .map(({ title }) => (activities.length > 1 ? title : undefined));
   }
 
   #isFirstOfKind(sample: Sample): boolean {

@@ -1,3 +1,6 @@
+import type { Trial } from "./trial.ts";
+import { fractionOf } from "./trial.ts";
+
 // The trials that are left, and which runs next.
 
 // Trials that must run alone wait for all others to end, so they are gathered and run in a row.
@@ -19,7 +22,9 @@ export class TrialQueue {
 
   add(trials: Trial[]): void {
     const ranks = new Map([...this.#waiting, ...trials].map((trial) => [trial, fractionOf(this.seed, trial.name)]));
-    this.#waiting = [...ranks.keys()].sort((a, b) => b.priority - a.priority || (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
+    this.#waiting = [...ranks.keys()].sort(
+      (a, b) => b.priority - a.priority || (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0),
+    );
   }
 
   /** The two families take turns, so that neither a large schema nor a long suite starves the other. */

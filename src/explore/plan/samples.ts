@@ -1,8 +1,19 @@
 // The custom resources that generated workloads start from.
 
+import { isFolder } from "../../formats/common/files.ts";
 import { existsSync } from "node:fs";
 import { basename, extname } from "node:path";
+import type { Manifest } from "../../checks/differences.ts";
+import type { JsonMap } from "../../data/json.ts";
+import { getList, getMap, getString } from "../../data/json.ts";
+import { formatObject, groupOf, isBuiltIn, queryFor } from "../../data/objects.ts";
+import { similarEntry } from "../../formats/common/files.ts";
+import { manifestFiles } from "../../formats/common/manifests.ts";
 import { readManifests } from "../../formats/kuttl/documents.ts";
+import { toApply } from "../../formats/kuttl/objects.ts";
+import { withoutNamespace } from "../../suites/builtin/operator.ts";
+import type { Source } from "../../util/errors.ts";
+import { UserError } from "../../util/errors.ts";
 
 export interface Sample {
   /** Its kind and name, and a number where several samples share those. */
@@ -37,14 +48,21 @@ export function readSampleFiles(paths: string[], source?: Source): Manifest[][] 
 const isCustom = ({ value }: Manifest) => !isBuiltIn(queryFor(value).apiVersion);
 
 /** One whose kind the cluster lacks is an error if it was asked for by name, and is otherwise left out. */
-export function toSamples(files: Manifest[][], crds: JsonMap[], onUnknown: (message: string, source: Source) => void): Sample[] {
+export function toSamples(
+  files: Manifest[][],
+  crds: JsonMap[],
+  onUnknown: (message: string, source: Source) => void,
+): Sample[] {
   const names = new Map<string, number>();
   return files.flatMap((manifests) => {
     const last = manifests.findLast(isCustom);
     if (!last) return [];
     const { apiVersion, kind } = queryFor(last.value);
     const source = last.sourceOf([]);
-    const crd = crds.find((one) => getString(one, "spec", "group") === groupOf(apiVersion) && getString(one, "spec", "names", "kind") === kind);
+    const crd = crds.find(
+      (one) =>
+        getString(one, "spec", "group") === groupOf(apiVersion) && getString(one, "spec", "names", "kind") === kind,
+    );
     const version = getList(crd, "spec", "versions").find((one) => apiVersion.endsWith(`/${getString(one, "name")}`));
     if (!version) {
       onUnknown(`no CRD of the suite's set-up serves ${kind} in ${apiVersion}`, source);

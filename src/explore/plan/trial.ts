@@ -1,6 +1,9 @@
 // The plan of a search, as plain data, so that it can be stored and continued.
 
 import { createHash } from "node:crypto";
+import type { Query } from "../../data/objects.ts";
+import type { Fault } from "../../plan/faults.ts";
+import type { Change } from "../changes/change.ts";
 
 /** What is done to the operator. Each but `case` starts by creating a sample. */
 export type WorkloadSpec =

@@ -1,3 +1,15 @@
+import type { JsonMap } from "../../data/json.ts";
+import { getKey, isMap, stringifyJson } from "../../data/json.ts";
+import { formatQuery, nameOf, queryFor } from "../../data/objects.ts";
+import type { CaseEntry } from "../../plan/plan.ts";
+import type { Change } from "../changes/change.ts";
+import { describeChange } from "../changes/describe.ts";
+import { statesOf } from "../changes/states.ts";
+import type { Script } from "../state/outcome.ts";
+import type { Sample } from "./samples.ts";
+import type { WorkloadSpec } from "./trial.ts";
+import { NotTested } from "./trial.ts";
+
 // From a workload as the plan names it to one that can be run.
 
 export interface Workload {
@@ -64,7 +76,9 @@ export function scriptsOf(spec: Exclude<WorkloadSpec, { type: "case" }>, sample:
       return [creation(sample, resource), script("delete-child", { deletes: [spec.child] })];
     case "recreate": {
       const [deletes, applies] = [[queryFor(resource)], [resource]];
-      const rest = spec.atOnce ? [script("recreate", { deletes, applies })] : [script("delete", { deletes }), script("create-again", { applies })];
+      const rest = spec.atOnce
+        ? [script("recreate", { deletes, applies })]
+        : [script("delete", { deletes }), script("create-again", { applies })];
       return [creation(sample, resource), ...rest];
     }
     case "update": {
@@ -98,8 +112,12 @@ export function describeWorkload(spec: WorkloadSpec, lastStep = Infinity): strin
     case "delete-child":
       return `create ${spec.sample} and delete its ${spec.key}`;
     case "recreate":
-      return [`create ${spec.sample}`, "delete it", "create it again"].slice(0, spec.atOnce ? 3 : lastStep + 1).join(", ");
+      return [`create ${spec.sample}`, "delete it", "create it again"]
+        .slice(0, spec.atOnce ? 3 : lastStep + 1)
+        .join(", ");
     case "update":
-      return [`create ${spec.sample}`, describeChange(spec.change), "roll that back"].slice(0, spec.atOnce ? 3 : lastStep + 1).join(", ");
+      return [`create ${spec.sample}`, describeChange(spec.change), "roll that back"]
+        .slice(0, spec.atOnce ? 3 : lastStep + 1)
+        .join(", ");
   }
 }

@@ -1,3 +1,22 @@
+import { queryFor } from "../../data/objects.ts";
+import type { Activity } from "../../diagnose/activity.ts";
+import type { Client } from "../../kube/client.ts";
+import type { Fault } from "../../plan/faults.ts";
+import type { Apply, Delete } from "../../plan/plan.ts";
+import { now } from "../../util/clock.ts";
+import { sharedController, sleep } from "../../util/time.ts";
+import { normalizeText, touchAnnotation, withNamespace, withNamespaceToken } from "../state/fields.ts";
+import type { StepOutcome, WorkloadOutcome } from "../state/outcome.ts";
+import { isTerminatingState } from "../state/outcome.ts";
+import type { CaseHooks, CaseShape } from "./case.ts";
+import { isRewind } from "./case.ts";
+import type { Breakdown } from "./health.ts";
+import { errorsSince, loopSince, panicSince } from "./health.ts";
+import type { ModeLock } from "./mode-lock.ts";
+import type { Observation } from "./observation.ts";
+import type { Pace } from "./pace.ts";
+import type { Tracker } from "./tracker.ts";
+
 // One run of a workload: takes its turns, and decides when each step has ended.
 
 export interface RunRequest extends Omit<CaseShape, "faultMs"> {
@@ -28,7 +47,7 @@ const confirmMs = 300;
 const traceMs = 200;
 
 export class Attempt implements CaseHooks {
-  readonly outcome: Outcome = { steps: [], problems: [], activeMs: 0 };
+  readonly outcome: WorkloadOutcome = { steps: [], problems: [], activeMs: 0 };
   readonly stopping = sharedController();
   readonly startedAt = now();
   observation?: Observation;
@@ -63,7 +82,9 @@ export class Attempt implements CaseHooks {
     this.#endTurn();
     const faults = this.faults[step] ?? [];
     // These reach every namespace.
-    const release = await this.around.turns.take(faults.some((fault) => /crash|lag|hide|rewind/.test(fault.do)) ? "exclusive" : "shared");
+    const release = await this.around.turns.take(
+      faults.some((fault) => /crash|lag|hide|rewind/.test(fault.do)) ? "exclusive" : "shared",
+    );
     this.observation?.beginStep(name);
     this.#stepStartedAt = now();
     this.#isLifted = faults.length === 0;
@@ -80,7 +101,7 @@ export class Attempt implements CaseHooks {
     const { observation } = this;
     if (!observation) return;
     if (operation.type === "delete") {
-      const plain = (text?: string) => text && normalize(text, observation.namespace);
+      const plain = (text?: string) => text && normalizeText(text, observation.namespace);
       for (const { query } of operation.targets)
         observation.script.deletes.push({ ...query, name: plain(query.name), namespace: plain(query.namespace) });
       return;
@@ -124,7 +145,8 @@ export class Attempt implements CaseHooks {
   /** Also for a step that was cut short. */
   noteBreakdown(breakdown: Breakdown): void {
     this.outcome.breakdown ??= breakdown;
-    if (this.observation && this.outcome.steps.at(-1)?.script !== this.observation.script) this.outcome.steps.push(this.#look(this.observation));
+    if (this.observation && this.outcome.steps.at(-1)?.script !== this.observation.script)
+      this.outcome.steps.push(this.#look(this.observation));
   }
 
   end(): void {
@@ -149,7 +171,8 @@ export class Attempt implements CaseHooks {
     for (; ; await sleep(tickMs, signal)) {
       if (await this.#hasBrokenDown(observation)) return [this.#look(observation), false];
       const quiet = Math.min(this.#quietMs, now() - startedAt + confirmMs / 2);
-      if (now() - startedAt > pace.patienceMs + (quietMs ?? 0)) return [{ ...this.#look(observation), isRestless: true }, false];
+      if (now() - startedAt > pace.patienceMs + (quietMs ?? 0))
+        return [{ ...this.#look(observation), isRestless: true }, false];
       if (quiet < leastMs || !tracker.isSynced) continue;
       // Refusals and complaints change no object, so it is judged again now and then.
       if (!last || last.at <= observation.lastChangeAt || now() - last.at > 1000) {
@@ -159,8 +182,10 @@ export class Attempt implements CaseHooks {
       const { seen, verdict } = last;
       if (verdict) return [seen, true];
       // An operator that has yet to answer at all, or to finish a deletion, may only be busy.
-      const isPending = !seen.writes.some(({ isEffective }) => isEffective) || [...seen.snapshot.values()].some(isTerminatingState);
-      const usualMs = verdict === false ? pace.doubtMs : isPending ? Math.min(2 * pace.restMs, pace.doubtMs) : pace.restMs;
+      const isPending =
+        !seen.writes.some(({ isEffective }) => isEffective) || [...seen.snapshot.values()].some(isTerminatingState);
+      const usualMs =
+        verdict === false ? pace.doubtMs : isPending ? Math.min(2 * pace.restMs, pace.doubtMs) : pace.restMs;
       if (quiet < usualMs) continue;
       if (quiet >= (quietMs ?? 0)) return [this.#look(observation), false];
       this.#endTurn();

@@ -1,3 +1,11 @@
+import type { Step } from "../../plan/plan.ts";
+import type { Fault } from "../../plan/faults.ts";
+import type { Apply, Case, CaseEntry, Delete, Operation } from "../../plan/plan.ts";
+import type { Runtime } from "../../plan/runtime.ts";
+import type { Workload } from "../plan/workloads.ts";
+import { withNamespace } from "../state/fields.ts";
+import type { Script } from "../state/outcome.ts";
+
 // A workload as an ordinary case, with a turn before each step and a wait for rest after it.
 
 export interface CaseHooks {
@@ -99,9 +107,16 @@ function observedStep(step: Step, index: number, isLast: boolean, shape: CaseSha
   const operations = [...step.try];
   if (step.faults?.length && !operations.some(({ type }) => type === "await-faults")) {
     const checksAt = operations.findLastIndex(({ type }) => type !== "wait") + 1;
-    operations.splice(checksAt, 0, { type: "await-faults", timeoutMs: shape.faultMs, onFailure: "stop", onlyIfPassing: true });
+    operations.splice(checksAt, 0, {
+      type: "await-faults",
+      timeoutMs: shape.faultMs,
+      onFailure: "stop",
+      onlyIfPassing: true,
+    });
   }
-  const faults = (step.faults ?? []).map((fault) => (isRewind(fault) ? { ...fault, to: { ...fault.to, step: 2 * fault.to.step + 1 } } : fault));
+  const faults = (step.faults ?? []).map((fault) =>
+    isRewind(fault) ? { ...fault, to: { ...fault.to, step: 2 * fault.to.step + 1 } } : fault,
+  );
   return [
     { name: `before ${step.name}`, assertions: 0, try: [call(() => hooks.begin(index, step.name))] },
     {

@@ -1,3 +1,18 @@
+import type { Json, JsonMap } from "../../data/json.ts";
+import { getKey, getList, getString, isMap } from "../../data/json.ts";
+import type { Query } from "../../data/objects.ts";
+import { formatObject, isBuiltIn, kindOf, labelsOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
+import { isHousekeeping } from "../../diagnose/activity.ts";
+import { madeUpNamesIn } from "../../engine/namespace-names.ts";
+import { isRead } from "../../proxy/request-info.ts";
+import type { SeenRequest } from "../../proxy/traffic.ts";
+import { now } from "../../util/clock.ts";
+import { compare, groupBy } from "../../util/collections.ts";
+import type { Fields } from "../state/fields.ts";
+import { fieldsOf, normalizeText } from "../state/fields.ts";
+import type { ClusterState, ControllerWrite, ObjectState, Script, StepOutcome } from "../state/outcome.ts";
+import type { ChangeListener, Tracker } from "./tracker.ts";
+
 // Follows one run of a workload: its objects, the controllers' writes to them, and when they last changed.
 
 interface Tracked {
@@ -16,7 +31,8 @@ const maxObjectChanges = 60;
 const burstMs = 200;
 const maxWritesKept = 1000;
 const lastingRefusal = 3;
-const troubled = /error|fail|invalid|refus|reject|unsupported|not supported|not allowed|cannot|can't|immutable|unable|not found|degraded/i;
+const troubled =
+  /error|fail|invalid|refus|reject|unsupported|not supported|not allowed|cannot|can't|immutable|unable|not found|degraded/i;
 
 const idOf = (kind: string, namespace = "", name = "") => `${kind}/${namespace}/${name}`;
 const namespaceOf = (object: JsonMap) => getString(object, "metadata", "namespace");
@@ -77,7 +93,7 @@ export class Observation implements ChangeListener {
   }
 
   noteFault(text: string): void {
-    this.#step.faults.push({ ms: now() - this.#step.startedAt, text: normalize(text, this.namespace) });
+    this.#step.faults.push({ ms: now() - this.#step.startedAt, text: normalizeText(text, this.namespace) });
   }
 
   /** A silence that ends here was our own doing. */
@@ -92,8 +108,10 @@ export class Observation implements ChangeListener {
   }
 
   onRequest(controller: string, request: SeenRequest): void {
-    if (isRead(request) || !this.owns(request) || /\/(exec|attach|portforward|proxy|token)$/.test(request.resource)) return;
-    if (isHousekeeping(request) || isLeaderLock(request)) return this.#noteEvent(request);
+    if (isRead(request) || !this.owns(request) || /\/(exec|attach|portforward|proxy|token)$/.test(request.resource))
+      return;
+    if (request.resource === "events") this.#noteEvent(request);
+    if (isHousekeeping(request) || isLeaderLock(request)) return;
     const step = this.#step;
     const id = idOf(request.kind ?? "", request.namespace, request.name);
     const refusalId = `${id} ${request.resource}`;
@@ -106,7 +124,9 @@ export class Observation implements ChangeListener {
       if (this.#written.has(id)) return;
       this.#written.add(id);
       // Its event may have come before the answer did.
-      const known = this.#objects.has(id) ? undefined : this.tracker.list(request.namespace ?? "").find((one) => idOfObject(one) === id);
+      const known = this.#objects.has(id)
+        ? undefined
+        : this.tracker.list(request.namespace ?? "").find((one) => idOfObject(one) === id);
       if (known) this.onChange(known);
     }
   }
@@ -126,13 +146,15 @@ export class Observation implements ChangeListener {
     if (start) this.#generatedNames.set(id, start);
     const isKubernetesAtWork = isBuiltIn(queryFor(object).apiVersion) && object.status !== undefined;
     const isBusy = changes < maxObjectChanges && (isKubernetesAtWork || now() - changedAt < burstMs);
-    if (!before || isBusy || changed.some((path) => (fieldChanges.get(path) ?? 0) <= maxFieldChanges)) this.#noteChange();
+    if (!before || isBusy || changed.some((path) => (fieldChanges.get(path) ?? 0) <= maxFieldChanges))
+      this.#noteChange();
   }
 
   onDelete(object: JsonMap): void {
     const id = idOfObject(object);
     if (!this.#objects.delete(id)) return;
-    if (this.#step.present.has(uidOf(object))) this.#step.deleted.add(this.#keyOf(kindOf(object), namespaceOf(object), nameOf(object)));
+    if (this.#step.present.has(uidOf(object)))
+      this.#step.deleted.add(this.#keyOf(kindOf(object), namespaceOf(object), nameOf(object)));
     this.#noteChange();
   }
 
@@ -141,7 +163,7 @@ export class Observation implements ChangeListener {
     const { script, deleted, requests, refusals, faults, warnings, startedAt, longestGapMs } = this.#step;
     const toWrite = (one: Requested) => this.#toWrite(one, startedAt);
     const shown = [...warnings, ...this.resources.flatMap(({ status = null }) => troubleIn(status))];
-    const plain = (texts: string[]) => [...new Set(texts.map((text) => normalize(text, this.namespace)))];
+    const plain = (texts: string[]) => [...new Set(texts.map((text) => normalizeText(text, this.namespace)))];
     return {
       ...{ script, longestGapMs, faults: [...faults], deleted: new Set(deleted), problems: [] },
       snapshot: this.#snapshot(),
@@ -157,10 +179,10 @@ export class Observation implements ChangeListener {
     this.lastChangeAt = now();
   }
 
-  #noteEvent({ resource, changes = [] }: SeenRequest): void {
+  #noteEvent({ changes = [] }: SeenRequest): void {
     const value = (...paths: string[]) => changes.find(({ path }) => paths.includes(path))?.after.replace(/^"|"$/g, "");
     const text = value("message", "note") ?? value("reason");
-    if (resource === "events" && value("type") === "Warning" && text && !isConflict(text)) this.#step.warnings.add(text);
+    if (value("type") === "Warning" && text && !isConflict(text)) this.#step.warnings.add(text);
   }
 
   #isMember(object: JsonMap, id: string): boolean {
@@ -171,12 +193,14 @@ export class Observation implements ChangeListener {
       object.type === "kubernetes.io/service-account-token" ||
       /^(Endpoints|EndpointSlice|ReplicaSet|ControllerRevision)$/.test(kindOf(object)) ||
       getList(object, "metadata", "ownerReferences").some((owner) => kindOf(owner) === "CronJob");
-    return !isAutomatic && Date.parse(getString(object, "metadata", "creationTimestamp") ?? "") > this.#startedAt - 1000;
+    return (
+      !isAutomatic && Date.parse(getString(object, "metadata", "creationTimestamp") ?? "") > this.#startedAt - 1000
+    );
   }
 
   #nameOf(kind: string, namespace: string | undefined, name: string): string {
     const start = this.#generatedNames.get(idOf(kind, namespace, name));
-    return normalize(start ? `${start}*` : name, this.namespace);
+    return normalizeText(start ? `${start}*` : name, this.namespace);
   }
 
   #keyOf(kind: string, namespace: string | undefined, name: string): string {
@@ -184,21 +208,31 @@ export class Observation implements ChangeListener {
     return `${kind} ${place}${this.#nameOf(kind, namespace, name)}`;
   }
 
-  #snapshot(): Snapshot {
+  #snapshot(): ClusterState {
     const states = [...this.#objects].map(([id, { object, fields }]) => {
       const { apiVersion, kind, namespace, name = "" } = queryFor(object);
       const state: ObjectState = {
-        query: { apiVersion, kind, name: this.#nameOf(kind, namespace, name), ...(namespace && namespace !== this.namespace && { namespace }) },
+        query: {
+          apiVersion,
+          kind,
+          name: this.#nameOf(kind, namespace, name),
+          ...(namespace && namespace !== this.namespace && { namespace }),
+        },
         hasGeneratedName: this.#generatedNames.has(id),
         isInput: this.#inputs.has(id),
         isClusterScoped: namespace === undefined,
-        isDerived: isDerivedPod(object) || (kind === "PersistentVolumeClaim" && !this.#created.has(id) && !this.#inputs.has(id)),
+        isDerived:
+          isDerivedPod(object) || (kind === "PersistentVolumeClaim" && !this.#created.has(id) && !this.#inputs.has(id)),
         fields,
       };
       return { key: this.#keyOf(kind, namespace, name), state };
     });
-    const contents = ({ fields }: ObjectState) => [...fields].map(([path, { text }]) => path + text).sort().join();
-    const snapshot: Snapshot = new Map();
+    const contents = ({ fields }: ObjectState) =>
+      [...fields]
+        .map(([path, { text }]) => path + text)
+        .sort()
+        .join();
+    const snapshot: ClusterState = new Map();
     for (const [key, group] of groupBy(states, (one) => one.key)) {
       if (group.length > 1) group.sort((a, b) => compare(contents(a.state), contents(b.state)));
       for (const [i, { state }] of group.entries()) snapshot.set(i === 0 ? key : `${key} #${i + 1}`, state);
@@ -206,7 +240,7 @@ export class Observation implements ChangeListener {
     return snapshot;
   }
 
-  #toWrite({ controller, request }: Requested, since: number): Write {
+  #toWrite({ controller, request }: Requested, since: number): ControllerWrite {
     const { verb, kind = request.resource, namespace, name = "", code, message, changes, isInjected } = request;
     return {
       ...{ controller, verb, kind, code, changes, isInjected },
@@ -215,7 +249,7 @@ export class Observation implements ChangeListener {
       key: this.#keyOf(kind, namespace, name),
       isOutside: namespace !== this.namespace,
       ms: Math.max(request.from - since, 0),
-      message: message && normalize(message, this.namespace),
+      message: message && normalizeText(message, this.namespace),
       isEffective: request.isEffective === true,
     };
   }
@@ -241,9 +275,11 @@ function newStep(script: Script, present: Set<string | undefined>) {
   };
 }
 
-export const isConflict = (text: string): boolean => /the object has been modified|already exists|Operation cannot be fulfilled/i.test(text);
+export const isConflict = (text: string): boolean =>
+  /the object has been modified|already exists|Operation cannot be fulfilled/i.test(text);
 
-const isLeaderLock = ({ changes }: SeenRequest) => !!changes?.some(({ path }) => path.includes("control-plane.alpha.kubernetes.io/leader"));
+const isLeaderLock = ({ changes }: SeenRequest) =>
+  !!changes?.some(({ path }) => path.includes("control-plane.alpha.kubernetes.io/leader"));
 
 const isDerivedPod = (object: JsonMap) =>
   kindOf(object) === "Pod" &&
@@ -265,7 +301,8 @@ function troubleIn(status: Json): string[] {
   if (typeof status === "string") return troubled.test(status) && !isConflict(status) ? [status] : [];
   if (Array.isArray(status)) return status.flatMap(troubleIn);
   if (!isMap(status)) return [];
-  if (typeof status.type !== "string" || typeof status.status !== "string") return Object.values(status).flatMap(troubleIn);
+  if (typeof status.type !== "string" || typeof status.status !== "string")
+    return Object.values(status).flatMap(troubleIn);
   const said = [status.reason, status.message].filter(Boolean).join(": ");
   const isBad = troubled.test(status.type) ? status.status === "True" : status.status !== "True" && troubled.test(said);
   return isBad && !isConflict(said) ? [`${status.type} is ${status.status}${said && ` (${said})`}`] : [];

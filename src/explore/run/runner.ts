@@ -1,3 +1,28 @@
+import { call } from "./case.ts";
+import type { Problem } from "../../data/problem.ts";
+import { Failure } from "../../data/problem.ts";
+import { isHousekeeping } from "../../diagnose/activity.ts";
+import type { Operators } from "../../engine/operators.ts";
+import type { SuiteRun } from "../../engine/suite.ts";
+import type { Client } from "../../kube/client.ts";
+import type { Fault } from "../../plan/faults.ts";
+import type { CaseEntry } from "../../plan/plan.ts";
+import type { SeenRequest } from "../../proxy/traffic.ts";
+import type { Session } from "../../runner/session.ts";
+import { Semaphore } from "../../util/semaphore.ts";
+import { withResolvers } from "../../util/time.ts";
+import type { Workload } from "../plan/workloads.ts";
+import type { WorkloadOutcome } from "../state/outcome.ts";
+import type { RunRequest } from "./attempt.ts";
+import { Attempt } from "./attempt.ts";
+import { observedCase, scriptedEntry } from "./case.ts";
+import { panicSince, revive } from "./health.ts";
+import { ModeLock } from "./mode-lock.ts";
+import { Observation } from "./observation.ts";
+import type { Pace } from "./pace.ts";
+import { removeLeftovers } from "./sweep.ts";
+import type { Tracker } from "./tracker.ts";
+
 // Runs workloads side by side on one set of controllers, and keeps them from disturbing each other.
 
 /** Something that could be any run's doing happened during this one, so it must run again by itself. */
@@ -39,7 +64,7 @@ export class WorkloadRunner {
   }
 
   /** `faults` are those that a case has of its own. */
-  async run(workload: Workload, given: RunRequest = {}, faults: Fault[] = []): Promise<Outcome> {
+  async run(workload: Workload, given: RunRequest = {}, faults: Fault[] = []): Promise<WorkloadOutcome> {
     const request = { ...given, isSerial: given.isSerial || workload.isAlone };
     const work = async () => {
       for (;;) {
@@ -58,7 +83,8 @@ export class WorkloadRunner {
   }
 
   onRequest(controller: string, request: SeenRequest): void {
-    if (request.isEffective && !isHousekeeping(request)) this.parts.tracker.followResource(request.group, request.resource.split("/")[0] ?? "");
+    if (request.isEffective && !isHousekeeping(request))
+      this.parts.tracker.followResource(request.group, request.resource.split("/")[0] ?? "");
     for (const observation of this.#observations) observation.onRequest(controller, request);
   }
 
@@ -68,14 +94,16 @@ export class WorkloadRunner {
     this.#deaths++;
     const suspects = [...this.#attempts].filter(({ isActive }) => isActive);
     this.#idleDeaths = this.#observations.size > 0 ? 0 : this.#idleDeaths + 1;
-    if (this.#idleDeaths > maxIdleDeaths) return session.stop(new Failure(problem));
+    if (this.#idleDeaths > maxIdleDeaths) session.stop(new Failure(problem));
     for (const attempt of this.#attempts) {
       const panic = panicSince(session.activities, attempt.startedAt, attempt.observation?.namespace ?? "");
-      if (attempt.isSerial || panic?.isCertain) attempt.noteBreakdown(panic ?? { type: "panic", text: problem.message, place: problem.message });
+      if (attempt.isSerial || panic?.isCertain)
+        attempt.noteBreakdown(panic ?? { type: "panic", text: problem.message, place: problem.message });
       else attempt.isSuspect = suspects.includes(attempt);
       attempt.stopping.abort(new Failure(problem));
     }
-    const sweepAll = () => Promise.all([...this.#observations].map((one) => sweep(one, client, () => true, session.signal)));
+    const sweepAll = () =>
+      Promise.all([...this.#observations].map((one) => removeLeftovers(one, client, () => true, session.signal)));
     this.#reviving = revive(operators, client, sweepAll, session.signal)
       .catch(() => session.stop(new Failure(problem)))
       .finally(() => {
@@ -84,7 +112,7 @@ export class WorkloadRunner {
   }
 
   /** Gives nothing if another run's doing cut it short. */
-  async #attempt(workload: Workload, request: RunRequest, faults: Fault[]): Promise<Outcome | undefined> {
+  async #attempt(workload: Workload, request: RunRequest, faults: Fault[]): Promise<WorkloadOutcome | undefined> {
     const { session, client, tracker, pace } = this.parts;
     const isRestarting = faults.some(restarts);
     const release = await this.#modes.take(isRestarting ? "restarting" : "calm");
@@ -95,7 +123,11 @@ export class WorkloadRunner {
       restartsWhenIdle ??= this.#restarts;
       release();
     };
-    const attempt = new Attempt(request, { client, tracker, pace, activities: session.activities, turns: this.#turns }, onIdle);
+    const attempt = new Attempt(
+      request,
+      { client, tracker, pace, activities: session.activities, turns: this.#turns },
+      onIdle,
+    );
     const deaths = this.#deaths;
     this.#attempts.add(attempt);
     try {
@@ -121,8 +153,14 @@ export class WorkloadRunner {
     const entry = workload.entry ?? scriptedEntry(workload);
     const ended = withResolvers();
     const load: CaseEntry["load"] = async (namespace) => {
-      const plan = observedCase(await entry.load(namespace, () => {}), { ...request, faultMs: 2 * pace.doubtMs + 3 * startMs }, attempt);
-      attempt.faults = plan.steps.filter((_step, i) => i % 2 === 1).map(({ faults }) => faults?.filter((one) => one.do !== "slow"));
+      const plan = observedCase(
+        await entry.load(namespace, () => {}),
+        { ...request, faultMs: 2 * pace.doubtMs + 3 * startMs },
+        attempt,
+      );
+      attempt.faults = plan.steps
+        .filter((_step, i) => i % 2 === 1)
+        .map(({ faults }) => faults?.filter((one) => one.do !== "slow"));
       const observe = (own: string) => {
         attempt.observation = new Observation(own, tracker, workload.isAlone);
         tracker.listeners.add(attempt.observation);
@@ -139,15 +177,18 @@ export class WorkloadRunner {
       if (event.type === "fault-fired") attempt.observation?.noteFault(event.text);
       if (event.type === "step-started") role = event.role;
       if (role === "cleanup") ended.resolve();
-      else if (event.type === "step-finished") ((role === "step" && outcome.steps.at(-1)) || outcome).problems.push(...event.problems);
+      else if (event.type === "step-finished")
+        ((role === "step" && outcome.steps.at(-1)) || outcome).problems.push(...event.problems);
     });
     const ending = (async () => {
-      await engine.runCases([{ ...entry, isSerial: false, load }], stopping.signal).then(() => ended.resolve(), ended.reject);
+      await engine
+        .runCases([{ ...entry, isSerial: false, load }], stopping.signal)
+        .then(() => ended.resolve(), ended.reject);
       stopListening();
       session.state.cases.delete(id);
       const { observation } = attempt;
       if (!observation) return;
-      await sweep(observation, client, () => this.#reviving !== undefined, session.signal);
+      await removeLeftovers(observation, client, () => this.#reviving !== undefined, session.signal);
       tracker.listeners.delete(observation);
       this.#observations.delete(observation);
     })().finally(() => this.#endings.delete(ending));

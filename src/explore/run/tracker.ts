@@ -1,3 +1,11 @@
+import type { JsonMap } from "../../data/json.ts";
+import { getMap } from "../../data/json.ts";
+import type { Kind, Query } from "../../data/objects.ts";
+import { everyNamespace, groupOf, uidOf, versionOf } from "../../data/objects.ts";
+import type { Client } from "../../kube/client.ts";
+import { Informer } from "../../kube/informer.ts";
+import { getOrInsert } from "../../util/collections.ts";
+
 // The true state of the cluster, from watches of our own that no fault touches.
 
 export interface ChangeListener {

@@ -1,3 +1,10 @@
+import type { Problem } from "../../data/problem.ts";
+import type { ExpectedObject, ExpectedState } from "./expectation.ts";
+import { parentOf } from "./expectation.ts";
+import type { Field } from "./fields.ts";
+import type { ClusterState, ControllerWrite, ObjectState, StepOutcome, WorkloadOutcome } from "./outcome.ts";
+import { formatWrite, withoutNumber } from "./outcome.ts";
+
 // How a step's outcome departs from what was expected. Whether that matters is for the oracles to say.
 
 export type StateDifference = { key: string; object: ObjectState } & (
@@ -5,12 +12,12 @@ export type StateDifference = { key: string; object: ObjectState } & (
   | { type: "count"; expected: number; actual: number }
   /** `varies` says that the expected value is only an example. */
   | { type: "field"; path: string; expected?: Field; actual?: Field; varies: boolean }
-  | { type: "refused"; write: Write }
-  | { type: "breakdown"; breakdown: NonNullable<Outcome["breakdown"]> }
+  | { type: "refused"; write: ControllerWrite }
+  | { type: "breakdown"; breakdown: NonNullable<WorkloadOutcome["breakdown"]> }
   | { type: "assertion"; problem: Problem }
 );
 
-export function compareStates({ objects, unnamed }: Expectation, snapshot: Snapshot): StateDifference[] {
+export function compareStates({ objects, unnamed }: ExpectedState, snapshot: ClusterState): StateDifference[] {
   const differences: StateDifference[] = [];
   for (const [key, expected] of objects) {
     const actual = snapshot.get(key);
@@ -18,7 +25,8 @@ export function compareStates({ objects, unnamed }: Expectation, snapshot: Snaps
     else for (const one of compareFields(key, expected, actual)) differences.push(one);
   }
   const others = [...snapshot].filter(([key]) => !objects.has(key));
-  for (const [key, object] of others) if (!unnamed.has(object.query.kind)) differences.push({ type: "extra", key, object });
+  for (const [key, object] of others)
+    if (!unnamed.has(object.query.kind)) differences.push({ type: "extra", key, object });
   for (const [kind, expected] of unnamed) {
     const own = others.filter(([, { query }]) => query.kind === kind);
     if (expected === undefined || own.length === expected) continue;
@@ -41,7 +49,7 @@ function* compareFields(key: string, wanted: ExpectedObject, object: ObjectState
 }
 
 /** A replacement hides a loss from any comparison of end states. */
-export function compareDeletions(expected: Expectation, { deleted, snapshot }: StepOutcome): StateDifference[] {
+export function compareDeletions(expected: ExpectedState, { deleted, snapshot }: StepOutcome): StateDifference[] {
   return [...expected.objects].flatMap(([key, object]): StateDifference | [] => {
     const group = withoutNumber(key);
     if (group !== key) return [];
@@ -51,12 +59,17 @@ export function compareDeletions(expected: Expectation, { deleted, snapshot }: S
   });
 }
 
-export function compareRefusals({ runs }: Expectation, { refusals, snapshot }: StepOutcome): StateDifference[] {
+export function compareRefusals({ runs }: ExpectedState, { refusals, snapshot }: StepOutcome): StateDifference[] {
   const usual = new Set(runs.flatMap((run) => run.refusals.map(formatWrite)));
-  return refusals.filter((write) => !usual.has(formatWrite(write))).map((write) => refusalOf(write, snapshot));
+  return refusals.filter((write) => !usual.has(formatWrite(write))).map((write) => refusedDifference(write, snapshot));
 }
 
-export function refusalOf(write: Write, snapshot: Snapshot): StateDifference {
+export function refusedDifference(write: ControllerWrite, snapshot: ClusterState): StateDifference {
   const { key, kind, name } = write;
-  return { type: "refused", key, write, object: snapshot.get(key) ?? { query: { apiVersion: "", kind, name }, fields: new Map() } };
+  return {
+    type: "refused",
+    key,
+    write,
+    object: snapshot.get(key) ?? { query: { apiVersion: "", kind, name }, fields: new Map() },
+  };
 }

@@ -1,3 +1,8 @@
+import { getOrInsert } from "../../util/collections.ts";
+import type { Field, Fields } from "./fields.ts";
+import { formatSegments } from "./fields.ts";
+import type { ClusterState, ObjectState, StepOutcome } from "./outcome.ts";
+
 // What is the same in several runs of a step. Whatever varies between them is not compared.
 
 export interface ExpectedObject extends ObjectState {
@@ -9,7 +14,7 @@ export interface ExpectedObject extends ObjectState {
   openParents: Set<string>;
 }
 
-export interface Expectation {
+export interface ExpectedState {
   objects: Map<string, ExpectedObject>;
   /** For each kind with objects that only some runs have: how many there are, if that is always the same. */
   unnamed: Map<string, number | undefined>;
@@ -26,7 +31,7 @@ export function parentOf({ path }: Field): string {
 }
 
 /** One run shows nothing of what varies, so it can borrow that from the expectation of a like step. */
-export function learn(runs: StepOutcome[], like?: Expectation): Expectation {
+export function learn(runs: StepOutcome[], like?: ExpectedState): ExpectedState {
   const objects = new Map<string, ExpectedObject>();
   const snapshots = runs.map(({ snapshot }) => snapshot);
   const isUnnamedIn = (key: string, { query }: ObjectState) => like?.unnamed.has(query.kind) && !like.objects.has(key);
@@ -35,7 +40,8 @@ export function learn(runs: StepOutcome[], like?: Expectation): Expectation {
     if (states.length < runs.length || isUnnamedIn(key, first)) continue;
     objects.set(key, { ...first, ...learnFields(states, like?.objects.get(key)) });
   }
-  const othersIn = (snapshot: Snapshot) => [...snapshot].flatMap(([key, { query }]) => (objects.has(key) ? [] : query.kind));
+  const othersIn = (snapshot: ClusterState) =>
+    [...snapshot].flatMap(([key, { query }]) => (objects.has(key) ? [] : query.kind));
   const others = snapshots.map(othersIn);
   const unnamed = new Map(
     [...new Set(others.flat())].map((kind) => {
@@ -59,7 +65,8 @@ function learnFields(states: ObjectState[], like?: ExpectedObject) {
       if (all.length < states.length) optional.add(path);
       else if (!fields.has(path)) fields.set(path, field);
       if (all.some(({ text }) => text !== field.text)) varying.add(path);
-      if (all.length === 1 && states.length > 1) getOrInsert(runsWithOwnKeys, parentOf(field), () => new Set()).add(state);
+      if (all.length === 1 && states.length > 1)
+        getOrInsert(runsWithOwnKeys, parentOf(field), () => new Set()).add(state);
     }
   }
   for (const [parent, owners] of runsWithOwnKeys) if (owners.size > 1) openParents.add(parent);

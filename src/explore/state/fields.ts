@@ -1,6 +1,11 @@
 // An object as a flat set of fields, without what differs between any two runs.
 
 import { createHash } from "node:crypto";
+import type { Json, JsonMap, JsonPath } from "../../data/json.ts";
+import { formatPath, getKey, getList, getMap, getPath, isMap, parseJson, stringifyJson } from "../../data/json.ts";
+import type { Query } from "../../data/objects.ts";
+import { isBuiltIn, isSecret, queryFor } from "../../data/objects.ts";
+import { isGeneratedName } from "../../engine/namespace-names.ts";
 
 /** A map's key, or the item of a list that has this value at that path. */
 export type Segment = string | { by: JsonPath; is: Json };
@@ -25,7 +30,7 @@ const kubernetesOwn =
   /^(deployment\.kubernetes\.io|(pv|volume|volume\.beta)\.kubernetes\.io)\/|^deprecated\.daemonset\.|^kubectl\.kubernetes\.io\/last-/;
 const itemKeys: JsonPath[] = [["mountPath"], ["name"], ["type"], ["metadata", "name"], ["key"], ["port"]];
 
-export function normalize(text: string, namespace: string): string {
+export function normalizeText(text: string, namespace: string): string {
   // A short name such as `default` is an ordinary word too, and is the same in every run anyway.
   const placed = isGeneratedName(namespace) ? text.replaceAll(namespace, namespaceToken) : text;
   return placed.replace(uid, "<uid>").replace(time, "<time>");
@@ -45,7 +50,10 @@ export const hasPlaceholder = (text: string): boolean => /<(uid|time|digest)\b/.
 
 export function formatSegments(path: Segment[]): string {
   const parts = path.map((one) => (typeof one === "string" ? formatPath(["", one]) : `[${one.is}]`));
-  return parts.map((part) => part.replace(/^\[""\]/, "")).join("").replace(/^\./, "");
+  return parts
+    .map((part) => part.replace(/^\[""\]/, ""))
+    .join("")
+    .replace(/^\./, "");
 }
 
 /** A built-in kind's status is left out: Kubernetes writes it, and not the operator. */
@@ -57,7 +65,7 @@ export function fieldsOf(object: JsonMap, namespace: string): Fields {
     if (value === undefined || value === null) return;
     if (isMap(value)) {
       for (const [key, inner] of Object.entries(value)) {
-        if (!isNoise(path, key)) add(inner, [...path, normalize(key, namespace)]);
+        if (!isNoise(path, key)) add(inner, [...path, normalizeText(key, namespace)]);
       }
       return;
     }
@@ -103,14 +111,14 @@ function isKeyOf(list: Json[], key: JsonPath): boolean {
 /** A Secret's values are compared, and never kept. */
 function digestsOf(data: JsonMap, namespace: string): JsonMap {
   const digest = (value: Json) => {
-    const text = normalize(Buffer.from(String(value), "base64").toString("latin1"), namespace);
+    const text = normalizeText(Buffer.from(String(value), "base64").toString("latin1"), namespace);
     return `<digest ${createHash("sha256").update(text).digest("hex")}>`;
   };
   return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, digest(value)]));
 }
 
 function normalized(value: Json, namespace: string): Json {
-  if (typeof value === "string") return normalize(value, namespace);
+  if (typeof value === "string") return normalizeText(value, namespace);
   if (Array.isArray(value)) return value.map((item) => normalized(item, namespace));
   if (!isMap(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, normalized(inner, namespace)]));

@@ -1,3 +1,12 @@
+import { compare } from "../../util/collections.ts";
+import type { StateDifference } from "./compare.ts";
+import { compareDeletions, compareRefusals, compareStates } from "./compare.ts";
+import type { ExpectedState } from "./expectation.ts";
+import type { Segment } from "./fields.ts";
+import { formatSegments } from "./fields.ts";
+import type { ClusterState, ObjectState, StepOutcome } from "./outcome.ts";
+import { isTerminatingState, withoutNumber } from "./outcome.ts";
+
 // Which differences are bugs, which are arguable, and which are to be expected.
 
 /** A difference that counts. */
@@ -29,22 +38,24 @@ const isStatus = (one: StateDifference) => one.type === "field" && /^status\b/.t
 const isAnnotation = (one: StateDifference) => one.type === "field" && /\bannotations\b/.test(one.path);
 
 /** A run with a fault must end as the runs without one do. */
-export function sameEnd(expected: Expectation): Oracle {
+export function sameEnd(expected: ExpectedState): Oracle {
   return (step) =>
-    [...compareRefusals(expected, step), ...compareDeletions(expected, step), ...compareStates(expected, step.snapshot)].flatMap(
-      (one): Judged | [] => {
-        if (one.type === "deleted" && (one.object.isDerived ? one.object.query.kind === "Pod" : isOneOff(one.object)))
-          return { ...one, arguable: "running it once more may do no harm" };
-        if (one.type !== "field") return one;
-        // A status may well remember the fault.
-        if (isStatus(one) && (!one.expected || /count|retr|attempt|fail|error/i.test(one.path))) return [];
-        return isAnnotation(one) && !one.expected ? { ...one, arguable: "it may only be a note of the fault" } : one;
-      },
-    );
+    [
+      ...compareRefusals(expected, step),
+      ...compareDeletions(expected, step),
+      ...compareStates(expected, step.snapshot),
+    ].flatMap((one): Judged | [] => {
+      if (one.type === "deleted" && (one.object.isDerived ? one.object.query.kind === "Pod" : isOneOff(one.object)))
+        return { ...one, arguable: "running it once more may do no harm" };
+      if (one.type !== "field") return one;
+      // A status may well remember the fault.
+      if (isStatus(one) && (!one.expected || /count|retr|attempt|fail|error/i.test(one.path))) return [];
+      return isAnnotation(one) && !one.expected ? { ...one, arguable: "it may only be a note of the fault" } : one;
+    });
 }
 
 /** A deleted child must come back. What the new one holds may rightly differ. */
-export function restored(expected: Expectation, key: string): Oracle {
+export function restored(expected: ExpectedState, key: string): Oracle {
   return (step) => {
     const object = expected.objects.get(key);
     const actual = step.snapshot.get(key);
@@ -66,17 +77,19 @@ export function deletedCleanly(resource: string): Oracle {
 }
 
 /** An update must end where creating the same spec afresh does. `isSaidImmutable` is the schema's word on the change. */
-export function sameAsFresh(fresh: Expectation, isSaidImmutable = false): Oracle {
+export function sameAsFresh(fresh: ExpectedState, isSaidImmutable = false): Oracle {
   return (step, before) => {
     const refusals = compareRefusals(fresh, step);
     const found = compareStates(fresh, step.snapshot).flatMap((one) => judgeUpdate(one, fresh, before?.snapshot) ?? []);
     if (refusals.length > 0) return [...refusals, ...found];
-    const excuse = isSaidImmutable ? "the schema says that the field counts only at creation" : refusedOpenly(step, fresh);
+    const excuse = isSaidImmutable
+      ? "the schema says that the field counts only at creation"
+      : refusedOpenly(step, fresh);
     return found.map((one) => ({ ...one, arguable: excuse ?? one.arguable }));
   };
 }
 
-function judgeUpdate(one: StateDifference, fresh: Expectation, before?: Snapshot): Judged | undefined {
+function judgeUpdate(one: StateDifference, fresh: ExpectedState, before?: ClusterState): Judged | undefined {
   const { key, object } = one;
   const { kind } = object.query;
   const earlier = before?.get(key);
@@ -98,42 +111,56 @@ function judgeUpdate(one: StateDifference, fresh: Expectation, before?: Snapshot
   if (!isStale && was === one.expected?.text) return { ...one, arguable: "the operator may count its updates there" };
   if (immutable[kind]?.test(one.path)) return { ...one, arguable: "Kubernetes cannot change that field in place" };
   if (kind === "PersistentVolumeClaim") return { ...one, arguable: "not every claim can be resized" };
-  if (kind === "Secret" && /^data\b/.test(one.path)) return { ...one, arguable: "the operator may keep credentials on purpose" };
+  if (kind === "Secret" && /^data\b/.test(one.path))
+    return { ...one, arguable: "the operator may keep credentials on purpose" };
   return one;
 }
 
 /** Whether it is one of a series named for their contents, such as `config-5d41402a`. */
-function hasSuccessor({ query }: ObjectState, fresh: Expectation): boolean {
+function hasSuccessor({ query }: ObjectState, fresh: ExpectedState): boolean {
   const stem = (name = "") => name.replace(/-(?=\w*\d)[a-z\d]{5,}$/, "-");
   if (stem(query.name) === query.name) return false;
-  return [...fresh.objects.values()].some((one) => one.query.kind === query.kind && stem(one.query.name) === stem(query.name));
+  return [...fresh.objects.values()].some(
+    (one) => one.query.kind === query.kind && stem(one.query.name) === stem(query.name),
+  );
 }
 
-function newComplaints(step: StepOutcome, { runs }: Expectation, where: "shown" | "logged"): string[] {
+function newComplaints(step: StepOutcome, { runs }: ExpectedState, where: "shown" | "logged"): string[] {
   const gist = (text: string) => text.replace(/\d+/g, "").slice(0, 80);
   const usual = new Set(runs.flatMap(({ complaints }) => complaints[where].map(gist)));
   return step.complaints[where].filter((text) => !usual.has(gist(text)));
 }
 
-function refusedOpenly(step: StepOutcome, expected: Expectation): string | undefined {
+function refusedOpenly(step: StepOutcome, expected: ExpectedState): string | undefined {
   const [complaint] = newComplaints(step, expected, "shown");
   return complaint && `the operator says so: ${complaint}`;
 }
 
 /** An error in the operator's log that the expected runs lack. */
-export const newErrorIn = (step: StepOutcome, expected: Expectation): string | undefined =>
+export const newErrorIn = (step: StepOutcome, expected: ExpectedState): string | undefined =>
   newComplaints(step, expected, "logged")[0];
 
 /** Why a spec is no measure for an update: the operator cannot even create it, though it can create the sample. */
-export function whyUnusable(fresh: Expectation, sample: Expectation): string | undefined {
+export function whyUnusable(fresh: ExpectedState, sample: ExpectedState): string | undefined {
   if (fresh.runs.every((run) => compareRefusals(sample, run).length > 0)) return "the value makes an invalid child";
   const complains = (run: StepOutcome) => newComplaints(run, sample, "shown").length > 0 || newErrorIn(run, sample);
   if (fresh.runs.every(complains)) return "the operator rejects the value";
-  const made = ({ objects }: Expectation) => [...objects.values()].filter((one) => !one.isDerived && !one.isInput).length;
+  const made = ({ objects }: ExpectedState) =>
+    [...objects.values()].filter((one) => !one.isDerived && !one.isInput).length;
   return made(fresh) * 2 < made(sample) ? "with the value, the operator makes next to nothing" : undefined;
 }
 
-const severity: StateDifference["type"][] = ["breakdown", "refused", "deleted", "missing", "extra", "count", "field", "kept", "assertion"];
+const severity: StateDifference["type"][] = [
+  "breakdown",
+  "refused",
+  "deleted",
+  "missing",
+  "extra",
+  "count",
+  "field",
+  "kept",
+  "assertion",
+];
 
 /** The most telling first. The order is the same in every run, so the first can name a finding. */
 export function sortDifferences(differences: Judged[]): Judged[] {
@@ -141,7 +168,9 @@ export function sortDifferences(differences: Judged[]): Judged[] {
     [
       Number(one.arguable !== undefined),
       // These mostly follow from some other difference.
-      Number(one.type === "assertion") * 3 + Number(isStatus(one)) * 2 + Number(one.object.query.kind === "Pod" && !!one.object.isDerived),
+      Number(one.type === "assertion") * 3 +
+        Number(isStatus(one)) * 2 +
+        Number(one.object.query.kind === "Pod" && !!one.object.isDerived),
       severity.indexOf(one.type),
       one.key,
       one.type === "field" ? one.path : "",
@@ -158,7 +187,8 @@ export function signatureOf(one: StateDifference): string {
   const { path = [] } = one.expected ?? one.actual ?? {};
   const end = path.findIndex((key) => /^(labels|annotations|matchLabels|nodeSelector|selector)$/.test(String(key)));
   const item = path.findLastIndex((key) => typeof key !== "string");
-  const isWholeItem = item >= 0 && one.object.fields.has(one.path) !== (one.expected !== undefined) && !isContainer(path, item);
+  const isWholeItem =
+    item >= 0 && one.object.fields.has(one.path) !== (one.expected !== undefined) && !isContainer(path, item);
   const kept = path.slice(0, end >= 0 ? end + 1 : isWholeItem ? item : undefined);
   return `${object} ${formatSegments(kept)}`;
 }

@@ -1,3 +1,9 @@
+import type { JsonMap } from "../../data/json.ts";
+import type { Query } from "../../data/objects.ts";
+import type { Problem } from "../../data/problem.ts";
+import type { FieldChanges } from "../../proxy/traffic.ts";
+import type { Fields } from "./fields.ts";
+
 // What one run of a workload showed.
 
 export interface ObjectState {
@@ -14,10 +20,10 @@ export interface ObjectState {
 }
 
 /** By a key such as `Service web`, which is the same in every run. */
-export type Snapshot = Map<string, ObjectState>;
+export type ClusterState = Map<string, ObjectState>;
 
 /** A controller's write, named as in every run. */
-export interface Write {
+export interface ControllerWrite {
   controller: string;
   verb: string;
   kind: string;
@@ -45,13 +51,13 @@ export interface Script {
 
 export interface StepOutcome {
   script: Script;
-  snapshot: Snapshot;
+  snapshot: ClusterState;
   /** The keys of the objects that were there when the step began, and were deleted during it. */
   deleted: Set<string>;
-  writes: Write[];
+  writes: ControllerWrite[];
   faults: { ms: number; text: string }[];
   /** The writes that the server goes on refusing. */
-  refusals: Write[];
+  refusals: ControllerWrite[];
   /** What the operator says is wrong: to the user, in a status or a Warning Event, or only in its log. */
   complaints: { shown: string[]; logged: string[] };
   /** Until its last change. */
@@ -64,7 +70,7 @@ export interface StepOutcome {
   problems: Problem[];
 }
 
-export interface Outcome {
+export interface WorkloadOutcome {
   steps: StepOutcome[];
   /** A controller panicked, ended or looped in the last of the steps. */
   breakdown?: { type: "panic" | "loop"; text: string; place: string };
@@ -78,7 +84,7 @@ export interface Outcome {
   activeMs: number;
 }
 
-export const formatWrite = ({ verb, kind, name, subresource }: Write): string =>
+export const formatWrite = ({ verb, kind, name, subresource }: ControllerWrite): string =>
   `${verb} ${subresource ? `the ${subresource} of ` : ""}${kind} ${name}`.trimEnd();
 
 /** Several objects with a generated name have the same key, and then a number. */

@@ -1,9 +1,11 @@
 // Finds the files whose content has changed, by scanning. Events from the system could not say that there was no
 // change, which a verdict needs, and they are lost on network and container mounts.
+
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
 import { basename, join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { compare } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import { stateDirectory } from "../../util/state.ts";
 import { askGit, type GitView } from "./git.ts";

@@ -9,10 +9,13 @@ import type { Components } from "./components.ts";
 import { type ControlPlaneOptions, type Extension, startControlPlane } from "./control-plane.ts";
 import { readKubeletKeys, writeKubeletCredentials } from "./credentials.ts";
 import { clusterFiles, schedulerConfig, schedulerFlags } from "./flags.ts";
+import type { SimulatorOptions } from "./simulator/simulator.ts";
 
 export interface LocalClusterOptions extends ControlPlaneOptions {
   /** Default 3. */
   nodes?: number;
+  /** For the project's own tests, which run a Job's pods as processes. Not for a cluster that is kept. */
+  runtime?: SimulatorOptions["runtime"];
 }
 
 export const defaultNodes = 3;
@@ -36,6 +39,7 @@ async function launchSimulator(components: Components, nodes: number, options: L
     kubeconfig: join(folder, clusterFiles.kubeconfig),
     nodes,
     keys: readKubeletKeys(folder),
+    runtime: options.runtime,
     signal: options.signal,
     log(line) {
       options.onOutput?.("simulator", `${line}\n`);

@@ -3,12 +3,12 @@ import { createHash } from "node:crypto";
 import type { KubeletEvent } from "../events.ts";
 import { type ContainerStatus, type Terminated, timestamp } from "../objects.ts";
 import { isImageName, type Obstacles } from "./obstacles.ts";
-import type { Container, ContainerRun, ContainerRunState, SimulatedRuntime } from "./simulated-runtime.ts";
+import type { Container, ContainerRun, ContainerRunState, ContainerRuntime } from "./simulated-runtime.ts";
 
 /** One sync of a pod: its inputs, and the Events and wake-up times that it produces. */
 export interface PodSync {
   now: number;
-  runtime: SimulatedRuntime;
+  runtime: ContainerRuntime;
   obstacles: Obstacles;
   events: KubeletEvent[];
   /** When something is due to change by itself. */

@@ -12,7 +12,7 @@ import type { ContainerStatus, Pod } from "../objects.ts";
 import type { Refusals } from "../refusals.ts";
 import { runOf } from "./containers.ts";
 import type { Log, LogLine } from "./log.ts";
-import type { SimulatedRuntime } from "./simulated-runtime.ts";
+import type { ContainerRuntime } from "./simulated-runtime.ts";
 import { containersOf } from "./status.ts";
 
 /** The authority has signed for one client alone, the API server. */
@@ -20,7 +20,7 @@ export type EndpointKeys = KeyAndCertificate & { authority: string };
 
 export interface EndpointOptions {
   keys: EndpointKeys;
-  runtime: Pick<SimulatedRuntime, "log">;
+  runtime: Pick<ContainerRuntime, "log">;
   refusals: Refusals;
   /** Rejects with the reason if the pod's node cannot answer. */
   findPod(name: string, namespace: string): Promise<Pod | undefined>;

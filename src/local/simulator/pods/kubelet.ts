@@ -12,7 +12,7 @@ import type { WorkQueue } from "../queue.ts";
 import type { Refusals } from "../refusals.ts";
 import type { PodSync } from "./containers.ts";
 import { findObstacles, type Obstacles, watchKeys } from "./obstacles.ts";
-import type { SimulatedRuntime } from "./simulated-runtime.ts";
+import type { ContainerRuntime } from "./simulated-runtime.ts";
 import { containersOf, isOver, nextStatus, statusOnLostNode } from "./status.ts";
 
 export interface KubeletParts {
@@ -20,7 +20,7 @@ export interface KubeletParts {
   events: Events;
   faults: Faults;
   refusals: Refusals;
-  runtime: SimulatedRuntime;
+  runtime: ContainerRuntime;
   nodes: Informer<Node>;
   claims: Informer<VolumeClaim>;
 }

@@ -57,7 +57,9 @@ function exitCodeOf(container: Container, settings: FaultSettings): number | und
   );
 }
 
-/** Any method may be called again with the same run. */
+/** Any method may be called again with the same run. A runtime that cannot foresee a change wakes the pod itself. */
+export type ContainerRuntime = Pick<SimulatedRuntime, "pull" | "inspect" | "stop" | "isRepaired" | "remove" | "log">;
+
 export class SimulatedRuntime {
   readonly #instances = new Map<string, Map<string, Instance>>();
 

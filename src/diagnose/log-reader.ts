@@ -61,7 +61,9 @@ export class LogReader {
     const isPanic = !!isGoPanic || rustPanic.test(line);
     // controller-runtime logs a panic that it recovers from a second time, as the reconciler's error.
     if (!isPanic && (!(parsed.isError || exception.test(line)) || /^panic: /.test(summaryOf(parsed)))) return undefined;
-    const text = isPanic ? (fields.get("panic") ?? reasons.find(Boolean) ?? "") : summaryOf(parsed);
+    // Rust gives the reason on the next line.
+    const reason = fields.get("panic") ?? reasons.find(Boolean) ?? (isGoPanic ? parsed.message : "");
+    const text = isPanic ? reason : summaryOf(parsed);
     const namespace = [...fields].find(([key, value]) => value && /(^|[._])namespace$/i.test(key))?.[1];
     // A panic with no text yet is told from others by its place.
     const key = `${namespace} ${(text || line).replace(/[\da-f-]{8,}|[\d:.]{3,}/g, "")}`;

@@ -161,6 +161,6 @@ test.concurrent("a local controller's panic is found", async ({ project }) => {
     "tests/a/00-wait.yaml": script("sleep 0.5"),
   });
   const { code, output } = await project.run("test", local);
-  expect(output).toContain('the controller op logged "Observed a panic in reconciler"\n');
+  expect(output).toMatch(/^FAIL {2}monitor log-patterns: .*\n {2}op panicked: Observed a panic in reconciler\n/m);
   expect(code).toBe(1);
 });

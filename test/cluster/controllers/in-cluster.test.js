@@ -6,18 +6,18 @@ import { widgets } from "./widgets.js";
 const { files, widget, group } = widgets();
 
 function operator(program, error, commands) {
-  const line = `level=ERROR msg="Reconciler error" namespace={{ .Namespace }} err=${JSON.stringify(error)}`;
-  const pod = {
-    apiVersion: "v1",
-    kind: "Pod",
-    metadata: { name: "p", annotations: { "seatrial/logs": `${line}\n${line}` } },
-  };
-  const yaml = JSON.stringify({ ...pod, spec: { containers: [{ name: "c", image: "i", command: [program] }] } });
+  const line = `level=ERROR msg="Reconciler error" namespace=NAMESPACE err=${JSON.stringify(error)}`;
+  const pod = { apiVersion: "v1", kind: "Pod", metadata: { name: "p" } };
+  // Only what the operator logs during the step is read.
+  const logs = `kubectl -n $NAMESPACE annotate pod p seatrial/logs="$(sed s/NAMESPACE/$NAMESPACE/ log)"
+    until kubectl -n $NAMESPACE logs p | grep -q ERROR; do sleep 0.1; done`;
   return {
-    "00-pod.gotmpl.yaml": yaml,
-    "00-widget.yaml": widget(),
-    "00-assert.yaml": { apiVersion: "v1", kind: "Pod", metadata: { name: "p" }, status: { phase: "Running" } },
-    "01-run.yaml": script(commands),
+    log: `${line}\n${line}\n`,
+    "00-pod.yaml": { ...pod, spec: { containers: [{ name: "c", image: "i", command: [program] }] } },
+    // The server records no field managers for an object that was created with no fields.
+    "00-widget.yaml": widget({ spec: { size: 1 } }),
+    "00-assert.yaml": { ...pod, status: { phase: "Running" } },
+    "01-run.yaml": script(`${commands}\n${logs}`),
     "01-assert.yaml": [testAssert({ timeout: 1 }), widget({ status: { phase: "Ready" } })],
   };
 }

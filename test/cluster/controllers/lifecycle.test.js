@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { apiOf, eventually, unique } from "../../support/api.js";
@@ -84,18 +85,18 @@ describe.concurrent("a controller", () => {
   });
 
   test("has its log kept, with a Secret masked that the run met only later", async ({ project }) => {
-    const controllers = [
-      { name: "op", script: "echo password is hunter2hunter2; exec sleep 99", ready: { log: "password" } },
-    ];
+    // Other tests' Secrets on the shared cluster are masked too, so none of theirs may be a part of this one.
+    const pass = randomBytes(8).toString("hex");
+    const controllers = [{ name: "op", script: `echo it is ${pass}; exec sleep 99`, ready: { log: "it is" } }];
     const secret = {
       apiVersion: "v1",
       kind: "Secret",
       metadata: { name: "a" },
-      stringData: { pass: "hunter2hunter2" },
+      stringData: { pass },
     };
     const { code, output } = await writeSuite(project, { controllers }, { "00-a.yaml": secret }).run(command, bare);
     expect(code, output).toBe(0);
-    expect(project.read("record/controller-op.log")).toBe("password is ***\n");
+    expect(project.read("record/controller-op.log")).toBe("it is ***\n");
   });
 
   test("can have its log checked by a step", async ({ project }) => {

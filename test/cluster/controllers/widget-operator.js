@@ -81,10 +81,12 @@ async function reconcile(widget) {
 }
 
 if (WATCH_TOO) await open("GET", `${WATCH_TOO}?watch=true`);
-const events = await open("GET", `/apis/${GROUP}/v1/widgets?watch=true`);
+// Without a version, a busy server may end the watch with an error because its cache is behind.
+const events = await open("GET", `/apis/${GROUP}/v1/widgets?watch=true&resourceVersion=0`);
 console.log("watching");
 for await (const line of createInterface(events)) {
   const { type, object } = JSON.parse(line);
+  if (type === "ERROR") throw new Error(`the watch ended: ${object.message}`);
   if (type === "ADDED") void reconcile(object);
   else if (object.spec.bug === "emptyPatch")
     void send("PATCH", `/api/v1/namespaces/${object.metadata.namespace}/configmaps/done`, {});

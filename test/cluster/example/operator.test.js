@@ -90,12 +90,13 @@ describe.concurrent("a planted bug is caught, and its cause named", () => {
   });
 });
 
-test("the hot loop writes one status over and over", async ({ project }) => {
-  // The operator logs each write, and a healthy one writes this status once.
-  const logs = [{ controller: "website-operator", matches: "(.*2 of 2 pods are ready\\n){10}" }];
+test("the hot loop fails a run whose case passes", async ({ project }) => {
+  // The operator logs each write. The case waits for enough of them, however slow the machine.
+  const logs = [{ controller: "website-operator", matches: "(.*2 of 2 pods are ready\\n){50}" }];
   const files = { "tests/serves/01-assert.yaml": v1.testAssert({ logs }) };
   const { code, output } = await runWith("hot-loop", "serves", project, files);
-  expect(code, output).toBe(0);
+  expect(output).toMatch(/^PASS {2}serves .*website-operator is in a hot loop: it wrote Website shop/ms);
+  expect(code).toBe(1);
 });
 
 describe("builtin:operator", () => {

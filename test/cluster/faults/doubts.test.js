@@ -44,17 +44,29 @@ describe.concurrent("a write whose fate is in doubt", () => {
   });
 
   test("goes on from where it got to, so that many faults do not multiply", async ({ project, proxyTo }) => {
-    const namespace = await api().namespace();
+    const namespace = await api().namespace(configMap("a"));
     const proxy = await proxyTo("bare", [
-      when(sends("POST", "a"), faults.loseReply),
       when(isStrategic, faults.refuse(415)),
       when(sends("PATCH", "a"), faults.loseReply, 3),
     ]);
-    project.write({ t: configMap("a", {}, { namespace }) });
+    // With a $check, a creation is tried first, then a strategic patch, and then a plain one.
+    const $check = rego('error { not input.latest.data.size == "2" }');
+    project.write({ t: { ...configMap("a", { size: "2" }, { namespace }), $check } });
     const { code, output } = await project.run(runDocuments("t", "--kubeconfig=proxied"));
     expect(code, output).toBe(0);
     expect(proxy.requests.filter(sends("POST", "a"))).toHaveLength(1);
     expect(proxy.requests.filter(isStrategic)).toHaveLength(1);
+    expect(proxy.requests.filter(sends("PATCH", "a"))).toHaveLength(5);
+    expect(await namesIn(namespace)).toEqual(["a"]);
+  });
+
+  test("is not sent again once the object is seen to be ours", async ({ project, proxyTo }) => {
+    const namespace = await api().namespace();
+    const proxy = await proxyTo("bare", [when(sends("POST", "a"), faults.loseReply)]);
+    project.write({ t: configMap("a", {}, { namespace }) });
+    const { code, output } = await project.run(runDocuments("t", "--kubeconfig=proxied"));
+    expect(code, output).toBe(0);
+    expect(proxy.requests.filter(sends("POST", "a"))).toHaveLength(1);
     expect(await namesIn(namespace)).toEqual([]);
   });
 

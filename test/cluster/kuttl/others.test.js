@@ -97,7 +97,7 @@ test("a step's context is used, by its commands too, and a misspelt one is refus
 test("--record replaces an earlier record, and no other file", async ({ project }) => {
   project.write({ "t/a/0-a.yaml": configMap("a"), "mine/events.jsonl": '{"of":"mine"}\n', "out/notes.txt": "mine" });
   const run = (folder) => project.run(`test t --skip-delete --record ${folder}`, { cluster: "bare" });
-  expect(await run("mine")).toMatchObject({ code: 2, stderr: expect.stringContaining("no part of an earlier record") });
+  expect(await run("mine")).toMatchObject({ code: 2, stderr: expect.stringContaining("not from an earlier record") });
   expect(project.read("mine/events.jsonl")).toBe('{"of":"mine"}\n');
   expect([(await run("out")).code, (await run("out")).code, project.read("out/notes.txt")]).toEqual([0, 0, "mine"]);
 });

@@ -94,7 +94,7 @@ const tracer = (name, delayMs) => `
   export default Object.fromEntries(${JSON.stringify(phases)}.map((phase) => [phase, async (context, given) => {
     await sleep(${delayMs});
     const seen = [];
-    if (given?.intervals) for await (const { lane, subject } of given.intervals()) seen.push(subject + ":" + lane);
+    for await (const { lane, subject } of given?.intervals?.() ?? []) if (lane !== "start-up") seen.push(subject + ":" + lane);
     appendFileSync("trace", [phase, ...seen].join(" ") + "\\n");
     if (phase === "writeContentToStorage") writeFileSync(given + "/note", context.runId);
     if (phase === "collectData") return mark("raw", context.now());

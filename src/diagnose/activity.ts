@@ -1,9 +1,12 @@
 // What one controller has lately done, been told and logged: the evidence that causes are drawn from.
+
 import { absent } from "../data/values.ts";
 import { missingPermission } from "../proxy/effects.ts";
 import { isRead } from "../proxy/request-info.ts";
 import {
   type Delivery,
+  injectedMark,
+  isLockRenewal,
   type ObjectName,
   objectKey,
   type SeenRequest,
@@ -11,8 +14,10 @@ import {
   type Watch,
 } from "../proxy/traffic.ts";
 import type { Permission } from "../record/events.ts";
+import { now } from "../util/clock.ts";
 import { BoundedMap } from "../util/collections.ts";
 import { HotLoopDetector } from "./hot-loops.ts";
+import type { LoggedError } from "./log-reader.ts";
 import { LogReader } from "./log-reader.ts";
 
 /** Like requests that the server has refused, and that no later one has overcome. */
@@ -30,9 +35,13 @@ export interface ObjectHistory {
   finalized?: SeenRequest;
   /** The latest write that changed a value in the spec of an object that the controller did not create. */
   overwrote?: SeenRequest;
+  deleted?: SeenRequest;
   /** The latest few, oldest first. */
   writes: SeenRequest[];
 }
+
+/** A write that changed something, or a change that the controller was sent. */
+export type Stir = { at: number } & ({ write: SeenRequest } | { delivery: Delivery });
 
 const maxWritesKept = 8;
 const maxDeliveriesKept = 2000;
@@ -50,6 +59,12 @@ export class Activity implements TrafficListener {
   readonly refusals = new BoundedMap<string, Refusal>(500);
   readonly objects = new BoundedMap<string, ObjectHistory>(1000);
   readonly watches = new BoundedMap<string, Watch>(2000);
+  /** The latest of each sort in each namespace, and for each object outside any. */
+  readonly latest = new BoundedMap<string, Stir>(2000);
+  /** The latest requests that a fault struck, oldest first. */
+  injected: SeenRequest[] = [];
+  /** Whether it has listed at resourceVersion=0, as only a controller that can be rewound does. */
+  listsFromCache = false;
   /** Where the rules are that it runs with. Missing if it has the run's own rights. */
   rbacFile?: string;
   #deliveries: Delivery[] = [];
@@ -66,6 +81,8 @@ export class Activity implements TrafficListener {
   onRequest(request: SeenRequest): void {
     const { verb, code, resource } = request;
     const key = objectKey(request);
+    if (request.isInjected) this.injected = [...this.injected.slice(-99), request];
+    if (request.isInjected && code >= 400) return;
     if (code >= 400) {
       const refusalKey = `${verb} ${resource} ${key}`;
       const earlier = this.refusals.get(refusalKey);
@@ -86,6 +103,10 @@ export class Activity implements TrafficListener {
     if (isRead(allowed)) this.refusals.delete(`${allowed.verb} ${allowed.resource} ${objectKey(allowed)}`);
   }
 
+  onListFromCache(): void {
+    this.listsFromCache = true;
+  }
+
   onWatch(watch: Watch): void {
     this.watches.set(JSON.stringify(watch), watch);
   }
@@ -93,6 +114,9 @@ export class Activity implements TrafficListener {
   onDelivery(delivery: Delivery): void {
     if (isHousekeeping(delivery)) return;
     this.hotLoops.onDelivery(delivery);
+    // Nodes report in all the time.
+    if (delivery.resource !== "nodes" && !isLockRenewal(delivery))
+      this.latest.set(`sent ${delivery.namespace ?? objectKey(delivery)}`, { at: delivery.at, delivery });
     if (this.#deliveries.push(delivery) > 2 * maxDeliveriesKept)
       this.#deliveries = this.#deliveries.slice(-maxDeliveriesKept);
   }
@@ -112,6 +136,19 @@ export class Activity implements TrafficListener {
         from - 100 <= at &&
         at <= request.from + 2000,
     );
+  }
+
+  /** By its name, or along with others of its kind. */
+  hasDeleted(object: ObjectName, since: number): boolean {
+    const keys = [objectKey(object), objectKey({ ...object, name: undefined })];
+    return keys.some((key) => (this.objects.get(key)?.deleted?.from ?? 0) >= since);
+  }
+
+  /** Whether a logged error only repeats what a fault did. */
+  isInjectedError({ line, to }: LoggedError): boolean {
+    if (line.includes(injectedMark)) return true;
+    const isBroken = /\bEOF\b|ECONNRESET|hang up|connection (was )?(reset|aborted|closed)|disconnected/i.test(line);
+    return isBroken && this.injected.some(({ code, from }) => code < 400 && from <= to && to < from + 5000);
   }
 
   deliveriesSince(at: number): Delivery[] {
@@ -141,7 +178,7 @@ export class Activity implements TrafficListener {
   }
 
   #noteWrite(key: string, write: SeenRequest): void {
-    const { created, finalized, overwrote, writes = [] } = this.objects.get(key) ?? {};
+    const { created, finalized, overwrote, deleted, writes = [] } = this.objects.get(key) ?? {};
     const adds = write.changes?.some(
       (one) => one.path === "metadata.finalizers" && one.after.length > one.before.length,
     );
@@ -153,8 +190,11 @@ export class Activity implements TrafficListener {
       created: isNew ? write : created,
       finalized: adds ? write : finalized,
       overwrote: !created && overwrittenFields(write).length > 0 ? write : overwrote,
+      deleted: write.verb.startsWith("delete") ? write : deleted,
       writes: [...earlier, write].slice(-maxWritesKept),
     });
-    if (write.isEffective) this.hotLoops.onWrite(write);
+    if (!write.isEffective) return;
+    this.hotLoops.onWrite(write);
+    if (!isLockRenewal(write)) this.latest.set(`wrote ${write.namespace ?? key}`, { at: now(), write });
   }
 }

@@ -12,6 +12,8 @@ import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
 import { logEvents } from "./explain/events.ts";
 import { announceCauses } from "./explain/evidence.ts";
 import { explainCleanup } from "./explain/explain.ts";
+import { prepareControllers } from "./faults/arm.ts";
+import { Moments } from "./faults/moments.ts";
 import { recordFinalState } from "./final-state.ts";
 import { locksOf, type Slot } from "./locks.ts";
 import { newNamespaceName } from "./namespace-names.ts";
@@ -64,6 +66,7 @@ class CaseRun {
       case: attempt.id,
       namespaceIsShared: name !== undefined,
       env: { SEATRIAL_CASE: entry.name },
+      isAlone: attempt.slot.isAlone,
     };
   }
 
@@ -71,9 +74,11 @@ class CaseRun {
     const scope = this.#scope;
     const { id, slot, signal, mayStart, onFailure } = this.#attempt;
     const plan = await this.#load();
-    if (!Array.isArray(plan)) await slot.lock(await locksOf(plan, scope.run.clusters.own.client, signal));
+    if (!Array.isArray(plan))
+      await slot.lock(await locksOf(plan, scope.run.clusters.own.client, signal), plan.runsAlone);
     if (!mayStart()) return undefined;
     const retriesLeft = Array.isArray(plan) ? 0 : this.#attempt.retriesLeft;
+    if (!scope.namespaceIsShared) scope.run.caseNamespaces.add(scope.namespace);
     scope.caseStartedAt = now();
     const startedAt = Date.now();
     scope.audits.push((inner) => requireNoRefusal(startedAt, inner));
@@ -142,7 +147,11 @@ class CaseRun {
       return this.#phase(role, name, scope, withinLimit, step);
     };
     const { before = [] } = plan;
+    const moments = Moments.areNeededBy(plan.steps)
+      ? new Moments(scope.run.clusters.own.client, scope.namespace)
+      : undefined;
     const setUp = async (inner: Scope) => {
+      await prepareControllers(plan, inner);
       for (const cluster of plan.clusters)
         await ensureNamespace({ ...inner, cluster }, plan.timeoutMs, this.#namespaceManifest);
       return { problems: [] };
@@ -160,7 +169,7 @@ class CaseRun {
         isLast: step === plan.steps.at(-1),
         onStart,
       };
-      const run = (inner: Scope) => runStep(step, { ...inner, cluster: step.cluster }, options);
+      const run = (inner: Scope) => runStep(step, { ...inner, cluster: step.cluster, moments }, options);
       const { skipped, endsCase } = await phase("step", step.name, run, step);
       skips.push(skipped);
       if (endsCase && skipped) skips.fill(skipped);

@@ -7,17 +7,26 @@ import { Semaphore } from "../util/semaphore.ts";
 
 export interface Slot {
   /** Gives the slot to another case for as long as it has to wait. */
-  lock(locks: Lock[]): Promise<void>;
+  lock(locks: Lock[], runsAlone?: boolean): Promise<void>;
+  isAlone(): boolean;
   /** May be called more than once. */
   end(): void;
 }
 
 const collide = (a: Lock, b: Lock) => a.kind === b.kind && (a.name ?? b.name) === (b.name ?? a.name);
 
+interface Claim {
+  locks: Lock[];
+  runsAlone?: boolean;
+}
+
+const conflict = (a: Claim, b: Claim) =>
+  a.runsAlone || b.runsAlone || a.locks.some((lock) => b.locks.some((other) => collide(lock, other)));
+
 export class Slots {
   readonly #slots: Semaphore;
-  readonly #held = new Set<Lock[]>();
-  readonly #waiting = new Map<Lock[], () => void>();
+  readonly #held = new Set<Claim>();
+  readonly #waiting = new Map<Claim, () => void>();
 
   constructor(parallel: number) {
     this.#slots = new Semaphore(parallel);
@@ -25,19 +34,22 @@ export class Slots {
 
   async begin(isUrgent: boolean): Promise<Slot> {
     let freeSlot = await this.#slots.take(isUrgent);
-    let locked: Lock[] = [];
+    const claim: Claim = { locks: [] };
     return {
-      lock: async (locks) => {
-        locked = locks;
-        if (this.#tryToHold(locks)) return;
+      lock: async (locks, runsAlone) => {
+        Object.assign(claim, { locks, runsAlone });
+        // Nothing overtakes a case that waits to run alone, or its turn might never come.
+        if (![...this.#waiting.keys()].some((one) => one.runsAlone) && this.#tryToHold(claim)) return;
         freeSlot();
-        await new Promise<void>((resolve) => this.#waiting.set(locks, resolve));
+        await new Promise<void>((resolve) => this.#waiting.set(claim, resolve));
         freeSlot = await this.#slots.take(true);
       },
+      isAlone: () => this.#held.size === 1 && this.#held.has(claim),
       end: () => {
-        this.#held.delete(locked);
-        for (const [locks, resume] of this.#waiting) {
-          if (this.#tryToHold(locks) && this.#waiting.delete(locks)) resume();
+        this.#held.delete(claim);
+        for (const [waiting, resume] of this.#waiting) {
+          if (this.#tryToHold(waiting) && this.#waiting.delete(waiting)) resume();
+          else if (waiting.runsAlone) break;
         }
         freeSlot();
       },
@@ -45,10 +57,9 @@ export class Slots {
   }
 
   /** All or none, so that two cases can never wait for each other. */
-  #tryToHold(locks: Lock[]): boolean {
-    const isTaken = (lock: Lock) => [...this.#held].some((held) => held.some((other) => collide(lock, other)));
-    if (locks.some(isTaken)) return false;
-    if (locks.length > 0) this.#held.add(locks);
+  #tryToHold(claim: Claim): boolean {
+    if ([...this.#held].some((held) => conflict(claim, held))) return false;
+    this.#held.add(claim);
     return true;
   }
 }

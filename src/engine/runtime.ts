@@ -11,6 +11,7 @@ import { retry } from "../kube/retry.ts";
 import type { LogSource, Runtime } from "../plan/runtime.ts";
 import { UserError } from "../util/errors.ts";
 import { didYouMean } from "../util/spelling.ts";
+import { controllerView } from "./controller-view.ts";
 import { needsRealNodes } from "./real-nodes.ts";
 import { clusterOf, log, type Scope, warn } from "./scope.ts";
 
@@ -39,6 +40,7 @@ export function runtimeFor(scope: Scope): Runtime {
     brokenApis: () => clusterOf(scope).client.discovery.broken,
     get: (path) => ask((client, bounded) => client.send("GET", path, { signal: bounded })),
     logs: async (from) => ("controller" in from ? controllerLog(from.controller, scope) : podLogs(from, scope)),
+    controllers: () => controllerView(scope),
     log: (text) => log(scope, text),
     warn: (...warning) => warn(scope, ...warning),
     atEnd: (release) => scope.releases.push(release),

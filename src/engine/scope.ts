@@ -4,6 +4,7 @@ import type { JsonMap } from "../data/json.ts";
 import type { Query } from "../data/objects.ts";
 import type { Activity } from "../diagnose/activity.ts";
 import type { Client } from "../kube/client.ts";
+import type { FaultTarget } from "../plan/injection.ts";
 import type { CleanupRules } from "../plan/plan.ts";
 import type { ClusterRef } from "../plan/runtime.ts";
 import type { Child } from "../process/child.ts";
@@ -13,8 +14,11 @@ import { now } from "../util/clock.ts";
 import type { Source } from "../util/errors.ts";
 import type { Semaphore } from "../util/semaphore.ts";
 import { sharedController } from "../util/time.ts";
+import type { CaseNamespaces } from "./case-namespaces.ts";
 import type { Created } from "./cleanup/created.ts";
 import type { Cluster, Clusters } from "./clusters.ts";
+import type { Moments } from "./faults/moments.ts";
+import type { StepFaults } from "./faults/step-faults.ts";
 import type { Journal } from "./journal/write.ts";
 import type { NamespaceUses } from "./namespace-uses.ts";
 import type { OperationObserver } from "./observer.ts";
@@ -35,6 +39,7 @@ export interface RunOptions {
   observer?: OperationObserver;
   /** What each of the operators has done. */
   activities?: readonly Activity[];
+  faultTargets?: readonly FaultTarget[];
   /** Whether a test has said how this pod is to end on a simulated node. */
   isInjected?(client: Client, pod: JsonMap, signal: AbortSignal): Promise<boolean>;
   /** Called when a case has failed, before anything is undone. Says whether to keep what it created. */
@@ -50,6 +55,7 @@ export interface Run {
   secrets: Secrets;
   journal: Journal;
   namespaceUses: NamespaceUses;
+  caseNamespaces: CaseNamespaces;
   serviceAccounts: ServiceAccounts;
   deletionWaits: Semaphore;
   parallel: number;
@@ -74,10 +80,18 @@ export interface Scope {
   writes: {
     /** When, by `performance.now()`, the latest operation that may have written ended. */
     latestAt: number;
+    /** When the step of that operation began, by `now()`. */
+    stepStartedAt?: number;
     /** What applies and deletes have changed, and when by `now()`. */
     objects: { query: Query; isDeletion: boolean; at: number }[];
   };
   beginning?: Beginning;
+  /** Those of the running step. */
+  faults?: StepFaults;
+  /** Kept for a case that has a rewind. */
+  moments?: Moments;
+  /** Whether no other case is running. */
+  isAlone?(): boolean;
   /** Run after the last step, and may fail it. */
   audits: ((scope: Scope) => Promise<void>)[];
   background: Child[];

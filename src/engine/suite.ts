@@ -6,6 +6,7 @@ import type { CaseEntry, Operation, Suite } from "../plan/plan.ts";
 import type { CaseStatus, Emit } from "../record/events.ts";
 import type { Secrets } from "../record/secrets.ts";
 import { Semaphore } from "../util/semaphore.ts";
+import { CaseNamespaces } from "./case-namespaces.ts";
 import type { ScheduleOptions } from "./cases.ts";
 import { Scheduler } from "./cases.ts";
 import { cleanUp, keepAll } from "./cleanup/cleanup.ts";
@@ -43,6 +44,7 @@ export class SuiteRun {
       journal,
       parallel,
       namespaceUses: new NamespaceUses(),
+      caseNamespaces: new CaseNamespaces(),
       serviceAccounts: new ServiceAccounts(),
       deletionWaits: new Semaphore(parallel),
       marks: new Map(),

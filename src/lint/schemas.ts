@@ -2,11 +2,14 @@
 
 import { isTreeSyntax, type SchemaFault, schemaFaults } from "../checks/schema.ts";
 import { formatPath, getKey, getPath, type Json, type JsonMap, type JsonPath } from "../data/json.ts";
-import { groupOf, isCrd, queryFor } from "../data/objects.ts";
+import { groupOf, isCrd, kindOf, queryFor } from "../data/objects.ts";
+import type { Fault } from "../plan/faults.ts";
+import { kindsOf } from "../plan/faults.ts";
 import type { CaseObject } from "../plan/plan.ts";
 import { parseKubernetesVersion } from "../process/binaries/catalog.ts";
 import { findCrdFolder, readCrds } from "../suites/project-crds.ts";
 import type { Source } from "../util/errors.ts";
+import { isOneTypoFrom } from "../util/spelling.ts";
 import { builtInKinds, definitions, knownMinor, objectMeta, removedIn } from "./built-in-kinds.ts";
 import type { Findings } from "./findings.ts";
 import { isNamed, type KnownKind, kindFault, kindsOfCrd } from "./kinds.ts";
@@ -41,10 +44,12 @@ export class SchemaLint {
   }
 
   /** Takes all the objects of one case, or of the set-up. */
-  async check(objects: CaseObject[], directory: string): Promise<void> {
-    if (objects.length === 0) return;
+  async check(objects: CaseObject[], directory: string, faults: Fault[] = []): Promise<void> {
+    if (objects.length + faults.length === 0) return;
     const written = objects.filter(({ use }) => use === "write").map(({ value }) => value);
     const known = [...this.#known, ...(await this.#projectKinds(directory)), ...kindsIn(written)];
+    const names = [...known.map(({ kind }) => kind), ...objects.map(({ value }) => kindOf(value))];
+    for (const fault of faults) this.#checkFault(fault, names);
     for (const object of objects) {
       const { apiVersion, kind } = queryFor(object.value);
       if (object.mayBeRefused || [apiVersion, kind].some((text) => !text || isTreeSyntax(text) || isPlaceholder(text)))
@@ -61,6 +66,15 @@ export class SchemaLint {
     const kinds = this.#projects.get(folder) ?? kindsIn(await readCrds(folder, this.findings.warn));
     this.#projects.set(folder, kinds);
     return kinds;
+  }
+
+  /** A kind that is like no other may have a CRD that we do not have. */
+  #checkFault(fault: Fault, known: string[]): void {
+    for (const kind of kindsOf(fault)) {
+      if (known.some((name) => name.toLowerCase() === kind.toLowerCase())) continue;
+      const meant = known.find((name) => isOneTypoFrom(kind, name));
+      if (meant) this.findings.add("error", `there is no kind ${kind}; did you mean "${meant}"?`, fault.source);
+    }
   }
 
   #checkKind({ value, sourceOf }: CaseObject, known: KnownKind[]): void {

@@ -50,7 +50,11 @@ async function stepsOf({ name, namespace, directory, load }: CaseEntry, findings
       namespace.name ?? newNamespaceName(namespace.prefix, name),
       findings.warn,
     );
-    await schemas?.check(objects, directory);
+    await schemas?.check(
+      objects,
+      directory,
+      steps.flatMap(({ faults = [] }) => faults),
+    );
     return { steps: steps.map((step) => ({ name: step.name, assertions: step.assertions })) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

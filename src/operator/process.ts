@@ -26,6 +26,7 @@ export class ControllerProcess {
   #startedAt = 0;
   #isReady = false;
   #isOver = false;
+  #isKilled = false;
 
   /** The log outlasts the process, so that a restart adds to it. */
   constructor(controller: Controller, log: ControllerLog, context: OperatorContext) {
@@ -59,6 +60,8 @@ export class ControllerProcess {
         for (const { goal, check } of [...this.#probes, ...moreProbes]) {
           missing = `waiting for ${goal}: no answer`;
           for (const backoff = new Backoff(10, 100); ; await sleep(backoff.next(), signal)) {
+            // A second crash came first, and the start that follows it is waited for instead.
+            if (this.#isKilled) return;
             try {
               await withTimeout(maxProbeMs, signal, check);
               break;
@@ -74,6 +77,7 @@ export class ControllerProcess {
       if (parent.aborted || !(error instanceof TimeoutError)) throw error;
       throw new Failure(this.#problem(`was not ready in ${formatDuration(timeoutMs)}`, missing));
     }
+    if (this.#isKilled) return;
     this.#isReady = true;
     this.log.onLine = undefined;
     this.#context.log(`the controller ${this.name} is ready after ${formatDuration(now() - this.#startedAt)}`);
@@ -81,6 +85,7 @@ export class ControllerProcess {
 
   async stop(crash = false): Promise<void> {
     const wasRunning = !this.#isOver;
+    this.#isKilled ||= crash;
     this.#isOver = true;
     const exit = await this.#child?.stop(crash ? 0 : graceMs);
     this.log.flush();

@@ -72,12 +72,13 @@ export interface AsyncCheck extends CheckTraits {
   isVolatile: boolean;
   /**
    * `isFinal` ends the wait at once. So does `isSkipped`, whatever the other checks say, for a case that is being
-   * skipped. `isStale` is as the verdict `stale`. A rejection counts as a problem that may pass.
+   * skipped. `isStale` is as the verdict `stale`. `retryMs` cuts the backoff short. A rejection counts as a problem that
+   * may pass.
    */
   run(
     runtime: Runtime,
     views: View[],
-  ): Promise<{ problems: Problem[]; isFinal?: boolean; isSkipped?: boolean; isStale?: boolean }>;
+  ): Promise<{ problems: Problem[]; isFinal?: boolean; isSkipped?: boolean; isStale?: boolean; retryMs?: number }>;
 }
 
 export type Check = ObjectCheck | CommandCheck | AsyncCheck;

@@ -1,6 +1,7 @@
 // What a step has the proxy do to a controller. Each is something that a real cluster can do.
 
-import type { Source } from "../util/errors.ts";
+import { type Source, UserError } from "../util/errors.ts";
+import { didYouMean } from "../util/spelling.ts";
 
 /**
  * Chooses one of a controller's writes, among those that change something. It looks at the case's namespace, and also
@@ -41,3 +42,22 @@ export type Fault = { controller?: string; source?: Source } & (
   /** Delays each write in the case's namespace. It need not fire, and only `explore` uses it. */
   | { do: "slow"; delayMs: number }
 );
+
+export function kindsOf(fault: Fault): string[] {
+  if ("at" in fault) return fault.at.kind === undefined ? [] : [fault.at.kind];
+  return ("kinds" in fault && fault.kinds) || [];
+}
+
+export const needsControllers = (what: string): string =>
+  `${what} needs an operator that seatrial runs; add it to "controllers" in the config`;
+
+/** The one of a run's controllers that a fault is for. */
+export function controllerOf({ controller, source }: Fault, names: string[]): string {
+  const [only, second] = names;
+  if (only === undefined) throw new UserError(needsControllers("a fault"), source);
+  if (controller === undefined && second !== undefined)
+    throw new UserError(`this fault needs "controller": one of ${names.join(", ")}`, source);
+  if (controller === undefined || names.includes(controller)) return controller ?? only;
+  const hint = didYouMean(controller, names) || `; it has ${names.join(", ")}`;
+  throw new UserError(`the suite has no controller "${controller}"${hint}`, source);
+}

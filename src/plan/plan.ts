@@ -289,4 +289,14 @@ export interface AwaitFaults extends Common {
 }
 
 export type Operation =
-  EnsureNamespace | Apply | Delete | RunCommand | RunForeground | Wait | RunDialogue | Deferred | Group | EndCase;
+  | AwaitFaults
+  | EnsureNamespace
+  | Apply
+  | Delete
+  | RunCommand
+  | RunForeground
+  | Wait
+  | RunDialogue
+  | Deferred
+  | Group
+  | EndCase;

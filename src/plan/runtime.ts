@@ -2,11 +2,22 @@
 
 import type { JsonMap } from "../data/json.ts";
 import type { Kind, Query, Resource } from "../data/objects.ts";
+import type { Problem } from "../data/problem.ts";
 import type { Source, Warn } from "../util/errors.ts";
 
 export type LogSource =
   | { controller: string }
   | { pod?: string; labels?: Record<string, string>; namespace?: string; container?: string; previous?: boolean };
+
+/** What the proxy has seen of the run's controllers. */
+export interface ControllerView {
+  /** Why they have not been at rest for this long in the case's namespace. `msLeft` is given if time alone may mend it. */
+  unrest(
+    quietMs: number,
+  ): { reason: "panic" | "refusal" | "write" | "change" | "early"; problem: Problem; msLeft?: number } | undefined;
+  /** Who deleted the object in this step, if that is known. */
+  deleterOf(query: Query): string | undefined;
+}
 
 /** What cannot be answered rejects with the reason. */
 export interface Runtime {
@@ -26,6 +37,8 @@ export interface Runtime {
   /** The JSON at a path of the API server, such as `/version`. */
   get(path: string): Promise<JsonMap>;
   logs(from: LogSource): Promise<{ name: string; text: string }>;
+  /** Nothing if the run has no controllers. */
+  controllers(): ControllerView | undefined;
   log(text: string): void;
   warn: Warn;
   /** Runs when the case is over, however it ended. */

@@ -1,11 +1,14 @@
 // Passes one request to the API server, and its answer back.
+
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { stringifyJson } from "../data/json.ts";
+import type { Request } from "../kube/connection/transport.ts";
 import { ApiError } from "../kube/errors.ts";
 import { messageOf } from "../util/errors.ts";
 import { impersonationOf, preferringJson, requestHeaders, responseHeaders } from "./headers.ts";
+import type { Interceptor } from "./interceptor.ts";
 import type { Tap, TrafficObserver } from "./observer.ts";
 import { requestInfoOf } from "./request-info.ts";
 import type { Upstream } from "./upstream.ts";
@@ -18,6 +21,7 @@ export async function forward(
   response: ServerResponse,
   upstream: Upstream,
   observer: TrafficObserver,
+  interceptor?: Interceptor,
 ): Promise<void> {
   const { method = "GET", url = "/" } = request;
   const info = requestInfoOf(method, url);
@@ -28,12 +32,18 @@ export async function forward(
   try {
     const body = await readBody(request);
     const contentType = request.headers["content-type"];
+    if (info) info.kind = await interceptor?.admit(info, signal);
     tap = info && observer.tap(info, /json|yaml/.test(contentType ?? "") ? body : undefined);
     const headers = requestHeaders(request);
     headers.accept = info ? preferringJson(request.headers.accept) : (request.headers.accept ?? "*/*");
     const as = impersonationOf(request);
     if (as.length > 0) await upstream.authorize(as, signal);
-    const reply = await upstream.send({ method, path: url, headers, body, signal }, as);
+    const outgoing = { method, path: url, headers, body, signal };
+    const send = (one: Request) => upstream.send(one, as);
+    const reply = await (interceptor && info && tap
+      ? interceptor.answer({ info, request: outgoing, tap, send })
+      : send(outgoing));
+    if (!reply) return void response.destroy();
     response.writeHead(reply.status, responseHeaders(reply.headers));
     // A watch's first event may be long in coming, and the client waits for the headers.
     if (reply.headers["content-length"] === undefined) response.flushHeaders();

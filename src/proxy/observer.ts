@@ -9,7 +9,7 @@ import { ApiError, parseOrNull } from "../kube/errors.ts";
 import { now } from "../util/clock.ts";
 import { attemptedChanges, blockedOwners, changesOf, ignoredFields, isSecrets, ownChanges } from "./effects.ts";
 import { ObjectCache } from "./object-cache.ts";
-import { isRead, isWrite, type RequestInfo } from "./request-info.ts";
+import { isListFromCache, isRead, isWrite, type RequestInfo } from "./request-info.ts";
 import { type Delivery, objectKey, type SeenRequest, type TrafficListener } from "./traffic.ts";
 
 /** Follows one request's answer. */
@@ -18,6 +18,10 @@ export interface Tap {
   onData(chunk: Buffer): void;
   /** `error` says why there was no answer. */
   onEnd(error?: string): void;
+  /** How a write would be told if it got this answer, or nothing for a refusal. It tells nobody. */
+  judge(status: number, stored: Json): SeenRequest | undefined;
+  /** Comes before the answer of a request that a fault strikes. */
+  markInjected(): void;
 }
 
 // A longer answer is passed on unread.
@@ -28,6 +32,7 @@ interface Answer {
   code: number;
   notes: string[];
   text: string;
+  isInjected?: boolean;
 }
 
 export class TrafficObserver {
@@ -46,8 +51,17 @@ export class TrafficObserver {
     const decoder = new StringDecoder();
     const answer: Answer = { code: 0, notes: [], text: "" };
     let isWanted = false;
+    const parseBody = () => (body && !isRead(info) ? parseOrNull(body.toString()) : null);
     return {
+      judge: (code, stored) =>
+        code >= 400
+          ? undefined
+          : this.#seen(info, from, { ...answer, code }, this.#effectOf(info, code, stored, parseBody(), before)),
+      markInjected: () => {
+        answer.isInjected = true;
+      },
       onHeaders: (code, headers) => {
+        if (code === 200 && isListFromCache(info)) for (const one of this.listeners) one.onListFromCache?.();
         Object.assign(answer, { code, notes: warningsOf(headers) });
         isWanted = code >= 400 || (/json/.test(headers["content-type"] ?? "") && info.subresource !== "proxy");
         if (code !== 401 && code !== 403) for (const one of this.listeners) one.onAllowed?.(info);
@@ -72,7 +86,7 @@ export class TrafficObserver {
       onEnd: (error) => {
         const { code, text } = answer;
         if (info.verb === "watch" && code === 200) return;
-        const sent = body && !isRead(info) ? parseOrNull(body.toString()) : null;
+        const sent = parseBody();
         if (isMap(sent)) this.#learnSecret(info, sent);
         if (code === 0) this.#tell(info, from, answer, { message: error, name: info.name ?? nameOf(sent) });
         else if (code >= 400) this.#onRefusal(info, from, answer, sent, before);
@@ -121,13 +135,27 @@ export class TrafficObserver {
 
   #onWrite(info: RequestInfo, from: number, answer: Answer, sent: Json, before?: JsonMap): void {
     const stored = parseOrNull(answer.text);
-    const isObject = !info.subresource || info.subresource === "status";
-    if (info.verb.startsWith("delete") || !isMap(stored) || !isObject || !this.#isWhole(info, kindOf(stored))) {
-      this.#tell(info, from, answer, { isEffective: true, version: versionOf(stored) });
-      return;
-    }
+    const effect = this.#effectOf(info, answer.code, stored, sent, before);
+    if (!this.#isStored(info, stored)) return void this.#tell(info, from, answer, effect);
     const isNew = answer.code === 201;
     this.#learnSecret(info, stored);
+    const ignored = ignoredFields(info, sent, stored, answer.notes);
+    this.#noteImpliedRights(info, isNew, isNew ? undefined : before, stored);
+    this.#keep(info, stored, answer.text.length);
+    for (const one of this.listeners) one.onStored?.(stored, isNew);
+    this.#tell(info, from, answer, { ...effect, ...(ignored.length > 0 && { ignored }) });
+  }
+
+  /** Whether the answer to a write is the object as it now is. */
+  #isStored(info: RequestInfo, answer: Json): answer is JsonMap {
+    const isObject = !info.subresource || info.subresource === "status";
+    return !info.verb.startsWith("delete") && isMap(answer) && isObject && this.#isWhole(info, kindOf(answer));
+  }
+
+  #effectOf(info: RequestInfo, code: number, stored: Json, sent: Json, before?: JsonMap): Partial<SeenRequest> {
+    const version = versionOf(stored);
+    if (!this.#isStored(info, stored)) return { isEffective: true, version };
+    const isNew = code === 201;
     // An update names the version that it started from, so it shows by itself whether it changed anything.
     const isSameVersion = [sent, before ?? null].some((one) => versionOf(one) === (versionOf(stored) ?? ""));
     // One that removes the last finalizer is answered with the old version.
@@ -138,11 +166,7 @@ export class TrafficObserver {
         ? changesOf(info, isNew ? undefined : before, stored)
         : undefined;
     const own = changes && (isNew ? changes : ownChanges(info, sent, changes));
-    const ignored = ignoredFields(info, sent, stored, answer.notes);
-    this.#noteImpliedRights(info, isNew, isNew ? undefined : before, stored);
-    this.#keep(info, stored, answer.text.length);
-    const effect = { changes: own, isEffective: !isUnchanged, version: versionOf(stored) };
-    this.#tell(info, from, answer, { name: nameOf(stored), ...effect, ...(ignored.length > 0 && { ignored }) });
+    return { name: nameOf(stored), changes: own, isEffective: !isUnchanged, version };
   }
 
   #noteImpliedRights(info: RequestInfo, isNew: boolean, before: JsonMap | undefined, stored: JsonMap): void {
@@ -163,8 +187,8 @@ export class TrafficObserver {
     return true;
   }
 
-  #kindOf({ group, plural }: RequestInfo): string | undefined {
-    return this.#kinds.get(`${group}/${plural}`);
+  #kindOf({ group, plural, kind }: RequestInfo): string | undefined {
+    return kind ?? this.#kinds.get(`${group}/${plural}`);
   }
 
   #keep(info: RequestInfo, object: JsonMap, bytes: number): void {
@@ -176,10 +200,15 @@ export class TrafficObserver {
     for (const one of this.listeners) one.onSecret?.({ ...object, apiVersion: "v1", kind: "Secret" });
   }
 
-  #tell(info: RequestInfo, from: number, { code, notes }: Answer, more: Partial<SeenRequest>): void {
+  #seen(info: RequestInfo, from: number, { code, notes, isInjected }: Answer, more: Partial<SeenRequest>): SeenRequest {
     const { verb, group, resource, namespace, name } = info;
     const request = { verb, group, resource, namespace, name, kind: this.#kindOf(info), from, code, ...more };
-    for (const one of this.listeners) one.onRequest?.({ ...request, ...(notes.length > 0 && { notes }) });
+    return { ...request, ...(notes.length > 0 && { notes }), ...(isInjected && { isInjected }) };
+  }
+
+  #tell(info: RequestInfo, from: number, answer: Answer, more: Partial<SeenRequest>): void {
+    const request = this.#seen(info, from, answer, more);
+    for (const one of this.listeners) one.onRequest?.(request);
   }
 }
 

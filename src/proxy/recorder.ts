@@ -19,7 +19,7 @@ export class TrafficRecorder implements TrafficListener {
 
   onRequest({ reason: _reason, version: _version, isEffective: _, isInformer: __, ...seen }: SeenRequest): void {
     const request = { controller: this.controller, ...seen };
-    const key = `${seen.verb} ${seen.resource} ${seen.code} ${objectKey(seen)}`;
+    const key = `${seen.verb} ${seen.resource} ${seen.code} ${objectKey(seen)} ${seen.isInjected}`;
     const { total = 0, folded } = this.#recent.get(key) ?? {};
     const fold = { ...request, from: folded?.from ?? seen.from, count: (folded?.count ?? 0) + 1 };
     this.#recent.set(key, { total: total + 1, folded: total < maxUnfolded ? undefined : fold });

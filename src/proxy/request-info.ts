@@ -7,6 +7,8 @@ export interface RequestInfo extends Permission {
   /** Without the subresource. */
   plural: string;
   subresource?: string;
+  /** From discovery, since the URL does not say. */
+  kind?: string;
   namespace?: string;
   name?: string;
   parameters: URLSearchParams;
@@ -58,6 +60,10 @@ export function requestInfoOf(method: string, url: string): RequestInfo | undefi
 }
 
 export const isRead = ({ verb }: Permission): boolean => verb === "get" || verb === "list" || verb === "watch";
+
+/** Any API server may answer it from its cache, however far that is behind. */
+export const isListFromCache = ({ verb, parameters }: RequestInfo): boolean =>
+  verb === "list" && parameters.get("resourceVersion") === "0" && !parameters.get("continue");
 
 /** Reviews, dry runs and connections to pods are sent as writes, and store nothing. */
 export function isWrite(info: RequestInfo): boolean {

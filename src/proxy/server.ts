@@ -1,4 +1,5 @@
 // A loopback stand-in for the API server that serves one controller, and tells what passes through.
+
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
@@ -9,6 +10,7 @@ import { createAuthority } from "../local/pki.ts";
 import { loopback } from "../local/ports.ts";
 import { sharedController } from "../util/time.ts";
 import { forward, forwardUpgrade } from "./forward.ts";
+import type { Interceptor } from "./interceptor.ts";
 import { TrafficObserver } from "./observer.ts";
 import type { TrafficListener } from "./traffic.ts";
 import { Upstream } from "./upstream.ts";
@@ -29,6 +31,7 @@ export async function startProxy(
   target: Access,
   listeners: TrafficListener[],
   onCredential: (value: string) => void,
+  interceptor?: Interceptor,
 ): Promise<ApiProxy> {
   const authority = await createAuthority("seatrial-proxy");
   const { key, certificate: cert } = await authority.issueServer([loopback, "localhost"]);
@@ -48,7 +51,7 @@ export async function startProxy(
   const server: Server = createServer({ key, cert, noDelay: true, ...limits })
     .on("connection", (socket: Socket) => sockets.add(socket.once("close", () => sockets.delete(socket))))
     .on("request", (request, response) => {
-      if (isOurs(request)) void forward(request, response, upstream, observer);
+      if (isOurs(request)) void forward(request, response, upstream, observer, interceptor);
       else response.writeHead(401, { "content-type": "application/json", connection: "close" }).end(unauthorized);
     })
     .on("upgrade", (request, socket, head) => {

@@ -27,6 +27,15 @@ export interface SeenRequest extends Omit<ControllerRequest, "controller"> {
   isInformer?: boolean;
 }
 
+/** In the message of each error that a fault makes up. */
+export const injectedMark = "a fault injected by seatrial";
+
+/** Where clients without Leases keep a leader lock, on a ConfigMap or Endpoints. */
+export const leaderAnnotation = "control-plane.alpha.kubernetes.io/leader";
+
+export const isLockRenewal = ({ changes }: { changes?: FieldChanges }): boolean =>
+  !!changes?.some(({ path }) => path.includes(leaderAnnotation));
+
 export interface Watch extends ObjectName {
   selector?: string;
 }
@@ -48,6 +57,10 @@ export interface TrafficListener {
   onAllowed?(permission: Permission & ObjectName): void;
   onWatch?(watch: Watch): void;
   onDelivery?(delivery: Delivery): void;
+  /** For a list at resourceVersion=0. */
+  onListFromCache?(): void;
+  /** An object as a write has left it. */
+  onStored?(object: JsonMap, isNew: boolean): void;
   /** Comes before the request that wrote it, so that its values can be masked. */
   onSecret?(secret: JsonMap): void;
 }

@@ -117,6 +117,8 @@ export interface ControllerRequest extends Permission {
   changes?: Interval["changes"];
   /** The fields that it sent and the server did not store: `after` is what was sent. */
   ignored?: Interval["changes"];
+  /** A fault made up its answer, or kept the real one from the controller. */
+  isInjected?: boolean;
   /** Set where this event stands for several like requests since `from`. It shows the last of them. */
   count?: number;
 }

@@ -116,7 +116,7 @@ const fields = {
     from: time,
     code: whole,
     ...optional({ kind: text, name: text, message: text, notes: texts, count: whole }),
-    ...optional({ changes: z.array(change), ignored: z.array(change) }),
+    ...optional({ changes: z.array(change), ignored: z.array(change), isInjected: z.boolean() }),
   },
   "permission-used": permission,
   "watch-started": { controller: text, group: text, resource: text, ...optional({ namespace: text, selector: text }) },

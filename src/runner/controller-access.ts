@@ -16,6 +16,7 @@ import { grantsIn } from "../operator/rights/grants.ts";
 import type { Controller } from "../plan/controllers.ts";
 import { privateDirectory } from "../process/reaper.ts";
 import { missingPermission } from "../proxy/effects.ts";
+import { FaultInjector } from "../proxy/faults/injector.ts";
 import { TrafficRecorder } from "../proxy/recorder.ts";
 import { type ApiProxy, startProxy } from "../proxy/server.ts";
 import type { SeenRequest, TrafficListener } from "../proxy/traffic.ts";
@@ -30,6 +31,8 @@ export interface AccessSettings {
   namespace?: string;
   /** The most writes to one object in ten seconds that are no hot loop. */
   maxWrites: number;
+  /** Kills a controller, and starts it again. */
+  crash(name: string): Promise<void>;
 }
 
 const maxRecordedCharacters = 16 * 2 ** 20;
@@ -37,6 +40,7 @@ const maxRecordedLine = 16 * 1024;
 
 export class ControllerAccess {
   readonly activity: Activity;
+  readonly faults: FaultInjector;
   readonly #recorder: TrafficRecorder;
   readonly #warned = new Set<string>();
   readonly #kubeconfig = join(privateDirectory("controller"), "kubeconfig");
@@ -55,6 +59,12 @@ export class ControllerAccess {
   ) {
     this.activity = new Activity(name, true, settings.maxWrites);
     this.#recorder = new TrafficRecorder(name, session.emit);
+    this.faults = new FaultInjector(name, {
+      client: cluster.clusters.own.client,
+      crash: () => settings.crash(name),
+      listsFromCache: () => this.activity.listsFromCache,
+      warn: session.warn,
+    });
   }
 
   /** Before each start of the controller. Gives its kubeconfig. */
@@ -63,6 +73,7 @@ export class ControllerAccess {
     const { clusters, journal, access } = this.cluster;
     this.activity.forgetProcess();
     this.#warned.clear();
+    await this.faults.beforeStart(signal);
     const manifests =
       rbac && (await readManifests(rbac.path, { source: rbac.source, signal, offline: config.offline }));
     const rights = rbac && manifests && { ...grantsIn(manifests, rbac), homes: rbac.namespaces };
@@ -142,7 +153,8 @@ export class ControllerAccess {
       onSecret: (secret) => secrets.learnFrom(secret),
       onRequest: (request) => this.#warnOfMissingRule(request),
     };
-    this.#proxy = await startProxy(target, [own, this.activity, this.#recorder], (value) => secrets.add(value));
+    const listeners = [own, this.activity, this.#recorder, this.faults];
+    this.#proxy = await startProxy(target, listeners, (value) => secrets.add(value), this.faults);
     writeFileSync(this.#kubeconfig, kubeconfigText(this.#proxy.access), { mode: 0o600 });
   }
 

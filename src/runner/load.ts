@@ -55,6 +55,7 @@ export async function loadRun(config: RunConfig, loader: Loader): Promise<Loaded
     signal,
     offline,
     isInspecting,
+    controllers: controllers.map(({ name }) => name),
     addSecret: (value) => loader.secrets?.add(value),
     rerun: (operands, ...more) => rerunCommand(config.rerun, operands, more),
     findOpa: opaFinder({ offline, signal, onProgress: ui.tell }),

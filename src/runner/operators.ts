@@ -18,8 +18,8 @@ export async function createOperators(
   const { LocalOperators } = await import("../operator/index.ts");
   const { emit, secrets, signal, warn, log } = session;
   const { clusters, path } = cluster;
-  const accessOf = await accessesFor(session, cluster, namespace);
-  const operators = new LocalOperators(controllers, {
+  const accessOf = await accessesFor(session, cluster, namespace, (name) => operators.restart({ name, crash: true }));
+  const operators: Operators = new LocalOperators(controllers, {
     ...{ path, namespace: namespace ?? "default", signal, warn, log },
     client: clusters.own.client,
     kubeconfig: clusters.kubeconfig(),
@@ -37,7 +37,12 @@ export async function createOperators(
 }
 
 /** Each is made when it is first needed, and closed after the controllers have stopped. */
-async function accessesFor(session: Session, cluster: Connected, namespace: string | undefined) {
+async function accessesFor(
+  session: Session,
+  cluster: Connected,
+  namespace: string | undefined,
+  crash: (name: string) => Promise<void>,
+) {
   const { ControllerAccess } = await import("./controller-access.ts");
   const maxWrites = session.config.monitors?.fields?.thresholds?.writes ?? defaultThresholds.writes;
   const accesses = new Map<string, InstanceType<typeof ControllerAccess>>();
@@ -51,7 +56,8 @@ async function accessesFor(session: Session, cluster: Connected, namespace: stri
     if (verdictOf(session).status === "passed") await audit();
   });
   return (name: string) => {
-    const access = accesses.get(name) ?? new ControllerAccess(name, session, cluster, { namespace, maxWrites });
+    const access = accesses.get(name) ?? new ControllerAccess(name, session, cluster, { namespace, maxWrites, crash });
+    if (!accesses.has(name)) session.faultTargets.push(access.faults);
     if (!accesses.has(name)) session.activities.push(access.activity);
     accesses.set(name, access);
     return access;

@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import type { RunConfig } from "../config/run-config.ts";
 import { Failure } from "../data/problem.ts";
 import type { Activity } from "../diagnose/activity.ts";
+import type { FaultTarget } from "../plan/injection.ts";
 import { privateDirectory } from "../process/reaper.ts";
 import type { EventBody, RunEvent } from "../record/events.ts";
 import { recordFormat } from "../record/events.ts";
@@ -44,6 +45,7 @@ export class Session implements RunView {
   readonly errors: unknown[] = [];
   /** What each controller that the run started has done. */
   readonly activities: Activity[] = [];
+  readonly faultTargets: FaultTarget[] = [];
   /** The teardown's checks that can fail a run whose cases passed. --watch gives verdicts before any teardown. */
   readonly audits: (() => Promise<void>)[] = [];
   exit: RunOutcome["exit"];

@@ -29,6 +29,7 @@ export async function setUp(
     ...{ runId, emit, secrets, signal, clusters, journal, path, operators, stepDelayMs, waitForTeardown, ...schedule },
     observer,
     activities: session.activities,
+    faultTargets: session.faultTargets,
     artifactsDir: config.output.reports.directory,
     verbose: config.output.verbose ?? false,
     pause: pauseOnFailure ? pauser(session, cluster) : undefined,

@@ -31,6 +31,7 @@ export async function loadKuttl(source: KuttlSource, context: LoadContext): Prom
     // The other format may have the cases that a filter asks for.
     passWithNoTests: source.passWithNoTests || division !== undefined,
     attachments: attachmentsFor(source, context),
+    controllers: context.controllers,
     runLabels: new Map(Object.entries(source.runLabels ?? {})),
     templateVars: isMap(fields.templateVars) ? fields.templateVars : {},
   };

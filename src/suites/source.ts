@@ -118,6 +118,8 @@ export type SuiteSource =
 
 /** What loading a source may use. */
 export interface LoadContext extends Reader {
+  /** The names of the run's controllers. */
+  controllers?: string[];
   /** Keeps the value out of all output. */
   addSecret(value: string): void;
   /** The command that runs one case again. */

@@ -30,6 +30,7 @@ export function loggedErrors(evidence: Evidence, lasting: boolean): Cause[] {
   const { controllers, namespace, stepStartedAt, now } = evidence;
   return controllers.flatMap((controller) =>
     controller.log.errors
+      .filter((error) => !controller.isInjectedError(error))
       .filter(({ isPanic, text, to, from, count, line, ...error }) => {
         const isOurs = error.namespace === undefined ? line.includes(namespace) : error.namespace === namespace;
         const isGeneral = error.namespace === undefined && !evidence.isForeign(line);

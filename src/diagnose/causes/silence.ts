@@ -61,6 +61,8 @@ export function unansweredChanges(evidence: Evidence): Cause[] {
 
 /** Undefined if it did answer, as far as can be told. */
 function describeAnswer(controller: Activity, sent: Delivery, evidence: Evidence): string[] | undefined {
+  // It did answer, and a fault cut that short.
+  if (controller.injected.some((one) => one.from >= evidence.stepStartedAt && evidence.isOwn(one))) return undefined;
   const answers = writesIn(controller, evidence, sent.at - 1);
   const effective = answers.filter(({ isEffective }) => isEffective);
   const untouched = evidence.subjects.filter(

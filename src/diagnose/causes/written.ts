@@ -63,6 +63,8 @@ function missing({ name }: Subject, controllers: Activity[], evidence: Evidence)
   // Kubernetes makes these, so that no controller did says nothing.
   const isDerived = /^(pods|replicasets|endpoints|endpointslices|persistentvolumeclaims|events)$/.test(name.resource);
   if (!only || isDerived || controllers.some(({ objects }) => objects.has(objectKey(name)))) return undefined;
+  const failed = controllers.find(({ injected }) => injected.some((one) => objectKey(one) === objectKey(name)));
+  if (failed) return [`${failed.title} did not try again to create ${titleOf(name)}`];
   const astray = controllers
     .flatMap((one) => one.writesSince(evidence.caseStartedAt))
     .find((one) => one.resource === name.resource && one.name === name.name && !evidence.isForeign(one.namespace));

@@ -1,5 +1,5 @@
 import type { JsonMap } from "../../data/json.ts";
-import { formatQuery, isTerminating, type Query, queryFor, uidOf } from "../../data/objects.ts";
+import { formatQuery, isTerminating, type Query, queryFor, uidOf, versionOf } from "../../data/objects.ts";
 import { Failure } from "../../data/problem.ts";
 import { type Applied, apply } from "../../kube/apply.ts";
 import { ApiError } from "../../kube/errors.ts";
@@ -113,6 +113,7 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
   const { query } = applied;
   scope.written.set(`${cluster.server} ${formatQuery(query)}`, { cluster, query, manifest: object });
   if (!dryRun) scope.writes.objects.push({ query, isDeletion: false, at: now() });
+  if (!dryRun && !scope.cluster) await scope.moments?.wrote(versionOf(applied.object), signal);
   if (applied.object.kind === "Namespace" && !applied.created && !dryRun) await useNamespace(applied.object, scope);
   return applied;
 }

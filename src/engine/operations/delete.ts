@@ -1,6 +1,6 @@
 import { allGone } from "../../checks/gone.ts";
 import type { JsonMap } from "../../data/json.ts";
-import { formatQuery, type Query, queryFor, uidOf } from "../../data/objects.ts";
+import { formatQuery, type Query, queryFor, uidOf, versionOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { ApiError, isPreconditionFailure, notFound } from "../../kube/errors.ts";
 import { retry } from "../../kube/retry.ts";
@@ -80,6 +80,7 @@ async function deleteOne(
   }
   log(scope, `deleted ${formatQuery(shown)}`);
   if (uid) scope.writes.objects.push({ query, isDeletion: true, at: now() });
+  if (uid && !scope.cluster) await scope.moments?.wrote(lingering && versionOf(lingering), scope.signal);
   await requireNone(judge?.({ object: before }, runtimeFor(scope)));
   return lingering;
 }

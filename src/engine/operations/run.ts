@@ -6,6 +6,7 @@ import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
 import type { Deferred, EndCase, Group, Operation } from "../../plan/plan.ts";
 import type { ClusterRef } from "../../plan/runtime.ts";
 import { now } from "../../util/clock.ts";
+import { despiteRestarts } from "../faults/outage.ts";
 import { ensureNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";
@@ -49,7 +50,8 @@ export async function runOperations(operations: readonly Operation[], outer: Sco
         continue;
       }
       const applied = await perform(operation, scope).finally(() => {
-        if (operation.type !== "wait" && operation.type !== "namespace") scope.writes.latestAt = performance.now();
+        if (operation.type === "wait" || operation.type === "namespace") return;
+        Object.assign(scope.writes, { latestAt: performance.now(), stepStartedAt: scope.stepStartedAt });
       });
       await tellObserver(operation, applied, scope);
       if (applied && appliesCrd(operation)) newCrds.push(applied);
@@ -96,15 +98,19 @@ async function perform(
 ): Promise<JsonMap | undefined> {
   switch (operation.type) {
     case "apply":
-      return applyObject(operation, scope);
+      return despiteRestarts(scope, () => applyObject(operation, scope));
+    case "await-faults":
+      await scope.faults?.await(operation.timeoutMs, scope.signal);
+      break;
     case "namespace":
       await ensureNamespace(scope, operation.timeoutMs, operation.manifest);
       break;
     case "delete":
-      await deleteObjects(operation, scope);
+      await despiteRestarts(scope, () => deleteObjects(operation, scope));
       break;
     case "command":
-      await runCommand(operation, scope);
+      await despiteRestarts(scope, () => runCommand(operation, scope));
+      await scope.moments?.ranCommand(scope.signal);
       break;
     case "foreground":
       await (await import("./foreground.ts")).runForeground(operation, scope);

@@ -15,6 +15,7 @@ export interface PollResult {
   timedOut?: boolean;
   isFinal?: boolean;
   isStale?: boolean;
+  retryMs?: number;
   /** Ends the wait without a problem, whatever the other checks say. */
   isSkipped?: boolean;
 }
@@ -73,6 +74,7 @@ class Waiter {
   #pollProblems: Problem[] | undefined;
   #isPollStale = false;
   #wasPollCutShort = false;
+  #retryAt = Infinity;
   #live: Snapshot | undefined;
   #liveVerdict: Verdict = "pending";
   /** A decisive state that the watches showed, kept even if the next event undoes it. */
@@ -217,9 +219,11 @@ class Waiter {
       isFinal,
       isSkipped,
       isStale = false,
+      retryMs = Infinity,
     } = await this.#options.poll(ready, Math.max(limitMs, minMs));
     this.#wasPollCutShort = timedOut === true;
     this.#isPollStale = isStale;
+    this.#retryAt = performance.now() + retryMs;
     this.#isSkipped ||= isSkipped === true;
     if (isSkipped) return "pending";
     // A run that the deadline cut short says less than the one before it.
@@ -274,7 +278,9 @@ class Waiter {
   async #nextChance(live: Snapshot): Promise<Snapshot | undefined> {
     // What no event will announce: a command's result, or a confirmation that went wrong.
     const isUnconfirmed = this.#observer.judge(this.#all, live) === "holds" && !this.#pollProblems?.length;
-    const pauseMs = this.#polled.some(isVolatile) || isUnconfirmed ? this.#backoff.next() : Infinity;
+    const backoffMs = this.#polled.some(isVolatile) || isUnconfirmed ? this.#backoff.next() : Infinity;
+    const pauseMs = Math.min(backoffMs, this.#retryAt - performance.now());
+    this.#retryAt = Infinity;
     const reachesDeadline = pauseMs >= this.#msLeft();
     await this.#pause(Math.min(pauseMs, this.#msLeft()));
     const sighting = this.#sighting;

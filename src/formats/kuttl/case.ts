@@ -3,6 +3,7 @@ import type { Case } from "../../plan/plan.ts";
 import { getOrInsert } from "../../util/collections.ts";
 import { toMs } from "../common/schema-parts.ts";
 import { toCommandOperations } from "./commands.ts";
+import { reachesPastNamespace } from "./faults.ts";
 import type { CaseReader } from "./reading.ts";
 import { isLazy, toStep } from "./step.ts";
 import { emptyStep, readStep, type StepContents } from "./step-contents.ts";
@@ -42,8 +43,12 @@ export async function loadCase(reader: CaseReader, rules: FileRules): Promise<Ca
   const read = new Map<number, StepContents>();
   for (const [index, stepFiles] of files.steps) read.set(index, await readStep(stepFiles, reader));
   await readAttachments(files.attachments, read, reader);
+  const numbers: number[] = [];
   for (const [index, contents] of [...read].sort(([a], [b]) => a - b)) {
-    const step = await toStep(files.steps.get(index)?.[0]?.digits ?? String(index), contents, reader);
+    numbers.push(index);
+    const step = await toStep(files.steps.get(index)?.[0]?.digits ?? String(index), contents, reader, numbers);
+    // In a namespace that cases share, any fault could strike another's write.
+    if (step.faults?.some((fault) => fields.namespace || reachesPastNamespace(fault))) plan.runsAlone = true;
     plan.isUnitTest ||= contents.testStep?.fields.unitTest;
     plan.steps.push(step);
     plan.objects?.push(...objectsOf(contents, step));

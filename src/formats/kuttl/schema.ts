@@ -139,6 +139,26 @@ const expectedDisruption = z.array(
   }),
 );
 
+const filled = text.min(1, "it is blank");
+const fault = fields({
+  do: z.enum(["crash", "fail", "lose-reply", "lag", "hide", "rewind"]).describe("What happens to the controller"),
+  controller: text.describe("The name of one of the suite's `controllers`. Needed only if there are several"),
+  at: fields({
+    verb: z.enum(["create", "update", "patch", "delete", "deletecollection"]).describe("The write's verb"),
+    kind: filled.describe("The kind that it writes"),
+    name: filled.describe("The object's name. `*` stands for any text, and `$NAMESPACE` for the case's namespace"),
+    subresource: text.describe('Such as `status`, or `""` for the object itself. Default: any'),
+    changes: z.array(filled).describe("Fields that it must all change, such as `spec.replicas`"),
+    occurrence: atLeast(1).describe("Which of the step's matching writes. Default: the first"),
+  }).describe("For `crash`, `fail` and `lose-reply`: chooses one of the writes that change something"),
+  kinds: z
+    .array(filled)
+    .describe("For `lag` and `hide`, the kinds to hold. For `rewind`, those that go back: by default all"),
+  for: duration.describe("For `lag` and `rewind`: how long until the controller catches up. Default: 2s"),
+  before: atLeast(0).describe("For `rewind`: back to the start of the step with this number"),
+  after: atLeast(0).describe("For `rewind`: back to the last apply or delete of the step with this number"),
+});
+
 export const testStep = fields({
   ...header,
   index: whole.describe("Has no effect"),
@@ -166,6 +186,7 @@ export const testStep = fields({
     "Skips the step unless all of this holds",
   ),
   expectedDisruption: ours(expectedDisruption, "The monitors whose findings this step causes on purpose"),
+  faults: ours(z.array(fault), "What goes wrong for a controller during this step. Each must fire"),
   reject: ours(
     z.array(
       fields({
@@ -182,6 +203,15 @@ export const testStep = fields({
 
 const expression = fields({ celExpr: text.describe("A CEL expression over the names in `resourceRefs`") });
 
+const namedObjects = z.array(
+  z.strictObject({
+    apiVersion: filled,
+    kind: filled,
+    name: filled.describe("`$NAMESPACE` stands for the case's namespace"),
+    namespace: text.optional().describe("Default: the case's"),
+  }),
+);
+
 export const testAssert = fields({
   ...header,
   timeout: whole.describe("Seconds for the step's checks and deletions. Default: the suite's"),
@@ -195,6 +225,9 @@ export const testAssert = fields({
   match: ours(z.enum(["any", "all"]), "Whether any or all candidates of an assertion without a name must match"),
   count: ours(atLeast(0), "Exactly this many objects must match each assertion without a name"),
   consistently: ours(duration, "Once the checks hold, they must go on holding this long"),
+  settled: ours(duration, "The suite's `controllers` must have been at rest this long, with no refused write or panic"),
+  survives: ours(namedObjects, "Objects that must not be deleted during the step, even if they are made again"),
+  replaced: ours(namedObjects, "Objects that must be deleted and made again during the step"),
   failOn: ours(z.array(partialObject), "Partial objects; a match fails the step at once"),
   unordered: ours(
     z.union([flag, texts], { error: "it must be true, or a list of paths" }),
@@ -234,6 +267,7 @@ export const testFile = fields({
 export type SuiteFields = z.infer<ReturnType<typeof fields<typeof suiteShape>>>;
 export type StepFields = z.infer<typeof testStep>;
 export type AssertFields = z.infer<typeof testAssert>;
+export type FaultFields = z.infer<typeof fault>;
 export type FileFields = z.infer<typeof testFile>;
 export type DeleteFields = z.infer<typeof deleteEntry>;
 export type CommandFields = z.infer<typeof command>;

@@ -14,6 +14,8 @@ export interface Settings {
   /** The cases run on a bare control plane. */
   unit?: boolean;
   attachments?: AttachmentLoaders;
+  /** The names of the run's controllers. */
+  controllers?: string[];
   runLabels: Map<string, string>;
   templateVars: JsonMap;
 }

@@ -18,6 +18,8 @@ export interface StepContents extends Record<Role, Manifest[]> {
   title: string;
   attachments: Attachment[];
   testStep?: Decoded<StepFields>;
+  /** TestSteps that hold only faults. They may stand beside the step's own. */
+  faultSteps: Decoded<StepFields>[];
   testAsserts: Decoded<AssertFields>[];
 }
 
@@ -27,6 +29,7 @@ export const emptyStep = (): StepContents => ({
   apply: [],
   assert: [],
   errors: [],
+  faultSteps: [],
   testAsserts: [],
 });
 
@@ -43,7 +46,8 @@ export async function readStep(files: StepFile[], reader: CaseReader): Promise<S
     const appliedBefore = contents.apply.length;
     for (const manifest of manifests) sort(manifest, file.role, contents, reader);
     const applied = contents.apply.slice(appliedBefore);
-    if (file.role === "apply") contents.title ||= file.title;
+    const isAddition = files.length > 1 && manifests.length > 0 && manifests.every(holdsOnlyFaults);
+    if (file.role === "apply" && !isAddition) contents.title ||= file.title;
 
     if (!listed && contents.testStep) listed = await readLists(contents.testStep, contents, reader);
     // kuttl applies the list again after each later file. That shows only where both name the same object.
@@ -64,6 +68,9 @@ async function readStepFile({ path, isTemplate }: StepFile, reader: CaseReader):
   return manifests.filter((manifest) => manifest !== marker);
 }
 
+const holdsOnlyFaults = (manifest: Manifest) =>
+  isExtended(manifest) && Object.keys(manifest.value).sort().join() === "apiVersion,faults,kind";
+
 function sort(manifest: Manifest, role: Role, contents: StepContents, reader: CaseReader): void {
   const kind = kindOf(manifest.value);
   const isAtHome = (role === "apply" && kind === "TestStep") || (role === "assert" && kind === "TestAssert");
@@ -81,6 +88,8 @@ function sort(manifest: Manifest, role: Role, contents: StepContents, reader: Ca
       `a ${kind} needs the apiVersion kuttl.dev/v1beta1, not ${found}`,
       manifest.sourceOf(["apiVersion"]),
     );
+  } else if (kind === "TestStep" && holdsOnlyFaults(manifest)) {
+    contents.faultSteps.push(decode(manifest, testStep, reader.warn));
   } else if (kind === "TestStep") {
     const first = contents.testStep?.at();
     if (first) throw new UserError(`the step already has a TestStep, at ${formatSource(first)}`, manifest.sourceOf([]));

@@ -19,7 +19,9 @@ export function objectsOf({ apply, assert, errors, testAsserts, testStep }: Step
   const failOn = testAsserts.flatMap(({ manifest, fields }) => listed(manifest, "failOn", fields.failOn));
   const named = [
     ...(testStep ? listed(testStep.manifest, "delete", testStep.fields.delete) : []),
-    ...testAsserts.flatMap(({ manifest, fields }) => listed(manifest, "resourceRefs", fields.resourceRefs)),
+    ...testAsserts.flatMap(({ manifest, fields }) =>
+      (["resourceRefs", "survives", "replaced"] as const).flatMap((field) => listed(manifest, field, fields[field])),
+    ),
   ];
   return [
     ...apply.map(as("write")),

@@ -8,7 +8,9 @@ import { pathFrom } from "../common/files.ts";
 import { toCollectors } from "./collectors.ts";
 import { toCommandOperations } from "./commands.ts";
 import { toDeletes } from "./deletes.ts";
+import { toFaults } from "./faults.ts";
 import type { Decoded } from "./fields.ts";
+import { toBeginning, toIdentityChecks } from "./identities.ts";
 import { toApply } from "./objects.ts";
 import type { CaseReader } from "./reading.ts";
 import { toRejections } from "./rejections.ts";
@@ -18,22 +20,40 @@ import type { StepContents } from "./step-contents.ts";
 import { explicitTimeout, timeoutFor } from "./timeouts.ts";
 import { toWait } from "./wait.ts";
 
-/** `digits` is the index as the step's files spell it. */
-export async function toStep(digits: string, contents: StepContents, reader: CaseReader): Promise<Step> {
+/** `digits` is the index as the step's files spell it. `numbers` are the indexes of the steps up to this one. */
+export async function toStep(
+  digits: string,
+  contents: StepContents,
+  reader: CaseReader,
+  numbers: number[],
+): Promise<Step> {
   const { testStep } = contents;
   const { directory, settings } = reader;
   const suite = settings.fields;
   const applyMs = timeoutFor("apply", suite, testStep?.fields);
   const applies = contents.apply.map((manifest) => toApply(manifest, applyMs, "finish-step", digits));
-  const wait = await toWait(digits, contents, reader);
+  const identities = toIdentityChecks(contents.testAsserts, reader.namespace);
+  const wait = await toWait(
+    digits,
+    contents,
+    reader,
+    identities.map(({ check }) => check),
+  );
+  const { timeoutMs } = wait;
+  const beginning = toBeginning(identities, timeoutMs);
+  const place = { numbers, controllers: settings.controllers ?? [] };
+  const faults = [testStep ?? [], contents.faultSteps].flat().flatMap((one) => toFaults(one, place));
+  const awaitFaults: Operation = { type: "await-faults", timeoutMs, onFailure: "stop", onlyIfPassing: true };
   const waits = [
+    ...(faults.length > 0 ? [awaitFaults] : []),
     ...withAttachedChecks(wait, contents.attachments),
     ...contents.attachments.flatMap(({ operations = [] }) => operations),
   ];
   const step: Step = {
     name: `${Number(digits)}-${contents.title}`,
     assertions: contents.assert.length + contents.errors.length,
-    try: [...applies, ...waits],
+    ...(faults.length > 0 && { faults }),
+    try: [...beginning, ...applies, ...waits],
     absent: wait.checks.flatMap((check) => (check.type === "objects" && check.isAbsence ? check.queries : [])),
     catch: toCollectors(suite.collectors, settings.at, reader),
   };
@@ -58,6 +78,7 @@ export async function toStep(digits: string, contents: StepContents, reader: Cas
     requires: await toRequirements(testStep, suite.envLabels),
     try: [
       ...(isLazy(contents) ? [namespace] : []),
+      ...beginning,
       ...toDeletes(testStep, explicitTimeout("delete", suite, testStep.fields) ?? wait.timeoutMs),
       ...(await commands("commands")),
       ...applies,

@@ -4,12 +4,14 @@ import type { Manifest } from "../../checks/differences.ts";
 import { logsHold } from "../../checks/logs.ts";
 import { noneMatch, someMatch } from "../../checks/match.ts";
 import type { MatchRules } from "../../checks/match-rules.ts";
+import { isSettled } from "../../checks/settled.ts";
 import { namesGeneration, statusTextOf } from "../../checks/stale.ts";
 import { compileText } from "../../checks/text.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { findInJson, getKey } from "../../data/json.ts";
 import { nameOf } from "../../data/objects.ts";
 import type { Check } from "../../plan/checks.ts";
+import { needsControllers } from "../../plan/faults.ts";
 import type { Wait } from "../../plan/plan.ts";
 import { UserError } from "../../util/errors.ts";
 import { requireMatchable } from "../common/matchable.ts";
@@ -27,7 +29,12 @@ import type { StepContents } from "./step-contents.ts";
 import { timeoutFor } from "./timeouts.ts";
 
 /** `digits` is the index as the step's files spell it. */
-export async function toWait(digits: string, contents: StepContents, reader: CaseReader): Promise<Wait> {
+export async function toWait(
+  digits: string,
+  contents: StepContents,
+  reader: CaseReader,
+  more: Check[] = [],
+): Promise<Wait> {
   const { testAsserts, testStep } = contents;
   const { directory, warn, settings } = reader;
   const suite = settings.fields;
@@ -77,6 +84,15 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
     }
   }
   for (const manifest of contents.errors) checks.push(await toCheck(manifest, "none"));
+  checks.push(...more);
+  let settledMs = 0;
+  for (const { fields, at } of testAsserts) {
+    const quietMs = toMs(fields.settled);
+    if (quietMs === undefined) continue;
+    if (!settings.controllers?.length) throw new UserError(needsControllers("settled"), at("settled"));
+    checks.push(isSettled(quietMs, at("settled")));
+    settledMs = Math.max(settledMs, quietMs);
+  }
 
   for (const { fields, at } of testAsserts) {
     if ((fields.timeout ?? 0) < 0)
@@ -92,7 +108,7 @@ export async function toWait(digits: string, contents: StepContents, reader: Cas
   return {
     type: "wait",
     checks,
-    timeoutMs: isInherited ? Math.max(ownTimeout, inherited) : ownTimeout,
+    timeoutMs: (isInherited ? Math.max(ownTimeout, inherited) : ownTimeout) + settledMs,
     holdMs: Math.max(0, ...testAsserts.map(({ fields }) => toMs(fields.consistently) ?? 0)),
     collectors: testAsserts.flatMap(({ fields, at }) => toCollectors(fields.collectors, at, reader)),
     onFailure: "stop",

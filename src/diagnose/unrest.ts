@@ -1,0 +1,79 @@
+// Why the controllers cannot be said to be at rest in a namespace.
+import type { Problem } from "../data/problem.ts";
+import { describeWithChanges } from "../proxy/faults/matching.ts";
+import { isRead } from "../proxy/request-info.ts";
+import { objectKey } from "../proxy/traffic.ts";
+import { formatDuration } from "../util/time.ts";
+import { type Activity, isHousekeeping, type Refusal } from "./activity.ts";
+import { describePanic } from "./causes/logged.ts";
+import { describeRefusal } from "./causes/refused.ts";
+import { titleOf } from "./evidence.ts";
+
+export interface RestQuery {
+  namespace: string;
+  quietMs: number;
+  /** The quiet counts from here at the earliest. */
+  since: number;
+  stepStartedAt: number;
+  /** The start of the latest step that wrote, and the end of its writes. */
+  wroteFrom: number;
+  wroteUntil: number;
+  now: number;
+  isOthers(object: { namespace?: string; name?: string }): boolean;
+}
+
+export interface Unrest {
+  reason: "panic" | "refusal" | "write" | "change" | "early";
+  problem: Problem;
+  /** When it will be over, if nothing else happens. */
+  msLeft?: number;
+}
+
+export function unrestOf(controllers: Activity[], query: RestQuery): Unrest | undefined {
+  const { namespace, quietMs, now, isOthers } = query;
+  const unrest = (reason: Unrest["reason"], [text, ...notes]: string[], msLeft?: number): Unrest => ({
+    ...{ reason, msLeft },
+    problem: { message: `not settled: ${text}`, notes },
+  });
+  const isHere = (object: { namespace?: string; name?: string }) =>
+    object.namespace === undefined ? !isOthers(object) : object.namespace === namespace;
+
+  for (const controller of controllers) {
+    const panic = controller.log.errors.find((one) => one.isPanic && one.to >= query.stepStartedAt && !isOthers(one));
+    if (panic) return unrest("panic", describePanic(controller, panic).lines);
+  }
+  for (const controller of controllers) {
+    const refusal = [...controller.refusals.values()].find(
+      (one) => isHere(one.request) && isStanding(one, controller, query),
+    );
+    if (refusal) return unrest("refusal", describeRefusal(controller, refusal).lines);
+  }
+
+  const recent = controllers
+    .flatMap(({ title, latest }) => [...latest.values()].map((stir) => ({ title, ...stir })))
+    .filter((one) => now - one.at < quietMs && isHere("write" in one ? one.write : one.delivery))
+    .sort((a, b) => b.at - a.at);
+  const msLeft = Math.max(query.since, recent[0]?.at ?? 0) + quietMs - now;
+  if (msLeft <= 0) return undefined;
+  const needed = `it must be quiet for ${formatDuration(quietMs)}`;
+  // A write comes back as a change, and says more.
+  const stir = recent.find((one) => "write" in one) ?? recent[0];
+  if (!stir)
+    return unrest("early", [`the step's writes and faults ended under ${formatDuration(quietMs)} ago`], msLeft);
+  const ago = `${formatDuration(now - stir.at)} ago`;
+  return "write" in stir
+    ? unrest("write", [`${stir.title} is still writing: ${describeWithChanges(stir.write)}, ${ago}`, needed], msLeft)
+    : unrest("change", [`${stir.title} is still sent changes: to ${titleOf(stir.delivery)}, ${ago}`, needed], msLeft);
+}
+
+function isStanding({ request, from }: Refusal, { objects }: Activity, { wroteFrom, wroteUntil }: RestQuery): boolean {
+  const { code, resource, message = "" } = request;
+  if (![400, 403, 422].includes(code) || isRead(request) || isHousekeeping(request)) return false;
+  if (/\/(exec|attach|portforward|proxy)$/.test(resource) || /because it is being terminated/.test(message))
+    return false;
+  // The test has changed something since, and the controller may no longer want that write.
+  if (from < wroteFrom && request.from < wroteUntil) return false;
+  // It may have got its way otherwise, as by replacing an object whose field is immutable.
+  const later = objects.get(objectKey(request))?.writes ?? [];
+  return !later.some((write) => write.from > request.from && write.resource === resource && write.isEffective);
+}

@@ -1,0 +1,16 @@
+// The namespaces that were made up for a run's latest cases. One may still be torn down after its case has ended.
+import { BoundedMap } from "../util/collections.ts";
+
+export class CaseNamespaces {
+  readonly #names = new BoundedMap<string, true>(1000);
+
+  add(name: string): void {
+    this.#names.set(name, true);
+  }
+
+  /** Whether an object is in another case's namespace, or is named after one. */
+  isOthers({ namespace, name = "" }: { namespace?: string; name?: string }, own: string): boolean {
+    if (namespace === own || name.includes(own)) return false;
+    return this.#names.has(namespace ?? "") || [...this.#names.keys()].some((one) => name.includes(one));
+  }
+}

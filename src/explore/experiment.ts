@@ -1,4 +1,5 @@
 import { formatObject } from "../data/objects.ts";
+import { isUnfiredFault } from "../engine/faults/step-faults.ts";
 import type { Fault } from "../plan/faults.ts";
 import type { Trial, WorkloadSpec } from "./plan/trial.ts";
 import { NotTested } from "./plan/trial.ts";

@@ -197,7 +197,7 @@ async function search(
 async function loadSaved(
   folder: string,
   { sources }: RunConfig,
-  { signal, secrets }: Session,
+  { signal, secrets, activities }: Session,
 ): Promise<CaseEntry | undefined> {
   const kuttl = sources.find((source) => source.type === "kuttl");
   const { hooks, templateVars, timeout, timeouts, strict, envLabels, ignoreFiles } = kuttl?.fields ?? {};
@@ -207,6 +207,7 @@ async function loadSaved(
     {
       ...{ signal, warn() {}, rerun: () => "" },
       addSecret: (value) => secrets.add(value),
+      controllers: activities.map(({ title }) => title),
       findOpa: opaFinder({ signal }),
     },
   );

@@ -105,7 +105,7 @@ export class Search {
     );
     if (isOrdered) this.#planned = planned;
     const onDoubt = () => {
-      planning.resolve([]);
+      if (isOrdered) planning.resolve([]);
       this.running.set(trial, true);
       this.#notify();
     };

@@ -81,15 +81,15 @@ export class TrialRun {
   }
 
   async #experiment(): Promise<number> {
-    const { judge, planner } = this.context;
+    const { judge, planner, findings } = this.context;
     const experiment = experimentOf(this.trial, judge.workloads);
     const expectations = await judge.expectationsOf(experiment, "thorough");
     const outcome = await judge.run(experiment, expectations);
-    const isClean = divergencesOf(experiment, oraclesOf(experiment, expectations), outcome).every(
-      ({ differences: [one] }) => one.arguable,
-    );
-    if (isClean) this.hooks.plan(planner.afterChange(this.trial, outcome));
     await this.#judge(experiment, expectations, outcome);
+    // What is left behind after a deletion is no reason not to try faults in it.
+    const isHarmless = (id: string) =>
+      this.trial.workload.type === "recreate" && findings.all.get(id)?.category === "arguable";
+    if (this.#ids.every(isHarmless)) this.hooks.plan(planner.afterChange(this.trial, outcome));
     return outcome.activeMs;
   }
 

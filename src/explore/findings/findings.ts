@@ -3,7 +3,6 @@
 import { join } from "node:path";
 import type { ExploreFinding } from "../../record/exploration.ts";
 import type { Divergence, Experiment } from "../experiment.ts";
-import { NeedsToRunAlone } from "../run/runner.ts";
 import { confirm } from "./confirm.ts";
 import type { SaveContext } from "./save.ts";
 import { saveCase, smallestCase } from "./save.ts";
@@ -61,15 +60,13 @@ export class FindingSet {
     let finding: ExploreFinding = told({ ...confirmed.experiment, step: confirmed.step });
     if (category !== "arguable" && excused === undefined) {
       const folder = join(directory, id);
-      const smallest = await smallestCase(confirmed, folder, this.context).catch((error) => {
-        if (!(error instanceof NeedsToRunAlone)) throw error;
-      });
-      if (smallest) {
+      const smallest = await smallestCase(confirmed, folder, this.context);
+      if (typeof smallest === "string") finding.notes.push(mask(`it is not saved, since ${smallest}`));
+      else {
         finding = told(smallest.shown);
         saveCase(folder, smallest.files, finding);
         Object.assign(finding, { folder, rerun: rerun(id, experiment.workload.namespace) });
-      } else
-        finding.notes.push("it is not saved, since no case that was written for it failed while its control passed");
+      }
     }
     onFinding(finding);
     return true;

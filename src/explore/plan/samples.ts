@@ -1,13 +1,12 @@
 // The custom resources that generated workloads start from.
 
-import { isFolder } from "../../formats/common/files.ts";
 import { existsSync } from "node:fs";
 import { basename, extname } from "node:path";
 import type { Manifest } from "../../checks/differences.ts";
 import type { JsonMap } from "../../data/json.ts";
 import { getList, getMap, getString } from "../../data/json.ts";
 import { formatObject, groupOf, isBuiltIn, queryFor } from "../../data/objects.ts";
-import { similarEntry } from "../../formats/common/files.ts";
+import { isFolder, similarEntry } from "../../formats/common/files.ts";
 import { manifestFiles } from "../../formats/common/manifests.ts";
 import { readManifests } from "../../formats/kuttl/documents.ts";
 import { toApply } from "../../formats/kuttl/objects.ts";

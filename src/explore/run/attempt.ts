@@ -41,6 +41,8 @@ export interface Surroundings {
 }
 
 const tickMs = 40;
+// A step that is still changing after this is taken never to rest.
+const busyMs = 60_000;
 // A step that looks right may yet be undone by a write that is on its way.
 const confirmMs = 300;
 // Stack traces come in several pieces.
@@ -171,7 +173,7 @@ export class Attempt implements CaseHooks {
     for (; ; await sleep(tickMs, signal)) {
       if (await this.#hasBrokenDown(observation)) return [this.#look(observation), false];
       const quiet = Math.min(this.#quietMs, now() - startedAt + confirmMs / 2);
-      if (now() - startedAt > pace.patienceMs + (quietMs ?? 0))
+      if (now() - startedAt > busyMs + pace.doubtMs + (quietMs ?? 0))
         return [{ ...this.#look(observation), isRestless: true }, false];
       if (quiet < leastMs || !tracker.isSynced) continue;
       // Refusals and complaints change no object, so it is judged again now and then.

@@ -1,6 +1,5 @@
-import type { Step } from "../../plan/plan.ts";
 import type { Fault } from "../../plan/faults.ts";
-import type { Apply, Case, CaseEntry, Delete, Operation } from "../../plan/plan.ts";
+import type { Apply, Case, CaseEntry, Delete, Operation, Step } from "../../plan/plan.ts";
 import type { Runtime } from "../../plan/runtime.ts";
 import type { Workload } from "../plan/workloads.ts";
 import { withNamespace } from "../state/fields.ts";

@@ -1,8 +1,8 @@
-import { titleOf } from "../../diagnose/evidence.ts";
-import { placeOf } from "../../diagnose/log-reader.ts";
 import { queryFor } from "../../data/objects.ts";
 import type { Activity } from "../../diagnose/activity.ts";
 import { describeHotLoop } from "../../diagnose/causes/hot-loop.ts";
+import { titleOf } from "../../diagnose/evidence.ts";
+import { placeOf } from "../../diagnose/log-reader.ts";
 import type { Operators } from "../../engine/operators.ts";
 import type { Client } from "../../kube/client.ts";
 import { normalizeText } from "../state/fields.ts";

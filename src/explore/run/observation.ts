@@ -175,7 +175,10 @@ export class Observation implements ChangeListener {
   }
 
   #noteChange(): void {
-    this.#step.longestGapMs = Math.max(this.#step.longestGapMs, now() - this.lastChangeAt);
+    const step = this.#step;
+    // Before the first change, the time is the workload's own.
+    if (step.hasChanged) step.longestGapMs = Math.max(step.longestGapMs, now() - this.lastChangeAt);
+    step.hasChanged = true;
     this.lastChangeAt = now();
   }
 
@@ -267,6 +270,7 @@ function newStep(script: Script, present: Set<string | undefined>) {
     present,
     startedAt: now(),
     longestGapMs: 0,
+    hasChanged: false,
     deleted: new Set<string>(),
     requests: [] as Requested[],
     refusals: new Map<string, Requested & { count: number }>(),

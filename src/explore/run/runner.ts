@@ -1,4 +1,3 @@
-import { call } from "./case.ts";
 import type { Problem } from "../../data/problem.ts";
 import { Failure } from "../../data/problem.ts";
 import { isHousekeeping } from "../../diagnose/activity.ts";
@@ -15,7 +14,7 @@ import type { Workload } from "../plan/workloads.ts";
 import type { WorkloadOutcome } from "../state/outcome.ts";
 import type { RunRequest } from "./attempt.ts";
 import { Attempt } from "./attempt.ts";
-import { observedCase, scriptedEntry } from "./case.ts";
+import { call, observedCase, scriptedEntry } from "./case.ts";
 import { panicSince, revive } from "./health.ts";
 import { ModeLock } from "./mode-lock.ts";
 import { Observation } from "./observation.ts";

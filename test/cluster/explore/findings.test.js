@@ -21,7 +21,8 @@ test("each kind of bug is found, and saved as a case that fails until it is fixe
   expect(output).toContain("the write that was lost: create Secret corner");
   expect(output).toMatch(/a missed wake-up: nothing changed for 4/);
   expect(project.read("kuttl-report.xml")).toContain("keeps data.motto");
-  for (const text of [output, project.read("record/events.jsonl"), project.read("kuttl-report.html")]) expect(text).not.toContain("-of-shop");
+  for (const text of [output, project.read("record/events.jsonl"), project.read("kuttl-report.html")])
+    expect(text).not.toContain("-of-shop");
 
   const saved = findings.flatMap(({ folder, id }) => (folder ? id : [])).sort();
   expect(readdirSync(project.path("seatrial-findings"))).toEqual(saved);
@@ -37,7 +38,10 @@ test("each kind of bug is found, and saved as a case that fails until it is fixe
 test("a controller that dies is a finding, and the search goes on", slow, async ({ project }) => {
   project.write(shopProject());
   const { code, output, findings, trials, summary } = await explore(project, "", "dies");
-  expect(findings.map(({ title }) => title), output).toEqual(["the controller panics"]);
+  expect(
+    findings.map(({ title }) => title),
+    output,
+  ).toEqual(["the controller panics"]);
   expect(output).toContain("the motto has no length");
   expect(findings[0].folder).toBeDefined();
   expect(trials["create Shop corner and delete its ConfigMap corner"]).toBe("passed");
@@ -48,11 +52,17 @@ test("a suite's case is a workload, and an excused finding fails nothing", slow,
   project.write({
     ...shopProject(),
     "shared/extra.yaml": configMap("extra"),
-    "tests/opens/00-create.yaml": [shop(), { apiVersion: "kuttl.dev/v1beta1", kind: "TestStep", apply: ["../../shared/extra.yaml"] }],
+    "tests/opens/00-create.yaml": [
+      shop(),
+      { apiVersion: "kuttl.dev/v1beta1", kind: "TestStep", apply: ["../../shared/extra.yaml"] },
+    ],
     "tests/opens/00-assert.yaml": { apiVersion: "v1", kind: "Secret", metadata: { name: "corner" } },
   });
   const first = await explore(project, "tests --fail-fast", "skips-secret");
-  expect(first.findings.map(({ done }) => done), first.output).toEqual([expect.stringMatching(/^run opens up to its step 1; /)]);
+  expect(
+    first.findings.map(({ done }) => done),
+    first.output,
+  ).toEqual([expect.stringMatching(/^run opens up to its step 1; /)]);
   expect(first.output).toContain("tests/opens/00-assert.yaml:1");
   const [{ id, folder }] = first.findings;
   expect(project.read(`${folder}/00-create.yaml`)).toContain("../../tests/../shared/extra.yaml");

@@ -2,18 +2,28 @@ import { readFileSync } from "node:fs";
 import { v1 } from "../../support/cli.js";
 
 const open = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
-const schema = { type: "object", properties: { spec: { type: "object", properties: { motto: { type: "string" } } }, status: open } };
+const schema = {
+  type: "object",
+  properties: { spec: { type: "object", properties: { motto: { type: "string" } } }, status: open },
+};
 const crd = {
   apiVersion: "apiextensions.k8s.io/v1",
   kind: "CustomResourceDefinition",
   metadata: { name: "shops.explore.example.com" },
   spec: {
     ...{ group: "explore.example.com", scope: "Namespaced", names: { kind: "Shop", plural: "shops" } },
-    versions: [{ name: "v1", served: true, storage: true, subresources: { status: {} }, schema: { openAPIV3Schema: schema } }],
+    versions: [
+      { name: "v1", served: true, storage: true, subresources: { status: {} }, schema: { openAPIV3Schema: schema } },
+    ],
   },
 };
 
-export const shop = (spec = {}) => ({ apiVersion: "explore.example.com/v1", kind: "Shop", metadata: { name: "corner" }, spec });
+export const shop = (spec = {}) => ({
+  apiVersion: "explore.example.com/v1",
+  kind: "Shop",
+  metadata: { name: "corner" },
+  spec,
+});
 
 /** The operator has the bugs that the variable BUG names when seatrial starts. */
 export const shopProject = (explore, more) => ({

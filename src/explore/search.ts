@@ -72,7 +72,7 @@ export class Search {
     const atWork = () => [...this.running.values()].filter((isInDoubt) => !isInDoubt).length;
     for (;;) {
       await until(() => isOver() || (atWork() < width && this.running.size < width + maxInDoubt));
-      const trial = isOver() ? undefined : this.#queue.take(tasks.size === 0);
+      const trial = isOver() ? undefined : this.#queue.take();
       if (!trial) {
         if (tasks.size === 0) break;
         await this.#changed.promise;

@@ -126,7 +126,8 @@ function atWrites(context: FaultContext, step: number, writes: StableWrite[]): T
     };
     return Object.entries(priorities).flatMap(([action, priority]) => {
       const fault = { do: action as keyof typeof priorities, at };
-      const trial = trialOf(context, step, write.controller, fault, priority);
+      // The later of many writes mostly repeat the pattern of the earlier ones.
+      const trial = trialOf(context, step, write.controller, fault, priority * 0.96 ** i);
       // Outside its namespace, a fault can tell its own writes only while no other case runs.
       return priority > 0 ? { ...trial, isAlone: write.isOutside } : [];
     });

@@ -1,49 +1,44 @@
-import type { Trial } from "./trial.ts";
-import { fractionOf } from "./trial.ts";
-
 // The trials that are left, and which runs next.
 
-// Trials that must run alone wait for all others to end, so they are gathered and run in a row.
-const trialsBetweenAlone = 40;
+import { fractionOf, restartsOrRelists, type Trial } from "./trial.ts";
 
-const familyOf = (trial: Trial) => (trial.type === "change" ? "changes" : "faults");
+type Family = "change" | "fault" | "restart" | "alone";
+
+function familyOf(trial: Trial): Family {
+  if (trial.isAlone) return "alone";
+  if (trial.type === "fault" && restartsOrRelists(trial.fault)) return "restart";
+  return trial.type === "change" ? "change" : "fault";
+}
+
+const times = (number: number, ...families: Family[]) => Array.from({ length: number }, () => families).flat();
+
+// No family may starve another. Restarts take turns with all other work, and trials that run alone wait for it to end,
+// so each of those comes in a batch.
+const shared = [...times(8, "fault", "change", "change"), ...times(5, "restart")];
+const cycle = [...shared, ...shared, ...times(8, "alone")];
 
 export class TrialQueue {
   #waiting: Trial[] = [];
-  #lastFamily = "";
-  #sinceAlone = 0;
-  #aloneBatch: Trial[] = [];
+  #turn = 0;
 
   constructor(private readonly seed: string) {}
 
-  get trials(): Trial[] {
-    return [...this.#aloneBatch, ...this.#waiting];
+  get trials(): readonly Trial[] {
+    return this.#waiting;
   }
 
   add(trials: Trial[]): void {
-    const ranks = new Map([...this.#waiting, ...trials].map((trial) => [trial, fractionOf(this.seed, trial.name)]));
-    this.#waiting = [...ranks.keys()].sort(
-      (a, b) => b.priority - a.priority || (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0),
-    );
+    const lots = new Map([...this.#waiting, ...trials].map((trial) => [trial, fractionOf(this.seed, trial.name)]));
+    const lotOf = (trial: Trial) => lots.get(trial) ?? 0;
+    this.#waiting = [...lots.keys()].sort((a, b) => b.priority - a.priority || lotOf(a) - lotOf(b));
   }
 
-  /** The two families take turns, so that neither a large schema nor a long suite starves the other. */
-  take(isIdle: boolean): Trial | undefined {
-    if (this.#sinceAlone >= trialsBetweenAlone) {
-      this.#aloneBatch = this.#waiting.filter((trial) => trial.isAlone).slice(0, trialsBetweenAlone / 4);
-      this.#waiting = this.#waiting.filter((trial) => !this.#aloneBatch.includes(trial));
-      this.#sinceAlone = 0;
+  take(): Trial | undefined {
+    while (this.#waiting.length > 0) {
+      const family = cycle[this.#turn++ % cycle.length];
+      const index = this.#waiting.findIndex((trial) => familyOf(trial) === family);
+      if (index >= 0) return this.#waiting.splice(index, 1)[0];
     }
-    const batched = this.#aloneBatch.shift();
-    if (batched) return batched;
-    const shared = this.#waiting.filter((trial) => !trial.isAlone);
-    // Those that run may yet plan more that need not wait for each other.
-    const choice = shared.length > 0 ? shared : isIdle ? this.#waiting : [];
-    const next = choice.find((trial) => familyOf(trial) !== this.#lastFamily) ?? choice[0];
-    if (!next) return undefined;
-    this.#waiting.splice(this.#waiting.indexOf(next), 1);
-    this.#lastFamily = familyOf(next);
-    this.#sinceAlone++;
-    return next;
+    return undefined;
   }
 }

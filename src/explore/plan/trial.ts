@@ -64,3 +64,6 @@ export class NotTested extends Error {
 /** A number from 0 to 1 that depends only on the texts. */
 export const fractionOf = (...texts: string[]): number =>
   createHash("sha256").update(texts.join("\n")).digest().readUInt32BE() / 2 ** 32;
+
+/** Either makes a controller look at every object again. */
+export const restartsOrRelists = (fault: Fault): boolean => ["crash", "hide", "rewind"].includes(fault.do);

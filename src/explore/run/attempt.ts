@@ -42,7 +42,7 @@ export interface Surroundings {
 
 const tickMs = 40;
 // A step that is still changing after this is taken never to rest.
-const busyMs = 60_000;
+const restlessMs = 60_000;
 // A step that looks right may yet be undone by a write that is on its way.
 const confirmMs = 300;
 // Stack traces come in several pieces.
@@ -68,8 +68,8 @@ export class Attempt implements CaseHooks {
     private readonly onIdle: () => void,
   ) {}
 
-  get #quietMs(): number {
-    return now() - (this.observation?.lastChangeAt ?? 0);
+  get #isSilent(): boolean {
+    return (this.observation?.silenceMs ?? 0) > this.around.pace.doubtMs;
   }
 
   get isSerial(): boolean {
@@ -77,7 +77,7 @@ export class Attempt implements CaseHooks {
   }
 
   get isActive(): boolean {
-    return this.#stepStartedAt > 0 && this.#quietMs < this.around.pace.doubtMs;
+    return this.#stepStartedAt > 0 && !this.#isSilent;
   }
 
   async begin(step: number, name: string): Promise<void> {
@@ -91,7 +91,7 @@ export class Attempt implements CaseHooks {
     this.#stepStartedAt = now();
     this.#isLifted = faults.length === 0;
     // Waiting for a check that may never hold must not keep the others waiting.
-    const timer = setInterval(() => this.#isLifted && this.#quietMs > this.around.pace.doubtMs && this.#endTurn(), 100);
+    const timer = setInterval(() => this.#isLifted && this.#isSilent && this.#endTurn(), 100);
     this.#endTurn = () => {
       clearInterval(timer);
       release();
@@ -134,6 +134,7 @@ export class Attempt implements CaseHooks {
       quietMs: isLast && !hasFailed ? request.quietMs : undefined,
     });
     outcome.steps.push(seen);
+    if (process.env.XD) console.error(`XD ${observation.namespace} ${seen.script.name} ${this.faults[step]?.[0]?.do ?? ""} pass=${hasPassed} took=${Math.round(now() - this.#stepStartedAt)} dur=${Math.round(seen.durationMs)} gap=${Math.round(seen.longestGapMs)} rest=${Math.round(pace.restMs)} w=${seen.writes.length}`);
     outcome.activeMs += now() - this.#stepStartedAt;
     if (hasPassed && !this.faults[step]?.length && !request.isSlow) pace.noteGap(seen.longestGapMs);
     if (isLast && request.touches && !hasPassed && !outcome.breakdown) {
@@ -167,13 +168,13 @@ export class Attempt implements CaseHooks {
   ): Promise<[StepOutcome, boolean]> {
     const { pace, tracker } = this.around;
     const { signal } = this.stopping;
-    const startedAt = now();
+    const [startedAt, startTick] = [now(), pace.clock()];
     await this.#catchUp(observation);
     let last: { at: number; seen: StepOutcome; verdict?: boolean } | undefined;
     for (; ; await sleep(tickMs, signal)) {
       if (await this.#hasBrokenDown(observation)) return [this.#look(observation), false];
-      const quiet = Math.min(this.#quietMs, now() - startedAt + confirmMs / 2);
-      if (now() - startedAt > busyMs + pace.doubtMs + (quietMs ?? 0))
+      const quiet = now() - Math.max(observation.lastChangeAt, startedAt - confirmMs / 2);
+      if (now() - startedAt > restlessMs + pace.doubtMs + (quietMs ?? 0))
         return [{ ...this.#look(observation), isRestless: true }, false];
       if (quiet < leastMs || !tracker.isSynced) continue;
       // Refusals and complaints change no object, so it is judged again now and then.
@@ -188,7 +189,7 @@ export class Attempt implements CaseHooks {
         !seen.writes.some(({ isEffective }) => isEffective) || [...seen.snapshot.values()].some(isTerminatingState);
       const usualMs =
         verdict === false ? pace.doubtMs : isPending ? Math.min(2 * pace.restMs, pace.doubtMs) : pace.restMs;
-      if (quiet < usualMs) continue;
+      if (Math.min(observation.silenceMs, pace.clock() - startTick) < usualMs) continue;
       if (quiet >= (quietMs ?? 0)) return [this.#look(observation), false];
       this.#endTurn();
       this.onIdle();

@@ -40,6 +40,8 @@ const idOfObject = (object: JsonMap) => idOf(kindOf(object), namespaceOf(object)
 
 export class Observation implements ChangeListener {
   lastChangeAt = now();
+  /** The same moment, by `clock`. */
+  #lastChangeTick = 0;
   readonly #objects = new Map<string, Tracked>();
   /** Of objects that were in the namespace before the run. */
   readonly #earlier: Set<string | undefined>;
@@ -57,6 +59,7 @@ export class Observation implements ChangeListener {
     readonly namespace: string,
     private readonly tracker: Tracker,
     private readonly isAlone: boolean,
+    private readonly clock: () => number,
   ) {
     this.#earlier = new Set(tracker.list(namespace).map(uidOf));
   }
@@ -75,6 +78,11 @@ export class Observation implements ChangeListener {
     return this.leftovers.filter((object) => !isBuiltIn(queryFor(object).apiVersion) && isTop(object));
   }
 
+  /** Since the last change, by `clock`. */
+  get silenceMs(): number {
+    return this.clock() - this.#lastChangeTick;
+  }
+
   get script(): Script {
     return this.#step.script;
   }
@@ -82,7 +90,7 @@ export class Observation implements ChangeListener {
   beginStep(name: string): void {
     const present = new Set([...this.#objects.values()].map(({ object }) => uidOf(object)));
     this.#step = newStep({ name, deletes: [], applies: [] }, present);
-    this.lastChangeAt = now();
+    this.restartClock();
     for (const one of this.#objects.values()) Object.assign(one, { changes: 0, fieldChanges: new Map() });
   }
 
@@ -99,6 +107,7 @@ export class Observation implements ChangeListener {
   /** A silence that ends here was our own doing. */
   restartClock(): void {
     this.lastChangeAt = now();
+    this.#lastChangeTick = this.clock();
   }
 
   owns({ namespace, name = "" }: { namespace?: string; name?: string }): boolean {
@@ -177,9 +186,9 @@ export class Observation implements ChangeListener {
   #noteChange(): void {
     const step = this.#step;
     // Before the first change, the time is the workload's own.
-    if (step.hasChanged) step.longestGapMs = Math.max(step.longestGapMs, now() - this.lastChangeAt);
+    if (step.hasChanged) step.longestGapMs = Math.max(step.longestGapMs, this.silenceMs);
     step.hasChanged = true;
-    this.lastChangeAt = now();
+    this.restartClock();
   }
 
   #noteEvent({ changes = [] }: SeenRequest): void {

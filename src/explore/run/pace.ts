@@ -1,25 +1,52 @@
 // How long a silence must last before it means that the operator has finished.
 
+import { now } from "../../util/clock.ts";
+
 const leastRestMs = 1000;
 const leastDoubtMs = 3000;
 const remembered = 20;
+// After a request, a controller counts as busy for this long.
+const busyMs = 250;
+const busyRate = 0.2;
 
-/** Learnt from steps whose end is known, so that it follows the operator's timers and the machine's load. */
+/**
+ * Silences are measured on a clock that runs slowly while the controllers are busy, since a silent run may then only be
+ * waiting in their queue. The limits are learnt from steps whose end is known, so they follow the machine's load.
+ */
 export class Pace {
   readonly #gaps: number[] = [];
   #floorMs = leastRestMs;
+  #clockMs = 0;
+  #readAt = now();
+  #busyUntil = 0;
 
   /** `patienceMs` is the longest that is ever waited. */
   constructor(readonly patienceMs: number) {}
 
   /** After this, a step with nothing to compare it with is at rest. */
   get restMs(): number {
-    return Math.min(Math.max(this.#floorMs, 2 * Math.max(0, ...this.#gaps)), this.patienceMs);
+    const longest = this.#gaps.toSorted((a, b) => b - a);
+    // One outlier must not slow all that follows. A step that it fools is run again.
+    const gap = longest[longest.length > 5 ? 1 : 0] ?? 0;
+    return Math.min(Math.max(this.#floorMs, 2 * gap), this.patienceMs);
   }
 
   /** After this, a step that differs is worth a closer look. */
   get doubtMs(): number {
     return Math.min(Math.max(leastDoubtMs, 1.5 * this.restMs), this.patienceMs);
+  }
+
+  readonly clock = (): number => {
+    const at = now();
+    const busy = Math.max(Math.min(this.#busyUntil, at) - this.#readAt, 0);
+    this.#clockMs += at - this.#readAt - busy * (1 - busyRate);
+    this.#readAt = at;
+    return this.#clockMs;
+  };
+
+  noteRequest(): void {
+    this.clock();
+    this.#busyUntil = now() + busyMs;
   }
 
   noteGap(ms: number): void {

@@ -1,3 +1,4 @@
+import { restartsOrRelists } from "../plan/trial.ts";
 import type { Problem } from "../../data/problem.ts";
 import { Failure } from "../../data/problem.ts";
 import { isHousekeeping } from "../../diagnose/activity.ts";
@@ -42,7 +43,6 @@ export interface RunnerParts {
 
 // Deaths in a row that no run explains.
 const maxIdleDeaths = 3;
-const restarts = (fault: Fault) => /crash|hide|rewind/.test(fault.do);
 
 export class WorkloadRunner {
   readonly #attempts = new Set<Attempt>();
@@ -82,6 +82,7 @@ export class WorkloadRunner {
   }
 
   onRequest(controller: string, request: SeenRequest): void {
+    if (!isHousekeeping(request)) this.parts.pace.noteRequest();
     if (request.isEffective && !isHousekeeping(request))
       this.parts.tracker.followResource(request.group, request.resource.split("/")[0] ?? "");
     for (const observation of this.#observations) observation.onRequest(controller, request);
@@ -113,7 +114,7 @@ export class WorkloadRunner {
   /** Gives nothing if another run's doing cut it short. */
   async #attempt(workload: Workload, request: RunRequest, faults: Fault[]): Promise<WorkloadOutcome | undefined> {
     const { session, client, tracker, pace } = this.parts;
-    const isRestarting = faults.some(restarts);
+    const isRestarting = faults.some(restartsOrRelists);
     const release = await this.#modes.take(isRestarting ? "restarting" : "calm");
     await this.#reviving;
     let restartsWhenIdle: number | undefined;
@@ -161,7 +162,7 @@ export class WorkloadRunner {
         .filter((_step, i) => i % 2 === 1)
         .map(({ faults }) => faults?.filter((one) => one.do !== "slow"));
       const observe = (own: string) => {
-        attempt.observation = new Observation(own, tracker, workload.isAlone);
+        attempt.observation = new Observation(own, tracker, workload.isAlone, pace.clock);
         tracker.listeners.add(attempt.observation);
         this.#observations.add(attempt.observation);
       };

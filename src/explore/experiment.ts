@@ -8,8 +8,9 @@ import { isRewind } from "./run/case.ts";
 import { refusedDifference } from "./state/compare.ts";
 import type { ExpectedState } from "./state/expectation.ts";
 import type { Judged, Oracle } from "./state/oracles.ts";
-import { deletedCleanly, restored, sameAsFresh, sameEnd, sortDifferences } from "./state/oracles.ts";
+import { deletedCleanly, restored, sameAsFresh, sameEnd } from "./state/oracles.ts";
 import type { ControllerWrite, WorkloadOutcome } from "./state/outcome.ts";
+import { sortDifferences } from "./state/signature.ts";
 
 // What a trial runs, and what each of its steps is compared with.
 

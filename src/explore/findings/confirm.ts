@@ -6,8 +6,8 @@ import { allSettled, requireWhole } from "../references.ts";
 import type { ExpectedState } from "../state/expectation.ts";
 import { learn } from "../state/expectation.ts";
 import type { Judged } from "../state/oracles.ts";
-import { signatureOf } from "../state/oracles.ts";
 import type { WorkloadOutcome } from "../state/outcome.ts";
+import { signatureOf } from "../state/signature.ts";
 
 // A difference is a finding only if two replays show it again, and a control does not.
 

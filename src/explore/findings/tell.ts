@@ -10,9 +10,10 @@ import { describeFault } from "../plan/faults.ts";
 import { describeWorkload } from "../plan/workloads.ts";
 import { isRewind } from "../run/case.ts";
 import type { Judged } from "../state/oracles.ts";
-import { newErrorIn, signatureOf } from "../state/oracles.ts";
+import { newErrorIn } from "../state/oracles.ts";
 import type { ControllerWrite, WorkloadOutcome } from "../state/outcome.ts";
 import { formatWrite, isTerminatingState, withoutNumber } from "../state/outcome.ts";
+import { signatureOf } from "../state/signature.ts";
 import type { Confirmed } from "./confirm.ts";
 
 // A finding in a few lines: what was done, what differed, and which write mattered.

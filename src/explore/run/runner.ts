@@ -1,4 +1,3 @@
-import { restartsOrRelists } from "../plan/trial.ts";
 import type { Problem } from "../../data/problem.ts";
 import { Failure } from "../../data/problem.ts";
 import { isHousekeeping } from "../../diagnose/activity.ts";
@@ -11,6 +10,7 @@ import type { SeenRequest } from "../../proxy/traffic.ts";
 import type { Session } from "../../runner/session.ts";
 import { Semaphore } from "../../util/semaphore.ts";
 import { withResolvers } from "../../util/time.ts";
+import { restartsOrRelists } from "../plan/trial.ts";
 import type { Workload } from "../plan/workloads.ts";
 import type { WorkloadOutcome } from "../state/outcome.ts";
 import type { RunRequest } from "./attempt.ts";

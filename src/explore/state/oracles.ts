@@ -1,11 +1,8 @@
-import { compare } from "../../util/collections.ts";
 import type { StateDifference } from "./compare.ts";
 import { compareDeletions, compareRefusals, compareStates } from "./compare.ts";
 import type { ExpectedState } from "./expectation.ts";
-import type { Segment } from "./fields.ts";
-import { formatSegments } from "./fields.ts";
 import type { ClusterState, ObjectState, StepOutcome } from "./outcome.ts";
-import { isTerminatingState, withoutNumber } from "./outcome.ts";
+import { isTerminatingState } from "./outcome.ts";
 
 // Which differences are bugs, which are arguable, and which are to be expected.
 
@@ -34,7 +31,7 @@ const immutable: Record<string, RegExp> = {
 // Removing these could lose data, and making them again could not bring it back.
 const holdsData = ["PersistentVolumeClaim", "PersistentVolume", "Secret"];
 const isOneOff = ({ query }: ObjectState) => query.kind === "Job";
-const isStatus = (one: StateDifference) => one.type === "field" && /^status\b/.test(one.path);
+export const isStatus = (one: StateDifference) => one.type === "field" && /^status\b/.test(one.path);
 const isAnnotation = (one: StateDifference) => one.type === "field" && /\bannotations\b/.test(one.path);
 
 /** A run with a fault must end as the runs without one do. */
@@ -82,9 +79,11 @@ export function sameAsFresh(fresh: ExpectedState, isSaidImmutable = false): Orac
     const refusals = compareRefusals(fresh, step);
     const found = compareStates(fresh, step.snapshot).flatMap((one) => judgeUpdate(one, fresh, before?.snapshot) ?? []);
     if (refusals.length > 0) return [...refusals, ...found];
-    const excuse = isSaidImmutable
-      ? "the schema says that the field counts only at creation"
-      : refusedOpenly(step, fresh);
+    const isOtherSpec = (one: Judged) => one.type === "field" && one.object.isInput && one.path.startsWith("spec");
+    const excuse =
+      (isSaidImmutable && "the schema says that the field counts only at creation") ||
+      (found.some(isOtherSpec) && "a default in the resource's spec was set when it was created") ||
+      refusedOpenly(step, fresh);
     return found.map((one) => ({ ...one, arguable: excuse ?? one.arguable }));
   };
 }
@@ -149,48 +148,3 @@ export function whyUnusable(fresh: ExpectedState, sample: ExpectedState): string
     [...objects.values()].filter((one) => !one.isDerived && !one.isInput).length;
   return made(fresh) * 2 < made(sample) ? "with the value, the operator makes next to nothing" : undefined;
 }
-
-const severity: StateDifference["type"][] = [
-  "breakdown",
-  "refused",
-  "deleted",
-  "missing",
-  "extra",
-  "count",
-  "field",
-  "kept",
-  "assertion",
-];
-
-/** The most telling first. The order is the same in every run, so the first can name a finding. */
-export function sortDifferences(differences: Judged[]): Judged[] {
-  const rank = (one: Judged) =>
-    [
-      Number(one.arguable !== undefined),
-      // These mostly follow from some other difference.
-      Number(one.type === "assertion") * 3 +
-        Number(isStatus(one)) * 2 +
-        Number(one.object.query.kind === "Pod" && !!one.object.isDerived),
-      severity.indexOf(one.type),
-      one.key,
-      one.type === "field" ? one.path : "",
-    ].join(" ");
-  return differences.toSorted((a, b) => compare(rank(a), rank(b)));
-}
-
-/** What groups differences: without the values, and without the keys and items that a change made up. */
-export function signatureOf(one: StateDifference): string {
-  if (one.type === "breakdown") return `${one.breakdown.type} ${one.breakdown.place}`;
-  if (one.type === "assertion") return `assertion ${one.key}`;
-  const object = `${one.type} ${withoutNumber(one.key)}`;
-  if (one.type !== "field") return object;
-  const { path = [] } = one.expected ?? one.actual ?? {};
-  const end = path.findIndex((key) => /^(labels|annotations|matchLabels|nodeSelector|selector)$/.test(String(key)));
-  const item = path.findLastIndex((key) => typeof key !== "string");
-  const isWholeItem =
-    item >= 0 && one.object.fields.has(one.path) !== (one.expected !== undefined) && !isContainer(path, item);
-  const kept = path.slice(0, end >= 0 ? end + 1 : isWholeItem ? item : undefined);
-  return `${object} ${formatSegments(kept)}`;
-}
-
-const isContainer = (path: Segment[], item: number) => path[item - 1] === "containers" && path.length > item + 1;

@@ -1,21 +1,18 @@
 import type { ExploreConfig } from "../config/explore.ts";
 import type { RunConfig } from "../config/run-config.ts";
-import { CouldNotRun, Failure } from "../data/problem.ts";
-import type { CaseEntry } from "../plan/plan.ts";
+import { CouldNotRun, Failure, problemsOf } from "../data/problem.ts";
 import type { ExploreFinding } from "../record/exploration.ts";
 import type { ExploreProgress } from "../report/explore.ts";
 import type { RunOutcome } from "../report/reporter.ts";
-import { opaFinder } from "../runner/load.ts";
 import { runTasks } from "../runner/run.ts";
 import type { SessionOptions } from "../runner/session.ts";
 import { Session } from "../runner/session.ts";
-import { loadSources } from "../suites/load.ts";
 import { now } from "../util/clock.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
 import { timerMs } from "../util/time.ts";
-import { matchesWildcards } from "../util/wildcards.ts";
 import { count } from "../util/words.ts";
+import { findingsContext } from "./findings/context.ts";
 import { FindingSet } from "./findings/findings.ts";
 import { TrialJudge } from "./judge.ts";
 import type { TrialResult } from "./plan/trial.ts";
@@ -68,6 +65,8 @@ export function explore(
       session.stop(new Error("the search has ended"));
       await session.tearDown();
       session.closeRecord();
+      for (const { message, source } of session.errors.flatMap((error) => problemsOf(error)))
+        outer.warn(message, source);
     }
   });
 }
@@ -113,24 +112,10 @@ async function search(
 
   const judge = new TrialJudge(runner, new References(runner), workloads, pace);
   const mask = <Value>(value: Value) => session.secrets.hideInFields(value);
-  const excuseOf = (id: string) =>
-    config.explore.exceptions.find(({ finding }) => matchesWildcards(finding, id))?.reason;
-  const findings = new FindingSet({
-    ...{ judge, directory, mask, excuseOf },
-    load: (folder) => loadSaved(folder, config, session),
-    isSafe: (text) => session.secrets.hideIn(text) === text,
-    rerun: (id, namespace) =>
-      shellJoin([
-        ...config.explore.testCommand,
-        directory,
-        "--test",
-        id,
-        ...(namespace ? ["--namespace", namespace] : []),
-      ]),
-    onFinding: (finding) => listener?.onFinding(finding),
-  });
-  for (const finding of earlier?.findings ?? [])
-    findings.all.set(finding.id, { ...finding, excused: excuseOf(finding.id) });
+  const findings = new FindingSet(
+    findingsContext(config, session, judge, (finding) => listener?.onFinding(finding)),
+    earlier?.findings,
+  );
 
   const timeUp = new Error("the time is up");
   const work = new Search(earlier ?? { left: planner.firstTrials(), results: [], signatures: [] }, {
@@ -192,24 +177,4 @@ async function search(
   const isJudged = work.results.some(({ status }) => status !== "not-tested") || findings.all.size > 0;
   if (!isJudged && (!shard || work.results.length + work.state.left.length > 0))
     throw new UserError("no trial could be judged");
-}
-
-async function loadSaved(
-  folder: string,
-  { sources }: RunConfig,
-  { signal, secrets, activities }: Session,
-): Promise<CaseEntry | undefined> {
-  const kuttl = sources.find((source) => source.type === "kuttl");
-  const { hooks, templateVars, timeout, timeouts, strict, envLabels, ignoreFiles } = kuttl?.fields ?? {};
-  const fields = { testDirs: [folder], hooks, templateVars, timeout, timeouts, strict, envLabels, ignoreFiles };
-  const suite = await loadSources(
-    [{ type: "kuttl", fields, isExtended: kuttl?.isExtended, runLabels: kuttl?.runLabels }],
-    {
-      ...{ signal, warn() {}, rerun: () => "" },
-      addSecret: (value) => secrets.add(value),
-      controllers: activities.map(({ title }) => title),
-      findOpa: opaFinder({ signal }),
-    },
-  );
-  return (await suite.findCases())[0];
 }

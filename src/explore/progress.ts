@@ -40,6 +40,7 @@ export function writeProgress(file: string, progress: Progress): void {
   orFail(`cannot store the search's progress in ${file}`, () => {
     if (progress.left.length === 0) return rmSync(file, { force: true });
     mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(join(dirname(file), ".gitignore"), "*\n");
     const draft = `${file}.${process.pid}`;
     writeFileSync(draft, stringifyJson(withoutGaps(progress)), { mode: 0o600 });
     renameSync(draft, file);

@@ -11,7 +11,7 @@ import { BrokenReference } from "./references.ts";
 import type { StateDifference } from "./state/compare.ts";
 import { compareRefusals, compareStates } from "./state/compare.ts";
 import type { ExpectedState } from "./state/expectation.ts";
-import { whyUnusable } from "./state/oracles.ts";
+import { makesNothing, whyUnusable } from "./state/oracles.ts";
 import type { ControllerWrite, WorkloadOutcome } from "./state/outcome.ts";
 
 // Runs one trial of each type, and says what further trials its result calls for.
@@ -102,6 +102,8 @@ export class TrialRun {
       const fresh = expectations[step]?.[0];
       return fresh && sample && whyUnusable(fresh, sample);
     };
+    // On a busy machine, one run may have looked at rest before the operator got to it.
+    if (unusable(0) || unusable(1) === makesNothing) expectations = await judge.expectationsOf(experiment, "thorough");
     const [from, to] = [expectations[0]?.[0], expectations[1]?.[0]];
     const refused =
       to &&
@@ -171,9 +173,12 @@ export class TrialRun {
   async #judge(experiment: Experiment, expectations: Expectations, outcome: WorkloadOutcome): Promise<void> {
     const divergences = divergencesOf(experiment, oraclesOf(experiment, expectations), outcome);
     if (divergences.length > 0) this.hooks.onDoubt();
-    for (const divergence of divergences) {
-      const id = await this.context.findings.add(experiment, divergence, this.trial.name);
-      if (id !== undefined) this.#ids.push(id);
+    const { findings } = this.context;
+    for (const whole of divergences) {
+      for (const divergence of findings.splitByExcuse(experiment, whole)) {
+        const id = await findings.add(experiment, divergence, this.trial.name);
+        if (id !== undefined) this.#ids.push(id);
+      }
     }
     const why = divergences.length === 0 && whyNotJudged(experiment, outcome);
     if (why) throw why;

@@ -47,7 +47,8 @@ export async function confirm(judge: TrialJudge, whole: Experiment, first: Diver
     difference.type !== "assertion";
 
   // Slow is not wrong, so this replay waits out the operator's timers. The control waits as long.
-  const quietMs = isFinal(difference) ? undefined : judge.pace.patienceMs;
+  // An operator that is being refused is not waiting for one, and keeps others from their turn while it retries.
+  const quietMs = isFinal(difference) ? undefined : judge.pace.patienceMs / (difference.type === "refused" ? 4 : 1);
   const [model] = experiment.checks[step]?.models ?? [];
   let [patient, control] = await allSettled([
     judge.run(experiment, expectations, { quietMs, isProtected: isMissedWakeUp }),

@@ -3,6 +3,8 @@
 import { join } from "node:path";
 import type { ExploreFinding } from "../../record/exploration.ts";
 import type { Divergence, Experiment } from "../experiment.ts";
+import type { Judged } from "../state/oracles.ts";
+import { isStatus } from "../state/oracles.ts";
 import { confirm } from "./confirm.ts";
 import type { SaveContext } from "./save.ts";
 import { saveCase, smallestCase } from "./save.ts";
@@ -21,11 +23,30 @@ export class FindingSet {
   readonly all = new Map<string, ExploreFinding>();
   readonly #confirming = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly context: FindingsContext) {}
+  /** `earlier` are those of the run that this one continues. */
+  constructor(
+    private readonly context: FindingsContext,
+    earlier: ExploreFinding[] = [],
+  ) {
+    for (const finding of earlier) this.all.set(finding.id, { ...finding, excused: context.excuseOf(finding.id) });
+  }
 
   /** How many differences are being confirmed. */
   get pending(): number {
     return this.#confirming.size;
+  }
+
+  /** An excuse covers one object, and must not hide what else differs. A status or a check may only follow from it. */
+  splitByExcuse(experiment: Experiment, divergence: Divergence): Divergence[] {
+    const [first] = divergence.differences;
+    if (this.context.excuseOf(findingId(experiment, first)) === undefined) return [divergence];
+    const isOther = (one: Judged) =>
+      one.key !== first.key && !isStatus(one) && one.type !== "assertion" && !one.object.isDerived;
+    const [next, ...rest] = divergence.differences.filter(isOther);
+    return [
+      divergence,
+      ...(next ? this.splitByExcuse(experiment, { ...divergence, differences: [next, ...rest] }) : []),
+    ];
   }
 
   /** Gives the finding's id, or nothing if the operator was only slow. */

@@ -1,7 +1,7 @@
 import type { Json, JsonMap } from "../../data/json.ts";
 import { getKey, getList, getString, isMap } from "../../data/json.ts";
 import type { Query } from "../../data/objects.ts";
-import { formatObject, isBuiltIn, kindOf, labelsOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
+import { conditionOf, formatObject, isBuiltIn, kindOf, labelsOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
 import { isHousekeeping } from "../../diagnose/activity.ts";
 import { madeUpNamesIn } from "../../engine/namespace-names.ts";
 import { isRead } from "../../proxy/request-info.ts";
@@ -233,6 +233,10 @@ export class Observation implements ChangeListener {
         hasGeneratedName: this.#generatedNames.has(id),
         isInput: this.#inputs.has(id),
         isClusterScoped: namespace === undefined,
+        isUnreadyPod:
+          kind === "Pod" &&
+          !conditionOf(object, "Ready", "True") &&
+          getString(object, "status", "phase") !== "Succeeded",
         isDerived:
           isDerivedPod(object) || (kind === "PersistentVolumeClaim" && !this.#created.has(id) && !this.#inputs.has(id)),
         fields,

@@ -3,11 +3,13 @@
 import { now } from "../../util/clock.ts";
 
 const leastRestMs = 1000;
+// Longer gaps come from overload, which passes. A step that ends too early because of one is run again.
+const mostRestMs = 4000;
 const leastDoubtMs = 3000;
 const remembered = 20;
 // After a request, a controller counts as busy for this long.
 const busyMs = 250;
-const busyRate = 0.2;
+const busyRate = 0.35;
 
 /**
  * Silences are measured on a clock that runs slowly while the controllers are busy, since a silent run may then only be
@@ -26,9 +28,9 @@ export class Pace {
   /** After this, a step with nothing to compare it with is at rest. */
   get restMs(): number {
     const longest = this.#gaps.toSorted((a, b) => b - a);
-    // One outlier must not slow all that follows. A step that it fools is run again.
+    // One outlier must not slow all that follows.
     const gap = longest[longest.length > 5 ? 1 : 0] ?? 0;
-    return Math.min(Math.max(this.#floorMs, 2 * gap), this.patienceMs);
+    return Math.min(Math.max(this.#floorMs, Math.min(2 * gap, mostRestMs)), this.patienceMs);
   }
 
   /** After this, a step that differs is worth a closer look. */

@@ -69,7 +69,9 @@ export function deletedCleanly(resource: string): Oracle {
     [...snapshot].flatMap(([key, object]): Judged | [] => {
       if (key === resource) return { type: "extra", key, object };
       if (object.isInput || object.isDerived || holdsData.includes(object.query.kind)) return [];
-      return { type: "extra", key, object, arguable: "the operator may keep it on purpose" };
+      const isRunning =
+        /^(Deployment|StatefulSet|DaemonSet|CronJob|Pod|Service)$/.test(object.query.kind) && !object.query.namespace;
+      return { type: "extra", key, object, arguable: isRunning ? undefined : "the operator may keep it on purpose" };
     });
 }
 
@@ -84,7 +86,12 @@ export function sameAsFresh(fresh: ExpectedState, isSaidImmutable = false): Orac
       (isSaidImmutable && "the schema says that the field counts only at creation") ||
       (found.some(isOtherSpec) && "a default in the resource's spec was set when it was created") ||
       refusedOpenly(step, fresh);
-    return found.map((one) => ({ ...one, arguable: excuse ?? one.arguable }));
+    // Kubernetes leaves an ordered StatefulSet stuck on a broken pod, even after a rollback.
+    const isStuck = [...step.snapshot].some(
+      ([key, one]) => one.isUnreadyPod && fresh.objects.get(key)?.isUnreadyPod === false,
+    );
+    const stuck = (one: Judged) => (isStuck && isStatus(one) ? "a pod is stuck as it was before" : undefined);
+    return found.map((one) => ({ ...one, arguable: excuse ?? one.arguable ?? stuck(one) }));
   };
 }
 
@@ -139,12 +146,17 @@ function refusedOpenly(step: StepOutcome, expected: ExpectedState): string | und
 export const newErrorIn = (step: StepOutcome, expected: ExpectedState): string | undefined =>
   newComplaints(step, expected, "logged")[0];
 
+export const makesNothing = "with the value, the operator makes next to nothing";
+
 /** Why a spec is no measure for an update: the operator cannot even create it, though it can create the sample. */
 export function whyUnusable(fresh: ExpectedState, sample: ExpectedState): string | undefined {
   if (fresh.runs.every((run) => compareRefusals(sample, run).length > 0)) return "the value makes an invalid child";
   const complains = (run: StepOutcome) => newComplaints(run, sample, "shown").length > 0 || newErrorIn(run, sample);
-  if (fresh.runs.every(complains)) return "the operator rejects the value";
+  // An error on the way to the same end as the sample's does not count.
+  const isShort = ({ snapshot }: StepOutcome) =>
+    compareStates(sample, snapshot).some((one) => one.type === "missing" || isStatus(one));
+  if (fresh.runs.every((run) => complains(run) && isShort(run))) return "the operator rejects the value";
   const made = ({ objects }: ExpectedState) =>
     [...objects.values()].filter((one) => !one.isDerived && !one.isInput).length;
-  return made(fresh) * 2 < made(sample) ? "with the value, the operator makes next to nothing" : undefined;
+  return made(fresh) * 2 < made(sample) ? makesNothing : undefined;
 }

@@ -14,6 +14,7 @@ export interface ObjectState {
   /** Kubernetes made it from another object, as it makes a StatefulSet's pods and claims. */
   isDerived?: boolean;
   isClusterScoped?: boolean;
+  isUnreadyPod?: boolean;
   /** The workload wrote it. */
   isInput?: boolean;
   fields: Fields;

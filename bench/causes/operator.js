@@ -13,7 +13,7 @@ const builds = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "se
 // Linking without debug information is much quicker, and stack traces do not need it.
 export const goEnv = { GOFLAGS: `${process.env.GOFLAGS ?? ""} -buildvcs=false -ldflags=-w` };
 
-function sourcesWith({ name, edits }) {
+export function sourcesWith({ name, edits }) {
   const files = new Map(
     readdirSync(fixture, { recursive: true })
       .filter((path) => !/^(bin\b|kubeconfig$|\.seatrial\b)/.test(path) && statSync(join(fixture, path)).isFile())

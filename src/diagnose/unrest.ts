@@ -15,9 +15,8 @@ export interface RestQuery {
   /** The quiet counts from here at the earliest. */
   since: number;
   stepStartedAt: number;
-  /** The start of the latest step that wrote, and the end of its writes. */
-  wroteFrom: number;
-  wroteUntil: number;
+  /** When the test's latest write ran. */
+  testWrote: { from: number; to: number };
   now: number;
   isOthers(object: { namespace?: string; name?: string }): boolean;
 }
@@ -66,13 +65,13 @@ export function unrestOf(controllers: Activity[], query: RestQuery): Unrest | un
     : unrest("change", [`${stir.title} is still sent changes: to ${titleOf(stir.delivery)}, ${ago}`, needed], msLeft);
 }
 
-function isStanding({ request, from }: Refusal, { objects }: Activity, { wroteFrom, wroteUntil }: RestQuery): boolean {
+function isStanding({ request, from }: Refusal, { objects }: Activity, { testWrote }: RestQuery): boolean {
   const { code, resource, message = "" } = request;
   if (![400, 403, 422].includes(code) || isRead(request) || isHousekeeping(request)) return false;
   if (/\/(exec|attach|portforward|proxy)$/.test(resource) || /because it is being terminated/.test(message))
     return false;
   // The test has changed something since, and the controller may no longer want that write.
-  if (from < wroteFrom && request.from < wroteUntil) return false;
+  if (from < testWrote.from && request.from < testWrote.to) return false;
   // It may have got its way otherwise, as by replacing an object whose field is immutable.
   const later = objects.get(objectKey(request))?.writes ?? [];
   return !later.some((write) => write.from > request.from && write.resource === resource && write.isEffective);

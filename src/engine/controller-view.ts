@@ -14,8 +14,8 @@ export function controllerView(scope: Scope): ControllerView | undefined {
       const wroteUntil = performance.timeOrigin + writes.latestAt;
       const downUntil = (run.options.faultTargets ?? []).map((target) => target.downUntil());
       return unrestOf(controllers, {
-        ...{ namespace, quietMs, stepStartedAt, wroteUntil, now: now() },
-        wroteFrom: writes.stepStartedAt ?? scope.caseStartedAt,
+        ...{ namespace, quietMs, stepStartedAt, now: now() },
+        testWrote: writes.latestOwn ?? { from: scope.caseStartedAt, to: scope.caseStartedAt },
         since: Math.max(stepStartedAt, wroteUntil, ...downUntil),
         isOthers: (object) => run.caseNamespaces.isOthers(object, namespace),
       });

@@ -80,8 +80,8 @@ export interface Scope {
   writes: {
     /** When, by `performance.now()`, the latest operation that may have written ended. */
     latestAt: number;
-    /** When the step of that operation began, by `now()`. */
-    stepStartedAt?: number;
+    /** When, by `now()`, the latest of them ran that was not a wait for faults. */
+    latestOwn?: { from: number; to: number };
     /** What applies and deletes have changed, and when by `now()`. */
     objects: { query: Query; isDeletion: boolean; at: number }[];
   };

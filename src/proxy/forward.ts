@@ -93,11 +93,13 @@ export async function forwardUpgrade(
   socket: Duplex,
   upstream: Upstream,
   observer: TrafficObserver,
+  interceptor?: Interceptor,
 ): Promise<void> {
   const info = requestInfoOf(request.method ?? "GET", request.url ?? "/");
-  const tap = info && observer.tap(info);
   const gone = new AbortController();
   socket.once("close", () => gone.abort());
+  if (info) info.kind = await interceptor?.admit(info, gone.signal).catch(() => undefined);
+  const tap = info && observer.tap(info);
   const writeHead = ({ statusCode = 0, statusMessage, headers, rawHeaders }: IncomingMessage) => {
     const lines = rawHeaders.flatMap((name, i) => (i % 2 === 0 ? `${name}: ${rawHeaders[i + 1]}\r\n` : []));
     const kept = statusCode === 101 ? lines : lines.filter((line) => !/^(transfer-encoding|connection):/i.test(line));

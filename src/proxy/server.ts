@@ -56,7 +56,7 @@ export async function startProxy(
     })
     .on("upgrade", (request, socket, head) => {
       socket.on("error", () => socket.destroy()).unshift(head);
-      if (isOurs(request)) void forwardUpgrade(request, socket, upstream, observer);
+      if (isOurs(request)) void forwardUpgrade(request, socket, upstream, observer, interceptor);
       else socket.end("HTTP/1.1 401 Unauthorized\r\nConnection: close\r\n\r\n");
     });
   await once(server.listen(0, loopback), "listening");

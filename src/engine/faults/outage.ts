@@ -9,7 +9,8 @@ const webhookFailure = /failed calling (admission )?webhook|conversion webhook f
 export async function despiteRestarts<T>(scope: Scope, work: () => Promise<T>): Promise<T> {
   const targets = scope.run.options.faultTargets ?? [];
   for (;;) {
-    for (const target of targets) await target.untilReady(scope.signal);
+    // A start that fails is reported by itself.
+    for (const target of targets) await target.untilReady(scope.signal).catch(() => scope.signal.throwIfAborted());
     const startedAt = now();
     try {
       return await work();

@@ -8,6 +8,7 @@ import type { ObjectCheck } from "../../plan/checks.ts";
 import type { Delete, DeleteTarget } from "../../plan/plan.ts";
 import { now } from "../../util/clock.ts";
 import { UserError } from "../../util/errors.ts";
+import { despiteRestarts } from "../faults/outage.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";
@@ -69,11 +70,11 @@ async function deleteOne(
   let lingering: JsonMap | undefined;
   try {
     if (judge && !before) throw new ApiError(404, notFound(query));
-    lingering = await retry(timeoutMs, scope.signal, (signal) =>
+    const send = (signal: AbortSignal) =>
       client
         .delete(query, options, signal)
-        .catch((error) => (isPreconditionFailure(error) ? undefined : Promise.reject(error))),
-    );
+        .catch((error) => (isPreconditionFailure(error) ? undefined : Promise.reject(error)));
+    lingering = await despiteRestarts(scope, () => retry(timeoutMs, scope.signal, send));
   } catch (error) {
     if (!judge || !isServersAnswer(error)) return refuse(shown, target, error);
     return void (await requireNone(judge({ object: before, error: refusalOf(error) }, runtimeFor(scope))));

@@ -49,9 +49,11 @@ export async function runOperations(operations: readonly Operation[], outer: Sco
         if (inner.problems.length > 0) throw new Failure(...inner.problems);
         continue;
       }
+      const from = now();
       const applied = await perform(operation, scope).finally(() => {
         if (operation.type === "wait" || operation.type === "namespace") return;
-        Object.assign(scope.writes, { latestAt: performance.now(), stepStartedAt: scope.stepStartedAt });
+        scope.writes.latestAt = performance.now();
+        if (operation.type !== "await-faults") scope.writes.latestOwn = { from, to: now() };
       });
       await tellObserver(operation, applied, scope);
       if (applied && appliesCrd(operation)) newCrds.push(applied);
@@ -106,7 +108,7 @@ async function perform(
       await ensureNamespace(scope, operation.timeoutMs, operation.manifest);
       break;
     case "delete":
-      await despiteRestarts(scope, () => deleteObjects(operation, scope));
+      await deleteObjects(operation, scope);
       break;
     case "command":
       await despiteRestarts(scope, () => runCommand(operation, scope));

@@ -26,6 +26,10 @@ export async function loadOneOff(
   for (const location of locations) {
     for (const manifest of await readLocation(location, ".", reader)) addListed(manifest, role, contents, reader);
   }
+  for (const { fields, at } of contents.testAsserts) {
+    const field = (["survives", "replaced"] as const).find((name) => fields[name]);
+    if (field) throw new UserError(`${field} compares with the start of a step, so it needs a case`, at(field));
+  }
   const wait = await toWait("NN", contents, reader);
   if (wait.checks.length === 0) throw new UserError("there is nothing to check: the files hold no objects");
   return {

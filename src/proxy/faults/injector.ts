@@ -43,6 +43,7 @@ export class FaultInjector implements FaultTarget, Interceptor, TrafficListener 
   /** Set from a kill until the next process is back. */
   #comeback?: { wasLeader: boolean };
   #readAt = 0;
+  #missing: string[] = [];
 
   constructor(
     readonly name: string,
@@ -85,7 +86,7 @@ export class FaultInjector implements FaultTarget, Interceptor, TrafficListener 
     if (isWrite(info)) return this.#writes.answer(passage);
     if (!isRead(info) || isLeftAlone(info)) return send(request);
     if (info.verb !== "get") this.#readAt = now();
-    if (info.verb !== "get") this.#watches.admit(passage);
+    this.#watches.admit(passage);
     if (info.verb === "watch") return this.#watches.open(passage);
     return [...this.#rewinds].find((one) => one.covers(info))?.list(passage) ?? send(request);
   }
@@ -103,10 +104,12 @@ export class FaultInjector implements FaultTarget, Interceptor, TrafficListener 
     const wasKilled = this.#wasKilled;
     this.#wasKilled = false;
     this.#watches.forgetProcess();
-    await this.#locks.release(wasKilled, signal).catch((error) => {
+    const wasLeader = await this.#locks.release(wasKilled, signal).catch((error) => {
       signal.throwIfAborted();
       this.options.warn(`${this.name} must wait for its leader lock, which cannot be deleted: ${messageOf(error)}`);
+      return true;
     });
+    if (this.#comeback) this.#comeback.wasLeader ||= wasLeader;
   }
 
   downUntil(): number {
@@ -134,8 +137,6 @@ export class FaultInjector implements FaultTarget, Interceptor, TrafficListener 
     }
   }
 
-  #missing: string[] = [];
-
   whyNotBack(): string {
     if (this.#restart) return "it is not ready";
     return this.#missing.length > 0 ? `it does not watch ${listSome(this.#missing)} again` : "it is not the leader";
@@ -148,7 +149,7 @@ export class FaultInjector implements FaultTarget, Interceptor, TrafficListener 
   }
 
   readonly #crash = (): Promise<void> => {
-    this.#comeback ??= { wasLeader: this.#locks.isLeader };
+    this.#comeback ??= { wasLeader: false };
     this.#wasKilled = true;
     this.#watches.awaitAll();
     const restart = this.options.crash().finally(() => {

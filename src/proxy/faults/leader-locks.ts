@@ -1,6 +1,6 @@
 // The leader locks that a controller's process holds. Its successor would have to wait for them to run out.
-import { getString, type JsonMap } from "../../data/json.ts";
-import { formatQuery, type Query, queryFor, uidOf, versionOf } from "../../data/objects.ts";
+import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
+import { formatQuery, isBuiltIn, type Query, queryFor, uidOf, versionOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { isPreconditionFailure, parseOrNull } from "../../kube/errors.ts";
 import { retry } from "../../kube/retry.ts";
@@ -19,6 +19,11 @@ const timeoutMs = 10_000;
 
 /** Older clients keep the same record in an annotation of a ConfigMap or Endpoints. */
 function termOf(object: JsonMap): { holder?: string; renewedAt: string } {
+  // What a custom resource owns is part of the controller's work.
+  const isChild = getList(object, "metadata", "ownerReferences").some(
+    (one) => !isBuiltIn(`${getKey(one, "apiVersion")}`),
+  );
+  if (isChild || !/^(Lease|ConfigMap|Endpoints)$/.test(`${object.kind}`)) return { renewedAt: "" };
   const annotation = getString(object, "metadata", "annotations", leaderAnnotation);
   const record = object.kind === "Lease" ? object.spec : parseOrNull(annotation ?? "null");
   return { holder: getString(record, "holderIdentity"), renewedAt: getString(record, "renewTime") ?? "" };
@@ -38,7 +43,7 @@ export class LeaderLocks {
 
   /** A leader takes its lock before it works, and goes on renewing it. Either shows what the lock is for. */
   onStored(object: JsonMap, isNew: boolean): void {
-    const { holder, renewedAt } = /^(Lease|ConfigMap|Endpoints)$/.test(`${object.kind}`) ? termOf(object) : noTerm;
+    const { holder, renewedAt } = termOf(object);
     const query = queryFor(object);
     const key = formatQuery(query);
     if (!holder) {
@@ -51,21 +56,26 @@ export class LeaderLocks {
     if (isNew) this.#created.set(key, true);
   }
 
-  /** For a process that has ended. Unless a test had it killed, a lock that the run did not create stays. */
-  async release(wasKilled: boolean, signal: AbortSignal): Promise<void> {
+  /**
+   * For a process that has ended. Says whether it deleted any. Unless a test had the process killed, a lock that the run
+   * did not create stays.
+   */
+  async release(wasKilled: boolean, signal: AbortSignal): Promise<boolean> {
     const locks = [...this.#held].filter(([key, lock]) => lock.isLeadership && (wasKilled || this.#created.has(key)));
     this.#held.clear();
     this.#hasWorked = false;
-    await Promise.all(locks.map(([, lock]) => retry(timeoutMs, signal, (bounded) => this.#delete(lock, bounded))));
+    const deletions = locks.map(([, lock]) => retry(timeoutMs, signal, (bounded) => this.#delete(lock, bounded)));
+    return (await Promise.all(deletions)).includes(true);
   }
 
-  async #delete({ query, holder }: Lock, signal: AbortSignal): Promise<void> {
+  async #delete({ query, holder }: Lock, signal: AbortSignal): Promise<boolean> {
     for (;;) {
       const current = await this.client.get(query, signal);
-      if (!current || termOf(current).holder !== holder) return;
+      if (!current || termOf(current).holder !== holder) return false;
       const preconditions = { uid: uidOf(current) ?? "", resourceVersion: versionOf(current) ?? "" };
       try {
-        return void (await this.client.delete(query, { preconditions }, signal));
+        await this.client.delete(query, { preconditions }, signal);
+        return true;
       } catch (error) {
         // Its last renewal may have landed only now.
         if (!isPreconditionFailure(error)) throw error;
@@ -73,5 +83,3 @@ export class LeaderLocks {
     }
   }
 }
-
-const noTerm = { holder: undefined, renewedAt: "" };

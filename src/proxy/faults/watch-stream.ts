@@ -75,6 +75,7 @@ export class WatchStream {
       }
       if (this.isJson) yield Buffer.from(`${JSON.stringify({ type: "ERROR", object: expiredStatus })}\n`);
     } finally {
+      signal.removeEventListener("abort", this.wake);
       this.body.off("data", this.#onData).destroy();
       [this.#queue, this.#bytes] = [[], 0];
     }

@@ -84,7 +84,7 @@ export class WriteFaults {
     if (triggers.length === 0) return send(request);
 
     const failing = triggers.filter(({ fault }) => fault.do === "fail");
-    const foreseen = failing.length > 0 ? await foresee(passage, this.client) : undefined;
+    const foreseen = failing.length > 0 ? await foresee(passage, this.client).catch(() => undefined) : undefined;
     // Counted now, so that of two writes in flight the second knows its turn.
     const counted = failing.filter((trigger) => trigger.matches(foreseen));
     for (const trigger of counted) trigger.matched++;

@@ -1,9 +1,11 @@
 // Plans changes to a sample, one property at a time, with those most likely to show a bug first.
+
 import { formatPath, getKey, getMap, getPath, isMap, type Json, type JsonMap } from "../../data/json.ts";
 import { compare } from "../../util/collections.ts";
 import type { Change } from "./change.ts";
 import { kubernetesTypeOf } from "./kubernetes-types.ts";
 import { isReference } from "./left-out.ts";
+
 import { isReplicas } from "./numbers.ts";
 import { currentOf, fieldOf, hashOf, markersOf, type Property, rootOf, typeAt } from "./property.ts";
 import { fieldsOf, isFreeForm, requiredOf, satisfies } from "./schema.ts";
@@ -38,7 +40,10 @@ export function generateChanges({ schema, sample, examples, seed }: ChangeSource
     const { property, context, isSaidImmutable } = place;
     const weight = weightOf(place, sample);
     for (const [rank, ends] of endsFor(place).entries()) {
-      const priority = priorityOf(weight, rank);
+      // Both its ends are made up, so it waits with the second changes.
+      const isMadeUp =
+        ends.from !== undefined && getPath(sample, ...property.path) === undefined && !isStorage(property);
+      const priority = priorityOf(weight, isMadeUp ? Math.max(rank, 1) : rank);
       changes.push({ path: property.path, ...ends, context, priority, ...(isSaidImmutable && { isSaidImmutable }) });
     }
   }
@@ -81,7 +86,7 @@ function endsFor({ property, isRequired }: Place): Ends[] {
     return ends;
   }
   if (first === undefined) return [];
-  const others = isVaried(property) && typeof first !== "object" ? values.slice(1) : [];
+  const others = isVaried(property) && typeof first !== "object" && typeof first !== "boolean" ? values.slice(1) : [];
   const next = typeof first === "boolean" ? [] : valuesFor({ ...property, value: first, examples: [] });
   const edits = typeof first === "object" && next.length > 0 ? next : second === undefined ? [] : [second];
   // With a default, the first change is already one from a value to another.
@@ -95,31 +100,29 @@ const isVaried = (property: Property) =>
   ["boolean", "array", "object"].includes(typeAt(property) ?? "") ||
   (typeAt(property) === "integer" && isReplicas(property));
 
-function weightOf({ property, context, depth, isDeprecated, isSaidImmutable }: Place, sample: JsonMap): number {
-  const { path, words, parentWords, schema } = property;
+const isStorage = (property: Property) =>
+  isQuantity(property) &&
+  /\b(storage|volume|disk|persistence|capacity)\b/.test(`${property.parentWords} ${property.words}`);
+
+function weightOf(place: Place, sample: JsonMap): number {
+  const { property, context, depth } = place;
+  const { path, words, schema } = property;
   const type = typeAt(property);
   const written: Json | undefined = getPath(sample, ...path) ?? undefined;
-  const isStorage =
-    isQuantity(property) && /\b(storage|volume|disk|persistence|capacity)\b/.test(`${parentWords} ${words}`);
+
   let weight = 0.45;
-  if (isStorage) weight = currentOf(property) === undefined ? 0.8 : 1;
+  if (isStorage(property)) weight = currentOf(property) === undefined ? 0.8 : 1;
   else if (type === "integer" && isReplicas(property)) weight = 0.9;
-  else if (type === "boolean" && /\b(en|dis)abled?\b/.test(words)) weight = 0.8;
+  else if (type === "boolean" && /\benabled?\b|^disabled?$/.test(words)) weight = 0.8;
   else if (isMapType(property)) weight = 0.75;
   else if (/\b(image|tag|version|port)$/.test(words) || schema.enum || property.examples.length > 0) weight = 0.6;
   else if (type === "array" || kubernetesTypeOf(property) || property.byDefault !== undefined) weight = 0.55;
   if (written !== undefined) weight = Math.max(weight, type === "object" && !isMapType(property) ? 0.65 : 0.8);
 
-  weight *= (isStorage ? 0.97 : 0.85) ** (Math.max(1, depth) - 1);
+  weight *= (isStorage(property) ? 0.97 : 0.85) ** (Math.max(1, depth) - 1);
   if (context.length > 0) weight *= 0.8;
   const isGuess = isFreeForm(schema) && getKey(schema, "properties") === undefined;
-  if (isGuess || isSaidImmutable) weight *= 0.5;
-  const holdsReference = [
-    property,
-    ...Object.keys(getMap(schema, "properties")).map((name) => fieldOf(property, name)),
-  ];
-  if (isDeprecated || isReference(property) || (requiredOf(schema).length > 0 && holdsReference.some(isReference))) {
-    weight *= 0.3;
-  }
+  if (isGuess || place.isSaidImmutable) weight *= 0.5;
+  if (place.isDeprecated || place.needsObject) weight *= 0.3;
   return weight;
 }

@@ -1,5 +1,5 @@
 // Good values for the Kubernetes types that CRDs embed. A CRD names no types, so each is known by its fields.
-import { getMap, type Json, type JsonMap, type JsonPath } from "../../data/json.ts";
+import { getMap, getPath, type Json, type JsonMap, type JsonPath } from "../../data/json.ts";
 import type { Property } from "./property.ts";
 import { fieldsOf } from "./schema.ts";
 import { grown } from "./strings.ts";
@@ -188,15 +188,28 @@ const types: Record<string, KubernetesType> = {
     make: (marker) => ({ name: marker, key: marker, optional: true }),
     edits: none,
   },
+  SecretVolumeSource: {
+    has: "secretName items defaultMode optional",
+    make: (marker) => ({ secretName: marker, optional: true }),
+    edits: none,
+  },
+  ConfigMapVolumeSource: {
+    has: "name items defaultMode optional",
+    make: (marker) => ({ name: marker, optional: true }),
+    edits: none,
+  },
   LabelSelector: { has: "matchLabels matchExpressions", mayHave: "", make: selector, edits: none },
+  StatefulSetUpdateStrategy: {
+    has: "type rollingUpdate.partition",
+    mayHave: "",
+    make: (_, second): JsonMap =>
+      second ? { type: "RollingUpdate", rollingUpdate: { partition: 0 } } : { type: "OnDelete" },
+    edits: (now): JsonMap[] => (now.rollingUpdate ? [] : [{ type: "OnDelete" }, { type: "RollingUpdate" }]),
+  },
   UpdateStrategy: {
     has: "type rollingUpdate",
     mayHave: "",
-    // Only a StatefulSet's has a partition. The others keep maxUnavailable.
-    make: (_, second): JsonMap => ({
-      type: "RollingUpdate",
-      rollingUpdate: second ? { maxSurge: 2 } : { partition: 0, maxUnavailable: 1 },
-    }),
+    make: (_, second) => ({ type: "RollingUpdate", rollingUpdate: { maxUnavailable: second ? 2 : 1 } }),
   },
   HostAlias: {
     has: "ip hostnames",
@@ -217,8 +230,9 @@ const types: Record<string, KubernetesType> = {
 
 const wordsIn = (text: string) => text.split(/\s+/).filter(Boolean);
 const shapes = Object.values(types).map((type) => {
-  const has = wordsIn(type.has);
-  return { type, has, all: type.mayHave === undefined ? undefined : new Set([...has, ...wordsIn(type.mayHave)]) };
+  const has = wordsIn(type.has).map((name) => name.split("."));
+  const own = has.map(([name]) => name);
+  return { type, has, all: type.mayHave === undefined ? undefined : new Set([...own, ...wordsIn(type.mayHave)]) };
 });
 
 /** A claim with its metadata. Other templates need no entry, as their two fields are known. */
@@ -238,8 +252,6 @@ export function kubernetesTypeOf({ schema }: Pick<Property, "schema">): Kubernet
     const inner = kubernetesTypeOf({ schema: getMap(fields, "spec") });
     return inner && (inner === types.PersistentVolumeClaimSpec ? persistentVolumeClaim : template);
   }
-  return shapes.find(
-    ({ has, all }) =>
-      has.every((name) => Object.hasOwn(fields, name)) && (!all || names.every((name) => all.has(name))),
-  )?.type;
+  const hasField = (path: string[]) => getPath(schema, ...path.flatMap((name) => ["properties", name])) !== undefined;
+  return shapes.find(({ has, all }) => has.every(hasField) && (!all || names.every((name) => all.has(name))))?.type;
 }

@@ -2,6 +2,7 @@
 import type { Json } from "../../data/json.ts";
 import { saysItStops } from "./descriptions.ts";
 import { type Property, typeAt } from "./property.ts";
+import { satisfies } from "./schema.ts";
 
 const stops = /\b(paused?|suspend(ed)?|unmanaged|hibernat\w+|dry run)\b|^management state$/;
 const stopFlags = /\b(stop(ped)?|shut ?down|frozen|freeze|standby|offline|maintenance|reconcil\w+)\b|^managed$/;
@@ -12,7 +13,9 @@ const unavailable =
   /\b(node name|scheduler name|runtime class( name)?|host network|(host|node) ports?|cluster ips?|ip famil\w+|namespaces?|finalizers|owner references)$/;
 
 export function isLeftOut(property: Property): boolean {
-  const { words, description } = property;
+  const { words, description, schema, value } = property;
+  // The schema cannot be the one that the server has.
+  if (schema.type && value !== undefined && !satisfies({ type: schema.type }, value)) return true;
   if (stops.test(words) || actions.test(words) || unavailable.test(words)) return true;
   return typeAt(property) === "boolean" && (stopFlags.test(words) || saysItStops(description));
 }

@@ -4,10 +4,11 @@ import { currentOf, hashOf, type Property } from "./property.ts";
 import { numberIn } from "./schema.ts";
 
 export const isReplicas = ({ words, parentWords }: Property): boolean =>
-  /\b(replicas|instances|members|nodes|shards|(replica|node|member|instance|shard|pod) count|cluster size)$|^count$/.test(
+  !/available\b/.test(words) &&
+  (/\b(replicas|instances|members|nodes|shards|(replica|node|member|instance|shard|pod) count|cluster size)$|^count$/.test(
     words,
   ) ||
-  (words === "size" && !/\b(storage|volume|disk|cache|buffer|persistence|batch|pool)\b/.test(parentWords));
+    (words === "size" && !/\b(storage|volume|disk|cache|buffer|persistence|batch|pool)\b/.test(parentWords)));
 
 export function numbersFor(property: Property): number[] {
   const { schema, description } = property;
@@ -32,9 +33,8 @@ function likely(property: Property, now: number | undefined): number[] {
     if (now === undefined) return [3, 2, 0];
     // An odd count stays odd, since a quorum may need that.
     const step = now % 2 === 1 && !words.startsWith("min") ? 2 : 1;
-    return [now + step, now + 1, now > step ? now - step : now + step, 0].filter(
-      (count, i) => i !== 1 || now + step > (numberIn(schema, "maximum") ?? Infinity) || count === 0,
-    );
+    const up = Math.min(now + step, numberIn(schema, "maximum") ?? Infinity);
+    return [up, now > step ? now - step : up, 0];
   }
   if (/\bports?( number)?$/.test(words)) {
     // Ports of one application are often neighbours, so the next one may be taken.
@@ -42,7 +42,7 @@ function likely(property: Property, now: number | undefined): number[] {
     return [port, port + 1];
   }
   if (/\b(run as (user|group)|fs group|uid|gid)$/.test(words)) return [1001, 1002];
-  if (/\b(unavailable|available|surge|success threshold)$/.test(words)) return [1, 2];
+  if (/\b(unavailable|available|surge|success threshold)\b/.test(words)) return [1, 2];
   if (/\b(percent(age)?|utili[sz]ation)\b/.test(words)) return [60, 70];
   // A long delay would make the trial wait.
   if (/\b(delay|min ready|grace)\b/.test(words)) return [1, 2];

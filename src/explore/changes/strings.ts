@@ -71,8 +71,9 @@ const byName: [RegExp, Maker][] = [
   [/\bpod management policy$/, either("Parallel", "OrderedReady")],
   [/\bdns policy$/, either("Default", "ClusterFirst")],
   [/\breclaim policy$/, either("Retain", "Delete")],
-  [/\baccess modes?$/, either("ReadWriteOnce", "ReadWriteMany")],
+  [/\baccess modes?$/, either("ReadWriteMany", "ReadWriteOnce")],
   [/\bprotocol$/, either("TCP")],
+  [/^when (deleted|scaled)$/, either("Delete", "Retain")],
   // These exist in every cluster that we start, and no others do.
   [/\bstorage class( name)?$/, either("standard")],
   [/\bservice account( name)?$/, either("default")],
@@ -157,11 +158,11 @@ function likely(property: Property, said: string | undefined, both: (make: Maker
     return /\bcpu\b/.test(words) ? ["100m", "150m"] : /\bmemory\b/.test(words) ? ["256Mi", "384Mi"] : ["2Gi", "3Gi"];
   }
   if (/\bimage( name)?$/.test(name)) return imagesFor(now, markersOf(property)[0]);
-  if (now !== undefined && /^v?\d+(\.\d+){0,2}(-[\w.-]+)?$/.test(now)) return twice(now, nextVersion);
+  if (now !== undefined && /^\d+$|^v?\d+(\.\d+){1,2}(-[\w.-]+)?$/.test(now)) return twice(now, nextVersion);
   if (/\btag$/.test(words)) return ["1.0.0", "1.0.1"];
   // An operator refuses a version that it does not know.
   if (/\bversion$/.test(words)) return [];
-  if (now !== undefined && /^(true|false)$/.test(now)) return ["true", "false"];
+  if (/^(true|false)$/.test(now ?? "") || /^enabled?\b|\benabled?$/.test(words)) return ["true", "false"];
   if (now !== undefined && /^\s*[{[<]/.test(now)) return [];
   if (now?.includes("\n")) return both((marker) => `${now.trimEnd()}\n# ${marker}\n`);
   const make = byName.find(([pattern]) => pattern.test(name))?.[1];

@@ -14,13 +14,13 @@ const maxReplicas = 7;
 
 export const blank = (property: Property): Property => ({ ...property, value: undefined, byDefault: undefined });
 
-export function valuesFor(property: Property): Json[] {
+export function valuesFor(property: Property, max = maxValues): Json[] {
   const now = currentOf(property);
   const seen = new Set(now === undefined ? [] : [keyOf(now)]);
   const found: Json[] = [];
-  for (const value of [...examplesFor(property), ...madeFor(property)]) {
+  for (const value of [...examplesFor(property), ...madeFor(property, max)]) {
     const key = keyOf(value);
-    if (!seen.has(key) && satisfies(property.schema, value) && found.push(value) === maxValues) break;
+    if (!seen.has(key) && satisfies(property.schema, value) && found.push(value) === max) break;
     seen.add(key);
   }
   return found;
@@ -53,7 +53,7 @@ function isPortable(property: Property, value: Json): boolean {
   });
 }
 
-function madeFor(property: Property): Json[] {
+function madeFor(property: Property, max: number): Json[] {
   const { schema, description } = property;
   if (schema.enum) return getList(schema, "enum").filter((value) => value !== null && !isLeftOutValue(value));
   switch (typeAt(property)) {
@@ -67,9 +67,9 @@ function madeFor(property: Property): Json[] {
         ? amountsFor(property)
         : numbersFor(property);
     case "array":
-      return listsFor(property);
+      return listsFor(property, max);
     case "object":
-      return objectsFor(property);
+      return objectsFor(property, max);
     case "string":
       return stringsFor(property).filter((value) => !isLeftOutValue(value));
     default:
@@ -80,12 +80,13 @@ function madeFor(property: Property): Json[] {
 const amountsFor = (property: Property) =>
   String(currentOf(property)).endsWith("%") ? ["50%", "30%"] : stringsFor(property);
 
-function listsFor(list: Property): Json[] {
+function listsFor(list: Property, max: number): Json[] {
   const now = getList(currentOf(list));
   const item = blank(itemOf(list, now.length));
   const isTaken = (one: Json) => now.some((old) => isSame(getKey(old, "name") ?? old, getKey(one, "name") ?? one));
-  const fresh = valuesFor(item).filter((one) => !isTaken(one));
+
   const added = Math.max(1, (numberIn(list.schema, "minItems") ?? 0) - now.length);
+  const fresh = valuesFor(item, Math.max(max, added)).filter((one) => !isTaken(one));
   const longer = fresh.length >= added ? [[...now, ...fresh.slice(0, added)]] : [];
   const replaced = fresh.slice(now.length > 0 ? 0 : 1).map((one) => [...now.slice(0, -1), one]);
   if (now.length === 0) return [...longer, ...replaced];
@@ -93,17 +94,20 @@ function listsFor(list: Property): Json[] {
   return [...longer, ...(now.length > 1 ? [now.slice(0, -1)] : []), ...(isMap(now[0]) ? [] : replaced.slice(0, 1))];
 }
 
-function objectsFor(property: Property): Json[] {
+function objectsFor(property: Property, max: number): Json[] {
   const type = kubernetesTypeOf(property);
   if (type) return kubernetesValues(property, type);
-  if (schemaOfField(property.schema, "") && !property.schema.properties) return mapsFor(property);
-  if (currentOf(property) !== undefined) return [];
+  if (schemaOfField(property.schema, "") && !property.schema.properties) return mapsFor(property, max);
+  if (currentOf(property) !== undefined || /^(metadata|status)$/.test(property.words)) return [];
   // An item of a list needs something to tell it from the next.
   const fields = fieldsOf(property.schema);
   const isItem = typeof property.path.at(-1) === "number";
   const names = isItem ? ["name", "key", "value"].filter((name) => Object.hasOwn(fields, name)) : [];
   if (isItem && names.length + requiredOf(property.schema).length === 0) names.push(...Object.keys(fields).slice(0, 1));
-  return [0, 1].map((index) => completed(property, {}, names, index)).filter((one) => one !== undefined);
+  return [0, 1]
+    .slice(0, max)
+    .map((index) => completed(property, {}, names, index))
+    .filter((one) => one !== undefined);
 }
 
 /** With its required fields, at any depth. Nothing, if one of them has no good value. */
@@ -118,7 +122,10 @@ export function completed(property: Property, start: JsonMap, wanted: string[] =
   for (const name of new Set([...required, ...wanted])) {
     if (Object.hasOwn(made, name)) continue;
     const field = blank(fieldOf(property, name));
-    const values = typeAt(field) === "boolean" ? [/^enabled?$/.test(name)] : valuesFor(field);
+    const type = typeAt(field);
+    // Two values at each level would double the work with each.
+    const max = type === "object" || type === "array" ? 1 : 2;
+    const values = type === "boolean" ? [/^enabled?$/.test(name)] : valuesFor(field, max);
     const value = values[index] ?? values[0] ?? (required.has(name) ? lastResort(field) : undefined);
     if (value !== undefined) setKey(made, name, value);
     else if (required.has(name)) return undefined;
@@ -127,20 +134,22 @@ export function completed(property: Property, start: JsonMap, wanted: string[] =
 }
 
 function lastResort(field: Property): Json | undefined {
-  const empty = typeAt(field) === "array" ? [] : typeAt(field) === "object" ? completed(field, {}) : undefined;
+  const empty = typeAt(field) === "array" ? [] : kubernetesTypeOf(field) ? completed(field, {}) : {};
   return [...field.examples, empty].find((one) => one !== undefined && satisfies(field.schema, one));
 }
 
-function mapsFor(map: Property): Json[] {
+function mapsFor(map: Property, max: number): Json[] {
   const now = currentOf(map);
   const old = isMap(now) ? now : {};
   if (/\bnode (selector|(affinity )?labels)$/.test(map.words)) return [{ ...old, "kubernetes.io/os": "linux" }];
-  const entries = markersOf(map).flatMap((marker) => {
-    const key = keyFor(map, marker);
-    const entry = blank(fieldOf(map, key));
-    const value = typeAt(entry) === undefined ? marker : valuesFor(entry)[0];
-    return value === undefined ? [] : [{ [key]: value }];
-  });
+  const entries = markersOf(map)
+    .slice(0, max)
+    .flatMap((marker) => {
+      const key = keyFor(map, marker);
+      const entry = blank(fieldOf(map, key));
+      const value = typeAt(entry) === undefined ? marker : valuesFor(entry, 1)[0];
+      return value === undefined ? [] : [{ [key]: value }];
+    });
   const last = Object.keys(old).at(-1);
   if (last === undefined) return entries;
   const { [last]: _, ...rest } = old;

@@ -3,8 +3,8 @@ import { getKey, getList, getMap, getString, isMap, type JsonPath } from "../../
 import type { Change } from "./change.ts";
 import { saysDeprecated, saysImmutable } from "./descriptions.ts";
 import { kubernetesTypeOf } from "./kubernetes-types.ts";
-import { isLeftOut } from "./left-out.ts";
-import { currentOf, fieldOf, itemOf, type Property, typeAt, wordsOf } from "./property.ts";
+import { isLeftOut, isReference } from "./left-out.ts";
+import { currentOf, fieldOf, itemOf, type Property, typeAt } from "./property.ts";
 import { fieldsOf, isSame, requiredOf, schemaOfField } from "./schema.ts";
 import { completed, valuesFor } from "./values.ts";
 
@@ -12,9 +12,11 @@ export interface Place {
   property: Property;
   context: Change["context"];
   isRequired: boolean;
-  /** These two hold for all that is inside it too. */
+  /** These three hold for all that is inside it too. */
   isSaidImmutable: boolean;
   isDeprecated: boolean;
+  /** It needs an object that the sample does not name, and that nobody will create. */
+  needsObject: boolean;
   /** The levels of an embedded type count as one. */
   depth: number;
 }
@@ -39,6 +41,7 @@ export const placeOf = (property: Property): Place => ({
   isRequired: false,
   isSaidImmutable: false,
   isDeprecated: false,
+  needsObject: false,
   depth: 0,
 });
 
@@ -51,8 +54,15 @@ function enter(parent: Place, property: Property, isRequired: boolean): Place {
     isRequired,
     isSaidImmutable: parent.isSaidImmutable || isFixed || saysImmutable(property.description),
     isDeprecated: parent.isDeprecated || saysDeprecated(property.description),
+    needsObject: parent.needsObject || needsObject(property),
     depth: parent.depth + 1,
   };
+}
+
+function needsObject(property: Property): boolean {
+  const whole = typeAt(property) === "array" ? itemOf(property, 0) : property;
+  if (typeof property.value === "object") return false;
+  return isReference(property) || requiredOf(whole.schema).some((name) => isReference(fieldOf(whole, name)));
 }
 
 function placesIn(place: Place): Place[] {
@@ -142,7 +152,7 @@ function fieldsIn(closed: Place): Place[] {
 /** A flag that is off, and switches its neighbours: all of them, as `enabled` does, or some, as `tlsEnabled` does. */
 function flagOf(property: Property): { path: JsonPath; value: boolean; subject: string } | undefined {
   if (typeAt(property) !== "boolean" || isLeftOut(property)) return undefined;
-  const words = wordsOf(String(property.path.at(-1)));
+  const { words } = property;
   const verb = /^(en|dis)abled?\b|\b(en|dis)abled?$/.exec(words)?.[0];
   if (verb === undefined) return undefined;
   const value = verb.startsWith("en");

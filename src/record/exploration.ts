@@ -54,6 +54,8 @@ export interface ExploreSummary {
   notTested: { reason: string; count: number }[];
   /** Planned, and not run for want of time. Running them may plan more. */
   left: number;
+  /** Those of them that differed, and were still being confirmed. */
+  unconfirmed?: number;
   /** How many of all these results an earlier run gave. */
   resumed: number;
   /** The median time of a trial that passed, without its waits for a turn. */

@@ -131,6 +131,7 @@ const fields = {
   },
   "explore-summary": {
     ...{ seed: text, passed: whole, differed: whole, left: whole, resumed: whole, medianTrialMs: number.optional() },
+    unconfirmed: whole.optional(),
     notTested: z.array(z.object({ reason: text, count: whole })),
   },
   "monitor-result": {

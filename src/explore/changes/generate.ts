@@ -1,10 +1,9 @@
 // Plans changes to a sample, one property at a time, with those most likely to show a bug first.
 
-import { formatPath, getKey, getMap, getPath, isMap, type Json, type JsonMap } from "../../data/json.ts";
+import { formatPath, getKey, getPath, isMap, type Json, type JsonMap } from "../../data/json.ts";
 import { compare } from "../../util/collections.ts";
 import type { Change } from "./change.ts";
 import { kubernetesTypeOf } from "./kubernetes-types.ts";
-import { isReference } from "./left-out.ts";
 
 import { isReplicas } from "./numbers.ts";
 import { currentOf, fieldOf, hashOf, markersOf, type Property, rootOf, typeAt } from "./property.ts";

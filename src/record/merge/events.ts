@@ -6,6 +6,7 @@ import { listSome } from "../../util/words.ts";
 import { type EventBody, type FoundCase, type RunEvent, recordFormat } from "../events.ts";
 import { statusOf } from "../run-state.ts";
 import { mergeCoverage } from "./coverage.ts";
+import { type ExploreEvent, isExploreEvent, mergeExploration } from "./exploration.ts";
 import { isComplete, labelOf, type RecordPart } from "./parts.ts";
 import type { Choice } from "./shards.ts";
 
@@ -26,10 +27,13 @@ export async function* mergedEvents({ counted, faults, warnings }: Choice): Asyn
   }));
   let at = Math.min(...parts.map(({ state }) => state.startedAt));
   for (const body of opening(parts, warnings)) yield { ...body, at };
+  const explored: ExploreEvent[] = [];
   for await (const event of inTimeOrder(parts.map(ownEvents))) {
     at = event.at;
-    yield event;
+    if (isExploreEvent(event)) explored.push(event);
+    else yield event;
   }
+  for (const body of mergeExploration(explored)) yield { ...body, at };
   const coverage = mergeCoverage(parts, faults.length === 0);
   if (coverage) yield { type: "coverage", ...coverage, at };
   for (const body of [...monitorResults(parts), verdict(parts, faults)]) yield { ...body, at };

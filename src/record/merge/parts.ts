@@ -15,6 +15,8 @@ export interface RecordPart extends Recorded {
   found: FoundCase[];
   /** How many cases it ran at a time. */
   parallel: number;
+  /** It is of `seatrial explore`, so its cases are trials. */
+  isSearch: boolean;
 }
 
 /** An interrupted run has a final event, but is not complete. */
@@ -69,10 +71,11 @@ export async function readRecordParts(files: readonly string[]): Promise<{ parts
 async function readPart(path: string): Promise<RecordPart & { length: number }> {
   const state = new RunState();
   let found: FoundCase[] = [];
-  let [length, parallel] = [0, 0];
+  let [length, parallel, isSearch] = [0, 0, false];
   for await (const event of readRecord(path)) {
     state.apply(event);
     length++;
+    isSearch ||= event.type === "explore-summary";
     if (event.type !== "cases-found") continue;
     found = found.concat(event.cases);
     parallel = event.parallel;
@@ -85,5 +88,5 @@ async function readPart(path: string): Promise<RecordPart & { length: number }> 
       if (--left === 0) return;
     }
   }
-  return { path, state, events, shard: state.shard, found, parallel, length };
+  return { path, state, events, shard: state.shard, found, parallel, isSearch, length };
 }

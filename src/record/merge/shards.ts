@@ -100,6 +100,8 @@ function disagreements(shards: ShardPart[], areAllThere: boolean): string[] {
     const sides = [...splits.values()].map((labels) => listSome(labels, 2));
     faults.push(`the shards disagreed on the split: ${sides.slice(0, maxNamed).join(" against ")}`);
   }
+  // A search plans its trials as it goes, and each of its shards runs the first ones.
+  if (shards.every(({ isSearch }) => isSearch)) return faults;
   const repeated = [...runners.values()].filter((runner) => runner.shards.size > 1).map(({ name }) => name);
   if (repeated.length > 0)
     faults.push(`the shards disagreed on the split: more than one of them ran ${listSome(repeated)}`);

@@ -18,6 +18,8 @@ export interface PageRun {
   monitors: PageMonitor[];
   controllers: PageController[];
   coverage?: PageCoverage;
+  /** Of `seatrial explore`, whose cases are its trials. */
+  exploration?: PageExploration;
   /** What the controllers' log in the timeline lacks. */
   logNotices: string[];
   log: PageLog;
@@ -139,6 +141,65 @@ export interface PageCoverage {
   }[];
 }
 
+export interface PageWrite {
+  /** Since its step began. */
+  ms: number;
+  text: string;
+  count: number;
+  matters: boolean;
+  /** Such as `409`, if it did not succeed. */
+  refusal?: string;
+  message?: string;
+  changes: { path: string; before: string; after: string }[];
+}
+
+export interface PageWriteRow {
+  reference?: PageWrite;
+  faulty?: PageWrite;
+  /** How the faulty run departs from the reference here. */
+  mark?: "fault" | "missing" | "extra" | "failed" | "moved";
+}
+
+export interface PageComparedStep {
+  /** Its name in each run that has it. */
+  reference?: string;
+  faulty?: string;
+  rows: PageWriteRow[];
+  /** How many more writes only the record has. */
+  leftOut: number;
+}
+
+export interface PageExploreFinding {
+  id: string;
+  group: (typeof findingGroups)[number]["group"];
+  title: string;
+  done: string;
+  differences: { object: string; path?: string; expected: string; actual: string }[];
+  notes: string[];
+  folder?: string;
+  rerun?: string;
+  excused?: string;
+  /** The trials that showed it. */
+  cases: number[];
+  titles: { reference?: string; faulty: string };
+  steps: PageComparedStep[];
+}
+
+export interface PageExploration {
+  /** In the order of their groups. */
+  findings: PageExploreFinding[];
+  /** Missing from the record of a search that was killed. */
+  summary?: {
+    seed: string;
+    passed: number;
+    differed: number;
+    untested: number;
+    reasons: { reason: string; count: number }[];
+    left: number;
+    notes: string[];
+  };
+}
+
 export interface TimeShare {
   label: string;
   kind: "preparing" | "testing" | "failing" | "retrying" | "hooks" | "cleaning" | "idle";
@@ -184,4 +245,36 @@ export function stepsAtFault({ attempts, status }: PageCase): PageStep[] {
   if (status === "interrupted" && cutShort) return [cutShort];
   const failed = attempts.map((steps) => steps.filter((step) => step.status === "failed"));
   return failed.findLast((steps) => steps.length > 0) ?? [];
+}
+
+export const findingGroups = [
+  { group: "bug", kind: "failed", heading: "Bugs", about: "" },
+  {
+    ...{ group: "time-travel", kind: "flaky", heading: "Time travel" },
+    about: "These need a restart onto an API server that lags. They do not fail the run.",
+  },
+  { group: "arguable", kind: "flaky", heading: "Arguable", about: "These may be intended. They do not fail the run." },
+  {
+    group: "excused",
+    kind: "skipped",
+    heading: "Excused",
+    about: "The config excuses these. They do not fail the run.",
+  },
+] as const;
+
+export const isWorthShowing = ({ rows }: PageComparedStep): boolean =>
+  rows.some(({ mark, reference, faulty }) => (mark && mark !== "moved") || reference?.matters || faulty?.matters);
+
+/** A search counts its findings, since many trials may show one bug. */
+export function explorationTallies({ findings, summary }: PageExploration): { kind: string; text: string }[] {
+  const found = findingGroups.map(({ group, kind, heading }) => {
+    const { length } = findings.filter((one) => one.group === group);
+    return { kind, number: length, label: group === "bug" && length === 1 ? "bug" : heading.toLowerCase() };
+  });
+  return [
+    ...found,
+    { kind: "passed", number: summary?.passed ?? 0, label: "passed" },
+    { kind: "skipped", number: summary?.untested ?? 0, label: "not tested" },
+    { kind: "interrupted", number: summary?.left ?? 0, label: "left" },
+  ].flatMap(({ kind, number, label }) => (number > 0 ? { kind, text: `${number} ${label}` } : []));
 }

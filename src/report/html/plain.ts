@@ -6,6 +6,7 @@ import { failedChecks, headingOf, resultText } from "../monitors.ts";
 import { formatProblem } from "../problems.ts";
 import { indent, linesOf, noColors } from "../text.ts";
 import { type PageCase, type PageRun, stepsAtFault } from "./model.ts";
+import { explorationBlocks, explorationHeadline } from "./plain-exploration.ts";
 
 const style = { colors: noColors, outputLines: 20, differences: 12 };
 const maxProblems = 10;
@@ -20,10 +21,12 @@ export function plainSummary(page: PageRun, run: RunState): string {
     return number > 0 ? `${number} ${status}` : [];
   });
   const checks = failedChecks(run) > 0 ? `; ${count(failedChecks(run), "check")} of the monitors failed` : "";
+  const { exploration } = page;
+  const told = new Set(exploration?.findings.flatMap((finding) => finding.cases));
   const cases = Object.entries(marks).flatMap(([status, mark]) =>
     page.cases.flatMap((one) => {
       const state = run.cases.get(one.id);
-      return state && one.status === status ? [caseText(mark, one, state)] : [];
+      return state && one.status === status && !told.has(one.id) ? [caseText(mark, one, state)] : [];
     }),
   );
   const monitors = run.monitorResults
@@ -38,9 +41,13 @@ export function plainSummary(page: PageRun, run: RunState): string {
       `NOTE  monitor ${monitor}: ${heading}`,
       ...indent(findings.map(({ message, excused }) => (excused ? `${message}; excused: ${excused}` : message))),
     ]);
+  const figures = exploration
+    ? explorationHeadline(exploration) || "no trials"
+    : [count(page.cases.length, "case"), ...tallies].join(", ");
   const blocks = [
-    [`${page.status}: ${[count(page.cases.length, "case"), ...tallies].join(", ")}${checks}`, ...page.notices],
+    [`${page.status}: ${figures}${checks}`, ...page.notices],
     ...run.problems.map((problem) => formatProblem(problem, style)),
+    ...(exploration ? explorationBlocks(exploration) : []),
     ...cases.map((lines, n) => (n < maxInFull ? lines : lines.slice(0, 1))),
     ...monitors,
     ...unjudged,

@@ -1,5 +1,6 @@
 // A recorded run as the page shows it.
 
+import { type ExploreEvent, isExploreEvent } from "../../record/merge/exploration.ts";
 import type { Recorded } from "../../record/read.ts";
 import { type CaseState, displayName, fullName } from "../../record/run-state.ts";
 import { count } from "../../util/words.ts";
@@ -7,6 +8,7 @@ import { simulatedNotice } from "../problems.ts";
 import { pageCase, pageObjects, pageProblem, sinceStart } from "./cases.ts";
 import { pageCoverage } from "./coverage.ts";
 import { Details } from "./details.ts";
+import { pageExploration } from "./exploration.ts";
 import type { PageRun } from "./model.ts";
 import { pageMonitors } from "./monitors.ts";
 import { timeSpent } from "./time-spent.ts";
@@ -16,7 +18,11 @@ export async function pageRun({ state, events }: Recorded): Promise<PageRun> {
   const cases = [...state.cases.values()].map((one) => pageCase(one, state, nameOf(one)));
   const details = new Details(state, cases);
   details.timeline.addCases(cases);
-  for await (const event of events()) details.apply(event);
+  const explored: ExploreEvent[] = [];
+  for await (const event of events()) {
+    details.apply(event);
+    if (isExploreEvent(event)) explored.push(event);
+  }
   const monitors = pageMonitors(state, details.unsettledFindings, cases, details.owners);
   details.timeline.addFindings(monitors);
   const logNotices = details.finish();
@@ -35,6 +41,7 @@ export async function pageRun({ state, events }: Recorded): Promise<PageRun> {
       ...(dropped > 0 ? [`the timeline is full, and the record has ${count(dropped, "more interval")}`] : []),
     ],
     coverage: state.coverage && pageCoverage(state.coverage, state),
+    exploration: pageExploration(explored, state),
     problems: state.problems.map(pageProblem),
     warnings: [...details.warnings.values()],
     log: details.logOf(undefined),

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { deriveSchemas } from "../../../scripts/kubernetes-schemas.js";
 import { dereference } from "../../../src/data/openapi.ts";
 import { describeChange, generateChanges, maxChanges, statesOf } from "../../../src/explore/changes/generate.ts";
-import { deriveSchemas } from "../../../scripts/kubernetes-schemas.js";
 
 const { definitions } = deriveSchemas();
 const [string, integer, boolean] = ["string", "integer", "boolean"].map((type) => ({ type }));

@@ -3,6 +3,7 @@ import { count } from "../../../util/words.ts";
 import { type PageCase, type PageRun, type PageStep, stepsAtFault } from "../model.ts";
 import { activityOf } from "./activity.ts";
 import { type DomChild, fill, h, section } from "./dom.ts";
+import { findingCard } from "./exploration.ts";
 import { disclosure, firstOf } from "./folds.ts";
 import { formatLength } from "./format.ts";
 import { findingList, findingsOf, findingsOfCase } from "./monitors.ts";
@@ -62,6 +63,7 @@ function caseView(run: PageRun, one: PageCase, linkedStep: number | undefined, a
   const explained = stepsAtFault(one).find(({ cause }) => cause);
   const warnings = run.warnings.filter((warning) => warning.case === one.id);
   const linked = one.attempts.flat()[linkedStep ?? -1];
+  const explored = run.exploration?.findings.filter(({ cases }) => cases.includes(one.id)) ?? [];
   const attemptTitle = (i: number) =>
     one.attempts.length > 1 ? `Attempt ${i + 1} of ${one.attempts.length}` : "Steps";
   return [
@@ -81,8 +83,13 @@ function caseView(run: PageRun, one: PageCase, linkedStep: number | undefined, a
       one.namespace && h("span", "", "namespace ", h("code", "", one.namespace)),
     ),
     causeView(explained?.cause),
-    command(one.rerun),
-    one.attempts.map((steps, i) => section(attemptTitle(i), stepList(one, steps, linked, explained))),
+    // A trial's one step only repeats its findings.
+    explored.length > 0
+      ? explored.map((finding) => findingCard(run, finding, true))
+      : [
+          command(one.rerun),
+          one.attempts.map((steps, i) => section(attemptTitle(i), stepList(one, steps, linked, explained))),
+        ],
     own.length > 0 && section("Findings", findingList(run, own)),
     general.length > 0 && section("Findings of the run meanwhile", findingList(run, general)),
     warnings.length > 0 && section("Warnings", warningList(warnings)),

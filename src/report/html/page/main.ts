@@ -27,7 +27,8 @@ const views: Record<ViewName, (run: PageRun, intervals: Intervals, parameters: U
 
 function start(run: PageRun): void {
   const intervals = new Intervals(run.timeline);
-  const names = (Object.keys(views) as ViewName[]).filter((name) => name !== "log" || run.controllers.length > 0);
+  const hasLog = run.exploration ? intervals.inLane("log").length > 0 : run.controllers.length > 0;
+  const names = (Object.keys(views) as ViewName[]).filter((name) => name !== "log" || hasLog);
   const help = helpDialog();
   const header = banner(run, names, () => help.showModal());
   const tabs = [...header.querySelectorAll<HTMLAnchorElement>("[data-view]")];

@@ -1,6 +1,6 @@
 // What is around every view: the verdict, the tabs, the theme and the keys.
 import { capitalized, count } from "../../../util/words.ts";
-import type { PageRun } from "../model.ts";
+import { explorationTallies, type PageRun } from "../model.ts";
 import { type DomChild, h } from "./dom.ts";
 import { formatCount, formatLength, formatUtc } from "./format.ts";
 import { link, type ViewName } from "./route.ts";
@@ -78,6 +78,7 @@ export function helpDialog(): HTMLDialogElement {
 
 export function banner(run: PageRun, viewNames: ViewName[], showHelp: () => void): HTMLElement {
   const { word, kind } = verdicts[run.status] ?? verdicts.incomplete;
+  const ofSearch = run.exploration && explorationTallies(run.exploration);
   const tallies = statuses.flatMap((status) => {
     const number = run.cases.filter((one) => one.status === status).length;
     return number > 0 ? h("span", `tally ${status}`, `${formatCount(number)} ${status}`) : [];
@@ -90,7 +91,7 @@ export function banner(run: PageRun, viewNames: ViewName[], showHelp: () => void
       "div",
       "verdict",
       h("h1", "", h("span", `pill ${kind}`, word), " ", run.name || "Test run"),
-      tallies,
+      ofSearch?.map(({ kind, text }) => h("span", `tally ${kind}`, text)) ?? tallies,
       findings > 0 && h("span", "tally flaky wide-only", count(findings, "finding")),
       h("span", "dim wide-only", `in ${formatLength(run.duration)}`),
     ),
@@ -98,7 +99,9 @@ export function banner(run: PageRun, viewNames: ViewName[], showHelp: () => void
     h(
       "nav",
       { class: "tabs", "aria-label": "Views" },
-      viewNames.map((name) => h("a", { href: link(name), "data-view": name }, capitalized(name))),
+      viewNames.map((name) =>
+        h("a", { href: link(name), "data-view": name }, ofSearch && name === "cases" ? "Trials" : capitalized(name)),
+      ),
       h("span", "grow"),
       h("button", { click: toggleTheme, title: "Light or dark (t)" }, "Theme"),
       h("button", { class: "wide-only", click: showHelp, title: "Keys (?)" }, "Keys"),

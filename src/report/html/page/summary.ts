@@ -5,6 +5,7 @@ import { type PageCase, type PageRun, stepsAtFault } from "../model.ts";
 import { controllerCard } from "./controllers.ts";
 import { coverageSection } from "./coverage.ts";
 import { type DomChild, fill, h, section } from "./dom.ts";
+import { explorationSections } from "./exploration.ts";
 import { disclosure, firstOf } from "./folds.ts";
 import { formatLength } from "./format.ts";
 import {
@@ -26,8 +27,10 @@ import { barOf, caseLink, command, mark, ownLog, searchField, track, warningList
 export function summaryView(run: PageRun, intervals: Intervals, parameters: URLSearchParams): PageView {
   const found = findingsOf(run);
   const broken = run.monitors.filter(isBroken);
+  const { exploration } = run;
+  const told = new Set(exploration?.findings.flatMap((finding) => finding.cases));
   const cards = (title: string, status: PageCase["status"]) => {
-    const cases = run.cases.filter((one) => one.status === status);
+    const cases = run.cases.filter((one) => one.status === status && !told.has(one.id));
     return (
       cases.length > 0 &&
       section(
@@ -44,19 +47,22 @@ export function summaryView(run: PageRun, intervals: Intervals, parameters: URLS
     h("div", "about narrow-only", runFacts(run)),
     run.problems.length > 0 &&
       section("Problems of the run", h("div", "card padded failure", problemList(run.problems))),
+    exploration && explorationSections(run, exploration),
     cards("Failures", "failed"),
     cards("Did not finish", "interrupted"),
     found.length > 0 && section("Findings", findingList(run, found)),
     broken.length > 0 && section("Monitors that failed to run", monitorRows(broken)),
     cards("Flaky", "flaky"),
     run.warnings.length > 0 && section("Warnings", warningList(run.warnings, owner)),
-    run.controllers.length > 0 &&
+    // A search records neither its requests nor the steps of its trials.
+    !exploration &&
+      run.controllers.length > 0 &&
       section(
         "Controllers",
         firstOf(run.controllers, 4, (one) => controllerCard(one, intervals)),
       ),
     run.coverage && coverageSection(run.coverage),
-    run.time.clock.length > 0 && section("Where the time went", timeSpentView(run)),
+    !exploration && run.time.clock.length > 0 && section("Where the time went", timeSpentView(run)),
     run.cases.length > 0 && table.element,
     run.monitors.length > 0 && section("Monitors", monitorList(run.monitors)),
     run.log.entries.length > 0 &&
@@ -111,8 +117,8 @@ function failureCard(one: PageCase, found: ListedFinding[]): HTMLElement {
 }
 
 export const matching = (cases: PageCase[], query: string): PageCase[] =>
-  worstFirst(cases).filter(({ name, status }) =>
-    `${name} ${status}`.toLowerCase().includes(query.trim().toLowerCase()),
+  worstFirst(cases).filter(({ name, status, reason }) =>
+    `${name} ${status} ${reason ?? ""}`.toLowerCase().includes(query.trim().toLowerCase()),
   );
 
 function caseTable(run: PageRun, query: string | null) {
@@ -120,16 +126,29 @@ function caseTable(run: PageRun, query: string | null) {
     h(
       "a",
       { class: "item timed", href: link("cases", { case: id }) },
-      h("span", "name", mark(status), name),
-      span ? track(attempts.flat().map(barOf), 0, run.duration) : h("span", "dim", reason ?? "not run"),
+      h("span", run.exploration ? "name wraps" : "name", mark(status), name),
+      span && !(run.exploration && reason)
+        ? track(attempts.flat().map(barOf), 0, run.duration)
+        : h("span", "dim", reason ?? "not run"),
       h("span", "length", span && formatLength(duration)),
     );
   const list = h("div", "card list");
   const update = () => {
     const cases = matching(run.cases, search.value);
-    fill(list, cases.length > 0 ? firstOf(cases, 100, row) : h("div", "item dim", "No case matches."));
+    fill(
+      list,
+      cases.length > 0 ? firstOf(cases, run.exploration ? 20 : 100, row) : h("div", "item dim", "No case matches."),
+    );
   };
   const search = searchField("Filter cases", query, update);
   update();
-  return { search, element: h("section", "", h("header", "", h("h2", "grow", "All cases"), search), list) };
+  return {
+    search,
+    element: h(
+      "section",
+      "",
+      h("header", "", h("h2", "grow", run.exploration ? "All trials" : "All cases"), search),
+      list,
+    ),
+  };
 }

@@ -32,8 +32,8 @@ export function pageExploration(events: ExploreEvent[], run: RunState): PageExpl
   if (!last) return { findings };
   const { seed, passed, differed, notTested, left, unconfirmed = 0, resumed, medianTrialMs } = last;
   const notes = [
-    left > 0 && `${count(left, "trial")} did not run. Run the search again to go on, which may plan more.`,
-    unconfirmed > 0 && `Of those, ${unconfirmed} differed once, and may be bugs.`,
+    left > 0 && `${count(left, "trial")} did not finish. Run the search again to go on.`,
+    unconfirmed > 0 && `Of those, ${unconfirmed} differed, which is not confirmed yet.`,
     resumed > 0 && `An earlier run gave ${resumed} of these results.`,
     medianTrialMs !== undefined && `The median trial that passed took ${formatDuration(medianTrialMs)}.`,
   ].filter((note) => note !== false);

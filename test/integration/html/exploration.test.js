@@ -42,7 +42,7 @@ test("findings come first, in their groups, and what a search lacks is not shown
   await shownIn(page, ".tally").toBe("2 bugs 1 time travel 1 arguable 1 excused 152 passed 3 not tested 9 left");
   await shownIn(page, ".tabs a").toBe("Summary Trials Timeline");
   await shownIn(page, ".trials").toMatch(
-    /^152 passed 7 differed 3 not tested 9 left 7 seed .* 3 not tested: a dry run refused/,
+    /^152 passed 7 differed 3 not tested 9 left seed 7 .* 3 not tested: a dry run refused/,
   );
   await shownIn(page, "article >> nth=0").toContain(`expected "15Gi" actual "10Gi" The write that was lost`);
   await shownIn(page, "article >> nth=0 >> .command code").toBe(crashBug.rerun);

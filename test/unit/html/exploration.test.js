@@ -102,8 +102,8 @@ test("without scripts, the page has each finding once, bugs first, and then the 
 
     Trials: 2 passed, 3 differed, 1 not tested, 4 left; seed 7
       1 not tested: a dry run refused the change
-      4 trials did not run. Run the search again to go on, which may plan more.
-      Of those, 1 differed once, and may be bugs.
+      4 trials did not finish. Run the search again to go on.
+      Of those, 1 differed, which is not confirmed yet.
       The median trial that passed took 2.4 s.
 
     The rest of this report needs JavaScript. If the server forbids that, download the file and open it."

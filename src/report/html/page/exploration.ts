@@ -44,7 +44,7 @@ function summaryCard(summary: NonNullable<PageExploration["summary"]>): HTMLElem
         "div",
         "figures",
         figures.map(([label, value]) => figure(formatCount(value), label)),
-        figure(seed, "seed"),
+        h("div", "", h("span", "dim", "seed"), " ", h("b", "", seed)),
       ),
       notes.length > 0 && h("p", "dim", notes.join(" ")),
     ),

@@ -126,10 +126,10 @@ function caseTable(run: PageRun, query: string | null) {
     h(
       "a",
       { class: "item timed", href: link("cases", { case: id }) },
-      h("span", run.exploration ? "name wraps" : "name", mark(status), name),
-      span && !(run.exploration && reason)
-        ? track(attempts.flat().map(barOf), 0, run.duration)
-        : h("span", "dim", reason ?? "not run"),
+      run.exploration
+        ? h("span", "name wraps", mark(status), name, reason && h("div", "dim", reason))
+        : h("span", "name", mark(status), name),
+      span ? track(attempts.flat().map(barOf), 0, run.duration) : h("span", "dim", reason ?? "not run"),
       h("span", "length", span && formatLength(duration)),
     );
   const list = h("div", "card list");

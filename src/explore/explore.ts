@@ -1,5 +1,6 @@
 import type { ExploreConfig } from "../config/explore.ts";
 import type { RunConfig } from "../config/run-config.ts";
+import { stringifyJson } from "../data/json.ts";
 import { CouldNotRun, Failure, problemsOf } from "../data/problem.ts";
 import type { ExploreFinding } from "../record/exploration.ts";
 import type { ExploreProgress } from "../report/explore.ts";
@@ -16,6 +17,7 @@ import { findingsContext } from "./findings/context.ts";
 import { FindingSet } from "./findings/findings.ts";
 import { TrialJudge } from "./judge.ts";
 import type { TrialResult } from "./plan/trial.ts";
+import { fractionOf } from "./plan/trial.ts";
 import type { Prepared } from "./prepare.ts";
 import { prepare } from "./prepare.ts";
 import { fingerprintOf, progressFile, readProgress, writeProgress } from "./progress.ts";
@@ -103,6 +105,9 @@ async function search(
     outer.state.cluster?.match(/\d+\.\d+\.\d+/)?.[0] ?? "",
   ];
   const fingerprint = await fingerprintOf(config, controllers, [directory], settings);
+  // The plan grows as it runs, so no shard knows the total.
+  if (shard)
+    outer.emit({ type: "shard", ...shard, split: fractionOf(stringifyJson(settings)).toString(16).slice(2), total: 0 });
   const file = progressFile(shard);
   const stored = restart ? undefined : readProgress(file);
   const earlier = stored?.fingerprint === fingerprint ? stored : undefined;

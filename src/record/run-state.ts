@@ -48,6 +48,8 @@ export class RunState {
   version = "";
   cluster?: string;
   isSimulated = false;
+  /** Its cases are the trials of `seatrial explore`. */
+  isSearch = false;
   shard?: { index: number; of: number; split: string; total: number };
   startedAt = 0;
   /** The time of the latest event. */
@@ -73,6 +75,9 @@ export class RunState {
         break;
       case "cluster-simulated":
         this.isSimulated = true;
+        break;
+      case "explore-summary":
+        this.isSearch = true;
         break;
       case "shard":
         this.shard = event;

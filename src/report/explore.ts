@@ -4,7 +4,7 @@ import { now } from "../util/clock.ts";
 import { groupBy, sum } from "../util/collections.ts";
 import { formatDuration } from "../util/time.ts";
 import { count } from "../util/words.ts";
-import type { Reporter, RunView } from "./reporter.ts";
+import type { Reporter } from "./reporter.ts";
 import type { Screen } from "./screen.ts";
 import type { Colors } from "./text.ts";
 import { indent, noColors, oneLine } from "./text.ts";
@@ -59,7 +59,7 @@ export function findingLines(finding: ExploreFinding, colors: Colors = noColors)
 export class ExploreReporter implements Reporter {
   readonly #findings: ExploreFinding[] = [];
   readonly #printed = new Set<string>();
-  #run: RunView | undefined;
+  #startedAt = 0;
   #summary: ExploreSummary | undefined;
   #loggedAt = now();
 
@@ -67,10 +67,6 @@ export class ExploreReporter implements Reporter {
     private readonly screen: Screen,
     private readonly options: { verbose?: boolean; quiet?: boolean },
   ) {}
-
-  onStart(run: RunView): void {
-    this.#run = run;
-  }
 
   onProgress({ done, left, running, confirming, findings, msLeft }: ExploreProgress): void {
     const { colors, isLive, rows } = this.screen;
@@ -105,16 +101,18 @@ export class ExploreReporter implements Reporter {
   }
 
   onEvent(event: RunEvent): void {
+    if (event.type === "run-started") this.#startedAt = event.at;
     if (event.type === "explore-finding") this.#findings.push(event);
     if (event.type === "explore-summary") this.#summary = event;
     if (event.type !== "run-finished") return;
     this.screen.setStatus([]);
-    if (this.#summary) this.#printSummary(this.#summary, event.status === "interrupted");
+    if (this.#summary) this.#printSummary(this.#summary, event.status === "interrupted", event.at - this.#startedAt);
   }
 
   #printSummary(
     { passed, differed, notTested, left, unconfirmed = 0, seed }: ExploreSummary,
     isInterrupted: boolean,
+    ms: number,
   ): void {
     const { colors } = this.screen;
     for (const finding of this.#findings) this.onFinding(finding);
@@ -144,7 +142,7 @@ export class ExploreReporter implements Reporter {
     }
     const untested = sum(notTested.map((one) => one.count));
     const bugs = groups.get("bug")?.length ?? 0;
-    const time = formatDuration(Math.round((now() - (this.#run?.state.startedAt ?? 0)) / 1000) * 1000);
+    const time = formatDuration(Math.round(ms / 1000) * 1000);
     const verdict =
       bugs > 0 ? colors.red(count(bugs, "bug")) : passed > 0 ? colors.green("no bug found") : "no bug found";
     const lines = [

@@ -7,6 +7,7 @@ import { mergeRecords } from "../../record/merge.ts";
 import type { Recorded } from "../../record/read.ts";
 import { RunState } from "../../record/run-state.ts";
 import { keptRuns, runsDirectory } from "../../record/write.ts";
+import { ExploreReporter } from "../../report/explore.ts";
 import { writeReport } from "../../report/files.ts";
 import { formatProblem, inFull } from "../../report/problems.ts";
 import { Screen } from "../../report/screen.ts";
@@ -30,10 +31,12 @@ export async function report(records: string[], flags: ReportOverrides): Promise
 
 async function print(run: Recorded, screen: Screen, flags: ReportOverrides): Promise<void> {
   const state = new RunState();
-  const terminal = new TerminalReporter(state, screen, flags);
+  const search = run.state.isSearch ? new ExploreReporter(screen, flags) : undefined;
+  const terminal = new TerminalReporter(state, screen, { ...flags, showsOnlySetUp: run.state.isSearch });
   for await (const event of run.events()) {
     state.apply(event);
     terminal.onEvent(event);
+    search?.onEvent(event);
   }
   if (!state.status) terminal.finishIncomplete();
   if (state.status === "error") screen.print(state.problems.flatMap((problem) => formatProblem(problem, inFull)));

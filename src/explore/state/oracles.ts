@@ -156,7 +156,10 @@ export function whyUnusable(fresh: ExpectedState, sample: ExpectedState): string
   const isShort = ({ snapshot }: StepOutcome) =>
     compareStates(sample, snapshot).some((one) => one.type === "missing" || isStatus(one));
   if (fresh.runs.every((run) => complains(run) && isShort(run))) return "the operator rejects the value";
-  const made = ({ objects }: ExpectedState) =>
-    [...objects.values()].filter((one) => !one.isDerived && !one.isInput).length;
-  return made(fresh) * 2 < made(sample) ? makesNothing : undefined;
+  const made = ({ objects }: ExpectedState) => [...objects.values()].filter((one) => !one.isDerived && !one.isInput);
+  const runsPods = (state: ExpectedState) =>
+    made(state).some(({ query }) => /^(Deployment|StatefulSet|DaemonSet|Pod)$/.test(query.kind));
+  // It may be waiting in silence for something that the value names.
+  const isWaiting = runsPods(sample) && !runsPods(fresh);
+  return isWaiting || made(fresh).length * 2 < made(sample).length ? makesNothing : undefined;
 }

@@ -139,7 +139,8 @@ describe("after an update", () => {
         expectationOf((cluster) => steps.map((step) => step(cluster))),
         sample,
       );
-    expect(why(having(shop(), configMap(), secret()))).toBeUndefined();
+    expect(why(having(shop(), configMap(), statefulSet()))).toBeUndefined();
+    expect(why(having(shop(), configMap(), secret()))).toMatch(/next to nothing/);
     expect(why(having(shop(), configMap(), secret()), refuse(3))).toMatch(/invalid child/);
     expect(why(having(declined, configMap(), secret()))).toMatch(/rejects/);
     expect(why(having(shop()))).toMatch(/next to nothing/);

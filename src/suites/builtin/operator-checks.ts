@@ -41,7 +41,7 @@ export function reportsGeneration(query: Query, source: Source): ObjectCheck {
 }
 
 /** Reads the server each time, since a watch that had stalled would look quiet too. */
-export function staysQuiet(objects: JsonMap[], source: Source): AsyncCheck {
+export function staysQuiet(objects: JsonMap[], source: Source, forMs = quietMs): AsyncCheck {
   const seen = objects.map((object) => ({ object, version: versionOf(object), writes: 0 }));
   let quietSince = performance.now();
   return {
@@ -58,12 +58,12 @@ export function staysQuiet(objects: JsonMap[], source: Source): AsyncCheck {
           quietSince = performance.now();
         }),
       );
-      if (asked - quietSince >= quietMs) return { problems: [] };
+      if (asked - quietSince >= forMs) return { problems: [] };
       const notes = seen.flatMap(({ object, writes }) =>
         writes > 0 ? `${formatObject(object)} had changed at ${count(writes, "look")}` : [],
       );
       return {
-        problems: [{ message: `the operator never stopped writing for ${formatDuration(quietMs)}`, source, notes }],
+        problems: [{ message: `the operator never stopped writing for ${formatDuration(forMs)}`, source, notes }],
       };
     },
   };

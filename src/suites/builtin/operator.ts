@@ -2,6 +2,7 @@
 
 import type { Manifest } from "../../checks/differences.ts";
 import { allGone } from "../../checks/gone.ts";
+import { isSettled } from "../../checks/settled.ts";
 import { getMap, type JsonMap } from "../../data/json.ts";
 import { formatQuery, isBuiltIn, kindOf, type Query, queryFor } from "../../data/objects.ts";
 import { readManifests } from "../../formats/kuttl/documents.ts";
@@ -10,6 +11,7 @@ import type { SuiteFields } from "../../formats/kuttl/schema.ts";
 import { timeoutFor } from "../../formats/kuttl/timeouts.ts";
 import type { Check } from "../../plan/checks.ts";
 import type { Case, CaseEntry, Operation } from "../../plan/plan.ts";
+import type { Runtime } from "../../plan/runtime.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 import { builtinOperator } from "../locations.ts";
 import { childrenOf } from "./children.ts";
@@ -17,6 +19,7 @@ import { isMadeReady, isRestored, quietMs, reportsGeneration, staysQuiet } from 
 
 // Deleting any other kind could lose data, or its absence could be intended.
 const restorableKinds = ["Deployment", "StatefulSet", "DaemonSet", "Service", "ConfigMap"];
+const restMs = 3000;
 
 export function operatorCases(sample: string | undefined, fields: SuiteFields): CaseEntry[] {
   if (sample === undefined)
@@ -86,16 +89,26 @@ class SampleSteps {
         if (chosen.length === 0)
           return [{ ...this.#common, type: "end-case", skip: `it owns no ${restorableKinds.join(", ")}` }];
         const restoring = (child: JsonMap) => [
+          this.#atRest(),
           this.#delete(queryFor(child)),
           this.#wait([isRestored(child, children, owner, source)]),
+          this.ready(),
         ];
-        return [...chosen.flatMap(restoring), this.ready()];
+        return chosen.flatMap(restoring);
       }),
       "deletes-cleanly": this.#withChildren((owner, children) => [
         this.#delete(queryFor(owner)),
         this.#wait(children.map((child) => allGone(queryFor(child), [child], source))),
       ]),
     };
+  }
+
+  /** An operator that is still reconciling would restore even a child that it does not watch. */
+  #atRest(): Operation {
+    return this.#withChildren((owner, children, runtime) => {
+      const quiet = staysQuiet([owner, ...children], this.#source, restMs);
+      return [this.#wait(runtime.controllers() ? [quiet, isSettled(restMs, this.#source)] : [quiet], restMs)];
+    });
   }
 
   #wait(checks: Check[], moreMs = 0): Operation {
@@ -106,14 +119,14 @@ class SampleSteps {
     return { ...this.#common, type: "delete", targets: [{ query, source: this.#source }] };
   }
 
-  #withChildren(operations: (owner: JsonMap, children: JsonMap[]) => Operation[]): Operation {
+  #withChildren(operations: (owner: JsonMap, children: JsonMap[], runtime: Runtime) => Operation[]): Operation {
     return {
       ...this.#common,
       type: "deferred",
       build: async (runtime) => {
         const [owner] = await runtime.read(this.#query);
         if (!owner) throw new UserError(`${formatQuery(this.#query)} is gone`, this.#source);
-        return operations(owner, await childrenOf(owner, runtime));
+        return operations(owner, await childrenOf(owner, runtime), runtime);
       },
     };
   }

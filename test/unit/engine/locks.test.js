@@ -21,6 +21,18 @@ test.for([
   expect(await run.finished).toEqual({ a: "passed", b: "passed" });
 });
 
+test("a case that runs alone waits for the others, and none overtakes it", async () => {
+  const [first, second] = [gate(), gate()];
+  const run = start([caseOf("a", [first]), caseOf("alone", [second], { runsAlone: true }), caseOf("b", [gate()])]);
+  expect(await run.started()).toEqual(["a"]);
+  first.open();
+  expect(await run.started()).toEqual(["a", "alone"]);
+  second.open();
+  expect(await run.started()).toEqual(["a", "alone", "b"]);
+  run.stop();
+  await run.finished;
+});
+
 test("a namespaced object takes no lock", async () => {
   const held = gate();
   const run = start(["a", "b"].map((name) => caseOf(name, [held, apply("ConfigMap", "x")])));

@@ -25,7 +25,10 @@ export function loadConfig(overrides: Overrides = {}): Promise<RunConfig> {
   return buildConfig(async (warn) => {
     const { sources, suite, chainsaw } = await readFormats(overrides, warn);
     const base = baseConfig(overrides, warn, suite);
-    const { controllers, startKUDO, monitors, namespace, parallel } = suite?.fields ?? {};
+    const { controllers, startKUDO, exec, isolateControllers, monitors, namespace, parallel } = suite?.fields ?? {};
+    const hasControllers = controllers?.length || startKUDO;
+    if (exec?.length && !hasControllers)
+      warn("exec answers only the commands of controllers, and this suite has none", suite?.at("exec"));
     const { positions } = suite ?? {};
     const { schedule, output } = base;
     const files = chainsaw?.reportFiles ?? {};
@@ -40,7 +43,7 @@ export function loadConfig(overrides: Overrides = {}): Promise<RunConfig> {
     return {
       ...base,
       sources,
-      controllers: controllers?.length || startKUDO ? { controllers, startKUDO, positions } : undefined,
+      controllers: hasControllers ? { controllers, startKUDO, exec, isolateControllers, positions } : undefined,
       monitors: {
         fields: monitors,
         positions: monitors && positions,

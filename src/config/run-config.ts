@@ -36,12 +36,16 @@ export interface StartedCluster {
   type: "local" | "control-plane" | "kind";
   keep?: boolean;
   nodes?: number;
+  serviceCIDR?: string;
   kubernetesVersion?: string;
   attachOutput?: boolean;
   kind: { name: string; config?: string; containers: string[]; nodeCache: boolean; verbosity: number };
 }
 
-export interface ControllersConfig extends Pick<TestSuiteFields, "controllers" | "startKUDO"> {
+export interface ControllersConfig
+  extends Pick<TestSuiteFields, "controllers" | "startKUDO" | "exec" | "isolateControllers"> {
+  /** Unless `isolateControllers` is set, isolates them on simulated nodes, and warns where the system cannot. */
+  isolated?: boolean;
   positions?: Positions;
 }
 

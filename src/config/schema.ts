@@ -3,6 +3,7 @@ import * as z from "zod";
 import { atLeast, duration, fields, flag, ours, text, texts, whole } from "../formats/common/schema-parts.ts";
 import { suiteShape } from "../formats/kuttl/schema.ts";
 import { controller } from "./controller-schema.ts";
+import { execAnswer } from "./exec-schema.ts";
 import { monitors } from "./monitor-schema.ts";
 
 export const testSuite = fields({
@@ -23,8 +24,14 @@ export const testSuite = fields({
   reportGranularity: text.describe("Whether a JUnit testcase is a `step` (the default) or a whole `test`"),
   startKUDO: flag.describe("Runs KUDO's manager from PATH as a controller"),
   controllers: z.array(controller).describe("Operators to run as local processes"),
+  exec: ours(z.array(execAnswer), "Canned answers to the commands that controllers run in simulated pods"),
+  isolateControllers: ours(flag, "Runs the controllers in a network namespace with no route out. Needs Linux"),
   local: ours(flag, "Runs on the local cluster, whose nodes are simulated"),
   nodes: ours(atLeast(1), "How many nodes the local cluster has, up to 100. Default: 3"),
+  serviceCIDR: ours(
+    z.cidrv4("it must be a range of IPv4 addresses, such as 10.96.0.0/16"),
+    "The addresses of the local cluster's Services. Default: ones that cannot be dialled",
+  ),
   kubernetesVersion: ours(text, "The version of the cluster that the run starts, such as `1.34` or `1.34.3`"),
   retries: ours(atLeast(0), "How many times a failed case is retried. Default: 0"),
   failFast: ours(flag, "Starts no case after one has failed"),

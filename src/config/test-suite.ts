@@ -61,7 +61,7 @@ function deletePolicy(fields: TestSuiteFields, skipOverride: boolean | undefined
 
 export function kuttlSource(merged: MergedSuite, { dirs = [], suite = {} }: Overrides, warn: Warn): KuttlSource {
   const { at, positions, isExtended } = merged;
-  const { controllers: _controllers, monitors: _monitors, ...fields } = merged.fields;
+  const { controllers: _controllers, exec: _exec, monitors: _monitors, ...fields } = merged.fields;
   if (!fields.testDirs?.length)
     throw new UserError("no test folder: name one on the command line, or list testDirs in seatrial.yaml");
   if ((fields.timeout ?? 0) < 0)

@@ -8,6 +8,7 @@ import type { Access } from "../kube/connection/access.ts";
 import { createAuthority } from "../local/pki.ts";
 import { loopback } from "../local/ports.ts";
 import { sharedController } from "../util/time.ts";
+import { type ExecHandler, serveExec } from "./exec/serve.ts";
 import { forward, forwardUpgrade } from "./forward.ts";
 import { TrafficObserver } from "./observer.ts";
 import type { TrafficListener } from "./traffic.ts";
@@ -29,6 +30,7 @@ export async function startProxy(
   target: Access,
   listeners: TrafficListener[],
   onCredential: (value: string) => void,
+  onExec?: ExecHandler,
 ): Promise<ApiProxy> {
   const authority = await createAuthority("seatrial-proxy");
   const { key, certificate: cert } = await authority.issueServer([loopback, "localhost"]);
@@ -51,8 +53,9 @@ export async function startProxy(
       if (isOurs(request)) void forward(request, response, upstream, observer);
       else response.writeHead(401, { "content-type": "application/json", connection: "close" }).end(unauthorized);
     })
-    .on("upgrade", (request, socket, head) => {
+    .on("upgrade", async (request, socket, head) => {
       socket.on("error", () => socket.destroy()).unshift(head);
+      if (isOurs(request) && onExec && (await serveExec(request, socket, upstream, observer, onExec))) return;
       if (isOurs(request)) void forwardUpgrade(request, socket, upstream, observer);
       else socket.end("HTTP/1.1 401 Unauthorized\r\nConnection: close\r\n\r\n");
     });

@@ -22,6 +22,7 @@ import type { SeenRequest, TrafficListener } from "../proxy/traffic.ts";
 import { now } from "../util/clock.ts";
 import { withTimeout } from "../util/time.ts";
 import { shorten } from "../util/words.ts";
+import { cannedExec } from "./canned-exec.ts";
 import type { Connected } from "./connect.ts";
 import type { Session } from "./session.ts";
 
@@ -142,7 +143,8 @@ export class ControllerAccess {
       onSecret: (secret) => secrets.learnFrom(secret),
       onRequest: (request) => this.#warnOfMissingRule(request),
     };
-    this.#proxy = await startProxy(target, [own, this.activity, this.#recorder], (value) => secrets.add(value));
+    const onExec = await cannedExec(this.name, this.session, this.cluster);
+    this.#proxy = await startProxy(target, [own, this.activity, this.#recorder], (value) => secrets.add(value), onExec);
     writeFileSync(this.#kubeconfig, kubeconfigText(this.#proxy.access), { mode: 0o600 });
   }
 

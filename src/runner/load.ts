@@ -49,6 +49,8 @@ export async function loadRun(config: RunConfig, loader: Loader): Promise<Loaded
   const { offline } = config;
   const controllers = await loadControllers(config);
   await readWebhooks(controllers, { warn, signal, offline, isInspecting });
+  // A mistake in an answer is reported before anything starts.
+  if (config.controllers?.exec) await (await import("../operator/exec-answers.ts")).toExecAnswers(config.controllers);
   const monitors = config.monitors && (await (await import("../config/monitors.ts")).monitorSettings(config.monitors));
   const suite = await loadSources(config.sources, {
     warn,

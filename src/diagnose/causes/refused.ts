@@ -37,7 +37,8 @@ function mayBeCause({ request, count, from }: Refusal, controller: Activity, evi
   );
   if (code === 404) return complains || (request.resource.includes("/") && isSubject.some(({ object }) => object));
   if (request.reason === "AlreadyExists") return complains || isSubject.some(({ problem }) => problem.differences);
-  if (code !== 409) return verb !== "get" || code === 403;
+  // Over a WebSocket, an exec is a get.
+  if (code !== 409) return verb !== "get" || code === 403 || request.resource === "pods/exec";
   // One conflict is enough if the write that was lost held what the check waits for.
   const wouldHaveHelped = isSubject.some(({ problem }) =>
     failingPaths(problem).some((path) => request.ignored?.some((field) => overlap(field.path, path))),

@@ -7,7 +7,7 @@ import { some, text, toggle, value } from "./flags/flag.ts";
 import * as groups from "./flags/groups.ts";
 import { job } from "./flags/pods.ts";
 import { access, cluster, reports } from "./flags/test.ts";
-import { wholeNumber } from "./flags/values.ts";
+import { addressRange, wholeNumber } from "./flags/values.ts";
 import { historyCommands } from "./history-commands.ts";
 import { printer } from "./printer.ts";
 
@@ -17,6 +17,11 @@ const flags = (names: string) => names.split(/\s+/).map((name) => `--${name}`);
 const suiteFlags = flags("config test exclude sample strict template-var");
 const podFlags = flags("name image include suite-in-image env");
 const clusterName = text("--name <name>", "which of several kept clusters", { default: "default" });
+const serviceCIDR = value(
+  "--service-cidr <range>",
+  "the addresses of Services (default: ones that cannot be dialled)",
+  addressRange,
+);
 
 const test = () => import("./commands/test.ts");
 const runs = () => import("./commands/other-runs.ts");
@@ -130,7 +135,13 @@ export const commands: CommandSpec[] = [
   command({
     name: "cluster up",
     description: "start the cluster unless it is up, and print its kubeconfig's path",
-    groups: { own: options({ name: clusterName, ...some(cluster, ["nodes", "kubernetesVersion", "offline"]).flags }) },
+    groups: {
+      own: options({
+        name: clusterName,
+        ...some(cluster, ["nodes", "kubernetesVersion", "offline"]).flags,
+        serviceCIDR,
+      }),
+    },
     action: async ({ own }) => (await kept()).up(own),
   }),
   command({

@@ -29,7 +29,7 @@ export function clusterConfig({ fields, at }: MergedSuite, overrides: Overrides,
     const flag = type === "local" ? "--local" : `--start-${type}`;
     throw new UserError(`this run starts its own cluster; to use --kubeconfig or --context, pass ${flag}=false`);
   }
-  const { nodes, kubernetesVersion, skipClusterDelete: keep } = fields;
+  const { nodes, serviceCIDR, kubernetesVersion, skipClusterDelete: keep } = fields;
   if (startKIND && kubernetesVersion) warn("kind takes its Kubernetes version from its own config");
   const kind = {
     name: fields.kindContext || "kind",
@@ -38,7 +38,7 @@ export function clusterConfig({ fields, at }: MergedSuite, overrides: Overrides,
     nodeCache: fields.kindNodeCache ?? false,
     verbosity: cluster.kindVerbosity ?? 0,
   };
-  return { ...common, type, keep, nodes, kubernetesVersion, attachOutput, kind };
+  return { ...common, type, keep, nodes, serviceCIDR, kubernetesVersion, attachOutput, kind };
 }
 
 function accessOf(access: AccessOverrides, overrides: KubeOverrides, warn: Warn) {

@@ -103,11 +103,11 @@ export class Activity implements TrafficListener {
     this.watches.clear();
   }
 
-  /** Whether an exec, attach or port-forward to the pod that was refused at that time was the controller's. */
+  /** Whether an attach or port-forward that the pod's node refused then was the controller's. No exec of its gets there. */
   connectedToPod(namespace: string, pod: string, at: number): boolean {
     return [...this.refusals.values()].some(
       ({ request, from }) =>
-        /^pods\/(exec|attach|portforward)$/.test(request.resource) &&
+        /^pods\/(attach|portforward)$/.test(request.resource) &&
         objectKey(request) === objectKey({ group: "", resource: "pods", namespace, name: pod }) &&
         from - 100 <= at &&
         at <= request.from + 2000,

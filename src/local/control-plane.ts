@@ -12,6 +12,8 @@ import { Probes } from "./readiness.ts";
 export interface ControlPlaneOptions extends FindOptions, ComponentOptions {
   /** Also runs kube-controller-manager, and turns ServiceAccount admission on. */
   controllerManager?: boolean;
+  /** The range of the Services' addresses. */
+  serviceCIDR?: string;
   /** Called at most once, if a program ends after the start and before `stop`. */
   onDeath?(message: string): void;
 }
@@ -87,7 +89,7 @@ export async function startControlPlane(
     const admin = await authority.issueClient("admin", ["system:masters"]);
     await extension?.prepare(components.folder.path);
     const { description, access } = await onFreePort(async (port) => {
-      await launch("kube-apiserver", apiServerFlags(port, hasControllers, hasNodes));
+      await launch("kube-apiserver", apiServerFlags(port, hasControllers, hasNodes, options.serviceCIDR));
       const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
       writeKubeconfig(kubeconfig, access);
       return probing(access, async (probes) => {

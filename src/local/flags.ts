@@ -43,7 +43,12 @@ export function etcdFlags(): string[] {
   });
 }
 
-export function apiServerFlags(port: number, hasControllers: boolean, hasNodes: boolean): string[] {
+export function apiServerFlags(
+  port: number,
+  hasControllers: boolean,
+  hasNodes: boolean,
+  serviceCIDR = serviceRange,
+): string[] {
   return toArguments({
     "etcd-servers": etcdUrl,
     "bind-address": loopback,
@@ -58,7 +63,7 @@ export function apiServerFlags(port: number, hasControllers: boolean, hasNodes: 
     "service-account-issuer": `https://${loopback}:${port}/`,
     "service-account-key-file": clusterFiles.serviceAccountKey,
     "service-account-signing-key-file": clusterFiles.serviceAccountKey,
-    "service-cluster-ip-range": serviceRange,
+    "service-cluster-ip-range": serviceCIDR,
     "allow-privileged": true,
     "enable-priority-and-fairness": false,
     // With no controller to make default service accounts, this plugin would refuse every pod.
@@ -85,7 +90,6 @@ export function controllerManagerFlags(hasNodes: boolean): string[] {
 }
 
 const apiServerFlagsForNodes: Flags = {
-  "service-cluster-ip-range": "10.0.0.0/16",
   "kubelet-certificate-authority": clusterFiles.kubeletAuthority,
   "kubelet-client-certificate": clusterFiles.kubeletClient,
   "kubelet-client-key": clusterFiles.kubeletClientKey,

@@ -1,4 +1,5 @@
 // What is on disk about the clusters that are kept between runs: a private folder for each, in the user's state folder.
+
 import {
   chmodSync,
   copyFileSync,
@@ -15,6 +16,7 @@ import { getKey, getList, getString, isMap } from "../data/json.ts";
 import { parseOrNull } from "../kube/errors.ts";
 import type { ProcessIdentity } from "../process/identity.ts";
 import { codeOf, reasonOf, UserError } from "../util/errors.ts";
+import { privateServiceCIDR } from "./ranges.ts";
 
 export interface KeptProcess extends ProcessIdentity {
   name: string;
@@ -25,6 +27,7 @@ export interface KeptRecord {
   /** Holds its data and logs. */
   folder: string;
   binDirectories: string[];
+  serviceCIDR: string;
   programs: KeptProcess[];
 }
 
@@ -86,7 +89,8 @@ export class KeptState {
     const programs = getList(record, "programs");
     // Ids of 1 and below would signal far more than one program.
     const isValid = programs.every((one) => Number(getKey(one, "pid")) > 1 && getString(one, "birth") !== undefined);
-    return isMap(record) && programs.length > 0 && isValid ? (record as unknown as KeptRecord) : undefined;
+    if (!isMap(record) || programs.length === 0 || !isValid) return undefined;
+    return { serviceCIDR: privateServiceCIDR, ...record } as unknown as KeptRecord;
   }
 
   write(record: KeptRecord, kubeconfig: string): void {

@@ -19,6 +19,7 @@ import type { LocalCluster } from "./cluster.ts";
 import { defaultName, type KeptProcess, type KeptRecord, KeptState } from "./kept-state.ts";
 import { checkNodeCount, defaultNodes, startLocalCluster } from "./local-cluster.ts";
 import { withLock } from "./lock.ts";
+import { defaultServiceCIDR } from "./ranges.ts";
 import { isReady } from "./readiness.ts";
 
 export interface KeptStatus {
@@ -38,6 +39,7 @@ export interface KeptStatus {
 export interface KeepOptions extends FindOptions {
   name?: string;
   nodes?: number;
+  serviceCIDR?: string;
 }
 
 const answerMs = 15_000;
@@ -88,17 +90,19 @@ function asCluster({ kubeconfig }: KeptState, { description, binDirectories }: K
   };
 }
 
-/** Nothing unless the cluster is up and, where `wanted` says, has that many nodes and that version. */
+/** Nothing unless the cluster is up and, where `wanted` says, has that many nodes, that version and that range. */
 export async function findKeptCluster(name?: string, wanted: Wanted = {}): Promise<LocalCluster | undefined> {
   const state = new KeptState(name);
   const record = state.read();
   const status = await examine(state, record);
-  return record && status.state === "up" && !mismatch(status, wanted) ? asCluster(state, record) : undefined;
+  return record && status.state === "up" && !mismatch(status, record, wanted) ? asCluster(state, record) : undefined;
 }
 
-type Wanted = Pick<KeepOptions, "nodes" | "kubernetesVersion">;
+type Wanted = Pick<KeepOptions, "nodes" | "kubernetesVersion" | "serviceCIDR">;
 
-function mismatch(status: KeptStatus, { nodes, kubernetesVersion }: Wanted): string | undefined {
+function mismatch(status: KeptStatus, record: KeptRecord, wanted: Wanted): string | undefined {
+  const { nodes, kubernetesVersion, serviceCIDR = record.serviceCIDR } = wanted;
+  if (serviceCIDR !== record.serviceCIDR) return `Services in ${record.serviceCIDR}, not ${serviceCIDR}`;
   if (nodes !== undefined && nodes !== status.nodes.length)
     return `${count(status.nodes.length, "node")}, not ${nodes}`;
   const actual = /\d+\.\d+\.\d+/.exec(status.kubernetesVersion ?? "")?.[0] ?? "";
@@ -124,14 +128,14 @@ function locked<T>(state: KeptState, { onProgress, signal }: KeepOptions, work: 
 /** Starts the cluster unless it is up. One that has lost a program is replaced. */
 export async function bringUp(options: KeepOptions): Promise<LocalCluster> {
   const state = new KeptState(options.name);
-  const { nodes = defaultNodes, onProgress } = options;
+  const { nodes = defaultNodes, serviceCIDR = defaultServiceCIDR, onProgress } = options;
   checkNodeCount(nodes);
   if (options.kubernetesVersion !== undefined) parseKubernetesVersion(options.kubernetesVersion);
   return locked(state, options, async () => {
     const old = state.read();
     const status = await examine(state, old);
     if (old?.programs.every(isAlive)) {
-      const difference = status.state === "up" && mismatch(status, options);
+      const difference = status.state === "up" && mismatch(status, old, options);
       if (status.state === "up" && !difference) return asCluster(state, old);
       const trouble = difference ? `is up with ${difference}` : `is unhealthy: ${status.problems.join("; ")}`;
       throw new UserError(`the cluster ${state.name} ${trouble}. Remove it first with: ${downCommand(state.name)}`);
@@ -146,7 +150,7 @@ export async function bringUp(options: KeepOptions): Promise<LocalCluster> {
       birth: birthOf(pid) ?? "",
     }));
     const { description, binDirectories, kubeconfig } = cluster;
-    const record = { description, folder: dirname(kubeconfig), binDirectories, programs };
+    const record = { description, folder: dirname(kubeconfig), binDirectories, serviceCIDR, programs };
     try {
       state.write(record, kubeconfig);
     } catch (error) {

@@ -1,4 +1,5 @@
 // The local cluster: a real control plane and scheduler, with simulated nodes.
+
 import { appendFile, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,6 +10,7 @@ import type { Components } from "./components.ts";
 import { type ControlPlaneOptions, type Extension, startControlPlane } from "./control-plane.ts";
 import { readKubeletKeys, writeKubeletCredentials } from "./credentials.ts";
 import { clusterFiles, schedulerConfig, schedulerFlags } from "./flags.ts";
+import { defaultServiceCIDR } from "./ranges.ts";
 
 export interface LocalClusterOptions extends ControlPlaneOptions {
   /** Default 3. */
@@ -45,7 +47,7 @@ async function launchSimulator(components: Components, nodes: number, options: L
 }
 
 export async function startLocalCluster(options: LocalClusterOptions = {}): Promise<LocalCluster> {
-  const { nodes = defaultNodes } = options;
+  const { nodes = defaultNodes, serviceCIDR = defaultServiceCIDR } = options;
   checkNodeCount(nodes);
   let stopSimulator: (() => void) | undefined;
   const extension: Extension = {
@@ -66,5 +68,8 @@ export async function startLocalCluster(options: LocalClusterOptions = {}): Prom
       `local cluster ${version} at ${server}, with ${count(nodes, "simulated node")}: no container runs`,
     stop: () => stopSimulator?.(),
   };
-  return { ...(await startControlPlane({ ...options, controllerManager: true }, extension)), simulated: true };
+  return {
+    ...(await startControlPlane({ ...options, serviceCIDR, controllerManager: true }, extension)),
+    simulated: true,
+  };
 }

@@ -3,6 +3,7 @@ import type { Client } from "../kube/client.ts";
 import type { CommandContext } from "../plan/command.ts";
 import type { Controller } from "../plan/controllers.ts";
 import type { Warn } from "../util/errors.ts";
+import type { IsolatedNetwork } from "./network/isolated.ts";
 
 /** What controllers need of the run. */
 export interface OperatorContext extends CommandContext {
@@ -12,6 +13,8 @@ export interface OperatorContext extends CommandContext {
   causeOf(controller: string, since: number): string | undefined;
   /** Gets the whole lines that a controller prints. */
   onOutput(controller: string, lines: string[]): void;
+  /** Missing where they share this machine's. */
+  network?: IsolatedNetwork;
   client: Client;
   logDirectory: string;
   signal: AbortSignal;

@@ -110,7 +110,10 @@ export class LocalOperators {
     const webhooks = this.#webhooks.get(controller);
     const ports = Object.fromEntries([...this.#ports].map(([name, { port }]) => [name, String(port)]));
     const variables = { ...ports, ...(await webhooks?.beforeStart(signal)) };
-    for (const name of controller.ports) await this.#ports.get(name)?.release();
+    for (const name of controller.ports) {
+      await this.#ports.get(name)?.release();
+      await context.network?.publish(Number(ports[name]));
+    }
     const log = new ControllerLog(join(context.logDirectory, `controller-${controller.name}.log`), context);
     log.onLines = (lines) => context.onOutput(controller.name, lines);
     const started = { controller, variables, log };

@@ -2,7 +2,8 @@
 import { once } from "node:events";
 import { get as getHttp, type IncomingMessage } from "node:http";
 import { get as getHttps } from "node:https";
-import { connect } from "node:net";
+import { connect, isIP, type Socket } from "node:net";
+import { connect as connectTls } from "node:tls";
 import { getString, type JsonMap } from "../data/json.ts";
 import { formatQuery } from "../data/objects.ts";
 import type { Client } from "../kube/client.ts";
@@ -10,6 +11,8 @@ import { retry } from "../kube/retry.ts";
 import { loopback } from "../local/ports.ts";
 import type { Readiness } from "../plan/controllers.ts";
 import { messageOf, UserError } from "../util/errors.ts";
+import { unlessAborted } from "../util/time.ts";
+import type { OperatorContext } from "./context.ts";
 import type { ControllerLog } from "./log.ts";
 
 export interface Probe {
@@ -19,11 +22,14 @@ export interface Probe {
 }
 
 /** Called before the controller starts, since two of them compare with how things were. */
-export async function probesFor(ready: Readiness, log: ControllerLog, client: Client, signal: AbortSignal) {
+export async function probesFor(ready: Readiness, log: ControllerLog, context: OperatorContext, signal: AbortSignal) {
+  const { client, network } = context;
+  // A published port accepts connections before the controller does, so an isolated one is asked from within.
+  const dial: Dial = network ? (port, host) => network.namespace.connect(port, host) : dialHere;
   const probes: Probe[] = [];
   if (ready.log !== undefined) probes.push(await logProbe(ready.log, log));
-  if (ready.port) probes.push(portProbe(ready.port));
-  if (ready.url) probes.push(urlProbe(ready.url));
+  if (ready.port) probes.push(portProbe(ready.port, dial));
+  if (ready.url) probes.push(urlProbe(ready.url, dial));
   if (ready.lease) probes.push(await leaseProbe(ready.lease, client, signal));
   return probes;
 }
@@ -47,23 +53,35 @@ async function logProbe(pattern: string, log: ControllerLog): Promise<Probe> {
   };
 }
 
-function portProbe(port: number): Probe {
+type Dial = (port: number, host: string, signal: AbortSignal) => Promise<Socket>;
+
+const dialHere: Dial = async (port, host, signal) => {
+  const socket = connect({ port, host, signal });
+  await once(socket, "connect");
+  return socket;
+};
+
+function portProbe(port: number, dial: Dial): Probe {
   return {
     goal: `port ${port} to accept a connection`,
     async check(signal) {
-      const socket = connect(port, loopback);
-      await once(socket, "connect", { signal }).finally(() => socket.destroy());
+      (await unlessAborted(dial(port, loopback, signal), signal)).destroy();
     },
   };
 }
 
-function urlProbe(url: URL): Probe {
-  const get = url.protocol === "https:" ? getHttps : getHttp;
+function urlProbe(url: URL, dial: Dial): Probe {
+  const isSecure = url.protocol === "https:";
+  const host = url.hostname.replace(/^\[|\]$/g, "");
   return {
     goal: `${url.origin}${url.pathname} to answer`,
     async check(signal) {
+      const socket = await unlessAborted(dial(Number(url.port) || (isSecure ? 443 : 80), host, signal), signal);
       // As for the kubelet's probes, any certificate will do.
-      const request = get(url, { agent: false, rejectUnauthorized: false }).on("error", () => {});
+      const tls = { socket, servername: isIP(host) ? undefined : host, rejectUnauthorized: false };
+      const createConnection = () => (isSecure ? connectTls(tls) : socket);
+      const options = { createConnection, defaultPort: isSecure ? 443 : 80 };
+      const request = (isSecure ? getHttps : getHttp)(url, options).on("error", () => {});
       const answered = once(request, "response", { signal }).finally(() => request.destroy());
       const [{ statusCode = 0 }] = (await answered) as [IncomingMessage];
       if (statusCode < 200 || statusCode >= 400) throw new Error(`it answers ${statusCode}`);

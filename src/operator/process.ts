@@ -1,5 +1,6 @@
 // One process of a controller, from its start to its end.
 import { Failure, type Problem } from "../data/problem.ts";
+import { loadAccess } from "../kube/connection/kubeconfig.ts";
 import type { Controller } from "../plan/controllers.ts";
 import { type Child, describeExit, type Exit, start } from "../process/child.ts";
 import { now } from "../util/clock.ts";
@@ -38,11 +39,19 @@ export class ControllerProcess {
   async start(variables: Record<string, string>, signal: AbortSignal, onDeath: (problem: Problem) => void) {
     const kubeconfig = await this.#context.connect(this.#controller, signal);
     const { program, argv, env, ready } = this.#controller.prepare({ ...this.#context, kubeconfig }, variables);
-    this.#probes = await probesFor(ready, this.log, this.#context.client, signal);
+    const { network } = this.#context;
+    await network?.admit(Number(new URL(loadAccess({ kubeconfig }).server).port));
+    this.#probes = await probesFor(ready, this.log, this.#context, signal);
     const [argv0, ...args] = argv;
+    const command = network?.namespace.command(program, args) ?? ([program, args] as const);
     signal.throwIfAborted();
     this.#startedAt = now();
-    this.#child = await start(program, args, { cwd: this.#controller.directory, argv0, env, onOutput: this.log.write });
+    this.#child = await start(command[0], command[1], {
+      cwd: this.#controller.directory,
+      argv0,
+      env,
+      onOutput: this.log.write,
+    });
     void this.#child.exited.then((exit) => {
       if (this.#isOver) return;
       this.#isOver = true;

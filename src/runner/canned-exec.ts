@@ -7,7 +7,7 @@ import { suggestAnswer, toExecAnswers } from "../operator/exec-answers.ts";
 import type { ExecHandler } from "../proxy/exec/serve.ts";
 import { formatSource } from "../util/errors.ts";
 import { shorten } from "../util/words.ts";
-import type { Connected } from "./connect.ts";
+import { type Connected, hasSimulatedNodes } from "./connect.ts";
 import type { Session } from "./session.ts";
 
 const readMs = 30_000;
@@ -16,8 +16,8 @@ const maxWarnings = 20;
 
 /** Gives nothing for a cluster without simulated nodes. */
 export async function cannedExec(name: string, session: Session, cluster: Connected): Promise<ExecHandler | undefined> {
-  const { client, simulation } = cluster.clusters.own;
-  if (!(cluster.local ? cluster.local.simulated : await simulation.exists())) return undefined;
+  if (!(await hasSimulatedNodes(cluster))) return undefined;
+  const { client } = cluster.clusters.own;
   const answers = await toExecAnswers(session.config.controllers ?? {});
   const suggested = new Set<string>();
   let answered = 0;

@@ -40,6 +40,8 @@ async function start(cluster: StartedCluster, session: ClusterOwner): Promise<Lo
     onDeath: (message: string) => session.stop(new UserError(message)),
   };
   if (type === "control-plane") return (await import("../local/control-plane.ts")).startControlPlane(options);
-  const kept = await (await import("../local/kept.ts")).findKeptCluster(undefined, { nodes, kubernetesVersion });
-  return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, nodes });
+  const serviceCIDR = cluster.serviceCIDR ?? (await import("./service-range.ts")).serviceCIDRFor(config);
+  const wanted = { nodes, kubernetesVersion, serviceCIDR };
+  const kept = await (await import("../local/kept.ts")).findKeptCluster(undefined, wanted);
+  return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, ...wanted });
 }

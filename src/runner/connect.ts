@@ -53,10 +53,7 @@ export async function connect(session: Session, local?: LocalCluster): Promise<C
   const connected = { local, kubeconfig, access, clusters, journal, path };
   if (access === noAccess) return connected;
   hintAtLeftovers(access.server, warn);
-  const [isSimulated] = await Promise.all([
-    local ? local.simulated : clusters.own.simulation.exists(),
-    clusters.check(signal),
-  ]);
+  const [isSimulated] = await Promise.all([hasSimulatedNodes(connected), clusters.check(signal)]);
   if (isSimulated) emit({ type: "cluster-simulated" });
   await clusters.own.secrets?.start();
   if (cluster.type === "kind") {
@@ -66,6 +63,10 @@ export async function connect(session: Session, local?: LocalCluster): Promise<C
     if (problems.length > 0) throw new Failure(...problems);
   }
   return connected;
+}
+
+export async function hasSimulatedNodes({ local, clusters }: Connected): Promise<boolean> {
+  return local ? local.simulated === true : clusters.own.simulation.exists();
 }
 
 function writeCopy(file: string, access: Access): () => void {

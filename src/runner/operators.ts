@@ -19,8 +19,9 @@ export async function createOperators(
   const { emit, secrets, signal, warn, log } = session;
   const { clusters, path } = cluster;
   const accessOf = await accessesFor(session, cluster, namespace);
+  const network = await (await import("./isolation.ts")).isolate(session, cluster);
   const operators = new LocalOperators(controllers, {
-    ...{ path, namespace: namespace ?? "default", signal, warn, log },
+    ...{ path, namespace: namespace ?? "default", signal, warn, log, network },
     client: clusters.own.client,
     kubeconfig: clusters.kubeconfig(),
     connect: (controller, bounded) => accessOf(controller.name).connect(controller, bounded),

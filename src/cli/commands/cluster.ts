@@ -5,7 +5,9 @@ import { Interrupted } from "../../process/interrupted.ts";
 import { exitCodeForSignal, exitCodes } from "../exit.ts";
 import { onInterrupt } from "../interrupts.ts";
 
-type ClusterFlags = Partial<Pick<KeepOptions, "name" | "nodes" | "kubernetesVersion" | "offline">> & { json?: boolean };
+type ClusterFlags = Partial<Pick<KeepOptions, "name" | "nodes" | "serviceCIDR" | "kubernetesVersion" | "offline">> & {
+  json?: boolean;
+};
 
 const tell = (text: string) => void process.stderr.write(`${text}\n`);
 

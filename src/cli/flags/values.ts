@@ -1,5 +1,6 @@
 // Reads the values of flags, as Go's flag libraries do.
 
+import { isIPv4 } from "node:net";
 import { InvalidArgumentError } from "commander";
 import type { JsonMap } from "../../data/json.ts";
 import { setKey } from "../../data/json.ts";
@@ -25,6 +26,10 @@ export const wholeNumber = parsedBy(
 export const numberThat = (fits: (number: number) => boolean, expected: string) =>
   parsedBy((text) => [wholeNumber(text)].find(fits), expected);
 export const atLeast = (min: number) => numberThat((number) => number >= min, `at least ${min}`);
+export const addressRange = parsedBy(
+  (text) => (isIPv4(/^(.*)\/([12]?\d|30)$/.exec(text)?.[1] ?? "") ? text : undefined),
+  "a range of IPv4 addresses, such as 10.96.0.0/16",
+);
 export const append = (text: string, earlier: string[] = []) => [...earlier, text];
 
 export function notBlank(text: string): string {

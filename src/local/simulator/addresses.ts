@@ -6,7 +6,7 @@ export class AddressPool {
   readonly #taken = new Set<string>();
   #next = 0;
 
-  /** `prefix` is the first two numbers, such as `10.244`. */
+  /** `prefix` is the first two numbers, such as `229.244`. */
   constructor(private readonly prefix: string) {}
 
   /** Notes an address that its owner already has. */

@@ -1,5 +1,6 @@
 // Gives each LoadBalancer Service an address, at which nothing answers.
 import type { Informer } from "../../kube/informer.ts";
+import { loadBalancerPrefix } from "../ranges.ts";
 import { AddressPool } from "./addresses.ts";
 import { type Api, core } from "./api.ts";
 import type { ApiObject } from "./objects.ts";
@@ -10,8 +11,7 @@ interface Service extends ApiObject {
 }
 
 export function runLoadBalancers(api: Api): void {
-  // Set aside for tests by RFC 2544, so never a host on the internet.
-  const addresses = new AddressPool("198.18");
+  const addresses = new AddressPool(loadBalancerPrefix);
   const queue = api.queue("Service", async (name, namespace, signal) => {
     const service = services.get(name, namespace);
     // A class names the controller that is to do this.

@@ -96,7 +96,9 @@ export class ServedWebhooks {
       writeFileSync(join(folder, name), content, { mode: 0o600 });
     }
     await this.#held?.release();
-    return { TMPDIR: temporary, WEBHOOK_HOST: loopback, WEBHOOK_PORT: String(port), WEBHOOK_CERT_DIR: folder };
+    const ownPort = this.#webhooks.port ?? port;
+    await this.#context.network?.publish(port, ownPort);
+    return { TMPDIR: temporary, WEBHOOK_HOST: loopback, WEBHOOK_PORT: String(ownPort), WEBHOOK_CERT_DIR: folder };
   }
 
   /** Trusting only our own authority, it cannot mistake another program on the port for the controller. */
@@ -154,7 +156,8 @@ export class ServedWebhooks {
       const authority = await createAuthority("seatrial-webhooks");
       const serving = { ...(await authority.issueServer(["localhost", loopback])), authority: authority.certificate };
       await awaitCanary("MutatingWebhookConfiguration", serving, this.#context, signal);
-      if (this.#webhooks.port) return { ...serving, port: this.#webhooks.port };
+      // An isolated controller's fixed port is published on a free one.
+      if (this.#webhooks.port && !this.#context.network) return { ...serving, port: this.#webhooks.port };
       this.#held = await holdFreePort();
       return { ...serving, port: this.#held.port };
     })();

@@ -40,6 +40,7 @@ test("a cluster is started once, kept, found, replaced when broken, and removed"
       stdout: "",
       stderr: expect.stringContaining("1 node, not 2"),
     });
+    expect((await cluster("up --service-cidr 10.96.0.0/16")).stderr).toContain("229.96.0.0/16, not 10.96.0.0/16");
     expect((await cluster("status")).code).toBe(0);
 
     process.kill(first.programs.find(({ name }) => name === "simulator").pid, "SIGKILL");
@@ -65,6 +66,7 @@ test("a cluster is started once, kept, found, replaced when broken, and removed"
 
 test.for([
   ["up --nodes 101", "1 to 100 nodes, not 101"],
+  ["up --service-cidr 10.96.0.0", "a range of IPv4 addresses"],
   ["up --name ../x", "cannot name a cluster"],
   ["up --kubernetes-version latest", "is not a Kubernetes version"],
   ["up --kubernetes-version 1.2 --offline", /Kubernetes 1\.2\b/],

@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Informer } from "../../../kube/informer.ts";
+import { podPrefix } from "../../ranges.ts";
 import { AddressPool } from "../addresses.ts";
 import { type Api, core } from "../api.ts";
 import type { Events } from "../events.ts";
@@ -30,7 +31,7 @@ const hasContainerToStart = (pod: Pod) =>
   containersOf(pod).some(({ spec, status }) => !status.state.running || status.image !== spec.image);
 
 export class Kubelet {
-  readonly #addresses = new AddressPool("10.244");
+  readonly #addresses = new AddressPool(podPrefix);
   readonly #queue: WorkQueue;
   readonly #keysOf: ReturnType<typeof watchKeys>;
   #pods?: Informer<Pod>;

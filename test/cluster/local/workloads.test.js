@@ -47,7 +47,7 @@ test.concurrent("a Deployment rolls out, with endpoints and a load balancer's ad
   });
   await space.create("Service", { metadata: { name: "web" }, spec });
   await space.until("Service", "web", {
-    status: { loadBalancer: { ingress: [{ ip: expect.stringMatching(/^198\.18\./) }] } },
+    status: { loadBalancer: { ingress: [{ ip: expect.stringMatching(/^229\.18\./) }] } },
   });
   await eventually(async () => {
     const endpoints = (await space.list("EndpointSlice")).flatMap((slice) => slice.endpoints ?? []);

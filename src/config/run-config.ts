@@ -38,12 +38,16 @@ export interface StartedCluster {
   /** A new one, even where one is kept. */
   isFresh?: boolean;
   nodes?: number;
+  serviceCIDR?: string;
   kubernetesVersion?: string;
   attachOutput?: boolean;
   kind: { name: string; config?: string; containers: string[]; nodeCache: boolean; verbosity: number };
 }
 
-export interface ControllersConfig extends Pick<TestSuiteFields, "controllers" | "startKUDO"> {
+export interface ControllersConfig
+  extends Pick<TestSuiteFields, "controllers" | "startKUDO" | "exec" | "isolateControllers"> {
+  /** Unless `isolateControllers` is set, isolates them on simulated nodes, and warns where the system cannot. */
+  isolated?: boolean;
   positions?: Positions;
 }
 

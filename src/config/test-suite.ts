@@ -62,7 +62,7 @@ function deletePolicy(fields: TestSuiteFields, skipOverride: boolean | undefined
 export function kuttlSource(merged: MergedSuite, overrides: Overrides, warn: Warn): KuttlSource {
   const { dirs = [], suite = {}, needsNoCases } = overrides;
   const { at, positions, isExtended } = merged;
-  const { controllers: _controllers, monitors: _monitors, explore: _explore, ...fields } = merged.fields;
+  const { controllers: _controllers, monitors: _monitors, explore: _explore, exec: _exec, ...fields } = merged.fields;
   if (!fields.testDirs?.length && !needsNoCases)
     throw new UserError("no test folder: name one on the command line, or list testDirs in seatrial.yaml");
   if ((fields.timeout ?? 0) < 0)

@@ -79,7 +79,7 @@ function innerConfig(config: ExploreConfig, record: string): RunConfig {
   return {
     ...config,
     cluster: cluster.type === "local" ? { ...cluster, isFresh: true } : cluster,
-    controllers,
+    controllers: controllers && { ...controllers, isolated: true },
     // The search has its own limits.
     schedule: { parallel: 1000 },
     output: { record, reports: { ...output.reports, formats: [] } },

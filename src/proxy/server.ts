@@ -9,6 +9,7 @@ import type { Access } from "../kube/connection/access.ts";
 import { createAuthority } from "../local/pki.ts";
 import { loopback } from "../local/ports.ts";
 import { sharedController } from "../util/time.ts";
+import { type ExecHandler, serveExec } from "./exec/serve.ts";
 import { forward, forwardUpgrade } from "./forward.ts";
 import type { Interceptor } from "./interceptor.ts";
 import { TrafficObserver } from "./observer.ts";
@@ -32,6 +33,7 @@ export async function startProxy(
   listeners: TrafficListener[],
   onCredential: (value: string) => void,
   interceptor?: Interceptor,
+  onExec?: ExecHandler,
 ): Promise<ApiProxy> {
   const authority = await createAuthority("seatrial-proxy");
   const { key, certificate: cert } = await authority.issueServer([loopback, "localhost"]);
@@ -54,8 +56,9 @@ export async function startProxy(
       if (isOurs(request)) void forward(request, response, upstream, observer, interceptor);
       else response.writeHead(401, { "content-type": "application/json", connection: "close" }).end(unauthorized);
     })
-    .on("upgrade", (request, socket, head) => {
+    .on("upgrade", async (request, socket, head) => {
       socket.on("error", () => socket.destroy()).unshift(head);
+      if (isOurs(request) && onExec && (await serveExec(request, socket, upstream, observer, onExec))) return;
       if (isOurs(request)) void forwardUpgrade(request, socket, upstream, observer, interceptor);
       else socket.end("HTTP/1.1 401 Unauthorized\r\nConnection: close\r\n\r\n");
     });

@@ -40,8 +40,10 @@ async function start(cluster: StartedCluster, session: ClusterOwner): Promise<Lo
     onDeath: (message: string) => session.stop(new UserError(message)),
   };
   if (type === "control-plane") return (await import("../local/control-plane.ts")).startControlPlane(options);
-  const findKept = async () =>
-    (await import("../local/kept.ts")).findKeptCluster(undefined, { nodes, kubernetesVersion });
-  const kept = cluster.isFresh ? undefined : await findKept();
-  return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, nodes });
+  const serviceCIDR = cluster.serviceCIDR ?? (await import("./service-range.ts")).serviceCIDRFor(config);
+  const wanted = { nodes, kubernetesVersion, serviceCIDR };
+  const kept = cluster.isFresh
+    ? undefined
+    : await (await import("../local/kept.ts")).findKeptCluster(undefined, wanted);
+  return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, ...wanted });
 }

@@ -23,6 +23,7 @@ import type { SeenRequest, TrafficListener } from "../proxy/traffic.ts";
 import { now } from "../util/clock.ts";
 import { withTimeout } from "../util/time.ts";
 import { shorten } from "../util/words.ts";
+import { cannedExec } from "./canned-exec.ts";
 import type { Connected } from "./connect.ts";
 import type { Session } from "./session.ts";
 
@@ -157,7 +158,8 @@ export class ControllerAccess {
       },
     };
     const listeners = [own, this.activity, this.#recorder, this.faults];
-    this.#proxy = await startProxy(target, listeners, (value) => secrets.add(value), this.faults);
+    const onExec = await cannedExec(this.name, this.session, this.cluster);
+    this.#proxy = await startProxy(target, listeners, (value) => secrets.add(value), this.faults, onExec);
     writeFileSync(this.#kubeconfig, kubeconfigText(this.#proxy.access), { mode: 0o600 });
   }
 

@@ -37,7 +37,7 @@ export class LateMasker {
     const startedAt = performance.now();
     if (this.#recordVersion === this.secrets.version || (!isDue && startedAt < this.#nextRewriteAt)) return;
     this.#recordVersion = this.secrets.version;
-    record.rewrite((event) => this.secrets.hideInFields(event));
+    record.mask((event) => this.secrets.hideInFields(event));
     this.#nextRewriteAt = performance.now() + Math.max(minPauseMs, (performance.now() - startedAt) * pauseFactor);
   }
 

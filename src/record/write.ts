@@ -29,6 +29,7 @@ const runName = /^\d{8}T\d{9}Z-[0-9a-f]{4}$/;
 export class RecordWriter {
   readonly directory: string;
   #file: number;
+  #isWhole = true;
 
   /** Without a folder, makes a new one among the latest runs. */
   constructor(directory?: string) {
@@ -44,29 +45,48 @@ export class RecordWriter {
     }
   }
 
+  /** False once an event could not be written, or the record had to be deleted. */
+  get isWhole(): boolean {
+    return this.#isWhole;
+  }
+
   write(event: RunEvent): void {
+    if (!this.#isWhole) return;
     try {
       writeFileSync(this.#file, `${serialize(event)}\n`);
     } catch (error) {
+      this.#isWhole = false;
       throw new UserError(`cannot write the run's record in ${this.directory}: ${reasonOf(error)}`);
     }
   }
 
-  /** Passes every event so far through `change`. A reader sees the old file or the new, and never a part. */
-  rewrite(change: (event: RunEvent) => RunEvent): void {
+  /** Passes every event so far through `hide`. A record that needs this and cannot be rewritten is deleted. */
+  mask(hide: (event: RunEvent) => RunEvent): void {
     const path = join(this.directory, eventsFile);
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return;
+    const hideIn = (line: string) => serialize(hide(parseJson(line) as unknown as RunEvent));
+    try {
+      this.#rewrite(path, hideIn);
+    } catch (error) {
+      // After a failed write the last line is cut short, and cannot be checked.
+      if (this.#isWhole && !hasLine(path, (line) => hideIn(line) !== line)) return;
+      this.#isWhole = false;
+      rmSync(path, { force: true });
+      throw new UserError(`the run's record in ${this.directory} is deleted: cannot mask it: ${reasonOf(error)}`);
+    }
+  }
+
+  /** A reader sees the old file or the new, and never a part. */
+  #rewrite(path: string, change: (line: string) => string): void {
     const draft = `${path}.${randomBytes(4).toString("hex")}`;
     const file = openSync(draft, "wx");
     try {
-      for (const lines of readLines(path)) {
-        const events = lines.map((line) => change(parseJson(line) as unknown as RunEvent));
-        writeFileSync(file, events.map((event) => `${serialize(event)}\n`).join(""));
-      }
+      for (const lines of readLines(path)) writeFileSync(file, lines.map((line) => `${change(line)}\n`).join(""));
       renameSync(draft, path);
     } catch (error) {
       closeSync(file);
       rmSync(draft, { force: true });
-      throw new UserError(`cannot mask the run's record in ${this.directory}: ${reasonOf(error)}`);
+      throw error;
     }
     closeSync(this.#file);
     this.#file = file;
@@ -99,6 +119,11 @@ function* readLines(path: string): Generator<string[]> {
   } finally {
     closeSync(file);
   }
+}
+
+function hasLine(path: string, test: (line: string) => boolean): boolean {
+  for (const lines of readLines(path)) if (lines.some(test)) return true;
+  return false;
 }
 
 /** A folder that the user names may hold other files. Only those of an earlier record are ours to replace. */

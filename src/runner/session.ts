@@ -51,7 +51,7 @@ export class Session implements RunView {
   readonly #listeners = new Set<(event: RunEvent) => void>();
   readonly #stopping = sharedController();
   readonly #teardowns: (() => unknown)[] = [];
-  #record: RecordWriter | undefined;
+  readonly #record: RecordWriter;
 
   constructor(config: RunConfig, { signal, reporters = [], ui = nobody, secrets = [] }: SessionOptions) {
     const { name, output, warnings, cluster, schedule } = config;
@@ -91,9 +91,8 @@ export class Session implements RunView {
     this.#masker.beforePrinting(event);
     let failure: unknown;
     try {
-      this.#record?.write(event);
+      this.#record.write(event);
     } catch (error) {
-      this.#record = undefined;
       failure = error;
     }
     for (const listener of this.#listeners) listener(event);
@@ -140,7 +139,7 @@ export class Session implements RunView {
   /** Masks in the record the values that became known after they were written. */
   maskRecord(isDue = true): void {
     try {
-      if (this.#record) this.#masker.maskRecord(this.#record, isDue);
+      this.#masker.maskRecord(this.#record, isDue);
     } catch (error) {
       this.warn(messageOf(error));
     }
@@ -150,8 +149,8 @@ export class Session implements RunView {
   closeRecord(): boolean {
     this.maskRecord();
     this.#masker.maskFiles();
-    this.#record?.close();
-    return this.#record !== undefined;
+    this.#record.close();
+    return this.#record.isWhole;
   }
 
   #stopWith(signal: AbortSignal): void {

@@ -8,6 +8,7 @@ import { Agent, request } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { load as parseYaml } from "js-yaml";
 import { startControlPlane } from "../dist/index.js";
 import { bin, load, median, printTable, quantile, scratch } from "./support.js";
 
@@ -20,7 +21,7 @@ const configMap = (name) => ({
 });
 
 function clientOf(kubeconfig) {
-  const { clusters, users } = JSON.parse(readFileSync(kubeconfig, "utf8"));
+  const { clusters, users } = parseYaml(readFileSync(kubeconfig, "utf8"));
   const [{ cluster }, { user }] = [clusters[0], users[0]];
   const pem = (data) => data && atob(data);
   const tls = { cert: pem(user["client-certificate-data"]), key: pem(user["client-key-data"]) };
@@ -34,10 +35,17 @@ function clientOf(kubeconfig) {
   };
 }
 
+/** utime and stime are in hundredths of a second. */
+function seatrialsCpuMs() {
+  const [user, system] = readFileSync(`/proc/${process.ppid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11);
+  return (Number(user) + Number(system)) * 10;
+}
+
 async function asController(objects, results) {
   const ways = { direct: clientOf(process.env.DIRECT), proxied: clientOf(process.env.KUBECONFIG) };
   await ways.proxied("GET", `${maps}?watch=true`);
   const times = { direct: { GET: [], PUT: [] }, proxied: { GET: [], PUT: [] } };
+  const cpuBefore = seatrialsCpuMs();
   for (let i = 0; i < 1000; i++) {
     const name = `m${i}`;
     await ways.direct("POST", maps, configMap(name));
@@ -49,15 +57,22 @@ async function asController(objects, results) {
       }
     }
   }
+  const cpuMs = (seatrialsCpuMs() - cpuBefore) / (times.proxied.GET.length + times.proxied.PUT.length);
   const memory = [];
-  for (let i = 1; i <= objects; i++) {
-    await ways.proxied("POST", maps, configMap(`object-${i}`));
-    if (i % 2) await ways.proxied("DELETE", `${maps}/object-${i}`);
-    if (i % Math.ceil(objects / 5) > 0) continue;
+  for (let i = 0; i < objects; ) {
+    const end = i + Math.ceil(objects / 5);
+    const write = async () => {
+      while (i < end) {
+        const n = ++i;
+        await ways.proxied("POST", maps, configMap(`object-${n}`));
+        if (n % 2) await ways.proxied("DELETE", `${maps}/object-${n}`);
+      }
+    };
+    await Promise.all(Array.from({ length: 16 }, write));
     const kilobytes = Number(execFileSync("ps", ["-o", "rss=", "-p", `${process.ppid}`]));
     memory.push({ "objects created": i, "seatrial's memory, MB": Math.round(kilobytes / 1024) });
   }
-  writeFileSync(results, JSON.stringify({ times, memory }));
+  writeFileSync(results, JSON.stringify({ times, cpuMs, memory }));
   await ways.proxied("POST", maps, configMap("done"));
 }
 
@@ -73,7 +88,7 @@ async function measure(objects) {
   const flags = ["--kubeconfig", cluster.kubeconfig, "--skip-delete", "--monitors=off", "--no-history"];
   const run = spawn(process.execPath, [bin, "test", "tests", ...flags], { cwd: scratch, stdio: "inherit" });
   await once(run, "close").finally(() => cluster.stop());
-  const { times, memory } = JSON.parse(readFileSync(results, "utf8"));
+  const { times, cpuMs, memory } = JSON.parse(readFileSync(results, "utf8"));
   const ms = (value) => value.toFixed(2);
   printTable(
     ["GET", "PUT"].map((method) => {
@@ -87,7 +102,7 @@ async function measure(objects) {
       };
     }),
   );
-  console.log();
+  console.log(`\nseatrial used ${ms(cpuMs)} ms of CPU time for each of those requests, and its watch event.\n`);
   printTable(memory);
   console.log(`\nAt ${load()}.`);
 }

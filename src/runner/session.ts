@@ -60,7 +60,7 @@ export class Session implements RunView {
   readonly #listeners = new Set<(event: RunEvent) => void>();
   readonly #stopping = sharedController();
   readonly #teardowns: (() => unknown)[] = [];
-  #record: RecordWriter | undefined;
+  readonly #record: RecordWriter;
 
   constructor(config: RunConfig, options: SessionOptions) {
     const { signal, reporters = [], ui = nobody, secrets = [], isRecorded = true } = options;
@@ -102,9 +102,8 @@ export class Session implements RunView {
     this.#masker.beforePrinting(event);
     let failure: unknown;
     try {
-      this.#record?.write(event);
+      this.#record.write(event);
     } catch (error) {
-      this.#record = undefined;
       failure = error;
     }
     for (const listener of this.#listeners) listener(event);
@@ -151,7 +150,7 @@ export class Session implements RunView {
   /** Masks in the record the values that became known after they were written. */
   maskRecord(isDue = true): void {
     try {
-      if (this.#record) this.#masker.maskRecord(this.#record, isDue);
+      this.#masker.maskRecord(this.#record, isDue);
     } catch (error) {
       this.warn(messageOf(error));
     }
@@ -161,8 +160,8 @@ export class Session implements RunView {
   closeRecord(): boolean {
     this.maskRecord();
     this.#masker.maskFiles();
-    this.#record?.close();
-    return this.#record !== undefined;
+    this.#record.close();
+    return this.#record.isWhole;
   }
 
   #stopWith(signal: AbortSignal): void {

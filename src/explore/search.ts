@@ -14,7 +14,7 @@ import { TrialRun } from "./trials.ts";
 export interface SearchState {
   left: Trial[];
   results: TrialResult[];
-  /** Of the updates whose faults have been planned. */
+  /** Of the steps whose faults have been planned. */
   signatures: string[];
 }
 
@@ -37,7 +37,7 @@ export class Search {
   readonly #queue: TrialQueue;
   readonly #signatures: Set<string>;
   readonly #names: Set<string>;
-  /** Updates plan their faults in the order in which they started, so that the same ones are pruned in every run. */
+  /** Updates and cases plan their faults in the order in which they started, so that the same ones are pruned in every run. */
   #planned: Promise<unknown> = Promise.resolve();
   #changed = withResolvers();
   #failure: { error: unknown } | undefined;
@@ -99,7 +99,10 @@ export class Search {
   async #runOne(trial: Trial): Promise<void> {
     const from = now();
     const planning = withResolvers<Parameters<TrialHooks["plan"]>[0]>();
-    const isOrdered = trial.type === "change" && trial.workload.type === "update";
+    const isOrdered =
+      trial.type === "change"
+        ? trial.workload.type === "update"
+        : trial.type === "reference" && trial.workload.type === "case";
     const planned = Promise.all([planning.promise, isOrdered && this.#planned]).then(([trials]) =>
       this.#plan(trial, trials),
     );

@@ -17,7 +17,7 @@ import type { ControllerWrite, WorkloadOutcome } from "./state/outcome.ts";
 // Runs one trial of each type, and says what further trials its result calls for.
 
 export interface TrialHooks {
-  /** Called at most once. `signature` is the same for updates that set off the same writes. */
+  /** Called at most once. `signature` is the same for steps that set off the same writes. */
   plan(trials: (Trial & { signature?: string })[]): void;
   /** Only confirming is left, which is mostly waiting. */
   onDoubt(): void;

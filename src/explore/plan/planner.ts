@@ -8,7 +8,7 @@ import { hasPlaceholder } from "../state/fields.ts";
 import type { WorkloadOutcome } from "../state/outcome.ts";
 import { formatWrite } from "../state/outcome.ts";
 import type { FaultContext } from "./faults.ts";
-import { hidingTrial, planFaults } from "./faults.ts";
+import { hidingTrial, planFaults, stableWrites } from "./faults.ts";
 import type { Sample } from "./samples.ts";
 import type { Trial, WorkloadSpec } from "./trial.ts";
 import { describeWorkload, type Workloads } from "./workloads.ts";
@@ -68,6 +68,8 @@ export class Planner {
         (one) => workload.type !== "recreate" || step === 1 || (one.type === "fault" && isRewind(one.fault)),
       ),
     );
+    if (workload.type === "case")
+      return faults.map((one) => ({ ...one, signature: signatureInCase(one, expectations) }));
     const [created] = expectations;
     if (workload.type !== "create" || !created) return faults;
     const sample = this.context.workloads.sample(workload.sample);
@@ -151,4 +153,15 @@ export class Planner {
   #isFirstOfKind(sample: Sample): boolean {
     return this.context.workloads.samples.find(({ resource }) => resource.kind === sample.resource.kind) === sample;
   }
+}
+
+/** Many cases start alike. Steps that set off the same writes, whatever their objects' names, share their faults. */
+function signatureInCase(trial: Trial, expectations: ExpectedState[]): string | undefined {
+  const expected = trial.type === "fault" ? expectations[trial.step] : undefined;
+  if (trial.type !== "fault" || !expected) return undefined;
+  const nameless = (value: unknown) => JSON.stringify(value, (key, inner) => (key === "name" ? undefined : inner));
+  const writes = stableWrites(expected).filter(({ write }) => write.subresource !== "status");
+  const own = "at" in trial.fault ? trial.fault.at : undefined;
+  const place = writes.findIndex(({ at }) => JSON.stringify(at) === JSON.stringify(own));
+  return `case ${nameless([writes.map(({ at }) => at), trial.fault, place])}`;
 }

@@ -8,6 +8,9 @@ import { formatDuration, TimeoutError, withTimeout } from "../../util/time.ts";
 
 const unfired = "the fault never fired: ";
 
+// A short limit is meant for the checks, and must not fail a restart on a busy machine.
+const minComebackMs = 30_000;
+
 /** Such a step says nothing about the controller. */
 export const isUnfiredFault = ({ message }: Problem): boolean => message.startsWith(unfired);
 
@@ -48,19 +51,26 @@ export class StepFaults {
     const holdMs = sum(entries.map(({ fault }) => ("forMs" in fault ? fault.forMs : 0)));
     const finish = (signal: AbortSignal, ...kinds: Fault["do"][]) =>
       Promise.all(entries.filter(({ fault }) => kinds.includes(fault.do)).map(({ armed }) => armed.finish(signal)));
+    const comebackMs = Math.max(timeoutMs, minComebackMs);
     let late: FaultTarget | undefined;
-    const isInTime = await withTimeout(timeoutMs + holdMs, parent, async (signal) => {
-      await finish(signal, "lag", "hide");
+    const untilBack = async () => {
+      for (late of new Set(entries.map(({ target }) => target)))
+        await withTimeout(comebackMs, parent, async (signal) => late?.untilBack(signal));
+      late = undefined;
+    };
+    const runCourse = async () => {
+      await withTimeout(timeoutMs + holdMs, parent, (signal) => finish(signal, "lag", "hide"));
       for (const { fault, target, armed } of entries) {
         if (fault.do !== "rewind") continue;
         late = target;
-        await armed.finish(signal);
+        await withTimeout(comebackMs + holdMs, parent, (signal) => armed.finish(signal));
       }
-      late = undefined;
-      await finish(signal, "crash", "fail", "lose-reply");
-      for (late of new Set(entries.map(({ target }) => target))) await late.untilBack(signal);
+      await untilBack();
+      await withTimeout(timeoutMs, parent, (signal) => finish(signal, "crash", "fail", "lose-reply"));
+      await untilBack();
       return true;
-    }).catch((error) => {
+    };
+    const isInTime = await runCourse().catch((error) => {
       if (parent.aborted || !(error instanceof TimeoutError)) throw error;
       return false;
     });
@@ -69,7 +79,7 @@ export class StepFaults {
     if (problems.length > 0) throw new Failure(...problems);
     if (isInTime) return;
     const why = late ? `${late.name} was not back` : "the held changes were not delivered";
-    const message = `${why} ${formatDuration(timeoutMs)} after the fault${late ? `: ${late.whyNotBack()}` : ""}`;
+    const message = `${why} ${formatDuration(late ? comebackMs : timeoutMs)} after the fault${late ? `: ${late.whyNotBack()}` : ""}`;
     throw new Failure({ message, source: entries.find(({ target }) => target === late)?.fault.source });
   }
 

@@ -117,9 +117,15 @@ export class Watches {
 
   async *#follow(stream: WatchStream, info: RequestInfo, signal: AbortSignal): AsyncGenerator<Buffer> {
     this.#open.set(stream, info);
-    this.awaited.delete(watchKey(info));
+    // A server that cannot stream a list says so in its first event, and the client then starts over.
+    let isOpen = info.parameters.get("sendInitialEvents") !== "true";
+    if (isOpen) this.awaited.delete(watchKey(info));
     try {
-      yield* stream.chunks(signal);
+      for await (const chunk of stream.chunks(signal)) {
+        if (!isOpen && !chunk.includes('{"type":"ERROR"')) this.awaited.delete(watchKey(info));
+        isOpen = true;
+        yield chunk;
+      }
     } finally {
       this.#open.delete(stream);
     }

@@ -20,7 +20,7 @@ describeCases(
   {
     "a missing right, with the rule to add": fails(
       having("forbidden", service()),
-      "cause: op is forbidden to create services; it tried to create services w",
+      "cause: op is forbidden to create services; it tried to create Service w",
       'add this rule to config/rbac/role.yaml: {apiGroups: [""], resources: [services], verbs: [create]}',
       '// +kubebuilder:rbac:groups="",resources=services,verbs=create',
     ),

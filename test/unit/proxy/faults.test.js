@@ -6,6 +6,8 @@ import { asDryRun } from "../../../src/proxy/faults/dry-run.ts";
 import { LeaderLocks } from "../../../src/proxy/faults/leader-locks.ts";
 import { matches } from "../../../src/proxy/faults/matching.ts";
 import { maxHeldBytes, WatchStream } from "../../../src/proxy/faults/watch-stream.ts";
+import { Watches } from "../../../src/proxy/faults/watches.ts";
+import { requestInfoOf } from "../../../src/proxy/request-info.ts";
 
 const { signal } = new AbortController();
 const leader = "control-plane.alpha.kubernetes.io/leader";
@@ -77,6 +79,33 @@ describe("a held watch", () => {
     await state.ended;
     expect(state.text.length).toBe(20 * 2 ** 20);
   });
+});
+
+test("after a 410, a client must start afresh, and a streaming list does so once it is served", async () => {
+  const watches = new Watches();
+  const streaming = "sendInitialEvents=true&resourceVersion=5";
+  async function watch(query, type) {
+    const body = new Readable({ read() {} });
+    body.push(`{"type":"${type}"}\n`);
+    const passage = {
+      ...{ info: requestInfoOf("GET", `/api/v1/pods?watch=true&${query}`), request: { signal } },
+      tap: { markInjected() {} },
+      send: async () => ({ status: 200, headers: { "content-type": "application/json" }, body }),
+    };
+    watches.admit(passage);
+    return (await watches.open(passage)).body;
+  }
+  const hold = { covers: () => true };
+  watches.hold(hold);
+  const first = (await watch(streaming, "ADDED")).next();
+  await tick();
+  watches.expire(hold);
+  expect(JSON.parse((await first).value)).toMatchObject({ type: "ERROR", object: { code: 410 } });
+  await expect(watch("resourceVersion=5", "ADDED")).rejects.toMatchObject({ status: 410 });
+  await (await watch(streaming, "ERROR")).next();
+  expect([...watches.awaited]).toEqual(["pods"]);
+  await (await watch(streaming, "BOOKMARK")).next();
+  expect([...watches.awaited]).toEqual([]);
 });
 
 describe("the lock of a process that has ended", () => {

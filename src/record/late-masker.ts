@@ -1,10 +1,11 @@
 // A value may become known only after a program has printed it. This masks it in what was kept of that.
+
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { codeOf } from "../util/errors.ts";
 import type { RunEvent } from "./events.ts";
 import type { RunState } from "./run-state.ts";
 import type { Secrets } from "./secrets.ts";
-import type { RecordWriter } from "./write.ts";
+import type { EventSink } from "./write.ts";
 
 // Masking takes at most a twentieth of a run's time, and still runs often in case the run is killed.
 const pauseFactor = 20;
@@ -33,7 +34,7 @@ export class LateMasker {
   }
 
   /** Rate-limited unless `isDue`. */
-  maskRecord(record: RecordWriter, isDue: boolean): void {
+  maskRecord(record: EventSink, isDue: boolean): void {
     const startedAt = performance.now();
     if (this.#recordVersion === this.secrets.version || (!isDue && startedAt < this.#nextRewriteAt)) return;
     this.#recordVersion = this.secrets.version;

@@ -147,3 +147,14 @@ function tidyRuns(): void {
   writeFileSync(join(runsDirectory, ".gitignore"), "*\n");
   for (const old of keptRuns().slice(0, -runsKept)) rmSync(old, { recursive: true, force: true });
 }
+
+export type EventSink = Pick<RecordWriter, "directory" | "isWhole" | "write" | "rewrite" | "close">;
+
+/** Keeps no events. Other files of the run still go into the folder. */
+export const discarding = (directory: string): EventSink => ({
+  directory,
+  isWhole: true,
+  write() {},
+  rewrite() {},
+  close() {},
+});

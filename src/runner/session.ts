@@ -13,7 +13,8 @@ import { recordFormat } from "../record/events.ts";
 import { LateMasker } from "../record/late-masker.ts";
 import { RunState } from "../record/run-state.ts";
 import { Secrets } from "../record/secrets.ts";
-import { RecordWriter } from "../record/write.ts";
+import type { EventSink } from "../record/write.ts";
+import { discarding, RecordWriter } from "../record/write.ts";
 import type { Reporter, RunOutcome, RunView, Ui } from "../report/reporter.ts";
 import { now } from "../util/clock.ts";
 import type { Warn } from "../util/errors.ts";
@@ -60,7 +61,7 @@ export class Session implements RunView {
   readonly #listeners = new Set<(event: RunEvent) => void>();
   readonly #stopping = sharedController();
   readonly #teardowns: (() => unknown)[] = [];
-  readonly #record: RecordWriter;
+  readonly #record: EventSink;
 
   constructor(config: RunConfig, options: SessionOptions) {
     const { signal, reporters = [], ui = nobody, secrets = [], isRecorded = true } = options;
@@ -70,14 +71,16 @@ export class Session implements RunView {
     this.controllers = options.controllers;
     let fallback: unknown;
     try {
-      if (isRecorded) this.#record = new RecordWriter(output.record);
+      this.#record = isRecorded
+        ? new RecordWriter(output.record)
+        : discarding(output.record ?? privateDirectory("record"));
     } catch (error) {
       // A read-only checkout is no reason not to test.
       if (output.record !== undefined) throw error;
       fallback = error;
       this.#record = new RecordWriter(privateDirectory("record"));
     }
-    this.recordDirectory = this.#record?.directory ?? output.record ?? privateDirectory("record");
+    this.recordDirectory = this.#record.directory;
     for (const value of [...secrets, cluster.kube?.token, cluster.kube?.password]) if (value) this.secrets.add(value);
     for (const reporter of reporters) {
       reporter.onStart?.(this);

@@ -61,7 +61,7 @@ export function explore(
       await search(config, session, outer, await prepare(session, config, hooks), options.listener);
     } catch (error) {
       // Exit code 1 means findings, so an operator that does not start is a run that could not be made.
-      const cause = session.signal.aborted ? session.signal.reason : error;
+      const cause = session.signal.reason instanceof Failure ? session.signal.reason : error;
       throw cause instanceof Failure ? new CouldNotRun(cause.problems) : cause;
     } finally {
       session.stop(new Error("the search has ended"));
@@ -124,7 +124,7 @@ async function search(
 
   const timeUp = new Error("the time is up");
   const work = new Search(earlier ?? { left: planner.firstTrials(), results: [], signatures: [] }, {
-    ...{ judge, findings, planner, seed, shard, signal: session.signal, width: 2 * parallel },
+    ...{ judge, findings, planner, seed, shard, signal: session.signal, width: 2 * parallel + 5 },
     onResult(result) {
       listener?.onTrial(mask(result));
       if (failFast && result.findings?.some((id) => failsTheRun(findings.all.get(id) as ExploreFinding)))

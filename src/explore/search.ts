@@ -4,7 +4,6 @@ import { withResolvers } from "../util/time.ts";
 import { TrialQueue } from "./plan/queue.ts";
 import type { Trial, TrialResult } from "./plan/trial.ts";
 import { fractionOf, NotTested } from "./plan/trial.ts";
-import { NeedsToRunAlone } from "./run/runner.ts";
 import type { TrialHooks, TrialsContext } from "./trials.ts";
 import { TrialRun } from "./trials.ts";
 
@@ -72,7 +71,9 @@ export class Search {
     const atWork = () => [...this.running.values()].filter((isInDoubt) => !isInDoubt).length;
     for (;;) {
       await until(() => isOver() || (atWork() < width && this.running.size < width + maxInDoubt));
-      const trial = isOver() ? undefined : this.#queue.take();
+      const trial = isOver()
+        ? undefined
+        : this.#queue.take([...this.running].flatMap(([one, isInDoubt]) => (isInDoubt ? [] : one)));
       if (!trial) {
         if (tasks.size === 0) break;
         await this.#changed.promise;
@@ -121,10 +122,6 @@ export class Search {
       verdict = findings.length > 0 ? { status: "differed", findings } : { status: "passed", activeMs };
     } catch (error) {
       this.options.signal.throwIfAborted();
-      if (error instanceof NeedsToRunAlone && !trial.isAlone) {
-        this.running.delete(trial);
-        return this.#queue.add([{ ...trial, isAlone: true, priority: trial.priority + 1 }]);
-      }
       if (!(error instanceof NotTested)) throw error;
       verdict = { status: "not-tested", reason: error.message, detail: error.detail };
     } finally {

@@ -148,13 +148,13 @@ function tidyRuns(): void {
   for (const old of keptRuns().slice(0, -runsKept)) rmSync(old, { recursive: true, force: true });
 }
 
-export type EventSink = Pick<RecordWriter, "directory" | "isWhole" | "write" | "rewrite" | "close">;
+export type EventSink = Pick<RecordWriter, "directory" | "isWhole" | "write" | "mask" | "close">;
 
 /** Keeps no events. Other files of the run still go into the folder. */
 export const discarding = (directory: string): EventSink => ({
   directory,
   isWhole: true,
   write() {},
-  rewrite() {},
+  mask() {},
   close() {},
 });

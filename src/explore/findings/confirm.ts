@@ -30,6 +30,7 @@ export async function confirm(judge: TrialJudge, whole: Experiment, first: Diver
   const { step } = first;
   const [difference] = first.differences;
   const signature = signatureOf(difference);
+  const isExclusive = first.outcome.breakdown?.type === "panic";
   const experiment = upTo(whole, step);
   const expectations = await judge.expectationsOf(experiment, "thorough");
   const shownBy = (outcome: WorkloadOutcome, against = expectations): Divergence | undefined => {
@@ -38,7 +39,7 @@ export async function confirm(judge: TrialJudge, whole: Experiment, first: Diver
     return found && same && { ...found, differences: [same, ...found.differences.filter((one) => one !== same)] };
   };
 
-  const replay = await judge.run(experiment, expectations, { touches: !isFinal(difference) });
+  const replay = await judge.run(experiment, expectations, { touches: !isFinal(difference), isExclusive });
   if (!shownBy(replay)) throw new NotTested("it differed once, and not in a replay", signature);
   const { afterTouch } = replay;
   const isMissedWakeUp =
@@ -51,7 +52,7 @@ export async function confirm(judge: TrialJudge, whole: Experiment, first: Diver
   const quietMs = isFinal(difference) ? undefined : judge.pace.patienceMs / (difference.type === "refused" ? 4 : 1);
   const [model] = experiment.checks[step]?.models ?? [];
   let [patient, control] = await allSettled([
-    judge.run(experiment, expectations, { quietMs, isProtected: isMissedWakeUp }),
+    judge.run(experiment, expectations, { quietMs, isExclusive, isProtected: isMissedWakeUp }),
     model && judge.runner.run(model.workload, { lastStep: model.step, quietMs, isSerial: experiment.isSerial }),
   ]);
   if (!shownBy(patient) && patient.wasWoken)

@@ -11,7 +11,6 @@ import { findingLines } from "../../report/explore.ts";
 import { UserError } from "../../util/errors.ts";
 import type { TrialJudge } from "../judge.ts";
 import { allSettled } from "../references.ts";
-import { NeedsToRunAlone } from "../run/runner.ts";
 import { assertionsOf } from "./assertions.ts";
 import type { SavedFiles } from "./case-files.ts";
 import { writeCase } from "./case-files.ts";
@@ -61,7 +60,7 @@ export async function smallestCase(
 
 /** Gives nothing if it passes, or if there are no files. */
 async function runCase(
-  { experiment }: Confirmed,
+  { experiment, outcome }: Confirmed,
   filesAt: (destination: string) => SavedFiles | undefined,
   lastWaitMs: number,
   { judge, load }: SaveContext,
@@ -76,15 +75,18 @@ async function runCase(
     if (!found) throw new UserError("it has no steps");
     const plan = await found.load("default", () => {});
     const entry = { ...found, namespace: { ...found.namespace, name: experiment.workload.namespace } };
-    const request = { lastWaitMs, isSerial: experiment.isSerial, isExpected: () => true };
-    const faults = plan.steps.flatMap((step) => step.faults ?? []);
-    const { steps, problems, breakdown } = await judge.runner.run({ ...experiment.workload, entry }, request, faults);
+    const request = {
+      lastWaitMs,
+      isSerial: experiment.isSerial,
+      isExclusive: outcome.breakdown?.type === "panic",
+      isExpected: () => true,
+    };
+    const { steps, problems, breakdown } = await judge.runner.run({ ...experiment.workload, entry }, request);
     const [problem] = [...problems, ...steps.flatMap((step) => step.problems)];
     const message = breakdown?.text ?? problem?.message;
     const isUnrelated = steps.length < plan.steps.length || (!breakdown && !!problem && isUnfiredFault(problem));
     return message === undefined ? undefined : { message, isUnrelated };
   } catch (error) {
-    if (error instanceof NeedsToRunAlone) return { message: "another trial disturbed it", isUnrelated: true };
     if (error instanceof UserError || error instanceof Failure) return { message: error.message, isUnrelated: true };
     throw error;
   } finally {

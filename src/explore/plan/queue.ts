@@ -1,21 +1,21 @@
 // The trials that are left, and which runs next.
 
-import { fractionOf, restartsOrRelists, type Trial } from "./trial.ts";
+import { fractionOf, reachesAll, type Trial } from "./trial.ts";
 
-type Family = "change" | "fault" | "restart" | "alone";
+type Family = "change" | "fault" | "exclusive" | "alone";
 
 function familyOf(trial: Trial): Family {
   if (trial.isAlone) return "alone";
-  if (trial.type === "fault" && restartsOrRelists(trial.fault)) return "restart";
+  if (trial.type === "fault" && reachesAll(trial.fault)) return "exclusive";
   return trial.type === "change" ? "change" : "fault";
 }
 
 const times = (number: number, ...families: Family[]) => Array.from({ length: number }, () => families).flat();
 
-// No family may starve another. Restarts take turns with all other work, and trials that run alone wait for it to end,
-// so each of those comes in a batch.
-const shared = [...times(8, "fault", "change", "change"), ...times(5, "restart")];
-const cycle = [...shared, ...shared, ...times(8, "alone")];
+// No family may starve another. Trials that run alone wait for all others to end, so they come in a batch.
+const cycle = [...times(16, "change", "fault", "change", "exclusive"), ...times(8, "alone")];
+// Those that need the controllers to themselves gather until it is their turn, and must leave room for the rest.
+const maxExclusive = 5;
 
 export class TrialQueue {
   #waiting: Trial[] = [];
@@ -33,11 +33,12 @@ export class TrialQueue {
     this.#waiting = [...lots.keys()].sort((a, b) => b.priority - a.priority || lotOf(a) - lotOf(b));
   }
 
-  take(): Trial | undefined {
-    while (this.#waiting.length > 0) {
+  take(atWork: Trial[] = []): Trial | undefined {
+    const isFull = atWork.filter((trial) => familyOf(trial) === "exclusive").length >= maxExclusive;
+    for (const _ of cycle) {
       const family = cycle[this.#turn++ % cycle.length];
       const index = this.#waiting.findIndex((trial) => familyOf(trial) === family);
-      if (index >= 0) return this.#waiting.splice(index, 1)[0];
+      if (index >= 0 && !(isFull && family === "exclusive")) return this.#waiting.splice(index, 1)[0];
     }
     return undefined;
   }

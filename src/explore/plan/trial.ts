@@ -67,3 +67,6 @@ export const fractionOf = (...texts: string[]): number =>
 
 /** Either makes a controller look at every object again. */
 export const restartsOrRelists = (fault: Fault): boolean => ["crash", "hide", "rewind"].includes(fault.do);
+
+/** It cannot be kept to one namespace. */
+export const reachesAll = (fault: Fault): boolean => restartsOrRelists(fault) || fault.do === "lag";

@@ -1,6 +1,7 @@
 import type { JsonMap } from "../../data/json.ts";
-import { getKey, isMap, stringifyJson } from "../../data/json.ts";
+import { formatPath, getKey, isMap, stringifyJson } from "../../data/json.ts";
 import { formatQuery, nameOf, queryFor } from "../../data/objects.ts";
+import { formatValue } from "../../data/values.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import type { Change } from "../changes/change.ts";
 import { describeChange } from "../changes/describe.ts";
@@ -83,7 +84,9 @@ export function scriptsOf(spec: Exclude<WorkloadSpec, { type: "case" }>, sample:
     }
     case "update": {
       const { from, to } = statesOf(resource, spec.change);
-      const [update, rollBack] = [mergePatch(from, to), mergePatch(to, from)];
+      // A null for the whole spec would also remove what the operator has set there.
+      const patch = (a: JsonMap, b: JsonMap) => mergePatch(a, a.spec === undefined ? b : { ...b, spec: b.spec ?? {} });
+      const [update, rollBack] = [patch(from, to), patch(to, from)];
       const rest = spec.atOnce
         ? [script("update-and-roll-back", { applies: [update, rollBack] })]
         : [script("update", { applies: [update] }), script("roll-back", { applies: [rollBack] })];
@@ -116,6 +119,8 @@ export function describeWorkload(spec: WorkloadSpec, lastStep = Infinity): strin
         .slice(0, spec.atOnce ? 3 : lastStep + 1)
         .join(", ");
     case "update":
+      if (lastStep === 0 && spec.change.from !== undefined)
+        return `create ${spec.sample} with ${formatPath(spec.change.path)}: ${formatValue(spec.change.from)}`;
       return [`create ${spec.sample}`, describeChange(spec.change), "roll that back"]
         .slice(0, spec.atOnce ? 3 : lastStep + 1)
         .join(", ");

@@ -5,6 +5,7 @@ import type { Fault } from "../../plan/faults.ts";
 import type { Apply, Delete } from "../../plan/plan.ts";
 import { now } from "../../util/clock.ts";
 import { sharedController, sleep } from "../../util/time.ts";
+import { reachesAll, restartsOrRelists } from "../plan/trial.ts";
 import { normalizeText, touchAnnotation, withNamespace, withNamespaceToken } from "../state/fields.ts";
 import type { StepOutcome, WorkloadOutcome } from "../state/outcome.ts";
 import { isTerminatingState } from "../state/outcome.ts";
@@ -12,10 +13,10 @@ import type { CaseHooks, CaseShape } from "./case.ts";
 import { isRewind } from "./case.ts";
 import type { Breakdown } from "./health.ts";
 import { errorsSince, loopSince, panicSince } from "./health.ts";
-import type { ModeLock } from "./mode-lock.ts";
 import type { Observation } from "./observation.ts";
 import type { Pace } from "./pace.ts";
 import type { Tracker } from "./tracker.ts";
+import type { Turn, Turns } from "./turns.ts";
 
 // One run of a workload: takes its turns, and decides when each step has ended.
 
@@ -30,6 +31,8 @@ export interface RunRequest extends Omit<CaseShape, "faultMs"> {
   isProtected?: boolean;
   /** No other run is beside it. */
   isSerial?: boolean;
+  /** No step of another run is at work during its steps, so a panic is its own doing. */
+  isExclusive?: boolean;
 }
 
 export interface Surroundings {
@@ -37,10 +40,14 @@ export interface Surroundings {
   tracker: Tracker;
   pace: Pace;
   activities: readonly Activity[];
-  turns: ModeLock<"shared" | "exclusive">;
+  turns: Turns;
+  /** Settles when a controller that has ended is back. */
+  whenUp(): Promise<void> | undefined;
 }
 
 const tickMs = 40;
+// After this, a step puts no load on the cluster.
+const relaxMs = 700;
 // A step that is still changing after this is taken never to rest.
 const restlessMs = 60_000;
 // A step that looks right may yet be undone by a write that is on its way.
@@ -59,44 +66,58 @@ export class Attempt implements CaseHooks {
   isSuspect = false;
   #stepStartedAt = 0;
   #isLifted = true;
-  #endTurn = () => {};
+  #isResting = false;
+  #restartsWhenIdle?: number;
+  #turn?: Turn;
+  #watcher?: NodeJS.Timeout;
+  #unprotect?: () => void;
 
-  /** `onIdle` is called when only the last, long silence remains. */
   constructor(
     private readonly request: RunRequest,
     private readonly around: Surroundings,
-    private readonly onIdle: () => void,
   ) {}
 
-  get #isSilent(): boolean {
-    return (this.observation?.silenceMs ?? 0) > this.around.pace.doubtMs;
-  }
-
-  get isSerial(): boolean {
-    return this.request.isSerial === true;
-  }
-
-  get isActive(): boolean {
-    return this.#stepStartedAt > 0 && !this.#isSilent;
+  /** Whether one of its steps is at work, and whether that is the only one. */
+  get turn(): Turn | undefined {
+    return this.#turn;
   }
 
   async begin(step: number, name: string): Promise<void> {
+    const { turns, pace } = this.around;
+    const { isExclusive, isSerial } = this.request;
     this.#endTurn();
     const faults = this.faults[step] ?? [];
-    // These reach every namespace.
-    const release = await this.around.turns.take(
-      faults.some((fault) => /crash|lag|hide|rewind/.test(fault.do)) ? "exclusive" : "shared",
+    const turn = await turns.take(
+      !!isExclusive || !!isSerial || faults.some(reachesAll),
+      faults.some(restartsOrRelists),
     );
-    this.observation?.beginStep(name);
+    await this.around.whenUp();
+    this.#turn = turn;
+    if (this.stopping.signal.aborted) return this.end();
+    const { observation } = this;
+    observation?.beginStep(name);
     this.#stepStartedAt = now();
     this.#isLifted = faults.length === 0;
-    // Waiting for a check that may never hold must not keep the others waiting.
-    const timer = setInterval(() => this.#isLifted && this.#isSilent && this.#endTurn(), 100);
-    this.#endTurn = () => {
-      clearInterval(timer);
-      release();
-    };
-    if (this.stopping.signal.aborted) this.end();
+    this.#isResting = false;
+    this.#watcher = setInterval(() => {
+      if (now() - (observation?.lastChangeAt ?? 0) > relaxMs) this.#turn?.relax();
+      // Waiting for a check that may never hold must not keep the others waiting.
+      if (this.#isLifted && !this.#isResting && (observation?.silenceMs ?? 0) > pace.doubtMs) this.#idle();
+    }, 100);
+  }
+
+  #endTurn(): void {
+    clearInterval(this.#watcher);
+    this.#turn?.end();
+    this.#turn = undefined;
+  }
+
+  /** Only a long silence remains. */
+  #idle(): void {
+    if (!this.#turn) return;
+    if (this.request.isProtected) this.#unprotect ??= this.around.turns.protect();
+    this.#restartsWhenIdle ??= this.around.turns.restarts;
+    this.#endTurn();
   }
 
   async note(operation: Apply | Delete): Promise<void> {
@@ -125,6 +146,7 @@ export class Attempt implements CaseHooks {
     const { observation, request, outcome } = this;
     if (!observation) return;
     const { pace } = this.around;
+    this.#isResting = true;
     const isLast = step === this.faults.length - 1;
     const before = outcome.steps.at(-1);
     const isExpected = (seen: StepOutcome) => (hasFailed ? undefined : request.isExpected?.(step, seen, before));
@@ -156,7 +178,9 @@ export class Attempt implements CaseHooks {
   }
 
   end(): void {
+    this.outcome.wasWoken ??= this.around.turns.restarts > (this.#restartsWhenIdle ?? Infinity);
     this.#endTurn();
+    this.#unprotect?.();
   }
 
   #look(observation: Observation): StepOutcome {
@@ -194,8 +218,7 @@ export class Attempt implements CaseHooks {
         verdict === false ? pace.doubtMs : isPending ? Math.min(2 * pace.restMs, pace.doubtMs) : pace.restMs;
       if (Math.min(observation.silenceMs, pace.clock() - startTick) < usualMs) continue;
       if (quiet >= (quietMs ?? 0)) return [this.#look(observation), false];
-      this.#endTurn();
-      this.onIdle();
+      this.#idle();
     }
   }
 
@@ -212,11 +235,11 @@ export class Attempt implements CaseHooks {
 
   async #hasBrokenDown(observation: Observation): Promise<boolean> {
     const { activities } = this.around;
-    const look = () => panicSince(activities, this.startedAt, observation.namespace);
-    if (look()) {
+    const look = () => panicSince(activities, this.#stepStartedAt, observation.namespace);
+    if (look() && (this.#turn || look()?.isCertain)) {
       await sleep(traceMs, this.stopping.signal);
       const { isCertain = false, ...panic } = look() ?? {};
-      if (isCertain || this.request.isSerial) this.outcome.breakdown = panic as Breakdown;
+      if (isCertain || this.#turn?.isExclusive) this.outcome.breakdown = panic as Breakdown;
       else this.isSuspect = true;
       return true;
     }

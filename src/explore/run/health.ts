@@ -1,4 +1,5 @@
 import { queryFor } from "../../data/objects.ts";
+import type { Problem } from "../../data/problem.ts";
 import type { Activity } from "../../diagnose/activity.ts";
 import { describeHotLoop } from "../../diagnose/causes/hot-loop.ts";
 import { titleOf } from "../../diagnose/evidence.ts";
@@ -78,4 +79,10 @@ export async function revive(
   await sweepAll();
   await setWebhooks(true);
   await operators.restart({ crash: true });
+}
+
+/** For a controller that ended with no panic that its log would be known by. */
+export function deathOf({ message, cause, output = "" }: Problem): Breakdown {
+  const text = cause?.split("\n")[0] ?? output.split("\n").find((line) => /Error|Exception/.test(line)) ?? message;
+  return { type: "panic", text, place: text.replace(/\d+/g, "N") };
 }

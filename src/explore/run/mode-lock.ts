@@ -1,18 +1,24 @@
-/** A lock with several modes. Those of one mode hold it together, up to that mode's limit. */
+import { now } from "../../util/clock.ts";
+
+/** `limit` may hold it at once. For `quantumMs`, newcomers may join though another mode waits. */
+type ModeRules = { limit: number; quantumMs: number };
+
+/** A lock with several modes, which take turns. */
 export class ModeLock<Mode extends string> {
   #mode: Mode | undefined;
   #holders = 0;
+  #since = 0;
   /** Those that were waiting when their mode's turn came. */
   #admitted: (() => void)[] = [];
   #waiting: { mode: Mode; start(): void }[] = [];
 
-  constructor(private readonly limits: Record<Mode, number>) {}
+  constructor(private readonly rules: Record<Mode, ModeRules>) {}
 
   /** Gives the function that releases it, which may be called more than once. */
   async take(mode: Mode): Promise<() => void> {
     await new Promise<void>((start) => {
-      // A newcomer joins only while no other mode waits, so that none can starve.
-      if (mode === this.#mode && this.#waiting.length === 0) this.#admitted.push(start);
+      const mayJoin = this.#waiting.length === 0 || now() - this.#since < this.rules[mode].quantumMs;
+      if (mode === this.#mode && mayJoin) this.#admitted.push(start);
       else this.#waiting.push({ mode, start });
       this.#admit();
     });
@@ -29,10 +35,11 @@ export class ModeLock<Mode extends string> {
     const [next] = this.#waiting;
     if (this.#holders === 0 && this.#admitted.length === 0 && next) {
       this.#mode = next.mode;
+      this.#since = now();
       this.#admitted = this.#waiting.filter(({ mode }) => mode === next.mode).map(({ start }) => start);
       this.#waiting = this.#waiting.filter(({ mode }) => mode !== next.mode);
     }
-    while (this.#mode && this.#holders < this.limits[this.#mode] && this.#admitted.length > 0) {
+    while (this.#mode && this.#holders < this.rules[this.#mode].limit && this.#admitted.length > 0) {
       this.#holders++;
       this.#admitted.shift()?.();
     }

@@ -4,29 +4,24 @@ import { isHousekeeping } from "../../diagnose/activity.ts";
 import type { Operators } from "../../engine/operators.ts";
 import type { SuiteRun } from "../../engine/suite.ts";
 import type { Client } from "../../kube/client.ts";
-import type { Fault } from "../../plan/faults.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import type { SeenRequest } from "../../proxy/traffic.ts";
 import type { Session } from "../../runner/session.ts";
 import { Semaphore } from "../../util/semaphore.ts";
 import { withResolvers } from "../../util/time.ts";
-import { restartsOrRelists } from "../plan/trial.ts";
 import type { Workload } from "../plan/workloads.ts";
 import type { WorkloadOutcome } from "../state/outcome.ts";
 import type { RunRequest } from "./attempt.ts";
 import { Attempt } from "./attempt.ts";
 import { call, observedCase, scriptedEntry } from "./case.ts";
-import { panicSince, revive } from "./health.ts";
-import { ModeLock } from "./mode-lock.ts";
+import { deathOf, panicSince, revive } from "./health.ts";
 import { Observation } from "./observation.ts";
 import type { Pace } from "./pace.ts";
 import { removeLeftovers } from "./sweep.ts";
 import type { Tracker } from "./tracker.ts";
+import { Turns } from "./turns.ts";
 
 // Runs workloads side by side on one set of controllers, and keeps them from disturbing each other.
-
-/** Something that could be any run's doing happened during this one, so it must run again by itself. */
-export class NeedsToRunAlone extends Error {}
 
 export interface RunnerParts {
   session: Session;
@@ -49,27 +44,24 @@ export class WorkloadRunner {
   /** From the start of a run to the end of its sweep. */
   readonly #observations = new Set<Observation>();
   readonly #endings = new Set<Promise<unknown>>();
-  /** A restart wakes a controller, which would hide from other runs that it had missed something. */
-  readonly #modes = new ModeLock({ calm: Infinity, restarting: Infinity });
-  readonly #turns: ModeLock<"shared" | "exclusive">;
+  readonly #turns: Turns;
   readonly #serial = new Semaphore(1);
   #reviving: Promise<void> | undefined;
-  #deaths = 0;
   #idleDeaths = 0;
-  #restarts = 0;
 
   constructor(private readonly parts: RunnerParts) {
-    this.#turns = new ModeLock({ shared: parts.parallel, exclusive: 1 });
+    this.#turns = new Turns(parts.parallel);
   }
 
-  /** `faults` are those that a case has of its own. */
-  async run(workload: Workload, given: RunRequest = {}, faults: Fault[] = []): Promise<WorkloadOutcome> {
+  async run(workload: Workload, given: RunRequest = {}): Promise<WorkloadOutcome> {
     const request = { ...given, isSerial: given.isSerial || workload.isAlone };
     const work = async () => {
       for (;;) {
         if (request.isSerial) await this.idle();
-        const outcome = await this.#attempt(workload, request, request.fault ? [request.fault.fault] : faults);
-        if (outcome) return outcome;
+        const attempt = await this.#attempt(workload, request);
+        if (attempt.outcome.breakdown || !attempt.stopping.signal.aborted) return attempt.outcome;
+        // The controller broke down while several steps were at work. Taking turns shows whose doing that was.
+        request.isExclusive ||= attempt.isSuspect;
       }
     };
     return request.isSerial ? this.#serial.hold(work) : work();
@@ -89,61 +81,58 @@ export class WorkloadRunner {
   }
 
   onDeath(problem: Problem): void {
-    const { session, operators, client } = this.parts;
+    const { session } = this.parts;
     if (this.#reviving) return;
-    this.#deaths++;
-    const suspects = [...this.#attempts].filter(({ isActive }) => isActive);
+    const atWork = [...this.#attempts].filter(({ turn }) => turn);
     this.#idleDeaths = this.#observations.size > 0 ? 0 : this.#idleDeaths + 1;
     if (this.#idleDeaths > maxIdleDeaths) session.stop(new Failure(problem));
-    for (const attempt of this.#attempts) {
+    for (const attempt of atWork) {
       const panic = panicSince(session.activities, attempt.startedAt, attempt.observation?.namespace ?? "");
-      if (attempt.isSerial || panic?.isCertain)
-        attempt.noteBreakdown(panic ?? { type: "panic", text: problem.message, place: problem.message });
-      else attempt.isSuspect = suspects.includes(attempt);
-      attempt.stopping.abort(new Failure(problem));
+      if (attempt.turn?.isExclusive || panic?.isCertain) attempt.noteBreakdown(panic ?? deathOf(problem));
+      else attempt.isSuspect = true;
     }
-    const sweepAll = () =>
-      Promise.all([...this.#observations].map((one) => removeLeftovers(one, client, () => true, session.signal)));
-    this.#reviving = revive(operators, client, sweepAll, session.signal)
+    this.#reviving = this.#revive(atWork)
+      // What kills it is in a run that had seemed to be at rest.
+      .catch(() => this.#revive([...this.#attempts]))
       .catch(() => session.stop(new Failure(problem)))
       .finally(() => {
         this.#reviving = undefined;
       });
   }
 
-  /** Gives nothing if another run's doing cut it short. */
-  async #attempt(workload: Workload, request: RunRequest, faults: Fault[]): Promise<WorkloadOutcome | undefined> {
+  /** The other runs go on. To them it is one more restart. */
+  async #revive(stopped: Attempt[]): Promise<void> {
+    const { session, operators, client } = this.parts;
+    for (const attempt of stopped) attempt.stopping.abort(new Error("the controller ended"));
+    const spared = [...this.#attempts]
+      .filter((attempt) => !stopped.includes(attempt))
+      .map(({ observation }) => observation);
+    const suspects = [...this.#observations].filter((observation) => !spared.includes(observation));
+    const removeAll = () =>
+      Promise.all(suspects.map((one) => removeLeftovers(one, client, () => true, session.signal)));
+    this.#turns.restarts++;
+    await revive(operators, client, removeAll, session.signal);
+  }
+
+  async #attempt(workload: Workload, request: RunRequest): Promise<Attempt> {
     const { session, client, tracker, pace } = this.parts;
-    const isRestarting = faults.some(restartsOrRelists);
-    const release = await this.#modes.take(isRestarting ? "restarting" : "calm");
-    await this.#reviving;
-    let restartsWhenIdle: number | undefined;
-    const onIdle = () => {
-      if (request.isProtected) return;
-      restartsWhenIdle ??= this.#restarts;
-      release();
+    const around = {
+      client,
+      tracker,
+      pace,
+      activities: session.activities,
+      turns: this.#turns,
+      whenUp: () => this.#reviving,
     };
-    const attempt = new Attempt(
-      request,
-      { client, tracker, pace, activities: session.activities, turns: this.#turns },
-      onIdle,
-    );
-    const deaths = this.#deaths;
+    const attempt = new Attempt(request, around);
+    session.signal.throwIfAborted();
     this.#attempts.add(attempt);
-    try {
-      session.signal.throwIfAborted();
-      if (isRestarting) this.#restarts++;
-      await this.#runCase(workload, request, attempt);
-    } finally {
+    await this.#runCase(workload, request, attempt).finally(() => {
       this.#attempts.delete(attempt);
       attempt.end();
-      release();
-    }
+    });
     session.signal.throwIfAborted();
-    const { outcome } = attempt;
-    if (attempt.isSuspect) throw new NeedsToRunAlone();
-    if (this.#deaths > deaths && !outcome.breakdown) return undefined;
-    return { ...outcome, wasWoken: restartsWhenIdle !== undefined && this.#restarts > restartsWhenIdle };
+    return attempt;
   }
 
   /** Resolves when the steps have ended. The cleanup goes on after that. */

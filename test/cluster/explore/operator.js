@@ -71,6 +71,8 @@ async function follow(path, onObject) {
     const list = await send("GET", path).catch(() => sleep(100));
     if (!list) continue;
     list.items.forEach(onObject);
+    // A list does not say what was deleted meanwhile.
+    keys.forEach(enqueue);
     const events = await open("GET", `${path}?watch=true&resourceVersion=${list.metadata.resourceVersion}`);
     console.log("watching");
     for await (const line of createInterface(events)) {

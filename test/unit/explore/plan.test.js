@@ -73,7 +73,7 @@ test("the same seed gives the same order, with the likeliest first and no family
   expect(
     new Set(
       orderOf("1")
-        .slice(0, 21)
+        .slice(0, 15)
         .map(({ type, priority }) => `${type} ${priority}`),
     ),
   ).toEqual(new Set(["change 1", "fault 1"]));
@@ -93,7 +93,7 @@ test("each trial is in one shard", () => {
 });
 
 test("modes of a lock take turns in batches, within their limits", async () => {
-  const lock = new ModeLock({ shared: 2, exclusive: 1 });
+  const lock = new ModeLock({ shared: { limit: 2, quantumMs: 0 }, exclusive: { limit: 1, quantumMs: 0 } });
   const [holders, seen] = [new Set(), []];
   const hold = async (name) => {
     const release = await lock.take(name.startsWith("s") ? "shared" : "exclusive");

@@ -91,7 +91,7 @@ export class WorkloadRunner {
       if (attempt.turn?.isExclusive || panic?.isCertain) attempt.noteBreakdown(panic ?? deathOf(problem));
       else attempt.isSuspect = true;
     }
-    this.#reviving = this.#revive(atWork)
+    this.#reviving = this.#revive(atWork.length > 0 ? atWork : [...this.#attempts])
       // What kills it is in a run that had seemed to be at rest.
       .catch(() => this.#revive([...this.#attempts]))
       .catch(() => session.stop(new Failure(problem)))

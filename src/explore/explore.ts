@@ -124,7 +124,7 @@ async function search(
 
   const timeUp = new Error("the time is up");
   const work = new Search(earlier ?? { left: planner.firstTrials(), results: [], signatures: [] }, {
-    ...{ judge, findings, planner, seed, shard, signal: session.signal, width: 2 * parallel + 5 },
+    ...{ judge, findings, planner, seed, shard, signal: session.signal, width: parallel + 4 },
     onResult(result) {
       listener?.onTrial(mask(result));
       if (failFast && result.findings?.some((id) => failsTheRun(findings.all.get(id) as ExploreFinding)))

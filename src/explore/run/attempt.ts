@@ -46,8 +46,8 @@ export interface Surroundings {
 }
 
 const tickMs = 40;
-// After this, a step puts no load on the cluster.
-const relaxMs = 700;
+// A new resource that gets no answer shows for this long that the controller is stuck on another.
+const unansweredMs = 15_000;
 // A step that is still changing after this is taken never to rest.
 const restlessMs = 60_000;
 // A step that looks right may yet be undone by a write that is on its way.
@@ -90,6 +90,8 @@ export class Attempt implements CaseHooks {
     const turn = await turns.take(
       !!isExclusive || !!isSerial || faults.some(reachesAll),
       faults.some(restartsOrRelists),
+      // What has begun is finished first.
+      step > 0,
     );
     await this.around.whenUp();
     this.#turn = turn;
@@ -100,7 +102,7 @@ export class Attempt implements CaseHooks {
     this.#isLifted = faults.length === 0;
     this.#isResting = false;
     this.#watcher = setInterval(() => {
-      if (now() - (observation?.lastChangeAt ?? 0) > relaxMs) this.#turn?.relax();
+      if (step === 0 && observation?.isUnanswered && now() - this.#stepStartedAt < unansweredMs) pace.noteBusy();
       // Waiting for a check that may never hold must not keep the others waiting.
       if (this.#isLifted && !this.#isResting && (observation?.silenceMs ?? 0) > pace.doubtMs) this.#idle();
     }, 100);
@@ -153,6 +155,7 @@ export class Attempt implements CaseHooks {
     const [seen, hasPassed] = await this.#untilEnded(observation, isExpected, {
       // What an old view sets off is no change from the state that is expected, until it happens.
       leastMs: this.faults[step]?.some(isRewind) ? pace.restMs : confirmMs,
+      isLeadIn: step === 0 && !isLast,
       quietMs: isLast && !hasFailed ? request.quietMs : undefined,
     });
     outcome.steps.push(seen);
@@ -191,7 +194,7 @@ export class Attempt implements CaseHooks {
   async #untilEnded(
     observation: Observation,
     isExpected: (seen: StepOutcome) => boolean | undefined,
-    { leastMs, quietMs }: { leastMs: number; quietMs?: number },
+    { leastMs, quietMs, isLeadIn }: { leastMs: number; quietMs?: number; isLeadIn?: boolean },
   ): Promise<[StepOutcome, boolean]> {
     const { pace, tracker } = this.around;
     const { signal } = this.stopping;
@@ -214,8 +217,10 @@ export class Attempt implements CaseHooks {
       // An operator that has yet to answer at all, or to finish a deletion, may only be busy.
       const isPending =
         !seen.writes.some(({ isEffective }) => isEffective) || [...seen.snapshot.values()].some(isTerminatingState);
-      const usualMs =
-        verdict === false ? pace.doubtMs : isPending ? Math.min(2 * pace.restMs, pace.doubtMs) : pace.restMs;
+      const restMs = isPending ? Math.min(2 * pace.restMs, pace.doubtMs) : pace.restMs;
+      // No later step can be judged without the one that leads up to it.
+      const isAwaited = observation.isUnanswered || (verdict === false && isLeadIn);
+      const usualMs = isAwaited ? 2 * pace.doubtMs : verdict === false ? pace.doubtMs : restMs;
       if (Math.min(observation.silenceMs, pace.clock() - startTick) < usualMs) continue;
       if (quiet >= (quietMs ?? 0)) return [this.#look(observation), false];
       this.#idle();

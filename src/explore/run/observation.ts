@@ -83,6 +83,12 @@ export class Observation implements ChangeListener {
     return this.clock() - this.#lastChangeTick;
   }
 
+  /** The step has written a custom resource, and no controller has sent anything since. */
+  get isUnanswered(): boolean {
+    const { script, requests } = this.#step;
+    return requests.length === 0 && script.applies.some((object) => !isBuiltIn(queryFor(object).apiVersion));
+  }
+
   get script(): Script {
     return this.#step.script;
   }

@@ -46,7 +46,7 @@ export class Pace {
     return this.#clockMs;
   };
 
-  noteRequest(): void {
+  noteBusy(): void {
     this.clock();
     this.#busyUntil = now() + busyMs;
   }

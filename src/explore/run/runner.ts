@@ -74,7 +74,7 @@ export class WorkloadRunner {
   }
 
   onRequest(controller: string, request: SeenRequest): void {
-    if (!isHousekeeping(request)) this.parts.pace.noteRequest();
+    if (!isHousekeeping(request)) this.parts.pace.noteBusy();
     if (request.isEffective && !isHousekeeping(request))
       this.parts.tracker.followResource(request.group, request.resource.split("/")[0] ?? "");
     for (const observation of this.#observations) observation.onRequest(controller, request);

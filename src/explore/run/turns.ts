@@ -6,9 +6,7 @@ import { ModeLock } from "./mode-lock.ts";
 
 export interface Turn {
   isExclusive: boolean;
-  /** The step is only waiting now, so another may start its work. */
-  relax(): void;
-  /** Both may be called more than once. */
+  /** May be called more than once. */
   end(): void;
 }
 
@@ -31,7 +29,7 @@ export class Turns {
   }
 
   /** An exclusive step has the controllers to itself. Other runs are then between their steps, or have long been silent. */
-  async take(isExclusive: boolean, isRestarting: boolean): Promise<Turn> {
+  async take(isExclusive: boolean, isRestarting: boolean, isUrgent: boolean): Promise<Turn> {
     for (;;) {
       // Not in the queue, where it would hold up the shared steps too.
       while (isRestarting && this.#protections.size > 0) await Promise.all(this.#protections);
@@ -41,12 +39,12 @@ export class Turns {
         continue;
       }
       if (isRestarting) this.restarts++;
-      const relax = await this.#atWork.take();
+      const free = await this.#atWork.take(isUrgent);
       const end = () => {
-        relax();
+        free();
         release();
       };
-      return { isExclusive, relax, end };
+      return { isExclusive, end };
     }
   }
 

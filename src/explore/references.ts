@@ -1,12 +1,11 @@
-import { BoundedMap, groupBy, sum } from "../util/collections.ts";
+import { BoundedMap, sum } from "../util/collections.ts";
 import { NotTested } from "./plan/trial.ts";
 import type { Workload } from "./plan/workloads.ts";
 import type { RunRequest } from "./run/attempt.ts";
 import type { WorkloadRunner } from "./run/runner.ts";
 import type { ExpectedState } from "./state/expectation.ts";
 import { learn } from "./state/expectation.ts";
-import type { WorkloadOutcome } from "./state/outcome.ts";
-import { formatWrite } from "./state/outcome.ts";
+import type { StepOutcome, WorkloadOutcome } from "./state/outcome.ts";
 
 // Runs of workloads with no fault, from which expectations are learnt.
 
@@ -20,6 +19,7 @@ export interface Reference {
 }
 
 const thoroughRuns = 3;
+const maxSpareRuns = 2;
 const maxKept = 200;
 
 /** A reference run panicked or looped. That is a finding of its own. */
@@ -42,18 +42,23 @@ export class References {
     const key = keyOf(workload, request.lastStep);
     const pending = this.#runs.get(key) ?? [];
     this.#runs.set(key, pending);
-    while (pending.length < (depth === "quick" ? 1 : thoroughRuns)) {
-      const run = this.runner.run(workload, { ...request, isSlow: pending.length === 1 });
-      pending.push(run);
-      run.catch(() => this.#runs.delete(key));
+    const wanted = depth === "quick" ? 1 : thoroughRuns;
+    let runs: WorkloadOutcome[] = [];
+    for (let total = wanted; runs.length < wanted && total <= wanted + maxSpareRuns; total++) {
+      while (pending.length < total) {
+        const run = this.runner.run(workload, { ...request, isSlow: pending.length === 1 });
+        pending.push(run);
+        run.catch(() => this.#runs.delete(key));
+      }
+      const all = await allSettled(pending);
+      for (const outcome of all) requireWhole(workload, outcome);
+      runs = all.filter((run) => !all.some((other) => endedBefore(run, other)));
     }
-    const runs = await allSettled(pending);
-    for (const outcome of runs) requireWhole(workload, outcome);
+    if (runs.length < Math.min(wanted, 2)) throw new NotTested("its runs with no fault differ too much");
     const steps = Math.min(...runs.map((run) => run.steps.length));
-    const usable = withoutEarlyEnds(runs);
     const expectations = Array.from({ length: steps }, (_, i) =>
       learn(
-        usable.flatMap((run) => run.steps[i] ?? []),
+        runs.flatMap((run) => run.steps[i] ?? []),
         like,
       ),
     );
@@ -76,13 +81,22 @@ export async function allSettled<const Work extends readonly unknown[]>(work: Wo
   return Promise.all(work);
 }
 
-/** On a busy machine a run can look at rest too early. It would mask all that it lacks. */
-function withoutEarlyEnds(runs: WorkloadOutcome[]): WorkloadOutcome[] {
-  const sizeOf = ({ steps }: WorkloadOutcome) => steps.map(({ snapshot }) => snapshot.size).join();
-  const alike = [...groupBy(runs, sizeOf).values()].find((group) => group.length > 1 && group.length * 2 > runs.length);
-  const total = ({ steps }: WorkloadOutcome) => sum(steps.map(({ writes }) => new Set(writes.map(formatWrite)).size));
-  const least = Math.min(...(alike ?? []).map(total));
-  return alike ? runs.filter((run) => alike.includes(run) || total(run) >= least) : runs;
+/** On a busy machine a run can look at rest too early. Learning from it would mask all that it lacks. */
+function endedBefore(run: WorkloadOutcome, other: WorkloadOutcome): boolean {
+  const writesOf = ({ writes }: StepOutcome) =>
+    new Set(
+      writes
+        .filter(({ isEffective }) => isEffective)
+        .map(({ verb, kind, subresource }) => `${verb} ${kind} ${subresource}`),
+    );
+  const sizeOf = ({ snapshot }: StepOutcome) => sum([...snapshot.values()].map(({ fields }) => fields.size + 1));
+  return run.steps.some((step, i) => {
+    const full = other.steps[i];
+    if (!full || sizeOf(step) === sizeOf(full)) return false;
+    const [own, all] = [writesOf(step), writesOf(full)];
+    const isPart = [...own].every((write) => all.has(write));
+    return isPart && (own.size < all.size || (i === 0 && step.snapshot.size < full.snapshot.size));
+  });
 }
 
 export function requireWhole(workload: Workload, outcome: WorkloadOutcome): void {

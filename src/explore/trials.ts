@@ -11,6 +11,7 @@ import { BrokenReference } from "./references.ts";
 import type { StateDifference } from "./state/compare.ts";
 import { compareRefusals, compareStates } from "./state/compare.ts";
 import type { ExpectedState } from "./state/expectation.ts";
+import type { Judged } from "./state/oracles.ts";
 import { makesNothing, whyUnusable } from "./state/oracles.ts";
 import type { ControllerWrite, WorkloadOutcome } from "./state/outcome.ts";
 
@@ -173,6 +174,9 @@ export class TrialRun {
   async #judge(experiment: Experiment, expectations: Expectations, outcome: WorkloadOutcome): Promise<void> {
     const divergences = divergencesOf(experiment, oraclesOf(experiment, expectations), outcome);
     if (divergences.length > 0) this.hooks.onDoubt();
+    const isGone = (one: Judged) => one.type === "missing" && one.object.isInput;
+    if (experiment.fault?.fault.do === "hide" && divergences.some(({ differences }) => differences.some(isGone)))
+      throw new NotTested("a finalizer kept the resource from being replaced unseen");
     const { findings } = this.context;
     for (const whole of divergences) {
       for (const divergence of findings.splitByExcuse(experiment, whole)) {

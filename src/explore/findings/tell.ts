@@ -174,7 +174,7 @@ function writeThatMattered({ differences: [first], outcome, control, experiment 
   note?: string;
 } {
   if (first.type === "refused") return { matters: formatWrite(first.write) };
-  if (first.type === "breakdown" || first.type === "assertion") return {};
+  if (first.type === "breakdown" || first.type === "assertion" || first.object.isInput) return {};
   const isAbout = (write: ControllerWrite) =>
     write.isEffective && (write.key === withoutNumber(first.key) || write.kind === first.key);
   const own = outcome.steps.at(-1)?.writes.filter(isAbout) ?? [];
@@ -185,7 +185,6 @@ function writeThatMattered({ differences: [first], outcome, control, experiment 
       : {};
   }
   if (!experiment.fault) {
-    if (first.object.isInput) return {};
     const [write] = own;
     if (!write) return { note: `the controller changed nothing in ${first.key}` };
     const fields = listSome([...new Set(own.flatMap(({ changes = [] }) => changes.map(({ path }) => path)))], 3);

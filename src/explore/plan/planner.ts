@@ -81,14 +81,15 @@ export class Planner {
   /** What works with no fault is tried with faults. */
   afterChange({ workload, type, priority }: Trial, { steps, breakdown }: WorkloadOutcome): Planned[] {
     if (type !== "change" || breakdown || workload.type === "case") return [];
-    const resource = steps[0]?.snapshot.get(formatObject(this.context.workloads.sample(workload.sample).resource));
+    const key = formatObject(this.context.workloads.sample(workload.sample).resource);
+    const resource = steps[0]?.snapshot.get(key);
     const hiding = (spec: WorkloadSpec, kind: string, rank: number) =>
       this.#watchers(kind).map((controller) => hidingTrial(spec, kind, controller, rank));
     if (!resource) return [];
     if (workload.type === "delete-child") return hiding(workload, workload.child.kind, 0.25);
     if (workload.type === "recreate") {
       // A finalizer keeps the resource until the controller has seen its deletion.
-      const mayHide = !resource.fields.has("metadata.finalizers");
+      const mayHide = steps.every(({ snapshot }) => !snapshot.get(key)?.fields.has("metadata.finalizers"));
       return [
         referenceTrial(workload, 0.9),
         ...(mayHide ? hiding({ ...workload, atOnce: true }, resource.query.kind, 0.6) : []),

@@ -198,7 +198,7 @@ export class Attempt implements CaseHooks {
   ): Promise<[StepOutcome, boolean]> {
     const { pace, tracker } = this.around;
     const { signal } = this.stopping;
-    const [startedAt, startTick] = [now(), pace.clock()];
+    const startedAt = now();
     await this.#catchUp(observation);
     let last: { at: number; seen: StepOutcome; verdict?: boolean } | undefined;
     for (; ; await sleep(tickMs, signal)) {
@@ -221,7 +221,7 @@ export class Attempt implements CaseHooks {
       // No later step can be judged without the one that leads up to it.
       const isAwaited = observation.isUnanswered || (verdict === false && isLeadIn);
       const usualMs = isAwaited ? 2 * pace.doubtMs : verdict === false ? pace.doubtMs : restMs;
-      if (Math.min(observation.silenceMs, pace.clock() - startTick) < usualMs) continue;
+      if (Math.min(observation.silenceMs, quiet) < usualMs) continue;
       if (quiet >= (quietMs ?? 0)) return [this.#look(observation), false];
       this.#idle();
     }

@@ -29,6 +29,8 @@ const maxFieldChanges = 6;
 // Enough for a loop to be recognised as one.
 const maxObjectChanges = 60;
 const burstMs = 200;
+// A request this long after a change is taken to be from a later pass.
+const passMs = 500;
 const maxWritesKept = 1000;
 const lastingRefusal = 3;
 const troubled =
@@ -48,6 +50,7 @@ export class Observation implements ChangeListener {
   readonly #startedAt = Date.now();
   /** What the workload and the controllers wrote, and what the controllers created. */
   readonly #inputs = new Set<string>();
+  readonly #resourceNames = new Set<string>();
   readonly #written = new Set<string>();
   readonly #created = new Set<string>();
   /** The start of each name that the server made up. */
@@ -78,9 +81,10 @@ export class Observation implements ChangeListener {
     return this.leftovers.filter((object) => !isBuiltIn(queryFor(object).apiVersion) && isTop(object));
   }
 
-  /** Since the last change, by `clock`. */
+  /** Since the last change: by `clock`, unless a later pass of the controller shows that the run is in no queue. */
   get silenceMs(): number {
-    return this.clock() - this.#lastChangeTick;
+    const hasHadItsTurn = (this.#step.requests.at(-1)?.request.from ?? 0) > this.lastChangeAt + passMs;
+    return hasHadItsTurn ? now() - this.lastChangeAt : this.clock() - this.#lastChangeTick;
   }
 
   /** The step has written a custom resource, and no controller has sent anything since. */
@@ -101,7 +105,8 @@ export class Observation implements ChangeListener {
   }
 
   /** Before the workload writes it. */
-  noteInput({ kind, name, namespace }: Query): void {
+  noteInput({ apiVersion, kind, name, namespace }: Query): void {
+    if (name && !isBuiltIn(apiVersion)) this.#resourceNames.add(name);
     // It is not known here whether the kind has namespaces.
     for (const place of [namespace ?? this.namespace, ""]) this.#inputs.add(idOf(kind, place, name));
   }
@@ -192,7 +197,7 @@ export class Observation implements ChangeListener {
   #noteChange(): void {
     const step = this.#step;
     // Before the first change, the time is the workload's own.
-    if (step.hasChanged) step.longestGapMs = Math.max(step.longestGapMs, this.silenceMs);
+    if (step.hasChanged) step.longestGapMs = Math.max(step.longestGapMs, this.clock() - this.#lastChangeTick);
     step.hasChanged = true;
     this.restartClock();
   }
@@ -226,6 +231,12 @@ export class Observation implements ChangeListener {
     return `${kind} ${place}${this.#nameOf(kind, namespace, name)}`;
   }
 
+  #roleOf(key: string): string {
+    const [kind, name = ""] = key.split(" ");
+    const own = [...this.#resourceNames].filter((one) => name.includes(one)).sort((a, b) => b.length - a.length)[0];
+    return `${kind} ${own ? name.replace(own, "<name>") : name}`;
+  }
+
   #snapshot(): ClusterState {
     const states = [...this.#objects].map(([id, { object, fields }]) => {
       const { apiVersion, kind, namespace, name = "" } = queryFor(object);
@@ -238,6 +249,7 @@ export class Observation implements ChangeListener {
         },
         hasGeneratedName: this.#generatedNames.has(id),
         isInput: this.#inputs.has(id),
+        role: this.#roleOf(this.#keyOf(kind, namespace, name)),
         isClusterScoped: namespace === undefined,
         isUnreadyPod:
           kind === "Pod" &&

@@ -74,7 +74,11 @@ export function fieldsOf(object: JsonMap, namespace: string): Fields {
       for (const item of value) add(item, [...path, { by, is: normalized(getPath(item, ...by) ?? null, namespace) }]);
     } else if (!Array.isArray(value) || value.length > 0) {
       const plain = normalized(value, namespace);
-      fields.set(formatSegments(path), { path, value: plain, text: canonical(plain) });
+      fields.set(formatSegments(path), {
+        path,
+        value: plain,
+        text: quantityText(plain, path.at(-1)) ?? canonical(plain),
+      });
     }
   };
   const { labels, annotations, finalizers, deletionTimestamp } = getMap(metadata);
@@ -130,4 +134,14 @@ function canonical(value: Json): string {
   if (!isMap(value)) return stringifyJson(value);
   const entries = Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}:${canonical(inner)}`);
   return `{${entries.sort().join(",")}}`;
+}
+
+const quantitySuffixes = ["k", "M", "G", "T", "P"];
+
+/** Go writes `2000m` back as `2`. A bare decimal is left alone unless it is a CPU's, since it may be a version. */
+function quantityText(value: Json, key?: Segment): string | undefined {
+  const [, digits, suffix = ""] = /^((?:0|[1-9]\d{0,14})(?:\.\d+)?)(m|k|[MGTP]|[KMGTP]i)?$/.exec(String(value)) ?? [];
+  if (typeof value !== "string" || !digits || (!suffix && digits.includes(".") && key !== "cpu")) return undefined;
+  const power = quantitySuffixes.indexOf(suffix.charAt(0).replace("K", "k")) + 1;
+  return `"${suffix === "m" ? Number(digits) / 1000 : Number(digits) * (suffix.endsWith("i") ? 1024 : 1000) ** power}"`;
 }

@@ -13,6 +13,8 @@ export interface ObjectState {
   hasGeneratedName?: boolean;
   /** Kubernetes made it from another object, as it makes a StatefulSet's pods and claims. */
   isDerived?: boolean;
+  /** Its key without the resource's own name, which is the same in every workload. */
+  role?: string;
   isClusterScoped?: boolean;
   isUnreadyPod?: boolean;
   /** The workload wrote it. */

@@ -40,7 +40,7 @@ export function sortDifferences(differences: Judged[]): Judged[] {
 export function signatureOf(one: StateDifference): string {
   if (one.type === "breakdown") return `${one.breakdown.type} ${one.breakdown.place}`;
   if (one.type === "assertion") return `assertion ${one.key}`;
-  const object = `${one.type} ${withoutNumber(one.key)}`;
+  const object = `${one.type} ${one.object.role ?? withoutNumber(one.key)}`;
   if (one.type !== "field") return object;
   const { path = [] } = one.expected ?? one.actual ?? {};
   const end = path.findIndex((key) => /^(labels|annotations|matchLabels|nodeSelector|selector)$/.test(String(key)));

@@ -86,6 +86,14 @@ describe("after an update", () => {
   test.each([
     ["it ends as a fresh one", [data({ k: "1" })], [data({ k: "2" })], [data({ k: "2" })], []],
     ["a value is stale", [data({ k: "1" })], [], [data({ k: "2" })], ["field ConfigMap a data.k"]],
+    [
+      "a quantity is spelt anew",
+      [data({ k: "1" })],
+      [data({ k: "2", m: "1Gi" })],
+      [data({ k: "2000m", m: "1024Mi" })],
+      [],
+    ],
+    ["a version is not a quantity", [data({ k: "1.1" })], [], [data({ k: "1.10" })], ["field ConfigMap a data.k"]],
     ["a value is wrong", [data({ k: "1" })], [data({ k: "12" })], [data({ k: "2" })], ["field ConfigMap a data.k"]],
     ["a key stays", [noted({ k: "1" })], [], [configMap()], ["field ConfigMap a metadata.annotations.k"]],
     ["an annotation records it", [configMap()], [noted({ restartedAt: "now" })], [configMap()], []],
@@ -130,6 +138,14 @@ describe("after an update", () => {
     expect(signature(noted({ x: "1" }), configMap())).toBe(signature(noted({ y: "1" }), configMap()));
     expect(signature(env("X"), env())).toBe(signature(env("Y"), env()));
     expect(signature(data({ x: "1" }), configMap())).not.toBe(signature(data({ y: "1" }), configMap()));
+  });
+
+  test("a finding is the same whatever the resource is called", () => {
+    const named = (name) => {
+      const objects = (k) => [shop({}, { name }), configMap({ data: { k } }, { name: `${name}-config` })];
+      return signatureOf(differences(objects("1"), [], objects("2"))[0]);
+    };
+    expect(named("web")).toBe(named("search"));
   });
 
   test("a spec that does not work afresh is no measure", () => {

@@ -17,7 +17,8 @@ export function run(...steps) {
       const uid = known.get(key)?.metadata.uid ?? `00000000-0000-0000-0000-${String(uids++).padStart(12, "0")}`;
       const metadata = { namespace, uid, creationTimestamp: new Date().toISOString(), ...object.metadata };
       known.set(key, { ...object, metadata });
-      if (object.kind === "Shop") observation.noteInput({ kind: "Shop", name: metadata.name });
+      if (object.kind === "Shop")
+        observation.noteInput({ apiVersion: object.apiVersion, kind: "Shop", name: metadata.name });
       observation.onChange(known.get(key));
     },
     remove(key) {

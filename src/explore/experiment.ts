@@ -96,8 +96,11 @@ function withoutFault(spec: WorkloadSpec, workloads: Workloads): Pick<Experiment
       created(workloads.fresh(sample, change, "from")),
       created(workloads.fresh(sample, change, "to")),
     ];
-    const asFresh = (expected: ExpectedState) => sameAsFresh(expected, change.isSaidImmutable);
-    return { cause: "update", checks: [leadIn(from), like(to, asFresh), like(from, asFresh)] };
+    const asFresh = (now: Model, old: Model): StepCheck => ({
+      models: [now, old],
+      oracle: ([fresh, earlier]) => (fresh ? sameAsFresh(fresh, earlier, change.isSaidImmutable) : () => []),
+    });
+    return { cause: "update", checks: [leadIn(from), asFresh(to, from), asFresh(from, to)] };
   }
   const sample = created(workloads.of({ type: "create", sample: spec.sample }));
   if (spec.type === "delete-child")
@@ -106,7 +109,7 @@ function withoutFault(spec: WorkloadSpec, workloads: Workloads): Pick<Experiment
     models: [],
     oracle: () => deletedCleanly(formatObject(workloads.sample(spec.sample).resource)),
   };
-  return { cause: "deletion", checks: [leadIn(sample), gone, like(sample, sameAsFresh)] };
+  return { cause: "deletion", checks: [leadIn(sample), gone, like(sample, (fresh) => sameAsFresh(fresh))] };
 }
 
 /** Skipping a state may rightly change the result, so the end may also be as if nothing had happened. */
@@ -169,10 +172,10 @@ export function divergencesOf(
     const [problem] = seen.problems;
     let found: Judged[] = [];
     if (breakdown && step === steps.length - 1) found = [{ type: "breakdown", key: "", object: nothing, breakdown }];
-    else if (counts && !problem) found = oracles[step]?.(seen, steps[step - 1]) ?? [];
+    else if (counts && !problem) found = oracles[step]?.(seen) ?? [];
     else if (counts && problem && experiment.workload.entry && !seen.problems.some(isUnfiredFault)) {
       const key = `${experiment.workload.name} ${seen.script.name}`;
-      found = [{ type: "assertion", key, object: nothing, problem }, ...(oracles[step]?.(seen, steps[step - 1]) ?? [])];
+      found = [{ type: "assertion", key, object: nothing, problem }, ...(oracles[step]?.(seen) ?? [])];
     }
     const [first, ...rest] = sortDifferences(found);
     return first ? { step, differences: [first, ...rest], outcome } : [];

@@ -56,9 +56,9 @@ export class TrialJudge {
     return this.runner.run(workload, {
       ...{ lastStep, fault, isSerial },
       lastWaitMs: fault && 2 * usualMs + (more.quietMs ?? this.pace.doubtMs),
-      isExpected(step, seen, before) {
+      isExpected(step, seen) {
         const oracle = checks[step]?.needsRest ? undefined : oracles[step];
-        return oracle && oracle(seen, before).length === 0;
+        return oracle && oracle(seen).length === 0;
       },
       ...more,
     });

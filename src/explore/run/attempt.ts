@@ -22,7 +22,7 @@ import type { Turn, Turns } from "./turns.ts";
 
 export interface RunRequest extends Omit<CaseShape, "faultMs"> {
   /** Whether the step has ended as it should. Without an answer, it ends when it is at rest. */
-  isExpected?(step: number, outcome: StepOutcome, before?: StepOutcome): boolean | undefined;
+  isExpected?(step: number, outcome: StepOutcome): boolean | undefined;
   /** How long the last step must be silent, in place of the usual time. */
   quietMs?: number;
   /** If the last step differs, sees whether waking the controller mends it. */
@@ -150,8 +150,7 @@ export class Attempt implements CaseHooks {
     const { pace } = this.around;
     this.#isResting = true;
     const isLast = step === this.faults.length - 1;
-    const before = outcome.steps.at(-1);
-    const isExpected = (seen: StepOutcome) => (hasFailed ? undefined : request.isExpected?.(step, seen, before));
+    const isExpected = (seen: StepOutcome) => (hasFailed ? undefined : request.isExpected?.(step, seen));
     const [seen, hasPassed] = await this.#untilEnded(observation, isExpected, {
       // What an old view sets off is no change from the state that is expected, until it happens.
       leastMs: this.faults[step]?.some(isRewind) ? pace.restMs : confirmMs,

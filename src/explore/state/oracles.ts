@@ -1,7 +1,7 @@
 import type { StateDifference } from "./compare.ts";
 import { compareDeletions, compareRefusals, compareStates } from "./compare.ts";
 import type { ExpectedState } from "./expectation.ts";
-import type { ClusterState, ObjectState, StepOutcome } from "./outcome.ts";
+import type { ObjectState, StepOutcome } from "./outcome.ts";
 import { isTerminatingState } from "./outcome.ts";
 
 // Which differences are bugs, which are arguable, and which are to be expected.
@@ -13,7 +13,7 @@ export type Judged = StateDifference & {
 };
 
 /** Empty if the step ended as it should. */
-export type Oracle = (step: StepOutcome, before?: StepOutcome) => Judged[];
+export type Oracle = (step: StepOutcome) => Judged[];
 
 // What the API server refuses to change in place.
 const immutable: Record<string, RegExp> = {
@@ -75,11 +75,14 @@ export function deletedCleanly(resource: string): Oracle {
     });
 }
 
-/** An update must end where creating the same spec afresh does. `isSaidImmutable` is the schema's word on the change. */
-export function sameAsFresh(fresh: ExpectedState, isSaidImmutable = false): Oracle {
-  return (step, before) => {
+/**
+ * An update must end where creating the same spec afresh does. `old` is what creating the earlier spec gives: only what
+ * that has can be stale, and not what an earlier update left. `isSaidImmutable` is the schema's word on the change.
+ */
+export function sameAsFresh(fresh: ExpectedState, old = fresh, isSaidImmutable = false): Oracle {
+  return (step) => {
     const refusals = compareRefusals(fresh, step);
-    const found = compareStates(fresh, step.snapshot).flatMap((one) => judgeUpdate(one, fresh, before?.snapshot) ?? []);
+    const found = compareStates(fresh, step.snapshot).flatMap((one) => judgeUpdate(one, fresh, old) ?? []);
     if (refusals.length > 0) return [...refusals, ...found];
     const isOtherSpec = (one: Judged) => one.type === "field" && one.object.isInput && one.path.startsWith("spec");
     const excuse =
@@ -95,10 +98,10 @@ export function sameAsFresh(fresh: ExpectedState, isSaidImmutable = false): Orac
   };
 }
 
-function judgeUpdate(one: StateDifference, fresh: ExpectedState, before?: ClusterState): Judged | undefined {
+function judgeUpdate(one: StateDifference, fresh: ExpectedState, old: ExpectedState): Judged | undefined {
   const { key, object } = one;
   const { kind } = object.query;
-  const earlier = before?.get(key);
+  const earlier = old.objects.get(key);
   // They follow from their owner's template, which is compared itself.
   if (object.isDerived || isOneOff(object)) return undefined;
   if (one.type === "missing") return one;
@@ -110,7 +113,8 @@ function judgeUpdate(one: StateDifference, fresh: ExpectedState, before?: Cluste
   }
   if (one.type !== "field") return undefined;
   const was = earlier?.fields.get(one.path)?.text;
-  const isStale = earlier !== undefined && was === one.actual?.text;
+  const isSame = earlier?.varying.has(one.path) ? one.actual !== undefined : was === one.actual?.text;
+  const isStale = earlier !== undefined && isSame;
   // A revision, a time of restart, or a condition about the update is history, which a new object lacks.
   if (!isStale && (isStatus(one) || isAnnotation(one) || !one.expected)) return undefined;
   if (isStatus(one) && one.path.includes("conditions[") && !(one.expected && one.actual)) return undefined;

@@ -76,8 +76,8 @@ describe("after a fault", () => {
 
 describe("after an update", () => {
   const differences = (before, after, fresh, isSaidImmutable) => {
-    const [first, second] = run(having(...before), having(...after));
-    return sameAsFresh(expectationOf(having(...fresh)), isSaidImmutable)(second, first);
+    const [, updated] = run(having(...before), having(...after));
+    return sameAsFresh(expectationOf(having(...fresh)), expectationOf(having(...before)), isSaidImmutable)(updated);
   };
   const noted = (annotations) => configMap({}, { annotations });
   const declined = shop({ status: { conditions: [{ type: "Valid", status: "False", message: "cannot shrink" }] } });

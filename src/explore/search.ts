@@ -81,8 +81,6 @@ export class Search {
       }
       const isAlone = trial.isAlone || judge.workloads.of(trial.workload).isAlone;
       this.running.set(trial, false);
-      if (isAlone) await until(() => tasks.size === 0);
-      if (isOver()) continue;
       const task: Promise<void> = this.#runOne(trial)
         .catch((error) => {
           if (!signal.aborted) this.#failure ??= { error };

@@ -39,9 +39,12 @@ export async function smallestCase(
   context: SaveContext,
 ): Promise<{ shown: Candidate["shown"]; files: SavedFiles } | string> {
   const { pace, workloads } = context.judge;
+  const gaps = [...confirmed.outcome.steps, ...(confirmed.expected?.runs ?? [])].map(
+    ({ longestGapMs }) => longestGapMs,
+  );
   const parts = {
     assertions: assertionsOf(confirmed.differences, confirmed.expected, context.isSafe),
-    settledMs: Math.max(leastSettledMs, pace.restMs),
+    settledMs: Math.max(leastSettledMs, ...gaps.map((ms) => Math.min(1.25 * ms, pace.restMs))),
   };
   let why = "its steps write a Secret";
   for (const candidate of candidatesOf(confirmed, workloads)) {

@@ -143,8 +143,8 @@ function formatDifference(one: Judged, { workload }: Experiment): ExploreFinding
       return { object, expected: "it is replaced", actual: "it was not" };
     case "field": {
       const [expected, actual] = differingLines(one.expected?.value, one.actual?.value);
-      const format = (value?: Json) =>
-        shorten(formatField(one.object.query, [one.path.split(/[.[]/)[0] ?? ""], value), maxShown * 2);
+      const keys = (one.expected ?? one.actual)?.path.filter((key) => typeof key === "string") ?? [];
+      const format = (value?: Json) => shorten(formatField(one.object.query, keys, value), maxShown * 2);
       return {
         object,
         path: one.path,

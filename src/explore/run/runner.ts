@@ -7,7 +7,6 @@ import type { Client } from "../../kube/client.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import type { SeenRequest } from "../../proxy/traffic.ts";
 import type { Session } from "../../runner/session.ts";
-import { Semaphore } from "../../util/semaphore.ts";
 import { withResolvers } from "../../util/time.ts";
 import type { Workload } from "../plan/workloads.ts";
 import type { WorkloadOutcome } from "../state/outcome.ts";
@@ -15,6 +14,7 @@ import type { RunRequest } from "./attempt.ts";
 import { Attempt } from "./attempt.ts";
 import { call, observedCase, scriptedEntry } from "./case.ts";
 import { deathOf, panicSince, revive } from "./health.ts";
+import { ModeLock } from "./mode-lock.ts";
 import { Observation } from "./observation.ts";
 import type { Pace } from "./pace.ts";
 import { removeLeftovers } from "./sweep.ts";
@@ -38,6 +38,7 @@ export interface RunnerParts {
 
 // Deaths in a row that no run explains.
 const maxIdleDeaths = 3;
+const lingerMs = 300;
 
 export class WorkloadRunner {
   readonly #attempts = new Set<Attempt>();
@@ -45,7 +46,10 @@ export class WorkloadRunner {
   readonly #observations = new Set<Observation>();
   readonly #endings = new Set<Promise<unknown>>();
   readonly #turns: Turns;
-  readonly #serial = new Semaphore(1);
+  readonly #runs = new ModeLock({
+    shared: { limit: Infinity, quantumMs: 0 },
+    serial: { limit: 1, quantumMs: Infinity },
+  });
   #reviving: Promise<void> | undefined;
   #idleDeaths = 0;
 
@@ -64,7 +68,9 @@ export class WorkloadRunner {
         request.isExclusive ||= attempt.isSuspect;
       }
     };
-    return request.isSerial ? this.#serial.hold(work) : work();
+    const release = await this.#runs.take(request.isSerial ? "serial" : "shared");
+    // Runs that must be alone come in a row, and each change of mode waits for the slowest run.
+    return work().finally(() => (request.isSerial ? setTimeout(release, lingerMs) : release()));
   }
 
   /** Resolves when all that earlier runs left is gone. */

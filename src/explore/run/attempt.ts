@@ -158,10 +158,6 @@ export class Attempt implements CaseHooks {
       quietMs: isLast && !hasFailed ? request.quietMs : undefined,
     });
     outcome.steps.push(seen);
-    if (process.env.XD)
-      console.error(
-        `XD ${observation.namespace} ${seen.script.name} ${this.faults[step]?.[0]?.do ?? ""} pass=${hasPassed} took=${Math.round(now() - this.#stepStartedAt)} dur=${Math.round(seen.durationMs)} gap=${Math.round(seen.longestGapMs)} rest=${Math.round(pace.restMs)} w=${seen.writes.length}`,
-      );
     outcome.activeMs += now() - this.#stepStartedAt;
     if (hasPassed && !this.faults[step]?.length && !request.isSlow) pace.noteGap(seen.longestGapMs);
     if (isLast && request.touches && !hasPassed && !outcome.breakdown) {

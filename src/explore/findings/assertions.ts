@@ -6,6 +6,7 @@ import type { ExpectedState } from "../state/expectation.ts";
 import type { Segment } from "../state/fields.ts";
 import { formatSegments, hasPlaceholder } from "../state/fields.ts";
 import type { Judged } from "../state/oracles.ts";
+import { isStatus } from "../state/oracles.ts";
 import type { ObjectState } from "../state/outcome.ts";
 
 // Differences as the checks of an ordinary step. Only what differed is asserted, so that any fix passes.
@@ -88,16 +89,18 @@ export function assertionsOf(
         continue;
       }
       for (const list of lists) push("unordered", list);
-      const item = one.expected ? -1 : firstExtraItem(path, expected?.objects.get(one.key));
-      if (item >= 0) result.forbidden.push(withField(stub, path.slice(0, item + 1), {}));
-      else
-        result.expected.push(
-          withField(
-            stub,
-            one.expected ? path : upToAbsent(path, expected?.objects.get(one.key)),
-            one.expected?.value ?? absent,
-          ),
+      const model = expected?.objects.get(one.key);
+      const item = firstExtraItem(path, model);
+      const stale = one.actual && !isStatus(one) && isPlain(one.actual.value) ? one.actual : undefined;
+      if (one.expected) result.expected.push(withField(stub, path, one.expected.value));
+      else if (item < 0 && !stale) result.expected.push(withField(stub, upToAbsent(path, model), absent));
+      else {
+        // Not `$absent` for its whole map, where a fix may well keep a key of its own.
+        result.forbidden.push(
+          item >= 0 ? withField(stub, path.slice(0, item + 1), {}) : withField(stub, path, stale?.value ?? null),
         );
+        result.expected.push(stub);
+      }
     }
   }
   const distinct = (objects: JsonMap[]) => [

@@ -58,7 +58,7 @@ export function tell(
     id: findingId(experiment, first),
     category: categoryOf(experiment, first),
     title: `${whatIsWrong(first, experiment)}${when(shown)}`,
-    done: fault ? `${steps}; ${describeFault(fault.fault)}` : steps,
+    done: fault ? `${steps}; ${describeFault(fault.fault, shown.spec)}` : steps,
     differences: differences.slice(0, maxDifferences).map((one) => formatDifference(one, experiment)),
     notes: [note, ...moreNotes(confirmed)].flatMap((one) => one || []),
     reference: control && runOf(isUpdate ? "created afresh" : "with no fault", control, matters),

@@ -7,7 +7,7 @@ import type { ExpectedObject, ExpectedState } from "../state/expectation.ts";
 import { namespaceToken } from "../state/fields.ts";
 import type { ControllerWrite } from "../state/outcome.ts";
 import type { Trial, WorkloadSpec } from "./trial.ts";
-import { describeWorkload } from "./workloads.ts";
+import { describeStep, describeWorkload } from "./workloads.ts";
 
 // Plans faults from the writes of a workload's reference runs, and prunes those that could show nothing new.
 
@@ -94,7 +94,7 @@ function trialOf(
   const own = { ...fault, ...(hasSeveral && { controller }) };
   // A suite's cases mostly repeat what the generated workloads do.
   const weight = workload.type === "case" ? 0.8 : 1;
-  const name = `${describeWorkload(workload, step)}; ${describeFault(own)}`;
+  const name = `${describeWorkload(workload, step)}; ${describeFault(own, workload)}`;
   return {
     type: "fault",
     name,
@@ -206,7 +206,7 @@ export function hidingTrial(
   const fault: Fault = { do: "hide", kinds: [kind], controller };
   return {
     type: "fault",
-    name: `${describeWorkload(workload, 1)}; ${describeFault(fault)}`,
+    name: `${describeWorkload(workload, 1)}; ${describeFault(fault, workload)}`,
     workload,
     step: 1,
     fault,
@@ -214,7 +214,7 @@ export function hidingTrial(
   };
 }
 
-export function describeFault(fault: Fault): string {
+export function describeFault(fault: Fault, workload: WorkloadSpec): string {
   const who = fault.controller ?? "the controller";
   switch (fault.do) {
     case "crash":
@@ -228,7 +228,7 @@ export function describeFault(fault: Fault): string {
     case "hide":
       return `hide that from ${who}'s watch of each ${fault.kinds.join(" and ")}`;
     case "rewind":
-      return `restart ${who} onto ${fault.kinds ? `each ${fault.kinds.join(" and ")}` : "everything"} as it was just ${fault.to.moment} step ${fault.to.step + 1}`;
+      return `restart ${who} onto ${fault.kinds ? `each ${fault.kinds.join(" and ")}` : "everything"} as it was just ${fault.to.moment} ${describeStep(workload, fault.to.step)}`;
     case "slow":
       return "slow its writes";
   }

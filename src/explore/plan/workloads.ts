@@ -126,3 +126,9 @@ export function describeWorkload(spec: WorkloadSpec, lastStep = Infinity): strin
         .join(", ");
   }
 }
+
+export function describeStep({ type }: WorkloadSpec, step: number): string {
+  if (type === "recreate" && step === 1) return "the deletion";
+  if (type === "update" && step > 0) return step === 1 ? "the change" : "the rollback";
+  return `step ${step + 1}`;
+}

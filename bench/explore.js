@@ -4,6 +4,7 @@
 //   --bugs          Explores the Go operator with each bug of explore/bugs.js, and runs the case that is saved for it.
 //                   A run stops at its first bug, unless --keep-going is given.
 //   --correct RUNS  Explores the correct Go operator with that many seeds, from --seed on.
+//   --samples-only  Leaves the Go operator's own cases out of both, which halves the plan.
 //   FOLDER          Explores another operator, given its seatrial.yaml and sample.yaml. Operators dial pod addresses,
 //                   so run this in a network namespace with no route out.
 //   --expect FILE   JSON, by a folder's name: {"NAME": {"present": {"LABEL": "REGEX"}, "absent": {"LABEL": "REGEX"}}}.
@@ -24,6 +25,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     bugs: { type: "boolean" },
     "keep-going": { type: "boolean" },
+    "samples-only": { type: "boolean" },
     correct: { type: "string" },
     expect: { type: "string" },
     suite: { type: "boolean" },
@@ -56,6 +58,7 @@ const expectations = Object.entries(flags.expect ? JSON.parse(readFileSync(flags
 
 const correct = { name: "correct", edits: [] };
 const runs = runsOf({ bin: resolve(flags.bin), out: resolve(flags.out), maxTime: flags["max-time"] });
+const workloads = flags["samples-only"] ? ["--sample", "config/samples"] : [];
 const misses = [];
 
 function printSection(title, rows) {
@@ -82,7 +85,12 @@ function checkSuite() {
 
 function scoreBug(bug) {
   const project = projectWith(bug);
-  const result = explore(bug.name, project, ["--seed", flags.seed, ...(flags["keep-going"] ? [] : ["--fail-fast"])]);
+  const result = explore(bug.name, project, [
+    ...workloads,
+    "--seed",
+    flags.seed,
+    ...(flags["keep-going"] ? [] : ["--fail-fast"]),
+  ]);
   const findings = result?.findings ?? [];
   const matching = findings.filter(({ text }) => bug.pattern.test(text));
   const found = matching.find(failsTheRun);
@@ -116,7 +124,7 @@ function measureCorrect() {
   for (let index = 0; index < Number(flags.correct); index++) {
     const seed = String(Number(flags.seed) + index);
     const name = `correct-${seed}`;
-    const result = explore(name, projectWith(correct), ["--seed", seed]);
+    const result = explore(name, projectWith(correct), [...workloads, "--seed", seed]);
     if (!result) continue;
     printFindings(name, result.findings);
     printNotTested(name, result);

@@ -54,12 +54,7 @@ export function assertionsOf(
     if (one.type === "count" || ((one.type === "extra" || one.type === "missing") && hasGeneratedName)) {
       // One TestAssert has one count.
       if (one !== first) continue;
-      const named = [...(expected?.objects.values() ?? [])].filter((other) => other.query.kind === query.kind).length;
-      const total = named + (expected?.unnamed.get(query.kind) ?? 0);
-      const ref = { apiVersion: query.apiVersion, kind: query.kind };
-      return total > 0
-        ? { testAssert: { count: total }, expected: [ref], forbidden: [] }
-        : { testAssert: {}, expected: [], forbidden: [ref] };
+      return countOf(one, expected);
     }
     if (one.type === "missing") result.expected.push(stub);
     else if (one.type === "extra") result.forbidden.push(stub);
@@ -150,4 +145,17 @@ function expressionOf({ path, expected, actual }: Judged & { type: "field" }, re
     .map((key) => `[${key}]`)
     .join("")}`;
   return { ref, celExpr: `${keys.at(-1)} in ${holder}` };
+}
+
+/** Of the objects whose names start alike, or else of the whole kind. */
+function countOf({ type, object }: Judged, expected?: ExpectedState): Assertions {
+  const { apiVersion, kind, name = "" } = object.query;
+  const isByName = type !== "count" && !object.isDerived;
+  const named = [...(expected?.objects.values() ?? [])].filter(
+    ({ query }) => query.kind === kind && (!isByName || query.name === name),
+  );
+  // Kubernetes puts one of each of these in every namespace.
+  const others = (expected?.unnamed.get(kind) ?? 0) + Number(kind === "ConfigMap" || kind === "ServiceAccount");
+  const stub = { apiVersion, kind, ...(isByName && { metadata: { generateName: name.slice(0, -1) } }) };
+  return { testAssert: { count: named.length + (isByName ? 0 : others) }, expected: [stub], forbidden: [] };
 }

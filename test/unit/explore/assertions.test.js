@@ -70,3 +70,15 @@ test("a merge patch turns the one spec into the other", () => {
   };
   forAll(specs, specs, (from, to) => void expect(apply(from, mergePatch(from, to))).toEqual(to));
 });
+
+test("one object too many, under a generated name, is a count of those names", () => {
+  const generated = (end) => configMap({}, { name: `b-${end}`, generateName: "b-" });
+  const { testAssert, expected } = assertionsFor(
+    having(configMap(), generated("xxxxx")),
+    having(configMap(), generated("yyyyy"), generated("zzzzz")),
+  );
+  expect([testAssert, expected]).toEqual([
+    { count: 1 },
+    [{ apiVersion: "v1", kind: "ConfigMap", metadata: { generateName: "b-" } }],
+  ]);
+});

@@ -72,7 +72,7 @@ describeCases(
       {
         ...talker,
         "0-assert.yaml": anyPod({ phase: "Running" }),
-        "1-assert.yaml": soon({ logs: [{ labels: { app: "p" }, notContains: "listening" }] }),
+        "1-assert.yaml": soon({ timeout: 5, logs: [{ labels: { app: "p" }, notContains: "listening" }] }),
       },
       'contains "listening"',
     ),

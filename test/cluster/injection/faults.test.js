@@ -74,7 +74,8 @@ describeCases(
     ),
     "a write is chosen by its changes and occurrence": fails(
       {
-        ...resizing({ do: "fail", at: { changes: ["data"], occurrence: 2 } }, "none", soon({ timeout: 3 }), ...done(7)),
+        ...resizing({ do: "fail", at: { changes: ["data"], occurrence: 2 } }, "none", soon({ timeout: 8 }), ...done(7)),
+        "00-assert-rest.yaml": settled,
         "01-resize.yaml": widget({ size: 2 }),
       },
       "got a 500 in place of patch ConfigMap w-b",

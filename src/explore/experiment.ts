@@ -2,7 +2,7 @@ import { formatObject } from "../data/objects.ts";
 import { isUnfiredFault } from "../engine/faults/step-faults.ts";
 import type { Fault } from "../plan/faults.ts";
 import type { Trial, WorkloadSpec } from "./plan/trial.ts";
-import { NotTested } from "./plan/trial.ts";
+import { Inconclusive, NotTested } from "./plan/trial.ts";
 import type { Workload, Workloads } from "./plan/workloads.ts";
 import { isRewind } from "./run/case.ts";
 import { refusedDifference } from "./state/compare.ts";
@@ -185,7 +185,7 @@ export function divergencesOf(
 /** Why a run in which no step differed is no pass. */
 export function whyNotJudged({ workload }: Experiment, { steps, problems }: WorkloadOutcome): NotTested | undefined {
   const [problem] = [...problems, ...steps.flatMap((step) => step.problems)];
-  if (problem && isUnfiredFault(problem)) return new NotTested("the fault did not fire", problem.message);
+  if (problem && isUnfiredFault(problem)) return new Inconclusive("the fault did not fire", problem.message);
   if (problem)
     return new NotTested(
       workload.entry ? "a step fails before the fault" : "the API server refuses the change",

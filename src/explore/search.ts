@@ -3,7 +3,7 @@ import { now } from "../util/clock.ts";
 import { withResolvers } from "../util/time.ts";
 import { TrialQueue } from "./plan/queue.ts";
 import type { Trial, TrialResult } from "./plan/trial.ts";
-import { fractionOf, NotTested } from "./plan/trial.ts";
+import { fractionOf, Inconclusive, NotTested } from "./plan/trial.ts";
 import type { TrialHooks, TrialsContext } from "./trials.ts";
 import { TrialRun } from "./trials.ts";
 
@@ -120,6 +120,10 @@ export class Search {
       verdict = findings.length > 0 ? { status: "differed", findings } : { status: "passed", activeMs };
     } catch (error) {
       this.options.signal.throwIfAborted();
+      if (error instanceof Inconclusive && !trial.isRetry) {
+        this.running.delete(trial);
+        return this.#queue.add([{ ...trial, isRetry: true }]);
+      }
       if (!(error instanceof NotTested)) throw error;
       verdict = { status: "not-tested", reason: error.message, detail: error.detail };
     } finally {

@@ -1,7 +1,7 @@
 import type { Divergence, Experiment } from "../experiment.ts";
 import { divergencesOf, upTo, whyNotJudged } from "../experiment.ts";
 import { oraclesOf, type TrialJudge } from "../judge.ts";
-import { NotTested } from "../plan/trial.ts";
+import { Inconclusive, NotTested } from "../plan/trial.ts";
 import { allSettled, requireWhole } from "../references.ts";
 import type { ExpectedState } from "../state/expectation.ts";
 import { learn } from "../state/expectation.ts";
@@ -40,7 +40,7 @@ export async function confirm(judge: TrialJudge, whole: Experiment, first: Diver
   };
 
   const replay = await judge.run(experiment, expectations, { touches: !isFinal(difference), isExclusive });
-  if (!shownBy(replay)) throw new NotTested("it differed once, and not in a replay", signature);
+  if (!shownBy(replay)) throw new Inconclusive("it differed once, and not in a replay", signature);
   const { afterTouch } = replay;
   const isMissedWakeUp =
     afterTouch !== undefined &&

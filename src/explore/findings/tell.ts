@@ -188,10 +188,8 @@ function writeThatMattered({ differences: [first], outcome, control, experiment 
     const [write] = own;
     if (!write) return { note: `the controller changed nothing in ${first.key}` };
     const fields = listSome([...new Set(own.flatMap(({ changes = [] }) => changes.map(({ path }) => path)))], 3);
-    return {
-      matters: formatWrite(write),
-      note: `the controller's ${write.verb} of ${first.key} changed ${fields ? `only ${fields}` : "other things"}`,
-    };
+    const note = fields && `the controller's ${write.verb} of ${first.key} changed only ${fields}`;
+    return { matters: formatWrite(write), note };
   }
   const usual = control?.steps.at(-1)?.writes.filter(isAbout) ?? [];
   const countIn = (writes: ControllerWrite[], write: ControllerWrite) =>

@@ -13,7 +13,7 @@ function familyOf(trial: Trial): Family {
 const times = (number: number, ...families: Family[]) => Array.from({ length: number }, () => families).flat();
 
 // No family may starve another. Trials that run alone hold up all others, so they come in a batch.
-const cycle = [...times(10, "change", "fault", "change", "exclusive"), ...times(8, "alone")];
+const cycle = [...times(10, "change", "fault", "change", "exclusive"), ...times(3, "alone")];
 // Those that need the controllers to themselves gather until it is their turn, and must leave room for the rest.
 const maxExclusive = 4;
 

@@ -27,6 +27,7 @@ export type Trial = {
   isAlone?: boolean;
   /** It came from a trial that only this shard has, so it is this shard's too. */
   isOwn?: boolean;
+  isRetry?: boolean;
 } & (
   | {
       /** Runs the workload with no fault, and plans faults for `step`, or for all steps. */
@@ -70,3 +71,6 @@ export const restartsOrRelists = (fault: Fault): boolean => ["crash", "hide", "r
 
 /** It cannot be kept to one namespace. */
 export const reachesAll = (fault: Fault): boolean => restartsOrRelists(fault) || fault.do === "lag";
+
+/** It may only have met a busy moment, so it gets a second try. */
+export class Inconclusive extends NotTested {}

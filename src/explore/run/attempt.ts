@@ -23,6 +23,7 @@ import type { Turn, Turns } from "./turns.ts";
 export interface RunRequest extends Omit<CaseShape, "faultMs"> {
   /** Whether the step has ended as it should. Without an answer, it ends when it is at rest. */
   isExpected?(step: number, outcome: StepOutcome): boolean | undefined;
+  isLeadIn?(step: number): boolean;
   /** How long the last step must be silent, in place of the usual time. */
   quietMs?: number;
   /** If the last step differs, sees whether waking the controller mends it. */
@@ -154,7 +155,7 @@ export class Attempt implements CaseHooks {
     const [seen, hasPassed] = await this.#untilEnded(observation, isExpected, {
       // What an old view sets off is no change from the state that is expected, until it happens.
       leastMs: this.faults[step]?.some(isRewind) ? pace.restMs : confirmMs,
-      isLeadIn: step === 0 && !isLast,
+      isLeadIn: request.isLeadIn?.(step),
       quietMs: isLast && !hasFailed ? request.quietMs : undefined,
     });
     outcome.steps.push(seen);

@@ -151,7 +151,7 @@ function onWatches(context: FaultContext, step: number, writes: StableWrite[]): 
     const priority = isGenerated
       ? 0.7
       : group.some(({ write }) => write.verb === "create" || isDeletion(write))
-        ? 0.35
+        ? 0.55
         : 0.2;
     return trialOf(
       context,

@@ -173,7 +173,8 @@ export class Observation implements ChangeListener {
   onDelete(object: JsonMap): void {
     const id = idOfObject(object);
     if (!this.#objects.delete(id)) return;
-    if (this.#step.present.has(uidOf(object)))
+    // Kubernetes may replace a new pod by itself, as a rollout goes on.
+    if (this.#step.present.has(uidOf(object)) || !isDerivedPod(object))
       this.#step.deleted.add(this.#keyOf(kindOf(object), namespaceOf(object), nameOf(object)));
     this.#noteChange();
   }

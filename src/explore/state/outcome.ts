@@ -55,7 +55,7 @@ export interface Script {
 export interface StepOutcome {
   script: Script;
   snapshot: ClusterState;
-  /** The keys of the objects that were there when the step began, and were deleted during it. */
+  /** The keys of the objects that were deleted during the step. */
   deleted: Set<string>;
   writes: ControllerWrite[];
   faults: { ms: number; text: string }[];

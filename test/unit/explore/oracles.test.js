@@ -52,6 +52,8 @@ describe("after a fault", () => {
     const replace = (key) => (cluster) => [cluster.remove(key), create(cluster)];
     expect(judge([create, idle], [create, replace("StatefulSet a")])).toEqual(["deleted StatefulSet a"]);
     expect(judge([create, replace("StatefulSet a")], [create, replace("StatefulSet a")])).toEqual([]);
+    const twice = (cluster) => [create(cluster), replace("StatefulSet a")(cluster)];
+    expect(judge([create], [twice])).toEqual(["deleted StatefulSet a"]);
     expect(judge([create, replace("Pod a")], [create, idle])).toEqual(["kept Pod a"]);
     expect(judge([create, idle], [create, replace("Pod a")])).toEqual(["arguable deleted Pod a"]);
   });

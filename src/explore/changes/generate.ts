@@ -88,8 +88,9 @@ function endsFor({ property, isRequired }: Place): Ends[] {
   const others = isVaried(property) && typeof first !== "object" && typeof first !== "boolean" ? values.slice(1) : [];
   const next = typeof first === "boolean" ? [] : valuesFor({ ...property, value: first, examples: [] });
   const edits = typeof first === "object" && next.length > 0 ? next : second === undefined ? [] : [second];
-  // With a default, the first change is already one from a value to another.
-  const later = byDefault !== undefined && typeof first !== "object" ? [] : edits.slice(0, isMapType(property) ? 2 : 1);
+  // With a default, the first change is already one from a value to another. A nested one may also make its parent.
+  const isFromDefault = byDefault !== undefined && typeof first !== "object" && property.path.length === 2;
+  const later = isFromDefault ? [] : edits.slice(0, isMapType(property) ? 2 : 1);
   return [{ to: first }, ...others.map((to) => ({ to })), ...later.map((to) => ({ from: first, to }))];
 }
 

@@ -173,21 +173,24 @@ export class Observation implements ChangeListener {
   onDelete(object: JsonMap): void {
     const id = idOfObject(object);
     if (!this.#objects.delete(id)) return;
+    const key = this.#keyOf(kindOf(object), namespaceOf(object), nameOf(object));
+    if (this.#step.present.has(uidOf(object))) this.#step.deleted.add(key);
     // Kubernetes may replace a new pod by itself, as a rollout goes on.
-    if (this.#step.present.has(uidOf(object)) || !isDerivedPod(object))
-      this.#step.deleted.add(this.#keyOf(kindOf(object), namespaceOf(object), nameOf(object)));
+    else if (!isDerivedPod(object)) this.#step.shortLived.add(key);
     this.#noteChange();
   }
 
   /** `logged` is what the controllers' logs say of this run. */
   outcome(logged: string[]): StepOutcome {
     const { script, deleted, requests, refusals, faults, warnings, startedAt, longestGapMs } = this.#step;
+    const snapshot = this.#snapshot();
+    const madeTwice = [...this.#step.shortLived].filter((key) => snapshot.has(key));
     const toWrite = (one: Requested) => this.#toWrite(one, startedAt);
     const shown = [...warnings, ...this.resources.flatMap(({ status = null }) => troubleIn(status))];
     const plain = (texts: string[]) => [...new Set(texts.map((text) => normalizeText(text, this.namespace)))];
     return {
-      ...{ script, longestGapMs, faults: [...faults], deleted: new Set(deleted), problems: [] },
-      snapshot: this.#snapshot(),
+      ...{ script, longestGapMs, faults: [...faults], deleted: new Set([...deleted, ...madeTwice]), problems: [] },
+      snapshot,
       writes: requests.map(toWrite),
       refusals: [...refusals.values()].filter(({ count }) => count >= lastingRefusal).map(toWrite),
       complaints: { shown: plain(shown), logged: plain(logged) },
@@ -304,6 +307,7 @@ function newStep(script: Script, present: Set<string | undefined>) {
     longestGapMs: 0,
     hasChanged: false,
     deleted: new Set<string>(),
+    shortLived: new Set<string>(),
     requests: [] as Requested[],
     refusals: new Map<string, Requested & { count: number }>(),
     faults: [] as StepOutcome["faults"],

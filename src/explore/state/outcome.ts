@@ -55,7 +55,7 @@ export interface Script {
 export interface StepOutcome {
   script: Script;
   snapshot: ClusterState;
-  /** The keys of the objects that were deleted during the step. */
+  /** The keys of the objects that the step deleted: those that it found there, and those that it made twice. */
   deleted: Set<string>;
   writes: ControllerWrite[];
   faults: { ms: number; text: string }[];

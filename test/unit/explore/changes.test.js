@@ -292,3 +292,8 @@ test("a description stays on one line, and tells a string from a number", () => 
     'change spec["a.b"] from "1" to "x\\n\\u001b[31m"',
   );
 });
+
+test("a field with a default, in an object that is absent, is also changed from one value to another", () => {
+  const changes = ofSpec({ metrics: object({ port: { ...integer, default: 9121 } }) });
+  expect(changes.map(({ from, to }) => [typeof from, typeof to])).toContainEqual(["number", "number"]);
+});

@@ -69,8 +69,9 @@ export function deletedCleanly(resource: string): Oracle {
     [...snapshot].flatMap(([key, object]): Judged | [] => {
       if (key === resource) return { type: "extra", key, object };
       if (object.isInput || object.isDerived || holdsData.includes(object.query.kind)) return [];
-      const isRunning =
-        /^(Deployment|StatefulSet|DaemonSet|CronJob|Pod|Service)$/.test(object.query.kind) && !object.query.namespace;
+      // One that is not named after the resource may be shared with others.
+      const isOwn = !object.query.namespace && object.role?.includes("<name>");
+      const isRunning = isOwn && /^(Deployment|StatefulSet|DaemonSet|CronJob|Pod|Service)$/.test(object.query.kind);
       return { type: "extra", key, object, arguable: isRunning ? undefined : "the operator may keep it on purpose" };
     });
 }

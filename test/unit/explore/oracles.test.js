@@ -174,3 +174,16 @@ test("a deleted child must come back, and a deleted resource must go", () => {
   expect(brief(deletedCleanly("Shop a")(without("Shop a", "ConfigMap a")))).toEqual([]);
   expect(brief(deletedCleanly("Shop a")(without()))).toEqual(["extra Shop a", "arguable extra ConfigMap a"]);
 });
+
+test("a workload that outlives its resource is a bug, unless it may be shared", () => {
+  const create = having(
+    shop({}, { name: "corner" }),
+    statefulSet({}, { name: "corner-db" }),
+    statefulSet({}, { name: "store" }),
+  );
+  const [, after] = run(create, ({ remove }) => remove("Shop corner"));
+  expect(brief(deletedCleanly("Shop corner")(after))).toEqual([
+    "extra StatefulSet corner-db",
+    "arguable extra StatefulSet store",
+  ]);
+});

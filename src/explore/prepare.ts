@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import type { ExploreConfig } from "../config/explore.ts";
 import type { JsonMap } from "../data/json.ts";
-import { formatQuery, groupOf, kindOf, queryFor } from "../data/objects.ts";
+import { formatObject, formatQuery, groupOf, kindOf, queryFor } from "../data/objects.ts";
 import { locator } from "../data/positions.ts";
 import type { Controller } from "../plan/controllers.ts";
 import type { CaseEntry } from "../plan/plan.ts";
@@ -24,7 +24,7 @@ import { Pace } from "./run/pace.ts";
 import { WorkloadRunner } from "./run/runner.ts";
 import { Tracker } from "./run/tracker.ts";
 import { namespaceToken } from "./state/fields.ts";
-import type { ObjectState } from "./state/outcome.ts";
+import type { ObjectState, StepOutcome } from "./state/outcome.ts";
 
 export interface Prepared {
   runner: WorkloadRunner;
@@ -35,8 +35,10 @@ export interface Prepared {
 }
 
 const defaultPatienceMs = 35_000;
-// The first run of a sample waits this long, to see whether the operator goes on by a timer.
-const probeMs = 3000;
+// Unless it says that it is ready, the first run of a sample waits this long, for the operator may go on by a timer.
+const probeMs = 12_000;
+// A longer silence in that run was such a timer.
+const timerGapMs = 4000;
 
 export async function prepare(
   session: Session,
@@ -166,8 +168,12 @@ async function placeOf(
     sample.isClusterScoped || watches().length === 0 || watches().some(({ namespace }) => !namespace);
   const namespace = fixed ?? (isEverywhere ? undefined : watches()[0]?.namespace);
   const workload = { ...workloads.of({ type: "create", sample: sample.name }), namespace, isAlone: true };
-  const [step] = (await runner.run(workload, { quietMs: Math.min(probeMs, pace.patienceMs) })).steps;
-  if (step) pace.noteGap(step.longestGapMs);
+  const isExpected = (_step: number, { snapshot }: StepOutcome) =>
+    saysReady(snapshot.get(formatObject(sample.resource))) || undefined;
+  const [step] = (await runner.run(workload, { quietMs: Math.min(probeMs, pace.patienceMs), isExpected })).steps;
+  const gapMs = step?.longestGapMs ?? 0;
+  if (gapMs > timerGapMs) pace.noteTimer(gapMs);
+  else pace.noteGap(gapMs);
   const isShared = ({ query, isClusterScoped }: ObjectState) =>
     (isClusterScoped || query.namespace) && !formatQuery(query).includes(namespaceToken);
   return {
@@ -175,3 +181,8 @@ async function placeOf(
     isAlone: namespace !== undefined || sample.isClusterScoped || [...(step?.snapshot.values() ?? [])].some(isShared),
   };
 }
+
+const saysReady = (resource?: ObjectState) =>
+  [...(resource?.fields ?? [])].some(
+    ([path, { value }]) => /^status\.conditions\[\w*(Ready|Available)\]\.status$/.test(path) && value === "True",
+  );

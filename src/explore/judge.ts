@@ -56,6 +56,7 @@ export class TrialJudge {
     return this.runner.run(workload, {
       ...{ lastStep, fault, isSerial },
       lastWaitMs: fault && 2 * usualMs + (more.quietMs ?? this.pace.doubtMs),
+      restsBetweenSteps: experiment.spec.type === "delete-child",
       isLeadIn: (step) => checks[step]?.isLeadIn === true,
       isExpected(step, seen) {
         const oracle = checks[step]?.needsRest ? undefined : oracles[step];

@@ -24,6 +24,8 @@ export interface RunRequest extends Omit<CaseShape, "faultMs"> {
   /** Whether the step has ended as it should. Without an answer, it ends when it is at rest. */
   isExpected?(step: number, outcome: StepOutcome): boolean | undefined;
   isLeadIn?(step: number): boolean;
+  /** A pass of the controller that is still under way could mend by chance what the later steps do. */
+  restsBetweenSteps?: boolean;
   /** How long the last step must be silent, in place of the usual time. */
   quietMs?: number;
   /** If the last step differs, sees whether waking the controller mends it. */
@@ -96,6 +98,11 @@ export class Attempt implements CaseHooks {
     );
     await this.around.whenUp();
     this.#turn = turn;
+    if (step > 0 && this.request.restsBetweenSteps) {
+      // Within the turn, since a restart before it sets off such a pass.
+      const end = pace.clock() + pace.restMs;
+      while (pace.clock() < end && !this.stopping.signal.aborted) await sleep(tickMs);
+    }
     if (this.stopping.signal.aborted) return this.end();
     const { observation } = this;
     observation?.beginStep(name);

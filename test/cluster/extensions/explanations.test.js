@@ -77,7 +77,7 @@ describeCases(
       'contains "listening"',
     ),
     "having no pod satisfies no log check": fails(
-      { "0-assert.yaml": soon({ logs: [{ pod: "p", notContains: "panic" }] }) },
+      { "0-assert.yaml": soon({ timeout: 5, logs: [{ pod: "p", notContains: "panic" }] }) },
       "there is no Pod p",
     ),
   },

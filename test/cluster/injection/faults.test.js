@@ -129,7 +129,7 @@ describeCases(
       "not settled: the server refused to let op create ConfigMap Bad",
     ),
     "but not once the test has mended that": passes({
-      "00-create.yaml": widget({ bug: "invalid" }),
+      "00-create.yaml": widget({ bug: "invalidOnce" }),
       "00-assert.yaml": v1.testAssert({ logs: [{ controller: "op", contains: "is invalid" }] }),
       "01-mend.yaml": widget({ bug: "none" }),
       "01-assert.yaml": [settled, ...done()],

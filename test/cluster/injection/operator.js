@@ -83,14 +83,15 @@ async function reconcile(widget) {
   if (/^(deletesByName|finalizes)$/.test(bug) && !finalizers)
     await send("PATCH", self, { metadata: { finalizers: [`${GROUP}/children`] } });
   if (bug === "panics") console.log(JSON.stringify({ msg: "Observed a panic", panic: "nil map", namespace }));
-  if (bug === "invalid") await send("POST", maps, { metadata: { name: "Bad" } });
+  if (/^invalid(Once)?$/.test(bug)) await send("POST", maps, { metadata: { name: "Bad" } });
   if (bug === "restless")
     await sleep(100).then(() => send("PATCH", `${self}/status`, { status: { at: randomUUID() } }));
 
-  const hadFirst = await read(`${name}-a`);
+  // From the server, since a cache that is behind would hide the bug.
+  const hadFirst = bug === "stopsAtFirst" && (await send("GET", `${maps}/${name}-a`).catch(unless(404)));
   for (const child of [`${name}-a`, `${name}-b`]) {
     const known = await read(child);
-    if (!known && !(bug === "stopsAtFirst" && hadFirst)) await create({ name: child });
+    if (!known && !hadFirst) await create({ name: child });
     else if (known && known.data.size !== data.size && bug === "replaces") await send("DELETE", `${maps}/${child}`, {});
     // Most of these change nothing.
     else if (known) await send("PATCH", `${maps}/${child}`, { data });
@@ -117,7 +118,7 @@ async function enqueue(key) {
     if (!widget) continue;
     await reconcile(widget).catch(({ message }) => {
       console.log(JSON.stringify({ level: "error", msg: message, namespace: widget.metadata.namespace }));
-      if (widget.spec.bug !== "neverRetries") setTimeout(enqueue, 100, key);
+      if (!/^(neverRetries|invalidOnce)$/.test(widget.spec.bug)) setTimeout(enqueue, 100, key);
     });
   }
   busy.delete(key);

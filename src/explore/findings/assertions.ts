@@ -45,7 +45,7 @@ export function assertionsOf(
   };
   const [first] = differences;
   // `settled` fails on these by itself. What else differs only follows from them, and a fix may well change it.
-  if (first?.type === "refused" || first?.type === "breakdown") return result;
+  if (differences.some(({ type }) => type === "refused" || type === "breakdown")) return result;
   const isPlain = (value: Json) => !hasPlaceholder(stringifyJson(value)) && isSafe(stringifyJson(value));
   const counting = differences
     .filter((one) => !one.arguable || first?.arguable)

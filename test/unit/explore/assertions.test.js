@@ -82,3 +82,14 @@ test("one object too many, under a generated name, is a count of those names", (
     [{ apiVersion: "v1", kind: "ConfigMap", metadata: { generateName: "b-" } }],
   ]);
 });
+
+test("after a lasting refusal no field is asserted, since the fix may drop the very field that was refused", () => {
+  const refused = ({ put, write }) => {
+    put(configMap({ data: { k: "1" } }));
+    for (const _ of [1, 2, 3]) write("update", "ConfigMap", "a", { code: 422, isEffective: false });
+  };
+  const model = expectationOf(having(configMap({ data: { k: "2" } })));
+  const differences = sameEnd(model)(run(refused)[0]).toReversed();
+  expect(differences.map(({ type }) => type)).toEqual(["field", "refused"]);
+  expect(assertionsOf(differences, model, () => true).expected).toEqual([]);
+});

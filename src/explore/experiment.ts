@@ -159,13 +159,20 @@ export function upTo(experiment: Experiment, step: number): Experiment {
   };
 }
 
-/** The steps that differ. `oracles` has one for each check. */
+/** For each step, the expectation of each of its models. */
+export type Expectations = ExpectedState[][];
+
+export const oraclesOf = ({ checks }: Experiment, expectations: Expectations): (Oracle | undefined)[] =>
+  checks.map((check, i) => check?.oracle(expectations[i] ?? []));
+
+/** The steps that differ. */
 export function divergencesOf(
   experiment: Experiment,
-  oracles: (Oracle | undefined)[],
+  expectations: Expectations,
   outcome: WorkloadOutcome,
 ): Divergence[] {
   const { steps, breakdown } = outcome;
+  const oracles = oraclesOf(experiment, expectations);
   return steps.flatMap((seen, step) => {
     const counts = experiment.checks[step] && !experiment.checks[step].isLeadIn;
     const nothing = { query: { apiVersion: "", kind: "" }, fields: new Map() };

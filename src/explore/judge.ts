@@ -1,4 +1,5 @@
-import type { Experiment, Model } from "./experiment.ts";
+import type { Expectations, Experiment, Model } from "./experiment.ts";
+import { oraclesOf } from "./experiment.ts";
 import { NotTested } from "./plan/trial.ts";
 import type { Workloads } from "./plan/workloads.ts";
 import type { Depth } from "./references.ts";
@@ -7,16 +8,9 @@ import type { RunRequest } from "./run/attempt.ts";
 import type { Pace } from "./run/pace.ts";
 import type { WorkloadRunner } from "./run/runner.ts";
 import type { ExpectedState } from "./state/expectation.ts";
-import type { Oracle } from "./state/oracles.ts";
 import type { WorkloadOutcome } from "./state/outcome.ts";
 
 // Runs an experiment against its references.
-
-/** For each step, the expectation of each of its models. */
-export type Expectations = ExpectedState[][];
-
-export const oraclesOf = ({ checks }: Experiment, expectations: Expectations): (Oracle | undefined)[] =>
-  checks.map((check, i) => check?.oracle(expectations[i] ?? []));
 
 export class TrialJudge {
   constructor(

@@ -68,12 +68,10 @@ export class Search {
       while (!holds()) await this.#changed.promise;
     };
     const isOver = () => signal.aborted || this.#failure !== undefined;
-    const atWork = () => [...this.running.values()].filter((isInDoubt) => !isInDoubt).length;
+    const atWork = () => [...this.running].flatMap(([one, isInDoubt]) => (isInDoubt ? [] : one));
     for (;;) {
-      await until(() => isOver() || (atWork() < width && this.running.size < width + maxInDoubt));
-      const trial = isOver()
-        ? undefined
-        : this.#queue.take([...this.running].flatMap(([one, isInDoubt]) => (isInDoubt ? [] : one)));
+      await until(() => isOver() || (atWork().length < width && this.running.size < width + maxInDoubt));
+      const trial = isOver() ? undefined : this.#queue.take(atWork());
       if (!trial) {
         if (tasks.size === 0) break;
         await this.#changed.promise;

@@ -1,9 +1,9 @@
 import { missingPermission } from "../proxy/effects.ts";
-import type { Experiment } from "./experiment.ts";
+import { reversed } from "./changes/change.ts";
+import type { Expectations, Experiment } from "./experiment.ts";
 import { divergencesOf, experimentOf, lastStepOf, plainExperiment, whyNotJudged } from "./experiment.ts";
 import type { FindingSet } from "./findings/findings.ts";
-import type { Expectations } from "./judge.ts";
-import { oraclesOf, type TrialJudge } from "./judge.ts";
+import type { TrialJudge } from "./judge.ts";
 import type { Planner } from "./plan/planner.ts";
 import type { Trial, TrialResult, WorkloadSpec } from "./plan/trial.ts";
 import { NotTested } from "./plan/trial.ts";
@@ -123,7 +123,7 @@ export class TrialRun {
     experiment = withUsable(experiment);
     const outcome = await judge.run(experiment, expectations);
     if (!unusable(1)) this.hooks.plan(planner.afterChange(this.trial, outcome));
-    if (divergencesOf(experiment, oraclesOf(experiment, expectations), outcome).length > 0) {
+    if (divergencesOf(experiment, expectations, outcome).length > 0) {
       this.hooks.plan([]);
       expectations = await judge.expectationsOf(experiment, "thorough");
       experiment = withUsable(experiment);
@@ -146,8 +146,7 @@ export class TrialRun {
   ): Promise<void> {
     const { judge } = this.context;
     const { sample, change } = spec;
-    const reversed = { ...change, from: change.to, to: change.from };
-    const own = { ...spec, change: state === "to" ? reversed : change };
+    const own = { ...spec, change: state === "to" ? reversed(change) : change };
     const experiment = {
       ...plainExperiment(own, judge.workloads.fresh(sample, change, state), 0, lacksRight),
       isSerial: this.trial.isAlone,
@@ -172,7 +171,7 @@ export class TrialRun {
   }
 
   async #judge(experiment: Experiment, expectations: Expectations, outcome: WorkloadOutcome): Promise<void> {
-    const divergences = divergencesOf(experiment, oraclesOf(experiment, expectations), outcome);
+    const divergences = divergencesOf(experiment, expectations, outcome);
     if (divergences.length > 0) this.hooks.onDoubt();
     const isGone = (one: Judged) => one.type === "missing" && one.object.isInput;
     if (experiment.fault?.fault.do === "hide" && divergences.some(({ differences }) => differences.some(isGone)))

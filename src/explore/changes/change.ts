@@ -14,3 +14,5 @@ export interface Change {
   /** The schema's description says that the property cannot change, or counts only at creation. */
   isSaidImmutable?: boolean;
 }
+
+export const reversed = (change: Change): Change => ({ ...change, from: change.to, to: change.from });

@@ -1,6 +1,6 @@
 import type { Divergence, Experiment } from "../experiment.ts";
 import { divergencesOf, upTo, whyNotJudged } from "../experiment.ts";
-import { oraclesOf, type TrialJudge } from "../judge.ts";
+import type { TrialJudge } from "../judge.ts";
 import { Inconclusive, NotTested } from "../plan/trial.ts";
 import { allSettled, requireWhole } from "../references.ts";
 import type { ExpectedState } from "../state/expectation.ts";
@@ -34,7 +34,7 @@ export async function confirm(judge: TrialJudge, whole: Experiment, first: Diver
   const experiment = upTo(whole, step);
   const expectations = await judge.expectationsOf(experiment, "thorough");
   const shownBy = (outcome: WorkloadOutcome, against = expectations): Divergence | undefined => {
-    const found = divergencesOf(experiment, oraclesOf(experiment, against), outcome).find((one) => one.step === step);
+    const found = divergencesOf(experiment, against, outcome).find((one) => one.step === step);
     const same = found?.differences.find((one) => signatureOf(one) === signature);
     return found && same && { ...found, differences: [same, ...found.differences.filter((one) => one !== same)] };
   };
@@ -58,9 +58,7 @@ export async function confirm(judge: TrialJudge, whole: Experiment, first: Diver
   if (!shownBy(patient) && patient.wasWoken)
     patient = await judge.run(experiment, expectations, { quietMs, isProtected: true });
   if (!shownBy(patient)) {
-    const isMended = divergencesOf(experiment, oraclesOf(experiment, expectations), patient).every(
-      ({ differences: [one] }) => one.arguable,
-    );
+    const isMended = divergencesOf(experiment, expectations, patient).every(({ differences: [one] }) => one.arguable);
     if (quietMs && isMended && !whyNotJudged(experiment, patient)) return undefined;
     throw new NotTested("it differed twice, and not in the last replay", signature);
   }

@@ -2,6 +2,7 @@ import { getList, getMap } from "../../data/json.ts";
 import { isSecret, queryFor } from "../../data/objects.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
 import type { Change } from "../changes/change.ts";
+import { reversed } from "../changes/change.ts";
 import { statesOf } from "../changes/states.ts";
 import type { Experiment } from "../experiment.ts";
 import type { Sample } from "../plan/samples.ts";
@@ -29,7 +30,7 @@ export function candidatesOf(confirmed: Confirmed, workloads: Workloads): Candid
   const forms: Candidate["shown"][] = [{ spec, fault, step }];
   // A rollback is an update too, from a resource that was created as the update left it.
   if (spec.type === "update" && step === 2 && !isRewind(fault?.fault)) {
-    const change = { ...spec.change, from: spec.change.to, to: spec.change.from };
+    const change = reversed(spec.change);
     forms.unshift({ spec: { ...spec, change }, fault: fault && { ...fault, step: 1 }, step: 1 });
   }
   const least = leastOf(sample, spec.type === "update" ? spec.change : undefined);

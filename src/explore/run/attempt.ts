@@ -244,7 +244,8 @@ export class Attempt implements CaseHooks {
   async #hasBrokenDown(observation: Observation): Promise<boolean> {
     const { activities } = this.around;
     const look = () => panicSince(activities, this.#stepStartedAt, observation.namespace);
-    if (look() && (this.#turn || look()?.isCertain)) {
+    const first = look();
+    if (first && (this.#turn || first.isCertain)) {
       await sleep(traceMs, this.stopping.signal);
       const { isCertain = false, ...panic } = look() ?? {};
       if (isCertain || this.#turn?.isExclusive) this.outcome.breakdown = panic as Breakdown;

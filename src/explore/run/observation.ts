@@ -6,6 +6,7 @@ import { isHousekeeping } from "../../diagnose/activity.ts";
 import { madeUpNamesIn } from "../../engine/namespace-names.ts";
 import { isRead } from "../../proxy/request-info.ts";
 import type { SeenRequest } from "../../proxy/traffic.ts";
+import { leaderAnnotation } from "../../proxy/traffic.ts";
 import { now } from "../../util/clock.ts";
 import { compare, groupBy } from "../../util/collections.ts";
 import type { Fields } from "../state/fields.ts";
@@ -69,10 +70,7 @@ export class Observation implements ChangeListener {
 
   /** All that the run has brought into being, and that is still there. */
   get leftovers(): JsonMap[] {
-    const isNew = (object: JsonMap) =>
-      !this.#earlier.has(uidOf(object)) &&
-      Date.parse(getString(object, "metadata", "creationTimestamp") ?? "") > this.#startedAt - 1000;
-    return [...this.#objects.values()].map(({ object }) => object).filter(isNew);
+    return [...this.#objects.values()].map(({ object }) => object).filter((object) => this.#isNew(object));
   }
 
   /** The custom resources that no other object owns. */
@@ -214,15 +212,18 @@ export class Observation implements ChangeListener {
 
   #isMember(object: JsonMap, id: string): boolean {
     if (this.#written.has(id) || this.#inputs.has(id)) return true;
-    if (namespaceOf(object) !== this.namespace || this.#earlier.has(uidOf(object))) return false;
+    if (namespaceOf(object) !== this.namespace || !this.#isNew(object)) return false;
     const isAutomatic =
       ["ServiceAccount default", "ConfigMap kube-root-ca.crt"].includes(formatObject(object)) ||
       object.type === "kubernetes.io/service-account-token" ||
       /^(Endpoints|EndpointSlice|ReplicaSet|ControllerRevision)$/.test(kindOf(object)) ||
       getList(object, "metadata", "ownerReferences").some((owner) => kindOf(owner) === "CronJob");
-    return (
-      !isAutomatic && Date.parse(getString(object, "metadata", "creationTimestamp") ?? "") > this.#startedAt - 1000
-    );
+    return !isAutomatic;
+  }
+
+  #isNew(object: JsonMap): boolean {
+    const createdAt = Date.parse(getString(object, "metadata", "creationTimestamp") ?? "");
+    return !this.#earlier.has(uidOf(object)) && createdAt > this.#startedAt - 1000;
   }
 
   #nameOf(kind: string, namespace: string | undefined, name: string): string {
@@ -244,6 +245,7 @@ export class Observation implements ChangeListener {
   #snapshot(): ClusterState {
     const states = [...this.#objects].map(([id, { object, fields }]) => {
       const { apiVersion, kind, namespace, name = "" } = queryFor(object);
+      const key = this.#keyOf(kind, namespace, name);
       const state: ObjectState = {
         query: {
           apiVersion,
@@ -253,7 +255,7 @@ export class Observation implements ChangeListener {
         },
         hasGeneratedName: this.#generatedNames.has(id),
         isInput: this.#inputs.has(id),
-        role: this.#roleOf(this.#keyOf(kind, namespace, name)),
+        role: this.#roleOf(key),
         isClusterScoped: namespace === undefined,
         isUnreadyPod:
           kind === "Pod" &&
@@ -263,7 +265,7 @@ export class Observation implements ChangeListener {
           isDerivedPod(object) || (kind === "PersistentVolumeClaim" && !this.#created.has(id) && !this.#inputs.has(id)),
         fields,
       };
-      return { key: this.#keyOf(kind, namespace, name), state };
+      return { key, state };
     });
     const contents = ({ fields }: ObjectState) =>
       [...fields]
@@ -318,8 +320,7 @@ function newStep(script: Script, present: Set<string | undefined>) {
 export const isConflict = (text: string): boolean =>
   /the object has been modified|already exists|Operation cannot be fulfilled/i.test(text);
 
-const isLeaderLock = ({ changes }: SeenRequest) =>
-  !!changes?.some(({ path }) => path.includes("control-plane.alpha.kubernetes.io/leader"));
+const isLeaderLock = ({ changes }: SeenRequest) => !!changes?.some(({ path }) => path.includes(leaderAnnotation));
 
 const isDerivedPod = (object: JsonMap) =>
   kindOf(object) === "Pod" &&

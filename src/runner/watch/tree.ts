@@ -6,7 +6,7 @@ import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, s
 import { basename, join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { compare } from "../../util/collections.ts";
-import { UserError } from "../../util/errors.ts";
+import { attempt, UserError } from "../../util/errors.ts";
 import { stateDirectory } from "../../util/state.ts";
 import { askGit, type GitView } from "./git.ts";
 
@@ -184,14 +184,6 @@ function isUsualOutput(folder: string, project: string): boolean {
 }
 
 // A file may go, or be closed to us, at any moment.
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 const statOf = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
 const namesIn = (folder: string) => attempt(() => readdirSync(folder)) ?? [];
 const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats) => `${ino} ${size} ${mtimeMs} ${ctimeMs}`;

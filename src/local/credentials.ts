@@ -2,7 +2,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { clusterFiles, serviceAddress } from "./flags.ts";
+import { clusterFiles, frontProxyUser, serviceAddress } from "./flags.ts";
 import type { Authority, KeyAndCertificate } from "./pki.ts";
 import { loopback } from "./ports.ts";
 
@@ -18,7 +18,7 @@ function writePrivate(file: string, text: string): void {
 
 function writePair(
   folder: string,
-  name: "authority" | "serving" | `kubelet${"Serving" | "Client"}`,
+  name: "authority" | "serving" | "frontProxyClient" | `kubelet${"Serving" | "Client"}`,
   pair: KeyAndCertificate,
 ) {
   writePrivate(join(folder, clusterFiles[name]), pair.certificate);
@@ -43,6 +43,10 @@ export async function writeServerCredentials(folder: string): Promise<Authority>
   writePair(folder, "authority", authority);
   writePair(folder, "serving", serving);
   writePrivate(join(folder, clusterFiles.serviceAccountKey), accountKey);
+  // Its client may name any user in a header, so it cannot be the authority that signs approved requests.
+  const frontProxy = await createAuthority("seatrial-front-proxy");
+  writePrivate(join(folder, clusterFiles.frontProxyAuthority), frontProxy.certificate);
+  writePair(folder, "frontProxyClient", await frontProxy.issueClient(frontProxyUser, []));
   return authority;
 }
 

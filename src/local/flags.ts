@@ -7,6 +7,9 @@ export const clusterFiles = {
   serving: "apiserver.crt",
   servingKey: "apiserver.key",
   serviceAccountKey: "service-accounts.key",
+  frontProxyAuthority: "front-proxy-ca.crt",
+  frontProxyClient: "front-proxy-client.crt",
+  frontProxyClientKey: "front-proxy-client.key",
   kubeconfig: "kubeconfig",
   schedulerConfig: "scheduler.json",
   kubeletAuthority: "kubelet-ca.crt",
@@ -15,6 +18,9 @@ export const clusterFiles = {
   kubeletClient: "kubelet-client.crt",
   kubeletClientKey: "kubelet-client.key",
 };
+
+/** Who the API server is to an extension API server. */
+export const frontProxyUser = "front-proxy-client";
 
 const serviceRange = "10.0.0.0/24";
 /** The `kubernetes` Service takes the range's first address. */
@@ -59,6 +65,14 @@ export function apiServerFlags(
     "tls-cert-file": clusterFiles.serving,
     "tls-private-key-file": clusterFiles.servingKey,
     "client-ca-file": clusterFiles.authority,
+    // The aggregation layer, as kubeadm sets it up.
+    "requestheader-client-ca-file": clusterFiles.frontProxyAuthority,
+    "requestheader-allowed-names": frontProxyUser,
+    "requestheader-username-headers": "X-Remote-User",
+    "requestheader-group-headers": "X-Remote-Group",
+    "requestheader-extra-headers-prefix": "X-Remote-Extra-",
+    "proxy-client-cert-file": clusterFiles.frontProxyClient,
+    "proxy-client-key-file": clusterFiles.frontProxyClientKey,
     "authorization-mode": "RBAC",
     "service-account-issuer": `https://${loopback}:${port}/`,
     "service-account-key-file": clusterFiles.serviceAccountKey,

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { chmod, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { download } from "../../util/download.ts";
 import { UserError } from "../../util/errors.ts";
-import { type BinaryName, catalog, type InstallRequest, satisfiesVersion } from "./catalog.ts";
+import { type BinaryName, catalog, compareVersions, minorOf, satisfiesVersion } from "./catalog.ts";
 import { type Release, releases } from "./releases.ts";
+import type { FetchOptions, Source } from "./source.ts";
 
 const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
 const maxBytes = 2 ** 30;
@@ -23,23 +23,7 @@ function usableBinaries(release: Release, version: string): BinaryName[] {
   );
 }
 
-function chooseReleases({ names, version }: InstallRequest): Set<Release> {
-  const minor = version.split(".", 2).join(".");
-  const preferred = [...releases.filter((release) => satisfiesVersion(release.version, minor)), ...releases];
-  return new Set(
-    names.map((name) => {
-      const release = preferred.find((candidate) => usableBinaries(candidate, version).includes(name));
-      if (release) return release;
-      const known = releases.flatMap((other) =>
-        checksumOf(other) && other.binaries.includes(name) ? other.version : [],
-      );
-      const others = known.length > 0 ? `, only for ${known.sort().join(", ")}` : "";
-      throw new UserError(`seatrial has no checksum for ${name} ${version} on ${platform}${others}`);
-    }),
-  );
-}
-
-async function downloadChecked(release: Release, file: string, { onProgress, signal }: InstallRequest): Promise<void> {
+async function downloadChecked(release: Release, file: string, { onProgress, signal }: FetchOptions): Promise<void> {
   const url = release.url(platform);
   onProgress?.(`Downloading ${url}`);
   let reported = performance.now();
@@ -56,22 +40,27 @@ async function downloadChecked(release: Release, file: string, { onProgress, sig
   }
 }
 
-export async function fetchFromReleases(request: InstallRequest): Promise<void> {
+async function fetchRelease(release: Release, names: BinaryName[], options: FetchOptions): Promise<void> {
+  const { into } = options;
+  const folder = release.folder?.replace("{platform}", platform);
+  if (folder === undefined) return downloadChecked(release, join(into, ...release.binaries), options);
   const { extract } = await import("tar");
-  const file = join(request.into, "archive.tar.gz");
-  for (const release of chooseReleases(request)) {
-    if (release.folder === undefined) {
-      const binary = join(request.into, ...release.binaries);
-      await downloadChecked(release, binary, request);
-      await chmod(binary, 0o755);
-      continue;
-    }
-    await downloadChecked(release, file, request);
-    const wanted = usableBinaries(release, request.version).map((name) => `${release.folder}/${name}`);
-    await extract(
-      { file, cwd: request.into, strip: release.folder.split("/").length, preserveOwner: false, strict: true },
-      wanted,
-    );
-    await rm(file);
-  }
+  const file = join(into, "archive.tar.gz");
+  await downloadChecked(release, file, options);
+  const wanted = names.map((name) => (folder ? `${folder}/${name}` : name));
+  const strip = folder ? folder.split("/").length : 0;
+  await extract({ file, cwd: into, strip, preserveOwner: false, strict: true }, wanted);
 }
+
+export const fromReleases: Source = (name, version) => {
+  const preferred = [...releases.filter((release) => satisfiesVersion(release.version, minorOf(version))), ...releases];
+  const release = preferred.find((candidate) => usableBinaries(candidate, version).includes(name));
+  if (release) {
+    const id = release.url(platform);
+    return { id, fetch: (options) => fetchRelease(release, usableBinaries(release, version), options) };
+  }
+  const known = releases.flatMap((other) => (checksumOf(other) && other.binaries.includes(name) ? other.version : []));
+  const others = known.length > 0 ? `, only for ${[...new Set(known)].sort(compareVersions).join(", ")}` : "";
+  const what = catalog[name].isKubernetesServer ? `${name} ${version}` : name;
+  return `seatrial has no checksum for ${what} on ${platform}${others}`;
+};

@@ -5,13 +5,16 @@ import { findOnPath, isExecutable } from "../path.ts";
 import {
   type BinaryName,
   binaryVersion,
+  cachedFile,
   catalog,
   defaultKubernetesVersion,
   describeBinaries,
-  installDirectory,
+  isNewEnough,
+  minorOf,
   parseKubernetesVersion,
   satisfiesVersion,
 } from "./catalog.ts";
+import { suitsNode } from "./own-node.ts";
 
 export type { BinaryName };
 
@@ -49,18 +52,25 @@ function chosenByVariable(name: BinaryName): { file: string; variable: string } 
   return isExecutable(file) ? { file, variable: "KUBEBUILDER_ASSETS" } : undefined;
 }
 
-/** Looks for the user's own binary, everywhere but in the cache. */
-async function findOwn(name: BinaryName, options: FindOptions): Promise<string | undefined> {
-  const wanted = catalog[name].isKubernetesServer ? options.kubernetesVersion : undefined;
-  const fits = async (file: string) =>
-    !wanted || satisfiesVersion((await binaryVersion(name, file, options.signal)) ?? "", wanted);
+/** Looks for the user's own binary, everywhere but in the cache. One that a variable names has only to be as `asked`. */
+async function findOwn(name: BinaryName, asked: string | undefined, wanted: string | undefined, signal?: AbortSignal) {
+  const { isKubernetesServer, minimum } = catalog[name];
+  const fits = async (file: string, kubernetes?: string) => {
+    if (!minimum && !(isKubernetesServer && kubernetes)) return true;
+    const actual = (await binaryVersion(name, file, signal)) ?? "";
+    return minimum ? isNewEnough(name, actual) : satisfiesVersion(actual, kubernetes ?? "");
+  };
   const chosen = chosenByVariable(name);
   if (chosen) {
-    if (await fits(chosen.file)) return chosen.file;
-    throw new UserError(`${chosen.variable} gives ${chosen.file}, which is not of Kubernetes ${wanted}`);
+    if (await fits(chosen.file, asked)) return chosen.file;
+    const needed = minimum ? `version ${minimum} or later` : `Kubernetes ${asked}`;
+    throw new UserError(`${chosen.variable} gives ${chosen.file}, which is not of ${needed}`);
   }
-  for (const file of [join(kubebuilderDirectory, name), findOnPath(name)]) {
-    if (file && isExecutable(file) && (await fits(file))) return file;
+  const candidates = [join(kubebuilderDirectory, name), findOnPath(name)];
+  for (const file of candidates) {
+    if (!file || !isExecutable(file)) continue;
+    if (!(await suitsNode(name, file, signal))) continue;
+    if (await fits(file, wanted)) return file;
   }
   return undefined;
 }
@@ -71,8 +81,7 @@ export async function cachedBinaries<Name extends BinaryName>(
   options: FindOptions = {},
 ): Promise<Record<Name, string>> {
   const version = parseKubernetesVersion(options.kubernetesVersion ?? defaultKubernetesVersion);
-  const directory = installDirectory(version);
-  const missing = names.filter((name) => !isExecutable(join(directory, name)));
+  const missing = names.filter((name) => !isExecutable(cachedFile(name, version)));
   if (missing.length > 0) {
     if (options.offline) {
       throw new UserError(
@@ -83,7 +92,7 @@ export async function cachedBinaries<Name extends BinaryName>(
     const { install } = await import("./install.ts");
     await install(missing, version, options);
   }
-  return Object.fromEntries(names.map((name) => [name, join(directory, name)])) as Record<Name, string>;
+  return Object.fromEntries(names.map((name) => [name, cachedFile(name, version)])) as Record<Name, string>;
 }
 
 /** The path of each binary: from the environment, kubebuilder's folder, PATH or the cache, installed if need be. */
@@ -91,14 +100,21 @@ export async function findBinaries<Name extends BinaryName>(
   names: readonly Name[],
   options: FindOptions = {},
 ): Promise<Record<Name, string>> {
-  let kubernetesVersion = options.kubernetesVersion ? parseKubernetesVersion(options.kubernetesVersion) : undefined;
+  const { signal } = options;
+  const asked = options.kubernetesVersion ? parseKubernetesVersion(options.kubernetesVersion) : undefined;
   const found: Partial<Record<BinaryName, string>> = {};
-  for (const name of names) found[name] = await findOwn(name, { ...options, kubernetesVersion });
-  const missing = names.filter((name) => !found[name]);
-  // Controllers newer than their API server wait for ever on APIs that it lacks.
-  const apiServer = found["kube-apiserver"];
-  if (!kubernetesVersion && apiServer && missing.some((name) => catalog[name].isKubernetesServer)) {
-    kubernetesVersion = (await binaryVersion("kube-apiserver", apiServer, options.signal))?.replace(/\.\d+$/, "");
+  const others = names.filter((name) => name !== "kube-apiserver");
+  let kubernetesVersion = asked;
+  if (others.length < names.length) {
+    const apiServer = await findOwn("kube-apiserver", asked, asked, signal);
+    found["kube-apiserver"] = apiServer;
+    // Controllers newer than their API server wait for ever on APIs that it lacks.
+    if (!asked && others.some((name) => catalog[name].isKubernetesServer && !chosenByVariable(name))) {
+      const actual = apiServer && (await binaryVersion("kube-apiserver", apiServer, signal));
+      kubernetesVersion = actual ? minorOf(actual) : defaultKubernetesVersion;
+    }
   }
+  for (const name of others) found[name] = await findOwn(name, asked, kubernetesVersion, signal);
+  const missing = names.filter((name) => !found[name]);
   return { ...found, ...(await cachedBinaries(missing, { ...options, kubernetesVersion })) };
 }

@@ -1,35 +1,45 @@
 // Installs into the cache. A binary is fetched into a staging folder, run once, and only then renamed into place, so
 // that a concurrent or interrupted install cannot leave a partial file.
-import { mkdirSync, mkdtempSync, renameSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
 import { isExecutable } from "../path.ts";
 import { undoIfAbandoned } from "../reaper.ts";
-import { fetchFromReleases } from "./archives.ts";
+import { fromReleases } from "./archives.ts";
 import {
   type BinaryName,
   binaryNames,
   binaryVersion,
+  cachedFile,
+  catalog,
   describeBinaries,
-  type InstallRequest,
   installDirectory,
+  isNewEnough,
 } from "./catalog.ts";
-import { fetchFromConda } from "./conda.ts";
+import { fromConda } from "./conda.ts";
+import { fromDebian } from "./debian.ts";
+import type { FetchOptions } from "./source.ts";
 
-const sources: ((request: InstallRequest) => Promise<void>)[] = [fetchFromConda, fetchFromReleases];
+const sources = [fromConda, fromDebian, fromReleases];
 
-async function publish({ names, into, signal }: InstallRequest, directory: string): Promise<void> {
+async function publish(name: BinaryName, version: string, { into, signal }: FetchOptions): Promise<void> {
+  if (!existsSync(join(into, name))) throw new UserError(`the download does not contain ${name}`);
   // Other binaries in the same download are kept too, to save downloading it again.
-  const fetched = binaryNames.filter((name) => names.includes(name) || isExecutable(join(into, name)));
-  for (const name of fetched) {
-    if (!isExecutable(join(into, name))) throw new UserError(`the download does not contain ${name}`);
-    if (!(await binaryVersion(name, join(into, name), signal))) {
-      throw new UserError(`the ${name} that was downloaded does not run on this machine`);
+  const fetched = binaryNames.filter((each) => existsSync(join(into, each)));
+  for (const each of fetched) {
+    // A real node runs its binaries under other user ids.
+    chmodSync(join(into, each), 0o755);
+    const actual = await binaryVersion(each, join(into, each), signal);
+    if (actual === undefined) throw new UserError(`the ${each} that was downloaded does not run on this machine`);
+    if (!isNewEnough(each, actual)) {
+      throw new UserError(`the ${each} that was downloaded is ${actual}, older than ${catalog[each].minimum}`);
     }
   }
-  for (const name of fetched) {
-    if (!isExecutable(join(directory, name))) renameSync(join(into, name), join(directory, name));
+  for (const each of fetched) {
+    const file = cachedFile(each, version);
+    mkdirSync(dirname(file), { recursive: true });
+    if (!isExecutable(file)) renameSync(join(into, each), file);
   }
 }
 
@@ -50,34 +60,45 @@ async function inStaging(directory: string, work: (staging: string) => Promise<v
   }
 }
 
+/** Takes each binary from the first source that supplies it. */
 export async function install(
   names: BinaryName[],
   version: string,
-  { onProgress, signal }: Pick<InstallRequest, "onProgress" | "signal">,
+  { onProgress, signal }: Pick<FetchOptions, "onProgress" | "signal">,
 ): Promise<void> {
-  const directory = installDirectory(version);
-  const failures: string[] = [];
-  for (const fetch of sources) {
-    let installed = false;
-    await inStaging(directory, async (into) => {
-      const request = { names, version, into, onProgress, signal };
-      try {
-        await fetch(request);
-        await publish(request, directory);
-        installed = true;
-      } catch (error) {
-        signal?.throwIfAborted();
-        if (!(error instanceof UserError || codeOf(error))) throw error;
-        failures.push(reasonOf(error));
+  const isMissing = (name: BinaryName) => !isExecutable(cachedFile(name, version));
+  const failedOffers = new Map<string, string>();
+  const failures = new Set<string>();
+  await inStaging(installDirectory(version), async (shared) => {
+    for (const name of names) {
+      const reasons: string[] = [];
+      for (const source of sources) {
+        const offer = isMissing(name) ? source(name, version) : undefined;
+        if (typeof offer === "string") reasons.push(offer);
+        if (typeof offer !== "object") continue;
+        const options = { into: mkdtempSync(join(shared, "fetch-")), shared, onProgress, signal };
+        try {
+          if (!failedOffers.has(offer.id)) await offer.fetch(options).then(() => publish(name, version, options));
+        } catch (error) {
+          signal?.throwIfAborted();
+          if (!(error instanceof UserError || codeOf(error))) throw error;
+          failedOffers.set(offer.id, reasonOf(error));
+        }
+        reasons.push(failedOffers.get(offer.id) ?? "");
       }
-    });
-    if (installed) return onProgress?.(`Installed in ${directory}`);
+      if (isMissing(name)) for (const reason of reasons) failures.add(reason);
+    }
+  });
+  const missing = names.filter(isMissing);
+  if (missing.length > 0) {
+    throw new UserError(
+      [
+        `cannot install ${describeBinaries(missing, version)}:`,
+        ...[...failures].map((failure) => `- ${failure}`),
+        "To use your own binaries, put them on PATH or in the folder that KUBEBUILDER_ASSETS names.",
+      ].join("\n"),
+    );
   }
-  throw new UserError(
-    [
-      `cannot install ${describeBinaries(names, version)}:`,
-      ...failures.map((failure) => `- ${failure}`),
-      "To use your own binaries, put them on PATH or in the folder that KUBEBUILDER_ASSETS names.",
-    ].join("\n"),
-  );
+  const directories = new Set(names.map((name) => dirname(cachedFile(name, version))));
+  onProgress?.(`Installed in ${[...directories].join(" and ")}`);
 }

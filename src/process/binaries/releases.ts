@@ -1,4 +1,4 @@
-// The official archives that we download where there is no conda, in order of preference.
+// The official archives that we download where no package manager supplies a binary, in order of preference.
 import { type BinaryName, opaVersion } from "./catalog.ts";
 
 export interface Release {
@@ -31,7 +31,7 @@ function kubernetesServer(version: string, sha512: Release["sha512"]): Release {
   return {
     version,
     folder: "kubernetes/server/bin",
-    binaries: ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"],
+    binaries: ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "kubelet", "kube-proxy"],
     url: (platform) => `https://dl.k8s.io/v${version}/kubernetes-server-${platform}.tar.gz`,
     sha512,
   };
@@ -106,6 +106,49 @@ export const releases: Release[] = [
       "linux-arm64": "02da9afdf1433b067ccc1271b40669296bcaadc37ae43fab0285892a4ddb2eed",
       "darwin-amd64": "088f6c9d8c7b0e2ee0bee450cba7599953e3167649f3623019bada67a26229a4",
       "darwin-arm64": "48360aaa595e5bb2ae412355519f99e57360413552bb2b8786e9968a227fa009",
+    },
+  },
+  // The checksums of the next three are those in kubernetes-sigs/kubespray, which copies them from the releases.
+  {
+    version: "1.7.34",
+    folder: "bin",
+    binaries: ["containerd", "containerd-shim-runc-v2", "ctr"],
+    url: (platform) =>
+      `https://github.com/containerd/containerd/releases/download/v1.7.34/containerd-static-1.7.34-${platform}.tar.gz`,
+    sha256: {
+      "linux-amd64": "8e244782bbbbe39b2213b961f0939974e88b33f68bed13c6b51f8b4c4ab8ca47",
+      "linux-arm64": "4aa54ecace7a22bc9e5dccbf06de7a0d8ad79db02fb04b348191802c8880cbc7",
+    },
+  },
+  {
+    version: "1.3.6",
+    binaries: ["runc"],
+    url: (platform) => `https://github.com/opencontainers/runc/releases/download/v1.3.6/runc.${platform.split("-")[1]}`,
+    sha256: {
+      "linux-amd64": "3f3921dbbee7723e9868f97e88e51ffc910206e3ba55646e74d93d24ea76023c",
+      "linux-arm64": "6be27a061ef89bb14c6cb495405bba80f46cea213b8f79378a6086b1bac6b747",
+    },
+  },
+  {
+    version: "1.9.1",
+    folder: ".",
+    binaries: ["ptp", "host-local", "loopback", "portmap"],
+    url: (platform) =>
+      `https://github.com/containernetworking/plugins/releases/download/v1.9.1/cni-plugins-${platform}-v1.9.1.tgz`,
+    sha256: {
+      "linux-amd64": "b98f74a0f8522f0a83867178729c1aa70f2158f90c45a2ca8fa791db1c76b303",
+      "linux-arm64": "56171987d3947707c3563db2f4001bccaf50fd63468611b9f3cbecb1375ee7ec",
+    },
+  },
+  {
+    version: "1.12.1",
+    folder: "",
+    binaries: ["coredns"],
+    url: (platform) =>
+      `https://github.com/coredns/coredns/releases/download/v1.12.1/coredns_1.12.1_${platform.replace("-", "_")}.tgz`,
+    sha256: {
+      "linux-amd64": "886206d686363cd7d71c62ac47287692b954da3dfc9bcbffedd80d4b69358001",
+      "linux-arm64": "f1c9030a7fbf3c9f5421894211b3bee62de7e77d260fc4282a0d8104376b6300",
     },
   },
 ];

@@ -40,7 +40,11 @@ function standInConda(name, ending = "") {
     `echo "${name} $*" >> ${home}/calls
     while [ "$1" != --prefix ]; do shift; done
     mkdir -p "$2/bin"; cd "$2/bin"
-    for name in etcd kube-apiserver kube-controller-manager; do echo 'echo v1.34.3' > $name; chmod +x $name; done
+    case $3 in
+      etcd=*) names=etcd ;;
+      kubernetes-server=*) names="kube-apiserver kube-controller-manager" ;;
+    esac
+    for name in $names; do echo 'echo v1.34.3' > $name; chmod +x $name; done
     ${ending}`,
   );
 }
@@ -89,17 +93,17 @@ describe("finding", () => {
 describe("installing with conda", () => {
   const startHarness = useHarness("src/process/binaries/find.ts");
 
-  test.each(["micromamba", "mamba", "conda"])("%s is run once, on conda-forge alone", async (name) => {
+  test.each(["micromamba", "mamba", "conda"])("%s is run once for each package, on conda-forge alone", async (name) => {
     standInConda(name);
     const onProgress = vi.fn();
     const found = await findBinaries(["etcd", "kube-apiserver"], { onProgress });
     expect(found).toEqual({ etcd: join(cache(), "etcd"), "kube-apiserver": join(cache(), "kube-apiserver") });
     await findBinaries(["kube-controller-manager"]);
-    expect(linesOf(join(home, "calls"))).toEqual([
-      expect.stringMatching(
-        `^${name} create .*--override-channels --channel conda-forge --prefix \\S+ etcd=3.4.16 kubernetes-server=1.34.3$`,
+    expect(linesOf(join(home, "calls"))).toEqual(
+      ["etcd=3.4.16", "kubernetes-server=1.34.3"].map((spec) =>
+        expect.stringMatching(`^${name} create .*--override-channels --channel conda-forge --prefix \\S+ ${spec}$`),
       ),
-    ]);
+    );
     expect(readdirSync(cache())).toEqual(["etcd", "kube-apiserver", "kube-controller-manager"]);
     expect(onProgress.mock.calls[0][0]).toContain(`from conda-forge with ${name}`);
   });
@@ -118,7 +122,7 @@ describe("installing with conda", () => {
     standInConda("micromamba", "sleep 0.1");
     const found = await Promise.all([1, 2, 3, 4].map(() => findBinaries(["etcd"])));
     expect(found).toEqual(Array(4).fill({ etcd: join(cache(), "etcd") }));
-    expect(readdirSync(cache())).toEqual(["etcd", "kube-apiserver", "kube-controller-manager"]);
+    expect(readdirSync(cache())).toEqual(["etcd"]);
   });
 
   test.each([

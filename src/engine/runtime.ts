@@ -5,6 +5,7 @@ import { formatQuery, nameOf } from "../data/objects.ts";
 import { Failure } from "../data/problem.ts";
 import { isPlaceholderLog } from "../data/simulated.ts";
 import type { Client } from "../kube/client.ts";
+import { inUndeprecatedVersions } from "../kube/deprecation.ts";
 import { unlessUnserved } from "../kube/errors.ts";
 import { readLog } from "../kube/logs.ts";
 import { retry } from "../kube/retry.ts";
@@ -37,6 +38,7 @@ export function runtimeFor(scope: Scope): Runtime {
     },
     served: (kind) => ask((client, bounded) => client.discovery.findUncached(kind, bounded).catch(unlessUnserved)),
     allServed: () => ask((client, bounded) => client.discovery.allResources(bounded, true)),
+    undeprecated: (resources) => ask((client, bounded) => inUndeprecatedVersions(client, resources, bounded)),
     brokenApis: () => clusterOf(scope).client.discovery.broken,
     get: (path) => ask((client, bounded) => client.send("GET", path, { signal: bounded })),
     logs: async (from) => ("controller" in from ? controllerLog(from.controller, scope) : podLogs(from, scope)),

@@ -7,6 +7,7 @@ import { Clusters } from "../engine/clusters.ts";
 import { managedLabel, runIdOf } from "../formats/rego/marks.ts";
 import type { Client } from "../kube/client.ts";
 import { type Access, loadAccess, NoKubeconfigError } from "../kube/connection/kubeconfig.ts";
+import { inUndeprecatedVersions } from "../kube/deprecation.ts";
 import { hasStatus } from "../kube/errors.ts";
 import { retry } from "../kube/retry.ts";
 import type { Warn } from "../util/errors.ts";
@@ -62,7 +63,9 @@ async function managedObjects(client: Client, signal: AbortSignal, warn: Warn): 
       return [];
     }
   };
-  const lists = await Promise.all(kinds.filter(({ verbs }) => verbs.includes("list")).map(list));
+  // ComponentStatus is deprecated, and stores nothing.
+  const listable = kinds.filter(({ kind, verbs }) => verbs.includes("list") && kind !== "ComponentStatus");
+  const lists = await Promise.all((await inUndeprecatedVersions(client, listable, signal)).map(list));
   if (forbidden.length > 0) warn(`this user may not list ${listSome(forbidden.sort())}`);
   // Two groups may serve the same objects.
   return [...new Map(lists.flat().map((object) => [uidOf(object), object])).values()];

@@ -34,6 +34,8 @@ export interface Runtime {
   allServed(): Promise<Resource[]>;
   /** The API versions that `allServed` left out. */
   brokenApis(): readonly string[];
+  /** Each in a version that is not deprecated, if it has one. For reads whose version no test chose. */
+  undeprecated(resources: Resource[]): Promise<Resource[]>;
   /** The JSON at a path of the API server, such as `/version`. */
   get(path: string): Promise<JsonMap>;
   logs(from: LogSource): Promise<{ name: string; text: string }>;

@@ -3,6 +3,7 @@ import { describeFinalizers } from "../../checks/gone.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
 import { groupOf, nameOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
+import { inUndeprecatedVersions } from "../../kube/deprecation.ts";
 import { withTimeout } from "../../util/time.ts";
 
 const readTimeoutMs = 5000;
@@ -66,7 +67,7 @@ function remainingObjects(client: Client, namespace: JsonMap, parent: AbortSigna
       left.has(`${plural}.${groupOf(apiVersion)}`),
     );
     const lists = await Promise.all(
-      resources.map(({ apiVersion, kind }) =>
+      (await inUndeprecatedVersions(client, resources, signal)).map(({ apiVersion, kind }) =>
         client.list({ apiVersion, kind, namespace: nameOf(namespace) }, signal, 500),
       ),
     );

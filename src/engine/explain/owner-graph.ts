@@ -5,6 +5,7 @@ import type { Readiness } from "../../checks/readiness/state.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
 import { formatObject, isBuiltIn, isTerminating, kindOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
+import { inUndeprecatedVersions } from "../../kube/deprecation.ts";
 
 const workloads = [
   ...["Pod", "PersistentVolumeClaim", "Service"].map((kind) => ({ apiVersion: "v1", kind })),
@@ -29,8 +30,12 @@ export class OwnerGraph {
       .filter(({ apiVersion, namespaced, verbs }) => namespaced && !isBuiltIn(apiVersion) && verbs.includes("list"))
       .sort((a, b) => isKin(b.apiVersion) - isKin(a.apiVersion))
       .slice(0, maxCustomKinds);
+    const readable = (await inUndeprecatedVersions(client, custom, signal)).filter(
+      ({ apiVersion, kind, isDeprecated }) =>
+        !isDeprecated || (apiVersion === subject?.apiVersion && kind === subject.kind),
+    );
     const lists = await Promise.allSettled(
-      [...workloads, ...custom].map(({ apiVersion, kind }) =>
+      [...workloads, ...readable].map(({ apiVersion, kind }) =>
         client.list({ apiVersion, kind, namespace }, signal, maxOfAKind),
       ),
     );

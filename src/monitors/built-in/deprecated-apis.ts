@@ -17,6 +17,7 @@ const minWorthReadingMs = 3000;
 const warning = /(?:Warning|the server says): (\S+ \w+ is deprecated.*)/gm;
 // Kubernetes' own controllers use it.
 const usedByKubernetes = "v1 endpoints";
+const madeByControllers = { apiVersion: "v1", kind: "ConfigMap", namespace: "default", name: "kube-root-ca.crt" };
 
 export function deprecatedApis(context: BuiltInContext): BuiltIn {
   const { host, settings, scope, cases, recorder } = context;
@@ -41,6 +42,15 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
       return "a large cluster's metrics are read only under enforce";
     return host.isOwnCluster ? { used: new Map(), process: undefined } : read();
   };
+
+  /** The garbage collector watches each kind in its preferred version, and a namespace is emptied in that version. */
+  const isWatchedByKubernetes = (apiVersion: string, plural: string) =>
+    withTimeout(answerMs, host.signal, async (signal) => {
+      const { discovery } = host.client;
+      const used = (await discovery.resources(apiVersion, signal)).find((one) => one.plural === plural);
+      const preferred = used && (await discovery.findInAnyVersion(used, signal));
+      return preferred?.apiVersion === apiVersion && (await host.client.get(madeByControllers, signal)) !== undefined;
+    });
 
   const onEvent = (event: RunEvent) => {
     if (event.type === "case-started") latest = undefined;
@@ -86,6 +96,10 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
       for (const [api, removal] of after.used) {
         const [name = "", resource = ""] = api.split(" ");
         if (before.used.has(api) || warned.has(name) || api === usedByKubernetes) continue;
+        if (await isWatchedByKubernetes(name, resource).catch(() => false)) {
+          context.inconclusive(`${api} is deprecated, but Kubernetes itself uses it, as the preferred version`);
+          continue;
+        }
         const message = `something used the deprecated API ${api}${removal && `, which Kubernetes ${removal} removes`}`;
         const locator = { name, resource };
         mark(name, message, run.to, locator);

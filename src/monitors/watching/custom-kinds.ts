@@ -1,7 +1,8 @@
 // Chooses which custom resources to watch, and in which version.
 
-import { getKey, getList, getString, type JsonMap } from "../../data/json.ts";
+import { getPath, getString, type JsonMap } from "../../data/json.ts";
 import { conditionOf, groupOf, nameOf } from "../../data/objects.ts";
+import { undeprecatedVersionOf } from "../../kube/deprecation.ts";
 import { sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import type { MonitorHost } from "../framework/host.ts";
@@ -9,6 +10,7 @@ import type { Feed } from "./feed.ts";
 import { crdKind } from "./kinds.ts";
 
 interface Listeners {
+  /** Also when it is to be watched in another version. */
   onFound(kind: Kind): void;
   onGone(kind: Kind): void;
 }
@@ -45,14 +47,17 @@ export class CustomKinds {
     this.#track(crds.synced().then(choose));
   }
 
-  onCrd({ type, object }: ObjectUpdate): void {
+  onCrd({ type, object, before }: ObjectUpdate): void {
     const name = nameOf(object);
     const kind = this.#chosen.get(name);
     if (type === "existing") this.#older.push(object);
     else if (type === "deleted") {
+      this.#drop(name);
       this.#chosen.delete(name);
-      if (kind && !this.named.some((one) => isSameKind(one, kind))) this.listeners.onGone(kind);
-    } else if (!kind && (this.#chosen.has(name) || this.#chosen.size < maxInAll)) this.#track(this.#choose(name));
+    } else if (kind) {
+      // An upgrade may deprecate or remove the version that is watched.
+      if (generationOf(object) !== generationOf(before)) this.#track(this.#choose(name));
+    } else if (this.#chosen.has(name) || this.#chosen.size < maxInAll) this.#track(this.#choose(name));
   }
 
   async settled(): Promise<void> {
@@ -65,11 +70,22 @@ export class CustomKinds {
     this.#pending.add(tracked);
   }
 
+  #drop(name: string): void {
+    const kind = this.#chosen.get(name);
+    if (!kind) return;
+    this.#chosen.set(name, undefined);
+    if (!this.#isNamed(kind)) this.listeners.onGone(kind);
+  }
+
+  #isNamed(kind: Kind): boolean {
+    return this.named.some((one) => isSameKind(one, kind));
+  }
+
   async #choose(name: string): Promise<void> {
     const { client } = this.host;
-    this.#chosen.set(name, undefined);
+    if (!this.#chosen.has(name)) this.#chosen.set(name, undefined);
     const kind = kindDefinedBy(await client.get({ ...crdKind, name }, this.signal));
-    if (!kind) return;
+    if (!kind) return this.#drop(name);
     // Discovery learns of a CRD a moment after it is established.
     for (const ms of discoveryLagMs) {
       if (ms > 0) await sleep(ms, this.signal);
@@ -77,17 +93,16 @@ export class CustomKinds {
     }
     if (!this.#chosen.has(name) || this.signal.aborted) return;
     this.#chosen.set(name, kind);
-    this.listeners.onFound(kind);
+    if (!this.#isNamed(kind)) this.listeners.onFound(kind);
   }
 }
 
 const isSameKind = (a: Kind, b: Kind) => a.kind === b.kind && groupOf(a.apiVersion) === groupOf(b.apiVersion);
 
-/** The stored version needs no conversion webhook. To watch a deprecated one would be to use a deprecated API. */
+const generationOf = (crd: JsonMap | undefined) => getPath(crd, "metadata", "generation");
+
 function kindDefinedBy(crd: JsonMap | undefined): Kind | undefined {
-  const usable = getList(crd, "spec", "versions").filter((one) => getKey(one, "served") && !getKey(one, "deprecated"));
-  const version = getString(usable.find((one) => getKey(one, "storage")) ?? usable[0], "name");
-  if (!conditionOf(crd, "Established", "True") || !version) return undefined;
-  const kind = getString(crd, "spec", "names", "kind") ?? "";
-  return { apiVersion: `${getString(crd, "spec", "group")}/${version}`, kind };
+  const apiVersion = undeprecatedVersionOf(crd);
+  if (!conditionOf(crd, "Established", "True") || !apiVersion) return undefined;
+  return { apiVersion, kind: getString(crd, "spec", "names", "kind") ?? "" };
 }

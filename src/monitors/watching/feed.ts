@@ -1,7 +1,7 @@
 // The watches of one kind: one for the whole cluster where that is cheap and allowed, else one for each namespace.
 
 import { getString, type JsonMap } from "../../data/json.ts";
-import type { Resource } from "../../data/objects.ts";
+import type { Query, Resource } from "../../data/objects.ts";
 import { isCrd, isSecret, nameOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus, UnservedKindError } from "../../kube/errors.ts";
@@ -28,6 +28,7 @@ export interface FeedOptions {
 
 interface Stream {
   stop: AbortController;
+  query: Query;
   informer: Informer;
   /** Resolves when it has listed, or failed to. */
   tried: Promise<void>;
@@ -50,7 +51,7 @@ export class Feed {
   #disconnectedMs = 0;
 
   constructor(
-    readonly kind: Kind,
+    private kind: Kind,
     start: Promise<unknown>,
     private readonly options: FeedOptions,
   ) {
@@ -85,6 +86,12 @@ export class Feed {
     for (const { informer } of this.#streams.values()) {
       for (const object of informer.list()) this.#deliver(this.#initialUpdate(object), onUpdate);
     }
+  }
+
+  /** Each watch goes on in that version of the kind when it is next opened. The server ends them when a CRD changes. */
+  moveTo(kind: Kind): void {
+    this.kind = kind;
+    for (const { query } of this.#streams.values()) query.apiVersion = kind.apiVersion;
   }
 
   /** Follows a change in the set of namespaces. */
@@ -158,7 +165,7 @@ export class Feed {
       this.#hasListed ||= !stop.signal.aborted;
       onTried();
     });
-    this.#streams.set(namespace, { stop, informer, tried });
+    this.#streams.set(namespace, { stop, query, informer, tried });
   }
 
   #onError(namespace: string, error: unknown): void {

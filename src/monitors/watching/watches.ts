@@ -159,6 +159,7 @@ export class Watches {
     if (!this.#custom) {
       const custom = new CustomKinds(this.host, this.signal, this.settings.kinds, {
         onFound: (kind) => {
+          this.#feeds.get(groupKindOf(kind))?.feed.moveTo(kind);
           for (const one of this.#customListeners) this.#listen(kind, one, true);
         },
         onGone: (kind) => {

@@ -24,7 +24,8 @@ export async function childrenOf(owner: JsonMap, runtime: Runtime): Promise<Json
       (namespaced || !isNamespaced) && verbs.includes("watch") && !ignoredKinds.includes(kind),
   );
   const oneVersion = new Map(served.toReversed().map((one) => [`${groupOf(one.apiVersion)}/${one.kind}`, one]));
-  const lists = await Promise.allSettled([...oneVersion.values()].map((kind) => runtime.read(kindQuery(kind, owner))));
+  const kinds = await runtime.undeprecated([...oneVersion.values()]);
+  const lists = await Promise.allSettled(kinds.map((kind) => runtime.read(kindQuery(kind, owner))));
   return lists
     .flatMap((list) => (list.status === "fulfilled" ? list.value : []))
     .filter((object) => isOwnedBy(owner)(object) && !isTerminating(object));

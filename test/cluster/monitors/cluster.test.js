@@ -1,11 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
+import { OwnerGraph } from "../../../src/engine/explain/owner-graph.ts";
 import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
-import { messagesOf, test } from "./support.js";
+import { sharedController } from "../../../src/util/time.ts";
+import { eventually, messagesOf, test } from "./support.js";
 
 const leases = "no leader loses its lease";
 const leaseApi = "/apis/coordination.k8s.io/v1";
 const deprecations = "no deprecated API is used";
+
+// Other tests say `widgets` to kubectl and to Rego, which look for that in every group.
+const ownPlural = "oldwidgets";
+const deprecatedUses = ({ events }, { group }) =>
+  events.filter(({ reason, subject }) => reason === "DeprecatedAPI" && subject.includes(group));
 
 async function lease(lab, holderIdentity, leaseDurationSeconds = 60) {
   const spec = { holderIdentity, leaseDurationSeconds };
@@ -84,19 +91,59 @@ test.concurrent.for([true, false])(
   "a deprecated version that is used (%s) is found, and watches use none",
   async (isUsed, { bare }) => {
     await bare.start(["deprecated-apis", "object-changes"]);
-    const widgets = await bare.widgets([{ name: "v1" }, { name: "v2", storage: true, deprecated: true }]);
+    const widgets = await bare.widgets([{ name: "v1" }, { name: "v2", storage: true, deprecated: true }], ownPlural);
     await widgets.create("w");
     await bare.untilInterval({ subject: `Widget ${bare.namespace}/w` });
     if (isUsed) await bare.client.send("GET", widgets.path("w", "v2"));
     await bare.finish();
-    const own = bare.events.filter(
-      ({ reason, subject }) => reason === "DeprecatedAPI" && subject.includes(widgets.group),
-    );
-    expect(own.map(({ message }) => message)).toEqual(
-      isUsed ? [`something used the deprecated API ${widgets.group}/v2 widgets`] : [],
+    expect(deprecatedUses(bare, widgets).map(({ message }) => message)).toEqual(
+      isUsed ? [`something used the deprecated API ${widgets.group}/v2 ${ownPlural}`] : [],
     );
   },
 );
+
+test.concurrent("explaining a failure uses no deprecated version", async ({ bare }) => {
+  await bare.start(["deprecated-apis"]);
+  const widgets = await bare.widgets([{ name: "v1" }, { name: "v2", storage: true, deprecated: true }], ownPlural);
+  const widget = await widgets.create("w");
+  const { signal } = sharedController();
+  const isPreferred = ({ apiVersion }) => apiVersion === `${widgets.group}/v2`;
+  await eventually(async () => expect((await bare.client.discovery.allResources(signal)).some(isPreferred)).toBe(true));
+  const graph = await OwnerGraph.read(bare.client, bare.namespace, { apiVersion: `${widgets.group}/v2` }, signal);
+  expect(graph.all).toEqual([widget]);
+  await bare.finish();
+  expect(deprecatedUses(bare, widgets)).toEqual([]);
+});
+
+test.concurrent("a deprecated version that the garbage collector watches is blamed on nobody", async ({ lab }) => {
+  await lab.start(["deprecated-apis"]);
+  const widgets = await lab.widgets([{ name: "v1", storage: true, deprecated: true }]);
+  await widgets.create("w");
+  const result = (await lab.finish())[deprecations];
+  expect(deprecatedUses(lab, widgets)).toEqual([]);
+  expect(result.status).not.toBe("passed");
+});
+
+test.concurrent("watches follow an upgrade that removes their version", async ({ bare }) => {
+  await bare.start(["object-changes"]);
+  const widgets = await bare.widgets([{ name: "v1", storage: true }, { name: "v2" }]);
+  await widgets.create("w");
+  await bare.untilInterval({ subject: `Widget ${bare.namespace}/w` });
+  const crd = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${widgets.group}`;
+  const [v1, v2] = (await bare.client.send("GET", crd)).spec.versions;
+  await bare.patch(crd, { spec: { versions: [{ ...v1, served: false }, v2] } });
+  // The watch that was open may outlive its version, so only one in the new version proves anything.
+  await eventually(async () => {
+    await sleep(500);
+    const { body } = await bare.client.connection.request({ method: "GET", path: "/metrics" });
+    expect(body).toMatch(new RegExp(`longrunning_requests{.*group="${widgets.group}".*version="v2"} 1`));
+  });
+  await bare.delete(widgets.path("w", "v2"));
+  await bare.untilInterval({ subject: `Widget ${bare.namespace}/w`, reason: "Deleted" });
+  expect(
+    bare.intervals("objects").filter(({ reason, locator }) => reason === "Created" && locator.name === "w"),
+  ).toHaveLength(1);
+});
 
 test.concurrent("a user confined to one namespace gets what it may see, and the reason for the rest", async ({
   lab,

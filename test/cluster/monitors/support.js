@@ -93,20 +93,20 @@ export class Lab {
   delete = (path) => this.client.send("DELETE", path);
 
   /** Installs a kind Widget in a group of its own. Gives the path of a widget by name and version. */
-  async widgets(versions = [{ name: "v1", storage: true }]) {
+  async widgets(versions = [{ name: "v1", storage: true }], plural = "widgets") {
     const group = `${this.namespace}.example.com`;
     const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
     await this.createForNow("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
-      metadata: { name: `widgets.${group}` },
+      metadata: { name: `${plural}.${group}` },
       spec: {
         group,
         scope: "Namespaced",
-        names: { plural: "widgets", kind: "Widget" },
+        names: { plural, kind: "Widget" },
         versions: versions.map((version) => ({ served: true, storage: false, schema, ...version })),
       },
     });
     await eventually(() => this.client.discovery.find({ apiVersion: `${group}/v1`, kind: "Widget" }));
-    const path = (name, version = "v1") => this.path("widgets", name, `/apis/${group}/${version}`);
+    const path = (name, version = "v1") => this.path(plural, name, `/apis/${group}/${version}`);
     const create = (name, more) =>
       eventually(() => this.create(path(), { apiVersion: `${group}/v1`, kind: "Widget", metadata: { name }, ...more }));
     return { group, path, create };

@@ -22,7 +22,7 @@ const moreKinds = [
 const settleMs = [0, 250, 500, 1250];
 const answerMs = 5000;
 const maxConfirmed = 100;
-// Even an empty namespace takes over 5 s to go.
+// Even an empty namespace can take over 5 s to go.
 const slowNamespaceMs = 30_000;
 
 export function leakedObjects(context: BuiltInContext): BuiltIn {

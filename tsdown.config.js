@@ -10,7 +10,6 @@ export default defineConfig({
   entry: {
     index: "src/api/index.ts",
     seatrial: "src/cli/main.ts",
-    "seatrial-controllers": "src/local/controllers/main.ts",
     "seatrial-simulator": "src/local/simulator/main.ts",
   },
   copy: ["suites"],

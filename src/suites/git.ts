@@ -22,8 +22,6 @@ export async function checkOut(location: GitLocation, signal?: AbortSignal, sour
       env,
       signal,
       timeoutMs: fetchMs,
-      // A credential helper may open a browser or start its cache, and ssh a shared connection.
-      keepsDescendants: true,
     });
     if (code === 0) continue;
     const reason = timedOut ? "git took too long" : output.trim().replace(/\/\/\S*@/g, "//");

@@ -11,7 +11,7 @@ export interface DownloadOptions {
 }
 
 const maxRedirects = 10;
-const redirectStatuses = new Set([301, 302, 303, 307, 308]);
+export const redirectStatuses = new Set([301, 302, 303, 307, 308]);
 
 /** A URL without the parts that carry passwords and tokens. */
 export function displayUrl(url: string): string {
@@ -41,6 +41,12 @@ function proxyFrom(variable: string): string | undefined {
   return !value || value.includes("://") ? value : `http://${value}`;
 }
 
+/** For undici's EnvHttpProxyAgent. */
+export function proxyOptions() {
+  // Many proxies refuse CONNECT to port 80, so plain HTTP is forwarded, as curl and Go do.
+  return { httpProxy: proxyFrom("http_proxy"), httpsProxy: proxyFrom("https_proxy"), proxyTunnel: false };
+}
+
 /** The bytes at a URL, through the proxy that HTTP_PROXY, HTTPS_PROXY and NO_PROXY name. */
 export async function* download(url: string, options: DownloadOptions): AsyncIterable<Uint8Array> {
   const { signal, maxBytes, stallMs = 30_000 } = options;
@@ -48,13 +54,7 @@ export async function* download(url: string, options: DownloadOptions): AsyncIte
   const tooLarge = () => new Error(`it is larger than the limit of ${maxBytes} bytes`);
   let dispatcher: InstanceType<typeof EnvHttpProxyAgent> | undefined;
   try {
-    dispatcher = new EnvHttpProxyAgent({
-      httpProxy: proxyFrom("http_proxy"),
-      httpsProxy: proxyFrom("https_proxy"),
-      // Many proxies refuse CONNECT to port 80, so plain HTTP is forwarded, as curl and Go do.
-      proxyTunnel: false,
-      connect: connectOptions,
-    });
+    dispatcher = new EnvHttpProxyAgent({ ...proxyOptions(), connect: connectOptions });
     let target = parseHttpUrl(url);
     for (let redirects = 0; redirects <= maxRedirects; redirects++) {
       const { statusCode, headers, body } = await request(target, {

@@ -6,6 +6,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Header, Pax } from "tar";
 
+export const imagesFolder = join(tmpdir(), `seatrial-test-images-${process.getuid()}`);
+
 export const digestOf = (bytes) => `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
 
 /** `files` maps a path to its content, or to `{ content, mode }`, `{ link }` or `{ folder, mode, owner }`. */
@@ -85,7 +87,7 @@ export function archiveFiles(name, { config, layers, manifest, descriptor, blobs
 
 /** The path of an archive that every user can read. It is written once for each content. */
 export async function archiveOf(name, image) {
-  const folder = join(tmpdir(), `seatrial-test-images-${process.getuid()}`);
+  const folder = imagesFolder;
   const file = join(folder, `${digestOf(name + image.descriptor.digest).slice(-32)}.tar`);
   if (existsSync(file)) return file;
   mkdirSync(folder, { recursive: true });

@@ -25,7 +25,7 @@ async function findBinDirectory() {
 
 const starters = {
   bare: () => startControlPlane({ onDeath: log }),
-  full: () => startControlPlane({ onDeath: log, controllerManager: true, ownControllers: true }),
+  full: () => startControlPlane({ onDeath: log, controllerManager: true }),
   local: () => startLocalCluster({ onDeath: log }),
 };
 

@@ -89,7 +89,7 @@ export function isNewEnough(name: BinaryName, version: string): boolean {
   return compareVersions(version, catalog[name].minimum ?? "") >= 0;
 }
 
-function cacheDirectory(): string {
+export function cacheDirectory(): string {
   const chosen = process.env.XDG_CACHE_HOME;
   if (chosen && isAbsolute(chosen)) return join(chosen, "seatrial");
   return join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache", "seatrial");

@@ -19,7 +19,8 @@ Dir::Cache "${folder}";
 #clear APT::Update::Post-Invoke-Success;
 `;
 
-async function fetchPackage(name: string, { into, shared, onProgress, signal }: FetchOptions): Promise<void> {
+/** Leaves the package's files in the folder `root` of `into`. */
+export async function unpackPackage(name: string, { into, shared, onProgress, signal }: FetchOptions): Promise<void> {
   const options = { cwd: into, timeoutMs, signal };
   const folder = join(shared, "apt");
   const config = join(folder, "apt.conf");
@@ -40,7 +41,11 @@ async function fetchPackage(name: string, { into, shared, onProgress, signal }: 
   const file = (await readdir(into)).find((entry) => entry.endsWith(".deb"));
   const unpacked = await run("dpkg-deb", ["-x", `./${file}`, "root"], options);
   if (unpacked.code !== 0) throw new UserError(describeFailure("dpkg-deb", unpacked));
-  await copyBinaries(join(into, "root"), ["usr/sbin", "usr/bin", "usr/lib/cni"], into);
+}
+
+async function fetchPackage(name: string, options: FetchOptions): Promise<void> {
+  await unpackPackage(name, options);
+  await copyBinaries(join(options.into, "root"), ["usr/sbin", "usr/bin", "usr/lib/cni"], options.into);
 }
 
 export const fromDebian: Source = (name) => {

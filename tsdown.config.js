@@ -10,6 +10,7 @@ export default defineConfig({
   entry: {
     index: "src/api/index.ts",
     seatrial: "src/cli/main.ts",
+    "seatrial-controllers": "src/local/controllers/main.ts",
     "seatrial-simulator": "src/local/simulator/main.ts",
   },
   copy: ["suites"],

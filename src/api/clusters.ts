@@ -20,7 +20,7 @@ export interface ClusterOptions {
 
 /** etcd, the API server, the controller manager and the scheduler, with simulated nodes that run no container. */
 export async function startLocalCluster(options: ClusterOptions & { nodes?: number } = {}): Promise<Cluster> {
-  return (await import("../local/local-cluster.ts")).startLocalCluster(options);
+  return (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, mayBlock: true });
 }
 
 /** etcd and the API server, and if asked the controller manager. */

@@ -35,6 +35,13 @@ export const uidOf = (object: Json): string | undefined => getString(object, "me
 export const versionOf = (object: Json): string | undefined => getString(object, "metadata", "resourceVersion");
 export const isTerminating = (object: Json): boolean => !!getString(object, "metadata", "deletionTimestamp");
 
+/** Whether it waits for a controller that is not part of Kubernetes. */
+export function hasOthersFinalizer(object: JsonMap): boolean {
+  const own =
+    /^(foregroundDeletion|orphan|kubernetes|([\w.-]+\.)?kubernetes\.io\/.*|customresourcecleanup\.apiextensions\.k8s\.io)$/;
+  return getList(object, "metadata", "finalizers").some((finalizer) => !own.test(String(finalizer)));
+}
+
 export function groupOf(apiVersion: string): string {
   return apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
 }

@@ -3,15 +3,18 @@ import { dirname, join } from "node:path";
 import { type BinaryName, type FindOptions, findBinaries } from "../process/binaries/find.ts";
 import { UserError } from "../util/errors.ts";
 import type { LocalCluster } from "./cluster.ts";
-import { type ComponentOptions, Components } from "./components.ts";
+import { Components } from "./components.ts";
+import { type LaunchOptions, launchOwnControllers } from "./controllers/launch.ts";
 import { type AdminAccess, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
 import { apiServerFlags, clusterFiles, controllerManagerFlags, etcdFlags } from "./flags.ts";
 import { loopback, onFreePort } from "./ports.ts";
 import { Probes } from "./readiness.ts";
 
-export interface ControlPlaneOptions extends FindOptions, ComponentOptions {
+export interface ControlPlaneOptions extends FindOptions, LaunchOptions {
   /** Also runs kube-controller-manager, and turns ServiceAccount admission on. */
   controllerManager?: boolean;
+  /** Replaces the controllers that make a test wait. Default: if there are nodes. */
+  ownControllers?: boolean;
   /** The range of the Services' addresses. */
   serviceCIDR?: string;
   /** Called at most once, if a program ends after the start and before `stop`. */
@@ -70,15 +73,18 @@ export async function startControlPlane(
 ): Promise<LocalCluster> {
   const hasControllers = options.controllerManager ?? false;
   const hasNodes = extension !== undefined;
+  const { ownControllers = hasNodes } = options;
   const names: BinaryName[] = ["etcd", "kube-apiserver"];
   if (hasControllers) names.push("kube-controller-manager");
   const binaries = await findBinaries(hasNodes ? [...names, "kube-scheduler"] : names, options);
   const binDirectories = await kubectlDirectories(options);
   const components = new Components(options);
   const launch = (name: BinaryName, flags: string[]) => components.launch(name, binaries[name], flags);
-  const launchControllers = () => launch("kube-controller-manager", controllerManagerFlags(hasNodes));
+  const launchControllers = () => launch("kube-controller-manager", controllerManagerFlags(hasNodes, ownControllers));
   const kubeconfig = join(components.folder.path, clusterFiles.kubeconfig);
+  let stopOwnControllers: (() => void) | undefined;
   const stop = () => {
+    stopOwnControllers?.();
     extension?.stop();
     return components.stop();
   };
@@ -97,6 +103,7 @@ export async function startControlPlane(
         const version = await probes.version(options.signal);
         if (hasControllers) {
           await launchControllers();
+          if (ownControllers) stopOwnControllers = await launchOwnControllers(components, options);
           await extension?.start(components, binaries);
           await components.waitFor("kube-controller-manager", (signal) => probes.controllers(signal));
         }

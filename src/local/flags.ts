@@ -86,7 +86,7 @@ export function apiServerFlags(
   });
 }
 
-export function controllerManagerFlags(hasNodes: boolean): string[] {
+export function controllerManagerFlags(hasNodes: boolean, hasOwnControllers: boolean): string[] {
   return toArguments({
     kubeconfig: clusterFiles.kubeconfig,
     "leader-elect": false,
@@ -99,6 +99,8 @@ export function controllerManagerFlags(hasNodes: boolean): string[] {
     "cluster-signing-key-file": clusterFiles.authorityKey,
     // The default is a system folder, which it would try to create.
     "flex-volume-plugin-dir": "flex-volumes",
+    // Beside ours, it could still be emptying a namespace when another of that name has been made.
+    ...(hasOwnControllers ? { controllers: "*,-namespace" } : {}),
     ...(hasNodes ? controllerManagerFlagsForNodes : {}),
   });
 }
@@ -110,8 +112,7 @@ const apiServerFlagsForNodes: Flags = {
 };
 
 const controllerManagerFlagsForNodes: Flags = {
-  // Cases run side by side, and each ends by deleting a namespace.
-  "concurrent-namespace-syncs": 50,
+  // Cases run side by side.
   "concurrent-gc-syncs": 50,
   // A claim that is not bound at the first attempt waits for this.
   "pvclaimbinder-sync-period": "2s",

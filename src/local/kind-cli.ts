@@ -1,8 +1,10 @@
 // Runs the kind CLI for one cluster, and tracks whether that cluster is ours to delete.
+import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { describeFailure, type ProcessOptions, runForStdout } from "../process/child.ts";
 import { privateDirectory, undoIfAbandoned } from "../process/reaper.ts";
 import { messageOf, UserError } from "../util/errors.ts";
+import { saveEngineImage } from "./engine-images.ts";
 
 export interface KindCliOptions {
   name: string;
@@ -52,8 +54,17 @@ export class KindCli {
   }
 
   async load(image: string): Promise<void> {
-    const { name, signal } = this.options;
-    await this.#run(["load", "docker-image", "--name", name, "--", image], { signal });
+    const { name, onProgress, signal } = this.options;
+    // `kind load docker-image` runs docker, whatever engine the nodes are in.
+    const folder = privateDirectory("kind-image");
+    const archive = join(folder, "image.tar");
+    try {
+      const engine = await saveEngineImage(image, archive, signal);
+      onProgress?.(`Loading the image ${image} from ${engine}`);
+      await this.#run(["load", "image-archive", "--name", name, archive], { signal });
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
   }
 
   get isOurs(): boolean {
@@ -96,6 +107,8 @@ export class KindCli {
     let partial = "";
     const result = await runForStdout(this.binary, verbosity > 1 ? [`--verbosity=${verbosity - 1}`, ...args] : args, {
       ...options,
+      // With podman, the nodes are kind's descendants. Only `kind delete` may end them.
+      keepsDescendants: true,
       onOutput(text, stream) {
         options.onOutput?.(text, stream);
         if (verbosity < 1) return;

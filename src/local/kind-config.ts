@@ -3,9 +3,10 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isMap, type JsonMap, stringifyJson } from "../data/json.ts";
 import { readYamlFile } from "../languages/yaml/read.ts";
-import { describeFailure, runForStdout } from "../process/child.ts";
+import { describeFailure } from "../process/child.ts";
 import { privateDirectory } from "../process/reaper.ts";
 import { UserError } from "../util/errors.ts";
+import { findEngines, runEngine } from "./engine-images.ts";
 
 export interface KindConfigOptions {
   name: string;
@@ -39,9 +40,9 @@ export function readKindConfig(file: string): JsonMap {
 
 /** Creates the volume if it is new, and returns where the container engine keeps it. */
 async function volumePath(volume: string, signal: AbortSignal | undefined): Promise<string> {
-  const engine = process.env.KIND_EXPERIMENTAL_PROVIDER || "docker";
+  const [engine = "docker"] = findEngines();
   const ask = async (...args: string[]) => {
-    const result = await runForStdout(engine, ["volume", ...args, volume], { signal, timeoutMs: 60_000 });
+    const result = await runEngine(engine, ["volume", ...args, volume], { signal, timeoutMs: 60_000 });
     if (result.code !== 0) throw new UserError(describeFailure(`${engine} volume ${args[0]}`, result));
     return result.stdout.trim();
   };

@@ -44,10 +44,7 @@ export async function startKind(options: KindOptions): Promise<LocalCluster> {
     onProgress?.(`Creating the kind cluster ${name}`);
     await kind.create(kubeconfig, config);
     chmodSync(kubeconfig, 0o600);
-    for (const image of options.containers) {
-      onProgress?.(`Loading the image ${image}`);
-      await kind.load(image);
-    }
+    for (const image of options.containers) await kind.load(image);
   } catch (error) {
     if (kind.isOurs && !signal?.aborted) await kind.exportLogs();
     await remove().catch((second) => onProgress?.(`Cannot delete the kind cluster ${name}: ${messageOf(second)}`));

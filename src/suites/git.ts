@@ -22,6 +22,8 @@ export async function checkOut(location: GitLocation, signal?: AbortSignal, sour
       env,
       signal,
       timeoutMs: fetchMs,
+      // A credential helper may open a browser or start its cache, and ssh a shared connection.
+      keepsDescendants: true,
     });
     if (code === 0) continue;
     const reason = timedOut ? "git took too long" : output.trim().replace(/\/\/\S*@/g, "//");

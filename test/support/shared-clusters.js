@@ -25,7 +25,7 @@ async function findBinDirectory() {
 
 const starters = {
   bare: () => startControlPlane({ onDeath: log }),
-  full: () => startControlPlane({ onDeath: log, controllerManager: true }),
+  full: () => startControlPlane({ onDeath: log, controllerManager: true, ownControllers: true }),
   local: () => startLocalCluster({ onDeath: log }),
 };
 

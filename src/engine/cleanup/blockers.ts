@@ -1,7 +1,7 @@
 // Finds what keeps a namespace from going away.
 import { describeFinalizers } from "../../checks/gone.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
-import { groupOf, nameOf } from "../../data/objects.ts";
+import { groupOf, hasOthersFinalizer, nameOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { inUndeprecatedVersions } from "../../kube/deprecation.ts";
 import { withTimeout } from "../../util/time.ts";
@@ -43,13 +43,6 @@ export async function isOnlyQueued(client: Client, namespace: JsonMap, signal: A
   if (troubles.some((type) => type.endsWith("Failure"))) return false;
   const remaining = await remainingObjects(client, namespace, signal).catch(() => undefined);
   return remaining !== undefined && !remaining.some(hasOthersFinalizer);
-}
-
-/** Whether it waits for a controller that is not part of Kubernetes. */
-export function hasOthersFinalizer(object: JsonMap): boolean {
-  const own =
-    /^(foregroundDeletion|orphan|kubernetes|([\w.-]+\.)?kubernetes\.io\/.*|customresourcecleanup\.apiextensions\.k8s\.io)$/;
-  return getList(object, "metadata", "finalizers").some((finalizer) => !own.test(String(finalizer)));
 }
 
 function problemsOf(namespace: JsonMap, field: "type" | "message"): string[] {

@@ -2,7 +2,7 @@
 
 import { allGone } from "../../checks/gone.ts";
 import type { JsonMap } from "../../data/json.ts";
-import { formatQuery, nameOf, namespaceQuery, type Query, queryFor } from "../../data/objects.ts";
+import { formatQuery, hasOthersFinalizer, nameOf, namespaceQuery, type Query, queryFor } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
@@ -14,7 +14,6 @@ import { deleteUnlessUsed } from "../namespace-users.ts";
 import { runOperations } from "../operations/run.ts";
 import { log, type Scope, uninterruptible, warn } from "../scope.ts";
 import { waitFor } from "../wait/waiter.ts";
-import { hasOthersFinalizer } from "./blockers.ts";
 import type { CreatedObject, UsedNamespace } from "./created.ts";
 import { awaitNamespace } from "./namespace-wait.ts";
 

@@ -1,5 +1,6 @@
 // Stands in for the kubelets, a volume provisioner and a load balancer. It knows the cluster only through its API.
 
+import { isDeepStrictEqual } from "node:util";
 import { getString } from "../../data/json.ts";
 import { Client } from "../../kube/client.ts";
 import { Connection } from "../../kube/connection/connection.ts";
@@ -10,9 +11,8 @@ import { Api, core } from "./api.ts";
 import { Events } from "./events.ts";
 import { Faults } from "./faults/faults.ts";
 import { runLoadBalancers } from "./load-balancers.ts";
-import { runNamespaces } from "./namespaces.ts";
 import { isDown, registerNodes, runNodes } from "./nodes.ts";
-import { type Pod, typed } from "./objects.ts";
+import { type ApiObject, type Pod, typed } from "./objects.ts";
 import { type EndpointKeys, serveEndpoint } from "./pods/endpoint.ts";
 import { Kubelet } from "./pods/kubelet.ts";
 import { type ContainerRuntime, SimulatedRuntime } from "./pods/simulated-runtime.ts";
@@ -78,9 +78,11 @@ async function run(api: Api, options: SimulatorOptions): Promise<void> {
   const nodes = runNodes(api, events, facts, ({ metadata }) =>
     kubelet.wake(kubelet.pods().filter(({ spec }) => spec.nodeName === metadata.name)),
   );
-  const namespaces = runNamespaces(api, {
-    podsIn: (name) => kubelet.pods(name),
-    onAnnotations: (name) => kubelet.wake(kubelet.pods(name)),
+  const namespaces = api.inform<ApiObject>(core("Namespace"), {
+    onChange({ metadata }, before) {
+      if (!isDeepStrictEqual(metadata.annotations, before?.metadata.annotations))
+        kubelet.wake(kubelet.pods(metadata.name));
+    },
   });
   const faults: Faults = new Faults(api, namespaces, () => kubelet.wake(kubelet.pods()));
   const claims = runVolumes(api, ({ metadata }) => kubelet.wakeWaiting(metadata.namespace));

@@ -22,7 +22,7 @@ const moreKinds = [
 const settleMs = [0, 250, 500, 1250];
 const answerMs = 5000;
 const maxConfirmed = 100;
-// Even an empty namespace takes over 5 s to go.
+// Even an empty namespace can take over 5 s to go.
 const slowNamespaceMs = 30_000;
 
 export function leakedObjects(context: BuiltInContext): BuiltIn {
@@ -78,6 +78,22 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
     return names;
   };
 
+  /**
+   * The controller manager makes an account for each controller as it starts it, which kind does not wait for. Such an
+   * account names no manager, but Kubernetes has a role of the same name for it.
+   */
+  const isControllersAccount = async ({ object, locator: { kind, namespace, name } }: Leftover) => {
+    if (kind !== "ServiceAccount" || namespace !== "kube-system" || creatorOf(object)) return false;
+    const role = { apiVersion: "rbac.authorization.k8s.io/v1", name: `system:controller:${name}` };
+    const queries = [
+      { ...role, kind: "ClusterRole" },
+      { ...role, kind: "Role", namespace },
+    ];
+    const read = (signal: AbortSignal) => Promise.all(queries.map((query) => host.client.get(query, signal)));
+    const roles = await withTimeout(answerMs, undefined, read).catch(() => []);
+    return roles.some((one) => getString(one, "metadata", "labels", "kubernetes.io/bootstrapping"));
+  };
+
   const stillThere = async (leftover: Leftover): Promise<Leftover[]> => {
     const read = (signal: AbortSignal) => host.client.get(queryFor(leftover.object), signal);
     const object = await withTimeout(answerMs, undefined, read).catch((error) => {
@@ -102,6 +118,9 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
         context.skip("the run keeps what its cases create");
         return [];
       }
+      await Promise.all(
+        [...leftovers].map(async ([uid, leftover]) => (await isControllersAccount(leftover)) && leftovers.delete(uid)),
+      );
       // If a namespace is left behind, it is reported once, without its contents.
       const appeared = new Set([...leftovers.values()].map(({ locator }) => `${locator.kind} ${locator.name}`));
       const candidates = [...leftovers.values()].filter(

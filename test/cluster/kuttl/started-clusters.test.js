@@ -4,6 +4,7 @@ import { describe, expect, inject } from "vitest";
 import { eventually, unique } from "../../support/api.js";
 import { briefly } from "../../support/cases.js";
 import { configMap, script, test, testSuite } from "../../support/cli.js";
+import { standInEngine } from "../../support/engines.js";
 import { linesOf, processesWith } from "../../support/processes.js";
 
 describe.concurrent("--start-control-plane", () => {
@@ -50,7 +51,12 @@ function runWithKind(project, args, create = `cp ${inject("fullKubeconfig")} "$2
       while [ "$1" != --kubeconfig ]; do shift; done
       ${create}`,
   });
-  const env = { PATH: [project.path("stand-in"), process.env.PATH].join(delimiter), TMPDIR: project.directory };
+  standInEngine(project.path("stand-in"), "docker", { "operator:dev": "operator:dev" });
+  const env = {
+    KIND_EXPERIMENTAL_PROVIDER: "docker",
+    PATH: [project.path("stand-in"), process.env.PATH].join(delimiter),
+    TMPDIR: project.directory,
+  };
   return project.run(`test t --skip-delete ${args}`, { env });
 }
 
@@ -71,7 +77,7 @@ describe.concurrent("--start-kind", () => {
     expect(callsIn(project)).toEqual([
       "get clusters",
       expect.stringMatching(/^create cluster --name demo .*--config \S*kind\.yaml$/),
-      "load docker-image --name demo -- operator:dev",
+      expect.stringMatching(/^load image-archive --name demo \S+$/),
       expect.stringMatching(/^export logs --name demo \S*out\/kind-logs-\d+$/),
       expect.stringMatching(/^delete cluster --name demo /),
     ]);

@@ -20,13 +20,15 @@ test("a cluster is started once, kept, found, replaced when broken, and removed"
     expect(both).toMatchObject(
       Array(2).fill({ code: 0, stdout: `${kubeconfig}\n`, stderr: expect.stringContaining("no container runs") }),
     );
-    await eventually(() => expect(started()).toHaveLength(5));
+    await eventually(() => expect(started()).toHaveLength(6));
     expect([kubeconfig, dirname(kubeconfig)].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o700]);
 
     const space = await new Space(kubeconfig).open();
     await space.pod("p", { logs: "hello" });
     await space.untilReady("p");
-    expect(await space.logs("p").finally(space.close)).toBe("hello\n");
+    expect(await space.logs("p")).toBe("hello\n");
+    await space.delete("Namespace", space.namespace);
+    await space.untilGone("Namespace", space.namespace).finally(space.close);
 
     const first = await status();
     expect(first).toMatchObject({ state: "up", nodes: [{ name: "simulated-1", ready: true }] });

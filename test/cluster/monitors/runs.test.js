@@ -153,6 +153,24 @@ test.concurrent("what a case leaves behind is leaked; what set-up, a stranger or
   ]);
 });
 
+test.concurrent("the accounts that the controller manager makes for itself are no leak, and a look-alike is", async ({
+  project,
+  onTestFinished,
+}) => {
+  const names = ["ttl-controller", "token-cleaner", `${unique("own")}-controller`];
+  const accounts = "/api/v1/namespaces/kube-system/serviceaccounts";
+  onTestFinished(() => Promise.all(names.map((name) => apiOf("local").delete(`${accounts}/${name}`))));
+  // As the controller manager makes them: with only a name, and so with no managedFields.
+  const creates = names.map((name) => `kubectl create serviceaccount -n kube-system ${name} > /dev/null`);
+  const monitors = { mode: "enforce", only: ["leaked-objects"], exclusive: true, namespaces: ["kube-system"] };
+  project.write({ ...suite(monitors, { skipDelete: false }), "tests/a/00-start.yaml": script(creates.join("; ")) });
+  const { code, output } = await project.run("test", local);
+  expect(output.match(/ServiceAccount \S+ is left behind/g)).toEqual([
+    `ServiceAccount kube-system/${names[2]} is left behind`,
+  ]);
+  expect(code).toBe(1);
+});
+
 test.concurrent("a local controller's panic is found", async ({ project }) => {
   const controllers = [{ name: "op", command: "sh op.sh" }];
   project.write({

@@ -1,10 +1,11 @@
 // kind needs a container engine, so these run a stand-in that prints what kind 0.32 prints.
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { startKind } from "../../../src/local/kind.ts";
 import { run } from "../../../src/process/child.ts";
-import { eventually, linesOf, scratch, useHarness, writeScript } from "../../support/processes.js";
+import { pathWith, standInEngine, tagsIn } from "../../support/engines.js";
+import { eventually, isAlive, linesOf, scratch, useHarness, writeScript } from "../../support/processes.js";
 
 const startHarness = useHarness("src/local/kind.ts");
 const preparing = "echo ' • Preparing nodes 📦   ...' >&2";
@@ -27,10 +28,10 @@ function standIn(steps = {}) {
 
 beforeEach(() => {
   home = scratch();
-  vi.stubEnv("PATH", `${home}:${process.env.PATH}`);
+  vi.stubEnv("PATH", pathWith(home, ["sh", "sleep", "seq", "rm", "cp", "setsid"]));
   vi.stubEnv("KIND_EXPERIMENTAL_PROVIDER", undefined);
   standIn();
-  writeScript(join(home, "docker"), `echo "$*" >> ${home}/engine; echo noise >&2; echo "/volumes/$5"`);
+  standInEngine(home, "docker", { "a:1": "a:1", "b:2": "b:2", a: "a:latest" });
 });
 afterEach(() => vi.unstubAllEnvs());
 
@@ -60,8 +61,8 @@ test("creates, loads images, saves logs and deletes, all with a private kubeconf
   expect(calls()).toEqual([
     "get clusters",
     `create cluster --name demo --kubeconfig ${cluster.kubeconfig} --retain --config ${config}`,
-    "load docker-image --name demo -- a:1",
-    "load docker-image --name demo -- b:2",
+    expect.stringMatching(/^load image-archive --name demo \/\S+$/),
+    expect.stringMatching(/^load image-archive --name demo \/\S+$/),
     expect.stringMatching(`^export logs --name demo ${home}/kind-logs-\\d{10}$`),
     expect.stringMatching(/^delete cluster --name demo --kubeconfig \S+\/seatrial-\S+$/),
   ]);
@@ -93,7 +94,11 @@ test.each([
     { create: `${preparing}; echo ERROR: kubeadm >&2; exit 1` },
     ["get", "create", "export", "delete"],
   ],
-  ["a missing image", { load: "echo ERROR: not present >&2; exit 1" }, ["get", "create", "load", "export", "delete"]],
+  [
+    "a failed load",
+    { load: "echo ERROR: failed to load image >&2; exit 1" },
+    ["get", "create", "load", "export", "delete"],
+  ],
 ])("after %s, reports kind's words and deletes only what it made", async (_, steps, expected) => {
   standIn(steps);
   await expect(start({ containers: ["a"] })).rejects.toThrow(/^kind .* exited with status 1.*ERROR/s);
@@ -153,6 +158,36 @@ test("a kept cluster outlives the run, and howToStop removes it", async () => {
   expect(readdirSync(temporary)).toEqual([]);
 });
 
+test.each(["ends", "is killed"])("a kept cluster's nodes on podman are alive after the run %s", async (ending) => {
+  // As podman starts conmon: in a session of its own, with the caller's environment.
+  const conmon = `setsid sh -c 'echo $$ > ${home}/pid; exec sleep 300' > /dev/null 2>&1 &`;
+  const waits = `until [ -s ${home}/pid ]; do sleep 0.01; done`;
+  standIn({ create: `${preparing}; ${conmon} ${waits}; while [ "$1" != --kubeconfig ]; do shift; done; : > "$2"` });
+  const { exited, temporary } = startHarness(`
+    await api.startKind(${JSON.stringify({ ...defaults(), keep: true })});
+    if (${ending === "is killed"}) process.kill(process.pid, "SIGKILL");`);
+  await exited;
+  const pid = Number(readFileSync(join(home, "pid"), "utf8"));
+  onTestFinished(() => isAlive(pid) && process.kill(pid, "SIGKILL"));
+  // The reaper removes the run's own folder last.
+  await eventually(() => expect(readdirSync(temporary)).toHaveLength(1));
+  expect(isAlive(pid)).toBe(true);
+});
+
+test("with podman alone, images and volumes come from it", async () => {
+  rmSync(join(home, "docker"));
+  standInEngine(home, "podman", { "op:dev": "localhost/op:dev" });
+  standIn({ load: `[ $2 = image-archive ] && cp "$5" ${home}/loaded.tar` });
+  await (await start({ containers: ["op:dev"], nodeCache: true })).stop();
+  expect(tagsIn(join(home, "loaded.tar"))).toEqual(["localhost/op:dev", "op:dev"]);
+  expect(linesOf(join(home, "podman.calls"))[0]).toBe("volume create --driver local kind-0");
+});
+
+test("an image that no engine has is named, and the cluster is deleted", async () => {
+  await expect(start({ containers: ["absent"] })).rejects.toThrow("cannot find the image absent");
+  expect(verbs()).toEqual(["get", "create", "export", "delete"]);
+});
+
 test.each([
   [0, "get clusters", false],
   [1, "get clusters", true],
@@ -173,7 +208,7 @@ test("the node cache adds a volume to each node, after its own mounts", async ()
     { role: "control-plane", extraMounts: [{ hostPath: "/a" }, cacheMount("/volumes/kind-0")] },
     { role: "worker", extraMounts: [cacheMount("/volumes/kind-1")] },
   ]);
-  expect(linesOf(join(home, "engine")).slice(0, 2)).toEqual([
+  expect(linesOf(join(home, "docker.calls")).slice(0, 2)).toEqual([
     "volume create --driver local kind-0",
     "volume inspect --format {{.Mountpoint}} kind-0",
   ]);

@@ -11,6 +11,7 @@ export default defineConfig({
     index: "src/api/index.ts",
     seatrial: "src/cli/main.ts",
     "seatrial-controllers": "src/local/controllers/main.ts",
+    "seatrial-node-agent": "src/local/node/agent.ts",
     "seatrial-simulator": "src/local/simulator/main.ts",
   },
   copy: ["suites"],

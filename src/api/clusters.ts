@@ -18,8 +18,10 @@ export interface ClusterOptions {
   signal?: AbortSignal;
 }
 
-/** etcd, the API server, the controller manager and the scheduler, with simulated nodes that run no container. */
-export async function startLocalCluster(options: ClusterOptions & { nodes?: number } = {}): Promise<Cluster> {
+/** etcd, the API server, the controller manager and the scheduler, with simulated nodes or, for `containers`, a real one. */
+export async function startLocalCluster(
+  options: ClusterOptions & { nodes?: number; containers?: boolean } = {},
+): Promise<Cluster> {
   return (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, mayBlock: true });
 }
 

@@ -149,7 +149,7 @@ export const commands: CommandSpec[] = [
     groups: {
       own: options({
         name: clusterName,
-        ...some(cluster, ["nodes", "kubernetesVersion", "offline"]).flags,
+        ...some(cluster, ["containers", "loadImages", "nodes", "kubernetesVersion", "offline"]).flags,
         serviceCIDR,
       }),
     },

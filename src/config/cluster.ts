@@ -9,7 +9,14 @@ import type { MergedSuite } from "./test-suite.ts";
 /** The fields have the overrides merged in. */
 export function clusterConfig({ fields, at }: MergedSuite, overrides: Overrides, warn: Warn): ClusterConfig {
   const { cluster = {}, kube = {}, run, chainsaw } = overrides;
-  const { local, startControlPlane, startKIND, attachControlPlaneOutput: attachOutput } = fields;
+  const { containers, startControlPlane, attachControlPlaneOutput: attachOutput, loadImages = [] } = fields;
+  if (containers && (startControlPlane || fields.local === false))
+    throw new UserError("--containers is for the local cluster, and this run uses another", at("containers"));
+  // The real node stands in for kind, so a suite that was written for kind runs as it is.
+  const [local, startKIND] = containers ? [true, false] : [fields.local, fields.startKIND];
+  if (cluster.loadImages && !containers && !startKIND)
+    throw new UserError("--load-image needs a node that runs containers; add --containers");
+  if (containers && fields.kindConfig) warn("the real node reads nothing of kind's config", at("kindConfig"));
   if (cluster.controlPlaneConfig) warn("--control-plane-config has no effect, as in kuttl");
   if (fields.controlPlaneArgs?.length) warn("controlPlaneArgs has no effect, as in kuttl", at("controlPlaneArgs"));
   if (startControlPlane && startKIND)
@@ -31,14 +38,16 @@ export function clusterConfig({ fields, at }: MergedSuite, overrides: Overrides,
   }
   const { nodes, serviceCIDR, kubernetesVersion, skipClusterDelete: keep } = fields;
   if (startKIND && kubernetesVersion) warn("kind takes its Kubernetes version from its own config");
+  const images = [...(fields.kindContainers ?? []), ...loadImages];
+  const real = containers ? { containers, images, isClosed: fields.isolateControllers } : {};
   const kind = {
     name: fields.kindContext || "kind",
     config: fields.kindConfig || undefined,
-    containers: fields.kindContainers ?? [],
+    containers: images,
     nodeCache: fields.kindNodeCache ?? false,
     verbosity: cluster.kindVerbosity ?? 0,
   };
-  return { ...common, type, keep, nodes, serviceCIDR, kubernetesVersion, attachOutput, kind };
+  return { ...common, type, keep, nodes, serviceCIDR, kubernetesVersion, attachOutput, kind, ...real };
 }
 
 function accessOf(access: AccessOverrides, overrides: KubeOverrides, warn: Warn) {

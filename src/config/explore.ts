@@ -85,6 +85,8 @@ export async function loadExploreConfig(overrides: Overrides, own: ExploreOverri
         "seatrial",
         "test",
         "--local",
+        ...(overrides.cluster?.containers ? ["--containers"] : []),
+        ...(overrides.cluster?.loadImages?.flatMap((image) => ["--load-image", image]) ?? []),
         ...kept.flatMap(([flag, value]) => (value ? [flag, value] : [])),
         ...manifests,
       ],

@@ -42,6 +42,8 @@ type KubeText =
 
 export interface ClusterOverrides {
   local?: boolean;
+  containers?: boolean;
+  loadImages?: string[];
   nodes?: number;
   kubernetesVersion?: string;
   startControlPlane?: boolean;

@@ -37,6 +37,12 @@ export interface StartedCluster {
   keep?: boolean;
   /** A new one, even where one is kept. */
   isFresh?: boolean;
+  /** The local cluster's node is real. */
+  containers?: boolean;
+  /** For that node. */
+  images?: string[];
+  /** That node gets no way out. */
+  isClosed?: boolean;
   nodes?: number;
   serviceCIDR?: string;
   kubernetesVersion?: string;

@@ -29,6 +29,8 @@ export const testSuite = fields({
   exec: ours(z.array(execAnswer), "Canned answers to the commands that controllers run in simulated pods"),
   isolateControllers: ours(flag, "Runs the controllers in a network namespace with no route out. Needs Linux"),
   local: ours(flag, "Runs on the local cluster, whose nodes are simulated"),
+  containers: ours(flag, "Gives the local cluster a real node, which runs containers. It stands in for `startKIND`"),
+  loadImages: ours(texts, "Archives, or images of Docker or podman, for that node or for kind"),
   nodes: ours(atLeast(1), "How many nodes the local cluster has, up to 100. Default: 3"),
   serviceCIDR: ours(
     z.cidrv4("it must be a range of IPv4 addresses, such as 10.96.0.0/16"),

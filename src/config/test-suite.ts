@@ -41,13 +41,16 @@ export function mergeSuite(file: SuiteFile | undefined, overrides: Overrides): M
     ...given,
     suppress: [...(own.suppress ?? []), ...(suppress ?? [])].map((name) => name.toLowerCase()),
     exclude: [...(own.exclude ?? []), ...(exclude ?? [])],
+    loadImages: [...(own.loadImages ?? []), ...(cluster.loadImages ?? [])],
     envLabels: { ...own.envLabels, ...envLabels },
     templateVars: { ...vars, ...templateVars },
   };
   // A cluster chosen by an override replaces the one that the file chooses.
-  if (cluster.local) Object.assign(fields, { startControlPlane: cluster.startControlPlane, startKIND });
-  else if (cluster.startControlPlane || startKIND) fields.local = false;
-  if (suite.unit) Object.assign(fields, { startControlPlane: true, startKIND, local: cluster.local });
+  const { local, containers } = cluster;
+  if (local || containers) Object.assign(fields, { startControlPlane: cluster.startControlPlane, startKIND });
+  else if (cluster.startControlPlane || startKIND || local === false)
+    Object.assign(fields, { local: false, containers });
+  if (suite.unit) Object.assign(fields, { startControlPlane: true, startKIND, local, containers });
   fields.delete = run.delete ?? deletePolicy(fields, skipDelete);
   if ((fields.parallel ?? 0) < 0) throw new UserError("parallel cannot be negative", at("parallel"));
   return { fields, positions, at, isExtended: file?.isExtended };

@@ -1,3 +1,5 @@
+import type { NodeHandle } from "./node/handle.ts";
+
 /** A cluster that we started. */
 export interface LocalCluster {
   /** The path of an administrator's kubeconfig, with mode 0600. */
@@ -8,6 +10,8 @@ export interface LocalCluster {
   binDirectories: string[];
   /** Its nodes are simulated, so no container runs in it. */
   simulated?: true;
+  /** Its real node, if we run one. */
+  node?: NodeHandle;
   /** Only for a control plane that is kept: the pid of each component. */
   processes?: Record<string, number>;
   /** It was there before this run, and others may be using it. */

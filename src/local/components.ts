@@ -1,12 +1,12 @@
 // The processes of one control plane: starts each, waits for it, notices if it dies, and stops them all.
 import { join } from "node:path";
 import { describeFailure } from "../process/child.ts";
-import { type Daemon, startDaemon } from "../process/daemon.ts";
+import { type Daemon, type DaemonOptions, startDaemon } from "../process/daemon.ts";
 import { quoteLastLines } from "../process/output.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
 import { formatDuration, sleep, TimeoutError, withTimeout } from "../util/time.ts";
-import { type ClusterFolder, makeClusterFolder } from "./folder.ts";
+import { ClusterFolder } from "./folder.ts";
 
 export interface ComponentOptions {
   keep?: boolean;
@@ -17,6 +17,8 @@ export interface ComponentOptions {
   /** How long each program may take to become ready. Default 2 min. */
   readyTimeoutMs?: number;
 }
+
+export type LaunchOptions = Partial<Pick<DaemonOptions, "env" | "listener">>;
 
 const probeEveryMs = 25;
 
@@ -34,22 +36,25 @@ export class Components {
   onDeath?: (message: string) => void;
   readonly #running = new Map<string, Daemon>();
   readonly #deaths = new Map<string, string>();
+  readonly #optional = new Set<string>();
   #stopped?: Promise<void>;
 
   constructor(private readonly options: ComponentOptions) {
-    this.folder = makeClusterFolder("control-plane", options.keep, options.keepIn);
+    this.folder = new ClusterFolder("control-plane", options.keep, options.keepIn);
   }
 
-  /** Starts a program, or starts anew one that has died. */
-  async launch(name: string, file: string, flags: string[]): Promise<void> {
+  /** Starts a program, or starts anew one that has died. Gives its pid. */
+  async launch(name: string, file: string, flags: string[], more: LaunchOptions = {}): Promise<number> {
     const { keep, onOutput, signal } = this.options;
     signal?.throwIfAborted();
+    if (this.#stopped) throw new Error("the cluster has been stopped");
     const daemon = await startDaemon(file, flags, {
       cwd: this.folder.path,
       env: environment(),
       logFile: join(this.folder.path, `${name}.log`),
       mayOutlive: keep,
       onOutput: onOutput && ((text) => onOutput(name, text)),
+      ...more,
     });
     this.#running.set(name, daemon);
     this.#deaths.delete(name);
@@ -60,6 +65,19 @@ export class Components {
       this.onDeath?.(message);
       this.onDeath = undefined;
     });
+    return daemon.pid;
+  }
+
+  /** Starts a program that the cluster can do without. Gives its last words if it ends before `probe` resolves. */
+  async launchOptional(name: string, file: string, flags: string[], probe: () => Promise<unknown>) {
+    this.#optional.add(name);
+    await this.launch(name, file, flags);
+    await this.waitFor(name, async () => void (this.#deaths.has(name) || (await probe())));
+    const death = this.#deaths.get(name);
+    if (death) this.#running.delete(name);
+    this.#deaths.delete(name);
+    this.#optional.delete(name);
+    return death;
   }
 
   /** Stops a process without calling `onDeath`. */
@@ -74,7 +92,7 @@ export class Components {
     const { signal, readyTimeoutMs = 120_000 } = this.options;
     const deadline = performance.now() + readyTimeoutMs;
     let obstacle = "it does not answer";
-    while (performance.now() < deadline) {
+    while (performance.now() < deadline && !this.#stopped) {
       // Another process on the port may accept a connection and never answer.
       const isReady = await withTimeout(2000, signal, probe).then(
         () => true,
@@ -83,7 +101,7 @@ export class Components {
           return false;
         },
       );
-      const [death] = this.#deaths.values();
+      const [, death] = [...this.#deaths].find(([dead]) => !this.#optional.has(dead)) ?? [];
       if (death) throw new UserError(`cannot start the control plane: ${death}`);
       if (isReady) return;
       await sleep(probeEveryMs, signal);
@@ -102,7 +120,7 @@ export class Components {
     for (const daemon of daemons) daemon.release();
     this.folder.release();
     const kill = shellJoin(["kill", "-s", "KILL", "--", ...daemons.map(({ pid }) => `-${pid}`)]);
-    return `${kill}; ${shellJoin(["rm", "-rf", this.folder.path])}`;
+    return `${kill}; ${shellJoin(this.folder.removal)}`;
   }
 
   /** Kills them outright: nothing needs saving, and an API server with open watches takes up to a minute to stop. */

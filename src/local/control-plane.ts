@@ -1,4 +1,5 @@
 // A real etcd and API server, and if asked the controller manager, on this machine.
+import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type BinaryName, type FindOptions, findBinaries } from "../process/binaries/find.ts";
 import { UserError } from "../util/errors.ts";
@@ -6,7 +7,15 @@ import type { LocalCluster } from "./cluster.ts";
 import { Components } from "./components.ts";
 import { type LaunchOptions, launchOwnControllers } from "./controllers/launch.ts";
 import { type AdminAccess, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
-import { apiServerFlags, clusterFiles, controllerManagerFlags, etcdFlags } from "./flags.ts";
+import {
+  apiServerFlags,
+  clusterFiles,
+  controllerManagerFlags,
+  etcdFlags,
+  schedulerConfig,
+  schedulerFlags,
+} from "./flags.ts";
+import type { Authority } from "./pki.ts";
 import { loopback, onFreePort } from "./ports.ts";
 import { Probes } from "./readiness.ts";
 
@@ -21,12 +30,24 @@ export interface ControlPlaneOptions extends FindOptions, LaunchOptions {
   onDeath?(message: string): void;
 }
 
-/** Adds the scheduler and nodes to a control plane. */
+/** A network of the nodes' own, in which the control plane then runs. */
+export interface NodeNetwork {
+  /** The API server's. The host's loopback leads to it under the same number. */
+  port: number;
+  /** Where pods reach the API server. */
+  address: string;
+  env: NodeJS.ProcessEnv;
+  enter(program: string, args: string[]): [string, string[]];
+}
+
+/** Adds nodes to a control plane, which then has a scheduler too. */
 export interface Extension {
+  /** More for the API server's certificate. */
+  addresses?: string[];
   /** Before the API server starts. */
-  prepare(folder: string): Promise<void>;
+  prepare(components: Components, authority: Authority): Promise<NodeNetwork | undefined>;
   /** Once the API server is ready, while the controller manager starts. */
-  start(components: Components, binaries: Record<BinaryName, string>): Promise<void>;
+  start(components: Components): Promise<void>;
   /** Once the controller manager is ready. */
   waitUntilReady(components: Components, probes: Probes): Promise<void>;
   describe(version: string, server: string): string;
@@ -56,7 +77,7 @@ const restartTimeoutMs = 20_000;
 async function restartGarbageCollector(
   components: Components,
   probes: Probes,
-  launch: () => Promise<void>,
+  launch: () => Promise<unknown>,
 ): Promise<void> {
   if (!(await probes.hasCustomKinds())) return;
   await components.end("kube-controller-manager");
@@ -79,7 +100,11 @@ export async function startControlPlane(
   const binaries = await findBinaries(hasNodes ? [...names, "kube-scheduler"] : names, options);
   const binDirectories = await kubectlDirectories(options);
   const components = new Components(options);
-  const launch = (name: BinaryName, flags: string[]) => components.launch(name, binaries[name], flags);
+  let network: NodeNetwork | undefined;
+  const launch = (name: BinaryName, flags: string[]) =>
+    network
+      ? components.launch(name, ...network.enter(binaries[name], flags), { env: network.env })
+      : components.launch(name, binaries[name], flags);
   const launchControllers = () => launch("kube-controller-manager", controllerManagerFlags(hasNodes, ownControllers));
   const kubeconfig = join(components.folder.path, clusterFiles.kubeconfig);
   let stopOwnControllers: (() => void) | undefined;
@@ -91,11 +116,12 @@ export async function startControlPlane(
   try {
     // The API server waits for etcd by itself, and etcd is up long before it asks.
     await launch("etcd", etcdFlags());
-    const authority = await writeServerCredentials(components.folder.path);
+    const authority = await writeServerCredentials(components.folder.path, extension?.addresses);
     const admin = await authority.issueClient("admin", ["system:masters"]);
-    await extension?.prepare(components.folder.path);
-    const { description, access } = await onFreePort(async (port) => {
-      await launch("kube-apiserver", apiServerFlags(port, hasControllers, hasNodes, options.serviceCIDR));
+    network = await extension?.prepare(components, authority);
+    const serve = async (port: number) => {
+      const flags = apiServerFlags(port, hasControllers, hasNodes, options.serviceCIDR, network?.address);
+      await launch("kube-apiserver", flags);
       const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
       writeKubeconfig(kubeconfig, access);
       return probing(access, async (probes) => {
@@ -104,14 +130,20 @@ export async function startControlPlane(
         if (hasControllers) {
           await launchControllers();
           if (ownControllers) stopOwnControllers = await launchOwnControllers(components, options);
-          await extension?.start(components, binaries);
+          if (hasNodes) {
+            const config = schedulerConfig(Number(/\.(\d+)/.exec(version)?.[1] ?? Infinity));
+            writeFileSync(join(components.folder.path, clusterFiles.schedulerConfig), JSON.stringify(config));
+            await launch("kube-scheduler", schedulerFlags());
+          }
+          await extension?.start(components);
           await components.waitFor("kube-controller-manager", (signal) => probes.controllers(signal));
         }
         await extension?.waitUntilReady(components, probes);
         const bare = `local control plane ${version} (${names.join(", ")}) at ${access.server}`;
         return { description: extension?.describe(version, access.server) ?? bare, access };
       });
-    });
+    };
+    const { description, access } = await (network ? serve(network.port) : onFreePort(serve));
     components.onDeath = options.onDeath;
     const cluster = { kubeconfig, description, binDirectories };
     if (options.keep)

@@ -26,13 +26,14 @@ function writePair(
 }
 
 /** Writes what the servers read, and returns the authority that they trust. */
-export async function writeServerCredentials(folder: string): Promise<Authority> {
+export async function writeServerCredentials(folder: string, addresses: string[] = []): Promise<Authority> {
   const { createAuthority } = await import("./pki.ts");
   const authority = await createAuthority("seatrial");
   const serving = await authority.issueServer([
     "localhost",
     loopback,
     serviceAddress,
+    ...addresses,
     "kubernetes",
     "kubernetes.default",
     "kubernetes.default.svc",
@@ -51,12 +52,12 @@ export async function writeServerCredentials(folder: string): Promise<Authority>
 }
 
 /** The kubelets get an authority of their own, as the cluster's signs for anyone whose request is approved. */
-export async function writeKubeletCredentials(folder: string): Promise<void> {
+export async function writeKubeletCredentials(folder: string, address = loopback): Promise<void> {
   const { createAuthority } = await import("./pki.ts");
   const authority = await createAuthority("seatrial-kubelets");
   writePrivate(join(folder, clusterFiles.kubeletAuthority), authority.certificate);
-  writePair(folder, "kubeletServing", await authority.issueServer([loopback]));
-  writePair(folder, "kubeletClient", await authority.issueClient("kube-apiserver", []));
+  writePair(folder, "kubeletServing", await authority.issueServer([address]));
+  writePair(folder, "kubeletClient", await authority.issueClient("kube-apiserver", ["system:masters"]));
 }
 
 export function readKubeletKeys(folder: string): KeyAndCertificate & { authority: string } {

@@ -54,6 +54,7 @@ export function apiServerFlags(
   hasControllers: boolean,
   hasNodes: boolean,
   serviceCIDR = serviceRange,
+  nodeAddress?: string,
 ): string[] {
   return toArguments({
     "etcd-servers": etcdUrl,
@@ -83,6 +84,7 @@ export function apiServerFlags(
     // With no controller to make default service accounts, this plugin would refuse every pod.
     ...(hasControllers ? {} : { "disable-admission-plugins": "ServiceAccount" }),
     ...(hasNodes ? apiServerFlagsForNodes : {}),
+    ...(nodeAddress ? apiServerFlagsForRealNode(nodeAddress) : {}),
   });
 }
 
@@ -110,6 +112,17 @@ const apiServerFlagsForNodes: Flags = {
   "kubelet-client-certificate": clusterFiles.kubeletClient,
   "kubelet-client-key": clusterFiles.kubeletClientKey,
 };
+
+/** It runs in the node's network, so all its addresses are inside the cluster. */
+const apiServerFlagsForRealNode = (address: string): Flags => ({
+  "bind-address": "0.0.0.0",
+  "advertise-address": address,
+  "endpoint-reconciler-type": "lease",
+  "kubelet-preferred-address-types": "InternalIP",
+  "authorization-mode": "Node,RBAC",
+  "enable-admission-plugins": "NodeRestriction",
+  "service-account-issuer": "https://kubernetes.default.svc.cluster.local",
+});
 
 const controllerManagerFlagsForNodes: Flags = {
   // Cases run side by side.

@@ -3,6 +3,7 @@
 import {
   chmodSync,
   copyFileSync,
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -16,6 +17,9 @@ import { getKey, getList, getString, isMap } from "../data/json.ts";
 import { parseOrNull } from "../kube/errors.ts";
 import type { ProcessIdentity } from "../process/identity.ts";
 import { codeOf, reasonOf, UserError } from "../util/errors.ts";
+import { runRemoval } from "./folder.ts";
+import { removalOf } from "./node/ids.ts";
+import { nodeFiles } from "./node/layout.ts";
 import { privateServiceCIDR } from "./ranges.ts";
 
 export interface KeptProcess extends ProcessIdentity {
@@ -28,11 +32,13 @@ export interface KeptRecord {
   folder: string;
   binDirectories: string[];
   serviceCIDR: string;
+  /** Its node is real. */
+  containers?: boolean;
   programs: KeptProcess[];
 }
 
-/** Raised only when an older release would misread cluster.json. */
-const keptFormat = 1;
+/** Raised only when an older release would misread cluster.json. One with simulated nodes is still written as 1. */
+const keptFormat = 2;
 
 export const defaultName = "default";
 
@@ -95,17 +101,23 @@ export class KeptState {
 
   write(record: KeptRecord, kubeconfig: string): void {
     copyFileSync(kubeconfig, this.kubeconfig);
-    writeFileSync(`${this.#recordFile}.new`, `${JSON.stringify({ format: keptFormat, ...record }, null, 2)}\n`, {
-      mode: 0o600,
-    });
+    writeFileSync(
+      `${this.#recordFile}.new`,
+      `${JSON.stringify({ format: record.containers ? keptFormat : 1, ...record }, null, 2)}\n`,
+      {
+        mode: 0o600,
+      },
+    );
     renameSync(`${this.#recordFile}.new`, this.#recordFile);
   }
 
   /** The folder itself stays, as others may be waiting for the lock in it. */
-  clear(): void {
+  async clear(): Promise<void> {
     for (const file of readdirSync(this.directory)) {
       if (!/^(seatrial-kept-|cluster\.json|kubeconfig$)/.test(file)) continue;
-      rmSync(join(this.directory, file), { recursive: true, force: true, maxRetries: 3 });
+      const path = join(this.directory, file);
+      if (existsSync(join(path, nodeFiles.root))) await runRemoval(removalOf(path));
+      else rmSync(path, { recursive: true, force: true, maxRetries: 3 });
     }
   }
 }

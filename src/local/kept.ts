@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { getString } from "../data/json.ts";
+import { localNodes } from "../data/local-node.ts";
 import { nameOf } from "../data/objects.ts";
 import { simulatedNodes } from "../data/simulated.ts";
 import { Client } from "../kube/client.ts";
@@ -17,8 +18,10 @@ import { sleep, withTimeout } from "../util/time.ts";
 import { count } from "../util/words.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { defaultName, type KeptProcess, type KeptRecord, KeptState } from "./kept-state.ts";
-import { checkNodeCount, defaultNodes, startLocalCluster } from "./local-cluster.ts";
+import { checkNodeCount, startLocalCluster } from "./local-cluster.ts";
 import { withLock } from "./lock.ts";
+import { NodeHandle } from "./node/handle.ts";
+import { nodeServiceCIDR } from "./node/layout.ts";
 import { defaultServiceCIDR } from "./ranges.ts";
 import { isReady } from "./readiness.ts";
 
@@ -40,16 +43,19 @@ export interface KeepOptions extends FindOptions {
   name?: string;
   nodes?: number;
   serviceCIDR?: string;
+  containers?: boolean;
+  isClosed?: boolean;
 }
 
 const answerMs = 15_000;
 
 const downCommand = (name: string) => `seatrial cluster down${name === defaultName ? "" : ` --name ${name}`}`;
 
-async function askServer(kubeconfig: string) {
+async function askServer(kubeconfig: string, { containers }: KeptRecord) {
+  const nodes = containers ? localNodes : simulatedNodes;
   const client = new Client(new Connection(loadAccess({ kubeconfig }), { env: {} }));
   return withTimeout(answerMs, undefined, (signal) =>
-    Promise.all([client.send("GET", "/version", { signal }), client.list(simulatedNodes, signal)]),
+    Promise.all([client.send("GET", "/version", { signal }), client.list(nodes, signal)]),
   ).finally(() => client.connection.close());
 }
 
@@ -64,7 +70,7 @@ async function examine({ name, kubeconfig }: KeptState, record: KeptRecord | und
   const status: KeptStatus = { name, state: "unhealthy", problems, description, kubeconfig, logs, programs, nodes: [] };
   if (problems.length > 0) return status;
   try {
-    const [version, { objects: nodes }] = await askServer(kubeconfig);
+    const [version, { objects: nodes }] = await askServer(kubeconfig, record);
     status.kubernetesVersion = getString(version, "gitVersion");
     status.nodes = nodes.map((node) => ({ name: nameOf(node), ready: isReady(node) }));
     if (!status.nodes.some(({ ready }) => ready)) problems.push("no node is ready");
@@ -79,18 +85,19 @@ export function keptClusterStatus(name?: string): Promise<KeptStatus> {
   return examine(state, state.read());
 }
 
-function asCluster({ kubeconfig }: KeptState, { description, binDirectories }: KeptRecord): LocalCluster {
+function asCluster({ kubeconfig }: KeptState, record: KeptRecord): LocalCluster {
+  const { description, binDirectories, containers, folder } = record;
   return {
     kubeconfig,
     description: `kept ${description}`,
     binDirectories,
-    simulated: true,
+    ...(containers ? { node: NodeHandle.find(folder) } : { simulated: true }),
     isKept: true,
     stop: async () => {},
   };
 }
 
-/** Nothing unless the cluster is up and, where `wanted` says, has that many nodes, that version and that range. */
+/** Nothing unless the cluster is up and, where `wanted` says, has those nodes, that version and that range. */
 export async function findKeptCluster(name?: string, wanted: Wanted = {}): Promise<LocalCluster | undefined> {
   const state = new KeptState(name);
   const record = state.read();
@@ -98,10 +105,13 @@ export async function findKeptCluster(name?: string, wanted: Wanted = {}): Promi
   return record && status.state === "up" && !mismatch(status, record, wanted) ? asCluster(state, record) : undefined;
 }
 
-type Wanted = Pick<KeepOptions, "nodes" | "kubernetesVersion" | "serviceCIDR">;
+type Wanted = Pick<KeepOptions, "nodes" | "kubernetesVersion" | "serviceCIDR" | "containers" | "isClosed">;
 
 function mismatch(status: KeptStatus, record: KeptRecord, wanted: Wanted): string | undefined {
   const { nodes, kubernetesVersion, serviceCIDR = record.serviceCIDR } = wanted;
+  if (wanted.containers !== undefined && wanted.containers !== (record.containers ?? false))
+    return record.containers ? "a real node, not simulated ones" : "simulated nodes, which run no containers";
+  if (wanted.isClosed && record.containers && !NodeHandle.find(record.folder)?.record.noWayOut) return "a way out";
   if (serviceCIDR !== record.serviceCIDR) return `Services in ${record.serviceCIDR}, not ${serviceCIDR}`;
   if (nodes !== undefined && nodes !== status.nodes.length)
     return `${count(status.nodes.length, "node")}, not ${nodes}`;
@@ -128,8 +138,8 @@ function locked<T>(state: KeptState, { onProgress, signal }: KeepOptions, work: 
 /** Starts the cluster unless it is up. One that has lost a program is replaced. */
 export async function bringUp(options: KeepOptions): Promise<LocalCluster> {
   const state = new KeptState(options.name);
-  const { nodes = defaultNodes, serviceCIDR = defaultServiceCIDR, onProgress } = options;
-  checkNodeCount(nodes);
+  const { containers, serviceCIDR = containers ? nodeServiceCIDR : defaultServiceCIDR, onProgress } = options;
+  checkNodeCount(options);
   if (options.kubernetesVersion !== undefined) parseKubernetesVersion(options.kubernetesVersion);
   return locked(state, options, async () => {
     const old = state.read();
@@ -142,7 +152,7 @@ export async function bringUp(options: KeepOptions): Promise<LocalCluster> {
     }
     if (old) onProgress?.(`Replacing the cluster ${state.name} with an empty one: ${status.problems.join("; ")}`);
     await killProcesses(old?.programs ?? []);
-    state.clear();
+    await state.clear();
     const cluster = await startLocalCluster({ ...options, keep: true, keepIn: state.directory });
     const programs = Object.entries(cluster.processes ?? {}).map(([name, pid]) => ({
       name,
@@ -150,12 +160,12 @@ export async function bringUp(options: KeepOptions): Promise<LocalCluster> {
       birth: birthOf(pid) ?? "",
     }));
     const { description, binDirectories, kubeconfig } = cluster;
-    const record = { description, folder: dirname(kubeconfig), binDirectories, serviceCIDR, programs };
+    const record = { description, folder: dirname(kubeconfig), binDirectories, serviceCIDR, containers, programs };
     try {
       state.write(record, kubeconfig);
     } catch (error) {
       await killProcesses(programs);
-      state.clear();
+      await state.clear();
       throw new UserError(`cannot record the cluster in ${state.directory}: ${messageOf(error)}`);
     }
     return asCluster(state, record);
@@ -169,7 +179,7 @@ export async function bringDown(options: KeepOptions): Promise<boolean> {
   return locked(state, options, async () => {
     const record = state.read();
     await killProcesses(record?.programs ?? []);
-    state.clear();
+    await state.clear();
     return record !== undefined;
   });
 }

@@ -6,7 +6,7 @@ import { findOnPath } from "../process/path.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
 import type { LocalCluster } from "./cluster.ts";
-import { makeClusterFolder } from "./folder.ts";
+import { ClusterFolder } from "./folder.ts";
 import { KindCli, type KindCliOptions } from "./kind-cli.ts";
 import { type KindConfigOptions, prepareKindConfig, readKindConfig } from "./kind-config.ts";
 
@@ -37,7 +37,7 @@ export async function startKind(options: KindOptions): Promise<LocalCluster> {
     );
   }
   const config = await prepareKindConfig(ownConfig, options);
-  const folder = makeClusterFolder("kind", keep);
+  const folder = new ClusterFolder("kind", keep);
   const kubeconfig = join(folder.path, "kubeconfig");
   const remove = () => kind.delete().finally(() => folder.remove());
   try {

@@ -1,6 +1,6 @@
-// The local cluster: a real control plane and scheduler, with simulated nodes.
+// The local cluster: a real control plane and scheduler, with simulated nodes or a real one.
 
-import { appendFile, writeFileSync } from "node:fs";
+import { appendFile } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { UserError } from "../util/errors.ts";
@@ -9,21 +9,27 @@ import type { LocalCluster } from "./cluster.ts";
 import type { Components } from "./components.ts";
 import { type ControlPlaneOptions, type Extension, startControlPlane } from "./control-plane.ts";
 import { readKubeletKeys, writeKubeletCredentials } from "./credentials.ts";
-import { clusterFiles, schedulerConfig, schedulerFlags } from "./flags.ts";
+import { clusterFiles } from "./flags.ts";
 import { defaultServiceCIDR } from "./ranges.ts";
 import type { SimulatorOptions } from "./simulator/simulator.ts";
 
 export interface LocalClusterOptions extends ControlPlaneOptions {
-  /** Default 3. */
+  /** Default 3, or with containers 1. */
   nodes?: number;
+  /** Gives it a real node in place of the simulated ones. */
+  containers?: boolean;
+  /** Gives a real node no way out, even where it could have one. */
+  isClosed?: boolean;
   /** For the project's own tests, which run a Job's pods as processes. Not for a cluster that is kept. */
   runtime?: SimulatorOptions["runtime"];
 }
 
-export const defaultNodes = 3;
+const defaultNodes = 3;
 const maxNodes = 100;
 
-export function checkNodeCount(nodes: number): void {
+export function checkNodeCount({ nodes = 1, containers }: LocalClusterOptions): void {
+  if (containers && nodes !== 1)
+    throw new UserError(`with containers the local cluster has one node, so it cannot have ${nodes}`);
   if (Number.isInteger(nodes) && nodes >= 1 && nodes <= maxNodes) return;
   throw new UserError(`the local cluster can have 1 to ${maxNodes} nodes, not ${nodes}`);
 }
@@ -51,17 +57,16 @@ async function launchSimulator(components: Components, nodes: number, options: L
 }
 
 export async function startLocalCluster(options: LocalClusterOptions = {}): Promise<LocalCluster> {
+  checkNodeCount(options);
+  if (options.containers) return (await import("./node/cluster.ts")).startNodeCluster(options);
   const { nodes = defaultNodes, serviceCIDR = defaultServiceCIDR } = options;
-  checkNodeCount(nodes);
   let stopSimulator: (() => void) | undefined;
   const extension: Extension = {
-    async prepare(folder) {
-      const minorVersion = Number(options.kubernetesVersion?.split(".")[1] ?? Infinity);
-      writeFileSync(join(folder, clusterFiles.schedulerConfig), JSON.stringify(schedulerConfig(minorVersion)));
-      await writeKubeletCredentials(folder);
+    async prepare({ folder }) {
+      await writeKubeletCredentials(folder.path);
+      return undefined;
     },
-    async start(components, binaries) {
-      await components.launch("kube-scheduler", binaries["kube-scheduler"], schedulerFlags());
+    async start(components) {
       stopSimulator = await launchSimulator(components, nodes, options);
     },
     async waitUntilReady(components, probes) {

@@ -15,6 +15,8 @@ export interface OperatorContext extends CommandContext {
   onOutput(controller: string, lines: string[]): void;
   /** Missing where they share this machine's. */
   network?: IsolatedNetwork;
+  /** That of the API server, if it has one of its own. It may be the controllers' too. */
+  clusterNetwork?: IsolatedNetwork;
   client: Client;
   logDirectory: string;
   signal: AbortSignal;

@@ -44,7 +44,7 @@ export class ControllerProcess {
     await network?.admit(Number(new URL(loadAccess({ kubeconfig }).server).port));
     this.#probes = await probesFor(ready, this.log, this.#context, signal);
     const [argv0, ...args] = argv;
-    const command = network?.namespace.command(program, args) ?? ([program, args] as const);
+    const command = network?.namespace.command(program, args, this.#controller.directory) ?? ([program, args] as const);
     signal.throwIfAborted();
     this.#startedAt = now();
     this.#child = await start(command[0], command[1], {

@@ -2,6 +2,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import type { Server } from "node:net";
 import { StringDecoder } from "node:string_decoder";
 import { cannotStart, type Exit } from "./child.ts";
 import { killGroupOnExit, reaper, runMark } from "./reaper.ts";
@@ -14,6 +15,8 @@ export interface DaemonOptions {
   logFile: string;
   /** It may keep running after the run. `release` needs this. */
   mayOutlive?: boolean;
+  /** For a Node.js program, which gets it as its first message. It is closed here once it has been sent. */
+  listener?: Server;
   onOutput?(text: string): void;
 }
 
@@ -90,9 +93,11 @@ export async function startDaemon(program: string, args: readonly string[], opti
       cwd: options.cwd,
       env: options.mayOutlive ? options.env : { ...options.env, [runMark]: "daemon" },
       detached: true,
-      stdio: ["ignore", log, log],
+      stdio: ["ignore", log, log, ...(options.listener ? ["ipc" as const] : [])],
     });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
+    const { listener } = options;
+    if (listener) child.send("listener", listener, () => listener.close());
     return new Daemon(child, child.pid, log, options.onOutput);
   } catch (error) {
     closeSync(log);

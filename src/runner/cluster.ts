@@ -41,7 +41,8 @@ async function start(cluster: StartedCluster, session: ClusterOwner): Promise<Lo
   };
   if (type === "control-plane") return (await import("../local/control-plane.ts")).startControlPlane(options);
   const serviceCIDR = cluster.serviceCIDR ?? (await import("./service-range.ts")).serviceCIDRFor(config);
-  const wanted = { nodes, kubernetesVersion, serviceCIDR };
+  const { containers = false, isClosed } = cluster;
+  const wanted = { nodes, kubernetesVersion, serviceCIDR, containers, isClosed };
   const kept = cluster.isFresh
     ? undefined
     : await (await import("../local/kept.ts")).findKeptCluster(undefined, wanted);

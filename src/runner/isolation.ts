@@ -3,21 +3,42 @@
 import { getString } from "../data/json.ts";
 import { locator } from "../data/positions.ts";
 import { retry } from "../kube/retry.ts";
+import type { NodeHandle } from "../local/node/handle.ts";
 import { canBeDialled } from "../local/ranges.ts";
 import type { IsolatedNetwork } from "../operator/network/isolated.ts";
 import { UserError } from "../util/errors.ts";
 import { type Connected, hasSimulatedNodes } from "./connect.ts";
+import { realNodeOf } from "./real-node.ts";
 import type { Session } from "./session.ts";
 
 const readMs = 10_000;
 
-/** The network lasts until the teardowns that are deferred after this have run. */
-export async function isolate(session: Session, cluster: Connected): Promise<IsolatedNetwork | undefined> {
+/** They last until the teardowns that are deferred after this have run. */
+export async function networksFor(
+  session: Session,
+  cluster: Connected,
+): Promise<{ network?: IsolatedNetwork; clusterNetwork?: IsolatedNetwork }> {
+  const node = await realNodeOf(cluster, session.signal);
+  if (!node) return { network: await isolate(session, cluster) };
+  const { isolateControllers, positions } = session.config.controllers ?? {};
+  if (isolateControllers && !node.record.noWayOut) {
+    const message = "cannot isolate the controllers: they join the network of this cluster, which has a way out";
+    throw new UserError(message, locator(positions)("isolateControllers"));
+  }
+  const clusterNetwork = await createNetwork(session, node);
+  if (isolateControllers === false) return { clusterNetwork };
+  session.log("the controllers run in the node's network, where they reach pods and Services");
+  return { network: clusterNetwork, clusterNetwork };
+}
+
+async function isolate(session: Session, cluster: Connected): Promise<IsolatedNetwork | undefined> {
   const { isolateControllers, isolated, positions } = session.config.controllers ?? {};
   const isSimulated = await hasSimulatedNodes(cluster);
   if (isolateControllers ?? (isolated && isSimulated)) {
     try {
-      return await createNetwork(session);
+      const network = await createNetwork(session);
+      session.log("the controllers run in a network namespace with no route out");
+      return network;
     } catch (error) {
       if (!(error instanceof UserError) || session.signal.aborted) throw error;
       const message = `cannot isolate the controllers: ${error.message}`;
@@ -32,10 +53,10 @@ export async function isolate(session: Session, cluster: Connected): Promise<Iso
   return undefined;
 }
 
-async function createNetwork(session: Session): Promise<IsolatedNetwork> {
+async function createNetwork(session: Session, node?: NodeHandle): Promise<IsolatedNetwork> {
   const { NetworkNamespace } = await import("../operator/network/namespace.ts");
   const { IsolatedNetwork } = await import("../operator/network/isolated.ts");
-  const network = new IsolatedNetwork(await NetworkNamespace.create(session.signal));
+  const network = new IsolatedNetwork(await NetworkNamespace.create(session.signal, node));
   let isInUse = true;
   void network.namespace.ended.then((how) => {
     if (isInUse) session.stop(new UserError(`the controllers' network was lost: ${how}`));
@@ -44,7 +65,6 @@ async function createNetwork(session: Session): Promise<IsolatedNetwork> {
     isInUse = false;
     return network.close();
   });
-  session.log("the controllers run in a network namespace with no route out");
   return network;
 }
 

@@ -19,9 +19,9 @@ export async function createOperators(
   const { emit, secrets, signal, warn, log } = session;
   const { clusters, path } = cluster;
   const accessOf = await accessesFor(session, cluster, namespace, (name) => operators.restart({ name, crash: true }));
-  const network = await (await import("./isolation.ts")).isolate(session, cluster);
+  const networks = await (await import("./isolation.ts")).networksFor(session, cluster);
   const operators: Operators = new LocalOperators(controllers, {
-    ...{ path, namespace: namespace ?? "default", signal, warn, log, network },
+    ...{ path, namespace: namespace ?? "default", signal, warn, log, ...networks },
     client: clusters.own.client,
     kubeconfig: clusters.kubeconfig(),
     connect: (controller, bounded) => accessOf(controller.name).connect(controller, bounded),

@@ -75,6 +75,7 @@ export async function prepareRun(
   const { suite, controllers, monitors } = await loadRun(config, session);
   const cases = await selector.prepare(suite);
   const cluster = await connected();
+  if (cluster.local?.node) await (await import("./real-node.ts")).loadImages(session, cluster.local.node);
   const isMeasured = config.output.reports.formats.includes("coverage");
   const coverage = isMeasured ? (await import("./coverage.ts")).measureCoverage(session, cluster, suite) : undefined;
   const operators = await createOperators(session, cluster, controllers, suite.namespace);

@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { test as base, inject } from "vitest";
+import { asOrdinaryUser, giveToOrdinaryUser } from "./ordinary-user.js";
 
 export const bin = resolve(
   process.env.SEATRIAL_TEST_BIN ?? fileURLToPath(new URL("../../dist/seatrial.js", import.meta.url)),
@@ -36,14 +37,19 @@ export class Project {
   read = (name) => readFileSync(this.path(name), "utf8");
 
   /**
-   * `args` is a list, or text that is split at spaces. `cluster` is "bare", "full" or "local" for a shared one;
-   * without it the program finds none. Gives `{ child, output(), finished }`.
+   * `args` is a list, or text that is split at spaces. `cluster` is "bare", "full", "local" or "node" for a shared
+   * one; without it the program finds none. On "node", or with `ordinary`, it runs as a user who is not root. `within`
+   * is a command to run it under. Gives `{ child, output(), finished }`.
    */
-  start(args, { cluster, env, program = bin } = {}) {
+  start(args, { cluster, env, program = bin, ordinary = cluster === "node", within = [] } = {}) {
     if (program === bin && !inject("isBuilt"))
       throw new Error("nothing is built for unit tests, so a test that runs the program belongs in test/integration");
     const binDirectory = inject("binDirectory");
-    const child = spawn(process.execPath, [program, ...(Array.isArray(args) ? args : args.split(" "))], {
+    const own = [process.execPath, program, ...(Array.isArray(args) ? args : args.split(" "))];
+    const command = ordinary ? asOrdinaryUser(inject("ordinaryUser"), own) : { argv: own };
+    if (ordinary) giveToOrdinaryUser(this.directory);
+    const [file, ...rest] = [...within, ...command.argv];
+    const child = spawn(file, rest, {
       cwd: this.directory,
       env: {
         ...process.env,
@@ -51,6 +57,7 @@ export class Project {
         KUBECONFIG: cluster ? inject(`${cluster}Kubeconfig`) : this.path("no-kubeconfig"),
         NO_COLOR: "1",
         GITHUB_ACTIONS: undefined,
+        ...command.env,
         ...env,
       },
       stdio: ["ignore", "pipe", "pipe"],

@@ -1,16 +1,22 @@
-// The three clusters that the cluster tests share. They get them with vitest's `inject`:
-// "bareKubeconfig", "fullKubeconfig" (with the controller manager), "localKubeconfig" (with simulated nodes too) and
-// "binDirectory" (holding kubectl). SEATRIAL_TEST_BARE_KUBECONFIG, SEATRIAL_TEST_FULL_KUBECONFIG and
-// SEATRIAL_TEST_LOCAL_KUBECONFIG name running ones to use instead.
+// The four clusters that the cluster tests share. They get them with vitest's `inject`:
+// "bareKubeconfig", "fullKubeconfig" (with the controller manager), "localKubeconfig" (with simulated nodes too),
+// "nodeKubeconfig" (with a real node and the busybox image, kept by "ordinaryUser") and "binDirectory" (holding
+// kubectl). SEATRIAL_TEST_BARE_KUBECONFIG and its like name running ones to use instead.
 //
 // A cluster starts when a test first asks for it: request-cluster.js writes NAME.request, and waits for NAME.json.
+import { execFile } from "node:child_process";
 import { mkdtempSync, renameSync, rmSync, watch, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { startControlPlane } from "../../src/local/control-plane.ts";
 import { startLocalCluster } from "../../src/local/local-cluster.ts";
+import { findNodeBinaries } from "../../src/local/node/binaries.ts";
 import { cachedBinaries, findBinaries } from "../../src/process/binaries/find.ts";
 import { findOnPath } from "../../src/process/path.ts";
+import { undoIfAbandoned } from "../../src/process/reaper.ts";
+import { busyboxArchive } from "./images.js";
+import { asOrdinaryUser, makeOrdinaryUser } from "./ordinary-user.js";
 
 const log = (text) => console.error(text);
 
@@ -23,20 +29,46 @@ async function findBinDirectory() {
   return dirname(beside ?? (await cachedBinaries(["kubectl"], { onProgress: log })).kubectl);
 }
 
+async function nodeBinDirectories() {
+  const binaries = await findNodeBinaries({ onProgress: log });
+  const server = await findBinaries(["etcd", "kube-apiserver"]);
+  return [...new Set(Object.values({ ...binaries, ...server }).map((file) => dirname(file)))];
+}
+
+async function startNode(user) {
+  const seatrial = (...args) => {
+    const { argv, env } = asOrdinaryUser(user, [process.execPath, resolve("dist/seatrial.js"), "cluster", ...args]);
+    return ["env", ...Object.entries(env).map((pair) => pair.join("=")), ...argv];
+  };
+  const run = ([program, ...args]) => promisify(execFile)(program, args, { cwd: user.home });
+  const callOff = undoIfAbandoned(seatrial("down"));
+  const stop = () => run(seatrial("down")).then(callOff);
+  return run(seatrial("up", "--containers", "--offline", "--load-image", await busyboxArchive())).then(
+    ({ stdout }) => ({ kubeconfig: stdout.trim(), stop }),
+    ({ stderr }) => ({ error: stderr, stop }),
+  );
+}
+
 const starters = {
   bare: () => startControlPlane({ onDeath: log }),
   full: () => startControlPlane({ onDeath: log, controllerManager: true, ownControllers: true }),
   local: () => startLocalCluster({ onDeath: log }),
+  node: startNode,
 };
 
 export default async function setup(project) {
-  project.provide("binDirectory", await findBinDirectory());
+  const binDirectory = await findBinDirectory();
+  project.provide("binDirectory", binDirectory);
+  const user = makeOrdinaryUser([binDirectory, ...(await nodeBinDirectories())]);
+  project.provide("ordinaryUser", user);
   const directory = mkdtempSync(join(tmpdir(), "cluster-requests-"));
   project.provide("clusterRequests", { directory, names: Object.keys(starters) });
 
   async function start(name) {
     const given = process.env[`SEATRIAL_TEST_${name.toUpperCase()}_KUBECONFIG`];
-    const cluster = given ? { kubeconfig: given } : await starters[name]().catch((error) => ({ error: error.message }));
+    const cluster = given
+      ? { kubeconfig: given }
+      : await starters[name](user).catch((error) => ({ error: error.message }));
     writeFileSync(join(directory, name), JSON.stringify({ kubeconfig: cluster.kubeconfig, error: cluster.error }));
     renameSync(join(directory, name), join(directory, `${name}.json`));
     return cluster;
@@ -44,13 +76,13 @@ export default async function setup(project) {
   const clusters = {};
   const request = (name) => (clusters[name] ??= start(name));
   const watcher = watch(directory, (_, file) => file?.endsWith(".request") && request(basename(file, ".request")));
-  // A run of all files needs all three, and waiting for one would stall the tests that run beside the one that asks.
+  // A run of all files needs these throughout, and waiting for one would stall the tests that run beside the one that asks.
   const { filenamePattern, config } = project.vitest;
-  if (!filenamePattern?.length && !config.testNamePattern) await Promise.all(Object.keys(starters).map(request));
+  if (!filenamePattern?.length && !config.testNamePattern) await Promise.all(["bare", "full", "local"].map(request));
 
   return async () => {
     watcher.close();
     await Promise.all(Object.values(clusters).map(async (cluster) => (await cluster).stop?.()));
-    rmSync(directory, { recursive: true });
+    for (const path of [directory, user.home]) rmSync(path, { recursive: true });
   };
 }

@@ -2,10 +2,14 @@
 
 import { bringDown, bringUp, type KeepOptions, type KeptStatus, keptClusterStatus } from "../../local/kept.ts";
 import { Interrupted } from "../../process/interrupted.ts";
+import { UserError } from "../../util/errors.ts";
 import { exitCodeForSignal, exitCodes } from "../exit.ts";
 import { onInterrupt } from "../interrupts.ts";
 
-type ClusterFlags = Partial<Pick<KeepOptions, "name" | "nodes" | "serviceCIDR" | "kubernetesVersion" | "offline">> & {
+type ClusterFlags = Partial<
+  Pick<KeepOptions, "name" | "nodes" | "serviceCIDR" | "kubernetesVersion" | "offline" | "containers">
+> & {
+  loadImages?: string[];
   json?: boolean;
 };
 
@@ -26,7 +30,12 @@ async function interruptibly(flags: ClusterFlags, work: (options: KeepOptions) =
 
 export function up(flags: ClusterFlags): Promise<number> {
   return interruptibly(flags, async (options) => {
-    const { description, kubeconfig } = await bringUp(options);
+    const { loadImages: images = [] } = flags;
+    if (images.length > 0 && flags.containers === false) throw new UserError("--load-image needs --containers");
+    const containers = flags.containers ?? (images.length > 0 || undefined);
+    const { description, kubeconfig, node } = await bringUp({ ...options, containers });
+    if (node && images.length > 0)
+      await (await import("../../local/node/images/load.ts")).loadImages(images, node, options);
     tell(`Up: ${description}`);
     console.log(kubeconfig);
   });

@@ -45,7 +45,7 @@ export const exploreGroups = {
     },
   },
   suite: some(suite, ["file", "test", "exclude", "crdDir", "manifestDirs", "namespace", "templateVars"]),
-  cluster: some(cluster, ["nodes", "kubernetesVersion", "offline"]),
+  cluster: some(cluster, ["containers", "loadImages", "nodes", "kubernetesVersion", "offline"]),
   output: some(output, ["formats", "name", "artifactsDir", "record", "quiet", "noColor"], {
     verbose: toggle("--verbose", "print every trial, and why any was not tested"),
   }),
@@ -84,7 +84,7 @@ export const consoleGroups = { device, dialogue, access, output, files: dialogue
 export const monitorGroups = {
   suite: options({ file: text("--config <file>", "a TestSuite with a monitors field (default: seatrial.yaml)") }),
   access,
-  cluster: some(cluster, ["local", "nodes", "kubernetesVersion", "offline"]),
+  cluster: some(cluster, ["local", "containers", "loadImages", "nodes", "kubernetesVersion", "offline"]),
   monitors: monitorsWithDefault("enforce"),
   output,
 };

@@ -75,6 +75,12 @@ export const cluster: Group<ClusterOverrides> = {
   heading: "Cluster:",
   flags: {
     local: toggle("--local", "use the local cluster, whose nodes are simulated"),
+    containers: toggle("--containers", "give the local cluster a real node, which runs containers"),
+    loadImages: value(
+      "--load-image <image>",
+      "an archive, or an image of Docker or podman, for that node; repeatable",
+      append,
+    ),
     nodes: value("--nodes <number>", "how many nodes the local cluster has (default: 3)", atLeast(1)),
     kubernetesVersion: value(
       "--kubernetes-version <version>",

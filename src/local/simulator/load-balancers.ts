@@ -1,4 +1,4 @@
-// Gives each LoadBalancer Service an address, at which nothing answers.
+// Gives each LoadBalancer Service an address. Nothing answers at it unless a real node routes it.
 import type { Informer } from "../../kube/informer.ts";
 import { loadBalancerPrefix } from "../ranges.ts";
 import { AddressPool } from "./addresses.ts";
@@ -10,8 +10,8 @@ interface Service extends ApiObject {
   status?: { loadBalancer?: { ingress?: { ip?: string }[] } };
 }
 
-export function runLoadBalancers(api: Api): void {
-  const addresses = new AddressPool(loadBalancerPrefix);
+export function runLoadBalancers(api: Api, prefix = loadBalancerPrefix): void {
+  const addresses = new AddressPool(prefix);
   const queue = api.queue("Service", async (name, namespace, signal) => {
     const service = services.get(name, namespace);
     // A class names the controller that is to do this.

@@ -1,10 +1,15 @@
-// A network namespace with only a loopback interface, which an ordinary user can make on Linux.
+// A network namespace for controllers: the real node's, or a new one with only a loopback interface.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Server, Socket } from "node:net";
+import { join, resolve } from "node:path";
+import type { NodeHandle } from "../../local/node/handle.ts";
+import { nodeFiles } from "../../local/node/layout.ts";
 import { loopback } from "../../local/ports.ts";
 import { describeExit, describeFailure, run } from "../../process/child.ts";
 import { findOnPath } from "../../process/path.ts";
 import { UserError } from "../../util/errors.ts";
+import { shellJoin } from "../../util/shell.ts";
 import { unlessAborted } from "../../util/time.ts";
 import { keeperCommand, type SocketReply, type SocketRequest } from "./keeper.ts";
 
@@ -12,6 +17,28 @@ function find(program: string, from: string): string {
   const found = findOnPath(program, `${process.env.PATH}:/usr/sbin:/sbin`);
   if (!found) throw new UserError(`${program}, of the package ${from}, is not installed`);
   return found;
+}
+
+function creating(): [string, string[]] {
+  const setUp = ["/bin/sh", "-c", '"$0" link set lo up && exec "$@"', find("ip", "iproute2")];
+  return [find("unshare", "util-linux"), ["--map-current-user", "--keep-caps", "--net", ...setUp]];
+}
+
+/** In a mount namespace of their own, the controllers' names are resolved by the cluster's DNS server. */
+function joining(node: NodeHandle): [string, string[]] {
+  const files = [nodeFiles.resolver, nodeFiles.nameServices];
+  const binds = files.map((file) =>
+    shellJoin(["mount", "--no-mtab", "--bind", join(node.folder, file), `/etc/${file}`]),
+  );
+  const script = `${binds.join(" && ")} && exec "$@"`;
+  return node.inNetwork(find("unshare", "util-linux"), [
+    "--mount",
+    "--propagation=slave",
+    "/bin/sh",
+    "-c",
+    script,
+    "sh",
+  ]);
 }
 
 export class NetworkNamespace {
@@ -23,9 +50,9 @@ export class NetworkNamespace {
   #lastId = 0;
 
   /** Rejects with a UserError that says why this system has none to give. */
-  static async create(signal: AbortSignal): Promise<NetworkNamespace> {
+  static async create(signal: AbortSignal, node?: NodeHandle): Promise<NetworkNamespace> {
     if (process.platform !== "linux") throw new UserError("only Linux has network namespaces");
-    const namespace = new NetworkNamespace();
+    const namespace = new NetworkNamespace(node);
     try {
       await unlessAborted(namespace.#reply(0), signal);
       const entered = await run(...namespace.command("/bin/sh", ["-c", ":"]), { signal });
@@ -37,11 +64,10 @@ export class NetworkNamespace {
     }
   }
 
-  private constructor() {
-    const setUp = ["/bin/sh", "-c", '"$0" link set lo up && exec "$@"', find("ip", "iproute2")];
-    const args = ["--map-current-user", "--keep-caps", "--net", ...setUp, ...keeperCommand];
+  private constructor(private readonly node?: NodeHandle) {
+    const [program, args] = node ? joining(node) : creating();
     // In a session of its own, it outlasts a Ctrl-C, as the controllers do for the cleanup.
-    this.#keeper = spawn(find("unshare", "util-linux"), args, {
+    this.#keeper = spawn(program, [...args, ...keeperCommand], {
       cwd: "/",
       // NODE_OPTIONS is not meant for it.
       env: { ...process.env, NODE_OPTIONS: undefined },
@@ -61,9 +87,15 @@ export class NetworkNamespace {
   }
 
   /** What to start so that the program runs in the namespace. It keeps its process id, and its user. */
-  command(program: string, args: string[]): [string, string[]] {
+  command(program: string, args: string[], cwd = "."): [string, string[]] {
     const enter = [`--target=${this.#keeper.pid}`, "--user", "--net", "--preserve-credentials"];
-    return [this.#nsenter, [...enter, "--", program, ...args]];
+    if (!this.node) return [this.#nsenter, [...enter, "--", program, ...args]];
+    // The user is root in the namespace that owns the node's, and entering a mount namespace leaves the folder.
+    const asUser = [`--map-user=${process.geteuid?.()}`, `--map-group=${process.getegid?.()}`, `--wd=${resolve(cwd)}`];
+    return [
+      this.#nsenter,
+      [...enter, "--mount", "--", find("unshare", "util-linux"), ...asUser, "--", program, ...args],
+    ];
   }
 
   listen(port: number): Promise<Server> {

@@ -37,6 +37,7 @@ export async function awaitCanary(kind: string, serving: Serving, context: Opera
   const changes = new Changes(context);
   try {
     const { port } = server.address() as AddressInfo;
+    await context.clusterNetwork?.admit(port);
     // Mutating webhooks are called in the order of their names, and a user's might refuse our request.
     const name = `0-seatrial-canary-${randomBytes(4).toString("hex")}`;
     const canary = configuration(kind, name, localClientConfig({ port, authority: serving.authority }, "/"));

@@ -97,7 +97,10 @@ export class ServedWebhooks {
     }
     await this.#held?.release();
     const ownPort = this.#webhooks.port ?? port;
-    await this.#context.network?.publish(port, ownPort);
+    const { network, clusterNetwork } = this.#context;
+    await network?.publish(port, ownPort);
+    // The API server calls that port on its own loopback, unless the controller is there to answer.
+    if (network !== clusterNetwork || port !== ownPort) await clusterNetwork?.admit(port);
     return { TMPDIR: temporary, WEBHOOK_HOST: loopback, WEBHOOK_PORT: String(ownPort), WEBHOOK_CERT_DIR: folder };
   }
 

@@ -43,8 +43,9 @@ export class Inputs {
   }
 
   /** What can be known even of a config whose controllers do not load. */
-  readConfig({ sources, controllers, monitors }: RunConfig): void {
+  readConfig({ sources, controllers, monitors, cluster }: RunConfig): void {
     const files = [...configNames.flatMap((name) => [`${name}.yaml`, findConfig(name)]), controllers?.positions?.file];
+    if (cluster.type === "local") files.push(...(cluster.images?.filter(isFile) ?? []));
     const folders: string[] = [];
     for (const source of sources) {
       if (source.type === "kuttl") {

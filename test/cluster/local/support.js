@@ -79,7 +79,15 @@ export class Space {
 
   async kubectl(words) {
     const cache = mkdtempSync(join(tmpdir(), "kubectl-"));
-    const args = ["--kubeconfig", this.kubeconfig, "--cache-dir", cache, "-n", this.namespace, ...words.split(" ")];
+    const args = [
+      "--kubeconfig",
+      this.kubeconfig,
+      "--cache-dir",
+      cache,
+      "-n",
+      this.namespace,
+      ...(words.split?.(" ") ?? words),
+    ];
     const { code, output } = await run(join(inject("binDirectory"), "kubectl"), args, { timeoutMs: 60_000 });
     rmSync(cache, { recursive: true });
     return { code, output };

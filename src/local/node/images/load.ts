@@ -29,7 +29,7 @@ const settleMs = 60_000;
 
 async function rowsOf(ctr: Ctr, args: string[]): Promise<string[][]> {
   const [, ...lines] = (await ctr(args)).trim().split("\n");
-  return lines.map((line) => line.split(/\s+/));
+  return lines.map((line) => line.trim().split(/\s+/));
 }
 
 async function listImages(ctr: Ctr) {

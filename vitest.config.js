@@ -1,6 +1,9 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+// No test may reach the makers' servers.
+process.env.SEATRIAL_INSTALL_FROM ??= "conda-forge,apt";
+
 const build = "test/support/build.js";
 const project = (name, options) => ({ test: { name, include: [`test/${name}/**/*.test.js`], ...options } });
 

@@ -27,6 +27,7 @@ const mayImport = {
   suites: ["formats", "plan", "checks", "process", "console", "record", "kube", "languages"],
   config: ["suites", "formats", "plan", "console", "monitors", "history", "select", "report"],
   operator: ["config", "record", "plan", "kube", "process", "local", "languages", "formats"],
+  doctor: ["local", "operator", "process"],
   leftovers: ["config", "engine", "kube", "local", "formats"],
 };
 mayImport.runner = Object.keys(mayImport);

@@ -168,6 +168,12 @@ export const commands: CommandSpec[] = [
     action: async ({ own }) => (await kept()).status(own),
   }),
   command({
+    name: "doctor",
+    description: "show what this machine can run, and how to get the rest",
+    groups: { own: options({ ...some(cluster, ["kubernetesVersion"]).flags, json }) },
+    action: async ({ own }) => (await import("./commands/doctor.ts")).doctor(own),
+  }),
+  command({
     name: "clean",
     description: "delete the objects that killed runs left in their clusters",
     operands: { "[runs...]": "ids of runs, or their beginnings (default: all that ran in this folder)" },

@@ -5,8 +5,8 @@ import { UserError } from "../../util/errors.ts";
 import { run } from "../child.ts";
 
 interface Binary {
-  /** Its conda-forge package, as a match spec. */
-  conda?(kubernetesVersion: string): string;
+  /** Its conda-forge package, as a match spec, unless there is none for this platform. */
+  conda?(kubernetesVersion: string): string | undefined;
   /** Its package in Debian and Ubuntu. */
   debian?: string;
   /** Arguments that make it print its version and exit. Default: `--version`. */
@@ -22,10 +22,19 @@ interface Binary {
 export const defaultKubernetesVersion = "1.34";
 export const opaVersion = "1.17.0";
 
+/** As Go names it. */
+export const platform = () => `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
+
 const testedPatch = (version: string) => (version === defaultKubernetesVersion ? "1.34.3" : version);
 
 function kubernetes(condaPackage: string): Binary {
-  return { conda: (version) => `${condaPackage}=${testedPatch(version)}`, isKubernetesServer: true };
+  // conda-forge's recipe has skipped the other platforms since before 1.30.
+  const isBuilt = (version: string) =>
+    ["linux-amd64", "darwin-arm64"].includes(platform()) || compareVersions(version, "1.30") < 0;
+  return {
+    conda: (version) => (isBuilt(version) ? `${condaPackage}=${testedPatch(version)}` : undefined),
+    isKubernetesServer: true,
+  };
 }
 
 const containerd: Binary = { debian: "containerd", isNodePart: true, minimum: "1.6.0" };

@@ -9,7 +9,7 @@ import { copyBinaries, type FetchOptions, type Source } from "./source.ts";
 const timeoutMs = 20 * 60_000;
 const progressEveryMs = 10_000;
 
-function findConda(): string | undefined {
+export function findConda(): string | undefined {
   // Their shell hooks define a function and set these variables, and may put nothing on PATH.
   const { MAMBA_EXE, CONDA_EXE } = process.env;
   const candidates = [findOnPath("micromamba"), findOnPath("mamba"), MAMBA_EXE, findOnPath("conda"), CONDA_EXE];

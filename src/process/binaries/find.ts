@@ -95,11 +95,8 @@ export async function cachedBinaries<Name extends BinaryName>(
   return Object.fromEntries(names.map((name) => [name, cachedFile(name, version)])) as Record<Name, string>;
 }
 
-/** The path of each binary: from the environment, kubebuilder's folder, PATH or the cache, installed if need be. */
-export async function findBinaries<Name extends BinaryName>(
-  names: readonly Name[],
-  options: FindOptions = {},
-): Promise<Record<Name, string>> {
+/** The binaries that the user has, and the Kubernetes version that the rest must be of. */
+export async function findOwnBinaries(names: readonly BinaryName[], options: FindOptions) {
   const { signal } = options;
   const asked = options.kubernetesVersion ? parseKubernetesVersion(options.kubernetesVersion) : undefined;
   const found: Partial<Record<BinaryName, string>> = {};
@@ -115,6 +112,15 @@ export async function findBinaries<Name extends BinaryName>(
     }
   }
   for (const name of others) found[name] = await findOwn(name, asked, kubernetesVersion, signal);
+  return { found, kubernetesVersion: kubernetesVersion ?? defaultKubernetesVersion };
+}
+
+/** The path of each binary: from the environment, kubebuilder's folder, PATH or the cache, installed if need be. */
+export async function findBinaries<Name extends BinaryName>(
+  names: readonly Name[],
+  options: FindOptions = {},
+): Promise<Record<Name, string>> {
+  const { found, kubernetesVersion } = await findOwnBinaries(names, options);
   const missing = names.filter((name) => !found[name]);
   return { ...found, ...(await cachedBinaries(missing, { ...options, kubernetesVersion })) };
 }

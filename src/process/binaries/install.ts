@@ -6,7 +6,6 @@ import { dirname, join } from "node:path";
 import { codeOf, reasonOf, UserError } from "../../util/errors.ts";
 import { isExecutable } from "../path.ts";
 import { undoIfAbandoned } from "../reaper.ts";
-import { fromReleases } from "./archives.ts";
 import {
   type BinaryName,
   binaryNames,
@@ -17,11 +16,8 @@ import {
   installDirectory,
   isNewEnough,
 } from "./catalog.ts";
-import { fromConda } from "./conda.ts";
-import { fromDebian } from "./debian.ts";
-import type { FetchOptions } from "./source.ts";
-
-const sources = [fromConda, fromDebian, fromReleases];
+import type { FetchOptions, Offer } from "./source.ts";
+import { offersOf, remedyFor } from "./sources.ts";
 
 async function publish(name: BinaryName, version: string, { into, signal }: FetchOptions): Promise<void> {
   if (!existsSync(join(into, name))) throw new UserError(`the download does not contain ${name}`);
@@ -67,24 +63,39 @@ export async function install(
   { onProgress, signal }: Pick<FetchOptions, "onProgress" | "signal">,
 ): Promise<void> {
   const isMissing = (name: BinaryName) => !isExecutable(cachedFile(name, version));
+  /** Gives the reason if it fails. */
+  const take = async (offer: Offer, name: BinaryName, shared: string) => {
+    const options = { into: mkdtempSync(join(shared, "fetch-")), shared, onProgress, signal };
+    try {
+      await offer.fetch(options);
+      await publish(name, version, options);
+      return undefined;
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (!(error instanceof UserError || codeOf(error))) throw error;
+      return reasonOf(error);
+    } finally {
+      await rm(options.into, { recursive: true, force: true, maxRetries: 3 });
+    }
+  };
   const failedOffers = new Map<string, string>();
   const failures = new Set<string>();
   await inStaging(installDirectory(version), async (shared) => {
-    for (const name of names) {
+    // etcd's archive also holds an API server, which is not to displace the one that came with the other servers.
+    for (const name of [...names].sort((a, b) => Number(a === "etcd") - Number(b === "etcd"))) {
       const reasons: string[] = [];
-      for (const source of sources) {
-        const offer = isMissing(name) ? source(name, version) : undefined;
-        if (typeof offer === "string") reasons.push(offer);
-        if (typeof offer !== "object") continue;
-        const options = { into: mkdtempSync(join(shared, "fetch-")), shared, onProgress, signal };
-        try {
-          if (!failedOffers.has(offer.id)) await offer.fetch(options).then(() => publish(name, version, options));
-        } catch (error) {
-          signal?.throwIfAborted();
-          if (!(error instanceof UserError || codeOf(error))) throw error;
-          failedOffers.set(offer.id, reasonOf(error));
+      let lastFailure: string | undefined;
+      for (const offer of offersOf(name, version)) {
+        if (!isMissing(name)) break;
+        if (typeof offer === "object" && !failedOffers.has(offer.id)) {
+          if (lastFailure)
+            onProgress?.(
+              `Trying another source, since ${lastFailure.split("\n")[0]?.replace(". Its last output:", "")}`,
+            );
+          lastFailure = await take(offer, name, shared);
+          if (lastFailure) failedOffers.set(offer.id, lastFailure);
         }
-        reasons.push(failedOffers.get(offer.id) ?? "");
+        reasons.push(typeof offer === "string" ? offer : (failedOffers.get(offer.id) ?? ""));
       }
       if (isMissing(name)) for (const reason of reasons) failures.add(reason);
     }
@@ -95,7 +106,7 @@ export async function install(
       [
         `cannot install ${describeBinaries(missing, version)}:`,
         ...[...failures].map((failure) => `- ${failure}`),
-        "To use your own binaries, put them on PATH or in the folder that KUBEBUILDER_ASSETS names.",
+        remedyFor(missing, version),
       ].join("\n"),
     );
   }

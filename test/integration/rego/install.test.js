@@ -14,7 +14,8 @@ test("opa is downloaded as one file, unless it differs from its checksum or the 
   project,
 }) => {
   withoutProxies();
-  for (const name of ["TEST_ASSET_OPA", "KUBEBUILDER_ASSETS", "MAMBA_EXE", "CONDA_EXE"]) vi.stubEnv(name, undefined);
+  for (const name of ["TEST_ASSET_OPA", "KUBEBUILDER_ASSETS", "MAMBA_EXE", "CONDA_EXE", "SEATRIAL_INSTALL_FROM"])
+    vi.stubEnv(name, undefined);
   vi.stubEnv("PATH", project.directory);
   vi.stubEnv("XDG_CACHE_HOME", project.directory);
   const program = "#!/bin/sh\necho Version: 1.17.0\n";

@@ -33,6 +33,19 @@ function matches({ key, operator, values }: Requirement, labels: Labels): boolea
   return (value !== undefined && values.includes(value)) === (operator === "=" || operator === "in");
 }
 
+/** An item of `matchExpressions`. */
+export interface Expression {
+  key: string;
+  operator: keyof typeof operators;
+  values?: string[];
+}
+
+const operators = { In: "in", NotIn: "notin", Exists: "exists", DoesNotExist: "!", Gt: ">", Lt: "<" } as const;
+
+export function matchesExpression({ key, operator, values = [] }: Expression, labels: Labels): boolean {
+  return matches({ key, operator: operators[operator], values }, labels);
+}
+
 /** An empty selector matches everything. */
 export function parseSelector(text: string): (labels: Labels) => boolean {
   const requirements = (text.trim() === "" ? [] : split(text)).map((part) => {

@@ -6,6 +6,7 @@
 
 /** Each is the first two numbers of a /16. */
 export const podPrefix = "229.244";
+export const nodePrefix = "229.172";
 export const loadBalancerPrefix = "229.18";
 
 export const defaultServiceCIDR = "229.96.0.0/16";

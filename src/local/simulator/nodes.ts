@@ -4,6 +4,8 @@ import { isDeepStrictEqual } from "node:util";
 import { simulatedLabel, simulatedNodes } from "../../data/simulated.ts";
 import type { Informer } from "../../kube/informer.ts";
 import { loopback } from "../ports.ts";
+import { nodePrefix } from "../ranges.ts";
+import { AddressPool } from "./addresses.ts";
 import { type Api, core } from "./api.ts";
 import type { Events } from "./events.ts";
 import { readNodeFault } from "./faults/settings.ts";
@@ -36,6 +38,11 @@ const lost = healthy.map(({ type }) => ({
 
 export const isDown = (node: Node): boolean => readNodeFault(node.metadata.annotations).isDown;
 
+/** Nothing until the simulator has given the node its status. */
+export function addressOf(node: Node): string | undefined {
+  return node.status?.addresses?.find(({ address }) => address.startsWith(`${nodePrefix}.`))?.address;
+}
+
 export async function registerNodes(api: Api, count: number, signal: AbortSignal): Promise<void> {
   const register = (_: unknown, index: number) => {
     const name = `simulated-${index + 1}`;
@@ -52,20 +59,21 @@ export async function registerNodes(api: Api, count: number, signal: AbortSignal
   await Promise.all(Array.from({ length: count }, register));
 }
 
-/** `onAvailability` is called when a node is added, goes down or comes back. */
+/** `onAvailability` is called when a node gets its address, goes down or comes back. */
 export function runNodes(
   api: Api,
   events: Events,
   facts: NodeFacts,
   onAvailability: (node: Node) => void,
 ): Informer<Node> {
+  const addresses = new AddressPool(nodePrefix);
   const statuses = api.queue("Node", async (name, _, signal) => {
     const node = nodes.get(name);
     if (!node) return undefined;
     for (const message of readNodeFault(node.metadata.annotations).problems) {
       events.record(node, name, { type: "Warning", reason: "InvalidFault", message, once: true });
     }
-    const status = plainJson(statusOf(node, facts));
+    const status = plainJson(statusOf(node, addresses.addressOf(node.metadata.uid), facts));
     const isCurrent = Object.entries(status).every(([key, value]) => holds(plainJson(node.status ?? {})[key], value));
     if (!isCurrent) await api.writeStatus(node, status, signal);
     return undefined;
@@ -78,12 +86,17 @@ export function runNodes(
   });
   const nodes: Informer<Node> = api.inform<Node>(simulatedNodes, {
     onChange(node, before) {
+      const address = addressOf(node);
+      if (address) addresses.hold(node.metadata.uid, address);
       statuses.add(node.metadata);
-      if (before && isDown(before) === isDown(node)) return;
+      if (before && isDown(before) === isDown(node) && addressOf(before) === address) return;
       leases.add(node.metadata);
       onAvailability(node);
     },
-    onDelete: (node) => events.forget(node),
+    onDelete(node) {
+      addresses.release(node.metadata.uid);
+      events.forget(node);
+    },
   });
   return nodes;
 }
@@ -93,7 +106,7 @@ function holds(actual: unknown, wanted: unknown): boolean {
   return isDeepStrictEqual(actual, Array.isArray(wanted) ? wanted : { ...(actual as object), ...(wanted as object) });
 }
 
-function statusOf(node: Node, { kubeletPort, kubeletVersion }: NodeFacts): object {
+function statusOf(node: Node, address: string, { kubeletPort, kubeletVersion }: NodeFacts): object {
   const now = Date.now();
   const conditions = withConditions(node.status?.conditions, isDown(node) ? lost : healthy, now);
   // A test may have set resources of its own.
@@ -102,8 +115,12 @@ function statusOf(node: Node, { kubeletPort, kubeletVersion }: NodeFacts): objec
     conditions: conditions.map((one) => ({ ...one, lastHeartbeatTime: one.lastHeartbeatTime ?? timestamp(now) })),
     capacity: offered,
     allocatable: { ...node.status?.allocatable, ...offered },
-    // The API server would dial a Hostname address in preference.
-    addresses: [{ type: "InternalIP", address: loopback }],
+    // Pods and operators take the first, which leads nowhere. The API server prefers the second, and would prefer a
+    // Hostname to both.
+    addresses: [
+      { type: "InternalIP", address },
+      { type: "InternalDNS", address: loopback },
+    ],
     daemonEndpoints: { kubeletEndpoint: { Port: kubeletPort } },
     nodeInfo: {
       kubeletVersion,

@@ -1,5 +1,6 @@
 // The fields of Kubernetes' objects that the simulator reads and writes. The API server has validated them.
 import type { JsonMap } from "../../data/json.ts";
+import type { Expression } from "../../data/selector.ts";
 
 export interface Metadata {
   name: string;
@@ -25,6 +26,7 @@ export interface Condition {
   status: string;
   reason?: string;
   message?: string;
+  observedGeneration?: number;
   lastTransitionTime?: string;
   lastHeartbeatTime?: string;
 }
@@ -41,15 +43,41 @@ interface SecurityContext {
   runAsUser?: number;
 }
 
+export type Quantities = Record<string, string>;
+
+export interface Resources {
+  limits?: Quantities;
+  requests?: Quantities;
+}
+
+export interface Probe {
+  httpGet?: { port: number | string };
+  tcpSocket?: { port: number | string };
+}
+
+interface VolumeMount {
+  name: string;
+  mountPath: string;
+  readOnly?: boolean;
+  recursiveReadOnly?: string;
+}
+
 export interface ContainerSpec {
   name: string;
   image: string;
+  imagePullPolicy?: string;
   restartPolicy?: string;
-  resources?: JsonMap;
+  resources?: Resources;
+  resizePolicy?: { resourceName: string; restartPolicy: string }[];
+  ports?: { name?: string; hostPort?: number; hostIP?: string; protocol?: string }[];
+  startupProbe?: Probe;
+  readinessProbe?: Probe;
+  livenessProbe?: Probe;
+  terminationMessagePolicy?: string;
   securityContext?: SecurityContext;
-  env?: { valueFrom?: { configMapKeyRef?: KeyReference; secretKeyRef?: KeyReference } }[];
+  env?: { name: string; value?: string; valueFrom?: { configMapKeyRef?: KeyReference; secretKeyRef?: KeyReference } }[];
   envFrom?: { configMapRef?: KeyReference; secretRef?: KeyReference }[];
-  volumeMounts?: { name: string }[];
+  volumeMounts?: (VolumeMount & { subPathExpr?: string })[];
   volumeDevices?: { name: string }[];
 }
 
@@ -59,6 +87,7 @@ export interface Volume {
   secret?: KeyReference & { secretName?: string };
   projected?: { sources?: { configMap?: KeyReference; secret?: KeyReference }[] };
   persistentVolumeClaim?: { claimName: string };
+  ephemeral?: object;
 }
 
 export interface Terminated {
@@ -82,15 +111,18 @@ export interface ContainerStatus {
   imageID: string;
   containerID?: string;
   ready: boolean;
-  started: boolean;
+  started?: boolean;
   restartCount: number;
   state: ContainerState;
   lastState: ContainerState;
-  resources?: JsonMap;
+  resources?: Resources;
+  allocatedResources?: Quantities;
+  volumeMounts?: VolumeMount[];
 }
 
 export interface PodStatus {
   phase?: string;
+  qosClass?: string;
   reason?: string;
   message?: string;
   observedGeneration?: number;
@@ -102,6 +134,18 @@ export interface PodStatus {
   conditions?: Condition[];
   initContainerStatuses?: ContainerStatus[];
   containerStatuses?: ContainerStatus[];
+  ephemeralContainerStatuses?: ContainerStatus[];
+}
+
+export interface NodeSelectorTerm {
+  matchExpressions?: Expression[];
+  matchFields?: Expression[];
+}
+
+interface Taint {
+  key: string;
+  value?: string;
+  effect: string;
 }
 
 export interface Pod extends ApiObject {
@@ -110,9 +154,25 @@ export interface Pod extends ApiObject {
     restartPolicy: string;
     activeDeadlineSeconds?: number;
     terminationGracePeriodSeconds?: number;
-    securityContext?: SecurityContext;
+    nodeSelector?: Record<string, string>;
+    affinity?: {
+      nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: { nodeSelectorTerms: NodeSelectorTerm[] } };
+    };
+    tolerations?: (Partial<Taint> & { operator?: string })[];
+    priority?: number;
+    os?: { name: string };
+    resources?: Resources;
+    overhead?: Quantities;
+    hostNetwork?: boolean;
+    hostIPC?: boolean;
+    hostname?: string;
+    subdomain?: string;
+    setHostnameAsFQDN?: boolean;
+    imagePullSecrets?: { name?: string }[];
+    securityContext?: SecurityContext & { sysctls?: { name: string }[] };
     initContainers?: ContainerSpec[];
     containers: ContainerSpec[];
+    ephemeralContainers?: ContainerSpec[];
     volumes?: Volume[];
     readinessGates?: { conditionType: string }[];
   };
@@ -120,7 +180,13 @@ export interface Pod extends ApiObject {
 }
 
 export interface Node extends ApiObject {
-  status?: { conditions?: Condition[]; capacity?: JsonMap; allocatable?: JsonMap };
+  spec?: { taints?: Taint[] };
+  status?: {
+    conditions?: Condition[];
+    capacity?: Quantities;
+    allocatable?: Quantities;
+    addresses?: { type: string; address: string }[];
+  };
 }
 
 export interface VolumeClaim extends ApiObject {
@@ -134,7 +200,19 @@ export interface VolumeClaim extends ApiObject {
   status?: { phase?: string; capacity?: { storage?: string } };
 }
 
-export const specsOf = ({ spec }: Pod): ContainerSpec[] => [...(spec.initContainers ?? []), ...spec.containers];
+export const specsOf = ({ spec }: Pod): ContainerSpec[] => [
+  ...(spec.initContainers ?? []),
+  ...spec.containers,
+  ...(spec.ephemeralContainers ?? []),
+];
+
+export const isOver = ({ phase }: PodStatus): boolean => phase === "Succeeded" || phase === "Failed";
+
+export const statusOfCondition = ({ status }: Pod, type: string): string | undefined =>
+  status.conditions?.find((one) => one.type === type)?.status;
+
+/** Whether its volumes are mounted and its network is set up. */
+export const hasSandbox = (pod: Pod): boolean => statusOfCondition(pod, "PodReadyToStartContainers") === "True";
 
 /** An object as the server sent it, without managedFields. */
 export function typed<T extends ApiObject>(object: JsonMap): T {

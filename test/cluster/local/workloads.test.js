@@ -60,7 +60,7 @@ test.concurrent("a Deployment rolls out, with endpoints and a load balancer's ad
   });
   await eventually(async () => {
     const states = (await space.list("Pod")).map(({ status }) => status.containerStatuses?.[0]);
-    expect(states).toMatchObject(Array(4).fill({ image: "app:2", ready: true }));
+    expect(states).toMatchObject(Array(4).fill({ image: "docker.io/library/app:2", ready: true }));
   });
 });
 
@@ -105,7 +105,12 @@ test.concurrent("a new image restarts the container in place, with a kubelet's e
   await space.pod("p", {}, { restartPolicy: "Never" });
   await space.untilReady("p");
   await space.patch("Pod", "p", { spec: { containers: [container("app", { image: "app:2" })] } });
-  await space.untilContainer("p", { image: "app:2", ready: true, restartCount: 1, lastState: { terminated: {} } });
+  await space.untilContainer("p", {
+    image: "docker.io/library/app:2",
+    ready: true,
+    restartCount: 1,
+    lastState: { terminated: {} },
+  });
   await space.untilEvent("p", { reason: "Started", message: "Started container app", count: 2 });
   await space.untilEvent("p", { reason: "Pulled", message: expect.stringContaining('"app:2"'), count: 1 });
 });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { parseReference } from "../../../src/local/node/images/reference.ts";
 import { AddressPool } from "../../../src/local/simulator/addresses.ts";
 import { problemsFor, settingsFor } from "../../../src/local/simulator/faults/faults.ts";
 import { readRule } from "../../../src/local/simulator/faults/rules.ts";
 import { readAnnotations } from "../../../src/local/simulator/faults/settings.ts";
-import { isImageName } from "../../../src/local/simulator/pods/obstacles.ts";
 
 const [setup, app] = [
   { name: "setup", image: "setup:1" },
@@ -70,7 +70,7 @@ test.each(["app in web", "app=(a)", "!app=web", "app=web tier=db", "app in (a"])
 test("image names are judged as a kubelet judges them", () => {
   const good = ["nginx", "localhost:5000/a/b_c:V1.2-x", "Example.com/a", `a@sha256:${"0".repeat(64)}`];
   const bad = ["nginx:", ":1", "Nginx", "a//b", "a:1:2", "a:1+2", "$(IMAGE)", "https://a/b", `${"a".repeat(1000)}!`];
-  expect([...good, ...bad].filter(isImageName)).toEqual(good);
+  expect([...good, ...bad].filter(parseReference)).toEqual(good);
 });
 
 test("addresses are unique, and go round those that are held", () => {

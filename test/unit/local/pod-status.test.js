@@ -2,9 +2,10 @@
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { plainJson, timestamp } from "../../../src/local/simulator/objects.ts";
+import { isOver, plainJson, timestamp } from "../../../src/local/simulator/objects.ts";
+import { noObstacles } from "../../../src/local/simulator/pods/obstacles.ts";
 import { SimulatedRuntime } from "../../../src/local/simulator/pods/simulated-runtime.ts";
-import { isOver, nextStatus } from "../../../src/local/simulator/pods/status.ts";
+import { nextStatus } from "../../../src/local/simulator/pods/status.ts";
 
 const ofJob = { ownerReferences: [{ apiVersion: "batch/v1", kind: "Job" }] };
 const named = (name, more) => ({ name, image: "app:1", ...more });
@@ -31,9 +32,9 @@ class Bench {
   run(seconds) {
     const end = this.now + seconds * 1000;
     for (let looks = 0; looks < 2000; looks++) {
-      const obstacles = { mounts: [], configs: new Map() };
+      const obstacles = noObstacles();
       const sync = { now: this.now, runtime: this.runtime, obstacles, events: [], wakeTimes: [] };
-      const status = plainJson(nextStatus(this.pod, sync, () => "10.244.0.2"));
+      const status = plainJson(nextStatus(this.pod, sync, { hostIP: "229.172.0.2", podIP: () => "229.244.0.2" }));
       if (!isDeepStrictEqual(status, this.pod.status)) {
         this.pod = { ...this.pod, status };
         this.history.push(status);
@@ -109,6 +110,29 @@ test("a pod fails at its active deadline", () => {
   const bench = new Bench({}, { activeDeadlineSeconds: 10 });
   expect(bench.run(9).phase).toBe("Running");
   expect(bench.run(2)).toMatchObject({ phase: "Failed", reason: "DeadlineExceeded" });
+});
+
+test.each([
+  ["NotRequired", 0],
+  ["RestartContainer", 1],
+])("a resize under %s is in progress, and then done", (restartPolicy, restartCount) => {
+  const sized = (cpu) =>
+    named("app", { resources: { requests: { cpu } }, resizePolicy: [{ resourceName: "cpu", restartPolicy }] });
+  const bench = new Bench({}, { containers: [sized("1")] });
+  bench.run(1);
+  bench.history = [];
+  bench.pod.spec.containers = [sized("2")];
+  expect(bench.run(1).containerStatuses).toMatchObject([
+    { ready: true, restartCount, allocatedResources: { cpu: "2" } },
+  ]);
+  const steps = bench.history.map(({ conditions, containerStatuses: [{ resources }] }) => [
+    conditions.some(({ type }) => type === "PodResizeInProgress"),
+    resources.requests.cpu,
+  ]);
+  expect([steps[0], steps.at(-1)]).toEqual([
+    [true, "1"],
+    [false, "2"],
+  ]);
 });
 
 test("an image that cannot be parsed, or pulled, keeps the pod pending", () => {

@@ -10,10 +10,9 @@ import type { KeyAndCertificate } from "../../pki.ts";
 import { loopback } from "../../ports.ts";
 import type { ContainerStatus, Pod } from "../objects.ts";
 import type { Refusals } from "../refusals.ts";
-import { runOf } from "./containers.ts";
+import { containersOf, runOf } from "./containers.ts";
 import type { Log, LogLine } from "./log.ts";
 import type { ContainerRuntime } from "./simulated-runtime.ts";
-import { containersOf } from "./status.ts";
 
 /** The authority has signed for one client alone, the API server. */
 export type EndpointKeys = KeyAndCertificate & { authority: string };

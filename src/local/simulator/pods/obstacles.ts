@@ -3,20 +3,30 @@
 import { isMap, type JsonMap } from "../../../data/json.ts";
 import { type Api, core } from "../api.ts";
 import type { ContainerSpec, KeyReference, Pod, Volume } from "../objects.ts";
-import { type ApiObject, specsOf, typed } from "../objects.ts";
+import { type ApiObject, hasSandbox, specsOf, typed } from "../objects.ts";
 
 export interface MountSources {
   /** Nothing if there is no such object. `wanted` are the keys that the caller will look for. */
   keysOf(kind: "ConfigMap" | "Secret", name: string, wanted: string[]): Promise<string[] | undefined>;
-  isClaimBound(name: string): Promise<boolean>;
+  /** Nothing if there is no such claim. */
+  isClaimBound(name: string): Promise<boolean | undefined>;
+}
+
+interface Warning {
+  reason: string;
+  message: string;
 }
 
 export interface Obstacles {
-  /** Why volumes cannot be mounted. No container starts until all are. */
-  mounts: string[];
+  /** Why volumes cannot be mounted or the sandbox made. No container starts until then. */
+  sandbox: Warning[];
+  /** What a kubelet complains of, and goes on. */
+  warnings: Warning[];
   /** Why a container cannot be set up, by its name. */
   configs: Map<string, string>;
 }
+
+export const noObstacles = (): Obstacles => ({ sandbox: [], warnings: [], configs: new Map() });
 
 type Need = { configMap?: KeyReference; secret?: KeyReference };
 
@@ -39,49 +49,91 @@ async function firstMissing(needs: Need[], pod: Pod, sources: MountSources): Pro
 }
 
 async function mountObstacle(volume: Volume, pod: Pod, sources: MountSources): Promise<string | undefined> {
-  const claim = volume.persistentVolumeClaim?.claimName;
-  if (claim && !(await sources.isClaimBound(claim))) return `PVC ${pod.metadata.namespace}/${claim} is not bound`;
+  const { name, namespace } = pod.metadata;
+  const claim = volume.ephemeral ? `${name}-${volume.name}` : volume.persistentVolumeClaim?.claimName;
+  const isBound = claim === undefined || (await sources.isClaimBound(claim));
+  if (!isBound) {
+    const why =
+      isBound === false
+        ? "PVC is not bound"
+        : `failed to fetch PVC from API server: persistentvolumeclaims "${claim}" not found`;
+    const which = `unmounted volumes=[${volume.name}], unattached volumes=[], failed to process volumes=[${volume.name}]`;
+    return `Unable to attach or mount volumes: ${which}: error processing PVC ${namespace}/${claim}: ${why}`;
+  }
   const secret = volume.secret && { ...volume.secret, name: volume.secret.secretName };
-  return firstMissing([{ configMap: volume.configMap, secret }, ...(volume.projected?.sources ?? [])], pod, sources);
+  const needs = [{ configMap: volume.configMap, secret }, ...(volume.projected?.sources ?? [])];
+  const missing = await firstMissing(needs, pod, sources);
+  return missing && `MountVolume.SetUp failed for volume "${volume.name}" : ${missing}`;
+}
+
+function hostnameObstacle({ metadata: { name, namespace }, spec }: Pod): string | undefined {
+  if (!spec.setHostnameAsFQDN || !spec.subdomain) return undefined;
+  const hostname = (spec.hostname ?? name).slice(0, 63).replace(/[.-]+$/, "");
+  const full = `${hostname}.${spec.subdomain}.${namespace}.svc.cluster.local`;
+  if (full.length <= 64) return undefined;
+  return (
+    "Failed to create pod sandbox: failed to construct FQDN from pod hostname and cluster domain, " +
+    `FQDN ${full} is too long (64 characters is the max, ${full.length} characters requested)`
+  );
+}
+
+/** The values of `envFrom` and of the Services' variables are not known, so those may fill any gap. */
+function subPathObstacle({ volumeMounts = [], env = [], envFrom }: ContainerSpec): string | undefined {
+  const mayHaveValue = (name: string) =>
+    /_SERVICE_|_PORT/.test(name) || env.some((one) => one.name === name && (one.value || one.valueFrom));
+  for (const { subPathExpr = "" } of envFrom ? [] : volumeMounts) {
+    const names = [...subPathExpr.matchAll(/\$\$|\$\(([^)]*)\)/g)].flatMap(([, name]) => name ?? []);
+    const missing = [...new Set(names)].filter((name) => !mayHaveValue(name)).sort();
+    if (missing.length > 0) return `missing value for ${missing.join(", ")}`;
+  }
+  return undefined;
 }
 
 async function configObstacle(container: ContainerSpec, pod: Pod, sources: MountSources): Promise<string | undefined> {
   const { envFrom = [], env = [], securityContext } = container;
-  const { runAsNonRoot, runAsUser } = { ...pod.spec.securityContext, ...securityContext };
-  if (runAsNonRoot && runAsUser === 0) return "container's runAsUser breaks non-root policy";
   const needs = [
     ...envFrom.map(({ configMapRef, secretRef }) => ({ configMap: configMapRef, secret: secretRef })),
     ...env.map(({ valueFrom }) => ({ configMap: valueFrom?.configMapKeyRef, secret: valueFrom?.secretKeyRef })),
   ];
-  return firstMissing(needs, pod, sources);
+  const missing = (await firstMissing(needs, pod, sources)) ?? subPathObstacle(container);
+  const { runAsNonRoot, runAsUser } = { ...pod.spec.securityContext, ...securityContext };
+  if (missing || !runAsNonRoot || runAsUser !== 0) return missing;
+  const { name, namespace, uid } = pod.metadata;
+  return `container's runAsUser breaks non-root policy (pod: "${name}_${namespace}(${uid})", container: ${container.name})`;
+}
+
+async function sandboxObstacles(pod: Pod, sources: MountSources): Promise<Warning[]> {
+  const obstacles: Warning[] = [];
+  // A kubelet skips a volume that no container uses.
+  const uses = specsOf(pod).flatMap(({ volumeMounts = [], volumeDevices = [] }) => [...volumeMounts, ...volumeDevices]);
+  for (const volume of pod.spec.volumes ?? []) {
+    const message = uses.some(({ name }) => name === volume.name) && (await mountObstacle(volume, pod, sources));
+    if (message) obstacles.push({ reason: "FailedMount", message });
+  }
+  const message = obstacles.length === 0 && hostnameObstacle(pod);
+  return message ? [{ reason: "FailedCreatePodSandBox", message }] : obstacles;
+}
+
+async function pullSecretWarnings(pod: Pod, sources: MountSources): Promise<Warning[]> {
+  const missing: string[] = [];
+  for (const { name } of pod.spec.imagePullSecrets ?? []) {
+    if (name && !(await sources.keysOf("Secret", name, []))) missing.push(name);
+  }
+  const message = `Unable to retrieve some image pull secrets (${missing.join(", ")}); attempting to pull the image may not succeed.`;
+  return missing.length > 0 ? [{ reason: "FailedToRetrieveImagePullSecret", message }] : [];
 }
 
 export async function findObstacles(pod: Pod, sources: MountSources): Promise<Obstacles> {
-  const obstacles: Obstacles = { mounts: [], configs: new Map() };
-  const containers = specsOf(pod);
-  // A kubelet skips a volume that no container uses, and mounts the others once, before the pod has an address.
-  const uses = containers.flatMap(({ volumeMounts = [], volumeDevices = [] }) => [...volumeMounts, ...volumeDevices]);
-  for (const volume of pod.status.podIP ? [] : (pod.spec.volumes ?? [])) {
-    const missing = uses.some(({ name }) => name === volume.name) && (await mountObstacle(volume, pod, sources));
-    if (missing) obstacles.mounts.push(`MountVolume.SetUp failed for volume "${volume.name}" : ${missing}`);
+  const obstacles = noObstacles();
+  if (!hasSandbox(pod)) {
+    obstacles.sandbox = await sandboxObstacles(pod, sources);
+    obstacles.warnings = await pullSecretWarnings(pod, sources);
   }
-  for (const container of containers) {
+  for (const container of specsOf(pod)) {
     const missing = await configObstacle(container, pod, sources);
     if (missing) obstacles.configs.set(container.name, missing);
   }
   return obstacles;
-}
-
-// The grammar of github.com/distribution/reference.
-const host = String.raw`(?:[a-zA-Z\d](?:[a-zA-Z\d-]*[a-zA-Z\d])?(?:\.[a-zA-Z\d](?:[a-zA-Z\d-]*[a-zA-Z\d])?)*|\[[a-fA-F\d:]+\])`;
-const component = String.raw`[a-z\d]+(?:(?:[._]|__|-+)[a-z\d]+)*`;
-const imageName = new RegExp(
-  String.raw`^(?:${host}(?::\d+)?/)?${component}(?:/${component})*(?::\w[\w.-]{0,127})?` +
-    String.raw`(?:@sha(?:256:[a-f\d]{64}|384:[a-f\d]{96}|512:[a-f\d]{128}))?$`,
-);
-
-export function isImageName(image: string): boolean {
-  return image.length <= 1024 && imageName.test(image);
 }
 
 // Which keys each ConfigMap and Secret has. Their values are not held.

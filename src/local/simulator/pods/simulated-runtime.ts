@@ -8,7 +8,7 @@ export interface Container {
   pod: Pod;
   spec: ContainerSpec;
   /** A sidecar is an init container that keeps running. */
-  role: "init" | "sidecar" | "main";
+  role: "init" | "sidecar" | "main" | "ephemeral";
 }
 
 /** One run of a container, whose start the pod's status already shows. */
@@ -22,7 +22,7 @@ export interface ContainerRunState {
   exit?: { exitCode: number; reason: string; message?: string };
   started?: boolean;
   ready?: boolean;
-  /** Why its readiness probe fails. */
+  /** Why its startup probe fails or, once it has started, its readiness probe. */
   probeFailure?: string;
   /** When to ask again, as `Date.now()` has it. */
   changesAt?: number;
@@ -37,8 +37,11 @@ interface Instance {
   printed?: string;
 }
 
+const injected = "an injected fault";
 const killed = 137;
 const terminated = 143;
+
+const logText = (logs?: string) => (logs ? logs.replace(/\r\n/g, "\n").replace(/\n?$/, "\n") : "");
 
 function isTask({ pod, role }: Container): boolean {
   const owners = pod.metadata.ownerReferences ?? [];
@@ -48,13 +51,11 @@ function isTask({ pod, role }: Container): boolean {
 
 /** Nothing for a container that keeps running. */
 function exitCodeOf(container: Container, settings: FaultSettings): number | undefined {
-  const { fault, "exit-code": injected } = settings;
+  const { fault, "exit-code": code } = settings;
   // An exit code of 0 does not make a crash a success.
-  if (fault === "oom") return injected || killed;
-  if (fault === "crash-loop") return injected || 1;
-  return (
-    injected ?? (settings["run-time"] !== undefined || (isTask(container) && fault !== "never-ready") ? 0 : undefined)
-  );
+  if (fault === "oom") return code || killed;
+  if (fault === "crash-loop") return code || 1;
+  return code ?? (settings["run-time"] !== undefined || (isTask(container) && fault !== "never-ready") ? 0 : undefined);
 }
 
 /** Any method may be called again with the same run. A runtime that cannot foresee a change wakes the pod itself. */
@@ -70,7 +71,7 @@ export class SimulatedRuntime {
 
   /** Why the image cannot be had, if it cannot. */
   pull({ pod, spec }: Container): string | undefined {
-    return this.settings(pod, spec).fault === "image-pull" ? "not found (an injected fault)" : undefined;
+    return this.settings(pod, spec).fault === "image-pull" ? `not found (${injected})` : undefined;
   }
 
   /** Starts the run if it is new. */
@@ -78,14 +79,14 @@ export class SimulatedRuntime {
     const settings = this.settings(run.pod, run.spec);
     const instance = this.#instanceOf(run, settings);
     const upAt = instance.since + (settings["start-delay"] ?? 0);
-    if (this.now() < upAt) return { changesAt: upAt };
+    if (this.now() < upAt) return { probeFailure: run.spec.startupProbe && injected, changesAt: upAt };
     const exitCode = exitCodeOf(run, settings);
     const endsAt = exitCode === undefined ? Infinity : upAt + (settings["run-time"] ?? 0);
     if (exitCode !== undefined && this.now() >= endsAt) {
-      return this.#end(instance, exitCode, settings, settings.fault === "oom" ? "OOMKilled" : undefined);
+      return this.#end(run, exitCode, settings, settings.fault === "oom" ? "OOMKilled" : undefined);
     }
     const ready = settings.fault !== "never-ready";
-    return { started: true, ready, probeFailure: ready ? undefined : "an injected fault", changesAt: endsAt };
+    return { started: true, ready, probeFailure: ready ? undefined : injected, changesAt: endsAt };
   }
 
   /** Asks the run to end, and ends it by force at `deadline`. */
@@ -96,8 +97,8 @@ export class SimulatedRuntime {
     const endsAt = instance.stoppingSince + (settings["stop-delay"] ?? 0);
     // Work that was cut short must not count as done.
     const isCutShort = isTask(run) || (run.role === "main" && run.pod.spec.restartPolicy !== "Always");
-    if (this.now() >= endsAt) return this.#end(instance, isCutShort ? terminated : 0, settings);
-    if (this.now() >= deadline) return this.#end(instance, killed, settings);
+    if (this.now() >= endsAt) return this.#end(run, isCutShort ? terminated : 0, settings);
+    if (this.now() >= deadline) return this.#end(run, killed, settings);
     return { changesAt: Math.min(endsAt, deadline) };
   }
 
@@ -117,13 +118,21 @@ export class SimulatedRuntime {
   }
 
   #end(
-    instance: Instance,
+    run: ContainerRun,
     exitCode: number,
     settings: FaultSettings,
     reason = exitCode === 0 ? "Completed" : "Error",
   ): ContainerRunState {
-    instance.log.end();
-    return { exit: { exitCode, reason, message: settings["termination-message"] || undefined } };
+    this.#instanceOf(run, settings).log.end();
+    const isFromLog = exitCode !== 0 && run.spec.terminationMessagePolicy === "FallbackToLogsOnError";
+    const lastLines = isFromLog
+      ? logText(settings.logs)
+          .split(/(?<=\n)/)
+          .slice(-80)
+          .join("")
+          .slice(-2048)
+      : "";
+    return { exit: { exitCode, reason, message: settings["termination-message"] || lastLines || undefined } };
   }
 
   #instanceOf({ pod, spec, attempt, startedAt }: ContainerRun, { logs }: FaultSettings): Instance {
@@ -136,7 +145,7 @@ export class SimulatedRuntime {
         instance.log.append(`seatrial: the node is simulated, so ${spec.image} did not run`, instance.since);
     }
     // If the new text extends the injected text so far, only the added lines are printed.
-    const text = logs ? logs.replace(/\r\n/g, "\n").replace(/\n?$/, "\n") : "";
+    const text = logText(logs);
     const printed = instance.printed ?? "";
     instance.log.append(text.startsWith(printed) ? text.slice(printed.length) : text, this.now());
     instance.printed = text;

@@ -1,50 +1,63 @@
 // A kubelet's rules for a whole pod: computes its next status. It takes one step at a time, and writing that step
 // triggers the next sync.
 
-import { loopback } from "../../ports.ts";
 import {
   type Condition,
-  type ContainerStatus,
+  hasSandbox,
+  isOver,
   type Pod,
   type PodStatus,
-  specsOf,
+  statusOfCondition,
   timestamp,
   withConditions,
 } from "../objects.ts";
-import { advanceContainer, isFinished, newStatus, type PodSync, stopContainer } from "./containers.ts";
-import type { Container } from "./simulated-runtime.ts";
+import type { Rejection } from "./admission.ts";
+import { lifecycleConditions, nextConditions, othersConditions } from "./conditions.ts";
+import {
+  advanceContainer,
+  containersOf,
+  hasRun,
+  hasSucceeded,
+  isFinished,
+  isMain,
+  letsNextStart,
+  type PodContainer,
+  type PodSync,
+  resizedResources,
+  stopContainer,
+} from "./containers.ts";
 
-interface PodContainer extends Container {
-  status: ContainerStatus;
+/** What the node gives a pod. */
+export interface Placement {
+  hostIP: string;
+  /** Asked for only once the pod's volumes are mounted. */
+  podIP(): string;
+  pendingResize?: Rejection;
+  isPreempted?: boolean;
 }
 
-export const isOver = ({ phase }: PodStatus): boolean => phase === "Succeeded" || phase === "Failed";
+const expiry = { reason: "DeadlineExceeded", message: "Pod was active on the node longer than the specified deadline" };
+const preemption = { reason: "Preempting", message: "Preempted in order to admit critical pod" };
+const disruption = {
+  type: "DisruptionTarget",
+  status: "True",
+  reason: "TerminationByKubelet",
+  message: "Pod was preempted by Kubelet to accommodate a critical pod.",
+};
 
-/** Its containers in the order in which they start. */
-export function containersOf(pod: Pod): PodContainer[] {
-  const { initContainers = [] } = pod.spec;
-  const statuses = [...(pod.status.initContainerStatuses ?? []), ...(pod.status.containerStatuses ?? [])];
-  const reason = initContainers.length > 0 ? "PodInitializing" : "ContainerCreating";
-  return specsOf(pod).map((spec, i) => {
-    const role = i >= initContainers.length ? "main" : spec.restartPolicy === "Always" ? "sidecar" : "init";
-    const container: Container = { pod, spec, role };
-    return { ...container, status: statuses.find(({ name }) => name === spec.name) ?? newStatus(container, reason) };
-  });
-}
-
-const isMain = ({ role }: PodContainer) => role === "main";
-const hasSucceeded = ({ status }: PodContainer) => status.state.terminated?.exitCode === 0;
-const hasRun = ({ status }: PodContainer) => !status.state.waiting || !!status.lastState.terminated;
-const letsNextStart = (member: PodContainer) => (member.role === "init" ? hasSucceeded(member) : member.status.started);
+const isEphemeral = ({ role }: PodContainer) => role === "ephemeral";
+const isRunning = ({ status }: PodContainer) => !!status.state.running;
 
 /** Sidecars end last. */
-function stopAll(members: PodContainer[], deadline: number, sync: PodSync, sparesUnstarted: boolean): void {
+function stopAll(members: PodContainer[], deadline: number, sync: PodSync): void {
+  const inits = members.filter(({ role }) => role === "init" || role === "sidecar");
+  const isInitialized = inits.every(letsNextStart) || members.some((one) => isMain(one) && hasRun(one));
+  // A container whose turn never came goes on waiting.
+  const wasDue = (one: PodContainer) => hasRun(one) || one === inits[0] || (isMain(one) && isInitialized);
   const isSidecar = ({ role }: PodContainer) => role === "sidecar";
   for (const group of [members.filter((one) => !isSidecar(one)), members.filter(isSidecar)]) {
-    for (const member of group) {
-      if (hasRun(member) || !sparesUnstarted) member.status = stopContainer(member, member.status, deadline, sync);
-    }
-    if (group.some(({ status }) => status.state.running)) return;
+    for (const member of group.filter(wasDue)) member.status = stopContainer(member, member.status, deadline, sync);
+    if (group.some(isRunning)) return;
   }
 }
 
@@ -52,26 +65,29 @@ function advanceAll(members: PodContainer[], sync: PodSync): void {
   let isOpen = true;
   for (const member of members) {
     // A sidecar that restarts holds up nothing that has already begun.
-    if (isOpen || hasRun(member)) member.status = advanceContainer(member, member.status, sync);
+    if (isOpen || hasRun(member) || isEphemeral(member)) member.status = advanceContainer(member, member.status, sync);
     if (!isMain(member)) isOpen &&= letsNextStart(member);
   }
 }
 
-/** `address` is asked for only once the pod's volumes are mounted. */
-export function nextStatus(pod: Pod, sync: PodSync, address: () => string): PodStatus {
+/** `pod` has the resources that the node has granted it, which may not be those that it asks for. */
+export function nextStatus(pod: Pod, sync: PodSync, placement: Placement): PodStatus {
   if (isOver(pod.status)) return pod.status;
   const { deletionTimestamp, generation } = pod.metadata;
   const { activeDeadlineSeconds = Infinity, terminationGracePeriodSeconds = 30 } = pod.spec;
-  const members = containersOf(pod);
+  const { hostIP, isPreempted } = placement;
+  const all = containersOf(pod);
+  const members = all.filter((one) => !isEphemeral(one));
   const mains = members.filter(isMain);
   const startTime = pod.status.startTime ?? timestamp(sync.now);
   const status: PodStatus = {
     ...pod.status,
     observedGeneration: generation,
     startTime,
-    hostIP: loopback,
-    hostIPs: [{ ip: loopback }],
+    hostIP,
+    hostIPs: [{ ip: hostIP }],
   };
+  if (pod.spec.hostNetwork) status.podIP ??= hostIP;
 
   const expiresAt = Date.parse(startTime) + activeDeadlineSeconds * 1000;
   const hasFailedToInit = members.some(
@@ -79,70 +95,72 @@ export function nextStatus(pod: Pod, sync: PodSync, address: () => string): PodS
   );
   const isDone = hasFailedToInit || mains.every((main) => isFinished(main, main.status));
   const hasExpired = !isDone && !deletionTimestamp && sync.now >= expiresAt;
-  const isEnding = isDone || hasExpired || !!deletionTimestamp;
+  const isEnding = isDone || hasExpired || isPreempted || !!deletionTimestamp;
+  const eviction = isPreempted ? preemption : hasExpired ? expiry : undefined;
+  if (eviction) sync.events.push({ type: isPreempted ? "Warning" : "Normal", ...eviction, once: true });
+  // So that a resize is seen to be in progress before it is done.
+  const isResizing = !isEnding && members.some((one) => isRunning(one) && resizedResources(one, one.status).length > 0);
+  const wasResizing = statusOfCondition(pod, "PodResizeInProgress") !== undefined;
+
+  let isSandboxReady = hasSandbox(pod);
   if (isEnding) {
     const exits = members.map((one) => Date.parse(one.status.state.terminated?.finishedAt ?? "") || 0);
     const graceEndsAt = (hasExpired ? expiresAt : Math.max(...exits)) + terminationGracePeriodSeconds * 1000;
-    stopAll(members, deletionTimestamp ? Date.parse(deletionTimestamp) : graceEndsAt, sync, hasFailedToInit);
-  } else if (sync.obstacles.mounts.length > 0) {
-    for (const message of sync.obstacles.mounts)
-      sync.events.push({ type: "Warning", reason: "FailedMount", message, once: true });
-  } else {
-    status.podIP ??= address();
-    status.podIPs ??= [{ ip: status.podIP }];
-    advanceAll(members, sync);
+    stopAll(all, deletionTimestamp ? Date.parse(deletionTimestamp) : graceEndsAt, sync);
+  } else if (sync.obstacles.sandbox.length > 0) {
+    for (const obstacle of sync.obstacles.sandbox) sync.events.push({ type: "Warning", ...obstacle, once: true });
+  } else if (!isResizing || wasResizing) {
+    isSandboxReady = true;
+    status.podIP ??= placement.podIP();
+    for (const warning of sync.obstacles.warnings) sync.events.push({ type: "Warning", ...warning, once: true });
+    advanceAll(all, sync);
+  }
+  if (status.podIP) status.podIPs ??= [{ ip: status.podIP }];
+
+  if (!isEnding) {
+    sync.wakeTimes.push(expiresAt);
+    status.phase = mains.every(hasRun) ? "Running" : "Pending";
+  } else if (!all.some(isRunning)) {
+    Object.assign(status, { phase: !eviction && mains.every(hasSucceeded) ? "Succeeded" : "Failed" }, eviction);
   }
 
-  if (!isEnding) sync.wakeTimes.push(expiresAt);
-  if (!isEnding) status.phase = mains.every(hasRun) ? "Running" : "Pending";
-  else if (!members.some((one) => one.status.state.running)) {
-    status.phase = !hasExpired && mains.every(hasSucceeded) ? "Succeeded" : "Failed";
-    if (hasExpired) {
-      status.reason = "DeadlineExceeded";
-      status.message = "Pod was active on the node longer than the specified deadline";
-      sync.events.push({ type: "Normal", reason: status.reason, message: status.message });
-    }
-  }
-  const inits = members.filter((member) => !isMain(member));
+  const conditions: Condition[] = isPreempted && isOver(status) ? [disruption] : [];
+  if (placement.pendingResize && !isEnding)
+    conditions.push({ type: "PodResizePending", status: "True", ...placement.pendingResize });
+  if (isResizing) conditions.push({ type: "PodResizeInProgress", status: "True" });
+  else if (wasResizing && !isEnding) sync.events.push({ type: "Normal", ...resizeCompleted(pod) });
+  conditions.push(...lifecycleConditions(pod, status, members, isSandboxReady));
+
+  const statusesOf = (some: PodContainer[]) => (some.length > 0 ? some.map((one) => one.status) : undefined);
+  const byName = (some: PodContainer[]) => some.toSorted((a, b) => (a.spec.name < b.spec.name ? -1 : 1));
   return {
     ...status,
-    conditions: withConditions(pod.status.conditions, conditionsOf(pod, status, members), sync.now),
-    initContainerStatuses: inits.length > 0 ? inits.map((one) => one.status) : undefined,
-    containerStatuses: mains.map((one) => one.status),
+    conditions: nextConditions(pod, conditions, sync.now),
+    initContainerStatuses: statusesOf(members.filter((member) => !isMain(member))),
+    containerStatuses: statusesOf(byName(mains)),
+    ephemeralContainerStatuses: statusesOf(byName(all.filter(isEphemeral))),
   };
 }
 
-function conditionsOf(pod: Pod, status: PodStatus, members: PodContainer[]): Condition[] {
-  const condition = (type: string, missing?: Partial<Condition>) => ({
-    type,
-    status: missing ? "False" : "True",
-    ...missing,
-  });
-  const naming = (reason: string, what: string, some: PodContainer[]) =>
-    some.length > 0
-      ? { reason, message: `containers with ${what} status: [${some.map(({ spec }) => spec.name).join(" ")}]` }
-      : undefined;
-  const old = (type: string) => pod.status.conditions?.find((one) => one.type === type)?.status;
+function resizeCompleted({ spec }: Pod) {
+  const [initContainers, containers] = [spec.initContainers, spec.containers].map((some) =>
+    some?.map(({ name, resources }) => ({ name, resources })),
+  );
+  return {
+    reason: "ResizeCompleted",
+    message: `Pod resize completed: ${JSON.stringify({ initContainers, containers })}`,
+  };
+}
 
-  const incomplete = old("Initialized") === "True" ? [] : members.filter((one) => !isMain(one) && !letsNextStart(one));
-  const notReady = members.filter((one) => one.role !== "init" && !one.status.ready);
-  const unready = isOver(status)
-    ? { reason: status.phase === "Succeeded" ? "PodCompleted" : "PodFailed" }
-    : naming("ContainersNotReady", "unready", notReady);
-  const shutGates = (pod.spec.readinessGates ?? []).flatMap(({ conditionType: type }) => {
-    if (old(type) === "True") return [];
-    return old(type)
-      ? `the status of pod readiness gate "${type}" is not "True", but ${old(type)}`
-      : `corresponding condition of pod readiness gate "${type}" does not exist.`;
-  });
-  const gated = shutGates.length > 0 ? { reason: "ReadinessGatesNotReady", message: shutGates.join(", ") } : undefined;
-  return [
-    condition("PodReadyToStartContainers", status.podIP && !isOver(status) ? undefined : {}),
-    condition("Initialized", naming("ContainersNotInitialized", "incomplete", incomplete)),
-    condition("Ready", unready ?? gated),
-    condition("ContainersReady", unready),
-    condition("PodScheduled"),
-  ];
+export function rejectedStatus(pod: Pod, { reason, message }: Rejection, now: number): PodStatus {
+  return {
+    phase: "Failed",
+    reason,
+    message: `Pod was rejected: ${message}`,
+    observedGeneration: pod.metadata.generation,
+    startTime: timestamp(now),
+    conditions: othersConditions(pod),
+  };
 }
 
 /** All that the controller manager changes in the pod of a lost node. */

@@ -2,6 +2,7 @@
 
 import type { Warn } from "../util/errors.ts";
 import { UserError } from "../util/errors.ts";
+import { apiServerFlagsOf } from "./api-server-flags.ts";
 import type { AccessOverrides, KubeOverrides, Overrides } from "./overrides.ts";
 import type { ClusterConfig } from "./run-config.ts";
 import type { MergedSuite } from "./test-suite.ts";
@@ -18,7 +19,10 @@ export function clusterConfig({ fields, at }: MergedSuite, overrides: Overrides,
     throw new UserError("--load-image needs a node that runs containers; add --containers");
   if (containers && fields.kindConfig) warn("the real node reads nothing of kind's config", at("kindConfig"));
   if (cluster.controlPlaneConfig) warn("--control-plane-config has no effect, as in kuttl");
-  if (fields.controlPlaneArgs?.length) warn("controlPlaneArgs has no effect, as in kuttl", at("controlPlaneArgs"));
+  const { controlPlaneArgs = [] } = fields;
+  const isOurServer = startControlPlane || local;
+  if (controlPlaneArgs.length > 0 && !isOurServer)
+    warn("controlPlaneArgs has no effect without --local or --start-control-plane", at("controlPlaneArgs"));
   if (startControlPlane && startKIND)
     throw new UserError("only one of --start-control-plane and --start-kind can be set", at("startKIND"));
   if (local && (startControlPlane || startKIND))
@@ -47,7 +51,9 @@ export function clusterConfig({ fields, at }: MergedSuite, overrides: Overrides,
     nodeCache: fields.kindNodeCache ?? false,
     verbosity: cluster.kindVerbosity ?? 0,
   };
-  return { ...common, type, keep, nodes, serviceCIDR, kubernetesVersion, attachOutput, kind, ...real };
+  const flags = isOurServer ? apiServerFlagsOf(controlPlaneArgs, at, warn) : [];
+  const apiServerFlags = flags.length > 0 ? flags : undefined;
+  return { ...common, type, keep, apiServerFlags, nodes, serviceCIDR, kubernetesVersion, attachOutput, kind, ...real };
 }
 
 function accessOf(access: AccessOverrides, overrides: KubeOverrides, warn: Warn) {

@@ -46,6 +46,7 @@ export interface StartedCluster {
   nodes?: number;
   serviceCIDR?: string;
   kubernetesVersion?: string;
+  apiServerFlags?: string[];
   attachOutput?: boolean;
   kind: { name: string; config?: string; containers: string[]; nodeCache: boolean; verbosity: number };
 }

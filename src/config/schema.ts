@@ -12,7 +12,9 @@ export const testSuite = fields({
   ...suiteShape,
   parallel: whole.describe("How many cases run at once. Default, and for 0: 8"),
   startControlPlane: flag.describe("Starts etcd and the API server, with no controllers"),
-  controlPlaneArgs: texts.describe("Has no effect, as in kuttl"),
+  controlPlaneArgs: texts.describe(
+    "More flags for the API server of `startControlPlane` or `local`, each as `--name=value`",
+  ),
   attachControlPlaneOutput: flag.describe("Prints the control plane's logs"),
   startKIND: flag.describe("Starts a kind cluster"),
   kindConfig: text.describe("The path of kind's config file"),

@@ -18,8 +18,8 @@ export interface LocalCluster {
   isKept?: true;
   /** Only for a cluster that is kept: a shell command that removes it. */
   howToStop?: string;
-  /** Only for a cluster that ends with the run: makes its garbage collector pick up newly installed CRDs. */
-  noticeCustomKinds?(): Promise<void>;
+  /** Only for a cluster that ends with the run: waits until its garbage collector knows the CRDs so far. */
+  untilCollecting?(signal?: AbortSignal): Promise<void>;
   /** Removes the cluster, unless it is kept. May be called more than once. */
   stop(): Promise<void>;
 }

@@ -5,6 +5,7 @@ import { type BinaryName, type FindOptions, findBinaries } from "../process/bina
 import { UserError } from "../util/errors.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { Components } from "./components.ts";
+import type { OwnControllers } from "./controllers/controllers.ts";
 import { type LaunchOptions, launchOwnControllers } from "./controllers/launch.ts";
 import { type AdminAccess, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
 import {
@@ -14,6 +15,7 @@ import {
   etcdFlags,
   schedulerConfig,
   schedulerFlags,
+  withUserFlags,
 } from "./flags.ts";
 import type { Authority } from "./pki.ts";
 import { loopback, onFreePort } from "./ports.ts";
@@ -26,6 +28,8 @@ export interface ControlPlaneOptions extends FindOptions, LaunchOptions {
   ownControllers?: boolean;
   /** The range of the Services' addresses. */
   serviceCIDR?: string;
+  /** More flags for kube-apiserver, each as `--name=value`. */
+  apiServerFlags?: string[];
   /** Called at most once, if a program ends after the start and before `stop`. */
   onDeath?(message: string): void;
 }
@@ -70,24 +74,6 @@ async function probing<T>(access: AdminAccess, work: (probes: Probes) => Promise
   return work(probes).finally(() => probes.close());
 }
 
-// What a suite installs, such as a webhook that refuses the probe's object, can keep the probe from ever passing.
-const restartTimeoutMs = 20_000;
-
-/** The garbage collector looks for new kinds when it starts, and then only every 30 s, which no flag changes. */
-async function restartGarbageCollector(
-  components: Components,
-  probes: Probes,
-  launch: () => Promise<unknown>,
-): Promise<void> {
-  if (!(await probes.hasCustomKinds())) return;
-  await components.end("kube-controller-manager");
-  await launch();
-  const deadline = performance.now() + restartTimeoutMs;
-  await components.waitFor("kube-controller-manager", async (signal) => {
-    if (performance.now() < deadline) await probes.controllers(signal);
-  });
-}
-
 export async function startControlPlane(
   options: ControlPlaneOptions = {},
   extension?: Extension,
@@ -105,13 +91,12 @@ export async function startControlPlane(
     network
       ? components.launch(name, ...network.enter(binaries[name], flags), { env: network.env })
       : components.launch(name, binaries[name], flags);
-  const launchControllers = () => launch("kube-controller-manager", controllerManagerFlags(hasNodes, ownControllers));
   const kubeconfig = join(components.folder.path, clusterFiles.kubeconfig);
-  let stopOwnControllers: (() => void) | undefined;
-  const stop = () => {
-    stopOwnControllers?.();
+  let controllers: OwnControllers | undefined;
+  const stop = async () => {
     extension?.stop();
-    return components.stop();
+    await controllers?.stop();
+    await components.stop();
   };
   try {
     // The API server waits for etcd by itself, and etcd is up long before it asks.
@@ -121,15 +106,16 @@ export async function startControlPlane(
     network = await extension?.prepare(components, authority);
     const serve = async (port: number) => {
       const flags = apiServerFlags(port, hasControllers, hasNodes, options.serviceCIDR, network?.address);
-      await launch("kube-apiserver", flags);
+      await launch("kube-apiserver", withUserFlags(flags, options.apiServerFlags));
       const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
       writeKubeconfig(kubeconfig, access);
       return probing(access, async (probes) => {
         await components.waitFor("kube-apiserver", (signal) => probes.apiServer(signal));
         const version = await probes.version(options.signal);
         if (hasControllers) {
-          await launchControllers();
-          if (ownControllers) stopOwnControllers = await launchOwnControllers(components, options);
+          const manager = "kube-controller-manager";
+          await launch(manager, controllerManagerFlags(hasNodes, ownControllers));
+          if (ownControllers) controllers = await launchOwnControllers(components, binaries[manager], options);
           if (hasNodes) {
             const config = schedulerConfig(Number(/\.(\d+)/.exec(version)?.[1] ?? Infinity));
             writeFileSync(join(components.folder.path, clusterFiles.schedulerConfig), JSON.stringify(config));
@@ -140,16 +126,15 @@ export async function startControlPlane(
         }
         await extension?.waitUntilReady(components, probes);
         const bare = `local control plane ${version} (${names.join(", ")}) at ${access.server}`;
-        return { description: extension?.describe(version, access.server) ?? bare, access };
+        return extension?.describe(version, access.server) ?? bare;
       });
     };
-    const { description, access } = await (network ? serve(network.port) : onFreePort(serve));
+    const description = await (network ? serve(network.port) : onFreePort(serve));
     components.onDeath = options.onDeath;
     const cluster = { kubeconfig, description, binDirectories };
     if (options.keep)
       return { ...cluster, processes: components.processes, howToStop: components.release(), stop: async () => {} };
-    const notice = () => probing(access, (probes) => restartGarbageCollector(components, probes, launchControllers));
-    return { ...cluster, noticeCustomKinds: hasControllers ? notice : undefined, stop };
+    return { ...cluster, untilCollecting: controllers?.untilCollecting, stop };
   } catch (error) {
     await stop();
     throw error;

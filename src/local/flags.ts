@@ -88,21 +88,40 @@ export function apiServerFlags(
   });
 }
 
+/** The user's flags replace ours of the same name, except that they add to the plugins that are off. */
+export function withUserFlags(own: string[], given: string[] = []): string[] {
+  const nameOf = (flag: string) => flag.replace(/=.*/s, "");
+  const replaced = new Set(given.map(nameOf));
+  replaced.delete("--disable-admission-plugins");
+  // The server refuses the two together.
+  if (replaced.has("--authorization-config")) replaced.add("--authorization-mode");
+  return [...own.filter((flag) => !replaced.has(nameOf(flag))), ...given];
+}
+
+const managerFlags: Flags = {
+  kubeconfig: clusterFiles.kubeconfig,
+  "leader-elect": false,
+  "secure-port": 0,
+  "kube-api-qps": 1000,
+  "kube-api-burst": 2000,
+};
+
+export function collectorFlags(): string[] {
+  // Cases run side by side.
+  return toArguments({ ...managerFlags, controllers: "garbagecollector,resourcequota", "concurrent-gc-syncs": 50 });
+}
+
 export function controllerManagerFlags(hasNodes: boolean, hasOwnControllers: boolean): string[] {
   return toArguments({
-    kubeconfig: clusterFiles.kubeconfig,
-    "leader-elect": false,
-    "secure-port": 0,
-    "kube-api-qps": 1000,
-    "kube-api-burst": 2000,
+    ...managerFlags,
     "root-ca-file": clusterFiles.authority,
     "service-account-private-key-file": clusterFiles.serviceAccountKey,
     "cluster-signing-cert-file": clusterFiles.authority,
     "cluster-signing-key-file": clusterFiles.authorityKey,
     // The default is a system folder, which it would try to create.
     "flex-volume-plugin-dir": "flex-volumes",
-    // Beside ours, it could still be emptying a namespace when another of that name has been made.
-    ...(hasOwnControllers ? { controllers: "*,-namespace" } : {}),
+    // `controllers/` runs these.
+    ...(hasOwnControllers ? { controllers: "*,-namespace,-garbagecollector,-resourcequota" } : {}),
     ...(hasNodes ? controllerManagerFlagsForNodes : {}),
   });
 }
@@ -125,8 +144,6 @@ const apiServerFlagsForRealNode = (address: string): Flags => ({
 });
 
 const controllerManagerFlagsForNodes: Flags = {
-  // Cases run side by side.
-  "concurrent-gc-syncs": 50,
   // A claim that is not bound at the first attempt waits for this.
   "pvclaimbinder-sync-period": "2s",
   // So that a node that goes down is tainted within a second or two.

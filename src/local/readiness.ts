@@ -74,11 +74,6 @@ export class Probes {
     await this.#expect(200, path, signal, undefined, "DELETE");
   }
 
-  async hasCustomKinds(): Promise<boolean> {
-    const path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?limit=1";
-    return getList(parseJson(await this.#expect(200, path, undefined)), "items").length > 0;
-  }
-
   async version(signal?: AbortSignal): Promise<string> {
     return getString(parseJson(await this.#expect(200, "/version", signal)), "gitVersion") ?? "of unknown version";
   }

@@ -73,6 +73,9 @@ export class Daemon {
     });
   }
 
+  /** Whether the end of its log has the text. */
+  hasLogged = (text: string): boolean => this.lastOutput().includes(text);
+
   async kill(): Promise<void> {
     if (this.process.exitCode === null && this.process.signalCode === null) signalProcess(-this.pid, "SIGKILL");
     await this.exited;

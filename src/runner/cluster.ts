@@ -11,9 +11,13 @@ export type ClusterOwner = Pick<Session, "config" | "ui" | "signal" | "emit" | "
 export async function startCluster(session: ClusterOwner): Promise<LocalCluster | undefined> {
   const { cluster } = session.config;
   if (cluster.type === "existing" || cluster.type === "none") return undefined;
-  const local = await inPhase(session, "starting the cluster", () => start(cluster, session));
-  const { noticeCustomKinds: notice } = local;
-  if (notice) local.noticeCustomKinds = () => inPhase(session, "restarting the garbage collector", notice);
+  const local = await inPhase(session, "starting the cluster", () => start(cluster, session)).catch((error) => {
+    if (cluster.apiServerFlags && error instanceof UserError && error.message.includes("kube-apiserver "))
+      throw new UserError(
+        `${error.message}\nCheck controlPlaneArgs: the server was given ${namesOf(cluster.apiServerFlags)}`,
+      );
+    throw error;
+  });
   session.defer(async () => {
     await local.stop();
     if (local.howToStop && cluster.keep)
@@ -22,8 +26,11 @@ export async function startCluster(session: ClusterOwner): Promise<LocalCluster 
   return local;
 }
 
+/** Their values may be secret. */
+const namesOf = (flags: string[]) => flags.map((flag) => flag.split("=")[0]).join(" ");
+
 async function start(cluster: StartedCluster, session: ClusterOwner): Promise<LocalCluster> {
-  const { type, keep = false, nodes, kubernetesVersion } = cluster;
+  const { type, keep = false, nodes, kubernetesVersion, apiServerFlags } = cluster;
   const { config, ui, signal } = session;
   const common = { keep, onProgress: ui.tell, signal };
   if (type === "kind") {
@@ -35,6 +42,7 @@ async function start(cluster: StartedCluster, session: ClusterOwner): Promise<Lo
   const options = {
     ...common,
     kubernetesVersion,
+    apiServerFlags,
     offline: config.offline,
     onOutput: cluster.attachOutput ? attach : undefined,
     onDeath: (message: string) => session.stop(new UserError(message)),
@@ -43,8 +51,9 @@ async function start(cluster: StartedCluster, session: ClusterOwner): Promise<Lo
   const serviceCIDR = cluster.serviceCIDR ?? (await import("./service-range.ts")).serviceCIDRFor(config);
   const { containers = false, isClosed } = cluster;
   const wanted = { nodes, kubernetesVersion, serviceCIDR, containers, isClosed };
-  const kept = cluster.isFresh
-    ? undefined
-    : await (await import("../local/kept.ts")).findKeptCluster(undefined, wanted);
+  const kept =
+    cluster.isFresh || apiServerFlags
+      ? undefined
+      : await (await import("../local/kept.ts")).findKeptCluster(undefined, wanted);
   return kept ?? (await import("../local/local-cluster.ts")).startLocalCluster({ ...options, ...wanted });
 }

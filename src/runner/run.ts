@@ -87,7 +87,9 @@ export async function prepareRun(
     async start() {
       if (operators) await inPhase(session, "starting the controllers", () => operators.start());
       await coverage?.start();
-      await cluster.local?.noticeCustomKinds?.();
+      const { untilCollecting } = cluster.local ?? {};
+      if (untilCollecting)
+        await inPhase(session, "waiting for the garbage collector", () => untilCollecting(session.signal));
     },
     async runCases(entries) {
       if (monitors) await (await import("./monitors.ts")).startMonitors(session, cluster, monitors, operators);

@@ -3,7 +3,7 @@ import { appendFile } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ComponentOptions, Components } from "../components.ts";
-import { clusterFiles } from "../flags.ts";
+import type { OwnControllers } from "./controllers.ts";
 
 const name = "controllers";
 
@@ -12,17 +12,22 @@ export interface LaunchOptions extends ComponentOptions {
   mayBlock?: boolean;
 }
 
-/** Gives the function that stops them, if they run in this process. */
-export async function launchOwnControllers(components: Components, options: LaunchOptions) {
+/** Gives nothing if they have a process of their own, which ends with the other components. */
+export async function launchOwnControllers(
+  components: Components,
+  controllerManager: string,
+  options: LaunchOptions,
+): Promise<OwnControllers | undefined> {
   if (options.keep || options.mayBlock) {
     // The build puts this entry beside every other file.
     const program = fileURLToPath(new URL("seatrial-controllers.js", import.meta.url));
-    return void (await components.launch(name, process.execPath, [program]));
+    return void (await components.launch(name, process.execPath, [program, controllerManager]));
   }
   const folder = components.folder.path;
   const { startControllers } = await import("./controllers.ts");
   return startControllers({
-    kubeconfig: join(folder, clusterFiles.kubeconfig),
+    folder,
+    controllerManager,
     log(line) {
       options.onOutput?.(name, `${line}\n`);
       appendFile(join(folder, `${name}.log`), `${line}\n`, { mode: 0o600 }, () => {});

@@ -1,5 +1,5 @@
-// The local cluster's own controllers, as a program. It runs in the cluster's folder.
-import { clusterFiles } from "../flags.ts";
+// The local cluster's own controllers, as a program. It runs in the cluster's folder, and is given the path of
+// kube-controller-manager.
 import { startControllers } from "./controllers.ts";
 
-startControllers({ kubeconfig: clusterFiles.kubeconfig, log: console.error });
+startControllers({ folder: process.cwd(), controllerManager: process.argv[2] ?? "", log: console.error });

@@ -3,21 +3,14 @@
 // new objects at once. What was admitted gets a moment, and what arrives even later is looked for afterwards.
 import { getList, getString, type JsonMap } from "../../data/json.ts";
 import { isTerminating, nameOf, namespaceQuery, uidOf } from "../../data/objects.ts";
-import type { Client } from "../../kube/client.ts";
 import { hasStatus } from "../../kube/errors.ts";
 import { Informer } from "../../kube/informer.ts";
 import { retry } from "../../kube/retry.ts";
 import { Semaphore } from "../../util/semaphore.ts";
 import { Backoff, sleep, withTimeout } from "../../util/time.ts";
 import { discoverKinds, listContent } from "./content.ts";
+import type { ControllerContext } from "./context.ts";
 import { Removal, stockDelayMs } from "./removal.ts";
-
-export interface ControllerContext {
-  client: Client;
-  /** Ends the controller. */
-  signal: AbortSignal;
-  onError(topic: string, error: unknown): void;
-}
 
 const admittedMs = 100;
 const roundMs = 90_000;

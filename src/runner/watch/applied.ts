@@ -1,6 +1,6 @@
 // What earlier runs of --watch have applied, so that what is taken out of the manifests leaves the cluster too.
 import { getKey, isMap, type Json, type JsonMap } from "../../data/json.ts";
-import { formatQuery, groupOf, isCrd, type Query, queryFor, uidOf } from "../../data/objects.ts";
+import { formatQuery, groupOf, type Query, queryFor, uidOf } from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { UnservedKindError } from "../../kube/errors.ts";
 import { retry } from "../../kube/retry.ts";
@@ -22,10 +22,6 @@ const requestMs = 30_000;
 export class AppliedObjects {
   #server = "";
   readonly #entries = new Map<string, Entry>();
-
-  get customKinds(): string {
-    return [...this.#entries].flatMap(([key, { query }]) => (isCrd(query) ? key : [])).join();
-  }
 
   /** Deletes what --watch created and the suite no longer has, and gives a set-up that removes dropped fields. */
   async update({ setup, namespace = "default" }: Suite, client: Client, session: Session): Promise<Operation[]> {

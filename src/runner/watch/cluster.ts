@@ -11,7 +11,6 @@ export class SharedCluster {
   #starting: Promise<LocalCluster | undefined> | undefined;
   #stopping = sharedController();
   #teardowns: (() => unknown)[] = [];
-  #kinds: string | undefined;
   #isDisposable = false;
   #runs = 0;
 
@@ -20,8 +19,8 @@ export class SharedCluster {
     return this.#isDisposable && this.#runs > 1;
   }
 
-  /** `kinds` stands for the set-up's CRDs. A run that ends meanwhile leaves the cluster starting. */
-  async for(session: Session, kinds: () => string): Promise<LocalCluster | undefined> {
+  /** A run that ends meanwhile leaves the cluster starting. */
+  async for(session: Session): Promise<LocalCluster | undefined> {
     this.#session = session;
     const settings = JSON.stringify(session.config.cluster);
     if (settings !== this.#settings) await this.stop();
@@ -30,18 +29,14 @@ export class SharedCluster {
     const local = await unlessAborted(this.#starting, session.signal);
     this.#isDisposable = local !== undefined && !local.isKept && !local.howToStop;
     this.#runs++;
-    const noticeCustomKinds = async () => {
-      if (kinds() !== this.#kinds) await local?.noticeCustomKinds?.();
-      this.#kinds = kinds();
-    };
-    return local && { ...local, noticeCustomKinds };
+    return local;
   }
 
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.#starting?.catch(() => {});
     const teardowns = this.#teardowns.splice(0);
-    this.#starting = this.#settings = this.#kinds = undefined;
+    this.#starting = this.#settings = undefined;
     [this.#stopping, this.#runs] = [sharedController(), 0];
     for (const teardown of teardowns) await teardown();
   }

@@ -210,7 +210,7 @@ class Watch {
     const run = await prepareRun(session, this.selector, {
       connect: async (connect) => {
         try {
-          const cluster = await connect(await this.cluster.for(session, () => this.#applied.customKinds));
+          const cluster = await connect(await this.cluster.for(session));
           this.#hasConnected = true;
           return cluster;
         } catch (error) {

@@ -30,16 +30,6 @@ test("the example passes its suite", async ({ project }) => {
   expect(output).toContain("6 passed, 0 failed");
 });
 
-test("a cluster that the run starts collects a new kind's dependents before its next look for kinds", async ({
-  project,
-}) => {
-  // That look comes 30 s after the start.
-  copyExample(project, { timeout: 15 });
-  const env = { XDG_STATE_HOME: project.path("state") };
-  const { code, output } = await project.run("test --local --test cleans-up", { env });
-  expect(code, output).toBe(0);
-});
-
 /** No operator is left to do it. */
 async function clear(namespace) {
   const api = apiOf("local");

@@ -11,6 +11,14 @@ describe.concurrent("--start-control-plane", () => {
   test("runs the suite on a server of its own, which goes with the run", async ({ project }) => {
     const env = { MARK: unique("run") };
     project.write({
+      "kuttl-test.yaml": testSuite({
+        controlPlaneArgs: ["--audit-policy-file=audit.yaml", "--audit-log-path=audit.log"],
+      }),
+      "audit.yaml": {
+        apiVersion: "audit.k8s.io/v1",
+        kind: "Policy",
+        rules: [{ level: "Metadata", verbs: ["create"] }],
+      },
       "t/good/0-a.yaml": [script("kubectl get ns $NAMESPACE"), configMap("a")],
       "t/good/0-assert.yaml": configMap("a"),
       "t/bad/0-assert.yaml": [briefly(), configMap("never")],
@@ -20,8 +28,19 @@ describe.concurrent("--start-control-plane", () => {
     expect(stdout).toContain("1 passed, 1 failed");
     expect(stdout).toContain("kube-apiserver: ");
     expect(stdout).toContain("--control-plane-config has no effect");
+    expect(project.read("audit.log")).toContain('"resource":"configmaps"');
     expect(code).toBe(1);
     await eventually(() => expect(processesWith("MARK", env.MARK)).toEqual([]));
+  });
+
+  test.for([
+    ["--no-such-flag=1", /unknown flag: --no-such-flag[\s\S]*Check controlPlaneArgs/],
+    ["--v 2", /kuttl-test.yaml:\d+: controlPlaneArgs: write "--v 2" as one item/],
+    ["--bind-address=127.0.0.2", /kuttl-test.yaml:\d+: controlPlaneArgs cannot change --bind-address/],
+  ])("refuses %s in controlPlaneArgs", async ([flag, message], { project }) => {
+    const suite = testSuite({ testDirs: ["t"], startControlPlane: true, controlPlaneArgs: [flag] });
+    project.write({ "kuttl-test.yaml": suite, "t/c/0-a.yaml": configMap("a") });
+    expect(await project.run("test")).toMatchObject({ code: 2, output: expect.stringMatching(message) });
   });
 
   test("leaves no server after SIGKILL", async ({ project }) => {

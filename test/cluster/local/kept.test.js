@@ -20,7 +20,8 @@ test("a cluster is started once, kept, found, replaced when broken, and removed"
     expect(both).toMatchObject(
       Array(2).fill({ code: 0, stdout: `${kubeconfig}\n`, stderr: expect.stringContaining("no container runs") }),
     );
-    await eventually(() => expect(started()).toHaveLength(6));
+    // etcd, three programs of Kubernetes, the garbage collector and its reaper, the controllers and the simulator.
+    await eventually(() => expect(started()).toHaveLength(8));
     expect([kubeconfig, dirname(kubeconfig)].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o700]);
 
     const space = await new Space(kubeconfig).open();

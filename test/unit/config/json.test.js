@@ -9,7 +9,7 @@ test("a RunConfig with both formats, controllers and monitors survives JSON", as
       testDirs: ["t"],
       maxTime: "10m",
       local: true,
-      controlPlaneArgs: ["unused"],
+      controlPlaneArgs: ["--v=1", "--cert-dir={{ .CertDir }}"],
       commands: [{ script: "true" }],
       controllers: [{ name: "manager", command: "bin/manager" }],
       monitors: { mode: "enforce", exceptions: [{ monitor: "restarts", kind: "Pod", reason: "known" }] },

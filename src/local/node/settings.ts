@@ -33,7 +33,8 @@ cni.conf_dir = "/etc/cni/net.d"
 registry.config_path = "/etc/containerd/certs.d"
 `;
 
-export const registryHosts = `server = "http://127.0.0.1:${mirrorPort}"\ncapabilities = ["pull", "resolve"]\n`;
+/** containerd 1.6 ignores a file that has no table `host`, and asks the registry itself. */
+export const registryHosts = `server = "http://127.0.0.1:${mirrorPort}"\ncapabilities = ["pull", "resolve"]\n[host]\n`;
 
 /** With ptp, all that pods send to each other is routed by the node, and so passes its firewall. */
 export const cniConfig = {

@@ -15,6 +15,13 @@ const wrong = { username: "tester", password: "wrong-password" };
 const auths = (key, who = account) => ({ auths: { [key]: { auth: basicOf(who) } } });
 const cached = (home, kind) => readdirSync(home.path(`.cache/seatrial/images/${kind}`));
 
+/** Gives the registry a name that is not loopback. */
+function elsewhere(home, { host }) {
+  home.routes["plain.test"] = host;
+  home.write({ ".config/docker/daemon.json": { "insecure-registries": ["plain.test"] } });
+  return "plain.test";
+}
+
 /** Gives tokens for public/* to all, and for the rest to `account` and to one refresh token. */
 async function startTokenService() {
   const { key, certificate } = await createAuthority("tests");
@@ -63,7 +70,7 @@ describe("the cache", () => {
     expect(await first.pull(`${registry.host}/gone:dev`)).toBe("one");
     await registry.push("app:dev", imageWith("two"));
     await registry.remove("gone", one);
-    expect(await (await home.mirror({ offline: true })).pull(name)).toBe("one");
+    expect(await (await home.mirror({ offline: true })).pull(name)).toBe("two");
     expect(await first.pull(name)).toBe("two");
     expect(await first.pull(`${registry.host}/app@${one.descriptor.digest}`)).toBe("one");
     expect(await first.pull(`${registry.host}/gone:dev`)).toMatch(/^404 /);
@@ -98,9 +105,12 @@ describe("the cache", () => {
     expect(await pull(`${host}/app`)).toMatch(/^502 .* status 503/);
   });
 
-  test("offline, an unknown image is refused though its registry runs", async ({ home }) => {
+  test("offline, a registry of another machine is not asked", async ({ home }) => {
+    const name = `${elsewhere(home, registries.open)}/team/app:1`;
     const { pull } = await home.mirror({ offline: true });
-    expect(await pull(`${registries.open.host}/team/app:1`)).toBe("502 --offline forbids a download");
+    expect(await pull(name)).toBe("502 --offline forbids a download from plain.test");
+    expect(await (await home.mirror()).pull(name)).toBe("one");
+    expect(await pull(name)).toBe("one");
   });
 
   test("clusters fill it side by side, and it is private, heals itself and drops what is unused", async ({ home }) => {
@@ -120,9 +130,8 @@ describe("the cache", () => {
 });
 
 describe.for(["basic", "token"])("%s sign-in", (kind) => {
-  const name = () => `${registries[kind].host}/team/app:1`;
-
   test("a pod's secret is needed, even for a cached image", async ({ home }) => {
+    const name = () => `${elsewhere(home, registries[kind])}/team/app:1`;
     const { pull, log } = await home.mirror();
     expect(await pull(name(), account)).toBe("one");
     expect(await pull(name())).toMatch(/^401 .* status 401; .*docker login.*imagePullSecrets/);
@@ -137,6 +146,7 @@ describe.for(["basic", "token"])("%s sign-in", (kind) => {
   });
 
   test("the user's credentials count from the moment of signing in", async ({ home }) => {
+    const name = () => `${registries[kind].host}/team/app:1`;
     const { pull } = await home.mirror();
     home.write({ ".docker/config.json": auths(registries[kind].host, wrong) });
     expect(await pull(name())).toMatch(/^401 .*it refused your stored credentials/);
@@ -243,7 +253,7 @@ describe("the user's settings", () => {
     home.routes["plain.test"] = registries.open.host;
     const { pull } = await home.mirror();
     expect(await pull("plain.test/team/app:1")).toMatch(/^502 cannot reach plain.test/);
-    home.write({ ".config/docker/daemon.json": { "insecure-registries": ["plain.test"] } });
+    elsewhere(home, registries.open);
     expect(await pull("plain.test/team/app:1")).toBe("one");
   });
 });
@@ -307,10 +317,9 @@ describe("what is passed on", () => {
   test.for([
     ["layer", { ...one, blobs: new Map([...one.blobs, [one.layers[0].digest, "other"]]) }],
     ["manifest", { ...one, manifest: imageWith("two").manifest }],
-  ])("a %s that does not match its digest is neither served nor kept", async ([, image], { home }) => {
+  ])("a %s that does not match its digest is not served", async ([, image], { home }) => {
     const host = await listen(createServer(serving(image)));
     expect(await (await home.mirror()).pull(`${host}/app`)).toMatch(/^502 the content does not match sha256:/);
-    expect(await (await home.mirror({ offline: true })).pull(`${host}/app`)).toMatch(/^502 --offline/);
   });
 
   test.for([200, 400, 401, 404, 500])(

@@ -1,6 +1,6 @@
 // A mirror with a home folder and a cache of its own, and a client that pulls as containerd does.
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, request as httpRequest } from "node:http";
 import { connect } from "node:net";
 import { onTestFinished, vi } from "vitest";
 import { createMirror } from "../../../src/local/node/images/mirror.ts";
@@ -33,7 +33,10 @@ async function startProxy(routes) {
   const server = createServer((request, response) => {
     const { host, pathname } = new URL(request.url);
     if (!routes[host]) return response.writeHead(502).end();
-    response.writeHead(307, { location: `http://${routes[host]}${pathname}` }).end();
+    const { method, headers } = request;
+    httpRequest(`http://${routes[host]}${pathname}`, { method, headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    ).end();
   });
   server.on("connect", ({ url }, socket) => {
     socket.on("error", () => {});

@@ -6,7 +6,7 @@ import { PullError } from "./errors.ts";
 import { type Manifest, manifestTypes, parseManifest } from "./manifest.ts";
 import { formatReference, isDigest, type Reference } from "./reference.ts";
 import { RegistryClient } from "./registry-client.ts";
-import { type ImageSource, sourcesOf } from "./sources.ts";
+import { type ImageSource, isLoopback, sourcesOf } from "./sources.ts";
 import { chunksOf, readSmall } from "./transport.ts";
 
 export interface PullerOptions {
@@ -41,13 +41,16 @@ export class Puller {
 
   /** The first source that works. The last is the registry itself, so its kind of failure is the one that counts. */
   async #fromSources<T>(reference: Reference, work: (source: ImageSource) => Promise<T>, first?: ImageSource) {
-    if (this.options.offline) throw new PullError("down", "--offline forbids a download");
     const others = (await sourcesOf(reference)).filter(
       (source) => !first || repositoryOf({ ...reference, ...source }) !== repositoryOf({ ...reference, ...first }),
     );
     const failures: { error: PullError; isMirror: boolean }[] = [];
     for (const source of first ? [first, ...others] : others) {
       try {
+        // A registry on this machine is where a new build is pushed, and it needs no network.
+        if (this.options.offline && !isLoopback(source.registry)) {
+          throw new PullError("down", `--offline forbids a download from ${source.registry}`);
+        }
         return await work(source);
       } catch (error) {
         if (!(error instanceof PullError)) throw error;
@@ -71,7 +74,7 @@ export class Puller {
 
   /** What a name stands for now. The registry is asked even for a digest, since it decides who may pull. */
   async resolve(reference: Reference, pod?: Credentials): Promise<Manifest> {
-    const { cache, loaded, log, offline } = this.options;
+    const { cache, loaded, log } = this.options;
     const name = formatReference(reference);
     const loadedDigest = await loaded.digest(name);
     if (loadedDigest !== undefined) {
@@ -104,7 +107,7 @@ export class Puller {
         throw new PullError("refused", `${error.message}; the cached copy needs the imagePullSecrets that pulled it`);
       }
       if (!known) throw error;
-      if (!offline) log(`${name}: using the cached ${known.digest}: ${error.message}`);
+      log(`${name}: using the cached ${known.digest}: ${error.message}`);
       return known;
     }
   }

@@ -1,7 +1,7 @@
 // Writes image archives as `docker save` does, in both Docker's and the OCI layout, with no container engine.
 import { createHash, randomUUID } from "node:crypto";
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { rename, writeFile } from "node:fs/promises";
+import { rename, rm, utimes, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Header, Pax } from "tar";
@@ -32,11 +32,12 @@ export function tarOf(files) {
 }
 
 /** The file or tree `from` on this machine, as files at `to`. */
-export function copied(from, to, files = {}) {
+export function copied(from, to, files = {}, leftOut = undefined) {
+  if (leftOut?.test(from)) return files;
   const stats = lstatSync(from);
   if (stats.isSymbolicLink()) files[to] = { link: readlinkSync(from) };
   else if (stats.isFile()) files[to] = { content: readFileSync(from), mode: stats.mode & 0o100 ? 0o755 : 0o644 };
-  else for (const name of readdirSync(from).sort()) copied(join(from, name), join(to, name), files);
+  else for (const name of readdirSync(from).sort()) copied(join(from, name), join(to, name), files, leftOut);
   return files;
 }
 
@@ -89,8 +90,13 @@ export function archiveFiles(name, { config, layers, manifest, descriptor, blobs
 export async function archiveOf(name, image) {
   const folder = imagesFolder;
   const file = join(folder, `${digestOf(name + image.descriptor.digest).slice(-32)}.tar`);
-  if (existsSync(file)) return file;
   mkdirSync(folder, { recursive: true });
+  if (existsSync(file)) return utimes(file, new Date(), new Date()).then(() => file);
+  // Each change to the sources makes another large archive.
+  for (const old of readdirSync(folder).map((entry) => join(folder, entry))) {
+    const usedAt = lstatSync(old, { throwIfNoEntry: false })?.mtimeMs;
+    if (old.endsWith(".tar") && Date.now() - usedAt > 3600_000) await rm(old, { force: true });
+  }
   const partial = join(folder, randomUUID());
   await writeFile(partial, tarOf(archiveFiles(name, image)));
   for (const path of [folder, partial]) chmodSync(path, 0o755);

@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type BinaryName, type FindOptions, findBinaries } from "../process/binaries/find.ts";
 import { UserError } from "../util/errors.ts";
+import { CachedRoles } from "./cached-roles.ts";
 import type { LocalCluster } from "./cluster.ts";
 import { Components } from "./components.ts";
 import type { OwnControllers } from "./controllers/controllers.ts";
@@ -98,9 +99,23 @@ export async function startControlPlane(
     await controllers?.stop();
     await components.stop();
   };
+  const startNodes = async (version: string) => {
+    const config = schedulerConfig(Number(/\.(\d+)/.exec(version)?.[1] ?? Infinity));
+    writeFileSync(join(components.folder.path, clusterFiles.schedulerConfig), JSON.stringify(config));
+    await launch("kube-scheduler", schedulerFlags());
+    await extension?.start(components);
+  };
+  // Other flags, such as feature gates, can mean other roles.
+  const roles = options.apiServerFlags
+    ? undefined
+    : new CachedRoles(binaries["kube-apiserver"], components.folder.path);
+  const starting = new AbortController();
+  let restoring: Promise<unknown> | undefined;
+  let hasRoles = false;
   try {
     // The API server waits for etcd by itself, and etcd is up long before it asks.
     await launch("etcd", etcdFlags());
+    restoring = roles?.restore(starting.signal).then((isDone) => (hasRoles = isDone));
     const authority = await writeServerCredentials(components.folder.path, extension?.addresses);
     const admin = await authority.issueClient("admin", ["system:masters"]);
     network = await extension?.prepare(components, authority);
@@ -110,19 +125,21 @@ export async function startControlPlane(
       const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
       writeKubeconfig(kubeconfig, access);
       return probing(access, async (probes) => {
-        await components.waitFor("kube-apiserver", (signal) => probes.apiServer(signal));
+        // Simulated nodes can use the second for which the server is idle. The controller manager would not.
+        const isEarly = hasNodes && !network;
+        await components.waitFor("kube-apiserver", (signal) => probes.apiServer(signal, isEarly && hasRoles));
         const version = await probes.version(options.signal);
+        if (!hasRoles) await roles?.save(options.signal);
+        if (isEarly) {
+          await startNodes(version);
+          await components.waitFor("kube-apiserver", (signal) => probes.apiServer(signal));
+        }
         if (hasControllers) {
           const manager = "kube-controller-manager";
           await launch(manager, controllerManagerFlags(hasNodes, ownControllers));
           if (ownControllers) controllers = await launchOwnControllers(components, binaries[manager], options);
-          if (hasNodes) {
-            const config = schedulerConfig(Number(/\.(\d+)/.exec(version)?.[1] ?? Infinity));
-            writeFileSync(join(components.folder.path, clusterFiles.schedulerConfig), JSON.stringify(config));
-            await launch("kube-scheduler", schedulerFlags());
-          }
-          await extension?.start(components);
-          await components.waitFor("kube-controller-manager", (signal) => probes.controllers(signal));
+          if (hasNodes && !isEarly) await startNodes(version);
+          await components.waitFor(manager, (signal) => probes.controllers(signal));
         }
         await extension?.waitUntilReady(components, probes);
         const bare = `local control plane ${version} (${names.join(", ")}) at ${access.server}`;
@@ -138,5 +155,8 @@ export async function startControlPlane(
   } catch (error) {
     await stop();
     throw error;
+  } finally {
+    starting.abort();
+    await restoring;
   }
 }

@@ -27,7 +27,8 @@ const serviceRange = "10.0.0.0/24";
 export const serviceAddress = "10.0.0.1";
 
 // Unix sockets in the private folder, which no other user can reach. etcd wants their names in the form of host:port.
-const etcdUrl = "unix://etcd:0";
+export const etcdSocket = "etcd:0";
+const etcdUrl = `unix://${etcdSocket}`;
 const etcdPeerUrl = "unix://etcd-peer:0";
 
 type Flags = Record<string, string | number | boolean>;
@@ -43,6 +44,8 @@ export function etcdFlags(): string[] {
     "advertise-client-urls": etcdUrl,
     "listen-peer-urls": etcdPeerUrl,
     "unsafe-no-fsync": true,
+    // The cached roles are restored in one transaction.
+    "max-txn-ops": 1024,
     // A single member still waits for one election before it serves.
     "heartbeat-interval": 10,
     "election-timeout": 50,

@@ -21,6 +21,10 @@ const trialPod = {
   spec: { containers: [{ name: "trial", image: "trial" }], terminationGracePeriodSeconds: 0 },
 };
 
+const lateTasks = ["rbac/bootstrap-roles", "scheduling/bootstrap-system-priority-classes"]
+  .map((hook) => `exclude=poststarthook/${hook}`)
+  .join("&");
+
 export const isReady = (object: Json): boolean => conditionOf(object, "Ready", "True") !== undefined;
 
 export class Probes {
@@ -35,8 +39,9 @@ export class Probes {
     this.#agent = new Agent({ ca: authority, cert: certificate, key, keepAlive: true });
   }
 
-  async apiServer(signal: AbortSignal): Promise<void> {
-    await this.#expect(200, "/readyz", signal);
+  /** With `hasRoles`, it does not wait for the two tasks that begin by sleeping for a second. */
+  async apiServer(signal: AbortSignal, hasRoles = false): Promise<void> {
+    await this.#expect(200, hasRoles ? `/readyz?${lateTasks}` : "/readyz", signal);
     for (const name of ["default", "kube-system"]) await this.#expect(200, `${coreApi}/${name}`, signal);
   }
 

@@ -1,0 +1,3 @@
+import { buildIfStale } from "./stale-build.js";
+
+buildIfStale(process.cwd());

@@ -2,8 +2,7 @@
 
 import { parseTime, timeAdvice } from "../history/times.ts";
 import { parseShare } from "../select/budget.ts";
-import type { RunnerName } from "../select/runners.ts";
-import { runners } from "../select/runners.ts";
+import { runnerNames } from "../select/formats/runner.ts";
 import { type CommandSpec, command, options } from "./command.ts";
 import { choice, some, toggle, value } from "./flags/flag.ts";
 import { json } from "./flags/groups.ts";
@@ -20,7 +19,7 @@ export const historyCommands: CommandSpec[] = [
   { name: "history", description: "keep the results of test runs, of any project" },
   command({
     name: "history import",
-    description: "add JUnit reports, run records, exchange folders or other histories",
+    description: "add JUnit and Ginkgo reports, run records, exchange folders or other histories",
     operands: { "[paths...]": "files or folders" },
     groups: {
       own: options({
@@ -35,7 +34,10 @@ export const historyCommands: CommandSpec[] = [
         classes,
       }),
     },
-    action: async ({ operands, own }) => (await importing()).importPaths(operands, own, printer),
+    async action({ operands, own }) {
+      const { namesIn } = await import("../select/checkout/names.ts");
+      return (await importing()).importPaths(operands, own, namesIn, printer);
+    },
   }),
   command({
     name: "history merge",
@@ -94,7 +96,7 @@ export const historyCommands: CommandSpec[] = [
           conflicts: ["--confidence"],
         }),
         confidence: value("--confidence <chance>", "enough tests to catch a failing run with this chance", share),
-        format: choice("--format [runner]", "how to print them (default: json)", Object.keys(runners) as RunnerName[], {
+        format: choice("--format [runner]", "how to print them (default: json)", [...runnerNames], {
           preset: "scalatest",
         }),
         classes,

@@ -60,6 +60,8 @@ export interface Batch {
   deps?: Map<string, string[]>;
   /** Names for the reports and CI runs that this came from, so that they are never read twice. */
   sources?: string[];
+  /** Stored tests that take a new id, unless another has it. */
+  renames?: { from: string; to: string }[];
 }
 
 /** A stored run. Its numbers are indexes into `History.tests`. */

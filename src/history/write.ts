@@ -31,7 +31,8 @@ class Writer {
     this.#keys = new Map(readTests(database).map(({ id }, key) => [id, key]));
   }
 
-  add({ tests = [], runs = [], commits = [], deps = new Map(), sources = [] }: Batch): void {
+  add({ tests = [], runs = [], commits = [], deps = new Map(), sources = [], renames = [] }: Batch): void {
+    for (const { from, to } of renames) this.#rename(from, to);
     const latest = runs.reduce((time, run) => Math.max(time, run.time), 0);
     for (const test of tests) this.#describe(test, latest);
     for (const run of runs) this.#addRun(run);
@@ -43,6 +44,15 @@ class Writer {
       this.#run(sql, id, JSON.stringify(uses));
     }
     for (const name of sources) this.#run("INSERT OR IGNORE INTO sources VALUES (?)", name);
+  }
+
+  /** The key stays, and with it the test's results. Its path was a guess, so the batch's replaces it. */
+  #rename(from: string, to: string): void {
+    const key = this.#keys.get(from);
+    if (key === undefined || this.#keys.has(to)) return;
+    this.#run("UPDATE tests SET id = ?, path = NULL WHERE key = ?", to, key);
+    this.#keys.delete(from);
+    this.#keys.set(to, key);
   }
 
   /** The newer description wins, so that the order of merging does not matter. */

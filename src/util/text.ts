@@ -8,8 +8,11 @@ export const maxTextBytes = maxMebibytes * 2 ** 20;
 
 const utf8 = new TextDecoder();
 
-export function readText(path: string): string {
-  return textOf(path, () => {
+export const readText = (path: string): string => decodeText(readFileBytes(path), path);
+
+/** For a format that declares its own encoding. The limit is that of text. */
+export function readFileBytes(path: string): Uint8Array {
+  return bytesOf(path, () => {
     const descriptor = openSync(path, "r");
     try {
       return readBytes(descriptor, path);
@@ -21,12 +24,15 @@ export function readText(path: string): string {
 
 export function readStandardInput(): string {
   const name = "standard input";
-  return textOf(name, () => readBytes(0, name));
+  return decodeText(
+    bytesOf(name, () => readBytes(0, name)),
+    name,
+  );
 }
 
-function textOf(path: string, read: () => Uint8Array): string {
+function bytesOf(path: string, read: () => Uint8Array): Uint8Array {
   try {
-    return decodeText(read(), path);
+    return read();
   } catch (error) {
     if (error instanceof UserError) throw error;
     const reason = codeOf(error) === "EISDIR" ? "it is a directory" : reasonOf(error);
@@ -61,6 +67,6 @@ function readBytes(descriptor: number, file: string): Uint8Array {
   }
 }
 
-function checkSize(bytes: number, file: string): void {
+export function checkSize(bytes: number, file: string): void {
   if (bytes > maxTextBytes) throw new UserError(`the file is larger than the limit of ${maxMebibytes} MiB`, { file });
 }

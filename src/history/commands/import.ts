@@ -10,7 +10,8 @@ import { readClassFiles } from "../import/class-files.ts";
 import { type ImportOptions, readPaths } from "../import/paths.ts";
 import { orNamed } from "../import/walk.ts";
 import type { Batch } from "../model.ts";
-import { existingHistory, readAsBatch, readSources } from "../read.ts";
+import { existingHistory, readAsBatch, readRecent, readSources } from "../read.ts";
+import type { TestNames } from "../rename.ts";
 import { addToHistory } from "../write.ts";
 
 export interface ImportRequest {
@@ -23,10 +24,21 @@ export interface ImportRequest {
   classes?: string[];
 }
 
-export async function importPaths(paths: string[], request: ImportRequest, printer: Printer): Promise<void> {
+export async function importPaths(
+  paths: string[],
+  request: ImportRequest,
+  namesIn: (repository?: Repository) => Promise<TestNames>,
+  printer: Printer,
+): Promise<void> {
   const { history = defaultHistoryFile, at, separate, classes } = request;
   if (paths.length === 0 && !classes) throw new UserError("name the reports, records or folders to import");
-  const options = { ...(await occasionOf(request)), at, separate, known: readSources(history), warn: printer.warn };
+  const found = await Repository.around(".");
+  const [occasion, names] = await Promise.all([
+    occasionOf(request, found),
+    namesIn(typeof found === "string" ? undefined : found),
+  ]);
+  const known = readSources(history);
+  const options = { ...occasion, at, separate, known, stored: readRecent(history, 0).tests, names, warn: printer.warn };
   const { batches, knownReports } = await readPaths(paths, options);
   const deps = classes && readClassFiles(classes);
   store(history, [...batches, { deps }], knownReports, printer);
@@ -54,8 +66,10 @@ function store(file: string, batches: Batch[], knownReports: number, printer: Pr
 }
 
 /** What the request says was tested. */
-async function occasionOf(request: ImportRequest): Promise<Pick<ImportOptions, "root" | "origin" | "commitTime">> {
-  const found = await Repository.around(".");
+async function occasionOf(
+  request: ImportRequest,
+  found: Repository | string,
+): Promise<Pick<ImportOptions, "root" | "origin" | "commitTime">> {
   const repository = typeof found === "string" ? undefined : found;
   const root = repository?.root ?? process.cwd();
   const ref = request.commit ?? (request.since === undefined ? undefined : "HEAD");

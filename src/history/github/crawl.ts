@@ -2,9 +2,8 @@
 import picomatch from "picomatch/posix.js";
 import { getKey, getList, getPath, getString, type Json } from "../../data/json.ts";
 import { UserError, type Warn } from "../../util/errors.ts";
-import { decodeText } from "../../util/text.ts";
-import { NotJUnitError } from "../import/junit.ts";
-import { type JunitResults, readReport } from "../import/report.ts";
+import { decodeReport, NotAReportError } from "../import/junit.ts";
+import { type Report, readReport } from "../import/report.ts";
 import { unzip } from "../import/walk.ts";
 import {
   type Batch,
@@ -126,9 +125,9 @@ class RunReader {
     return items;
   }
 
-  async #reports(run: Json): Promise<JunitResults[]> {
+  async #reports(run: Json): Promise<Report[]> {
     const isWanted = picomatch(this.options.artifacts ?? "**", { dot: true });
-    const reports: JunitResults[] = [];
+    const reports: Report[] = [];
     for (const artifact of (await this.#all(`actions/runs/${idOf(run)}/artifacts?per_page=100`, "artifacts")) ?? []) {
       const name = getString(artifact, "name") ?? "";
       if (getKey(artifact, "expired") === true || !isWanted(name)) continue;
@@ -141,7 +140,7 @@ class RunReader {
       const zip = await this.github.bytes(`${this.#repository}/actions/artifacts/${idOf(artifact)}/zip`);
       for (const [entry, bytes] of (zip && this.#orWarn(() => unzip(zip, place, (one) => /\.xml$/i.test(one)))) ?? []) {
         const file = `${place}: ${entry}`;
-        const report = this.#orWarn(() => readReport(decodeText(bytes, file), file, this.#workspace()));
+        const report = this.#orWarn(() => readReport(decodeReport(bytes, file), file, this.#workspace()));
         if (report) reports.push(report);
       }
     }
@@ -160,7 +159,7 @@ class RunReader {
       return read();
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      if (!(error instanceof NotJUnitError)) this.options.warn(`skipped: ${error.message}`, error.source);
+      if (!(error instanceof NotAReportError)) this.options.warn(`skipped: ${error.message}`, error.source);
       return undefined;
     }
   }

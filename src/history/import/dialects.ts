@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { caseId } from "../cases.ts";
 import { pathFrom } from "../change.ts";
+import { packageFailure } from "../test-ids.ts";
 import type { XmlCase, XmlSuite } from "./junit.ts";
 
 export interface TestIdentity {
@@ -9,8 +10,13 @@ export interface TestIdentity {
   path?: string;
   /** The method, subtest or step. */
   part?: string;
-  /** Whether the runner writes a retry as a second <testcase>. Elsewhere that is another test of the same name. */
-  repeatsRetries?: boolean;
+  /**
+   * How the runner writes a retry, if as a second <testcase>: after one that shows the failure, or after one that
+   * looks like a pass. Elsewhere a second one is another test of the same name.
+   */
+  retries?: "after-failure" | "after-pass";
+  /** It stands for a failure outside the tests, such as that of a build. */
+  isMadeUp?: boolean;
   /** Whether its time is part of another <testcase>'s, as a Go subtest's is. */
   isTimedAbove?: boolean;
   /** The element that stands for the whole of a seatrial or kuttl case. */
@@ -22,6 +28,8 @@ interface Names {
   name: string;
   suiteName: string;
   file?: string;
+  /** The file of a pytest class name, if the checkout has it. */
+  moduleFile?: string;
 }
 
 type Dialect = (names: Names, element: XmlCase) => TestIdentity | undefined;
@@ -60,36 +68,66 @@ const script: Dialect = ({ classname, name, suiteName, file }) => {
   return path ? { id: path, path, part: name } : undefined;
 };
 
-const go: Dialect = ({ classname, name, suiteName }, { suite }) => {
+const isPackageFailure = new RegExp(`^${packageFailure}$`);
+
+const go: Dialect = ({ classname, name, suiteName, file }, { suite, marks }) => {
   const [test = ""] = name.split("/");
-  if (!/^(Test|Example|Fuzz|Benchmark)\S*$/.test(test)) return undefined;
-  const isPackage = suiteName.includes("/") && suiteName.endsWith(classname) && !/\.py$/.test(suiteName);
-  if (!isPackage && !suite?.properties.has("go.version")) return undefined;
+  const isMadeUp = isPackageFailure.test(name) && (marks.has("failure") || marks.has("error"));
+  if (!isMadeUp && !/^(Test|Example|Fuzz|Benchmark)\S*$/.test(test)) return undefined;
+  const isOtherFile = /\.py$|\.(test|spec)\.[cm]?[jt]sx?$/.test(suiteName);
+  // A module's name need not have a slash, and go-junit-report gives no version.
+  const isPackage = suiteName.includes("/")
+    ? suiteName.endsWith(classname)
+    : !file && suiteName === classname && /^[a-z][a-z\d_.-]*$/.test(suiteName);
+  const isTold =
+    suite?.properties.has("go.version") || /^(Build|Runtime) error$/.test(marks.get("error")?.message ?? "");
+  if (!isTold && (!isPackage || isOtherFile)) return undefined;
+  // gotestsum can shorten either.
+  const inPackage = classname.length > suiteName.length ? classname : suiteName;
   const subtest = name === test ? {} : { part: name, isTimedAbove: true };
-  return { id: `${suiteName || classname}.${test}`, repeatsRetries: true, ...subtest };
+  return { id: `${inPackage}.${test}`, retries: "after-failure", isMadeUp, ...subtest };
 };
 
-const python: Dialect = ({ classname, name, suiteName, file }) => {
-  // A module that could not be collected has no classname.
-  const words = (classname || name).split(".");
-  const isPytest = suiteName === "pytest" || file?.endsWith(".py");
-  const module = words.slice(0, words.findLastIndex((word) => !/^\p{Lu}/u.test(word)) + 1);
-  const last = module.at(-1) ?? "";
+/** The dotted name of a pytest case's module and classes. A module that could not be collected has no classname. */
+export function pythonNameOf({ attributes, suite, reportName }: XmlCase): string | undefined {
+  const dotted = attributes.classname || attributes.name || "";
+  const isPytest =
+    suite?.attributes.name === "pytest" || reportName === "pytest tests" || attributes.file?.endsWith(".py");
   // `com.acme.test.CartTest` is a JVM class, in a package that is only named like a module.
-  if (!isPytest && !(pythonTestModule.test(last) && last.includes("_"))) return undefined;
+  const last = guessModule(dotted).at(-1) ?? "";
+  return isPytest || (pythonTestModule.test(last) && last.includes("_")) ? dotted : undefined;
+}
+
+function guessModule(dotted: string): string[] {
+  const words = dotted.split(".");
+  return words.slice(0, words.findLastIndex((word) => !/^\p{Lu}/u.test(word)) + 1);
+}
+
+const python: Dialect = ({ name, file, moduleFile }, element) => {
+  const dotted = pythonNameOf(element);
+  if (dotted === undefined) return undefined;
+  const module = guessModule(dotted);
+  const last = module.at(-1);
   // `file` is where an inherited test was written, which may not be the module that ran it.
-  const path = file?.endsWith(`${last}.py`) || !last ? file : `${module.join("/")}.py`;
-  return path ? { id: path, path, part: [...words.slice(module.length), name].join("::") } : undefined;
+  const path = moduleFile ?? (file?.endsWith(`${last}.py`) || !last ? file : `${module.join("/")}.py`);
+  if (!path) return undefined;
+  // pytest-rerunfailures leaves an empty <testcase> for each failed try, which the suite does not count.
+  const { suite } = element;
+  const retries = suite && Number(suite.attributes.tests ?? suite.size) !== suite.size ? "after-pass" : undefined;
+  return { id: path, path, part: [...dotted.split(".").slice(module.length), name].join("::"), retries };
 };
 
-const jvm: Dialect = ({ classname, name, suiteName, file }) => {
+const jvm: Dialect = ({ classname, name, suiteName, file }, { suite }) => {
   if (file && !/\.(java|scala|kt|groovy)$/.test(file)) return undefined;
   // jest-junit's default, which repeats the title.
   if (classname === name && !classname.includes(".")) return undefined;
   // With display names turned on, only the suite still names the class.
-  const named = className.test(classname) ? classname : suiteName.includes(".") ? suiteName : "";
+  const isQualified = (text: string) => text.includes(".") && className.test(text);
+  const named = !isQualified(classname) && isQualified(suiteName) ? suiteName : classname;
   if (!className.test(named)) return undefined;
-  return { id: named.replace(/\$.*/, ""), path: file, part: name, repeatsRetries: true };
+  // Surefire puts retries inside the <testcase>, and parameters may share a display name.
+  const isSurefire = suite?.attributes["xsi:noNamespaceSchemaLocation"]?.includes("surefire");
+  return { id: named.replace(/\$.*/, ""), path: file, part: name, retries: isSurefire ? undefined : "after-failure" };
 };
 
 const anyFile: Dialect = ({ name, file }) => (file ? { id: file, path: file, part: name } : undefined);
@@ -103,16 +141,22 @@ const titled: Dialect = ({ classname, name }, { suite }) => {
   return title && title !== "undefined" ? { id: title, part: name } : { id: name.trim() };
 };
 
-export function identify(element: XmlCase, root: string): TestIdentity {
+export function identify(element: XmlCase, root: string, pythonFiles?: ReadonlyMap<string, string>): TestIdentity {
   const { attributes, suite } = element;
   const { classname = "", name = "" } = attributes;
   let file = attributes.file;
   for (let outer = suite; outer && !file; outer = outer.parent) file = outer.attributes.file;
-  const names = { classname, name, suiteName: suite?.attributes.name ?? "", file: file && pathFrom(root, file) };
-  for (const dialect of [chainsaw, kuttl, script, go, python, jvm, anyFile, titled]) {
+  const names = {
+    classname,
+    name,
+    suiteName: suite?.attributes.name ?? "",
+    file: file && pathFrom(root, file),
+    moduleFile: pythonFiles?.get(classname || name),
+  };
+  for (const dialect of [chainsaw, kuttl, go, script, python, jvm, anyFile, titled]) {
     const found = dialect(names, element);
     if (found)
       return dialect === script ? { ...found, id: pathFrom(root, found.id), path: pathFrom(root, found.id) } : found;
   }
-  return { id: [classname || names.suiteName, name].filter(Boolean).join("."), repeatsRetries: true };
+  return { id: [classname || names.suiteName, name].filter(Boolean).join("."), retries: "after-failure" };
 }

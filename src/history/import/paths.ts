@@ -3,14 +3,16 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { eventsFile } from "../../record/write.ts";
 import { UserError, type Warn } from "../../util/errors.ts";
-import { readText } from "../../util/text.ts";
+import { readFileBytes } from "../../util/text.ts";
+import { count, listSome } from "../../util/words.ts";
 import { digest } from "../cases.ts";
-import { type Batch, combineResults } from "../model.ts";
+import { type Batch, combineResults, type Test } from "../model.ts";
 import { readAsBatch } from "../read.ts";
+import { renamedBatches, type TestNames } from "../rename.ts";
 import { isExchangeFolder, readExchange } from "./exchange.ts";
-import { NotJUnitError } from "./junit.ts";
+import { decodeReport, NotAReportError } from "./junit.ts";
 import { batchOfRun, type RunOrigin, readRunRecord } from "./record.ts";
-import { earliest, type JunitResults, readReport } from "./report.ts";
+import { earliest, isJson, type Report, readReport } from "./report.ts";
 import { filesUnder, isFolder, orNamed } from "./walk.ts";
 
 export interface ImportOptions {
@@ -23,11 +25,16 @@ export interface ImportOptions {
   separate?: boolean;
   /** The sources that the store has already. */
   known: ReadonlySet<string>;
+  /** The tests that it has. */
+  stored: readonly Test[];
+  names: TestNames;
   warn: Warn;
 }
 
-interface ReportFile extends JunitResults {
+interface ReportFile extends Report {
   source: string;
+  /** The source that it shares with the other report of its run. */
+  shared?: string;
   modified: number;
 }
 
@@ -41,7 +48,9 @@ export async function readPaths(paths: readonly string[], options: ImportOptions
       batches.push(batchOfRun(await readRunRecord(file), options.origin, options.root));
     } else {
       const report = readReportFile(file, wasNamed, options);
-      if (report) reports.set(report.source, report);
+      const key = report?.shared ?? report?.source ?? "";
+      // Of Ginkgo's two reports, the JSON says more.
+      if (report && (isJson(start) || !reports.has(key))) reports.set(key, report);
       return report !== undefined;
     }
     return true;
@@ -50,34 +59,52 @@ export async function readPaths(paths: readonly string[], options: ImportOptions
     if (!isFolder(path)) await addFile(path, true);
     else if (isExchangeFolder(path)) batches.push(readExchange(path, options.warn));
     else {
-      const isLikely = (file: string) => /\.xml$/i.test(file) || [eventsFile, "history.db"].includes(basename(file));
       let found = false;
       for (const file of filesUnder(path).filter(isLikely)) found = (await addFile(file, false)) || found;
-      if (!found) throw new UserError("this folder holds no JUnit reports, run records or runs.jsonl", { file: path });
+      if (!found)
+        throw new UserError("this folder holds no JUnit reports, Ginkgo reports, run records or runs.jsonl", {
+          file: path,
+        });
     }
   }
   const known = new Set([...options.known, ...batches.flatMap(({ sources = [] }) => sources)]);
   const fresh = [...reports.values()].filter(
-    ({ source, fingerprint = "" }) => !known.has(source) && !known.has(fingerprint),
+    ({ source, shared = "", fingerprint = "" }) => ![source, shared, fingerprint].some((name) => known.has(name)),
   );
   const runs = options.separate ? fresh.map((report) => [report]) : fresh.length > 0 ? [fresh] : [];
+  const others = fresh.flatMap(({ otherFailures }) => otherFailures);
+  if (others.length > 0)
+    options.warn(`left out ${count(others.length, "failure")} outside any test: ${listSome(others)}`);
+  const ofReports = runs.map((ofRun) => batchOfReports(ofRun, options));
   return {
-    batches: [...batches, ...runs.map((ofRun) => batchOfReports(ofRun, options))],
+    batches: [...batches, ...renamedBatches(ofReports, options.stored, options.names)],
     knownReports: reports.size - fresh.length,
   };
 }
 
+function isLikely(file: string): boolean {
+  if (/\.json$/i.test(file)) return /^\uFEFF?\s*\[\s*\{\s*"SuitePath"/.test(startOf(file));
+  return /\.xml$/i.test(file) || [eventsFile, "history.db"].includes(basename(file));
+}
+
 function readReportFile(file: string, wasNamed: boolean, options: ImportOptions): ReportFile | undefined {
-  const text = readText(file);
-  const { origin, at, root } = options;
+  const text = decodeReport(readFileBytes(file), file);
+  const { origin, at, root, names } = options;
   try {
-    const report = readReport(text, file, root);
-    if (wasNamed && report.tests.length === 0) options.warn("this report holds no test cases", { file });
+    const report = readReport(text, file, root, names);
+    if (wasNamed && report.tests.length + report.otherFailures.length === 0)
+      options.warn("this report holds no test cases", { file });
     // A report with no times in it may be the same, byte for byte, for another commit.
     const occasion = JSON.stringify([origin.commit, at, origin.commit ? undefined : origin.files]);
-    return { ...report, source: `report:${digest(text, occasion)}`, modified: Math.floor(statSync(file).mtimeMs) };
+    const shared = report.ginkgoRun && `ginkgo:${digest(report.ginkgoRun, occasion)}`;
+    return {
+      ...report,
+      shared,
+      source: `report:${digest(text, occasion)}`,
+      modified: Math.floor(statSync(file).mtimeMs),
+    };
   } catch (error) {
-    if (error instanceof NotJUnitError && !wasNamed) return undefined;
+    if (error instanceof NotAReportError && !wasNamed) return undefined;
     throw error;
   }
 }
@@ -88,7 +115,11 @@ function batchOfReports(reports: ReportFile[], { origin, at, commitTime }: Impor
   const time = at ?? stated ?? commitTime ?? earliest(reports.map(({ modified }) => modified)) ?? 0;
   const results = combineResults(reports.flatMap((report) => report.results));
   const run = { ...origin, id: `junit-${digest(...sources).slice(0, 16)}`, time, complete: true, results };
-  return { tests: reports.flatMap(({ tests }) => tests), runs: results.length > 0 ? [run] : [], sources };
+  return {
+    tests: reports.flatMap(({ tests }) => tests),
+    runs: results.length > 0 ? [run] : [],
+    sources: [...sources, ...reports.flatMap(({ shared }) => shared ?? [])],
+  };
 }
 
 function startOf(file: string): string {

@@ -1,12 +1,15 @@
-// A JUnit report as results.
+// A JUnit report, or Ginkgo's JSON, as results.
 import { groupBy } from "../../util/collections.ts";
+import { UserError } from "../../util/errors.ts";
 import { combineRepeats, fingerprint } from "../cases.ts";
 import { combineResults, type Test, type TestOutcome, type TestResult } from "../model.ts";
+import type { TestNames } from "../rename.ts";
 import { parseTime } from "../times.ts";
-import { identify, isChainsaws, type TestIdentity } from "./dialects.ts";
+import { identify, isChainsaws, pythonNameOf, type TestIdentity } from "./dialects.ts";
+import { isGinkgos, resultsOfSuites, suitesInJson, suitesInJUnit } from "./ginkgo.ts";
 import { parseJUnit, type XmlCase } from "./junit.ts";
 
-export interface JunitResults {
+export interface Report {
   /** The skipped ones too. */
   tests: Test[];
   results: TestResult[];
@@ -14,23 +17,43 @@ export interface JunitResults {
   time?: number;
   /** If seatrial wrote the report, this matches the fingerprint of the run's record. */
   fingerprint?: string;
+  /** The same for the JUnit and JSON reports of one run of Ginkgo. */
+  ginkgoRun?: string;
+  /** Failures outside any test, such as a build's or a BeforeSuite's. */
+  otherFailures: string[];
 }
 
 type Element = TestIdentity & { element: XmlCase };
 
-export function readReport(text: string, file: string, root: string): JunitResults {
-  const elements = parseJUnit(text, file)
-    .filter((element) => !isVerdictOnRun(element))
-    .map((element) => ({ element, ...identify(element, root) }));
+export const isJson = (text: string): boolean => /^\s*\[\s*[{\]]/.test(text);
+
+export function readReport(text: string, file: string, root: string, names?: TestNames): Report {
+  const all = isJson(text) ? undefined : parseJUnit(text, file);
+  const ginkgo = resultsOfSuites(all ? suitesInJUnit(all.filter(isGinkgos)) : suitesInJson(text, file), root);
+  const others = (all ?? []).filter((element) => !isGinkgos(element) && !isVerdictOnRun(element));
+  const pythonFiles = names?.pythonFiles([...new Set(others.flatMap((one) => pythonNameOf(one) ?? []))], file);
+  const identified = others.map((element) => ({ element, ...identify(element, root, pythonFiles) }));
+  const garbled = identified.find(({ id }) => id.includes("\uFFFD"));
+  if (garbled) {
+    const advice = "save the report as UTF-8, or declare its encoding";
+    throw new UserError(`this name is not valid in the report's encoding; ${advice}`, {
+      file,
+      line: garbled.element.line,
+    });
+  }
+  const elements = identified.filter(({ isMadeUp }) => !isMadeUp);
   const cases = casesIn(elements);
   const stamps = new Set(elements.map(({ element }) => element.suite?.attributes.timestamp ?? ""));
   return {
-    tests: [...new Map(elements.map(({ id, path }) => [id, { id, path }])).values()],
+    tests: [...new Map(elements.map(({ id, path }) => [id, { id, path }])).values(), ...ginkgo.tests],
     results: [
       ...resultsIn(elements.filter(({ whole }) => !whole)),
       ...combineRepeats(cases.map(({ result }) => result)),
+      ...ginkgo.results,
     ],
-    time: earliest([...stamps].map(parseTime)),
+    otherFailures: [...identified.flatMap(({ id, isMadeUp }) => (isMadeUp ? id : [])), ...ginkgo.otherFailures],
+    ginkgoRun: others.length === 0 ? ginkgo.ginkgoRun : undefined,
+    time: earliest([...[...stamps].map(parseTime), ...ginkgo.times]),
     fingerprint: cases.length > 0 ? fingerprint(cases.map(({ result, at }) => ({ test: result.test, at }))) : undefined,
   };
 }
@@ -48,12 +71,19 @@ function isVerdictOnRun(element: XmlCase): boolean {
 
 function resultsIn(elements: readonly Element[]): TestResult[] {
   const tries = new Map<string, TestResult>();
-  for (const [i, { element, id, part, repeatsRetries, isTimedAbove }] of elements.entries()) {
+  const suites = new Map([...new Set(elements.map(({ element }) => element.suite))].map((suite, i) => [suite, i]));
+  for (const [i, { element, id, part, retries, isTimedAbove }] of elements.entries()) {
     const { classname, name, time } = element.attributes;
+    const hidesFailures = retries === "after-pass";
+    // In another of pytest's suites, the same name is another run of the test.
+    const key = retries ? [id, classname, name, hidesFailures && suites.get(element.suite)].join("\0") : String(i);
+    const before = tries.get(key)?.outcome;
     let outcome = outcomeOf(element);
-    if (!outcome) continue;
-    const key = repeatsRetries ? `${id}\0${classname}\0${name}` : String(i);
-    if (outcome === "passed" && (tries.get(key)?.outcome ?? "passed") !== "passed") outcome = "flaky";
+    if (!outcome) {
+      if (hidesFailures && before !== "failed") tries.delete(key);
+      continue;
+    }
+    if (outcome === "passed" && before && (hidesFailures || before !== "passed")) outcome = "flaky";
     const parts = outcome === "passed" ? undefined : part ? [part] : [];
     tries.set(key, { test: id, outcome, parts, durationMs: isTimedAbove ? undefined : durationOf(time) });
   }

@@ -1,9 +1,9 @@
 // Finds the tests in a checkout by each language's conventions, under the ids that their reports will give them.
-import { posix } from "node:path";
 import type { Test } from "../../history/model.ts";
+import { parseSpecId } from "../../history/test-ids.ts";
 import { classOf, folderOf, isWithin, type Language, languageOf, pathAndFolders, withoutExtension } from "../paths.ts";
 import type { Checkout } from "./checkout.ts";
-import { goModules } from "./imports.ts";
+import { goFileOf } from "./go-tests.ts";
 
 export type DiscoveredTest = Test & { path: string };
 
@@ -15,18 +15,12 @@ const testFiles: Record<Language, RegExp> = {
 };
 const testClass = /(^|\.)Test[A-Z]\w*$|(Test|Tests|TestCase|Suite|Spec|IT)$/;
 
-export function discover(checkout: Checkout, language: Language): DiscoveredTest[] {
+export function discover(checkout: Checkout, language: Exclude<Language, "go">): DiscoveredTest[] {
   if (language === "script" || language === "python") {
     return checkout.paths().flatMap((path) => (testFiles[language].test(path) ? { id: path, path } : []));
   }
-  const modules = [...goModules(checkout)].sort(([, a], [, b]) => b.length - a.length);
-  const packageOf = (folder: string) => {
-    const [name, root] = modules.find(([, root]) => isWithin(folder, root)) ?? [];
-    return name === undefined ? `./${folder}` : posix.join(name, posix.relative(root || ".", folder || "."));
-  };
   return [...checkout.sources(language)].flatMap(([path, { tests }]) => {
     if (!testFiles[language].test(path)) return [];
-    if (language === "go") return tests.map((name) => ({ id: `${packageOf(folderOf(path))}.${name}`, path }));
     return tests.filter((id) => testClass.test(id) && !/(Utils?|Helpers?|Data)$/.test(id)).map((id) => ({ id, path }));
   });
 }
@@ -57,6 +51,7 @@ export function namedLike(test: DiscoveredTest, known: readonly Test[]): Discove
 
 /** The language that a test is in, as far as its path or the look of its id tells. */
 export function languageOfTest({ id, path }: Test): Language | undefined {
+  if (parseSpecId(id)) return "go";
   if (path) return languageOf(path);
   if (/\/.*\.(Test|Example|Fuzz|Benchmark)\w*$/.test(id)) return "go";
   return /^(\w+\.)*[A-Z][\w$]*$/.test(id) && (id.includes(".") || testClass.test(id)) ? "jvm" : undefined;
@@ -65,11 +60,12 @@ export function languageOfTest({ id, path }: Test): Language | undefined {
 /** Where a known test's file is now. Reports often give no path, or one from a folder below the root. */
 export function locator(checkout: Checkout, languages: ReadonlySet<Language>): (test: Test) => string | undefined {
   const declared = new Map<string, string>();
-  if (languages.has("go")) for (const { id, path } of discover(checkout, "go")) declared.set(id, path);
   if (languages.has("jvm")) {
     for (const [path, { declares }] of checkout.sources("jvm")) for (const id of declares) declared.set(id, path);
   }
   return ({ id, path }) => {
+    const inGo = languages.has("go") ? goFileOf({ id, path }, checkout) : undefined;
+    if (inGo || parseSpecId(id)) return inGo;
     if (path && checkout.has(path)) return path;
     const fitting = path ? checkout.endingIn(path) : [];
     return declared.get(id) ?? (fitting.length === 1 ? fitting[0] : undefined);

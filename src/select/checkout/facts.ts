@@ -1,6 +1,7 @@
 // A source file's imports and declarations, found by regular expressions. Parsing five languages would take seconds,
 // and a wrong guess only moves a test in the ranking.
 import type { Language } from "../paths.ts";
+import { type GinkgoFacts, goCode, readGinkgo } from "./ginkgo-source.ts";
 
 export interface SourceFacts {
   /** As written. For the JVM, the packages whose classes it can name. */
@@ -11,12 +12,26 @@ export interface SourceFacts {
   mentions: string[];
   /** Go's test functions, or the JVM classes that could be tests. */
   tests: string[];
+  /** A Go file's `//go:build` expression. */
+  constraint?: string;
+  ginkgo?: GinkgoFacts;
+  /** Whether a Go file may add specs through another package. */
+  registers?: boolean;
+  isUnread?: boolean;
 }
 
 const found = (text: string, pattern: RegExp) => [
   ...new Set(Array.from(text.matchAll(pattern), (match) => match[1] ?? "")),
 ];
 const none = { imports: [], declares: [], mentions: [], tests: [] };
+
+/** An example runs only if it states its output. */
+function goTestsIn(code: string): string[] {
+  return code.split(/^func[ \t]+/m).flatMap((body) => {
+    const [, name, kind] = /^((Test|Fuzz|Example)(?!\p{Ll})[\p{L}\p{N}_]*)\s*\(/u.exec(body) ?? [];
+    return name && name !== "TestMain" && (kind !== "Example" || body.includes("//output")) ? name : [];
+  });
+}
 
 export const factReaders: Record<Language, (text: string) => SourceFacts> = {
   script: (text) => ({
@@ -42,7 +57,14 @@ export const factReaders: Record<Language, (text: string) => SourceFacts> = {
     ...none,
     imports: found(text, /^import[ \t]*(\([^()]*\)|.*)/gm).flatMap((block) => found(block, /["`]([^"`\s]+)["`]/g)),
     declares: found(text, /^type (\w+)/gm),
-    tests: found(text, /^func (Test(?!Main\b|[a-z])\w*|Fuzz\w*)\(/gm),
+    tests: /^func (Test|Fuzz|Example)/m.test(text) ? goTestsIn(goCode(text)) : [],
+    constraint: /^\/\/go:build[ \t]+(.*)/m.exec(text.slice(0, Math.max(text.search(/^package /m), 0)))?.[1],
+    ginkgo: readGinkgo(text),
+    registers:
+      /^(?:import)?[ \t]*_ "[^"/.]*\./m.test(text) ||
+      (!text.includes("/onsi/ginkgo/v2") && /^var _ = [\w.]+\(/m.test(text)) ||
+      undefined,
+    isUnread: text === "" || undefined,
   }),
 
   jvm: (text) => {
@@ -54,7 +76,9 @@ export const factReaders: Record<Language, (text: string) => SourceFacts> = {
       name.slice(0, -1),
     );
     const types = [
-      ...text.matchAll(/^((?:[a-z@][\w[\]]*[ \t]+){0,6}?)(class|trait|object|interface|enum|record)[ \t]+([A-Z]\w*)/gm),
+      ...text.matchAll(
+        /^((?:[a-z@][\w[\]]*(?:\([^()\n]{0,200}\))?[ \t]+){0,6}?)(class|trait|object|interface|enum|record)[ \t]+([A-Z]\w*)/gm,
+      ),
     ];
     return {
       imports: [...new Set([packages.length > 0 ? packages : "", imported].flat())],

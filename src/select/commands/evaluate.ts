@@ -7,6 +7,7 @@ import { orFail } from "../../util/errors.ts";
 import type { Printer } from "../../util/printer.ts";
 import { table } from "../../util/printer.ts";
 import { count } from "../../util/words.ts";
+import { withCurrentNames } from "../checkout/names.ts";
 import { runsNeededFor } from "../confidence.ts";
 import { type ConfidenceResult, type Evaluation, evaluate } from "../evaluate.ts";
 import { svgPlot, textPlot } from "../plot.ts";
@@ -28,8 +29,10 @@ export interface EvaluateRequest {
 
 export async function evaluateHistory(request: EvaluateRequest, printer: Printer): Promise<void> {
   const { holdout = 0.4, rankings, plot } = request;
-  const history = existingHistory(request.history);
-  const evidence = pastOf(history, await surroundingsOf(await Repository.around(".")));
+  const stored = existingHistory(request.history);
+  const surroundings = await surroundingsOf(await Repository.around("."));
+  const history = withCurrentNames(stored, surroundings.checkout);
+  const evidence = pastOf(history, surroundings);
   const quotedIds = history.tests.map(({ id }) => JSON.stringify(id));
   let saveRanking: typeof appendFileSync = writeFileSync;
   const onRanking = (run: Run, order: number[]) => {

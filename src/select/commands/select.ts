@@ -1,19 +1,22 @@
 import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
 import type { ChangeFlags } from "../../history/change.ts";
 import { readChange } from "../../history/change.ts";
 import { defaultHistoryFile } from "../../history/database.ts";
 import { Repository } from "../../history/git.ts";
 import type { Test } from "../../history/model.ts";
 import { readHistory } from "../../history/read.ts";
+import { groupBy } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import type { Printer } from "../../util/printer.ts";
 import { count } from "../../util/words.ts";
 import type { Budget } from "../budget.ts";
 import { Checkout } from "../checkout/checkout.ts";
 import { languageOfTest } from "../checkout/discover.ts";
+import { earlierSpecs } from "../checkout/go-tests.ts";
+import { withCurrentNames } from "../checkout/names.ts";
+import type { RunnerContext, RunnerName } from "../formats/runner.ts";
 import { joinUses, type Project, projectOf } from "../project.ts";
-import { type RunnerName, runnerNamed } from "../runners.ts";
+import { runners } from "../runners.ts";
 import { select } from "../select.ts";
 import { shallowNote, surroundingsOf } from "../surroundings.ts";
 
@@ -33,9 +36,12 @@ export async function selectTests(request: SelectRequest, printer: Printer): Pro
   const repository = await Repository.around(".");
   const asked = Promise.all([readChange(request, repository), surroundingsOf(repository)]);
   // git works while the history is read.
-  const [[change, surroundings], history] = await Promise.all([asked, Promise.resolve(file).then(readHistory)]);
+  const [[change, surroundings], stored] = await Promise.all([asked, Promise.resolve(file).then(readHistory)]);
   if (request.history !== undefined && !existsSync(file)) printer.warn("there is no such history file", { file });
-  if (history.tests.length === 0) surroundings.checkout ??= Checkout.walked(process.cwd());
+  const runner = runners[format];
+  if (stored.tests.length === 0 || runner.refusal) surroundings.checkout ??= Checkout.walked(process.cwd());
+  const { checkout = new Checkout(process.cwd(), new Map()) } = surroundings;
+  const history = withCurrentNames(stored, checkout);
 
   const project = projectOf(history, surroundings, change, request.changed === undefined);
   if (request.classes) {
@@ -47,24 +53,41 @@ export async function selectTests(request: SelectRequest, printer: Printer): Pro
       "there are no tests to choose from: the history has none that exist, and no file here is named like one; import a report with `seatrial history import`",
     );
   }
-  keepToRunner(project, format, printer);
+  const testsAt = (some: number[]) => some.map((test) => project.tests[test] as Test);
+  const context: RunnerContext = {
+    checkout,
+    candidates: testsAt(project.candidates),
+    known: testsAt(project.candidates.filter((test) => test < history.tests.length)),
+    note: (text) => printer.say(`note: ${text}`),
+    warn: (text) => printer.warn(text),
+  };
+  keepToRunner(project, format, context);
 
-  const { chosen, notes, reasonsFor } = select(project, change, {
+  const {
+    chosen: ranked,
+    notes,
+    reasonsFor,
+  } = select(project, change, {
     budget: budgetOf(request),
     excludeFlaky: request.excludeFlaky,
   });
-  if (chosen.length === 0) throw new UserError("every test is flaky, so --exclude-flaky leaves none");
+  if (ranked.length === 0) throw new UserError("every test is flaky, so --exclude-flaky leaves none");
+  const earlier = earlierSpecs(testsAt(ranked), testsAt(project.candidates), checkout);
+  const chosen = [...ranked, ...project.candidates.filter((test) => earlier.has(project.tests[test] as Test))];
+  if (earlier.size > 0)
+    notes.push(`added ${count(earlier.size, "spec")} that a selected one follows in an Ordered container`);
   if (typeof repository !== "string" && repository.isShallow) notes.push(shallowNote);
   printer.say(
     `selected ${chosen.length} of ${count(project.candidates.length, "test")}, for ${count(change.length, "changed file")}`,
   );
   for (const note of notes) printer.say(`note: ${note}`);
   if (request.explain) {
-    for (const [i, test] of chosen.entries())
-      printer.say(`${i + 1}. ${project.tests[test]?.id}: ${reasonsFor(test).join("; ")}`);
+    for (const [i, test] of chosen.entries()) {
+      const reasons = i < ranked.length ? reasonsFor(test) : ["a selected spec follows it in an Ordered container"];
+      printer.say(`${i + 1}. ${project.tests[test]?.id}: ${reasons.join("; ")}`);
+    }
   }
-  const tests = chosen.map((test) => fromHere(project.tests[test] as Test, surroundings.checkout));
-  printList(runnerNamed(format).format(tests), format, printer);
+  printList(runner.format(testsAt(chosen), context), format, printer);
 }
 
 /** A runner reads this, so a name that looks like a workflow command keeps its meaning where the format allows. */
@@ -83,23 +106,23 @@ function budgetOf({ numSelectedTests, confidence, budget }: SelectRequest): Budg
 }
 
 /** A runner is given none of another language's tests, which it might refuse the whole list for. */
-function keepToRunner(project: Project, format: RunnerName, printer: Printer): void {
-  const { language } = runnerNamed(format);
+function keepToRunner(project: Project, format: RunnerName, context: RunnerContext): void {
+  const { language, refusal } = runners[format];
   if (!language) return;
-  const own = project.candidates.filter(
-    (test) => (languageOfTest(project.tests[test] as Test) ?? language) === language,
-  );
-  const others = project.candidates.length - own.length;
-  if (own.length === 0) printer.warn(`none of these tests looks like one that ${format} runs`);
-  else if (others > 0) {
-    printer.say(`note: left out ${count(others, "test")} that ${format} cannot run`);
-    project.candidates = own;
+  const isOwn = (test: Test) => (languageOfTest(test) ?? language) === language;
+  if (language !== "go" && !context.candidates.some(isOwn)) {
+    context.warn(`none of these tests looks like one that ${format} runs`);
+    return;
   }
-}
-
-/** Runners take paths from the working directory. */
-function fromHere(test: Test, checkout: Checkout | undefined): Test {
-  return test.path && checkout?.has(test.path)
-    ? { ...test, path: relative(".", join(checkout.root, test.path)) }
-    : test;
+  const whyNot = refusal?.(context);
+  const byReason = groupBy(project.candidates, (i) => {
+    const test = project.tests[i] as Test;
+    return isOwn(test) ? whyNot?.(test) : `that ${format} cannot run`;
+  });
+  project.candidates = byReason.get(undefined) ?? [];
+  const leftOut = [...byReason].flatMap(([reason, tests]) =>
+    reason ? `left out ${count(tests.length, "test")} ${reason}` : [],
+  );
+  if (project.candidates.length === 0) throw new UserError(`no test is left for ${format}: ${leftOut.join(", and ")}`);
+  for (const note of leftOut) context.note(note);
 }

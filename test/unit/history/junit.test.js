@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { decodeReport } from "../../../src/history/import/junit.ts";
 import { readReport } from "../../../src/history/import/report.ts";
 import { parseTime } from "../../../src/history/times.ts";
 import { RunState } from "../../../src/record/run-state.ts";
@@ -82,10 +83,10 @@ describe("dialects", () => {
       one("shop", "TestSum", failure, 'time="2"'),
       one("", "TestMain", failure),
     );
-    expect(read(xml).results).toMatchObject([
-      { test: "shop.TestSum", outcome: "failed", durationMs: 2000 },
-      { test: "shop.TestMain", outcome: "failed" },
-    ]);
+    expect(read(xml)).toMatchObject({
+      results: [{ test: "shop.TestSum", outcome: "failed", durationMs: 2000 }],
+      otherFailures: ["shop.TestMain"],
+    });
     expect(outcomes(suite('name="example.com/shop/cart"', one("cart", "TestAdd")))).toEqual({
       "example.com/shop/cart.TestAdd": "passed",
     });
@@ -148,6 +149,76 @@ describe("dialects", () => {
       "smoke.boots": "passed",
       "smoke.stops": "failed",
     });
+  });
+});
+
+describe("retries", () => {
+  const tries = (name, ...marks) => marks.map((mark) => one(`t.test_${name}`, "test_it", mark));
+
+  test("pytest: a try that the suite does not count has failed", () => {
+    const cases = [...tries("a", "", ""), ...tries("b", "", failure), ...tries("c", "", "<skipped/>")];
+    expect(outcomes(suite('name="pytest" tests="3"', ...cases))).toEqual({
+      "t/test_a.py": "flaky",
+      "t/test_b.py": "failed",
+    });
+    expect(outcomes(suite('name="pytest" tests="2"', ...tries("a", "", "")))).toEqual({ "t/test_a.py": "passed" });
+  });
+
+  test("Surefire: parameters that share a name are no retries", () => {
+    const schema = 'name="a.BTest" xsi:noNamespaceSchemaLocation="surefire-test-report.xsd"';
+    expect(outcomes(suite(schema, one("Cart", "x", failure), one("Cart", "x")))).toEqual({ "a.BTest": "failed" });
+  });
+});
+
+describe("Ginkgo", () => {
+  const report = (property, ...cases) =>
+    suite(
+      'name="Shop" package="/repo/e2e"',
+      `<properties><property name="SuiteSucceeded"/><property name="${property}" value="true"/></properties>`,
+      ...cases.map(([name, status]) => one("Shop", name, "", `status="${status}"`)),
+    );
+
+  test("a repeated text is no retry, and only a spec that ended has a verdict", () => {
+    const cases = [
+      ["[It] twice", "timedout"],
+      ["[It] twice", "passed"],
+      ["[It] cut", "interrupted"],
+      ["[It] later", "pending"],
+      ["[SynchronizedBeforeSuite]", "passed"],
+      ["[sig] untyped", "passed"],
+      ["", "passed"],
+    ];
+    expect(outcomes(report("other", ...cases))).toEqual({
+      "e2e › Shop › twice": "failed",
+      "e2e › Shop › [sig] untyped": "passed",
+    });
+    expect(read(report("DryRun", ...cases))).toMatchObject({ results: [], tests: { length: 4 } });
+  });
+
+  test.each([
+    ['[{"name": "x"}]', /not a Ginkgo report/],
+    ['[{"SuitePath": "/e2e"', /not JSON/],
+    ['[{"SuitePath": 1}]', /SuitePath.*expected string/],
+  ])("the JSON %s is refused", (json, message) => expect(() => read(json)).toThrow(message));
+});
+
+describe("encodings", () => {
+  const xml = (encoding, name) => `<?xml version="1.0" encoding='${encoding}'?>\n${suite('name="s"', one("s", name))}`;
+  const idIn = (bytes) => read(decodeReport(bytes, "report.xml")).tests[0].id;
+
+  test.each([
+    ["s.café", Buffer.from(xml("ISO-8859-1", "café"), "latin1")],
+    ["s.€", Buffer.from(xml("windows-1252", "\x80"), "latin1")],
+    ["s.あ", Buffer.from(xml("Shift_JIS", "\x82\xa0"), "latin1")],
+    ["s.é", Buffer.from(`\uFEFF${xml("UTF-8", "é")}`)],
+    ["s.é", Buffer.from(`\uFEFF${xml("UTF-8", "é")}`, "utf16le")],
+    ["s.é", Buffer.from(xml("UTF-16", "é"), "utf16le").swap16()],
+  ])("report %# names %s", (id, bytes) => expect(idIn(bytes)).toBe(id));
+
+  test("a name that is not in the declared encoding is refused", () => {
+    expect(() => idIn(Buffer.from(xml("UTF-8", "café"), "latin1"))).toThrow(
+      expect.objectContaining({ message: expect.stringMatching(/encoding/), source: { file: "report.xml", line: 2 } }),
+    );
   });
 });
 

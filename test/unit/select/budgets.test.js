@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseBudget } from "../../../src/select/budget.ts";
+import { Checkout } from "../../../src/select/checkout/checkout.ts";
 import { runners } from "../../../src/select/runners.ts";
 import { select } from "../../../src/select/select.ts";
 import { evidenceOf, shapes, synthetic } from "./synthetic.js";
@@ -70,6 +71,8 @@ test("a confidence is claimed only with enough history", () => {
   expect(long.notes).toContain("90% of failing runs");
 });
 
+const nowhere = { checkout: new Checkout(".", new Map()), candidates: [] };
+
 test.each([
   ["scalatest", ["a.B", "a.C"], "TestFailed Some(a.B) a.B None\nTestFailed Some(a.C) a.C None"],
   ["maven", ["a.B", "!a,C"], "'-Dtest=a.B,*a*C' -Dsurefire.failIfNoSpecifiedTests=false"],
@@ -79,13 +82,21 @@ test.each([
   ["vitest", ["t/a b.test.ts"], "'t/a b.test.ts'"],
   ["lines", ["a", "b\nc"], "a\nb\\u000ac"],
 ])("the format %s", (name, ids, expected) => {
-  expect(runners[name].format(ids.map((id) => ({ id })))).toBe(expected);
+  expect(
+    runners[name].format(
+      ids.map((id) => ({ id })),
+      nowhere,
+    ),
+  ).toBe(expected);
 });
 
 test("a shell reads back any file name as itself", () => {
   const unit = fc.constantFrom(..."a '\"$`\\*;&|()<>!#~\né");
   const paths = [...new Set(fc.sample(fc.string({ unit, minLength: 1 }), { seed: 1, numRuns: 200 }))];
-  const words = runners.pytest.format(paths.map((path) => ({ id: "x", path })));
+  const words = runners.pytest.format(
+    paths.map((path) => ({ id: "x", path })),
+    nowhere,
+  );
   expect(execFileSync("sh", ["-c", `printf '%s\\0' ${words}`], { encoding: "utf8" }).split("\0")).toEqual([
     ...paths,
     "",

@@ -1,9 +1,9 @@
 // Telnet, and a serial line behind ser2net or any other TCP server.
-import { once } from "node:events";
-import { connect, type Socket } from "node:net";
+import type { Socket } from "node:net";
+import { connectTcp } from "../../kube/connection/tcp.ts";
 import type { ConsoleTarget } from "../../plan/dialogue.ts";
 import { codeOf, messageOf, UserError } from "../../util/errors.ts";
-import { TimeoutError, unlessAborted } from "../../util/time.ts";
+import { TimeoutError } from "../../util/time.ts";
 import { formatAddress } from "../definition/address.ts";
 import { isNegotiation, mayStartNegotiation, Telnet } from "./telnet.ts";
 import { type Transport, writeTo } from "./transport.ts";
@@ -19,14 +19,9 @@ const reasons: Record<string, string> = {
 export const networkReason = (error: unknown) => reasons[codeOf(error) ?? ""] ?? messageOf(error);
 
 export async function dial(host: string, port: number, signal: AbortSignal): Promise<Socket> {
-  // The caller handles the socket's errors. This keeps one that comes earlier from crashing the process.
-  const socket = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 15_000 });
-  socket.on("error", () => {});
   try {
-    await unlessAborted(once(socket, "connect"), signal);
-    return socket;
+    return await connectTcp(host, port, signal);
   } catch (error) {
-    socket.destroy();
     throw signal.aborted && !(error instanceof TimeoutError) ? error : new UserError(networkReason(error));
   }
 }

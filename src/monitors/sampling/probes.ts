@@ -2,10 +2,13 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import type { Socket } from "node:net";
 import { finished } from "node:stream/promises";
+import { connect as connectTls } from "node:tls";
 import type { Access } from "../../kube/connection/access.ts";
 import { TransportError } from "../../kube/connection/connection.ts";
 import type { Credentials } from "../../kube/connection/credentials.ts";
+import { connectTcp } from "../../kube/connection/tcp.ts";
 import { createTransport, userAgent } from "../../kube/connection/transport.ts";
 import type { AvailabilityProbe } from "./sampler.ts";
 
@@ -37,16 +40,33 @@ export function apiProbe(
   };
 }
 
+/** A request's options, as its agent gets them. Node leaves `signal` out. */
+interface DialOptions {
+  host: string;
+  port: string | number;
+  servername?: string;
+  dialSignal: AbortSignal;
+}
+
 export function urlProbe(
   { url, contains, insecure }: { url: URL; contains?: string; insecure?: boolean },
   use: ConnectionUse,
   ended: AbortSignal,
 ): AvailabilityProbe {
   const { Agent, get } = url.protocol === "https:" ? https : http;
-  const agent = new Agent({ keepAlive: use === "reused", rejectUnauthorized: !insecure });
+  const agent = new Agent({ keepAlive: use === "reused" });
   ended.addEventListener("abort", () => agent.destroy());
+  // Node's own dialer drops a slow address, which would count as an outage.
+  const createConnection = (options: DialOptions, done: (error: unknown, socket?: Socket) => void) => {
+    const { host, port, servername, dialSignal } = options;
+    const secure = (socket: Socket) =>
+      url.protocol === "https:" ? connectTls({ socket, host, servername, rejectUnauthorized: !insecure }) : socket;
+    connectTcp(host, Number(port), dialSignal).then((socket) => done(null, secure(socket)), done);
+  };
+  Object.assign(agent, { createConnection });
   return async (signal) => {
-    const request = get(url, { agent, signal, headers: { "user-agent": userAgent } }).on("error", () => {});
+    const options = { agent, signal, dialSignal: signal, headers: { "user-agent": userAgent } };
+    const request = get(url, options).on("error", () => {});
     const [reply] = (await once(request, "response")) as [IncomingMessage];
     let body = "";
     for await (const chunk of reply.setEncoding("utf8")) if (body.length < maxBodySearched) body += chunk;

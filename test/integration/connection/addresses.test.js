@@ -5,7 +5,9 @@ import { once } from "node:events";
 import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { dial } from "../../../src/console/transports/tcp.ts";
 import { connectTcp } from "../../../src/kube/connection/tcp.ts";
+import { urlProbe } from "../../../src/monitors/sampling/probes.ts";
 import { download } from "../../../src/util/download.ts";
 import { sleep } from "../../../src/util/time.ts";
 
@@ -66,4 +68,16 @@ test("a download waits for a slow address too", async () => {
   for (const name of ["no_proxy", "NO_PROXY"]) vi.stubEnv(name, "*");
   const [body] = await Promise.all([buffer(download(`http://far.test:${port}/`, { maxBytes: 100 })), resume()]);
   expect(String(body)).toBe("far");
+});
+
+test.for([
+  ["a console", async (port, signal) => (await dial("far.test", port, signal)).destroy()],
+  [
+    "a monitor's probe",
+    (port, signal) => urlProbe({ url: new URL(`http://far.test:${port}`), contains: "far" }, "new", signal)(signal),
+  ],
+])("%s waits for a slow address too", async ([, reach]) => {
+  const { port, second, resume } = await farHost();
+  second.close();
+  await expect(Promise.all([reach(port, new AbortController().signal), resume()])).resolves.toBeDefined();
 });

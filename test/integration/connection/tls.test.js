@@ -1,7 +1,10 @@
 import { generateKeyPairSync } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:https";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { createAuthority } from "../../../src/local/pki.ts";
+import { urlProbe } from "../../../src/monitors/sampling/probes.ts";
 import { authority, base64, failureOf, folderWith, get, serve, tlsOptions } from "../../unit/connection/support.js";
 
 const stranger = await createAuthority("stranger");
@@ -83,4 +86,24 @@ test("a key that is not the certificate's is refused, whatever its type", async 
   for (const key of [stranger.key, otherType]) {
     await expectRefusal(server.connect({ user: asUser({ certificate, key }) }), "certificate and key cannot be used");
   }
+});
+
+test("a monitor's probe of a URL checks the certificate unless it is insecure, and reuses its connection", async () => {
+  const ports = [];
+  const server = createServer(tlsOptions, ({ socket }, response) =>
+    response.end(String(ports.push(socket.remotePort))),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const ended = new AbortController();
+  onTestFinished(() => {
+    ended.abort();
+    server.close();
+  });
+  const url = new URL(`https://127.0.0.1:${server.address().port}`);
+  await expect(urlProbe({ url }, "new", ended.signal)(ended.signal)).rejects.toThrow(/certificate/);
+  const probe = urlProbe({ url, insecure: true }, "reused", ended.signal);
+  await probe(ended.signal);
+  await new Promise(setImmediate);
+  await probe(ended.signal);
+  expect(ports).toEqual([ports[0], ports[0]]);
 });

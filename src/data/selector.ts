@@ -64,3 +64,20 @@ export function parseLabels(text: string): Labels | undefined {
   if (!requirements.every((one): one is Requirement => one?.operator === "=")) return undefined;
   return Object.fromEntries(requirements.map(({ key, values: [value = ""] }) => [key, value]));
 }
+
+/** A selector as objects hold it. */
+export interface LabelSelector {
+  matchLabels?: Labels;
+  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+}
+
+const operators: Record<string, Requirement["operator"]> = { In: "in", NotIn: "notin", Exists: "exists" };
+
+export function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Labels): boolean {
+  return (
+    Object.entries(matchLabels).every(([key, value]) => matches({ key, operator: "=", values: [value] }, labels)) &&
+    matchExpressions.every(({ key, operator, values = [] }) =>
+      matches({ key, operator: operators[operator] ?? "!", values }, labels),
+    )
+  );
+}

@@ -1,4 +1,5 @@
 import { requireLabel } from "../../data/objects.ts";
+import { selects } from "../../data/selector.ts";
 import { UserError } from "../../util/errors.ts";
 import type { Decoded } from "./fields.ts";
 import type { FileFields } from "./schema.ts";
@@ -14,16 +15,13 @@ export function selectsRun({ fields, at }: Decoded<FileFields>, labels: Map<stri
   const { matchLabels = {}, matchExpressions = [] } = fields.testRunSelector;
   for (const [key, value] of Object.entries(matchLabels))
     requireLabel(key, value, at("testRunSelector", "matchLabels", key));
-  const results = matchExpressions.map(({ key, operator, values = [] }, i) => {
+  for (const [i, { key, operator, values = [] }] of matchExpressions.entries()) {
     for (const value of ["", ...values]) requireLabel(key, value, at("testRunSelector", "matchExpressions", i));
     const takesValues = operator === "In" || operator === "NotIn";
     if (takesValues !== values.length > 0) {
       const fault = takesValues ? "needs values" : "takes no values";
       throw new UserError(`the operator ${operator} ${fault}`, at("testRunSelector", "matchExpressions", i));
     }
-    const value = labels.get(key);
-    const present = value !== undefined && (!takesValues || values.includes(value));
-    return present === (operator === "In" || operator === "Exists");
-  });
-  return results.every(Boolean) && Object.entries(matchLabels).every(([key, value]) => labels.get(key) === value);
+  }
+  return selects(fields.testRunSelector, Object.fromEntries(labels));
 }

@@ -14,7 +14,9 @@ import { createDefaultClass, runVolumes } from "../simulator/volumes.ts";
 import { NodeHandle } from "./handle.ts";
 import { createMirror } from "./images/mirror.ts";
 import { loadBalancerPrefix, nodeFiles } from "./layout.ts";
+import { enforceMemoryLimits } from "./memory-limits.ts";
 import { createObjects } from "./objects.ts";
+import { enforcePolicies } from "./policies.ts";
 import { folderStorage } from "./storage.ts";
 
 const setUpMs = 60_000;
@@ -34,6 +36,8 @@ await retry(setUpMs, signal, (limit) =>
 );
 runVolumes(api, () => {}, storage);
 runLoadBalancers(api, loadBalancerPrefix);
+enforceMemoryLimits(api, node);
+await enforcePolicies(api, node);
 await api.synced();
 // The socket also says that the agent is ready.
 const mirror = createMirror({ folder, offline: offline !== undefined, log: console.error, signal });

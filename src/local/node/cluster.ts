@@ -1,4 +1,5 @@
 // The local cluster with a real node: the stock kubelet, kube-proxy, containerd and CoreDNS, in namespaces.
+
 import { accessSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,10 +10,11 @@ import { type ControlPlaneOptions, type Extension, startControlPlane } from "../
 import type { Authority } from "../pki.ts";
 import type { Probes } from "../readiness.ts";
 import { findNodeBinaries, type NodeBinaries } from "./binaries.ts";
+import { addressIn } from "./cidr.ts";
 import { writeNodeFiles } from "./files.ts";
 import { NodeHandle } from "./handle.ts";
 import { removalOf } from "./ids.ts";
-import { addressIn, clusterDomain, nodeAddress, nodeEnvironment, nodeFiles, nodeServiceCIDR } from "./layout.ts";
+import { clusterDomain, nodeAddress, nodeEnvironment, nodeFiles, nodeServiceCIDR } from "./layout.ts";
 import { findInit, namespacesCommand } from "./namespaces.ts";
 import { type HostPort, holdHostPort } from "./relay.ts";
 import { chooseSnapshotter, startRuntime } from "./runtime.ts";

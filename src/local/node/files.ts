@@ -7,7 +7,8 @@ import { writeKubeconfig, writeKubeletCredentials } from "../credentials.ts";
 import { clusterFiles } from "../flags.ts";
 import type { Authority } from "../pki.ts";
 import { loopback } from "../ports.ts";
-import { clusterDomain, nodeAddress, nodeFiles, nodeName } from "./layout.ts";
+import { binDirectory, clusterDomain, nodeAddress, nodeFiles, nodeName } from "./layout.ts";
+import { podNetworkPlugin } from "./policies.ts";
 import {
   cniConfig,
   containerdConfig,
@@ -47,9 +48,9 @@ export async function writeNodeFiles(folder: string, { authority, port, serviceC
     [inConfig("Corefile")]: corefile(true),
     [inConfig("Corefile.closed")]: corefile(false),
   };
-  for (const [name, text] of Object.entries(files)) {
+  for (const [name, text] of Object.entries({ ...files, [`${binDirectory}/pod-network`]: podNetworkPlugin })) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
-    writeFileSync(join(root, name), text);
+    writeFileSync(join(root, name), text, { mode: name.startsWith(binDirectory) ? 0o755 : 0o644 });
   }
   const clients: [string, string, string[]][] = [
     ["kubelet", `system:node:${nodeName}`, ["system:nodes"]],

@@ -31,11 +31,3 @@ export const volumeDirectory = "/var/local-path-provisioner";
 
 /** The whole environment of the node's programs, which a pod with hostPID can read. */
 export const nodeEnvironment = { PATH: `${binDirectory}:/usr/sbin:/usr/bin:/sbin:/bin` };
-
-/** The API server takes the first address of the Services' range, and by custom the DNS server takes the tenth. */
-export function addressIn(cidr: string, index: number): string {
-  const [base = "", bits] = cidr.split("/");
-  const size = 2 ** (32 - Number(bits));
-  const first = Math.floor(base.split(".").reduce((sum, part) => sum * 256 + Number(part), 0) / size) * size;
-  return [24, 16, 8, 0].map((shift) => ((first + index) >>> shift) & 255).join(".");
-}

@@ -1,8 +1,10 @@
 // The objects that the node's cluster starts with.
+
 import { localNodeFolder, localNodeLabel } from "../../data/local-node.ts";
 import type { Api } from "../simulator/api.ts";
+import { addressIn } from "./cidr.ts";
 import { dnsUser } from "./files.ts";
-import { addressIn, nodeAddress, nodeName } from "./layout.ts";
+import { nodeAddress, nodeName } from "./layout.ts";
 
 const rbac = "rbac.authorization.k8s.io";
 const dnsPorts = [

@@ -1,6 +1,6 @@
 // How each program of the node is set up.
+import { addressIn } from "./cidr.ts";
 import {
-  addressIn,
   binDirectory,
   clusterDomain,
   configDirectory,
@@ -42,7 +42,7 @@ export const cniConfig = {
   name: "pods",
   plugins: [
     {
-      type: "ptp",
+      type: "pod-network",
       ipam: {
         type: "host-local",
         dataDir: "/run/cni",

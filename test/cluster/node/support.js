@@ -27,6 +27,17 @@ export const webPod = (name, spec) =>
     spec,
   );
 
+/** With the node's network and processes, and its whole file system at /host. */
+export const privilegedPod = (name) =>
+  pod(
+    name,
+    shell("sleep 1000", {
+      securityContext: { privileged: true },
+      volumeMounts: [{ name: "host", mountPath: "/host" }],
+    }),
+    { hostNetwork: true, hostPID: true, hostIPC: true, volumes: [{ name: "host", hostPath: { path: "/" } }] },
+  );
+
 export const service = (name, spec) => ({
   apiVersion: "v1",
   kind: "Service",

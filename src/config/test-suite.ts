@@ -50,6 +50,8 @@ export function mergeSuite(file: SuiteFile | undefined, overrides: Overrides): M
   if (local || containers) Object.assign(fields, { startControlPlane: cluster.startControlPlane, startKIND });
   else if (cluster.startControlPlane || startKIND || local === false)
     Object.assign(fields, { local: false, containers });
+  // Without its containers, the file's cluster is still a local one, and not the user's own.
+  else if (own.containers && !own.startKIND) fields.local ??= true;
   if (suite.unit) Object.assign(fields, { startControlPlane: true, startKIND, local, containers });
   fields.delete = run.delete ?? deletePolicy(fields, skipDelete);
   if ((fields.parallel ?? 0) < 0) throw new UserError("parallel cannot be negative", at("parallel"));

@@ -68,16 +68,12 @@ export function parseLabels(text: string): Labels | undefined {
 /** A selector as objects hold it. */
 export interface LabelSelector {
   matchLabels?: Labels;
-  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+  matchExpressions?: Expression[];
 }
-
-const operators: Record<string, Requirement["operator"]> = { In: "in", NotIn: "notin", Exists: "exists" };
 
 export function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Labels): boolean {
   return (
     Object.entries(matchLabels).every(([key, value]) => matches({ key, operator: "=", values: [value] }, labels)) &&
-    matchExpressions.every(({ key, operator, values = [] }) =>
-      matches({ key, operator: operators[operator] ?? "!", values }, labels),
-    )
+    matchExpressions.every((expression) => matchesExpression(expression, labels))
   );
 }

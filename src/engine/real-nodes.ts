@@ -26,7 +26,7 @@ const opensStream = /\b(exec|attach|port-forward|cp|debug)\b/;
 
 export function needsRealNodes(reason: string, source: Source | undefined, more: string[] = []): Problem {
   const advice =
-    "run it on a cluster with real nodes; to skip it elsewhere, give a seatrial/v1 TestStep requires.realNodes: true";
+    "run it with --containers, or on a cluster with real nodes; to skip it elsewhere, give a seatrial/v1 TestStep requires.realNodes: true";
   return { message: `needs real nodes: ${reason}`, ...(source && { source }), notes: [advice, ...more] };
 }
 

@@ -5,7 +5,10 @@ import { Informer } from "../../kube/informer.ts";
 import { approximate, parseQuantity } from "../../languages/jmespath/quantity.ts";
 import { signalProcess } from "../../process/tree.ts";
 import { type Api, core } from "../simulator/api.ts";
+import { Events } from "../simulator/events.ts";
+import { type ApiObject, typed } from "../simulator/objects.ts";
 import type { NodeHandle } from "./handle.ts";
+import { nodeName } from "./layout.ts";
 import { ContainerProcesses, memoryAtMost, memoryOf, pidInNode } from "./processes.ts";
 
 const sampleEveryMs = 20;
@@ -14,6 +17,8 @@ const sampleEveryMs = 20;
 interface Limit {
   containers: string[];
   bytes: number;
+  text: string;
+  pod: ApiObject;
 }
 
 function limitsOf(pod: JsonMap): Limit[] {
@@ -21,9 +26,10 @@ function limitsOf(pod: JsonMap): Limit[] {
   const containers = [...getList(pod, "spec", "initContainers"), ...getList(pod, "spec", "containers")];
   return [...containers.map((one) => ({ holder: one, members: [one] })), { holder: pod.spec, members: containers }]
     .map(({ holder, members }) => {
-      const quantity = parseQuantity(getString(holder, "resources", "limits", "memory") ?? "");
+      const text = getString(holder, "resources", "limits", "memory") ?? "";
+      const quantity = parseQuantity(text);
       const names = members.map((one) => `${getString(pod, "metadata", "uid")}/${getString(one, "name")}`);
-      return { containers: names, bytes: quantity ? approximate(quantity) : 0 };
+      return { containers: names, bytes: quantity ? approximate(quantity) : 0, text, pod: typed(pod) };
     })
     .filter(({ bytes }) => bytes > 0);
 }
@@ -41,7 +47,9 @@ export function enforceMemoryLimits(api: Api, node: NodeHandle): void {
   const dying = new Set<string>();
   const { client, signal } = api;
   const onError = (error: unknown) => api.logError("memory limits", error);
-  const pods = new Informer(client, core("Pod"), { keep: limitsOf, onError, signal });
+  const events = new Events(api);
+  const onDelete = ([limit]: Limit[]) => limit && events.forget(limit.pod);
+  const pods = new Informer(client, core("Pod"), { keep: limitsOf, onDelete, onError, signal });
 
   async function kill(container: string, pids: number[]): Promise<void> {
     dying.add(container);
@@ -56,11 +64,15 @@ export function enforceMemoryLimits(api: Api, node: NodeHandle): void {
     const limits = pods.list().flat();
     const running = limits.length > 0 ? processes.scan() : undefined;
     const pidsOf = (container: string) => running?.get(container) ?? [];
-    for (const { containers, bytes } of limits) {
+    for (const { containers, bytes, text, pod } of limits) {
       const pids = containers.flatMap(pidsOf);
       if (containers.some((one) => dying.has(one)) || memoryAtMost(pids) <= bytes || memoryOf(pids) <= bytes) continue;
       const [largest = ""] = containers.toSorted((a, b) => memoryAtMost(pidsOf(b)) - memoryAtMost(pidsOf(a)));
       void kill(largest, pidsOf(largest));
+      const message =
+        `container ${largest.split("/")[1]} went over the memory limit of ${text}. This node has no cgroups, so a ` +
+        "runtime that sizes itself by them, such as the JVM, does not see that limit";
+      events.record(pod, nodeName, { type: "Warning", reason: "OOMKilling", message });
     }
   }
   setInterval(sample, sampleEveryMs);

@@ -73,6 +73,7 @@ export const kubeletConfig = (serviceCIDR: string) => ({
   // The disk and the memory are the host's, and how full they are is no reason to evict a pod or drop an image.
   evictionHard: { "memory.available": "0%", "nodefs.available": "0%", "nodefs.inodesFree": "0%" },
   imageGCHighThresholdPercent: 100,
+  volumeStatsAggPeriod: "5s",
   volumePluginDir: "/var/lib/kubelet/volume-plugins",
   // Cases run side by side.
   maxPods: 250,

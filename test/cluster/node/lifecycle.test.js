@@ -22,19 +22,26 @@ const ready = (name) => ({
 });
 const processesOf = (text) =>
   pids().filter((pid) =>
-    [attempt(() => readFileSync(`/proc/${pid}/cmdline`, "utf8")), attempt(() => readlinkSync(`/proc/${pid}/cwd`))].some((one) =>
-      one?.includes(text),
+    [attempt(() => readFileSync(`/proc/${pid}/cmdline`, "utf8")), attempt(() => readlinkSync(`/proc/${pid}/cwd`))].some(
+      (one) => one?.includes(text),
     ),
   );
 
-test("a suite for kind runs beside another cluster, and SIGKILL leaves nothing of it", { timeout: 240_000 }, async ({ project }) => {
+test("a suite for kind runs beside another cluster, and SIGKILL leaves nothing of it", { timeout: 240_000 }, async ({
+  project,
+}) => {
   const marker = String(1_000_000 + process.pid);
   const owned = shell(`mkdir -m 700 /data/own; touch /data/own/file; exec sleep ${marker}`, {
     securityContext: { runAsUser: 999 },
     volumeMounts: [{ name: "data", mountPath: "/data" }],
   });
   project.write({
-    "kuttl-test.yaml": testSuite({ testDirs: ["t"], startKIND: true, kindContainers: [await busyboxArchive()], timeout: 90 }),
+    "kuttl-test.yaml": testSuite({
+      testDirs: ["t"],
+      startKIND: true,
+      kindContainers: [await busyboxArchive()],
+      timeout: 90,
+    }),
     "t/one/00-pod.yaml": pod("owner", owned, { volumes: [{ name: "data", emptyDir: {} }] }),
     "t/one/00-assert.yaml": ready("owner"),
     "t/one/01-wait.yaml": script("touch ../../running; sleep 1000"),
@@ -46,7 +53,9 @@ test("a suite for kind runs beside another cluster, and SIGKILL leaves nothing o
   expect(run.output()).toContain("with a real node");
   expect(run.output()).not.toContain(/server: (\S+)/.exec(readFileSync(inject("nodeKubeconfig"), "utf8"))[1]);
   const [container] = processesOf(`sleep\0${marker}`);
-  const networks = [container, ...processesOf(project.path("tmp"))].map(networkOf).filter((one) => one && one !== networkOf("self"));
+  const networks = [container, ...processesOf(project.path("tmp"))]
+    .map(networkOf)
+    .filter((one) => one && one !== networkOf("self"));
   expect(new Set(networks).size).toBe(2);
   expect(readFileSync("/proc/self/mountinfo", "utf8")).not.toContain(project.directory);
 
@@ -72,10 +81,14 @@ async function startMachine(project) {
     mount --bind resolv.conf /etc/resolv.conf
     busybox httpd -f -p 198.51.100.7:80 -h outside & busybox httpd -f -p 127.0.0.1:81 -h loopback & "$0" > /dev/null &
     echo up; read -r _ || kill 0`;
-  const holder = spawn("unshare", ["--net", "--mount", "sh", "-c", setUp, coredns], { cwd: project.directory, detached: true });
+  const holder = spawn("unshare", ["--net", "--mount", "sh", "-c", setUp, coredns], {
+    cwd: project.directory,
+    detached: true,
+  });
   await once(holder.stdout, "data");
   const within = ["nsenter", `--target=${holder.pid}`, "--net", "--mount", "--wd"];
-  const state = "ip -o link; ip route; ip rule; iptables-save | grep -v '^#'; grep -r . /proc/sys/net/ipv4/ip_*; cat /proc/self/mountinfo";
+  const state =
+    "ip -o link; ip route; ip rule; iptables-save | grep -v '^#'; grep -r . /proc/sys/net/ipv4/ip_*; cat /proc/self/mountinfo";
   return {
     within,
     state: () => execFileSync(within[0], [...within.slice(1), "sh", "-c", state], { encoding: "utf8" }),
@@ -84,32 +97,36 @@ async function startMachine(project) {
 }
 
 // Only root can count on opening /dev/net/tun, and on making a network that leads nowhere.
-test.runIf(isRoot)("root's pods have a way out, but none to the loopback or root's rights", { timeout: 240_000 }, async ({ project }) => {
-  const machine = await startMachine(project);
-  const before = machine.state();
-  const options = { within: machine.within, env: { XDG_STATE_HOME: project.path("state") } };
-  const inPod = (name, text) => `kubectl exec -n $NAMESPACE ${name} -- sh -c "${text}"`;
-  const steps = {
-    "00-pods.yaml": [pod("client", shell("sleep 1000")), privilegedPod("root")],
-    "00-assert.yaml": [ready("client"), ready("root")],
-    "01-out.yaml": script(`${inPod("client", fetching("outside.example"))} | grep -x outside`),
-    "02-loopback.yaml": script(`for host in 127.0.0.1 169.254.1.1 169.254.1.3 192.0.2.1; do
+test.runIf(isRoot)(
+  "root's pods have a way out, but none to the loopback or root's rights",
+  { timeout: 240_000 },
+  async ({ project }) => {
+    const machine = await startMachine(project);
+    const before = machine.state();
+    const options = { within: machine.within, env: { XDG_STATE_HOME: project.path("state") } };
+    const inPod = (name, text) => `kubectl exec -n $NAMESPACE ${name} -- sh -c "${text}"`;
+    const steps = {
+      "00-pods.yaml": [pod("client", shell("sleep 1000")), privilegedPod("root")],
+      "00-assert.yaml": [ready("client"), ready("root")],
+      "01-out.yaml": script(`${inPod("client", fetching("outside.example"))} | grep -x outside`),
+      "02-loopback.yaml": script(`for host in 127.0.0.1 169.254.1.1 169.254.1.3 192.0.2.1; do
       if ${inPod("root", fetching("$host", 81))} | grep loopback; then exit 1; fi; done`),
-    "03-rights.yaml": script(`${inPod("root", "true >> /host/usr/bin/sh")} 2>&1 | grep 'Permission denied'`),
-  };
-  try {
-    const up = await project.run(["cluster", "up", "--load-image", await busyboxArchive()], options);
-    expect(up.stderr).toMatch(/with a real node$/m);
-    const result = await writeSuite(project, { containers: true, timeout: 90 }, steps).run("test", options);
-    expect(result.code, result.output).toBe(0);
-    expect(machine.state()).toBe(before);
-    expect(await project.run("cluster up --containers=false", options)).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining("is up with a real node"),
-    });
-  } finally {
-    expect((await project.run("cluster down", options).finally(machine.stop)).code).toBe(0);
-  }
-  expect(processesOf(project.path("state"))).toEqual([]);
-  expect(readdirSync(project.path("state/seatrial/clusters/default"))).toEqual([]);
-});
+      "03-rights.yaml": script(`${inPod("root", "true >> /host/usr/bin/sh")} 2>&1 | grep 'Permission denied'`),
+    };
+    try {
+      const up = await project.run(["cluster", "up", "--load-image", await busyboxArchive()], options);
+      expect(up.stderr).toMatch(/with a real node$/m);
+      const result = await writeSuite(project, { containers: true, timeout: 90 }, steps).run("test", options);
+      expect(result.code, result.output).toBe(0);
+      expect(machine.state()).toBe(before);
+      expect(await project.run("cluster up --containers=false", options)).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining("is up with a real node"),
+      });
+    } finally {
+      expect((await project.run("cluster down", options).finally(machine.stop)).code).toBe(0);
+    }
+    expect(processesOf(project.path("state"))).toEqual([]);
+    expect(readdirSync(project.path("state/seatrial/clusters/default"))).toEqual([]);
+  },
+);

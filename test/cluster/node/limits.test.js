@@ -19,7 +19,16 @@ test.concurrent("a container over its memory limit is OOM-killed, and one under 
   await space.create("Pod", pod("forks", shell(forks, limited("64Mi")), once));
   for (const name of ["over", "together", "whole"])
     await space.untilContainer(name, ended({ reason: "OOMKilled", exitCode: 137 }));
+  await space.untilEvent("over", { reason: "OOMKilling", message: expect.stringContaining("limit of 32Mi") });
   for (const name of ["under", "forks"]) await space.untilContainer(name, ended({ reason: "Completed" }));
+});
+
+test.concurrent("a pod that fills a volume past its size limit is evicted", async ({ space }) => {
+  const filling = shell("head -c 3000000 /dev/zero > /data/file; sleep 1000", {
+    volumeMounts: [{ name: "data", mountPath: "/data" }],
+  });
+  await space.create("Pod", pod("full", filling, { volumes: [{ name: "data", emptyDir: { sizeLimit: "1Mi" } }] }));
+  await space.until("Pod", "full", { status: { reason: "Evicted" } });
 });
 
 const policy = (space, name, spec) =>

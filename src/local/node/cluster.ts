@@ -17,6 +17,7 @@ import { removalOf } from "./ids.ts";
 import { clusterDomain, nodeAddress, nodeEnvironment, nodeFiles, nodeServiceCIDR } from "./layout.ts";
 import { findInit, namespacesCommand } from "./namespaces.ts";
 import { type HostPort, holdHostPort } from "./relay.ts";
+import { requireContainers } from "./requirements.ts";
 import { chooseSnapshotter, startRuntime } from "./runtime.ts";
 import { inConfig, kubeletFlags, kubeProxyFlags } from "./settings.ts";
 import { openWayOut } from "./way-out.ts";
@@ -115,6 +116,7 @@ class RealNode implements Extension {
 
 export async function startNodeCluster(options: NodeClusterOptions = {}): Promise<LocalCluster> {
   const { serviceCIDR = nodeServiceCIDR } = options;
+  await requireContainers(options.signal);
   const binaries = await findNodeBinaries(options);
   const extension = new RealNode(binaries, await holdHostPort(), serviceCIDR, options);
   try {

@@ -9,14 +9,14 @@ import { asNodeOwner, asNodeRoot, idCount, subordinateIds } from "./ids.ts";
 
 // The node sees no other folders of the host.
 const systemPath = "/usr/sbin:/usr/bin:/sbin:/bin";
-const minimumUtilLinux = "2.35";
+const minimumUtilLinux = "2.36";
 
 const packages = [
   { programs: ["unshare", "nsenter", "setpriv", "pivot_root"], apt: "util-linux", dnf: "util-linux" },
   { programs: ["mount", "umount"], apt: "mount", dnf: "util-linux" },
   { programs: ["ip"], apt: "iproute2", dnf: "iproute" },
   { programs: ["iptables"], apt: "iptables", dnf: "iptables-nft" },
-  { programs: ["ldd"], apt: "libc-bin", dnf: "glibc-common" },
+  { programs: ["ldd", "getent"], apt: "libc-bin", dnf: "glibc-common" },
   { programs: ["hostname"], apt: "hostname", dnf: "hostname" },
   { programs: ["newuidmap", "newgidmap"], apt: "uidmap", dnf: "shadow-utils", isForUsers: true },
 ];

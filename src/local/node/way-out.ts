@@ -1,11 +1,10 @@
 // The pods' way out of the cluster: pasta, which makes their connections as the user, from the host's network.
-import { closeSync, openSync } from "node:fs";
 import type { FindOptions } from "../../process/binaries/find.ts";
-import { reasonOf } from "../../util/errors.ts";
 import type { Components } from "../components.ts";
 import { findPasta } from "./binaries.ts";
 import type { NodeHandle } from "./handle.ts";
 import { uplink } from "./layout.ts";
+import { tunProblem } from "./requirements.ts";
 
 /** Gives the reason if there can be none. */
 export async function openWayOut(
@@ -13,12 +12,9 @@ export async function openWayOut(
   components: Components,
   options: FindOptions,
 ): Promise<string | undefined> {
-  try {
-    // Without the device, pasta prints an error and hangs.
-    closeSync(openSync("/dev/net/tun", "r+"));
-  } catch (error) {
-    return `cannot open /dev/net/tun: ${reasonOf(error)}`;
-  }
+  // Without the device, pasta prints an error and hangs.
+  const [noDevice] = tunProblem()?.split("\n") ?? [];
+  if (noDevice) return noDevice;
   const pasta = await findPasta(options);
   if (!pasta) return "pasta is not installed";
   const { owner, init } = node.record;

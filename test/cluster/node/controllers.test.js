@@ -26,7 +26,9 @@ const asking = (urls, until) =>
   script(`echo ${urls} > ../../ask; until grep -qs ${until} ../../seen; do sleep 0.1; done; cp ../../seen ../../got`);
 
 async function hostServer(onTestFinished) {
-  const server = createServer((socket) => socket.once("data", () => socket.end("HTTP/1.0 200 OK\r\n\r\nhost")));
+  const server = createServer((socket) =>
+    socket.on("error", () => {}).once("data", () => socket.end("HTTP/1.0 200 OK\r\n\r\nhost")),
+  );
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return `http://127.0.0.1:${server.address().port}/`;

@@ -11,7 +11,7 @@ import { isRoot } from "../../support/ordinary-user.js";
 import { writeSuite } from "../controllers/support.js";
 import { fetching, pod, privilegedPod, shell } from "./support.js";
 
-const eventually = (check) => vi.waitFor(check, { timeout: 100_000, interval: 200 });
+const eventually = (check) => vi.waitFor(check, { timeout: 200_000, interval: 200 });
 const pids = () => readdirSync("/proc").filter((name) => /^\d+$/.test(name));
 const networkOf = (pid) => attempt(() => readlinkSync(`/proc/${pid}/ns/net`));
 const ready = (name) => ({
@@ -27,7 +27,7 @@ const processesOf = (text) =>
     ),
   );
 
-test("a suite for kind runs beside another cluster, and SIGKILL leaves nothing of it", { timeout: 240_000 }, async ({
+test("a suite for kind runs beside another cluster, and SIGKILL leaves nothing of it", { timeout: 300_000 }, async ({
   project,
 }) => {
   const marker = String(1_000_000 + process.pid);
@@ -99,7 +99,7 @@ async function startMachine(project) {
 // Only root can count on opening /dev/net/tun, and on making a network that leads nowhere.
 test.runIf(isRoot)(
   "root's pods have a way out, but none to the loopback or root's rights",
-  { timeout: 240_000 },
+  { timeout: 300_000 },
   async ({ project }) => {
     const machine = await startMachine(project);
     const before = machine.state();

@@ -2,6 +2,9 @@
 import { test as base, inject } from "vitest";
 import { Space } from "../local/support.js";
 
+// The first to ask waits for the cluster to start, which should not count against a test's time.
+const kubeconfig = inject("nodeKubeconfig");
+
 export const image = "seatrial.test/busybox:1";
 
 /** A container that runs a shell script. */
@@ -61,7 +64,7 @@ export class NodeSpace extends Space {
 export const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: vitest reads the pattern to learn what a fixture needs
   space: async ({}, use) => {
-    const space = await new NodeSpace(inject("nodeKubeconfig")).open();
+    const space = await new NodeSpace(kubeconfig).open();
     await use(space);
     await space.delete("Namespace", space.namespace).finally(space.close);
   },

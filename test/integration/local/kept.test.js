@@ -57,8 +57,8 @@ test.each(["", '{"programs":[{"pid":12', '{"programs":[{"pid":0,"birth":"x"}]}']
 
 test("a later release's cluster is refused and left running", async () => {
   const program = sleeper("etcd");
-  writeFileSync(join(directory, "cluster.json"), JSON.stringify({ format: 2, programs: [program] }));
-  await expect(bringDown({})).rejects.toThrow("in format 2, and this one reads up to format 1; upgrade seatrial");
+  writeFileSync(join(directory, "cluster.json"), JSON.stringify({ format: 3, programs: [program] }));
+  await expect(bringDown({})).rejects.toThrow("in format 3, and this one reads up to format 2; upgrade seatrial");
   expect(isAlive(program.pid)).toBe(true);
   expect(readdirSync(directory)).toContain("cluster.json");
 });

@@ -11,6 +11,8 @@ const secretKind = { apiVersion: "v1", kind: "Secret" };
 const pageSize = 250;
 // In a cluster with more, only the namespaces in use are read whole. Changes are followed everywhere.
 const maxSecrets = 1000;
+// Of so many, the first are an arbitrary few, and learning them would take as long as a short run.
+const hopelesslyMany = 5000;
 const readMs = 5000;
 const ignore = () => undefined;
 
@@ -75,6 +77,7 @@ export class SecretWatch {
           : attempt(signal));
         for (const secret of page.objects) this.secrets.learnFrom(secret);
         seen += pageSize;
+        if (namespace === undefined && seen + (page.remaining ?? 0) > hopelesslyMany) break;
       } while (page.next && seen < maxSecrets);
       return page;
     });

@@ -1,6 +1,6 @@
 // A dynamic client for objects of any kind. Callers decide whether to retry, usually with `retry`.
 
-import { getList, getString, isMap, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
+import { getList, getPath, getString, isMap, type Json, type JsonMap, stringifyJson } from "../data/json.ts";
 import type { Resource } from "../data/objects.ts";
 import { labelsOf, nameOf, type Query, versionOf } from "../data/objects.ts";
 import { withTimeout } from "../util/time.ts";
@@ -15,6 +15,8 @@ export interface Listing {
   version?: string;
   /** The continue token, if a limit cut the list short. */
   next?: string;
+  /** How many objects follow, if the server says. */
+  remaining?: number;
 }
 
 export interface SendOptions {
@@ -115,6 +117,7 @@ export class Client {
         objects,
         version: getString(list, "metadata", "resourceVersion"),
         next: getString(list, "metadata", "continue") || undefined,
+        remaining: Number(getPath(list, "metadata", "remainingItemCount")) || undefined,
       };
     });
   }

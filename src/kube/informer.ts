@@ -1,16 +1,20 @@
 // Keeps every object that matches a query in memory, and reports each change.
 import { getString, type JsonMap } from "../data/json.ts";
 import { nameOf, type Query, uidOf, versionOf } from "../data/objects.ts";
+import { getOrInsert } from "../util/collections.ts";
 import type { Client } from "./client.ts";
 import { listAndWatch, type ReflectorOptions } from "./reflector.ts";
+import type { WatchEvent } from "./watch.ts";
 
-export interface InformerOptions<T> extends Omit<ReflectorOptions, "from" | "list" | "onList" | "onEvent"> {
+export interface InformerOptions<T> extends Omit<ReflectorOptions, "from" | "onList" | "onEvent"> {
   /** What to store for each object. Default: all of it. */
   keep?(object: JsonMap): T;
   /** An object is new or changed. Changes made while no watch was open arrive as one. */
   onChange?(object: T, before: T | undefined): void;
   /** Gets the last state seen. An object that was recreated is reported as deleted, and then as new. */
   onDelete?(object: T): void;
+  /** An object that `list` left out is changed or deleted. That is reported next, with no earlier state to compare. */
+  onUnlisted?(object: T): void;
 }
 
 interface Entry<T> {
@@ -36,8 +40,7 @@ export class Informer<T = JsonMap> {
       void listAndWatch(client, query, {
         ...options,
         onList: ({ objects }) => resolve(this.#replaceAll(objects)),
-        onEvent: ({ type, object }) =>
-          type === "DELETED" ? this.#remove(namespaceOf(object), nameOf(object), object) : this.#put(object),
+        onEvent: (event) => this.#apply(event),
       }).finally(resolve);
     });
   }
@@ -50,6 +53,21 @@ export class Informer<T = JsonMap> {
   list(namespace?: string): T[] {
     const maps = namespace === undefined ? [...this.#namespaces.values()] : [this.#namespaces.get(namespace)];
     return maps.flatMap((entries) => [...(entries?.values() ?? [])].map(({ kept }) => kept));
+  }
+
+  #apply({ type, object }: WatchEvent): void {
+    const [namespace, name, { onUnlisted }] = [namespaceOf(object), nameOf(object), this.#options];
+    if (onUnlisted && type !== "ADDED" && !this.#namespaces.get(namespace)?.has(name)) {
+      const kept = this.#keep(object);
+      getOrInsert(this.#namespaces, namespace, () => new Map()).set(name, {
+        uid: uidOf(object),
+        version: undefined,
+        kept,
+      });
+      this.#notify(() => onUnlisted(kept));
+    }
+    if (type === "DELETED") this.#remove(namespace, name, object);
+    else this.#put(object);
   }
 
   #replaceAll(objects: JsonMap[]): void {

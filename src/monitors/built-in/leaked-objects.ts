@@ -110,6 +110,8 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
     checks: [{ name: "the run leaves nothing behind", heading: "the run left objects behind" }],
     startCollection() {
       context.watch("objects", onObject);
+      // Most leaks are outside the case's namespace, so a user who sees nothing there cannot say that there are none.
+      context.watch({ apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole" }, () => {});
       for (const kind of moreKinds) context.watch(kind, onObject, true);
     },
     async collectData(_, run) {

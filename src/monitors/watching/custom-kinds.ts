@@ -1,7 +1,7 @@
 // Chooses which custom resources to watch, and in which version.
 
 import { getPath, getString, type JsonMap } from "../../data/json.ts";
-import { conditionOf, groupOf, nameOf } from "../../data/objects.ts";
+import { conditionOf, groupOf, isBuiltIn, nameOf } from "../../data/objects.ts";
 import { undeprecatedVersionOf } from "../../kube/deprecation.ts";
 import { sleep } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
@@ -17,9 +17,12 @@ interface Listeners {
 
 const maxOlderThanRun = 15;
 const maxInAll = 50;
+const maxDiscovered = 100;
 const discoveryLagMs = [0, 50, 200, 1000];
 
 export class CustomKinds {
+  /** Why no custom kind is watched, though there may be some. */
+  gapReason: string | undefined;
   /** By the name of the CRD. Without a kind until it is established. */
   readonly #chosen = new Map<string, Kind | undefined>();
   readonly #older: JsonMap[] = [];
@@ -44,7 +47,9 @@ export class CustomKinds {
       const newest = this.#older.splice(0).sort((a, b) => createdAt(b).localeCompare(createdAt(a)));
       for (const crd of newest.slice(0, maxOlderThanRun)) this.#track(this.#choose(nameOf(crd)));
     };
-    this.#track(crds.synced().then(choose));
+    this.#track(
+      crds.synced().then(() => (crds.refusal && this.named.length === 0 ? this.#discover(crds.refusal) : choose())),
+    );
   }
 
   onCrd({ type, object, before }: ObjectUpdate): void {
@@ -68,6 +73,19 @@ export class CustomKinds {
     // A CRD that cannot be read now is tried again when it next changes.
     const tracked = work.catch(() => {}).finally(() => this.#pending.delete(tracked));
     this.#pending.add(tracked);
+  }
+
+  /** Without the CRDs nothing tells which kinds are the operator's, so all that discovery has are tried. */
+  async #discover(refusal: string): Promise<void> {
+    this.gapReason = `${refusal}; name the operator's kinds in monitors.kinds`;
+    const served = await this.host.client.discovery.allResources(this.signal);
+    const custom = served.filter((one) => one.namespaced && one.verbs.includes("watch") && !isBuiltIn(one.apiVersion));
+    if (custom.length > maxDiscovered || this.signal.aborted) return;
+    this.gapReason = undefined;
+    for (const { apiVersion, kind, plural } of custom) {
+      this.#chosen.set(`${plural}.${groupOf(apiVersion)}`, { apiVersion, kind });
+      this.listeners.onFound({ apiVersion, kind });
+    }
   }
 
   #drop(name: string): void {

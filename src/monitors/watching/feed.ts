@@ -11,6 +11,7 @@ import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
 import { Backoff, formatDuration, sharedController, sleep, withResolvers } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
+import { listUnlessCrowded } from "./crowded.ts";
 import type { WatchScope } from "./scope.ts";
 
 export interface FeedOptions {
@@ -18,6 +19,8 @@ export interface FeedOptions {
   scope: WatchScope;
   /** The namespaces to watch one by one if a cluster-wide watch is not possible. */
   namespaces: ReadonlySet<string>;
+  /** Whether the listeners need every object that exists, and not only those that are new or change. */
+  needsAll: boolean;
   signal: AbortSignal;
   onUpdate(update: ObjectUpdate): void;
   /** Called with an error when the feed disconnects, and without one when it reconnects. */
@@ -109,13 +112,13 @@ export class Feed {
   }
 
   async #open(): Promise<void> {
-    const { scope } = this.options;
+    const { scope, needsAll } = this.options;
     const [resource] = await Promise.all([this.#find(), scope.surveyed]);
     if (!resource || this.#isStopped) return;
     this.#isNamespaced = resource.namespaced;
     this.#isByNamespace = resource.namespaced && scope.clusterSize !== "small";
     if (this.#isByNamespace) return this.adjust();
-    const size = scope.clusterSize === "large" ? await scope.sizeOf(collectionPath(resource)) : 0;
+    const size = needsAll && scope.clusterSize === "large" ? await scope.sizeOf(collectionPath(resource)) : 0;
     if ((size ?? 0) > maxInCollection) this.refusal = `the cluster has too many of ${resource.kind} to watch: ${size}`;
     else if (!this.#isStopped) this.#watch("");
   }
@@ -143,7 +146,18 @@ export class Feed {
     const { promise: tried, resolve: onTried } = withResolvers();
     let hasListed = false;
     const query = { ...this.kind, namespace: namespace || undefined };
-    const informer = new Informer(this.options.client, query, {
+    const { client, scope, needsAll } = this.options;
+    const list = () =>
+      listUnlessCrowded(client, query, {
+        startVersion: scope.recentStartVersion,
+        isRepeat: hasListed,
+        isWanted: (object) =>
+          scope.isNew(object) || !!informer.get(nameOf(object), getString(object, "metadata", "namespace")),
+        signal: stop.signal,
+      });
+    const onUnlisted = (object: JsonMap) => this.#deliver({ type: "existing", object, at: now() });
+    const informer: Informer = new Informer(client, query, {
+      ...(!needsAll && { list, onUnlisted }),
       signal: stop.signal,
       // A CRD's schema may be a megabyte.
       isMetadataOnly: isCrd(this.kind),

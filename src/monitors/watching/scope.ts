@@ -3,6 +3,7 @@
 import { getList, getPath, getString, type JsonMap } from "../../data/json.ts";
 import { nameOf, runLabel, versionOf } from "../../data/objects.ts";
 import { parseOrNull } from "../../kube/errors.ts";
+import { now } from "../../util/clock.ts";
 import { BoundedMap } from "../../util/collections.ts";
 import { sleep, withTimeout } from "../../util/time.ts";
 import type { MonitorHost } from "../framework/host.ts";
@@ -11,6 +12,7 @@ import { type MonitorSettings, namedNamespaces } from "../framework/settings.ts"
 type Owner = "this run" | "another run" | "nobody";
 
 const surveyMs = 10_000;
+const maxReplayMs = 3000;
 const maxInSmallCluster = { namespaces: 200, pods: 1000 };
 // Watches are independent, so an object can arrive before its namespace, whose label names the owner.
 const namespaceLagMs = 5000;
@@ -33,6 +35,7 @@ export class WatchScope {
   readonly #owners = new BoundedMap<string, Owner>(20_000);
   readonly #waiting = new Map<string, (() => void)[]>();
   #startVersion: number | undefined;
+  #surveyedAt = 0;
 
   constructor(
     private readonly host: MonitorHost,
@@ -45,6 +48,11 @@ export class WatchScope {
       ...(host.homeNamespace && !this.#isRestricted ? [host.homeNamespace] : []),
     ];
     this.surveyed = this.#survey();
+  }
+
+  /** Undefined once a watch from there would bring so many past writes at once that they could pass for a loop. */
+  get recentStartVersion(): number | undefined {
+    return now() - this.#surveyedAt < maxReplayMs ? this.#startVersion : undefined;
   }
 
   addCase(namespace: string): void {
@@ -111,7 +119,14 @@ export class WatchScope {
   async #survey(): Promise<void> {
     const [namespaces, pods] = await Promise.all([this.#listOne("/api/v1/namespaces"), this.#listOne("/api/v1/pods")]);
     this.startedAt = namespaces?.date || this.startedAt;
-    this.#startVersion = namespaces?.version;
+    // A user who is confined to a namespace learns the version from a list there.
+    const [own] = this.named;
+    const dated =
+      namespaces?.version || !own
+        ? namespaces
+        : await this.#listOne(`/api/v1/namespaces/${encodeURIComponent(own)}/pods`);
+    this.#startVersion = dated?.version;
+    this.#surveyedAt = now();
     if (namespaces?.size === undefined) return;
     const isSmall = namespaces.size <= maxInSmallCluster.namespaces && (pods?.size ?? 0) <= maxInSmallCluster.pods;
     this.clusterSize = isSmall ? "small" : "large";

@@ -56,6 +56,8 @@ type Listener = (update: Update) => void;
 
 // Unless monitors are enforced, only these are watched from the start, which keeps very short runs fast.
 const urgentKinds = new Set(["Namespace", "Pod", "Event", "Deployment", "CustomResourceDefinition"]);
+// Of the other kinds the built-in monitors judge only the changes. A user's monitor may read any object.
+const kindsJudgedByState = new Set(["Namespace", "Pod", "Node", "Lease", "EndpointSlice", "CustomResourceDefinition"]);
 const deferMs = 300;
 const maxSyncMs = 10_000;
 const quietMs = 30;
@@ -97,6 +99,7 @@ export class Watches {
     const custom = this.#listenToCustom(listener);
     return {
       gapReason: () => {
+        if (custom.gapReason) return custom.gapReason;
         const all = [...feeds, ...custom.kinds.flatMap((kind) => this.#feeds.get(groupKindOf(kind))?.feed ?? [])];
         // Kinds that the user may not watch are ignored, as long as some other kind can be watched.
         const allowed = all.filter((feed) => !feed.refusal);
@@ -182,6 +185,7 @@ export class Watches {
       client: this.host.client,
       scope: this.scope,
       namespaces: this.#namespaces,
+      needsAll: kindsJudgedByState.has(kind.kind) || this.settings.modules.length > 0,
       signal: this.signal,
       onUpdate: (given) => {
         const update = new Update(given);

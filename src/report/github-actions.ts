@@ -1,9 +1,10 @@
 // Annotations and a job summary, for a run in GitHub Actions.
 
-import { appendFileSync } from "node:fs";
+import { appendFileSync, statSync } from "node:fs";
 import type { Source } from "../util/errors.ts";
 import { formatSource, reasonOf } from "../util/errors.ts";
-import { annotation, annotations, jobSummary } from "./github.ts";
+import { annotations } from "./github.ts";
+import { jobSummary, maxSummaryBytes } from "./github-summary.ts";
 import type { Reporter, RunView, Ui } from "./reporter.ts";
 import type { Screen } from "./screen.ts";
 
@@ -22,11 +23,18 @@ export function gitHubReporter(screen: Screen, tell: Ui["tell"], env: NodeJS.Pro
         if (!warnings.has(key)) warnings.set(key, { message, source });
       }
       if (event.type !== "run-finished") return;
-      for (const line of annotations(run.state, workspace)) screen.printCommand(line);
-      for (const { message, source } of warnings.values())
-        screen.printCommand(annotation("warning", "seatrial", run.secrets.hideIn(message), source, workspace));
+      const warned = [...warnings.values()].map(({ message, source }) => ({
+        title: "seatrial",
+        text: run.secrets.hideIn(message),
+        source,
+      }));
+      for (const line of annotations(run.state, warned, workspace)) screen.printCommand(line);
+      const file = env.GITHUB_STEP_SUMMARY;
+      if (!file) return;
       try {
-        if (env.GITHUB_STEP_SUMMARY) appendFileSync(env.GITHUB_STEP_SUMMARY, jobSummary(run.state));
+        // Earlier commands of the step have written to the same file.
+        const used = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+        appendFileSync(file, jobSummary(run.state, maxSummaryBytes - used));
       } catch (error) {
         tell(`warning: cannot write the job's summary: ${reasonOf(error)}`);
       }

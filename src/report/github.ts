@@ -1,83 +1,75 @@
-// GitHub Actions: failures as annotations at their file and line, and a summary of the job.
+// GitHub Actions: failures as annotations at their file and line.
 import { relative, resolve } from "node:path";
 import type { Problem } from "../data/problem.ts";
-import type { CaseStatus } from "../record/events.ts";
-import { type CaseState, displayName, failedSteps, type RunState, statusOf } from "../record/run-state.ts";
+import { displayName, failedSteps, type RunState } from "../record/run-state.ts";
 import type { Source } from "../util/errors.ts";
-import { formatDuration } from "../util/time.ts";
-import { formatProblem, simulatedNotice, titleOf } from "./problems.ts";
-import { noColors, oneLine, printable } from "./text.ts";
-import { runFailure, wholeCase } from "./tree.ts";
+import { shorten } from "../util/words.ts";
+import { causeLines, formatProblem, titleOf } from "./problems.ts";
+import { noColors, printable } from "./text.ts";
+import { monitorCases } from "./tree.ts";
 
+export interface Annotation {
+  title: string;
+  text: string;
+  source?: Source;
+}
+
+// The runner keeps this many errors of a step, and as many warnings. It cuts each at this length.
+const maxOfALevel = 10;
+const maxLength = 4096;
 const problemsPerCase = 3;
-const maxDetailed = 30;
-// GitHub drops a summary of more than 1 MiB.
-const maxDetail = 20_000;
 
 const percentEncoded = (text: string, special: RegExp) => printable(text).replace(special, encodeURIComponent);
 
-export function annotation(
-  level: "error" | "warning",
-  title: string,
-  text: string,
-  source: Source | undefined,
-  workspace: string,
-): string {
+function command(level: string, { title, text, source }: Annotation, workspace: string): string {
   const file = source && relative(workspace, resolve(source.file));
   const place = file && !file.startsWith("..") && !source.file.includes("://") ? { file, line: source.line } : {};
   const properties = Object.entries({ ...place, title }).flatMap(([key, value]) =>
     value === undefined ? [] : `${key}=${percentEncoded(String(value), /[%\n:,]/g)}`,
   );
-  return `::${level} ${properties.join(",")}::${percentEncoded(text, /[%\n]/g)}`;
+  return `::${level} ${properties.join(",")}::${percentEncoded(shorten(printable(text), maxLength), /[%\n]/g)}`;
 }
 
-export function annotations(run: RunState, workspace: string): string[] {
-  const at = (level: "error" | "warning", title: string, problem: Problem, cause?: string) => {
-    const style = { colors: noColors, outputLines: 20, differences: 12 };
-    const lines = formatProblem({ ...problem, source: undefined }, style);
-    if (cause) lines.push(`cause: ${cause}`);
-    return annotation(level, title, lines.join("\n"), problem.source, workspace);
-  };
-  const ofCases = troubled(run).flatMap((state) => {
+/** The cause comes first, since a list of annotations shows only the start of each. */
+function annotationOf(title: string, problem: Problem, stepCause?: string): Annotation {
+  const style = { colors: noColors, outputLines: 20, differences: 12 };
+  const causes = [...new Set([stepCause, problem.cause])].flatMap((cause) => causeLines(cause, noColors));
+  const lines = formatProblem({ ...problem, source: undefined, cause: undefined }, style);
+  return { title, text: [...causes, ...lines].join("\n"), source: problem.source };
+}
+
+function ofCases(run: RunState, status: "failed" | "flaky"): Annotation[][] {
+  return run.withStatus(status).map((state) => {
     const [step] = failedSteps(state);
-    const isFlaky = state.status === "flaky";
-    const title = `${displayName(state)} ${isFlaky ? "is flaky" : "failed"}${step ? ` in ${titleOf(step)}` : ""}`;
+    const title = `${displayName(state)} ${status === "flaky" ? "is flaky" : "failed"}${step ? ` in ${titleOf(step)}` : ""}`;
     const problems = step?.problems.slice(0, problemsPerCase) ?? [];
-    return problems.map((problem) => at(isFlaky ? "warning" : "error", title, problem, step?.explanation?.cause));
+    return problems.map((problem) => annotationOf(title, problem, step?.explanation?.cause));
   });
-  return [...run.problems.map((problem) => at("error", "seatrial", problem)), ...ofCases];
 }
 
-const troubled = (run: RunState): CaseState[] => [...run.withStatus("failed"), ...run.withStatus("flaky")];
+/** Each failure gets one annotation before any gets a second. If even those are too many, the last names the rest. */
+function withinLimit(failures: Annotation[][], noun: string): Annotation[] {
+  const firsts = failures.flatMap((one) => one.slice(0, 1));
+  if (firsts.length <= maxOfALevel)
+    return [...firsts, ...failures.flatMap((one) => one.slice(1))].slice(0, maxOfALevel);
+  const rest = firsts.splice(maxOfALevel - 1);
+  const lines = rest.map(({ title, text }) => shorten(`${title}: ${text.split("\n", 1)[0]}`, 200));
+  return [...firsts, { title: `${rest.length} more ${noun}`, text: lines.join("\n") }];
+}
 
-/** Inside a block of HTML, which no line end may interrupt, Markdown means nothing. */
-const html = (text: string) => printable(text).replace(/[&<>\n]/g, (character) => `&#${character.charCodeAt(0)};`);
-
-export function jobSummary(run: RunState): string {
-  const statuses = [...run.cases.values()].map(statusOf);
-  const counts = [...new Set<CaseStatus>(["passed", "failed", ...statuses])].map(
-    (status) => `${statuses.filter((one) => one === status).length} ${status}`,
+/** The workflow commands for a run that has ended, no more than the runner keeps. */
+export function annotations(run: RunState, warnings: Annotation[], workspace: string): string[] {
+  const ofMonitors = monitorCases(run).flatMap(({ name, failure }) =>
+    failure ? [[{ title: `monitor ${name}`, text: failure.text ?? failure.message }]] : [],
   );
-  const details = (title: string, text = "") =>
-    `<details><summary>${html(oneLine(title))}</summary><pre>${html(text.slice(0, maxDetail))}</pre></details>`;
-  const ownFailure = runFailure(run);
-  const cases = troubled(run).map((state) => {
-    const { failure, flakyFailure = [] } = wholeCase(state, "", run);
-    const shown = failure ?? flakyFailure[0];
-    return details(`${displayName(state)}: ${failure ? "" : "flaky, "}${shown?.message}`, shown?.text);
-  });
-  const findings = run.monitorResults
-    .filter(({ status }) => status === "failed" || status === "flaky")
-    .map(({ monitor, name, reason, findings }) =>
-      details(`monitor ${monitor}: ${name}`, [reason ?? [], findings.map(({ message }) => message)].flat().join("\n")),
-    );
-  const all = [...cases, ...findings];
+  const errors = [
+    ...run.problems.map((problem) => [annotationOf("seatrial", problem)]),
+    ...ofCases(run, "failed"),
+    ...ofMonitors,
+  ];
+  const lesser = [...ofCases(run, "flaky"), ...warnings.map((warning) => [warning])];
   return [
-    `### seatrial${run.shard ? `, shard ${run.shard.index} of ${run.shard.of}` : ""}: ${run.status ?? "unfinished"}`,
-    `${counts.join(", ")} in ${formatDuration(run.now - run.startedAt)}${run.isSimulated ? `; ${simulatedNotice}` : ""}`,
-    ...(ownFailure ? [details(ownFailure.message, ownFailure.text)] : []),
-    ...all.slice(0, maxDetailed),
-    ...(all.length > maxDetailed ? [`and ${all.length - maxDetailed} more`] : []),
-    "",
-  ].join("\n\n");
+    ...withinLimit(errors, "failures, all listed in the summary").map((one) => command("error", one, workspace)),
+    ...withinLimit(lesser, "warnings").map((one) => command("warning", one, workspace)),
+  ];
 }

@@ -6,7 +6,7 @@ import { mask } from "../../data/masking.ts";
 import { connectOptions, displayUrl } from "../../util/download.ts";
 import { attempt, messageOf, UserError } from "../../util/errors.ts";
 import { Backoff, formatDuration, sleep } from "../../util/time.ts";
-import { shorten } from "../../util/words.ts";
+import { count, shorten } from "../../util/words.ts";
 
 export interface ApiOptions {
   url: string;
@@ -60,6 +60,9 @@ export class GitHub {
     while (next && !seen.has(next.href)) {
       seen.add(next.href);
       const reply = await this.#get(next);
+      // GitHub refuses the pages past 40,000 runs with status 422, though it links to them.
+      if (!reply && seen.size > 1)
+        this.options.say(`GitHub gives no more than ${count(seen.size - 1, "page")} of ${path}`);
       if (!reply) return;
       yield this.#jsonOf(reply);
       const link = /<([^>]+)>;\s*rel="next"/.exec(String(reply.headers.link))?.[1];
@@ -86,13 +89,16 @@ export class GitHub {
       if (typeof reply !== "string") {
         if (reply.status < 300) return reply;
         if ([404, 410, 422].includes(reply.status)) return undefined;
-        if (this.#isLimited(reply) && ++limits <= maxLimitedTries) {
+        if (this.#isLimited(reply)) {
+          if (++limits > maxLimitedTries)
+            throw new UserError("GitHub's rate limit does not end; run this again later, to resume");
           const asked = Number(reply.headers["retry-after"]) * 1000;
-          if (asked >= 0) await this.#waitForLimit(asked);
+          if (asked >= 0) await this.#waitForLimit(Math.max(asked, this.#quotaReturnsAt - Date.now()));
           else if (this.#quotaReturnsAt === 0) await this.#waitForLimit(limited.next());
           continue;
         }
-        if (reply.status < 500) throw this.#refusal(reply);
+        // Storage never sees the token. It refuses a link that has expired, and the next try gets a new one.
+        if (reply.status < 500 && reply.url.origin === this.#base.origin) throw this.#refusal(reply);
       }
       if (++faults > maxFaults) {
         const reason = typeof reply === "string" ? reply : `it answered with status ${reply.status}`;
@@ -153,8 +159,9 @@ export class GitHub {
         },
       });
       if (isApi && headers["x-ratelimit-remaining"] === "0" && Number(headers["x-ratelimit-reset"]) > 0) {
-        // A second more, for the difference between our clock and GitHub's.
-        this.#quotaReturnsAt = Math.max(Number(headers["x-ratelimit-reset"]) * 1000, Date.now()) + 1000;
+        // The time is by GitHub's clock, in whole seconds.
+        const leftMs = Number(headers["x-ratelimit-reset"]) * 1000 - (Date.parse(String(headers.date)) || Date.now());
+        this.#quotaReturnsAt = Date.now() + Math.max(leftMs, 0) + 1000;
       }
       if (statusCode < 300 || statusCode > 399 || typeof headers.location !== "string") {
         return { status: statusCode, headers, body: await collect(body), url };

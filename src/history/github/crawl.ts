@@ -137,8 +137,8 @@ class RunReader {
         this.options.warn(`skipped: it is larger than the limit of ${limit}`, { file: place });
         continue;
       }
-      const zip = await this.github.bytes(`${this.#repository}/actions/artifacts/${idOf(artifact)}/zip`);
-      for (const [entry, bytes] of (zip && this.#orWarn(() => unzip(zip, place, (one) => /\.xml$/i.test(one)))) ?? []) {
+      const body = await this.github.bytes(`${this.#repository}/actions/artifacts/${idOf(artifact)}/zip`);
+      for (const [entry, bytes] of (body && this.#orWarn(() => xmlFilesIn(body, name, place))) ?? []) {
         const file = `${place}: ${entry}`;
         const report = this.#orWarn(() => readReport(decodeReport(bytes, file), file, this.#workspace()));
         if (report) reports.push(report);
@@ -201,6 +201,13 @@ class RunReader {
     }
     return undefined;
   }
+}
+
+/** upload-artifact with `archive: false` stores one file as it is, under its own name, and serves it at the same path. */
+function xmlFilesIn(body: Buffer, name: string, place: string): [string, Uint8Array][] {
+  const isXml = (file: string) => /\.xml$/i.test(file);
+  if (body.toString("latin1", 0, 2) === "PK") return unzip(body, place, isXml);
+  return isXml(name) ? [[name, body]] : [];
 }
 
 function changedFiles(file: Json): ChangedFile[] {

@@ -21,17 +21,17 @@ async function serve(...args) {
 
 /** Crawls in this process, with the waits noted and not waited. */
 async function crawlFrom({ api }, project, options = {}) {
-  const waits = [];
+  const [waits, said] = [[], []];
   const github = new GitHub({
     url: api.url,
     token,
     maxWaitMs: 600_000,
-    say() {},
+    say: (text) => said.push(text),
     wait: async (ms) => waits.push(ms),
   });
   const history = project.path(".seatrial/history.db");
   const crawling = crawl(github, { repository: "acme/shop", history, warn() {}, say() {}, ...options });
-  return { ...(await crawling.finally(() => github.close())), waits };
+  return { ...(await crawling.finally(() => github.close())), waits, said };
 }
 
 test("collects reports, logs and changes, and shows the token to the API alone", async ({ project }) => {
@@ -109,6 +109,49 @@ test("waits as each kind of rate limit asks", async ({ project }) => {
   const { added, waits } = await crawlFrom(await serve(green(1), () => answers.shift()), project);
   expect(added).toBe(1);
   expect(waits).toEqual([7000, expect.closeTo(300_000, -5), 60_000, 120_000]);
+});
+
+test("a spent quota is waited out by GitHub's clock, even where retry-after is shorter", async ({ project }) => {
+  const date = "Mon, 01 Jan 2024 00:00:00 GMT";
+  const headers = { date, "x-ratelimit-remaining": "0", "x-ratelimit-reset": Date.parse(date) / 1000 + 300 };
+  const answers = [
+    { status: 403, headers },
+    { status: 429, headers: { ...headers, "retry-after": "7" } },
+  ];
+  const { waits } = await crawlFrom(await serve(green(1), () => answers.shift()), project);
+  expect(waits).toEqual([expect.closeTo(300_000, -5), expect.closeTo(300_000, -5)]);
+});
+
+test("a rate limit that never ends is not blamed on the token", async ({ project }) => {
+  const server = await serve(green(1), () => ({ status: 429, headers: { "retry-after": "1" } }));
+  await expect(crawlFrom(server, project)).rejects.toThrow("rate limit does not end");
+});
+
+test("says so when GitHub refuses a page that it linked to", async ({ project }) => {
+  let pages = 0;
+  const refusal = { status: 422, body: { message: "pagination is limited for this resource" } };
+  const server = await serve(green(3, 2, 1), (path) => path === "actions/runs" && ++pages > 1 && refusal);
+  expect(await crawlFrom(server, project)).toMatchObject({
+    added: 2,
+    said: [expect.stringContaining("no more than 1 page of repos/acme/shop/actions/runs")],
+  });
+});
+
+test("reads an artifact that is no archive, and asks again for a link that storage refuses", async ({ project }) => {
+  const artifacts = [
+    { name: "TEST.xml", unarchived: surefire({ "s.ATest": "failed" }) },
+    { name: "page.html", unarchived: "<html>" },
+    { name: "old", expired: true },
+  ];
+  let tries = 0;
+  const server = await serve(
+    [{ id: 1, conclusion: "failure", artifacts }],
+    (path, storage) =>
+      path.endsWith("zip") && ++tries === 1 && { status: 302, headers: { location: `${storage.url}/expired` } },
+  );
+  await crawlFrom(server, project, { warn: expect.unreachable });
+  expect(storedRuns(project)).toMatchObject([{ failed: [expect.stringContaining("s.ATest")] }]);
+  expect(tries, "the expired artifact is not asked for").toBe(3);
 });
 
 test("sends nothing more once an answer says that the quota is spent", async ({ project }) => {

@@ -29,7 +29,9 @@ export async function serveGitHub(runs, interpose = () => undefined) {
   const storage = await listen(({ pathname }) => {
     const [, sort, id] = pathname.split("/");
     if (sort === "jobs") return { body: jobs.find((job) => job.id === Number(id)).log };
-    const files = artifacts.find((artifact) => artifact.id === Number(id))?.files ?? {};
+    if (sort === "expired") return { status: 403, body: "<Error><Code>AuthenticationFailed</Code></Error>" };
+    const { files = {}, unarchived } = artifacts.find((artifact) => artifact.id === Number(id)) ?? {};
+    if (unarchived) return { body: unarchived };
     return { body: zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)]))) };
   });
   const api = await listen((url) => {

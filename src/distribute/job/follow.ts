@@ -8,7 +8,7 @@ import { Informer } from "../../kube/informer.ts";
 import { retry } from "../../kube/retry.ts";
 import { UserError } from "../../util/errors.ts";
 import { formatDuration, sleep, withTimeout } from "../../util/time.ts";
-import { jobUidLabel } from "./manifest.ts";
+import { containerName, jobUidLabel } from "./manifest.ts";
 import { type Attempt, attemptIn, attemptsQuery, type JobIdentity } from "./records.ts";
 
 export interface PodView {
@@ -21,6 +21,8 @@ export interface PodView {
   detail?: string;
   /** It will never start. */
   cannotStart?: boolean;
+  /** Our container has ended, but one that a webhook added keeps the pod running, and so the Job too. */
+  isHeld?: boolean;
 }
 
 export interface JobView {
@@ -49,14 +51,20 @@ function viewOf(pod: JsonMap): PodView {
   const createdAt = getString(pod, "metadata", "creationTimestamp") ?? "";
   const identity = { name: nameOf(pod), shard: Number(index) + 1, createdAt };
   const phase = getString(pod, "status", "phase");
-  const state = getPath(pod, "status", "containerStatuses", 0, "state");
+  // The kubelet sorts these by name, so an injected `istio-proxy` comes first.
+  const containers = getList(pod, "status", "containerStatuses");
+  const state = getPath(
+    containers.find((one) => getString(one, "name") === containerName),
+    "state",
+  );
+  const isHeld = phase === "Running" && containers.length > 1 && !!getPath(state, "terminated");
   const words = (value = pod.status) =>
     [getString(value, "reason"), getString(value, "message")].filter(Boolean).join(": ") || undefined;
-  if (phase === "Running") return { ...identity, state: "running" };
-  if (phase === "Succeeded" || phase === "Failed") {
+  if (phase === "Running" && !isHeld) return { ...identity, state: "running" };
+  if (isHeld || phase === "Succeeded" || phase === "Failed") {
     const code = getPath(state, "terminated", "exitCode");
     const killed = getString(state, "terminated", "reason") === "OOMKilled" ? ", out of memory" : "";
-    return { ...identity, state: "ended", detail: words() ?? `exit status ${code ?? "unknown"}${killed}` };
+    return { ...identity, state: "ended", isHeld, detail: words() ?? `exit status ${code ?? "unknown"}${killed}` };
   }
   const unscheduled = getList(pod, "status", "conditions").find((one) => getString(one, "reason") === "Unschedulable");
   const obstacle = getPath(state, "waiting") ?? unscheduled ?? null;
@@ -92,7 +100,8 @@ export class JobFollower {
       const ended = pods.filter(({ state }) => state === "ended").length;
       if (ended > endedPods || pods.some(({ state }) => state === "running")) lastRunning = performance.now();
       endedPods = ended;
-      if (hasEnded(job)) return true;
+      const held = new Set(pods.filter(({ isHeld }) => isHeld).map(({ shard }) => shard));
+      if (hasEnded(job) || held.size === getPath(job, "spec", "completions")) return true;
       const stuck = pods.find(({ cannotStart }) => cannotStart);
       if (stuck) throw new UserError(`the Job's pods cannot start: ${stuck.detail}`);
       if (startTimeoutMs === 0 || performance.now() - lastRunning < startTimeoutMs) return false;

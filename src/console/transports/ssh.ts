@@ -73,10 +73,11 @@ export function sshTransport(target: SshTarget): Transport {
       stream
         .on("data", onData)
         .on("error", () => {})
-        .on("exit", (code: number | null, killer?: string) => {
-          reason = `the remote ${command ? "command" : "shell"} ${killer ? `was killed by ${killer}` : `exited with status ${code}`}`;
-        })
-        .on("close", () => onClose(reason));
+        // A quick command's `exit` event comes before anything listens. This one waits for the output to be read.
+        .on("close", (code?: number | null, killer?: string) => {
+          const end = killer ? `was killed by ${killer}` : `exited with status ${code}`;
+          onClose(code === undefined ? reason : `the remote ${command ? "command" : "shell"} ${end}`);
+        });
       return {
         ending: "\r",
         write: (bytes) => writeTo(stream, bytes),

@@ -44,6 +44,40 @@ describe.concurrent("SSH", () => {
     expect((await bench.run(rebooting, bench.keep(await sshd()).target)).exitCode).toBe(0);
   });
 
+  test("the status of a command that ends as it starts is told", async ({ bench, expect, skip }) => {
+    needs({ skip }, "sshd");
+    execFileSync("ssh-keygen", ["-q", "-t", "ecdsa", "-N", "", "-f", bench.path("key")]);
+    const server = new ssh2.Server({ hostKeys: [readFileSync(bench.path("key"))] }, (client) => {
+      client.on("error", () => {}).on("authentication", (login) => login.accept());
+      client.on("session", (accept) =>
+        accept()
+          .on("pty", (allow) => allow())
+          .on("exec", (open) => {
+            // The answer and the status leave in one packet, as they may from any server.
+            client._sock.cork();
+            const stream = open();
+            stream.exit(127);
+            stream.end();
+            process.nextTick(() => client._sock.uncork());
+          }),
+      );
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    bench.keep({ stop: () => server.close() });
+    const hostKey = fingerprintOf(bench.path("key"));
+    const identity = bench.path("key");
+    const target = {
+      type: "ssh",
+      host: "127.0.0.1",
+      port: server.address().port,
+      hostKey,
+      identity,
+      command: ["nope"],
+    };
+    const { message } = await bench.run({ initconfig: [], test: ["shell"] }, target);
+    expect(message).toContain("the remote command exited with status 127");
+  });
+
   // sshd takes only the passwords of the machine's own accounts.
   test.for(["password", "keyboard-interactive"])("a password, by %s", async (method, { bench, expect, skip }) => {
     needs({ skip }, "sshd");

@@ -128,9 +128,10 @@ let worst = 0;
 try {
   await fill();
   const meters = [await metered(empty, "empty"), await metered(full, "full")];
-  // Beyond 200 namespaces the monitors watch in another way. A cluster that is kept never gets the extra ones.
-  for (const namespaces of flags.full ? [100] : [100, 1000]) {
-    await addNamespaces(namespaces);
+  // Beyond 200 namespaces the monitors watch in another way.
+  for (const total of [100, 1000]) {
+    await addNamespaces(total);
+    const namespaces = (await client.list({ apiVersion: "v1", kind: "Namespace" })).objects.length;
     for (const name of Object.keys(cases)) {
       const runs = [[], []];
       for (let round = 0; round < Number(flags.rounds); round++)

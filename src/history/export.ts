@@ -1,14 +1,20 @@
 // Writes a history in the exchange format.
+
 import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, reasonOf, UserError } from "../util/errors.ts";
+import type { CaseCoverage } from "./coverage.ts";
 import { exchangeFormat } from "./import/exchange.ts";
 import { type History, type Run, type TestOutcome, toNewRun } from "./model.ts";
 
 const iso = (time: number) => new Date(time).toISOString();
 const seconds = (ms: number | undefined) => (ms === undefined ? undefined : Math.round(ms) / 1000);
 
-export function exportHistory({ tests, runs, commits, deps }: History, folder: string): void {
+export function exportHistory(
+  { tests, runs, commits, deps }: History,
+  folder: string,
+  coverage: CaseCoverage[] = [],
+): void {
   const runLine = (run: Run) => {
     const { id, time, commit, dirty, files, complete, results } = toNewRun(run, tests);
     const having = (outcome: TestOutcome) =>
@@ -42,6 +48,7 @@ export function exportHistory({ tests, runs, commits, deps }: History, folder: s
     write("deps", deps, ([id, uses]) => ({ id, uses }));
     const flaky = tests.filter(({ listedFlaky }) => listedFlaky);
     write("flaky", flaky, ({ id }) => ({ id }));
+    if (coverage.length > 0) write("coverage", coverage, (one) => one);
   } catch (error) {
     throw codeOf(error) ? new UserError(`cannot write here: ${reasonOf(error)}`, { file: folder }) : error;
   }

@@ -1,6 +1,8 @@
 import { getOrInsert } from "../util/collections.ts";
 // What a history holds. Times are milliseconds since 1970, and paths start from the repository's root.
 
+import type { CaseCoverage } from "../record/case-coverage.ts";
+
 export interface ChangedFile {
   path: string;
   additions?: number;
@@ -62,6 +64,7 @@ export interface Batch {
   sources?: string[];
   /** Stored tests that take a new id, unless another has it. */
   renames?: { from: string; to: string }[];
+  coverage?: CaseCoverage[];
 }
 
 /** A stored run. Its numbers are indexes into `History.tests`. */

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { isMap } from "../data/json.ts";
 import { UserError } from "../util/errors.ts";
 import { areTexts, column, listOf, selectRows, verified } from "./columns.ts";
+import { coverageIn } from "./coverage.ts";
 import { type Database, defaultHistoryFile, reading } from "./database.ts";
 import { type Batch, emptyHistory, type History, type Run, type Test, toNewRun } from "./model.ts";
 
@@ -28,7 +29,8 @@ export function readSources(file: string): Set<string> {
 export function readAsBatch(file: string): Batch {
   const batch = reading(file, (database) => {
     const history = wholeHistory(database);
-    return { ...history, runs: history.runs.map((run) => toNewRun(run, history.tests)), sources: sourcesIn(database) };
+    const runs = history.runs.map((run) => toNewRun(run, history.tests));
+    return { ...history, runs, sources: sourcesIn(database), coverage: coverageIn(database) };
   });
   return batch ?? {};
 }

@@ -30,4 +30,10 @@ export const migrations: readonly string[] = [
    CREATE TABLE commits (id TEXT PRIMARY KEY, time INTEGER NOT NULL, files TEXT NOT NULL);
    CREATE TABLE deps (id TEXT PRIMARY KEY, uses TEXT NOT NULL);
    CREATE TABLE sources (name TEXT PRIMARY KEY) WITHOUT ROWID;`,
+  `CREATE TABLE coverage (
+     time INTEGER NOT NULL,
+     id TEXT NOT NULL,
+     data TEXT NOT NULL, -- JSON: see record/case-coverage.ts
+     PRIMARY KEY (time, id)
+   );`,
 ];

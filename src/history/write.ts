@@ -1,5 +1,7 @@
 // Adds to the store. What is there already stays as it is, so adding the same twice changes nothing.
+
 import { getOrInsert } from "../util/collections.ts";
+import { addCoverage } from "./coverage.ts";
 import { type Database, type OpenOptions, writing } from "./database.ts";
 import type { Batch, NewRun, Test, TestOutcome } from "./model.ts";
 import { readTests } from "./read.ts";
@@ -31,7 +33,8 @@ class Writer {
     this.#keys = new Map(readTests(database).map(({ id }, key) => [id, key]));
   }
 
-  add({ tests = [], runs = [], commits = [], deps = new Map(), sources = [], renames = [] }: Batch): void {
+  add(batch: Batch): void {
+    const { tests = [], runs = [], commits = [], deps = new Map(), sources = [], renames = [], coverage = [] } = batch;
     for (const { from, to } of renames) this.#rename(from, to);
     const latest = runs.reduce((time, run) => Math.max(time, run.time), 0);
     for (const test of tests) this.#describe(test, latest);
@@ -44,6 +47,7 @@ class Writer {
       this.#run(sql, id, JSON.stringify(uses));
     }
     for (const name of sources) this.#run("INSERT OR IGNORE INTO sources VALUES (?)", name);
+    if (coverage.length > 0) addCoverage(this.database, coverage);
   }
 
   /** The key stays, and with it the test's results. Its path was a guess, so the batch's replaces it. */

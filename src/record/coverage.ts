@@ -48,11 +48,28 @@ export interface RightsCoverage {
   needed: ResourceRights[];
 }
 
+export type GoBlock = [
+  line: number,
+  column: number,
+  endLine: number,
+  endColumn: number,
+  statements: number,
+  count: number,
+];
+
+export interface GoCoverage {
+  /** `set`, `count` or `atomic`. */
+  mode: string;
+  files: { name: string; blocks: GoBlock[] }[];
+}
+
 export interface Coverage {
   /** How many cases ran. */
   cases: number;
   kinds: KindCoverage[];
   controllers: RightsCoverage[];
+  /** Of the controllers that were built with `-cover`. */
+  go?: GoCoverage;
   /** What could not be measured, each as a sentence. */
   gaps: string[];
 }

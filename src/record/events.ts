@@ -3,6 +3,7 @@
 import type { JsonMap } from "../data/json.ts";
 import type { Explanation, Problem } from "../data/problem.ts";
 import type { Source } from "../util/errors.ts";
+import type { CaseCoverage } from "./case-coverage.ts";
 import type { Coverage } from "./coverage.ts";
 import type { ExploreFinding, ExploreSummary } from "./exploration.ts";
 
@@ -169,6 +170,7 @@ export type EventBody =
   | ({ type: "explore-summary" } & ExploreSummary)
   /** Once, near the end of a run that measures it. */
   | ({ type: "coverage" } & Coverage)
+  | { type: "case-coverage"; coverage: CaseCoverage }
   /** Unless it is enforced, it changes no verdict. */
   | ({ type: "monitor-result"; enforced: boolean } & MonitorResult)
   /** Those that are `folded` and have the same message are shown as one line, with a count. */

@@ -1,6 +1,7 @@
 // Folds events into the state of a run, which is what reports are drawn from.
 
 import type { Explanation, Problem } from "../data/problem.ts";
+import type { CaseCoverage } from "./case-coverage.ts";
 import type { Coverage } from "./coverage.ts";
 import type { CaseStatus, FoundCase, LogKind, MonitorResult, RunEvent, RunStatus, StepRole } from "./events.ts";
 
@@ -58,6 +59,8 @@ export class RunState {
   status?: RunStatus;
   problems: Problem[] = [];
   coverage?: Coverage;
+  /** One for each shard. */
+  readonly caseCoverage: CaseCoverage[] = [];
   readonly monitorResults: (MonitorResult & { enforced: boolean })[] = [];
   readonly cases = new Map<number, CaseState>();
 
@@ -93,6 +96,9 @@ export class RunState {
             droppedLogEntries: 0,
           });
         }
+        break;
+      case "case-coverage":
+        this.caseCoverage.push(event.coverage);
         break;
       case "coverage":
         this.coverage = event;

@@ -1,6 +1,8 @@
 // What a stored event must hold before a report may rely on it. Unknown types and fields are a later release's.
+
 import * as z from "zod";
 import { formatPath, type JsonPath } from "../data/json.ts";
+import { isCaseCoverage } from "./case-coverage.ts";
 import type { EventBody, RunEvent } from "./events.ts";
 
 const text = z.string();
@@ -71,6 +73,11 @@ const kindCoverage = z.object({
   status: z.array(z.object({ path: text, asserted: flag })),
 });
 
+const goCoverage = z.object({
+  mode: text,
+  files: z.array(z.object({ name: text, blocks: z.array(z.array(number).length(6)) })),
+});
+
 const exploredWrite = z.object({
   ...{ ms: number, text },
   ...optional({ code: whole, message: text, changes: z.array(change), count: whole, isFault: flag, matters: flag }),
@@ -121,7 +128,14 @@ const fields = {
   "permission-used": permission,
   "watch-started": { controller: text, group: text, resource: text, ...optional({ namespace: text, selector: text }) },
   "controller-output": { controller: text, lines: texts, leftOut: whole.optional() },
-  coverage: { cases: whole, kinds: z.array(kindCoverage), controllers: z.array(rightsCoverage), gaps: texts },
+  coverage: {
+    cases: whole,
+    kinds: z.array(kindCoverage),
+    controllers: z.array(rightsCoverage),
+    gaps: texts,
+    go: goCoverage.optional(),
+  },
+  "case-coverage": { coverage: z.custom(isCaseCoverage) },
   "fault-fired": { case: whole, controller: text, text },
   "explore-finding": {
     ...{ case: whole, id: text, title: text, done: text, notes: texts, trials: texts, faulty: exploredRun },

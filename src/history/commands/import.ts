@@ -3,6 +3,7 @@ import { UserError } from "../../util/errors.ts";
 import type { Printer } from "../../util/printer.ts";
 import { count } from "../../util/words.ts";
 import { readChangedFiles } from "../change.ts";
+import { readCoverage } from "../coverage.ts";
 import { defaultHistoryFile } from "../database.ts";
 import { exportHistory } from "../export.ts";
 import { Repository } from "../git.ts";
@@ -52,7 +53,7 @@ export async function merge(files: string[], history = defaultHistoryFile, print
 
 export async function exportTo(folder: string, file: string | undefined, printer: Printer): Promise<void> {
   const history = existingHistory(file);
-  exportHistory(history, folder);
+  exportHistory(history, folder, readCoverage(file ?? defaultHistoryFile));
   printer.print([`wrote ${count(history.runs.length, "run")} of ${count(history.tests.length, "test")} to ${folder}`]);
 }
 

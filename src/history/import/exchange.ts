@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import * as z from "zod";
 import { formatPath } from "../../data/json.ts";
+import { type CaseCoverage, isCaseCoverage } from "../../record/case-coverage.ts";
 import { attempt, codeOf, reasonOf, type Source, UserError, type Warn } from "../../util/errors.ts";
 import { decodeText, readText } from "../../util/text.ts";
 import { count, listSome } from "../../util/words.ts";
@@ -50,6 +51,7 @@ const lineTypes = {
   commits: z.object({ id, time, files }),
   deps: z.object({ id, uses: z.array(name) }),
   flaky: z.object({ id }),
+  coverage: z.custom<CaseCoverage>(isCaseCoverage, "must be per-case coverage, as seatrial exports it"),
 };
 
 type Part = keyof typeof lineTypes;
@@ -112,6 +114,7 @@ export function readExchange(folder: string, warn: Warn): Batch {
     ],
     runs,
     commits: readLines(folder, "commits"),
+    coverage: readLines(folder, "coverage"),
     deps: new Map(readLines(folder, "deps").map(({ id, uses }) => [id, uses])),
   };
 }

@@ -33,5 +33,6 @@ export function batchOfRun(run: RunState, origin: RunOrigin, root: string): Batc
       { ...origin, id: run.id, time: Math.floor(run.startedAt), complete: true, results: combineRepeats(results) },
     ],
     sources: [cases],
+    coverage: run.caseCoverage,
   };
 }

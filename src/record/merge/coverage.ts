@@ -1,7 +1,7 @@
 // The coverage of several records as one: what any of them tried has been tried.
 
-import { groupBy } from "../../util/collections.ts";
-import type { Coverage, KindCoverage, ResourceRights, RightsCoverage } from "../coverage.ts";
+import { compare, groupBy } from "../../util/collections.ts";
+import type { Coverage, GoBlock, GoCoverage, KindCoverage, ResourceRights, RightsCoverage } from "../coverage.ts";
 import { labelOf, type RecordPart } from "./parts.ts";
 
 /** Folds the items that have the same key. */
@@ -48,6 +48,28 @@ function mergeRights(a: RightsCoverage, b: RightsCoverage): RightsCoverage {
   return { controller: a.controller, granted: (a.granted ?? b.granted) && granted, needed };
 }
 
+/** A profile has one mode, and counts can become a set but not the reverse. */
+export function mergeGoCoverage(parts: GoCoverage[]): GoCoverage | undefined {
+  const mode = (parts.find((part) => part.mode === "set") ?? parts[0])?.mode;
+  if (!mode) return undefined;
+  const withCount = (block: GoBlock, count: number) =>
+    block.with(5, mode === "set" ? Math.sign(count) : count) as GoBlock;
+  const byName = groupBy(
+    parts.flatMap(({ files }) => files),
+    ({ name }) => name,
+  );
+  const files = [...byName].map(([name, same]) => {
+    const all = same.flatMap(({ blocks }) => blocks.map((block) => withCount(block, block[5])));
+    const blocks = unite(
+      all,
+      (block) => block.slice(0, 5),
+      (a, b) => withCount(a, a[5] + b[5]),
+    );
+    return { name, blocks: blocks.sort((a, b) => a[0] - b[0] || a[1] - b[1]) };
+  });
+  return { mode, files: files.sort((a, b) => compare(a.name, b.name)) };
+}
+
 /** `isWhole` is false if the records do not add up to a run. Gives nothing if none of them measured coverage. */
 export function mergeCoverage(parts: RecordPart[], isWhole: boolean): Coverage | undefined {
   const measured = parts.flatMap(({ state }) => state.coverage ?? []);
@@ -71,6 +93,7 @@ export function mergeCoverage(parts: RecordPart[], isWhole: boolean): Coverage |
       ({ controller }) => controller,
       mergeRights,
     ),
+    go: mergeGoCoverage(measured.flatMap(({ go }) => go ?? [])),
     gaps: [...new Set(gaps)],
   };
 }

@@ -1,7 +1,9 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
 import Database from "libsql";
 import { expect } from "vitest";
+import { readCoverage } from "../../../src/history/coverage.ts";
 import { reading, rows, writing } from "../../../src/history/database.ts";
 import { readHistory, readSources } from "../../../src/history/read.ts";
 import { migrations } from "../../../src/history/schema.ts";
@@ -136,4 +138,38 @@ test("a writer killed half-way leaves the history as it was", async ({ project }
   expect([1, 8001]).toContain(ids.length);
   expect(ids[0]).toBe("first");
   expect(addToHistory(file, [run("after")]).runs).toBe(1);
+});
+
+test("coverage is added to the release's history, which loses nothing, and each case keeps its latest", ({
+  project,
+}) => {
+  const file = project.path("h.db");
+  writeFileSync(file, gunzipSync(readFileSync(new URL("../stored/release-0.1.0/history.db.gz", import.meta.url))));
+  const before = [readHistory(file), readSources(file)];
+  expect(before[0].runs).not.toEqual([]);
+  expect(readCoverage(file)).toEqual([]);
+
+  const reach = { blocks: "AQ==", requests: [], kinds: [] };
+  const coverage = (time, ...ids) => {
+    const cases = ids.map((id) => ({ ...reach, id, directory: id, files: [], digest: "d" }));
+    return { id: "r", time, files: [], idle: reach, cases };
+  };
+  addToHistory(file, [{ coverage: [coverage(3, "a"), coverage(1, "a", "b"), coverage(2, "b", "c")] }]);
+  expect(readCoverage(file)).toEqual([coverage(2, "b", "c"), coverage(3, "a")]);
+  expect([readHistory(file), readSources(file)]).toEqual(before);
+
+  new Database(file).exec(`UPDATE coverage SET data = '{"id": "r"}'`);
+  expect(() => readCoverage(file)).toThrow("damaged");
+});
+
+test("coverage in format 2 opens whole", ({ project }) => {
+  // As it was first written. This must never be edited to follow the code.
+  const data = `{"id":"r","time":9,"files":[{"path":"a.go","digest":"1","declarations":[{"key":"func A","digest":"2",
+    "blocks":[[0,1]]}]}],"idle":{"blocks":"","requests":["watch  pods"],"kinds":[]},"cases":[{"id":"t/a",
+    "directory":"t/a","files":["b.yaml"],"kinds":["Pod"],"digest":"3","blocks":"AQ==","requests":["see  pods"]}]}`;
+  new Database(project.path("old.db")).exec(`
+    PRAGMA application_id = 1936023924; PRAGMA user_version = 2; ${migrations[0]}
+    CREATE TABLE coverage (time INTEGER NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (time, id));
+    INSERT INTO coverage VALUES (9, 'r', '${data}');`);
+  expect(readCoverage(project.path("old.db"))).toEqual([JSON.parse(data)]);
 });

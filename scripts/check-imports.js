@@ -21,7 +21,7 @@ const mayImport = {
   engine: ["plan", "record", "process", "kube", "checks", "console", "languages", "diagnose"],
   local: ["plan", "kube", "process", "languages"],
   history: ["record", "process"],
-  select: ["history", "process"],
+  select: ["history", "process", "record", "languages"],
   coverage: ["plan", "record", "kube", "languages"],
   report: ["record", "plan", "coverage", "diagnose"],
   suites: ["formats", "plan", "checks", "process", "console", "record", "kube", "languages"],

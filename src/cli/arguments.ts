@@ -19,7 +19,11 @@ export function groupArguments(groups: Groups, argv: readonly string[]): Argumen
     const [, name = "", value] = /^(--[^=]+)(?:=(.*))?$/s.exec(word) ?? /^(-\w)(?:=?(.+))?$/s.exec(word) ?? [];
     const flag = flags.find(({ spec }) => spec.split(/,? /).includes(name));
     if (!flag) grouped.push({ flag: flags.find((one) => negationOf(longName(one)) === word), words: [word] });
-    else if (takesValue(flag))
+    else if (flag.bare !== undefined) {
+      const given = value ?? (flag.choices?.some((one) => one === argv[i + 1]) ? argv[++i] : undefined) ?? "true";
+      const truth = truthOf(given);
+      if (truth !== false) grouped.push({ flag, words: [`${name}=${truth ? flag.bare : given}`] });
+    } else if (takesValue(flag))
       grouped.push({ flag, words: [name, ...(value === undefined ? argv.slice(++i, i + 1) : [value])] });
     else {
       const truth = value === undefined ? undefined : truthOf(value);

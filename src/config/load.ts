@@ -40,6 +40,11 @@ export function loadConfig(overrides: Overrides = {}): Promise<RunConfig> {
     const formats = [...new Set([...output.reports.formats, ...asked])];
     if (formats.includes("coverage") && overrides.selection?.watch)
       throw new UserError("coverage is reported when a run ends, so it cannot be measured under --watch");
+    const coversEachCase = overrides.run?.coverage === "per-case";
+    if (coversEachCase && !hasControllers)
+      throw new UserError(
+        "--coverage=per-case measures the controllers that seatrial starts; list them under controllers in seatrial.yaml",
+      );
     return {
       ...base,
       sources,
@@ -52,7 +57,8 @@ export function loadConfig(overrides: Overrides = {}): Promise<RunConfig> {
       },
       schedule: {
         ...schedule,
-        parallel: limits.length > 0 ? Math.min(...limits) : schedule.parallel,
+        coversEachCase,
+        parallel: coversEachCase ? 1 : limits.length > 0 ? Math.min(...limits) : schedule.parallel,
         repeat: schedule.repeat ?? chainsaw?.fields.repeatCount,
         failFast: schedule.failFast || chainsaw?.fields.failFast,
       },

@@ -74,7 +74,7 @@ export interface RunOverrides extends Schedule {
   startKUDO?: boolean;
   writeKubeconfig?: string;
   suppress?: string[];
-  coverage?: boolean;
+  coverage?: "run" | "per-case";
 }
 
 export interface MonitorOverrides {

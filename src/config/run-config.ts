@@ -15,7 +15,7 @@ export interface RunConfig {
   controllers?: ControllersConfig;
   /** Missing for a command that has no monitors. */
   monitors?: MonitorConfig;
-  schedule: Schedule & { parallel: number };
+  schedule: Schedule & { parallel: number; coversEachCase?: boolean };
   selection: Selection & { passWithNoTests?: boolean };
   output: OutputConfig;
   /** Never installs a missing binary. */

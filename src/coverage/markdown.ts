@@ -1,9 +1,10 @@
 // The whole of a run's coverage, as a Markdown file.
 
-import type { KindCoverage, RightsCoverage } from "../record/coverage.ts";
+import type { GoCoverage, KindCoverage, RightsCoverage } from "../record/coverage.ts";
 import type { RunState } from "../record/run-state.ts";
 import { formatSource } from "../util/errors.ts";
 import { capitalized, count } from "../util/words.ts";
+import { packageFigures, statementFigures } from "./go/profile.ts";
 import { grantsRights, hasWildcard } from "./rights.ts";
 import { leastMarkers, leastRoles } from "./role.ts";
 import { caveats, escalationNote, kindFigures, resourceName, rightsFigures } from "./summary.ts";
@@ -64,6 +65,11 @@ function rightsSection(rights: RightsCoverage): string[] {
   ];
 }
 
+function goSection(go: GoCoverage): string[] {
+  const rows = packageFigures(go).map(([name, figures]) => [code(name), figures]);
+  return ["## Go code", sentence(statementFigures(go.files)), ...table(["Package", "Coverage"], rows)];
+}
+
 export function coverageReport(run: RunState): string {
   const { coverage } = run;
   if (!coverage) return "# Coverage\n\nThis run measured no coverage.\n";
@@ -73,6 +79,7 @@ export function coverageReport(run: RunState): string {
     ...(notes.length > 0 ? [notes.join("\n")] : []),
     ...coverage.kinds.flatMap(kindSection),
     ...coverage.controllers.flatMap(rightsSection),
+    ...(coverage.go ? goSection(coverage.go) : []),
   ];
   return `${blocks.join("\n\n")}\n`;
 }

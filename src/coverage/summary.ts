@@ -3,6 +3,7 @@
 import type { Coverage, GrantCoverage, KindCoverage, RightsCoverage } from "../record/coverage.ts";
 import type { RunState } from "../record/run-state.ts";
 import { count, listSome } from "../util/words.ts";
+import { statementFigures } from "./go/profile.ts";
 import { grantsRights, hasWildcard } from "./rights.ts";
 
 const maxKinds = 8;
@@ -68,13 +69,16 @@ export function caveats({ gaps, kinds, controllers }: Coverage, run: RunState): 
       ? [`${count(unfinished, "case")} did not pass, and the steps that did not run are not counted`]
       : []),
     ...(kinds.length === 0 ? ["no CRD was installed by the suite or used by a case"] : []),
-    ...(controllers.length === 0 ? ["rights are measured only for the controllers that seatrial starts"] : []),
+    ...(controllers.length === 0
+      ? ["rights and Go code are measured only for the controllers that seatrial starts"]
+      : []),
     ...gaps,
   ];
 }
 
 export function coverageSummary(coverage: Coverage, run: RunState): string[] {
-  const { cases, kinds, controllers } = coverage;
+  const { cases, kinds, controllers, go } = coverage;
+  const recorded = new Set(run.caseCoverage.flatMap((one) => one.cases.map(({ id }) => id))).size;
   const named = (label: string, names: string[]) =>
     names.length > 0 ? [`    ${label}: ${listSome(names, maxNamed)}`] : [];
   const ofKind = (kind: KindCoverage) => {
@@ -101,6 +105,12 @@ export function coverageSummary(coverage: Coverage, run: RunState): string[] {
     ...kinds.slice(0, maxKinds).flatMap(ofKind),
     ...(kinds.length > maxKinds ? [`  and ${count(kinds.length - maxKinds, "more kind")}`] : []),
     ...controllers.flatMap(ofController),
+    ...(go ? [`  Go code: ${statementFigures(go.files)}`] : []),
+    ...(recorded > 0
+      ? [
+          `  recorded what ${recorded > 1 ? "each of " : ""}${count(recorded, "case")} reaches, for --affected and --select`,
+        ]
+      : []),
     ...caveats(coverage, run).map((text) => `  note: ${text}`),
   ];
 }

@@ -11,12 +11,14 @@ export interface ScheduleOptions {
   repeat?: number;
   /** Starts no case after one has failed. */
   failFast?: boolean;
+  /** Gets each case with its retries and cleanup. With it, cases run one at a time. */
+  aroundCase?(entry: CaseEntry, run: () => Promise<CaseResult>): Promise<CaseResult>;
 
   /** Stops the run: no case starts, those running are cut short, and all clean up. */
   signal: AbortSignal;
 }
 
-type CaseResult = { status: CaseStatus; reason?: string };
+export type CaseResult = { status: CaseStatus; reason?: string };
 
 export class Scheduler {
   readonly #slots: Slots;
@@ -32,7 +34,7 @@ export class Scheduler {
   }
 
   async runAll(entries: CaseEntry[], signal = this.options.signal): Promise<CaseResult[]> {
-    const { repeat = 1 } = this.options;
+    const { repeat = 1, aroundCase } = this.options;
     const rounds = Array.from({ length: repeat }, (_, i) => (repeat > 1 ? i + 1 : undefined));
     const planned = rounds.flatMap((repetition) => entries.map((entry) => ({ entry, repetition, id: this.#nextId++ })));
     const cases = planned.map(({ entry, repetition, id }) => {
@@ -43,9 +45,10 @@ export class Scheduler {
     this.run.emit({ type: "cases-found", cases, parallel: this.parallel });
     const results: CaseResult[] = [];
     const finish = async ({ entry, id }: (typeof planned)[number]) => {
+      const run = () => this.#runOne(entry, id, signal);
       const { status, reason } = entry.skip
         ? { status: "skipped" as const, reason: entry.skip }
-        : await this.#runOne(entry, id, signal);
+        : await (aroundCase?.(entry, run) ?? run());
       this.run.emit({ type: "case-finished", case: id, status, reason });
       results.push({ status, reason });
     };
@@ -55,7 +58,9 @@ export class Scheduler {
       : [planned];
     for (const stage of stages) {
       for (const one of stage.filter(({ entry }) => entry.isSerial)) await finish(one);
-      await Promise.all(stage.filter(({ entry }) => !entry.isSerial).map(finish));
+      const rest = stage.filter(({ entry }) => !entry.isSerial);
+      if (aroundCase) for (const one of rest) await finish(one);
+      else await Promise.all(rest.map(finish));
     }
     return results;
   }

@@ -32,13 +32,23 @@ export async function readChange(flags: ChangeFlags, repository: Repository | st
   if (typeof repository === "string") {
     throw new UserError(`cannot tell what changed: ${repository}; list the changed files with --changed FILE`);
   }
-  const base = async () => {
-    if (flags.since !== undefined) return repository.forkPoint(flags.since);
-    if (flags.numCommits !== undefined) return repository.before(flags.numCommits);
-    return (await repository.find("HEAD")) ?? repository.emptyTree();
-  };
-  const [tracked, untracked] = await Promise.all([base().then((id) => repository.diff(id)), repository.untracked()]);
+  const [tracked, untracked] = await Promise.all([
+    startOf(flags, repository).then((id) => repository.diff(id)),
+    repository.untracked(),
+  ]);
   return [...tracked, ...untracked.map((path) => ({ path }))];
+}
+
+async function startOf(flags: ChangeFlags, repository: Repository): Promise<string> {
+  if (flags.since !== undefined) return repository.forkPoint(flags.since);
+  if (flags.numCommits !== undefined) return repository.before(flags.numCommits);
+  return (await repository.find("HEAD")) ?? repository.emptyTree();
+}
+
+/** What the change starts from. A list of paths does not say. */
+export async function baseOf(flags: ChangeFlags, repository: Repository | string) {
+  if (flags.changed !== undefined || typeof repository === "string") return undefined;
+  return { repository, commit: await startOf(flags, repository) };
 }
 
 /** One path a line, as `git diff --name-only` prints them, or `--name-status`. */

@@ -16,6 +16,9 @@ const fields = (output: string) => output.split("\0").filter((field) => field !=
 const env = { GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
 const git = (cwd: string, args: string[], signal?: AbortSignal) => runForStdout("git", args, { cwd, signal, env });
 
+/** The lines that a change replaces, and those that it puts there. With a count of 0, `line` is the one before. */
+export type Hunk = Record<"before" | "after", { line: number; count: number }>;
+
 export class Repository {
   private constructor(
     readonly root: string,
@@ -92,6 +95,30 @@ export class Repository {
       return { path: path.join("\t"), additions: Number(additions) || 0, deletions: Number(deletions) || 0 };
     });
     return files.filter(({ path }) => !isOurs(path));
+  }
+
+  /** A file as it was at a commit, empty if it was not there, and where it differs now. */
+  async edit(commit: string, path: string): Promise<{ before: string; hunks: Hunk[] }> {
+    const [shown, patch] = await Promise.all([
+      git(this.root, ["cat-file", "blob", `${commit}:${path}`], this.signal),
+      this.#ask(
+        "diff",
+        "-U0",
+        "--inter-hunk-context=0",
+        "--no-color",
+        ...diffOptions,
+        commit,
+        "--",
+        `:(literal)${path}`,
+      ),
+    ]);
+    const hunks = [...patch.matchAll(/^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/gm)].map(
+      ([, from, had = 1, to, has = 1]) => ({
+        before: { line: Number(from), count: Number(had) },
+        after: { line: Number(to), count: Number(has) },
+      }),
+    );
+    return { before: shown.code === 0 ? shown.stdout : "", hunks };
   }
 
   async untracked(): Promise<string[]> {

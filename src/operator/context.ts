@@ -17,6 +17,8 @@ export interface OperatorContext extends CommandContext {
   network?: IsolatedNetwork;
   /** That of the API server, if it has one of its own. It may be the controllers' too. */
   clusterNetwork?: IsolatedNetwork;
+  /** Gives each process its GOCOVERDIR, and hears how it ended. `copyTo` is the one that the user set. */
+  coverage?: { begin(controller: string, copyTo?: string): { folder: string; onEnd(how: string): void } };
   client: Client;
   logDirectory: string;
   signal: AbortSignal;

@@ -1,4 +1,5 @@
 // One process of a controller, from its start to its end.
+import { resolve } from "node:path";
 import { Failure, type Problem } from "../data/problem.ts";
 import { loadAccess } from "../kube/connection/kubeconfig.ts";
 import type { Controller } from "../plan/controllers.ts";
@@ -11,7 +12,9 @@ import type { OperatorContext } from "./context.ts";
 import type { ControllerLog } from "./log.ts";
 import { type Probe, probesFor } from "./probes.ts";
 
-const graceMs = 3000;
+const usualGraceMs = 3000;
+/** A Go program that is killed loses its coverage. */
+const measuredGraceMs = 15_000;
 const maxProbeMs = 5000;
 const linesShown = 20;
 // The first line of a crash in Go, Node, Python, Rust or Java. The trace after it may be longer than we show.
@@ -28,6 +31,7 @@ export class ControllerProcess {
   #isReady = false;
   #isOver = false;
   #isKilled = false;
+  #cover?: { folder: string; onEnd(how: string): void };
 
   /** The log outlasts the process, so that a restart adds to it. */
   constructor(controller: Controller, log: ControllerLog, context: OperatorContext) {
@@ -46,16 +50,20 @@ export class ControllerProcess {
     const [argv0, ...args] = argv;
     const command = network?.namespace.command(program, args, this.#controller.directory) ?? ([program, args] as const);
     signal.throwIfAborted();
+    const { directory } = this.#controller;
+    const coverDirectory = env.GOCOVERDIR ?? process.env.GOCOVERDIR;
+    this.#cover = this.#context.coverage?.begin(this.name, coverDirectory && resolve(directory, coverDirectory));
     this.#startedAt = now();
     this.#child = await start(command[0], command[1], {
-      cwd: this.#controller.directory,
+      cwd: directory,
       argv0,
-      env,
+      env: this.#cover ? { ...env, GOCOVERDIR: this.#cover.folder } : env,
       onOutput: this.log.write,
     });
     void this.#child.exited.then((exit) => {
       if (this.#isOver) return;
       this.#isOver = true;
+      this.#cover?.onEnd(describeExit(exit));
       this.#report("error", describeExit(exit));
       onDeath(this.#problem(`${describeExit(exit)} ${this.#isReady ? "during the run" : "before it was ready"}`));
     });
@@ -96,11 +104,15 @@ export class ControllerProcess {
     const wasRunning = !this.#isOver;
     this.#isKilled ||= crash;
     this.#isOver = true;
-    const exit = await this.#child?.stop(crash ? 0 : graceMs);
+    const graceMs = this.#cover ? measuredGraceMs : usualGraceMs;
+    // `go run` and a shell end at once, while the program below them still has its counts to write.
+    const exit = await this.#child?.stop(crash ? 0 : graceMs, { awaitsOutput: this.#cover !== undefined });
+    if (exit)
+      this.#cover?.onEnd(this.#isKilled ? "was killed on purpose" : (faultOfStop(exit, graceMs) ?? describeExit(exit)));
     this.log.flush();
     if (!exit || !wasRunning) return;
     if (crash) return this.#report("info", "ran until it was killed on purpose");
-    const fault = faultOfStop(exit);
+    const fault = faultOfStop(exit, graceMs);
     this.#report(fault ? "warning" : "info", fault ?? "ran");
     if (fault)
       this.#context.warn(`the controller ${this.name} ${fault}; see ${this.log.file}`, this.#controller.source);
@@ -125,7 +137,7 @@ export class ControllerProcess {
   }
 }
 
-function faultOfStop(exit: Exit): string | undefined {
+function faultOfStop(exit: Exit, graceMs: number): string | undefined {
   if (exit.signal === "SIGKILL") return `did not end within ${formatDuration(graceMs)} of SIGTERM, and was killed`;
   // A shell, or the JVM, reports SIGTERM as 143.
   const isClean = exit.signal === "SIGTERM" || exit.code === 0 || exit.code === 143;

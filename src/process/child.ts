@@ -77,11 +77,15 @@ export class Child {
     });
   }
 
-  /** Ends the whole tree: at once, or after SIGTERM and `graceMs` for the program to end by itself. */
-  async stop(graceMs = 0): Promise<Exit> {
+  /**
+   * Ends the whole tree: at once, or after SIGTERM and `graceMs` for the program to end by itself. With `awaitsOutput`,
+   * its children have that time too, if they hold its output.
+   */
+  async stop(graceMs = 0, { awaitsOutput = false } = {}): Promise<Exit> {
     if (graceMs > 0 && !this.#groupIsOver) {
       signalProcess(-this.pid, "SIGTERM");
-      await withTimeout(graceMs, undefined, (signal) => unlessAborted(this.exited, signal)).catch(() => {});
+      const ended = Promise.all([this.exited, awaitsOutput && this.closed]);
+      await withTimeout(graceMs, undefined, (signal) => unlessAborted(ended, signal)).catch(() => {});
     }
     killTrees(this.#groupIsOver ? [] : [this.pid], this.mark);
     this.#forgetGroup();

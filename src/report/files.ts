@@ -1,5 +1,5 @@
 // The reports that are written as files when a run ends.
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Recorded } from "../record/read.ts";
 import { isOutOfRoom, reasonOf, UserError } from "../util/errors.ts";
@@ -18,6 +18,8 @@ const writers = {
   html: async (run) => (await import("./html/document.ts")).htmlReport(run),
   intervals: async (run) => (await import("./openshift.ts")).intervalsReport(run),
   coverage: async ({ state }) => (await import("../coverage/markdown.ts")).coverageReport(state),
+  "go-cover": async ({ state }) =>
+    (await import("../coverage/go/profile.ts")).coverProfile(state.coverage?.go ?? { mode: "set", files: [] }),
   "chainsaw-json": async ({ state }) => (await import("./chainsaw.ts")).chainsawJson(state),
   "junit-test": async ({ state }) => (await import("./chainsaw.ts")).chainsawJunit(state, "test"),
   "junit-step": async ({ state }) => (await import("./chainsaw.ts")).chainsawJunit(state, "step"),
@@ -40,15 +42,26 @@ export interface ReportOptions {
 const extensions: Partial<Record<ReportFormat, string>> = {
   intervals: "intervals.json",
   coverage: "coverage.md",
+  "go-cover": "cover.out",
   "chainsaw-json": "chainsaw.json",
   "junit-test": "tests.xml",
   "junit-step": "steps.xml",
   "junit-operation": "operations.xml",
 };
 
+const fileOf = (format: ReportFormat, options: ReportOptions) =>
+  options.files?.[format] ?? join(options.directory, `${options.name}.${extensions[format] ?? format}`);
+
+/** A Go profile comes with `coverage`. If the run has none, an earlier run's is emptied, so that CI does not upload it. */
+export function formatsFor({ coverage }: Recorded["state"], options: ReportOptions): ReportFormat[] {
+  const { formats } = options;
+  const hasProfile = formats.includes("coverage") && (coverage?.go || existsSync(fileOf("go-cover", options)));
+  return hasProfile ? [...new Set([...formats, "go-cover" as const])] : formats;
+}
+
 /** Gives the file's path. */
 export async function writeReport(run: Recorded, format: ReportFormat, options: ReportOptions): Promise<string> {
-  const file = options.files?.[format] ?? join(options.directory, `${options.name}.${extensions[format] ?? format}`);
+  const file = fileOf(format, options);
   const text = await writers[format](run, options.granularity);
   try {
     mkdirSync(dirname(file), { recursive: true });

@@ -2,6 +2,7 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { ProcessCoverage } from "../coverage/processes.ts";
 import { stringifyJson } from "../data/json.ts";
 import { groupOf } from "../data/objects.ts";
 import type { Problem } from "../data/problem.ts";
@@ -34,6 +35,7 @@ export interface AccessSettings {
   maxWrites: number;
   /** Kills a controller, and starts it again. */
   crash(name: string): Promise<void>;
+  coverage?: ProcessCoverage;
 }
 
 const maxRecordedCharacters = 16 * 2 ** 20;
@@ -150,9 +152,13 @@ export class ControllerAccess {
 
   async #serve(target: Access): Promise<void> {
     const { secrets } = this.session;
+    const { coverage } = this.settings;
     const own: TrafficListener = {
+      onAllowed: (request) => coverage?.noteRequest(this.name, request.verb, request),
+      onDelivery: (delivery) => coverage?.noteRequest(this.name, "see", delivery),
       onSecret: (secret) => secrets.learnFrom(secret),
       onRequest: (request) => {
+        coverage?.noteRequest(this.name, request.verb, request);
         this.#warnOfMissingRule(request);
         this.session.controllers?.onRequest(this.name, request);
       },

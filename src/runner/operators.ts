@@ -1,3 +1,4 @@
+import type { ProcessCoverage } from "../coverage/processes.ts";
 import { Failure } from "../data/problem.ts";
 import { causeOfEnd } from "../diagnose/diagnose.ts";
 import type { Operators } from "../engine/operators.ts";
@@ -13,15 +14,22 @@ export async function createOperators(
   cluster: Connected,
   controllers: Controller[],
   namespace?: string,
+  coverage?: ProcessCoverage,
 ): Promise<Operators | undefined> {
   if (controllers.length === 0) return undefined;
   const { LocalOperators } = await import("../operator/index.ts");
   const { emit, secrets, signal, warn, log } = session;
   const { clusters, path } = cluster;
-  const accessOf = await accessesFor(session, cluster, namespace, (name) => operators.restart({ name, crash: true }));
+  const accessOf = await accessesFor(
+    session,
+    cluster,
+    namespace,
+    (name) => operators.restart({ name, crash: true }),
+    coverage,
+  );
   const networks = await (await import("./isolation.ts")).networksFor(session, cluster);
   const operators: Operators = new LocalOperators(controllers, {
-    ...{ path, namespace: namespace ?? "default", signal, warn, log, ...networks },
+    ...{ path, namespace: namespace ?? "default", signal, warn, log, ...networks, coverage },
     client: clusters.own.client,
     kubeconfig: clusters.kubeconfig(),
     connect: (controller, bounded) => accessOf(controller.name).connect(controller, bounded),
@@ -44,6 +52,7 @@ async function accessesFor(
   cluster: Connected,
   namespace: string | undefined,
   crash: (name: string) => Promise<void>,
+  coverage?: ProcessCoverage,
 ) {
   const { ControllerAccess } = await import("./controller-access.ts");
   const maxWrites = session.config.monitors?.fields?.thresholds?.writes ?? defaultThresholds.writes;
@@ -58,7 +67,8 @@ async function accessesFor(
     if (verdictOf(session).status === "passed") await audit();
   });
   return (name: string) => {
-    const access = accesses.get(name) ?? new ControllerAccess(name, session, cluster, { namespace, maxWrites, crash });
+    const access =
+      accesses.get(name) ?? new ControllerAccess(name, session, cluster, { namespace, maxWrites, crash, coverage });
     if (!accesses.has(name)) session.faultTargets.push(access.faults);
     if (!accesses.has(name)) session.activities.push(access.activity);
     accesses.set(name, access);

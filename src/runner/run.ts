@@ -10,7 +10,7 @@ import type { CaseEntry, Operation, Suite } from "../plan/plan.ts";
 import { holdReaper } from "../process/reaper.ts";
 import type { RunEvent } from "../record/events.ts";
 import { readRecord } from "../record/read.ts";
-import { writeReport } from "../report/files.ts";
+import { formatsFor, writeReport } from "../report/files.ts";
 import type { RunOutcome } from "../report/reporter.ts";
 import { buildAfterSetUp, buildWhile } from "./build.ts";
 import { startCluster } from "./cluster.ts";
@@ -77,10 +77,12 @@ export async function prepareRun(
   const cluster = await connected();
   if (cluster.local?.node) await (await import("./real-node.ts")).loadImages(session, cluster.local.node);
   const isMeasured = config.output.reports.formats.includes("coverage");
-  const coverage = isMeasured ? (await import("./coverage.ts")).measureCoverage(session, cluster, suite) : undefined;
-  const operators = await createOperators(session, cluster, controllers, suite.namespace);
+  const coverage = isMeasured
+    ? await (await import("./coverage.ts")).measureCoverage(session, cluster, suite)
+    : undefined;
+  const operators = await createOperators(session, cluster, controllers, suite.namespace, coverage?.processes);
   const setup = (await stages?.setUpOf(suite, cluster.clusters.own.client)) ?? suite.setup;
-  const engine = await setUp(session, cluster, { ...suite, setup }, operators, coverage?.observer);
+  const engine = await setUp(session, cluster, { ...suite, setup }, operators, coverage);
   if (buildsLate) await buildAfterSetUp(session, cluster, engine, { suite, controllers });
   return {
     ...{ cases, cluster, controllers, operators, engine },
@@ -137,7 +139,7 @@ export async function writeReports({ state, recordDirectory, config }: Session) 
   }
   const reports: string[] = [];
   const reportErrors: unknown[] = [];
-  for (const format of config.output.reports.formats) {
+  for (const format of formatsFor(state, config.output.reports)) {
     await writeReport({ state, events }, format, config.output.reports).then(
       (path) => reports.push(path),
       (error) => reportErrors.push(error),

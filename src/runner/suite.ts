@@ -3,12 +3,12 @@
 import { isMap } from "../data/json.ts";
 import { isCrd, queryFor } from "../data/objects.ts";
 import { Failure } from "../data/problem.ts";
-import type { OperationObserver } from "../engine/observer.ts";
 import type { Operators } from "../engine/operators.ts";
 import { SuiteRun } from "../engine/suite.ts";
 import type { CaseEntry, Operation, Suite } from "../plan/plan.ts";
 import { allowEmpty, noSteps } from "../plan/plan.ts";
 import type { Connected } from "./connect.ts";
+import type { Measuring } from "./coverage.ts";
 import { pauser } from "./pause.ts";
 import { inPhase } from "./phase.ts";
 import { untilServedAnew } from "./served-crds.ts";
@@ -20,14 +20,15 @@ export async function setUp(
   cluster: Connected,
   suite: Suite,
   operators?: Operators,
-  observer?: OperationObserver,
+  coverage?: Measuring,
 ): Promise<SuiteRun> {
   const { id: runId, emit, secrets, signal, config } = session;
   const { clusters, journal, path } = cluster;
   const { stepDelayMs = 0, waitForTeardown = false, pauseOnFailure, ...schedule } = config.schedule;
   const engine = new SuiteRun(suite, {
     ...{ runId, emit, secrets, signal, clusters, journal, path, operators, stepDelayMs, waitForTeardown, ...schedule },
-    observer,
+    observer: coverage?.observer,
+    aroundCase: operators && coverage?.perCase?.around.bind(coverage.perCase, operators),
     activities: session.activities,
     faultTargets: session.faultTargets,
     artifactsDir: config.output.reports.directory,

@@ -4,6 +4,7 @@ import type { ChangedFile } from "../history/model.ts";
 import { append, getOrInsert } from "../util/collections.ts";
 import type { Checkout } from "./checkout/checkout.ts";
 import { importGraph } from "./checkout/imports.ts";
+import type { Impact } from "./coverage/impact.ts";
 import { type CaseFacts, filesOfKinds, isEditedBy } from "./operators.ts";
 import { allLanguages, baseName, folderOf, isWithin, languageOf, pathAndFolders } from "./paths.ts";
 import { nodesOf } from "./signals/dependencies.ts";
@@ -22,7 +23,7 @@ const projectFiles = [
   "Dockerfile",
 ];
 const prose =
-  /\.(md|rst|adoc)$|(^|\/)(LICENSE|NOTICE|OWNERS|CODEOWNERS|\.gitignore)$|^docs?\/.*\.(png|svg|jpe?g|gif|txt|html)$/;
+  /\.(md|rst|adoc|cover\.out)$|(^|\/)(LICENSE|NOTICE|OWNERS|CODEOWNERS|\.gitignore)$|^docs?\/.*\.(png|svg|jpe?g|gif|txt|html)$/;
 const commonFolder =
   /^(tests?|e2e|kuttl|chainsaw|integration|acceptance|cases|suites?|operators?|common|shared|lib|pkg|internal|src)$/;
 
@@ -31,6 +32,7 @@ export function affectedCases(
   cases: readonly CaseFacts[],
   change: readonly ChangedFile[],
   checkout: Checkout,
+  impact?: Impact,
 ): (string | undefined)[] {
   const operators = new Operators(checkout, [...new Set(cases.map(({ directory }) => folderOf(directory)))]);
   const owners = cases.map((facts) => operators.ofCase(facts));
@@ -49,6 +51,8 @@ export function affectedCases(
     const reasonFor = (facts: CaseFacts, own: string[]) => {
       const suite = folderOf(facts.directory);
       if (isEditedBy(facts, [file])) return `it uses ${path}`;
+      const covered = impact?.cases.get(facts.id)?.files.get(path);
+      if (covered !== undefined) return covered || undefined;
       // In a folder that several operators share, an edit to one case affects only that case.
       if (suite === inSuite && !prose.test(path) && (!inCase || operators.ofSuite(suite).length > 0))
         return `${path} is in its suite`;
@@ -61,7 +65,11 @@ export function affectedCases(
     for (const [i, facts] of cases.entries()) reasons[i] ??= reasonFor(facts, owners[i] ?? []);
     if (reasons.every(Boolean)) break;
   }
-  return reasons;
+  return cases.map(({ id }, i) => {
+    const covered = impact?.cases.get(id);
+    if (impact && !covered) return reasons[i] && `it has no recorded coverage, and ${reasons[i]}`;
+    return reasons[i] ?? covered?.staleness;
+  });
 }
 
 /** An operator is a folder below the root. */

@@ -7,6 +7,7 @@ import { formatDuration } from "../util/time.ts";
 import { count, listSome } from "../util/words.ts";
 import type { Budget } from "./budget.ts";
 import { countOf, runsNeededFor, shareFor } from "./confidence.ts";
+import type { Impact } from "./coverage/impact.ts";
 import { explainer } from "./explain.ts";
 import type { Project } from "./project.ts";
 import { Ranker } from "./ranker.ts";
@@ -16,6 +17,8 @@ export interface SelectOptions {
   /** Without one, all are chosen. */
   budget?: Budget;
   excludeFlaky?: boolean;
+  /** What per-case coverage says of the change. */
+  impact?: Impact;
 }
 
 export interface Selection {
@@ -32,7 +35,7 @@ export const percent = (share: number): string => `${Number((100 * share).toFixe
 
 export function select(project: Project, change: readonly ChangedFile[], options: SelectOptions): Selection {
   const { tests, runs, commits } = project;
-  const { budget } = options;
+  const { budget, impact } = options;
   const ranker = new Ranker(project);
   // The time of the latest run, and not the clock, so that the result is repeatable.
   const now = runs.at(-1)?.time ?? commits.at(-1)?.time ?? 0;
@@ -43,12 +46,15 @@ export function select(project: Project, change: readonly ChangedFile[], options
   const required = new Set(project.candidates.filter((test) => isEdited(test) || isNew(test)));
   const isFlaky = flakyTests(project);
   const isExcluded = (test: number) => options.excludeFlaky === true && isFlaky[test] && !required.has(test);
-  const order = ranker.order(scoring.scores, project.candidates).filter((test) => !isExcluded(test));
+  const impactOn = (test: number) => impact?.cases.get(tests[test]?.id ?? "");
+  const scores = scoring.scores.map((score, test) => score + (impactOn(test)?.lift ?? 0));
+  const orderBy = (column: Column) => ranker.order(column, project.candidates).filter((test) => !isExcluded(test));
+  const order = orderBy(scores);
 
-  const notes: string[] = [];
+  const notes = [...(impact?.notes ?? [])];
   const failingRuns = runs.filter(({ failed }) => failed.length > 0).length;
   if (runs.length === 0) notes.push("there is no history yet, so this ranking rests on the change alone");
-  else if (failingRuns < fewFailingRuns) {
+  else if (failingRuns < fewFailingRuns && !impact?.cases.size) {
     notes.push(`too little history to learn much from: ${count(failingRuns, "failing run")} among ${runs.length}`);
   }
   if (change.length === 0)
@@ -68,9 +74,12 @@ export function select(project: Project, change: readonly ChangedFile[], options
       case "share":
         return firstOf(countOf(budget.share, project.candidates.length));
       case "time":
-        return withinTime(project, order, required, scoring.scores, budget.ms, notes);
-      case "confidence":
-        return [...required, ...order.slice(0, countFor(budget.confidence, ranker.firstFailures, project, notes))];
+        return withinTime(project, order, required, scores, budget.ms, notes);
+      case "confidence": {
+        const cut = countFor(budget.confidence, ranker.firstFailures, project, notes);
+        // The bound was measured on rankings without coverage, so it holds only if their picks stay.
+        return [...required, ...order.slice(0, cut), ...(impact ? orderBy(scoring.scores).slice(0, cut) : [])];
+      }
     }
   };
   const picked = new Set(within());
@@ -89,7 +98,8 @@ export function select(project: Project, change: readonly ChangedFile[], options
       ...(isEdited(test) || isNew(test)
         ? [`${isEdited(test) ? "edited by this change" : "new"}, so always selected`]
         : []),
-      ...explain(test, required.has(test)),
+      ...[impactOn(test)?.reason ?? []].flat(),
+      ...explain(test, required.has(test) || impactOn(test)?.reason !== undefined),
       ...(isFlaky[test] ? ["flaky"] : []),
     ],
   };

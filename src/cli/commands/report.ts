@@ -8,7 +8,7 @@ import type { Recorded } from "../../record/read.ts";
 import { RunState } from "../../record/run-state.ts";
 import { keptRuns, runsDirectory } from "../../record/write.ts";
 import { ExploreReporter } from "../../report/explore.ts";
-import { writeReport } from "../../report/files.ts";
+import { formatsFor, writeReport } from "../../report/files.ts";
 import { formatProblem, inFull } from "../../report/problems.ts";
 import { Screen } from "../../report/screen.ts";
 import { TerminalReporter } from "../../report/terminal.ts";
@@ -24,7 +24,8 @@ export async function report(records: string[], flags: ReportOverrides): Promise
   const options = reportOptions(flags, (message) => screen.print([`warning: ${oneLine(message)}`]));
   const run = await mergeRecords(paths);
   await print(run, screen, flags);
-  for (const format of options.formats) screen.print([`report: ${oneLine(await writeReport(run, format, options))}`]);
+  for (const format of formatsFor(run.state, options))
+    screen.print([`report: ${oneLine(await writeReport(run, format, options))}`]);
   const failed = run.faults.length > 0 || (run.records > 1 && run.state.status !== "passed");
   return failed ? exitCodes.failed : exitCodes.passed;
 }

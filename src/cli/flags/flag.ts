@@ -9,6 +9,8 @@ export interface Flag<Value> {
   default?: Value;
   /** The value if the flag is given without one. */
   preset?: Value;
+  /** Like `preset`, but only one of its choices is taken for its value, so that the flag may stand before an operand. */
+  bare?: string;
   /** Other flags, by their long names. */
   conflicts?: string[];
   /** The help of `--no-NAME`, which gives `false`. */

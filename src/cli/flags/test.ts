@@ -118,7 +118,12 @@ export const run: Group<RunOverrides> = {
     startKUDO: toggle("--start-kudo", "run KUDO's manager from PATH beside the cases"),
     waitForTeardown: toggle("--wait-for-teardown", "start the next case only when the previous namespace is gone"),
     writeKubeconfig: text("--write-kubeconfig <file>", "also put the commands' kubeconfig here while the run lasts"),
-    coverage: toggle("--coverage", "report the fields and RBAC rules that no case tried", once),
+    coverage: choice(
+      "--coverage [mode]",
+      "report the fields, RBAC rules and Go code that no case tried; =per-case also records each case's, for selection",
+      ["run", "per-case"],
+      { ...once, bare: "run" },
+    ),
     suppress: value("--suppress-log <logs>", '"events" leaves out Kubernetes Events', appendList),
   },
 };
@@ -168,7 +173,7 @@ export const selection: Group<Selection> = {
       "risk",
       "given",
     ]),
-    affected: toggle("--affected", "run only the suites of the operators that the change touches", once),
+    affected: toggle("--affected", "run only the cases that the change reaches, or the suites of its operators", once),
     since: value("--since <ref>", "the change includes all commits since the merge base with this ref", notBlank, {
       conflicts: ["--num-commits", "--changed"],
     }),

@@ -1,7 +1,8 @@
 // Chooses and orders cases by what a change is likely to break.
 
 import type { Selection } from "../../config/overrides.ts";
-import { namesChange, readChange } from "../../history/change.ts";
+import { baseOf, namesChange, readChange } from "../../history/change.ts";
+import { readCoverage } from "../../history/coverage.ts";
 import { Repository } from "../../history/git.ts";
 import { emptyHistory } from "../../history/model.ts";
 import { readHistory } from "../../history/read.ts";
@@ -9,11 +10,13 @@ import type { CaseEntry } from "../../plan/plan.ts";
 import { oneLine } from "../../report/text.ts";
 import { affectedCases } from "../../select/affected.ts";
 import { Checkout } from "../../select/checkout/checkout.ts";
+import { impactOf } from "../../select/coverage/impact.ts";
 import { type CaseFacts, projectOfCases } from "../../select/operators.ts";
 import { select } from "../../select/select.ts";
 import { shallowNote, surroundingsOf } from "../../select/surroundings.ts";
 import { append } from "../../util/collections.ts";
 import type { Warn } from "../../util/errors.ts";
+import { attempt } from "../../util/errors.ts";
 import { count } from "../../util/words.ts";
 import { factsOfCase } from "./case-facts.ts";
 
@@ -48,14 +51,30 @@ export async function chooseCases(
   for (const entry of entries) cases.push({ entry, facts: await factsOfCase(entry, checkout.root) });
   const notRun: Arrangement["notRun"] = [];
 
+  // Without it --affected runs more, and a run warns of a history that cannot be read.
+  const coverage = (historyFile !== undefined && attempt(() => readCoverage(historyFile))) || [];
+  const impact =
+    coverage.length > 0
+      ? await impactOf(
+          coverage,
+          cases.map(({ facts }) => facts),
+          change,
+          checkout,
+          await baseOf(selection, repository),
+        )
+      : undefined;
   if (selection.affected) {
     const reasons = affectedCases(
       cases.map(({ facts }) => facts),
       change,
       checkout,
+      impact,
     );
     for (const [i, { entry, facts }] of cases.entries()) {
-      if (!reasons[i]) notRun.push({ entry, reason: "not run: the change does not affect its suite" });
+      const reason = impact?.cases.has(facts.id)
+        ? "it does not reach the change"
+        : "the change does not affect its suite";
+      if (!reasons[i]) notRun.push({ entry, reason: `not run: ${reason}` });
       else if (selection.explain) say(`${facts.id} is affected: ${reasons[i]}`);
     }
     cases = cases.filter((_, i) => reasons[i]);
@@ -63,6 +82,7 @@ export async function chooseCases(
       `${count(change.length, "changed file")} affect${change.length === 1 ? "s" : ""} ${cases.length} of ${count(entries.length, "case")}`,
     );
   }
+  for (const note of impact?.notes ?? []) say(`note: ${note}`);
   if (cases.length === 0 || !(selection.select || selection.excludeFlaky || selection.order === "risk")) {
     return { run: cases.map(({ entry }) => entry), notRun };
   }
@@ -77,6 +97,7 @@ export async function chooseCases(
   const { chosen, notes, reasonsFor } = select(project, change, {
     budget: selection.select,
     excludeFlaky: selection.excludeFlaky,
+    impact: impact && { ...impact, notes: [] },
   });
   const entriesOf = new Map<number, CaseEntry[]>();
   for (const [i, { entry }] of cases.entries()) append(entriesOf, testOfCase[i] as number, entry);

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import type { ChangeFlags } from "../../history/change.ts";
-import { readChange } from "../../history/change.ts";
+import { baseOf, readChange } from "../../history/change.ts";
+import { readCoverage } from "../../history/coverage.ts";
 import { defaultHistoryFile } from "../../history/database.ts";
 import { Repository } from "../../history/git.ts";
-import type { Test } from "../../history/model.ts";
+import type { ChangedFile, Test } from "../../history/model.ts";
 import { readHistory } from "../../history/read.ts";
 import { groupBy } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
@@ -48,6 +49,7 @@ export async function selectTests(request: SelectRequest, printer: Printer): Pro
     const { readClassFiles } = await import("../../history/import/class-files.ts");
     project.uses = joinUses(project.uses, readClassFiles(request.classes));
   }
+  const impact = await impactOnCases(project, file, change, request, repository, surroundings.checkout);
   if (project.candidates.length === 0) {
     throw new UserError(
       "there are no tests to choose from: the history has none that exist, and no file here is named like one; import a report with `seatrial history import`",
@@ -70,6 +72,7 @@ export async function selectTests(request: SelectRequest, printer: Printer): Pro
   } = select(project, change, {
     budget: budgetOf(request),
     excludeFlaky: request.excludeFlaky,
+    impact,
   });
   if (ranked.length === 0) throw new UserError("every test is flaky, so --exclude-flaky leaves none");
   const earlier = earlierSpecs(testsAt(ranked), testsAt(project.candidates), checkout);
@@ -88,6 +91,30 @@ export async function selectTests(request: SelectRequest, printer: Printer): Pro
     }
   }
   printList(runner.format(testsAt(chosen), context), format, printer);
+}
+
+async function impactOnCases(
+  project: Project,
+  file: string,
+  change: ChangedFile[],
+  flags: ChangeFlags,
+  repository: Repository | string,
+  known?: Checkout,
+) {
+  const coverage = readCoverage(file);
+  if (coverage.length === 0) return undefined;
+  const [{ addCases }, { impactOf }] = await Promise.all([
+    import("../coverage/recorded-cases.ts"),
+    import("../coverage/impact.ts"),
+  ]);
+  const checkout = known ?? Checkout.walked(process.cwd());
+  return impactOf(
+    coverage,
+    addCases(project, coverage, change, checkout),
+    change,
+    checkout,
+    await baseOf(flags, repository),
+  );
 }
 
 /** A runner reads this, so a name that looks like a workflow command keeps its meaning where the format allows. */

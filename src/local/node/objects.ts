@@ -12,6 +12,35 @@ const dnsPorts = [
   { name: "dns-tcp", port: 53, protocol: "TCP" },
 ];
 
+// A kubelet that has no cgroups for its pods panics when it resizes one. Turning its feature off would also take
+// `resources` out of every status.
+const admission = "admissionregistration.k8s.io/v1";
+const noResize = "seatrial-no-resize";
+const resizeRefusal = [
+  {
+    apiVersion: admission,
+    kind: "ValidatingAdmissionPolicy",
+    metadata: { name: noResize },
+    spec: {
+      matchConstraints: {
+        resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["UPDATE"], resources: ["pods/resize"] }],
+      },
+      validations: [
+        {
+          expression: `!has(object.spec.nodeName) || object.spec.nodeName != "${nodeName}"`,
+          message: "seatrial's real node has no cgroups, so it cannot resize a pod in place; simulated nodes can",
+        },
+      ],
+    },
+  },
+  {
+    apiVersion: admission,
+    kind: "ValidatingAdmissionPolicyBinding",
+    metadata: { name: noResize },
+    spec: { policyName: noResize, validationActions: ["Deny"] },
+  },
+];
+
 const manifests = (folder: string, serviceCIDR: string) => [
   {
     apiVersion: "v1",
@@ -53,6 +82,7 @@ const manifests = (folder: string, serviceCIDR: string) => [
     endpoints: [{ addresses: [nodeAddress], conditions: { ready: true } }],
     ports: dnsPorts,
   },
+  ...resizeRefusal,
 ];
 
 export async function createObjects(api: Api, folder: string, serviceCIDR: string, signal: AbortSignal): Promise<void> {

@@ -75,3 +75,10 @@ test.concurrent("a volume keeps a user's data for the next pod, and goes with it
   await space.untilGone("PersistentVolume", `pvc-${metadata.uid}`);
   expect((await space.exec("viewer", "ls /all")).output).not.toContain(metadata.uid);
 });
+
+test.concurrent("a resize, which would crash the kubelet, is refused", async ({ space }) => {
+  const sized = (cpu) => ({ name: "main", resources: { requests: { cpu } } });
+  await space.start(pod("p", shell("sleep 1000", sized("1m"))));
+  const resize = space.patch("Pod", "p", { spec: { containers: [sized("2m")] } }, { subresource: "resize" });
+  await expect(resize).rejects.toThrow("cannot resize a pod in place");
+});

@@ -27,6 +27,7 @@ export interface Condition {
   reason?: string;
   message?: string;
   observedGeneration?: number;
+  lastProbeTime?: string;
   lastTransitionTime?: string;
   lastHeartbeatTime?: string;
 }

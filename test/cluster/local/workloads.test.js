@@ -115,6 +115,20 @@ test.concurrent("a new image restarts the container in place, with a kubelet's e
   await space.untilEvent("p", { reason: "Pulled", message: expect.stringContaining('"app:2"'), count: 1 });
 });
 
+test.concurrent("a resize is granted if it fits, and is pending if not", async ({ space }) => {
+  const sized = (cpu) => ({ containers: [container("app", { resources: { requests: { cpu } } })] });
+  const resize = (cpu) => space.patch("Pod", "p", { spec: sized(cpu) }, { subresource: "resize" });
+  await space.pod("p", {}, sized("1"));
+  await space.untilReady("p");
+  await resize("4000");
+  const pending = await space.untilCondition("Pod", "p", { type: "PodResizePending", reason: "Infeasible" });
+  expect(pending.status.containerStatuses).toMatchObject([{ allocatedResources: { cpu: "1" } }]);
+  await resize("2");
+  await space.untilEvent("p", { reason: "ResizeCompleted" });
+  const { status } = await space.untilContainer("p", { resources: { requests: { cpu: "2" } }, restartCount: 0 });
+  expect(status.conditions.filter(({ type }) => type.includes("Resize"))).toEqual([]);
+});
+
 test.concurrent("a pod waits for the ConfigMaps, Secrets and keys that it needs", async ({ space }) => {
   const env = [{ name: "A", valueFrom: { secretKeyRef: { name: "login", key: "password" } } }];
   const envFrom = [{ configMapRef: { name: "extras", optional: true } }];

@@ -1,6 +1,6 @@
 // The conditions that a kubelet keeps in a pod's status.
 import { type Condition, isOver, type Pod, type PodStatus, statusOfCondition, withConditions } from "../objects.ts";
-import { hasRun, isMain, letsNextStart, type PodContainer } from "./containers.ts";
+import { containersOf, hasRun, isMain, letsNextStart, type PodContainer } from "./containers.ts";
 
 const resizeTypes = ["PodResizePending", "PodResizeInProgress"];
 const ownTypes = ["PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"];
@@ -19,7 +19,9 @@ export function nextConditions(pod: Pod, wanted: Condition[], now: number): Cond
   const isWanted = (type: string) => wanted.some((one) => one.type === type);
   return [
     ...othersConditions(pod).filter(({ type }) => !isWanted(type)),
-    ...wanted.flatMap(({ type }) => merged.filter((one) => one.type === type)),
+    ...wanted
+      .flatMap(({ type }) => merged.filter((one) => one.type === type))
+      .map((one) => (resizeTypes.includes(one.type) ? { ...one, lastProbeTime: one.lastTransitionTime } : one)),
   ];
 }
 
@@ -42,9 +44,12 @@ export function lifecycleConditions(
   const hasBegun = members.some((one) => isMain(one) && hasRun(one));
   const incomplete = hasBegun ? [] : members.filter((one) => !isMain(one) && !letsNextStart(one));
   const notReady = members.filter((one) => one.role !== "init" && !one.status.ready);
-  const unready = isOver(status)
-    ? { reason: status.phase === "Succeeded" ? "PodCompleted" : "PodFailed" }
-    : naming("ContainersNotReady", "unready", notReady);
+  // A kubelet fails a deleted pod whose containers never ran without looking at its conditions again.
+  const wasPending = !!pod.metadata.deletionTimestamp && containersOf(pod).some((one) => isMain(one) && !hasRun(one));
+  const unready =
+    isOver(status) && !wasPending
+      ? { reason: status.phase === "Succeeded" ? "PodCompleted" : "PodFailed" }
+      : naming("ContainersNotReady", "unready", notReady);
   const shutGates = (pod.spec.readinessGates ?? []).flatMap(({ conditionType: type }) => {
     const gate = statusOfCondition(pod, type);
     if (gate === "True") return [];

@@ -121,7 +121,9 @@ export function nextStatus(pod: Pod, sync: PodSync, placement: Placement): PodSt
     sync.wakeTimes.push(expiresAt);
     status.phase = mains.every(hasRun) ? "Running" : "Pending";
   } else if (!all.some(isRunning)) {
-    Object.assign(status, { phase: !eviction && mains.every(hasSucceeded) ? "Succeeded" : "Failed" }, eviction);
+    // A preempted pod whose containers all end well has succeeded.
+    status.phase = !hasExpired && mains.every(hasSucceeded) ? "Succeeded" : "Failed";
+    if (status.phase === "Failed") Object.assign(status, eviction);
   }
 
   const conditions: Condition[] = isPreempted && isOver(status) ? [disruption] : [];

@@ -11,7 +11,9 @@ import type { NodeHandle } from "./handle.ts";
 import { nodeName } from "./layout.ts";
 import { ContainerProcesses, memoryAtMost, memoryOf, pidInNode } from "./processes.ts";
 
-const sampleEveryMs = 20;
+// The next sample is taken before the container that is nearest to its limit could reach it.
+const [minPauseMs, maxPauseMs] = [20, 250];
+const maxBytesPerMs = 2 * 2 ** 20;
 
 /** A number of bytes that some containers, each as `POD_UID/CONTAINER`, may hold together. */
 interface Limit {
@@ -64,9 +66,12 @@ export function enforceMemoryLimits(api: Api, node: NodeHandle): void {
     const limits = pods.list().flat();
     const running = limits.length > 0 ? processes.scan() : undefined;
     const pidsOf = (container: string) => running?.get(container) ?? [];
+    let pauseMs = maxPauseMs;
     for (const { containers, bytes, text, pod } of limits) {
       const pids = containers.flatMap(pidsOf);
-      if (containers.some((one) => dying.has(one)) || memoryAtMost(pids) <= bytes || memoryOf(pids) <= bytes) continue;
+      const room = bytes - memoryAtMost(pids);
+      pauseMs = Math.min(pauseMs, room / maxBytesPerMs);
+      if (room >= 0 || containers.some((one) => dying.has(one)) || memoryOf(pids) <= bytes) continue;
       const [largest = ""] = containers.toSorted((a, b) => memoryAtMost(pidsOf(b)) - memoryAtMost(pidsOf(a)));
       void kill(largest, pidsOf(largest));
       const message =
@@ -74,6 +79,7 @@ export function enforceMemoryLimits(api: Api, node: NodeHandle): void {
         "runtime that sizes itself by them, such as the JVM, does not see that limit";
       events.record(pod, nodeName, { type: "Warning", reason: "OOMKilling", message });
     }
+    setTimeout(sample, Math.max(pauseMs, minPauseMs));
   }
-  setInterval(sample, sampleEveryMs);
+  sample();
 }

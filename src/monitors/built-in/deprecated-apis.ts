@@ -34,7 +34,8 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
     }).catch((error) =>
       hasStatus(error, 403) ? "this user may not read /metrics" : `cannot read /metrics: ${messageOf(error)}`,
     );
-  const isWorthReading = () => settings.isEnforced || context.now() - startedAt >= minWorthReadingMs;
+  const isWorthReading = () =>
+    settings.isEnforced || cases.hasRemovedNamespace(scope) || context.now() - startedAt >= minWorthReadingMs;
 
   const readBaseline = async () => {
     await scope.surveyed;
@@ -54,7 +55,7 @@ export function deprecatedApis(context: BuiltInContext): BuiltIn {
 
   const onEvent = (event: RunEvent) => {
     if (event.type === "case-started") latest = undefined;
-    // Deleting the namespaces takes seconds, so reading the metrics meanwhile adds no time.
+    // The metrics are read while the namespaces go.
     const isWindingDown = event.type === "step-started" && event.role === "cleanup" && cases.areAllEnding;
     if (isWindingDown && !settings.isEnforced)
       latest = baseline?.then((one) => (typeof one === "string" ? one : read()));

@@ -20,6 +20,8 @@ const moreKinds = [
 ];
 // An operator may still be at work on the run's last deletion.
 const settleMs = [0, 250, 500, 1250];
+// It has this long while the namespace goes, and gets no less where that is quicker.
+const namespaceMs = 5000;
 const answerMs = 5000;
 const maxConfirmed = 100;
 // Even an empty namespace can take over 5 s to go.
@@ -134,7 +136,8 @@ export function leakedObjects(context: BuiltInContext): BuiltIn {
       const excused = ({ subject, createdAt, locator }: Leftover) => context.isExcused(subject, createdAt, locator);
       const ours = candidates.filter(({ evidence }) => evidence);
       leaks = ours.sort((a, b) => Number(excused(a)) - Number(excused(b))).slice(0, maxConfirmed);
-      for (const ms of settleMs) {
+      const owedMs = cases.hasRemovedNamespace(scope) ? cases.latestCleanupAt + namespaceMs - context.now() : 0;
+      for (const ms of owedMs > 0 ? [...settleMs, owedMs] : settleMs) {
         if (ms > 0 && leaks.every(excused)) break;
         await sleep(ms);
         leaks = (await Promise.all(leaks.map(stillThere))).flat();

@@ -1,5 +1,6 @@
 // Which cases ran when and where, as the run's own events tell it.
 import type { RunEvent } from "../../record/events.ts";
+import type { WatchScope } from "../watching/scope.ts";
 
 interface Attempt {
   id: number;
@@ -22,6 +23,7 @@ const graceMs = 2000;
 
 export class CaseLog {
   readonly attempts: Attempt[] = [];
+  latestCleanupAt = 0;
   readonly #running = new Map<number, Attempt>();
   readonly #expectations: Expectation[] = [];
   readonly #expecting = new Map<number, Expectation>();
@@ -50,6 +52,11 @@ export class CaseLog {
     }
   }
 
+  /** Most clusters take seconds over that, in which even the least urgent check is made. The local one does not. */
+  hasRemovedNamespace(scope: Pick<WatchScope, "ownerOf">): boolean {
+    return this.attempts.some(({ isCleanedUp, namespace }) => isCleanedUp && scope.ownerOf(namespace) === "this run");
+  }
+
   isInUse(namespace: string): boolean {
     return [...this.#running.values()].some((attempt) => attempt.namespace === namespace);
   }
@@ -75,6 +82,7 @@ export class CaseLog {
     if (!attempt) return;
     if (event.role === "cleanup") {
       attempt.isCleanedUp = true;
+      this.latestCleanupAt = event.at;
       this.#testing.delete(event.case);
     }
     if (!event.expects?.length) return;

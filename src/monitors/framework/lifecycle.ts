@@ -32,6 +32,7 @@ export class Monitoring {
   readonly #collecting = sharedController();
   readonly #released = sharedController();
   readonly #from = now();
+  readonly #hasRemovedNamespace: () => boolean;
 
   constructor(
     sources: MonitorSource[],
@@ -41,6 +42,7 @@ export class Monitoring {
     const { signal } = this.#collecting;
     const cases = new CaseLog();
     const scope = new WatchScope(host, settings, signal);
+    this.#hasRemovedNamespace = () => cases.hasRemovedNamespace(scope);
     this.#sources = new Map(sources.map((source) => [source.name, source]));
     this.#watches = new Watches(host, settings, scope, signal);
     const keepResource = (object: JsonMap) =>
@@ -72,7 +74,8 @@ export class Monitoring {
   /** Never rejects. */
   async finish(): Promise<(MonitorResult & { enforced: boolean })[]> {
     const { signal, storageDirectory } = this.host;
-    if (this.settings.isEnforced && !signal.aborted) await this.#watches.catchUp();
+    const isThorough = this.settings.isEnforced || this.#hasRemovedNamespace();
+    if (isThorough && !signal.aborted) await this.#watches.catchUp();
     this.#collecting.abort(new Error("the cases have ended"));
     const run: ObservedRun = {
       from: this.#from,

@@ -40,7 +40,12 @@ describe.concurrent("cleanup", () => {
 
   test("--wait-for-teardown holds the next case back", async ({ project }) => {
     project.write({
-      "t/a/0-a.yaml": noteNamespace("a"),
+      "t/a/0-a.yaml": [noteNamespace("a"), configMap("slow", {}, held)],
+      // Late, so that a next case which did not wait would be found out.
+      "t/a/1-b.yaml": script(
+        `sleep 2; kubectl -n $NAMESPACE patch cm slow --type merge -p '${JSON.stringify(released)}'`,
+        { background: true },
+      ),
       "t/b/0-a.yaml": script('test -z "$(kubectl get ns $(cat ../../a) --ignore-not-found)"'),
     });
     expect(await project.run("test t --timeout 90 --parallel 1 --wait-for-teardown", onFull)).toMatchObject({

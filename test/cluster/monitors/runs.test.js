@@ -171,6 +171,14 @@ test.concurrent("the accounts that the controller manager makes for itself are n
   expect(code).toBe(1);
 });
 
+test.concurrent("a run that removes its namespace makes every check, however short it is", async ({ project }) => {
+  const only = ["leaked-objects", "deprecated-apis", "leader-leases"];
+  project.write({ ...suite({ only }, { skipDelete: false }), "tests/a/00-a.yaml": configMap("a") });
+  expect(await project.run("test --record r", local)).toMatchObject({ code: 0 });
+  expect(project.read("r/events.jsonl")).toContain('"monitor":"deprecated-apis"');
+  expect(project.read("r/events.jsonl")).not.toMatch(/so short a run|the run ended before any/);
+});
+
 test.concurrent("a local controller's panic is found", async ({ project }) => {
   const controllers = [{ name: "op", command: "sh op.sh" }];
   project.write({

@@ -19,6 +19,7 @@ const maxExclusive = 4;
 
 export class TrialQueue {
   #waiting: Trial[] = [];
+  readonly #lots = new WeakMap<Trial, number>();
   #turn = 0;
 
   constructor(private readonly seed: string) {}
@@ -28,9 +29,9 @@ export class TrialQueue {
   }
 
   add(trials: Trial[]): void {
-    const lots = new Map([...this.#waiting, ...trials].map((trial) => [trial, fractionOf(this.seed, trial.name)]));
-    const lotOf = (trial: Trial) => lots.get(trial) ?? 0;
-    this.#waiting = [...lots.keys()].sort((a, b) => b.priority - a.priority || lotOf(a) - lotOf(b));
+    for (const trial of trials) this.#lots.set(trial, fractionOf(this.seed, trial.name));
+    const lotOf = (trial: Trial) => this.#lots.get(trial) ?? 0;
+    this.#waiting = [...this.#waiting, ...trials].sort((a, b) => b.priority - a.priority || lotOf(a) - lotOf(b));
   }
 
   take(atWork: Trial[] = []): Trial | undefined {

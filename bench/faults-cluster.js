@@ -21,7 +21,7 @@ function findServer(folder) {
 }
 
 export async function startRestartable() {
-  const plane = await startControlPlane({ controllerManager: true });
+  const plane = await startControlPlane({ controllerManager: true, ownControllers: true });
   const cwd = realpathSync(dirname(plane.kubeconfig));
   const { cluster, user } = loadAccess({ kubeconfig: plane.kubeconfig });
   const { hostname, port } = new URL(cluster.server);

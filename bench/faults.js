@@ -1,4 +1,5 @@
 // Runs suites under seeded fault schedules, on a control plane of its own, and judges each run against a clean one.
+// In the kuttl and Chainsaw suites the run starts the operator, so the faults strike seatrial's own proxy too.
 // Usage: node bench/faults.js [--schedules 200] [--first 1] [--at-once 5] [--restart-every 25] [-- SEATRIAL_FLAGS]
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
@@ -24,6 +25,7 @@ const setting = {
   bin,
   flags,
   stage,
+  runsOperator: true,
   tls: await tlsFrom((await importSource(here("../src/local/pki.ts"))).createAuthority),
 };
 const names = Object.keys(suites);
@@ -37,6 +39,7 @@ for (const [i, run] of (await Promise.all(names.map((suite) => runTrial(setting,
 const running = new Set();
 const flaws = {};
 const injected = {};
+let proxied = 0;
 const note = (name, times, schedules) => {
   injected[name] ??= { fault: name, injected: 0, "in schedules": 0 };
   injected[name].injected += times;
@@ -89,6 +92,7 @@ async function runSchedule(seed) {
   running.add(entry);
   const run = await runTrial(setting, { suite, seed, rules, onProxy }).finally(() => running.delete(entry));
   for (const [name, times] of Object.entries(run.injected)) note(name, times, 1);
+  proxied += run.proxied;
   const judgement = Object.entries(judge(run, clean[suite]));
   for (const [name, found] of judgement) flaws[name] = (flaws[name] ?? 0) + found.length;
   const lines = judgement.flatMap(([name, found]) => found.map((text) => `\n  ${name}: ${text}`));
@@ -109,6 +113,6 @@ await cluster.stop();
 
 printTable(Object.values(injected).sort((a, b) => a.fault.localeCompare(b.fault)));
 console.log();
-printTable([{ schedules: count, ...flaws }]);
+printTable([{ schedules: count, "requests through seatrial's proxy": proxied, ...flaws }]);
 console.log(`\n${Math.round((performance.now() - startedAt) / 1000)} s, ${load()}`);
 process.exit(Object.values(flaws).some(Boolean) ? 1 : 0);

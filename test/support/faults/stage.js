@@ -1,16 +1,14 @@
 // What the suites under faults find in the cluster: a namespace of bystanders, a custom kind, and a small operator.
 // None of it goes through the proxy.
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { Agent, request } from "node:https";
-import { json } from "node:stream/consumers";
+import { Agent } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
+import { operate, send as sendWith } from "./operator.js";
 
 export const finalizer = "example.com/operator";
 
 const rbac = "/apis/rbac.authorization.k8s.io/v1";
 const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-const operatorBeatMs = 250;
 
 /** `admin` is options for `https.request`. */
 export async function setStage(admin) {
@@ -20,14 +18,7 @@ export async function setStage(admin) {
   const widgets = `/apis/${group}/v1/namespaces/${home}/widgets`;
   const configMaps = (namespace) => `/api/v1/namespaces/${namespace}/configmaps`;
 
-  async function send(method, path, body) {
-    const headers = { "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json" };
-    const sent = request({ ...admin, agent, method, path, headers }).end(body && JSON.stringify(body));
-    const [reply] = await once(sent, "response");
-    const value = await json(reply);
-    if (reply.statusCode >= 300) throw new Error(`${method} ${path}: ${value.message}`);
-    return value;
-  }
+  const send = (...words) => sendWith({ ...admin, agent }, ...words);
 
   /** The server may be restarting, or not serve a new kind yet. */
   async function insist(...words) {
@@ -38,18 +29,6 @@ export async function setStage(admin) {
         if (Date.now() > deadline) throw error;
       }
     }
-  }
-
-  /** Echoes `wanted` as `seen`, keeps the ConfigMap named by `child` in being, and lets go of what is deleted. */
-  async function reconcile({ metadata, data = {} }, all) {
-    const { name, namespace, labels, uid } = metadata;
-    const patch = (change) => send("PATCH", `${configMaps(namespace)}/${name}`, change);
-    if (metadata.deletionTimestamp) return patch({ metadata: { finalizers: null } });
-    if (data.child && !all.some((one) => one.metadata.name === data.child && one.metadata.namespace === namespace)) {
-      const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name, uid }];
-      await send("POST", configMaps(namespace), { metadata: { name: data.child, labels, ownerReferences } });
-    }
-    return data.wanted !== data.seen && patch({ data: { seen: data.wanted } });
   }
 
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
@@ -75,13 +54,7 @@ export async function setStage(admin) {
   ];
 
   let isOver = false;
-  const operating = (async () => {
-    for (; !isOver; await sleep(operatorBeatMs)) {
-      const listing = send("GET", `/api/v1/configmaps?labelSelector=operator=${home}&resourceVersion=0`);
-      const { items } = await listing.catch(() => ({ items: [] }));
-      await Promise.allSettled(items.map((object) => reconcile(object, items)));
-    }
-  })();
+  const operating = operate({ ...admin, agent }, home, () => isOver);
 
   const listed = async (path) => (await insist("GET", path)).items.map(({ metadata }) => ({ path, ...metadata }));
   return {

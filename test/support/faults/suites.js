@@ -5,12 +5,12 @@ import { finalizer } from "./stage.js";
 // A check that must pass outlasts a stalled watch and a restart. One that must fail need not be waited for.
 const [patience, impatience] = [100, 1];
 
-function objectsFor({ home, group }, tag) {
+function objectsFor({ home, group, operator = home }, tag) {
   const object = (apiVersion, kind, metadata, rest) => ({ apiVersion, kind, metadata, ...rest });
   const configMap = (name, data, more) => object("v1", "ConfigMap", { name: `${tag}-${name}`, ...more }, { data });
   return {
     configMap,
-    operated: (name, data, more) => configMap(name, data, { labels: { operator: home }, ...more }),
+    operated: (name, data, more) => configMap(name, data, { labels: { operator }, ...more }),
     reference: (name) => ({ apiVersion: "v1", kind: "ConfigMap", name: `${tag}-${name}` }),
     role: (user) => object("rbac.authorization.k8s.io/v1", "ClusterRole", { name: tag, labels: { [user]: "yes" } }),
     widget: (size) => object(`${group}/v1`, "Widget", { name: tag, namespace: home }, { spec: { size } }),

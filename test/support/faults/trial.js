@@ -5,6 +5,8 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { operatorAgent } from "./operator.js";
 import { startProxy } from "./proxy.js";
 import { scheduleOf } from "./schedule.js";
 import { suites } from "./suites.js";
@@ -26,10 +28,11 @@ export async function tlsFrom(createAuthority) {
 
 /**
  * Without a seed the run is clean. `kinds` replaces the seed's choice of faults, and `rules` come before them.
+ * With `runsOperator`, a suite of `seatrial test` has the operator as its controller, behind seatrial's own proxy.
  * Gives what happened, for `judge`.
  */
 export async function runTrial(
-  { bin, flags = [], stage, tls, hangMs = 300_000 },
+  { bin, flags = [], stage, tls, hangMs = 300_000, runsOperator },
   { suite, seed, kinds, rules = [], onProxy },
 ) {
   const tag = `t${randomBytes(4).toString("hex")}`;
@@ -43,7 +46,14 @@ export async function runTrial(
   const proxy = await startProxy(stage.upstream, [...rules, ...schedule.rules], tls);
   const directory = mkdtempSync(join(tmpdir(), "trial-"));
   try {
-    const { files, args } = suites[suite](stage, tag);
+    const hasController = runsOperator && suites[suite](stage, tag).args[0] === "test";
+    const { files, args } = suites[suite](hasController ? { ...stage, operator: tag } : stage, tag);
+    if (hasController) {
+      const program = fileURLToPath(new URL("operator.js", import.meta.url));
+      const controllers = [{ name: "operator", command: process.execPath, args: [program, tag] }];
+      const config = { apiVersion: "seatrial/v1", kind: "TestSuite", controllers };
+      writeFileSync(join(directory, "seatrial.yaml"), JSON.stringify(config));
+    }
     for (const [name, documents] of Object.entries(files)) {
       const file = join(directory, "suite", name);
       mkdirSync(dirname(file), { recursive: true });
@@ -66,7 +76,11 @@ export async function runTrial(
       kinds: schedule.kinds,
       injected: schedule.injected,
       verdicts: verdictsOf(events, steady),
-      writes: writesOf(proxy.requests, steady),
+      writes: writesOf(
+        proxy.requests.filter((one) => !isOperators(one)),
+        steady,
+      ),
+      proxied: proxy.requests.filter(isOperators).length,
       ...(await stage.damage(tag, events[0]?.id ?? "none")),
     };
   } finally {
@@ -74,6 +88,8 @@ export async function runTrial(
     rmSync(directory, { recursive: true, force: true });
   }
 }
+
+const isOperators = ({ headers }) => headers["user-agent"] === operatorAgent;
 
 async function runProgram(args, cwd, hangMs) {
   const env = { ...process.env, NO_COLOR: "1", GITHUB_ACTIONS: undefined };

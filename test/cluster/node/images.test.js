@@ -88,7 +88,7 @@ describe.concurrent("a loaded image", () => {
     const name = `${open.host}/built:latest`;
     await open.push("built:latest", saying("published"));
     expect(await outcome(name)).toBe("published");
-    for (const word of ["built", "rebuilt"]) {
+    for (const word of ["built", "rebuilt", "built"]) {
       const result = await load(project, save(project, archiveFiles(name, saying(word))));
       expect(result).toMatchObject({ code: 0, stderr: expect.stringContaining(`Loaded ${name}\n`) });
       expect(await outcome(name, "IfNotPresent")).toBe(word);
@@ -104,7 +104,7 @@ describe.concurrent("a loaded image", () => {
     await eventually(async () => expect((await status()).state.running).toBeDefined());
     expect(await loadScript(`exec sleep 999 # ${name}`)).toMatchObject({
       code: 0,
-      stderr: expect.not.stringContaining("Restarting"),
+      stderr: expect.stringContaining(`Unchanged: ${name}`),
     });
     expect((await loadScript("echo -n new >/dev/termination-log")).stderr).toContain("Restarting 1 container");
     await eventually(async () => expect((await status()).state.terminated?.message).toBe("new"));

@@ -1,4 +1,6 @@
 // Reads what loading needs to know of a Docker or OCI archive. containerd reads the rest.
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { posix } from "node:path";
 import { list } from "tar";
@@ -32,6 +34,12 @@ export async function decompressed(file: string, to: string, signal?: AbortSigna
   const result = await run("sh", ["-c", 'exec "$1" -dc <"$2" >"$3"', "sh", program, file, to], { signal });
   if (result.code !== 0) throw new UserError(describeFailure(program, result));
   return to;
+}
+
+export async function digestOfFile(file: string, signal?: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(file, { highWaterMark: 2 ** 20, signal })) hash.update(chunk);
+  return hash.digest("hex");
 }
 
 async function readListings(file: string): Promise<Map<string, unknown>> {

@@ -7,7 +7,7 @@ import { UserError } from "../../../util/errors.ts";
 import { sleep } from "../../../util/time.ts";
 import { saveEngineImage } from "../../engine-images.ts";
 import { withLock } from "../../lock.ts";
-import { decompressed, fullName, namesIn } from "./archive.ts";
+import { decompressed, digestOfFile, fullName, namesIn } from "./archive.ts";
 import { digestOf, loadedImages } from "./cache.ts";
 import { parseReference } from "./reference.ts";
 
@@ -79,10 +79,17 @@ async function importArchive(file: string, node: ImageNode, { signal, onProgress
   for (const name of inArchive) if (origins.has(name)) origins.set(name, name);
   const names = [...origins.keys()];
   const loaded = loadedImages(node.folder);
+  const [before, content] = await Promise.all([listImages(ctr), digestOfFile(file, signal)]);
+  // Under this key, a name's digest when it was last loaded from these very bytes.
+  const fromHere = (name: string) => `${name} ${content}`;
+  const isCurrent = async (name: string) => {
+    const digests = await Promise.all([name, fromHere(name)].map((key) => loaded.digest(key)));
+    return digests.every((digest) => digest && digest === before.get(name)?.digest);
+  };
+  if ((await Promise.all(names.map(isCurrent))).every(Boolean)) return onProgress?.(`Unchanged: ${names.join(", ")}`);
 
   // From here on, a pod gets the new image or none.
-  for (const name of names) await loaded.putDigest(name, "");
-  const before = await listImages(ctr);
+  for (const name of names) for (const key of [name, fromHere(name)]) await loaded.putDigest(key, "");
   const present = names.filter((name) => before.has(name));
   if (present.length > 0) await ctr(["images", "remove", ...present]);
   await ctr(["images", "import", "-"], file);
@@ -107,6 +114,7 @@ async function importArchive(file: string, node: ImageNode, { signal, onProgress
     (image) => changed.includes(image) || replaced.has(before.get(image)?.digest ?? ""),
   );
   if (count > 0) onProgress?.(`Restarting ${count} container${count > 1 ? "s" : ""} that ran the earlier image`);
+  for (const name of names) await loaded.putDigest(fromHere(name), after.get(name)?.digest ?? "");
 }
 
 async function archiveOf(image: string, scratch: string, signal?: AbortSignal): Promise<string> {

@@ -6,6 +6,7 @@ import { websiteLabel } from "./children.ts";
 import { watch } from "./cluster.ts";
 import { createQueue } from "./queue.ts";
 import { reconcile } from "./reconcile.ts";
+import { serveWebhook } from "./webhook.ts";
 import { websiteKind } from "./website.ts";
 
 const enqueue = createQueue(reconcile);
@@ -25,5 +26,7 @@ await Promise.all([
   watch("apps/v1", "Deployment", onChild),
   watch("v1", "Service", onChild),
 ]);
-createServer((_request, response) => response.end("ok")).listen(Number(process.env.HEALTH_PORT ?? 8081), "127.0.0.1");
+const { HEALTH_PORT = 8081, POD_IP = "127.0.0.1", WEBHOOK_CERT_DIR, WEBHOOK_PORT = 9443 } = process.env;
+if (WEBHOOK_CERT_DIR) await serveWebhook(WEBHOOK_CERT_DIR, Number(WEBHOOK_PORT), POD_IP);
+createServer((_request, response) => response.end("ok")).listen(Number(HEALTH_PORT), POD_IP);
 console.log("watching Websites");

@@ -1,0 +1,6 @@
+apiVersion: example.com/v1
+kind: Redis
+metadata:
+  name: store
+spec:
+  maxMemoryMiB: 16

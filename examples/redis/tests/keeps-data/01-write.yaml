@@ -1,0 +1,5 @@
+apiVersion: seatrial/v1
+kind: TestStep
+commands:
+  - command: kubectl -n $NAMESPACE exec store-0 -- redis-cli set greeting ahoy
+    stdout: { equals: OK }

@@ -1,0 +1,8 @@
+import { defineConfig } from "tsdown";
+
+export default defineConfig({
+  entry: { operator: "src/main.ts" },
+  platform: "node",
+  fixedExtension: false,
+  deps: { neverBundle: ["@kubernetes/client-node"] },
+});

@@ -11,7 +11,6 @@ import { type ControlPlaneOptions, type Extension, startControlPlane } from "./c
 import { readKubeletKeys, writeKubeletCredentials } from "./credentials.ts";
 import { clusterFiles } from "./flags.ts";
 import { defaultServiceCIDR } from "./ranges.ts";
-import type { SimulatorOptions } from "./simulator/simulator.ts";
 
 export interface LocalClusterOptions extends ControlPlaneOptions {
   /** Default 3, or with containers 1. */
@@ -20,8 +19,6 @@ export interface LocalClusterOptions extends ControlPlaneOptions {
   containers?: boolean;
   /** Gives a real node no way out, even where it could have one. */
   isClosed?: boolean;
-  /** For the project's own tests, which run a Job's pods as processes. Not for a cluster that is kept. */
-  runtime?: SimulatorOptions["runtime"];
 }
 
 const defaultNodes = 3;
@@ -47,7 +44,6 @@ async function launchSimulator(components: Components, nodes: number, options: L
     kubeconfig: join(folder, clusterFiles.kubeconfig),
     nodes,
     keys: readKubeletKeys(folder),
-    runtime: options.runtime,
     signal: options.signal,
     log(line) {
       options.onOutput?.("simulator", `${line}\n`);

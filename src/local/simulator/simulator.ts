@@ -15,7 +15,7 @@ import { isDown, registerNodes, runNodes } from "./nodes.ts";
 import { type ApiObject, type Pod, typed } from "./objects.ts";
 import { type EndpointKeys, serveEndpoint } from "./pods/endpoint.ts";
 import { Kubelet } from "./pods/kubelet.ts";
-import { type ContainerRuntime, SimulatedRuntime } from "./pods/simulated-runtime.ts";
+import { SimulatedRuntime } from "./pods/simulated-runtime.ts";
 import { Refusals } from "./refusals.ts";
 import { createDefaultClass, runVolumes } from "./volumes.ts";
 
@@ -24,8 +24,6 @@ export interface SimulatorOptions {
   nodes: number;
   keys: EndpointKeys;
   log(line: string): void;
-  /** Creates the container runtime. `wake` requeues a pod. Default: a simulated one, in which nothing runs. */
-  runtime?(wake: (pod: Pod) => void): ContainerRuntime;
   /** Aborts the start only. */
   signal?: AbortSignal;
 }
@@ -59,9 +57,7 @@ async function run(api: Api, options: SimulatorOptions): Promise<void> {
       createDefaultClass(api, limit),
     ]),
   );
-  const runtime =
-    options.runtime?.((pod) => kubelet.wake([pod])) ??
-    new SimulatedRuntime((pod, container) => faults.settings(pod, container));
+  const runtime = new SimulatedRuntime((pod, container) => faults.settings(pod, container));
   const findPod = async (name: string, namespace: string) => {
     // The caller may have seen the pod start before our watch has.
     const object = await client.get(core("Pod", name, namespace), signal);

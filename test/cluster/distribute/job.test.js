@@ -1,46 +1,59 @@
-// With the real Job controller, and a node that runs the pods' commands.
+// On the real node, from the project's image.
 import { randomBytes } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe, inject } from "vitest";
+import { Client } from "../../../src/kube/client.ts";
+import { Connection } from "../../../src/kube/connection/connection.ts";
+import { loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
 import { run } from "../../../src/process/child.ts";
 import { eventually, unique } from "../../support/api.js";
-import { bin, configMap, script, test, testStep } from "../../support/cli.js";
-import { startProcessNode } from "../../support/process-node.js";
+import { configMap, script, test, testStep } from "../../support/cli.js";
+import { seatrialArchive } from "../../support/images.js";
+import { loadIntoNode } from "../../support/load-images.js";
 
-let node;
+const kubeconfig = inject("nodeKubeconfig");
+const client = new Client(new Connection(loadAccess({ kubeconfig })));
+const kubectlProgram = join(inject("binDirectory"), "kubectl");
+/** Holds the ConfigMaps through which pods tell a test how far they are. */
+const notes = unique("notes");
+
 beforeAll(async () => {
-  node = await startProcessNode({ bin, binDirectory: inject("binDirectory") });
-});
-afterAll(() => node?.stop());
+  await loadIntoNode(await seatrialArchive(kubectlProgram));
+  await create("Namespace", { name: notes });
+}, 300_000);
+afterAll(() => client.connection.close());
 
-const onNode = (env) => ({ env: { KUBECONFIG: node.kubeconfig, ...env } });
-const kubectl = (...args) =>
-  run(join(inject("binDirectory"), "kubectl"), ["--kubeconfig", node.kubeconfig, "--cache-dir=", ...args]);
+const onNode = (env) => ({ cluster: "node", env });
+const kubectl = (...args) => run(kubectlProgram, ["--kubeconfig", kubeconfig, "--cache-dir=", ...args]);
 const create = (kind, metadata) =>
-  node.client.create({ apiVersion: "v1", kind, ...metadata }, { apiVersion: "v1", kind, metadata });
-const namespaceExists = async (name) => !!(await node.client.get({ apiVersion: "v1", kind: "Namespace", name }));
+  client.create({ apiVersion: "v1", kind, ...metadata }, { apiVersion: "v1", kind, metadata });
+const namespaceExists = async (name) => !!(await client.get({ apiVersion: "v1", kind: "Namespace", name }));
 const jobOf = (output) => /^Job [\w-]+\/([\w-]+):/m.exec(output)[1];
 const applies = (name) => ({
   [`t/${name}/00-make.yaml`]: configMap(name),
   [`t/${name}/00-assert.yaml`]: configMap(name),
 });
 
-/** A step that says where it runs in a file, and hangs the first time. */
-const hangsOnce = (project, file = "started") =>
-  script(
-    `cd ${project.directory}; test -e ${file} && exit; echo $HOSTNAME $NAMESPACE > ${file}.new; mv ${file}.new ${file}; sleep 200`,
-    { timeout: 220 },
-  );
-const whereItHangs = (project, file = "started") => eventually(() => project.read(file).trim().split(" "));
+/** A step that says where it runs, and hangs the first time. */
+function hangsOnce() {
+  const name = unique("hangs");
+  const note = `kubectl -n ${notes} create configmap ${name} --from-literal=at="$SEATRIAL_POD_NAME $NAMESPACE $PPID"`;
+  const read = () => client.get({ apiVersion: "v1", kind: "ConfigMap", namespace: notes, name });
+  return {
+    step: script(`kubectl -n ${notes} get configmap ${name} && exit; ${note} && sleep 200`, { timeout: 220 }),
+    /** Gives the pod, the case's namespace and seatrial's pid. */
+    where: () => eventually(async () => (await read()).data.at.split(" ")),
+  };
+}
 
 async function leftOf(job) {
   const labels = { "app.kubernetes.io/instance": job };
   const rbac = "rbac.authorization.k8s.io/v1";
   const kinds = { Namespace: "v1", ConfigMap: "v1", Pod: "v1", Job: "batch/v1", ClusterRoleBinding: rbac, Role: rbac };
   const lists = await Promise.all(
-    Object.entries(kinds).map(([kind, apiVersion]) => node.client.list({ apiVersion, kind, labels })),
+    Object.entries(kinds).map(([kind, apiVersion]) => client.list({ apiVersion, kind, labels })),
   );
   return lists.flatMap(({ objects }) => objects.map(({ kind }) => kind));
 }
@@ -50,20 +63,23 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
     project,
     expect,
   }) => {
+    const [evicted, killed] = [hangsOnce(), hangsOnce()];
     project.write({
       ...applies("a"),
       ...applies("b"),
-      "t/c/00-hang.yaml": hangsOnce(project, "evicted"),
-      "t/d/00-hang.yaml": hangsOnce(project),
+      "t/c/00-hang.yaml": evicted.step,
+      "t/d/00-hang.yaml": killed.step,
     });
     const { finished, output: soFar } = project.start(
       "test t --in-cluster --shards 3 --report xml --report-granularity test",
       onNode(),
     );
-    const [pod, namespace] = await whereItHangs(project);
-    node.killPod(pod);
-    const [name] = await whereItHangs(project, "evicted");
-    await node.client.delete({ apiVersion: "v1", kind: "Pod", name, namespace: jobOf(soFar()) });
+    const [pod, namespace, pid] = await killed.where();
+    const kill = await kubectl("exec", "-n", jobOf(soFar()), pod, "--", "kill", "-KILL", pid);
+    // The container may end before the command does.
+    expect([0, 137], kill.output).toContain(kill.code);
+    const [name] = await evicted.where();
+    await client.delete({ apiVersion: "v1", kind: "Pod", name, namespace: jobOf(soFar()) });
     const { code, stdout, stderr, output } = await finished;
     expect(code, output).toBe(0);
     expect(stdout).toMatch(/^4 passed, 0 failed/m);
@@ -73,7 +89,7 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
     expect(project.read("kuttl-report.xml").match(/<testcase /g)).toHaveLength(4);
     expect(await leftOf(jobOf(stderr))).toEqual([]);
     expect(await namespaceExists(namespace)).toBe(false);
-    expect((await project.run("history stats --json")).stdout).toContain("t/d");
+    expect((await project.run("history stats --json", { ordinary: true })).stdout).toContain("t/d");
   });
 
   test("a suite and a record of several ConfigMaps arrive whole, without secrets, and a failure is not retried", async ({
@@ -94,7 +110,7 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
         commands: [{ script: '../../tool.sh "$GREETING"' }],
       }),
       "t/bad/00-leak.gotmpl.yaml": script(
-        `echo x >> ${project.path("tries")}; echo {{ .Vars.password }} $API_TOKEN; cat $SEATRIAL_POD_WORK/../kube-api-access-*/token; exit 3`,
+        `kubectl -n ${notes} create configmap try-$SEATRIAL_POD_NAME >/dev/null; echo {{ .Vars.password }} $API_TOKEN; cat /var/run/secrets/kubernetes.io/serviceaccount/token; exit 3`,
       ),
       "common/map.yaml": configMap("far"),
       "tool.sh": `#!/bin/sh\ntest "$1" = '$(HOME) $$'\n`,
@@ -108,7 +124,7 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
     expect(code, output).toBe(1);
     expect(stdout).toMatch(/^FAIL {2}bad .*t\/bad\/00-leak.gotmpl.yaml/m);
     expect(stdout).toMatch(/^2 passed, 1 failed/m);
-    expect(project.read("tries")).toBe("x\n");
+    expect((await kubectl("get", "configmaps", "-n", notes)).output.match(/^try-/gm)).toHaveLength(1);
     const events = project.read("r/events.jsonl").trim().split("\n").map(JSON.parse);
     const printed = events.filter(({ kind }) => kind === "output").map(({ text }) => text);
     const [sent, lines] = [new Set(blob.trim().split("\n")), printed.flatMap((text) => text.split("\n"))];
@@ -120,9 +136,10 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
   });
 
   test("an interrupt stops the pods, reports what they did, and cleans up", async ({ project, expect }) => {
-    project.write({ "t/a/00-hang.yaml": hangsOnce(project) });
+    const { step, where } = hangsOnce();
+    project.write({ "t/a/00-hang.yaml": step });
     const { child, finished } = project.start("test t --in-cluster", onNode());
-    const [, namespace] = await whereItHangs(project);
+    const [, namespace] = await where();
     child.kill("SIGINT");
     const { code, stdout, stderr, output } = await finished;
     expect(code, output).toBe(130);
@@ -133,9 +150,10 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
   });
 
   test("the Job and its rights go even if the submitter is killed", async ({ project, expect }) => {
-    project.write({ "t/a/00-hang.yaml": hangsOnce(project) });
+    const { step, where } = hangsOnce();
+    project.write({ "t/a/00-hang.yaml": step });
     const { child, finished } = project.start("test t --in-cluster --skip-delete", onNode());
-    await whereItHangs(project);
+    await where();
     child.kill("SIGKILL");
     const job = jobOf((await finished).stderr);
     await eventually(async () => expect(await leftOf(job)).toEqual([]));
@@ -182,8 +200,9 @@ describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
     [
       "cannot start",
       "--image missing.invalid/seatrial --start-timeout 3s",
-      /no pod of the Job has run for 3 s: .*missing.invalid/,
+      /no pod of the Job has run for 3 s: (.*missing.invalid|no node has started one|none was created)/,
     ],
+    ["has no image name", "--image Seatrial", /the Job's pods cannot start: InvalidImageName/],
     [
       "hands in nothing",
       "--suite-in-image /no/such/folder",

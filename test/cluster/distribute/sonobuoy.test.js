@@ -7,7 +7,6 @@ import { describe } from "vitest";
 import { parseYaml } from "../../../src/languages/yaml/read.ts";
 import { eventually } from "../../support/api.js";
 import { bin, script, test, testSuite } from "../../support/cli.js";
-import { expand } from "../../support/process-node-pod.js";
 
 async function worker(project, onTestFinished) {
   const updates = [];
@@ -50,7 +49,7 @@ async function runPlugin(project, line, env, edit = () => {}) {
   const own = Object.fromEntries(
     plugin.spec.env.map(({ name, value }) => [name, value.replace(/^\//, project.path("pod/"))]),
   );
-  const words = [...plugin.spec.command.slice(1), ...plugin.spec.args].map((word) => expand(word, own));
+  const words = [...plugin.spec.command.slice(1), ...plugin.spec.args].map((word) => word.replaceAll("$$", "$"));
   return { plugin, ...(await project.run(words, { cluster: "bare", env: { ...env, ...own } })) };
 }
 

@@ -11,12 +11,12 @@ import {
   timestamp,
 } from "../objects.ts";
 import type { Obstacles } from "./obstacles.ts";
-import type { Container, ContainerRun, ContainerRunState, ContainerRuntime } from "./simulated-runtime.ts";
+import type { Container, ContainerRun, ContainerRunState, SimulatedRuntime } from "./simulated-runtime.ts";
 
 /** One sync of a pod: its inputs, and the Events and wake-up times that it produces. */
 export interface PodSync {
   now: number;
-  runtime: ContainerRuntime;
+  runtime: SimulatedRuntime;
   obstacles: Obstacles;
   events: KubeletEvent[];
   /** When something is due to change by itself. */

@@ -12,14 +12,14 @@ import type { ContainerStatus, Pod } from "../objects.ts";
 import type { Refusals } from "../refusals.ts";
 import { containersOf, runOf } from "./containers.ts";
 import type { Log, LogLine } from "./log.ts";
-import type { ContainerRuntime } from "./simulated-runtime.ts";
+import type { SimulatedRuntime } from "./simulated-runtime.ts";
 
 /** The authority has signed for one client alone, the API server. */
 export type EndpointKeys = KeyAndCertificate & { authority: string };
 
 export interface EndpointOptions {
   keys: EndpointKeys;
-  runtime: Pick<ContainerRuntime, "log">;
+  runtime: Pick<SimulatedRuntime, "log">;
   refusals: Refusals;
   /** Rejects with the reason if the pod's node cannot answer. */
   findPod(name: string, namespace: string): Promise<Pod | undefined>;

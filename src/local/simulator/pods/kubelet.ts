@@ -15,7 +15,7 @@ import type { Rejection } from "./admission.ts";
 import { Allocations } from "./allocations.ts";
 import { containersOf, hasNewImage, type PodSync } from "./containers.ts";
 import { findObstacles, noObstacles, type Obstacles, watchKeys } from "./obstacles.ts";
-import type { ContainerRuntime } from "./simulated-runtime.ts";
+import type { SimulatedRuntime } from "./simulated-runtime.ts";
 import { nextStatus, rejectedStatus, statusOnLostNode } from "./status.ts";
 
 export interface KubeletParts {
@@ -23,7 +23,7 @@ export interface KubeletParts {
   events: Events;
   faults: Faults;
   refusals: Refusals;
-  runtime: ContainerRuntime;
+  runtime: SimulatedRuntime;
   nodes: Informer<Node>;
   claims: Informer<VolumeClaim>;
 }

@@ -58,9 +58,7 @@ function exitCodeOf(container: Container, settings: FaultSettings): number | und
   return code ?? (settings["run-time"] !== undefined || (isTask(container) && fault !== "never-ready") ? 0 : undefined);
 }
 
-/** Any method may be called again with the same run. A runtime that cannot foresee a change wakes the pod itself. */
-export type ContainerRuntime = Pick<SimulatedRuntime, "pull" | "inspect" | "stop" | "isRepaired" | "remove" | "log">;
-
+/** Any method may be called again with the same run. */
 export class SimulatedRuntime {
   readonly #instances = new Map<string, Map<string, Instance>>();
 

@@ -18,7 +18,7 @@ export interface RunConfig {
   schedule: Schedule & { parallel: number; coversEachCase?: boolean };
   selection: Selection & { passWithNoTests?: boolean };
   output: OutputConfig;
-  /** Never installs a missing binary. */
+  /** Never installs a missing binary, or pulls an image from another machine. */
   offline?: boolean;
   rerun: Rerun;
   /** What reading the config files gave, to be reported when the run starts. */

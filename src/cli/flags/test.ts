@@ -95,7 +95,7 @@ export const cluster: Group<ClusterOverrides> = {
     kindContext: text("--kind-context <name>", "the kind cluster's name (default: kind)"),
     kindVerbosity: value("-v, --v <level>", "kind's verbosity", wholeNumber),
     skipClusterDelete: toggle("--skip-cluster-delete", "leave the started cluster running"),
-    offline: toggle("--offline", "never install a missing binary"),
+    offline: toggle("--offline", "never install a binary or pull a remote image"),
   },
 };
 

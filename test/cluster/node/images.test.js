@@ -83,7 +83,8 @@ describe.concurrent("a pull", () => {
   });
 });
 
-describe.concurrent("a loaded image", () => {
+// Loads take turns, also with those of other files.
+describe.concurrent("a loaded image", { timeout: 300_000 }, () => {
   test("is what pods get, whatever the registry has, and again after a change", async ({ project, expect }) => {
     const name = `${open.host}/built:latest`;
     await open.push("built:latest", saying("published"));
@@ -91,6 +92,7 @@ describe.concurrent("a loaded image", () => {
     for (const word of ["built", "rebuilt", "built"]) {
       const result = await load(project, save(project, archiveFiles(name, saying(word))));
       expect(result).toMatchObject({ code: 0, stderr: expect.stringContaining(`Loaded ${name}\n`) });
+      // In this order, since a pull could put right what the loading left wrong.
       expect(await outcome(name, "IfNotPresent")).toBe(word);
       expect(await outcome(name, "Always")).toBe(word);
     }

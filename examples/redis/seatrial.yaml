@@ -3,7 +3,6 @@ kind: TestSuite
 testDirs: [tests]
 crdDir: crds
 timeout: 60
-local: true
 containers: true
 controllers:
   - name: redis-operator

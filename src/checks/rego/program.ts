@@ -124,7 +124,13 @@ export class Program {
 
   /** Whether the value is undefined where the rule's other conditions hold. The rule itself has been judged. */
   async findsUndefined({ text }: UndefinedQuery, input: Json | undefined, signal?: AbortSignal): Promise<boolean> {
-    const { value } = await this.opa.send("POST", "/v1/query", { query: text, ...(input && { input }) }, signal);
+    const body = { query: text, ...(input && { input }) };
+    const { status, value } = await this.opa.send("POST", "/v1/query", body, signal);
+    // 400 is for a query of ours that does not compile, which says nothing against the user's rule.
+    if (status !== 200 && status !== 400) {
+      const message = getString(value, "errors", 0, "message") ?? getString(value, "message") ?? `status ${status}`;
+      throw new UserError(`opa could not look for undefined values: ${this.bundle.translate(message)}`);
+    }
     return Number(getPath(value, "result", 0, "found")) > 0;
   }
 

@@ -34,10 +34,21 @@ describeDocuments(
       forbids(`${service}.spec.externalName != "a"`),
       ':1: "error" cannot be judged, since data.resources.services.kubernetes.spec.externalName is undefined',
     ),
+    "nor does an error hide a missing value": fails(
+      forbids(`${service}.spec.externalName != "a"; data.lib.either(1) > 0`),
+      "opa could not look for undefined values",
+    ),
     "a resource that never comes": fails(forbids("data.resources.doodads[_]"), 'the cluster has no resource "doodads"'),
   },
   {
-    files: { "lib.rego": rego("package lib", "get(kind, name) = object.get(data.resources[kind], name, {})") },
+    files: {
+      "lib.rego": rego(
+        "package lib",
+        "get(kind, name) = object.get(data.resources[kind], name, {})",
+        "either(x) = x",
+        "either(x) = x + 1",
+      ),
+    },
     args: ["--check-timeout=0", "--policies=lib.rego", "--param=kind=services"],
   },
 );

@@ -85,7 +85,9 @@ async function judge({ file, failed }) {
   return {
     picks: {
       "--affected": picks(cases.filter((_, i) => reasons[i])),
-      "--affected with no coverage": picks(affectedCases(cases, change, checkout).flatMap((why, i) => (why ? cases[i] : []))),
+      "--affected with no coverage": picks(
+        affectedCases(cases, change, checkout).flatMap((why, i) => (why ? cases[i] : [])),
+      ),
       "any path similarity": picks(bySimilarity.filter(({ score }) => score > 0)),
     },
     ranks: {
@@ -109,7 +111,9 @@ for (const change of changes) {
     const { share, leftOut } = result.picks["--affected"];
     const where = `${file}:${source.slice(0, from).split("\n").length}`;
     if (values.each)
-      console.log(`${where} ${kind}: ${result.failures} fail, first at ${Object.values(result.ranks).join("/")}; ran ${Math.round(share * cases.length)}, left out ${leftOut}`);
+      console.log(
+        `${where} ${kind}: ${result.failures} fail, first at ${Object.values(result.ranks).join("/")}; ran ${Math.round(share * cases.length)}, left out ${leftOut}`,
+      );
   } finally {
     writeFileSync(file, source, "latin1");
   }
@@ -120,7 +124,9 @@ const percent = (of, some = results) => `${((100 * sum(of, some)) / some.length)
 const table = (part, row) =>
   console.table(Object.fromEntries(Object.keys(results[0][part]).map((name) => [name, row((one) => one[part][name])])));
 const narrow = results.filter(({ failures }) => failures <= 3);
-console.log(`${results.length} of ${changes.length} changes break some of ${cases.length} cases; ${narrow.length} break at most 3`);
+console.log(
+  `${results.length} of ${changes.length} changes break some of ${cases.length} cases; ${narrow.length} break at most 3`,
+);
 table("picks", (of) => ({
   "cases run": percent((one) => of(one).share),
   "changes missed": sum((one) => !of(one).isCaught),

@@ -59,7 +59,15 @@ export class LocalOperators {
     });
   }
 
-  async restart({ name, crash = false }: { name?: string; crash?: boolean } = {}): Promise<void> {
+  async restart({
+    name,
+    crash = false,
+    mutesEnd = false,
+  }: {
+    name?: string;
+    crash?: boolean;
+    mutesEnd?: boolean;
+  } = {}): Promise<void> {
     const chosen = this.#started.filter(({ controller }) => name === undefined || controller.name === name);
     if (name !== undefined && chosen.length === 0) {
       const names = this.#started.map(({ controller }) => controller.name);
@@ -69,7 +77,11 @@ export class LocalOperators {
     const killed = Promise.all(crash ? chosen.map(({ process }) => process?.stop(true)) : []);
     const restarting = Promise.all([killed, this.#restarts]).then(() =>
       this.#whileRunning(async (signal) => {
-        for (const { process } of chosen.toReversed()) await process?.stop(crash);
+        for (const { process, log } of chosen.toReversed()) {
+          log.isMuted = mutesEnd;
+          await process?.stop(crash);
+          log.isMuted = false;
+        }
         for (const one of chosen) await blaming(one.controller, this.#launch(one, signal));
       }),
     );

@@ -16,6 +16,8 @@ export class ControllerLog {
   /** Gets each line as it was printed. */
   onLine?: (line: string) => void;
   onLines?: (lines: string[]) => void;
+  /** While it is set, lines go only to the file. */
+  isMuted = false;
   readonly #context: Pick<OperatorContext, "hideSecrets" | "warn">;
   readonly #unfinished = { stdout: "", stderr: "" };
   /** Each piece is the whole lines of one write. Those before `#oldest` are forgotten. */
@@ -84,9 +86,11 @@ export class ControllerLog {
 
   #add(lines: string[]): void {
     if (lines.length === 0) return;
-    for (const line of lines) this.onLine?.(line);
-    this.onLines?.(lines);
-    this.#remember(lines.join("\n"));
+    if (!this.isMuted) {
+      for (const line of lines) this.onLine?.(line);
+      this.onLines?.(lines);
+      this.#remember(lines.join("\n"));
+    }
     if (this.#roomBytes > 0) this.#append(lines);
     else this.#linesLeftOut += lines.length;
   }

@@ -28,7 +28,8 @@ const writers = {
 
 export type ReportFormat = keyof typeof writers;
 
-export const reportFormats = Object.keys(writers) as ReportFormat[];
+/** Those that can be asked for by name. */
+export const reportFormats = (Object.keys(writers) as ReportFormat[]).filter((format) => format !== "go-cover");
 
 export interface ReportOptions {
   formats: ReportFormat[];

@@ -85,7 +85,7 @@ export class CaseCoverageRecorder {
     }
     // A restart makes the run forget what a process was refused.
     for (const audit of this.session.audits) await audit().catch((error) => (this.#failure ??= error));
-    await operators.restart();
+    await operators.restart({ mutesEnd: true });
     this.#take();
     const { id, directory, files, kinds } = await factsOfCase(entry, this.#sources.checkout.root);
     this.#running = {

@@ -1,4 +1,5 @@
 // What the suite left untried, as the page shows it.
+import { packageFigures, statementFigures } from "../../coverage/go/profile.ts";
 import { grantsRights, hasWildcard } from "../../coverage/rights.ts";
 import { leastMarkers, leastRoles } from "../../coverage/role.ts";
 import { caveats, escalationNote, kindFigures, resourceName, rightsFigures } from "../../coverage/summary.ts";
@@ -11,6 +12,7 @@ export function pageCoverage(coverage: Coverage, run: RunState): PageCoverage {
   return {
     cases: coverage.cases,
     caveats: caveats(coverage, run),
+    go: coverage.go && { figures: statementFigures(coverage.go.files), packages: packageFigures(coverage.go) },
     kinds: coverage.kinds.map((kind) => ({
       title: `${kind.kind} (${kind.apiVersion})`,
       figures: kindFigures(kind),

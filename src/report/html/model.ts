@@ -124,6 +124,7 @@ export interface PageController {
 
 export interface PageCoverage {
   cases: number;
+  go?: { figures: string; packages: [name: string, figures: string][] };
   caveats: string[];
   kinds: {
     title: string;

@@ -52,6 +52,7 @@ export async function impactOf(
   const notes = new Set<string>();
   const stale = new Set<string>();
 
+  const judged: { recording: Recording; judge: Judge; byFile: Map<string, Effect[]>; effects: Effect[] }[] = [];
   for (const recording of latestRecordings(coverage)) {
     if (!recording.cases.some(({ id }) => factsById.has(id))) continue;
     const judge = new Judge(recording, sources);
@@ -61,9 +62,12 @@ export async function impactOf(
       const effects = await judge.ofChange(path, editOf, isOfCase);
       if (effects) byFile.set(path, effects);
     }
-    const effects = [...byFile.values()].flat();
+    judged.push({ recording, judge, byFile, effects: [...byFile.values()].flat() });
+  }
+
+  const likely = likelihoods(judged, sources);
+  for (const { recording, judge, byFile, effects } of judged) {
     const drift = effects.length > 0 ? judge.sinceRecording() : [];
-    const likely = likelihoods(recording, effects, sources);
     for (const { what, doubt } of effects) if (doubt) notes.add(`coverage rules out no case for ${what}: ${doubt}`);
 
     for (const recorded of recording.cases) {

@@ -26,6 +26,8 @@ export function manifestEffects(
     const what = `the ${name.replace("CustomResourceDefinition", "CRD")} in ${path}`;
     if (before !== undefined && stringifyJson(was) === stringifyJson(is)) return [];
     if (!was[0] || !is[0] || was.length + is.length > 2) return doubtful(what, "it comes or goes as a whole");
+    if (isRole(is[0]) && recording.data.files.some((file) => file.path === path))
+      return doubtful(what, "the set-up applies it, so more than a controller may hold it");
     const effect = isCrd(is[0])
       ? ofCrd(recording, what, was[0], is[0])
       : before === undefined

@@ -94,7 +94,9 @@ test("one run with coverage for each case is enough to select for a change", asy
     "t/crash/00-ask.yaml": [v1.testStep({ faults: [crash] }), ask("star")],
     "t/crash/00-assert.yaml": configMap("answer", { is: "pointed" }),
   });
-  const recorded = await run(project, "--coverage=per-case --record record");
+  const recorded = await project.run("test --coverage=per-case --record record --only-monitors log-patterns", {
+    cluster: "bare",
+  });
   expect(recorded.code, recorded.output).toBe(0);
   expect(recorded.stdout).toContain("recorded what each of 3 cases reaches");
   expect(recorded.stdout).toContain(

@@ -65,6 +65,8 @@ rules:
 - {apiGroups: [batch], resources: [jobs], verbs: [create, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [get]}
 `,
+  "viewer.yaml":
+    "{kind: Role, metadata: {name: viewer}, rules: [{apiGroups: [batch], resources: [jobs], verbs: [get]}]}",
   "t/scale/00.yaml": "a: 1",
   "t/backup/00.yaml": "a: 1",
   "t/route/00.yaml": "a: 1",
@@ -95,7 +97,7 @@ function record(project) {
         blocks: [[line, 1, endLine, 2]],
       })),
   );
-  const snapshot = takeSnapshot(sources, functions, ["crds/db.yaml", "crds/site.yaml"]);
+  const snapshot = takeSnapshot(sources, functions, ["crds/db.yaml", "crds/site.yaml", "viewer.yaml"]);
   const reach = ({ functions: names, kinds = [], requests = [] }) => {
     const own = functions.filter(({ name }) => names.includes(name));
     return {
@@ -196,6 +198,7 @@ test.for([
   ["a right that one case uses", ["role.yaml", "create, ", ""], "backup", "uses jobs"],
   ["a right of an informer", ["role.yaml", ", watch", ""], all, "even with no case"],
   ["a right that no case uses", ["role.yaml", "[get]", "[list]"], all, "no case used"],
+  ["a role that the set-up applies", ["viewer.yaml", "get", "create"], all, "the set-up applies it"],
   ["a role's name", ["role.yaml", "name: op", "name: other"], all, "comes or goes"],
 ])("--affected with coverage, for %s", async ([, change, picked, why], { project }) => {
   const coverage = record(project);

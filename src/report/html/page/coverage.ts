@@ -9,12 +9,19 @@ import { table } from "./widgets.ts";
 const tried = (was: boolean | undefined) =>
   was === false ? h("b", "tally warning", "no") : h("span", "dim", was ? "yes" : "n/a");
 
-export function coverageSection({ cases, caveats, kinds, controllers }: PageCoverage): HTMLElement {
+export function coverageSection({ cases, caveats, kinds, controllers, go }: PageCoverage): HTMLElement {
   return section(
     `Coverage of ${count(cases, "case")}`,
     caveats.map((text) => h("p", "notice", capitalized(text))),
     firstOf(kinds, 8, kindCard),
     controllers.map(rightsCard),
+    go &&
+      card(
+        "Go code",
+        go.figures,
+        undefined,
+        disclosure(count(go.packages.length, "package"), table(["Package", "Coverage"], go.packages)),
+      ),
   );
 }
 

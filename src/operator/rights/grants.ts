@@ -1,6 +1,9 @@
 // What a project's RBAC manifests grant to its operator's ServiceAccount.
+import { join } from "node:path";
 import { getKey, getList, getPath, getString, isMap, type Json, type JsonMap } from "../../data/json.ts";
-import { formatObject, groupOf, kindOf, labelsOf, nameOf, queryFor } from "../../data/objects.ts";
+import { groupOf, kindOf, labelsOf, nameOf, queryFor } from "../../data/objects.ts";
+import { kustomizationAt } from "../../formats/common/kustomize.ts";
+import { readYamlFile } from "../../languages/yaml/read.ts";
 import type { Controller } from "../../plan/controllers.ts";
 import { type Source, UserError } from "../../util/errors.ts";
 import { didYouMean } from "../../util/spelling.ts";
@@ -51,7 +54,7 @@ export function grantsIn(manifests: Manifest[], rbac: NonNullable<Controller["rb
         kind: getString(object, "roleRef", "kind") ?? "",
         name: getString(object, "roleRef", "name") ?? "",
       };
-      const named = roles.filter((one) => formatObject(one.object) === `${role.kind} ${role.name}`);
+      const named = rolesNamed(role, roles, rbac.path);
       const found =
         named.find((one) => placeOf(one.object) === placeOf(object)) ??
         (placeOf(object) === "" || role.kind !== "Role" ? named[0] : undefined);
@@ -76,6 +79,16 @@ export function grantsIn(manifests: Manifest[], rbac: NonNullable<Controller["rb
     `${rbac.path} holds no Role or ClusterRole; name the right files in rbac, or say rbac: admin`,
     rbac.source,
   );
+}
+
+/** A binding may name a role as it is once deployed, with the `namePrefix` of the kustomization `default`. */
+function rolesNamed({ kind, name }: Grant["role"], roles: Manifest[], path: string): Manifest[] {
+  const named = (prefix: string) =>
+    roles.filter(({ object }) => kindOf(object) === kind && prefix + nameOf(object) === name);
+  if (named("").length > 0) return named("");
+  const deployed = kustomizationAt(join(path, "../default"));
+  const [kustomization] = deployed ? readYamlFile(deployed, { lenient: true }) : [];
+  return named(getString(kustomization?.value, "namePrefix") ?? "");
 }
 
 function chooseAccount(bindings: Manifest[], declared: Account[], rbac: NonNullable<Controller["rbac"]>): Account {

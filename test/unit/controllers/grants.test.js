@@ -1,5 +1,8 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { grantsIn } from "../../../src/operator/rights/grants.ts";
+import { scratch } from "../../support/processes.js";
 
 const rule = (resource) => ({ apiGroups: [""], resources: [resource], verbs: ["get"] });
 const object = (kind, name, fields, metadata) => ({
@@ -11,10 +14,10 @@ const account = (name) => ({ kind: "ServiceAccount", name, namespace: "system" }
 const binding = (name, subject, kind = "ClusterRoleBinding", metadata) =>
   object(kind, name, { roleRef: { kind: "ClusterRole", name }, subjects: [subject] }, metadata);
 
-const grants = (objects, serviceAccount) =>
+const grants = (objects, serviceAccount, path = "config/rbac") =>
   grantsIn(
     objects.map((one) => ({ object: one, source: { file: "f" } })),
-    { path: "config/rbac", serviceAccount, source: { file: "seatrial.yaml" } },
+    { path, serviceAccount, source: { file: "seatrial.yaml" } },
   );
 
 test("only what is bound to the account is granted, where it is bound", () => {
@@ -41,6 +44,15 @@ test("a Role that a marker put in a namespace is found by a binding that names n
   expect(grants([own, bound]).grants).toMatchObject([{ rules: [rule("pods")], namespace: "" }]);
   bound.metadata.namespace = "another";
   expect(grants([own, bound]).grants[0].rules).toBeUndefined();
+});
+
+test("a binding finds a role by the name that it is deployed under, and by no other", () => {
+  const config = scratch();
+  mkdirSync(join(config, "default"));
+  writeFileSync(join(config, "default/kustomization.yaml"), "namePrefix: db-\n");
+  const rulesBy = (name) =>
+    grants([role("manager", "pods"), binding(name, account("op"))], undefined, join(config, "rbac")).grants[0].rules;
+  expect([rulesBy("db-manager"), rulesBy("web-manager")]).toEqual([[rule("pods")], undefined]);
 });
 
 test("with no binding, the roles are the operator's, but for those meant for its users", () => {

@@ -42,8 +42,8 @@ function established(crd: JsonMap): ObjectCheck {
       return !current || conditionOf(current, "NamesAccepted", "False") ? "failed" : "pending";
     },
     explain: ([view]) => {
-      const reason = getString(conditionOf(view?.objects[0], "NamesAccepted"), "message");
-      return [{ message: `the CRD ${nameOf(crd)} is not established${reason ? `: ${reason}` : ""}` }];
+      const reason = getString(conditionOf(view?.objects[0], "NamesAccepted", "False"), "message");
+      return [{ message: `the CRD ${nameOf(crd)} is not established${reason ? `: ${reason}` : " yet"}` }];
     },
   };
 }

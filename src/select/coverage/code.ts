@@ -123,6 +123,7 @@ export class CodeEffects {
     }
     if (effect.doubt || effect.reasons.size > 0) return effect;
     // Code that waits for a timer, a failure or another case may run in a later run though it did not in that one.
+    effect.isUnmet = true;
     const neighbours = recording.blocksIn((other) => folderOf(other) === folderOf(path));
     for (const one of recording.casesReaching(neighbours))
       effect.reasons.set(one, `no case reached ${what}, and it reaches that package`);

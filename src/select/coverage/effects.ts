@@ -10,6 +10,8 @@ export interface Effect {
   reasons: Map<RecordedCase, string>;
   /** Why coverage cannot rule out the others. */
   doubt?: string;
+  /** No case of this recording met it, so the reasons and the doubt are only a precaution. */
+  isUnmet?: boolean;
   /** For ranking: the blocks at the changed lines, those of the functions around them, and the text of both. */
   near?: { changed: number[]; around: number[]; changedText: string; aroundText: string };
 }
@@ -67,3 +69,10 @@ export function latestRecordings(all: readonly CaseCoverage[]): Recording[] {
 }
 
 export const doubtful = (what: string, doubt: string): Effect => ({ what, reasons: new Map(), doubt });
+
+/** What one shard's cases never met is not in doubt if another's did. */
+export function dropPrecautions(effects: readonly Effect[]): void {
+  const met = new Set(effects.flatMap(({ what, reasons, isUnmet }) => (reasons.size > 0 && !isUnmet ? what : [])));
+  for (const effect of effects)
+    if (effect.isUnmet && met.has(effect.what)) Object.assign(effect, { reasons: new Map(), doubt: undefined });
+}

@@ -9,7 +9,7 @@ import type { Checkout } from "../checkout/checkout.ts";
 import { type CaseFacts, isEditedBy } from "../operators.ts";
 import { folderOf, isWithin } from "../paths.ts";
 import { CodeEffects, type Edit } from "./code.ts";
-import { doubtful, type Effect, latestRecordings, type Recording } from "./effects.ts";
+import { doubtful, dropPrecautions, type Effect, latestRecordings, type Recording } from "./effects.ts";
 import { likelihoods } from "./likelihood.ts";
 import { manifestEffects } from "./manifests.ts";
 import { isGoSource, Sources } from "./sources.ts";
@@ -52,7 +52,7 @@ export async function impactOf(
   const notes = new Set<string>();
   const stale = new Set<string>();
 
-  const judged: { recording: Recording; judge: Judge; byFile: Map<string, Effect[]>; effects: Effect[] }[] = [];
+  const judged: { recording: Recording; byFile: Map<string, Effect[]>; effects: Effect[]; drift: Effect[] }[] = [];
   for (const recording of latestRecordings(coverage)) {
     if (!recording.cases.some(({ id }) => factsById.has(id))) continue;
     const judge = new Judge(recording, sources);
@@ -62,12 +62,13 @@ export async function impactOf(
       const effects = await judge.ofChange(path, editOf, isOfCase);
       if (effects) byFile.set(path, effects);
     }
-    judged.push({ recording, judge, byFile, effects: [...byFile.values()].flat() });
+    const effects = [...byFile.values()].flat();
+    judged.push({ recording, byFile, effects, drift: effects.length > 0 ? judge.sinceRecording() : [] });
   }
 
+  dropPrecautions(judged.flatMap(({ effects, drift }) => [...effects, ...drift]));
   const likely = likelihoods(judged, sources);
-  for (const { recording, judge, byFile, effects } of judged) {
-    const drift = effects.length > 0 ? judge.sinceRecording() : [];
+  for (const { recording, byFile, effects, drift } of judged) {
     for (const { what, doubt } of effects) if (doubt) notes.add(`coverage rules out no case for ${what}: ${doubt}`);
 
     for (const recorded of recording.cases) {

@@ -33,7 +33,9 @@ export function manifestEffects(
       : before === undefined
         ? doubtful(what, "its earlier rules are not known")
         : ofRole(recording, what, was[0], is[0]);
-    return effect.reasons.size > 0 ? effect : { ...effect, doubt: effect.doubt ?? "no case used what changed" };
+    return effect.reasons.size > 0 || effect.doubt
+      ? effect
+      : { ...effect, doubt: "no case used what changed", isUnmet: true };
   });
 }
 

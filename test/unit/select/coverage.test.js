@@ -235,6 +235,16 @@ test("a case with no coverage runs, and a later recording of a case replaces the
   expect(result.why).toContain("it has no recorded coverage");
 });
 
+test("shards' recordings pick the cases that one recording would", async ({ project }) => {
+  const coverage = record(project);
+  const shards = coverage.cases.map((one, time) => ({ ...coverage, time, cases: [one] }));
+  edit(project, scale);
+  edit(project, ["crds/site.yaml", "maximum: 1", "maximum: 2"]);
+  expect((await judge(project, shards)).picked).toBe("scale route");
+  edit(project, ["db/db.go", '"repair"', '"mend"']);
+  expect((await judge(project, shards)).picked).toContain("backup");
+});
+
 test("a file that is only named has changed as a whole", async ({ project }) => {
   expect((await judge(project, [record(project)], { paths: ["limits/limits.go"] })).picked).toBe("scale");
 });

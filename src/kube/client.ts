@@ -39,6 +39,11 @@ export interface PatchOptions extends WriteOptions {
   strategy?: "merge" | "strategic-merge";
 }
 
+const pageAt = (limit?: number, from?: string) => ({
+  ...(limit && { limit: String(limit) }),
+  ...(from && { continue: from }),
+});
+
 export class Client {
   readonly discovery = new Discovery(
     (path, signal, accept) => this.send("GET", path, { signal, accept }),
@@ -81,13 +86,18 @@ export class Client {
 
   /** Every object that matches, or with a `limit` the one page that starts at the continue token `from`. */
   list(query: Query, signal?: AbortSignal, limit?: number, from?: string): Promise<Listing> {
-    return limit ? this.#listPage(query, signal, limit, from) : this.listAll(query, signal);
+    return limit ? this.#listPage(query, signal, pageAt(limit, from)) : this.listAll(query, signal);
+  }
+
+  /** The object as it was at a resourceVersion. It fails once etcd has compacted that one. */
+  async getAt(query: Query, resourceVersion: string, signal?: AbortSignal): Promise<JsonMap | undefined> {
+    return (await this.#listPage(query, signal, { resourceVersion, resourceVersionMatch: "Exact" })).objects[0];
   }
 
   /** Reads page by page, as client-go's pager does. All pages show the same moment. */
   async listAll(query: Query, signal?: AbortSignal, pageMs = Infinity, accept?: string): Promise<Listing> {
     const read = (limit?: number, from?: string) =>
-      withTimeout(pageMs, signal, (bounded) => this.#listPage(query, bounded, limit, from, accept));
+      withTimeout(pageMs, signal, (bounded) => this.#listPage(query, bounded, pageAt(limit, from), accept));
     let { objects, version, next } = await read(pageSize);
     while (next) {
       const page = await read(pageSize, next).catch((error) => (hasStatus(error, 410) ? null : Promise.reject(error)));
@@ -100,12 +110,9 @@ export class Client {
     return { objects, version };
   }
 
-  #listPage(query: Query, signal: AbortSignal | undefined, limit?: number, from?: string, accept?: string) {
+  #listPage(query: Query, signal: AbortSignal | undefined, parameters: Record<string, string>, accept?: string) {
     return this.#withResource(query, signal, async (resource): Promise<Listing> => {
-      const path = selectionPath(resource, query, {
-        ...(limit && { limit: String(limit) }),
-        ...(from && { continue: from }),
-      });
+      const path = selectionPath(resource, query, parameters);
       const list = await this.send("GET", path, { signal, accept });
       if (!("items" in list)) throw new ApiError(502, { message: `the reply to GET ${path} is not a list` });
       const objects = getList(list, "items")

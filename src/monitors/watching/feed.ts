@@ -12,6 +12,7 @@ import { messageOf } from "../../util/errors.ts";
 import { Backoff, formatDuration, sharedController, sleep, withResolvers } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import { listUnlessCrowded } from "./crowded.ts";
+import { EarlierStates } from "./earlier-states.ts";
 import type { WatchScope } from "./scope.ts";
 
 export interface FeedOptions {
@@ -46,6 +47,7 @@ export class Feed {
   readonly #opened: Promise<void>;
   readonly #streams = new Map<string, Stream>();
   readonly #failing = new Set<string>();
+  readonly #earlier: EarlierStates;
   #isByNamespace = false;
   #isNamespaced = false;
   #hasListed = false;
@@ -58,6 +60,7 @@ export class Feed {
     start: Promise<unknown>,
     private readonly options: FeedOptions,
   ) {
+    this.#earlier = new EarlierStates(options.client, options.signal, options.onUpdate);
     options.signal.addEventListener("abort", () => this.stop());
     this.#opened = start.then(() => this.#open()).catch(() => {});
   }
@@ -82,6 +85,11 @@ export class Feed {
     await this.#opened;
     // Twice, because a forbidden cluster-wide watch is replaced by one for each namespace.
     for (let round = 0; round < 2; round++) await Promise.all([...this.#streams.values()].map(({ tried }) => tried));
+  }
+
+  /** Resolves once no update that has arrived is held back. */
+  delivered(): Promise<void> {
+    return this.#earlier.settled();
   }
 
   /** Sends the current objects to a listener that subscribed late. */
@@ -155,7 +163,8 @@ export class Feed {
           scope.isNew(object) || !!informer.get(nameOf(object), getString(object, "metadata", "namespace")),
         signal: stop.signal,
       });
-    const onUnlisted = (object: JsonMap) => this.#deliver({ type: "existing", object, at: now() });
+    const onUnlisted = (object: JsonMap) =>
+      this.#deliver({ type: "existing", object, at: now() }, (update) => this.#earlier.read(update));
     const informer: Informer = new Informer(client, query, {
       ...(!needsAll && { list, onUnlisted }),
       signal: stop.signal,
@@ -216,7 +225,7 @@ export class Feed {
     return { type: this.options.scope.isNew(object) ? "created" : "existing", object, at: now() };
   }
 
-  #deliver(update: ObjectUpdate, onUpdate = this.options.onUpdate): void {
+  #deliver(update: ObjectUpdate, onUpdate = (one: ObjectUpdate) => this.#earlier.pass(one)): void {
     const { scope } = this.options;
     const { type, object } = update;
     const isNamespace = this.kind.kind === "Namespace" && this.kind.apiVersion === "v1";

@@ -147,6 +147,7 @@ export class Watches {
     if (!this.#gap) await Promise.all([this.synced(), this.scope.sizeOf("/api/v1/namespaces")]);
     do await sleep(quietMs);
     while (now() - this.#lastUpdateAt < quietMs && now() < deadline);
+    await Promise.all([...this.#feeds.values()].map(({ feed }) => feed.delivered()));
   }
 
   #listen(kind: Kind, listener: Listener, isUrgent?: boolean): Feed {

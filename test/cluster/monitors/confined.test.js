@@ -66,7 +66,6 @@ test("gets cases, explanations, monitors, cleanup and reports, and no pass for w
   });
   project.write({ looped: "" });
   const { code, stdout } = await run.finished;
-  console.log(stdout, stderr, project.read("kuttl-report.xml").replace(/<testcase[^>]*without error.*/g, ""));
 
   expect([code, partOf(stdout, "loops").verdict], stdout).toEqual([1, "PASS"]);
   expect(partOf(stdout, "fails")).toEqual({ verdict: "FAIL", text: expect.stringContaining("sand got in") });

@@ -112,7 +112,9 @@ test.concurrent.for([
 ])(
   "an Event that comes %i times during the run is %s, however often it came before",
   async ([times, status], { lab }) => {
-    await lab.create(lab.path("events"), event(lab, "old", 500));
+    // So many are not read at the start.
+    const crowd = Array.from({ length: 100 }, (_, i) => `other-${i}`);
+    await Promise.all(["old", ...crowd].map((name) => lab.create(lab.path("events"), event(lab, name, 500))));
     await lab.start(["repeated-events"]);
     await lab.patch(lab.path("events", "old"), { count: 510 });
     await lab.create(lab.path("events"), event(lab, "new", times - 10));

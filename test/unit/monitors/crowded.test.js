@@ -19,6 +19,11 @@ async function start(size, { needsAll = false, isLate = false } = {}) {
     async request({ path }) {
       if (path === "/api/v1") return { status: 200, body: JSON.stringify({ resources }) };
       const query = new URL(path, "http://server").searchParams;
+      if (query.get("resourceVersionMatch") === "Exact") {
+        const [, name] = query.get("fieldSelector").split("=");
+        const items = [{ ...object(name, 1), asOf: query.get("resourceVersion") }];
+        return name === "o7" ? { status: 410, body: "{}" } : { status: 200, body: JSON.stringify({ items }) };
+      }
       const from = Number(query.get("continue"));
       const to = from + Number(query.get("limit"));
       const items = server.items.slice(from, to);
@@ -47,7 +52,8 @@ async function start(size, { needsAll = false, isLate = false } = {}) {
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
   const told = [];
-  const onUpdate = ({ type, object }) => told.push(`${type} ${object.metadata.name}`);
+  const onUpdate = ({ type, object, before }) =>
+    told.push(`${type} ${object.metadata.name}${before?.asOf ? ` since ${before.asOf}` : ""}`);
   const options = { client, scope, needsAll, signal: stop.signal, onUpdate, onConnectionChange() {} };
   await new Feed({ apiVersion: "v1", kind: "ConfigMap" }, Promise.resolve(), options).synced();
   const watch = (index) => vi.waitUntil(() => server.watches[index], { timeout: 20_000, interval: 5 });
@@ -62,8 +68,11 @@ test("a crowded kind is not read, and yet every change since the run's start is 
   send("ADDED", object("new", 5001, true));
   send("MODIFIED", object("o1500", 5002));
   send("MODIFIED", object("o1500", 5003));
+  const told = ["created new", "existing o1500", "changed o1500 since 5001", "changed o1500"];
+  await expectTold(...told);
+  // Its earlier state cannot be read.
   send("DELETED", object("o7", 5004));
-  await expectTold("created new", "existing o1500", "changed o1500", "changed o1500", "existing o7", "deleted o7");
+  await expectTold(...told, "existing o7", "deleted o7");
 });
 
 test.for([2000, 50])("after a gap that leaves %i objects, only what happened in it is told", async (left) => {

@@ -52,7 +52,7 @@ export interface Extension {
   /** Before the API server starts. */
   prepare(components: Components, authority: Authority): Promise<NodeNetwork | undefined>;
   /** Once the API server is ready, while the controller manager starts. */
-  start(components: Components): Promise<void>;
+  start(components: Components, minor: number): Promise<void>;
   /** Once the controller manager is ready. */
   waitUntilReady(components: Components, probes: Probes): Promise<void>;
   describe(version: string, server: string): string;
@@ -100,10 +100,10 @@ export async function startControlPlane(
     await components.stop();
   };
   const startNodes = async (version: string) => {
-    const config = schedulerConfig(Number(/\.(\d+)/.exec(version)?.[1] ?? Infinity));
-    writeFileSync(join(components.folder.path, clusterFiles.schedulerConfig), JSON.stringify(config));
+    const minor = Number(/\.(\d+)/.exec(version)?.[1] ?? Infinity);
+    writeFileSync(join(components.folder.path, clusterFiles.schedulerConfig), JSON.stringify(schedulerConfig(minor)));
     await launch("kube-scheduler", schedulerFlags());
-    await extension?.start(components);
+    await extension?.start(components, minor);
   };
   // Other flags, such as feature gates, can mean other roles.
   const roles = options.apiServerFlags

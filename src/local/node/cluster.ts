@@ -26,6 +26,9 @@ export interface NodeClusterOptions extends ControlPlaneOptions {
   isClosed?: boolean;
 }
 
+// A Go program that panics exits with 2. On kind, systemd restarts the kubelet.
+const restartOnPanic = 'while :; do "$0" "$@"; code=$?; [ $code = 2 ] || exit $code; sleep 1; done';
+
 const identityOf = (pid: number) => ({ pid, birth: birthOf(pid) ?? "" });
 
 class RealNode implements Extension {
@@ -74,7 +77,7 @@ class RealNode implements Extension {
     node.save();
   }
 
-  async start(components: Components) {
+  async start(components: Components, minor: number) {
     const { node, options } = this;
     await this.#runtime;
     // The build puts this entry beside every other file.
@@ -87,7 +90,7 @@ class RealNode implements Extension {
     // The others back off for seconds if they start before what the agent makes.
     await components.waitFor("agent", async () => accessSync(join(node.folder, nodeFiles.mirror)));
     const inNode = (name: string, flags: string[]) => components.launch(name, ...node.inNode(name, flags));
-    await inNode("kubelet", kubeletFlags);
+    await components.launch("kubelet", ...node.inNode("sh", ["-c", restartOnPanic, "kubelet", ...kubeletFlags(minor)]));
     await inNode("kube-proxy", kubeProxyFlags);
     await inNode("coredns", ["-conf", inConfig(node.record.noWayOut ? "Corefile.closed" : "Corefile")]);
   }

@@ -12,8 +12,7 @@ const dnsPorts = [
   { name: "dns-tcp", port: 53, protocol: "TCP" },
 ];
 
-// A kubelet that has no cgroups for its pods panics when it resizes one. Turning its feature off would also take
-// `resources` out of every status.
+// A kubelet that has no cgroups for its pods cannot resize one, and the API server would not say so.
 const admission = "admissionregistration.k8s.io/v1";
 const noResize = "seatrial-no-resize";
 const resizeRefusal = [

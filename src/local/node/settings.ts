@@ -87,7 +87,9 @@ export const kubeletConfig = (serviceCIDR: string) => ({
   syncFrequency: "10s",
 });
 
-export const kubeletFlags = [
+export const kubeletFlags = (minor: number) => [
+  // Without cgroups it panics in a resize, which it also attempts if a pod is deleted during a sync. 1.35 locks the gate.
+  ...(minor < 35 ? ["--feature-gates=InPlacePodVerticalScaling=false"] : []),
   `--config=${inConfig("kubelet.json")}`,
   `--kubeconfig=${inConfig("kubelet.conf")}`,
   `--hostname-override=${nodeName}`,

@@ -27,7 +27,7 @@ const processesOf = (text) =>
     ),
   );
 
-test("a suite for kind runs beside another cluster, and SIGKILL leaves nothing of it", { timeout: 300_000 }, async ({
+test("a suite for kind outlasts a kubelet's crash, and SIGKILL leaves nothing of it", { timeout: 300_000 }, async ({
   project,
 }) => {
   const marker = String(1_000_000 + process.pid);
@@ -42,9 +42,12 @@ test("a suite for kind runs beside another cluster, and SIGKILL leaves nothing o
       kindContainers: [await busyboxArchive()],
       timeout: 90,
     }),
-    "t/one/00-pod.yaml": pod("owner", owned, { volumes: [{ name: "data", emptyDir: {} }] }),
-    "t/one/00-assert.yaml": ready("owner"),
-    "t/one/01-wait.yaml": script("touch ../../running; sleep 1000"),
+    "t/one/00-pod.yaml": [pod("owner", owned, { volumes: [{ name: "data", emptyDir: {} }] }), privilegedPod("root")],
+    "t/one/00-assert.yaml": [ready("owner"), ready("root")],
+    "t/one/01-crash.yaml": script("kubectl exec -n $NAMESPACE root -- pkill -ABRT -xn kubelet || true"),
+    "t/one/02-pod.yaml": pod("later", shell("sleep 1000")),
+    "t/one/02-assert.yaml": ready("later"),
+    "t/one/03-wait.yaml": script('grep -q SIGABRT "$TMPDIR"/*/*/kubelet.log && touch ../../running && sleep 1000'),
     "tmp/": "",
   });
   const env = { TMPDIR: project.path("tmp"), XDG_STATE_HOME: project.path("state") };

@@ -76,9 +76,10 @@ test.concurrent("a volume keeps a user's data for the next pod, and goes with it
   expect((await space.exec("viewer", "ls /all")).output).not.toContain(metadata.uid);
 });
 
-test.concurrent("a resize, which would crash the kubelet, is refused", async ({ space }) => {
+test.concurrent("a resize is refused, and the kubelet attempts none", async ({ space }) => {
   const sized = (cpu) => ({ name: "main", resources: { requests: { cpu } } });
-  await space.start(pod("p", shell("sleep 1000", sized("1m"))));
+  const { status } = await space.start(pod("p", shell("sleep 1000", sized("1m"))));
+  expect(status.containerStatuses[0]).not.toHaveProperty("allocatedResources");
   const resize = space.patch("Pod", "p", { spec: { containers: [sized("2m")] } }, { subresource: "resize" });
   await expect(resize).rejects.toThrow("cannot resize a pod in place");
 });

@@ -18,6 +18,8 @@ export function normalStatus(status, { loops }) {
   const replace = function (key, value) {
     // The runtime decides whether there is a `user`, and a kubelet may or may not still know an ended pod's address.
     if (key === "user" || (isOver && key.startsWith("podIP"))) return undefined;
+    // The real kubelet has resizing turned off, and so reports neither.
+    if (key === "resources" || key === "allocatedResources") return undefined;
     if (/(Time|At|ID)$/.test(key)) return value ? "set" : value;
     if (/^(ip|podIP|hostIP)$/.test(key)) return address(value);
     if (key === "restartCount" && loops) return Math.min(value, 1);

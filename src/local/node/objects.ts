@@ -12,7 +12,7 @@ const dnsPorts = [
   { name: "dns-tcp", port: 53, protocol: "TCP" },
 ];
 
-// A kubelet that has no cgroups for its pods cannot resize one, and the API server would not say so.
+// A kubelet that has no cgroups for its pods cannot resize one, and the API server does not always know that.
 const admission = "admissionregistration.k8s.io/v1";
 const noResize = "seatrial-no-resize";
 const resizeRefusal = [

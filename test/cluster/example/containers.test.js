@@ -15,7 +15,7 @@ const onNode = { cluster: "node" };
 
 /** Builds the copy, since another test may be building the example itself. */
 function copyExample(project, name) {
-  const filter = (path) => !/\/(dist|\.seatrial)$/.test(path);
+  const filter = (path) => !/\/(dist|node_modules|\.seatrial)$/.test(path);
   cpSync(join(repository, "examples", name), project.directory, { recursive: true, filter });
   symlinkSync(join(repository, "node_modules"), project.path("node_modules"));
   project.write({ "package.json": { type: "module" } });

@@ -44,7 +44,7 @@ test("a suite for kind outlasts a kubelet's crash, and SIGKILL leaves nothing of
     }),
     "t/one/00-pod.yaml": [pod("owner", owned, { volumes: [{ name: "data", emptyDir: {} }] }), privilegedPod("root")],
     "t/one/00-assert.yaml": [ready("owner"), ready("root")],
-    "t/one/01-crash.yaml": script("kubectl exec -n $NAMESPACE root -- pkill -ABRT -xn kubelet || true"),
+    "t/one/01-crash.yaml": script("kubectl exec -n $NAMESPACE root -- killall -ABRT kubelet || true"),
     "t/one/02-pod.yaml": pod("later", shell("sleep 1000")),
     "t/one/02-assert.yaml": ready("later"),
     "t/one/03-wait.yaml": script('grep -q SIGABRT "$TMPDIR"/*/*/kubelet.log && touch ../../running && sleep 1000'),
@@ -52,7 +52,8 @@ test("a suite for kind outlasts a kubelet's crash, and SIGKILL leaves nothing of
   });
   const env = { TMPDIR: project.path("tmp"), XDG_STATE_HOME: project.path("state") };
   const run = project.start("test --containers --offline", { cluster: "node", env });
-  await eventually(() => expect(project.has("running"), run.output()).toBe(true));
+  await eventually(() => expect(project.has("running") || run.child.exitCode !== null).toBe(true));
+  expect(project.has("running"), run.output()).toBe(true);
   expect(run.output()).toContain("with a real node");
   expect(run.output()).not.toContain(/server: (\S+)/.exec(readFileSync(inject("nodeKubeconfig"), "utf8"))[1]);
   const [container] = processesOf(`sleep\0${marker}`);
@@ -71,7 +72,8 @@ test("a suite for kind outlasts a kubelet's crash, and SIGKILL leaves nothing of
 
 /** A machine of the test's own, which serves on its loopback and at an outside address that has a name. */
 async function startMachine(project) {
-  const { coredns } = await findBinaries(["coredns"]);
+  // pasta cannot be installed from within.
+  const { coredns } = await findBinaries(["coredns", "pasta"]);
   project.write({
     "resolv.conf": "nameserver 127.0.0.53\n",
     Corefile: ". {\n bind 127.0.0.53\n hosts {\n 198.51.100.7 outside.example\n }\n}\n",

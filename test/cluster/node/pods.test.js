@@ -80,6 +80,9 @@ test.concurrent("a resize is refused, and the kubelet attempts none", async ({ s
   const sized = (cpu) => ({ name: "main", resources: { requests: { cpu } } });
   const { status } = await space.start(pod("p", shell("sleep 1000", sized("1m"))));
   expect(status.containerStatuses[0]).not.toHaveProperty("allocatedResources");
-  const resize = space.patch("Pod", "p", { spec: { containers: [sized("2m")] } }, { subresource: "resize" });
-  await expect(resize).rejects.toThrow("cannot resize a pod in place");
+  const resize = (name) => space.patch("Pod", name, { spec: { containers: [sized("2m")] } }, { subresource: "resize" });
+  await expect(resize("p")).rejects.toThrow("without support for resize");
+  // The API server tells that by a running container's status.
+  await space.create("Pod", pod("waiting", { ...sized("1m"), image: "absent.test/a" }, { nodeName: "local-node" }));
+  await expect(resize("waiting")).rejects.toThrow("cannot resize a pod in place");
 });

@@ -46,9 +46,9 @@ export function etcdFlags(): string[] {
     "unsafe-no-fsync": true,
     // The cached roles are restored in one transaction.
     "max-txn-ops": 1024,
-    // A single member still waits for one election before it serves.
-    "heartbeat-interval": 10,
-    "election-timeout": 50,
+    // A single member still waits for one election before it serves. Faster ticks would keep an idle one busy.
+    "heartbeat-interval": 40,
+    "election-timeout": 200,
   });
 }
 

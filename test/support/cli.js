@@ -57,6 +57,8 @@ export class Project {
         KUBECONFIG: cluster ? inject(`${cluster}Kubeconfig`) : this.path("no-kubeconfig"),
         NO_COLOR: "1",
         GITHUB_ACTIONS: undefined,
+        // Node reads them at every start, and no test needs them.
+        NODE_EXTRA_CA_CERTS: undefined,
         ...command.env,
         ...env,
       },

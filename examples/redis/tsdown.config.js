@@ -4,5 +4,6 @@ export default defineConfig({
   entry: { operator: "src/main.ts" },
   platform: "node",
   fixedExtension: false,
+  dts: false,
   deps: { neverBundle: ["@kubernetes/client-node"] },
 });

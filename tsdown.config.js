@@ -3,8 +3,9 @@ import { bundledLicences } from "./scripts/bundled-licences.js";
 import { inlinePage } from "./scripts/inline-page.js";
 import { kubernetesSchemas, schemaPackages } from "./scripts/kubernetes-schemas.js";
 
-// Every run needs these, and Node takes far longer to load their many files than one.
-const bundled = ["commander", "fastest-levenshtein", "js-yaml", "picocolors", "picomatch", "zod"];
+// Most runs need these, and Node takes far longer to load their many files than one.
+const bundled = ["@peculiar/x509", "commander", "fastest-levenshtein", "js-yaml", "picocolors", "picomatch", "zod"];
+const neededByThose = [/^@peculiar\//, "asn1js", "tslib", "tsyringe"];
 
 export default defineConfig({
   entry: {
@@ -20,7 +21,7 @@ export default defineConfig({
   fixedExtension: false,
   // The compiler writes the types, and only for a package.
   dts: false,
-  deps: { alwaysBundle: bundled, onlyBundle: bundled },
-  plugins: [inlinePage(), kubernetesSchemas(), bundledLicences([...bundled, ...schemaPackages])],
+  deps: { alwaysBundle: bundled, onlyBundle: [...bundled, ...neededByThose] },
+  plugins: [inlinePage(), kubernetesSchemas(), bundledLicences(schemaPackages)],
   logLevel: "warn",
 });

@@ -41,10 +41,14 @@ function latestNews(controller: Activity, evidence: Evidence): Delivery | undefi
         objectKey(write) === objectKey(sent) &&
         (sent.type === "deleted" ? removes(write) : write.isEffective && write.version === sent.version),
     );
+  // Where only a namespace's end is awaited, a controller that watches namespaces owes no answer.
+  const isKubernetesTurn = (sent: Delivery) =>
+    sent.kind === "Namespace" && isDeletion(sent) && evidence.subjects.every(({ name }) => name.kind === "Namespace");
   const known = new Set(outsideChanges(evidence).map(objectKey));
   const news = controller
     .deliveriesSince(evidence.stepStartedAt)
-    .filter((one) => evidence.isOwn(one) && !isEcho(one) && (one.type !== "changed" || one.changes?.length !== 0));
+    .filter((one) => evidence.isOwn(one) && !isEcho(one) && (one.type !== "changed" || one.changes?.length !== 0))
+    .filter((one) => !isKubernetesTurn(one));
   return news.findLast((one) => known.has(objectKey(one))) ?? news.find(({ type }) => type !== "created") ?? news[0];
 }
 
@@ -136,10 +140,12 @@ export function staleStatuses(evidence: Evidence): Cause[] {
 const whyUnanswered =
   "a predicate may drop the event, no Owns() or Watches() may map it, or the reconciler returns early";
 
+const isDeletion = ({ type, changes }: Delivery) =>
+  type === "deleted" || !!changes?.some(({ path }) => path === "metadata.deletionTimestamp");
+
 function describeDelivery(sent: Delivery): string {
-  if (sent.type !== "changed") return `the ${sent.type === "created" ? "creation" : "deletion"} of ${titleOf(sent)}`;
-  if (sent.changes?.some(({ path }) => path === "metadata.deletionTimestamp"))
-    return `the deletion of ${titleOf(sent)}`;
+  if (sent.type === "created") return `the creation of ${titleOf(sent)}`;
+  if (isDeletion(sent)) return `the deletion of ${titleOf(sent)}`;
   const changes = (sent.changes ?? []).map(({ path, before, after }) => `${path}: ${before} → ${after}`);
   return `the change to ${titleOf(sent)}${changes.length > 0 ? ` (${listSome(changes, 2)})` : ""}`;
 }

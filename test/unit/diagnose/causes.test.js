@@ -86,6 +86,15 @@ test("the deletion that follows the controller's own removal of a finalizer is n
   );
 });
 
+test("a namespace's deletion needs an answer only if a check awaits more than its end", () => {
+  const namespace = { group: "", resource: "namespaces", kind: "Namespace", name: "n" };
+  const changes = change("metadata.deletionTimestamp", "(absent)", "now");
+  const causeFor = (name) =>
+    causeOf([{ ...namespace, type: "changed", at: 20, changes }], { name, object: {}, problem: { isUnwanted: true } });
+  expect(causeFor(set)).toContain("was sent the deletion of Namespace n");
+  expect(causeFor(namespace) ?? "").not.toContain("was sent");
+});
+
 test("a targetPort that no pod names is named, and a number is not", () => {
   const pod = { kind: "Pod", metadata: { labels: { a: "b" } }, spec: { containers: [{ ports: [{ name: "sql" }] }] } };
   const service = (targetPort) => ({

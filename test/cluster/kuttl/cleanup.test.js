@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { apiOf, configMapPath, eventually, namespacePath, unique } from "../../support/api.js";
-import { configMap, script, testStep } from "../../support/cli.js";
+import { configMap, script, testStep, v1 } from "../../support/cli.js";
 import { faults, when } from "../../support/fault-proxy.js";
 import { clusterRole, clusterRolePath, held, onBare, test } from "./support.js";
 
@@ -117,16 +117,19 @@ describe.concurrent("cleanup", () => {
     expect(await namesIn(apiOf("bare"), project.read("c"))).toEqual(["a"]);
   });
 
+  const briefCleanup = { "seatrial.yaml": v1.testSuite({ timeouts: { cleanup: "4s" } }) };
+
   test("on a bare API server the cleanup fails, and says what to pass", async ({ project }) => {
-    project.write({ "t/c/0-a.yaml": configMap("a") });
-    const { code, stdout } = await project.run("test t --timeout 4", onBare);
+    project.write({ ...briefCleanup, "t/c/0-a.yaml": configMap("a") });
+    const { code, stdout } = await project.run("test t", onBare);
     expect(stdout).toMatch(/FAIL {2}c {2}in cleanup[\s\S]*pass --skip-delete/);
     expect(code).toBe(1);
   });
 
   test("where there are signs of a controller manager, it does not blame a bare API server", async ({ project }) => {
-    project.write({ "t/c/0-a.yaml": script("kubectl create configmap kube-root-ca.crt --namespace $NAMESPACE") });
-    const { stdout } = await project.run("test t --timeout 4", onBare);
+    const sign = script("kubectl create configmap kube-root-ca.crt --namespace $NAMESPACE");
+    project.write({ ...briefCleanup, "t/c/0-a.yaml": sign });
+    const { stdout } = await project.run("test t", onBare);
     expect(stdout).toMatch(/FAIL {2}c {2}in cleanup[\s\S]*no controller has begun/);
     expect(stdout).not.toContain("bare API server");
   });

@@ -4,7 +4,7 @@ import { inlinePage } from "./scripts/inline-page.js";
 import { kubernetesSchemas, schemaPackages } from "./scripts/kubernetes-schemas.js";
 
 // Most runs need these, and Node takes far longer to load their many files than one.
-const bundled = ["@peculiar/x509", "commander", "fastest-levenshtein", "js-yaml", "picocolors", "picomatch", "zod"];
+const bundled = ["@peculiar/x509", "commander", "fastest-levenshtein", "js-yaml", "picocolors", "zod"];
 const neededByThose = [/^@peculiar\//, "asn1js", "tslib", "tsyringe"];
 
 export default defineConfig({

@@ -25,7 +25,9 @@ export class EarlierStates {
     const done = this.#before(object).then((earlier = object) => {
       this.#waiting.delete(uidOf(object));
       this.onUpdate({ ...existing, object: earlier });
-      for (const update of updates) this.onUpdate(update.before === object ? { ...update, before: earlier } : update);
+      const [first] = updates;
+      if (first?.before) updates[0] = { ...first, before: earlier };
+      for (const update of updates) this.onUpdate(update);
     });
     this.#waiting.set(uidOf(object), { updates, done });
   }

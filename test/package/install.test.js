@@ -49,13 +49,13 @@ const names = (await loadSuite({ dirs })).map(({ name }) => name);
 console.log(JSON.stringify({ good, bad, refusal, names, hasDialogues: typeof dialogue("d").run }));
 `;
 
-test("installed from a git URL, it runs the example", async () => {
+test.concurrent("installed from a git URL, it runs the example", async () => {
   const fromGit = await install("from-git", `git+${pathToFileURL(root)}`);
   expect(await run(fromGit, "seatrial", example)).toMatch(/^2 passed, 0 failed/m);
   expect(await run(fromGit, "kubectl", ["seatrial", "list", example[1]])).toBe("configures\nscales\n");
 });
 
-test("installed from npm's tarball, it runs the example, and serves a typed program", async () => {
+test.concurrent("installed from npm's tarball, it runs the example, and serves a typed program", async () => {
   // In a clone, since packing builds, and other tests are running the build that is here.
   const clone = join(scratch, "clone");
   await run(scratch, "git", ["clone", "--quiet", root, clone]);

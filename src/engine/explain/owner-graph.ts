@@ -3,7 +3,16 @@ import { describeFinalizers } from "../../checks/gone.ts";
 import { readinessOf } from "../../checks/readiness/readiness.ts";
 import type { Readiness } from "../../checks/readiness/state.ts";
 import { getList, getString, type JsonMap } from "../../data/json.ts";
-import { formatObject, isBuiltIn, isTerminating, kindOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
+import {
+  conditionOf,
+  formatObject,
+  isBuiltIn,
+  isTerminating,
+  kindOf,
+  nameOf,
+  queryFor,
+  uidOf,
+} from "../../data/objects.ts";
 import type { Client } from "../../kube/client.ts";
 import { inUndeprecatedVersions } from "../../kube/deprecation.ts";
 
@@ -97,6 +106,9 @@ export class OwnerGraph {
   #blockedBelow(object: JsonMap, visited: Set<JsonMap>): JsonMap[] {
     if (visited.has(object)) return [];
     visited.add(object);
+    // Its claims wait for it to be scheduled, so they hold nothing up unless the scheduler says so.
+    const unschedulable = getString(conditionOf(object, "PodScheduled", "False"), "message");
+    if (unschedulable && !/volume/i.test(unschedulable)) return [object];
     const weight = (chain: JsonMap[]) => {
       const end = chain.at(-1);
       if (!end) return 0;

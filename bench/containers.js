@@ -1,22 +1,15 @@
 // What a real node costs beside simulated ones, with binaries and images cached. Its exit code is 1 if a target is missed.
 // Usage: node bench/containers.js [RUNS]
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { busyboxArchive } from "../test/support/images.js";
+import { read } from "./measure.js";
 import { bin, load, median, printTable, scratch } from "./support.js";
 
 const env = { ...process.env, XDG_STATE_HOME: scratch };
 const output = (program, args) => execFileSync(program, args, { env, encoding: "utf8", stdio: "pipe" }).trim();
 const cluster = (...args) => output(process.execPath, [bin, "cluster", ...args]);
-
-function read(file) {
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    return "";
-  }
-}
 
 /** Shared pages are divided among the processes that have them. */
 function megabytesOf(pids) {

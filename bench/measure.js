@@ -4,7 +4,8 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { scratch } from "./support.js";
 
-function read(path) {
+/** Empty for a process that has ended. */
+export function read(path) {
   try {
     return readFileSync(path, "utf8");
   } catch {

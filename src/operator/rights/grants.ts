@@ -85,7 +85,8 @@ export function grantsIn(manifests: Manifest[], rbac: NonNullable<Controller["rb
 function rolesNamed({ kind, name }: Grant["role"], roles: Manifest[], path: string): Manifest[] {
   const named = (prefix: string) =>
     roles.filter(({ object }) => kindOf(object) === kind && prefix + nameOf(object) === name);
-  if (named("").length > 0) return named("");
+  const exact = named("");
+  if (exact.length > 0) return exact;
   const deployed = kustomizationAt(join(path, "../default"));
   const [kustomization] = deployed ? readYamlFile(deployed, { lenient: true }) : [];
   return named(getString(kustomization?.value, "namePrefix") ?? "");

@@ -4,6 +4,7 @@ import { absent } from "../data/values.ts";
 import { missingPermission } from "../proxy/effects.ts";
 import { isRead } from "../proxy/request-info.ts";
 import {
+  type Answered,
   type Delivery,
   injectedMark,
   isLockRenewal,
@@ -76,6 +77,10 @@ export class Activity implements TrafficListener {
     maxWrites = Infinity,
   ) {
     this.hotLoops = new HotLoopDetector(maxWrites);
+  }
+
+  onAnswered(request: Answered): void {
+    this.hotLoops.onAnswered(request);
   }
 
   onRequest(request: SeenRequest): void {

@@ -1,7 +1,8 @@
 // Tells a controller that keeps setting itself off from one that has much to answer.
 import { isBuiltIn } from "../data/objects.ts";
-import { type Delivery, objectKey, type SeenRequest } from "../proxy/traffic.ts";
+import { type Answered, type Delivery, objectKey, type SeenRequest } from "../proxy/traffic.ts";
 import { BoundedMap, mostFrequentFirst } from "../util/collections.ts";
+import { RequestTime } from "./request-time.ts";
 
 export interface HotLoop {
   /** The latest write. */
@@ -14,6 +15,8 @@ export interface HotLoop {
 
 interface Write {
   at: number;
+  /** `at`, less all the time that the controller has waited for the API server between this object's writes. */
+  ownTime: number;
   fields: string[];
   /** It changed only the status, and no time in it. */
   isProgress: boolean;
@@ -21,6 +24,8 @@ interface Write {
 
 export const windowMs = 10_000;
 const maxGapMs = 1000;
+// A loop that stalls for less is still the same loop.
+const maxStallMs = 3000;
 // By default 12 writes in the window, which is more than a heartbeat of one a second.
 const busyShare = 0.4;
 const time = /\d\d:\d\d:\d\d|\b1\d{9}/;
@@ -32,10 +37,15 @@ export class HotLoopDetector {
   readonly loops = new BoundedMap<string, HotLoop>(200);
   readonly #writes = new BoundedMap<string, Write[]>(1000);
   readonly #ownVersions = new BoundedMap<string, true>(4 * maxKept);
+  readonly #requestTime = new RequestTime();
   #deliveries: Delivery[] = [];
 
   /** `maxWrites` to one object in ten seconds are tolerated, beyond those that others' changes explain. */
   constructor(private readonly maxWrites: number) {}
+
+  onAnswered(request: Answered): void {
+    this.#requestTime.onAnswered(request);
+  }
 
   onDelivery(delivery: Delivery): void {
     if (this.#deliveries.push(delivery) > 2 * maxKept) this.#deliveries = this.#deliveries.slice(-maxKept);
@@ -44,38 +54,52 @@ export class HotLoopDetector {
   onWrite(write: SeenRequest): void {
     const key = objectKey(write);
     this.#ownVersions.set(write.verb === "delete" ? `${key} deleted` : `${key} ${write.version}`, true);
+    const at = write.from;
+    const waitedMs = this.#requestTime.onChange(write);
     const loop = this.loops.get(key);
-    if (loop && write.from - loop.write.from < maxGapMs) {
+    if (loop && at - waitedMs - loop.write.from < maxStallMs) {
       Object.assign(loop, { write, writes: loop.writes + 1 });
-      this.#writes.delete(key);
       return;
     }
     const fields = write.verb === "create" ? [] : (write.changes ?? []);
     const isProgress =
       fields.length > 0 && fields.every(({ path, after }) => path.startsWith("status") && !time.test(after));
-    const recent = this.#recent(key, write.from);
-    this.#writes.set(key, [...recent, { at: write.from, fields: fields.map(({ path }) => path), isProgress }]);
+    const last = this.#writes.get(key)?.at(-1);
+    const ownTime = at - waitedMs - (last ? last.at - last.ownTime : 0);
+    const next = { at, ownTime, fields: fields.map(({ path }) => path), isProgress };
+    const all = [...this.#recent(key, at - waitedMs), next];
+    this.#writes.set(key, all);
     if (!this.#isLoop(key, write)) return;
-    const all = this.#recent(key, write.from);
-    const [from, writes] = [loop?.from ?? all[0]?.at ?? write.from, (loop?.writes ?? 0) + all.length];
+    const [from, writes] = [loop?.from ?? all[0]?.at ?? at, (loop?.writes ?? 0) + all.length];
     this.loops.set(key, { write, from, writes, fields: mostFrequentFirst(all.flatMap((one) => one.fields)) });
+    this.#writes.delete(key);
   }
 
-  /** Whether a field is being rewritten as in a loop, though not yet for long enough to say. */
-  isInDoubt(at: number): boolean {
-    return (
-      this.loops.size === 0 &&
-      [...this.#writes.values()].some((writes) => {
-        const latest = writes.slice(-3).filter((one, i) => at - one.at < (3 - i) * maxGapMs);
-        return (
-          latest.length === 3 && latest[0]?.fields.some((field) => latest.every((one) => one.fields.includes(field)))
-        );
-      })
-    );
+  /**
+   * Whether a field is being rewritten as in a loop, though not yet for long enough to say. One that has been watched
+   * for more than a window `since` then is no loop.
+   */
+  isInDoubt(at: number, since: number): boolean {
+    const isRewritten = (writes: Write[]) => {
+      const [first, , last] = writes.slice(-3);
+      if (!first || !last || last.ownTime - first.ownTime >= 2 * maxGapMs) return false;
+      const waitedMs = ({ at, ownTime }: Write) => at - ownTime;
+      const watchedMs = at - since - waitedMs(last) + waitedMs(writes.find((one) => one.at >= since) ?? last);
+      // The request that is under way may be as slow as the last ones were.
+      const graceMs = maxGapMs + waitedMs(last) - waitedMs(first);
+      return (
+        at - last.at < graceMs &&
+        watchedMs < 1.2 * windowMs &&
+        first.fields.some((field) => writes.slice(-2).every((one) => one.fields.includes(field)))
+      );
+    };
+    return this.loops.size === 0 && [...this.#writes.values()].some(isRewritten);
   }
 
   #recent(key: string, at: number): Write[] {
-    return (this.#writes.get(key) ?? []).filter((write) => at - write.at <= windowMs);
+    const writes = this.#writes.get(key) ?? [];
+    const last = writes.at(-1);
+    return last ? writes.filter(({ ownTime }) => at - last.at + last.ownTime - ownTime <= windowMs) : [];
   }
 
   #isLoop(key: string, { from: at, group, resource }: SeenRequest): boolean {

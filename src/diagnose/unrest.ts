@@ -1,7 +1,7 @@
 // Why the controllers cannot be said to be at rest in a namespace.
 import type { Problem } from "../data/problem.ts";
 import { describeWithChanges } from "../proxy/faults/matching.ts";
-import { isRead } from "../proxy/request-info.ts";
+import { isConnection, isRead } from "../proxy/request-info.ts";
 import { objectKey } from "../proxy/traffic.ts";
 import { formatDuration } from "../util/time.ts";
 import { type Activity, isHousekeeping, type Refusal } from "./activity.ts";
@@ -68,8 +68,7 @@ export function unrestOf(controllers: Activity[], query: RestQuery): Unrest | un
 function isStanding({ request, from }: Refusal, { objects }: Activity, { testWrote }: RestQuery): boolean {
   const { code, resource, message = "" } = request;
   if (![400, 403, 422].includes(code) || isRead(request) || isHousekeeping(request)) return false;
-  if (/\/(exec|attach|portforward|proxy)$/.test(resource) || /because it is being terminated/.test(message))
-    return false;
+  if (isConnection(request) || /because it is being terminated/.test(message)) return false;
   // The test has changed something since, and the controller may no longer want that write.
   if (from < testWrote.from && request.from < testWrote.to) return false;
   // It may have got its way otherwise, as by replacing an object whose field is immutable.

@@ -9,7 +9,7 @@ import { ApiError, parseOrNull } from "../kube/errors.ts";
 import { now } from "../util/clock.ts";
 import { attemptedChanges, blockedOwners, changesOf, ignoredFields, isSecrets, ownChanges } from "./effects.ts";
 import { ObjectCache } from "./object-cache.ts";
-import { isListFromCache, isRead, isWrite, type RequestInfo } from "./request-info.ts";
+import { isConnection, isListFromCache, isRead, isWrite, type RequestInfo } from "./request-info.ts";
 import { type Delivery, objectKey, type SeenRequest, type TrafficListener } from "./traffic.ts";
 
 /** Follows one request's answer. */
@@ -86,6 +86,8 @@ export class TrafficObserver {
       onEnd: (error) => {
         const { code, text } = answer;
         if (info.verb === "watch" && code === 200) return;
+        const answered = { namespace: info.namespace, from, to: now() };
+        if (!isConnection(info)) for (const one of this.listeners) one.onAnswered?.(answered);
         const sent = parseBody();
         if (isMap(sent)) this.#learnSecret(info, sent);
         if (code === 0) this.#tell(info, from, answer, { message: error, name: info.name ?? nameOf(sent) });

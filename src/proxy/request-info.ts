@@ -65,9 +65,13 @@ export const isRead = ({ verb }: Permission): boolean => verb === "get" || verb 
 export const isListFromCache = ({ verb, parameters }: RequestInfo): boolean =>
   verb === "list" && parameters.get("resourceVersion") === "0" && !parameters.get("continue");
 
-/** Reviews, dry runs and connections to pods are sent as writes, and store nothing. */
+/** A stream to a pod, a Service or a node. */
+export const isConnection = ({ resource }: Permission): boolean =>
+  /\/(exec|attach|portforward|proxy|log)$/.test(resource);
+
+/** Tokens, reviews, dry runs and connections to pods are sent as writes, and store nothing. */
 export function isWrite(info: RequestInfo): boolean {
   const isReview = /^auth(entication|orization)\.k8s\.io$/.test(info.group);
-  const isConnection = /^(exec|attach|portforward|proxy|token)$/.test(info.subresource ?? "");
-  return !isRead(info) && !isReview && !isConnection && !info.parameters.has("dryRun");
+  const isToken = info.subresource === "token";
+  return !isRead(info) && !isReview && !isToken && !isConnection(info) && !info.parameters.has("dryRun");
 }

@@ -51,7 +51,16 @@ export interface Delivery extends ObjectName {
   statusChanges?: FieldChanges;
 }
 
+/** The time of any request but a watch or a connection to a pod. */
+export interface Answered {
+  namespace?: string;
+  from: number;
+  to: number;
+}
+
 export interface TrafficListener {
+  /** Comes before `onRequest`. */
+  onAnswered?(request: Answered): void;
   onRequest?(request: SeenRequest): void;
   /** For every request that the authorizer let through. */
   onAllowed?(permission: Permission & ObjectName): void;

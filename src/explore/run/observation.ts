@@ -4,7 +4,7 @@ import type { Query } from "../../data/objects.ts";
 import { conditionOf, formatObject, isBuiltIn, kindOf, labelsOf, nameOf, queryFor, uidOf } from "../../data/objects.ts";
 import { isHousekeeping } from "../../diagnose/activity.ts";
 import { madeUpNamesIn } from "../../engine/namespace-names.ts";
-import { isRead } from "../../proxy/request-info.ts";
+import { isConnection, isRead } from "../../proxy/request-info.ts";
 import type { SeenRequest } from "../../proxy/traffic.ts";
 import { leaderAnnotation } from "../../proxy/traffic.ts";
 import { now } from "../../util/clock.ts";
@@ -126,8 +126,7 @@ export class Observation implements ChangeListener {
   }
 
   onRequest(controller: string, request: SeenRequest): void {
-    if (isRead(request) || !this.owns(request) || /\/(exec|attach|portforward|proxy|token)$/.test(request.resource))
-      return;
+    if (isRead(request) || !this.owns(request) || isConnection(request) || request.resource.endsWith("/token")) return;
     if (request.resource === "events") this.#noteEvent(request);
     if (isHousekeeping(request) || isLeaderLock(request)) return;
     const step = this.#step;

@@ -87,8 +87,9 @@ export function hotLoops(context: BuiltInContext): BuiltIn {
     },
     async collectData() {
       // Short cases may all end before a loop has shown itself.
-      const until = context.now() + Math.min(1.2 * windowMs, context.settings.phaseTimeoutMs / 2);
-      const isInDoubt = () => context.host.activities?.some((one) => one.hotLoops.isInDoubt(context.now()));
+      const since = context.now();
+      const until = since + 0.8 * context.settings.phaseTimeoutMs;
+      const isInDoubt = () => context.host.activities?.some((one) => one.hotLoops.isInDoubt(context.now(), since));
       while (isInDoubt() && context.now() < until) await sleep(100, context.host.signal);
       reportOwnLoops();
     },

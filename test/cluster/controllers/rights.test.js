@@ -78,7 +78,7 @@ test.for([
   [
     "loop",
     "hot-loops",
-    /FAIL {2}monitor hot-loops.*\n.*op is in a hot loop: it wrote Widget w 60 times .* status\.phase/,
+    /FAIL {2}monitor hot-loops.*\n.*op is in a hot loop: it wrote Widget w \d\d times .* status\.phase/,
   ],
   ["panic", "log-patterns", /FAIL {2}monitor log-patterns.*\n.*op panicked at \/w\/size\.go:7: nil map/],
 ])("a %s fails a run whose cases pass, unless it is excused", async ([bug, monitor, said], { project }) => {

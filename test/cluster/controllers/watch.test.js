@@ -105,7 +105,7 @@ describe.concurrent("--watch", () => {
       await eventually(() => expect(project.has("bin/began")).toBe(true));
       project.write({ "main.go": "bad" });
     });
-    expect(duringCases.match(/\d passed, \d failed/g)).toEqual(["1 passed, 1 failed"]);
+    expect(duringCases.match(/^\d passed, \d failed/gm)).toEqual(["1 passed, 1 failed"]);
 
     // A case's own change keeps the controller, and the other case's verdict.
     const starts = project.read("bin/starts");

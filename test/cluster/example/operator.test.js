@@ -41,10 +41,10 @@ async function clear(namespace) {
 }
 
 /** Each run's operator keeps to one namespace, so that they can share the cluster. */
-async function runWith(bug, name, project, files, args = [], config = {}) {
+async function runWith(bug, name, project, files, args = []) {
   const namespace = unique(bug);
   await apiOf("local").create("/api/v1/namespaces", { metadata: { name: namespace } });
-  copyExample(project, { namespace, timeout: 60, delete: "none", ...config }, files);
+  copyExample(project, { namespace, timeout: 60, delete: "none" }, files);
   const env = { BUG: bug, WATCH_NAMESPACE: namespace };
   const result = await project.run(["test", "--test", `^${name}$`, ...args], { cluster: "local", env });
   await clear(namespace);
@@ -81,11 +81,10 @@ describe.concurrent("a planted bug is caught, and its cause named", () => {
 });
 
 test("the hot loop fails a run whose case passes", async ({ project }) => {
-  // The operator logs each write. The case waits for enough of them, and the limit is one that a slow machine exceeds.
-  const config = { monitors: { thresholds: { writes: 4 } } };
+  // The operator logs each write. The case waits for enough of them, however slow the machine.
   const logs = [{ controller: "website-operator", matches: "(.*2 of 2 pods are ready\\n){50}" }];
   const files = { "tests/serves/01-assert.yaml": v1.testAssert({ logs }) };
-  const { code, output } = await runWith("hot-loop", "serves", project, files, [], config);
+  const { code, output } = await runWith("hot-loop", "serves", project, files);
   expect(output).toMatch(/^PASS {2}serves .*website-operator is in a hot loop: it wrote Website shop/ms);
   expect(code).toBe(1);
 });

@@ -70,7 +70,9 @@ describe.concurrent("a pull", () => {
       stringData: { ".dockerconfigjson": config },
     });
     const [byTag, byDigest] = [":1", `@${image.descriptor.digest}`].map((end) => `${locked.host}/private${end}`);
-    expect(await outcome(byTag, "Always", { imagePullSecrets: [{ name: "registry" }] })).toBe("private");
+    // A kubelet that cannot read the Secret within a second pulls without it, and tries again later.
+    const { status } = await startPod({ image: byTag }, { imagePullSecrets: [{ name: "registry" }] });
+    await eventually(async () => expect((await status()).state.terminated?.message).toBe("private"));
     for (const said of await Promise.all([outcome(byTag), outcome(byDigest)])) {
       expect(said).toMatch(/status 401; check the image's name, and sign in with docker login/);
     }

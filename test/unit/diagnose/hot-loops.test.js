@@ -41,7 +41,48 @@ test.for([
 test("a field that was just rewritten three times is in doubt, until the writes stop", () => {
   const detector = new HotLoopDetector(30);
   for (const from of [0, 100, 200]) detector.onWrite({ ...db, verb: "update", from, changes: [{ path: "status.n" }] });
-  expect([detector.isInDoubt(300), detector.isInDoubt(1300)]).toEqual([true, false]);
+  expect([detector.isInDoubt(300, 300), detector.isInDoubt(1300, 300)]).toEqual([true, false]);
+});
+
+test("a loop that stalls for a moment has all its writes counted", () => {
+  const detector = new HotLoopDetector(30);
+  for (let i = 0; i < 60; i++) detector.onWrite({ ...db, verb: "update", from: i * 10 + (i < 50 ? 0 : 1500) });
+  expect([...detector.loops.values()]).toMatchObject([{ writes: 60 }]);
+});
+
+/** Each round reads and then changes each of the objects in turn, and then sleeps. */
+function slowRounds({ rounds = 40, requestMs = 400, sleepMs = 0, objects = [db] }) {
+  const detector = new HotLoopDetector(30);
+  let at = 0;
+  for (let i = 0; i < rounds; i++, at += sleepMs)
+    for (const object of objects) {
+      for (const from of [at, at + requestMs + 20]) detector.onAnswered({ ...object, from, to: from + requestMs });
+      const changes = [{ path: "status.seenAt", after: `"00:00:${10 + i}"` }];
+      detector.onWrite({ ...object, verb: "update", from: at + requestMs + 20, changes });
+      at += 2 * (requestMs + 20);
+    }
+  return { detector, at };
+}
+
+test.for([
+  ["a loop", {}, true],
+  ["a loop that takes seconds a round", { requestMs: 2000 }, true],
+  ["a loop over an object and its child", { objects: [deployment, db] }, true],
+  ["a heartbeat", { sleepMs: 1000 }, false],
+  ["a ticker that the requests nearly fill", { requestMs: 330, sleepMs: 300 }, false],
+  ["two objects' timers that fill a worker", { objects: [db, { ...db, name: "other" }] }, false],
+  ["three kinds' timers", { objects: [db, deployment, { ...db, resource: "users" }] }, false],
+])("whether %s on a slow API server is a loop", ([, options, expected]) => {
+  expect(slowRounds(options).detector.loops.size > 0).toBe(expected);
+});
+
+test("a slow loop stays in doubt for longer than a heartbeat does", () => {
+  const doubt = (options) => {
+    const { detector, at } = slowRounds({ rounds: 25, ...options });
+    return [detector.isInDoubt(at - (options.sleepMs ?? 0), at - 5000), detector.isInDoubt(at, at - 15_000)];
+  };
+  expect(doubt({})).toEqual([true, true]);
+  expect(doubt({ requestMs: 10, sleepMs: 700 })).toEqual([true, false]);
 });
 
 test("Kubernetes' answers to its writes do not excuse it", () => {

@@ -8,6 +8,7 @@ const streamWindowBytes = 4 * 2 ** 20;
 // So large that streams whose readers have paused cannot starve the others.
 const sessionWindowBytes = 2 ** 30;
 const lastStreamId = 2 ** 31 - 1;
+const checksPerInterval = 5;
 
 export class Http2Session {
   readonly #session: ClientHttp2Session;
@@ -135,20 +136,23 @@ export class Http2Session {
     return this.#failure ?? new Error("connection closed by the other side");
   }
 
-  /** Pings after one silent interval, and closes after a second. TCP alone would wait for many minutes. */
+  /**
+   * Pings after one silent interval, and closes after a second. TCP alone would wait for many minutes. It looks far
+   * more often than that, so that a step with the default timeout still has time to ask again.
+   */
   #startHealthCheck(intervalMs: number): void {
     let bytesRead = this.#socket.bytesRead;
-    let pinged = false;
+    let quietChecks = 0;
     const check = () => {
       if (this.#session.destroyed) return;
-      const quiet = this.#socket.bytesRead === bytesRead;
+      quietChecks = this.#socket.bytesRead === bytesRead ? quietChecks + 1 : 0;
       bytesRead = this.#socket.bytesRead;
-      if (quiet && pinged) this.destroy(new Error(`no answer to a ping in ${formatDuration(intervalMs)}`));
-      else if (quiet) this.#session.ping(() => {});
-      pinged = quiet;
+      if (quietChecks === checksPerInterval) this.#session.ping(() => {});
+      if (quietChecks === 2 * checksPerInterval)
+        this.destroy(new Error(`no answer to a ping in ${formatDuration(intervalMs)}`));
     };
     // The immediate lets the loop read first, so that a stall of our own is not blamed on the server.
-    const timer = setInterval(() => setImmediate(check), intervalMs).unref();
+    const timer = setInterval(() => setImmediate(check), intervalMs / checksPerInterval).unref();
     this.onClose(() => clearInterval(timer));
   }
 }

@@ -9,6 +9,7 @@ import { Components } from "./components.ts";
 import type { OwnControllers } from "./controllers/controllers.ts";
 import { type LaunchOptions, launchOwnControllers } from "./controllers/launch.ts";
 import { type AdminAccess, writeKubeconfig, writeServerCredentials } from "./credentials.ts";
+import { featureGateFlags } from "./feature-gates.ts";
 import {
   apiServerFlags,
   clusterFiles,
@@ -116,12 +117,15 @@ export async function startControlPlane(
     // The API server waits for etcd by itself, and etcd is up long before it asks.
     await launch("etcd", etcdFlags());
     restoring = roles?.restore(starting.signal).then((isDone) => (hasRoles = isDone));
-    const authority = await writeServerCredentials(components.folder.path, extension?.addresses);
+    const [gates, authority] = await Promise.all([
+      featureGateFlags(binaries, options.signal),
+      writeServerCredentials(components.folder.path, extension?.addresses),
+    ]);
     const admin = await authority.issueClient("admin", ["system:masters"]);
     network = await extension?.prepare(components, authority);
     const serve = async (port: number) => {
       const flags = apiServerFlags(port, hasControllers, hasNodes, options.serviceCIDR, network?.address);
-      await launch("kube-apiserver", withUserFlags(flags, options.apiServerFlags));
+      await launch("kube-apiserver", withUserFlags([...flags, ...gates], options.apiServerFlags));
       const access = { ...admin, server: `https://${loopback}:${port}`, authority: authority.certificate };
       writeKubeconfig(kubeconfig, access);
       return probing(access, async (probes) => {

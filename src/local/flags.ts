@@ -91,11 +91,11 @@ export function apiServerFlags(
   });
 }
 
-/** The user's flags replace ours of the same name, except that they add to the plugins that are off. */
+/** The user's flags replace ours of the same name, except that they add to the gates and the plugins that are off. */
 export function withUserFlags(own: string[], given: string[] = []): string[] {
   const nameOf = (flag: string) => flag.replace(/=.*/s, "");
   const replaced = new Set(given.map(nameOf));
-  replaced.delete("--disable-admission-plugins");
+  for (const name of ["--disable-admission-plugins", "--feature-gates"]) replaced.delete(name);
   // The server refuses the two together.
   if (replaced.has("--authorization-config")) replaced.add("--authorization-mode");
   return [...own.filter((flag) => !replaced.has(nameOf(flag))), ...given];

@@ -41,6 +41,13 @@ describe("the bare control plane is envtest's", () => {
     expect(await bare("get servicecidr kubernetes -o jsonpath={.spec.cidrs}")).toBe('["10.0.0.0/24"]');
   });
 
+  test("a watch with no resourceVersion starts with what there is, although others have written since", async () => {
+    await bare("create quota quiet --hard=pods=9 --namespace=kube-node-lease");
+    await bare("create configmap later --namespace=kube-node-lease");
+    const path = "/api/v1/namespaces/kube-node-lease/resourcequotas?watch=true&timeoutSeconds=1";
+    expect(await bare(`get --raw ${path}`)).toMatch(/^\{"type":"ADDED".*"name":"quiet"/);
+  });
+
   test("a service account's token works, under RBAC", async () => {
     await bare("create serviceaccount token-holder");
     const token = await bare("create token token-holder");

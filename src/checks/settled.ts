@@ -14,7 +14,7 @@ export function isSettled(quietMs: number, source: Source): AsyncCheck {
       if (!controllers) return { problems: [{ message: needsControllers("settled"), source }], isFinal: true };
       const unrest = controllers.unrest(quietMs);
       if (!unrest) return { problems: [] };
-      return { problems: [{ ...unrest.problem, source }], isFinal: unrest.reason === "panic", retryMs: unrest.msLeft };
+      return { problems: [{ ...unrest.problem, source }], isFinal: unrest.isFinal, retryMs: unrest.msLeft };
     },
   };
 }

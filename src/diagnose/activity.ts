@@ -4,12 +4,12 @@ import { absent } from "../data/values.ts";
 import { missingPermission } from "../proxy/effects.ts";
 import { isRead } from "../proxy/request-info.ts";
 import {
-  type Answered,
   type Delivery,
   injectedMark,
   isLockRenewal,
   type ObjectName,
   objectKey,
+  type RequestSpan,
   type SeenRequest,
   type TrafficListener,
   type Watch,
@@ -20,6 +20,7 @@ import { BoundedMap } from "../util/collections.ts";
 import { HotLoopDetector } from "./hot-loops.ts";
 import type { LoggedError } from "./log-reader.ts";
 import { LogReader } from "./log-reader.ts";
+import { RequestTimes } from "./request-times.ts";
 
 /** Like requests that the server has refused, and that no later one has overcome. */
 export interface Refusal {
@@ -56,6 +57,7 @@ export const overwrittenFields = ({ changes = [] }: SeenRequest) =>
 
 export class Activity implements TrafficListener {
   readonly log = new LogReader();
+  readonly requestTimes = new RequestTimes();
   readonly hotLoops: HotLoopDetector;
   readonly refusals = new BoundedMap<string, Refusal>(500);
   readonly objects = new BoundedMap<string, ObjectHistory>(1000);
@@ -69,6 +71,8 @@ export class Activity implements TrafficListener {
   /** Where the rules are that it runs with. Missing if it has the run's own rights. */
   rbacFile?: string;
   #deliveries: Delivery[] = [];
+  /** By kind. */
+  readonly #versions = new BoundedMap<string, number>(2000);
 
   /** Of an operator in the cluster, only the log is known. */
   constructor(
@@ -76,11 +80,11 @@ export class Activity implements TrafficListener {
     readonly isProxied: boolean,
     maxWrites = Infinity,
   ) {
-    this.hotLoops = new HotLoopDetector(maxWrites);
+    this.hotLoops = new HotLoopDetector(maxWrites, this.requestTimes);
   }
 
-  onAnswered(request: Answered): void {
-    this.hotLoops.onAnswered(request);
+  onSent(request: RequestSpan): void {
+    if (!isHousekeeping(request)) this.requestTimes.onSent(request);
   }
 
   onRequest(request: SeenRequest): void {
@@ -112,11 +116,13 @@ export class Activity implements TrafficListener {
     this.listsFromCache = true;
   }
 
-  onWatch(watch: Watch): void {
+  onWatch(watch: Watch, version?: string): void {
+    this.#noteVersion(watch, version);
     this.watches.set(JSON.stringify(watch), watch);
   }
 
   onDelivery(delivery: Delivery): void {
+    this.#noteVersion(delivery, delivery.version);
     if (isHousekeeping(delivery)) return;
     this.hotLoops.onDelivery(delivery);
     // Nodes report in all the time.
@@ -169,6 +175,11 @@ export class Activity implements TrafficListener {
       .sort((a, b) => a.from - b.from);
   }
 
+  /** The resourceVersion that its watches of the kind have reached. */
+  latestVersionOf({ group, resource }: ObjectName): number {
+    return this.#versions.get(objectKey({ group, resource })) ?? 0;
+  }
+
   watchesOf({ group, resource, namespace }: ObjectName): Watch[] {
     return [...this.watches.values()].filter(
       (watch) => watch.group === group && watch.resource === resource && (watch.namespace ?? namespace) === namespace,
@@ -182,10 +193,16 @@ export class Activity implements TrafficListener {
     );
   }
 
+  #noteVersion({ group, resource }: ObjectName, version: string | undefined): void {
+    const kind = { group, resource };
+    this.#versions.set(objectKey(kind), Math.max(this.latestVersionOf(kind), Number(version) || 0));
+  }
+
   #noteWrite(key: string, write: SeenRequest): void {
     const { created, finalized, overwrote, deleted, writes = [] } = this.objects.get(key) ?? {};
     const adds = write.changes?.some(
-      (one) => one.path === "metadata.finalizers" && one.after.length > one.before.length,
+      ({ path, before, after }) =>
+        path === "metadata.finalizers" && after !== absent && (before === absent || after.length > before.length),
     );
     const last = writes.at(-1);
     // Writes that change nothing must not crowd out the one that did.

@@ -1,14 +1,15 @@
 // Evidence in, causes out: the likeliest first. Nothing here changes a verdict.
 
 import type { Activity } from "./activity.ts";
-import { heldByFinalizers } from "./causes/finalizer.ts";
+import { heldByFinalizers, stoppedAtFinalizer } from "./causes/finalizer.ts";
 import { hotLoopCauses } from "./causes/hot-loop.ts";
-import { ignoredWrites, prunedElsewhere } from "./causes/ignored.ts";
+import { ignoredWrites, prunedElsewhere, prunedFromTest } from "./causes/ignored.ts";
 import { describeError, describePanic, loggedErrors, panics } from "./causes/logged.ts";
 import { overwrittenSpecs } from "./causes/overwritten.ts";
 import { describeRefusal, refusedRequests } from "./causes/refused.ts";
 import { deadEndServices } from "./causes/service.ts";
 import { staleStatuses, unansweredChanges } from "./causes/silence.ts";
+import { unansweredRequests } from "./causes/unanswered.ts";
 import { unwatchedChanges } from "./causes/unwatched.ts";
 import { controllersOwnWrites } from "./causes/written.ts";
 import type { Cause, Evidence } from "./evidence.ts";
@@ -42,7 +43,7 @@ export function diagnose(evidence: Evidence, workload?: Workload): string | unde
   if (faults.length > 0) return formatCauses(distinct(faults).slice(0, maxCauses));
   // These describe what happened and are true of many healthy runs too, so only the first that applies is given.
   const isAboutFields = evidence.subjects.some(({ problem }) => problem.differences?.[0]?.path[0] !== "status");
-  const silence = [...unwatchedChanges(evidence), ...unansweredChanges(evidence)];
+  const silence = [...unwatchedChanges(evidence), ...stoppedAtFinalizer(evidence), ...unansweredChanges(evidence)];
   const observations = [
     ...silence,
     ...(isAboutFields ? [] : deadEndServices(evidence)),
@@ -51,6 +52,8 @@ export function diagnose(evidence: Evidence, workload?: Workload): string | unde
   ];
   const stale = silence.length > 0 ? [] : staleStatuses(evidence);
   const suspects = [
+    prunedFromTest(evidence),
+    unansweredRequests(evidence),
     overwrittenSpecs(evidence),
     stale,
     observations,

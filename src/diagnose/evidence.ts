@@ -27,6 +27,8 @@ export interface Evidence {
   now: number;
   /** What the step itself wrote. */
   stepWrites: (KnownObject & { isDeletion: boolean })[];
+  /** The case's applies that the server warned of. */
+  warnedWrites: (KnownObject & { warnings: string[] })[];
   /** Empty while the step still waits, as are the two below. */
   problems: Problem[];
   subjects: Subject[];

@@ -1,8 +1,8 @@
 // Tells a controller that keeps setting itself off from one that has much to answer.
 import { isBuiltIn } from "../data/objects.ts";
-import { type Answered, type Delivery, objectKey, type SeenRequest } from "../proxy/traffic.ts";
+import { type Delivery, objectKey, type SeenRequest } from "../proxy/traffic.ts";
 import { BoundedMap, mostFrequentFirst } from "../util/collections.ts";
-import { RequestTime } from "./request-time.ts";
+import { RequestTimes, timeIn } from "./request-times.ts";
 
 export interface HotLoop {
   /** The latest write. */
@@ -24,6 +24,7 @@ interface Write {
 
 export const windowMs = 10_000;
 const maxGapMs = 1000;
+const pauseMs = 250;
 // A loop that stalls for less is still the same loop.
 const maxStallMs = 3000;
 // By default 12 writes in the window, which is more than a heartbeat of one a second.
@@ -37,15 +38,15 @@ export class HotLoopDetector {
   readonly loops = new BoundedMap<string, HotLoop>(200);
   readonly #writes = new BoundedMap<string, Write[]>(1000);
   readonly #ownVersions = new BoundedMap<string, true>(4 * maxKept);
-  readonly #requestTime = new RequestTime();
+  /** In each namespace, the two objects that were changed last. */
+  readonly #changed = new BoundedMap<string, { key: string; at: number }[]>(1000);
   #deliveries: Delivery[] = [];
 
   /** `maxWrites` to one object in ten seconds are tolerated, beyond those that others' changes explain. */
-  constructor(private readonly maxWrites: number) {}
-
-  onAnswered(request: Answered): void {
-    this.#requestTime.onAnswered(request);
-  }
+  constructor(
+    private readonly maxWrites: number,
+    private readonly requestTimes = new RequestTimes(),
+  ) {}
 
   onDelivery(delivery: Delivery): void {
     if (this.#deliveries.push(delivery) > 2 * maxKept) this.#deliveries = this.#deliveries.slice(-maxKept);
@@ -55,7 +56,7 @@ export class HotLoopDetector {
     const key = objectKey(write);
     this.#ownVersions.set(write.verb === "delete" ? `${key} deleted` : `${key} ${write.version}`, true);
     const at = write.from;
-    const waitedMs = this.#requestTime.onChange(write);
+    const waitedMs = this.#noteChange(write);
     const loop = this.loops.get(key);
     if (loop && at - waitedMs - loop.write.from < maxStallMs) {
       Object.assign(loop, { write, writes: loop.writes + 1 });
@@ -94,6 +95,23 @@ export class HotLoopDetector {
       );
     };
     return this.loops.size === 0 && [...this.#writes.values()].some(isRewritten);
+  }
+
+  /**
+   * Gives the time spent on requests since the object's last change, if the controller never paused in between. Timers
+   * for many objects leave no pause either, so it gives 0 if two other objects changed, or one of the same kind.
+   */
+  #noteChange(write: SeenRequest): number {
+    const { namespace = "", from: at } = write;
+    const changed = this.#changed.get(namespace) ?? [];
+    const key = objectKey(write);
+    const previous = changed.find((one) => one.key === key);
+    const other = changed.findLast((one) => one !== previous);
+    this.#changed.set(namespace, [...(other ? [other] : []), { key, at }]);
+    if (!previous || (other === changed.at(-1) && other?.key.startsWith(objectKey({ ...write, name: "" })))) return 0;
+    const spans = this.requestTimes.between(previous.at, at).filter((one) => one.namespace === write.namespace);
+    const { waitedMs, longestPauseMs } = timeIn(spans, previous.at, at);
+    return longestPauseMs < pauseMs ? waitedMs : 0;
   }
 
   #recent(key: string, at: number): Write[] {

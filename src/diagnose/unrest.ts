@@ -7,62 +7,67 @@ import { formatDuration } from "../util/time.ts";
 import { type Activity, isHousekeeping, type Refusal } from "./activity.ts";
 import { describePanic } from "./causes/logged.ts";
 import { describeRefusal } from "./causes/refused.ts";
+import { describeWait } from "./causes/unanswered.ts";
 import { titleOf } from "./evidence.ts";
+import { type QuietQuery, quietSince } from "./quiet.ts";
 
-export interface RestQuery {
-  namespace: string;
+export interface RestQuery extends QuietQuery {
   quietMs: number;
   /** The quiet counts from here at the earliest. */
   since: number;
-  stepStartedAt: number;
   /** When the test's latest write ran. */
   testWrote: { from: number; to: number };
-  now: number;
   isOthers(object: { namespace?: string; name?: string }): boolean;
 }
 
 export interface Unrest {
-  reason: "panic" | "refusal" | "write" | "change" | "early";
+  isFinal: boolean;
   problem: Problem;
   /** When it will be over, if nothing else happens. */
   msLeft?: number;
 }
 
 export function unrestOf(controllers: Activity[], query: RestQuery): Unrest | undefined {
-  const { namespace, quietMs, now, isOthers } = query;
-  const unrest = (reason: Unrest["reason"], [text, ...notes]: string[], msLeft?: number): Unrest => ({
-    ...{ reason, msLeft },
+  const { quietMs, now, isHere, isOthers } = query;
+  const unrest = ([text, ...notes]: string[], msLeft?: number): Unrest => ({
+    ...{ isFinal: false, msLeft },
     problem: { message: `not settled: ${text}`, notes },
   });
-  const isHere = (object: { namespace?: string; name?: string }) =>
-    object.namespace === undefined ? !isOthers(object) : object.namespace === namespace;
 
   for (const controller of controllers) {
     const panic = controller.log.errors.find((one) => one.isPanic && one.to >= query.stepStartedAt && !isOthers(one));
-    if (panic) return unrest("panic", describePanic(controller, panic).lines);
+    if (panic) return { ...unrest(describePanic(controller, panic).lines), isFinal: true };
   }
   for (const controller of controllers) {
     const refusal = [...controller.refusals.values()].find(
       (one) => isHere(one.request) && isStanding(one, controller, query),
     );
-    if (refusal) return unrest("refusal", describeRefusal(controller, refusal).lines);
+    if (refusal) return unrest(describeRefusal(controller, refusal).lines);
   }
 
-  const recent = controllers
+  const stirs = controllers
     .flatMap(({ title, latest }) => [...latest.values()].map((stir) => ({ title, ...stir })))
-    .filter((one) => now - one.at < quietMs && isHere("write" in one ? one.write : one.delivery))
+    .filter((one) => isHere("write" in one ? one.write : one.delivery))
     .sort((a, b) => b.at - a.at);
-  const msLeft = Math.max(query.since, recent[0]?.at ?? 0) + quietMs - now;
+  const { ms, awaited } = quietSince(Math.max(query.since, stirs[0]?.at ?? 0), controllers, query);
+  const msLeft = quietMs - ms;
   if (msLeft <= 0) return undefined;
   const needed = `it must be quiet for ${formatDuration(quietMs)}`;
+  const isRecent = ({ at }: { at: number }) => quietSince(at, controllers, { ...query, testWrites: [] }).ms < quietMs;
   // A write comes back as a change, and says more.
-  const stir = recent.find((one) => "write" in one) ?? recent[0];
-  if (!stir)
-    return unrest("early", [`the step's writes and faults ended under ${formatDuration(quietMs)} ago`], msLeft);
+  const stir = [stirs.find((one) => "write" in one), stirs[0]].find((one) => one && isRecent(one));
+  if (awaited && !(stir && "write" in stir && stir.at >= query.since)) {
+    const what =
+      "write" in awaited
+        ? `${awaited.title} has yet to be sent the change to ${titleOf(awaited.write)}`
+        : describeWait(awaited.title, awaited.request, now);
+    return unrest([what, needed], msLeft);
+  }
+  if (!stir) return unrest([`the step's writes and faults ended under ${formatDuration(quietMs)} ago`], msLeft);
   const ago = `${formatDuration(now - stir.at)} ago`;
   return "write" in stir
-    ? unrest("write", [`${stir.title} is still writing: ${describeWithChanges(stir.write)}, ${ago}`, needed], msLeft)
-    : unrest("change", [`${stir.title} is still sent changes: to ${titleOf(stir.delivery)}, ${ago}`, needed], msLeft);
+    ? unrest([`${stir.title} is still writing: ${describeWithChanges(stir.write)}, ${ago}`, needed], msLeft)
+    : unrest([`${stir.title} is still sent changes: to ${titleOf(stir.delivery)}, ${ago}`, needed], msLeft);
 }
 
 function isStanding({ request, from }: Refusal, { objects }: Activity, { testWrote }: RestQuery): boolean {

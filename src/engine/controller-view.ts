@@ -1,34 +1,51 @@
 // What a case's checks may learn of the run's controllers.
-import { groupOf } from "../data/objects.ts";
+import { groupOf, type Query } from "../data/objects.ts";
+import { type QuietQuery, quietSince } from "../diagnose/quiet.ts";
 import { unrestOf } from "../diagnose/unrest.ts";
 import type { ControllerView } from "../plan/runtime.ts";
 import { now } from "../util/clock.ts";
 import type { Scope } from "./scope.ts";
 
+type Place = { namespace?: string; name?: string };
+
 export function controllerView(scope: Scope): ControllerView | undefined {
   const { run, namespace, stepStartedAt, writes } = scope;
   const controllers = run.options.activities?.filter(({ isProxied }) => isProxied) ?? [];
   if (controllers.length === 0) return undefined;
+  const isOthers = (object: Place) => run.caseNamespaces.isOthers(object, namespace);
+  const nameOf = (query: Query) => {
+    const resource = run.clusters.own.client.discovery.findCached(query);
+    const place = resource?.namespaced ? (query.namespace ?? namespace) : undefined;
+    return (
+      resource && { group: groupOf(query.apiVersion), resource: resource.plural, namespace: place, name: query.name }
+    );
+  };
+  const quietQuery = (): QuietQuery => ({
+    ...{ stepStartedAt, now: now() },
+    isHere: (object) => (object.namespace === undefined ? !isOthers(object) : object.namespace === namespace),
+    // A fault may hide a change, and is awaited by itself.
+    testWrites: (scope.faults ? [] : writes.objects).flatMap(({ query, at, version, cluster }) => {
+      const name = at >= stepStartedAt && !cluster && nameOf(query);
+      return name ? { ...name, kind: query.kind, at, version } : [];
+    }),
+  });
+  const wroteUntil = () => performance.timeOrigin + writes.latestAt;
   return {
     unrest(quietMs) {
-      const wroteUntil = performance.timeOrigin + writes.latestAt;
       const downUntil = (run.options.faultTargets ?? []).map((target) => target.downUntil());
       return unrestOf(controllers, {
-        ...{ namespace, quietMs, stepStartedAt, now: now() },
+        ...{ ...quietQuery(), quietMs, isOthers },
         testWrote: writes.latestOwn ?? { from: scope.caseStartedAt, to: scope.caseStartedAt },
-        since: Math.max(stepStartedAt, wroteUntil, ...downUntil),
-        isOthers: (object) => run.caseNamespaces.isOthers(object, namespace),
+        since: Math.max(stepStartedAt, wroteUntil(), ...downUntil),
       });
     },
+    msToAnswer: () => quietSince(Math.max(0, wroteUntil()), controllers, quietQuery()).ms,
     deleterOf(query) {
       const isSame = (other: typeof query) => other.kind === query.kind && other.name === query.name;
       if (writes.objects.some((one) => one.isDeletion && one.at >= stepStartedAt && isSame(one.query)))
         return "this step";
-      const resource = run.clusters.own.client.discovery.findCached(query);
-      if (!resource) return undefined;
-      const place = resource.namespaced ? (query.namespace ?? namespace) : undefined;
-      const name = { group: groupOf(query.apiVersion), resource: resource.plural, namespace: place, name: query.name };
-      return controllers.find((one) => one.hasDeleted(name, stepStartedAt))?.title;
+      const name = nameOf(query);
+      return name && controllers.find((one) => one.hasDeleted(name, stepStartedAt))?.title;
     },
   };
 }

@@ -83,7 +83,15 @@ export interface Scope {
     /** When, by `now()`, the latest of them ran that was not a wait for faults. */
     latestOwn?: { from: number; to: number };
     /** What applies and deletes have changed, and when by `now()`. */
-    objects: { query: Query; isDeletion: boolean; at: number }[];
+    objects: {
+      query: Query;
+      isDeletion: boolean;
+      at: number;
+      cluster?: ClusterRef;
+      /** The resourceVersion that an apply left, and what the server warned of. */
+      version?: string;
+      warnings?: string[];
+    }[];
   };
   beginning?: Beginning;
   /** Those of the running step. */

@@ -57,13 +57,17 @@ function fieldsSent(body: Json): [JsonPath, Json][] {
   });
 }
 
+/** Those that the server's warnings say it dropped. */
+export const unknownFields = (warnings: string[]): string[] =>
+  warnings.flatMap((text) => /^unknown field "(.+)"$/.exec(text)?.[1] ?? []);
+
 /**
  * The fields of a JSON body that the server dropped: a status sent to the main resource, anything else sent to the
  * status, and what a warning calls unknown. Other differences are the work of defaults and webhooks.
  */
 export function ignoredFields(info: RequestInfo, body: Json, stored: JsonMap, warnings: string[]): FieldChanges {
   if (info.subresource !== undefined && info.subresource !== "status") return [];
-  const unknown = warnings.flatMap((text) => /^unknown field "(.+)"$/.exec(text)?.[1] ?? []);
+  const unknown = unknownFields(warnings);
   const isUnknown = (path: JsonPath) => {
     const dotted = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`)).join("");
     return unknown.some((field) => `${dotted.replaceAll("[", ".[")}.`.startsWith(`.${field.replaceAll("[", ".[")}.`));

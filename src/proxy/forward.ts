@@ -28,6 +28,7 @@ export async function forward(
   const gone = new AbortController();
   const { signal } = gone;
   response.once("close", () => response.writableFinished || gone.abort());
+  const onEnded = info && observer.time(info);
   let tap: Tap | undefined;
   try {
     const body = await readBody(request);
@@ -64,6 +65,8 @@ export async function forward(
     // The controller meets the broken connection that it would have met without us.
     if (!signal.aborted) tap?.onEnd(messageOf(error));
     response.destroy();
+  } finally {
+    onEnded?.();
   }
 }
 

@@ -10,7 +10,7 @@ import { now } from "../util/clock.ts";
 import { attemptedChanges, blockedOwners, changesOf, ignoredFields, isSecrets, ownChanges } from "./effects.ts";
 import { ObjectCache } from "./object-cache.ts";
 import { isConnection, isListFromCache, isRead, isWrite, type RequestInfo } from "./request-info.ts";
-import { type Delivery, objectKey, type SeenRequest, type TrafficListener } from "./traffic.ts";
+import { type Delivery, objectKey, type RequestSpan, type SeenRequest, type TrafficListener } from "./traffic.ts";
 
 /** Follows one request's answer. */
 export interface Tap {
@@ -44,6 +44,16 @@ export class TrafficObserver {
 
   constructor(private readonly listeners: TrafficListener[]) {}
 
+  /** Gives the function to call when the request has ended. */
+  time(info: RequestInfo): () => void {
+    const { verb, group, resource, namespace, name } = info;
+    const span: RequestSpan = { verb, group, resource, namespace, name, from: now() };
+    if (verb !== "watch" && !isConnection(info)) for (const one of this.listeners) one.onSent?.(span);
+    return () => {
+      span.to = now();
+    };
+  }
+
   /** `body` is the request's, if it is JSON. */
   tap(info: RequestInfo, body?: Buffer): Tap {
     const from = now();
@@ -69,7 +79,8 @@ export class TrafficObserver {
         const selectors = ["labelSelector", "fieldSelector"].flatMap((name) => info.parameters.get(name) || []);
         const { group, resource, namespace } = info;
         const selector = selectors.join(",") || undefined;
-        for (const one of this.listeners) one.onWatch?.({ group, resource, namespace, selector });
+        const version = info.parameters.get("resourceVersion") ?? undefined;
+        for (const one of this.listeners) one.onWatch?.({ group, resource, namespace, selector }, version);
         if (answer.notes.length > 0) this.#tell(info, from, answer, {});
       },
       onData: (chunk) => {
@@ -86,8 +97,6 @@ export class TrafficObserver {
       onEnd: (error) => {
         const { code, text } = answer;
         if (info.verb === "watch" && code === 200) return;
-        const answered = { namespace: info.namespace, from, to: now() };
-        if (!isConnection(info)) for (const one of this.listeners) one.onAnswered?.(answered);
         const sent = parseBody();
         if (isMap(sent)) this.#learnSecret(info, sent);
         if (code === 0) this.#tell(info, from, answer, { message: error, name: info.name ?? nameOf(sent) });

@@ -51,20 +51,21 @@ export interface Delivery extends ObjectName {
   statusChanges?: FieldChanges;
 }
 
-/** The time of any request but a watch or a connection to a pod. */
-export interface Answered {
-  namespace?: string;
+/** Any request but a watch or a connection to a pod. */
+export interface RequestSpan extends ObjectName {
+  verb: string;
   from: number;
-  to: number;
+  /** Set once it has ended, in whatever way. */
+  to?: number;
 }
 
 export interface TrafficListener {
-  /** Comes before `onRequest`. */
-  onAnswered?(request: Answered): void;
+  onSent?(request: RequestSpan): void;
   onRequest?(request: SeenRequest): void;
   /** For every request that the authorizer let through. */
   onAllowed?(permission: Permission & ObjectName): void;
-  onWatch?(watch: Watch): void;
+  /** It starts after the resourceVersion, if it names one. */
+  onWatch?(watch: Watch, version?: string): void;
   onDelivery?(delivery: Delivery): void;
   /** For a list at resourceVersion=0. */
   onListFromCache?(): void;

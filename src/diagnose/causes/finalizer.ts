@@ -1,9 +1,10 @@
-// An object that is being deleted, and the finalizer that holds it.
+// A finalizer that holds an object, or that is all that the controller gave it.
 import { getList, getString, type JsonMap } from "../../data/json.ts";
 import { managerOf } from "../../data/managers.ts";
 import { formatObject, isBuiltIn, isTerminating, kindOf, nameOf, queryFor } from "../../data/objects.ts";
+import { objectKey } from "../../proxy/traffic.ts";
 import type { Activity } from "../activity.ts";
-import type { Cause, Evidence } from "../evidence.ts";
+import { type Cause, type Evidence, titleOf } from "../evidence.ts";
 
 const stuckMs = 2000;
 
@@ -42,3 +43,18 @@ const mentions =
     changes.some(({ path, before, after }) => {
       return path === "metadata.finalizers" && after.includes(`"${finalizer}"`) && !before.includes(`"${finalizer}"`);
     });
+
+/** A reconcile that returns there relies on an event, which a predicate on the generation drops. */
+export function stoppedAtFinalizer({ controllers, caseStartedAt, isOwn }: Evidence): Cause[] {
+  return controllers.flatMap((controller): Cause[] => {
+    const writes = controller.writesSince(caseStartedAt).filter(isOwn);
+    const last = writes.at(-1);
+    if (!last || controller.objects.get(objectKey(last))?.finalized !== last) return [];
+    if (last.verb === "create" || writes.some((one) => one !== last && one.isEffective)) return [];
+    const lines = [
+      `${controller.title} added its finalizer to ${titleOf(last)}, and wrote nothing after that`,
+      "a finalizer does not change the generation, so a predicate may drop the event: go on, or requeue",
+    ];
+    return [{ key: `silence ${controller.title}`, lines }];
+  });
+}

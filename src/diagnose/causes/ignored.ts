@@ -1,4 +1,5 @@
 // A write that succeeded, without the field that the check waits for.
+import { unknownFields } from "../../proxy/effects.ts";
 import { objectKey } from "../../proxy/traffic.ts";
 import { listSome } from "../../util/words.ts";
 import { type Cause, type Evidence, failingPaths, overlap, titleOf } from "../evidence.ts";
@@ -39,9 +40,7 @@ export function ignoredWrites({ controllers, subjects }: Evidence): Cause[] {
 export function prunedElsewhere({ controllers, caseStartedAt, isOwn }: Evidence): Cause[] {
   return controllers.flatMap((controller) =>
     controller.writesSince(caseStartedAt).flatMap((write): Cause[] => {
-      const unknown = write.notes?.flatMap((text) => /^unknown field "(.+)"$/.exec(text)?.[1] ?? []) ?? [];
-      // Older versions of controller-gen's types send this one.
-      const fields = unknown.filter((field) => !field.endsWith("creationTimestamp"));
+      const fields = prunedFields(write.notes);
       if (fields.length === 0 || !isOwn(write)) return [];
       const line = `the server pruned ${listSome(fields, 3)} from what ${controller.title} wrote to ${titleOf(write)}: the schema has no such field`;
       return [{ key: `${controller.title} ignored ${objectKey(write)}`, lines: [line] }];
@@ -49,7 +48,22 @@ export function prunedElsewhere({ controllers, caseStartedAt, isOwn }: Evidence)
   );
 }
 
-function isUnknown(warnings: string[] = [], fields: { path: string }[]): boolean {
-  const unknown = warnings.flatMap((text) => /^unknown field "(.+)"$/.exec(text)?.[1] ?? []);
-  return fields.some(({ path }) => unknown.some((field) => overlap(field, path)));
+/** The controller never saw these. */
+export function prunedFromTest({ warnedWrites }: Evidence): Cause[] {
+  return warnedWrites.toReversed().flatMap(({ warnings, ...name }): Cause[] => {
+    const fields = prunedFields(warnings);
+    if (fields.length === 0) return [];
+    const lines = [
+      `the server pruned ${listSome(fields, 3)} from the test's ${titleOf(name)}: the schema has no such field`,
+      "check its spelling, or generate the CRD again",
+    ];
+    return [{ key: `pruned ${objectKey(name)}`, lines }];
+  });
 }
+
+// Older versions of controller-gen's types send a creationTimestamp.
+const prunedFields = (warnings: string[] = []) =>
+  unknownFields(warnings).filter((field) => !field.endsWith("creationTimestamp"));
+
+const isUnknown = (warnings: string[] | undefined, fields: { path: string }[]) =>
+  fields.some(({ path }) => prunedFields(warnings).some((field) => overlap(field, path)));

@@ -12,6 +12,8 @@ import type { Activity } from "../activity.ts";
 import type { Subject } from "../evidence.ts";
 import { type Cause, type Evidence, type KnownObject, titleOf } from "../evidence.ts";
 
+import { pendingRequest } from "./unanswered.ts";
+
 export const proxied = ({ controllers }: Evidence) => controllers.filter(({ isProxied }) => isProxied);
 
 /** What the step did, and what someone did to an object of the controller's that a check is about. */
@@ -67,6 +69,7 @@ export function unansweredChanges(evidence: Evidence): Cause[] {
 function describeAnswer(controller: Activity, sent: Delivery, evidence: Evidence): string[] | undefined {
   // It did answer, and a fault cut that short.
   if (controller.injected.some((one) => one.from >= evidence.stepStartedAt && evidence.isOwn(one))) return undefined;
+  if (pendingRequest(controller, evidence)) return undefined;
   const answers = writesIn(controller, evidence, sent.at - 1);
   const effective = answers.filter(({ isEffective }) => isEffective);
   const untouched = evidence.subjects.filter(

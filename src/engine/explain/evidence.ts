@@ -44,11 +44,14 @@ export function evidenceOf(
   const stepWrites = scope.writes.objects
     .filter(({ at }) => at >= stepStartedAt)
     .flatMap(({ query, isDeletion }) => knownObject(query, scope).map((name) => ({ ...name, isDeletion })));
+  const warnedWrites = scope.writes.objects.flatMap(({ query, warnings = [] }) =>
+    warnings.length > 0 ? knownObject(query, scope).map((name) => ({ ...name, warnings })) : [],
+  );
   const named = [...stepWrites, ...subjects.map(({ name }) => name)];
   return {
     // The controllers know only the run's own cluster.
     controllers: clusterOf(scope).server === run.clusters.own.server ? [...(run.options.activities ?? [])] : [],
-    ...{ namespace, caseStartedAt, stepStartedAt, now: now(), stepWrites, problems, subjects, objects },
+    ...{ namespace, caseStartedAt, stepStartedAt, now: now(), stepWrites, warnedWrites, problems, subjects, objects },
     isForeign: (...texts) => {
       const names = texts.flatMap((text) => madeUpNamesIn(text ?? ""));
       return names.length > 0 && !texts.some((text) => text?.includes(namespace));

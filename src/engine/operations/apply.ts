@@ -105,15 +105,21 @@ async function write(object: JsonMap, operation: Apply, scope: Scope): Promise<A
     ours.uid = uidOf(created);
     entry?.created(ours.uid);
   };
-  const onWarning = (text: string) => warn(scope, `the server says: ${text}`, source);
+  const warnings: string[] = [];
+  const onWarning = (text: string) => {
+    warnings.push(text);
+    warn(scope, `the server says: ${text}`, source);
+  };
   const hooks = { onCreating, onCreate, onWarning };
   const applied = await apply(cluster.client, object, { ...operation, ...hooks, namespace, signal }).finally(
     () => ours ?? entry?.gone(),
   );
   const { query } = applied;
   scope.written.set(`${cluster.server} ${formatQuery(query)}`, { cluster, query, manifest: object });
-  if (!dryRun) scope.writes.objects.push({ query, isDeletion: false, at: now() });
-  if (!dryRun && !scope.cluster) await scope.moments?.wrote(versionOf(applied.object), signal);
+  const version = versionOf(applied.object);
+  if (!dryRun)
+    scope.writes.objects.push({ query, isDeletion: false, at: now(), cluster: scope.cluster, version, warnings });
+  if (!dryRun && !scope.cluster) await scope.moments?.wrote(version, signal);
   if (applied.object.kind === "Namespace" && !applied.created && !dryRun) await useNamespace(applied.object, scope);
   return applied;
 }

@@ -80,7 +80,7 @@ async function deleteOne(
     return void (await requireNone(judge({ object: before, error: refusalOf(error) }, runtimeFor(scope))));
   }
   log(scope, `deleted ${formatQuery(shown)}`);
-  if (uid) scope.writes.objects.push({ query, isDeletion: true, at: now() });
+  if (uid) scope.writes.objects.push({ query, isDeletion: true, at: now(), cluster: scope.cluster });
   if (uid && !scope.cluster) await scope.moments?.wrote(lingering && versionOf(lingering), scope.signal);
   await requireNone(judge?.({ object: before }, runtimeFor(scope)));
   return lingering;

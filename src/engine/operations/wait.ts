@@ -3,6 +3,7 @@ import { Failure, type Problem, problemsOf } from "../../data/problem.ts";
 import type { View } from "../../plan/checks.ts";
 import type { Wait } from "../../plan/plan.ts";
 import { TimeoutError, withTimeout } from "../../util/time.ts";
+import { controllerView } from "../controller-view.ts";
 import { Versions } from "../explain/versions.ts";
 import { requireRealResults } from "../real-nodes.ts";
 import { runtimeFor } from "../runtime.ts";
@@ -10,6 +11,9 @@ import { awaitServiceAccount, clusterOf, log, type Scope } from "../scope.ts";
 import { type PolledCheck, type PollResult, type WaitOptions, waitFor } from "../wait/waiter.ts";
 import { heldFromTheStart, quietMs, requireMatchableKinds } from "./absence.ts";
 import { execute } from "./command.ts";
+
+// Not worth another round of reads.
+const slackMs = 100;
 
 export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: Scope): Promise<Problem[]> {
   const { namespace, signal, run } = scope;
@@ -39,12 +43,12 @@ export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: 
     },
   };
   let problems = await waitFor(checks, { ...options, timeoutMs, holdMs });
-  const notBefore = scope.writes.latestAt + quietMs;
-  const absences =
-    problems.length === 0 && performance.now() < notBefore
-      ? checks.filter((check) => heldFromTheStart(check, scope))
-      : [];
-  if (absences.length > 0) {
+  const absences = problems.length === 0 ? checks.filter((check) => heldFromTheStart(check, scope)) : [];
+  const msToAnswer = () => controllerView(scope)?.msToAnswer() ?? performance.now() - scope.writes.latestAt;
+  for (let isFirst = true; absences.length > 0 && problems.length === 0; isFirst = false) {
+    const leftMs = quietMs - msToAnswer();
+    if (leftMs <= 0 || (!isFirst && (leftMs < slackMs || performance.now() > deadline))) break;
+    const notBefore = performance.now() + leftMs;
     problems = await waitFor(absences, { ...options, timeoutMs: deadline - performance.now(), notBefore });
   }
   // A command or a CronJob may have made the Job only now.

@@ -74,6 +74,19 @@ describeCases(
       }),
       `cause: Widget w is being deleted, and the finalizer ${group}/hold holds it; op added it`,
     ),
+    "a reconcile that ends at its finalizer": fails(
+      {
+        "00-a.yaml": widget({ spec: { bug: "onlyFinalizer" } }),
+        "00-assert.yaml": widget({ metadata: { name: "w", finalizers: [`${group}/hold`] } }),
+        "01-assert.yaml": [testAssert({ timeout: 3 }), configMap("w")],
+      },
+      "cause: op added its finalizer to Widget w, and wrote nothing after that",
+    ),
+    "but not one that went on": fails(having("finalizer", widget(ready)), { not: "added its finalizer" }),
+    "a field that was pruned from the test's object": fails(
+      { ...having("none", configMap("w", { size: "2" })), "00-a.yaml": widget({ spec: { bug: "none", sise: 2 } }) },
+      "cause: the server pruned spec.sise from the test's Widget w: the schema has no such field",
+    ),
     "the fields that an errors file matched": fails(
       afterChild("none", { "01-errors.yaml": configMap("w", { size: "1" }), "01-assert.yaml": briefly() }),
       'cause: ConfigMap w still has data.size: "1"',

@@ -57,7 +57,8 @@ async function reconcile(widget) {
     },
     overwrites: () => send("PATCH", self, { spec: { size: 1 } }),
     wrongNamespace: () => send("POST", "/api/v1/namespaces/default/secrets", { metadata: { name: GROUP } }),
-    finalizer: () => send("PATCH", self, { metadata: { finalizers: [`${GROUP}/hold`] } }).then(bugs.none),
+    onlyFinalizer: () => send("PATCH", self, { metadata: { finalizers: [`${GROUP}/hold`] } }),
+    finalizer: () => bugs.onlyFinalizer().then(bugs.none),
     logs: () => repeat(300, 200, () => log({ msg: "Reconciler error", error: `${"cannot dial: ".repeat(40)}refused` })),
     loop: () => Promise.all(Array.from({ length: 60 }, (_, i) => setStatus({ phase: `Pass${i}` }))).then(bugs.none),
     async panic() {
@@ -77,12 +78,11 @@ async function reconcile(widget) {
     },
   };
   await bugs[widget.spec.bug]?.();
-  await send("POST", core("configmaps"), { metadata: { name: "done" } });
+  if (widget.spec.bug !== "onlyFinalizer") await send("POST", core("configmaps"), { metadata: { name: "done" } });
 }
 
 if (WATCH_TOO) await open("GET", `${WATCH_TOO}?watch=true`);
-// Without a version, a busy server may end the watch with an error because its cache is behind.
-const events = await open("GET", `/apis/${GROUP}/v1/widgets?watch=true&resourceVersion=0`);
+const events = await open("GET", `/apis/${GROUP}/v1/widgets?watch=true`);
 console.log("watching");
 for await (const line of createInterface(events)) {
   const { type, object } = JSON.parse(line);

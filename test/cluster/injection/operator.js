@@ -47,6 +47,7 @@ function inform(path, onChange) {
         for await (const line of createInterface(await open("GET", `${path}&watch=true&${start}`))) {
           const { type, object } = JSON.parse(line);
           if (type === "ERROR") break;
+          if (type === "DELETED" && object.kind === "Widget") console.log("saw the deletion");
           if (type === "DELETED") cache.delete(keyOf(object));
           else cache.set(keyOf(object), object);
           onChange(object, false);

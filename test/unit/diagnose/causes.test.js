@@ -27,7 +27,7 @@ function causeOf(traffic, subject, objects = []) {
   op.onWatch(db);
   for (const one of traffic) op[one.verb ? "onRequest" : "onDelivery"](one);
   const times = { caseStartedAt: 0, stepStartedAt: 10, now: 9000 };
-  const failure = { problems: [subject.problem], subjects: [subject], objects, stepWrites: [db] };
+  const failure = { problems: [subject.problem], subjects: [subject], objects, stepWrites: [db], warnedWrites: [] };
   return diagnose({
     controllers: [op],
     namespace: "n",

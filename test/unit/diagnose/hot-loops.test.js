@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { HotLoopDetector } from "../../../src/diagnose/hot-loops.ts";
+import { RequestTimes } from "../../../src/diagnose/request-times.ts";
 
 const db = { group: "example.com", resource: "dbs", namespace: "a", name: "db" };
 const deployment = { group: "apps", resource: "deployments", namespace: "a", name: "db" };
@@ -52,11 +53,12 @@ test("a loop that stalls for a moment has all its writes counted", () => {
 
 /** Each round reads and then changes each of the objects in turn, and then sleeps. */
 function slowRounds({ rounds = 40, requestMs = 400, sleepMs = 0, objects = [db] }) {
-  const detector = new HotLoopDetector(30);
+  const times = new RequestTimes();
+  const detector = new HotLoopDetector(30, times);
   let at = 0;
   for (let i = 0; i < rounds; i++, at += sleepMs)
     for (const object of objects) {
-      for (const from of [at, at + requestMs + 20]) detector.onAnswered({ ...object, from, to: from + requestMs });
+      for (const from of [at, at + requestMs + 20]) times.onSent({ ...object, from, to: from + requestMs });
       const changes = [{ path: "status.seenAt", after: `"00:00:${10 + i}"` }];
       detector.onWrite({ ...object, verb: "update", from: at + requestMs + 20, changes });
       at += 2 * (requestMs + 20);

@@ -1,11 +1,19 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import Sequencer from "./test/support/sequencer.js";
 
 // No test may reach the makers' servers.
 process.env.SEATRIAL_INSTALL_FROM ??= "conda-forge,apt";
 
 const build = "test/support/build.js";
-const project = (name, options) => ({ test: { name, include: [`test/${name}/**/*.test.js`], ...options } });
+const restore = "test/support/restore-globals.js";
+// Loading the modules anew for each file would cost more than many tests do.
+const shared = { isolate: false, setupFiles: restore, maxConcurrency: 3 };
+const project = (name, options) => ({
+  test: { name, include: [`test/${name}/**/*.test.js`], ...shared, ...options },
+});
+const integration = { globalSetup: build, testTimeout: 60_000 };
+const mocking = ["process/binaries", "rego/install", "kube/reflector"].map((one) => `test/integration/${one}.test.js`);
 
 export default defineConfig({
   test: {
@@ -13,14 +21,15 @@ export default defineConfig({
     // Most tests wait on a cluster, so even two cores carry three files.
     maxWorkers: Math.max(3, availableParallelism() - 1),
     reporters: ["default", "./test/support/count-reporter.js"],
+    sequence: { sequencer: Sequencer },
     projects: [
-      // Loading the modules anew for each file would cost more than the tests do.
-      project("unit", { isolate: false, setupFiles: "test/support/restore-globals.js", testTimeout: 30_000 }),
-      project("integration", { globalSetup: build, testTimeout: 60_000 }),
+      project("unit", { testTimeout: 30_000 }),
+      project("integration", { ...integration, exclude: mocking }),
+      project("mocking", { ...integration, include: mocking, isolate: true }),
       project("package", { testTimeout: 600_000 }),
       project("cluster", {
         globalSetup: [build, "test/support/shared-clusters.js"],
-        setupFiles: "test/support/request-cluster.js",
+        setupFiles: [restore, "test/support/request-cluster.js"],
         testTimeout: 120_000,
         hookTimeout: 120_000,
       }),

@@ -47,7 +47,8 @@ export function describeCases(title, cases, { cluster = "bare", files = {}, args
       const more = (await prepare?.(run.project)) ?? {};
       // Nothing on a bare API server finishes deleting a namespace.
       const flags = [`--skip-delete=${cluster === "bare"}`, "--timeout=90", "--parallel=16", ...args];
-      run.result = await run.project.run(["test", "t", ...flags, ...(more.args ?? [])], { cluster, env: more.env });
+      const options = { cluster, env: more.env, detached: true };
+      run.result = await run.project.run(["test", "t", ...flags, ...(more.args ?? [])], options);
     });
     afterAll(() => run.project.remove());
 

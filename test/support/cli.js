@@ -39,9 +39,10 @@ export class Project {
   /**
    * `args` is a list, or text that is split at spaces. `cluster` is "bare", "full", "local" or "node" for a shared
    * one; without it the program finds none. On "node", or with `ordinary`, it runs as a user who is not root. `within`
-   * is a command to run it under. Gives `{ child, output(), finished }`.
+   * is a command to run it under. Linux shares the processor by session, so other tests cannot starve one that is
+   * `detached`. Gives `{ child, output(), finished }`.
    */
-  start(args, { cluster, env, program = bin, ordinary = cluster === "node", within = [] } = {}) {
+  start(args, { cluster, env, program = bin, ordinary = cluster === "node", within = [], detached } = {}) {
     if (program === bin && !inject("isBuilt"))
       throw new Error("nothing is built for unit tests, so a test that runs the program belongs in test/integration");
     const binDirectory = inject("binDirectory");
@@ -51,6 +52,7 @@ export class Project {
     const [file, ...rest] = [...within, ...command.argv];
     const child = spawn(file, rest, {
       cwd: this.directory,
+      detached,
       env: {
         ...process.env,
         PATH: [binDirectory ?? [], process.env.PATH].flat().join(delimiter),

@@ -75,10 +75,12 @@ export default async function setup(project) {
   }
   const clusters = {};
   const request = (name) => (clusters[name] ??= start(name));
-  const watcher = watch(directory, (_, file) => file?.endsWith(".request") && request(basename(file, ".request")));
-  // A run of all files needs these throughout, and waiting for one would stall the tests that run beside the one that asks.
+  // A run of all files needs all three, and waiting for one would stall the tests that run beside the one that asks.
   const { filenamePattern, config } = project.vitest;
-  if (!filenamePattern?.length && !config.testNamePattern) await Promise.all(["bare", "full", "local"].map(request));
+  const along = filenamePattern?.length || config.testNamePattern ? [] : ["bare", "full", "local"];
+  const watcher = watch(directory, (_, file) => {
+    if (file?.endsWith(".request")) for (const name of [basename(file, ".request"), ...along]) request(name);
+  });
 
   return async () => {
     watcher.close();

@@ -1,11 +1,11 @@
 // The package as its users get it, installed into an empty folder on a machine with no compiler.
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { cachedBinaries } from "../../src/process/binaries/find.ts";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -49,18 +49,19 @@ const names = (await loadSuite({ dirs })).map(({ name }) => name);
 console.log(JSON.stringify({ good, bad, refusal, names, hasDialogues: typeof dialogue("d").run }));
 `;
 
-test.concurrent("installed from a git URL, it runs the example", async () => {
-  const fromGit = await install("from-git", `git+${pathToFileURL(root)}`);
+let fromGit;
+beforeAll(async () => {
+  fromGit = await install("from-git", `git+${pathToFileURL(root)}`);
+}, 600_000);
+
+test("installed from a git URL, it runs the example", async () => {
   expect(await run(fromGit, "seatrial", example)).toMatch(/^2 passed, 0 failed/m);
   expect(await run(fromGit, "kubectl", ["seatrial", "list", example[1]])).toBe("configures\nscales\n");
 });
 
-test.concurrent("installed from npm's tarball, it runs the example, and serves a typed program", async () => {
-  // In a clone, since packing builds, and other tests are running the build that is here.
-  const clone = join(scratch, "clone");
-  await run(scratch, "git", ["clone", "--quiet", root, clone]);
-  symlinkSync(join(root, "node_modules"), join(clone, "node_modules"));
-  await run(clone, "npm", ["pack", "--pack-destination", scratch]);
+test("installed from npm's tarball, it runs the example, and serves a typed program", async () => {
+  // To install from git, npm has built and packed a clone already.
+  await run(join(fromGit, "node_modules/seatrial"), "npm", ["pack", "--ignore-scripts", "--pack-destination", scratch]);
   const fromTarball = await install(
     "from-tarball",
     join(

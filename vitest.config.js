@@ -12,8 +12,6 @@ const shared = { isolate: false, setupFiles: restore, maxConcurrency: 3 };
 const project = (name, options) => ({
   test: { name, include: [`test/${name}/**/*.test.js`], ...shared, ...options },
 });
-const integration = { globalSetup: build, testTimeout: 60_000 };
-const mocking = ["process/binaries", "rego/install", "kube/reflector"].map((one) => `test/integration/${one}.test.js`);
 
 export default defineConfig({
   test: {
@@ -24,8 +22,8 @@ export default defineConfig({
     sequence: { sequencer: Sequencer },
     projects: [
       project("unit", { testTimeout: 30_000 }),
-      project("integration", { ...integration, exclude: mocking }),
-      project("mocking", { ...integration, include: mocking, isolate: true }),
+      // These mock modules, and look at the state of the whole process.
+      project("integration", { isolate: true, globalSetup: build, testTimeout: 60_000 }),
       project("package", { testTimeout: 600_000 }),
       project("cluster", {
         globalSetup: [build, "test/support/shared-clusters.js"],

@@ -6,7 +6,7 @@ import { startControlPlane } from "../../../src/local/control-plane.ts";
 import { reaper } from "../../../src/process/reaper.ts";
 import { eventually, linesOf, processesWith, scratch, writeScript } from "../../support/processes.js";
 
-let home, earlierFiles;
+let home;
 
 function standIn(name, body) {
   vi.stubEnv(`TEST_ASSET_${name}`, writeScript(join(home, name), `[ "$1" = --version ] && exec echo 3.6.4\n${body}`));
@@ -14,7 +14,7 @@ function standIn(name, body) {
 
 beforeEach(() => {
   home = scratch();
-  earlierFiles = readdirSync(reaper().directory);
+  reaper();
   vi.stubEnv("STARTED_BY", home);
   for (const name of ["ETCD", "KUBE_APISERVER", "KUBECTL"]) standIn(name, "echo thinking; sleep 300");
 });
@@ -22,7 +22,7 @@ beforeEach(() => {
 afterEach(async () => {
   vi.unstubAllEnvs();
   await eventually(() => expect(processesWith("STARTED_BY", home)).toEqual([]));
-  expect(readdirSync(reaper().directory).filter((name) => !earlierFiles.includes(name))).toEqual([]);
+  expect(readdirSync(reaper().directory).filter((name) => !name.startsWith("pipe-"))).toEqual([]);
 });
 
 test.each([

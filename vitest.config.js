@@ -4,6 +4,8 @@ import Sequencer from "./test/support/sequencer.js";
 
 // No test may reach the makers' servers.
 process.env.SEATRIAL_INSTALL_FROM ??= "conda-forge,apt";
+// The control planes then use about a sixth less CPU time, for some hundred megabytes each.
+process.env.GOGC ??= "400";
 
 const build = "test/support/build.js";
 const restore = "test/support/restore-globals.js";

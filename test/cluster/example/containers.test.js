@@ -7,7 +7,7 @@ import { load } from "js-yaml";
 import { describe } from "vitest";
 import { apiOf } from "../../support/api.js";
 import { test } from "../../support/cli.js";
-import { archiveOf } from "../../support/image-archive.js";
+import { archiveOf, imageOf } from "../../support/image-archive.js";
 import { operatorArchive, redisArchive, scriptImage } from "../../support/images.js";
 
 const repository = fileURLToPath(new URL("../../..", import.meta.url));
@@ -41,7 +41,8 @@ describe.concurrent("on the real node", { timeout: 300_000 }, () => {
     const archives = await Promise.all([
       operatorArchive(project.path("dist/operator.js")),
       ...["1.27", "1.28"].map((tag) => archiveOf(`nginx:${tag}`, scriptImage("trap exit TERM; sleep 999 & wait"))),
-      archiveOf("nginx:seatrial-crash-loop", scriptImage("exit 1")),
+      // A container that starts and then exits is ready for a moment, since the operator gives it no probe.
+      archiveOf("nginx:seatrial-crash-loop", imageOf({ layers: [{ file: "" }], config: { Cmd: ["/absent"] } })),
     ]);
     onTestFinished(async () => {
       const api = apiOf("node");

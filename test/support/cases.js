@@ -47,8 +47,7 @@ export function describeCases(title, cases, { cluster = "bare", files = {}, args
       const more = (await prepare?.(run.project)) ?? {};
       // Nothing on a bare API server finishes deleting a namespace.
       const flags = [`--skip-delete=${cluster === "bare"}`, "--timeout=90", "--parallel=16", ...args];
-      const options = { cluster, env: more.env, detached: true };
-      run.result = await run.project.run(["test", "t", ...flags, ...(more.args ?? [])], options);
+      run.result = await run.project.run(["test", "t", ...flags, ...(more.args ?? [])], { cluster, env: more.env });
     });
     afterAll(() => run.project.remove());
 

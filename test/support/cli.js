@@ -39,20 +39,19 @@ export class Project {
   /**
    * `args` is a list, or text that is split at spaces. `cluster` is "bare", "full", "local" or "node" for a shared
    * one; without it the program finds none. On "node", or with `ordinary`, it runs as a user who is not root. `within`
-   * is a command to run it under. Linux shares the processor by session, so other tests cannot starve one that is
-   * `detached`. Gives `{ child, output(), finished }`.
+   * is a command to run it under. Gives `{ child, output(), finished }`.
    */
-  start(args, { cluster, env, program = bin, ordinary = cluster === "node", within = [], detached } = {}) {
+  start(args, { cluster, env, program = bin, ordinary = cluster === "node", within = [] } = {}) {
     if (program === bin && !inject("isBuilt"))
       throw new Error("nothing is built for unit tests, so a test that runs the program belongs in test/integration");
     const binDirectory = inject("binDirectory");
     const own = [process.execPath, program, ...(Array.isArray(args) ? args : args.split(" "))];
     const command = ordinary ? asOrdinaryUser(inject("ordinaryUser"), own) : { argv: own };
     if (ordinary) giveToOrdinaryUser(this.directory);
-    const [file, ...rest] = [...within, ...command.argv];
-    const child = spawn(file, rest, {
+    // Linux shares the processor by session, so in ours the servers would starve it. Outside ours, Ctrl-C misses it.
+    const child = spawn("/usr/bin/setpriv", ["--pdeathsig", "TERM", "--", ...within, ...command.argv], {
       cwd: this.directory,
-      detached,
+      detached: true,
       env: {
         ...process.env,
         PATH: [binDirectory ?? [], process.env.PATH].flat().join(delimiter),

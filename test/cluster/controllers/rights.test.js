@@ -21,7 +21,7 @@ test("two runs as one ServiceAccount each have only their own rights, and leave 
   const own = { apiGroups: [unique("mark")], resources: ["marks"], verbs: ["get"] };
   const [allowed, refused] = await Promise.all([
     run(project, { account, rules: [mayCreateServices, own] }, "forbidden", service),
-    run(other, { account, rules: [own] }, "forbidden", service, { timeout: 4 }),
+    run(other, { account, rules: [own] }, "forbidden", service, { timeout: 8 }),
   ]);
   expect(allowed.stdout).toContain(
     `the controller op runs as the ServiceAccount ${account}, with the rights of config/rbac`,
@@ -38,7 +38,7 @@ test("a deployed copy's binding lends no rights", async ({ project }) => {
     roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "cluster-admin" },
     subjects: [{ kind: "ServiceAccount", name: account, namespace: "system" }],
   });
-  const { stdout } = await run(project, { account }, "forbidden", service, { timeout: 3 });
+  const { stdout } = await run(project, { account }, "forbidden", service, { timeout: 8 });
   expect(stdout).toContain("cause: op is forbidden to create services");
 });
 

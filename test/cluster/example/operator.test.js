@@ -54,7 +54,7 @@ async function runWith(bug, name, project, files, args = []) {
 /** Only the step that is to fail gets a short limit, so that a slow machine cannot fail an earlier one. */
 function impatient(file) {
   const [first, ...rest] = readFileSync(join(example, "tests", file), "utf8").split("---\n");
-  return { [`tests/${file}`]: [{ ...load(first), timeouts: { assert: "5s", delete: "5s" } }, ...rest] };
+  return { [`tests/${file}`]: [{ ...load(first), timeouts: { assert: "15s", delete: "5s" } }, ...rest] };
 }
 
 describe.concurrent("a planted bug is caught, and its cause named", () => {

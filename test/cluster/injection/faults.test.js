@@ -58,7 +58,7 @@ describeCases(
     ),
     "a correct operator gets over a failed write": passes(creating({ do: "fail", at: first })),
     "one that never retries does not, and the fault is no cause": fails(
-      creating({ do: "fail", at: first }, "neverRetries", soon({ timeout: 3 })),
+      creating({ do: "fail", at: first }, "neverRetries", soon({ timeout: 10 })),
       "got a 500 in place of create ConfigMap w-a",
       ours,
     ),
@@ -68,20 +68,25 @@ describeCases(
     }),
     "a correct operator gets over a lost reply": passes(creating({ do: "lose-reply", at: first })),
     "one that stops at its first child does not get over that": fails(
-      creating({ do: "lose-reply", at: first }, "stopsAtFirst", soon({ timeout: 3 })),
+      creating({ do: "lose-reply", at: first }, "stopsAtFirst", soon({ timeout: 10 })),
       "lost the reply to create ConfigMap w-a",
       ours,
     ),
     "a write is chosen by its changes and occurrence": fails(
       {
-        ...resizing({ do: "fail", at: { changes: ["data"], occurrence: 2 } }, "none", soon({ timeout: 8 }), ...done(7)),
+        ...resizing(
+          { do: "fail", at: { changes: ["data"], occurrence: 2 } },
+          "none",
+          soon({ timeout: 12 }),
+          ...done(7),
+        ),
         "00-assert-rest.yaml": settled,
         "01-resize.yaml": widget({ size: 2 }),
       },
       "got a 500 in place of patch ConfigMap w-b",
     ),
     "writes that change nothing do not count, and a fault that never fired fails": fails(
-      creating({ do: "fail", at: { verb: "patch", kind: "ConfigMap" } }, "none", soon({ timeout: 3 })),
+      creating({ do: "fail", at: { verb: "patch", kind: "ConfigMap" } }, "none", soon({ timeout: 10 })),
       "the fault never fired: op made no such write",
       /00-fault.yaml:5/,
       "create ConfigMap w-b",

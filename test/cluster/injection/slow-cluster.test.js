@@ -39,7 +39,7 @@ describeCases(
         "00-assert.yaml": configMap("hangs-b"),
         "01-assert.yaml": v1.testAssert({ settled: "500ms" }),
         "02-resize.yaml": widget({ size: 2 }, "hangs"),
-        "02-assert.yaml": soon({ settled: "3s" }),
+        "02-assert.yaml": soon({ timeout: 5, settled: "3s" }),
       },
       /cause: op has waited .* for the answer to delete configmaps hangs-a\n\n/,
       /not settled: op has waited .* for the answer to delete configmaps hangs-a/,

@@ -1,5 +1,6 @@
 // How long the controllers have had to answer a test. A slow cluster must not use that time up.
-import { type ObjectName, objectKey, type RequestSpan } from "../proxy/traffic.ts";
+import { type Delivery, type ObjectName, objectKey, type RequestSpan } from "../proxy/traffic.ts";
+import { getOrInsert } from "../util/collections.ts";
 import type { Activity } from "./activity.ts";
 import { timeIn } from "./request-times.ts";
 
@@ -34,8 +35,11 @@ export function quietSince(from: number, controllers: Activity[], query: QuietQu
   const { now, isHere } = query;
   let start = from;
   for (const controller of controllers) {
+    const sent = new Map<string, Delivery[]>();
+    for (const one of controller.deliveriesSince(query.stepStartedAt))
+      getOrInsert(sent, objectKey(one), () => []).push(one);
     for (const write of query.testWrites) {
-      const at = sentAt(write, controller, query);
+      const at = sentAt(write, sent.get(objectKey(write)) ?? [], controller, now);
       if (at === undefined) return { ms: 0, awaited: { title: controller.title, write } };
       start = Math.max(start, at);
     }
@@ -54,11 +58,8 @@ export function quietSince(from: number, controllers: Activity[], query: QuietQu
 }
 
 /** Undefined while the change is still on its way, and 0 if it never was. */
-function sentAt(write: TestWrite, controller: Activity, { now, stepStartedAt }: QuietQuery): number | undefined {
-  const isIt = (version?: string) => !write.version || Number(version) >= Number(write.version);
-  const delivery = controller
-    .deliveriesSince(stepStartedAt)
-    .find((one) => objectKey(one) === objectKey(write) && isIt(one.version));
+function sentAt(write: TestWrite, sent: Delivery[], controller: Activity, now: number): number | undefined {
+  const delivery = sent.find(({ version }) => !write.version || Number(version) >= Number(write.version));
   if (delivery) return delivery.at;
   const isWatched = controller.watchesOf(write).some(({ selector }) => !selector);
   // An apply that changed nothing leaves an old version.

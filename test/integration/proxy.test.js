@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { request } from "node:https";
 import { buffer, text } from "node:stream/consumers";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { TrafficRecorder } from "../../src/proxy/recorder.ts";
 import { startProxy } from "../../src/proxy/server.ts";
@@ -112,7 +112,7 @@ test("an upgraded connection carries both ways, and a refused one keeps its reas
   web.terminate();
   const [, refusal] = await once(connect("q"), "unexpected-response");
   expect([refusal.statusCode, await text(refusal)]).toEqual([403, '{"message":"no"}']);
-  await vi.waitFor(() => expect(requests()).toMatchObject([{ resource: "pods/exec", name: "q", message: "no" }]));
+  await expect.poll(requests).toMatchObject([{ resource: "pods/exec", name: "q", message: "no" }]);
 });
 
 test("a Secret's values are not recorded, whatever kind the answer claims", async () => {
@@ -120,9 +120,7 @@ test("a Secret's values are not recorded, whatever kind the answer claims", asyn
   const annotations = { "kubectl.kubernetes.io/last-applied-configuration": "aHVudGVyMg==" };
   const secret = { kind: "Other", metadata: { name: "s", annotations }, data: { password: "aHVudGVyMg==" } };
   await text(await send("POST", "/api/v1/namespaces/a/secrets", secret));
-  await vi.waitFor(() =>
-    expect(requests()[0].changes).toMatchObject([{ path: "data.password", after: "(secret, hidden)" }]),
-  );
+  await expect.poll(() => requests()[0].changes).toMatchObject([{ path: "data.password", after: "(secret, hidden)" }]);
   expect(JSON.stringify(requests())).not.toContain("aHVudGVy");
 });
 

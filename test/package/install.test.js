@@ -52,7 +52,7 @@ console.log(JSON.stringify({ good, bad, refusal, names, hasDialogues: typeof dia
 let fromGit;
 beforeAll(async () => {
   fromGit = await install("from-git", `git+${pathToFileURL(root)}`);
-}, 600_000);
+});
 
 test("installed from a git URL, it runs the example", async () => {
   expect(await run(fromGit, "seatrial", example)).toMatch(/^2 passed, 0 failed/m);

@@ -72,7 +72,7 @@ export function useHarness(...modules) {
     const entry = join(directory, "api.js");
     writeFileSync(entry, modules.map((name) => `export * from ${JSON.stringify(join(root, name))};`).join("\n"));
     await build({ config: false, cwd: root, entry, outDir: join(directory, "out"), dts: false, logLevel: "error" });
-  }, 60_000);
+  });
   afterAll(() => rmSync(directory, { recursive: true, force: true }));
 
   const commandFor = (code) => {

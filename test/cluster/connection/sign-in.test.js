@@ -69,7 +69,7 @@ describe.concurrent("a credential plugin", () => {
     });
     expect((await withPlugin(project, helpers)().finished).code).toBe(0);
     const pids = pidsIn(project, onTestFinished, ["child", "daemon", "own"]);
-    await vi.waitUntil(() => !isRunning(pids[2]));
+    await vi.waitUntil(() => !isRunning(pids[2]), { timeout: 30_000 });
     expect(pids.map(isRunning)).toEqual([true, true, false]);
   });
 

@@ -129,7 +129,7 @@ test("one run with coverage for each case is enough to select for a change", asy
   expect(stdout, output).toMatch(/t\/square is affected: .* which uses const corners/);
   expect(stdout).toContain("t/crash is affected: it has no recorded coverage");
   expect(stdout).toMatch(/^2 passed, 0 failed, 2 skipped/m);
-}, 240_000);
+});
 
 test("coverage for each case needs a controller, and has no other mode", async ({ project }) => {
   project.write({ "t/a/00-a.yaml": configMap("a", {}) });

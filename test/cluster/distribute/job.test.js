@@ -58,7 +58,7 @@ async function leftOf(job) {
   return lists.flatMap(({ objects }) => objects.map(({ kind }) => kind));
 }
 
-describe.concurrent("in a cluster", { timeout: 240_000 }, () => {
+describe.concurrent("in a cluster", () => {
   test("a shard whose pod is killed or deleted runs again and counts once, and nothing is left", async ({
     project,
     expect,

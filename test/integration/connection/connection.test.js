@@ -223,7 +223,7 @@ describe("HTTP/2", () => {
       limits: { pingMs: 150 },
     });
     const { body } = await connection.stream(get());
-    await expect.poll(() => pings, { timeout: 10_000 }).toBeGreaterThan(1);
+    await expect.poll(() => pings).toBeGreaterThan(1);
     expect(body.destroyed).toBe(false);
     relay.freeze();
     expect((await failureOf(text(body))).message).toMatch(/cut short: no answer to a ping in 150 ms/);

@@ -220,12 +220,12 @@ describe("an exec plugin", () => {
     );
     controller.abort("enough");
     expect(await aborted).toBe("enough");
-    await expect.poll(() => warnings, { timeout: 10_000 }).toEqual([expect.stringMatching(/says: enter code 42$/)]);
+    await expect.poll(() => warnings).toEqual([expect.stringMatching(/says: enter code 42$/)]);
     const pid = Number(readFileSync(join(folder, "pid"), "utf8"));
     expect(process.kill(pid, 0)).toBe(true);
     connection.close();
     expect((await closed).message).toMatch(/was closed$/);
-    await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"));
+    await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"), 20_000);
   });
 
   test("is shared by all connections that use it, and each learns the token before using it", async () => {
@@ -259,7 +259,7 @@ describe("an exec plugin", () => {
     const server = await serve("h2", echo);
     const [first, second] = [1, 2].map(() => server.connect({ user, onWarning }));
     const [closed, reply] = [failureOf(seenBy(first)), seenBy(second)];
-    await vi.waitUntil(() => onWarning.mock.calls.length > 0, { timeout: 10_000 });
+    await expect.poll(() => onWarning).toHaveBeenCalled();
     first.close();
     writeFileSync(join(folder, "done"), "");
     expect([(await closed).permanent, await reply, onWarning.mock.calls.length]).toEqual([true, "Bearer t1", 1]);

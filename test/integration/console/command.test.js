@@ -125,7 +125,7 @@ describe.concurrent("seatrial console", () => {
   test("an endless test ends at an interrupt, with its counts", async ({ project, expect }) => {
     project.write({ "box.yml": dialogueText({ test: ["check", "fw"], options: { infiniteTest: true } }) });
     const { child, output, finished } = project.start(`console box.yml -- ${device}`);
-    await expect.poll(output, { timeout: 20_000 }).toMatch(/GOT TO LOOP\.+ 5\n/);
+    await expect.poll(output).toMatch(/GOT TO LOOP\.+ 5\n/);
     child.kill("SIGINT");
     expect((await finished).code).toBe(130);
     expect(project.read("box_testresults.log")).toMatch(/COUNT FOR test_loop is \d+\n.*\n.*GOT RESULT: interrupted\n$/);

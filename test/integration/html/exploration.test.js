@@ -34,7 +34,7 @@ beforeAll(async () => {
       summary: { left: 9 },
     }),
   );
-}, 60_000);
+});
 
 test("findings come first, in their groups, and what a search lacks is not shown", async ({ open }) => {
   const page = await open(html);

@@ -49,9 +49,8 @@ const run = {
 let html;
 beforeAll(async () => {
   html = await draw(record(run));
-}, 30_000);
+});
 
-const settled = (find) => expect.poll(find, { timeout: 10_000 });
 const scrolled = (page) => page.locator("main").evaluate((main) => Math.round(main.scrollTop));
 const link = (page, name) => page.getByRole("link", { name, exact: typeof name === "string" });
 
@@ -118,7 +117,7 @@ test("Back, a reload and the tabs keep the place, and a reload keeps the theme",
   await shownIn(page, ".panel").toContain('spec.a: "image-50-a"');
   const isBack = async () => {
     await shownIn(page, ".particulars details[open]").toContain("image-50-e");
-    await settled(() => scrolled(page)).toBe(y);
+    await expect.poll(() => scrolled(page)).toBe(y);
   };
   await page.goBack();
   await isBack();
@@ -135,7 +134,7 @@ test("Back, a reload and the tabs keep the place, and a reload keeps the theme",
 
   await page.keyboard.press("1");
   await page.getByRole("searchbox").fill("healthy");
-  await settled(() => page.url()).toContain("q=healthy");
+  await expect.poll(() => page.url()).toContain("q=healthy");
   await page.reload();
   await shownIn(page, "section:has(input) .item").toMatch(/^✓healthy 7 s$/);
 });
@@ -147,14 +146,14 @@ test("a long log comes in pages, is searched whole, and keeps its place", async 
   await page.getByRole("button", { name: "Later" }).first().click();
   await page.locator('[data-line="11500"]').evaluate((row) => row.scrollIntoView());
   const top = () => new URLSearchParams(page.url().split("?")[1]).get("top");
-  await settled(() => Number(top())).toBeGreaterThan(11_400);
+  await expect.poll(() => Number(top())).toBeGreaterThan(11_400);
   const line = page.locator(`[data-line="${top()}"]`);
   await page.reload();
-  await settled(async () => (await line.boundingBox()).y).toBeLessThan(250);
+  await expect.poll(async () => (await line.boundingBox()).y).toBeLessThan(250);
   expect((await line.boundingBox()).y).toBeGreaterThan(100);
   await page.getByRole("searchbox").fill("line-7.");
   await shownIn(page, ".log").toMatch(/^0:00.007 line-7\.( wide){7} $/);
-}, 60_000);
+});
 
 test("on a phone the banner is low, and a selection's values are in sight", async ({ open }) => {
   const page = await open(html, "#log", { viewport: { width: 360, height: 720 } });

@@ -74,10 +74,9 @@ const run = {
 let html;
 beforeAll(async () => {
   html = await draw(record(run));
-}, 30_000);
+});
 
 const parameter = (page, name) => new URLSearchParams(new URL(page.url()).hash.split("?")[1]).get(name);
-const settled = (find) => expect.poll(find, { timeout: 10_000 });
 
 test("the summary has failures first, and leads to all that a case recorded", async ({ open }) => {
   const page = await open(html);
@@ -127,14 +126,14 @@ test("a click shows what changed, and the address brings the same view back", as
   await page.locator(".stage canvas[width]").waitFor();
   await page.mouse.click(...(await pointAt(page, 6000, 1)));
   await shownIn(page, ".panel").toMatch(/Website shop .*spec.replicas by autoscaler − 1 \+ 7 0:06.000 .*Case .*broken/);
-  await settled(() => parameter(page, "select")).not.toBeNull();
+  await expect.poll(() => parameter(page, "select")).not.toBeNull();
   await page.reload();
   await shownIn(page, ".panel").toContain("+ 7");
   expect(await page.getByRole("searchbox").inputValue()).toBe("spec.replicas");
   await page.keyboard.press("ArrowLeft");
   await shownIn(page, ".panel").toContain("+ 5");
   await page.mouse.click(...(await pointAt(page, 1000, 1)));
-  await settled(() => page.locator(".panel").isVisible()).toBe(false);
+  await expect.poll(() => page.locator(".panel").isVisible()).toBe(false);
 });
 
 test("an outage is drawn where it happened, in the theme's colour, and follows a drag and the wheel", async ({
@@ -143,10 +142,10 @@ test("an outage is drawn where it happened, in the theme's colour, and follows a
   const page = await open(html, "#timeline?from=0&to=9000&q=refused", { colorScheme: "dark" });
   await page.locator(".stage canvas[width]").waitFor();
   const [inside, outside] = [await pointAt(page, 6900, 1), await pointAt(page, 7100, 1)];
-  await settled(() => colourAt(page, inside)).toBe("255,123,128,255");
+  await expect.poll(() => colourAt(page, inside)).toBe("255,123,128,255");
   expect(await colourAt(page, outside)).toBe("0,0,0,0");
   await page.keyboard.press("t");
-  await settled(() => colourAt(page, inside)).toBe("208,48,59,255");
+  await expect.poll(() => colourAt(page, inside)).toBe("208,48,59,255");
 
   const shown = () => ["from", "to"].map((name) => Math.round(parameter(page, name) / 100) / 10);
   const drag = async (from, to) => {
@@ -158,12 +157,12 @@ test("an outage is drawn where it happened, in the theme's colour, and follows a
   await page.keyboard.down("Shift");
   await drag(2000, 5000);
   await page.keyboard.up("Shift");
-  await settled(shown).toEqual([2, 5]);
+  await expect.poll(shown).toEqual([2, 5]);
   await drag(6000, 3000);
-  await settled(shown).toEqual([3, 6]);
+  await expect.poll(shown).toEqual([3, 6]);
   await page.keyboard.down("Control");
   await page.mouse.wheel(0, -100);
-  await settled(shown).toEqual([3.3, 5.3]);
+  await expect.poll(shown).toEqual([3.3, 5.3]);
 });
 
 test("the timeline filters by words, level, case and lane", async ({ open }) => {
@@ -197,7 +196,7 @@ test("the keyboard alone gets around", async ({ open }) => {
   await press(["ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown"], /Steps failed broken .*image is missing/);
   await press(["n"], /web-1 restarted/);
   await press(["Enter"], /web-1 restarted/);
-  await settled(() => [parameter(page, "from"), parameter(page, "to")]).toEqual(["4490", "4610"]);
+  await expect.poll(() => [parameter(page, "from"), parameter(page, "to")]).toEqual(["4490", "4610"]);
   await press(["0", "Escape", "?"], /^Timeline Keys/);
   await press(["Escape", "/", "1"], /^Timeline$/);
   await press(["Enter", "1"], /^Summary$/);

@@ -49,6 +49,4 @@ export const test = base.extend({
 
 /** What an element shows, with its white space evened out, once it has settled. */
 export const shownIn = (page, selector) =>
-  expect.poll(async () => (await page.locator(selector).allInnerTexts()).join(" ").replace(/\s+/g, " "), {
-    timeout: 10_000,
-  });
+  expect.poll(async () => (await page.locator(selector).allInnerTexts()).join(" ").replace(/\s+/g, " "));

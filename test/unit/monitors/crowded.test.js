@@ -57,7 +57,7 @@ async function start(size, { needsAll = false, isLate = false } = {}) {
   const options = { client, scope, needsAll, signal: stop.signal, onUpdate, onConnectionChange() {} };
   await new Feed({ apiVersion: "v1", kind: "ConfigMap" }, Promise.resolve(), options).synced();
   const watch = (index) => vi.waitUntil(() => server.watches[index], { timeout: 20_000, interval: 5 });
-  const expectTold = (...all) => expect.poll(() => told, { timeout: 20_000 }).toEqual(all);
+  const expectTold = (...all) => expect.poll(() => told).toEqual(all);
   return { server, told, watch, expectTold };
 }
 

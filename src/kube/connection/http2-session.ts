@@ -8,7 +8,7 @@ const streamWindowBytes = 4 * 2 ** 20;
 // So large that streams whose readers have paused cannot starve the others.
 const sessionWindowBytes = 2 ** 30;
 const lastStreamId = 2 ** 31 - 1;
-const checksPerInterval = 5;
+const maxCheckMs = 500;
 
 export class Http2Session {
   readonly #session: ClientHttp2Session;
@@ -143,10 +143,12 @@ export class Http2Session {
   #startHealthCheck(intervalMs: number): void {
     let bytesRead = this.#socket.bytesRead;
     let quietChecks = 0;
+    const checksPerInterval = Math.max(5, Math.ceil(intervalMs / maxCheckMs));
     const check = () => {
       if (this.#session.destroyed) return;
       quietChecks = this.#socket.bytesRead === bytesRead ? quietChecks + 1 : 0;
       bytesRead = this.#socket.bytesRead;
+      if (quietChecks > 0 && isReset(this.#socket)) return this.destroy(new Error("connection reset"));
       if (quietChecks === checksPerInterval) this.#session.ping(() => {});
       if (quietChecks === 2 * checksPerInterval)
         this.destroy(new Error(`no answer to a ping in ${formatDuration(intervalMs)}`));
@@ -155,6 +157,15 @@ export class Http2Session {
     const timer = setInterval(() => setImmediate(check), intervalMs / checksPerInterval).unref();
     this.onClose(() => clearInterval(timer));
   }
+}
+
+/**
+ * Node 20 drops the error of a write that meets a reset. The next write then never ends, and it reads nothing until
+ * that has ended. Only the system can tell us; `remoteAddress` asks it but once.
+ */
+function isReset(socket: Socket): boolean {
+  const { _handle } = socket as Socket & { _handle?: { getpeername(out: object): number | undefined } | null };
+  return !!_handle?.getpeername({});
 }
 
 /**

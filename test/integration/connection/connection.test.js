@@ -213,6 +213,19 @@ describe("HTTP/2", () => {
     await expect.poll(() => relay.sockets[0].resume().destroyed).toBe(true);
   });
 
+  test("a reset is noticed without a ping, also if writes meet it before a read does", async () => {
+    const server = await serve("h2", hold);
+    const relay = await startRelay(server.port);
+    const cluster = { server: `https://127.0.0.1:${relay.port}` };
+    const connection = server.connect({ cluster, limits: { pingMs: 600_000 } });
+    const [last, ...others] = await Promise.all([1, 2, 3, 4].map(() => connection.stream(get())));
+    await sleep(20);
+    relay.sockets[0].resetAndDestroy();
+    for (const { body } of others) body.destroy();
+    expect((await failureOf(text(last.body))).message).toMatch(/cut short: connection (reset|closed)/i);
+    expect((await connection.stream(get())).status).toBe(200);
+  });
+
   test("a quiet stream lives while pings are answered, and errors once they are not", async () => {
     const server = await serve("h2", hold);
     let pings = 0;

@@ -2,7 +2,7 @@
 import { isBuiltIn } from "../data/objects.ts";
 import { type Delivery, objectKey, type SeenRequest } from "../proxy/traffic.ts";
 import { BoundedMap, mostFrequentFirst } from "../util/collections.ts";
-import { RequestTimes, timeIn } from "./request-times.ts";
+import { pauseMs, type RequestTimes, timeIn } from "./request-times.ts";
 
 export interface HotLoop {
   /** The latest write. */
@@ -24,7 +24,6 @@ interface Write {
 
 export const windowMs = 10_000;
 const maxGapMs = 1000;
-const pauseMs = 250;
 // A loop that stalls for less is still the same loop.
 const maxStallMs = 3000;
 // By default 12 writes in the window, which is more than a heartbeat of one a second.
@@ -45,7 +44,7 @@ export class HotLoopDetector {
   /** `maxWrites` to one object in ten seconds are tolerated, beyond those that others' changes explain. */
   constructor(
     private readonly maxWrites: number,
-    private readonly requestTimes = new RequestTimes(),
+    private readonly requestTimes: RequestTimes,
   ) {}
 
   onDelivery(delivery: Delivery): void {

@@ -1,7 +1,8 @@
-// How long the controllers have had to answer a test. A slow cluster must not use that time up.
+// How long the controllers have had to answer a test. Neither a slow cluster nor other cases may use that time up.
 import { type Delivery, type ObjectName, objectKey, type RequestSpan } from "../proxy/traffic.ts";
 import { getOrInsert } from "../util/collections.ts";
 import type { Activity } from "./activity.ts";
+import { backlogOf, type Ownership } from "./backlog.ts";
 import { timeIn } from "./request-times.ts";
 
 export interface TestWrite extends ObjectName {
@@ -11,12 +12,11 @@ export interface TestWrite extends ObjectName {
   version?: string;
 }
 
-export interface QuietQuery {
+export interface QuietQuery extends Ownership {
   now: number;
   stepStartedAt: number;
   /** Those of the step. */
   testWrites: TestWrite[];
-  isHere(object: { namespace?: string; name?: string }): boolean;
 }
 
 export interface Quiet {
@@ -30,11 +30,14 @@ const slowMs = 50;
 // A watch that was once open may have ended.
 const maxLagMs = 10_000;
 
-/** The time since `from`, or since the test's writes reached the controllers, less their waits for slow answers. */
+/**
+ * The time since `from`, or since the test's writes reached the controllers, less their waits for slow answers and
+ * their backlog.
+ */
 export function quietSince(from: number, controllers: Activity[], query: QuietQuery): Quiet {
   const { now, isHere } = query;
   let start = from;
-  for (const controller of controllers) {
+  for (const controller of query.testWrites.length > 0 ? controllers : []) {
     const sent = new Map<string, Delivery[]>();
     for (const one of controller.deliveriesSince(query.stepStartedAt))
       getOrInsert(sent, objectKey(one), () => []).push(one);
@@ -44,17 +47,16 @@ export function quietSince(from: number, controllers: Activity[], query: QuietQu
       start = Math.max(start, at);
     }
   }
-  const slow = controllers.flatMap(({ title, requestTimes }) =>
-    requestTimes
-      .between(start, now)
-      .filter((request) => (request.to ?? now) - request.from > slowMs && isHere(request))
-      .map((request) => ({ title, request })),
-  );
-  const spans = slow.map(({ request }) => request);
-  return {
-    ms: now - start - timeIn(spans, start, now).waitedMs,
-    awaited: slow.find(({ request }) => request.to === undefined),
-  };
+  const lost: { from: number; to?: number }[] = [];
+  let awaited: Quiet["awaited"];
+  for (const { title, requestTimes } of controllers) {
+    const slow = requestTimes.between(start, now).filter((one) => (one.to ?? now) - one.from > slowMs && isHere(one));
+    const backlog = backlogOf(requestTimes.between(0, now), start, query);
+    lost.push(...slow, ...(backlog ? [backlog] : []));
+    const request = slow.find(({ to }) => to === undefined) ?? (backlog?.to ? undefined : backlog?.request);
+    awaited ??= request && { title, request };
+  }
+  return { ms: now - start - timeIn(lost, start, now).waitedMs, awaited };
 }
 
 /** Undefined while the change is still on its way, and 0 if it never was. */

@@ -1,6 +1,9 @@
 // When a controller has lately waited for the API server. Time that passes so says nothing of the controller.
 import type { RequestSpan } from "../proxy/traffic.ts";
 
+/** A controller that leaves so long between two requests has had nothing to do. */
+export const pauseMs = 250;
+
 const maxKept = 1000;
 
 export class RequestTimes {
@@ -18,7 +21,11 @@ export class RequestTimes {
 }
 
 /** How much of the time the requests cover, and the longest stretch that they leave. */
-export function timeIn(spans: RequestSpan[], from: number, to: number): { waitedMs: number; longestPauseMs: number } {
+export function timeIn(
+  spans: Pick<RequestSpan, "from" | "to">[],
+  from: number,
+  to: number,
+): { waitedMs: number; longestPauseMs: number } {
   let [waitedMs, longestPauseMs, reached] = [0, 0, from];
   for (const span of spans.toSorted((a, b) => a.from - b.from)) {
     const [start, end] = [Math.max(span.from, reached), Math.min(span.to ?? to, to)];

@@ -17,7 +17,6 @@ export interface RestQuery extends QuietQuery {
   since: number;
   /** When the test's latest write ran. */
   testWrote: { from: number; to: number };
-  isOthers(object: { namespace?: string; name?: string }): boolean;
 }
 
 export interface Unrest {
@@ -60,7 +59,7 @@ export function unrestOf(controllers: Activity[], query: RestQuery): Unrest | un
     const what =
       "write" in awaited
         ? `${awaited.title} has yet to be sent the change to ${titleOf(awaited.write)}`
-        : describeWait(awaited.title, awaited.request, now);
+        : describeWait(awaited.title, awaited.request, now) + (isHere(awaited.request) ? "" : ", for another case");
     return unrest([what, needed], msLeft);
   }
   if (!stir) return unrest([`the step's writes and faults ended under ${formatDuration(quietMs)} ago`], msLeft);

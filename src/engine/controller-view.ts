@@ -1,9 +1,10 @@
 // What a case's checks may learn of the run's controllers.
-import { groupOf, type Query } from "../data/objects.ts";
+import type { Query } from "../data/objects.ts";
 import { type QuietQuery, quietSince } from "../diagnose/quiet.ts";
 import { unrestOf } from "../diagnose/unrest.ts";
 import type { ControllerView } from "../plan/runtime.ts";
 import { now } from "../util/clock.ts";
+import { knownObject } from "./known-object.ts";
 import type { Scope } from "./scope.ts";
 
 type Place = { namespace?: string; name?: string };
@@ -13,20 +14,14 @@ export function controllerView(scope: Scope): ControllerView | undefined {
   const controllers = run.options.activities?.filter(({ isProxied }) => isProxied) ?? [];
   if (controllers.length === 0) return undefined;
   const isOthers = (object: Place) => run.caseNamespaces.isOthers(object, namespace);
-  const nameOf = (query: Query) => {
-    const resource = run.clusters.own.client.discovery.findCached(query);
-    const place = resource?.namespaced ? (query.namespace ?? namespace) : undefined;
-    return (
-      resource && { group: groupOf(query.apiVersion), resource: resource.plural, namespace: place, name: query.name }
-    );
-  };
+  const nameOf = (query: Query) => knownObject(query, run.clusters.own.client, namespace)[0];
   const quietQuery = (): QuietQuery => ({
-    ...{ stepStartedAt, now: now() },
+    ...{ stepStartedAt, now: now(), isOthers },
     isHere: (object) => (object.namespace === undefined ? !isOthers(object) : object.namespace === namespace),
     // A fault may hide a change, and is awaited by itself.
     testWrites: (scope.faults ? [] : writes.objects).flatMap(({ query, at, version, cluster }) => {
       const name = at >= stepStartedAt && !cluster && nameOf(query);
-      return name ? { ...name, kind: query.kind, at, version } : [];
+      return name ? { ...name, at, version } : [];
     }),
   });
   const wroteUntil = () => performance.timeOrigin + writes.latestAt;
@@ -34,7 +29,7 @@ export function controllerView(scope: Scope): ControllerView | undefined {
     unrest(quietMs) {
       const downUntil = (run.options.faultTargets ?? []).map((target) => target.downUntil());
       return unrestOf(controllers, {
-        ...{ ...quietQuery(), quietMs, isOthers },
+        ...{ ...quietQuery(), quietMs },
         testWrote: writes.latestOwn ?? { from: scope.caseStartedAt, to: scope.caseStartedAt },
         since: Math.max(stepStartedAt, wroteUntil(), ...downUntil),
       });

@@ -13,7 +13,7 @@ export type LogSource =
 export interface ControllerView {
   /** Why they have not been at rest for this long in the case's namespace. `msLeft` is given if time alone may mend it. */
   unrest(quietMs: number): { isFinal: boolean; problem: Problem; msLeft?: number } | undefined;
-  /** How long they have had to answer the case's latest write. Waiting for a slow cluster does not count. */
+  /** How long they have had to answer the case's latest write. Time lost to a slow cluster or to other cases does not count. */
   msToAnswer(): number;
   /** Who deleted the object in this step, if that is known. */
   deleterOf(query: Query): string | undefined;

@@ -1,16 +1,13 @@
 // A change that the controller was sent, and did not answer.
-
 import type { JsonMap } from "../../data/json.ts";
 import { findInJson, formatPath, getKey, getList, getString } from "../../data/json.ts";
 import { managerOf } from "../../data/managers.ts";
 import { formatObject, kindOf } from "../../data/objects.ts";
 import { formatValue } from "../../data/values.ts";
-import type { FieldChanges } from "../../proxy/traffic.ts";
-import { type Delivery, objectKey, type SeenRequest } from "../../proxy/traffic.ts";
+import { type Delivery, type FieldChanges, objectKey, type SeenRequest } from "../../proxy/traffic.ts";
 import { listSome } from "../../util/words.ts";
 import type { Activity } from "../activity.ts";
-import type { Subject } from "../evidence.ts";
-import { type Cause, type Evidence, type KnownObject, titleOf } from "../evidence.ts";
+import { type Cause, type Evidence, type KnownObject, type Subject, titleOf } from "../evidence.ts";
 
 import { pendingRequest } from "./unanswered.ts";
 

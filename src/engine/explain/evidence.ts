@@ -1,29 +1,24 @@
 // Gathers what the run knows about a step, for its diagnosis.
 import type { JsonMap } from "../../data/json.ts";
-import { groupOf, type Query } from "../../data/objects.ts";
+import type { Query } from "../../data/objects.ts";
 import type { Problem } from "../../data/problem.ts";
 import { formatCauses, lastingCauses } from "../../diagnose/diagnose.ts";
-import type { Evidence, KnownObject, Subject } from "../../diagnose/evidence.ts";
+import type { Evidence, Subject } from "../../diagnose/evidence.ts";
 import { now } from "../../util/clock.ts";
+import { knownObject } from "../known-object.ts";
 import { madeUpNamesIn } from "../namespace-names.ts";
 import { clusterOf, type Scope } from "../scope.ts";
 
 const lookEveryMs = 500;
 const maxSubjects = 5;
 
-function knownObject(query: Query, scope: Scope): KnownObject[] {
-  const resource = clusterOf(scope).client.discovery.findCached(query);
-  if (!resource) return [];
-  const namespace = resource.namespaced ? (query.namespace ?? scope.namespace) : undefined;
-  const { kind, plural, apiVersion } = resource;
-  return [{ group: groupOf(apiVersion), resource: plural, kind, namespace, name: query.name }];
-}
+const namesOf = (query: Query, scope: Scope) => knownObject(query, clusterOf(scope).client, scope.namespace);
 
 export async function readSubjects(problems: Problem[], scope: Scope): Promise<Subject[]> {
   const subjects = problems
     .flatMap((problem) => {
       const query = problem.object ?? problem.missing;
-      return query ? knownObject(query, scope).map((name) => ({ problem, query, name })) : [];
+      return query ? namesOf(query, scope).map((name) => ({ problem, query, name })) : [];
     })
     .slice(0, maxSubjects)
     .map(async ({ problem, query, name }) => {
@@ -43,9 +38,9 @@ export function evidenceOf(
   const { namespace, caseStartedAt, stepStartedAt, run } = scope;
   const stepWrites = scope.writes.objects
     .filter(({ at }) => at >= stepStartedAt)
-    .flatMap(({ query, isDeletion }) => knownObject(query, scope).map((name) => ({ ...name, isDeletion })));
+    .flatMap(({ query, isDeletion }) => namesOf(query, scope).map((name) => ({ ...name, isDeletion })));
   const warnedWrites = scope.writes.objects.flatMap(({ query, warnings = [] }) =>
-    warnings.length > 0 ? knownObject(query, scope).map((name) => ({ ...name, warnings })) : [],
+    warnings.length > 0 ? namesOf(query, scope).map((name) => ({ ...name, warnings })) : [],
   );
   const named = [...stepWrites, ...subjects.map(({ name }) => name)];
   return {

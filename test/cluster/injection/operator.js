@@ -9,7 +9,7 @@ import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const { GROUP, KUBECONFIG, LEASE, NEVER_LISTS, IGNORES_CHILDREN, WEBHOOK_PORT, WEBHOOK_HOST } = process.env;
+const { GROUP, KUBECONFIG, LEASE, NEVER_LISTS, IGNORES_CHILDREN, ONE_WORKER, WEBHOOK_PORT, WEBHOOK_HOST } = process.env;
 const { clusters, users } = JSON.parse(readFileSync(KUBECONFIG, "utf8"));
 const { server, "certificate-authority-data": authority } = clusters[0].cluster;
 
@@ -109,6 +109,14 @@ const queued = new Set();
 const busy = new Set();
 let widgets;
 let children = new Map();
+let lastTurn = Promise.resolve();
+
+function inTurn(work) {
+  if (!ONE_WORKER) return work();
+  const done = lastTurn.then(work);
+  lastTurn = done.catch(() => {});
+  return done;
+}
 
 async function enqueue(key) {
   queued.add(key);
@@ -117,7 +125,7 @@ async function enqueue(key) {
   while (queued.delete(key)) {
     const widget = widgets.get(key);
     if (!widget) continue;
-    await reconcile(widget).catch(({ message }) => {
+    await inTurn(() => reconcile(widget)).catch(({ message }) => {
       console.log(JSON.stringify({ level: "error", msg: message, namespace: widget.metadata.namespace }));
       if (!/^(neverRetries|invalidOnce)$/.test(widget.spec.bug)) setTimeout(enqueue, 100, key);
     });

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll } from "vitest";
 import { describeCases, fails, passes } from "../../support/cases.js";
-import { configMap, testStep, v1 } from "../../support/cli.js";
+import { configMap, script, testStep, v1 } from "../../support/cli.js";
 import { faults, startFaultProxy, when } from "../../support/fault-proxy.js";
 import { child, operator, soon } from "./support.js";
 
@@ -79,4 +79,41 @@ describeCases(
     }),
   },
   behind(when(isOperatorsWatch, lateResize)),
+);
+
+const single = operator({ env: { ONE_WORKER: "1" } });
+const after = (file) => script(`until [ -e ../../${file} ]; do sleep 0.1; done`);
+const queuedBehind = (name, bug) => ({
+  "00-create.yaml": single.widget({ bug }),
+  "00-assert.yaml": [...single.done(), v1.testAssert({ settled: "300ms" })],
+  "01-ready.yaml": script(`touch ../../${name}`),
+  "02-wait.yaml": after("held"),
+  "03-resize.yaml": single.widget({ size: 2 }),
+  "03-assert.yaml": survives(),
+});
+
+describeCases(
+  "where the only worker is busy with another case",
+  {
+    "that case passes": passes({
+      "00-wait.yaml": after("bad"),
+      "01-wait.yaml": after("good"),
+      "02-create.yaml": single.widget({}, "first"),
+      "02-assert.yaml": configMap("first-b"),
+    }),
+    "survives waits for its own turn": fails(queuedBehind("bad", "replaces"), deleted),
+    "a correct operator passes": passes(queuedBehind("good", "none")),
+  },
+  {
+    files: single.files,
+    prepare(project) {
+      const resizes = () => proxy.requests.filter(({ body }) => body.includes('"spec":{"size":2}')).length;
+      const hold = async () => {
+        project.write({ held: "" });
+        while (resizes() < 2) await sleep(50);
+        await sleep(3500);
+      };
+      return behind(when(({ body }) => body.includes('"first-a"'), faults.holdUntil(hold), 1)).prepare(project);
+    },
+  },
 );

@@ -7,7 +7,7 @@ const deployment = { group: "apps", resource: "deployments", namespace: "a", nam
 
 /** 200 writes, each sent back to the controller, and each after whatever `before` has it sent. */
 function loopsOf({ object = db, everyMs = 20, before = () => [] }) {
-  const detector = new HotLoopDetector(30);
+  const detector = new HotLoopDetector(30, new RequestTimes());
   for (let i = 0; i < 200; i++) {
     const [at, version] = [i * everyMs, `${i}`];
     for (const delivery of before(i)) detector.onDelivery({ type: "changed", at, version: `other-${i}`, ...delivery });
@@ -27,7 +27,7 @@ test.for([
   ["eight jobs that report progress", 500, "status.percent", "1", false],
   ["eight heartbeats", 1000, "status.seenAt", '"2026-01-01T00:00:00Z"', false],
 ])("whether %s is a loop", ([, everyMs, path, after, expected]) => {
-  const detector = new HotLoopDetector(30);
+  const detector = new HotLoopDetector(30, new RequestTimes());
   for (let i = 0; i < 400; i++)
     detector.onWrite({
       ...db,
@@ -40,13 +40,13 @@ test.for([
 });
 
 test("a field that was just rewritten three times is in doubt, until the writes stop", () => {
-  const detector = new HotLoopDetector(30);
+  const detector = new HotLoopDetector(30, new RequestTimes());
   for (const from of [0, 100, 200]) detector.onWrite({ ...db, verb: "update", from, changes: [{ path: "status.n" }] });
   expect([detector.isInDoubt(300, 300), detector.isInDoubt(1300, 300)]).toEqual([true, false]);
 });
 
 test("a loop that stalls for a moment has all its writes counted", () => {
-  const detector = new HotLoopDetector(30);
+  const detector = new HotLoopDetector(30, new RequestTimes());
   for (let i = 0; i < 60; i++) detector.onWrite({ ...db, verb: "update", from: i * 10 + (i < 50 ? 0 : 1500) });
   expect([...detector.loops.values()]).toMatchObject([{ writes: 60 }]);
 });

@@ -6,6 +6,7 @@ import { isRead } from "../proxy/request-info.ts";
 import {
   type Delivery,
   injectedMark,
+  isHousekeeping,
   isLockRenewal,
   type ObjectName,
   objectKey,
@@ -47,9 +48,6 @@ export type Stir = { at: number } & ({ write: SeenRequest } | { delivery: Delive
 
 const maxWritesKept = 8;
 const maxDeliveriesKept = 2000;
-
-/** Events and leader election say nothing of a controller's work on an object. */
-export const isHousekeeping = ({ resource }: ObjectName): boolean => resource === "events" || resource === "leases";
 
 /** Filling in a default overwrites nothing. */
 export const overwrittenFields = ({ changes = [] }: SeenRequest) =>

@@ -2,9 +2,9 @@
 import type { Problem } from "../data/problem.ts";
 import { describeWithChanges } from "../proxy/faults/matching.ts";
 import { isConnection, isRead } from "../proxy/request-info.ts";
-import { objectKey } from "../proxy/traffic.ts";
+import { isHousekeeping, objectKey } from "../proxy/traffic.ts";
 import { formatDuration } from "../util/time.ts";
-import { type Activity, isHousekeeping, type Refusal } from "./activity.ts";
+import type { Activity, Refusal } from "./activity.ts";
 import { describePanic } from "./causes/logged.ts";
 import { describeRefusal } from "./causes/refused.ts";
 import { describeWait } from "./causes/unanswered.ts";

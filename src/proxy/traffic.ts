@@ -15,6 +15,11 @@ export interface ObjectName {
 export const objectKey = ({ group, resource, namespace = "", name = "" }: ObjectName): string =>
   `${group}/${resource.split("/")[0]}/${namespace}/${name}`;
 
+/** Events and leader election say nothing of a controller's work on an object, and no fault strikes them. */
+export const isHousekeeping = ({ group, resource }: Pick<ObjectName, "group" | "resource">): boolean =>
+  (resource === "leases" && group === "coordination.k8s.io") ||
+  (resource === "events" && (group === "" || group === "events.k8s.io"));
+
 /** A write, or any request that was refused or warned about. */
 export interface SeenRequest extends Omit<ControllerRequest, "controller"> {
   /** The `reason` of the server's Status, such as `AlreadyExists`. */

@@ -1,7 +1,7 @@
 // A request that the server refused, and that nothing overcame.
 import { missingPermission } from "../../proxy/effects.ts";
-import { objectKey } from "../../proxy/traffic.ts";
-import { type Activity, isHousekeeping, type Refusal } from "../activity.ts";
+import { isHousekeeping, objectKey } from "../../proxy/traffic.ts";
+import type { Activity, Refusal } from "../activity.ts";
 import { type Cause, type Evidence, failingPaths, overlap, times, titleOf } from "../evidence.ts";
 import { ruleAdvice } from "../rbac-rule.ts";
 

@@ -1,11 +1,10 @@
 import type { Problem } from "../../data/problem.ts";
 import { Failure } from "../../data/problem.ts";
-import { isHousekeeping } from "../../diagnose/activity.ts";
 import type { Operators } from "../../engine/operators.ts";
 import type { SuiteRun } from "../../engine/suite.ts";
 import type { Client } from "../../kube/client.ts";
 import type { CaseEntry } from "../../plan/plan.ts";
-import type { SeenRequest } from "../../proxy/traffic.ts";
+import { isHousekeeping, type SeenRequest } from "../../proxy/traffic.ts";
 import type { Session } from "../../runner/session.ts";
 import { withResolvers } from "../../util/time.ts";
 import type { Workload } from "../plan/workloads.ts";

@@ -10,10 +10,9 @@ import { listSome } from "../../util/words.ts";
 import type { Answer, Interceptor, Passage } from "../interceptor.ts";
 import { Kinds } from "../kinds.ts";
 import { isRead, isWrite, type RequestInfo } from "../request-info.ts";
-import type { SeenRequest, TrafficListener } from "../traffic.ts";
+import { isHousekeeping, type SeenRequest, type TrafficListener } from "../traffic.ts";
 import { armHold } from "./holds.ts";
 import { LeaderLocks } from "./leader-locks.ts";
-import { isLeftAlone } from "./matching.ts";
 import { Rewind } from "./rewind.ts";
 import { Watches } from "./watches.ts";
 import { WriteFaults } from "./writes.ts";
@@ -76,7 +75,7 @@ export class FaultInjector implements FaultTarget, Interceptor, TrafficListener 
   }
 
   async admit(info: RequestInfo, signal: AbortSignal): Promise<string | undefined> {
-    if (isWrite(info) && !isLeftAlone(info))
+    if (isWrite(info) && !isHousekeeping(info))
       for (const { namespace, ms } of [...this.#delays]) if (namespace === info.namespace) await sleep(ms, signal);
     return this.#kinds.of(info);
   }
@@ -84,7 +83,7 @@ export class FaultInjector implements FaultTarget, Interceptor, TrafficListener 
   async answer(passage: Passage): Promise<Answer | undefined> {
     const { info, request, send } = passage;
     if (isWrite(info)) return this.#writes.answer(passage);
-    if (!isRead(info) || isLeftAlone(info)) return send(request);
+    if (!isRead(info) || isHousekeeping(info)) return send(request);
     if (info.verb !== "get") this.#readAt = now();
     this.#watches.admit(passage);
     if (info.verb === "watch") return this.#watches.open(passage);

@@ -2,14 +2,9 @@
 import type { WriteMatcher } from "../../plan/faults.ts";
 import { matchesWildcards } from "../../util/wildcards.ts";
 import { listSome } from "../../util/words.ts";
-import { isLockRenewal, type SeenRequest } from "../traffic.ts";
+import { isHousekeeping, isLockRenewal, type SeenRequest } from "../traffic.ts";
 
 type Write = Pick<SeenRequest, "verb" | "group" | "resource" | "kind" | "name" | "changes" | "isEffective">;
-
-/** A fault in these would only cost the controller its leadership, or an Event. */
-export const isLeftAlone = ({ group, resource }: Pick<Write, "group" | "resource">): boolean =>
-  (resource === "leases" && group === "coordination.k8s.io") ||
-  (resource === "events" && (group === "" || group === "events.k8s.io"));
 
 export const isOneOf = (kinds: string[], kind = ""): boolean =>
   kinds.some((one) => one.toLowerCase() === kind.toLowerCase());
@@ -19,7 +14,7 @@ export function mayMatch(at: WriteMatcher, write: Write, namespace: string): boo
   const [, subresource = ""] = write.resource.split("/");
   const pattern = at.name?.replaceAll("$NAMESPACE", namespace);
   return (
-    !isLeftAlone(write) &&
+    !isHousekeeping(write) &&
     (at.verb ?? write.verb) === write.verb &&
     (at.kind === undefined || isOneOf([at.kind], write.kind)) &&
     (at.subresource ?? subresource) === subresource &&
@@ -28,7 +23,7 @@ export function mayMatch(at: WriteMatcher, write: Write, namespace: string): boo
 }
 
 /** Whether a write can be chosen at all. */
-export const counts = (write: Write): boolean => !!write.isEffective && !isLeftAlone(write) && !isLockRenewal(write);
+export const counts = (write: Write): boolean => !!write.isEffective && !isHousekeeping(write) && !isLockRenewal(write);
 
 export function matches(at: WriteMatcher, write: Write, namespace: string): boolean {
   const isChanged = (field: string) =>

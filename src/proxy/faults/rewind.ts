@@ -1,4 +1,5 @@
 // Restarts a controller onto an old view, as when it reaches an API server whose cache is behind.
+
 import { text } from "node:stream/consumers";
 import { ApiError } from "../../kube/errors.ts";
 import type { Fault } from "../../plan/faults.ts";
@@ -6,7 +7,8 @@ import type { ArmedFault, FaultContext } from "../../plan/injection.ts";
 import { formatDuration, sleep } from "../../util/time.ts";
 import type { Answer, Passage } from "../interceptor.ts";
 import { isListFromCache, type RequestInfo } from "../request-info.ts";
-import { isLeftAlone, isOneOf } from "./matching.ts";
+import { isHousekeeping } from "../traffic.ts";
+import { isOneOf } from "./matching.ts";
 import { type Hold, resourceKey, type Watches } from "./watches.ts";
 
 // Time for the server to send what has happened since, so that there is something to wait for on release.
@@ -57,7 +59,7 @@ export class Rewind implements ArmedFault {
 
   covers(info: RequestInfo): boolean {
     const { kinds } = this.fault;
-    return isListFromCache(info) && !isLeftAlone(info) && (!kinds || isOneOf(kinds, info.kind));
+    return isListFromCache(info) && !isHousekeeping(info) && (!kinds || isOneOf(kinds, info.kind));
   }
 
   /** etcd keeps the history until it is compacted. */

@@ -1,10 +1,11 @@
 // A controller's open watches, the holds on them, and those that it has yet to open again.
+
 import type { Json } from "../../data/json.ts";
 import { ApiError } from "../../kube/errors.ts";
 import { sleep } from "../../util/time.ts";
 import type { Answer, Passage } from "../interceptor.ts";
 import type { RequestInfo } from "../request-info.ts";
-import { isLeftAlone } from "./matching.ts";
+import { isHousekeeping } from "../traffic.ts";
 import { expiredStatus, maxHeldBytes, WatchStream } from "./watch-stream.ts";
 
 export interface Hold {
@@ -51,7 +52,7 @@ export class Watches {
 
   async open({ info, request, send }: Passage): Promise<Answer> {
     const reply = await send(request);
-    if (reply.status !== 200 || isLeftAlone(info)) return reply;
+    if (reply.status !== 200 || isHousekeeping(info)) return reply;
     const holds = () => [...this.#holds].filter((hold) => hold.covers(info));
     const stream = new WatchStream(reply.body, /json/.test(reply.headers["content-type"] ?? ""), {
       isHeld: () => this.#holds.size > 0 && holds().length > 0,

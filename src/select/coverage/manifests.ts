@@ -1,5 +1,6 @@
 // Which cases a change to a CRD or a role can affect, by what the proxy saw the controllers do in each.
 import { getList, getMap, getString, isMap, type Json, type JsonMap, stringifyJson } from "../../data/json.ts";
+import { isCrd, queryFor } from "../../data/objects.ts";
 import type { Reach } from "../../history/coverage.ts";
 import { parseYaml } from "../../languages/yaml/read.ts";
 import { attempt } from "../../util/errors.ts";
@@ -16,7 +17,7 @@ export function manifestEffects(
     attempt(() => parseYaml(text, path).map(({ value }) => value)),
   );
   const all = [...(old ?? []), ...(now ?? [])];
-  if (!old || !now || all.length === 0 || !all.every((one) => isCrd(one) || isRole(one))) return undefined;
+  if (!old || !now || all.length === 0 || !all.every((one) => definesKind(one) || isRole(one))) return undefined;
   const nameOf = (one: Json) => `${getString(one, "kind")} ${getString(one, "metadata", "name")}`;
   return [...new Set(all.map(nameOf))].flatMap((name) => {
     const [was, is] = [old, now].map((objects) => objects.filter((one) => nameOf(one) === name).filter(isMap)) as [
@@ -28,7 +29,7 @@ export function manifestEffects(
     if (!was[0] || !is[0] || was.length + is.length > 2) return doubtful(what, "it comes or goes as a whole");
     if (isRole(is[0]) && recording.data.files.some((file) => file.path === path))
       return doubtful(what, "the set-up applies it, so more than a controller may hold it");
-    const effect = isCrd(is[0])
+    const effect = definesKind(is[0])
       ? ofCrd(recording, what, was[0], is[0])
       : before === undefined
         ? doubtful(what, "its earlier rules are not known")
@@ -39,8 +40,8 @@ export function manifestEffects(
   });
 }
 
-const isCrd = (object: Json) =>
-  getString(object, "kind") === "CustomResourceDefinition" && !!getString(object, "spec", "names", "kind");
+const definesKind = (object: Json) =>
+  isMap(object) && isCrd(queryFor(object)) && !!getString(object, "spec", "names", "kind");
 const isRole = (object: Json) => /^(Cluster)?Role$/.test(getString(object, "kind") ?? "");
 
 function requestsOf({ requests }: Reach) {

@@ -34,18 +34,19 @@ test.concurrent("each write is on the timeline with what it changed and who made
 });
 
 test.concurrent.for([
-  [30, "looper", "passed"],
-  [31, "looper", "failed"],
-  [31, "seatrial", "passed"],
+  [3, "looper", "passed"],
+  [4, "looper", "failed"],
+  [4, "seatrial", "passed"],
 ])("%i writes by %s are %s", async ([writes, manager, status], { lab }) => {
-  await lab.start(["hot-loops", "fighting-controllers", "object-changes"]);
+  // A busy server may not take the default of 30 within the monitor's ten seconds.
+  await lab.start(["hot-loops", "fighting-controllers", "object-changes"], { thresholds: { writes: 3 } });
   const path = await configMap(lab);
   for (let n = 0; n < writes; n++) await lab.patch(path, { data: { n: String(n) } }, manager);
   await flush(lab, path);
   const results = await lab.finish();
   expect([results[hot].status, results[fights].status]).toEqual([status, "passed"]);
   if (status === "passed") return;
-  expect(messagesOf(results[hot])).toEqual([expect.stringMatching(/^looper wrote ConfigMap \S+ 31 times .* data\.n$/)]);
+  expect(messagesOf(results[hot])).toEqual([expect.stringMatching(/^looper wrote ConfigMap \S+ 4 times .* data\.n$/)]);
   expect(lab.intervals("controllers")).toMatchObject([{ subject: "looper", reason: "HotLoop" }]);
 });
 

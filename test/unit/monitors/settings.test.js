@@ -57,7 +57,7 @@ test("a file with a BOM and CRLF reads the same", async ({ project }) => {
   const lines = ["thresholds: {disruption: 1m30s} # long", "stability: disruptive"];
   const saved = await read(project, lines, {}, (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`);
   expect(saved).toEqual(await read(project, lines));
-  expect(saved.thresholds.disruption).toBe(90_000);
+  expect(saved.thresholds).toMatchObject({ disruption: 90_000, writes: 30 });
 });
 
 test("a step may expect disruption from a user's monitor, and not from a misspelt one", () => {

@@ -63,7 +63,7 @@ export function diagnose(evidence: Evidence, workload?: Workload): string | unde
   return formatCauses(suspects.flatMap((causes) => causes.slice(0, 1)).slice(0, maxCauses));
 }
 
-/** For a controller that has ended, or never became ready. */
+/** For a controller that has ended, or never got to work. */
 export function causeOfEnd(controller: Activity, since: number): string | undefined {
   const logged = controller.log.errors.filter(({ to }) => to >= since);
   const refused = [...controller.refusals.values()].filter(({ request }) => request.code === 403);

@@ -9,7 +9,7 @@ import { runTasks } from "../runner/run.ts";
 import type { SessionOptions } from "../runner/session.ts";
 import { Session } from "../runner/session.ts";
 import { now } from "../util/clock.ts";
-import { messageOf, UserError } from "../util/errors.ts";
+import { messageOf } from "../util/errors.ts";
 import { shellJoin } from "../util/shell.ts";
 import { timerMs } from "../util/time.ts";
 import { count } from "../util/words.ts";
@@ -22,7 +22,7 @@ import type { Prepared } from "./prepare.ts";
 import { prepare } from "./prepare.ts";
 import { fingerprintOf, progressFile, readProgress, writeProgress } from "./progress.ts";
 import { References } from "./references.ts";
-import { emitResults, failsTheRun, summarize } from "./report.ts";
+import { emitResults, failsTheRun, nothingJudged, summarize } from "./report.ts";
 import type { WorkloadRunner } from "./run/runner.ts";
 import { Search } from "./search.ts";
 
@@ -181,5 +181,5 @@ async function search(
   if (session.signal.aborted && reason !== timeUp) throw reason;
   const isJudged = work.results.some(({ status }) => status !== "not-tested") || findings.all.size > 0;
   if (!isJudged && (!shard || work.results.length + work.state.left.length > 0))
-    throw new UserError("no trial could be judged");
+    throw new CouldNotRun([mask(nothingJudged(work.results, session.activities))]);
 }

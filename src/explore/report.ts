@@ -1,3 +1,6 @@
+import type { Problem } from "../data/problem.ts";
+import type { Activity } from "../diagnose/activity.ts";
+import { causeOfEnd } from "../diagnose/diagnose.ts";
 import type { ExploreFinding, ExploreSummary } from "../record/exploration.ts";
 import { findingLines } from "../report/explore.ts";
 import type { Session } from "../runner/session.ts";
@@ -7,6 +10,8 @@ import type { TrialResult } from "./plan/trial.ts";
 import type { SearchState } from "./search.ts";
 
 // Puts a search's results into the record: each trial as a case, and then the findings.
+
+const maxDetails = 3;
 
 export const failsTheRun = ({ category, excused }: ExploreFinding): boolean =>
   category === "bug" && excused === undefined;
@@ -21,6 +26,16 @@ export function summarize({ results, left }: SearchState, seed: string, resumed:
       .map(([reason, { length }]) => ({ reason, count: length }))
       .sort((a, b) => b.count - a.count),
     medianTrialMs: times[times.length >> 1],
+  };
+}
+
+export function nothingJudged(results: TrialResult[], controllers: readonly Activity[]): Problem {
+  // With no result the time ran out, which is not the controllers' fault.
+  const causes = results.length > 0 ? controllers.flatMap((one) => causeOfEnd(one, 0) ?? []) : [];
+  return {
+    message: "no trial could be judged",
+    cause: causes.join("\n") || undefined,
+    notes: results.flatMap(({ name, detail }) => (detail ? `${name}: ${detail}` : [])).slice(0, maxDetails),
   };
 }
 

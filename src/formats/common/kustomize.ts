@@ -114,7 +114,8 @@ function errorIn(output: string): string {
   return lines
     .join("\n")
     .trim()
-    .replace(/^error: /i, "");
+    .replace(/^error: /i, "")
+    .replace(/^E\d{4} .*?\] "command failed" err="(.*)"$/s, (_, quoted) => quoted.replace(/\\(["\\])/g, "$1"));
 }
 
 /** A generated object is located at the kustomization that generates it, and a remote one at the outermost. */

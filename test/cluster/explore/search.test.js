@@ -49,7 +49,16 @@ test("it stops when the time is up, and results about other code are not kept", 
   expect((await explore(project, "--max-time 1s --seed 7 --shard 1/1")).output).toContain("starting over");
 });
 
-test("what it cannot run is an error, with the file", async ({ project }) => {
+test.concurrent("if nothing can be judged, it says what holds the controller up", slow, async ({ project }) => {
+  const stuck = 'console.log("watching"); console.log("level=error msg=no-lease"); setInterval(() => {}, 1000);\n';
+  project.write({ ...shopProject({ patience: "1s" }), "operator.js": stuck });
+  expect(await explore(project, "")).toMatchObject({
+    code: 2,
+    output: expect.stringMatching(/no trial could be judged\n+ *cause: shops logged: no-lease\n/),
+  });
+});
+
+test.concurrent("what it cannot run is an error, with the file", async ({ project }) => {
   project.write({ "seatrial.yaml": v1.testSuite({}) });
   expect(await explore(project, "--restart")).toMatchObject({
     code: 2,

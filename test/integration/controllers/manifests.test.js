@@ -38,6 +38,7 @@ test("a plain folder is read with its subfolders and Lists", async ({ project })
 
 test.for([
   ["k", { "k/kustomization.yaml": "resources: [gone.yaml]\n" }, /cannot render .*k: .*gone\.yaml/],
+  ["k", { "k/kustomization.yaml": "resource: []\n" }, /cannot render \S+: invalid Kustomization: .*"resource"$/],
   ["k", { "k/in/kustomization.yaml": "resources: []\n" }, /has no kustomization of its own/],
   ["k", { "k/a.yaml": "a: b\n" }, /it has no kind/],
   ["none", {}, /cannot read .*none/],

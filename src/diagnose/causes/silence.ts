@@ -34,9 +34,11 @@ function latestNews(controller: Activity, evidence: Evidence): Delivery | undefi
   // An object also goes when the controller takes its finalizer off.
   const removes = ({ verb, changes }: SeenRequest) =>
     verb === "delete" || changes?.some(({ path }) => path === "metadata.finalizers");
+  // The answer to that write has the version that the object had before, so the order must tell.
   const isEcho = (sent: Delivery) =>
     writes.some(
       (write) =>
+        write.from <= sent.at &&
         objectKey(write) === objectKey(sent) &&
         (sent.type === "deleted" ? removes(write) : write.isEffective && write.version === sent.version),
     );
@@ -118,7 +120,7 @@ export function staleStatuses(evidence: Evidence): Cause[] {
     .filter(({ path }) => path[0] === "status");
   const isAwaitedValue = ({ path, after }: FieldChanges[number]) =>
     awaited.some((one) => one.expected === after && path === `status.${one.path.at(-1)}`);
-  const isReadiness = ({ path }: FieldChanges[number]) => awaited.length > 0 && /ready|available/i.test(path);
+  const isReadiness = ({ path }: FieldChanges[number]) => awaited.length > 0 && /ready|available|replicas/i.test(path);
   return proxied(evidence).flatMap((controller): Cause[] => {
     const wroteAt = writesIn(controller, evidence, evidence.caseStartedAt).at(-1)?.from ?? Infinity;
     const sent = controller

@@ -69,6 +69,26 @@ test("a child's status that was sent and not answered is named, and one that was
   );
 });
 
+test("so is the last step of a scale-down, which changes no readiness", () => {
+  const sent = { ...set, type: "changed", at: 50, changes: [], statusChanges: change("status.replicas", "3", "2") };
+  expect(causeOf([scaled, wrote(status, 30, change("status.ready", "0", "1")), sent], awaitsReady)).toContain(
+    "StatefulSet db (status.replicas: 3 → 2), and wrote nothing",
+  );
+});
+
+test("a clean-up that changed nothing is named, though the finalizer's removal left the version as it was", () => {
+  const map = { group: "", resource: "configmaps", kind: "ConfigMap", namespace: "n", name: "all" };
+  const traffic = [
+    { ...db, type: "changed", at: 20, version: "2", changes: change("metadata.deletionTimestamp", "(absent)", "now") },
+    wrote(map, 30, [], { verb: "patch", isEffective: false }),
+    wrote(db, 40, change("metadata.finalizers", '["a"]', "(absent)"), { version: "2" }),
+    { ...set, type: "deleted", at: 60 },
+  ];
+  expect(causeOf(traffic, { name: map, object: {}, problem: { isUnwanted: true } })).toContain(
+    "op was sent the deletion of Db db, and its patch of ConfigMap all changed nothing",
+  );
+});
+
 test("an owner reference that is no controller's is named", () => {
   const unwanted = (owner) => ({ name: set, object: child(1, owner), problem: { isUnwanted: true } });
   expect(causeOf([scaled], unwanted())).toContain("the owner reference of StatefulSet db lacks controller: true");

@@ -17,7 +17,8 @@ import { select } from "../../../src/select/select.ts";
 import { test } from "../../support/cli.js";
 import { commit, git } from "../history/support.js";
 
-const crd = (kind) => `kind: CustomResourceDefinition
+const crd = (kind) => `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
 metadata: {name: ${kind}}
 spec:
   group: x.io

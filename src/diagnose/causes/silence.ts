@@ -8,7 +8,6 @@ import { type Delivery, type FieldChanges, objectKey, type SeenRequest } from ".
 import { listSome } from "../../util/words.ts";
 import type { Activity } from "../activity.ts";
 import { type Cause, type Evidence, type KnownObject, type Subject, titleOf } from "../evidence.ts";
-
 import { pendingRequest } from "./unanswered.ts";
 
 export const proxied = ({ controllers }: Evidence) => controllers.filter(({ isProxied }) => isProxied);

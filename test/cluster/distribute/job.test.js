@@ -197,11 +197,8 @@ describe.concurrent("in a cluster", () => {
   });
 
   test.for([
-    [
-      "cannot start",
-      "--image missing.invalid/seatrial --start-timeout 3s",
-      /no pod of the Job has run for 3 s: (.*missing.invalid|no node has started one|none was created)/,
-    ],
+    // A quota, since what a busy kubelet has said of a pod by then differs from run to run.
+    ["cannot start", "--start-timeout 5s", /no pod of the Job has run for 5 s: (.*quota: no-pods|none was created)/, 0],
     ["has no image name", "--image Seatrial", /the Job's pods cannot start: InvalidImageName/],
     [
       "hands in nothing",
@@ -209,9 +206,13 @@ describe.concurrent("in a cluster", () => {
       /no shard could run.*without a record \(exit status 2\).*cannot enter \/no\/such\/folder/s,
     ],
     ["is given no such role", "--cluster-role absent", /there is no ClusterRole absent/],
-  ])("a Job that %s is an error that says why", async ([, flags, message], { project, expect }) => {
+  ])("a Job that %s is an error that says why", async ([, flags, message, pods], { project, expect }) => {
     const namespace = unique("jobs");
     await create("Namespace", { name: namespace });
+    if (pods !== undefined)
+      expect(await kubectl("create", "quota", "no-pods", "-n", namespace, `--hard=pods=${pods}`)).toMatchObject({
+        code: 0,
+      });
     const result = await project
       .write(applies("a"))
       .run(`test t --in-cluster --job-namespace ${namespace} ${flags}`, onNode());

@@ -42,12 +42,14 @@ export async function waitForChecks({ checks, timeoutMs, holdMs }: Wait, scope: 
       versions.see(object);
     },
   };
+  const msToAnswer = () => controllerView(scope)?.msToAnswer() ?? performance.now() - scope.writes.latestAt;
+  // A slow reply may tell of a moment before the quiet time was over.
+  const wasQuiet = msToAnswer() >= quietMs;
   let problems = await waitFor(checks, { ...options, timeoutMs, holdMs });
   const absences = problems.length === 0 ? checks.filter((check) => heldFromTheStart(check, scope)) : [];
-  const msToAnswer = () => controllerView(scope)?.msToAnswer() ?? performance.now() - scope.writes.latestAt;
   for (let isFirst = true; absences.length > 0 && problems.length === 0; isFirst = false) {
     const leftMs = quietMs - msToAnswer();
-    if (leftMs <= 0 || (!isFirst && (leftMs < slackMs || performance.now() > deadline))) break;
+    if (isFirst ? wasQuiet && leftMs <= 0 : leftMs < slackMs || performance.now() > deadline) break;
     const notBefore = performance.now() + leftMs;
     problems = await waitFor(absences, { ...options, timeoutMs: deadline - performance.now(), notBefore });
   }

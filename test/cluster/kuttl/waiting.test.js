@@ -1,5 +1,7 @@
 // The waiter, with the test playing the operator and a proxy spoiling the way to the server.
 import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { apiOf, configMapPath, eventually } from "../../support/api.js";
 import { briefly, partOf } from "../../support/cases.js";
@@ -19,7 +21,7 @@ const seen = (proxy, matches, times = 1) =>
   eventually(() => expect(proxy.requests.filter(matches).length).toBeGreaterThanOrEqual(times));
 // Without monitors, each request that the proxy sees is the waiter's.
 const start = (project, namespace) =>
-  project.start(`test t --kubeconfig proxied --monitors off ${keep} --parallel 20 -n ${namespace}`);
+  project.start(`test t --kubeconfig proxied ${keep} --parallel 20 -n ${namespace}`);
 const verdicts = (stdout, names) => Object.fromEntries(names.map((name) => [name, partOf(stdout, name).verdict]));
 const all = (names, verdict) => Object.fromEntries(names.map((name) => [name, verdict]));
 
@@ -96,6 +98,24 @@ describe.concurrent("waiting", () => {
     expect(stdout).toContain("ConfigMap a does not match");
     expect(code).toBe(1);
   });
+
+  test.for([0, 2000])(
+    "an absence is checked again after the step's writes, even if its first answer took %i ms",
+    async (delayMs, { project, proxyTo }) => {
+      const namespace = await api().namespace();
+      const createBehindIt = async (exchange) => {
+        const reply = await exchange.send();
+        const body = await text(reply);
+        await api().create(configMapPath(namespace), configMap("forbidden"));
+        await sleep(delayMs);
+        answer(reply.statusCode, body)(exchange);
+      };
+      const hasWritten = () => proxy.requests.some(({ body }) => body.includes('"request"'));
+      const proxy = await proxyTo("bare", [when((one) => getOf("forbidden")(one) && hasWritten(), createBehindIt, 1)]);
+      project.write({ "t/c/0-a.yaml": configMap("request"), "t/c/0-errors.yaml": [briefly(), configMap("forbidden")] });
+      expect((await start(project, namespace).finished).stdout).toContain("forbidden matches what must not exist");
+    },
+  );
 
   test("a broken watch is replaced, and gives no verdict", async ({ project, proxyTo }) => {
     const spoilt = {

@@ -2,6 +2,7 @@
 import { getString, type JsonMap } from "../data/json.ts";
 import { nameOf, type Query, uidOf, versionOf } from "../data/objects.ts";
 import { getOrInsert } from "../util/collections.ts";
+import { sharedController } from "../util/time.ts";
 import type { Client } from "./client.ts";
 import { listAndWatch, type ReflectorOptions } from "./reflector.ts";
 import type { WatchEvent } from "./watch.ts";
@@ -32,13 +33,29 @@ export class Informer<T = JsonMap> {
   readonly #options: InformerOptions<T>;
   readonly #keep: (object: JsonMap) => T;
   readonly #namespaces = new Map<string, Map<string, Entry<T>>>();
+  #loop: AbortController | undefined;
 
-  constructor(client: Client, query: Query, options: InformerOptions<T>) {
+  constructor(
+    private readonly client: Client,
+    private readonly query: Query,
+    options: InformerOptions<T>,
+  ) {
     this.#options = options;
     this.#keep = options.keep ?? ((object) => object as T);
-    this.synced = new Promise((resolve) => {
-      void listAndWatch(client, query, {
-        ...options,
+    options.signal.addEventListener("abort", () => this.#loop?.abort(options.signal.reason), { once: true });
+    this.synced = this.relist();
+  }
+
+  /** Replaces the watch, which may be behind. Resolves once a new list has been stored, or the signal has aborted. */
+  relist(): Promise<void> {
+    this.#loop?.abort();
+    if (this.#options.signal.aborted) return Promise.resolve();
+    this.#loop = sharedController();
+    const { signal } = this.#loop;
+    return new Promise((resolve) => {
+      void listAndWatch(this.client, this.query, {
+        ...this.#options,
+        signal,
         onList: ({ objects }) => resolve(this.#replaceAll(objects)),
         onEvent: (event) => this.#apply(event),
       }).finally(resolve);

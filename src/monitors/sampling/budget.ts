@@ -42,8 +42,8 @@ export class DisruptionBudget implements SamplerListener {
     if (startsDown && !this.#hasAnswered) return;
     const isExcused = this.context.isExcused(this.#describe(outage), from, locator);
     const totalMs = this.#countedMs + (isExcused ? 0 : to - from);
-    if (isExcused) this.#report(outage);
-    else if (totalMs > budgetMs) for (const one of [...this.#heldBack.splice(0), outage]) this.#report(one);
+    if (!isExcused && totalMs > budgetMs) for (const one of this.#heldBack.splice(0)) this.#report(one);
+    if (isExcused || totalMs > budgetMs) this.#report(outage, this.#describe(outage, isOver));
     else if (isOver && this.#heldBack.length < maxHeldBack) this.#heldBack.push(outage);
     if (!isOver) return;
     this.#countedMs = totalMs;
@@ -69,9 +69,9 @@ export class DisruptionBudget implements SamplerListener {
     this.#report(this.#firstFailure, `${check.heading} for the whole run: ${this.#firstFailure.cause}`);
   }
 
-  #describe({ from, to, cause }: Outage): string {
+  #describe({ from, to, cause }: Outage, isOver = true): string {
     const { check, budgetMs } = this.target;
-    return `${check.heading} for ${formatDuration(to - from)} (the run's budget is ${formatDuration(budgetMs)}): ${cause}`;
+    return `${check.heading} for ${isOver ? "" : "at least "}${formatDuration(to - from)} (the run's budget is ${formatDuration(budgetMs)}): ${cause}`;
   }
 
   #report(outage: Outage, message = this.#describe(outage)): void {

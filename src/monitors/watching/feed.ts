@@ -9,7 +9,7 @@ import { Informer } from "../../kube/informer.ts";
 import { collectionPath } from "../../kube/paths.ts";
 import { now } from "../../util/clock.ts";
 import { messageOf } from "../../util/errors.ts";
-import { Backoff, formatDuration, sharedController, sleep, withResolvers } from "../../util/time.ts";
+import { Backoff, formatDuration, sharedController, sleep, unlessAborted, withResolvers } from "../../util/time.ts";
 import type { Kind, ObjectUpdate } from "../api.ts";
 import { listUnlessCrowded } from "./crowded.ts";
 import { EarlierStates } from "./earlier-states.ts";
@@ -36,6 +36,7 @@ interface Stream {
   informer: Informer;
   /** Resolves when it has listed, or failed to. */
   tried: Promise<void>;
+  onUnserved?(): void;
 }
 
 const maxInCollection = 2000;
@@ -52,6 +53,7 @@ export class Feed {
   #isNamespaced = false;
   #hasListed = false;
   #isStopped = false;
+  #isBehind = false;
   #disconnectedAt: number | undefined;
   #disconnectedMs = 0;
 
@@ -77,7 +79,10 @@ export class Feed {
   get gapReason(): string | undefined {
     if (this.refusal) return this.refusal;
     if (!this.#hasListed) return `the run ended before any ${this.kind.kind} could be observed`;
-    if (this.#disconnectedMs < minGapMs) return undefined;
+    if (this.#disconnectedMs < minGapMs)
+      return this.#isBehind
+        ? `the run ended before its last writes to a ${this.kind.kind} could be observed`
+        : undefined;
     return `no ${this.kind.kind} was observed for ${formatDuration(this.#disconnectedMs)} of the run`;
   }
 
@@ -85,6 +90,18 @@ export class Feed {
     await this.#opened;
     // Twice, because a forbidden cluster-wide watch is replaced by one for each namespace.
     for (let round = 0; round < 2; round++) await Promise.all([...this.#streams.values()].map(({ tried }) => tried));
+  }
+
+  /** Has a new list tell what the watches have not. Until it has, the kind is not fully observed. */
+  async relist(limit: AbortSignal): Promise<void> {
+    this.#isBehind = true;
+    const relisted = (stream: Stream) =>
+      new Promise<void>((resolve) => {
+        stream.onUnserved = resolve;
+        void stream.informer.relist().then(resolve);
+      });
+    await unlessAborted(Promise.all([...this.#streams.values()].map(relisted)), limit);
+    this.#isBehind = false;
   }
 
   /** Resolves once no update that has arrived is held back. */
@@ -193,7 +210,8 @@ export class Feed {
 
   #onError(namespace: string, error: unknown): void {
     // A kind that is no longer served has no objects, so this is not a gap.
-    if (error instanceof UnservedKindError || hasStatus(error, 404)) return;
+    if (error instanceof UnservedKindError || hasStatus(error, 404))
+      return void this.#streams.get(namespace)?.onUnserved?.();
     if (!hasStatus(error, 403, 405)) return void this.#setFailing(namespace, error);
     this.#streams.get(namespace)?.stop.abort();
     this.#setFailing(namespace, undefined);

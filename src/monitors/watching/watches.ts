@@ -147,6 +147,14 @@ export class Watches {
     if (!this.#gap) await Promise.all([this.synced(), this.scope.sizeOf("/api/v1/namespaces")]);
     do await sleep(quietMs);
     while (now() - this.#lastUpdateAt < quietMs && now() < deadline);
+    // Silence does not prove that a watch is up to date, and a verdict needs proof.
+    if (this.settings.isEnforced) {
+      const relist = (limit: AbortSignal) =>
+        Promise.all([...this.#feeds.values()].map(({ feed }) => feed.relist(limit)));
+      await withTimeout(maxSyncMs, this.host.signal, relist).catch(() => {});
+      // The list of CRDs may have brought new kinds.
+      await this.synced();
+    }
     await Promise.all([...this.#feeds.values()].map(({ feed }) => feed.delivered()));
   }
 

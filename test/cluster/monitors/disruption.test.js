@@ -21,7 +21,7 @@ async function behindProxy(lab, onTestFinished) {
 
 test.concurrent("a listener that refuses new connections is down on those alone", async ({ lab, onTestFinished }) => {
   const { proxy, access } = await behindProxy(lab, onTestFinished);
-  await lab.start(["api-disruption"], { ...quickly, thresholds: { disruption: "3s" } }, access);
+  await lab.start(["api-disruption"], { ...quickly, thresholds: { disruption: "12s" } }, access);
   await eventually(() => expect(proxy.accepted()).toBeGreaterThan(6));
   proxy.refuse();
   await untilFinding(lab, "on new connections");
@@ -39,8 +39,8 @@ test.concurrent("an outage fails both, and what went unseen meanwhile is not cal
   await lab.start(["api-disruption", "restarts"], quickly, access);
   proxy.refuse();
   proxy.cut();
-  await untilFinding(lab, "on reused connections");
-  await sleep(500);
+  await untilFinding(lab, "on reused connections for at least");
+  await sleep(2000);
   proxy.restore();
   await lab.untilInterval({ lane: "gaps", reason: "NotObserved" });
   expect(await lab.finish()).toMatchObject({
@@ -134,8 +134,8 @@ test.concurrent("on a large cluster only the named namespaces are listed and wat
   await bare.start(["object-changes", "restarts", "hot-loops"], {}, { context: "p", server: "p", cluster, user: {} });
   await bare.create(bare.path("configmaps"), { metadata: { name: "c" } });
   await bare.untilInterval({ subject: `ConfigMap ${bare.namespace}/c` });
-  await bare.finish();
   const ofPods = proxy.requests.filter(({ path, query }) => path.endsWith("/pods") && query.get("limit") !== "1");
+  await bare.finish();
   expect(
     ofPods.map(({ path, isWatch }) => [path, isWatch]),
     "one watch serves three monitors",
@@ -143,6 +143,21 @@ test.concurrent("on a large cluster only the named namespaces are listed and wat
     [`/api/v1/namespaces/${bare.namespace}/pods`, false],
     [`/api/v1/namespaces/${bare.namespace}/pods`, true],
   ]);
+});
+
+test.concurrent.for([
+  ["is made up for by a last list", undefined, { status: "failed" }],
+  ["is no pass if that list fails", faults.refuse(503), { status: "skipped" }],
+])("a watch that is behind at the end %s", async ([, fault, result], { bare, onTestFinished }) => {
+  const isOfEvents = ({ path }) => path.endsWith("/events");
+  const proxy = await startFaultProxy("bare", [when((one) => isOfEvents(one) && one.isWatch, faults.stallWatch)]);
+  onTestFinished(proxy.close);
+  const { cluster } = proxy.kubeconfig.clusters[0];
+  await bare.start(["repeated-events"], {}, { context: "p", server: "p", cluster, user: {} });
+  const involvedObject = { kind: "Pod", name: "p", namespace: bare.namespace };
+  await bare.create(bare.path("events"), { metadata: { name: "e" }, involvedObject, reason: "Nagging", count: 21 });
+  proxy.rules.push(when(isOfEvents, fault));
+  expect((await bare.finish())["no Event repeats pathologically"]).toMatchObject(result);
 });
 
 test.concurrent("a list that keeps failing is reported once, and repeated after a pause", async ({

@@ -1,12 +1,17 @@
 // Makes `inject("bareKubeconfig")` and its like ask shared-clusters.js for that cluster, and block until it is up.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { inject } from "vitest";
+import { afterAll, expect, inject } from "vitest";
+import { clustersNamedIn, passingClusters } from "./cluster-users.js";
 
-const { directory, names } = inject("clusterRequests");
+const { directory, names, isWholeRun } = inject("clusterRequests");
+const { testPath } = expect.getState();
+const named = clustersNamedIn(testPath);
 const startMs = 300_000;
 
 function kubeconfigOf(name) {
+  if (passingClusters.includes(name) && !named.includes(name))
+    throw new Error(`this file must name "${name}", or that cluster could be stopped while it is in use`);
   const reply = join(directory, `${name}.json`);
   if (!existsSync(reply)) writeFileSync(join(directory, `${name}.request`), "");
   for (const deadline = Date.now() + startMs; !existsSync(reply); ) {
@@ -22,3 +27,7 @@ function kubeconfigOf(name) {
 const provided = globalThis.__vitest_worker__.providedContext;
 for (const name of names)
   Object.defineProperty(provided, `${name}Kubeconfig`, { configurable: true, get: () => kubeconfigOf(name) });
+
+// Waiting for one later would stall the tests that run beside the one that asks.
+if (isWholeRun) named.forEach(kubeconfigOf);
+afterAll(() => writeFileSync(join(directory, `${encodeURIComponent(testPath)}.ended`), ""));

@@ -4,8 +4,9 @@
 // kubectl). SEATRIAL_TEST_BARE_KUBECONFIG and its like name running ones to use instead.
 //
 // A cluster starts when a test first asks for it: request-cluster.js writes NAME.request, and waits for NAME.json.
+// It writes FILE.ended too, and a cluster that no other file names is then stopped.
 import { execFile } from "node:child_process";
-import { mkdtempSync, renameSync, rmSync, watch, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readlinkSync, renameSync, rmSync, watch, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -15,8 +16,10 @@ import { findNodeBinaries } from "../../src/local/node/binaries.ts";
 import { cachedBinaries, findBinaries } from "../../src/process/binaries/find.ts";
 import { findOnPath } from "../../src/process/path.ts";
 import { undoIfAbandoned } from "../../src/process/reaper.ts";
+import { attempt } from "../../src/util/errors.ts";
+import { clustersNamedIn, passingClusters } from "./cluster-users.js";
 import { busyboxArchive } from "./images.js";
-import { asOrdinaryUser, makeOrdinaryUser } from "./ordinary-user.js";
+import { asOrdinaryUser, isRoot, makeOrdinaryUser } from "./ordinary-user.js";
 
 const log = (text) => console.error(text);
 
@@ -49,6 +52,17 @@ async function startNode(user) {
   );
 }
 
+/**
+ * Linux shares the processor by session. A server is one, and its clients are dozens, so it would not answer for
+ * seconds on end. Only root may give it more.
+ */
+function raisePriority(kubeconfig) {
+  if (!isRoot || !existsSync("/proc/self/autogroup")) return;
+  const isOfCluster = (pid) => `${readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${dirname(kubeconfig)}/`);
+  for (const pid of readdirSync("/proc").filter(Number))
+    attempt(() => isOfCluster(pid) && writeFileSync(`/proc/${pid}/autogroup`, "-10"));
+}
+
 const starters = {
   bare: () => startControlPlane({ onDeath: log }),
   full: () => startControlPlane({ onDeath: log, controllerManager: true, ownControllers: true }),
@@ -62,29 +76,38 @@ export default async function setup(project) {
   const user = makeOrdinaryUser([binDirectory, ...(await nodeBinDirectories())]);
   project.provide("ordinaryUser", user);
   const directory = mkdtempSync(join(tmpdir(), "cluster-requests-"));
-  project.provide("clusterRequests", { directory, names: Object.keys(starters) });
+  const { filenamePattern, config } = project.vitest;
+  const isWholeRun = !filenamePattern?.length && !config.testNamePattern && !config.watch;
+  project.provide("clusterRequests", { directory, names: Object.keys(starters), isWholeRun });
 
   async function start(name) {
     const given = process.env[`SEATRIAL_TEST_${name.toUpperCase()}_KUBECONFIG`];
     const cluster = given
       ? { kubeconfig: given }
       : await starters[name](user).catch((error) => ({ error: error.message }));
+    if (!given && cluster.kubeconfig) raisePriority(cluster.kubeconfig);
     writeFileSync(join(directory, name), JSON.stringify({ kubeconfig: cluster.kubeconfig, error: cluster.error }));
     renameSync(join(directory, name), join(directory, `${name}.json`));
     return cluster;
   }
   const clusters = {};
   const request = (name) => (clusters[name] ??= start(name));
-  // A run of all files needs all three, and waiting for one would stall the tests that run beside the one that asks.
-  const { filenamePattern, config } = project.vitest;
-  const along = filenamePattern?.length || config.testNamePattern ? [] : ["bare", "full", "local"];
+  const stops = {};
+  const stop = (name) => (stops[name] ??= clusters[name]?.then((cluster) => cluster.stop?.()));
+  const { testFiles } = await project.globTestFiles();
+  const unfinished = new Map(testFiles.map((file) => [file, clustersNamedIn(file)]));
   const watcher = watch(directory, (_, file) => {
-    if (file?.endsWith(".request")) for (const name of [basename(file, ".request"), ...along]) request(name);
+    // Files use the bare one without naming it.
+    if (file?.endsWith(".request")) [basename(file, ".request"), ...(isWholeRun ? ["bare"] : [])].forEach(request);
+    if (!file?.endsWith(".ended") || !isWholeRun) return;
+    unfinished.delete(decodeURIComponent(basename(file, ".ended")));
+    const needed = [...unfinished.values()].flat();
+    for (const name of passingClusters) if (!needed.includes(name)) stop(name);
   });
 
   return async () => {
     watcher.close();
-    await Promise.all(Object.values(clusters).map(async (cluster) => (await cluster).stop?.()));
+    await Promise.all(Object.keys(clusters).map(stop));
     for (const path of [directory, user.home]) rmSync(path, { recursive: true });
   };
 }

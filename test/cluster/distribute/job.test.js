@@ -221,10 +221,3 @@ describe.concurrent("in a cluster", () => {
     expect(left.output).not.toContain("seatrial");
   });
 });
-
-test("simulated nodes, which end a Job's pods without running them, give no pass", async ({ project, expect }) => {
-  const result = await project
-    .write(applies("a"))
-    .run("test t --in-cluster --job-namespace default", { cluster: "local" });
-  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining("the node is simulated") });
-});

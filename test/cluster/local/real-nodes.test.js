@@ -1,6 +1,6 @@
 // A simulated node proves nothing about a container.
 import { briefly, describeCases, fails, passes } from "../../support/cases.js";
-import { configMap, script, testAssert, v1 } from "../../support/cli.js";
+import { configMap, script, test, testAssert, v1 } from "../../support/cli.js";
 
 const spec = (more) => ({
   restartPolicy: "Never",
@@ -101,3 +101,12 @@ describeCases(
   },
   { cluster: "local" },
 );
+
+test("--in-cluster gives no pass, since simulated nodes end a Job's pods without running them", async ({
+  project,
+  expect,
+}) => {
+  project.write({ "t/a/0-a.yaml": configMap("a") });
+  const result = await project.run("test t --in-cluster --job-namespace default", { cluster: "local" });
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining("the node is simulated") });
+});

@@ -1,5 +1,6 @@
 // Holds the simulator to the real node: the same pods must get the same statuses and Events on both.
 import { afterAll, beforeAll, expect, inject, test, vi } from "vitest";
+import { startLocalCluster } from "../../../../src/local/local-cluster.ts";
 import { Project } from "../../../support/cli.js";
 import { archiveOf, imageOf } from "../../../support/image-archive.js";
 import { busyboxLayer } from "../../../support/images.js";
@@ -10,10 +11,13 @@ vi.setConfig({ maxConcurrency: Object.keys(scenarios).length, testTimeout: 600_0
 
 let real;
 let simulated;
+let cluster;
 
 beforeAll(async () => {
   real = new Side(inject("nodeKubeconfig"));
-  simulated = new Side(inject("localKubeconfig"));
+  // Its own, so that the shared one need not run until the real node's turn.
+  cluster = await startLocalCluster();
+  simulated = new Side(cluster.kubeconfig);
   const archives = await Promise.all(
     [image, `docker.io/library/${shortImage}`].map((name) =>
       archiveOf(name, imageOf({ layers: [busyboxLayer()], config: { Labels: { name } } })),
@@ -27,7 +31,7 @@ beforeAll(async () => {
   await Promise.all([real.watch(real.namespace), simulated.watch(real.namespace)]);
 });
 
-afterAll(() => Promise.all([real.end(), simulated.end()]));
+afterAll(() => Promise.all([real.end(), simulated.end()]).finally(cluster.stop));
 
 test.concurrent.for(Object.keys(scenarios))("%s", (name) =>
   scenarios[name](new Twins(name.replaceAll(" ", "-"), real, simulated)),

@@ -45,8 +45,9 @@ export function describeCases(title, cases, { cluster = "bare", files = {}, args
         run.project.write({ [`t/${name}/`]: "", ...Object.fromEntries(inFolder) });
       }
       const more = (await prepare?.(run.project)) ?? {};
-      // Nothing on a bare API server finishes deleting a namespace.
-      const flags = [`--skip-delete=${cluster === "bare"}`, "--timeout=90", "--parallel=16", ...args];
+      // Nothing on a bare API server finishes deleting a namespace. A slow answer is no case's fault.
+      const own = cluster === "bare" ? ["--skip-delete", "--monitors=off"] : ["--disable-monitors=api-disruption"];
+      const flags = [...own, "--timeout=90", "--parallel=16", ...args];
       run.result = await run.project.run(["test", "t", ...flags, ...(more.args ?? [])], { cluster, env: more.env });
     });
     afterAll(() => run.project.remove());

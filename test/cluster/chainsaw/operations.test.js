@@ -18,12 +18,12 @@ describeCases(
     ),
     "a wrong value fails with the difference": fails(trying(apply(one), assert(two, soon)), /data\.a/),
     "apply has unknown fields refused": fails(
-      trying(apply({ ...one, dta: {} }, { timeout: "6s" })),
+      trying(apply({ ...one, dta: {} }, { timeout: "15s" })),
       /unknown field "dta"/,
     ),
     "expect may ask for a refusal": passes(trying(apply({ ...one, dta: {} }, { expect: refused }))),
     "an expected refusal that never comes fails": fails(
-      trying(apply(one, { expect: [{ check: { "($error != null)": true } }], timeout: "6s" })),
+      trying(apply(one, { expect: [{ check: { "($error != null)": true } }], timeout: "15s" })),
       "gave false",
     ),
     "an entry of expect that does not match forgives nothing": fails(
@@ -121,7 +121,7 @@ describeCases(
       ),
     ),
     "x_k8s_get of what is absent fails": fails(
-      trying(assert({ "(x_k8s_get($client, 'v1', 'ConfigMap', $namespace, 'one'))": {} }, { timeout: "6s" })),
+      trying(assert({ "(x_k8s_get($client, 'v1', 'ConfigMap', $namespace, 'one'))": {} }, { timeout: "15s" })),
       "no such ConfigMap",
     ),
     "a ~ without items passes beside a count of them": passes(

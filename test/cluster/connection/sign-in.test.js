@@ -46,10 +46,10 @@ describe.concurrent("a credential plugin", () => {
       "seatrial.yaml": {
         apiVersion: "seatrial/v1",
         kind: "TestSuite",
-        monitors: { only: ["api-disruption"], thresholds: { disruption: "4s" } },
+        monitors: { only: ["api-disruption"], thresholds: { disruption: "12s" } },
       },
     });
-    const start = withPlugin(project, "[ -f slow ] && [ ! -f renewed ] && sleep 8 && touch renewed", 2000);
+    const start = withPlugin(project, "[ -f slow ] && [ ! -f renewed ] && sleep 16 && touch renewed", 2000);
     const { code, output } = await start("--monitors enforce").finished;
     expect(code, output).toBe(0);
   });

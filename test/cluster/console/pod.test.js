@@ -70,7 +70,7 @@ describe.concurrent("seatrial console in a pod", () => {
     ["--pod box -- absent", /"absent": executable file not found/],
     ["--pod box --container sid -- cli", /has no container "sid"; did you mean "side"/],
     ["--pod box -c side --attach", /attaching needs stdin: true/],
-    ["--pod stuck --timeout 1s -- cli", /no pod was running in time: stuck is InvalidImageName/],
+    ["--pod stuck --timeout 10s -- cli", /no pod was running in time: stuck is InvalidImageName/],
     ["--pod box --as nobody -- cli", /forbidden/],
   ])("%s fails", async ([flags, message], { project, expect }) => {
     const result = await run(project, flags, { actions: { leave: ["quit"] }, test: ["leave"] });

@@ -139,7 +139,7 @@ describeCases(
   },
   {
     files,
-    args: ["--record=record", "--parallel=20"],
+    args: ["--monitors=report", "--disable-monitors=api-disruption", "--record=record", "--parallel=20"],
     after: {
       "a lasting cause is shown while its step waits": ({ result }) => {
         expect(result.stdout).toMatch(

@@ -29,7 +29,7 @@ function write(project, text, { entry, files, more } = {}) {
     ...more,
   };
   const controllers = [{ name: "op", script: whole, ...entry }];
-  writeSuite(project, { namespace, exec, controllers, monitors: { mode: "off" } }, steps, files);
+  writeSuite(project, { namespace, exec, controllers }, steps, files);
   return namespace;
 }
 const attempt = (name, words) =>

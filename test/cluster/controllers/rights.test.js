@@ -8,11 +8,15 @@ const rbac = "/apis/rbac.authorization.k8s.io/v1";
 const service = { apiVersion: "v1", kind: "Service", metadata: { name: "w" } };
 const mayCreateServices = { apiGroups: [""], resources: ["services"], verbs: ["create"] };
 
-function run(project, options, bug, expected, { args = [], timeout = 60 } = {}) {
+function run(project, options, bug, expected, { timeout = 60 } = {}) {
   const { files, widget } = widgets(options);
-  project.write({ ...files, "t/one/00-a.yaml": widget({ spec: { bug } }) });
-  project.write({ "t/one/00-assert.yaml": [testAssert({ timeout }), expected] });
-  return project.run(["test", "--skip-delete", "--record=record", ...args], { cluster: "bare" });
+  project.write({
+    ...files,
+    "t/one/00-a.yaml": widget({ spec: { bug } }),
+    "t/one/00-assert.yaml": [testAssert({ timeout: 90 }), configMap("done")],
+    "t/one/01-assert.yaml": [testAssert({ timeout }), expected],
+  });
+  return project.run(["test", "--skip-delete", "--record=record"], { cluster: "bare" });
 }
 
 test("two runs as one ServiceAccount each have only their own rights, and leave none behind", async ({ project }) => {
@@ -21,7 +25,7 @@ test("two runs as one ServiceAccount each have only their own rights, and leave 
   const own = { apiGroups: [unique("mark")], resources: ["marks"], verbs: ["get"] };
   const [allowed, refused] = await Promise.all([
     run(project, { account, rules: [mayCreateServices, own] }, "forbidden", service),
-    run(other, { account, rules: [own] }, "forbidden", service, { timeout: 8 }),
+    run(other, { account, rules: [own] }, "forbidden", service, { timeout: 1 }),
   ]);
   expect(allowed.stdout).toContain(
     `the controller op runs as the ServiceAccount ${account}, with the rights of config/rbac`,
@@ -38,7 +42,7 @@ test("a deployed copy's binding lends no rights", async ({ project }) => {
     roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "cluster-admin" },
     subjects: [{ kind: "ServiceAccount", name: account, namespace: "system" }],
   });
-  const { stdout } = await run(project, { account }, "forbidden", service, { timeout: 8 });
+  const { stdout } = await run(project, { account }, "forbidden", service, { timeout: 1 });
   expect(stdout).toContain("cause: op is forbidden to create services");
 });
 

@@ -2,6 +2,8 @@ import { expect } from "vitest";
 import { script, test, testAssert, v1 } from "../../support/cli.js";
 import { widgetCrd } from "../../support/widgets.js";
 
+import { patient } from "../chainsaw/support.js";
+
 const widgetIn = (group) => (name, fields) => ({
   apiVersion: `${group}/v1`,
   kind: "Widget",
@@ -114,7 +116,7 @@ test("reads Chainsaw's trees and Rego, on a CRD that a case installs", async ({ 
       msg := "no url"
     }`,
   });
-  const { code, output } = await project.run([...command, "chainsaw", "kuttl"], { cluster: "bare" });
+  const { code, output } = await project.run([...command, ...patient, "chainsaw", "kuttl"], { cluster: "bare" });
   expect(code, output).toBe(0);
   const [trees, rego] = coverageOf(project).kinds;
   expect(having(trees.spec, "set")).toEqual(["spec.image", "spec.tier"]);

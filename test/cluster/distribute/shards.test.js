@@ -10,9 +10,12 @@ const casesOf = () =>
 const ran = (project) => project.read("ran").split("\n").filter(Boolean);
 
 const shard = (project, which, more = "") =>
-  project.run(`test t --skip-delete --parallel 1 --shard ${which} --record records/${which[0]} ${more}`.trim(), {
-    cluster: "bare",
-  });
+  project.run(
+    `test t --skip-delete --monitors off --parallel 1 --shard ${which} --record records/${which[0]} ${more}`.trim(),
+    {
+      cluster: "bare",
+    },
+  );
 
 test("shards run each case once, and their merge needs all of them", async ({ project }) => {
   project.write(casesOf());

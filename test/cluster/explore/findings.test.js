@@ -27,10 +27,11 @@ test("each kind of bug is found, and saved as a case that fails until it is fixe
   const saved = findings.flatMap(({ folder, id }) => (folder ? id : [])).sort();
   expect(readdirSync(project.path("seatrial-findings"))).toEqual(saved);
   expect(saved).toHaveLength(3);
-  const rerun = (BUG) => project.run("test --local seatrial-findings --timeout 6 --monitors off", { env: { BUG } });
-  const before = await rerun(bugs);
+  const rerun = (BUG, timeout) =>
+    project.run(`test --local seatrial-findings --timeout ${timeout} --monitors off`, { env: { BUG } });
+  const before = await rerun(bugs, 6);
   expect(before.output).toMatch(/3 failed/);
-  const after = await rerun("");
+  const after = await rerun("", 90);
   expect(after.output).toMatch(/3 passed/);
   expect(after.code).toBe(0);
 });

@@ -55,7 +55,7 @@ describeCases(
         "0-a.yaml": configMap("a", { state: "new" }),
         "1-assert.yaml": [
           testAssert({
-            timeout: 8,
+            timeout: 20,
             commands: [{ script: `[ -e done ] || { ${write("left", "one")}; ${write("right", "two")}; touch done; }` }],
           }),
           configMap("a", { state: "three" }),

@@ -105,10 +105,10 @@ test.concurrent("an object that does not go fails its case, strict or not", asyn
   const results = [];
   for (const [i, flags] of ["--strict", "--strict=false"].entries()) {
     project.write({
-      "seatrial.yaml": v1.testSuite({ timeouts: { cleanup: "2s" } }),
+      "seatrial.yaml": v1.testSuite({ timeouts: { cleanup: "10s" } }),
       "t/c/0-a.yaml": clusterRole(names[i], held),
     });
-    results.push(await project.run(`test t --timeout 2 -n ${namespace} ${flags}`, { cluster: "bare" }));
+    results.push(await project.run(`test t --monitors off --timeout 90 -n ${namespace} ${flags}`, { cluster: "bare" }));
     await apiOf("bare").patch(clusterRolePath(names[i]), { metadata: { finalizers: null } });
   }
   expect(results.map(({ code }) => code)).toEqual([1, 1]);

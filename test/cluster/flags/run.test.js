@@ -3,7 +3,7 @@ import { script, test, v1 } from "../../support/cli.js";
 
 test.concurrent("--start-kudo looks for KUDO's manager", async ({ project }) => {
   project.write({ "t/a/0-a.yaml": script("true") });
-  const result = await project.run("test t --skip-delete --start-kudo", {
+  const result = await project.run("test t --monitors off --skip-delete --start-kudo", {
     cluster: "bare",
     env: { PATH: "/usr/bin:/bin" },
   });

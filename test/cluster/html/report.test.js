@@ -12,7 +12,9 @@ test("a real run writes its page and its intervals, without its secrets", async 
   project.write({
     "tests/good/00-create.yaml": [configMap("a", { colour: "red" }), script("echo said by a passing case")],
     // The timeline places a change at the time that its event arrives, which must be within the case.
-    "tests/good/01-linger.yaml": script("sleep 2"),
+    "tests/good/01-linger.yaml": script(
+      'until grep -qs "ConfigMap $NAMESPACE/a" ../../.seatrial/runs/*/*; do sleep 0.2; done',
+    ),
     "tests/bad/00-create.yaml": [secret, configMap("a", { colour: "red" }), script("echo hunter2-hunter2")],
     "tests/bad/00-assert.yaml": [testAssert({ timeout: 1 }), configMap("a", { colour: "blue" })],
   });

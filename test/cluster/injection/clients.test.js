@@ -55,12 +55,12 @@ import { faults, operator } from "./support.js";
 
 describe.concurrent("builtin:operator's restores-a-deleted-child", () => {
   test.for([
-    ["passes an operator that watches the child", {}, 0, "1 passed"],
-    ["fails one that does not, but is still reconciling", { IGNORES_CHILDREN: "1" }, 1, "did not make it again"],
-  ])("%s", async ([, env, code, says], { project }) => {
+    ["passes an operator that watches the child", {}, 30, 0, "1 passed"],
+    ["fails one that does not, but is still reconciling", { IGNORES_CHILDREN: "1" }, 12, 1, "did not make it again"],
+  ])("%s", async ([, env, timeout, code, says], { project }) => {
     const { files, widget } = operator({ env });
     project.write({ ...files, "sample.yaml": widget({}) });
-    const flags = "--sample sample.yaml --test restores-a-deleted-child --timeout 4 --skip-delete";
+    const flags = `--sample sample.yaml --test restores-a-deleted-child --timeout ${timeout} --skip-delete`;
     const result = await project.run(`test builtin:operator ${flags}`, { cluster: "local" });
     expect(result.output).toContain(says);
     expect(result.code).toBe(code);

@@ -35,8 +35,8 @@ const lag = { do: "lag", kinds: ["ConfigMap"], for: "700ms" };
 const hide = { do: "hide", kinds: ["Widget"] };
 const neverSaw3 = v1.testAssert({ logs: [{ controller: "op", notContains: "saw size 3" }] });
 const settled = v1.testAssert({ settled: "300ms" });
-const oneExtra = [
-  v1.testAssert({ count: 1, timeout: 2, settled: "300ms" }),
+const oneExtra = (timeout) => [
+  v1.testAssert({ count: 1, timeout, settled: "300ms" }),
   { apiVersion: "v1", kind: "ConfigMap", metadata: { generateName: "extra-" } },
 ];
 
@@ -95,9 +95,9 @@ describeCases(
     "a correct operator gets over a lagging cache": passes(creating(lag, "none", settled)),
     "one that trusts its cache passes without the fault": passes({
       ...created("trustsCache"),
-      "01-assert.yaml": oneExtra,
+      "01-assert.yaml": oneExtra(90),
     }),
-    "and fails with it": fails(creating(lag, "trustsCache", ...oneExtra), "lags, from a change to ConfigMap w-a"),
+    "and fails with it": fails(creating(lag, "trustsCache", ...oneExtra(2)), "lags, from a change to ConfigMap w-a"),
     "a correct operator gets over a hidden change": passes(resizing(hide, "none", neverSaw3, ...done(2))),
     "which it sees after a lag": fails(
       resizing({ ...lag, kinds: ["Widget"], for: "100ms" }, "none", { ...neverSaw3, timeout: 1, settled: "200ms" }),

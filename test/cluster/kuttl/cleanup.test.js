@@ -20,7 +20,7 @@ describe.concurrent("cleanup", () => {
       "t/bad/0-a.yaml": [noteNamespace("bad"), clusterRole(ours)],
       "t/bad/1-b.yaml": script("false"),
     });
-    expect((await project.run("test t --timeout 90", onFull)).stdout).toContain("1 passed, 1 failed");
+    expect((await project.run("test t --monitors off --timeout 90", onFull)).stdout).toContain("1 passed, 1 failed");
     for (const file of ["good", "bad"]) expect(await api.get(namespacePath(project.read(file)))).toBeUndefined();
     expect(await api.get(clusterRolePath(ours))).toBeUndefined();
     expect((await api.delete(clusterRolePath(theirs))).status).toBe("Success");
@@ -31,7 +31,7 @@ describe.concurrent("cleanup", () => {
       "t/a/0-a.yaml": [noteNamespace("a"), configMap("slow", {}, held)],
       "t/b/0-a.yaml": script("touch ../../b"),
     });
-    const run = project.start("test t --timeout 90 --parallel 1", onFull);
+    const run = project.start("test t --monitors off --timeout 90 --parallel 1", onFull);
     await eventually(() => expect(project.has("b")).toBe(true));
     expect(run.output()).not.toContain("PASS  a");
     await apiOf("full").patch(configMapPath(project.read("a"), "slow"), released);
@@ -48,7 +48,9 @@ describe.concurrent("cleanup", () => {
       ),
       "t/b/0-a.yaml": script('test -z "$(kubectl get ns $(cat ../../a) --ignore-not-found)"'),
     });
-    expect(await project.run("test t --timeout 90 --parallel 1 --wait-for-teardown", onFull)).toMatchObject({
+    expect(
+      await project.run("test t --monitors off --timeout 90 --parallel 1 --wait-for-teardown", onFull),
+    ).toMatchObject({
       code: 0,
     });
   });
@@ -79,7 +81,7 @@ describe.concurrent("cleanup", () => {
       "t/b/0-a.yaml": script("touch ../../b-started; until [ -f ../../go ]; do sleep 0.05; done"),
       "t/b/1-b.yaml": configMap("b"),
     });
-    const run = project.start(`test t --timeout 90 -n ${namespace}`, onFull);
+    const run = project.start(`test t --monitors off --timeout 90 -n ${namespace}`, onFull);
     await eventually(() => expect(run.output()).toContain("PASS  a"));
     project.write({ go: "" });
     expect(await run.finished).toMatchObject({ code: 0 });
@@ -112,7 +114,7 @@ describe.concurrent("cleanup", () => {
 
   test("--skip-delete keeps everything", async ({ project }) => {
     project.write({ "t/c/0-a.yaml": [noteNamespace("c"), configMap("a")] });
-    expect(await project.run("test t --skip-delete", onBare)).toMatchObject({ code: 0 });
+    expect(await project.run("test t --monitors off --skip-delete", onBare)).toMatchObject({ code: 0 });
     expect((await apiOf("bare").get(namespacePath(project.read("c")))).status.phase).toBe("Active");
     expect(await namesIn(apiOf("bare"), project.read("c"))).toEqual(["a"]);
   });
@@ -121,7 +123,7 @@ describe.concurrent("cleanup", () => {
 
   test("on a bare API server the cleanup fails, and says what to pass", async ({ project }) => {
     project.write({ ...briefCleanup, "t/c/0-a.yaml": configMap("a") });
-    const { code, stdout } = await project.run("test t", onBare);
+    const { code, stdout } = await project.run("test t --monitors off", onBare);
     expect(stdout).toMatch(/FAIL {2}c {2}in cleanup[\s\S]*pass --skip-delete/);
     expect(code).toBe(1);
   });
@@ -129,7 +131,7 @@ describe.concurrent("cleanup", () => {
   test("where there are signs of a controller manager, it does not blame a bare API server", async ({ project }) => {
     const sign = script("kubectl create configmap kube-root-ca.crt --namespace $NAMESPACE");
     project.write({ ...briefCleanup, "t/c/0-a.yaml": sign });
-    const { stdout } = await project.run("test t", onBare);
+    const { stdout } = await project.run("test t --monitors off", onBare);
     expect(stdout).toMatch(/FAIL {2}c {2}in cleanup[\s\S]*no controller has begun/);
     expect(stdout).not.toContain("bare API server");
   });

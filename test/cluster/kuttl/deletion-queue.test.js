@@ -23,7 +23,7 @@ async function runWithLateCase(project, ...objects) {
   const note = (file) => script(`printf $NAMESPACE > ../../${file}`);
   project.write({ "seatrial.yaml": v1.testSuite({ timeouts: { cleanup: `${timeoutMs}ms` } }) });
   project.write({ "t/early/0-a.yaml": note("early"), "t/late/0-a.yaml": [note("late"), ...objects] });
-  const run = project.start("test t --parallel 2", onBare);
+  const run = project.start("test t --monitors off --parallel 2", onBare);
   for (const file of ["early", "late"]) {
     const phase = async () => (await apiOf("bare").get(namespacePath(project.read(file)))).status.phase;
     await eventually(async () => expect(await phase()).toBe("Terminating"));

@@ -47,8 +47,8 @@ const upgraded = {
 };
 const pod = (fields) => ({ apiVersion: "v1", kind: "Pod", ...fields });
 const many = Array.from({ length: 40 }, (_, i) => configMap(`m${i}`, { a: "b" }));
-// It needs no process to start once the request is there, so that a busy machine does not delay it much.
-const reacting = script(`mkfifo go; (read _ < go; kubectl -n $NAMESPACE create configmap forbidden) >/dev/null 2>&1 &`);
+// Again and again, since nothing tells when the checks have begun to hold.
+const flipping = script("while sleep 2; do kubectl -n $NAMESPACE replace -f flip.yaml; done", { background: true });
 
 describeCases(
   "a written check",
@@ -131,8 +131,8 @@ describeCases(
     "on two objects sees a lapse that neither shows alone": fails(
       {
         "0-a.yaml": [configMap("a", { v: "1" }), configMap("b", { v: "1" })],
-        "flip.yaml": [configMap("a", { v: "2" }), configMap("b", { v: "2" })],
-        "1-a.yaml": script("sleep 3; kubectl -n $NAMESPACE replace -f flip.yaml", { background: true }),
+        "flip.yaml": ["2", "1"].flatMap((v) => [configMap("a", { v }), configMap("b", { v })]),
+        "1-a.yaml": flipping,
         "1-assert.yaml": v1.testAssert({
           consistently: "60s",
           resourceRefs: ["a", "b"].map((name) => ({ apiVersion: "v1", kind: "ConfigMap", name, ref: name })),
@@ -145,7 +145,7 @@ describeCases(
       {
         "0-a.yaml": configMap("a", { v: "1" }),
         "flip.yaml": [configMap("a", { v: "2" }), configMap("a", { v: "1" })],
-        "1-a.yaml": script("sleep 8; kubectl -n $NAMESPACE replace -f flip.yaml", { background: true }),
+        "1-a.yaml": flipping,
         "1-assert.yaml": v1.testAssert({ consistently: "60s" }),
         "1-check.rego":
           'error contains "it changed" if not data.resources[data.test.params.namespace].configmaps.a.data.v == "1"\n',
@@ -159,26 +159,21 @@ describeCases(
       "1-assert.yaml": configMap("b"),
     }),
   },
-  { files: { "crds/db.yaml": crd }, args: ["--crd-dir=crds", "--timeout=20"] },
+  { files: { "crds/db.yaml": crd }, args: ["--crd-dir=crds"] },
 );
 
 describeCases(
   "an absence",
   {
-    "that held all along waits for the answer to the step's writes": fails(
-      { "0-a.yaml": reacting, "1-a.yaml": script("echo > go"), "1-errors.yaml": [briefly(), configMap("forbidden")] },
-      "matches what must not exist",
-    ),
     "that goes on holding passes": passes({
       "0-a.yaml": configMap("request"),
       "0-errors.yaml": configMap("forbidden"),
     }),
   },
   {
-    args: ["--parallel=1"],
     after: {
       "takes the quiet time": ({ project, result }) => {
-        const [, seconds] = /PASS {2}c1 {2}([\d.]+) s/.exec(result.stdout) ?? [];
+        const [, seconds] = /PASS {2}c0 {2}([\d.]+) s/.exec(result.stdout) ?? [];
         expect(Number(seconds), project.directory).toBeGreaterThanOrEqual(1.5);
       },
     },

@@ -1,7 +1,7 @@
 import { describe, expect, inject } from "vitest";
 import { readYamlFile } from "../../../src/languages/yaml/read.ts";
 import { apiOf, eventually, namespacePath, unique } from "../../support/api.js";
-import { configMap, script, test, testStep, testSuite } from "../../support/cli.js";
+import { configMap, script, test, testAssert, testStep, testSuite } from "../../support/cli.js";
 
 const onFull = { cluster: "full" };
 const until = (file) =>
@@ -19,7 +19,7 @@ describe.concurrent("a namespace that another run is using", () => {
     });
     const runs = {};
     for (const name of ["a", "b"]) {
-      runs[name] = project.start(`test ${name} -n ${namespace}`, onFull);
+      runs[name] = project.start(`test ${name} --monitors off -n ${namespace}`, onFull);
       await eventually(() => expect(project.has(`${name}-ends-waits`)).toBe(true));
     }
     return { namespace, ...runs };
@@ -72,12 +72,14 @@ test.concurrent("an object whose version is no longer served is cleaned up, and 
     "kuttl-test.yaml": testSuite({ crdDir: "crds", timeout: 4, commands: [{ command: "sleep 5" }] }),
     "crds/a.yaml": crd(["v1alpha1", true]),
     "t/a/0-a.yaml": widget("v1alpha1"),
+    "t/a/0-assert.yaml": testAssert({ timeout: 90 }),
     "t/a/1-a.yaml": crd(["v1alpha1", false], ["v1", true]),
+    "t/a/1-assert.yaml": testAssert({ timeout: 90 }),
     "t/a/2-a.yaml": script(`while kubectl get --raw /apis/${group}/v1alpha1/widgets; do sleep 0.1; done`, {
       timeout: 60,
     }),
   });
-  expect(await project.run("test t", onFull)).toMatchObject({ code: 0 });
+  expect(await project.run("test t --monitors off", onFull)).toMatchObject({ code: 0 });
   expect((await apiOf("full").get(`/apis/${group}/v1/widgets`)).items).toEqual([]);
   await apiOf("full").delete(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${group}`);
 });
@@ -89,14 +91,14 @@ test("a step's context is used, by its commands too, and a misspelt one is refus
   config.contexts.push({ name: "other", context: { ...context, user: "guest" } });
   const step = (name) => testStep({ context: name, commands: [{ script: "kubectl auth whoami | grep guest" }] });
   project.write({ config, "t/good/0-a.yaml": step("other"), "t/bad/0-a.yaml": step("othr") });
-  const { stdout } = await project.run("test t --kubeconfig config --skip-delete");
+  const { stdout } = await project.run("test t --monitors off --kubeconfig config --skip-delete");
   expect(stdout).toMatch(/^PASS {2}good/m);
   expect(stdout).toMatch(/^FAIL {2}bad .*\n\n.*0-a.yaml:\d+: cannot use .*"othr"/m);
 });
 
 test("--record replaces an earlier record, and no other file", async ({ project }) => {
   project.write({ "t/a/0-a.yaml": configMap("a"), "mine/events.jsonl": '{"of":"mine"}\n', "out/notes.txt": "mine" });
-  const run = (folder) => project.run(`test t --skip-delete --record ${folder}`, { cluster: "bare" });
+  const run = (folder) => project.run(`test t --monitors off --skip-delete --record ${folder}`, { cluster: "bare" });
   expect(await run("mine")).toMatchObject({ code: 2, stderr: expect.stringContaining("not from an earlier record") });
   expect(project.read("mine/events.jsonl")).toBe('{"of":"mine"}\n');
   expect([(await run("out")).code, (await run("out")).code, project.read("out/notes.txt")]).toEqual([0, 0, "mine"]);

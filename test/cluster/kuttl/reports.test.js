@@ -26,7 +26,7 @@ describe("one run's reports", () => {
       "e2e/t/bad/11-unreached.yaml": script("true"),
       "u/broken/0-a.yaml": "kind: [\n",
     });
-    live = await project.run(`test e2e/t u ${keep} --report ${formats}`, onBare);
+    live = await project.run(`test e2e/t u ${keep} --monitors report --report ${formats}`, onBare);
   });
   afterAll(() => project.remove());
 
@@ -169,7 +169,7 @@ describe.concurrent("whole runs", () => {
     ["a template variable", { "0-a.gotmpl.yaml": script("echo {{ .Vars.token }}; false") }],
   ])("a secret does not show in %s", async ([, files], { project }) => {
     for (const [name, content] of Object.entries(files)) project.write({ [`t/c/${name}`]: content });
-    const flags = `--verbose --record record --report ${formats} --template-var token=hush-variable`;
+    const flags = `--verbose --monitors report --record record --report ${formats} --template-var token=hush-variable`;
     const result = await project.run(`test t ${keep} ${flags}`, onBare);
     expect(result.stdout).toContain("FAIL  c  in step");
     expect(everything(project, result)).not.toMatch(new RegExp(`hush|${base64("hush-h")}|${base64("hush-o")}`));
@@ -180,7 +180,7 @@ describe.concurrent("whole runs", () => {
     const proxy = await proxyTo("bare");
     project.write({ "t/c/0-a.yaml": script("false") });
     const readsEvents = async (flags) => {
-      await project.run(`test t --kubeconfig proxied --monitors off ${keep}${flags}`);
+      await project.run(`test t --kubeconfig proxied ${keep}${flags}`);
       return proxy.requests.splice(0).some(({ path }) => path.endsWith("/events"));
     };
     expect([await readsEvents(""), await readsEvents(" --suppress-log Events")]).toEqual([true, false]);

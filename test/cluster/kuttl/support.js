@@ -4,9 +4,12 @@ import { XMLParser } from "fast-xml-parser";
 import { test as base, bin } from "../../support/cli.js";
 import { startFaultProxy } from "../../support/fault-proxy.js";
 
-/** Options and flags for a run on the bare API server, where nothing finishes deleting a namespace. */
+/**
+ * Options and flags for a run on the bare API server, where nothing finishes deleting a namespace. Monitors would
+ * follow every other test's objects, and nearly double the run's cost.
+ */
 export const onBare = { cluster: "bare" };
-export const keep = "--skip-delete --timeout 90";
+export const keep = "--skip-delete --timeout 90 --monitors off";
 
 /** Adds `proxyTo(cluster, rules)`, which gives a fault proxy and writes its kubeconfig as the project's `proxied`. */
 export const test = base.extend({

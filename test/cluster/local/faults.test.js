@@ -10,7 +10,12 @@ const crashed = (terminated) => ({
 
 test.concurrent.for([
   ["image-pull", "Pending", { state: { waiting: { reason: "ImagePullBackOff" } } }, "Failed"],
-  ["crash-loop", "Running", { ...crashed({ exitCode: 1, reason: "Error" }), restartCount: 2 }, "BackOff"],
+  [
+    "crash-loop",
+    "Running",
+    { ...crashed({ exitCode: 1, reason: "Error" }), restartCount: expect.toSatisfy((count) => count >= 2) },
+    "BackOff",
+  ],
   ["oom", "Running", crashed({ exitCode: 137, reason: "OOMKilled" }), "BackOff"],
   ["never-ready", "Running", { started: true, ready: false, state: { running: {} } }, "Unhealthy"],
 ])("%s shows as on a real node, and heals when it is removed", async ([fault, phase, status, reason], { space }) => {

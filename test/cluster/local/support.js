@@ -20,7 +20,7 @@ const apiVersions = {
   StorageClass: "storage.k8s.io/v1",
 };
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 45_000, interval: 100 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 90_000, interval: 100 });
 
 export class Space {
   namespace = `local-${randomBytes(4).toString("hex")}`;

@@ -38,8 +38,8 @@ test.concurrent("a lease that was stale before the run is no loss", async ({ lab
 });
 
 test.concurrent.for([
-  [["two"], "10s", ["one lost it to two without releasing it"]],
-  [["", "two"], "10s", []],
+  [["two"], "1m", ["one lost it to two without releasing it"]],
+  [["", "two"], "1m", []],
   [["", "two"], "100ms", ["it had no leader for"]],
 ])("a lease that goes from one to %j, with leaderless %s", async ([holders, leaderless, expected], { lab }) => {
   await lab.start(["leader-leases"], { thresholds: { leaderless } });

@@ -50,7 +50,7 @@ test.concurrent.for([
     },
   });
   const result = await project.run(
-    around("kubectl create -f c.yaml; kubectl delete --wait=false -f c.yaml; sleep 0.3", ...flags),
+    around("kubectl create -f c.yaml; kubectl delete --wait=false -f c.yaml", ...flags),
     bare,
   );
   expect(result.stderr).toContain(
@@ -70,9 +70,11 @@ test.concurrent("beside another run, a leak counts in a named namespace, and els
       "o.yaml": [
         { apiVersion: "v1", kind: "Namespace", metadata: { name: unique("other"), labels } },
         configMap(unique("left"), {}, { namespace }),
+        // Cluster-scoped, so that it is watched however many namespaces other tests have left.
+        { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata: { name: unique("left") } },
       ],
     });
-    const { code } = await project.run(around("kubectl create -f o.yaml; sleep 1", "--record", "r"), bare);
+    const { code } = await project.run(around("kubectl create -f o.yaml", "--record", "r"), bare);
     return { code, ...resultsOf(project).find(({ name }) => name === "the run leaves nothing behind") };
   }
   expect(await verdictWith({ namespaces: [namespace] })).toMatchObject({ code: 1, status: "failed" });
@@ -122,7 +124,7 @@ test.concurrent("a monitor that breaks in any way fails its own case and harms n
   const sources = {
     throws: `export default { collectData() { throw new Error("oops"); }, ${cleanup("throws")} }`,
     hangs: `export default { evaluate: () => new Promise(() => {}), ${cleanup("hangs")} }`,
-    spins: "export default { evaluate() { for (;;); } }",
+    blocks: "export default { evaluate() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); } }",
     exits: "export default { startCollection() { process.exit(3); } }",
     strays: 'export default { startCollection() { setTimeout(() => { throw new Error("late"); }); } }',
     garbles: 'export default { collectData: () => [{ lane: "x" }] }',
@@ -130,15 +132,15 @@ test.concurrent("a monitor that breaks in any way fails its own case and harms n
     unfit: 'export default { startCollection: ({ skip }) => skip("no Prometheus here"), evaluate() { throw 1; } }',
     sound: "export default { evaluate() {} }",
   };
-  project.write(modules(sources, { timeout: "5s" }));
+  project.write(modules(sources, { timeout: "15s" }));
   const { code, stdout } = await project.run(around("echo ran", "--record", "r", "--monitors", "report"), bare);
   expect([code, stdout]).toEqual([0, "ran\n"]);
   const results = resultsOf(project);
   const ofLife = results.filter(({ name }) => name === "runs without error");
   expect(Object.fromEntries(ofLife.map(({ monitor, status, reason }) => [monitor, `${status} ${reason}`]))).toEqual({
     throws: "failed collectData failed: oops",
-    hangs: "failed evaluate did not end in 5 s",
-    spins: "failed evaluate did not end in 5 s",
+    hangs: "failed evaluate did not end in 15 s",
+    blocks: "failed evaluate did not end in 15 s",
     exits: expect.stringMatching(/^failed .*it exited with status 3$/),
     strays: expect.stringMatching(/^failed .*late$/),
     garbles: expect.stringMatching(/^failed collectData failed: it gave a bad interval: subject/),

@@ -18,9 +18,14 @@ const nagging = [
   "apiVersion: v1\nkind: Event\nmetadata: {name: e}\nreason: Nagging\nmessage: again <&>\ncount: 21",
   "involvedObject: {kind: Pod, name: p, namespace: {{ .Namespace }} }\n",
 ].join("\n");
+// A finding belongs to the cases that run when it arrives.
+const untilFound = script(
+  'until [ "$UNMONITORED" ] || grep -qs "came 21 times" ../../r/* ../../.seatrial/runs/*/*; do sleep 0.2; done',
+  { timeout: 90 },
+);
 const nags = (name = "nags") => ({
   [`tests/${name}/00-nag.gotmpl.yaml`]: nagging,
-  [`tests/${name}/01-wait.yaml`]: script("sleep 1"),
+  [`tests/${name}/01-wait.yaml`]: untilFound,
 });
 const casesOf = (project) =>
   project
@@ -32,7 +37,7 @@ test.concurrent("a finding is shown by default, and changes neither the exit cod
   project,
 }) => {
   project.write({ ...suite(), ...nags() });
-  const off = await project.run("test --report xml --monitors off", local);
+  const off = await project.run("test --report xml --monitors off", { ...local, env: { UNMONITORED: "1" } });
   const unmonitored = casesOf(project);
   const shown = await project.run("test --report xml", local);
   expect([off.code, shown.code]).toEqual([0, 0]);
@@ -184,7 +189,7 @@ test.concurrent("a local controller's panic is found", async ({ project }) => {
   project.write({
     ...suite({ mode: "enforce", only: ["log-patterns"] }, { controllers }),
     "op.sh": "echo 'Observed a panic in reconciler'; exec sleep 600\n",
-    "tests/a/00-wait.yaml": script("sleep 0.5"),
+    "tests/a/00-assert.yaml": v1.testAssert({ logs: [{ controller: "op", contains: "panic" }] }),
   });
   const { code, output } = await project.run("test", local);
   expect(output).toMatch(/^FAIL {2}monitor log-patterns: .*\n {2}op panicked: Observed a panic in reconciler\n/m);

@@ -14,7 +14,7 @@ import { now } from "../../../src/util/clock.ts";
 import { sharedController } from "../../../src/util/time.ts";
 import { unique } from "../../support/api.js";
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 45_000, interval: 25 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 90_000, interval: 25 });
 
 export class Lab {
   namespace = unique("monitored");

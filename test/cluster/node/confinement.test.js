@@ -32,7 +32,7 @@ test.concurrent("a privileged pod reaches neither the user's files nor the host'
     expect(await sh(`true >> ${file}`)).toMatch(/Permission denied|Read-only/);
 
   expect((await space.exec("root", `nc -w 2 127.0.0.1 ${server.address().port} < /dev/null`)).code).toBe(1);
-  expect((await space.exec("root", "nc -w 2 127.0.0.1 10250 < /dev/null")).code).toBe(0);
+  expect((await space.exec("root", "nc -w 20 127.0.0.1 10250 < /dev/null")).code).toBe(0);
   server.close();
 });
 

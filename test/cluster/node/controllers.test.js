@@ -47,7 +47,7 @@ describe.concurrent("its network", () => {
   });
 
   test("is the host's with isolateControllers: false", async ({ project, onTestFinished }) => {
-    const steps = { "00-ask.yaml": asking(await hostServer(onTestFinished), "answers") };
+    const steps = { "00-ask.yaml": asking(await hostServer(onTestFinished), "host") };
     const fields = { ...suite, controllers: [fetcher], isolateControllers: false };
     const result = await writeSuite(project, fields, steps).run(command, onNode);
     expect(result.code, result.output).toBe(0);

@@ -115,7 +115,7 @@ test.runIf(isRoot)(
       "00-assert.yaml": [ready("client"), ready("root")],
       "01-out.yaml": script(`${inPod("client", fetching("outside.example"))} | grep -x outside`),
       "02-loopback.yaml": script(`for host in 127.0.0.1 169.254.1.1 169.254.1.3 192.0.2.1; do
-      if ${inPod("root", fetching("$host", 81))} | grep loopback; then exit 1; fi; done`),
+      if ${inPod("root", fetching("$host", 81, 2))} | grep loopback; then exit 1; fi; done`),
       "03-rights.yaml": script(`${inPod("root", "true >> /host/usr/bin/sh")} 2>&1 | grep 'Permission denied'`),
     };
     try {

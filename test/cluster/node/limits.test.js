@@ -3,8 +3,8 @@ import { expect } from "vitest";
 import { eventually } from "../local/support.js";
 import { fetching, pod, service, shell, test, webPod } from "./support.js";
 
-/** Holds that many MiB for 5 s. */
-const holding = (size) => `dd if=/dev/zero bs=${size}M count=1 | sleep 5`;
+/** Holds that many MiB. */
+const holding = (size, seconds = 1000) => `dd if=/dev/zero bs=${size}M count=1 | sleep ${seconds}`;
 const limited = (memory) => ({ resources: { limits: { memory } } });
 const ended = (terminated) => ({ state: { terminated } });
 const once = { restartPolicy: "Never" };
@@ -13,7 +13,7 @@ test.concurrent("a container over its memory limit is OOM-killed, and one under 
   await space.create("Pod", pod("over", shell(holding(100), limited("32Mi")), once));
   await space.create("Pod", pod("together", shell(`${holding(24)} & ${holding(24)}; wait`, limited("32Mi")), once));
   await space.create("Pod", pod("whole", shell(holding(100)), { ...once, ...limited("32Mi") }));
-  await space.create("Pod", pod("under", shell(holding(20), limited("32Mi")), once));
+  await space.create("Pod", pod("under", shell(holding(20, 5), limited("32Mi")), once));
   // Each subshell shares the 12 MiB of its parent.
   const forks = "x=$(head -c 12000000 /dev/zero | tr '\\0' x); for i in 1 2 3 4 5 6 7 8; do (sleep 3; :) & done; wait";
   await space.create("Pod", pod("forks", shell(forks, limited("64Mi")), once));
@@ -27,8 +27,8 @@ test.concurrent("a pod that fills a volume past its size limit is evicted", asyn
   const filling = shell("head -c 3000000 /dev/zero > /data/file; sleep 1000", {
     volumeMounts: [{ name: "data", mountPath: "/data" }],
   });
-  await space.create("Pod", pod("full", filling, { volumes: [{ name: "data", emptyDir: { sizeLimit: "1Mi" } }] }));
-  await space.until("Pod", "full", { status: { reason: "Evicted" } });
+  await space.create("Pod", pod("filler", filling, { volumes: [{ name: "data", emptyDir: { sizeLimit: "1Mi" } }] }));
+  await space.until("Pod", "filler", { status: { reason: "Evicted" } });
 });
 
 const policy = (space, name, spec) =>

@@ -16,9 +16,9 @@ test.concurrent("a Service is reached by name, and a name that nothing has is un
   for (const host of ["web", `one.peers.${space.namespace}.svc.cluster.local`, status.loadBalancer.ingress[0].ip])
     await eventually(async () => expect((await space.exec("client", fetching(host))).output).toMatch(/^web$/m));
   // A pod also reaches itself through its Service.
-  expect((await space.exec("web", fetching("web"))).output).toMatch(/^web$/m);
+  await eventually(async () => expect((await space.exec("web", fetching("web"))).output).toMatch(/^web$/m));
   expect((await space.exec("client", fetching("absent"))).output).toContain("bad address");
-  expect((await space.exec("client", "nc -w 5 kubernetes.default 443 < /dev/null")).code).toBe(0);
+  expect((await space.exec("client", "nc -w 20 kubernetes.default 443 < /dev/null")).code).toBe(0);
 });
 
 test.concurrent("logs, exec, attach and port-forward reach the container", async ({ space }) => {

@@ -49,7 +49,8 @@ export const service = (name, spec) => ({
 });
 
 /** A script that prints what a server answers. Static busybox's wget cannot look up names. */
-export const fetching = (host, port = 80) => `printf 'GET / HTTP/1.0\\r\\n\\r\\n' | nc -w 2 ${host} ${port}`;
+export const fetching = (host, port = 80, seconds = 10) =>
+  `printf 'GET / HTTP/1.0\\r\\n\\r\\n' | nc -w ${seconds} ${host} ${port}`;
 
 export class NodeSpace extends Space {
   async start(manifest) {

@@ -15,8 +15,8 @@ describeCases("NN-name.rego is an assertion of its step", {
   ),
   "it waits for a change, in a step of its own": passes({
     ...create,
-    "00-later.yaml": script(`sleep 1; kubectl -n $NAMESPACE patch cm c -p '{"data":{"a":"2"}}'`, { background: true }),
-    "01-check.rego": hasValue("2"),
+    "01-later.yaml": script(`sleep 1; kubectl -n $NAMESPACE patch cm c -p '{"data":{"a":"2"}}'`, { background: true }),
+    "02-check.rego": hasValue("2"),
   }),
   "it sees a resource that a function is given": fails(
     { ...create, ...soon, "00-check.rego": rego(`all(kind) = ${own}[kind]`, 'error = "seen" { all("configmaps").c }') },

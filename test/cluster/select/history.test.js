@@ -9,7 +9,7 @@ const noting = (name, more = "") => script(`echo ${name} >> "$ORDER"; ${more}`);
 async function runCases(project, args) {
   project.write({ order: "" });
   const options = { ...cluster, env: { ORDER: project.path("order") } };
-  const result = await project.run(`test ${args} --parallel 1 --namespace default`, options);
+  const result = await project.run(`test ${args} --monitors off --parallel 1 --namespace default`, options);
   return { ...result, ran: project.read("order").split("\n").filter(Boolean) };
 }
 
@@ -40,7 +40,9 @@ describe.concurrent("test and its history", () => {
     project,
     expect,
   }) => {
-    project.write({ "e2e/a/00-step.yaml": noting("a"), "e2e/b/00-step.yaml": noting("b", "sleep 2") });
+    // Longer than all that came before it, however slow the machine.
+    const outlast = `sleep $(($(date +%s) - ${Math.floor(Date.now() / 1000)} + 1))`;
+    project.write({ "e2e/a/00-step.yaml": noting("a"), "e2e/b/00-step.yaml": noting("b", outlast) });
     expect((await runCases(project, "e2e")).ran).toEqual(["a", "b"]);
     project.write({ "e2e/b/00-step.yaml": noting("b"), "junk.db": "no history at all\n".repeat(99) });
     expect((await runCases(project, "e2e --no-history")).ran).toEqual(["a", "b"]);

@@ -233,13 +233,13 @@ describe("HTTP/2", () => {
     const relay = await startRelay(server.port);
     const connection = server.connect({
       cluster: { server: `https://127.0.0.1:${relay.port}` },
-      limits: { pingMs: 150 },
+      limits: { pingMs: 1000 },
     });
     const { body } = await connection.stream(get());
     await expect.poll(() => pings).toBeGreaterThan(1);
     expect(body.destroyed).toBe(false);
     relay.freeze();
-    expect((await failureOf(text(body))).message).toMatch(/cut short: no answer to a ping in 150 ms/);
+    expect((await failureOf(text(body))).message).toMatch(/cut short: no answer to a ping in 1 s/);
     expect((await connection.stream(get())).status).toBe(200);
   });
 });

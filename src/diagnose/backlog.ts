@@ -1,11 +1,11 @@
 // How long a change may have lain in a controller's queue, behind its work for other cases.
-import { objectKey, type RequestSpan } from "../proxy/traffic.ts";
+import { objectKey, type Place, type RequestSpan } from "../proxy/traffic.ts";
 import { pauseMs } from "./request-times.ts";
 
 export interface Ownership {
-  isHere(object: { namespace?: string; name?: string }): boolean;
+  isHere(object: Place): boolean;
   /** Whether it belongs to another case. */
-  isOthers(object: { namespace?: string; name?: string }): boolean;
+  isOthers(object: Place): boolean;
 }
 
 export interface Backlog {

@@ -9,7 +9,7 @@ import { describePanic } from "./causes/logged.ts";
 import { describeRefusal } from "./causes/refused.ts";
 import { describeWait } from "./causes/unanswered.ts";
 import { titleOf } from "./evidence.ts";
-import { type QuietQuery, quietSince } from "./quiet.ts";
+import { type Quiet, type QuietQuery, quietSince } from "./quiet.ts";
 
 export interface RestQuery extends QuietQuery {
   quietMs: number;
@@ -25,6 +25,18 @@ export interface Unrest {
   /** When it will be over, if nothing else happens. */
   msLeft?: number;
 }
+
+/** Latest first. */
+function stirsOf(controllers: Activity[], { isHere }: QuietQuery) {
+  return controllers
+    .flatMap(({ title, latest }) => [...latest.values()].map((stir) => ({ title, ...stir })))
+    .filter((one) => isHere("write" in one ? one.write : one.delivery))
+    .sort((a, b) => b.at - a.at);
+}
+
+/** Since the controllers last wrote anything here, or were sent a change. */
+export const timeAtRest = (controllers: Activity[], query: QuietQuery): Quiet =>
+  quietSince(stirsOf(controllers, query)[0]?.at ?? 0, controllers, query);
 
 export function unrestOf(controllers: Activity[], query: RestQuery): Unrest | undefined {
   const { quietMs, now, isHere, isOthers } = query;
@@ -44,10 +56,7 @@ export function unrestOf(controllers: Activity[], query: RestQuery): Unrest | un
     if (refusal) return unrest(describeRefusal(controller, refusal).lines);
   }
 
-  const stirs = controllers
-    .flatMap(({ title, latest }) => [...latest.values()].map((stir) => ({ title, ...stir })))
-    .filter((one) => isHere("write" in one ? one.write : one.delivery))
-    .sort((a, b) => b.at - a.at);
+  const stirs = stirsOf(controllers, query);
   const { ms, awaited } = quietSince(Math.max(query.since, stirs[0]?.at ?? 0), controllers, query);
   const msLeft = quietMs - ms;
   if (msLeft <= 0) return undefined;

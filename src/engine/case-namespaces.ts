@@ -1,4 +1,5 @@
 // The namespaces that were made up for a run's latest cases. One may still be torn down after its case has ended.
+import type { Place } from "../proxy/traffic.ts";
 import { BoundedMap } from "../util/collections.ts";
 
 export class CaseNamespaces {
@@ -9,7 +10,7 @@ export class CaseNamespaces {
   }
 
   /** Whether an object is in another case's namespace, or is named after one. */
-  isOthers({ namespace, name = "" }: { namespace?: string; name?: string }, own: string): boolean {
+  isOthers({ namespace, name = "" }: Place, own: string): boolean {
     if (namespace === own || name.includes(own)) return false;
     return this.#names.has(namespace ?? "") || [...this.#names.keys()].some((one) => name.includes(one));
   }

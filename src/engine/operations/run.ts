@@ -10,6 +10,7 @@ import { despiteRestarts } from "../faults/outage.ts";
 import { ensureNamespace } from "../namespaces.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";
+import { awaitRestIfUnwatched } from "../unwatched.ts";
 import { applyObject } from "./apply.ts";
 import { runCommand } from "./command.ts";
 import { awaitServed } from "./crds.ts";
@@ -49,6 +50,7 @@ export async function runOperations(operations: readonly Operation[], outer: Sco
         if (inner.problems.length > 0) throw new Failure(...inner.problems);
         continue;
       }
+      await awaitRestIfUnwatched(operation, scope);
       const from = now();
       const applied = await perform(operation, scope).finally(() => {
         if (operation.type === "wait" || operation.type === "namespace") return;

@@ -56,7 +56,13 @@ import { faults, operator } from "./support.js";
 describe.concurrent("builtin:operator's restores-a-deleted-child", () => {
   test.for([
     ["passes an operator that watches the child", {}, 30, 0, "1 passed"],
-    ["fails one that does not, but is still reconciling", { IGNORES_CHILDREN: "1" }, 12, 1, "did not make it again"],
+    [
+      "fails one that does not, but is still reconciling",
+      { IGNORES_CHILDREN: "1", LOOKS_AGAIN: "1" },
+      12,
+      1,
+      "did not make it again",
+    ],
   ])("%s", async ([, env, timeout, code, says], { project }) => {
     const { files, widget } = operator({ env });
     project.write({ ...files, "sample.yaml": widget({}) });

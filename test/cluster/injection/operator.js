@@ -9,7 +9,8 @@ import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const { GROUP, KUBECONFIG, LEASE, NEVER_LISTS, IGNORES_CHILDREN, ONE_WORKER, WEBHOOK_PORT, WEBHOOK_HOST } = process.env;
+const { GROUP, KUBECONFIG, LEASE, NEVER_LISTS, IGNORES_CHILDREN, LOOKS_AGAIN, ONE_WORKER, WEBHOOK_PORT, WEBHOOK_HOST } =
+  process.env;
 const { clusters, users } = JSON.parse(readFileSync(KUBECONFIG, "utf8"));
 const { server, "certificate-authority-data": authority } = clusters[0].cluster;
 
@@ -164,7 +165,7 @@ widgets = await inform(`/apis/${GROUP}/v1/widgets?`, (widget, isRelist) => {
   console.log(`saw size ${widget.spec.size} in ${widget.metadata.namespace}`);
   if (!(isRelist && widget.spec.bug === "needsEvents")) enqueue(keyOf(widget));
   // It looks once more a little later, as an operator does that is still reconciling.
-  if (IGNORES_CHILDREN) setTimeout(enqueue, 1000, keyOf(widget));
+  if (LOOKS_AGAIN) setTimeout(enqueue, 1000, keyOf(widget));
 });
 for (const key of [...queued]) enqueue(key);
 console.log("watching");

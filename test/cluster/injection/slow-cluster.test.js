@@ -117,3 +117,35 @@ describeCases(
     },
   },
 );
+
+const deaf = operator({ env: { IGNORES_CHILDREN: "1" } });
+const removing = (step) => ({
+  "00-create.yaml": deaf.widget({}),
+  "01-wait.yaml": after("$NAMESPACE"),
+  "02-remove.yaml": step,
+  "02-assert.yaml": [soon({ timeout: 5 }), configMap("w-a")],
+});
+
+describeCases(
+  "where a reconcile is still under way, an operator that does not watch its child",
+  {
+    "does not undo a step's delete": fails(
+      removing(testStep({ delete: [child("w-a")] })),
+      "op does not watch configmaps",
+    ),
+    "nor a command's": fails(removing(script("kubectl -n $NAMESPACE delete cm w-a")), "ConfigMap w-a does not exist"),
+  },
+  {
+    files: deaf.files,
+    prepare(project) {
+      const looksAt = ({ method, path }) => method === "GET" && path.endsWith("/w-a");
+      const holdSecondLook = (request) => {
+        if (!looksAt(request) || proxy.requests.filter((one) => looksAt(one) && one.path === request.path).length !== 1)
+          return;
+        project.write({ [request.path.split("/").at(-3)]: "" });
+        return faults.holdUntil(() => sleep(3000));
+      };
+      return behind(holdSecondLook).prepare(project);
+    },
+  },
+);

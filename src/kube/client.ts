@@ -44,6 +44,13 @@ const pageAt = (limit?: number, from?: string) => ({
   ...(from && { continue: from }),
 });
 
+interface ListOptions {
+  pageMs?: number;
+  accept?: string;
+  /** The others are dropped page by page, to save memory. */
+  keeps?(object: JsonMap): boolean;
+}
+
 export class Client {
   readonly discovery = new Discovery(
     (path, signal, accept) => this.send("GET", path, { signal, accept }),
@@ -95,9 +102,14 @@ export class Client {
   }
 
   /** Reads page by page, as client-go's pager does. All pages show the same moment. */
-  async listAll(query: Query, signal?: AbortSignal, pageMs = Infinity, accept?: string): Promise<Listing> {
-    const read = (limit?: number, from?: string) =>
-      withTimeout(pageMs, signal, (bounded) => this.#listPage(query, bounded, pageAt(limit, from), accept));
+  async listAll(query: Query, signal?: AbortSignal, options: ListOptions = {}): Promise<Listing> {
+    const { pageMs = Infinity, accept, keeps } = options;
+    const read = async (limit?: number, from?: string) => {
+      const page = await withTimeout(pageMs, signal, (bounded) =>
+        this.#listPage(query, bounded, pageAt(limit, from), accept),
+      );
+      return keeps ? { ...page, objects: page.objects.filter(keeps) } : page;
+    };
     let { objects, version, next } = await read(pageSize);
     while (next) {
       const page = await read(pageSize, next).catch((error) => (hasStatus(error, 410) ? null : Promise.reject(error)));

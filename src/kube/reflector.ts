@@ -48,7 +48,8 @@ export async function listAndWatch(client: Client, query: Query, options: Reflec
       // A user may be allowed to get an object and not to list it. Only a list says where to watch from.
       const listing = await (isPolling && query.name !== undefined
         ? withTimeout(limits.pageMs, signal, (bounded) => client.read(query, bounded))
-        : (options.list?.() ?? client.listAll(query, signal, limits.pageMs, accept("PartialObjectMetadataList"))));
+        : (options.list?.() ??
+          client.listAll(query, signal, { pageMs: limits.pageMs, accept: accept("PartialObjectMetadataList") })));
       signal.throwIfAborted();
       onList?.(listing);
       version = listing.version ?? "";

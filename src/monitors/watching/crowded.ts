@@ -6,9 +6,9 @@ import type { Client, Listing } from "../../kube/client.ts";
 import { withTimeout } from "../../util/time.ts";
 
 const maxReadWhole = 100;
-// The first page tells how many there are, and of a crowded collection it is read for nothing else.
+// The first page tells how many there are, and unless it is the last it is read for nothing else.
 const firstPageSize = 10;
-const pageSize = 500;
+
 const pageMs = 60_000;
 
 export interface CrowdedOptions {
@@ -23,18 +23,13 @@ export interface CrowdedOptions {
 /** All of a small collection. Of a crowded one, only the wanted objects, or none if a watch will bring those. */
 export async function listUnlessCrowded(client: Client, query: Query, options: CrowdedOptions): Promise<Listing> {
   const { startVersion, isRepeat, isWanted, signal } = options;
-  const read = (limit: number, from?: string) =>
-    withTimeout(pageMs, signal, (bounded) => client.list(query, bounded, limit, from));
-  const first = await read(firstPageSize);
+  const first = await withTimeout(pageMs, signal, (bounded) => client.list(query, bounded, firstPageSize));
   const isCrowded = !!first.next && first.objects.length + (first.remaining ?? 0) > maxReadWhole;
   // Events may have an etcd of their own, whose versions are behind.
   const from = Math.min(startVersion ?? Number.NaN, Number(first.version));
   if (isCrowded && from > 0 && !isRepeat) return { objects: [], version: String(from) };
   const keeps = (object: JsonMap) => !(isCrowded || isRepeat) || isWanted(object);
-  const objects = first.objects.filter(keeps);
-  for (let page = first; page.next; ) {
-    page = await read(pageSize, page.next);
-    objects.push(...page.objects.filter(keeps));
-  }
-  return { objects, version: first.version };
+  return first.next
+    ? client.listAll(query, signal, { pageMs, keeps })
+    : { ...first, objects: first.objects.filter(keeps) };
 }

@@ -20,7 +20,7 @@ const podOf = ([phase, state], index) => ({
 });
 
 /** Gives the pods if the wait ends at the first look, and otherwise "waiting". */
-async function follow(...pods) {
+async function follow(pods, startTimeoutMs = 0) {
   const lists = { jobs: [{ metadata: job, spec: { completions: 2 } }], pods: pods.map(podOf), configmaps: [] };
   const resources = Object.entries({ Job: "jobs", Pod: "pods", ConfigMap: "configmaps" }).map(([kind, name]) => ({
     ...{ kind, name, namespaced: true, verbs: ["list", "watch"] },
@@ -40,7 +40,7 @@ async function follow(...pods) {
   const onView = () => {
     if (++looks > 1) throw new Error("waiting");
   };
-  const follower = new JobFollower(client, job, { startTimeoutMs: 0, onView });
+  const follower = new JobFollower(client, job, { startTimeoutMs, onView });
   return follower.untilEnd().then(
     () => follower.view.pods.map(({ detail }) => detail),
     ({ message }) => message,
@@ -50,12 +50,18 @@ async function follow(...pods) {
 const exited = (exitCode) => ["Running", { terminated: { exitCode } }];
 
 test("the wait ends once every shard's own container has", async () => {
-  expect(await follow(exited(0), exited(1))).toEqual(["exit status 0", "exit status 1"]);
-  expect(await follow(exited(0), ["Running", { running: {} }])).toBe("waiting");
-  expect(await follow(exited(0))).toBe("waiting");
+  expect(await follow([exited(0), exited(1)])).toEqual(["exit status 0", "exit status 1"]);
+  expect(await follow([exited(0), ["Running", { running: {} }]])).toBe("waiting");
+  expect(await follow([exited(0)])).toBe("waiting");
 });
 
 test("an image that cannot be had is found behind a sidecar", async () => {
   const waiting = { reason: "InvalidImageName", message: "no such name" };
-  expect(await follow(["Pending", { waiting }])).toBe("the Job's pods cannot start: InvalidImageName: no such name");
+  expect(await follow([["Pending", { waiting }]])).toBe("the Job's pods cannot start: InvalidImageName: no such name");
+});
+
+test("a pull that goes on failing is named at the start timeout, and not before", async () => {
+  const pods = [["Pending", { waiting: { reason: "ImagePullBackOff", message: 'Back-off pulling image "a:1"' } }]];
+  expect(await follow(pods, Number.MIN_VALUE)).toMatch(/^no pod of the Job has run for .*: ImagePullBackOff: .*"a:1"/);
+  expect(await follow(pods, 600_000)).toBe("waiting");
 });

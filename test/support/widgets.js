@@ -1,4 +1,6 @@
 // A CRD with one of each kind of field that lint and coverage must tell apart.
+import { crdOf } from "./crds.js";
+
 const text = { type: "string" };
 const whole = { type: "integer" };
 const object = (properties, more) => ({ type: "object", properties, ...more });
@@ -31,16 +33,6 @@ export const widgetSchema = object({
 });
 
 export function widgetCrd(group = "example.com", schema = widgetSchema) {
-  const version = (name, served) => ({ name, served, storage: served, schema: { openAPIV3Schema: schema } });
-  return {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `widgets.${group}` },
-    spec: {
-      group,
-      scope: "Namespaced",
-      names: { kind: "Widget", plural: "widgets", shortNames: ["wd"] },
-      versions: [version("v1", true), version("v1alpha1", false)],
-    },
-  };
+  const names = { kind: "Widget", plural: "widgets", shortNames: ["wd"] };
+  return crdOf(group, "Widget", { names, schema, versions: ["v1", { name: "v1alpha1", served: false }] });
 }

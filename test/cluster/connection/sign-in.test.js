@@ -1,8 +1,8 @@
 // The built program with a credential plugin that is slow, or that starts other programs.
-import { readFileSync } from "node:fs";
 import { describe, expect, inject, vi } from "vitest";
 import { kubeconfigText, loadAccess } from "../../../src/kube/connection/kubeconfig.ts";
 import { configMap, script, test } from "../../support/cli.js";
+import { isAlive } from "../../support/processes.js";
 
 /** The plugin runs `before`, and gives the administrator's certificate for `lifeMs`. */
 function withPlugin(project, before, lifeMs = 3600_000) {
@@ -19,14 +19,6 @@ function withPlugin(project, before, lifeMs = 3600_000) {
       console.log(JSON.stringify({ status }));`,
   });
   return (flags = "") => project.start(`test suite --kubeconfig kubeconfig --skip-delete ${flags}`.trim());
-}
-
-function isRunning(pid) {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
 }
 
 const runsIn = (project) => project.read("runs").trim().split("\n").length;
@@ -58,7 +50,7 @@ describe.concurrent("a credential plugin", () => {
   const pidsIn = (project, onTestFinished, names) => {
     const pids = names.map((name) => Number(project.read(name)));
     onTestFinished(() => {
-      for (const pid of pids.filter(isRunning)) process.kill(pid, "SIGKILL");
+      for (const pid of pids.filter(isAlive)) process.kill(pid, "SIGKILL");
     });
     return pids;
   };
@@ -69,8 +61,8 @@ describe.concurrent("a credential plugin", () => {
     });
     expect((await withPlugin(project, helpers)().finished).code).toBe(0);
     const pids = pidsIn(project, onTestFinished, ["child", "daemon", "own"]);
-    await vi.waitUntil(() => !isRunning(pids[2]), { timeout: 30_000 });
-    expect(pids.map(isRunning)).toEqual([true, true, false]);
+    await vi.waitUntil(() => !isAlive(pids[2]), { timeout: 30_000 });
+    expect(pids.map(isAlive)).toEqual([true, true, false]);
   });
 
   test.for(["SIGINT", "SIGKILL"])(
@@ -82,8 +74,8 @@ describe.concurrent("a credential plugin", () => {
       const pids = pidsIn(project, onTestFinished, ["own", "child", "daemon"]);
       run.child.kill(signal);
       await run.finished;
-      await vi.waitUntil(() => !isRunning(pids[0]) && !isRunning(pids[1]), { timeout: 30_000 });
-      expect(isRunning(pids[2])).toBe(true);
+      await vi.waitUntil(() => !isAlive(pids[0]) && !isAlive(pids[1]), { timeout: 30_000 });
+      expect(isAlive(pids[2])).toBe(true);
     },
   );
 });

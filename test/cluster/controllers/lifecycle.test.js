@@ -1,19 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { apiOf, eventually, unique } from "../../support/api.js";
 import { configMap, script, test, v1 } from "../../support/cli.js";
+import { isAlive } from "../../support/processes.js";
 import { bare, command, node, writeSuite } from "./support.js";
 
 const passing = { "00-step.yaml": script("touch ../../ran") };
-
-function isRunning(pid) {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
 
 describe.concurrent("a controller", () => {
   test("starts after the set-up with the run's cluster, in order, and stops last, in reverse", async ({ project }) => {
@@ -71,17 +63,17 @@ describe.concurrent("a controller", () => {
     const { code, output } = await writeSuite(project, { controllers }, passing).run(command, bare);
     expect(code, output).toBe(0);
     expect(output).toContain("did not end within 3 s of SIGTERM");
-    expect(isRunning(project.read("pid").trim())).toBe(false);
+    expect(isAlive(project.read("pid").trim())).toBe(false);
   });
 
   test("is stopped by an interrupt while it is awaited", async ({ project }) => {
     const controllers = [{ name: "op", script: "echo $$ > new; mv new pid; exec sleep 99", ready: { log: "up" } }];
     const run = writeSuite(project, { controllers }, passing).start(command, bare);
     await eventually(() => expect(project.has("pid")).toBe(true));
-    expect(isRunning(project.read("pid").trim())).toBe(true);
+    expect(isAlive(project.read("pid").trim())).toBe(true);
     run.child.kill("SIGINT");
     expect((await run.finished).code).toBe(130);
-    expect(isRunning(project.read("pid").trim())).toBe(false);
+    expect(isAlive(project.read("pid").trim())).toBe(false);
   });
 
   test("has its log kept, with a Secret masked that the run met only later", async ({ project }) => {

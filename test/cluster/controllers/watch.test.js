@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { apiOf, configMapPath, eventually, unique } from "../../support/api.js";
 import { configMap, script, test, v1 } from "../../support/cli.js";
+import { crdOf, crdsPath } from "../../support/crds.js";
 import { bare, command, writeSuite } from "./support.js";
 
 // The "compiler" copies main.go to bin/op, and the controller says which code it was started with.
@@ -16,16 +17,7 @@ const op = {
 };
 const isGood = script("grep -q good ../../bin/running");
 
-function crd(group, properties) {
-  const schema = { openAPIV3Schema: { type: "object", properties } };
-  const versions = [{ name: "v1", served: true, storage: true, schema }];
-  return {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `things.${group}` },
-    spec: { group, scope: "Namespaced", names: { kind: "Thing", plural: "things" }, versions },
-  };
-}
+const crd = (group, properties) => crdOf(group, "Thing", { schema: { type: "object", properties } });
 
 /** `after` gives what is printed from an action until --watch next waits. */
 function watching(project, flags = [], options = bare) {
@@ -142,7 +134,7 @@ describe.concurrent("--watch", () => {
     const mended = v1.testSuite({ ...suite, testDirs: ["others"], skipDelete: true });
     expect(await after({ "others/two/00-a.yaml": thing, "seatrial.yaml": mended })).toMatch(/PASS +two/);
     expect(await interrupt()).toBe(130);
-    await apiOf("bare").delete(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/things.${group}`);
+    await apiOf("bare").delete(`${crdsPath}/things.${group}`);
   });
 
   test("replaces its own cluster when the set-up cannot be repeated", async ({ project }) => {

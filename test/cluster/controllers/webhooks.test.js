@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect } from "vitest";
 import { apiOf, eventually, unique } from "../../support/api.js";
 import { configMap, script, test, v1 } from "../../support/cli.js";
+import { crdOf, crdsPath } from "../../support/crds.js";
 import { answer, startFaultProxy, when } from "../../support/fault-proxy.js";
 import { bare, command, writeSuite } from "./support.js";
 
@@ -9,7 +10,7 @@ const server = fileURLToPath(new URL("webhook-server.js", import.meta.url));
 const serving = (webhooks = {}) => [{ name: "op", command: `"${process.execPath}"`, args: [server], webhooks }];
 const pathOf = (kind, name = "") =>
   `/apis/admissionregistration.k8s.io/v1/${kind.toLowerCase()}webhookconfigurations/${name}`;
-const crdPath = (name = "") => `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${name}`;
+const crdPath = (name = "") => `${crdsPath}/${name}`;
 const service = (path, name = "webhook-service") => ({ service: { name, namespace: "system", path } });
 
 /** It sees only ConfigMaps with its own label, as the cluster is shared. */
@@ -30,23 +31,7 @@ const admission = (kind, name, clientConfig) => ({
 });
 const coloured = (hook, colour) => configMap(`${hook}-${colour}`, { colour }, { labels: { hook } });
 
-const ruler = (group, conversion) => ({
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: `rulers.${group}` },
-  spec: {
-    group,
-    scope: "Namespaced",
-    names: { kind: "Ruler", plural: "rulers" },
-    conversion,
-    versions: ["v1", "v2"].map((name) => ({
-      name,
-      served: true,
-      storage: name === "v1",
-      schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-    })),
-  },
-});
+const ruler = (group, conversion) => crdOf(group, "Ruler", { versions: ["v1", "v2"], conversion });
 const converting = (group) => ({
   "00-create.yaml": { apiVersion: `${group}/v2`, kind: "Ruler", metadata: { name: "a" }, spec: { metres: 2 } },
   "00-assert.yaml": { apiVersion: `${group}/v1`, kind: "Ruler", metadata: { name: "a" }, spec: { centimetres: 200 } },

@@ -2,6 +2,7 @@
 import { fileURLToPath } from "node:url";
 import { unique } from "../../support/api.js";
 import { v1 } from "../../support/cli.js";
+import { crdOf } from "../../support/crds.js";
 
 const program = fileURLToPath(new URL("widget-operator.js", import.meta.url));
 const rbac = { apiVersion: "rbac.authorization.k8s.io/v1" };
@@ -10,7 +11,7 @@ const text = { type: "string" };
 
 export function widgets({ account = unique("op"), rules = [], controller, suite } = {}) {
   const group = `${unique("widgets")}.example.com`;
-  const openAPIV3Schema = object({
+  const schema = object({
     spec: object({ bug: text, size: { type: "integer" } }),
     status: object({ phase: text }),
   });
@@ -26,17 +27,7 @@ export function widgets({ account = unique("op"), rules = [], controller, suite 
       ],
       ...suite,
     }),
-    "crds/widgets.yaml": {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: { name: `widgets.${group}` },
-      spec: {
-        ...{ group, scope: "Namespaced", names: { kind: "Widget", plural: "widgets" } },
-        versions: [
-          { name: "v1", served: true, storage: true, subresources: { status: {} }, schema: { openAPIV3Schema } },
-        ],
-      },
-    },
+    "crds/widgets.yaml": crdOf(group, "Widget", { schema, hasStatus: true }),
     "config/rbac/role.yaml": {
       ...{ ...rbac, kind: "ClusterRole", metadata: { name: "manager-role" } },
       rules: [

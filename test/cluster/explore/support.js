@@ -1,22 +1,12 @@
 import { readFileSync } from "node:fs";
 import { v1 } from "../../support/cli.js";
+import { anything, crdOf } from "../../support/crds.js";
 
-const open = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
 const schema = {
   type: "object",
-  properties: { spec: { type: "object", properties: { motto: { type: "string" } } }, status: open },
+  properties: { spec: { type: "object", properties: { motto: { type: "string" } } }, status: anything },
 };
-const crd = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: "shops.explore.example.com" },
-  spec: {
-    ...{ group: "explore.example.com", scope: "Namespaced", names: { kind: "Shop", plural: "shops" } },
-    versions: [
-      { name: "v1", served: true, storage: true, subresources: { status: {} }, schema: { openAPIV3Schema: schema } },
-    ],
-  },
-};
+const crd = crdOf("explore.example.com", "Shop", { schema, hasStatus: true });
 
 export const shop = (spec = {}) => ({
   apiVersion: "explore.example.com/v1",

@@ -2,27 +2,19 @@
 import { fileURLToPath } from "node:url";
 import { unique } from "../../support/api.js";
 import { configMap, v1 } from "../../support/cli.js";
+import { crdOf } from "../../support/crds.js";
 
 const program = fileURLToPath(new URL("operator.js", import.meta.url));
 
 export function operator({ env, ...controller } = {}) {
   const group = `${unique("faults")}.example.com`;
   const command = `"${process.execPath}" "${program}"`;
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   const files = {
     "seatrial.yaml": v1.testSuite({
       crdDir: "crds",
       controllers: [{ name: "op", command, ready: { log: "watching" }, env: { GROUP: group, ...env }, ...controller }],
     }),
-    "crds/widgets.yaml": {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: { name: `widgets.${group}` },
-      spec: {
-        ...{ group, scope: "Namespaced", names: { kind: "Widget", plural: "widgets" } },
-        versions: [{ name: "v1", served: true, storage: true, subresources: { status: {} }, schema }],
-      },
-    },
+    "crds/widgets.yaml": crdOf(group, "Widget", { hasStatus: true }),
   };
   const type = { apiVersion: `${group}/v1`, kind: "Widget" };
   const widget = (spec, name = "w") => ({ ...type, metadata: { name }, spec });

@@ -2,39 +2,15 @@
 import { expect } from "vitest";
 import { briefly, describeCases, fails, passes } from "../../support/cases.js";
 import { configMap, script, testAssert, testStep, v1 } from "../../support/cli.js";
+import { crdOf } from "../../support/crds.js";
 
 const group = "false-passes.example.com";
-const version = (name, schema, more) => ({
-  name,
-  served: true,
-  storage: name === "v1",
-  subresources: { status: {} },
-  schema: { openAPIV3Schema: schema },
-  ...more,
-});
 const properties = (fields) => ({ type: "object", properties: fields });
-const crd = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: `dbs.${group}` },
-  spec: {
-    group,
-    scope: "Namespaced",
-    names: { kind: "Db", plural: "dbs" },
-    versions: [
-      version(
-        "v1",
-        properties({
-          spec: properties({ size: { type: "integer" } }),
-          status: properties({
-            phase: { type: "string", enum: ["Up", "Failed"] },
-            observedGeneration: { type: "integer" },
-          }),
-        }),
-      ),
-    ],
-  },
-};
+const schema = properties({
+  spec: properties({ size: { type: "integer" } }),
+  status: properties({ phase: { type: "string", enum: ["Up", "Failed"] }, observedGeneration: { type: "integer" } }),
+});
+const crd = crdOf(group, "Db", { schema, hasStatus: true });
 const db = (fields) => ({ apiVersion: `${group}/v1`, kind: "Db", metadata: { name: "a" }, ...fields });
 const answer = (observedGeneration) =>
   script(

@@ -2,6 +2,7 @@ import { describe, expect, inject } from "vitest";
 import { readYamlFile } from "../../../src/languages/yaml/read.ts";
 import { apiOf, eventually, namespacePath, unique } from "../../support/api.js";
 import { configMap, script, test, testAssert, testStep, testSuite } from "../../support/cli.js";
+import { crdOf, crdsPath } from "../../support/crds.js";
 
 const onFull = { cluster: "full" };
 const until = (file) =>
@@ -55,25 +56,14 @@ test.concurrent("an object whose version is no longer served is cleaned up, and 
   project,
 }) => {
   const group = `${unique("g")}.example.com`;
-  const schema = { openAPIV3Schema: { type: "object" } };
-  const crd = (...versions) => ({
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `widgets.${group}` },
-    spec: {
-      group,
-      scope: "Cluster",
-      names: { kind: "Widget", plural: "widgets" },
-      versions: versions.map(([name, served]) => ({ name, served, storage: served, schema })),
-    },
-  });
+  const crd = (...versions) => crdOf(group, "Widget", { scope: "Cluster", versions });
   const widget = (version) => ({ apiVersion: `${group}/${version}`, kind: "Widget", metadata: { name: "w" } });
   project.write({
     "kuttl-test.yaml": testSuite({ crdDir: "crds", timeout: 4, commands: [{ command: "sleep 5" }] }),
-    "crds/a.yaml": crd(["v1alpha1", true]),
+    "crds/a.yaml": crd("v1alpha1"),
     "t/a/0-a.yaml": widget("v1alpha1"),
     "t/a/0-assert.yaml": testAssert({ timeout: 90 }),
-    "t/a/1-a.yaml": crd(["v1alpha1", false], ["v1", true]),
+    "t/a/1-a.yaml": crd("v1", { name: "v1alpha1", served: false }),
     "t/a/1-assert.yaml": testAssert({ timeout: 90 }),
     "t/a/2-a.yaml": script(`while kubectl get --raw /apis/${group}/v1alpha1/widgets; do sleep 0.1; done`, {
       timeout: 60,
@@ -81,7 +71,7 @@ test.concurrent("an object whose version is no longer served is cleaned up, and 
   });
   expect(await project.run("test t --monitors off", onFull)).toMatchObject({ code: 0 });
   expect((await apiOf("full").get(`/apis/${group}/v1/widgets`)).items).toEqual([]);
-  await apiOf("full").delete(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${group}`);
+  await apiOf("full").delete(`${crdsPath}/widgets.${group}`);
 });
 
 test("a step's context is used, by its commands too, and a misspelt one is refused", async ({ project }) => {

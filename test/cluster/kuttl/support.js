@@ -2,6 +2,7 @@
 import { symlinkSync } from "node:fs";
 import { XMLParser } from "fast-xml-parser";
 import { test as base, bin } from "../../support/cli.js";
+import { crdOf, crdsPath } from "../../support/crds.js";
 import { startFaultProxy } from "../../support/fault-proxy.js";
 
 /**
@@ -33,19 +34,8 @@ export const clusterRolePath = (name) => `/apis/rbac.authorization.k8s.io/v1/clu
 export const held = { finalizers: ["example.com/hold"] };
 
 /** The kind Widget of a group, which may hold anything. */
-export function widgetCrd(group) {
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  return object("apiextensions.k8s.io/v1", "CustomResourceDefinition", `widgets.${group}`, {
-    spec: {
-      group,
-      scope: "Namespaced",
-      names: { kind: "Widget", plural: "widgets" },
-      versions: [{ name: "v1", served: true, storage: true, schema }],
-    },
-  });
-}
-
-export const crdPath = (group) => `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${group}`;
+export const widgetCrd = (group) => crdOf(group, "Widget");
+export const crdPath = (group) => `${crdsPath}/widgets.${group}`;
 
 export function parseXml(text) {
   const isArray = (name) => name === "testsuite" || name === "testcase";

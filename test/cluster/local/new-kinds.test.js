@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, vi } from "vitest";
 import { conditionOf } from "../../../src/data/objects.ts";
+import { crdOf } from "../../support/crds.js";
 import { eventually, test } from "./support.js";
 
 const crds = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
@@ -11,14 +12,12 @@ test("the garbage collector and quotas know a new kind, also when its CRD is mad
   const group = `${namespace}.example.com`;
   const name = `gadgets.${group}`;
   const gadget = { apiVersion: `${group}/v1`, kind: "Gadget" };
-  const version = { name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } };
-  const spec = { group, scope: "Namespaced", names: { plural: "gadgets", kind: "Gadget" }, versions: [version] };
   const log = join(dirname(space.kubeconfig), "garbage-collector.log");
   const collectorPid = () => /^I\d+ \S+ +(\d+)/m.exec(readFileSync(log, "utf8"))?.[1];
 
   for (const round of ["first", "second"]) {
     const before = await vi.waitUntil(collectorPid, 45_000);
-    await client.create(crds, { metadata: { name }, spec });
+    await client.create(crds, crdOf(group, "Gadget"));
     await space.create("ResourceQuota", { metadata: { name: round }, spec: { hard: { [`count/${name}`]: "5" } } });
     await space.until("ResourceQuota", round, { status: { used: { [`count/${name}`]: "0" } } });
     const query = { ...gadget, namespace, name: "g" };

@@ -3,20 +3,13 @@ import { expect } from "vitest";
 import { apiOf, configMapPath, eventually, namespacePath } from "../../support/api.js";
 import { briefly, partOf } from "../../support/cases.js";
 import { configMap, script, test, v1 } from "../../support/cli.js";
+import { crdOf, crdsPath } from "../../support/crds.js";
 
 async function confine(api, onTestFinished) {
   const name = await api.namespace(configMap("theirs"));
   const group = `${name}.example.com`;
-  const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  await api.create(crds, {
-    metadata: { name: `gears.${group}` },
-    spec: {
-      ...{ group, scope: "Namespaced", names: { plural: "gears", kind: "Gear" } },
-      versions: [{ name: "v1", served: true, storage: true, schema }],
-    },
-  });
-  onTestFinished(() => api.delete(`${crds}/gears.${group}`));
+  await api.create(crdsPath, crdOf(group, "Gear"));
+  onTestFinished(() => api.delete(`${crdsPath}/gears.${group}`));
   const apiGroup = "rbac.authorization.k8s.io";
   const rbac = `/apis/${apiGroup}/v1/namespaces/${name}`;
   const rules = [{ apiGroups: ["", "apps", group], resources: ["*"], verbs: ["*"] }];

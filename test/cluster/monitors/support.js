@@ -13,6 +13,7 @@ import { Monitoring } from "../../../src/monitors/framework/lifecycle.ts";
 import { now } from "../../../src/util/clock.ts";
 import { sharedController } from "../../../src/util/time.ts";
 import { unique } from "../../support/api.js";
+import { crdOf, crdsPath } from "../../support/crds.js";
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 90_000, interval: 25 });
 
@@ -93,18 +94,9 @@ export class Lab {
   delete = (path) => this.client.send("DELETE", path);
 
   /** Installs a kind Widget in a group of its own. Gives the path of a widget by name and version. */
-  async widgets(versions = [{ name: "v1", storage: true }], plural = "widgets") {
+  async widgets(versions, plural = "widgets") {
     const group = `${this.namespace}.example.com`;
-    const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-    await this.createForNow("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
-      metadata: { name: `${plural}.${group}` },
-      spec: {
-        group,
-        scope: "Namespaced",
-        names: { plural, kind: "Widget" },
-        versions: versions.map((version) => ({ served: true, storage: false, schema, ...version })),
-      },
-    });
+    await this.createForNow(crdsPath, crdOf(group, "Widget", { plural, versions }));
     await eventually(() => this.client.discovery.find({ apiVersion: `${group}/v1`, kind: "Widget" }));
     const path = (name, version = "v1") => this.path(plural, name, `/apis/${group}/${version}`);
     const create = (name, more) =>

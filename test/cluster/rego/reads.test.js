@@ -1,8 +1,9 @@
 // A rule sees what it reads, or is refused.
 import { unique } from "../../support/api.js";
 import { configMap } from "../../support/cli.js";
+import { anything, crdOf } from "../../support/crds.js";
 import { object } from "../kuttl/support.js";
-import { crdOf, describeDocuments, fails, passes, rego, skips } from "./support.js";
+import { describeDocuments, fails, passes, rego, skips } from "./support.js";
 
 const id = unique("rego");
 const group = `${id}.example.com`;
@@ -105,8 +106,8 @@ describeDocuments(
       "no routes",
     ),
     "nor a kind outside its group's preferred version": passes([
-      crdOf(group, "Sprocket", ["v1"]),
-      crdOf(group, "Flywheel", ["v1alpha1"]),
+      crdOf(group, "Sprocket"),
+      crdOf(group, "Flywheel", { versions: ["v1alpha1"], schema: { type: "object", properties: { spec: anything } } }),
       needs('data.resources.flywheels[".versions"][0].Version == "v1alpha1"; not data.resources.flywheels.f'),
       object(`${group}/v1alpha1`, "Flywheel", "f", { spec: { any: 1 } }),
       needs("data.resources.flywheels.f.spec.any == 1"),

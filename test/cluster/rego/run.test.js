@@ -5,9 +5,11 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { apiOf, configMapPath, eventually, namespacePath, unique } from "../../support/api.js";
 import { configMap } from "../../support/cli.js";
+import { crdOf } from "../../support/crds.js";
 import { faults } from "../../support/fault-proxy.js";
+import { isAlive } from "../../support/processes.js";
 import { object, parseXml, test } from "../kuttl/support.js";
-import { crdOf, isRunning, onBare, reached, rego, run } from "./support.js";
+import { onBare, reached, rego, run } from "./support.js";
 
 const patiently = "--check-timeout=10m";
 const passing = rego("error { false }");
@@ -150,7 +152,7 @@ test("a patch changes only what it says, also of an object that appears after th
 
 test("a check waits for a resource that somebody else installs", async ({ project }) => {
   const group = `${unique("rego")}.example.com`;
-  const crd = crdOf(group, "Latecomer", ["v1"]);
+  const crd = crdOf(group, "Latecomer");
   project.write({
     t: rego("error { not data.resources.latecomers.a }"),
     install: [crd, object(`${group}/v1`, "Latecomer", "a")],
@@ -177,10 +179,10 @@ test.for(["SIGINT", "SIGKILL"])("opa does not outlive %s", async (signal, { proj
   const started = project.start(run("t", patiently, "--format=tree"), onBare);
   await isChecking(started);
   const pid = Number(execFileSync("pgrep", ["-x", "-P", String(started.child.pid), "opa"]));
-  expect(isRunning(pid)).toBe(true);
+  expect(isAlive(pid)).toBe(true);
   started.child.kill(signal);
   const { code } = await started.finished;
-  await eventually(() => expect(isRunning(pid)).toBe(false));
+  await eventually(() => expect(isAlive(pid)).toBe(false));
   if (signal === "SIGKILL") return;
   expect(code).toBe(130);
   expect(await apiOf("bare").get(configMapPath(namespace, "a"))).toBeUndefined();

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { findBinaries } from "../../../src/process/binaries/find.ts";
 import { expectText, partOf } from "../../support/cases.js";
@@ -16,30 +15,6 @@ export const rego = (...lines) => `${lines.join("\n")}\n`;
 
 /** Shows that a document got this far. */
 export const reached = rego('error_reached = "went on"');
-
-export function crdOf(group, kind, versions, spec = { type: "object", "x-kubernetes-preserve-unknown-fields": true }) {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: "object", properties: { spec } } };
-  return {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      scope: "Namespaced",
-      names: { kind, plural },
-      versions: versions.map((name, i) => ({ name, served: true, storage: i === 0, schema })),
-    },
-  };
-}
-
-export function isRunning(pid) {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
 
 const verdict =
   (word) =>

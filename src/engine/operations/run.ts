@@ -8,9 +8,9 @@ import type { ClusterRef } from "../../plan/runtime.ts";
 import { now } from "../../util/clock.ts";
 import { despiteRestarts } from "../faults/outage.ts";
 import { ensureNamespace } from "../namespaces.ts";
+import { awaitRestBefore } from "../rest.ts";
 import { runtimeFor } from "../runtime.ts";
 import { clusterOf, log, type Scope } from "../scope.ts";
-import { awaitRestIfUnwatched } from "../unwatched.ts";
 import { applyObject } from "./apply.ts";
 import { runCommand } from "./command.ts";
 import { awaitServed } from "./crds.ts";
@@ -50,7 +50,7 @@ export async function runOperations(operations: readonly Operation[], outer: Sco
         if (inner.problems.length > 0) throw new Failure(...inner.problems);
         continue;
       }
-      await awaitRestIfUnwatched(operation, scope);
+      await awaitRestBefore(operation, scope);
       const from = now();
       const applied = await perform(operation, scope).finally(() => {
         if (operation.type === "wait" || operation.type === "namespace") return;

@@ -9,6 +9,7 @@ export function isSettled(quietMs: number, source: Source): AsyncCheck {
     type: "async",
     source,
     isVolatile: true,
+    isBarrier: true,
     async run(runtime) {
       const controllers = runtime.controllers();
       if (!controllers) return { problems: [{ message: needsControllers("settled"), source }], isFinal: true };

@@ -70,6 +70,8 @@ export interface AsyncCheck extends CheckTraits {
   unservedIsEmpty?: boolean;
   /** It depends on more than its queries, such as the time, so it also runs again on a backoff, but never after a pass. */
   isVolatile: boolean;
+  /** Objects that were read before it held do not count, so all are read again. */
+  isBarrier?: boolean;
   /**
    * `isFinal` ends the wait at once. So does `isSkipped`, whatever the other checks say, for a case that is being
    * skipped. `isStale` is as the verdict `stale`. `retryMs` cuts the backoff short. A rejection counts as a problem that

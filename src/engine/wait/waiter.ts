@@ -65,6 +65,8 @@ class Waiter {
   readonly #all: ObjectCheck[];
   readonly #beforePolled: ObjectCheck[];
   readonly #afterPolled: ObjectCheck[];
+  /** What must hold once the polled checks have. */
+  readonly #judgedLast: ObjectCheck[];
   readonly #polled: PolledCheck[];
   readonly #inputs: Map<PolledCheck, ObjectCheck>;
   readonly #deadline: number;
@@ -89,6 +91,7 @@ class Waiter {
     this.#beforePolled = own.slice(0, Math.max(firstPolled, 0));
     this.#afterPolled = own.slice(this.#beforePolled.length);
     this.#polled = checks.filter((check) => check.type !== "objects");
+    this.#judgedLast = checks.some((check) => check.type === "async" && check.isBarrier) ? own : this.#afterPolled;
     this.#inputs = new Map(this.#polled.map((check) => [check, inputsOf(check)]));
     this.#all = [...own, ...this.#inputs.values()];
     this.#observer = new Observer(this.#all, options);
@@ -196,12 +199,12 @@ class Waiter {
       const confirmed = await this.#confirmProbes(snapshot);
       snapshot = confirmed.snapshot;
       if (confirmed.verdict !== "holds") return confirmed;
-      snapshot = await observer.read(this.#afterPolled, this.#readMs(), snapshot);
+      snapshot = await observer.read(this.#judgedLast, this.#readMs(), snapshot);
     }
-    if (observer.spansSources(this.#afterPolled)) {
-      snapshot = await observer.confirm(this.#afterPolled, this.#readMs(), snapshot);
+    if (observer.spansSources(this.#judgedLast)) {
+      snapshot = await observer.confirm(this.#judgedLast, this.#readMs(), snapshot);
     }
-    return { verdict: observer.judge(this.#afterPolled, snapshot), snapshot };
+    return { verdict: observer.judge(this.#judgedLast, snapshot), snapshot };
   }
 
   async #poll(snapshot: Snapshot, checks = this.#polled, limitMs = this.#msLeft()): Promise<Verdict> {

@@ -1,6 +1,8 @@
 // How long a change may have lain in a controller's queue, behind its work for other cases.
-import { objectKey, type Place, type RequestSpan } from "../proxy/traffic.ts";
+import { objectKey, type RequestSpan } from "../proxy/traffic.ts";
 import { pauseMs } from "./request-times.ts";
+
+export type Place = { namespace?: string; name?: string };
 
 export interface Ownership {
   isHere(object: Place): boolean;

@@ -1,5 +1,5 @@
 // The namespaces that were made up for a run's latest cases. One may still be torn down after its case has ended.
-import type { Place } from "../proxy/traffic.ts";
+import type { Place } from "../diagnose/backlog.ts";
 import { BoundedMap } from "../util/collections.ts";
 
 export class CaseNamespaces {

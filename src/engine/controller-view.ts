@@ -1,9 +1,9 @@
 // What a case's checks may learn of the run's controllers.
 import type { Query } from "../data/objects.ts";
+import type { Place } from "../diagnose/backlog.ts";
 import { type QuietQuery, quietSince } from "../diagnose/quiet.ts";
 import { unrestOf } from "../diagnose/unrest.ts";
 import type { ControllerView } from "../plan/runtime.ts";
-import type { Place } from "../proxy/traffic.ts";
 import { now } from "../util/clock.ts";
 import { knownObject } from "./known-object.ts";
 import type { Scope } from "./scope.ts";

@@ -3,7 +3,7 @@
 import { queryFor } from "../data/objects.ts";
 import { timeAtRest } from "../diagnose/unrest.ts";
 import type { Operation } from "../plan/plan.ts";
-import type { SeenRequest } from "../proxy/traffic.ts";
+import type { ControllerRequest } from "../record/events.ts";
 import { sleep } from "../util/time.ts";
 import { proxiedControllers, quietQueryOf } from "./controller-view.ts";
 import type { Scope } from "./scope.ts";
@@ -37,7 +37,9 @@ export async function awaitRestBefore(operation: Operation, scope: Scope): Promi
   }
 }
 
-export function changesOf(operation: Operation): (child: Pick<SeenRequest, "kind" | "resource" | "name">) => boolean {
+export function changesOf(
+  operation: Operation,
+): (child: Pick<ControllerRequest, "kind" | "resource" | "name">) => boolean {
   if (operation.type === "command") {
     const words = new Set(operation.command.text.toLowerCase().split(/[^\w-]+/));
     const isChange = changingVerbs.some((verb) => words.has(verb));

@@ -12,8 +12,6 @@ export interface ObjectName {
   name?: string;
 }
 
-export type Place = Pick<ObjectName, "namespace" | "name">;
-
 export const objectKey = ({ group, resource, namespace = "", name = "" }: ObjectName): string =>
   `${group}/${resource.split("/")[0]}/${namespace}/${name}`;
 

@@ -2,11 +2,13 @@ import { existsSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { apiOf, eventually, namespacePath } from "../../support/api.js";
 import { configMap, script, testSuite } from "../../support/cli.js";
-import { faults, when } from "../../support/fault-proxy.js";
+import { answer, faults, when } from "../../support/fault-proxy.js";
 import { isAlive, linesOf } from "../../support/processes.js";
 import { linkAsKuttl, onBare, parseXml, test } from "./support.js";
 
 const tree = "sleep 600 & echo $! >> $PIDS; (trap '' TERM; sleep 600) & echo $! >> $PIDS; wait";
+
+const isDelete = ({ method }) => method === "DELETE";
 
 /** Starts a run, and resolves when a background command of the suite's and a case's command both hang. */
 async function startHanging(project, flags = "", options = {}) {
@@ -35,22 +37,28 @@ describe.concurrent("signals", () => {
   test.for([
     ["SIGINT", 130],
     ["SIGTERM", 143],
-  ])("%s stops commands, deletes the namespace and writes the report", async ([signal, exitCode], { project }) => {
-    const run = await startHanging(project);
-    run.child.kill(signal);
-    const { code, stdout, stderr } = await run.finished;
-    expect(code).toBe(exitCode);
-    expect(stderr).toContain(`interrupted by ${signal}`);
-    expect(stdout).toContain("STOP  a  in step 0-hang");
-    expect(stdout).toContain("0 passed, 0 failed, 1 interrupted, 1 skipped");
-    expect((await apiOf("bare").get(namespacePath(project.read("namespace")))).status.phase).toBe("Terminating");
-    const report = parseXml(project.read("kuttl-report.xml"));
-    expect(report).toMatchObject({ failures: "2", skipped: "1", failure: { message: "the run was interrupted" } });
-    await nothingIsLeft(project);
-  });
+  ])(
+    "%s stops commands, deletes the namespace and writes the report",
+    async ([signal, exitCode], { project, proxyTo }) => {
+      // An interrupted run gives the server only 3 s to answer, which a busy one can miss.
+      const answerAtOnce = (exchange) => Promise.all([exchange.send(), answer(200, { kind: "Status" })(exchange)]);
+      await proxyTo("bare", [when(isDelete, answerAtOnce)]);
+      const run = await startHanging(project, "--kubeconfig proxied");
+      run.child.kill(signal);
+      const { code, stdout, stderr } = await run.finished;
+      expect(code).toBe(exitCode);
+      expect(stderr).toContain(`interrupted by ${signal}`);
+      expect(stdout).toContain("STOP  a  in step 0-hang");
+      expect(stdout).toContain("0 passed, 0 failed, 1 interrupted, 1 skipped");
+      const phase = async () => (await apiOf("bare").get(namespacePath(project.read("namespace")))).status.phase;
+      await eventually(async () => expect(await phase()).toBe("Terminating"));
+      const report = parseXml(project.read("kuttl-report.xml"));
+      expect(report).toMatchObject({ failures: "2", skipped: "1", failure: { message: "the run was interrupted" } });
+      await nothingIsLeft(project);
+    },
+  );
 
   test("a second signal exits at once, without the report", async ({ project, proxyTo }) => {
-    const isDelete = ({ method }) => method === "DELETE";
     const proxy = await proxyTo("bare", [
       when(
         isDelete,

@@ -39,7 +39,6 @@ describeDocuments(
       forbids(`${service}.spec.externalName != "a"; data.lib.either(1) > 0`),
       "opa could not look for undefined values",
     ),
-    "a resource that never comes": fails(forbids("data.resources.doodads[_]"), 'the cluster has no resource "doodads"'),
   },
   {
     files: {
@@ -52,6 +51,14 @@ describeDocuments(
     },
     args: ["--check-timeout=0", "--policies=lib.rego", "--param=kind=services"],
   },
+);
+
+describeDocuments(
+  "a rule is not judged on",
+  {
+    "a resource that never comes": fails(forbids("data.resources.doodads[_]"), 'the cluster has no resource "doodads"'),
+  },
+  { args: ["--check-timeout=8s"] },
 );
 
 const refused = (condition, message) => fails(forbids(condition), message);

@@ -78,7 +78,7 @@ async function inCluster(problems: Problem[], scope: Scope, withEvents: boolean)
   const evidence = evidenceOf(scope, problems, subjects, graph.all);
   evidence.controllers.push(...operatorPods.map(({ activity }) => activity));
   const workload = problem && isAboutStatus(problem) ? heldUpBy(chain, graph, warnings) : undefined;
-  const cause = (operatorPods.length === 0 && simulated) || diagnose(evidence, workload);
+  const cause = (operatorPods.length === 0 && !workload?.isStuck && simulated) || diagnose(evidence, workload);
   const drawn = chains.flatMap((links) =>
     links.map((one, i) => `${i > 0 ? `${"  ".repeat(i - 1)}└ ` : ""}${graph.describe(one)}`),
   );

@@ -8,6 +8,8 @@ import { readLog } from "../../kube/logs.ts";
 import { now } from "../../util/clock.ts";
 import { clusterOf, type Scope } from "../scope.ts";
 
+import { isOfAnotherCase } from "./other-cases.ts";
+
 export interface OperatorPod {
   activity: Activity;
   /** What it printed during the step. */
@@ -42,8 +44,9 @@ export async function readOperatorPods(objects: JsonMap[], scope: Scope): Promis
   const read = await Promise.all(scored.map(({ pod, container }) => readPod(pod, container, scope)));
   // Half of all operators call their program `manager`, so where several fit, the log itself decides.
   const mentioning = read.flat().filter(({ lines }) => lines.some((line) => line.includes(scope.namespace)));
-  const isClear = (scored[0]?.score ?? 0) > (scored[1]?.score ?? 0);
-  return mentioning.length > 0 ? mentioning : isClear ? (read[0] ?? []) : [];
+  const [best, next] = scored;
+  if (mentioning.length > 0 || !best || best.score === next?.score) return mentioning;
+  return (await isOfAnotherCase(best.pod, scope)) ? [] : (read[0] ?? []);
 }
 
 function scoreOf(pod: JsonMap, leases: JsonMap[], managers: string[], groups: string[]) {

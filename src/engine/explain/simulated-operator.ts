@@ -5,8 +5,10 @@ import { getList, getString } from "../../data/json.ts";
 import { formatQuery, isBuiltIn, nameOf, queryFor } from "../../data/objects.ts";
 import type { Scope } from "../scope.ts";
 import { clusterOf } from "../scope.ts";
+import { isOfAnotherCase } from "./other-cases.ts";
 
 const namedAsOperator = /operator|controller|manager/i;
+const maxCandidates = 20;
 
 /** The cause to give if the case failed with nothing running that could have answered it. */
 export async function simulatedOperator(scope: Scope, subject: JsonMap | undefined): Promise<string | undefined> {
@@ -28,10 +30,14 @@ export async function simulatedOperator(scope: Scope, subject: JsonMap | undefin
   );
   const words = (pod: JsonMap) =>
     `${nameOf(pod)} ${getList(pod, "spec", "containers").map((one) => getString(one, "image"))}`;
-  const pod =
-    pods.find((one) => namedAsOperator.test(words(one))) ??
-    pods.find((one) => isCustom && getString(one, "spec", "serviceAccountName") !== "default");
-  if (!pod || isAnswered) return undefined;
+  if (isAnswered) return undefined;
+  const candidates = [
+    ...pods.filter((one) => namedAsOperator.test(words(one))),
+    ...pods.filter((one) => isCustom && getString(one, "spec", "serviceAccountName") !== "default"),
+  ].slice(0, maxCandidates);
+  const isOthers = await Promise.all(candidates.map((one) => isOfAnotherCase(one, scope)));
+  const pod = candidates.find((_, i) => !isOthers[i]);
+  if (!pod) return undefined;
   const name = formatQuery(queryFor(pod));
   return `the operator is only a simulated pod (${name}), which runs nothing; list it under controllers: to run it as a local process`;
 }

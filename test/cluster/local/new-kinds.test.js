@@ -27,8 +27,8 @@ test("the garbage collector and quotas know a new kind, also when its CRD is mad
     await client.delete(query);
     await space.untilGone("ConfigMap", round);
 
-    // Its own look for new kinds would get there too, in 30 s.
-    expect(collectorPid()).not.toBe(before);
+    // Its own look would get there too, in 30 s. One that is just starting may see the kind before it is replaced.
+    await eventually(() => expect(collectorPid()).not.toBe(before));
 
     const { conditions } = (await client.get({ ...crds, name })).status;
     const fresh = conditions.map((one) => ({ ...one, lastTransitionTime: "2999-01-01T00:00:00Z" }));

@@ -98,6 +98,29 @@ describeCases(
       { "0-a.yaml": operator, "0-assert.yaml": [briefly(), configMap("answer")] },
       /cause: the operator is only a simulated pod.*controllers:/,
     ),
+    "has a stuck pod beside that operator names the pod": fails(
+      {
+        "0-a.yaml": [operator, pod({ spec: spec() }, { "seatrial/fault": "image-pull" })],
+        "0-assert.yaml": pod({
+          status: { containerStatuses: [{ state: { waiting: { reason: "ImagePullBackOff" } } }] },
+        }),
+        "1-assert.yaml": [briefly(), running["0-assert.yaml"]],
+      },
+      /cause: Pod client: .*(ImagePullBackOff|ErrImagePull)/,
+    ),
+    "has an operator of its own passes": passes({
+      "0-a.yaml": operator,
+      "1-a.yaml": script("touch ../../deployed; until [ -e ../../failed ]; do sleep 0.2; done"),
+    }),
+    "fails beside that one does not blame it": fails(
+      {
+        "0-a.yaml": script("until [ -e ../../deployed ]; do sleep 0.2; done"),
+        "1-a.yaml": v1.testStep({ finally: [{ script: "touch ../../failed" }] }),
+        "1-assert.yaml": [briefly(), configMap("answer")],
+      },
+      "ConfigMap answer does not exist",
+      { not: "only a simulated pod" },
+    ),
   },
   { cluster: "local" },
 );

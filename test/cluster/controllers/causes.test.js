@@ -1,11 +1,11 @@
 import { expect } from "vitest";
 import { briefly, describeCases, fails, passes } from "../../support/cases.js";
-import { configMap, testAssert, testStep } from "../../support/cli.js";
+import { configMap, testAssert, testStep, v1 } from "../../support/cli.js";
 import { widgets } from "./widgets.js";
 
 const { files, widget, group } = widgets();
 const ready = { status: { phase: "Ready" } };
-const wait = testAssert({ timeout: 5 });
+const wait = testAssert({ timeout: 12 });
 const afterChild = (bug, more) => ({
   "00-a.yaml": widget({ spec: { bug } }),
   "00-assert.yaml": configMap("done"),
@@ -108,7 +108,8 @@ describeCases(
     "a logged error, whole and counted": fails(
       {
         "00-a.yaml": widget({ spec: { bug: "logs" } }),
-        "00-assert.yaml": [testAssert({ timeout: 10 }), widget(ready)],
+        "00-assert.yaml": v1.testAssert({ logs: [{ controller: "op", contains: "cannot dial" }] }),
+        "01-assert.yaml": [wait, widget(ready)],
       },
       /cause: op logged \(\d+ times\): (cannot dial: ){40}refused\n/,
     ),
@@ -117,8 +118,9 @@ describeCases(
     "another case's trouble fails nothing": passes(afterChild("none")),
     "a spec that the controller overwrote": fails(
       {
+        // In one step, which must outlast the operator's work for all the other cases.
         "00-a.yaml": widget({ spec: { bug: "overwrites", size: 3 } }),
-        "00-assert.yaml": [testAssert({ timeout: 10 }), widget(ready)],
+        "00-assert.yaml": [testAssert({ timeout: 25 }), widget(ready)],
       },
       "cause: op's patch of Widget w overwrote what the test had set (spec.size: 3 → 1)",
     ),

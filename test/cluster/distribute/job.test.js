@@ -96,8 +96,10 @@ describe.concurrent("in a cluster", () => {
     project,
     expect,
   }) => {
+    // Each line is one word, since a short word could be the value of another test's Secret, and be masked.
     const blob = randomBytes(1_100_000)
       .toString("base64")
+      .replace(/\W/g, "A")
       .replace(/.{100}/g, "$&\n");
     project.write({
       "t/big/blob": blob,

@@ -144,7 +144,7 @@ test.concurrent("a pod waits for the ConfigMaps, Secrets and keys that it needs"
   await space.untilWaiting("p", "CreateContainerConfigError", {
     message: expect.stringContaining("key password in Secret"),
   });
-  await space.patch("Secret", "login", { stringData: { password: "x" } });
+  await space.patch("Secret", "login", { stringData: { password: "open-sesame" } });
   await space.untilReady("p");
 });
 

@@ -166,7 +166,7 @@ const configuration = {
     await creating(pod, "Secret", { stringData: { user: "me" } });
     const secretKeyRef = { name: pod.name, key: "password" };
     await misconfigured(app({ env: [{ name: "A", valueFrom: { secretKeyRef } }] }))(pod);
-    await pod.onBoth((side) => side.patch("Secret", pod.name, { stringData: { password: "x" } }));
+    await pod.onBoth((side) => side.patch("Secret", pod.name, { stringData: { password: "open-sesame" } }));
     await pod.agree(ready);
   },
   "root despite runasnonroot": misconfigured({ ...app(), securityContext: { runAsNonRoot: true, runAsUser: 0 } }),

@@ -10,9 +10,9 @@ const signs = {
 };
 
 /** These run only while a file that names them has yet to end. */
-export const passingClusters = Object.keys(signs);
+export const stoppedEarly = Object.keys(signs);
 
 export function clustersNamedIn(file) {
   const text = readFileSync(file, "utf8");
-  return passingClusters.filter((name) => signs[name](text, file));
+  return stoppedEarly.filter((name) => signs[name](text, file));
 }

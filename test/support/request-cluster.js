@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, inject } from "vitest";
-import { clustersNamedIn, passingClusters } from "./cluster-users.js";
+import { clustersNamedIn, stoppedEarly } from "./cluster-users.js";
 
 const { directory, names, isWholeRun } = inject("clusterRequests");
 const { testPath } = expect.getState();
@@ -10,7 +10,7 @@ const named = clustersNamedIn(testPath);
 const startMs = 300_000;
 
 function kubeconfigOf(name) {
-  if (passingClusters.includes(name) && !named.includes(name))
+  if (stoppedEarly.includes(name) && !named.includes(name))
     throw new Error(`this file must name "${name}", or that cluster could be stopped while it is in use`);
   const reply = join(directory, `${name}.json`);
   if (!existsSync(reply)) writeFileSync(join(directory, `${name}.request`), "");

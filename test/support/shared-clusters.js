@@ -17,7 +17,7 @@ import { cachedBinaries, findBinaries } from "../../src/process/binaries/find.ts
 import { findOnPath } from "../../src/process/path.ts";
 import { undoIfAbandoned } from "../../src/process/reaper.ts";
 import { attempt } from "../../src/util/errors.ts";
-import { clustersNamedIn, passingClusters } from "./cluster-users.js";
+import { clustersNamedIn, stoppedEarly } from "./cluster-users.js";
 import { busyboxArchive } from "./images.js";
 import { asOrdinaryUser, isRoot, makeOrdinaryUser } from "./ordinary-user.js";
 
@@ -102,7 +102,7 @@ export default async function setup(project) {
     if (!file?.endsWith(".ended") || !isWholeRun) return;
     unfinished.delete(decodeURIComponent(basename(file, ".ended")));
     const needed = [...unfinished.values()].flat();
-    for (const name of passingClusters) if (!needed.includes(name)) stop(name);
+    for (const name of stoppedEarly) if (!needed.includes(name)) stop(name);
   });
 
   return async () => {

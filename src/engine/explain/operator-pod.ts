@@ -7,7 +7,6 @@ import { Activity } from "../../diagnose/activity.ts";
 import { readLog } from "../../kube/logs.ts";
 import { now } from "../../util/clock.ts";
 import { clusterOf, type Scope } from "../scope.ts";
-
 import { isOfAnotherCase } from "./other-cases.ts";
 
 export interface OperatorPod {

@@ -1,7 +1,6 @@
 import { expect } from "vitest";
 import { script, test, testAssert, v1 } from "../../support/cli.js";
 import { widgetCrd } from "../../support/widgets.js";
-
 import { patient } from "../chainsaw/support.js";
 
 const widgetIn = (group) => (name, fields) => ({

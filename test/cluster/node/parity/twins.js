@@ -6,6 +6,9 @@ import { normalEvents, normalStatus } from "./normalise.js";
 
 const patiently = (check) => vi.waitFor(check, { timeout: 180_000, interval: 250 });
 
+// Now and then a kubelet removes a dead container before it has reported how that ended, and then makes a status up.
+const isLost = (status) => JSON.stringify(status ?? {}).includes("The container used to be Running");
+
 /** A namespace on one cluster, with every status that its pods have had. */
 export class Side extends Space {
   #statuses = new Map();
@@ -81,7 +84,7 @@ export class Twins {
   agree(reached, options = {}) {
     const view = (side) => {
       const statuses = side.statusesOf(this.name);
-      const status = statuses.findLast(reached);
+      const status = statuses.findLast((one) => reached(one) && !isLost(one));
       return {
         isReached: status !== undefined,
         status: normalStatus(status ?? statuses.at(-1) ?? {}, options),
@@ -89,6 +92,8 @@ export class Twins {
       };
     };
     return patiently(() => {
+      if (!view(this.real).isReached && isLost(this.real.statusesOf(this.name).at(-1)))
+        return expect(view(this.simulated)).toMatchObject({ isReached: true, events: view(this.real).events });
       expect(view(this.simulated)).toEqual(view(this.real));
       expect(view(this.real)).toMatchObject({ isReached: true });
       if (options.event) expect(view(this.real).events.join()).toContain(` ${options.event}: `);
